@@ -1,0 +1,52 @@
+import js from "@eslint/js";
+import { defineConfig, globalIgnores } from "eslint/config";
+import globals from "globals";
+import tseslint from "typescript-eslint";
+import { importDirection } from "./scripts/lint/import-direction.mjs";
+
+export default defineConfig(
+  globalIgnores(["dist/", "samples/", "test/cases/", "test-results/"]),
+  js.configs.recommended,
+  tseslint.configs.strict,
+  {
+    languageOptions: { globals: globals.node },
+    linterOptions: { reportUnusedDisableDirectives: "error" },
+    rules: {
+      eqeqeq: "error",
+      "@typescript-eslint/no-unused-vars": [
+        "error",
+        { argsIgnorePattern: "^_", ignoreRestSiblings: true },
+      ],
+    },
+  },
+  {
+    name: "source",
+    files: ["{extension,webview,scripts}/**/*.{ts,tsx,mjs}"],
+    extends: [tseslint.configs.strictTypeCheckedOnly],
+    languageOptions: {
+      parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname },
+    },
+    plugins: { envwright: { rules: { "import-direction": importDirection } } },
+    rules: {
+      "envwright/import-direction": "error",
+      "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
+      "@typescript-eslint/restrict-template-expressions": [
+        "error",
+        { allowAny: false, allowNullish: false, allowRegExp: false },
+      ],
+    },
+  },
+  {
+    name: "return types",
+    files: ["{extension,webview,scripts}/**/*.{ts,tsx}"],
+    rules: {
+      "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
+    },
+  },
+  {
+    name: "tests",
+    files: ["test/**"],
+    // A wrong assertion fails the test, which is what a test is for.
+    rules: { "@typescript-eslint/no-non-null-assertion": "off" },
+  },
+);

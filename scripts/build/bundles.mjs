@@ -1,0 +1,63 @@
+// Which sources become which files in dist/.
+import path from "node:path";
+import { listFiles } from "../lib/files.mjs";
+import { DIST, ROOT } from "../lib/paths.mjs";
+
+/** @typedef {import("esbuild").BuildOptions} BuildOptions */
+
+/** @type {BuildOptions} */
+const FOR_NODE = {
+  platform: "node",
+  format: "cjs",
+  target: "node20",
+  // ssh2, which dockerode loads, works without its optional native parts.
+  external: ["vscode", "*.node", "cpu-features"],
+  // Error classes keep their names when minified.
+  keepNames: true,
+};
+
+/** @type {BuildOptions} */
+const FOR_WEBVIEW = {
+  platform: "browser",
+  format: "iife",
+  target: "es2022",
+  jsx: "automatic",
+  jsxImportSource: "preact",
+};
+
+/**
+ * @param {RegExp} pattern tested on the path of each source file from the root
+ * @param {(file: string) => string} outputName
+ */
+function entryPoints(pattern, outputName) {
+  return ["extension", "webview"]
+    .flatMap((folder) => listFiles(path.join(ROOT, folder)))
+    .map((file) => path.relative(ROOT, file).replaceAll(path.sep, "/"))
+    .filter((file) => pattern.test(file))
+    .map((file) => ({ in: file, out: outputName(file) }));
+}
+
+/** @param {{ minify: boolean }} options @returns {BuildOptions[]} */
+export function bundles({ minify }) {
+  const cli = entryPoints(/^extension\/cli\/main\.ts$/, () => "cli");
+  const extension = entryPoints(/^extension\/editor\/extension\.ts$/, () => "extension");
+  const workers = entryPoints(/^extension\/core\/.*\.worker\.ts$/, (file) =>
+    path.basename(file, ".ts"),
+  );
+  const pages = entryPoints(/^webview\/[^/]+\/main\.tsx$/, (file) => path.posix.dirname(file));
+  return [
+    { ...FOR_NODE, entryPoints: cli, banner: { js: "#!/usr/bin/env node" } },
+    { ...FOR_NODE, entryPoints: [...extension, ...workers] },
+    { ...FOR_WEBVIEW, entryPoints: pages },
+  ].map((options) => ({
+    ...options,
+    absWorkingDir: ROOT,
+    outdir: DIST,
+    bundle: true,
+    minify,
+    sourcemap: !minify,
+    metafile: true,
+    write: false,
+    logLevel: "warning",
+  }));
+}

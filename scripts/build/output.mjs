@@ -1,0 +1,27 @@
+// Puts esbuild's results, and the files that belong beside them, into dist/.
+import fs from "node:fs";
+import path from "node:path";
+import { listFiles, replaceFile } from "../lib/files.mjs";
+import { CLI, DIST, ROOT } from "../lib/paths.mjs";
+
+/** @typedef {{ path: string, text: string }} OutputFile */
+
+/** @param {OutputFile[]} files */
+export function writeFiles(files) {
+  for (const file of files) replaceFile(file.path, file.text, file.path === CLI ? 0o755 : 0o644);
+}
+
+/** dockerode reads these at run time, from beside its own code, to talk to BuildKit. */
+export function protoFiles() {
+  const folder = path.join(ROOT, "node_modules/dockerode/lib/proto");
+  return fs.readdirSync(folder).map((name) => ({
+    path: path.join(DIST, "proto", name),
+    text: fs.readFileSync(path.join(folder, name), "utf8"),
+  }));
+}
+
+/** Clears what earlier builds left, which would otherwise be packaged. @param {OutputFile[]} files */
+export function removeAllExcept(files) {
+  const current = new Set(files.map((file) => file.path));
+  for (const file of listFiles(DIST)) if (!current.has(file)) fs.rmSync(file, { force: true });
+}

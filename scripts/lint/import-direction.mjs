@@ -1,0 +1,102 @@
+// The ESLint rule that keeps the architecture's imports pointing one way.
+import path from "node:path";
+import { ROOT } from "../lib/paths.mjs";
+
+/** Each folder of the core may import the ones before it. */
+const CORE_LAYERS = [
+  "workspace",
+  "task",
+  "sandbox",
+  "environment",
+  "harness",
+  "model",
+  "policy",
+  "runs",
+  "rollout",
+  "verify",
+  "review",
+  "forge",
+  "rigger",
+  "evolve",
+  "training",
+];
+
+/** Packages that only one place may import. */
+const PACKAGE_OWNERS = {
+  vscode: "extension/editor",
+  "@vscode/webview-ui-toolkit": "webview/shared/controls.tsx",
+};
+
+/** What each part may import from outside itself, in full or for its types alone. */
+const PARTS = [
+  { folder: "extension/core", code: [], types: [] },
+  { folder: "extension/cli", code: ["extension/core"], types: [] },
+  { folder: "extension/editor", code: ["extension/core", "webview/shared"], types: ["webview"] },
+  { folder: "webview", code: [], types: ["extension/core"] },
+];
+
+/** @param {string} file @param {string} folder */
+const isWithin = (file, folder) => file === folder || file.startsWith(`${folder}/`);
+
+/** @param {string} specifier @param {string} importer */
+function packageProblem(specifier, importer) {
+  const [name, owner] =
+    Object.entries(PACKAGE_OWNERS).find(([name]) => isWithin(specifier, name)) ?? [];
+  if (!name || !owner || isWithin(importer, owner)) return undefined;
+  return `Only ${owner} may import ${name}.`;
+}
+
+/** @param {string} target @param {string} importer @param {boolean} typesOnly */
+function partProblem(target, importer, typesOnly) {
+  const from = PARTS.find((part) => isWithin(importer, part.folder));
+  const to = PARTS.find((part) => isWithin(target, part.folder));
+  if (!from || !to || from === to) return undefined;
+  if (from.code.some((folder) => isWithin(target, folder))) return undefined;
+  if (!from.types.includes(to.folder)) return `${from.folder} may not import ${to.folder}.`;
+  return typesOnly ? undefined : `${from.folder} may use ${to.folder} only through "import type".`;
+}
+
+/** @param {string} target @param {string} importer */
+function layerProblem(target, importer) {
+  const from = /^extension\/core\/([^/]+)\//.exec(importer)?.[1];
+  const to = /^extension\/core\/?([^/]*)/.exec(target)?.[1];
+  if (from === undefined || to === undefined || from === to) return undefined;
+  if (!CORE_LAYERS.includes(from)) {
+    return `Give core/${from} its place in CORE_LAYERS, in scripts/lint/import-direction.mjs.`;
+  }
+  const earlier = CORE_LAYERS.slice(0, CORE_LAYERS.indexOf(from));
+  if (earlier.includes(to)) return undefined;
+  return `core/${from} may not import core/${to}. Layers before it: ${earlier.join(", ") || "none"}.`;
+}
+
+/** @typedef {{ source?: import("estree").Node | null, importKind?: string, exportKind?: string }} Import */
+
+/** @type {import("eslint").Rule.RuleModule} */
+export const importDirection = {
+  meta: { type: "problem", schema: [] },
+  create(context) {
+    const importer = path.relative(ROOT, context.filename).replaceAll(path.sep, "/");
+
+    /** @param {Import["source"]} source @param {boolean} typesOnly */
+    function check(source, typesOnly) {
+      if (source?.type !== "Literal" || typeof source.value !== "string") return;
+      const target = path.posix.join(path.posix.dirname(importer), source.value);
+      const message = source.value.startsWith(".")
+        ? (partProblem(target, importer, typesOnly) ?? layerProblem(target, importer))
+        : packageProblem(source.value, importer);
+      if (message) context.report({ node: source, message });
+    }
+
+    /** @param {Import} node */
+    const checkImport = (node) =>
+      check(node.source, (node.importKind ?? node.exportKind) === "type");
+
+    return {
+      ImportDeclaration: checkImport,
+      ImportExpression: checkImport,
+      ExportNamedDeclaration: checkImport,
+      ExportAllDeclaration: checkImport,
+      TSImportType: (/** @type {Import} */ node) => check(node.source, true),
+    };
+  },
+};
