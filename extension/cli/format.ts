@@ -1,0 +1,39 @@
+import { stripVTControlCharacters } from "node:util";
+import colors from "picocolors";
+import type { Finding, Severity } from "../core/task/finding";
+import { formatPlace } from "../core/workspace/errors";
+import { printable } from "../core/workspace/text";
+
+export function indent(text: string, spaces: number): string {
+  return text.replace(/^(?=.)/gm, " ".repeat(spaces));
+}
+
+/** Aligns cells in columns. Cells may be coloured. */
+export function table(header: string[], rows: string[][]): string {
+  const widthOf = (cell = ""): number => stripVTControlCharacters(cell).length;
+  const widths = header.map((title, column) =>
+    rows.reduce((widest, row) => Math.max(widest, widthOf(row[column])), title.length),
+  );
+  const line = (cells: string[]): string =>
+    cells
+      .map((cell, column) => cell + " ".repeat((widths[column] ?? 0) - widthOf(cell)))
+      .join("  ")
+      .trimEnd();
+  return [colors.bold(line(header)), ...rows.map(line)].join("\n");
+}
+
+const SEVERITY_COLORS: Record<Severity, (text: string) => string> = {
+  fail: colors.red,
+  warn: colors.yellow,
+  info: colors.dim,
+};
+
+/** `taskPath` goes before the file, so that terminals can link to it. */
+export function formatFinding(finding: Finding, taskPath: string): string {
+  const place = formatPlace({ ...finding, file: finding.file && `${taskPath}/${finding.file}` });
+  const details = [place, finding.evidence?.replace(/^/gm, "| "), `Fix: ${finding.fix}`];
+  return [
+    `${SEVERITY_COLORS[finding.severity](finding.severity)}  ${printable(finding.message)} ${colors.dim(`[${finding.rule}]`)}`,
+    ...details.flatMap((detail) => (detail ? [colors.dim(indent(printable(detail), 6))] : [])),
+  ].join("\n");
+}

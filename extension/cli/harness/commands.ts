@@ -1,0 +1,5 @@
+import type { Command } from "commander";
+
+export function addHarnessCommands(_program: Command): void {
+  return;
+}

@@ -1,0 +1,91 @@
+import type { Task } from "../task/task";
+import type { Grade } from "./grade";
+
+/** Any JSON object. A terminal task takes `{command}` or `{submit: true}`. */
+export type Action = Record<string, unknown>;
+
+export const SUBMIT: Action = Object.freeze({ submit: true });
+
+export function isSubmit(action: Action): boolean {
+  return action.submit === true;
+}
+
+/**
+ * Who asks for a step. A `stage` step costs no time from the agent's budget. The `clock` ends a leg
+ * whose time is up, so no layer may block it.
+ */
+export type Origin = "agent" | "stage" | "clock";
+
+/** One thing that a harness layer did to a step. */
+export interface Intervention {
+  /** The layer's place in the harness, innermost first, from 0. */
+  layer: number;
+  kind: "blocked" | "changed-action" | "changed-result" | "changed-text";
+  /** The reason for a block. */
+  reason?: string;
+}
+
+export interface Transition {
+  /** What the policy is shown. After a submit that opens another leg, it holds that instruction. */
+  output: string;
+  /** Null when no command ran. */
+  exitCode: number | null;
+  /** The episode is over, and only `evaluate` is left. */
+  done: boolean;
+  /** The command was stopped at its time limit. */
+  timedOut?: boolean;
+  /** Bytes cut from the middle of the output. */
+  droppedBytes?: number;
+  /** Set when a harness stepped in. */
+  harness?: {
+    /** What reached the task. Null when it was blocked. */
+    ran: Action | null;
+    /** What the task answered. */
+    raw: { output: string; exitCode: number | null } | null;
+    interventions: Intervention[];
+  };
+}
+
+export interface EnvironmentState {
+  /** Counts instructions from 0: it goes up with each part of a task and each task of a Chain. */
+  leg: number;
+  hasNextLeg: boolean;
+  /** The task and the index of the part that the agent works on now. */
+  task?: Task;
+  part: number;
+  /** The commands that a Stage has run in this leg. */
+  staged: string[];
+  /** When the agent's time for this leg ends, in epoch milliseconds. */
+  deadline?: number;
+}
+
+/** Plain JSON, from which an environment of the same make returns to the same state. */
+export type Checkpoint = Record<string, unknown>;
+
+/** A task, or a harness layer around one. Whoever creates it must close it. */
+export interface Environment {
+  /** Starts afresh, and gives the instruction. */
+  reset(seed: number): Promise<string>;
+  /** Throws when the episode cannot go on, as when its container has stopped. */
+  step(action: Action, origin?: Origin): Promise<Transition>;
+  /** The instruction of the current leg. Costs no turn. */
+  observe(): Promise<string>;
+  /** Ends the episode and grades it as it stands, legs that were not reached included. */
+  evaluate(): Promise<Grade>;
+  state(): EnvironmentState;
+  save(): Promise<Checkpoint>;
+  /** Takes the place of `reset`. */
+  restore(checkpoint: Checkpoint): Promise<void>;
+  /** Safe to call twice, and after a cancel. */
+  close(): Promise<void>;
+}
+
+/** Reshapes a task from outside. Results are bound to its hash as they are to the task's. */
+export interface EnvironmentWrapper {
+  name: string;
+  folder: string;
+  hash: string;
+  maxSteps?: number;
+  /** `open` makes the plain environment of a task; a Chain calls it for each of its tasks. */
+  wrap(task: Task, open: (task: Task) => Environment): Environment;
+}

@@ -1,0 +1,51 @@
+import { readdir, stat } from "node:fs/promises";
+import path from "node:path";
+import { EnvwrightError, systemCode } from "../workspace/errors";
+import { exists, unlessMissing } from "../workspace/files";
+import { compareText } from "../workspace/text";
+import { TASK_FILE } from "./config";
+
+/** Task folders at or below `folder`. A task's own files and hidden folders are not searched. */
+export async function findTasks(folder: string, signal?: AbortSignal): Promise<string[]> {
+  signal?.throwIfAborted();
+  const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
+    // One folder that is locked or has just vanished must not hide the others.
+    if (["EACCES", "EPERM", "ENOENT"].includes(systemCode(error) ?? "")) return [];
+    throw error;
+  });
+  if (entries.some((entry) => entry.name === TASK_FILE)) return [folder];
+  const found = await Promise.all(
+    entries
+      .filter(({ name }) => !name.startsWith(".") && name !== "node_modules")
+      .map(async (entry) => {
+        const child = path.join(folder, entry.name);
+        if (entry.isDirectory()) return findTasks(child, signal);
+        // A link may stand for a task, but is not searched: it could form a circle.
+        return entry.isSymbolicLink() && (await exists(path.join(child, TASK_FILE))) ? [child] : [];
+      }),
+  );
+  return found.flat().sort(compareText);
+}
+
+/** The tasks that the given paths name. Each path must hold at least one. */
+export async function resolveTasks(root: string, paths: string[]): Promise<string[]> {
+  const folders = new Set<string>();
+  for (const given of paths) {
+    const absolute = path.resolve(root, given);
+    const stats = await unlessMissing(stat(absolute));
+    if (!stats) {
+      throw new EnvwrightError("no-such-path", `${given} does not exist.`, "Check the path.");
+    }
+    const folder = path.basename(absolute) === TASK_FILE ? path.dirname(absolute) : absolute;
+    const found = stats.isDirectory() || folder !== absolute ? await findTasks(folder) : [];
+    if (!found.length) {
+      throw new EnvwrightError(
+        "no-tasks",
+        `There is no task in ${given}: a task is a folder with a ${TASK_FILE}.`,
+        'Name another folder, or create a task with "envwright new NAME".',
+      );
+    }
+    found.forEach((task) => folders.add(task));
+  }
+  return [...folders];
+}

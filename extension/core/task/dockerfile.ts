@@ -1,0 +1,70 @@
+import { Copy, DockerfileParser, From, type Instruction } from "dockerfile-ast";
+
+export interface DockerInstruction {
+  keyword: string;
+  /** Without flags such as `--chown`. */
+  args: string[];
+  flags: string[];
+  line: number;
+}
+
+export interface DockerStage {
+  name?: string;
+  /** Unset for `scratch`, an earlier stage, or a name that only the builder can work out. */
+  baseImage?: string;
+  platform?: string;
+  line: number;
+  /** FROM comes first. */
+  instructions: DockerInstruction[];
+}
+
+export function parseDockerfile(text: string): DockerStage[] {
+  const dockerfile = DockerfileParser.parse(text);
+  const stages: DockerStage[] = [];
+  const defaults = new Map(
+    dockerfile
+      .getInitialARGs()
+      .map((arg) => [arg.getProperty()?.getName(), arg.getProperty()?.getValue()]),
+  );
+  for (const instruction of dockerfile.getInstructions()) {
+    const described = describe(instruction);
+    if (instruction instanceof From) {
+      const image = (described.args[0] ?? "").replace(
+        /\$\{?(\w+)\}?/g,
+        (whole, name: string) => defaults.get(name) ?? whole,
+      );
+      const isOwn = image === "scratch" || stages.some(({ name }) => name === image.toLowerCase());
+      stages.push({
+        name: instruction.getBuildStage()?.toLowerCase(),
+        baseImage: isOwn || /[$}]|^$/.test(image) ? undefined : image,
+        platform: described.flags
+          .map((flag) => /^--platform=([^$]+)$/.exec(flag)?.[1])
+          .find(Boolean),
+        line: described.line,
+        instructions: [],
+      });
+    }
+    stages.at(-1)?.instructions.push(described);
+  }
+  return stages;
+}
+
+function describe(instruction: Instruction): DockerInstruction {
+  const quoted = instruction instanceof Copy ? instruction.getJSONStrings() : [];
+  const words = (quoted.length ? quoted : instruction.getArguments()).map((word) =>
+    word.getValue().replace(/^"(.*)"$/, "$1"),
+  );
+  const opening = /^\S+((?:[\s\\]+--\S+)*)/.exec(instruction.getTextContent())?.[1] ?? "";
+  return {
+    keyword: instruction.getKeyword(),
+    args: words,
+    flags: opening.match(/--\S+/g) ?? [],
+    line: instruction.getRange().start.line + 1,
+  };
+}
+
+/** The working folder that the Dockerfile itself sets, if it sets one. */
+export function finalWorkdir(stages: DockerStage[]): string | undefined {
+  const workdirs = stages.at(-1)?.instructions.filter(({ keyword }) => keyword === "WORKDIR");
+  return workdirs?.at(-1)?.args.join(" ").replace(/^"|"$/g, "");
+}

@@ -1,0 +1,106 @@
+import path from "node:path";
+import { type Command, forEachChild, parse, type Statement, type SyntaxNode } from "unbash";
+
+/** One program that a piece of shell runs. */
+export interface ProgramCall {
+  name: string;
+  args: string[];
+}
+
+export interface ScriptCommand {
+  text: string;
+  /** `setup` only prepares the shell; `control` could end it; `work` is all the rest. */
+  role: "work" | "setup" | "control";
+}
+
+const SETUP = new Set(
+  "cd pushd popd export declare typeset readonly unset umask shopt alias source .".split(" "),
+);
+const CONTROL = new Set(["set", "trap", "exit"]);
+const WRAPPERS = new Set(
+  "sudo env nohup nice time timeout xargs exec command setsid stdbuf".split(" "),
+);
+
+export function walk(node: SyntaxNode, visit: (node: SyntaxNode) => void): void {
+  visit(node);
+  forEachChild(node, (child) => {
+    walk(child, visit);
+  });
+}
+
+export function wordsOf(command: Command): string[] {
+  const args = command.args.map((arg) => (arg.type === "Word" ? arg.value : arg.text));
+  return command.name ? [command.name.value, ...args] : [];
+}
+
+/** Every program in `source`, also in pipelines, substitutions, `sudo …` and `bash -c '…'`. */
+export function programsIn(source: string): ProgramCall[] {
+  const calls: ProgramCall[] = [];
+  walk(parse(source), (node) => {
+    if (node.type === "Command") calls.push(...callsOf(wordsOf(node)));
+  });
+  return calls;
+}
+
+function callsOf([program, ...args]: string[]): ProgramCall[] {
+  if (program === undefined) return [];
+  const call = { name: path.posix.basename(program), args };
+  if (WRAPPERS.has(call.name)) {
+    const start = args.findIndex((arg) => !/^(-|\d|\{\}$|\w+=)/.test(arg));
+    return start < 0 ? [call] : [call, ...callsOf(args.slice(start))];
+  }
+  const flag = args.findIndex((arg) => /^-\w*c$/.test(arg));
+  const inline = ["bash", "sh"].includes(call.name) && flag >= 0 ? args[flag + 1] : undefined;
+  return inline ? [call, ...programsIn(inline)] : [call];
+}
+
+export function isShellScript(source: string): boolean {
+  return !source.startsWith("#!") || /^#!.*\b(ba|da)?sh\b/.test(source);
+}
+
+/** The top-level commands of a script. A heredoc, a loop or a pipeline is one command. */
+export function splitScript(source: string): ScriptCommand[] {
+  const spans: { start: number; end: number; role: ScriptCommand["role"] }[] = [];
+  for (const statement of parse(source).commands) {
+    const previous = spans.at(-1);
+    const end = endWithHeredocs(statement);
+    if (previous && statement.pos < previous.end) {
+      // It stands between a heredoc's operator and its body, so the two cannot be parted.
+      previous.end = Math.max(previous.end, end);
+    } else {
+      spans.push({ start: statement.pos, end, role: roleOf(statement.command) });
+    }
+  }
+  return spans.map(({ start, end, role }) => ({ text: source.slice(start, end).trim(), role }));
+}
+
+function endWithHeredocs(statement: Statement): number {
+  let end = statement.end;
+  walk(statement, (node) => {
+    if (node.type === "HereDoc") end = Math.max(end, node.closing?.end ?? node.body.end);
+  });
+  return end;
+}
+
+function roleOf(node: Statement["command"]): ScriptCommand["role"] {
+  if (node.type === "Function") return "setup";
+  if (node.type === "AndOr") {
+    const roles = node.commands.map(roleOf);
+    return roles.includes("work") ? "work" : (roles[0] ?? "work");
+  }
+  if (node.type !== "Command") return "work";
+  if (!node.name) return node.redirects.length ? "work" : "setup";
+  if (CONTROL.has(node.name.value)) return "control";
+  return SETUP.has(node.name.value) ? "setup" : "work";
+}
+
+/** Quotes any text as one word of bash, on one line. */
+export function quote(text: string): string {
+  if (/^[\w./:=@+-]+$/.test(text)) return text;
+  const escaped = text.replace(/[\\']|[^\P{Cc}\u0080-\u009f]/gu, (character) => {
+    // Bash ends a string at a NUL, which would cut the rest off unseen.
+    if (character === "\0") return "";
+    return `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`;
+  });
+  return `$'${escaped}'`;
+}

@@ -1,0 +1,112 @@
+import { stat } from "node:fs/promises";
+import path from "node:path";
+import * as z from "zod";
+import { EnvwrightError } from "../workspace/errors";
+import { exists, readText } from "../workspace/files";
+import { hashTree, listTree, type TreeEntry } from "../workspace/tree";
+import { parseTaskConfig, TASK_FILE, type TaskConfig } from "./config";
+import { partsOf, type TaskPart } from "./parts";
+
+/** The most that Envwright reads of a script, an instruction or a configuration file. */
+export const MAX_TEXT_BYTES = 4 * 1024 ** 2;
+
+export interface Task {
+  folder: string;
+  /** The folder's name, by which people, children and harnesses refer to the task. */
+  name: string;
+  config: TaskConfig;
+  parts: TaskPart[];
+  files: TreeEntry[];
+  /** Every result is bound to this hash of the content. */
+  hash: string;
+}
+
+export async function loadTask(folder: string): Promise<Task> {
+  await requireTaskFolder(folder);
+  const files = await listTree(folder);
+  const config = parseTaskConfig(await readTaskText({ folder }, TASK_FILE));
+  const paths = new Set(files.map((file) => file.path));
+  return {
+    folder,
+    name: path.basename(folder),
+    config,
+    parts: partsOf(config, (file) => paths.has(file)),
+    files,
+    hash: await hashTree(files),
+  };
+}
+
+export async function requireTaskFolder(folder: string): Promise<void> {
+  if (await exists(path.join(folder, TASK_FILE))) return;
+  throw new EnvwrightError(
+    "not-a-task",
+    `${folder} has no ${TASK_FILE}.`,
+    'Name a task folder, or create one with "envwright new NAME".',
+  );
+}
+
+export function hasFile(task: Pick<Task, "files">, file: string): boolean {
+  return task.files.some((entry) => entry.path === file);
+}
+
+export function hasOracle(task: Task): boolean {
+  return task.parts.every((part) => part.solutionFolder);
+}
+
+export async function readTaskText(task: Pick<Task, "folder">, file: string): Promise<string> {
+  const absolute = path.join(task.folder, file);
+  if ((await stat(absolute)).size > MAX_TEXT_BYTES) {
+    throw new EnvwrightError(
+      "too-large",
+      `This file is over ${MAX_TEXT_BYTES / 1024 ** 2} MiB.`,
+      "Move its data into a fixture.",
+      { file },
+    );
+  }
+  return readText(absolute);
+}
+
+/** The instruction as the agent gets it: without the canary lines that open some files. */
+export async function readInstruction(task: Task, part: TaskPart): Promise<string> {
+  const text = await readTaskText(task, part.instructionFile);
+  return text.replace(/^(?:[ \t]*(?:#.*canary.*|<!--.*canary.*-->)[ \t]*\n)*(?:[ \t]*\n)*/i, "");
+}
+
+export function testScriptOf(task: Task, part: TaskPart): string | undefined {
+  return part.testFolders
+    .map((folder) => `${folder}/test.sh`)
+    .findLast((file) => hasFile(task, file));
+}
+
+export function tagsOf(config: TaskConfig): string[] {
+  const tags = z.array(z.string()).catch([]).parse(config.metadata.tags);
+  const category = z.string().optional().catch(undefined).parse(config.metadata.category);
+  return [...new Set([...(category ? [category] : []), ...tags, ...(config.task?.keywords ?? [])])];
+}
+
+const lineageSchema = z
+  .object({ parent: z.string().optional(), generation: z.number().catch(0) })
+  .catch({ generation: 0 });
+
+export function lineageOf(config: TaskConfig): z.infer<typeof lineageSchema> {
+  return lineageSchema.parse(config.metadata.envwright);
+}
+
+export interface TaskFacts {
+  name: string;
+  agentTimeoutSec: number | null;
+  verifierTimeoutSec: number | null;
+  cpus: number | null;
+  memoryMb: number | null;
+}
+
+/** What task.toml itself sets, with no defaults filled in. */
+export function factsOf({ name, config }: Task): TaskFacts {
+  return {
+    name: config.task?.name ?? name,
+    agentTimeoutSec: config.agent.timeout_sec ?? null,
+    verifierTimeoutSec: config.verifier.timeout_sec ?? null,
+    cpus: config.environment.cpus ?? null,
+    memoryMb: config.environment.memory_mb ?? null,
+  };
+}

@@ -1,0 +1,116 @@
+import { randomBytes } from "node:crypto";
+import { lstat, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import path from "node:path";
+import type * as z from "zod";
+import { describeIssues, EnvwrightError, messageOf, systemCode } from "./errors";
+import { compareText, decodeText } from "./text";
+
+/** Gives `undefined` where the path does not exist, and throws on any other fault. */
+export async function unlessMissing<T>(work: Promise<T>): Promise<T | undefined> {
+  try {
+    return await work;
+  } catch (error) {
+    if (["ENOENT", "ENOTDIR"].includes(systemCode(error) ?? "")) return undefined;
+    throw error;
+  }
+}
+
+export async function exists(file: string): Promise<boolean> {
+  return (await unlessMissing(lstat(file))) !== undefined;
+}
+
+export async function readText(file: string): Promise<string> {
+  return decodeText(await readFile(file));
+}
+
+export async function subfolders(folder: string): Promise<string[]> {
+  const entries = (await unlessMissing(readdir(folder, { withFileTypes: true }))) ?? [];
+  return entries
+    .filter((entry) => entry.isDirectory() && !entry.name.startsWith("."))
+    .map((entry) => path.join(folder, entry.name))
+    .sort(compareText);
+}
+
+function hiddenSibling(target: string): string {
+  return path.join(path.dirname(target), `.envwright-${randomBytes(6).toString("hex")}.tmp`);
+}
+
+/** A reader sees the old file or the new one, never half of either. */
+export async function writeAtomic(file: string, content: string | Buffer): Promise<void> {
+  await mkdir(path.dirname(file), { recursive: true });
+  const draft = hiddenSibling(file);
+  try {
+    const mode = (await unlessMissing(lstat(file)))?.mode;
+    await writeFile(draft, content, { mode });
+    await rename(draft, file);
+  } catch (error) {
+    await rm(draft, { force: true });
+    throw error;
+  }
+}
+
+export function writeJson(file: string, value: unknown): Promise<void> {
+  return writeAtomic(file, `${JSON.stringify(value, null, 2)}\n`);
+}
+
+/** Creates `folder` whole or not at all, and never over one that exists. */
+export async function createFolder(
+  folder: string,
+  fill: (draft: string) => Promise<void>,
+): Promise<void> {
+  const draft = hiddenSibling(folder);
+  await mkdir(draft, { recursive: true });
+  try {
+    await fill(draft);
+    if (await exists(folder)) {
+      throw new EnvwrightError(
+        "already-exists",
+        `${folder} already exists.`,
+        "Choose another name, or move that folder away. Nothing was overwritten.",
+      );
+    }
+    await rename(draft, folder);
+  } finally {
+    await rm(draft, { recursive: true, force: true });
+  }
+}
+
+export function parseJson(text: string, file: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new EnvwrightError(
+      "invalid-file",
+      `This is not valid JSON: ${messageOf(error)}.`,
+      "Correct the file, or restore it from a copy.",
+      { file },
+    );
+  }
+}
+
+export function validate<T>(schema: z.ZodType<T>, data: unknown, file: string): T {
+  const parsed = schema.safeParse(data);
+  if (parsed.success) return parsed.data;
+  const isNewer = parsed.error.issues.some((issue) => issue.path.join(".") === "version");
+  throw new EnvwrightError(
+    "invalid-file",
+    `${describeIssues(parsed.error)}.`,
+    isNewer
+      ? "If a newer Envwright wrote this file, update Envwright."
+      : "Correct the file, or restore it from a copy.",
+    { file },
+  );
+}
+
+export async function readJson<T>(file: string, schema: z.ZodType<T>): Promise<T> {
+  return validate(schema, parseJson(await readText(file), file), file);
+}
+
+export function isInside(folder: string, candidate: string): boolean {
+  const relative = path.relative(folder, candidate);
+  return relative !== ".." && !relative.startsWith(`..${path.sep}`) && !path.isAbsolute(relative);
+}
+
+export function toPosix(file: string): string {
+  return file.split(path.sep).join("/");
+}

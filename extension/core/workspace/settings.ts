@@ -1,0 +1,70 @@
+import path from "node:path";
+import * as z from "zod";
+import { readText, unlessMissing } from "./files";
+import { readToml } from "./toml";
+
+export const SETTINGS_FILE = "envwright.toml";
+
+const rate = z.number().min(0).max(1);
+const count = z.int().positive();
+
+const namedPolicySchema = z.strictObject({
+  use: z.string().describe('The policy that this name stands for, such as "model:gpt-5".'),
+  rates: z
+    .record(z.string(), rate)
+    .optional()
+    .describe("For a simulated policy: the pass rate of single tasks, by folder name."),
+  workaround: rate
+    .optional()
+    .describe("For a simulated policy: the chance that it gets round a Contract. Default 0.5."),
+});
+
+export const settingsSchema = z.strictObject({
+  version: z.literal(1).default(1).describe("The version of this file format."),
+  jobs: count.optional().describe("Containers at once. Default: twice the cores, at most 8."),
+  docker: z
+    .strictObject({
+      build_network: z
+        .enum(["auto", "default", "host", "none"])
+        .default("auto")
+        .describe('The network of RUN steps. "auto" is "default", or "host" with no bridge.'),
+    })
+    .prefault({}),
+  verify: z
+    .strictObject({
+      repeats: count.default(2).describe("Fresh oracle runs that must agree with the first."),
+      max_mutants: count.default(24).describe("The most mutants to run for one task."),
+    })
+    .prefault({}),
+  rules: z
+    .record(z.string(), z.enum(["info", "off"]))
+    .default({})
+    .describe("Warnings to lower for the whole workspace, by rule name."),
+  run: z
+    .strictObject({
+      policy: z.string().optional().describe("The policy to use when none is named."),
+      trials: count.default(1).describe("Rollouts per task."),
+      max_steps: count.default(100).describe("Turns before an episode is graded as it stands."),
+      step_timeout_sec: z.number().positive().default(120).describe("Time for one command."),
+    })
+    .prefault({}),
+  band: z
+    .tuple([rate, rate])
+    .refine(([low, high]) => low < high, "the first rate must be below the second")
+    .default([0.4, 0.6])
+    .describe("The pass rates at which a task teaches most."),
+  forge: z
+    .strictObject({
+      model: z.string().optional().describe("The model that rewrites tasks when none is named."),
+    })
+    .prefault({}),
+  policies: z.record(z.string(), namedPolicySchema).default({}).describe("Policies by name."),
+});
+
+export type Settings = z.infer<typeof settingsSchema>;
+export type Band = Settings["band"];
+
+export async function readSettings(root: string): Promise<Settings> {
+  const text = await unlessMissing(readText(path.join(root, SETTINGS_FILE)));
+  return readToml(text ?? "", SETTINGS_FILE, settingsSchema);
+}

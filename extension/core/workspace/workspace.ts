@@ -1,0 +1,43 @@
+import { availableParallelism } from "node:os";
+import path from "node:path";
+import { exists, toPosix, writeAtomic } from "./files";
+import { readSettings, type Settings } from "./settings";
+
+const STATE_FOLDER = ".envwright";
+
+type StateKind = "jobs" | "proposals" | "verifications";
+
+/** The folder that holds the tasks, and where Envwright keeps what it learns of them. */
+export class Workspace {
+  private constructor(
+    readonly root: string,
+    readonly settings: Settings,
+  ) {}
+
+  static async open(root: string): Promise<Workspace> {
+    return new Workspace(path.resolve(root), await readSettings(root));
+  }
+
+  resolve(file: string): string {
+    return path.resolve(this.root, file);
+  }
+
+  /** The name by which results refer to a path, the same on every machine. */
+  relative(file: string): string {
+    return toPosix(path.relative(this.root, this.resolve(file))) || ".";
+  }
+
+  stateFolder(kind: StateKind): string {
+    return path.join(this.root, STATE_FOLDER, kind);
+  }
+
+  /** Call before writing state: it keeps runs and caches out of the user's commits. */
+  async ignoreStateInGit(): Promise<void> {
+    const file = path.join(this.root, STATE_FOLDER, ".gitignore");
+    if (!(await exists(file))) await writeAtomic(file, "*\n");
+  }
+
+  get jobs(): number {
+    return this.settings.jobs ?? Math.min(8, 2 * availableParallelism());
+  }
+}
