@@ -1,14 +1,17 @@
 import { defineConfig } from "vitest/config";
+import { IN_CI, noSkipsReporter } from "./scripts/test/no-skips.mjs";
 
 const MINUTE = 60_000;
 
 export default defineConfig({
   test: {
+    ...(IN_CI && { reporters: ["default", noSkipsReporter] }),
     // Projects with different worker limits cannot share a pool, so groupOrder runs them in turn.
     projects: [
       {
         test: {
           name: "unit",
+          setupFiles: ["test/support/setup.ts"],
           include: ["test/unit/**/*.test.{ts,tsx}"],
           testTimeout: MINUTE / 2,
           sequence: { groupOrder: 0 },
@@ -17,6 +20,7 @@ export default defineConfig({
       {
         test: {
           name: "docker",
+          setupFiles: ["test/support/setup.ts"],
           include: ["test/docker/**/*.test.ts"],
           testTimeout: 5 * MINUTE,
           hookTimeout: 5 * MINUTE,

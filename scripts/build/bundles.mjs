@@ -6,7 +6,7 @@ import { DIST, ROOT } from "../lib/paths.mjs";
 /** @typedef {import("esbuild").BuildOptions} BuildOptions */
 
 /** @type {BuildOptions} */
-const FOR_NODE = {
+export const FOR_NODE = {
   platform: "node",
   format: "cjs",
   target: "node20",

@@ -1,0 +1,58 @@
+// npm test [-- unit|docker|editor [VITEST ARGUMENTS]]
+import { ensureChromium } from "./editor/chromium.mjs";
+import { ensureCodeServer } from "./editor/code-server.mjs";
+import { withEngine } from "./engine/index.mjs";
+import { ensureDependencies } from "./lib/dependencies.mjs";
+import { ScriptError } from "./lib/errors.mjs";
+import { runNode, runNpm } from "./lib/programs.mjs";
+import { runScript } from "./lib/script.mjs";
+import { IN_CI } from "./test/no-skips.mjs";
+import { Report } from "./test/report.mjs";
+
+const PARTS = ["unit", "docker", "editor"];
+const STATIC_CHECKS = ["format:check", "lint", "typecheck"];
+
+const [onlyPart, ...vitestArgs] = process.argv.slice(2);
+
+/** @param {string} part @param {NodeJS.ProcessEnv} env */
+function vitest(part, env) {
+  return runNode("node_modules/vitest/vitest.mjs", ["run", "--project", part, ...vitestArgs], {
+    env,
+  });
+}
+
+/** @param {string} part */
+async function testPart(part) {
+  if (part === "unit") return vitest(part, process.env);
+  if (part === "editor") {
+    await ensureCodeServer();
+    await ensureChromium();
+  }
+  await withEngine(({ env }) => vitest(part, env));
+}
+
+await runScript(async () => {
+  if (onlyPart !== undefined && !PARTS.includes(onlyPart)) {
+    throw new ScriptError(`Usage: npm test [-- ${PARTS.join("|")} [vitest arguments]]`);
+  }
+  await ensureDependencies();
+
+  const parts = onlyPart ? [onlyPart] : PARTS;
+  // Skipping the one part that was asked for would be a pass that tested nothing.
+  const report = new Report({ allowsSkips: !IN_CI && !onlyPart });
+  const npmStep = (/** @type {string} */ name) =>
+    report.step(name, () => runNpm(["run", "--silent", name]));
+
+  if (!onlyPart) for (const check of STATIC_CHECKS) await npmStep(check);
+  const built = await npmStep("build");
+  const packaged = built && parts.includes("editor") && (await npmStep("package"));
+  for (const part of parts) {
+    await report.step(`${part} tests`, () => {
+      if (part === "editor" ? packaged : built) return testPart(part);
+      throw new ScriptError(`Not run, because ${built ? "packaging" : "the build"} failed.`);
+    });
+  }
+
+  console.log(report.summary());
+  if (report.failed) process.exitCode = 1;
+});

@@ -1,0 +1,126 @@
+// Real VS Code for tests: code-server with the built .vsix installed, driven through Chromium.
+import fs from "node:fs";
+import path from "node:path";
+import { chromium, type Browser, type FrameLocator, type Page } from "playwright-core";
+import { ensureChromium } from "../../scripts/editor/chromium.mjs";
+import { startCodeServer } from "../../scripts/editor/code-server.mjs";
+import { createProfile } from "../../scripts/editor/profile.mjs";
+import { ROOT, VSIX } from "../../scripts/lib/paths.mjs";
+
+const SCREENSHOTS = path.join(ROOT, "test-results/screenshots");
+const TIMEOUT_MS = 60_000;
+
+/** Without these, Chromium calls home at every start. */
+const OFFLINE_FLAGS = [
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-gpu",
+  "--disable-quic",
+  "--disable-sync",
+  "--no-first-run",
+];
+
+export interface EditorOptions {
+  /** The folder to open. */
+  workspace: string;
+  /** Added to this process's environment for the extension. `undefined` removes a variable. */
+  env?: NodeJS.ProcessEnv;
+  /** User settings. */
+  settings?: Record<string, unknown>;
+  /** `false` opens the folder in Restricted Mode. */
+  trust?: boolean;
+  viewport?: { width: number; height: number };
+  /** The extension to install, if not the one that `npm run package` wrote. */
+  vsix?: string;
+}
+
+export interface Editor {
+  page: Page;
+  /** Runs the command with exactly this title in the Command Palette, category included. */
+  runCommand(title: string): Promise<void>;
+  /** The content of the webview that is showing. */
+  webview(): FrameLocator;
+  /** Saves `test-results/screenshots/NAME.png` and returns its path. */
+  screenshot(name: string): Promise<string>;
+  close(): Promise<void>;
+}
+
+export async function openEditor(options: EditorOptions): Promise<Editor> {
+  const { workspace, trust = true, viewport = { width: 1440, height: 900 }, vsix = VSIX } = options;
+  if (!fs.existsSync(vsix)) throw new Error(`${vsix} is missing. Run "npm run package" first.`);
+
+  const profile = createProfile({
+    "security.workspace.trust.startupPrompt": "never",
+    "workbench.reduceMotion": "on",
+    ...options.settings,
+  });
+  let server: Awaited<ReturnType<typeof startCodeServer>> | undefined;
+  let browser: Browser | undefined;
+  async function close(): Promise<void> {
+    try {
+      await browser?.close();
+    } finally {
+      await server?.stop();
+      profile.remove();
+    }
+  }
+
+  try {
+    server = await startCodeServer({
+      profile,
+      vsix,
+      workspace,
+      env: { ...process.env, XDG_DATA_HOME: profile.folder, ...options.env },
+      args: ["--auth=none", ...(trust ? ["--disable-workspace-trust"] : [])],
+    });
+    browser = await chromium.launch({
+      executablePath: await ensureChromium(),
+      args: OFFLINE_FLAGS,
+    });
+    const page = await browser.newPage({ viewport, locale: "en-US" });
+    page.setDefaultTimeout(TIMEOUT_MS);
+    await page.goto(server.url);
+    await page.locator(".explorer-folders-view").waitFor();
+    return {
+      page,
+      runCommand: (title) => runCommand(page, title),
+      webview: () =>
+        page
+          .locator("iframe.webview.ready:visible")
+          .last()
+          .contentFrame()
+          .frameLocator("#active-frame"),
+      screenshot: (name) => screenshot(page, name),
+      close,
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function runCommand(page: Page, title: string): Promise<void> {
+  const palette = page.locator(".quick-input-widget");
+  const entry = palette.locator(".label-name").getByText(title, { exact: true }).first();
+  const deadline = Date.now() + TIMEOUT_MS;
+  // An open palette does not learn of commands that arrive later, and a view that is still loading
+  // can take the focus and close it. So open it afresh until the entry can be clicked.
+  for (;;) {
+    try {
+      await page.keyboard.press("F1");
+      await palette.locator("input[type=text]").fill(`>${title}`, { timeout: 2000 });
+      await entry.click({ timeout: 2000 });
+      return;
+    } catch (cause) {
+      if (page.isClosed() || Date.now() > deadline)
+        throw new Error(`The Command Palette does not offer "${title}".`, { cause });
+      await page.keyboard.press("Escape");
+    }
+  }
+}
+
+async function screenshot(page: Page, name: string): Promise<string> {
+  const file = path.join(SCREENSHOTS, `${name}.png`);
+  await page.screenshot({ path: file, animations: "disabled" });
+  return file;
+}
