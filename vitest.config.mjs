@@ -38,6 +38,17 @@ export default defineConfig({
           sequence: { groupOrder: 2 },
         },
       },
+      {
+        test: {
+          name: "interop",
+          setupFiles: ["test/support/setup.ts"],
+          include: ["test/interop/**/*.test.ts"],
+          testTimeout: 20 * MINUTE,
+          hookTimeout: 5 * MINUTE,
+          maxWorkers: 1,
+          sequence: { groupOrder: 3 },
+        },
+      },
     ],
   },
 });

@@ -1,0 +1,36 @@
+// Runs every scripts/bench/NAME.bench.ts, or those that the arguments name, each in a new process.
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import * as esbuild from "esbuild";
+import { FOR_NODE } from "../build/bundles.mjs";
+import { DIST } from "../lib/paths.mjs";
+import { runNode } from "../lib/programs.mjs";
+import { runScript } from "../lib/script.mjs";
+
+const SUFFIX = ".bench.ts";
+const wanted = process.argv.slice(2);
+const names = fs
+  .readdirSync(import.meta.dirname)
+  .filter((file) => file.endsWith(SUFFIX))
+  .map((file) => path.basename(file, SUFFIX))
+  .filter((name) => wanted.length === 0 || wanted.includes(name));
+
+await runScript(async () => {
+  console.log(
+    `${os.availableParallelism()} cores, ${os.cpus()[0]?.model ?? ""}, Node ${process.version}`,
+  );
+  for (const name of names) {
+    // In dist/, so that the bundle finds the workers beside it.
+    const outfile = path.join(DIST, `${name}.bench.js`);
+    const contents = `import { run } from "./${name}${SUFFIX}"; import { report } from "./report"; run().then(report);`;
+    await esbuild.build({
+      ...FOR_NODE,
+      stdin: { contents, resolveDir: import.meta.dirname },
+      bundle: true,
+      outfile,
+    });
+    console.log(`\n${name}`);
+    await runNode(outfile).finally(() => fs.rmSync(outfile));
+  }
+});
