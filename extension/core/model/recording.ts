@@ -1,0 +1,142 @@
+import { appendFileSync } from "node:fs";
+import { appendFile, mkdir } from "node:fs/promises";
+import path from "node:path";
+import * as z from "zod";
+import { EnvwrightError, failureSchema } from "../workspace/errors";
+import { parseJson, readText, unlessMissing, validate } from "../workspace/files";
+import { shorten } from "../workspace/text";
+import { hashText } from "../workspace/tree";
+import { CONTEXT_FULL, hasCode, NO_TOOL_CALLS } from "./faults";
+import type { Model, ModelReply, ModelRequest } from "./model";
+
+const replySchema = z.object({
+  text: z.string(),
+  reasoning: z.string().optional(),
+  toolCalls: z
+    .array(z.object({ id: z.string(), name: z.string(), arguments: z.string() }))
+    .default([]),
+  cutOff: z.boolean().default(false),
+  usage: z
+    .object({
+      promptTokens: z.number(),
+      completionTokens: z.number(),
+      cachedTokens: z.number().optional(),
+    })
+    .optional(),
+});
+
+/** One line of a recording. */
+const exchangeSchema = z.object({
+  version: z.literal(1),
+  model: z.string(),
+  request: z.string(),
+  /** The start of the last message, so that a person can find an exchange. */
+  about: z.string().optional(),
+  reply: replySchema.optional(),
+  /** A refusal that steers the caller, and so must come again in playback. */
+  failure: failureSchema.optional(),
+});
+
+type Exchange = z.infer<typeof exchangeSchema>;
+
+/** Covers what the model reads. Sampling settings may change without spoiling a recording. */
+function hashRequest({ messages, tools = [] }: ModelRequest): string {
+  const turns = messages.map((message) => [
+    message.role,
+    message.content,
+    message.role === "assistant"
+      ? (message.toolCalls ?? []).map((call) => [call.name, call.arguments])
+      : [],
+  ]);
+  const offered = tools.map((tool) => [tool.name, tool.description, tool.parameters]);
+  return hashText(JSON.stringify([turns, offered]));
+}
+
+function aboutOf(request: ModelRequest): string {
+  return shorten(request.messages.at(-1)?.content ?? "", 200);
+}
+
+async function readExchanges(file: string): Promise<Exchange[] | undefined> {
+  const lines = (await unlessMissing(readText(file)))?.split("\n");
+  return lines?.flatMap((line, index) => {
+    if (!line.trim()) return [];
+    try {
+      return [validate(exchangeSchema, parseJson(line, file), file)];
+    } catch (error) {
+      if (!(error instanceof EnvwrightError)) throw error;
+      throw EnvwrightError.from({ ...error.failure, line: index + 1 });
+    }
+  });
+}
+
+/** Adds each exchange with `model` to the end of `file`. */
+export async function recordTo(file: string, model: Model): Promise<Model> {
+  // Both checks come before any paid call: the file is a recording, and it can be written.
+  await readExchanges(file);
+  await mkdir(path.dirname(file), { recursive: true });
+  const text = await unlessMissing(readText(file));
+  await appendFile(file, text && !text.endsWith("\n") ? "\n" : "");
+
+  const save = (request: ModelRequest, outcome: Pick<Exchange, "reply" | "failure">): void => {
+    const head = { version: 1, model: model.name, request: hashRequest(request) };
+    // One synchronous write, so that the lines of parallel episodes cannot interleave.
+    appendFileSync(file, `${JSON.stringify({ ...head, about: aboutOf(request), ...outcome })}\n`);
+  };
+  return {
+    name: model.name,
+    kind: model.kind,
+    async complete(request, signal) {
+      try {
+        const reply = await model.complete(request, signal);
+        save(request, { reply });
+        return reply;
+      } catch (error) {
+        if (hasCode(error, CONTEXT_FULL, NO_TOOL_CALLS)) save(request, { failure: error.failure });
+        throw error;
+      }
+    },
+  };
+}
+
+/** Gives each recorded reply once, in order, so that playback cannot inflate a count of rollouts. */
+export async function openRecording(file: string): Promise<Model> {
+  const exchanges = await readExchanges(file);
+  const first = exchanges?.[0];
+  if (!first) {
+    throw new EnvwrightError(
+      "no-recording",
+      exchanges ? "This recording is empty." : "This recording does not exist.",
+      "Check the path, or make a recording with --record FILE on a live run.",
+      { file },
+    );
+  }
+  const waiting = new Map<string, Exchange[]>();
+  for (const exchange of exchanges) {
+    waiting.set(exchange.request, [...(waiting.get(exchange.request) ?? []), exchange]);
+  }
+
+  function play(request: ModelRequest): ModelReply {
+    const queue = waiting.get(hashRequest(request));
+    const next = queue?.shift();
+    if (next?.reply) return next.reply;
+    if (next?.failure) throw EnvwrightError.from(next.failure);
+    throw new EnvwrightError(
+      "not-recorded",
+      queue
+        ? "Every recorded reply to this prompt has been used."
+        : "The recording has no reply to this prompt: a task, a prompt or a command's output differs from the recorded run.",
+      "Record the run again with --record FILE, or use a live model.",
+      { file, detail: aboutOf(request) },
+    );
+  }
+
+  return {
+    name: first.model,
+    kind: "recorded",
+    complete: (request, signal) =>
+      Promise.resolve().then(() => {
+        signal.throwIfAborted();
+        return play(request);
+      }),
+  };
+}
