@@ -8,6 +8,19 @@ export const SETTINGS_FILE = "envwright.toml";
 const rate = z.number().min(0).max(1);
 const count = z.int().positive();
 
+const price = z.number().nonnegative();
+
+const agentSchema = z.strictObject({
+  format: z
+    .enum(["auto", "tools", "text"])
+    .optional()
+    .describe('How a model gives commands. "auto", the default, tries tool calls, then text.'),
+  system_prompt: z.string().optional().describe("Replaces the agent's system prompt."),
+  system_prompt_file: z.string().optional().describe("The same, from a file in the workspace."),
+  temperature: z.number().min(0).max(2).optional().describe("Default: the server's own."),
+  max_reply_tokens: count.optional().describe("The longest reply. Default: the server's own."),
+});
+
 const namedPolicySchema = z.strictObject({
   use: z.string().describe('The policy that this name stands for, such as "model:gpt-5".'),
   rates: z
@@ -17,6 +30,7 @@ const namedPolicySchema = z.strictObject({
   workaround: rate
     .optional()
     .describe("For a simulated policy: the chance that it gets round a Contract. Default 0.5."),
+  ...agentSchema.shape,
 });
 
 export const settingsSchema = z.strictObject({
@@ -46,8 +60,16 @@ export const settingsSchema = z.strictObject({
       trials: count.default(1).describe("Rollouts per task."),
       max_steps: count.default(100).describe("Turns before an episode is graded as it stands."),
       step_timeout_sec: z.number().positive().default(120).describe("Time for one command."),
+      max_time_sec: z.number().positive().optional().describe("Time for one episode."),
+      max_tokens: count.optional().describe("Prompt and reply tokens for one episode."),
+      max_cost_usd: z.number().positive().optional().describe("Cost of one episode."),
     })
     .prefault({}),
+  agent: agentSchema.prefault({}).describe("The model agent. A named policy may override these."),
+  prices: z
+    .record(z.string(), z.strictObject({ input: price, output: price, cached: price.optional() }))
+    .default({})
+    .describe("US dollars per million tokens, by model name."),
   band: z
     .tuple([rate, rate])
     .refine(([low, high]) => low < high, "the first rate must be below the second")
@@ -56,12 +78,27 @@ export const settingsSchema = z.strictObject({
   forge: z
     .strictObject({
       model: z.string().optional().describe("The model that rewrites tasks when none is named."),
+      target: rate.default(0.5).describe("The pass rate that a plan aims at."),
+      width: z
+        .number()
+        .positive()
+        .default(0.2)
+        .describe("How fast a score falls away from the target."),
+      skills: z
+        .record(z.string(), z.array(z.string()))
+        .default({})
+        .describe("Skill tags by task folder name, in place of the detected ones."),
+      samples: count.default(2).describe("Fresh rewrites to try for one task."),
+      repairs: z.int().min(0).default(2).describe("Repairs of each rewrite."),
+      max_tokens: count.default(20000).describe("The longest reply that a rewrite may be."),
     })
     .prefault({}),
   policies: z.record(z.string(), namedPolicySchema).default({}).describe("Policies by name."),
 });
 
 export type Settings = z.infer<typeof settingsSchema>;
+export type AgentSettings = Settings["agent"];
+export type Price = Settings["prices"][string];
 export type Band = Settings["band"];
 
 export async function readSettings(root: string): Promise<Settings> {
