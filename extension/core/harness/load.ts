@@ -1,0 +1,193 @@
+import { realpath, stat } from "node:fs/promises";
+import path from "node:path";
+import type { Action, Environment, EnvironmentWrapper } from "../environment/environment";
+import { loadTask, type Task } from "../task/task";
+import { describeFailure, EnvwrightError, toFailure } from "../workspace/errors";
+import { isInside, readText, unlessMissing } from "../workspace/files";
+import { hashText } from "../workspace/tree";
+import { Chain } from "./chain";
+import { Contract } from "./contract";
+import { compileHooks, type HookModule } from "./hooks/compile";
+import { HARNESS_FILE, type LayerSpec, lineFinder, parseSpec } from "./spec";
+import { Stage, type StageAction } from "./stage";
+
+const MAX_FILE_BYTES = 1024 ** 2;
+
+export type Layer = { line: number } & (
+  | { kind: "stage"; actions: StageAction[] }
+  | { kind: "contract"; hooks: HookModule }
+  | { kind: "chain"; task: Task; harness?: Harness }
+);
+
+export interface Harness extends EnvironmentWrapper {
+  description?: string;
+  /** The folder of the task that it was made for. */
+  taskFolder?: string;
+  /** Innermost first. */
+  layers: Layer[];
+}
+
+export interface LoadOptions {
+  /** For a draft: the folder that it will move to, from which its paths to tasks are resolved. */
+  placedAt?: string;
+}
+
+interface Source {
+  folder: string;
+  home: string;
+  file: string;
+  lineOf: (path: PropertyKey[]) => number;
+  /** The real paths of this harness and of those that chain it. */
+  loading: string[];
+}
+
+/** Reads a harness from its folder or its harness.json. It compiles the hooks, but runs none. */
+export function loadHarness(given: string, options: LoadOptions = {}): Promise<Harness> {
+  return load(harnessFolder(given), [], options.placedAt);
+}
+
+export function harnessFolder(given: string): string {
+  const absolute = path.resolve(given);
+  return path.basename(absolute) === HARNESS_FILE ? path.dirname(absolute) : absolute;
+}
+
+async function load(folder: string, outer: string[], home = folder): Promise<Harness> {
+  const file = path.join(folder, HARNESS_FILE);
+  const text = await readHarnessFile(file);
+  if (text === undefined) {
+    throw new EnvwrightError(
+      "not-a-harness",
+      `${folder} has no ${HARNESS_FILE}.`,
+      'Name a harness folder, or create one with "envwright harness new TASK".',
+    );
+  }
+  const real = await realpath(folder);
+  if (outer.includes(real)) {
+    throw new EnvwrightError(
+      "harness-circle",
+      `The harness ${path.basename(folder)} chains itself.`,
+      'Remove the "harness" that closes the circle.',
+    );
+  }
+  const spec = parseSpec(text, file);
+  const source = { folder, home, file, lineOf: lineFinder(text), loading: [...outer, real] };
+  const layers: Layer[] = [];
+  for (const [index, layer] of spec.layers.entries()) {
+    layers.push(await loadLayer(layer, index, source));
+  }
+  return {
+    name: path.basename(home),
+    folder,
+    hash: hashText(JSON.stringify([spec.maxSteps ?? null, layers.map(contentOf)])),
+    maxSteps: spec.maxSteps,
+    description: spec.description,
+    taskFolder: spec.task && resolvePath(home, spec.task),
+    layers,
+    wrap: (task, open) => stack(layers, () => open(task), open),
+  };
+}
+
+/** Takes backslashes too, as someone on Windows writes them. */
+function resolvePath(folder: string, relative: string): string {
+  return path.resolve(folder, relative.replaceAll("\\", "/"));
+}
+
+async function readHarnessFile(file: string): Promise<string | undefined> {
+  const stats = await unlessMissing(stat(file));
+  if (!stats?.isFile()) return undefined;
+  if (stats.size <= MAX_FILE_BYTES) return readText(file);
+  throw new EnvwrightError("too-large", "This file is over 1 MiB.", "Move data into the task.", {
+    file,
+  });
+}
+
+async function loadLayer(spec: LayerSpec, index: number, source: Source): Promise<Layer> {
+  const { file, home, lineOf, loading } = source;
+  const line = lineOf(["layers", index]);
+  if ("stage" in spec) {
+    const actions = spec.stage.map((entry, position) => ({
+      action: typeof entry === "string" ? { command: entry } : entry,
+      file,
+      line: lineOf(["layers", index, "stage", position]),
+    }));
+    return { kind: "stage", line, actions };
+  }
+  if ("contract" in spec) {
+    return { kind: "contract", line, hooks: await loadHooks(spec.contract, line, source) };
+  }
+  const task = await loadTask(resolvePath(home, spec.chain)).catch((error: unknown) => {
+    const failure = toFailure(error);
+    const cause = describeFailure({ ...failure, remedy: "" }).trim();
+    throw new EnvwrightError(
+      failure.code,
+      `The chained task ${spec.chain} cannot be read: ${cause}`,
+      `Correct the task, or its path, which is relative to ${HARNESS_FILE}.`,
+      { file, line },
+    );
+  });
+  if (!spec.harness) return { kind: "chain", line, task };
+  const harness = await load(harnessFolder(resolvePath(home, spec.harness)), loading).catch(
+    (error: unknown) => {
+      throw EnvwrightError.from({ file, line, ...toFailure(error) });
+    },
+  );
+  return { kind: "chain", line, task, harness };
+}
+
+async function loadHooks(name: string, line: number, source: Source): Promise<HookModule> {
+  const file = resolvePath(source.folder, name);
+  const place = { file: source.file, line };
+  const real = await unlessMissing(realpath(file));
+  if (!isInside(source.folder, file) || (real && !isInside(await realpath(source.folder), real))) {
+    throw new EnvwrightError(
+      "hook-outside-harness",
+      `The hook file ${name} lies outside the harness's folder.`,
+      `Copy it next to ${HARNESS_FILE}.`,
+      place,
+    );
+  }
+  const text = await readHarnessFile(file);
+  if (text !== undefined) return compileHooks(text, file);
+  throw new EnvwrightError(
+    "no-hook-file",
+    `There is no hook file ${name}.`,
+    `Create it, or correct the path, which is relative to ${HARNESS_FILE}.`,
+    place,
+  );
+}
+
+/** What a layer does, without names or paths, so that a harness keeps its results when it moves. */
+function contentOf(layer: Layer): Record<string, Action[] | string | undefined> {
+  switch (layer.kind) {
+    case "stage":
+      return { stage: layer.actions.map(({ action }) => action) };
+    case "contract":
+      return { contract: layer.hooks.source };
+    case "chain":
+      return { chain: layer.task.hash, harness: layer.harness?.hash };
+  }
+}
+
+function stack(
+  layers: Layer[],
+  openBase: () => Environment,
+  open: (task: Task) => Environment,
+): Environment {
+  const layer = layers.at(-1);
+  const index = layers.length - 1;
+  const openInner = (): Environment => stack(layers.slice(0, -1), openBase, open);
+  switch (layer?.kind) {
+    case undefined:
+      return openBase();
+    case "stage":
+      return new Stage(openInner(), layer.actions);
+    case "contract":
+      return new Contract(openInner(), layer.hooks, index);
+    case "chain":
+      return new Chain(
+        openInner,
+        () => layer.harness?.wrap(layer.task, open) ?? open(layer.task),
+        index,
+      );
+  }
+}

@@ -1,0 +1,118 @@
+import * as z from "zod";
+import type {
+  Action,
+  Checkpoint,
+  Environment,
+  EnvironmentState,
+  Origin,
+  Transition,
+} from "../environment/environment";
+import type { Grade } from "../environment/grade";
+import { EnvwrightError } from "../workspace/errors";
+import { lastLines, shorten } from "../workspace/text";
+import { blockReason, describeAction } from "./actions";
+import { innerCheckpointSchema, readCheckpoint } from "./checkpoint";
+
+export interface StageAction {
+  action: Action;
+  /** Where it is written. */
+  file: string;
+  line: number;
+}
+
+const checkpointSchema = z.object({
+  version: z.literal(1),
+  layer: z.literal("stage"),
+  leg: z.number(),
+  staged: z.array(z.string()),
+  inner: innerCheckpointSchema,
+});
+
+/** Replays actions after each reset, at no cost to the agent. */
+export class Stage implements Environment {
+  /** The leg in which the agent starts, and all that this Stage and inner ones ran in it. */
+  private start: { leg: number; staged: string[] } = { leg: 0, staged: [] };
+
+  constructor(
+    private readonly inner: Environment,
+    private readonly actions: StageAction[],
+  ) {}
+
+  async reset(seed: number): Promise<string> {
+    const instruction = await this.inner.reset(seed);
+    this.beginLeg();
+    for (const action of this.actions) await this.replay(action);
+    return this.actions.length ? this.inner.observe() : instruction;
+  }
+
+  private beginLeg(): void {
+    const { leg, staged } = this.inner.state();
+    this.start = { leg, staged: [...staged] };
+  }
+
+  private async replay({ action, file, line }: StageAction): Promise<void> {
+    const transition = await this.inner.step(action, "stage");
+    const fault = faultOf(transition);
+    if (fault) {
+      throw new EnvwrightError(
+        "stage-failed",
+        `The Stage action "${shorten(describeAction(action), 200)}" ${fault.cause}.`,
+        fault.remedy,
+        { file, line, detail: lastLines(transition.output, 20) || undefined },
+      );
+    }
+    if (this.inner.state().leg !== this.start.leg) this.beginLeg();
+    else this.start.staged.push(describeAction(transition.harness?.ran ?? action));
+  }
+
+  step(action: Action, origin?: Origin): Promise<Transition> {
+    return this.inner.step(action, origin);
+  }
+
+  observe(): Promise<string> {
+    return this.inner.observe();
+  }
+
+  evaluate(): Promise<Grade> {
+    return this.inner.evaluate();
+  }
+
+  state(): EnvironmentState {
+    const state = this.inner.state();
+    return state.leg === this.start.leg ? { ...state, staged: [...this.start.staged] } : state;
+  }
+
+  async save(): Promise<Checkpoint> {
+    return { version: 1, layer: "stage", ...this.start, inner: await this.inner.save() };
+  }
+
+  async restore(checkpoint: Checkpoint): Promise<void> {
+    const { leg, staged, inner } = readCheckpoint(checkpointSchema, checkpoint);
+    await this.inner.restore(inner);
+    this.start = { leg, staged };
+  }
+
+  close(): Promise<void> {
+    return this.inner.close();
+  }
+}
+
+function faultOf(transition: Transition): { cause: string; remedy: string } | undefined {
+  if (blockReason(transition) !== undefined) {
+    return {
+      cause: "was blocked by a Contract inside the Stage",
+      remedy: 'Put the Stage before the Contract in "layers", so that hooks see only the agent.',
+    };
+  }
+  if (transition.timedOut) {
+    return { cause: "timed out", remedy: "Make it quicker, or raise the step timeout." };
+  }
+  if (transition.done) {
+    return { cause: "ended the episode", remedy: "Remove it: the agent must get a turn." };
+  }
+  if (!transition.exitCode) return undefined;
+  return {
+    cause: `failed with exit code ${transition.exitCode}`,
+    remedy: 'Correct it, or end it with "|| true" if it may fail.',
+  };
+}
