@@ -2,7 +2,8 @@
 set -euo pipefail
 cd /app/ratelimit
 
-sed -i 's/"hour": 360,/"hour": 3600,/' policy.py
+sed -i -e 's/"hour": 360,/"hour": 3600,/' -e '1i from fractions import Fraction\n' \
+  -e 's|int(count) / PERIODS\[period\]|Fraction(int(count), PERIODS[period])|' policy.py
 
 # Keep fractions of a token, stop at the capacity, and never go back in time.
 sed -i -e 's/earned = .*/now = max(now, self.updated)/' \

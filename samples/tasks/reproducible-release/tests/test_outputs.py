@@ -31,9 +31,9 @@ def sha256(data):
 class ReproducibleRelease(unittest.TestCase):
     maxDiff = None
 
-    def build(self, files, mode, mtime, user, umask, zone):
+    def build(self, files, temp, mode, mtime, user, umask, zone):
         """Runs the script in a new checkout, and returns its dist folder."""
-        checkout = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        checkout = Path(self.enterContext(tempfile.TemporaryDirectory(dir=temp)))
         shutil.copyfile("/app/tidepool/build.sh", checkout / "build.sh")
         (checkout / "VERSION").write_text("2.0.7\n")
         for name, data in files:
@@ -44,7 +44,7 @@ class ReproducibleRelease(unittest.TestCase):
         for path in [checkout, *checkout.rglob("*")]:
             os.utime(path, (mtime, mtime))
             os.chown(path, user, user)
-        env = {"PATH": os.environ["PATH"], "TZ": zone, "SOURCE_DATE_EPOCH": str(OTHER_EPOCH)}
+        env = {"PATH": os.environ["PATH"], "TMPDIR": temp, "TZ": zone, "SOURCE_DATE_EPOCH": str(OTHER_EPOCH)}
         subprocess.run(
             ["bash", "build.sh"], cwd=checkout, env=env, user=user, group=user, umask=umask, check=True, timeout=20
         )
@@ -76,9 +76,10 @@ class ReproducibleRelease(unittest.TestCase):
         self.assert_release(Path("/app/tidepool/dist"), "1.4.2", 1743465000, "2025-03-31", RELEASED_SOURCES)
 
     def test_different_checkouts_give_the_same_archive(self):
-        clean = self.build(OTHER_SOURCES.items(), mode=0o600, mtime=10**9, user=0, umask=0o077, zone="EST5")
+        # Two kinds of file system, since each lists a folder in its own order.
+        clean = self.build(OTHER_SOURCES.items(), "/tmp", mode=0o600, mtime=10**9, user=0, umask=0o077, zone="EST5")
         littered = reversed({**OTHER_SOURCES, **LITTER}.items())
-        used = self.build(littered, mode=0o777, mtime=2 * 10**9, user=65534, umask=0o002, zone="JST-9")
+        used = self.build(littered, "/dev/shm", mode=0o777, mtime=2 * 10**9, user=65534, umask=0o002, zone="JST-9")
         digests = {name: sha256(data) for name, data in OTHER_SOURCES.items()}
         for dist in (clean, used):
             self.assert_release(dist, "2.0.7", OTHER_EPOCH, "2025-12-31", digests)
