@@ -50,6 +50,12 @@ const healthcheckSchema = z
 
 const MEGABYTES_PER_UNIT: Record<string, number> = { G: 1024, M: 1, K: 1 / 1024 };
 
+/** Reads an old size such as "2G". Gives NaN for anything else. */
+export function megabytesOf(size: string): number {
+  const [, amount, unit] = /^(\d+\.?\d*|\.\d+)\s*([GMK])$/.exec(size.trim().toUpperCase()) ?? [];
+  return Math.floor(Number(amount) * (MEGABYTES_PER_UNIT[unit ?? ""] ?? NaN));
+}
+
 /** Turns the old `memory = "2G"` into `memory_mb`, and the same for storage. */
 function migrateSizes(table: unknown, context: z.RefinementCtx): unknown {
   if (!isTable(table)) return table;
@@ -57,8 +63,7 @@ function migrateSizes(table: unknown, context: z.RefinementCtx): unknown {
   for (const key of ["memory", "storage"]) {
     const old = table[key];
     if (typeof old !== "string") continue;
-    const [, amount, unit] = /^(\d+\.?\d*|\.\d+)\s*([GMK])$/.exec(old.trim().toUpperCase()) ?? [];
-    const megabytes = Math.floor(Number(amount) * (MEGABYTES_PER_UNIT[unit ?? ""] ?? NaN));
+    const megabytes = megabytesOf(old);
     const current = table[`${key}_mb`] ?? megabytes;
     if (Number.isNaN(megabytes)) {
       const message = `"${old}" is not a size; write it like "2G" or "512M"`;

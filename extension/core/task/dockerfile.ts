@@ -1,4 +1,4 @@
-import { Copy, DockerfileParser, From, type Instruction } from "dockerfile-ast";
+import { DockerfileParser, From, JSONInstruction, type Instruction } from "dockerfile-ast";
 
 export interface DockerInstruction {
   keyword: string;
@@ -6,6 +6,10 @@ export interface DockerInstruction {
   args: string[];
   flags: string[];
   line: number;
+  /** The last line, after continuations and heredocs. */
+  endLine: number;
+  /** The whole instruction as written. */
+  text: string;
 }
 
 export interface DockerStage {
@@ -50,7 +54,8 @@ export function parseDockerfile(text: string): DockerStage[] {
 }
 
 function describe(instruction: Instruction): DockerInstruction {
-  const quoted = instruction instanceof Copy ? instruction.getJSONStrings() : [];
+  const isCopy = ["COPY", "ADD"].includes(instruction.getKeyword());
+  const quoted = isCopy && instruction instanceof JSONInstruction ? instruction.getJSONStrings() : [];
   const words = (quoted.length ? quoted : instruction.getArguments()).map((word) =>
     word.getValue().replace(/^"(.*)"$/, "$1"),
   );
@@ -60,6 +65,8 @@ function describe(instruction: Instruction): DockerInstruction {
     args: words,
     flags: opening.match(/--\S+/g) ?? [],
     line: instruction.getRange().start.line + 1,
+    endLine: instruction.getRange().end.line + 1,
+    text: instruction.getTextContent(),
   };
 }
 

@@ -42,7 +42,7 @@ export function programsIn(source: string): ProgramCall[] {
   return calls;
 }
 
-function callsOf([program, ...args]: string[]): ProgramCall[] {
+export function callsOf([program, ...args]: string[]): ProgramCall[] {
   if (program === undefined) return [];
   const call = { name: path.posix.basename(program), args };
   if (WRAPPERS.has(call.name)) {

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { parse, TomlError } from "smol-toml";
 import type * as z from "zod";
 import { EnvwrightError } from "./errors";
+import { escapeRegExp } from "./text";
 
 export type TomlTable = Record<string, unknown>;
 
@@ -31,51 +32,87 @@ export function readToml<T>(text: string, file: string, schema: z.ZodType<T>): T
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;
   const strayKeys = issue?.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [];
-  const keys = [...(issue?.path ?? []), ...strayKeys].filter((key) => typeof key === "string");
+  const keys = [...(issue?.path ?? []), ...strayKeys].filter((key) => typeof key !== "symbol");
   throw new EnvwrightError(
     "invalid-setting",
-    `${keys.join(".")}: ${issue?.message ?? "invalid value"}.`,
+    `${namesIn(keys).join(".")}: ${issue?.message ?? "invalid value"}.`,
     "Correct or remove that key.",
     { file, line: lineOfKey(text, keys) },
   );
 }
 
-export interface TomlLine {
-  /** The table that the line opens or lies in. */
-  table: string[];
-  /** The full path of the key that the line sets, if it sets one. */
-  key?: string[];
-  opensTable: boolean;
+/** The way to a value: keys, and after the key of a list, the place in it. */
+export type TomlPath = (string | number)[];
+
+export function namesIn(keys: TomlPath): string[] {
+  return keys.filter((key) => typeof key === "string");
 }
 
-function splitKey(dotted: string): string[] {
-  return (dotted.match(/"[^"]*"|'[^']*'|[\w-]+/g) ?? []).map((part) =>
-    part.replace(/^["']|["']$/g, ""),
-  );
+export interface TomlLine {
+  /** The table that the line opens or lies in. */
+  table: TomlPath;
+  /** The full path of the key that the line sets, if it sets one. */
+  key?: TomlPath;
+  opensTable: boolean;
+  /** True where the line goes on with a string or a list that an earlier line began. */
+  continues: boolean;
+}
+
+const KEY_PART = /"[^"]*"|'[^']*'|[\w-]+/g;
+const STRING_COMMENT_OR_BRACKET =
+  /"""(?:\\[^]|[^\\])*?"{3,5}|'''[^]*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#.*|[[\]\n]/g;
+
+export function splitKey(dotted: string): string[] {
+  return (dotted.match(KEY_PART) ?? []).map((part) => part.replace(/^["']|["']$/g, ""));
+}
+
+/** For each line, whether it lies inside a string or a list. */
+function continuations(text: string): boolean[] {
+  const lines = [false];
+  let depth = 0;
+  for (const [token] of text.matchAll(STRING_COMMENT_OR_BRACKET)) {
+    if (token === "[") depth++;
+    else if (token === "]") depth = Math.max(0, depth - 1);
+    else if (token === "\n") lines.push(depth > 0);
+    else for (let more = token.split("\n").length; more > 1; more--) lines.push(true);
+  }
+  return lines;
 }
 
 /** Says what each line is about. The parser keeps no positions, so this reads the text itself. */
 export function outlineToml(text: string): TomlLine[] {
-  let table: string[] = [];
-  let inLongString = false;
-  return text.split("\n").map((line) => {
-    const skip = inLongString;
-    if ((line.match(/"""|'''/g) ?? []).length % 2 === 1) inLongString = !inLongString;
-    if (skip) return { table, opensTable: false };
-    const header = /^\s*\[\[?([\w\s."'-]+)\]\]?\s*(#.*)?\r?$/.exec(line)?.[1];
-    if (header) table = splitKey(header);
-    const key = /^\s*([\w."'-][\w\s."'-]*)=/.exec(line)?.[1];
-    return { table, opensTable: !!header, key: key ? [...table, ...splitKey(key)] : undefined };
+  const continued = continuations(text);
+  const lastEntries = new Map<string, number>();
+  let table: TomlPath = [];
+
+  function open(names: string[], addsEntry: boolean): TomlPath {
+    return names.reduce<TomlPath>((outer, name, index) => {
+      const list = [...outer, name].join("\0");
+      if (addsEntry && index === names.length - 1) lastEntries.set(list, (lastEntries.get(list) ?? -1) + 1);
+      const entry = lastEntries.get(list);
+      return entry === undefined ? [...outer, name] : [...outer, name, entry];
+    }, []);
+  }
+
+  return text.split("\n").map((line, index) => {
+    if (continued[index]) return { table, opensTable: false, continues: true };
+    const [, second, header] = /^\s*\[(\[?)([^[\]#]+)\]\]?\s*(?:#.*)?\r?$/.exec(line) ?? [];
+    if (header) table = open(splitKey(header), !!second);
+    const written = /^\s*((?:"[^"]*"|'[^']*'|[\w-])(?:"[^"]*"|'[^']*'|[\w\s.-])*)=/.exec(line)?.[1];
+    const key = written ? [...table, ...splitKey(written)] : undefined;
+    return { table, key, opensTable: !!header, continues: false };
   });
 }
 
+function isAtOrBelow(line: TomlLine, keys: TomlPath): boolean {
+  return isDeepStrictEqual((line.opensTable ? line.table : line.key)?.slice(0, keys.length), keys);
+}
+
 /** The line that sets `keys`, or else the nearest table or key that holds it. */
-export function lineOfKey(text: string, keys: string[]): number | undefined {
+export function lineOfKey(text: string, keys: TomlPath): number | undefined {
   const outline = outlineToml(text);
   for (let length = keys.length; length > 0; length--) {
-    const index = outline.findIndex((line) =>
-      isDeepStrictEqual(line.opensTable ? line.table : line.key, keys.slice(0, length)),
-    );
+    const index = outline.findIndex((line) => isAtOrBelow(line, keys.slice(0, length)));
     if (index >= 0) return index + 1;
   }
   return undefined;
@@ -84,26 +121,28 @@ export function lineOfKey(text: string, keys: string[]): number | undefined {
 /** Sets one value by editing the text, so that comments and order stay. */
 export function setTomlValue(
   text: string,
-  keys: string[],
+  keys: TomlPath,
   value: string | number | boolean,
   file: string,
 ): string {
-  const newline = text.includes("\r\n") ? "\r\n" : "\n";
   const lines = text.split(/\r?\n/);
   const outline = outlineToml(lines.join("\n"));
   const table = keys.slice(0, -1);
   const literal = JSON.stringify(value);
   const assignment = `${keys.at(-1) ?? ""} = ${literal}`;
   const existing = outline.findIndex((line) => isDeepStrictEqual(line.key, keys));
+  const holder = outline.findIndex((line) => isDeepStrictEqual(line.key, table));
   const header = outline.findIndex(
     (line) => line.opensTable && isDeepStrictEqual(line.table, table),
   );
 
   if (existing >= 0) {
     lines[existing] = (lines[existing] ?? "").replace(
-      /(=\s*)("(?:[^"\\]|\\.)*"|'[^']*'|[^\s#]+)/,
+      new RegExp(`(=\\s*)(?:${SCALAR})`),
       (_, equals: string) => equals + literal,
     );
+  } else if (holder >= 0) {
+    lines[holder] = setInInlineTable(lines[holder] ?? "", String(keys.at(-1)), assignment);
   } else if (header >= 0 || table.length === 0) {
     lines.splice(header + 1, 0, assignment);
   } else {
@@ -111,7 +150,7 @@ export function setTomlValue(
     lines.push(...(lines.length ? [""] : []), `[${table.join(".")}]`, assignment, "");
   }
 
-  const edited = lines.join(newline);
+  const edited = lines.join(newlineOf(text));
   if (valueAt(edited, keys) !== value) {
     throw new EnvwrightError(
       "cannot-edit-toml",
@@ -123,9 +162,53 @@ export function setTomlValue(
   return edited;
 }
 
-function valueAt(text: string, keys: string[]): unknown {
+const SCALAR = String.raw`"(?:[^"\\]|\\.)*"|'[^']*'|[^\s#,}]+`;
+
+function setInInlineTable(line: string, key: string, assignment: string): string {
+  const existing = new RegExp(`(?<=[{,]\\s*)${escapeRegExp(key)}\\s*=\\s*(?:${SCALAR})`);
+  return existing.test(line)
+    ? line.replace(existing, () => assignment)
+    : line.replace(/\{\s*(\}?)/, (_, end: string) => `{ ${assignment}${end ? " }" : ", "}`);
+}
+
+/** Removes a key that has a line to itself. */
+export function removeTomlKey(text: string, keys: TomlPath, file: string): string {
+  const outline = outlineToml(text);
+  const edited = text
+    .split("\n")
+    .filter((_, index) => !isDeepStrictEqual(outline[index]?.key, keys))
+    .join("\n");
+  parseToml(edited, file);
+  if (valueAt(edited, keys) === undefined) return edited;
+  throw new EnvwrightError(
+    "cannot-edit-toml",
+    `${keys.join(".")} cannot be removed without rewriting the file.`,
+    "Remove that key, then try again.",
+    { file, line: lineOfKey(text, keys) },
+  );
+}
+
+/** Renames the last of `keys` wherever it is written, also in the headers of tables below it. */
+export function renameTomlKey(text: string, keys: TomlPath, name: string): string {
+  const outline = outlineToml(text);
+  const rename = (line: string, index: number): string => {
+    const about = outline[index];
+    if (!about || !isAtOrBelow(about, keys)) return line;
+    let before = namesIn(keys).length - 1 - (about.opensTable ? 0 : namesIn(about.table).length);
+    return line.replace(KEY_PART, (part) => (before-- === 0 ? name : part));
+  };
+  return text.split("\n").map(rename).join("\n");
+}
+
+function newlineOf(text: string): string {
+  return text.includes("\r\n") ? "\r\n" : "\n";
+}
+
+function valueAt(text: string, keys: TomlPath): unknown {
+  const step = (at: unknown, key: string | number): unknown =>
+    Array.isArray(at) ? (at as unknown[])[Number(key)] : isTable(at) ? at[key] : undefined;
   try {
-    return keys.reduce<unknown>((at, key) => (isTable(at) ? at[key] : undefined), parse(text));
+    return keys.reduce<unknown>(step, parse(text));
   } catch {
     return undefined;
   }

@@ -1,0 +1,120 @@
+import path from "node:path";
+import dockerignore from "@balena/dockerignore";
+import { parse as parseYaml } from "yaml";
+import * as z from "zod";
+import { escapeRegExp } from "../../workspace/text";
+import { type DockerInstruction, type DockerStage, parseDockerfile } from "../dockerfile";
+import type { Subject, TaskSource } from "./source";
+
+/** An image that the task builds. */
+export interface Build {
+  /** True for the image in which the agent works. */
+  forAgent: boolean;
+  file: string;
+  text: string;
+  stages: DockerStage[];
+  context: string;
+  ignoreFile: string;
+  /** Every file and folder of the context, relative to it. */
+  paths: string[];
+  ignores: (file: string) => boolean;
+}
+
+type Place = Pick<Build, "forAgent" | "file" | "context">;
+
+export async function buildsOf({ source, config, parts }: Subject): Promise<Build[]> {
+  const verifierFolders = parts.flatMap((part) =>
+    part.verifier.separate && !part.verifier.separate.docker_image
+      ? part.testFolders.filter((folder) => source.has(`${folder}/Dockerfile`)).slice(-1)
+      : [],
+  );
+  const places = await Promise.all([
+    placesIn(source, "environment", true, !!config.environment.docker_image),
+    ...[...new Set(verifierFolders)].map((folder) => placesIn(source, folder, false, false)),
+  ]);
+  return (await Promise.all(places.flat().map((place) => readBuild(source, place)))).flat();
+}
+
+const buildSchema = z.preprocess(
+  (build) => (typeof build === "string" ? { context: build } : build),
+  z.object({ context: z.string().default("."), dockerfile: z.string().default("Dockerfile") }),
+);
+const composeSchema = z.object({
+  services: z.record(z.string(), z.object({ build: buildSchema.optional() }).catch({})),
+});
+
+async function placesIn(source: TaskSource, folder: string, forAgent: boolean, isPrebuilt: boolean): Promise<Place[]> {
+  const services = servicesOf((await source.text(`${folder}/docker-compose.yaml`)) ?? "");
+  const main = services.main?.build ?? (isPrebuilt ? undefined : buildSchema.parse({}));
+  return Object.entries({ ...services, main: { build: main } }).flatMap(([name, { build }]) => {
+    if (!build) return [];
+    const context = path.posix.join(folder, build.context.replace("${CONTEXT_DIR}", "."), ".");
+    return [{ forAgent: forAgent && name === "main", context, file: path.posix.join(context, build.dockerfile) }];
+  });
+}
+
+function servicesOf(compose: string): z.infer<typeof composeSchema>["services"] {
+  try {
+    return composeSchema.parse(parseYaml(compose, { merge: true, logLevel: "error" })).services;
+  } catch {
+    // Compose has its own messages for this, which the build check shows.
+    return {};
+  }
+}
+
+async function readBuild(source: TaskSource, place: Place): Promise<Build[]> {
+  const text = await source.text(place.file);
+  if (text === undefined) return [];
+  const own = `${place.file}.dockerignore`;
+  const ignoreFile = source.has(own) ? own : path.posix.join(place.context, ".dockerignore");
+  const ignored = dockerignore({ ignorecase: false }).add((await source.text(ignoreFile)) ?? "");
+  const prefix = place.context === "." ? "" : `${place.context}/`;
+  const paths = source.files.filter((entry) => entry.path.startsWith(prefix)).map((entry) => entry.path.slice(prefix.length));
+  const ignores = (file: string): boolean => ignored.ignores(file);
+  return [{ ...place, text, stages: parseDockerfile(text), ignoreFile, paths, ignores }];
+}
+
+/** The stages that the image is made of, and with `copied` also those that it copies from. */
+export function stagesInUse({ stages }: Build, copied: boolean): DockerStage[] {
+  const used = new Set(stages.slice(-1));
+  for (const { instructions } of used) {
+    const flags = copied ? instructions.flatMap((instruction) => instruction.flags) : [];
+    const names = [instructions[0]?.args[0], ...flags.map((flag) => /\bfrom=([^,]+)/.exec(flag)?.[1])];
+    stages.forEach((stage, index) => {
+      if (names.some((name) => name && [stage.name, String(index)].includes(name.toLowerCase()))) used.add(stage);
+    });
+  }
+  return stages.filter((stage) => used.has(stage));
+}
+
+/** What an instruction takes from the build context, as far as the Dockerfile alone tells. */
+export function contextSources({ keyword, args, flags, text }: DockerInstruction): string[] {
+  if (!["COPY", "ADD"].includes(keyword) || flags.some((flag) => flag.startsWith("--from"))) return [];
+  if (/^\S+(\s+--\S+)*\s+\[\s*"/.test(text)) return args.slice(0, -1).filter(isLocalName);
+  // Heredocs are no files, and quotes and escapes are the builder's to split.
+  if (/\s<<|["']|\\[^\n]/.test(text)) return [];
+  // The parser has filled in variables, whose values a build argument may replace.
+  return args.slice(0, -1).filter((source) => isLocalName(source) && text.includes(source));
+}
+
+function isLocalName(source: string): boolean {
+  return !/^(\w+:\/\/|git@)|\$/.test(source);
+}
+
+/** The paths of the context that a source names, with all that lies below them. */
+export function pathsMatching(build: Build, source: string): string[] {
+  // Docker takes "../x" and "/x" to mean x in the context.
+  const clean = path.posix.join("/", source, ".").slice(1);
+  if (!clean) return build.paths;
+  const pattern = clean.replace(/\*\*\/?|\[[^\]]+\]|[^]/g, (part) => {
+    if (part.startsWith("**")) return ".*";
+    if (part === "*") return "[^/]*";
+    return part === "?" || part.length > 1 ? "[^/]" : escapeRegExp(part);
+  });
+  const matcher = new RegExp(`^${pattern}(/|$)`);
+  return build.paths.filter((file) => matcher.test(file));
+}
+
+export function withoutInstruction(text: string, { line, endLine }: DockerInstruction): string {
+  return text.split("\n").toSpliced(line - 1, endLine - line + 1).join("\n");
+}

@@ -1,0 +1,151 @@
+import path from "node:path";
+import type { PathUse } from "./path-uses";
+import { UNKNOWN } from "./script";
+import type { TextFile } from "./source";
+
+// Tests are mostly Python, with some JavaScript, Perl and Ruby. Their strings, names and calls look
+// alike, so one scan of tokens follows paths through all of them.
+const TOKEN = /#.*|[rbf]{0,2}(?:"""[^]*?"""|'''[^]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|[\w$]+|[=!]=|\S|\n/g;
+const JOINER = /^(Path|PosixPath|PurePath|join|resolve|str|abspath)$/;
+const READING = /open|read|load|pars|exists|^is_?(file|dir)$|^(get)?(size|stat)|listdir|iterdir|glob|connect|^(Zip|Excel)File$|^require$|spec_from/i;
+const OWNING = /write|^(mkdir|makedirs|touch|unlink|remove|rmtree|save\w*|to_\w+|dump|copy\w*|move|rename|symlink\w*|extract\w*)$/i;
+const STARTING = /^(run\w*|call|check_call|check_output|Popen|system|spawn\w*|exec\w*)$/;
+
+interface Token {
+  text: string;
+  line: number;
+}
+
+interface Expression {
+  value: string;
+  /** The index of the first token after it. */
+  end: number;
+}
+
+/** The paths that a test program reads or makes, as far as constants spell them out. */
+export function codePathUses({ file, text }: TextFile): PathUse[] {
+  return new PathScan(tokenize(text)).uses().map((use) => ({ ...use, file }));
+}
+
+function tokenize(text: string): Token[] {
+  let line = 1;
+  return [...text.matchAll(TOKEN)].flatMap(([token]) => {
+    const start = line;
+    line += token.split("\n").length - 1;
+    return token.startsWith("#") || token === "\n" ? [] : [{ text: token, line: start }];
+  });
+}
+
+class PathScan {
+  private readonly constants = new Map<string, string>();
+  private readonly functions = new Set<string>();
+
+  constructor(private readonly tokens: Token[]) {
+    tokens.forEach(({ text }, index) => {
+      if (text === "def" || text === "function") this.functions.add(this.at(index + 1));
+    });
+  }
+
+  private at(index: number): string {
+    return this.tokens[index]?.text ?? "";
+  }
+
+  uses(): Omit<PathUse, "file">[] {
+    const uses: Omit<PathUse, "file">[] = [];
+    const brackets: number[] = [];
+    for (let index = 0; index < this.tokens.length; index++) {
+      const token = this.at(index);
+      if ("([{".includes(token)) brackets.push(index);
+      if (")]}".includes(token)) brackets.pop();
+      if (this.at(index + 1) === "=" && !brackets.length) {
+        const assigned = this.expression(index + 2);
+        if (assigned && this.at(assigned.end) !== ".") this.constants.set(token, assigned.value);
+        else this.constants.delete(token);
+        continue;
+      }
+      const expression = this.expression(index);
+      if (!expression) continue;
+      const kind = this.kindOf(index, expression.end, brackets);
+      if (kind) uses.push({ path: expression.value, kind, line: this.tokens[index]?.line ?? 1 });
+      index = expression.end - 1;
+      if (token === "(") brackets.pop();
+    }
+    return uses;
+  }
+
+  /** Strings and known names, joined by `/` or `+`. */
+  private expression(start: number, depth = 0): Expression | undefined {
+    let left = depth < 20 ? this.operand(start, depth + 1) : undefined;
+    while (left && ["/", "+"].includes(this.at(left.end))) {
+      const right: Expression = this.operand(left.end + 1, depth + 1) ?? { value: UNKNOWN, end: left.end + 1 };
+      const value: string = this.at(left.end) === "/" ? joinPaths([left.value, right.value]) : left.value + right.value;
+      left = { value: value.slice(0, 1000), end: right.end };
+    }
+    return left;
+  }
+
+  private operand(start: number, depth: number): Expression | undefined {
+    const token = this.at(start);
+    const [, prefix, content] = /^([rbf]*)["']([^]*)["']$/.exec(token) ?? [];
+    if (content !== undefined) {
+      const filled = content.replace(/\{([^}]*)\}/g, (_, name: string) => (prefix?.includes("f") ? this.constants.get(name) : undefined) ?? UNKNOWN);
+      return { value: filled, end: start + 1 };
+    }
+    let name = start;
+    while (/^(os|path|pathlib|self|cls)$/.test(this.at(name)) && this.at(name + 1) === "." && !this.constants.has(this.at(name))) name += 2;
+    if (name === start && this.at(start - 1) === ".") return undefined;
+    if (JOINER.test(this.at(name)) && this.at(name + 1) === "(") return this.joined(name + 2, depth);
+    const isGroup = token === "(" && (!/[\w)\]]$/.test(this.at(start - 1)) || /^(assert|not|if|in|with|return|and|or)$/.test(this.at(start - 1)) || this.tokens[start - 1]?.line !== this.tokens[start]?.line);
+    if (isGroup) {
+      const inner = this.expression(start + 1, depth);
+      return inner && this.at(inner.end) === ")" ? { value: inner.value, end: inner.end + 1 } : undefined;
+    }
+    const value = this.constants.get(this.at(name));
+    return value === undefined ? undefined : { value, end: name + 1 };
+  }
+
+  private joined(start: number, depth: number): Expression | undefined {
+    const parts: string[] = [];
+    let end = start - 1;
+    do {
+      const part = this.expression(end + 1, depth);
+      if (!part) return undefined;
+      parts.push(part.value);
+      end = part.end;
+    } while (this.at(end) === ",");
+    return this.at(end) === ")" ? { value: joinPaths(parts), end: end + 1 } : undefined;
+  }
+
+  private kindOf(start: number, end: number, brackets: number[]): PathUse["kind"] | undefined {
+    // What follows an unknown folder is no path of its own.
+    if (["/", "+"].includes(this.at(start - 1))) return undefined;
+    const callees = brackets.filter((index) => index < start && this.at(index) === "(").map((index) => this.at(index - 1));
+    const isArgument = ["(", ","].includes(this.at(start - 1)) && this.at(brackets.findLast((index) => index < start) ?? -1) === "(";
+    const method = this.at(end) === "." ? this.at(end + 1) : undefined;
+    const action = method ?? (isArgument ? callees.at(-1) : undefined) ?? "";
+    const rest = this.tokens.slice(end, end + 6).map(({ text }) => text).join("");
+    if (OWNING.test(action) || (action === "open" && /^(,|\.open\()(mode=)?["'][wax]/.test(rest))) return "own";
+    if (!method && (callees.some((name) => STARTING.test(name)) || this.at(brackets.at(-1) ?? -1) === "[")) {
+      return this.isProgram(start) ? "needs" : "own";
+    }
+    if (/exists|is_?(file|dir)/.test(action) && this.isDenied(start)) return "own";
+    const isFirst = !!method || this.at(start - 1) === "(" || action === "open";
+    return isFirst && (READING.test(action) || (this.functions.has(action) && !method && /^\//.test(this.expression(start)?.value ?? ""))) ? "needs" : undefined;
+  }
+
+  /** The first word of a command, or the script that its interpreter is given. */
+  private isProgram(start: number): boolean {
+    if (this.at(start - 1) === "[") return STARTING.test(this.at(start - 3));
+    return /^(["'](python[\d.]*|bash|sh|node)["']|executable)$/.test(this.at(start - 2));
+  }
+
+  private isDenied(start: number): boolean {
+    const line = this.tokens[start]?.line;
+    const before = this.tokens.slice(Math.max(0, start - 12), start).filter((token) => token.line === line);
+    return /assert not|assertFalse/.test(before.map(({ text }) => text).join(" "));
+  }
+}
+
+function joinPaths(parts: string[]): string {
+  return parts.reduce((whole, part) => (part.startsWith("/") ? part : path.posix.join(whole, part)));
+}

@@ -1,0 +1,56 @@
+import type { Statement } from "unbash";
+import type { ProgramCall } from "../shell";
+import { type Build, buildsOf } from "./builds";
+import { installs } from "./programs";
+import { found, type LintFinding, type QuickFix } from "./rules";
+import { nodesIn, type ShellScript, testsOf } from "./script";
+import type { Subject } from "./source";
+
+export async function checkDownloads(subject: Subject): Promise<LintFinding[]> {
+  const agentImage = (await buildsOf(subject)).find(({ forAgent }) => forAgent);
+  const findings: LintFinding[] = [];
+  for (const part of subject.parts) {
+    const script = (await testsOf(subject, part))?.script;
+    const first = script?.commands.find((command) => downloads(script.call(command)));
+    if (!script || !first) continue;
+    findings.push(
+      found("download-while-grading", {
+        message: "test.sh downloads on every run, so a network fault looks like a wrong answer.",
+        fix: "Install what the tests need in the Dockerfile.",
+        quickFix: agentImage && !part.verifier.separate ? moveToImage(script, agentImage) : undefined,
+        ...script.placeOf(first),
+      }),
+    );
+  }
+  return findings;
+}
+
+function downloads(call: ProgramCall): boolean {
+  if (call.name === "uvx" || installs(call)) return !call.args.some((arg) => /^--(no-index|offline)$/.test(arg));
+  const isRemote = (arg: string): boolean => /^https?:\/\/[\w-]+(\.[\w-]+)*\.[a-z]{2,}\b/.test(arg);
+  return /^(curl|wget|git)$/.test(call.name) && call.args.some(isRemote);
+}
+
+/** Moves the lines that only install packages by name. Others depend on the state of the run. */
+function moveToImage(script: ShellScript, build: Build): QuickFix | undefined {
+  const isMovable = (statement: Statement): boolean =>
+    ["Command", "AndOr"].includes(statement.command.type) &&
+    !/[$`/#]|\s\.(\s|$)|\s-[re]\s/.test(script.textOf(statement)) &&
+    script.text[statement.pos - 1] === "\n" &&
+    script.text[statement.end] === "\n" &&
+    nodesIn(statement).every((node) => node.type !== "Command" || (installs(script.call(node)) && /^(apt|apk|pip|python)/.test(script.call(node).name)));
+  const moved = script.root.commands.filter(isMovable);
+  if (!moved.length || /\bactivate\b/.test(script.text)) return undefined;
+
+  const lines = build.text.trimEnd().split("\n");
+  const user = build.stages.at(-1)?.instructions.find(({ keyword }) => keyword === "USER");
+  const run = `RUN ${moved.map((statement) => script.textOf(statement)).join(" \\\n && ")}`;
+  return {
+    title: "Move the installs to the Dockerfile",
+    safe: false,
+    files: {
+      [script.file]: moved.reduceRight((text, { pos, end }) => text.slice(0, pos) + text.slice(end + 1), script.text),
+      [build.file]: `${lines.toSpliced(user ? user.line - 1 : lines.length, 0, run).join("\n")}\n`,
+    },
+  };
+}

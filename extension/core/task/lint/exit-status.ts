@@ -1,0 +1,152 @@
+import path from "node:path";
+import type { Command, Pipeline, Statement, SyntaxNode } from "unbash";
+import { shorten } from "../../workspace/text";
+import { COMPARER, installs, INTERPRETER, READER, runsTests } from "./programs";
+import { REWARD_NAME } from "./reward";
+import { found, type LintFinding, type QuickFix } from "./rules";
+import { allTestsOf, nodesIn, type ShellScript } from "./script";
+import { type Position, type Step, traceScript } from "./shell-flow";
+import { isCode, type Subject, type TextFile, withoutComments } from "./source";
+
+/** Programs that succeed whatever is piped into them. */
+const FILTER = /^(tee|cat|head|tail|sed|sort|uniq|cut|tr|wc|ts|column)$/;
+const CAN_FAIL = /\b(assert|raise|throw|die)|\b(exit|SystemExit)\b[ (]*[^0) (\n]|^\s*set -\w*e/m;
+
+export async function checkExitStatus(subject: Subject): Promise<LintFinding[]> {
+  return (await allTestsOf(subject)).flatMap(({ script, helpers }) =>
+    script ? new StatusReader(script, helpers.filter(isCode)).findings() : [],
+  );
+}
+
+/** Finds where test.sh loses a check's exit status, or is ended by it. */
+class StatusReader {
+  constructor(
+    private readonly script: ShellScript,
+    private readonly helpers: TextFile[],
+  ) {}
+
+  findings(): LintFinding[] {
+    const steps = traceScript(this.script, (node) => this.writesReward(node));
+    const fatal = steps.find((step) => this.endsScript(step));
+    const pipes = steps.filter((step) => this.losesStatus(step));
+    return [...(fatal ? [this.endsEarly(fatal)] : []), ...pipes.map((step) => this.wrongStatus(step))];
+  }
+
+  private writesReward(node: SyntaxNode): boolean {
+    const calls = nodesIn(node).flatMap((inner) => (inner.type === "Command" ? [this.script.call(inner)] : []));
+    if (calls.length === 1 && /^(rm|cat|ls|test|\[)$/.test(calls[0]?.name ?? "") && !this.script.textOf(node).includes(">")) return false;
+    const text = this.script.expanded(node);
+    const writers = this.helpers.filter((helper) => REWARD_NAME.test(withoutComments(helper.text)));
+    const runsAnyHelper = calls.some(runsTests) || this.helpersIn(text).length > 0;
+    // One helper may import or start another, so any of them may be the one that writes.
+    const ownWrites = this.script.nodes.some((inner) => inner.type === "Redirect" && REWARD_NAME.test(this.script.expanded(inner)));
+    return (
+      REWARD_NAME.test(text) ||
+      (text.includes("rewardkit") && !calls.some(installs)) ||
+      this.helpersIn(text).some((helper) => writers.includes(helper)) ||
+      (runsAnyHelper && writers.length > 0 && !ownWrites)
+    );
+  }
+
+  private helpersIn(text: string): TextFile[] {
+    const names = new Set(text.split(/[\s/"']+/));
+    return this.helpers.filter(({ file }) => names.has(path.posix.basename(file)));
+  }
+
+  private endsScript({ node, state, position }: Step): boolean {
+    if (!state.errexit || state.rewarded || position.guarded || this.writesReward(node)) return false;
+    if (node.type === "TestCommand") return true;
+    const commands = node.type === "Pipeline" ? node.commands.slice(state.pipefail ? 0 : -1) : [node];
+    return commands.some((command) => command.type === "Command" && this.judges(command, position));
+  }
+
+  /** Whether a command fails when the work is wrong. A failed set-up is rightly an error. */
+  private judges(command: Command, position: Position): boolean {
+    const call = this.script.call(command);
+    if (!command.name) return this.substitutionJudges(command, position);
+    if (installs(call)) return false;
+    if (runsTests(call) || this.isStatusRead(position.next)) return true;
+    if (COMPARER.test(call.name)) return !/\/(tests|logs)\//.test(call.args.at(-1) ?? "") || /diff|cmp/.test(call.name);
+    const text = this.script.expanded(command);
+    const helpers = INTERPRETER.test(call.name) || call.program.includes("/") ? this.helpersIn(text) : [];
+    if (helpers.length) return helpers.some((helper) => CAN_FAIL.test(withoutComments(helper.text)));
+    if (INTERPRETER.test(call.name) && CAN_FAIL.test(text)) return true;
+    const ran = INTERPRETER.test(call.name) ? call.args.find((arg) => !arg.startsWith("-")) : call.program;
+    return /^\/(app|work\w*|home|root|srv)\/(?!\.)\S+$/.test(ran ?? "") && !ran?.includes("/bin/");
+  }
+
+  /** `actual=$(cat /app/out.txt)` fails without that file, unless the script has looked first. */
+  private substitutionJudges(assignment: Command, position: Position): boolean {
+    const before = this.script.text.slice(0, assignment.pos);
+    return nodesIn(assignment).some((node) => {
+      if (node.type !== "CommandExpansion") return false;
+      const inner = node.script?.commands.at(-1)?.command;
+      if (inner?.type !== "Command") return false;
+      const call = this.script.call(inner);
+      if (runsTests(call) || this.isStatusRead(position.next)) return true;
+      const readsWork = READER.test(call.name) && call.args.some((arg) => /^\/(?!tests|logs|tmp|proc|etc|dev)\w+\/[\w./-]+$/.test(arg));
+      return readsWork && !/(\[|\btest)\s+(!\s+)?-[efrs]\s/.test(before);
+    });
+  }
+
+  private isStatusRead(next: Statement | undefined): boolean {
+    if (!next) return false;
+    const first = next.command.type === "If" ? next.command.clause : next;
+    return /\$\{?\?/.test(this.script.textOf(first));
+  }
+
+  private losesStatus({ node, state, position }: Step): boolean {
+    if (node.type !== "Pipeline" || state.pipefail || !this.hidesCheck(node, position)) return false;
+    if (this.script.text.slice(node.end).includes("PIPESTATUS")) return false;
+    if (this.isStatusRead(position.next) || position.decides) return true;
+    const next = position.next && this.script.textOf(position.next);
+    return state.errexit && !position.guarded && /^echo\s+["']?1\b/.test(next ?? "");
+  }
+
+  private hidesCheck({ commands }: Pipeline, position: Position): boolean {
+    const last = commands.at(-1);
+    if (commands.length < 2 || last?.type !== "Command" || !FILTER.test(this.script.call(last).name)) return false;
+    return commands.slice(0, -1).flatMap(nodesIn).some((node) => {
+      if (node.type !== "Command") return false;
+      const call = this.script.call(node);
+      if (this.writesReward(node) || installs(call)) return false;
+      return INTERPRETER.test(call.name) || this.script.functions.has(call.name) || this.judges(node, { ...position, next: undefined });
+    });
+  }
+
+  private endsEarly({ node }: Step): LintFinding {
+    return found("set-e-before-reward", {
+      message: `Under set -e, test.sh ends without a reward when "${this.quote(node)}" fails.`,
+      fix: "Write a reward of 0 first, or run the check as the condition of an if.",
+      quickFix: this.prepend("Write a reward of 0 first", "mkdir -p /logs/verifier\n" + this.defaultReward()),
+      ...this.script.placeOf(node),
+    });
+  }
+
+  private defaultReward(): string {
+    const usesText = this.script.text.includes("reward.txt") || !this.script.text.includes("reward.json");
+    return usesText ? "echo 0 > /logs/verifier/reward.txt\n" : `echo '{"reward": 0}' > /logs/verifier/reward.json\n`;
+  }
+
+  private wrongStatus({ node }: Step): LintFinding {
+    const isBash = !/^#!.*\b(da)?sh\b/.test(this.script.text);
+    return found("pipe-status", {
+      message: `The exit status of "${this.quote(node)}" is that of its last command, so a failed check counts as passed.`,
+      fix: "Add set -o pipefail, or read ${PIPESTATUS[0]}.",
+      // Under set -e, pipefail would trade this fault for a missing reward, which the next lint shows.
+      quickFix: isBash ? this.prepend("Add set -o pipefail", "set -o pipefail\n") : undefined,
+      ...this.script.placeOf(node),
+    });
+  }
+
+  private quote(node: SyntaxNode): string {
+    return shorten(this.script.textOf(node).replace(/\s*\\?\n\s*/g, " "), 60);
+  }
+
+  /** Puts lines before the script's first command, below its opening comments. */
+  private prepend(title: string, lines: string): QuickFix {
+    const { file, text, root } = this.script;
+    const start = text.lastIndexOf("\n", root.commands[0]?.pos ?? 0) + 1;
+    return { title, safe: true, files: { [file]: text.slice(0, start) + lines + text.slice(start) } };
+  }
+}

@@ -1,0 +1,56 @@
+import { lineAt } from "../../workspace/text";
+import { TASK_FILE } from "../config";
+import { found, type LintFinding } from "./rules";
+import { isCode, solveScriptOf, type Subject, testScriptIn, withoutComments } from "./source";
+
+export async function checkShebangs({ source, parts }: Subject): Promise<LintFinding[]> {
+  const scripts = await source.texts(parts.flatMap((part) => [testScriptIn(source, part), solveScriptOf(part)]));
+  return scripts
+    .filter(({ text }) => text.trim() && !text.startsWith("#!"))
+    .map(({ file, text }) => {
+      const [misplaced = "", shebang = "#!/bin/bash"] = /(?<=^(?:[ \t]*(?:#.*)?\n)*)[ \t]*(#!\/.*)\n/.exec(text.slice(0, 2000)) ?? [];
+      return found("missing-shebang", {
+        message: `${file} does not start with a #! line, so the runner's own shell reads it.`,
+        fix: `Make ${shebang} its first line.`,
+        file,
+        line: 1,
+        quickFix: {
+          title: `Start with ${shebang}`,
+          // Bash runs it today, and any other interpreter or option would change what it does.
+          safe: /\bbash$/.test(shebang),
+          files: { [file]: `${shebang}\n${text.replace(misplaced, "")}` },
+        },
+      });
+    });
+}
+
+const RANDOMNESS =
+  /\b(random\.(?!seed|Random|default_rng|RandomState)\w+\(|(Random|default_rng|RandomState)\(\s*\)|secrets\.\w+\(|os\.urandom\(|Math\.random\(|shuf\s|sort\s+-R\b|from random import\b)|\$\{?S?RANDOM\b|\/dev\/u?random\b/;
+const SEED = /\b(seed|srand)\(\s*[^\s)]|\bRANDOM=|--random-source|\b(Random|default_rng)\(\s*[^\s)]/;
+
+export async function checkRandomness({ source, parts }: Subject): Promise<LintFinding[]> {
+  const files = await source.textsBelow(...parts.flatMap((part) => part.testFolders));
+  return files.filter(isCode).flatMap(({ file, text }) => {
+    const code = withoutComments(text);
+    const use = RANDOMNESS.exec(code);
+    if (!use || SEED.test(code)) return [];
+    const message = "The tests use randomness without a seed, so two runs may disagree.";
+    return [found("random-tests", { message, fix: "Set a fixed seed.", file, line: lineAt(text, use.index) })];
+  });
+}
+
+export async function checkCanaries({ source, parts }: Subject): Promise<LintFinding[]> {
+  const files = await source.texts([
+    TASK_FILE,
+    "environment/Dockerfile",
+    ...parts.flatMap((part) => [part.instructionFile, testScriptIn(source, part), solveScriptOf(part)]),
+  ]);
+  for (const { file, text } of files) {
+    const canary = /canary GUID|BENCHMARK DATA SHOULD NEVER APPEAR/i.exec(text);
+    if (!canary) continue;
+    const message = "The task carries a benchmark's canary: its authors ask that it is not trained on.";
+    const fix = "Keep it, and the tasks made from it, out of training data.";
+    return [found("canary", { message, fix, file, line: lineAt(text, canary.index) })];
+  }
+  return [];
+}
