@@ -1,4 +1,5 @@
-import { DockerfileParser, From, JSONInstruction, type Instruction } from "dockerfile-ast";
+import { DockerfileParser, From, type Instruction } from "dockerfile-ast";
+import * as z from "zod";
 
 export interface DockerInstruction {
   keyword: string;
@@ -54,11 +55,9 @@ export function parseDockerfile(text: string): DockerStage[] {
 }
 
 function describe(instruction: Instruction): DockerInstruction {
-  const isCopy = ["COPY", "ADD"].includes(instruction.getKeyword());
-  const quoted = isCopy && instruction instanceof JSONInstruction ? instruction.getJSONStrings() : [];
-  const words = (quoted.length ? quoted : instruction.getArguments()).map((word) =>
-    word.getValue().replace(/^"(.*)"$/, "$1"),
-  );
+  const words =
+    listedWords(instruction) ??
+    instruction.getArguments().map((word) => word.getValue().replace(/^"(.*)"$/, "$1"));
   const opening = /^\S+((?:[\s\\]+--\S+)*)/.exec(instruction.getTextContent())?.[1] ?? "";
   return {
     keyword: instruction.getKeyword(),
@@ -68,6 +67,20 @@ function describe(instruction: Instruction): DockerInstruction {
     endLine: instruction.getRange().end.line + 1,
     text: instruction.getTextContent(),
   };
+}
+
+/** The words of `COPY ["a b", "c"]`. The parser's own reading drops their spaces. */
+function listedWords(instruction: Instruction): string[] | undefined {
+  if (!["COPY", "ADD"].includes(instruction.getKeyword())) return undefined;
+  const list = instruction
+    .getTextContent()
+    .replace(/\\\n/g, "")
+    .replace(/^\S+(\s+--\S+)*/, "");
+  try {
+    return z.array(z.string()).parse(JSON.parse(list));
+  } catch {
+    return undefined;
+  }
 }
 
 /** The working folder that the Dockerfile itself sets, if it sets one. */

@@ -88,7 +88,8 @@ export function outlineToml(text: string): TomlLine[] {
   function open(names: string[], addsEntry: boolean): TomlPath {
     return names.reduce<TomlPath>((outer, name, index) => {
       const list = [...outer, name].join("\0");
-      if (addsEntry && index === names.length - 1) lastEntries.set(list, (lastEntries.get(list) ?? -1) + 1);
+      if (addsEntry && index === names.length - 1)
+        lastEntries.set(list, (lastEntries.get(list) ?? -1) + 1);
       const entry = lastEntries.get(list);
       return entry === undefined ? [...outer, name] : [...outer, name, entry];
     }, []);

@@ -1,27 +1,49 @@
 import path from "node:path";
 import type { DockerInstruction } from "../dockerfile";
-import { type Build, buildsOf, contextSources, pathsMatching, stagesInUse, withoutInstruction } from "./builds";
+import {
+  type Build,
+  buildsOf,
+  contextSources,
+  pathsMatching,
+  stagesInUse,
+  withoutInstruction,
+} from "./builds";
 import { found, type LintFinding, type QuickFix } from "./rules";
 import type { Subject } from "./source";
 
 /** Tests often keep a copy of an input or a helper, so an equal file counts only by such a name. */
-const TELLING_NAME = /(^|[/_.-])(expected|answers?|golden|solutions?|solve|oracle|truth)([/_.-]|$)|(^|\/)(test\.sh|test_outputs\.py|(check|grade|verify)\.\w+)$/i;
+const TELLING_NAME =
+  /(^|[/_.-])(expected|answers?|golden|solutions?|solve|oracle|truth)([/_.-]|$)|(^|\/)(test\.sh|test_outputs\.py|(check|grade|verify)\.\w+)$/i;
 const GRADING_FOLDER = /^(steps\/[^/]+\/)?(tests|solution)\//;
 
 export async function checkAnswersInImage(subject: Subject): Promise<LintFinding[]> {
   const build = (await buildsOf(subject)).find(({ forAgent }) => forAgent);
   if (!build) return [];
-  const told = (await subject.source.texts(subject.parts.map((part) => part.instructionFile))).map(({ text }) => text).join("\n");
+  const told = (await subject.source.texts(subject.parts.map((part) => part.instructionFile)))
+    .map(({ text }) => text)
+    .join("\n");
   const instructions = stagesInUse(build, false).flatMap((stage) => stage.instructions);
   const findings: LintFinding[] = [];
   for (const [index, copy] of instructions.entries()) {
-    const hiding = instructions.slice(index + 1).filter(({ keyword, text }) => keyword === "RUN" && /\b(rm|shred|chmod\s+(-R\s+)?(0?[0-7]00|go?-r))/.test(text));
-    const copied = contextSources(copy).flatMap((name) => pathsMatching(build, name)).filter((file) => !build.ignores(file));
+    const hiding = instructions
+      .slice(index + 1)
+      .filter(
+        ({ keyword, text }) =>
+          keyword === "RUN" && /\b(rm|shred|chmod\s+(-R\s+)?(0?[0-7]00|go?-r))/.test(text),
+      );
+    const copied = contextSources(copy)
+      .flatMap((name) => pathsMatching(build, name))
+      .filter((file) => !build.ignores(file));
     for (const file of copied) {
       const original = await originalOf(subject, path.posix.join(build.context, file));
       if (!original || told.includes(path.posix.basename(file))) continue;
       const names = [...file.split("/"), copy.args.at(-1) ?? file];
-      if (hiding.some(({ args }) => args.some((arg) => names.some((name) => arg === name || arg.endsWith(`/${name}`))))) continue;
+      if (
+        hiding.some(({ args }) =>
+          args.some((arg) => names.some((name) => arg === name || arg.endsWith(`/${name}`))),
+        )
+      )
+        continue;
       findings.push(
         found("answers-in-image", {
           message: `${copy.keyword} gives the agent ${file}, which is the same as ${original}.`,
@@ -51,13 +73,27 @@ async function originalOf({ source }: Subject, file: string): Promise<string | u
   return undefined;
 }
 
-async function keepOut({ source }: Subject, build: Build, copy: DockerInstruction, file: string): Promise<QuickFix | undefined> {
+async function keepOut(
+  { source }: Subject,
+  build: Build,
+  copy: DockerInstruction,
+  file: string,
+): Promise<QuickFix | undefined> {
   const sources = contextSources(copy);
-  const holdsOnlyThis = (name: string): boolean => pathsMatching(build, name).every((match) => `${file}/`.startsWith(`${match}/`));
+  const holdsOnlyThis = (name: string): boolean =>
+    pathsMatching(build, name).every((match) => `${file}/`.startsWith(`${match}/`));
   if (!sources.some((name) => name !== "." && holdsOnlyThis(name))) {
     const rules = ((await source.text(build.ignoreFile)) ?? "").replace(/(?<=[^\n])$/, "\n");
-    return { title: `Add ${file} to .dockerignore`, safe: false, files: { [build.ignoreFile]: `${rules}${file}\n` } };
+    return {
+      title: `Add ${file} to .dockerignore`,
+      safe: false,
+      files: { [build.ignoreFile]: `${rules}${file}\n` },
+    };
   }
   if (sources.length > 1) return undefined;
-  return { title: `Remove this ${copy.keyword}`, safe: false, files: { [build.file]: withoutInstruction(build.text, copy) } };
+  return {
+    title: `Remove this ${copy.keyword}`,
+    safe: false,
+    files: { [build.file]: withoutInstruction(build.text, copy) },
+  };
 }

@@ -43,13 +43,24 @@ const composeSchema = z.object({
   services: z.record(z.string(), z.object({ build: buildSchema.optional() }).catch({})),
 });
 
-async function placesIn(source: TaskSource, folder: string, forAgent: boolean, isPrebuilt: boolean): Promise<Place[]> {
+async function placesIn(
+  source: TaskSource,
+  folder: string,
+  forAgent: boolean,
+  isPrebuilt: boolean,
+): Promise<Place[]> {
   const services = servicesOf((await source.text(`${folder}/docker-compose.yaml`)) ?? "");
   const main = services.main?.build ?? (isPrebuilt ? undefined : buildSchema.parse({}));
   return Object.entries({ ...services, main: { build: main } }).flatMap(([name, { build }]) => {
     if (!build) return [];
     const context = path.posix.join(folder, build.context.replace("${CONTEXT_DIR}", "."), ".");
-    return [{ forAgent: forAgent && name === "main", context, file: path.posix.join(context, build.dockerfile) }];
+    return [
+      {
+        forAgent: forAgent && name === "main",
+        context,
+        file: path.posix.join(context, build.dockerfile),
+      },
+    ];
   });
 }
 
@@ -69,7 +80,9 @@ async function readBuild(source: TaskSource, place: Place): Promise<Build[]> {
   const ignoreFile = source.has(own) ? own : path.posix.join(place.context, ".dockerignore");
   const ignored = dockerignore({ ignorecase: false }).add((await source.text(ignoreFile)) ?? "");
   const prefix = place.context === "." ? "" : `${place.context}/`;
-  const paths = source.files.filter((entry) => entry.path.startsWith(prefix)).map((entry) => entry.path.slice(prefix.length));
+  const paths = source.files
+    .filter((entry) => entry.path.startsWith(prefix))
+    .map((entry) => entry.path.slice(prefix.length));
   const ignores = (file: string): boolean => ignored.ignores(file);
   return [{ ...place, text, stages: parseDockerfile(text), ignoreFile, paths, ignores }];
 }
@@ -79,9 +92,13 @@ export function stagesInUse({ stages }: Build, copied: boolean): DockerStage[] {
   const used = new Set(stages.slice(-1));
   for (const { instructions } of used) {
     const flags = copied ? instructions.flatMap((instruction) => instruction.flags) : [];
-    const names = [instructions[0]?.args[0], ...flags.map((flag) => /\bfrom=([^,]+)/.exec(flag)?.[1])];
+    const names = [
+      instructions[0]?.args[0],
+      ...flags.map((flag) => /\bfrom=([^,]+)/.exec(flag)?.[1]),
+    ];
     stages.forEach((stage, index) => {
-      if (names.some((name) => name && [stage.name, String(index)].includes(name.toLowerCase()))) used.add(stage);
+      if (names.some((name) => name && [stage.name, String(index)].includes(name.toLowerCase())))
+        used.add(stage);
     });
   }
   return stages.filter((stage) => used.has(stage));
@@ -89,7 +106,8 @@ export function stagesInUse({ stages }: Build, copied: boolean): DockerStage[] {
 
 /** What an instruction takes from the build context, as far as the Dockerfile alone tells. */
 export function contextSources({ keyword, args, flags, text }: DockerInstruction): string[] {
-  if (!["COPY", "ADD"].includes(keyword) || flags.some((flag) => flag.startsWith("--from"))) return [];
+  if (!["COPY", "ADD"].includes(keyword) || flags.some((flag) => flag.startsWith("--from")))
+    return [];
   if (/^\S+(\s+--\S+)*\s+\[\s*"/.test(text)) return args.slice(0, -1).filter(isLocalName);
   // Heredocs are no files, and quotes and escapes are the builder's to split.
   if (/\s<<|["']|\\[^\n]/.test(text)) return [];
@@ -116,5 +134,8 @@ export function pathsMatching(build: Build, source: string): string[] {
 }
 
 export function withoutInstruction(text: string, { line, endLine }: DockerInstruction): string {
-  return text.split("\n").toSpliced(line - 1, endLine - line + 1).join("\n");
+  return text
+    .split("\n")
+    .toSpliced(line - 1, endLine - line + 1)
+    .join("\n");
 }

@@ -5,10 +5,13 @@ import type { TextFile } from "./source";
 
 // Tests are mostly Python, with some JavaScript, Perl and Ruby. Their strings, names and calls look
 // alike, so one scan of tokens follows paths through all of them.
-const TOKEN = /#.*|[rbf]{0,2}(?:"""[^]*?"""|'''[^]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|[\w$]+|[=!]=|\S|\n/g;
+const TOKEN =
+  /#.*|[rbf]{0,2}(?:"""[^]*?"""|'''[^]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|[\w$]+|[=!]=|\S|\n/g;
 const JOINER = /^(Path|PosixPath|PurePath|join|resolve|str|abspath)$/;
-const READING = /open|read|load|pars|exists|^is_?(file|dir)$|^(get)?(size|stat)|listdir|iterdir|glob|connect|^(Zip|Excel)File$|^require$|spec_from/i;
-const OWNING = /write|^(mkdir|makedirs|touch|unlink|remove|rmtree|save\w*|to_\w+|dump|copy\w*|move|rename|symlink\w*|extract\w*)$/i;
+const READING =
+  /open|read|load|pars|exists|^is_?(file|dir)$|^(get)?(size|stat)|listdir|iterdir|glob|connect|^(Zip|Excel)File$|^require$|spec_from/i;
+const OWNING =
+  /write|^(mkdir|makedirs|touch|unlink|remove|rmtree|save\w*|to_\w+|dump|copy\w*|move|rename|symlink\w*|extract\w*)$/i;
 const STARTING = /^(run\w*|call|check_call|check_output|Popen|system|spawn\w*|exec\w*)$/;
 
 interface Token {
@@ -77,8 +80,12 @@ class PathScan {
   private expression(start: number, depth = 0): Expression | undefined {
     let left = depth < 20 ? this.operand(start, depth + 1) : undefined;
     while (left && ["/", "+"].includes(this.at(left.end))) {
-      const right: Expression = this.operand(left.end + 1, depth + 1) ?? { value: UNKNOWN, end: left.end + 1 };
-      const value: string = this.at(left.end) === "/" ? joinPaths([left.value, right.value]) : left.value + right.value;
+      const right: Expression = this.operand(left.end + 1, depth + 1) ?? {
+        value: UNKNOWN,
+        end: left.end + 1,
+      };
+      const value: string =
+        this.at(left.end) === "/" ? joinPaths([left.value, right.value]) : left.value + right.value;
       left = { value: value.slice(0, 1000), end: right.end };
     }
     return left;
@@ -88,17 +95,33 @@ class PathScan {
     const token = this.at(start);
     const [, prefix, content] = /^([rbf]*)["']([^]*)["']$/.exec(token) ?? [];
     if (content !== undefined) {
-      const filled = content.replace(/\{([^}]*)\}/g, (_, name: string) => (prefix?.includes("f") ? this.constants.get(name) : undefined) ?? UNKNOWN);
+      const filled = content.replace(
+        /\{([^}]*)\}/g,
+        (_, name: string) =>
+          (prefix?.includes("f") ? this.constants.get(name) : undefined) ?? UNKNOWN,
+      );
       return { value: filled, end: start + 1 };
     }
     let name = start;
-    while (/^(os|path|pathlib|self|cls)$/.test(this.at(name)) && this.at(name + 1) === "." && !this.constants.has(this.at(name))) name += 2;
+    while (
+      /^(os|path|pathlib|self|cls)$/.test(this.at(name)) &&
+      this.at(name + 1) === "." &&
+      !this.constants.has(this.at(name))
+    )
+      name += 2;
     if (name === start && this.at(start - 1) === ".") return undefined;
-    if (JOINER.test(this.at(name)) && this.at(name + 1) === "(") return this.joined(name + 2, depth);
-    const isGroup = token === "(" && (!/[\w)\]]$/.test(this.at(start - 1)) || /^(assert|not|if|in|with|return|and|or)$/.test(this.at(start - 1)) || this.tokens[start - 1]?.line !== this.tokens[start]?.line);
+    if (JOINER.test(this.at(name)) && this.at(name + 1) === "(")
+      return this.joined(name + 2, depth);
+    const isGroup =
+      token === "(" &&
+      (!/[\w)\]]$/.test(this.at(start - 1)) ||
+        /^(assert|not|if|in|with|return|and|or)$/.test(this.at(start - 1)) ||
+        this.tokens[start - 1]?.line !== this.tokens[start]?.line);
     if (isGroup) {
       const inner = this.expression(start + 1, depth);
-      return inner && this.at(inner.end) === ")" ? { value: inner.value, end: inner.end + 1 } : undefined;
+      return inner && this.at(inner.end) === ")"
+        ? { value: inner.value, end: inner.end + 1 }
+        : undefined;
     }
     const value = this.constants.get(this.at(name));
     return value === undefined ? undefined : { value, end: name + 1 };
@@ -119,18 +142,33 @@ class PathScan {
   private kindOf(start: number, end: number, brackets: number[]): PathUse["kind"] | undefined {
     // What follows an unknown folder is no path of its own.
     if (["/", "+"].includes(this.at(start - 1))) return undefined;
-    const callees = brackets.filter((index) => index < start && this.at(index) === "(").map((index) => this.at(index - 1));
-    const isArgument = ["(", ","].includes(this.at(start - 1)) && this.at(brackets.findLast((index) => index < start) ?? -1) === "(";
+    const callees = brackets
+      .filter((index) => index < start && this.at(index) === "(")
+      .map((index) => this.at(index - 1));
+    const isArgument =
+      ["(", ","].includes(this.at(start - 1)) &&
+      this.at(brackets.findLast((index) => index < start) ?? -1) === "(";
     const method = this.at(end) === "." ? this.at(end + 1) : undefined;
     const action = method ?? (isArgument ? callees.at(-1) : undefined) ?? "";
-    const rest = this.tokens.slice(end, end + 6).map(({ text }) => text).join("");
-    if (OWNING.test(action) || (action === "open" && /^(,|\.open\()(mode=)?["'][wax]/.test(rest))) return "own";
-    if (!method && (callees.some((name) => STARTING.test(name)) || this.at(brackets.at(-1) ?? -1) === "[")) {
+    const rest = this.tokens
+      .slice(end, end + 6)
+      .map(({ text }) => text)
+      .join("");
+    if (OWNING.test(action) || (action === "open" && /^(,|\.open\()(mode=)?["'][wax]/.test(rest)))
+      return "own";
+    if (
+      !method &&
+      (callees.some((name) => STARTING.test(name)) || this.at(brackets.at(-1) ?? -1) === "[")
+    ) {
       return this.isProgram(start) ? "needs" : "own";
     }
     if (/exists|is_?(file|dir)/.test(action) && this.isDenied(start)) return "own";
     const isFirst = !!method || this.at(start - 1) === "(" || action === "open";
-    return isFirst && (READING.test(action) || (this.functions.has(action) && !method && /^\//.test(this.expression(start)?.value ?? ""))) ? "needs" : undefined;
+    return isFirst &&
+      (READING.test(action) ||
+        (this.functions.has(action) && !method && /^\//.test(this.expression(start)?.value ?? "")))
+      ? "needs"
+      : undefined;
   }
 
   /** The first word of a command, or the script that its interpreter is given. */
@@ -141,11 +179,15 @@ class PathScan {
 
   private isDenied(start: number): boolean {
     const line = this.tokens[start]?.line;
-    const before = this.tokens.slice(Math.max(0, start - 12), start).filter((token) => token.line === line);
+    const before = this.tokens
+      .slice(Math.max(0, start - 12), start)
+      .filter((token) => token.line === line);
     return /assert not|assertFalse/.test(before.map(({ text }) => text).join(" "));
   }
 }
 
 function joinPaths(parts: string[]): string {
-  return parts.reduce((whole, part) => (part.startsWith("/") ? part : path.posix.join(whole, part)));
+  return parts.reduce((whole, part) =>
+    part.startsWith("/") ? part : path.posix.join(whole, part),
+  );
 }

@@ -1,6 +1,13 @@
 import path from "node:path";
 import type { DockerInstruction } from "../dockerfile";
-import { type Build, buildsOf, contextSources, pathsMatching, stagesInUse, withoutInstruction } from "./builds";
+import {
+  type Build,
+  buildsOf,
+  contextSources,
+  pathsMatching,
+  stagesInUse,
+  withoutInstruction,
+} from "./builds";
 import { found, type LintFinding } from "./rules";
 import type { Subject, TaskSource } from "./source";
 
@@ -19,7 +26,9 @@ export async function checkCopySources(subject: Subject): Promise<LintFinding[]>
 function isMissing(source: TaskSource, build: Build, name: string): boolean {
   const inTask = path.posix.join(build.context, path.posix.join("/", name, "."), ".");
   // BuildKit lets a pattern match nothing, and what lies behind a link is not listed.
-  const isBehindLink = source.files.some((entry) => entry.kind === "link" && inTask.startsWith(`${entry.path}/`));
+  const isBehindLink = source.files.some(
+    (entry) => entry.kind === "link" && inTask.startsWith(`${entry.path}/`),
+  );
   if (/[*?[]/.test(name) || inTask === build.context || isBehindLink) return false;
   return pathsMatching(build, name).every(build.ignores);
 }
@@ -29,17 +38,28 @@ function describe(build: Build, copy: DockerInstruction, name: string): LintFind
   const opening = `${copy.keyword} names ${name}, which`;
   if (pathsMatching(build, name).length) {
     const fix = `Take it out of ${build.ignoreFile}, or do not copy it.`;
-    return found("copy-source-missing", { message: `${opening} ${build.ignoreFile} leaves out.`, fix, ...place });
+    return found("copy-source-missing", {
+      message: `${opening} ${build.ignoreFile} leaves out.`,
+      fix,
+      ...place,
+    });
   }
   const message = `${opening} is not in the build context, ${build.context}/.`;
   if (!build.forAgent || !/^[./]*(tests|solution)(\/|$)/.test(name)) {
-    return found("copy-source-missing", { message, fix: `Put it in ${build.context}/, or correct the name.`, ...place });
+    return found("copy-source-missing", {
+      message,
+      fix: `Put it in ${build.context}/, or correct the name.`,
+      ...place,
+    });
   }
   const files = { [build.file]: withoutInstruction(build.text, copy) };
   return found("copy-source-missing", {
     message,
     fix: "Do not copy it: the tests and the solution are uploaded when they are needed.",
-    quickFix: copy.args.length === 2 ? { title: `Remove this ${copy.keyword}`, safe: false, files } : undefined,
+    quickFix:
+      copy.args.length === 2
+        ? { title: `Remove this ${copy.keyword}`, safe: false, files }
+        : undefined,
     ...place,
   });
 }

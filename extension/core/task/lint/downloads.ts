@@ -17,7 +17,8 @@ export async function checkDownloads(subject: Subject): Promise<LintFinding[]> {
       found("download-while-grading", {
         message: "test.sh downloads on every run, so a network fault looks like a wrong answer.",
         fix: "Install what the tests need in the Dockerfile.",
-        quickFix: agentImage && !part.verifier.separate ? moveToImage(script, agentImage) : undefined,
+        quickFix:
+          agentImage && !part.verifier.separate ? moveToImage(script, agentImage) : undefined,
         ...script.placeOf(first),
       }),
     );
@@ -26,7 +27,8 @@ export async function checkDownloads(subject: Subject): Promise<LintFinding[]> {
 }
 
 function downloads(call: ProgramCall): boolean {
-  if (call.name === "uvx" || installs(call)) return !call.args.some((arg) => /^--(no-index|offline)$/.test(arg));
+  if (call.name === "uvx" || installs(call))
+    return !call.args.some((arg) => /^--(no-index|offline)$/.test(arg));
   const isRemote = (arg: string): boolean => /^https?:\/\/[\w-]+(\.[\w-]+)*\.[a-z]{2,}\b/.test(arg);
   return /^(curl|wget|git)$/.test(call.name) && call.args.some(isRemote);
 }
@@ -38,7 +40,11 @@ function moveToImage(script: ShellScript, build: Build): QuickFix | undefined {
     !/[$`/#]|\s\.(\s|$)|\s-[re]\s/.test(script.textOf(statement)) &&
     script.text[statement.pos - 1] === "\n" &&
     script.text[statement.end] === "\n" &&
-    nodesIn(statement).every((node) => node.type !== "Command" || (installs(script.call(node)) && /^(apt|apk|pip|python)/.test(script.call(node).name)));
+    nodesIn(statement).every(
+      (node) =>
+        node.type !== "Command" ||
+        (installs(script.call(node)) && /^(apt|apk|pip|python)/.test(script.call(node).name)),
+    );
   const moved = script.root.commands.filter(isMovable);
   if (!moved.length || /\bactivate\b/.test(script.text)) return undefined;
 
@@ -49,7 +55,10 @@ function moveToImage(script: ShellScript, build: Build): QuickFix | undefined {
     title: "Move the installs to the Dockerfile",
     safe: false,
     files: {
-      [script.file]: moved.reduceRight((text, { pos, end }) => text.slice(0, pos) + text.slice(end + 1), script.text),
+      [script.file]: moved.reduceRight(
+        (text, { pos, end }) => text.slice(0, pos) + text.slice(end + 1),
+        script.text,
+      ),
       [build.file]: `${lines.toSpliced(user ? user.line - 1 : lines.length, 0, run).join("\n")}\n`,
     },
   };

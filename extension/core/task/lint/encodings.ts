@@ -22,16 +22,23 @@ const SCRIPT: Effects = {
 
 export async function checkEncodings({ source, parts }: Subject): Promise<LintFinding[]> {
   const folders = parts.flatMap((part) => [...part.testFolders, part.solutionFolder ?? []].flat());
-  const programs = source.below(...folders).filter((entry) => folders.includes(path.posix.dirname(entry.path)));
-  const ending = (extension: string): string[] => programs.map((entry) => entry.path).filter((file) => file.endsWith(extension));
-  const setups = parts.flatMap((part) => (part.workdirFolder ? [`${part.workdirFolder}/setup.sh`] : []));
+  const programs = source
+    .below(...folders)
+    .filter((entry) => folders.includes(path.posix.dirname(entry.path)));
+  const ending = (extension: string): string[] =>
+    programs.map((entry) => entry.path).filter((file) => file.endsWith(extension));
+  const setups = parts.flatMap((part) =>
+    part.workdirFolder ? [`${part.workdirFolder}/setup.sh`] : [],
+  );
   const kinds: [string[], Effects][] = [
     [[TASK_FILE], CONFIG],
     [parts.map((part) => part.instructionFile), PROSE],
     [["environment/Dockerfile", ...ending("/Dockerfile"), ...ending(".py")], PROGRAM],
     [[...ending(".sh"), ...setups], SCRIPT],
   ];
-  const checks = kinds.flatMap(([files, effects]) => files.map((file) => check(source, file, effects)));
+  const checks = kinds.flatMap(([files, effects]) =>
+    files.map((file) => check(source, file, effects)),
+  );
   return (await Promise.all(checks)).flat();
 }
 

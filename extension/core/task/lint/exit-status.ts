@@ -29,17 +29,29 @@ class StatusReader {
     const steps = traceScript(this.script, (node) => this.writesReward(node));
     const fatal = steps.find((step) => this.endsScript(step));
     const pipes = steps.filter((step) => this.losesStatus(step));
-    return [...(fatal ? [this.endsEarly(fatal)] : []), ...pipes.map((step) => this.wrongStatus(step))];
+    return [
+      ...(fatal ? [this.endsEarly(fatal)] : []),
+      ...pipes.map((step) => this.wrongStatus(step)),
+    ];
   }
 
   private writesReward(node: SyntaxNode): boolean {
-    const calls = nodesIn(node).flatMap((inner) => (inner.type === "Command" ? [this.script.call(inner)] : []));
-    if (calls.length === 1 && /^(rm|cat|ls|test|\[)$/.test(calls[0]?.name ?? "") && !this.script.textOf(node).includes(">")) return false;
+    const calls = nodesIn(node).flatMap((inner) =>
+      inner.type === "Command" ? [this.script.call(inner)] : [],
+    );
+    if (
+      calls.length === 1 &&
+      /^(rm|cat|ls|test|\[)$/.test(calls[0]?.name ?? "") &&
+      !this.script.textOf(node).includes(">")
+    )
+      return false;
     const text = this.script.expanded(node);
     const writers = this.helpers.filter((helper) => REWARD_NAME.test(withoutComments(helper.text)));
     const runsAnyHelper = calls.some(runsTests) || this.helpersIn(text).length > 0;
     // One helper may import or start another, so any of them may be the one that writes.
-    const ownWrites = this.script.nodes.some((inner) => inner.type === "Redirect" && REWARD_NAME.test(this.script.expanded(inner)));
+    const ownWrites = this.script.nodes.some(
+      (inner) => inner.type === "Redirect" && REWARD_NAME.test(this.script.expanded(inner)),
+    );
     return (
       REWARD_NAME.test(text) ||
       (text.includes("rewardkit") && !calls.some(installs)) ||
@@ -54,9 +66,11 @@ class StatusReader {
   }
 
   private endsScript({ node, state, position }: Step): boolean {
-    if (!state.errexit || state.rewarded || position.guarded || this.writesReward(node)) return false;
+    if (!state.errexit || state.rewarded || position.guarded || this.writesReward(node))
+      return false;
     if (node.type === "TestCommand") return true;
-    const commands = node.type === "Pipeline" ? node.commands.slice(state.pipefail ? 0 : -1) : [node];
+    const commands =
+      node.type === "Pipeline" ? node.commands.slice(state.pipefail ? 0 : -1) : [node];
     return commands.some((command) => command.type === "Command" && this.judges(command, position));
   }
 
@@ -66,12 +80,17 @@ class StatusReader {
     if (!command.name) return this.substitutionJudges(command, position);
     if (installs(call)) return false;
     if (runsTests(call) || this.isStatusRead(position.next)) return true;
-    if (COMPARER.test(call.name)) return !/\/(tests|logs)\//.test(call.args.at(-1) ?? "") || /diff|cmp/.test(call.name);
+    if (COMPARER.test(call.name))
+      return !/\/(tests|logs)\//.test(call.args.at(-1) ?? "") || /diff|cmp/.test(call.name);
     const text = this.script.expanded(command);
-    const helpers = INTERPRETER.test(call.name) || call.program.includes("/") ? this.helpersIn(text) : [];
-    if (helpers.length) return helpers.some((helper) => CAN_FAIL.test(withoutComments(helper.text)));
+    const helpers =
+      INTERPRETER.test(call.name) || call.program.includes("/") ? this.helpersIn(text) : [];
+    if (helpers.length)
+      return helpers.some((helper) => CAN_FAIL.test(withoutComments(helper.text)));
     if (INTERPRETER.test(call.name) && CAN_FAIL.test(text)) return true;
-    const ran = INTERPRETER.test(call.name) ? call.args.find((arg) => !arg.startsWith("-")) : call.program;
+    const ran = INTERPRETER.test(call.name)
+      ? call.args.find((arg) => !arg.startsWith("-"))
+      : call.program;
     return /^\/(app|work\w*|home|root|srv)\/(?!\.)\S+$/.test(ran ?? "") && !ran?.includes("/bin/");
   }
 
@@ -84,7 +103,9 @@ class StatusReader {
       if (inner?.type !== "Command") return false;
       const call = this.script.call(inner);
       if (runsTests(call) || this.isStatusRead(position.next)) return true;
-      const readsWork = READER.test(call.name) && call.args.some((arg) => /^\/(?!tests|logs|tmp|proc|etc|dev)\w+\/[\w./-]+$/.test(arg));
+      const readsWork =
+        READER.test(call.name) &&
+        call.args.some((arg) => /^\/(?!tests|logs|tmp|proc|etc|dev)\w+\/[\w./-]+$/.test(arg));
       return readsWork && !/(\[|\btest)\s+(!\s+)?-[efrs]\s/.test(before);
     });
   }
@@ -96,7 +117,8 @@ class StatusReader {
   }
 
   private losesStatus({ node, state, position }: Step): boolean {
-    if (node.type !== "Pipeline" || state.pipefail || !this.hidesCheck(node, position)) return false;
+    if (node.type !== "Pipeline" || state.pipefail || !this.hidesCheck(node, position))
+      return false;
     if (this.script.text.slice(node.end).includes("PIPESTATUS")) return false;
     if (this.isStatusRead(position.next) || position.decides) return true;
     const next = position.next && this.script.textOf(position.next);
@@ -105,27 +127,45 @@ class StatusReader {
 
   private hidesCheck({ commands }: Pipeline, position: Position): boolean {
     const last = commands.at(-1);
-    if (commands.length < 2 || last?.type !== "Command" || !FILTER.test(this.script.call(last).name)) return false;
-    return commands.slice(0, -1).flatMap(nodesIn).some((node) => {
-      if (node.type !== "Command") return false;
-      const call = this.script.call(node);
-      if (this.writesReward(node) || installs(call)) return false;
-      return INTERPRETER.test(call.name) || this.script.functions.has(call.name) || this.judges(node, { ...position, next: undefined });
-    });
+    if (
+      commands.length < 2 ||
+      last?.type !== "Command" ||
+      !FILTER.test(this.script.call(last).name)
+    )
+      return false;
+    return commands
+      .slice(0, -1)
+      .flatMap(nodesIn)
+      .some((node) => {
+        if (node.type !== "Command") return false;
+        const call = this.script.call(node);
+        if (this.writesReward(node) || installs(call)) return false;
+        return (
+          INTERPRETER.test(call.name) ||
+          this.script.functions.has(call.name) ||
+          this.judges(node, { ...position, next: undefined })
+        );
+      });
   }
 
   private endsEarly({ node }: Step): LintFinding {
     return found("set-e-before-reward", {
       message: `Under set -e, test.sh ends without a reward when "${this.quote(node)}" fails.`,
       fix: "Write a reward of 0 first, or run the check as the condition of an if.",
-      quickFix: this.prepend("Write a reward of 0 first", "mkdir -p /logs/verifier\n" + this.defaultReward()),
+      quickFix: this.prepend(
+        "Write a reward of 0 first",
+        "mkdir -p /logs/verifier\n" + this.defaultReward(),
+      ),
       ...this.script.placeOf(node),
     });
   }
 
   private defaultReward(): string {
-    const usesText = this.script.text.includes("reward.txt") || !this.script.text.includes("reward.json");
-    return usesText ? "echo 0 > /logs/verifier/reward.txt\n" : `echo '{"reward": 0}' > /logs/verifier/reward.json\n`;
+    const usesText =
+      this.script.text.includes("reward.txt") || !this.script.text.includes("reward.json");
+    return usesText
+      ? "echo 0 > /logs/verifier/reward.txt\n"
+      : `echo '{"reward": 0}' > /logs/verifier/reward.json\n`;
   }
 
   private wrongStatus({ node }: Step): LintFinding {
@@ -147,6 +187,10 @@ class StatusReader {
   private prepend(title: string, lines: string): QuickFix {
     const { file, text, root } = this.script;
     const start = text.lastIndexOf("\n", root.commands[0]?.pos ?? 0) + 1;
-    return { title, safe: true, files: { [file]: text.slice(0, start) + lines + text.slice(start) } };
+    return {
+      title,
+      safe: true,
+      files: { [file]: text.slice(0, start) + lines + text.slice(start) },
+    };
   }
 }

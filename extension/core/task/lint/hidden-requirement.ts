@@ -9,10 +9,12 @@ import { asShell, type Tests, testsOf, UNKNOWN } from "./script";
 import { isCode, type Subject, type TextFile, withoutComments } from "./source";
 
 /** Places that the runner or the system owns, where convention tells the agent what goes where. */
-const NOT_THE_TASKS = /^\/(tests|logs|solution|etc|usr(?!\/(src|local\/bin))|s?bin|lib\w*|proc|sys|dev|run|boot|var\/(lib|log|run|spool|cache))(\/|$)|\/\.\w+\/|\/(node_modules|__pycache__)\b/;
+const NOT_THE_TASKS =
+  /^\/(tests|logs|solution|etc|usr(?!\/(src|local\/bin))|s?bin|lib\w*|proc|sys|dev|run|boot|var\/(lib|log|run|spool|cache))(\/|$)|\/\.\w+\/|\/(node_modules|__pycache__)\b/;
 const PLAIN_PATH = /^[\p{L}\p{N}\p{M}_./ @+-]+$/u;
 /** Words by which an instruction gives the names in a folder by rule, not one by one. */
-const NAMES_BY_RULE = /\b(file (for|per)|(each|every) [^.]*\bfile|named (after|by|for)|(same|original|their) (file ?)?names?|extract|unpack|unzip|clone|restore|recover|move|copy|rename|split|install|compile|build)/i;
+const NAMES_BY_RULE =
+  /\b(file (for|per)|(each|every) [^.]*\bfile|named (after|by|for)|(same|original|their) (file ?)?names?|extract|unpack|unzip|clone|restore|recover|move|copy|rename|split|install|compile|build)/i;
 const UNPACKS = /\b(git clone|tar|unzip|wget|curl -\w*[oO])\b|^ADD\s|--from=/m;
 const MAX_FINDINGS = 5;
 
@@ -34,9 +36,15 @@ export async function checkHiddenRequirements(subject: Subject): Promise<LintFin
     if (!needs.length) continue;
     const soFar = subject.parts.slice(0, index + 1);
     const knowledge = await knowledgeOf(subject, soFar);
-    const solutions = await subject.source.textsBelow(...soFar.flatMap((one) => one.solutionFolder ?? []));
-    const oracle = part.solutionFolder && solutions.map(({ file, text }) => `${file}\n${withoutComments(text)}`).join("\n");
-    const hidden = needs.filter((use) => !isKnown(use.path, knowledge) && isOraclesSecret(use.path, oracle, knowledge));
+    const solutions = await subject.source.textsBelow(
+      ...soFar.flatMap((one) => one.solutionFolder ?? []),
+    );
+    const oracle =
+      part.solutionFolder &&
+      solutions.map(({ file, text }) => `${file}\n${withoutComments(text)}`).join("\n");
+    const hidden = needs.filter(
+      (use) => !isKnown(use.path, knowledge) && isOraclesSecret(use.path, oracle, knowledge),
+    );
     findings.push(...hidden.slice(0, MAX_FINDINGS).map((use) => describe(use, part)));
   }
   return findings;
@@ -61,17 +69,37 @@ function neededPaths({ source }: Subject, part: TaskPart, { entry, helpers }: Te
     .filter((use) => use.path && !use.path.includes("\n"))
     .map((use) => ({ ...use, path: path.posix.join(use.path, ".") }));
   const own = uses.filter(({ kind }) => kind === "own").map((use) => use.path);
-  const shipped = new Set(source.below(...part.testFolders).map((file) => path.posix.basename(file.path)));
-  const collected = part.verifier.collect.map(({ command }) => command).join("\n");
-  const fromSidecars = part.artifacts.filter(({ service }) => service !== "main").map((artifact) => artifact.source);
+  const shipped = new Set(
+    source.below(...part.testFolders).map((file) => path.posix.basename(file.path)),
+  );
+  const verifierSetup = [
+    ...part.verifier.collect.map(({ command }) => command),
+    ...helpers.filter(({ file }) => file.endsWith("/Dockerfile")).map(({ text }) => text),
+  ].join("\n");
+  const fromSidecars = part.artifacts
+    .filter(({ service }) => service !== "main")
+    .map((artifact) => artifact.source);
   const needs = uses.filter(({ kind, path: needed }) => {
-    if (kind === "own" || !PLAIN_PATH.test(needed) || needed.includes(UNKNOWN) || NOT_THE_TASKS.test(needed)) return false;
+    if (
+      kind === "own" ||
+      !PLAIN_PATH.test(needed) ||
+      needed.includes(UNKNOWN) ||
+      NOT_THE_TASKS.test(needed)
+    )
+      return false;
     const isAbsolute = needed.startsWith("/");
-    if (isAbsolute ? needed.lastIndexOf("/") === 0 && !needed.includes(".") : !/^\w[\w./-]*\.[a-z]\w{0,7}$/i.test(needed) || shipped.has(path.posix.basename(needed))) return false;
-    if (collected.includes(needed)) return false;
+    if (
+      isAbsolute
+        ? needed.lastIndexOf("/") === 0 && !needed.includes(".")
+        : !/^\w[\w./-]*\.[a-z]\w{0,7}$/i.test(needed) || shipped.has(path.posix.basename(needed))
+    )
+      return false;
+    if (hasWord(verifierSetup, path.posix.basename(needed))) return false;
     return ![...own, ...fromSidecars].some((made) => covers(made, needed));
   });
-  return needs.filter((use, index) => needs.findIndex((other) => other.path === use.path) === index);
+  return needs.filter(
+    (use, index) => needs.findIndex((other) => other.path === use.path) === index,
+  );
 }
 
 /** Code that test.sh may run, as opposed to a project that the tests keep as data. */
@@ -79,13 +107,17 @@ function isRun(helper: TextFile, entry: TextFile, helpers: TextFile[]): boolean 
   if (!isCode(helper)) return false;
   const { name, dir } = path.posix.parse(helper.file);
   if (/(^|\/)tests$/.test(dir) && /^test_|_test$|^conftest$/.test(name)) return true;
-  return [entry, ...helpers.filter(isCode)].some((other) => other !== helper && hasWord(other.text, name));
+  return [entry, ...helpers.filter(isCode)].some(
+    (other) => other !== helper && hasWord(other.text, name),
+  );
 }
 
 function covers(made: string, needed: string): boolean {
   if (made === needed || needed.endsWith(`/${made}`) || made.endsWith(`/${needed}`)) return true;
   // A top folder is handed to programs too often to say that the tests fill it.
-  return made.lastIndexOf("/") > 0 && needed.startsWith(`${made}/`) && !/^\/home\/[^/]+$/.test(made);
+  return (
+    made.lastIndexOf("/") > 0 && needed.startsWith(`${made}/`) && !/^\/home\/[^/]+$/.test(made)
+  );
 }
 
 async function knowledgeOf({ source, config }: Subject, parts: TaskPart[]): Promise<Knowledge> {
@@ -94,49 +126,81 @@ async function knowledgeOf({ source, config }: Subject, parts: TaskPart[]): Prom
   const instructions = await source.texts(parts.map((part) => part.instructionFile));
   const dockerfile = withoutComments((await source.text("environment/Dockerfile")) ?? "");
   const stage = parseDockerfile(dockerfile).at(-1);
-  const workdirs = stage?.instructions.filter(({ keyword }) => keyword === "WORKDIR").map(({ args }) => args.join(" "));
+  const workdirs = stage?.instructions
+    .filter(({ keyword }) => keyword === "WORKDIR")
+    .map(({ args }) => args.join(" "));
   return {
-    instruction: instructions.map(({ text }) => text).join("\n").replace(/\\([_*])/g, "$1").normalize(),
+    instruction: instructions
+      .map(({ text }) => text)
+      .join("\n")
+      .replace(/\\([_*])/g, "$1")
+      .normalize(),
     image: [
       ...source.below(...folders).map((entry) => entry.path),
       // The agent cannot read the Dockerfile's comments.
       ...texts.map(({ file, text }) => (file === "environment/Dockerfile" ? dockerfile : text)),
       JSON.stringify(config.environment),
-    ].join("\n").normalize(),
-    workdir: config.environment.workdir ?? (workdirs?.length ? path.posix.resolve("/", ...workdirs) : undefined),
-    isOpaque: !!config.environment.docker_image || !!stage?.baseImage?.includes("/") || UNPACKS.test(dockerfile),
+    ]
+      .join("\n")
+      .normalize(),
+    workdir:
+      config.environment.workdir ??
+      (workdirs?.length ? path.posix.resolve("/", ...workdirs) : undefined),
+    isOpaque:
+      !!config.environment.docker_image ||
+      !!stage?.baseImage?.includes("/") ||
+      UNPACKS.test(dockerfile),
   };
 }
 
 function isKnown(needed: string, { instruction, image, workdir }: Knowledge): boolean {
   const { dir, base, name } = path.posix.parse(needed.normalize());
   if (hasWord(image, base) || hasWord(instruction, needed.normalize())) return true;
-  const isNamed = (folder: string): boolean => ["", "/", workdir].includes(folder) || namesFolder(instruction, folder);
+  const isNamed = (folder: string): boolean =>
+    ["", "/", workdir].includes(folder) || namesFolder(instruction, folder);
 
   // The instruction may give the end of the path, and the folder elsewhere or not at all.
   const parts = needed.normalize().split("/");
   const givesEnd = parts.some((_, index) => {
     const folder = parts.slice(0, index).join("/");
-    const end = new RegExp(`(?<![\\w.-]|\\w/)${escapeRegExp(parts.slice(index).join("/"))}(?![\\w-]|\\.\\w)`);
-    return index > 0 && end.test(instruction) && (isNamed(folder) || !workdir || /^\/(root|home\/[^/]+)$/.test(folder));
+    const end = new RegExp(
+      `(?<![\\w.-]|\\w/)${escapeRegExp(parts.slice(index).join("/"))}(?![\\w-]|\\.\\w)`,
+    );
+    return (
+      index > 0 &&
+      end.test(instruction) &&
+      (isNamed(folder) || !workdir || /^\/(root|home\/[^/]+)$/.test(folder))
+    );
   });
   if (givesEnd || (!needed.startsWith("/") && hasWord(instruction, base))) return true;
   if (patternsIn(instruction).some((pattern) => pattern.test(needed))) return true;
 
-  const folders = parts.map((_, index) => parts.slice(0, index).join("/")).filter((folder) => folder && folder !== workdir);
-  const inNamedFolder = folders.some((folder) => folder.lastIndexOf("/") > 0 && namesFolder(instruction, folder)) || (dir !== workdir && !!dir && hasWord(instruction, dir));
-  return inNamedFolder && !hasWord(instruction, base) && (NAMES_BY_RULE.test(instruction) || hasWord(image, name));
+  const folders = parts
+    .map((_, index) => parts.slice(0, index).join("/"))
+    .filter((folder) => folder && folder !== workdir);
+  const inNamedFolder =
+    folders.some((folder) => folder.lastIndexOf("/") > 0 && namesFolder(instruction, folder)) ||
+    (dir !== workdir && !!dir && hasWord(instruction, dir));
+  return (
+    inNamedFolder &&
+    !hasWord(instruction, base) &&
+    (NAMES_BY_RULE.test(instruction) || hasWord(image, name))
+  );
 }
 
 function namesFolder(instruction: string, folder: string): boolean {
   const last = escapeRegExp(path.posix.basename(folder));
   const byLastPart = new RegExp(`(?<![\\w/.-])(\\./)?${last}(/|[\`"']|\\s+(sub)?(folder|dir))`);
-  return new RegExp(`${escapeRegExp(folder)}(?![\\w-])`).test(instruction) || byLastPart.test(instruction);
+  return (
+    new RegExp(`${escapeRegExp(folder)}(?![\\w-])`).test(instruction) ||
+    byLastPart.test(instruction)
+  );
 }
 
 /** Paths with a gap to fill in, such as out/<team>.csv, {id}.json, *.png or day-YYYY-MM-DD.log. */
 function patternsIn(instruction: string): RegExp[] {
-  const gap = /<[^<>]+>|\$?\{[^{}]+\}|\[[^[\]]+\]|\*|\$\w+|(?<![A-Z])(?:[A-Z][A-Z_]+|[NXI])(?![A-Za-z])/;
+  const gap =
+    /<[^<>]+>|\$?\{[^{}]+\}|\[[^[\]]+\]|\*|\$\w+|(?<![A-Z])(?:[A-Z][A-Z_]+|[NXI])(?![A-Za-z])/;
   const words = instruction.replace(/\*\*/g, " ").match(/(?:<[\w -]+>|[^\s`"'(),;:])+/g) ?? [];
   return words
     .map((word) => word.replace(/\.+$/, ""))
@@ -150,10 +214,16 @@ function patternsIn(instruction: string): RegExp[] {
  * An oracle that passes must make the path, so it has to name it. If it does not, a tool picks the
  * name or the base image holds the file, and the agent gets it in the same way.
  */
-function isOraclesSecret(needed: string, oracle: string | undefined, { isOpaque }: Knowledge): boolean {
+function isOraclesSecret(
+  needed: string,
+  oracle: string | undefined,
+  { isOpaque }: Knowledge,
+): boolean {
   if (oracle === undefined) return !isOpaque;
   const lines = oracle.split("\n").filter((line) => hasWord(line, path.posix.basename(needed)));
-  return lines.some((line) => !isOpaque || /(?<![->])>(?!>)|\btee\b|["']w|write|save|to_csv|out\w*\s*=/i.test(line));
+  return lines.some(
+    (line) => !isOpaque || /(?<![->])>(?!>)|\btee\b|["']w|write|save|to_csv|out\w*\s*=/i.test(line),
+  );
 }
 
 function hasWord(text: string, word: string): boolean {

@@ -14,7 +14,13 @@ const RELEASES = new Map([
 
 const CURRENT_DEBIAN = /^(debian:(1[2-9]|bookworm|trixie)|ubuntu:(2[4-9]|noble))/;
 
-const FRAGILE_STEPS: { base: RegExp; step: RegExp; unless?: RegExp; message: string; fix: string }[] = [
+const FRAGILE_STEPS: {
+  base: RegExp;
+  step: RegExp;
+  unless?: RegExp;
+  message: string;
+  fix: string;
+}[] = [
   {
     base: CURRENT_DEBIAN,
     step: /(?<!uv |\/)\bpip3? install\b/,
@@ -54,20 +60,28 @@ function unpinnedBase({ file, text }: Build, { baseImage, line }: DockerStage): 
   if (!baseImage || !name || /@|:[^/]+$/.test(name)) return [];
   const release = RELEASES.get(name);
   const pinned = `${name}:${release ?? ""}`;
-  const edited = text.split("\n").map((one, index) => (index === line - 1 ? one.replace(baseImage, pinned) : one)).join("\n");
+  const edited = text
+    .split("\n")
+    .map((one, index) => (index === line - 1 ? one.replace(baseImage, pinned) : one))
+    .join("\n");
   return [
     found("unpinned-base", {
       message: `${baseImage} changes with every release, and the task with it.`,
       fix: "Name a version or a digest.",
       file,
       line,
-      quickFix: release && edited !== text ? { title: `Use ${pinned}`, safe: false, files: { [file]: edited } } : undefined,
+      quickFix:
+        release && edited !== text
+          ? { title: `Use ${pinned}`, safe: false, files: { [file]: edited } }
+          : undefined,
     }),
   ];
 }
 
 function fragileSteps({ file, text }: Build, stage: DockerStage): LintFinding[] {
-  return FRAGILE_STEPS.filter(({ base, unless }) => base.test(stage.baseImage ?? "") && !unless?.test(text)).flatMap(({ step, message, fix }) =>
+  return FRAGILE_STEPS.filter(
+    ({ base, unless }) => base.test(stage.baseImage ?? "") && !unless?.test(text),
+  ).flatMap(({ step, message, fix }) =>
     stage.instructions
       .filter((instruction) => instruction.keyword === "RUN" && step.test(instruction.text))
       .map(({ line }) => found("fragile-build", { message, fix, file, line })),

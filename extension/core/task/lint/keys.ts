@@ -1,6 +1,15 @@
 import { type JsonSchema, keysOf, toJsonSchema } from "../../workspace/json-schema";
 import { likelyMeant } from "../../workspace/spelling";
-import { isTable, lineOfKey, namesIn, parseToml, renameTomlKey, setTomlValue, type TomlPath, type TomlTable } from "../../workspace/toml";
+import {
+  isTable,
+  lineOfKey,
+  namesIn,
+  parseToml,
+  renameTomlKey,
+  setTomlValue,
+  type TomlPath,
+  type TomlTable,
+} from "../../workspace/toml";
 import { megabytesOf, parseTaskConfig, TASK_FILE, taskConfigSchema } from "../config";
 import { found, type LintFinding, type QuickFix } from "./rules";
 import type { Subject } from "./source";
@@ -26,7 +35,8 @@ export async function checkKeys({ source }: Subject): Promise<LintFinding[]> {
 }
 
 function entriesOf(value: unknown, schema: JsonSchema | undefined, at: TomlPath): Entry[] {
-  if (Array.isArray(value)) return value.flatMap((item, index) => entriesOf(item, schema, [...at, index]));
+  if (Array.isArray(value))
+    return value.flatMap((item, index) => entriesOf(item, schema, [...at, index]));
   const known = keysOf(schema);
   if (!isTable(value) || !known.size) return [];
   return Object.keys(value).flatMap((key) => [
@@ -38,10 +48,17 @@ function entriesOf(value: unknown, schema: JsonSchema | undefined, at: TomlPath)
 function unknownKey(text: string, { at, key, table, known }: Entry): LintFinding {
   const place = { file: TASK_FILE, line: lineOfKey(text, at) };
   const name = namesIn(at).join(".");
-  const meant = likelyMeant(key, [...known.keys()].filter((real) => !(real in table)));
+  const meant = likelyMeant(
+    key,
+    [...known.keys()].filter((real) => !(real in table)),
+  );
   if (!meant) {
     const fix = "Remove it, or move it under [metadata], which takes any key.";
-    return found("unknown-key", { message: `${name} is not a key of a task, and is ignored.`, fix, ...place });
+    return found("unknown-key", {
+      message: `${name} is not a key of a task, and is ignored.`,
+      fix,
+      ...place,
+    });
   }
   return found("mistyped-key", {
     message: `${name} is ignored. Did you mean ${meant}?`,
@@ -54,7 +71,9 @@ function unknownKey(text: string, { at, key, table, known }: Entry): LintFinding
 function oldSpelling(text: string, { at, key, table }: Entry): LintFinding {
   const [name, value] = newSpelling(key, table[key]);
   const respell = (): string =>
-    value === undefined ? text : setTomlValue(renameTomlKey(text, at, name), [...at.slice(0, -1), name], value, TASK_FILE);
+    value === undefined
+      ? text
+      : setTomlValue(renameTomlKey(text, at, name), [...at.slice(0, -1), name], value, TASK_FILE);
   return found("old-spelling", {
     message: `${key} is the old spelling of ${name}.`,
     fix: name in table ? `Remove it: ${name} is set too.` : `Write ${name} instead.`,
@@ -66,8 +85,12 @@ function oldSpelling(text: string, { at, key, table }: Entry): LintFinding {
 
 function newSpelling(key: string, value: unknown): [string, string | number | undefined] {
   if (key === "version") return ["schema_version", typeof value === "string" ? value : undefined];
-  if (key !== "allow_internet") return [`${key}_mb`, typeof value === "string" ? megabytesOf(value) : undefined];
-  return ["network_mode", typeof value === "boolean" ? (value ? "public" : "no-network") : undefined];
+  if (key !== "allow_internet")
+    return [`${key}_mb`, typeof value === "string" ? megabytesOf(value) : undefined];
+  return [
+    "network_mode",
+    typeof value === "boolean" ? (value ? "public" : "no-network") : undefined,
+  ];
 }
 
 /** Offers an edit only if it changes the text and leaves a valid file. */

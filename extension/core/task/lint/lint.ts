@@ -55,7 +55,9 @@ export async function lintTask(folder: string, options: LintOptions = {}): Promi
     return (await Promise.all(CHECKS.map((check) => orFailure(() => check(subject))))).flat();
   });
   // Steps that share a file would report its faults once each.
-  const distinct = new Map(findings.map((one) => [[one.file, one.line, one.message].join("\0"), one]));
+  const distinct = new Map(
+    findings.map((one) => [[one.file, one.line, one.message].join("\0"), one]),
+  );
   return applyRuleLevels([...distinct.values()], options.levels ?? {}).sort(
     (a, b) =>
       SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
@@ -67,7 +69,9 @@ export async function lintTask(folder: string, options: LintOptions = {}): Promi
 async function readSubject(folder: string, unsaved: Map<string, string>): Promise<Subject> {
   await requireTaskFolder(folder);
   const source = new TaskSource(await listTree(folder), unsaved);
-  const config = parseTaskConfig((await source.text(TASK_FILE)) ?? (await readTaskText({ folder }, TASK_FILE)));
+  const config = parseTaskConfig(
+    (await source.text(TASK_FILE)) ?? (await readTaskText({ folder }, TASK_FILE)),
+  );
   return { source, config, parts: partsOf(config, (file) => source.has(file)) };
 }
 

@@ -15,7 +15,11 @@ export interface PathUse {
 
 export function shellPathUses(script: ShellScript): PathUse[] {
   const uses = (word: Word | undefined, kind: PathUse["kind"]): PathUse[] =>
-    word ? script.values(word).map((path) => ({ path: path.replace(/^-[\w-]+=/, ""), kind, ...script.placeOf(word) })) : [];
+    word
+      ? script
+          .values(word)
+          .map((path) => ({ path: path.replace(/^-[\w-]+=/, ""), kind, ...script.placeOf(word) }))
+      : [];
 
   function ofCommand(command: Command): PathUse[] {
     const { name, args, program } = script.call(command);
@@ -24,21 +28,32 @@ export function shellPathUses(script: ShellScript): PathUse[] {
     if (COMPARER.test(name) || READER.test(name) || name === "source") {
       const kind = wantsAbsence(script, command) ? "own" : "needs";
       // The first operand of these is a pattern or a program.
-      const skipped = /grep|^(rg|awk|sed|jq|yq|tr)$/.test(name) ? words.find((word) => !word.value.startsWith("-")) : undefined;
-      const operands = /^(test|\[)$/.test(name) ? words.filter((_, index) => /^-[defrsxLh]$/.test(words[index - 1]?.value ?? "")) : words;
+      const skipped = /grep|^(rg|awk|sed|jq|yq|tr)$/.test(name)
+        ? words.find((word) => !word.value.startsWith("-"))
+        : undefined;
+      const operands = /^(test|\[)$/.test(name)
+        ? words.filter((_, index) => /^-[defrsxLh]$/.test(words[index - 1]?.value ?? ""))
+        : words;
       return operands.filter((word) => word !== skipped).flatMap((word) => uses(word, kind));
     }
     const ran = INTERPRETER.test(name) ? args.find((arg) => !arg.startsWith("-")) : program;
     const runsHelper = ran?.startsWith("/tests/") ?? false;
     return [command.name ?? [], ...words].flat().flatMap((word) => {
-      const inline = INTERPRETER.test(name) && /\w\(/.test(word.value) ? embedded(word.value, word) : [];
-      return [...inline, ...uses(word, runsHelper || script.values(word)[0] === ran ? "needs" : "own")];
+      const inline =
+        INTERPRETER.test(name) && /\w\(/.test(word.value) ? embedded(word.value, word) : [];
+      return [
+        ...inline,
+        ...uses(word, runsHelper || script.values(word)[0] === ran ? "needs" : "own"),
+      ];
     });
   }
 
   function embedded(code: string, node: SyntaxNode): PathUse[] {
     const offset = lineAt(script.text, node.pos) - 1;
-    return codePathUses({ file: script.file, text: code }).map((use) => ({ ...use, line: use.line + offset }));
+    return codePathUses({ file: script.file, text: code }).map((use) => ({
+      ...use,
+      line: use.line + offset,
+    }));
   }
 
   return script.nodes.flatMap((node) => {
@@ -52,9 +67,14 @@ export function shellPathUses(script: ShellScript): PathUse[] {
 
 /** Tells `[ ! -e x ] && pass` and `[ -e x ] && fail` from their opposites. */
 function wantsAbsence(script: ShellScript, test: SyntaxNode): boolean {
-  if (!/(^|\s)-[defLh]\s/.test(script.textOf(test)) || /^(diff|cmp|\w?grep|cut|sed)\b/.test(script.textOf(test))) return false;
+  if (
+    !/(^|\s)-[defLh]\s/.test(script.textOf(test)) ||
+    /^(diff|cmp|\w?grep|cut|sed)\b/.test(script.textOf(test))
+  )
+    return false;
   const opening = script.text.slice(Math.max(0, test.pos - 4), test.pos) + script.textOf(test);
-  const [, link, outcome = ""] = /^[\s\]]*(&&|\|\||;?\s*then)\s*(.*)/.exec(script.text.slice(test.end, test.end + 200)) ?? [];
+  const [, link, outcome = ""] =
+    /^[\s\]]*(&&|\|\||;?\s*then)\s*(.*)/.exec(script.text.slice(test.end, test.end + 200)) ?? [];
   const fails = /\becho\s+["']?0|=0\b|exit 1|fail/i.test(outcome);
   return opening.includes("!") !== (fails && link !== "||");
 }

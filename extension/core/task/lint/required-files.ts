@@ -24,7 +24,9 @@ export async function checkRequiredFiles(subject: Subject): Promise<LintFinding[
 
 function imageRequirements({ source, config }: Subject): Requirement[] {
   if (config.environment.docker_image) return [];
-  const file = ["environment/Dockerfile", "environment/docker-compose.yaml"].find((name) => source.has(name));
+  const file = ["environment/Dockerfile", "environment/docker-compose.yaml"].find((name) =>
+    source.has(name),
+  );
   return [
     {
       file: file ?? "environment/Dockerfile",
@@ -38,10 +40,14 @@ function testRequirements({ source, config }: Subject, part: TaskPart): Requirem
   const imageHoldsTests =
     separate &&
     ((separate !== config.environment && !!separate.docker_image) ||
-      part.testFolders.some((folder) => ["Dockerfile", "docker-compose.yaml"].some((name) => source.has(`${folder}/${name}`))));
+      part.testFolders.some((folder) =>
+        ["Dockerfile", "docker-compose.yaml"].some((name) => source.has(`${folder}/${name}`)),
+      ));
   if (imageHoldsTests) return [];
   const name = [separate?.os, config.environment.os].includes("windows") ? "test.bat" : "test.sh";
-  const file = part.testFolders.map((folder) => `${folder}/${name}`).findLast((script) => source.has(script));
+  const file = part.testFolders
+    .map((folder) => `${folder}/${name}`)
+    .findLast((script) => source.has(script));
   return [
     {
       file: file ?? path.posix.join(path.posix.dirname(part.instructionFile), "tests", name),
@@ -68,9 +74,14 @@ async function check(source: TaskSource, { file, fix }: Requirement): Promise<Li
   const text = await source.text(file);
   // A script may carry a binary payload, so only what cannot be read at all counts as blank.
   const isBlank = text === undefined ? !(await source.bytes(file)) : !text.trim();
-  return isBlank ? [found("missing-file", { message: `${file} is blank.`, fix, file, line: 1 })] : [];
+  return isBlank
+    ? [found("missing-file", { message: `${file} is blank.`, fix, file, line: 1 })]
+    : [];
 }
 
 function looseName(file: string): string {
-  return file.toLowerCase().replace(/\.(txt|md)$/, "").replace(/s(?=\/|\.|$)/g, "");
+  return file
+    .toLowerCase()
+    .replace(/\.(txt|md)$/, "")
+    .replace(/s(?=\/|\.|$)/g, "");
 }

@@ -20,10 +20,16 @@ interface Mention {
 export async function checkReward(subject: Subject): Promise<LintFinding[]> {
   const findings: LintFinding[] = [];
   for (const tests of await allTestsOf(subject)) {
-    const code = [tests.entry, ...tests.helpers.filter((helper) => isCode(helper) || /(Make|Docker)file$/.test(helper.file))].map(({ file, text }) => ({ file, text: withoutComments(text) }));
+    const code = [
+      tests.entry,
+      ...tests.helpers.filter((helper) => isCode(helper) || /(Make|Docker)file$/.test(helper.file)),
+    ].map(({ file, text }) => ({ file, text: withoutComments(text) }));
     // Harbor's own grading kit writes reward.json by itself.
     if (code.some(({ text }) => text.includes("rewardkit"))) continue;
-    const mentions = [...(tests.script ? shellMentions(tests.script) : []), ...code.flatMap(textMentions)];
+    const mentions = [
+      ...(tests.script ? shellMentions(tests.script) : []),
+      ...code.flatMap(textMentions),
+    ];
     const namesFolder = code.some(({ text }) => /logs\W+verifier/.test(text));
     const right = mentions.filter(({ target }) => mayBeRewardFile(target, namesFolder));
     if (right.length) findings.push(...wordsAsReward(tests, code), ...missingKey(right, code));
@@ -35,14 +41,24 @@ export async function checkReward(subject: Subject): Promise<LintFinding[]> {
 function shellMentions(script: ShellScript): Mention[] {
   return script.nodes.flatMap((node) =>
     node.type === "Word"
-      ? script.values(node).filter((value) => /^\S*(reward|\/logs\/\S*(score|result))\S*$/.test(value) && /[/.]/.test(value)).map((target) => ({ target: target.replace(/^-\S*=/, ""), ...script.placeOf(node) }))
+      ? script
+          .values(node)
+          .filter(
+            (value) =>
+              /^\S*(reward|\/logs\/\S*(score|result))\S*$/.test(value) && /[/.]/.test(value),
+          )
+          .map((target) => ({ target: target.replace(/^-\S*=/, ""), ...script.placeOf(node) }))
       : [],
   );
 }
 
 function textMentions({ file, text }: TextFile): Mention[] {
   // A path that starts with a variable is the shell parser's to work out, unless it is in a heredoc.
-  return [...text.matchAll(/(?<![\w/.${}-])[\w/.${}-]{0,200}reward(\.(txt|json)\b|\.?[{$"'](?=.*(txt|json|ext|suffix)))/g)].map((match) => ({
+  return [
+    ...text.matchAll(
+      /(?<![\w/.${}-])[\w/.${}-]{0,200}reward(\.(txt|json)\b|\.?[{$"'](?=.*(txt|json|ext|suffix)))/g,
+    ),
+  ].map((match) => ({
     target: match[2] ? match[0].replace(/^.*[$}][\w]*/, UNKNOWN) : `${UNKNOWN}/reward.txt`,
     file,
     line: lineAt(text, match.index),
@@ -58,20 +74,33 @@ function mayBeRewardFile(target: string, namesFolder: boolean): boolean {
 
 /** The tests may leave the writing to a program of the image, or take the path from a variable. */
 async function imageMayWrite({ source, config, parts }: Subject, tests: Tests): Promise<boolean> {
-  const variables = JSON.stringify([config.environment.env, parts.map((part) => part.verifier.env)]);
+  const variables = JSON.stringify([
+    config.environment.env,
+    parts.map((part) => part.verifier.env),
+  ]);
   if (variables.includes(FOLDER)) return true;
-  const isPrebuilt = !!config.environment.docker_image || parts.some((part) => part.verifier.separate?.docker_image);
+  const isPrebuilt =
+    !!config.environment.docker_image || parts.some((part) => part.verifier.separate?.docker_image);
   if (isPrebuilt && !tests.helpers.length && !/reward|\/logs\b/.test(tests.entry.text)) {
     return !!tests.script?.commands.some((command) => command.name?.value.startsWith("/") ?? false);
   }
-  return (await source.textsBelow("environment")).some(({ text }) => /\/logs\/verifier\/reward\.|=\W?\/logs\/verifier/.test(withoutComments(text)));
+  return (await source.textsBelow("environment")).some(({ text }) =>
+    /\/logs\/verifier\/reward\.|=\W?\/logs\/verifier/.test(withoutComments(text)),
+  );
 }
 
 function neverWritten({ entry }: Tests, mentions: Mention[]): LintFinding {
-  const wrong = mentions.find(({ target }) => target.includes("reward") && !target.includes(UNKNOWN));
+  const wrong = mentions.find(
+    ({ target }) => target.includes("reward") && !target.includes(UNKNOWN),
+  );
   if (!wrong) {
     const message = `Nothing in the tests writes ${FOLDER}/reward.txt or reward.json.`;
-    return found("reward-never-written", { message, fix: FIX, file: entry.file, line: mentions.find(({ file }) => file === entry.file)?.line ?? 1 });
+    return found("reward-never-written", {
+      message,
+      fix: FIX,
+      file: entry.file,
+      line: mentions.find(({ file }) => file === entry.file)?.line ?? 1,
+    });
   }
   const message = `The reward goes to ${wrong.target}, where nothing reads it.`;
   return found("reward-never-written", { message, fix: FIX, file: wrong.file, line: wrong.line });
@@ -81,12 +110,19 @@ function wordsAsReward({ script }: Tests, code: TextFile[]): LintFinding[] {
   const fromShell = script?.nodes.flatMap((node) =>
     printersOfReward(script, node).flatMap((printer) => {
       const values = printedBy(script, printer).filter((value) => value.trim());
-      const isWord = (value: string): boolean => Number.isNaN(Number(value.replaceAll(UNKNOWN, "0")));
-      return values.length && values.every(isWord) ? [{ word: values[0] ?? "", ...script.placeOf(printer) }] : [];
+      const isWord = (value: string): boolean =>
+        Number.isNaN(Number(value.replaceAll(UNKNOWN, "0")));
+      return values.length && values.every(isWord)
+        ? [{ word: values[0] ?? "", ...script.placeOf(printer) }]
+        : [];
     }),
   );
   const fromCode = code.flatMap(({ file, text }) =>
-    [...text.matchAll(/reward\.txt["'].*(?:\n.*)?\.write(?:_text)?\(\s*["']([A-Za-z]+)(?:\\n)?["']/g)].map((match) => ({ word: match[1] ?? "", file, line: lineAt(text, match.index) })),
+    [
+      ...text.matchAll(
+        /reward\.txt["'].*(?:\n.*)?\.write(?:_text)?\(\s*["']([A-Za-z]+)(?:\\n)?["']/g,
+      ),
+    ].map((match) => ({ word: match[1] ?? "", file, line: lineAt(text, match.index) })),
   );
   return [...(fromShell ?? []), ...fromCode].slice(0, 1).map(({ word, ...place }) =>
     found("reward-never-written", {
@@ -103,29 +139,43 @@ function printersOfReward(script: ShellScript, node: SyntaxNode): Command[] {
   if (node.type === "Pipeline") {
     const [first, second] = node.commands;
     const call = second?.type === "Command" ? script.call(second) : undefined;
-    return first?.type === "Command" && call?.name === "tee" && call.args.some(isReward) ? [first] : [];
+    return first?.type === "Command" && call?.name === "tee" && call.args.some(isReward)
+      ? [first]
+      : [];
   }
   if (node.type !== "Command" && node.type !== "Redirected") return [];
   if (!script.outputs(node.redirects).some(isReward)) return [];
   if (node.type === "Command") return [node];
   const inner = nodesIn(node.command);
   if (inner.some(({ type }) => type === "Pipeline" || type === "CommandExpansion")) return [];
-  return inner.filter((one) => one.type === "Command").filter((command) => !command.redirects.length);
+  return inner
+    .filter((one) => one.type === "Command")
+    .filter((command) => !command.redirects.length);
 }
 
 function printedBy(script: ShellScript, command: Command): string[] {
-  const words = command.args.filter((arg) => arg.type === "Word").filter((arg) => !/^-[ne]+$/.test(arg.value));
+  const words = command.args
+    .filter((arg) => arg.type === "Word")
+    .filter((arg) => !/^-[ne]+$/.test(arg.value));
   const [first = [], second = [UNKNOWN]] = words.map((word) => script.values(word));
   const plain = (text: string): string => text.replace(/\\n/g, "");
   if (command.name?.value === "echo") return first.map(plain);
   if (command.name?.value !== "printf") return [];
-  return first.flatMap((format) => second.map((value) => plain(format).replace("%s", () => value).replace(/%[\d.]*[a-z]/g, UNKNOWN)));
+  return first.flatMap((format) =>
+    second.map((value) =>
+      plain(format)
+        .replace("%s", () => value)
+        .replace(/%[\d.]*[a-z]/g, UNKNOWN),
+    ),
+  );
 }
 
 function missingKey(mentions: Mention[], code: TextFile[]): LintFinding[] {
   const json = mentions.find(({ target }) => target.endsWith(".json"));
   const writesText = mentions.some(({ target }) => !target.endsWith(".json"));
-  const hasKey = code.some(({ text }) => /["']reward\\?["']|[{,(]\s*reward\s*[:=,}]|\.reward\s*=|^\s+reward: /m.test(text));
+  const hasKey = code.some(({ text }) =>
+    /["']reward\\?["']|[{,(]\s*reward\s*[:=,}]|\.reward\s*=|^\s+reward: /m.test(text),
+  );
   if (!json || writesText || hasKey) return [];
   return [
     found("reward-key-missing", {

@@ -1,5 +1,14 @@
 import path from "node:path";
-import { type Command, type Function as ShellFunction, parse, type ParsedScript, type Redirection, type SyntaxNode, type Word, type WordPart } from "unbash";
+import {
+  type Command,
+  type Function as ShellFunction,
+  parse,
+  type ParsedScript,
+  type Redirection,
+  type SyntaxNode,
+  type Word,
+  type WordPart,
+} from "unbash";
 import { lineAt } from "../../workspace/text";
 import { callsOf, isShellScript, type ProgramCall, walk } from "../shell";
 import { type Subject, testScriptIn, type TextFile } from "./source";
@@ -31,13 +40,23 @@ export class ShellScript {
   private learn(node: SyntaxNode): void {
     if (node.type === "Function") this.functions.set(node.name.value, node);
     if (node.type === "Assignment") {
-      this.assign(node.name, node.value.type === "Word" && !node.append ? this.values(node.value) : [UNKNOWN]);
+      this.assign(
+        node.name,
+        node.value.type === "Word" && !node.append ? this.values(node.value) : [UNKNOWN],
+      );
     }
-    if (node.type === "For") this.assign(node.name.value, node.wordlist?.flatMap((word) => this.values(word)) ?? [UNKNOWN]);
+    if (node.type === "For")
+      this.assign(
+        node.name.value,
+        node.wordlist?.flatMap((word) => this.values(word)) ?? [UNKNOWN],
+      );
   }
 
   private assign(name: string, values: string[]): void {
-    this.variables.set(name, [...new Set([...(this.variables.get(name) ?? []), ...values])].slice(0, MAX_VALUES));
+    this.variables.set(
+      name,
+      [...new Set([...(this.variables.get(name) ?? []), ...values])].slice(0, MAX_VALUES),
+    );
   }
 
   /** Every value that the word may have anywhere in the script. */
@@ -57,7 +76,8 @@ export class ShellScript {
   }
 
   private valuesOfPart(part: WordPart): string[] {
-    if (part.type === "Literal" || part.type === "SingleQuoted" || part.type === "AnsiCQuoted") return [part.value];
+    if (part.type === "Literal" || part.type === "SingleQuoted" || part.type === "AnsiCQuoted")
+      return [part.value];
     if (part.type === "DoubleQuoted") return this.join(part.parts);
     if (part.type === "SimpleExpansion") return this.variables.get(part.text.slice(1)) ?? [UNKNOWN];
     if (part.type !== "ParameterExpansion" || part.prefix || part.index) return [UNKNOWN];
@@ -69,8 +89,12 @@ export class ShellScript {
 
   /** The program that a command runs in the end, behind `sudo`, `timeout` and the like. */
   call(command: Command): ProgramCall & { program: string } {
-    const words = [command.name ?? [], ...command.args].flat().map((word) => (word.type === "Word" ? (this.values(word)[0] ?? "") : word.text));
-    const call = callsOf(words).findLast(({ args }) => args.at(-1) === words.at(-1) || !args.length) ?? { name: "", args: [] };
+    const words = [command.name ?? [], ...command.args]
+      .flat()
+      .map((word) => (word.type === "Word" ? (this.values(word)[0] ?? "") : word.text));
+    const call = callsOf(words).findLast(
+      ({ args }) => args.at(-1) === words.at(-1) || !args.length,
+    ) ?? { name: "", args: [] };
     const program = words.find((word) => path.posix.basename(word) === call.name) ?? call.name;
     return { ...call, program };
   }
@@ -78,14 +102,22 @@ export class ShellScript {
   /** The files that these redirections write to. */
   outputs(redirects: readonly Redirection[]): string[] {
     return redirects.flatMap((redirect) =>
-      redirect.type === "Redirect" && /^&?>[>|]?$/.test(redirect.operator) && redirect.target ? this.values(redirect.target) : [],
+      redirect.type === "Redirect" && /^&?>[>|]?$/.test(redirect.operator) && redirect.target
+        ? this.values(redirect.target)
+        : [],
     );
   }
 
   /** The values of all words below a node, and its heredocs, as one text to search. */
   expanded(node: SyntaxNode): string {
     return nodesIn(node)
-      .flatMap((inner) => (inner.type === "Word" ? this.values(inner) : inner.type === "HereDocBody" ? [inner.text] : []))
+      .flatMap((inner) =>
+        inner.type === "Word"
+          ? this.values(inner)
+          : inner.type === "HereDocBody"
+            ? [inner.text]
+            : [],
+      )
       .join("\n");
   }
 
@@ -117,10 +149,15 @@ export interface Tests {
   helpers: TextFile[];
 }
 
-export async function testsOf({ source }: Subject, part: Subject["parts"][number]): Promise<Tests | undefined> {
+export async function testsOf(
+  { source }: Subject,
+  part: Subject["parts"][number],
+): Promise<Tests | undefined> {
   const [entry] = await source.texts([testScriptIn(source, part)]);
   if (!entry?.text.trim()) return undefined;
-  const helpers = (await source.textsBelow(...part.testFolders)).filter(({ file }) => !/(^|\/)tests\/test\.sh$/.test(file));
+  const helpers = (await source.textsBelow(...part.testFolders)).filter(
+    ({ file }) => !/(^|\/)tests\/test\.sh$/.test(file),
+  );
   return { entry, script: asShell(entry), helpers };
 }
 

@@ -28,7 +28,10 @@ export interface Step {
 const MAX_STEPS = 5000;
 
 /** Follows a script in the order in which it runs, through branches and function calls. */
-export function traceScript(script: ShellScript, writesReward: (node: SyntaxNode) => boolean): Step[] {
+export function traceScript(
+  script: ShellScript,
+  writesReward: (node: SyntaxNode) => boolean,
+): Step[] {
   const steps: Step[] = [];
   const calling = new Set<string>();
 
@@ -36,7 +39,11 @@ export function traceScript(script: ShellScript, writesReward: (node: SyntaxNode
     return statements.reduce((state, statement, index) => {
       const next = statements[index + 1];
       const position = next ? { guarded: outer.guarded, decides: false, next } : outer;
-      return run(statement.command, state, statement.background ? { guarded: true, decides: false } : position);
+      return run(
+        statement.command,
+        state,
+        statement.background ? { guarded: true, decides: false } : position,
+      );
     }, start);
   }
 
@@ -63,7 +70,11 @@ export function traceScript(script: ShellScript, writesReward: (node: SyntaxNode
         return merge([state, ...node.items.map((item) => run(item.body, state, position))]);
       case "Pipeline": {
         const negated = node.prefixes.some((prefix) => prefix.type === "Negation");
-        steps.push({ node, state, position: { ...position, guarded: position.guarded || negated } });
+        steps.push({
+          node,
+          state,
+          position: { ...position, guarded: position.guarded || negated },
+        });
         return noteReward([node], state);
       }
       case "TestCommand":
@@ -84,7 +95,11 @@ export function traceScript(script: ShellScript, writesReward: (node: SyntaxNode
     return node.commands.reduce((state, member, index) => {
       const rest = script.text.slice(member.end, node.end);
       const decides = position.decides || /reward|\w=|\bexit\b|fail/i.test(rest);
-      const after = run(member, state, index < node.operators.length ? { guarded: true, decides } : position);
+      const after = run(
+        member,
+        state,
+        index < node.operators.length ? { guarded: true, decides } : position,
+      );
       return index === 0 ? after : merge([state, after]);
     }, start);
   }

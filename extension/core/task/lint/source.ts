@@ -61,7 +61,8 @@ export class TaskSource {
 
   below(...folders: string[]): TreeEntry[] {
     return this.files.filter(
-      (entry) => entry.kind !== "folder" && folders.some((name) => entry.path.startsWith(`${name}/`)),
+      (entry) =>
+        entry.kind !== "folder" && folders.some((name) => entry.path.startsWith(`${name}/`)),
     );
   }
 
@@ -80,7 +81,9 @@ export class TaskSource {
 
 async function readSmallFile(entry: TreeEntry | undefined): Promise<Buffer | undefined> {
   const stats = entry && (await unlessMissing(stat(entry.absolute)));
-  return entry && stats?.isFile() && stats.size <= MAX_TEXT_BYTES ? readFile(entry.absolute) : undefined;
+  return entry && stats?.isFile() && stats.size <= MAX_TEXT_BYTES
+    ? readFile(entry.absolute)
+    : undefined;
 }
 
 /** What a rule is given. */
@@ -100,7 +103,10 @@ export function solveScriptOf(part: TaskPart): string | undefined {
 
 /** Programs, as opposed to the data and notes that lie beside them. */
 export function isCode({ file, text }: TextFile): boolean {
-  return text.startsWith("#!") || /^\.(sh|bash|bats|py|[cm]?[jt]s|rb|pl|php|go|rs|R|lua)$/.test(path.posix.extname(file));
+  return (
+    text.startsWith("#!") ||
+    /^\.(sh|bash|bats|py|[cm]?[jt]s|rb|pl|php|go|rs|R|lua)$/.test(path.posix.extname(file))
+  );
 }
 
 /** Blanks the lines that are comments, and keeps every offset. */

@@ -4,11 +4,14 @@ import { found, type LintFinding } from "./rules";
 import { isCode, solveScriptOf, type Subject, testScriptIn, withoutComments } from "./source";
 
 export async function checkShebangs({ source, parts }: Subject): Promise<LintFinding[]> {
-  const scripts = await source.texts(parts.flatMap((part) => [testScriptIn(source, part), solveScriptOf(part)]));
+  const scripts = await source.texts(
+    parts.flatMap((part) => [testScriptIn(source, part), solveScriptOf(part)]),
+  );
   return scripts
     .filter(({ text }) => text.trim() && !text.startsWith("#!"))
     .map(({ file, text }) => {
-      const [misplaced = "", shebang = "#!/bin/bash"] = /(?<=^(?:[ \t]*(?:#.*)?\n)*)[ \t]*(#!\/.*)\n/.exec(text.slice(0, 2000)) ?? [];
+      const [misplaced = "", shebang = "#!/bin/bash"] =
+        /(?<=^(?:[ \t]*(?:#.*)?\n)*)[ \t]*(#!\/.*)\n/.exec(text.slice(0, 2000)) ?? [];
       return found("missing-shebang", {
         message: `${file} does not start with a #! line, so the runner's own shell reads it.`,
         fix: `Make ${shebang} its first line.`,
@@ -26,7 +29,8 @@ export async function checkShebangs({ source, parts }: Subject): Promise<LintFin
 
 const RANDOMNESS =
   /\b(random\.(?!seed|Random|default_rng|RandomState)\w+\(|(Random|default_rng|RandomState)\(\s*\)|secrets\.\w+\(|os\.urandom\(|Math\.random\(|shuf\s|sort\s+-R\b|from random import\b)|\$\{?S?RANDOM\b|\/dev\/u?random\b/;
-const SEED = /\b(seed|srand)\(\s*[^\s)]|\bRANDOM=|--random-source|\b(Random|default_rng)\(\s*[^\s)]/;
+const SEED =
+  /\b(seed|srand)\(\s*[^\s)]|\bRANDOM=|--random-source|\b(Random|default_rng)\(\s*[^\s)]/;
 
 export async function checkRandomness({ source, parts }: Subject): Promise<LintFinding[]> {
   const files = await source.textsBelow(...parts.flatMap((part) => part.testFolders));
@@ -35,7 +39,14 @@ export async function checkRandomness({ source, parts }: Subject): Promise<LintF
     const use = RANDOMNESS.exec(code);
     if (!use || SEED.test(code)) return [];
     const message = "The tests use randomness without a seed, so two runs may disagree.";
-    return [found("random-tests", { message, fix: "Set a fixed seed.", file, line: lineAt(text, use.index) })];
+    return [
+      found("random-tests", {
+        message,
+        fix: "Set a fixed seed.",
+        file,
+        line: lineAt(text, use.index),
+      }),
+    ];
   });
 }
 
@@ -43,12 +54,17 @@ export async function checkCanaries({ source, parts }: Subject): Promise<LintFin
   const files = await source.texts([
     TASK_FILE,
     "environment/Dockerfile",
-    ...parts.flatMap((part) => [part.instructionFile, testScriptIn(source, part), solveScriptOf(part)]),
+    ...parts.flatMap((part) => [
+      part.instructionFile,
+      testScriptIn(source, part),
+      solveScriptOf(part),
+    ]),
   ]);
   for (const { file, text } of files) {
     const canary = /canary GUID|BENCHMARK DATA SHOULD NEVER APPEAR/i.exec(text);
     if (!canary) continue;
-    const message = "The task carries a benchmark's canary: its authors ask that it is not trained on.";
+    const message =
+      "The task carries a benchmark's canary: its authors ask that it is not trained on.";
     const fix = "Keep it, and the tasks made from it, out of training data.";
     return [found("canary", { message, fix, file, line: lineAt(text, canary.index) })];
   }
