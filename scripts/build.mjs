@@ -4,7 +4,7 @@ import { parseArgs } from "node:util";
 import * as esbuild from "esbuild";
 import { bundles } from "./build/bundles.mjs";
 import { thirdPartyNotices } from "./build/notices.mjs";
-import { protoFiles, removeAllExcept, writeFiles } from "./build/output.mjs";
+import { removeAllExcept, runtimeFiles, writeFiles } from "./build/output.mjs";
 import { DIST } from "./lib/paths.mjs";
 
 /** @param {esbuild.BuildOptions[]} builds */
@@ -16,7 +16,7 @@ async function buildOnce(builds) {
   const notices = thirdPartyNotices(results.flatMap((result) => result.metafile ?? []));
   const files = [
     ...results.flatMap((result) => result.outputFiles ?? []),
-    ...protoFiles(),
+    ...runtimeFiles(),
     { path: path.join(DIST, "THIRD-PARTY-NOTICES.txt"), text: notices },
   ];
   writeFiles(files);
@@ -40,7 +40,7 @@ async function watch(builds) {
       });
     },
   };
-  writeFiles(protoFiles());
+  writeFiles(runtimeFiles());
   const contexts = await Promise.all(
     builds.map((options) => esbuild.context({ ...options, plugins: [writeAndReport] })),
   );

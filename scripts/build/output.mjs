@@ -4,7 +4,7 @@ import path from "node:path";
 import { listFiles, replaceFile } from "../lib/files.mjs";
 import { CLI, DIST, ROOT } from "../lib/paths.mjs";
 
-/** @typedef {{ path: string, text: string }} OutputFile */
+/** @typedef {{ path: string, text: string | Buffer }} OutputFile */
 
 /** @param {OutputFile[]} files */
 export function writeFiles(files) {
@@ -12,12 +12,18 @@ export function writeFiles(files) {
 }
 
 /** dockerode reads these at run time, from beside its own code, to talk to BuildKit. */
-export function protoFiles() {
+function protoFiles() {
   const folder = path.join(ROOT, "node_modules/dockerode/lib/proto");
   return fs.readdirSync(folder).map((name) => ({
     path: path.join(DIST, "proto", name),
     text: fs.readFileSync(path.join(folder, name), "utf8"),
   }));
+}
+
+/** What libraries load at run time, and so cannot be bundled. @returns {OutputFile[]} */
+export function runtimeFiles() {
+  const wasm = fs.readFileSync(path.join(ROOT, "node_modules/highs/build/highs.wasm"));
+  return [...protoFiles(), { path: path.join(DIST, "highs.wasm"), text: wasm }];
 }
 
 /** Clears what earlier builds left, which would otherwise be packaged. @param {OutputFile[]} files */

@@ -1,0 +1,112 @@
+import { EnvwrightError } from "../workspace/errors";
+
+/** In the order that breaks ties: the smaller change first. */
+export const ACTION_NAMES = [
+  "diversify-breadth",
+  "diversify-depth",
+  "increase-breadth",
+  "increase-depth",
+  "reduce-breadth",
+  "reduce-depth",
+] as const;
+
+export type ActionName = (typeof ACTION_NAMES)[number];
+export type Projection = "increase" | "reduce" | "diversify";
+export type Direction = "depth" | "breadth";
+
+export interface Action {
+  projection: Projection;
+  direction: Direction;
+}
+
+export const ACTIONS: Record<ActionName, Action> = {
+  "diversify-breadth": { projection: "diversify", direction: "breadth" },
+  "diversify-depth": { projection: "diversify", direction: "depth" },
+  "increase-breadth": { projection: "increase", direction: "breadth" },
+  "increase-depth": { projection: "increase", direction: "depth" },
+  "reduce-breadth": { projection: "reduce", direction: "breadth" },
+  "reduce-depth": { projection: "reduce", direction: "depth" },
+};
+
+/** How far each action is expected to move a pass rate. */
+export type Shifts = Record<ActionName, number>;
+
+const DELTA = 0.25;
+const BREADTH_GAMMA = 0.65;
+
+/** The constants of Envs-FORGE (Wu et al., arXiv 2608.14312). */
+export const PAPER_SHIFTS: Shifts = {
+  "diversify-breadth": 0,
+  "diversify-depth": 0,
+  "increase-breadth": -DELTA * BREADTH_GAMMA,
+  "increase-depth": -DELTA,
+  "reduce-breadth": DELTA * BREADTH_GAMMA,
+  "reduce-depth": DELTA,
+};
+
+export const MASK_NAMES = ["few-shot", "self-instruct", "evol-depth", "evol-breadth"] as const;
+export type MaskName = (typeof MASK_NAMES)[number];
+
+/** The paper's baselines, each as the actions that it may take. */
+export const MASKS: Record<MaskName, ActionName[]> = {
+  "few-shot": ["diversify-depth"],
+  "self-instruct": ["diversify-breadth"],
+  "evol-depth": ["diversify-depth", "increase-depth", "reduce-depth"],
+  "evol-breadth": ["diversify-breadth", "increase-breadth", "reduce-breadth"],
+};
+
+export interface Frontier {
+  target: number;
+  width: number;
+  shifts: Shifts;
+}
+
+export interface ActionScore {
+  action: ActionName;
+  predicted: number;
+  score: number;
+}
+
+/** Scores closer than this are a tie. */
+export const TIE = 1e-9;
+
+export function scoreAction(rate: number, action: ActionName, frontier: Frontier): ActionScore {
+  const predicted = Math.min(1, Math.max(0, rate + frontier.shifts[action]));
+  const score = Math.exp(-((predicted - frontier.target) ** 2) / (2 * frontier.width ** 2));
+  return { action, predicted, score };
+}
+
+/** Sorts the higher score first, and tied ones in the order of the actions. */
+export function byScore(a: Omit<ActionScore, "predicted">, b: typeof a): number {
+  return Math.abs(a.score - b.score) > TIE
+    ? b.score - a.score
+    : ACTION_NAMES.indexOf(a.action) - ACTION_NAMES.indexOf(b.action);
+}
+
+function nameAmong<T extends string>(names: readonly T[], text: string): T | undefined {
+  const spelled = text
+    .trim()
+    .toLowerCase()
+    .replace(/[\s_]+/g, "-");
+  return names.find((name) => name === spelled);
+}
+
+export function actionNamed(text: string): ActionName | undefined {
+  return nameAmong(ACTION_NAMES, text);
+}
+
+export function parseAction(text: string): ActionName {
+  return actionNamed(text) ?? refuse("action", text, ACTION_NAMES);
+}
+
+export function parseMask(text: string): MaskName {
+  return nameAmong(MASK_NAMES, text) ?? refuse("mask", text, MASK_NAMES);
+}
+
+function refuse(kind: string, text: string, names: readonly string[]): never {
+  throw new EnvwrightError(
+    `unknown-${kind}`,
+    `There is no ${kind} "${text}".`,
+    `Use one of ${names.join(", ")}.`,
+  );
+}

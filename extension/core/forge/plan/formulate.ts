@@ -1,0 +1,115 @@
+import { EnvwrightError } from "../../workspace/errors";
+import { compareText, plural } from "../../workspace/text";
+import {
+  ACTION_NAMES,
+  type ActionName,
+  byScore,
+  type Frontier,
+  MASKS,
+  scoreAction,
+} from "../actions";
+import { normalizeSkill, skillsUnder } from "../skills";
+import type { Candidate, Problem } from "../solver/problem";
+import type { PlannedTask, PlanRequest, Seed } from "./plan";
+
+function isNamed(seed: Seed, name: string): boolean {
+  return seed.task === name || seed.path === name.replace(/^\.\/|\/$/g, "");
+}
+
+export function pinOf(seed: Seed, { pins }: PlanRequest): ActionName | undefined {
+  return pins?.findLast(({ task }) => isNamed(seed, task))?.action;
+}
+
+export function targetsOf({ cover = {} }: PlanRequest): Map<string, number> {
+  return new Map(Object.entries(cover).map(([skill, target]) => [normalizeSkill(skill), target]));
+}
+
+function allowedActions(seed: Seed, request: PlanRequest): ActionName[] {
+  const pin = pinOf(seed, request);
+  if (pin) return [pin];
+  const bans = (request.bans ?? []).filter(({ task }) => task === undefined || isNamed(seed, task));
+  return (request.mask ? MASKS[request.mask] : ACTION_NAMES).filter(
+    (action) =>
+      action === (request.action ?? action) &&
+      !bans.some((ban) => (ban.action ?? action) === action),
+  );
+}
+
+/** Scores every task, and marks what the request rules out. Sorted by name, which breaks ties. */
+export function scoreSeeds(seeds: Seed[], frontier: Frontier, request: PlanRequest): PlannedTask[] {
+  return seeds
+    .toSorted((a, b) => compareText(a.task, b.task))
+    .map((seed) => {
+      const { measured } = seed;
+      const allowed = seed.excluded ? [] : allowedActions(seed, request);
+      const scores = (measured ? ACTION_NAMES : [])
+        .map((action) => ({
+          ...scoreAction(measured?.rate ?? NaN, action, frontier),
+          allowed: allowed.includes(action),
+        }))
+        .sort(byScore);
+      const banned = { kind: "banned", message: "No action is allowed for it." } as const;
+      return { ...seed, scores, excluded: seed.excluded ?? (allowed.length ? undefined : banned) };
+    });
+}
+
+export function checkRequest(seeds: Seed[], request: PlanRequest): void {
+  for (const { task } of [...(request.pins ?? []), ...(request.bans ?? [])]) {
+    if (task === undefined || seeds.some((seed) => isNamed(seed, task))) continue;
+    throw new EnvwrightError(
+      "unknown-task",
+      `A pin or ban names "${task}", which is not among the tasks of this plan.`,
+      "Use the name that the plan shows.",
+    );
+  }
+  const pinned = seeds.filter((seed) => pinOf(seed, request));
+  for (const { task, excluded } of pinned) {
+    if (!excluded) continue;
+    throw new EnvwrightError(
+      "bad-pin",
+      `${task} cannot be pinned. ${excluded.message}`,
+      "Remove the pin.",
+    );
+  }
+  if (pinned.length > (request.count ?? Infinity)) {
+    throw new EnvwrightError(
+      "bad-pin",
+      `The count is too low for ${plural(pinned.length, "pinned task")}.`,
+      "Raise the count, or remove a pin.",
+    );
+  }
+}
+
+export function formulate(tasks: PlannedTask[], request: PlanRequest): Problem {
+  const targets = targetsOf(request);
+  const indexOf = new Map([...targets.keys()].map((skill, index) => [skill, index]));
+  const indices = (skills: string[]): number[] =>
+    skills.flatMap((skill) => indexOf.get(skill) ?? []).sort((a, b) => a - b);
+  const candidates = tasks.flatMap(({ scores, skills, tokens }, task) =>
+    scores
+      .filter(({ allowed }) => allowed)
+      .map(({ action, score }): Candidate => {
+        const { required, optional } = skillsUnder(
+          action,
+          skills.map(({ skill }) => skill),
+        );
+        return {
+          task,
+          action,
+          score,
+          tokens,
+          required: indices(required),
+          optional: indices(optional),
+        };
+      }),
+  );
+  return {
+    candidates,
+    count: Math.min(request.count ?? Infinity, new Set(candidates.map(({ task }) => task)).size),
+    orFewer: request.count === undefined && request.tokenBudget !== undefined,
+    pinned: tasks.flatMap((task, index) => (pinOf(task, request) ? [index] : [])),
+    targets: [...targets.values()],
+    maxSlack: request.maxSlack,
+    tokenBudget: request.tokenBudget,
+  };
+}

@@ -1,0 +1,99 @@
+import { EnvwrightError } from "../../workspace/errors";
+import { type Frontier, MASK_NAMES, MASKS } from "../actions";
+import { byRank, type Problem, type Selection, Tally } from "../solver/problem";
+import { type Solve, withSolver } from "../solver/solver";
+import { checkRequest, formulate, scoreSeeds } from "./formulate";
+import { describeChoices, describeCoverage, explainInfeasible } from "./explain";
+import type { Baseline, Plan, PlanRequest, Seed } from "./plan";
+
+const DEFAULT_SECONDS = 5;
+/** Of the time limit, for each baseline. */
+const BASELINE_SHARE = 0.1;
+
+const OUT_OF_TIME = {
+  message: "The solver found no plan in time, and could not prove that there is none.",
+  remedy: "Raise the time limit, or allow more slack.",
+  unmet: [],
+};
+
+function objectiveOf(problem: Problem, { status, picks }: Selection): number | null {
+  return status === "optimal" || status === "unproven"
+    ? new Tally(problem, picks).objective()
+    : null;
+}
+
+/** Reads no files, so a page can call it again whenever a target or a pin changes. */
+export function solvePlan(
+  { seeds, frontier }: { seeds: Seed[]; frontier: Frontier },
+  request: PlanRequest,
+  signal: AbortSignal,
+): Promise<Plan> {
+  return withSolver(signal, async (solve) => {
+    checkRequest(seeds, request);
+    const tasks = scoreSeeds(seeds, frontier, request);
+    const problem = formulate(tasks, request);
+    const options = { seconds: request.timeLimitSec ?? DEFAULT_SECONDS, solver: request.solver };
+    const selection = await solve(problem, options);
+    const { status } = selection;
+    const picks = selection.picks.toSorted(byRank);
+    const chosen = new Map(picks.map(({ task, action }) => [task, action]));
+    const objective = objectiveOf(problem, selection);
+    const bound = status === "optimal" ? objective : (selection.bound ?? null);
+    return {
+      status,
+      objective,
+      optimal: status === "optimal",
+      gap: objective === null || bound === null ? null : Math.max(0, bound - objective),
+      ...(status === "unknown" && { problem: OUT_OF_TIME }),
+      ...(status === "infeasible" && {
+        problem: await explainInfeasible(problem, request, solve, options),
+      }),
+      solver: selection.solver ?? null,
+      choices: describeChoices({ tasks, frontier }, problem, picks, request),
+      tasks: tasks.map((task, index) => ({ ...task, chosen: chosen.get(index) })),
+      coverage: describeCoverage(problem, picks, request),
+      baselines: await solveBaselines(seeds, frontier, request, (baseline) =>
+        solve(baseline, { ...options, seconds: options.seconds * BASELINE_SHARE }),
+      ),
+      tokens: picks.reduce((sum, { tokens }) => sum + tokens, 0),
+      frontier,
+    };
+  });
+}
+
+/** The same tasks, count, targets and budget under each mask. Pins and bans of actions do not bind. */
+async function solveBaselines(
+  seeds: Seed[],
+  frontier: Frontier,
+  { count, cover, maxSlack, tokenBudget, bans }: PlanRequest,
+  solve: (problem: Problem) => ReturnType<Solve>,
+): Promise<Baseline[]> {
+  const request = { count, cover, maxSlack, tokenBudget, bans: bans?.filter((ban) => !ban.action) };
+  const unmasked = formulate(scoreSeeds(seeds, frontier, request), request);
+  const baselines: Baseline[] = [];
+  for (const mask of MASK_NAMES) {
+    const candidates = unmasked.candidates.filter(({ action }) => MASKS[mask].includes(action));
+    const problem = { ...unmasked, candidates };
+    const selection = await solve(problem);
+    baselines.push({ mask, status: selection.status, objective: objectiveOf(problem, selection) });
+  }
+  return baselines;
+}
+
+/** Throws the reason why a plan chose nothing. */
+export function requireChoices({ choices, problem, tasks }: Plan): void {
+  if (problem) throw new EnvwrightError("no-plan", problem.message, problem.remedy);
+  if (choices.length) return;
+  const reasons = tasks.flatMap(({ task, excluded }) =>
+    excluded ? `${task}: ${excluded.message}` : [],
+  );
+  if (reasons.length < tasks.length) {
+    throw new EnvwrightError("no-plan", "The token budget pays for no task.", "Raise the budget.");
+  }
+  throw new EnvwrightError(
+    "no-plan",
+    "No task is eligible.",
+    'Probe tasks with "envwright run PATH --policy POLICY -n 8", or name an action with --action.',
+    { detail: reasons.slice(0, 20).join("\n") },
+  );
+}
