@@ -1,0 +1,60 @@
+import { formatPlace, toFailure } from "../../workspace/errors";
+import { hashFolder } from "../../workspace/tree";
+import type { Proposal, ProposalRecord } from "./proposal";
+
+/** A folder's hash, or why it has none. */
+export type Contents = { hash: string; fault?: undefined } | { hash?: undefined; fault: string };
+
+export async function contentsOf(folder: string): Promise<Contents> {
+  try {
+    return { hash: await hashFolder(folder) };
+  } catch (error) {
+    const failure = toFailure(error);
+    return { fault: [formatPlace(failure), failure.message].filter(Boolean).join(": ") };
+  }
+}
+
+type Standing = Pick<Proposal, "status" | "summary" | "path">;
+
+/** The status is never stored: it follows from the files as they are now. */
+export async function standingOf(
+  record: ProposalRecord,
+  read: { files: () => Promise<Contents>; parent: () => Promise<Contents> },
+): Promise<Standing> {
+  const { decision, validation, parent, target } = record;
+  if (decision?.action === "accepted") {
+    return { status: "accepted", summary: `Accepted by ${decision.by}.`, path: target };
+  }
+  if (decision) {
+    const reason = decision.text ? `: ${decision.text}` : ".";
+    return { status: "rejected", summary: `Rejected by ${decision.by}${reason}` };
+  }
+  const stale = (summary: string): Standing => ({ status: "stale", summary });
+  const parentNow = await read.parent();
+  if (parentNow.fault) return stale(`Its parent ${parent.path} cannot be read: ${parentNow.fault}`);
+  if (parentNow.hash !== (validation?.parentHash ?? parent.hash)) {
+    return stale(`Its parent ${parent.path} has changed.`);
+  }
+  if (!validation) return { status: "draft", summary: "It has not been validated." };
+  const files = await read.files();
+  if (files.fault) return stale(`Its files cannot be read: ${files.fault}`);
+  if (files.hash !== validation.filesHash) return stale("Its files were edited after validation.");
+  const [blocker] = validation.blockers;
+  if (blocker) return { status: "failed", summary: blocker.message };
+  const [caution] = validation.cautions;
+  return {
+    status: "ready",
+    summary: caution ? `Caution: ${caution.message}` : "Every check passed.",
+  };
+}
+
+const AUTHOR_LABELS = { model: "model-written", rules: "rule-written", person: undefined };
+
+export function labelsOf({ author, validation }: ProposalRecord): string[] {
+  const labels = [
+    AUTHOR_LABELS[author.kind],
+    author.recorded ? "recorded replies" : undefined,
+    ...[validation?.before, validation?.after].map((rate) => rate?.label && `${rate.label} policy`),
+  ];
+  return [...new Set(labels.filter((label) => label !== undefined))];
+}
