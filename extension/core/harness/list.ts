@@ -1,0 +1,43 @@
+import { readdir } from "node:fs/promises";
+import path from "node:path";
+import { TASK_FILE } from "../task/config";
+import { type Failure, systemCode, toFailure } from "../workspace/errors";
+import { compareText } from "../workspace/text";
+import type { Workspace } from "../workspace/workspace";
+import { loadHarness } from "./load";
+import { HARNESS_FILE } from "./spec";
+import { type HarnessView, viewHarness } from "./view";
+
+/** A harness that cannot be read is listed too, with the cause. */
+export type ListedHarness =
+  (HarnessView & { failure?: undefined }) | { name: string; path: string; failure: Failure };
+
+/** Every harness in the workspace. No hook is run. */
+export async function listHarnesses(workspace: Workspace): Promise<ListedHarness[]> {
+  const listed: ListedHarness[] = [];
+  for (const folder of await findHarnesses(workspace.root)) {
+    try {
+      listed.push(viewHarness(workspace, await loadHarness(folder)));
+    } catch (error) {
+      const name = path.basename(folder);
+      listed.push({ name, path: workspace.relative(folder), failure: toFailure(error) });
+    }
+  }
+  return listed;
+}
+
+async function findHarnesses(folder: string): Promise<string[]> {
+  const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
+    if (["EACCES", "EPERM", "ENOENT"].includes(systemCode(error) ?? "")) return [];
+    throw error;
+  });
+  const has = (file: string): boolean => entries.some((entry) => entry.name === file);
+  if (has(TASK_FILE)) return [];
+  if (has(HARNESS_FILE)) return [folder];
+  const found = await Promise.all(
+    entries
+      .filter((entry) => entry.isDirectory() && !/^(\.|node_modules$)/.test(entry.name))
+      .map((entry) => findHarnesses(path.join(folder, entry.name))),
+  );
+  return found.flat().sort(compareText);
+}

@@ -1,0 +1,129 @@
+import { parse } from "unbash";
+import { type Action, type Environment, SUBMIT } from "../environment/environment";
+import type { Grade } from "../environment/grade";
+import { walk } from "../task/shell";
+import type { Task } from "../task/task";
+import { describeFailure } from "../workspace/errors";
+import { plural, printable } from "../workspace/text";
+import type { Harness } from "./load";
+import { type HarnessedTurn, harnessedTurn } from "./turn";
+import { layerTitle } from "./view";
+
+const SUBMIT_WORD = "submit";
+
+/** Text for a terminal to print, free of escapes. The role says how to colour it. */
+export interface PlayLine {
+  role: "shown" | "hook" | "note";
+  text: string;
+}
+
+export interface PlayOptions {
+  /** Makes the plain environment of a task. */
+  open: (task: Task) => Environment;
+  seed: number;
+  maxSteps: number;
+}
+
+/**
+ * An episode in which a person is the agent. Call `start`, then `type` for each line until `grade`
+ * is set, and `close` in any case. A person is not held to the agent's time limit.
+ */
+export class PlaySession {
+  readonly turns: HarnessedTurn[] = [];
+  grade?: Grade;
+  private readonly environment: Environment;
+  private unfinished: string[] = [];
+
+  constructor(
+    private readonly harness: Harness,
+    task: Task,
+    private readonly options: PlayOptions,
+  ) {
+    this.environment = harness.wrap(task, options.open);
+  }
+
+  get prompt(): string {
+    return this.unfinished.length ? "> " : `[${this.turns.length + 1}/${this.options.maxSteps}] $ `;
+  }
+
+  async start(): Promise<PlayLine[]> {
+    const instruction = await this.environment.reset(this.options.seed);
+    const layers = this.harness.layers.map(layerTitle).join(", ") || "no layers";
+    return [
+      line("note", `You are the agent in ${this.harness.name}: ${layers}.`),
+      line("note", `Type commands, then "${SUBMIT_WORD}" to be graded.`),
+      ...this.stagedLines(),
+      line("shown", instruction),
+    ];
+  }
+
+  /** Takes one line. A command that spans lines runs once it is whole. */
+  async type(input: string): Promise<PlayLine[]> {
+    const command = [...this.unfinished, input].join("\n");
+    this.unfinished = isUnfinished(command) ? [command] : [];
+    if (this.unfinished.length || !command.trim()) return [];
+    return this.act(command.trim() === SUBMIT_WORD ? SUBMIT : { command });
+  }
+
+  /** Drops a command that was begun, as Ctrl-C does at a prompt. */
+  discardInput(): void {
+    this.unfinished = [];
+  }
+
+  /** Grades the episode as it stands. */
+  async finish(): Promise<PlayLine[]> {
+    this.grade ??= await this.environment.evaluate();
+    const { reward, failure } = this.grade;
+    const turns = plural(this.turns.length, "turn");
+    return [line("note", failure ? describeFailure(failure) : `Reward ${reward} after ${turns}.`)];
+  }
+
+  close(): Promise<void> {
+    return this.environment.close();
+  }
+
+  private async act(action: Action): Promise<PlayLine[]> {
+    const { leg } = this.environment.state();
+    const transition = await this.environment.step(action);
+    const turn = harnessedTurn(this.harness, this.turns.length + 1, action, transition);
+    this.turns.push(turn);
+    const lines = turnLines(turn);
+    if (transition.done) return [...lines, ...(await this.finish())];
+    if (this.environment.state().leg !== leg) lines.push(...this.stagedLines());
+    if (this.turns.length < this.options.maxSteps) return lines;
+    return [...lines, line("note", "No turns are left."), ...(await this.finish())];
+  }
+
+  private stagedLines(): PlayLine[] {
+    return this.environment.state().staged.map((command) => line("hook", `Stage ran: ${command}`));
+  }
+}
+
+function line(role: PlayLine["role"], text: string): PlayLine {
+  return { role, text: printable(text).trimEnd() };
+}
+
+/** What the hooks did, and then what the agent sees. */
+export function turnLines({ asked, ran, raw, shown, firings }: HarnessedTurn): PlayLine[] {
+  const lines = firings.map(({ text }) => line("hook", `${text}.`));
+  if (ran !== null && ran !== asked) lines.push(line("hook", `Ran instead: ${ran}`));
+  if (raw && (raw.output !== shown.output || raw.exitCode !== shown.exitCode) && firings.length) {
+    const code = raw.exitCode === null ? "" : ` (exit code ${raw.exitCode})`;
+    lines.push(line("hook", `Before the hooks${code}:\n${raw.output}`));
+  }
+  if (shown.output.trim()) lines.push(line("shown", shown.output));
+  if (shown.exitCode) lines.push(line("note", `Exit code ${shown.exitCode}.`));
+  return lines;
+}
+
+/** Whether bash would ask for another line. */
+function isUnfinished(command: string): boolean {
+  const script = parse(command);
+  const errors = (script.errors ?? []).map(({ message }) => message);
+  if (errors.some((message) => message.startsWith("unexpected"))) return false;
+  const open: unknown[] = errors.filter((message) => /^(expected|unterminated)/.test(message));
+  walk(script, (node) => {
+    if (node.type === "HereDoc" && !node.closing) open.push(node);
+  });
+  return open.length > 0 || /(?<!\\)(\\\\)*\\$/.test(command);
+}
