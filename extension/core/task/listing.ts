@@ -1,0 +1,57 @@
+import path from "node:path";
+import pLimit from "p-limit";
+import { type Failure, toFailure } from "../workspace/errors";
+import { parseTaskConfig, TASK_FILE } from "./config";
+import { findTasks } from "./discover";
+import { lineageOf, readTaskText, tagsOf } from "./task";
+
+const OPEN_FILES = 32;
+
+/** What a tree of tasks shows, read from task.toml alone. */
+export interface ListedTask {
+  name: string;
+  folder: string;
+  tags: string[];
+  /** The name of the parent's folder. */
+  parent?: string;
+  generation: number;
+  /** Set when task.toml cannot be read. */
+  failure?: Failure;
+}
+
+export async function listTasks(root: string, signal?: AbortSignal): Promise<ListedTask[]> {
+  return pLimit(OPEN_FILES).map(await findTasks(root, signal), (folder) => {
+    signal?.throwIfAborted();
+    return listTask(folder);
+  });
+}
+
+export async function listTask(folder: string): Promise<ListedTask> {
+  const name = path.basename(folder);
+  try {
+    const config = parseTaskConfig(await readTaskText({ folder }, TASK_FILE));
+    return { name, folder, tags: tagsOf(config), ...lineageOf(config) };
+  } catch (error) {
+    return {
+      name,
+      folder,
+      tags: [],
+      generation: 0,
+      failure: { file: TASK_FILE, ...toFailure(error) },
+    };
+  }
+}
+
+/** The children of a task. Where tasks share a name, a child belongs to the nearest of them. */
+export function childrenOf(folder: string, tasks: ListedTask[]): ListedTask[] {
+  const name = path.basename(folder);
+  const namesakes = tasks.filter((task) => task.name === name);
+  return tasks.filter((child) => {
+    if (child.parent !== name || child.folder === folder) return false;
+    const distance = (other: string): number =>
+      path.relative(child.folder, other).split(path.sep).length;
+    return namesakes.every(
+      (other) => other === child || distance(other.folder) >= distance(folder),
+    );
+  });
+}

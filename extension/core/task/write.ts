@@ -1,0 +1,58 @@
+import { chmod, readFile } from "node:fs/promises";
+import path from "node:path";
+import { EnvwrightError } from "../workspace/errors";
+import { exists, writeAtomic } from "../workspace/files";
+import { TASK_FILE } from "./config";
+
+/** Why a task cannot have this folder name, if it cannot. */
+export function taskNameProblem(name: string): string | undefined {
+  if (!name.trim()) return "A task needs a name.";
+  if (name.startsWith(".") || name === "node_modules")
+    return `Envwright does not look for tasks in a folder named "${name}".`;
+  if (/[<>:"/\\|?*\p{Cc}]|[. ]$/u.test(name))
+    return `"${name}" is not a folder name on every system.`;
+  return undefined;
+}
+
+/** Refuses a place where a new task would not be found. */
+export async function requireTaskName(folder: string, name = path.basename(folder)): Promise<void> {
+  const problem = taskNameProblem(name);
+  if (problem)
+    throw new EnvwrightError("invalid-name", problem, 'Choose a name such as "rotate-logs".');
+  for (
+    let above = path.dirname(folder);
+    above !== path.dirname(above);
+    above = path.dirname(above)
+  ) {
+    if (await exists(path.join(above, TASK_FILE))) {
+      throw new EnvwrightError(
+        "inside-a-task",
+        `${folder} would lie inside the task ${above}.`,
+        "Choose a folder outside that task.",
+      );
+    }
+  }
+}
+
+/** Writes files by their path in a task, and gives scripts their run bit. */
+export async function writeTaskFiles(folder: string, files: Record<string, string>): Promise<void> {
+  for (const [name, text] of Object.entries(files)) {
+    await writeAtomic(path.join(folder, name), text);
+    if (name.endsWith(".sh")) await chmod(path.join(folder, name), 0o755);
+  }
+}
+
+/** Replaces the text of a user's file, and keeps its kind of line end. */
+export async function rewriteFile(file: string, text: string): Promise<void> {
+  const usesCrlf = (await readFile(file)).includes("\r\n");
+  await writeAtomic(file, usesCrlf ? text.replaceAll("\n", "\r\n") : text);
+}
+
+/** The text of a solve.sh that repeats what was typed in a terminal. */
+export function oracleScript(commands: string[]): string {
+  const lines = commands
+    .map((command) => command.replace(/\r\n?/g, "\n").replace(/^\s*\n|\n\s*$/g, ""))
+    .filter((command) => !/^\s*(|clear|reset|history|exit|logout)\s*$/.test(command));
+  // No set -e: the terminal went on after a failed command, and so must the script.
+  return ["#!/bin/bash", ...lines, ""].join("\n");
+}
