@@ -1,5 +1,5 @@
 import type { Duplex } from "node:stream";
-import type { EnvironmentConfig } from "../task/config";
+import type { EnvironmentConfig, NetworkMode } from "../task/config";
 import type { Operation } from "../workspace/operation";
 import type { TreeEntry } from "../workspace/tree";
 
@@ -34,7 +34,6 @@ export interface RunOptions extends ExecOptions {
   timeoutSec?: number;
   signal?: AbortSignal;
   maxOutputBytes?: number;
-  onOutput?: (chunk: Buffer) => void;
 }
 
 export interface RunResult {
@@ -54,8 +53,11 @@ export interface Attachment {
 export interface DownloadOptions {
   /** `false` gives a folder without its contents. */
   recursive?: boolean;
+  /** Larger files come without their content. */
   maxFileBytes?: number;
 }
+
+export const MAX_DOWNLOAD_BYTES = 512 * 1024 ** 2;
 
 /** One running container. */
 export interface Container {
@@ -63,12 +65,16 @@ export interface Container {
   attach(command: string[], options: ExecOptions & { tty: boolean }): Promise<Attachment>;
   /** Writes files at absolute paths, after emptying the folders in `clear`. */
   upload(files: SandboxFile[], clear?: string[]): Promise<void>;
-  /** The path itself and what lies below it, with absolute paths. Empty if it does not exist. */
+  /**
+   * The path itself and what lies below it, with absolute paths. Empty if it does not exist.
+   * Files past `MAX_DOWNLOAD_BYTES` in all come without their content.
+   */
   download(path: string, options?: DownloadOptions): Promise<SandboxFile[]>;
   /** What differs from the image. */
   changes(): Promise<FileChange[]>;
   /** Throws `container-stopped`, with the cause, unless it still runs. */
   requireRunning(): Promise<void>;
+  stop(): Promise<void>;
 }
 
 /** The containers of one episode. They are never shared with another. */
@@ -76,6 +82,10 @@ export interface Sandbox {
   main: Container;
   /** Throws for a name that the task does not have. */
   service(name: string): Container;
+  /** Gives or takes the main container's way out, for a task whose phases differ in that. */
+  setOnline(online: boolean): Promise<void>;
+  /** Freezes the files, though not the processes. Unset where there is more than one container. */
+  snapshot?(): Promise<Snapshot>;
   /** Removes containers, networks and volumes. Safe to call twice. */
   remove(): Promise<void>;
 }
@@ -96,6 +106,8 @@ export interface SandboxSpec {
   /** The build context: where it is, how the task calls it, and what is in it. */
   context: { absolute: string; relative: string; entries: TreeEntry[] };
   config: EnvironmentConfig;
+  /** The network of each phase, the start included. */
+  networkModes: NetworkMode[];
   /** With host templates filled in. */
   env: Record<string, string>;
   consent: Consent;
@@ -113,6 +125,10 @@ export interface Blueprint {
   start(operation: Operation): Promise<Sandbox>;
 }
 
+export interface Snapshot extends Blueprint {
+  remove(): Promise<void>;
+}
+
 export interface EngineInfo {
   name: string;
   version: string;
@@ -123,8 +139,8 @@ export interface EngineInfo {
 export interface SandboxProvider {
   /** Throws `no-engine`, with the next step, when the engine cannot be reached. */
   describe(): Promise<EngineInfo>;
-  /** The digest of each image that the engine already has. Builds and pulls nothing. */
-  imageIds(references: string[]): Promise<(string | undefined)[]>;
+  /** The digest of an image, if the engine has it. Builds and pulls nothing. */
+  imageId(reference: string): Promise<string | undefined>;
   build(spec: SandboxSpec, operation: Operation): Promise<Blueprint>;
   /** Removes what dead runs left behind, and names it. With `images`, also unused built images. */
   clean(options: { images: boolean }): Promise<string[]>;

@@ -1,0 +1,45 @@
+import { lintTask } from "../task/lint/lint";
+import type { TaskPart } from "../task/parts";
+import { type Task, testScriptOf } from "../task/task";
+import type { Failure } from "../workspace/errors";
+import { lastLines } from "../workspace/text";
+
+const LOG_LINES = 20;
+
+/** Adds to a missing reward what its author needs: the status, the log, and the likely line. */
+export async function explainMissingReward(
+  task: Task,
+  part: TaskPart,
+  reading: Failure | undefined,
+  { exitCode, output }: { exitCode: number | null; output: string },
+): Promise<Failure> {
+  const file = testScriptOf(task, part);
+  const detail = lastLines(output, LOG_LINES) || undefined;
+  if (exitCode === null || !reading) {
+    return {
+      code: "verifier-timeout",
+      message: `The tests did not finish in ${part.verifier.timeoutSec} s.`,
+      remedy: "Raise verifier.timeout_sec in task.toml, or give the slow test a limit of its own.",
+      file,
+      detail,
+    };
+  }
+  if (reading.code !== "reward-missing") return { ...reading, file, detail };
+
+  const message = `${reading.message} test.sh ended with status ${exitCode}.`;
+  const earlyExit =
+    exitCode === 0
+      ? undefined
+      : (await lintTask(task.folder)).find(
+          (found) => found.rule === "set-e-before-reward" && found.file === file,
+        );
+  if (!earlyExit) return { ...reading, message, file, detail };
+  return {
+    ...reading,
+    message: `${message} The likely cause is "set -e", which ends it before the reward is written.`,
+    remedy: earlyExit.fix,
+    file,
+    line: earlyExit.line,
+    detail,
+  };
+}

@@ -1,0 +1,157 @@
+import path from "node:path";
+import { resolveVariables } from "../sandbox/consent";
+import type {
+  Blueprint,
+  Consent,
+  SandboxFile,
+  SandboxProvider,
+  SandboxSpec,
+} from "../sandbox/sandbox";
+import { unsupported } from "../sandbox/unsupported";
+import { type EnvironmentConfig, type NetworkMode, networkModeOf } from "../task/config";
+import type { TaskPart } from "../task/parts";
+import { hasFile, type Task, testScriptOf } from "../task/task";
+import { EnvwrightError } from "../workspace/errors";
+import type { Operation } from "../workspace/operation";
+import { subtree } from "../workspace/tree";
+
+export interface SeparateVerifier {
+  blueprint: Blueprint;
+  config: EnvironmentConfig;
+  /** Its image holds the tests, so none are copied in. */
+  holdsTests: boolean;
+}
+
+export interface PreparedPart extends TaskPart {
+  agentNetwork: NetworkMode;
+  verifierNetwork: NetworkMode;
+  verifierEnv: Record<string, string>;
+  separateVerifier?: SeparateVerifier;
+}
+
+/** A task whose images are built and whose demands are known to be met. */
+export interface PreparedTask {
+  task: Task;
+  blueprint: Blueprint;
+  parts: PreparedPart[];
+  /** What the image itself has in /tests. The first episode finds out. */
+  imageTests?: SandboxFile[];
+}
+
+export function hasOwnBuild(task: Task, folder: string): boolean {
+  return hasFile(task, `${folder}/Dockerfile`) || hasFile(task, `${folder}/docker-compose.yaml`);
+}
+
+export async function prepareTask(
+  provider: SandboxProvider,
+  task: Task,
+  consent: Consent,
+  operation: Operation,
+): Promise<PreparedTask> {
+  const { environment } = task.config;
+  async function build(
+    folder: string,
+    config: EnvironmentConfig,
+    phases: NetworkMode[],
+  ): Promise<Blueprint> {
+    const spec: SandboxSpec = {
+      taskName: task.name,
+      context: {
+        absolute: path.join(task.folder, folder),
+        relative: folder,
+        entries: subtree(task.files, folder),
+      },
+      config,
+      networkModes: [networkModeOf(config), ...phases],
+      env: resolveVariables(config.env, consent),
+      consent,
+    };
+    refuseUnsupported(spec);
+    return provider.build(spec, operation);
+  }
+
+  const parts: PreparedPart[] = task.parts.map((part) => ({
+    ...part,
+    agentNetwork: part.agent.network ?? networkModeOf(environment),
+    verifierNetwork: part.verifier.network ?? networkModeOf(part.verifier.separate ?? environment),
+    verifierEnv: resolveVariables(part.verifier.env, consent),
+  }));
+  const phases = parts.flatMap((part) => [
+    part.agentNetwork,
+    ...(part.verifier.separate ? [] : [part.verifierNetwork]),
+  ]);
+  const blueprint = await build("environment", environment, phases);
+  for (const part of parts) {
+    const source = part.verifier.separate && verifierSource(task, part, part.verifier.separate);
+    if (source) {
+      const built = await build(source.folder, source.config, [part.verifierNetwork]);
+      part.separateVerifier = {
+        blueprint: built,
+        config: source.config,
+        holdsTests: source.holdsTests,
+      };
+    }
+    requirePartFiles(task, part);
+  }
+  reportLimits(task, blueprint, operation);
+  return { task, blueprint, parts };
+}
+
+/** Harbor's order: the step's image or Dockerfile, then the task's, then the agent's own image. */
+function verifierSource(
+  task: Task,
+  part: TaskPart,
+  config: EnvironmentConfig,
+): { folder: string; config: EnvironmentConfig; holdsTests: boolean } {
+  const step = task.config.steps?.find(({ name }) => name === part.name);
+  const levels = [
+    ...(step ? [{ folder: `steps/${step.name}/tests`, verifier: step.verifier }] : []),
+    { folder: "tests", verifier: task.config.verifier },
+  ];
+  for (const { folder, verifier } of levels) {
+    const docker_image = verifier.environment?.docker_image;
+    if (docker_image || hasOwnBuild(task, folder)) {
+      return { folder, config: { ...config, docker_image }, holdsTests: true };
+    }
+  }
+  const { docker_image } = task.config.environment;
+  return { folder: "environment", config: { ...config, docker_image }, holdsTests: false };
+}
+
+function refuseUnsupported({ config, networkModes }: SandboxSpec): void {
+  if (config.os === "windows") {
+    throw unsupported(
+      "Windows containers",
+      "Envwright runs Linux tasks only; use Harbor for this one.",
+    );
+  }
+  if (config.tpu) throw unsupported("a TPU", "Run it with Harbor, on a provider that has one.");
+  if (networkModes.includes("allowlist")) {
+    throw unsupported(
+      "a host allowlist, which Envwright cannot enforce",
+      'Set network_mode to "public" or "no-network", or run it with Harbor.',
+    );
+  }
+}
+
+function requirePartFiles(task: Task, part: PreparedPart): void {
+  const hasTests =
+    part.separateVerifier?.holdsTests === true || testScriptOf(task, part) !== undefined;
+  const missing = hasFile(task, part.instructionFile)
+    ? !hasTests && `${part.testFolders.at(-1) ?? "tests"}/test.sh`
+    : part.instructionFile;
+  if (missing) {
+    throw new EnvwrightError("missing-file", `The task has no ${missing}.`, "Add that file.");
+  }
+}
+
+function reportLimits(task: Task, blueprint: Blueprint, operation: Operation): void {
+  const { mcp_servers, skills_dir } = task.config.environment;
+  const notes = [
+    blueprint.forcedOffline &&
+      "This engine has no network, so tasks that allow the internet run without it.",
+    (mcp_servers.length > 0 || skills_dir) &&
+      `${task.name} offers MCP servers or skills. Envwright's own agents get a shell only.`,
+  ];
+  for (const message of notes) if (message) operation.report({ type: "note", message });
+}

@@ -1,0 +1,92 @@
+import type { SandboxFile } from "../sandbox/sandbox";
+import type { Finding } from "../task/finding";
+import type { Failure } from "../workspace/errors";
+import { shorten } from "../workspace/text";
+import { isTable } from "../workspace/toml";
+import type { Rewards } from "./grade";
+
+export const VERIFIER_LOGS = "/logs/verifier";
+export const REWARD_FILES = ["reward.json", "reward.txt"];
+
+/** What Python's `float` takes, but for infinity and NaN, which Harbor refuses. */
+const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+
+export type RewardReading = { rewards: Rewards; flags: Finding[] } | { failure: Failure };
+
+/** Reads the reward from the files of /logs/verifier, by Harbor's rules. */
+export function readRewards(files: SandboxFile[]): RewardReading {
+  const [json, text] = REWARD_FILES.map((name) =>
+    files
+      .find((file) => file.path === name && file.kind === "file")
+      ?.content?.toString()
+      .trim(),
+  );
+  if (json !== undefined) return readJsonReward(json, text);
+  if (text === undefined) {
+    return {
+      failure: {
+        code: "reward-missing",
+        message: `The tests left no reward: neither ${VERIFIER_LOGS}/reward.json nor ${VERIFIER_LOGS}/reward.txt exists.`,
+        remedy: `Make test.sh write a number to ${VERIFIER_LOGS}/reward.txt on every path.`,
+      },
+    };
+  }
+  const reward = toNumber(text);
+  if (reward !== undefined) return { rewards: { reward }, flags: [] };
+  return unreadable(
+    `reward.txt ${text ? `holds "${shorten(text, 40)}", which is not a number` : "is empty"}.`,
+  );
+}
+
+function readJsonReward(json: string, text: string | undefined): RewardReading {
+  let parsed: unknown;
+  try {
+    parsed = JSON.parse(json);
+  } catch {
+    return unreadable(`reward.json ${json ? "is not valid JSON" : "is empty"}.`);
+  }
+  if (!isTable(parsed)) return unreadable("reward.json is not an object of numbers.");
+  const rewards: Rewards = {};
+  for (const [key, value] of Object.entries(parsed)) {
+    const number = toNumber(value);
+    if (number === undefined) return unreadable(`"${key}" in reward.json is not a number.`);
+    rewards[key] = number;
+  }
+
+  const flags: Finding[] = [];
+  const keys = Object.keys(rewards);
+  if (rewards.reward === undefined) {
+    // Harbor's own metrics take a lone value for the reward, whatever its name.
+    const [lone] = Object.values(rewards);
+    if (keys.length !== 1 || lone === undefined)
+      return unreadable('reward.json has no "reward" key.');
+    rewards.reward = lone;
+    flags.push({
+      rule: "reward-key",
+      severity: "warn",
+      message: `reward.json has no "reward" key, so "${keys.join()}" was taken for the score. Trainers such as SkyRL read only "reward".`,
+      fix: 'Name the score "reward".',
+    });
+  }
+  if (text !== undefined && toNumber(text) !== rewards.reward) {
+    flags.push({
+      rule: "rewards-disagree",
+      severity: "warn",
+      message: `reward.json gives ${rewards.reward} and hides reward.txt, which holds "${shorten(text, 40)}".`,
+      fix: "Write only one of the two files.",
+    });
+  }
+  return { rewards, flags };
+}
+
+function toNumber(value: unknown): number | undefined {
+  const isNumeric =
+    typeof value === "string" ? NUMBER.test(value) : ["number", "boolean"].includes(typeof value);
+  return isNumeric && Number.isFinite(Number(value)) ? Number(value) : undefined;
+}
+
+function unreadable(message: string): RewardReading {
+  const remedy =
+    'Write one number, such as 1 or 0, to reward.txt, or {"reward": 1} to reward.json.';
+  return { failure: { code: "reward-unreadable", message, remedy } };
+}

@@ -1,0 +1,50 @@
+import pLimit, { type LimitFunction } from "p-limit";
+import { DockerProvider } from "../sandbox/docker/provider";
+import { type Consent, NO_CONSENT, type SandboxProvider } from "../sandbox/sandbox";
+import type { Task } from "../task/task";
+import type { Operation } from "../workspace/operation";
+import type { Workspace } from "../workspace/workspace";
+import { type PreparedTask, prepareTask } from "./prepare";
+
+export interface RuntimeOptions {
+  jobs?: number;
+  consent?: Consent;
+  provider?: SandboxProvider;
+}
+
+/** What one command or one editor action runs its containers with. It connects on first use. */
+export class Runtime {
+  readonly jobs: number;
+  readonly consent: Consent;
+  readonly provider: SandboxProvider;
+  private readonly slots: LimitFunction;
+  private readonly prepared = new Map<string, Promise<PreparedTask>>();
+
+  constructor(
+    readonly workspace: Workspace,
+    options: RuntimeOptions = {},
+  ) {
+    this.jobs = options.jobs ?? workspace.jobs;
+    this.consent = options.consent ?? NO_CONSENT;
+    this.provider = options.provider ?? new DockerProvider(workspace.settings.docker);
+    this.slots = pLimit(this.jobs);
+  }
+
+  /** Runs `work` once fewer than `jobs` others do. Work in a slot must not wait for another. */
+  withSlot<T>(work: () => Promise<T>): Promise<T> {
+    return this.slots(work);
+  }
+
+  /** Builds a task's images, once for all its episodes. */
+  prepare(task: Task, operation: Operation): Promise<PreparedTask> {
+    const key = `${task.folder}\0${task.hash}`;
+    let prepared = this.prepared.get(key);
+    if (!prepared) {
+      prepared = prepareTask(this.provider, task, this.consent, operation);
+      this.prepared.set(key, prepared);
+      // A build that was cancelled has not failed, so a later caller may try again.
+      prepared.catch(() => operation.signal.aborted && this.prepared.delete(key));
+    }
+    return prepared;
+  }
+}

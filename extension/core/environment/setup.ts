@@ -1,0 +1,85 @@
+import type { Sandbox } from "../sandbox/sandbox";
+import { networkModeOf } from "../task/config";
+import { hasFile } from "../task/task";
+import { EnvwrightError } from "../workspace/errors";
+import type { Operation } from "../workspace/operation";
+import { lastLines } from "../workspace/text";
+import { LOG_FOLDERS, TESTS_FOLDER } from "./grader";
+import { awaitHealth } from "./health";
+import { hasOwnBuild, type PreparedPart, type PreparedTask } from "./prepare";
+import { VERIFIER_LOGS } from "./rewards";
+import { runScript } from "./scripts";
+import { taskUpload } from "./uploads";
+
+export const SOLUTION_FOLDER = "/solution";
+
+/** Brings a new sandbox to the state in which its first part can begin. */
+export async function setUpSandbox(
+  sandbox: Sandbox,
+  prepared: PreparedTask,
+  operation: Operation,
+): Promise<void> {
+  const { task, blueprint } = prepared;
+  const { environment } = task.config;
+  await sandbox.setOnline(networkModeOf(environment) === "public");
+  prepared.imageTests ??= await sandbox.main.download(TESTS_FOLDER);
+  // With a prebuilt image and nothing to build, environment/ holds the task's files.
+  const fixtures = hasOwnBuild(task, "environment")
+    ? []
+    : await taskUpload(task, "environment", blueprint.workdir);
+  await sandbox.main.upload([...LOG_FOLDERS, ...fixtures]);
+  await awaitHealth(sandbox.main, environment.healthcheck, {
+    cwd: blueprint.workdir,
+    signal: operation.signal,
+  });
+}
+
+export async function setUpPart(
+  sandbox: Sandbox,
+  prepared: PreparedTask,
+  part: PreparedPart,
+  operation: Operation,
+): Promise<void> {
+  const { task, blueprint } = prepared;
+  const { main } = sandbox;
+  const options = { user: part.agent.user, cwd: blueprint.workdir };
+  const earlier = prepared.parts[prepared.parts.indexOf(part) - 1];
+  if (earlier) {
+    await hideTests(sandbox, prepared, earlier);
+    await main.upload([], ["/logs/agent"]);
+  }
+  await sandbox.setOnline(part.agentNetwork === "public");
+  if (part.workdirFolder)
+    await main.upload(await taskUpload(task, part.workdirFolder, blueprint.workdir));
+
+  const file = `${part.workdirFolder ?? ""}/setup.sh`;
+  if (hasFile(task, file)) {
+    const timeoutSec = task.config.environment.build_timeout_sec;
+    const script = {
+      ...options,
+      command: "bash setup.sh",
+      logFile: "/logs/agent/setup.txt",
+      timeoutSec,
+    };
+    const { exitCode, output } = await runScript(main, script, operation);
+    if (exitCode !== 0) {
+      const ending = exitCode === null ? "timed out" : `ended with status ${exitCode}`;
+      throw new EnvwrightError("setup-failed", `setup.sh ${ending}.`, "Correct that script.", {
+        file,
+        detail: lastLines(output, 20) || undefined,
+      });
+    }
+  }
+  await awaitHealth(main, part.healthcheck, { ...options, signal: operation.signal });
+}
+
+/** Takes away what the grading of `part` brought into the agent's container. */
+export async function hideTests(
+  sandbox: Sandbox,
+  prepared: PreparedTask,
+  part: PreparedPart,
+): Promise<void> {
+  if (part.separateVerifier) return;
+  await sandbox.main.upload(prepared.imageTests ?? [], [TESTS_FOLDER, VERIFIER_LOGS]);
+  await sandbox.setOnline(part.agentNetwork === "public");
+}

@@ -1,0 +1,260 @@
+import * as z from "zod";
+import { resolveVariables } from "../sandbox/consent";
+import type { Attachment, Blueprint, ExecOptions, Sandbox } from "../sandbox/sandbox";
+import { requireSolutionFolder, SOLVE_SCRIPT } from "../task/oracle";
+import { readInstruction, type Task } from "../task/task";
+import { EnvwrightError } from "../workspace/errors";
+import { validate } from "../workspace/files";
+import type { Operation } from "../workspace/operation";
+import { agentChanges, plantedPlugins } from "./agent-changes";
+import { combineLegs, endsTrial } from "./combine";
+import {
+  type Action,
+  type Checkpoint,
+  type Environment,
+  type EnvironmentState,
+  isSubmit,
+  type Origin,
+  type Transition,
+} from "./environment";
+import type { Grade, LegGrade } from "./grade";
+import { gradePart } from "./grader";
+import type { PreparedPart, PreparedTask } from "./prepare";
+import type { Runtime } from "./runtime";
+import { runScript } from "./scripts";
+import { hideTests, setUpPart, setUpSandbox, SOLUTION_FOLDER } from "./setup";
+import { PersistentShell } from "./shell";
+import { taskUpload } from "./uploads";
+
+/** Harbor would wait for ever where a task sets no limit, which no batch can afford. */
+export const DEFAULT_ORACLE_TIMEOUT_SEC = 1800;
+
+export interface TerminalOptions {
+  stepTimeoutSec?: number;
+  /** Puts the oracle in /solution, where the command `SOLVE_SCRIPT` runs it as Harbor does. */
+  withSolution?: boolean;
+  /** Lists the changed files in the grade, and flags planted plugins. */
+  trackChanges?: boolean;
+  /** Starts from this instead of the task's own image. */
+  snapshot?: Blueprint;
+}
+
+const checkpointSchema = z.object({
+  steps: z.array(
+    z.object({
+      action: z.record(z.string(), z.unknown()),
+      origin: z.enum(["agent", "stage", "clock"]),
+    }),
+  ),
+});
+
+interface Episode {
+  prepared: PreparedTask;
+  sandbox: Sandbox;
+  partIndex: number;
+  shells: Map<string | undefined, PersistentShell>;
+  steps: z.infer<typeof checkpointSchema>["steps"];
+  legs: LegGrade[];
+  staged: string[];
+  deadline?: number;
+  agentTimedOut: boolean;
+  isDone: boolean;
+}
+
+/** A Harbor task in its containers. */
+export class TerminalEnvironment implements Environment {
+  private episode?: Episode;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly task: Task,
+    private readonly options: TerminalOptions,
+    private readonly operation: Operation,
+  ) {}
+
+  async reset(): Promise<string> {
+    await this.close();
+    const prepared = await this.runtime.prepare(this.task, this.operation);
+    this.operation.signal.throwIfAborted();
+    const sandbox = await (this.options.snapshot ?? prepared.blueprint).start(this.operation);
+    const blank = {
+      partIndex: 0,
+      steps: [],
+      legs: [],
+      staged: [],
+      agentTimedOut: false,
+      isDone: false,
+    };
+    this.episode = { prepared, sandbox, shells: new Map(), ...blank };
+    await setUpSandbox(sandbox, prepared, this.operation);
+    return this.beginPart(0);
+  }
+
+  async step(action: Action, origin: Origin = "agent"): Promise<Transition> {
+    const episode = this.current;
+    if (episode.isDone) return { output: "", exitCode: null, done: true };
+    episode.steps.push({ action, origin });
+    const secondsLeft = ((episode.deadline ?? Infinity) - Date.now()) / 1000;
+    if (origin === "clock" || (origin === "agent" && secondsLeft <= 0)) {
+      episode.agentTimedOut = true;
+      return this.endLeg();
+    }
+    if (isSubmit(action)) return this.endLeg();
+    if (typeof action.command !== "string") {
+      const output = 'An action is {"command": "…"} or {"submit": true}.';
+      return { output, exitCode: null, done: false };
+    }
+
+    const result = await this.execute(action.command, origin === "stage" ? Infinity : secondsLeft);
+    if (origin === "stage") {
+      episode.staged.push(action.command);
+      this.startClock();
+    } else if (result.timedOut && Date.now() >= (episode.deadline ?? Infinity)) {
+      episode.agentTimedOut = true;
+    }
+    return { ...result, done: false };
+  }
+
+  observe(): Promise<string> {
+    return readInstruction(this.task, this.part);
+  }
+
+  async evaluate(): Promise<Grade> {
+    const episode = this.current;
+    while (!episode.isDone) await this.endLeg();
+    if (episode.legs.length === episode.partIndex) await this.gradeLeg();
+    return combineLegs(episode.legs, this.task.config);
+  }
+
+  state(): EnvironmentState {
+    const { partIndex: part = 0, staged = [], deadline, isDone = false } = this.episode ?? {};
+    const hasNextLeg = !isDone && part + 1 < this.task.parts.length;
+    return { leg: part, part, hasNextLeg, task: this.task, staged: [...staged], deadline };
+  }
+
+  /** A container's processes cannot be saved, so a checkpoint holds the steps that led here. */
+  save(): Promise<Checkpoint> {
+    return Promise.resolve({ steps: structuredClone(this.current.steps) });
+  }
+
+  async restore(checkpoint: Checkpoint): Promise<void> {
+    const { steps } = validate(checkpointSchema, checkpoint, "the checkpoint");
+    await this.reset();
+    for (const { action, origin } of steps) await this.step(action, origin);
+  }
+
+  async close(): Promise<void> {
+    const { episode } = this;
+    this.episode = undefined;
+    episode?.shells.forEach((shell) => shell.close());
+    await episode?.sandbox.remove();
+  }
+
+  /** For the verifier's checks, which work on the container itself. Never hand it to a policy. */
+  get sandbox(): Sandbox {
+    return this.current.sandbox;
+  }
+
+  /** Who the agent is, and where it starts. */
+  get agent(): ExecOptions & { cwd: string } {
+    return { user: this.part.agent.user, cwd: this.current.prepared.blueprint.workdir };
+  }
+
+  /** An interactive shell as the agent's user. A person at it has no time limit. */
+  openTerminal(env: Record<string, string> = {}): Promise<Attachment> {
+    this.current.deadline = undefined;
+    const options = { ...this.agent, env: { TERM: "xterm-256color", ...env }, tty: true };
+    return this.sandbox.main.attach(["bash", "-i"], options);
+  }
+
+  /** Grades the current part and goes on, for a person who wants to see where they stand. */
+  async runTests(): Promise<LegGrade> {
+    const { prepared, sandbox } = this.current;
+    const leg = await gradePart({
+      prepared,
+      part: this.part,
+      sandbox,
+      isLast: false,
+      operation: this.operation,
+    });
+    await hideTests(sandbox, prepared, this.part);
+    return { ...leg, agentTimedOut: false };
+  }
+
+  private get current(): Episode {
+    if (this.episode) return this.episode;
+    throw new EnvwrightError("not-started", "The episode has not started.", "Reset it first.");
+  }
+
+  private get part(): PreparedPart {
+    const { prepared, partIndex } = this.current;
+    return prepared.parts[partIndex] as PreparedPart;
+  }
+
+  private async beginPart(partIndex: number): Promise<string> {
+    const episode = Object.assign(this.current, { partIndex, staged: [], agentTimedOut: false });
+    await setUpPart(episode.sandbox, episode.prepared, this.part, this.operation);
+    if (this.options.withSolution) {
+      const files = await taskUpload(this.task, requireSolutionFolder(this.part), SOLUTION_FOLDER);
+      await episode.sandbox.main.upload(files, [SOLUTION_FOLDER]);
+    }
+    this.startClock();
+    return this.observe();
+  }
+
+  private startClock(): void {
+    const { timeoutSec = Infinity } = this.part.agent;
+    this.current.deadline = Number.isFinite(timeoutSec)
+      ? Date.now() + timeoutSec * 1000
+      : undefined;
+  }
+
+  private async execute(command: string, secondsLeft: number): Promise<Omit<Transition, "done">> {
+    const { sandbox, shells } = this.current;
+    const { withSolution, stepTimeoutSec = this.runtime.workspace.settings.run.step_timeout_sec } =
+      this.options;
+    const env = withSolution
+      ? {
+          DEBIAN_FRONTEND: "noninteractive",
+          ...resolveVariables(this.task.config.solution.env, this.runtime.consent),
+        }
+      : {};
+    const options = { ...this.agent, env };
+    if (withSolution && command === SOLVE_SCRIPT) {
+      const timeoutSec = Number.isFinite(secondsLeft) ? secondsLeft : DEFAULT_ORACLE_TIMEOUT_SEC;
+      const script = { ...options, command, logFile: "/logs/agent/oracle.txt", timeoutSec };
+      const result = await runScript(sandbox.main, script, this.operation);
+      return { ...result, exitCode: result.exitCode ?? 124, timedOut: result.exitCode === null };
+    }
+    const shell =
+      shells.get(options.user) ?? new PersistentShell(sandbox.main, options, this.operation.signal);
+    shells.set(options.user, shell);
+    return shell.run(command, Math.min(stepTimeoutSec, secondsLeft));
+  }
+
+  private async endLeg(): Promise<Transition> {
+    const episode = this.current;
+    // The last part is graded by `evaluate`; an earlier one decides whether there is a next.
+    episode.isDone = !this.state().hasNextLeg || endsTrial(this.part, await this.gradeLeg());
+    const output = episode.isDone ? "" : await this.beginPart(episode.partIndex + 1);
+    return { output, exitCode: null, done: episode.isDone };
+  }
+
+  private async gradeLeg(): Promise<LegGrade> {
+    const { prepared, sandbox, legs, agentTimedOut } = this.current;
+    await sandbox.main.requireRunning();
+    const changes = this.options.trackChanges ? await agentChanges(sandbox.main) : undefined;
+    const plugins = await plantedPlugins(sandbox.main, changes ?? []);
+    const isLast = !this.state().hasNextLeg;
+    const graded = await gradePart({
+      prepared,
+      part: this.part,
+      sandbox,
+      isLast,
+      operation: this.operation,
+    });
+    const leg = { ...graded, agentTimedOut, changes, flags: [...plugins, ...graded.flags] };
+    legs.push(leg);
+    return leg;
+  }
+}

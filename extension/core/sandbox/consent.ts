@@ -1,0 +1,50 @@
+import { EnvwrightError } from "../workspace/errors";
+import type { Consent } from "./sandbox";
+
+/** `flag` is the option of the command line that gives the consent. */
+export function consentNeeded(message: string, flag: string, file: string): EnvwrightError {
+  return new EnvwrightError(
+    "needs-consent",
+    message,
+    `If you trust the task, pass ${flag}, or run "Envwright: Allow Host Access" in the editor.`,
+    { file },
+  );
+}
+
+/** The value of `${name}` or `${name:-fallback}`. Without consent the host is not even asked. */
+export function hostVariable(
+  name: string,
+  fallback: string | undefined,
+  consent: Consent,
+  file: string,
+): string {
+  const isAllowed = consent.variables.includes(name);
+  const value = (isAllowed ? process.env[name] : undefined) ?? fallback;
+  if (value !== undefined) return value;
+  if (!isAllowed) {
+    throw consentNeeded(
+      `The task asks for the host variable ${name}.`,
+      `--allow-env ${name}`,
+      file,
+    );
+  }
+  throw new EnvwrightError(
+    "unset-variable",
+    `The task needs the host variable ${name}, which is not set.`,
+    `Set it, or give a default with "\${${name}:-value}".`,
+    { file },
+  );
+}
+
+/** Fills in the values of a task.toml table that are exactly `${NAME}` or `${NAME:-default}`. */
+export function resolveVariables(
+  env: Record<string, string>,
+  consent: Consent,
+): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(env).map(([key, value]) => {
+      const [, name, fallback] = /^\$\{([^}:]+)(?::-(.*))?\}$/.exec(value) ?? [];
+      return [key, name ? hostVariable(name, fallback, consent, "task.toml") : value];
+    }),
+  );
+}

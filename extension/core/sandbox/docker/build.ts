@@ -1,0 +1,125 @@
+import path from "node:path";
+import dockerignore from "@balena/dockerignore";
+import * as z from "zod";
+import { type DockerStage, parseDockerfile } from "../../task/dockerfile";
+import { EnvwrightError } from "../../workspace/errors";
+import { readText } from "../../workspace/files";
+import type { Operation } from "../../workspace/operation";
+import { hashEntry, hashText, type TreeEntry } from "../../workspace/tree";
+import { packContext } from "./archive";
+import { buildFailure } from "./build-failure";
+import { BuildLog } from "./build-log";
+import type { Engine } from "./engine";
+import { engineMessages } from "./messages";
+import { LABELS } from "./owner";
+import { localImageId, requireImage } from "./pull";
+
+export interface BuildRequest {
+  /** The context's folder as the task calls it, and what is in it. */
+  folder: string;
+  entries: TreeEntry[];
+  dockerfile?: string;
+  args?: Record<string, string>;
+  target?: string;
+  network: "default" | "host" | "none";
+}
+
+/** Builds an image, unless one of the same content and base images exists. Gives its name. */
+export async function buildImage(
+  engine: Engine,
+  request: BuildRequest,
+  operation: Operation,
+): Promise<string> {
+  const name = request.dockerfile ?? "Dockerfile";
+  const file = path.posix.join(request.folder, name);
+  const source = request.entries.find((entry) => entry.path === name);
+  if (!source) {
+    const remedy = "Add one, or set environment.docker_image in task.toml.";
+    throw new EnvwrightError("build-failed", `There is no ${file}.`, remedy);
+  }
+  const text = await readText(source.absolute);
+  const stages = parseDockerfile(text);
+  const entries = await withoutIgnored(request.entries, name);
+  const bases = await requireBases(engine, request, { file, stages }, operation);
+  const tagOf = async (): Promise<string> =>
+    `envwright/task:${await fingerprint(entries, [bases, name, request.args, request.target])}`;
+  const tag = await tagOf();
+  if (await localImageId(engine, tag)) return tag;
+
+  const runsCommands = stages.some(({ instructions }) =>
+    instructions.some(({ keyword }) => keyword === "RUN"),
+  );
+  if (request.network === "host" && runsCommands) {
+    operation.report({
+      type: "note",
+      message: "RUN steps use the host's network (docker.build_network).",
+    });
+  }
+  const log = new BuildLog((chunk) => operation.report({ type: "log", text: chunk }));
+  const context = packContext(entries, new Map([[name, Buffer.from(text)]]));
+  const stream = await engine.docker.buildImage(context, {
+    version: "2",
+    dockerfile: name,
+    buildargs: request.args,
+    target: request.target,
+    networkmode: request.network,
+    labels: { [LABELS.built]: "true" },
+    abortSignal: operation.signal,
+  });
+  let error = "the engine gave no image";
+  let imageId: string | undefined;
+  try {
+    for await (const { id, aux, error: fault } of engineMessages(stream)) {
+      if (id === "moby.buildkit.trace") log.add(z.string().parse(aux));
+      if (id === "moby.image.id") imageId = z.object({ ID: z.string() }).parse(aux).ID;
+      error = fault ?? error;
+    }
+  } finally {
+    // The client closes its BuildKit session on this event alone, which a cancel never brings.
+    stream.emit("end");
+  }
+  operation.signal.throwIfAborted();
+  if (!imageId) throw buildFailure(error, log.failedStep, { file, stages });
+  if ((await tagOf()) !== tag) {
+    throw new EnvwrightError("task-changed", "The task changed while it was built.", "Try again.");
+  }
+  const [repo = "", version] = tag.split(":");
+  await engine.docker.getImage(imageId).tag({ repo, tag: version });
+  return tag;
+}
+
+async function requireBases(
+  engine: Engine,
+  request: BuildRequest,
+  { file, stages }: { file: string; stages: DockerStage[] },
+  operation: Operation,
+): Promise<string[]> {
+  // Build arguments may name other bases than the Dockerfile's defaults do.
+  if (Object.keys(request.args ?? {}).length) return [];
+  const digests: string[] = [];
+  for (const { baseImage: reference, platform, line } of stages) {
+    if (!reference) continue;
+    digests.push(
+      await requireImage(engine, { reference, platform, place: { file, line } }, operation),
+    );
+  }
+  return digests;
+}
+
+async function withoutIgnored(entries: TreeEntry[], dockerfile: string): Promise<TreeEntry[]> {
+  const rules = [`${dockerfile}.dockerignore`, ".dockerignore"]
+    .map((name) => entries.find((entry) => entry.path === name))
+    .find(Boolean);
+  if (!rules) return entries;
+  const filter = dockerignore({ ignorecase: false }).add(await readText(rules.absolute));
+  return entries.filter(
+    ({ path }) => path === dockerfile || path === rules.path || !filter.ignores(path),
+  );
+}
+
+/** Unlike a task's hash, this covers modes and empty folders, which reach the image. */
+async function fingerprint(entries: TreeEntry[], settings: unknown): Promise<string> {
+  const parts = [JSON.stringify(settings)];
+  for (const entry of entries) parts.push(entry.path, String(entry.mode), await hashEntry(entry));
+  return hashText(parts.join("\0")).slice(0, 32);
+}

@@ -1,0 +1,73 @@
+import { MAIN_SERVICE, type SandboxSpec } from "../sandbox";
+import type { ComposeModel, ComposeService } from "./compose-model";
+import type { Engine } from "./engine";
+import { sandboxLabels } from "./owner";
+import { MAX_PROCESSES } from "./single";
+
+/** The model for one episode: built images, our labels, and no name or port that two could share. */
+export function projectFor(
+  name: string,
+  model: ComposeModel,
+  images: Map<string, string>,
+  spec: SandboxSpec,
+  engine: Engine,
+): unknown {
+  const labels = sandboxLabels(name);
+  const isOffline = !engine.publicNetwork || !spec.networkModes.includes("public");
+  const own = (resource: Record<string, unknown> | null): Record<string, unknown> =>
+    resource?.external ? resource : { ...resource, name: undefined, labels };
+  return {
+    services: mapValues(model.services, (service, key) => ({
+      ...(service.deploy ? {} : { pids_limit: MAX_PROCESSES }),
+      ...service,
+      ...(key === MAIN_SERVICE && mainSettings(service, spec, engine)),
+      image: images.get(key),
+      pull_policy: "never",
+      labels: { ...service.labels, ...labels },
+      networks: networksOf(service),
+      network_mode: isOffline && service.network_mode === "bridge" ? "none" : service.network_mode,
+      build: undefined,
+      container_name: undefined,
+      env_file: undefined,
+      ports: undefined,
+    })),
+    networks: mapValues(model.networks, (network) => ({
+      ...own(network),
+      ...(isOffline && !network?.external && { internal: true }),
+    })),
+    volumes: mapValues(model.volumes, own),
+    secrets: model.secrets,
+    configs: model.configs,
+  };
+}
+
+function mainSettings(
+  service: ComposeService,
+  { config, env }: SandboxSpec,
+  engine: Engine,
+): object {
+  const escaped = mapValues(env, (value) => value.replaceAll("$", () => "$$"));
+  // Compose refuses a limit that is set both here and under `deploy`.
+  const limits = !service.deploy && {
+    cpus: service.cpus ?? (config.cpus ? Math.min(config.cpus, engine.cores) : undefined),
+    mem_limit: service.mem_limit ?? (config.memory_mb ? `${config.memory_mb}m` : undefined),
+  };
+  return {
+    ...limits,
+    ...(config.gpus && { runtime: "nvidia" }),
+    environment: { ...service.environment, ...escaped },
+  };
+}
+
+/** A fixed container name lives on as a host name. */
+function networksOf({ networks, container_name: alias }: ComposeService): unknown {
+  if (!networks || !alias) return networks;
+  return mapValues(networks, (one) => ({ ...one, aliases: [...(one?.aliases ?? []), alias] }));
+}
+
+function mapValues<T, U>(
+  record: Record<string, T>,
+  map: (value: T, key: string) => U,
+): Record<string, U> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
+}

@@ -1,0 +1,110 @@
+import { EventEmitter, once } from "node:events";
+import { EnvwrightError } from "../../workspace/errors";
+import { lastLines } from "../../workspace/text";
+import { type Blueprint, MAIN_SERVICE, type Sandbox, type SandboxSpec } from "../sandbox";
+import { runCompose } from "./compose-cli";
+import { COMPOSE_FILE, type ComposeModel } from "./compose-model";
+import { projectFor } from "./compose-project";
+import { explain } from "./connection";
+import { DockerContainer } from "./container";
+import type { Engine } from "./engine";
+import { LABELS, sandboxName } from "./owner";
+import { removeLabelled } from "./removal";
+import { type ImageFacts, unknownService } from "./single";
+
+const OUT_OF_ADDRESSES = /address pools? (have been fully subnetted|among the defaults)/;
+
+/** The projects of this process that hold a network. Each tells when it lets go of it. */
+const running = { count: 0, events: new EventEmitter().setMaxListeners(0) };
+
+export function composeBlueprint(
+  engine: Engine,
+  spec: SandboxSpec,
+  built: { model: ComposeModel; images: Map<string, string>; facts: ImageFacts },
+): Blueprint {
+  const file = `${spec.context.relative}/${COMPOSE_FILE}`;
+  return {
+    ...built.facts,
+    async start({ signal }) {
+      for (;;) {
+        const name = sandboxName(spec.taskName);
+        const model = projectFor(name, built.model, built.images, spec, engine);
+        const limit = String(Math.ceil(Math.min(spec.config.build_timeout_sec, 86_400)));
+        const args = ["-p", name, "-f", "-", "up", "--detach", "--wait", "--wait-timeout", limit];
+        const remove = holdProject(engine, name);
+        let error: string;
+        try {
+          const result = await runCompose(args, { model, signal });
+          if (result.ok) return await composeSandbox(engine, name, remove);
+          error = result.error;
+        } catch (thrown) {
+          await remove(true);
+          throw thrown;
+        }
+        const isOutOfAddresses = OUT_OF_ADDRESSES.test(error);
+        await remove(!isOutOfAddresses);
+        if (!isOutOfAddresses) throw startFailure(error, file);
+        if (running.count === 0) throw outOfAddresses(running.events);
+        await once(running.events, "freed", { signal });
+      }
+    },
+  };
+}
+
+/** Gives the function that removes the project. Waiting ones try again if it `freed` a network. */
+function holdProject(engine: Engine, name: string): (freed: boolean) => Promise<void> {
+  running.count++;
+  let isHeld = true;
+  return async (freed) => {
+    if (!isHeld) return;
+    isHeld = false;
+    try {
+      await removeLabelled(engine.docker, `${LABELS.sandbox}=${name}`);
+    } catch (error) {
+      throw explain(error, engine.address);
+    } finally {
+      running.count--;
+      if (freed) running.events.emit("freed");
+    }
+  };
+}
+
+async function composeSandbox(
+  engine: Engine,
+  name: string,
+  remove: (freed: boolean) => Promise<void>,
+): Promise<Sandbox> {
+  const filters = { label: [`${LABELS.sandbox}=${name}`] };
+  const containers = await engine.docker.listContainers({ all: true, filters });
+  function service(wanted: string): DockerContainer {
+    const found = containers.find(({ Labels }) => Labels["com.docker.compose.service"] === wanted);
+    if (!found) throw unknownService(wanted);
+    return new DockerContainer(engine, found.Id);
+  }
+  return {
+    main: service(MAIN_SERVICE),
+    service,
+    // A project whose phases differ in this is refused before it is built.
+    setOnline: () => Promise.resolve(),
+    remove: () => remove(true),
+  };
+}
+
+function startFailure(error: string, file: string): EnvwrightError {
+  return new EnvwrightError(
+    "start-failed",
+    `The services could not start: ${lastLines(error, 1)}`,
+    "Check the command and the health check of that service.",
+    { file, detail: lastLines(error, 10) },
+  );
+}
+
+/** With no project left to wait for, the others that wait must learn the same. */
+function outOfAddresses(waiting: EventEmitter): EnvwrightError {
+  waiting.emit("freed");
+  return new EnvwrightError(
+    "out-of-addresses",
+    "Docker has no address range left for another network.",
+    'Run "envwright clean" and "docker network prune", or widen default-address-pools in the engine\'s daemon.json.',
+  );
+}

@@ -1,0 +1,26 @@
+import { homedir } from "node:os";
+import path from "node:path";
+import * as z from "zod";
+import { readJson, unlessMissing } from "../../workspace/files";
+
+const configSchema = z.object({
+  currentContext: z.string().optional(),
+  credsStore: z.string().optional(),
+  credHelpers: z.record(z.string(), z.string()).optional(),
+  auths: z
+    .record(
+      z.string(),
+      z.object({ auth: z.string().optional(), identitytoken: z.string().optional() }),
+    )
+    .optional(),
+});
+
+export function dockerConfigFolder(): string {
+  return process.env.DOCKER_CONFIG || path.join(homedir(), ".docker");
+}
+
+/** The user's settings for the `docker` command. */
+export async function readDockerConfig(): Promise<z.infer<typeof configSchema>> {
+  const file = path.join(dockerConfigFolder(), "config.json");
+  return (await unlessMissing(readJson(file, configSchema))) ?? {};
+}

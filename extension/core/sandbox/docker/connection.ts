@@ -1,0 +1,122 @@
+import { readFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import path from "node:path";
+import type Docker from "dockerode";
+import * as z from "zod";
+import { EnvwrightError, messageOf, systemCode } from "../../workspace/errors";
+import { exists, readJson, unlessMissing } from "../../workspace/files";
+import { hashText } from "../../workspace/tree";
+import { dockerConfigFolder, readDockerConfig } from "./config";
+
+const contextSchema = z.object({ Endpoints: z.object({ docker: z.object({ Host: z.string() }) }) });
+
+const CONNECTION_FAULTS = new Set(
+  "ECONNREFUSED ECONNRESET EPIPE ENOTFOUND EAI_AGAIN EHOSTUNREACH ENETUNREACH ETIMEDOUT".split(" "),
+);
+
+export interface Connection {
+  docker: Docker;
+  address: string;
+}
+
+/** Finds the engine as the `docker` command does: DOCKER_HOST, then the current context. */
+export async function connect(): Promise<Connection> {
+  // Loaded late, so that commands and windows that start no container do not pay for it.
+  const { default: Client } = await import("dockerode");
+  const { address, options } = process.env.DOCKER_HOST
+    ? { address: process.env.DOCKER_HOST, options: {} }
+    : await currentContext();
+  try {
+    return { address, docker: new Client(options) };
+  } catch (error) {
+    throw noEngine(address, error);
+  }
+}
+
+async function currentContext(): Promise<{ address: string; options: Docker.DockerOptions }> {
+  const name = process.env.DOCKER_CONTEXT || (await readDockerConfig()).currentContext;
+  if (!name || name === "default") return optionsFor(await defaultAddress(), "");
+  const folder = (kind: string): string =>
+    path.join(dockerConfigFolder(), "contexts", kind, hashText(name));
+  const context = await unlessMissing(
+    readJson(path.join(folder("meta"), "meta.json"), contextSchema),
+  );
+  if (context) return optionsFor(context.Endpoints.docker.Host, path.join(folder("tls"), "docker"));
+  throw new EnvwrightError(
+    "no-engine",
+    `The Docker context "${name}" does not exist.`,
+    'Choose another with "docker context use", or set DOCKER_HOST.',
+  );
+}
+
+async function defaultAddress(): Promise<string> {
+  if (process.platform === "win32") return "npipe:////./pipe/docker_engine";
+  const desktop = path.join(homedir(), ".docker/run/docker.sock");
+  return `unix://${(await exists(desktop)) ? desktop : "/var/run/docker.sock"}`;
+}
+
+async function optionsFor(
+  address: string,
+  tlsFolder: string,
+): Promise<{ address: string; options: Docker.DockerOptions }> {
+  const socketPath = /^(?:unix|npipe):\/\/(.+)/.exec(address)?.[1];
+  if (socketPath) return { address, options: { socketPath } };
+  const { protocol, hostname: host, port, username } = new URL(address);
+  if (protocol === "ssh:") {
+    const sshOptions = { agent: process.env.SSH_AUTH_SOCK };
+    return { address, options: { protocol: "ssh", host, port: port || 22, username, sshOptions } };
+  }
+  const [ca, cert, key] = await Promise.all(
+    ["ca", "cert", "key"].map((name) =>
+      unlessMissing(readFile(path.join(tlsFolder, `${name}.pem`))),
+    ),
+  );
+  return { address, options: { protocol: ca ? "https" : "http", host, port, ca, cert, key } };
+}
+
+export function noEngine(address: string, error: unknown): EnvwrightError {
+  return new EnvwrightError(
+    "no-engine",
+    `No Docker engine answers at ${address} (${systemCode(error) ?? messageOf(error)}).`,
+    systemCode(error) === "EACCES"
+      ? 'Add your user to the "docker" group, then log in again.'
+      : "Start Docker, or install it (https://docs.docker.com/get-docker/), or point DOCKER_HOST at an engine.",
+  );
+}
+
+export function httpStatus(error: unknown): number | undefined {
+  return z.object({ statusCode: z.number() }).safeParse(error).data?.statusCode;
+}
+
+/** Gives `undefined` for a thing that the engine does not have. */
+export async function unlessAbsent<T>(call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (httpStatus(error) === 404) return undefined;
+    throw error;
+  }
+}
+
+/** The engine's own words, without the client's prefix. */
+export function engineMessage(error: unknown): string {
+  return messageOf(error)
+    .replace(/^\(HTTP code \d+\) .*? - /, "")
+    .trim();
+}
+
+/** Turns whatever the client throws into a cause and a next step. */
+export function explain(error: unknown, address: string): unknown {
+  if (error instanceof EnvwrightError) return error;
+  const isConnect = error instanceof Error && "syscall" in error && error.syscall === "connect";
+  if (isConnect || CONNECTION_FAULTS.has(systemCode(error) ?? "")) return noEngine(address, error);
+  if (httpStatus(error) === undefined) return error;
+  const message = engineMessage(error);
+  return new EnvwrightError(
+    "engine-refused",
+    `Docker refused: ${message}.`,
+    /no space left/.test(message)
+      ? 'Free some disk space, for one with "envwright clean --images".'
+      : 'Check the engine with "envwright doctor", then try again.',
+  );
+}

@@ -1,0 +1,43 @@
+import * as z from "zod";
+import { type Connection, connect, noEngine, unlessAbsent } from "./connection";
+
+const ANSWER_TIMEOUT_MS = 15_000;
+
+const infoSchema = z.object({
+  ServerVersion: z.string(),
+  NCPU: z.number(),
+  Runtimes: z.record(z.string(), z.unknown()).nullish(),
+});
+
+/** A Docker engine that has answered, and what it can offer. */
+export interface Engine extends Connection {
+  version: string;
+  cores: number;
+  hasGpu: boolean;
+  /** The network that leads to the internet. Unset on an engine that has none. */
+  publicNetwork?: string;
+}
+
+export async function openEngine(publicNetwork: string): Promise<Engine> {
+  const connection = await connect();
+  const { docker, address } = connection;
+  let timer: NodeJS.Timeout | undefined;
+  const silence = new Promise<never>((_, reject) => {
+    timer = setTimeout(reject, ANSWER_TIMEOUT_MS, new Error("it stayed silent"));
+  });
+  try {
+    const info = infoSchema.parse(await Promise.race([docker.info(), silence]));
+    const hasNetwork = await unlessAbsent(docker.getNetwork(publicNetwork).inspect());
+    return {
+      ...connection,
+      version: info.ServerVersion,
+      cores: info.NCPU,
+      hasGpu: "nvidia" in (info.Runtimes ?? {}),
+      publicNetwork: hasNetwork && publicNetwork,
+    };
+  } catch (error) {
+    throw noEngine(address, error instanceof z.ZodError ? new Error("it is not Docker") : error);
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,37 @@
+import { randomBytes } from "node:crypto";
+import { hostname } from "node:os";
+import { systemCode } from "../../workspace/errors";
+
+export const LABELS = {
+  /** The host and process that made a thing, and must remove it. */
+  owner: "dev.envwright.owner",
+  /** Shared by all that belongs to one sandbox. */
+  sandbox: "dev.envwright.sandbox",
+  /** On built images, which outlive their maker. */
+  built: "dev.envwright.built",
+} as const;
+
+/** A name that no other episode has, even of the same task at the same time. */
+export function sandboxName(taskName: string): string {
+  const slug = taskName
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-")
+    .slice(0, 24);
+  return `envwright-${slug}-${randomBytes(5).toString("hex")}`.replace(/-+/g, "-");
+}
+
+export function sandboxLabels(name: string): Record<string, string> {
+  return { [LABELS.owner]: `${hostname()}/${process.pid}`, [LABELS.sandbox]: name };
+}
+
+/** Only a process on this host can be shown to be dead. Other hosts' things are spared. */
+export function isOrphan(labels: Record<string, string> | null | undefined): boolean {
+  const [, host, pid] = /^(.*)\/(\d+)$/.exec(labels?.[LABELS.owner] ?? "") ?? [];
+  if (host !== hostname()) return false;
+  try {
+    process.kill(Number(pid), 0);
+    return false;
+  } catch (error) {
+    return systemCode(error) === "ESRCH";
+  }
+}

@@ -1,0 +1,79 @@
+import type Docker from "dockerode";
+import { settleAll } from "../../workspace/operation";
+import { httpStatus, unlessAbsent } from "./connection";
+import { isOrphan, LABELS } from "./owner";
+
+type Labels = Record<string, string> | null | undefined;
+
+export async function removeContainer(container: Docker.Container): Promise<void> {
+  await unlessAbsent(container.remove({ force: true, v: true })).catch((error: unknown) => {
+    // Someone else is removing it already.
+    if (httpStatus(error) !== 409) throw error;
+  });
+}
+
+/** Removes the containers, then the networks and volumes, that have `label` and are picked. */
+export async function removeLabelled(
+  docker: Docker,
+  label: string,
+  picks: (labels: Labels) => boolean = () => true,
+): Promise<string[]> {
+  const filters = { label: [label] };
+  const containers = (await docker.listContainers({ all: true, filters })).filter(({ Labels }) =>
+    picks(Labels),
+  );
+  await settleAll(containers.map(({ Id }) => removeContainer(docker.getContainer(Id))));
+  const networks = (await docker.listNetworks({ filters })).filter(({ Labels }) => picks(Labels));
+  await settleAll(networks.map(({ Id }) => unlessAbsent(docker.getNetwork(Id).remove())));
+  // Old engines answer with null for an empty list.
+  const listed = (await docker.listVolumes({ filters })).Volumes as
+    Docker.VolumeInspectInfo[] | null;
+  const volumes = (listed ?? []).filter(({ Labels }) => picks(Labels));
+  await settleAll(volumes.map(({ Name }) => unlessAbsent(docker.getVolume(Name).remove())));
+  return [
+    ...containers.map(({ Names, Id }) => `container ${Names[0]?.slice(1) ?? Id}`),
+    ...networks.map(({ Name }) => `network ${Name}`),
+    ...volumes.map(({ Name }) => `volume ${Name}`),
+  ];
+}
+
+async function removeImages(
+  docker: Docker,
+  label: string,
+  picks: (image: Docker.ImageInfo) => boolean,
+): Promise<string[]> {
+  const removed: string[] = [];
+  for (const image of (await docker.listImages({ filters: { label: [label] } })).filter(picks)) {
+    for (const name of image.RepoTags?.length ? image.RepoTags : [image.Id]) {
+      try {
+        await docker.getImage(name).remove();
+        removed.push(`image ${name}`);
+      } catch (error) {
+        // A container still uses it, or it has just gone.
+        if (![404, 409].includes(httpStatus(error) ?? 0)) throw error;
+      }
+    }
+  }
+  return removed;
+}
+
+export async function clean(docker: Docker, options: { images: boolean }): Promise<string[]> {
+  // Labels are inherited, so the name tells our images from those that others built on them.
+  const isOurs = ({ RepoTags }: Docker.ImageInfo): boolean =>
+    (RepoTags ?? []).every((tag) => tag.startsWith("envwright/"));
+  return [
+    ...(await removeLabelled(docker, LABELS.owner, isOrphan)),
+    ...(await removeImages(
+      docker,
+      LABELS.owner,
+      (image) => isOurs(image) && isOrphan(image.Labels),
+    )),
+    ...(options.images
+      ? await removeImages(
+          docker,
+          LABELS.built,
+          (image) => isOurs(image) && !image.Labels[LABELS.owner],
+        )
+      : []),
+  ];
+}

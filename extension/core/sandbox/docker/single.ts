@@ -1,0 +1,114 @@
+import type Docker from "dockerode";
+import { EnvwrightError } from "../../workspace/errors";
+import { type Blueprint, MAIN_SERVICE, type Sandbox, type SandboxSpec } from "../sandbox";
+import { engineMessage, explain, httpStatus } from "./connection";
+import { DockerContainer } from "./container";
+import type { Engine } from "./engine";
+import { sandboxLabels, sandboxName } from "./owner";
+import { removeContainer } from "./removal";
+
+/** A container whose owner was killed ends by itself after a day. */
+export const IDLE_COMMAND = ["sh", "-c", "sleep 86400"];
+export const MAX_PROCESSES = 4096;
+
+export type ImageFacts = Omit<Blueprint, "start">;
+
+export function unknownService(name: string): EnvwrightError {
+  return new EnvwrightError(
+    "unknown-service",
+    `The task has no service "${name}".`,
+    "Name a service of environment/docker-compose.yaml.",
+    { file: "task.toml" },
+  );
+}
+
+/** A task of one container. */
+export function singleBlueprint(engine: Engine, spec: SandboxSpec, facts: ImageFacts): Blueprint {
+  return {
+    ...facts,
+    async start() {
+      const name = sandboxName(spec.taskName);
+      const container = engine.docker.getContainer(name);
+      try {
+        await engine.docker.createContainer({
+          name,
+          ...containerOptions(engine, spec, facts, name),
+        });
+        await container.start();
+      } catch (error) {
+        await removeContainer(container).catch(() => undefined);
+        throw startFailure(error, engine);
+      }
+      return singleSandbox(engine, spec, facts, name);
+    },
+  };
+}
+
+function containerOptions(
+  engine: Engine,
+  { config, env, networkModes }: SandboxSpec,
+  facts: ImageFacts,
+  name: string,
+): Docker.ContainerCreateOptions {
+  const gpus = { Driver: "nvidia", Count: config.gpus, Capabilities: [["gpu"]] };
+  return {
+    Image: facts.imageId,
+    Cmd: IDLE_COMMAND,
+    Env: Object.entries(env).map(([key, value]) => `${key}=${value}`),
+    Labels: sandboxLabels(name),
+    HostConfig: {
+      NetworkMode: (networkModes.includes("public") && engine.publicNetwork) || "none",
+      NanoCpus: Math.round(Math.min(config.cpus ?? 0, engine.cores) * 1e9),
+      Memory: (config.memory_mb ?? 0) * 1024 ** 2,
+      PidsLimit: MAX_PROCESSES,
+      DeviceRequests: config.gpus ? [gpus] : [],
+    },
+  };
+}
+
+function startFailure(error: unknown, engine: Engine): unknown {
+  if (httpStatus(error) !== 400) return explain(error, engine.address);
+  return new EnvwrightError(
+    "start-failed",
+    `The container could not start: ${engineMessage(error)}.`,
+    "Check the ENTRYPOINT and USER of the image, and the limits in task.toml. The image needs sh and bash.",
+  );
+}
+
+function singleSandbox(
+  engine: Engine,
+  spec: SandboxSpec,
+  facts: ImageFacts,
+  name: string,
+): Sandbox {
+  const main = new DockerContainer(engine, name);
+  const container = engine.docker.getContainer(name);
+  const explained = (error: unknown): never => {
+    throw explain(error, engine.address);
+  };
+  let isOnline = spec.networkModes.includes("public");
+  return {
+    main,
+    service(service) {
+      if (service === MAIN_SERVICE) return main;
+      throw unknownService(service);
+    },
+    async setOnline(online) {
+      if (online === isOnline || !engine.publicNetwork) return;
+      const network = engine.docker.getNetwork(engine.publicNetwork);
+      await network[online ? "connect" : "disconnect"]({ Container: name }).catch(explained);
+      isOnline = online;
+    },
+    async snapshot() {
+      const imageId = `envwright/snapshot:${name}`;
+      await container.commit({ repo: "envwright/snapshot", tag: name }).catch(explained);
+      return {
+        ...singleBlueprint(engine, spec, { ...facts, imageId }),
+        async remove() {
+          await engine.docker.getImage(imageId).remove({ force: true }).catch(explained);
+        },
+      };
+    },
+    remove: () => removeContainer(container).catch(explained),
+  };
+}

@@ -1,0 +1,60 @@
+import path from "node:path";
+import Docker from "dockerode";
+import { onTestFinished } from "vitest";
+import { Runtime, type RuntimeOptions } from "../../extension/core/environment/runtime";
+import {
+  TerminalEnvironment,
+  type TerminalOptions,
+} from "../../extension/core/environment/terminal";
+import { LABELS, sandboxLabels } from "../../extension/core/sandbox/docker/owner";
+import { loadTask } from "../../extension/core/task/task";
+import { toFailure } from "../../extension/core/workspace/errors";
+import { type Operation, silentOperation } from "../../extension/core/workspace/operation";
+import { Workspace } from "../../extension/core/workspace/workspace";
+import { type Files, taskFiles, tempFolder } from "./workspace";
+
+type Options = TerminalOptions & RuntimeOptions & { operation?: Operation };
+
+/** An environment of the small sound task with `changes`, not yet reset. It lasts for the test. */
+export async function environmentOf(changes: Files = {}, options: Options = {}) {
+  const root = tempFolder(taskFiles("task", changes));
+  const runtime = new Runtime(await Workspace.open(root), options);
+  const task = await loadTask(path.join(root, "task"));
+  const environment = new TerminalEnvironment(
+    runtime,
+    task,
+    options,
+    options.operation ?? silentOperation(),
+  );
+  onTestFinished(() => environment.close());
+  return environment;
+}
+
+export async function startEpisode(changes: Files = {}, options: Options = {}) {
+  const environment = await environmentOf(changes, options);
+  await environment.reset();
+  return { environment, run: (command: string) => environment.step({ command }) };
+}
+
+/** The failure with which `work` ends. */
+export async function failureOf(work: Promise<unknown>) {
+  return toFailure(
+    await work.then(
+      () => new Error("It did not fail."),
+      (error: unknown) => error,
+    ),
+  );
+}
+
+/** The names of the containers, networks and volumes that a process has on the engine. */
+export async function thingsOwnedBy(pid = process.pid): Promise<string[]> {
+  const owner = sandboxLabels("")[LABELS.owner]!.replace(/\d+$/, String(pid));
+  const filters = { label: [`${LABELS.owner}=${owner}`] };
+  const docker = new Docker();
+  return [
+    ...(await docker.listContainers({ all: true, filters })).flatMap(({ Names }) => Names),
+    ...(await docker.listNetworks({ filters })).map(({ Name }) => Name),
+    ...((await docker.listVolumes({ filters })).Volumes ?? []).map(({ Name }) => Name),
+    ...(await docker.listImages({ filters })).map(({ Id }) => Id),
+  ];
+}
