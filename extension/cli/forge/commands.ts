@@ -1,5 +1,8 @@
 import type { Command } from "commander";
+import { addPlanCommand } from "./plan";
+import { addProposalCommands } from "./proposals";
 
-export function addForgeCommands(_program: Command): void {
-  return;
+export function addForgeCommands(program: Command): void {
+  addPlanCommand(program);
+  addProposalCommands(program);
 }

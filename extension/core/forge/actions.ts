@@ -1,5 +1,3 @@
-import { EnvwrightError } from "../workspace/errors";
-
 /** In the order that breaks ties: the smaller change first. */
 export const ACTION_NAMES = [
   "diversify-breadth",
@@ -81,32 +79,4 @@ export function byScore(a: Omit<ActionScore, "predicted">, b: typeof a): number 
   return Math.abs(a.score - b.score) > TIE
     ? b.score - a.score
     : ACTION_NAMES.indexOf(a.action) - ACTION_NAMES.indexOf(b.action);
-}
-
-function nameAmong<T extends string>(names: readonly T[], text: string): T | undefined {
-  const spelled = text
-    .trim()
-    .toLowerCase()
-    .replace(/[\s_]+/g, "-");
-  return names.find((name) => name === spelled);
-}
-
-export function actionNamed(text: string): ActionName | undefined {
-  return nameAmong(ACTION_NAMES, text);
-}
-
-export function parseAction(text: string): ActionName {
-  return actionNamed(text) ?? refuse("action", text, ACTION_NAMES);
-}
-
-export function parseMask(text: string): MaskName {
-  return nameAmong(MASK_NAMES, text) ?? refuse("mask", text, MASK_NAMES);
-}
-
-function refuse(kind: string, text: string, names: readonly string[]): never {
-  throw new EnvwrightError(
-    `unknown-${kind}`,
-    `There is no ${kind} "${text}".`,
-    `Use one of ${names.join(", ")}.`,
-  );
 }

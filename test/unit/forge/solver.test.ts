@@ -5,7 +5,8 @@ import { formulate, scoreSeeds } from "../../../extension/core/forge/plan/formul
 import type { PlanRequest } from "../../../extension/core/forge/plan/plan";
 import { givenSkills } from "../../../extension/core/forge/skills";
 import { type Candidate, type Problem, Tally } from "../../../extension/core/forge/solver/problem";
-import { select } from "../../../extension/core/forge/solver/select";
+import { relax } from "../../../extension/core/forge/solver/relaxation";
+import { select, solveByCores } from "../../../extension/core/forge/solver/select";
 
 const FRONTIER = { target: 0.5, width: 0.2, shifts: PAPER_SHIFTS };
 const OWN = ["git", "sql", "docker", "scheduling"];
@@ -95,6 +96,16 @@ describe("the solvers", () => {
     },
     120_000,
   );
+
+  it("lose no optimum when they start from the closest calls", async () => {
+    for (const { seed, problem, best } of instances.slice(0, 200)) {
+      const { status, picks } = await solveByCores(problem, 20, 1);
+      expect(status, `seed ${seed}`).toBe(best === -Infinity ? "infeasible" : "optimal");
+      expect(relax(problem).bound, `seed ${seed}`).toBeGreaterThanOrEqual(best - 1e-9);
+      if (status === "optimal")
+        expect(valueOf(problem, picks), `seed ${seed}`).toBeCloseTo(best, 8);
+    }
+  });
 
   it("agree with brute force where shrinking drops whole tasks", async () => {
     for (let seed = 0; seed < 20; seed++) {

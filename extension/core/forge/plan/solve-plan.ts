@@ -6,7 +6,7 @@ import { checkRequest, formulate, scoreSeeds } from "./formulate";
 import { describeChoices, describeCoverage, explainInfeasible } from "./explain";
 import type { Baseline, Plan, PlanRequest, Seed } from "./plan";
 
-const DEFAULT_SECONDS = 5;
+const DEFAULT_SECONDS = 3;
 /** Of the time limit, for each baseline. */
 const BASELINE_SHARE = 0.1;
 
@@ -24,11 +24,12 @@ function objectiveOf(problem: Problem, { status, picks }: Selection): number | n
 
 /** Reads no files, so a page can call it again whenever a target or a pin changes. */
 export function solvePlan(
-  { seeds, frontier }: { seeds: Seed[]; frontier: Frontier },
+  input: { seeds: Seed[]; frontier: Frontier },
   request: PlanRequest,
   signal: AbortSignal,
 ): Promise<Plan> {
   return withSolver(signal, async (solve) => {
+    const { seeds, frontier } = input;
     checkRequest(seeds, request);
     const tasks = scoreSeeds(seeds, frontier, request);
     const problem = formulate(tasks, request);
@@ -52,7 +53,7 @@ export function solvePlan(
       choices: describeChoices({ tasks, frontier }, problem, picks, request),
       tasks: tasks.map((task, index) => ({ ...task, chosen: chosen.get(index) })),
       coverage: describeCoverage(problem, picks, request),
-      baselines: await solveBaselines(seeds, frontier, request, (baseline) =>
+      baselines: await solveBaselines(unrestricted(input, request) ?? problem, (baseline) =>
         solve(baseline, { ...options, seconds: options.seconds * BASELINE_SHARE }),
       ),
       tokens: picks.reduce((sum, { tokens }) => sum + tokens, 0),
@@ -61,15 +62,20 @@ export function solvePlan(
   });
 }
 
-/** The same tasks, count, targets and budget under each mask. Pins and bans of actions do not bind. */
+/** The problem without pins, masks and bans of actions, if it has any: they bind no baseline. */
+function unrestricted(
+  { seeds, frontier }: { seeds: Seed[]; frontier: Frontier },
+  { mask, action, pins, bans, ...rest }: PlanRequest,
+): Problem | undefined {
+  if (!mask && !action && !pins?.length && !bans?.length) return undefined;
+  const request = { ...rest, bans: bans?.filter((ban) => !ban.action) };
+  return formulate(scoreSeeds(seeds, frontier, request), request);
+}
+
 async function solveBaselines(
-  seeds: Seed[],
-  frontier: Frontier,
-  { count, cover, maxSlack, tokenBudget, bans }: PlanRequest,
+  unmasked: Problem,
   solve: (problem: Problem) => ReturnType<Solve>,
 ): Promise<Baseline[]> {
-  const request = { count, cover, maxSlack, tokenBudget, bans: bans?.filter((ban) => !ban.action) };
-  const unmasked = formulate(scoreSeeds(seeds, frontier, request), request);
   const baselines: Baseline[] = [];
   for (const mask of MASK_NAMES) {
     const candidates = unmasked.candidates.filter(({ action }) => MASKS[mask].includes(action));

@@ -18,7 +18,7 @@ function toModel(highs: Highs, { columns, rows }: Milp): ModelData {
     ...size,
     sense: objectiveSense.maximize,
     colCost: columns.map(({ gain }) => gain),
-    colLower: columns.map(() => 0),
+    colLower: columns.map(({ min }) => min),
     colUpper: columns.map(({ max }) => max),
     rowLower: rows.map(({ min }) => min),
     rowUpper: rows.map(({ max }) => max),

@@ -1,12 +1,5 @@
-import solver, { type ConstraintBound, type Model } from "javascript-lp-solver";
-import * as z from "zod";
+import solver, { type ConstraintBound, type Model, type SolveResult } from "javascript-lp-solver";
 import type { Milp, MilpAnswer } from "./milp";
-
-const resultSchema = z.looseObject({
-  feasible: z.boolean(),
-  result: z.number().catch(NaN),
-  isIntegral: z.boolean().optional(),
-});
 
 function toModel({ columns, rows }: Milp, timeout: number): Model {
   const constraints: Record<string, ConstraintBound> = {};
@@ -15,11 +8,11 @@ function toModel({ columns, rows }: Milp, timeout: number): Model {
   rows.forEach(({ min, max }, row) => {
     constraints[`r${row}`] = { ...(min > -Infinity && { min }), ...(max < Infinity && { max }) };
   });
-  columns.forEach(({ gain, max, isInteger, terms }, index) => {
-    constraints[`max${index}`] = { max };
+  columns.forEach(({ gain, min, max, isInteger, terms }, index) => {
+    constraints[`range${index}`] = min ? { min, max } : { max };
     variables[`x${index}`] = {
       gain,
-      [`max${index}`]: 1,
+      [`range${index}`]: 1,
       ...Object.fromEntries(terms.map(({ row, factor }) => [`r${row}`, factor])),
     };
     if (isInteger) ints[`x${index}`] = true;
@@ -31,7 +24,7 @@ function toModel({ columns, rows }: Milp, timeout: number): Model {
 export function solveWithLpSolver(milp: Milp, seconds: number): MilpAnswer {
   const timeout = Math.max(1, Math.floor(seconds * 1000));
   const deadline = Date.now() + timeout;
-  const result = resultSchema.parse(solver.Solve(toModel(milp, timeout)));
+  const result = solver.Solve(toModel(milp, timeout)) as SolveResult;
   // The library does not say that it ran out of time: it returns what it has, fractions included.
   if (Date.now() >= deadline) return { status: "unknown" };
   if (!result.feasible || !result.isIntegral) return { status: "infeasible" };

@@ -5,12 +5,13 @@ export const OBJECTIVE_SCALE = 1000;
 
 export interface Column {
   gain: number;
+  min: number;
   max: number;
   isInteger: boolean;
   terms: { row: number; factor: number }[];
 }
 
-/** A maximisation over columns of at least 0. The first columns are the candidates, in order. */
+/** A maximisation whose first columns are the candidates, in order. */
 export interface Milp {
   columns: Column[];
   rows: { min: number; max: number }[];
@@ -35,7 +36,7 @@ export function toMilp(problem: Problem): Milp {
   const pinned = new Set(problem.pinned);
   const taskRows = new Map(
     [...groupBy(candidates, ({ task }) => task)]
-      .filter(([task, actions]) => actions.length > 1 || pinned.has(task))
+      .filter(([, actions]) => actions.length > 1)
       .map(([task]) => [task, addRow(pinned.has(task) ? 1 : -Infinity, 1)]),
   );
   const term = (row: number | undefined, factor = 1): Column["terms"] =>
@@ -43,6 +44,7 @@ export function toMilp(problem: Problem): Milp {
 
   const choices = candidates.map((candidate) => ({
     gain: candidate.score,
+    min: pinned.has(candidate.task) && !taskRows.has(candidate.task) ? 1 : 0,
     max: 1,
     isInteger: true,
     terms: [
@@ -56,12 +58,14 @@ export function toMilp(problem: Problem): Milp {
   const helpers = problem.targets.flatMap((target, index) => [
     {
       gain: -OPTIONAL_SKILL_COST,
+      min: 0,
       max: Math.ceil(target),
       isInteger: true,
       terms: [...term(coverRows[index]), ...term(supplyRows[index], -1)],
     },
     {
       gain: -SLACK_COST,
+      min: 0,
       max: Math.min(target, problem.maxSlack ?? target),
       isInteger: false,
       terms: term(coverRows[index]),

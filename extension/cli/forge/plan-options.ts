@@ -1,0 +1,84 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { type ActionName, MASK_NAMES } from "../../core/forge/actions";
+import type { PlanRequest } from "../../core/forge/plan/plan";
+import type { SolverName } from "../../core/forge/solver/problem";
+import type { CommonOptions } from "../perform";
+import { commaList, positiveNumber, wholeNumber } from "../options";
+import { actionNamed, parseAction, parseMask } from "./names";
+
+export interface PlanOptions extends CommonOptions {
+  policy?: string;
+  rates?: string;
+  count?: number;
+  cover?: [string, number][];
+  maxSlack?: number;
+  mask?: string;
+  budget?: number;
+  pin?: string[];
+  ban?: string[];
+  solver?: SolverName;
+  timeLimit?: number;
+}
+
+function zeroOrMore(text: string): number {
+  if (/^(\d+\.?\d*|\.\d+)$/.test(text.trim())) return Number(text);
+  throw new InvalidArgumentError("Give a number, 0 or more.");
+}
+
+function coverTargets(text: string, earlier: [string, number][] = []): [string, number][] {
+  const targets = commaList(text).map((item): [string, number] => {
+    const [, skill, target] = /^(.+)=([^=]+)$/.exec(item) ?? [];
+    if (skill && target) return [skill, zeroOrMore(target)];
+    throw new InvalidArgumentError("Write it as SKILL=M, such as git=2.");
+  });
+  return [...earlier, ...targets];
+}
+
+export function withPlanOptions(command: Command): Command {
+  return command
+    .option("--policy <policy>", "whose pass rates to use; default: the one model policy with runs")
+    .addOption(new Option("--rates <file>", "take pass rates from a JSON or CSV file"))
+    .option(
+      "--count <n>",
+      "how many tasks to rewrite; default: all that are eligible",
+      wholeNumber(1),
+    )
+    .option("--cover <skill=m>", "ask for M children with a skill; may be repeated", coverTargets)
+    .option("--max-slack <x>", "how far a --cover target may be missed", zeroOrMore)
+    .option("--mask <name>", `only a baseline's actions: ${MASK_NAMES.join(", ")}`)
+    .option("--budget <tokens>", "the most tokens to spend", wholeNumber(1))
+    .option("--pin <task=action>", "choose this task with this action", commaList)
+    .option("--ban <what>", "rule out an ACTION, a TASK, or a TASK=ACTION", commaList)
+    .addOption(
+      new Option("--solver <name>", "use only this solver").choices([
+        "javascript-lp-solver",
+        "highs",
+      ]),
+    )
+    .option("--time-limit <sec>", "stop the solver then, and state the gap", positiveNumber);
+}
+
+function splitPair(text: string): { task: string; action: ActionName } {
+  const at = text.lastIndexOf("=");
+  return { task: text.slice(0, Math.max(0, at)), action: parseAction(text.slice(at + 1)) };
+}
+
+function parseBan(text: string): { task?: string; action?: ActionName } {
+  if (text.includes("=")) return splitPair(text);
+  const action = actionNamed(text);
+  return action ? { action } : { task: text };
+}
+
+export function planRequestOf(options: PlanOptions): PlanRequest {
+  return {
+    count: options.count,
+    cover: Object.fromEntries(options.cover ?? []),
+    maxSlack: options.maxSlack,
+    mask: options.mask === undefined ? undefined : parseMask(options.mask),
+    tokenBudget: options.budget,
+    pins: options.pin?.map(splitPair),
+    bans: options.ban?.map(parseBan),
+    solver: options.solver,
+    timeLimitSec: options.timeLimit,
+  };
+}

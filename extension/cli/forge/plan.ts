@@ -1,0 +1,100 @@
+import type { Command } from "commander";
+import colors from "picocolors";
+import type { Plan, PlannedTask } from "../../core/forge/plan/plan";
+import { gatherSeeds } from "../../core/forge/plan/seeds";
+import { requireChoices, solvePlan } from "../../core/forge/plan/solve-plan";
+import { resolveTasks } from "../../core/task/discover";
+import { plural, printable } from "../../core/workspace/text";
+import { table } from "../format";
+import { defineCommand, perform } from "../perform";
+import { type PlanOptions, planRequestOf, withPlanOptions } from "./plan-options";
+
+const MOST_EXCLUDED_SHOWN = 20;
+
+export function addPlanCommand(program: Command): void {
+  const command = defineCommand(
+    program,
+    "plan [paths...]",
+    "choose a rewrite for each task from its pass rate",
+  );
+  withPlanOptions(command).action((paths: string[], options: PlanOptions) =>
+    perform(options, async ({ workspace, operation }) => {
+      const searched = paths.length || options.rates ? paths : ["."];
+      const folders = await resolveTasks(workspace.root, searched);
+      const sources = { folders, policy: options.policy, ratesFile: options.rates };
+      const input = await gatherSeeds(workspace, sources, operation);
+      const plan = await solvePlan(input, planRequestOf(options), operation.signal);
+      if (plan.problem) requireChoices(plan);
+      return { json: plan, text: formatPlan(plan) };
+    }),
+  );
+}
+
+function formatMeasured({ measured }: PlannedTask): string {
+  if (!measured) return "";
+  const interval = measured.interval?.map((end) => end.toFixed(2)).join("–");
+  const detail = [measured.trials && `n=${measured.trials}`, interval].filter(Boolean).join(", ");
+  return `${measured.rate.toFixed(2)}${detail && colors.dim(` (${detail})`)}`;
+}
+
+function formatChoices({ choices, tasks }: Plan): string {
+  const measured = new Map(tasks.map((task) => [task.task, formatMeasured(task)]));
+  return table(
+    ["Task", "Measured", "Action", "Predicted", "Score"],
+    choices.map(({ task, action, predicted, score }) => [
+      printable(task),
+      measured.get(task) ?? "",
+      action,
+      `~${predicted.toFixed(2)}`,
+      score.toFixed(3),
+    ]),
+  );
+}
+
+function formatCoverage({ coverage }: Plan): string {
+  return table(
+    ["Skill", "Target", "Covered", ""],
+    coverage.map(({ skill, target, covered, slack, available }) => [
+      printable(skill),
+      String(target),
+      String(covered),
+      slack ? colors.yellow(`short; ${plural(available, "eligible task")} can give it`) : "",
+    ]),
+  );
+}
+
+function formatExcluded({ tasks }: Plan): string {
+  const excluded = tasks.flatMap(({ task, excluded }) => (excluded ? [{ task, ...excluded }] : []));
+  if (!excluded.length) return "";
+  const needsProbe = excluded.some(({ kind }) => kind === "unprobed" || kind === "stale");
+  const more = excluded.length - MOST_EXCLUDED_SHOWN;
+  return [
+    colors.bold("Not eligible"),
+    ...excluded
+      .slice(0, MOST_EXCLUDED_SHOWN)
+      .map(({ task, kind, message }) => printable(`  ${task}: ${kind}. ${message}`)),
+    ...(more > 0 ? [`  and ${more} more; --json lists all`] : []),
+    ...(needsProbe ? ['Probe a task with "envwright run PATH --policy POLICY -n 8".'] : []),
+  ].join("\n");
+}
+
+function formatTotals(plan: Plan): string {
+  const proof = plan.optimal
+    ? "optimal"
+    : `not proven optimal: the gap is at most ${plan.gap?.toPrecision(2) ?? "unknown"}`;
+  const baselines = plan.baselines.map(({ mask, status, objective }) => {
+    const total = objective?.toFixed(3) ?? status;
+    return `${mask} ${status === "unproven" ? "at least " : ""}${total}`;
+  });
+  return [
+    `Objective ${plan.objective?.toFixed(3) ?? ""} (${proof}), for about ${plan.tokens} tokens.`,
+    `Baselines: ${baselines.join(", ")}.`,
+  ].join("\n");
+}
+
+function formatPlan(plan: Plan): string {
+  const body = plan.choices.length
+    ? [formatChoices(plan), plan.coverage.length ? formatCoverage(plan) : "", formatTotals(plan)]
+    : ["No task was chosen."];
+  return [...body, formatExcluded(plan)].filter(Boolean).join("\n\n");
+}

@@ -1,0 +1,116 @@
+import colors from "picocolors";
+import type { FileChange } from "../../core/review/proposals/changes";
+import type {
+  Measured,
+  Objection,
+  Proposal,
+  ProposalStatus,
+} from "../../core/review/proposals/proposal";
+import { printable, shorten } from "../../core/workspace/text";
+import { indent, table } from "../format";
+
+const STATUS_COLORS: Record<ProposalStatus, (text: string) => string> = {
+  draft: colors.cyan,
+  ready: colors.green,
+  failed: colors.red,
+  stale: colors.yellow,
+  accepted: colors.dim,
+  rejected: colors.dim,
+};
+
+function statusOf({ status }: Proposal): string {
+  return STATUS_COLORS[status](status);
+}
+
+function oneLine(text: string): string {
+  return printable(text).replace(/\s+/g, " ");
+}
+
+export function formatProposalList(proposals: Proposal[]): string {
+  return table(
+    ["ID", "Status", "Target", "From", "Summary"],
+    proposals.map((proposal) => [
+      oneLine(proposal.id),
+      statusOf(proposal),
+      oneLine(proposal.target),
+      oneLine([proposal.proposer, ...proposal.labels].join(", ")),
+      shorten(oneLine(proposal.summary), 100),
+    ]),
+  );
+}
+
+function section(title: string, lines: string[]): string {
+  return lines.length ? `${colors.bold(title)}\n${indent(printable(lines.join("\n")), 2)}` : "";
+}
+
+function formatRate(name: string, measured?: Measured): string[] {
+  if (!measured) return [];
+  const { rate, trials, interval, policy, label } = measured;
+  const range = interval.map((end) => end.toFixed(2)).join("–");
+  return [
+    `${name} ${rate.toFixed(2)} (n=${trials}, ${range}) with ${policy}${label ? `, ${label}` : ""}`,
+  ];
+}
+
+function formatObjection({ message, evidence }: Objection): string {
+  return evidence ? `${message}\n${evidence.replace(/^/gm, "  | ")}` : message;
+}
+
+function nextStep({ id, status, folder, validation }: Proposal): string {
+  const command = (verb: string): string => `"envwright proposals ${verb} ${id}"`;
+  if (status === "accepted" || status === "rejected")
+    return `To take that back: ${command("undo")}.`;
+  if (status !== "ready") return `Edit the files in ${folder}, then run ${command("validate")}.`;
+  const accept = validation?.cautions.length ? "accept --force" : "accept";
+  return `Read it with ${command("diff")}, then decide with ${command(accept)} or ${command("reject")}.`;
+}
+
+export function formatProposal(proposal: Proposal, changes: FileChange[] = []): string {
+  const { id, title, summary, parent, target, author, labels, tokens, validation } = proposal;
+  const spent = author.kind === "model" ? `${tokens ?? "uncounted"} tokens` : undefined;
+  const source = [proposal.proposer, author.name, ...labels, spent].filter(Boolean).join(", ");
+  const attempts = proposal.attempts.map(
+    ({ title, objections }) => `${title}: ${objections[0]?.message ?? "passed"}`,
+  );
+  const history = proposal.history.map(({ action, by, at, text }) =>
+    [`${at} ${action} by ${by}`, text].filter(Boolean).join(": "),
+  );
+  const outdated = proposal.status === "stale" ? " (stale)" : "";
+  return [
+    `${oneLine(id)}  ${statusOf(proposal)}  ${colors.bold(oneLine(title))}\n${printable(summary)}`,
+    printable(`${parent.path} → ${target} (${source})`),
+    section("Why", proposal.reasons),
+    section(
+      "Files",
+      changes.map(({ kind, path }) => `${kind.padEnd(9)}${path}`),
+    ),
+    section(
+      `Checks${outdated}`,
+      validation?.checks.map(
+        ({ status, name, message }) => `${status.padEnd(8)}${name}: ${message}`,
+      ) ?? [],
+    ),
+    section(`Pass rate${outdated}`, [
+      ...formatRate("before", validation?.before),
+      ...formatRate("after", validation?.after),
+    ]),
+    section(`Blockers${outdated}`, validation?.blockers.map(formatObjection) ?? []),
+    section(`Cautions${outdated}`, validation?.cautions.map(formatObjection) ?? []),
+    section("Attempts", attempts),
+    section("History", history),
+    printable(nextStep(proposal)),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+export function formatDiff(diff: string): string {
+  // A change of line ends would otherwise show as two equal lines.
+  return printable(diff.replaceAll("\r", "^M"))
+    .replace(/\n$/, "")
+    .replace(/^(?:\+|-|@@|diff ).*/gm, (line) => {
+      if (/^(diff |--- |\+\+\+ )/.test(line)) return colors.bold(line);
+      if (line.startsWith("@@")) return colors.cyan(line);
+      return line.startsWith("+") ? colors.green(line) : colors.red(line);
+    });
+}

@@ -1,0 +1,153 @@
+import type { Command } from "commander";
+import { PROPOSERS } from "../../core/proposers";
+import { compareFolders, unifiedDiff } from "../../core/review/proposals/changes";
+import { acceptProposal, rejectProposal, undoDecision } from "../../core/review/proposals/decide";
+import type { Proposal } from "../../core/review/proposals/proposal";
+import { listProposals, readProposal } from "../../core/review/proposals/store";
+import {
+  type ProposerContext,
+  reviseProposal,
+  validateProposal,
+} from "../../core/review/proposals/validate";
+import { describeFailure } from "../../core/workspace/errors";
+import { printable } from "../../core/workspace/text";
+import type { Workspace } from "../../core/workspace/workspace";
+import { type ContainerOptions, runtimeFor, wholeNumber, withContainerOptions } from "../options";
+import { type CommonOptions, defineCommand, EXIT, type Outcome, perform } from "../perform";
+import { formatDiff, formatProposal, formatProposalList } from "./proposal-text";
+
+export interface ProposerOptions extends ContainerOptions {
+  model?: string;
+  policy?: string;
+  probe?: number;
+  record?: string;
+}
+
+export function proposerContextOf(workspace: Workspace, options: ProposerOptions): ProposerContext {
+  const { model, policy, probe, record } = options;
+  return {
+    runtime: runtimeFor(workspace, options),
+    access: { record },
+    model,
+    policy,
+    trials: probe,
+  };
+}
+
+function outcomeOf(proposal: Proposal, text: string): Outcome {
+  return { json: { proposals: [proposal] }, text };
+}
+
+function judgedOutcome(proposal: Proposal): Outcome {
+  const exit = proposal.status === "ready" ? EXIT.done : EXIT.judgedFailed;
+  return { ...outcomeOf(proposal, formatProposal(proposal)), exit };
+}
+
+export function addProposalCommands(program: Command): void {
+  const proposals = program
+    .command("proposals")
+    .description("review what Forge and the Rigger propose");
+  addReading(proposals);
+  addJudging(proposals);
+  addDeciding(proposals);
+}
+
+function addReading(parent: Command): void {
+  defineCommand(parent, "list", "list all proposals").action((options: CommonOptions) =>
+    perform(options, async ({ workspace }) => {
+      const list = await listProposals(workspace);
+      const lines = [
+        list.proposals.length
+          ? formatProposalList(list.proposals)
+          : 'There are no proposals. "envwright forge" and "envwright rig" write them.',
+        ...list.damaged.map(({ id, failure }) =>
+          printable(`${id} is damaged. ${describeFailure(failure)}`),
+        ),
+      ];
+      return { json: list, text: lines.join("\n") };
+    }),
+  );
+
+  defineCommand(parent, "show <id>", "show a proposal's reasons and evidence").action(
+    (id: string, options: CommonOptions) =>
+      perform(options, async ({ workspace }) => {
+        const proposal = await readProposal(workspace, id);
+        const changes = await compareFolders(proposal.baseFolder, proposal.folder);
+        return outcomeOf(proposal, formatProposal(proposal, changes));
+      }),
+  );
+
+  defineCommand(parent, "diff <id>", "show what a proposal changes").action(
+    (id: string, options: CommonOptions) =>
+      perform(options, async ({ workspace }) => {
+        const proposal = await readProposal(workspace, id);
+        const changes = await compareFolders(proposal.baseFolder, proposal.folder);
+        const diff = await unifiedDiff(changes);
+        const files = changes.map(({ path, kind }) => ({ path, kind }));
+        return {
+          json: { proposals: [{ ...proposal, changes: files, diff }] },
+          text: formatDiff(diff) || "No file differs.",
+        };
+      }),
+  );
+}
+
+function addJudging(parent: Command): void {
+  const judging = (usage: string, description: string): Command =>
+    withContainerOptions(defineCommand(parent, usage, description))
+      .option("--policy <policy>", "the policy to measure with; default: the proposal's own")
+      .option("--probe <n>", "measure the pass rate with this many rollouts", wholeNumber(1));
+
+  judging("validate <id>", "check a proposal's files as they are now").action(
+    (id: string, options: ProposerOptions) =>
+      perform(options, async ({ workspace, operation }) => {
+        const context = proposerContextOf(workspace, options);
+        return judgedOutcome(await validateProposal(PROPOSERS, context, id, operation));
+      }),
+  );
+
+  judging("revise <id> <comment>", "send a comment back to the proposer, for a new proposal")
+    .option("--model <model>", "the model that writes; default: the one in the settings")
+    .option("--record <file>", "add the model's replies to a recording")
+    .action((id: string, comment: string, options: ProposerOptions) =>
+      perform(options, async ({ workspace, operation }) => {
+        const context = proposerContextOf(workspace, options);
+        return judgedOutcome(await reviseProposal(PROPOSERS, context, { id, comment }, operation));
+      }),
+    );
+}
+
+function addDeciding(parent: Command): void {
+  defineCommand(parent, "accept <id>", "add a ready proposal to the workspace")
+    .option("--force", "accept it despite its cautions")
+    .option("--as <path>", "the folder to create, in place of the proposal's target")
+    .action((id: string, options: CommonOptions & { force?: boolean; as?: string }) =>
+      perform(options, async ({ workspace }) => {
+        const proposal = await acceptProposal(workspace, id, {
+          force: options.force,
+          target: options.as,
+        });
+        return outcomeOf(proposal, printable(`Accepted ${proposal.id} as ${proposal.target}.`));
+      }),
+    );
+
+  defineCommand(parent, "reject <id>", "decline a proposal")
+    .option("--reason <text>", "why, for the record")
+    .action((id: string, options: CommonOptions & { reason?: string }) =>
+      perform(options, async ({ workspace }) => {
+        const proposal = await rejectProposal(workspace, id, options.reason);
+        return outcomeOf(proposal, printable(`Rejected ${proposal.id}.`));
+      }),
+    );
+
+  defineCommand(parent, "undo <id>", "take back an acceptance or a rejection").action(
+    (id: string, options: CommonOptions) =>
+      perform(options, async ({ workspace }) => {
+        const proposal = await undoDecision(workspace, id);
+        return outcomeOf(
+          proposal,
+          printable(`${proposal.id} is back in the queue, ${proposal.status}.`),
+        );
+      }),
+  );
+}

@@ -1,0 +1,119 @@
+import type { Runtime } from "../../environment/runtime";
+import type { ModelAccess } from "../../model/open";
+import { EnvwrightError } from "../../workspace/errors";
+import type { Operation } from "../../workspace/operation";
+import { hashFolder } from "../../workspace/tree";
+import { rejectProposal, requireUndecided } from "./decide";
+import { eventNow } from "./event";
+import type { Judgement, Proposal, ProposalRecord } from "./proposal";
+import { contentsOf } from "./status";
+import { changeProposal, readProposal } from "./store";
+
+/** What the editor or the command line lends a proposer. */
+export interface ProposerContext {
+  runtime: Runtime;
+  access?: ModelAccess;
+  /** Typed by the user just now. Unlike what proposal.json names, these may run a program. */
+  model?: string;
+  policy?: string;
+  /** Rollouts to measure with, where the user asked for a number. */
+  trials?: number;
+}
+
+export interface Proposer {
+  /** Judges `proposal.folder`, and leaves it as it is. Throws where it cannot judge. */
+  validate(context: ProposerContext, proposal: Proposal, operation: Operation): Promise<Judgement>;
+  /** Answers a comment with a new proposal, so that no edit of the old one is lost. */
+  revise?(
+    context: ProposerContext,
+    proposal: Proposal,
+    comment: string,
+    operation: Operation,
+  ): Promise<Proposal>;
+}
+
+export type Proposers = ReadonlyMap<string, Proposer>;
+
+/** Take the hashes before judging, so that an edit during the run leaves the result stale. */
+export function bindJudgement(
+  judgement: Judgement,
+  hashes: { filesHash: string; parentHash: string },
+): NonNullable<ProposalRecord["validation"]> {
+  return { ...judgement, ...hashes, at: new Date().toISOString() };
+}
+
+function proposerOf(proposers: Proposers, { proposer }: Proposal): Proposer {
+  const found = proposers.get(proposer);
+  if (found) return found;
+  throw new EnvwrightError(
+    "unknown-proposer",
+    `This proposal comes from "${proposer}", which this Envwright does not have.`,
+    "Update Envwright, or reject the proposal.",
+  );
+}
+
+export async function validateProposal(
+  proposers: Proposers,
+  context: ProposerContext,
+  id: string,
+  operation: Operation,
+): Promise<Proposal> {
+  const { workspace } = context.runtime;
+  const proposal = await readProposal(workspace, id);
+  requireUndecided(proposal);
+  const proposer = proposerOf(proposers, proposal);
+  const { hash: parentHash } = await contentsOf(workspace.resolve(proposal.parent.path));
+  if (parentHash === undefined) {
+    throw new EnvwrightError(
+      "no-parent",
+      proposal.summary,
+      "Restore the parent, or reject the proposal.",
+    );
+  }
+  const filesHash = await hashFolder(proposal.folder);
+  const judgement = await proposer.validate(context, proposal, operation);
+  operation.signal.throwIfAborted();
+  const moved = {
+    code: "parent-changed",
+    message: `Its parent ${proposal.parent.path} has changed since it was written.`,
+  };
+  const cautions = [...judgement.cautions, ...(parentHash === proposal.parent.hash ? [] : [moved])];
+  return changeProposal(workspace, proposal.id, (current, save) => {
+    requireUndecided(current);
+    return save({
+      validation: bindJudgement({ ...judgement, cautions }, { filesHash, parentHash }),
+    });
+  });
+}
+
+/** Gives the proposer's answer. Only an answer that is ready replaces the old proposal. */
+export async function reviseProposal(
+  proposers: Proposers,
+  context: ProposerContext,
+  { id, comment }: { id: string; comment: string },
+  operation: Operation,
+): Promise<Proposal> {
+  const { workspace } = context.runtime;
+  const proposal = await readProposal(workspace, id);
+  const proposer = proposerOf(proposers, proposal);
+  if (!comment.trim()) {
+    throw new EnvwrightError("no-comment", "The comment is empty.", "Say what should change.");
+  }
+  if (!proposer.revise) {
+    throw new EnvwrightError(
+      "cannot-revise",
+      `${proposal.proposer} takes no comments.`,
+      "Edit the proposal's files yourself, then validate it.",
+    );
+  }
+  const commented = await changeProposal(workspace, proposal.id, async (current, save) => {
+    requireUndecided(current);
+    await save({ history: [...current.history, await eventNow(workspace, "commented", comment)] });
+  });
+  const revised = await proposer.revise(context, commented, comment.trim(), operation);
+  const isOpen = !(await readProposal(workspace, proposal.id)).decision;
+  if (revised.status === "ready" && isOpen) {
+    await rejectProposal(workspace, proposal.id, `revised as ${revised.id}.`);
+  }
+  return revised;
+}
