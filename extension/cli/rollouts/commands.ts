@@ -1,5 +1,8 @@
 import type { Command } from "commander";
+import { addRunCommand } from "./run";
+import { addTraceCommand } from "./trace";
 
-export function addRolloutCommands(_program: Command): void {
-  return;
+export function addRolloutCommands(program: Command): void {
+  addRunCommand(program);
+  addTraceCommand(program);
 }

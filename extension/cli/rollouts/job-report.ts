@@ -1,0 +1,159 @@
+import path from "node:path";
+import colors from "picocolors";
+import { policyLabel } from "../../core/policy/policy";
+import { groupBy } from "../../core/runs/group";
+import type { Job } from "../../core/runs/jobs";
+import { ENDINGS } from "../../core/runs/records";
+import { type Statistics, statisticsOf, totalSpending } from "../../core/runs/statistics";
+import type { Trial } from "../../core/runs/trials";
+import { formatCost, formatRate, formatTokens } from "../../core/runs/wording";
+import { TRAJECTORY_FILE } from "../../core/runs/write-trajectory";
+import { describeFailure, type Failure } from "../../core/workspace/errors";
+import { lastLines, plural, printable } from "../../core/workspace/text";
+import type { Workspace } from "../../core/workspace/workspace";
+import { indent, table } from "../format";
+import { EXIT, type Outcome } from "../perform";
+
+export interface Unreadable {
+  path: string;
+  failure: Failure;
+}
+
+type TrialFacts = Pick<
+  Trial,
+  "reward" | "failure" | "steps" | "promptTokens" | "completionTokens" | "costUsd"
+> &
+  Partial<Pick<Trial, "folder" | "ending" | "seconds">>;
+
+interface TaskResult {
+  path: string;
+  trials: TrialFacts[];
+  statistics: Statistics;
+}
+
+const NOTHING = {
+  reward: null,
+  steps: 0,
+  promptTokens: null,
+  completionTokens: null,
+  costUsd: null,
+};
+
+export function jobOutcome(job: Job, workspace: Workspace, unreadable: Unreadable[] = []): Outcome {
+  const byTask = groupBy(job.trials, (trial) => trial.task.path);
+  const resultOf = (taskPath: string, trials: TrialFacts[]): TaskResult => ({
+    path: taskPath,
+    trials,
+    statistics: statisticsOf(trials, job.plan?.band ?? workspace.settings.band),
+  });
+  const results = [
+    ...(job.plan?.tasks ?? []).map((task) => resultOf(task.path, byTask.get(task.path) ?? [])),
+    ...unreadable.map((task) => resultOf(task.path, [{ ...NOTHING, failure: task.failure }])),
+  ];
+  const hasResult = results.some(({ statistics }) => statistics.count > 0);
+  return {
+    json: {
+      job: job.folder,
+      policy: job.plan?.policy,
+      harness: job.plan?.harness ?? null,
+      seed: job.plan?.seed,
+      tasks: results.map(({ path: taskPath, statistics, trials }) => ({
+        path: taskPath,
+        ...statistics,
+        trials: trials.map(trialJson),
+      })),
+    },
+    text: jobText(job, results, workspace),
+    exit: hasResult ? EXIT.done : EXIT.couldNotBeDone,
+  };
+}
+
+function trialJson(trial: TrialFacts): object {
+  const { reward, failure, steps, folder, ending, seconds } = trial;
+  return {
+    reward,
+    error: failure ? describeFailure(failure) : null,
+    failure: failure ?? null,
+    steps,
+    trajectory: folder ? path.join(folder, TRAJECTORY_FILE) : null,
+    ending,
+    seconds,
+    ...totalSpending([trial]),
+  };
+}
+
+export const STATISTICS_COLUMNS = ["Pass rate (wins, 95% interval)", "Band", "Steps", "Errors"];
+
+export function statisticsCells(statistics: Statistics): string[] {
+  const { count, placement, meanSteps, errors } = statistics;
+  return [
+    formatRate(statistics),
+    count ? placement : "",
+    meanSteps?.toFixed(1) ?? "",
+    errors ? colors.red(errors) : "",
+  ];
+}
+
+function jobText(job: Job, results: TaskResult[], workspace: Workspace): string {
+  const { plan } = job;
+  const trials = results.flatMap((result) => result.trials);
+  const k = [20, 10, 5, 2].find((each) =>
+    results.some(({ statistics }) => each in statistics.passAtK),
+  );
+  const rows = results.map(({ path: taskPath, statistics }) => [
+    printable(taskPath),
+    ...statisticsCells(statistics),
+    ...(k ? [statistics.passAtK[k]?.toFixed(2) ?? ""] : []),
+  ]);
+  const example = job.trials.find((trial) => trial.reward === 0) ?? job.trials[0];
+  const footer = [
+    ...endingLines(trials),
+    plan?.policy.model && spendingLine(trials),
+    `Saved in ${workspace.relative(job.folder)}`,
+    example && `See a rollout: envwright trace ${workspace.relative(example.folder)}`,
+    job.trials.some((trial) => trial.failure) &&
+      `Retry the errors: envwright run --resume ${job.name} --retry-errors`,
+  ];
+  return [
+    plan &&
+      printable(
+        `Policy ${policyLabel(plan.policy)}${plan.harness ? `, in the harness ${plan.harness.name}` : ""}, seed ${plan.seed}`,
+      ),
+    table(["Task", ...STATISTICS_COLUMNS, ...(k ? [`pass@${k}`] : [])], rows),
+    ...errorBlocks(results),
+    printable(footer.filter(Boolean).join("\n")),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function spendingLine(trials: TrialFacts[]): string {
+  const { promptTokens, completionTokens, costUsd } = totalSpending(trials);
+  return `Tokens: ${formatTokens(promptTokens)} in, ${formatTokens(completionTokens)} out. Cost: ${formatCost(costUsd)}.`;
+}
+
+/** A low rate may come from a budget, not from the task, so such endings are named. */
+function endingLines(trials: TrialFacts[]): string[] {
+  return [...groupBy(trials, (trial) => trial.ending)].flatMap(([ending, group]) =>
+    !ending || ["submitted", "finished", "error"].includes(ending)
+      ? []
+      : [
+          `${plural(group.length, "episode")} ended early (${ENDINGS[ending]}), graded as it stood.`,
+        ],
+  );
+}
+
+function errorBlocks(results: TaskResult[]): string[] {
+  const failures = results.flatMap(({ path: task, trials }) =>
+    trials.flatMap(({ failure }) => (failure ? [{ task, failure }] : [])),
+  );
+  return [...groupBy(failures, ({ failure }) => describeFailure(failure))].map(([text, group]) => {
+    const tasks = [...new Set(group.map(({ task }) => task))];
+    const where = tasks.length > 3 ? plural(tasks.length, "task") : tasks.join(", ");
+    const { detail } = group[0].failure;
+    return [
+      `${colors.red(plural(group.length, "error"))} in ${printable(`${where}: ${text}`)}`,
+      ...(detail ? [colors.dim(indent(printable(lastLines(detail, 20)), 2))] : []),
+    ].join("\n");
+  });
+}

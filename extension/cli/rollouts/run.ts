@@ -1,0 +1,147 @@
+import { type Command, Option } from "commander";
+import { loadHarness } from "../../core/harness/load";
+import { noteCost } from "../../core/rollout/estimate";
+import { inContainers } from "../../core/rollout/host";
+import { type JobRequest, resumeJob, runJob } from "../../core/rollout/job";
+import { openPolicy } from "../../core/rollout/open-policy";
+import { findJob } from "../../core/runs/jobs";
+import { resolveTasks } from "../../core/task/discover";
+import { loadTask, type Task } from "../../core/task/task";
+import { EnvwrightError, toFailure } from "../../core/workspace/errors";
+import { SETTINGS_FILE } from "../../core/workspace/settings";
+import {
+  type ContainerOptions,
+  positiveNumber,
+  runtimeFor,
+  wholeNumber,
+  withContainerOptions,
+} from "../options";
+import { type Context, defineCommand, type Outcome, perform } from "../perform";
+import { jobOutcome, type Unreadable } from "./job-report";
+
+interface RunOptions extends ContainerOptions {
+  policy?: string;
+  trials?: number;
+  harness?: string;
+  seed?: number;
+  adaptive?: boolean;
+  record?: string;
+  resume?: string;
+  retryErrors?: boolean;
+  maxSteps?: number;
+  stepTimeout?: number;
+  maxTime?: number;
+  maxTokens?: number;
+  maxCost?: number;
+}
+
+/** A job keeps these from its start. */
+const FIXED_BY_JOB =
+  "trials harness seed adaptive maxSteps stepTimeout maxTime maxTokens maxCost".split(" ");
+
+export function addRunCommand(program: Command): void {
+  const command = defineCommand(program, "run [paths...]", "Run rollouts, and measure pass rates")
+    .option(
+      "-p, --policy <policy>",
+      `oracle, nop, replay:FILE, simulated:RATE, model:NAME, command:PROGRAM, recorded:FILE, or a name from ${SETTINGS_FILE}`,
+    )
+    .option("-n, --trials <n>", "rollouts for each task; with --adaptive, the most", wholeNumber(1))
+    .option("--harness <dir>", "run the tasks inside this harness")
+    .option("--seed <n>", "makes simulated rollouts and hooks repeatable", wholeNumber(0))
+    .option("--adaptive", "stop each task once it is clearly below, in or above the band")
+    .option("--record <file>", "add the model's replies to this file, for recorded:FILE")
+    .option("--max-steps <n>", "turns for one episode", wholeNumber(1))
+    .option("--step-timeout <sec>", "time for one command", positiveNumber)
+    .option("--max-time <sec>", "time for one episode", positiveNumber)
+    .option("--max-tokens <n>", "prompt and reply tokens for one episode", wholeNumber(1))
+    .option("--max-cost <usd>", "cost of one episode", positiveNumber)
+    .addOption(new Option("--resume <job>", "run what a stopped job lacks").conflicts(FIXED_BY_JOB))
+    .option("--retry-errors", "with --resume: run the trials that ended in an error again");
+  withContainerOptions(command).action((paths: string[], options: RunOptions) =>
+    perform(options, (context) =>
+      options.resume === undefined
+        ? start(paths, options, context)
+        : resume(options.resume, paths, options, context),
+    ),
+  );
+}
+
+function usage(message: string, remedy: string): EnvwrightError {
+  return new EnvwrightError("usage", message, remedy);
+}
+
+async function start(paths: string[], options: RunOptions, context: Context): Promise<Outcome> {
+  const { workspace, operation } = context;
+  if (options.retryErrors) throw usage("--retry-errors needs a job.", "Add --resume JOB.");
+  const harness = options.harness
+    ? await loadHarness(workspace.resolve(options.harness))
+    : undefined;
+  const given = paths.length || !harness?.taskFolder ? paths : [harness.taskFolder];
+  if (!given.length) throw usage("No task is named.", 'Give a folder, such as "." for all tasks.');
+  const spec = options.policy ?? workspace.settings.run.policy;
+  if (!spec) {
+    throw usage(
+      "No policy is named.",
+      "Add --policy, such as model:NAME. To try it without a model: --policy simulated:0.5.",
+    );
+  }
+  const { tasks, unreadable } = await loadTasks(given, context);
+  const typedByUser = options.policy !== undefined;
+  const request: JobRequest = {
+    tasks,
+    harness,
+    policy: await openPolicy(spec, workspace, { typedByUser, record: options.record }),
+    trials: options.trials,
+    seed: options.seed,
+    band: options.adaptive ? workspace.settings.band : undefined,
+    limits: {
+      maxSteps: options.maxSteps,
+      stepTimeoutSec: options.stepTimeout,
+      maxTimeSec: options.maxTime,
+      maxTokens: options.maxTokens,
+      maxCostUsd: options.maxCost,
+    },
+  };
+  await noteCost(workspace, request, operation);
+  const job = await runJob(inContainers(runtimeFor(workspace, options)), request, operation);
+  return jobOutcome(job, workspace, unreadable);
+}
+
+/** One broken task does not hold up the others. */
+async function loadTasks(
+  paths: string[],
+  { workspace, operation }: Context,
+): Promise<{ tasks: Task[]; unreadable: Unreadable[] }> {
+  const tasks: Task[] = [];
+  const unreadable: Unreadable[] = [];
+  for (const folder of await resolveTasks(workspace.root, paths)) {
+    operation.signal.throwIfAborted();
+    try {
+      tasks.push(await loadTask(folder));
+    } catch (error) {
+      const failure = toFailure(error);
+      const path = workspace.relative(folder);
+      const file = failure.file && workspace.relative(`${path}/${failure.file}`);
+      unreadable.push({ path, failure: { ...failure, file } });
+    }
+  }
+  if (!tasks.length && unreadable[0]) throw EnvwrightError.from(unreadable[0].failure);
+  return { tasks, unreadable };
+}
+
+async function resume(
+  name: string,
+  paths: string[],
+  options: RunOptions,
+  { workspace, operation }: Context,
+): Promise<Outcome> {
+  if (paths.length) throw usage("A job resumes with its own tasks.", "Leave out the paths.");
+  const { record, retryErrors } = options;
+  const folder = await findJob(workspace, name);
+  const policy = options.policy
+    ? await openPolicy(options.policy, workspace, { typedByUser: true, record })
+    : undefined;
+  const host = inContainers(runtimeFor(workspace, options));
+  const job = await resumeJob(host, { folder, retryErrors, policy, access: { record } }, operation);
+  return jobOutcome(job, workspace);
+}

@@ -1,0 +1,101 @@
+import type { Command } from "commander";
+import colors from "picocolors";
+import type { Grading } from "../../core/runs/records";
+import type { StepView } from "../../core/runs/step-view";
+import { readTrajectoryView, type TrajectoryView } from "../../core/runs/trajectory-view";
+import { formatCost, formatDuration, formatTokens } from "../../core/runs/wording";
+import { describeFailure } from "../../core/workspace/errors";
+import { plural, printable, shorten } from "../../core/workspace/text";
+import { formatFinding, indent } from "../format";
+import { type CommonOptions, defineCommand, perform } from "../perform";
+
+const LINES_AT_EACH_END = 6;
+const MOST_CHANGES = 20;
+
+interface TraceOptions extends CommonOptions {
+  full?: boolean;
+}
+
+export function addTraceCommand(program: Command): void {
+  defineCommand(
+    program,
+    "trace <file>",
+    "Show an ATIF trajectory, or a trial's folder, step by step",
+  )
+    .option("--full", "show long texts whole")
+    .action((file: string, options: TraceOptions) =>
+      perform(options, async ({ workspace, operation }) => {
+        const view = await readTrajectoryView(workspace.resolve(file));
+        for (const message of view.warnings) operation.report({ type: "note", message });
+        return { json: view, text: options.json ? "" : traceText(view, options.full ?? false) };
+      }),
+    );
+}
+
+function traceText(view: TrajectoryView, full: boolean): string {
+  const { trial, totals, reward, failure, ending } = view;
+  const harness = trial?.harness && `in the harness ${trial.harness.name}`;
+  const tokens = `${formatTokens(totals.promptTokens)} in, ${formatTokens(totals.completionTokens)} out`;
+  const summary = [
+    reward !== null && `Reward ${reward}.`,
+    failure && `Error: ${describeFailure(failure)}`,
+    trial?.finished === false && "Not finished.",
+    `${plural(totals.steps, "agent step")}${ending ? ` (${ending.text})` : ""}.`,
+    `Tokens: ${tokens}${totals.isPartial ? " (some replies were not counted)" : ""}.`,
+    `Cost: ${formatCost(totals.costUsd)}.`,
+  ];
+  return [
+    colors.bold(printable([trial?.task.name, view.agent, harness].filter(Boolean).join(", "))),
+    ...view.steps.map((step) => stepText(step, full)),
+    ...view.gradings.map((grading) => gradingText(grading, trial?.task.path ?? ".", full)),
+    printable(summary.filter(Boolean).join(" ")),
+  ].join("\n\n");
+}
+
+function excerpt(text: string, full: boolean): string {
+  const lines = printable(text).trimEnd().split("\n");
+  if (full) return lines.join("\n");
+  const hidden = lines.length - 2 * LINES_AT_EACH_END;
+  if (hidden > 1) lines.splice(LINES_AT_EACH_END, hidden, `[… ${hidden} lines; see --full …]`);
+  return lines.map((line) => shorten(line, 400)).join("\n");
+}
+
+function stepText(step: StepView, full: boolean): string {
+  const facts = [
+    step.exitCode !== null && (step.exitCode ? colors.red : colors.green)(`exit ${step.exitCode}`),
+    step.seconds !== null && formatDuration(step.seconds),
+    step.promptTokens !== null &&
+      `${formatTokens(step.promptTokens)} + ${formatTokens(step.completionTokens)} tokens`,
+    step.copied && "copied context",
+  ];
+  const raw = step.harness?.raw?.output;
+  const body = [
+    step.reasoning && colors.dim(excerpt(step.reasoning, full)),
+    step.message && excerpt(step.message, full),
+    step.command && colors.cyan(`$ ${excerpt(step.command, full)}`),
+    step.submits && colors.cyan("submit"),
+    step.output && excerpt(step.output, full).replace(/^/gm, "| "),
+    raw && raw !== step.output && colors.dim(excerpt(raw, full).replace(/^/gm, "raw | ")),
+    ...step.marks.map((mark) => colors.yellow(`! ${printable(mark.message)}`)),
+  ];
+  const title = [colors.bold(`${step.number}. ${step.source}`), ...facts]
+    .filter(Boolean)
+    .join("  ");
+  return [title, ...body.flatMap((part) => (part ? [indent(part, 3)] : []))].join("\n");
+}
+
+function gradingText(grading: Grading, taskPath: string, full: boolean): string {
+  const { part, rewards, changes = [], output, flags } = grading;
+  const scores = Object.entries(rewards ?? {}).map(([name, value]) => `${name} ${value}`);
+  const shown = full ? changes : changes.slice(0, MOST_CHANGES);
+  const body = [
+    ...shown.map((change) => printable(`${change.kind} ${change.path}`)),
+    shown.length < changes.length && `[… ${changes.length - shown.length} more changes …]`,
+    output && excerpt(output, full).replace(/^/gm, "| "),
+    ...flags.map((flag) => formatFinding(flag, taskPath)),
+  ];
+  const title = printable([`Tests${part ? ` of ${part}` : ""}`, ...scores].join("  "));
+  return [colors.bold(title), ...body.flatMap((line) => (line ? [indent(line, 3)] : []))].join(
+    "\n",
+  );
+}

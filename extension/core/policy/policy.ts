@@ -1,0 +1,73 @@
+import * as z from "zod";
+import type { Action, EnvironmentState, Transition } from "../environment/environment";
+import type { Usage } from "../model/model";
+import type { Price } from "../workspace/settings";
+
+export const policyIdentitySchema = z.object({
+  /** As `--policy` takes it. Rates are kept apart by this name. */
+  name: z.string(),
+  /** `simulated` and `recorded` must be labelled wherever their results show. */
+  kind: z.enum(["oracle", "nop", "replay", "simulated", "model", "recorded"]),
+  /** Covers what the name stands for, such as a prompt. Results of another hash are stale. */
+  hash: z.string(),
+  model: z.string().optional(),
+});
+
+export type PolicyIdentity = z.infer<typeof policyIdentitySchema>;
+
+/** The name, with a label if it does not itself say that no live agent is behind it. */
+export function policyLabel({ name, kind }: Pick<PolicyIdentity, "name" | "kind">): string {
+  const needsLabel = (kind === "simulated" || kind === "recorded") && !name.startsWith(`${kind}:`);
+  return needsLabel ? `${name} (${kind})` : name;
+}
+
+export interface Turn {
+  /** The instruction at first, and then the answer to the last move. */
+  shown: string;
+  /** Unset at first, and after a move without an action. */
+  transition?: Transition;
+  state: EnvironmentState;
+}
+
+/** What a model said and spent on the way to a move. */
+export interface Thought {
+  message: string;
+  reasoning?: string;
+  usage?: Usage;
+  costUsd?: number;
+  cutOff: boolean;
+  /** Set with the first reply, since the format of actions is not settled before it. */
+  systemPrompt?: string;
+  warnings: string[];
+}
+
+export type Move = { thought?: Thought; note?: string } & (
+  | { type: "act"; action: Action }
+  /** The reply held no usable action. That costs a turn, and the policy is shown `feedback`. */
+  | { type: "miss"; feedback: string }
+  | { type: "stop"; reason: "finished" | "context-full" | "no-action" }
+);
+
+/** A policy within one episode. */
+export interface Player {
+  next(turn: Turn, signal: AbortSignal): Promise<Move>;
+  /** Turns a transition into the text that the policy reads. By default that is its output. */
+  present?(transition: Transition): string;
+}
+
+export interface EpisodeFacts {
+  seed: number;
+  isHarnessed: boolean;
+}
+
+export interface Policy {
+  identity: PolicyIdentity;
+  /** The oracle's files must be in the container. */
+  needsSolution: boolean;
+  price?: Price;
+  /** What the user should know before a run. */
+  warnings?: string[];
+  start(episode: EpisodeFacts): Player;
+}
+
+export const FINISHED: Move = { type: "stop", reason: "finished" };

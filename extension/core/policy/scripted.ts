@@ -1,0 +1,97 @@
+import {
+  type Action,
+  type EnvironmentState,
+  SUBMIT,
+  type Transition,
+} from "../environment/environment";
+import { oracleCommands, requireSolutionFolder, SOLVE_SCRIPT } from "../task/oracle";
+import type { TaskPart } from "../task/parts";
+import { type ScriptCommand, splitScript } from "../task/shell";
+import type { Task } from "../task/task";
+import { EnvwrightError } from "../workspace/errors";
+import { FINISHED, type Move, type Player, type Policy, type PolicyIdentity } from "./policy";
+
+/** The moves of one leg. Each `yield` gives back what the environment answered. */
+export type LegScript = Generator<Move, void, Transition | undefined>;
+
+/** Starts a new script with each leg. The episode stops when one ends within its leg. */
+export function legByLeg(scriptFor: (state: EnvironmentState) => Promise<LegScript>): Player {
+  let current: { leg: number; script: LegScript } | undefined;
+  return {
+    async next({ state, transition }) {
+      if (current?.leg !== state.leg) current = { leg: state.leg, script: await scriptFor(state) };
+      return current.script.next(transition).value ?? FINISHED;
+    },
+  };
+}
+
+export function act(action: Action, note?: string): Move {
+  return { type: "act", action, note };
+}
+
+export function currentPart({ task, part: index }: EnvironmentState): [Task, TaskPart] {
+  const part = task?.parts[index];
+  if (task && part) return [task, part];
+  throw new EnvwrightError(
+    "no-oracle",
+    "This environment has no oracle.",
+    "Use a policy that needs none.",
+  );
+}
+
+/** The oracle's commands for the current leg, less those that a Stage has run. */
+export async function commandsLeft(state: EnvironmentState): Promise<ScriptCommand[]> {
+  const staged = state.staged.flatMap(splitScript).map((command) => command.text);
+  return (await oracleCommands(...currentPart(state))).filter(({ text }) => {
+    const place = staged.indexOf(text);
+    if (place >= 0) staged.splice(place, 1);
+    return place < 0;
+  });
+}
+
+function* typeAll(commands: string[], submits: boolean): LegScript {
+  for (const command of commands) yield act({ command });
+  if (submits) yield act(SUBMIT);
+}
+
+export const ORACLE: Policy = {
+  identity: { name: "oracle", kind: "oracle", hash: "" },
+  needsSolution: true,
+  start: ({ isHarnessed }) =>
+    legByLeg(async (state) => {
+      requireSolutionFolder(currentPart(state)[1]);
+      if (!isHarnessed) return typeAll([SOLVE_SCRIPT], state.hasNextLeg);
+      // One call of the whole script would slip past a Contract's hooks.
+      return typeAll(
+        (await commandsLeft(state)).map(({ text }) => text),
+        true,
+      );
+    }),
+};
+
+export const NOP: Policy = {
+  identity: { name: "nop", kind: "nop", hash: "" },
+  needsSolution: false,
+  start: ({ isHarnessed }) =>
+    legByLeg((state) => Promise.resolve(typeAll([], isHarnessed || state.hasNextLeg))),
+};
+
+export function replayPolicy(
+  identity: PolicyIdentity,
+  actions: Action[],
+  needsSolution = false,
+): Policy {
+  return {
+    identity,
+    needsSolution,
+    start() {
+      let played = 0;
+      return {
+        next() {
+          const action = actions[played++];
+          return Promise.resolve(action ? act(action) : FINISHED);
+        },
+      };
+    },
+  };
+}

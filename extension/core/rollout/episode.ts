@@ -1,0 +1,99 @@
+import type { Environment, EnvironmentWrapper } from "../environment/environment";
+import type { Grade } from "../environment/grade";
+import type { Policy } from "../policy/policy";
+import type { Ending, Limits, Outcome } from "../runs/records";
+import type { EpisodeStep } from "../runs/steps";
+import type { Task } from "../task/task";
+import { EnvwrightError, toFailure } from "../workspace/errors";
+import { forTask, type Operation } from "../workspace/operation";
+import { SETTINGS_FILE, type Settings } from "../workspace/settings";
+import type { EpisodeHost } from "./host";
+import { Play } from "./play";
+
+export interface EpisodeRequest {
+  task: Task;
+  policy: Policy;
+  harness?: EnvironmentWrapper;
+  seed?: number;
+  /** What is not given here comes from the harness, and then from the settings. */
+  limits?: Limits;
+  trackChanges?: boolean;
+  /** Awaited before the episode goes on. */
+  onStep?: (step: EpisodeStep) => void | Promise<void>;
+}
+
+export interface Episode {
+  outcome: Outcome;
+  grade: Grade;
+}
+
+export function resolveLimits(
+  { limits = {}, policy, harness }: Pick<EpisodeRequest, "limits" | "policy" | "harness">,
+  { run }: Settings,
+): Limits {
+  const { kind, model } = policy.identity;
+  const usesModel = kind === "model" || kind === "recorded";
+  const maxCostUsd = limits.maxCostUsd ?? run.max_cost_usd;
+  if (kind === "model" && maxCostUsd !== undefined && !policy.price) {
+    throw new EnvwrightError(
+      "no-price",
+      `A budget for cost is set, but the model "${model ?? ""}" has no price.`,
+      `Under [prices] in ${SETTINGS_FILE}, add: "${model ?? ""}" = { input = …, output = … }, in US dollars per million tokens.`,
+    );
+  }
+  return {
+    // A script ends by itself, and cutting a long oracle short by default would fail a sound task.
+    maxSteps: limits.maxSteps ?? harness?.maxSteps ?? (usesModel ? run.max_steps : undefined),
+    stepTimeoutSec: limits.stepTimeoutSec ?? run.step_timeout_sec,
+    maxTimeSec: limits.maxTimeSec ?? run.max_time_sec,
+    maxTokens: limits.maxTokens ?? run.max_tokens,
+    maxCostUsd,
+  };
+}
+
+/**
+ * Plays and grades one episode, and saves nothing. A fault in it gives an outcome with a failure;
+ * a cancel throws. It takes no slot: wrap it in `host.withSlot`.
+ */
+export async function runEpisode(
+  host: EpisodeHost,
+  request: EpisodeRequest,
+  operation: Operation,
+): Promise<Episode> {
+  const { task, policy, harness, seed = 0, trackChanges, onStep } = request;
+  const limits = resolveLimits(request, host.workspace.settings);
+  const options = {
+    stepTimeoutSec: Math.min(limits.stepTimeoutSec ?? Infinity, limits.maxTimeSec ?? Infinity),
+    withSolution: policy.needsSolution,
+    trackChanges,
+  };
+  const open = (each: Task): Environment => host.open(each, options, forTask(operation, task.name));
+  const player = policy.start({ seed, isHarnessed: !!harness });
+  const play = new Play(player, limits, async (step) => onStep?.(step), operation);
+  const start = performance.now();
+
+  let environment: Environment | undefined;
+  let ending: Ending = "error";
+  let grade: Grade;
+  try {
+    operation.signal.throwIfAborted();
+    environment = harness ? harness.wrap(task, open) : open(task);
+    ending = await play.run(environment, await environment.reset(seed));
+    grade = await environment.evaluate();
+  } catch (error) {
+    grade = { reward: null, failure: toFailure(error), legs: [] };
+  }
+  await environment?.close().catch((error: unknown) => {
+    const message = `A container may be left: ${toFailure(error).message} Run "envwright clean".`;
+    operation.report({ type: "note", message });
+  });
+  // Whatever a cancelled episode scored, it is no result.
+  operation.signal.throwIfAborted();
+
+  const { reward, failure } = grade;
+  const seconds = Math.round(performance.now() - start) / 1000;
+  return {
+    grade,
+    outcome: { reward, failure, ending, steps: play.steps, ...play.spending, seconds },
+  };
+}

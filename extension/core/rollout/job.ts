@@ -1,0 +1,148 @@
+import { randomInt } from "node:crypto";
+import type { EnvironmentWrapper } from "../environment/environment";
+import { loadHarness } from "../harness/load";
+import type { Policy } from "../policy/policy";
+import { groupBy } from "../runs/group";
+import { type Job, readJob } from "../runs/jobs";
+import { type JobPlan, type Limits, RECORD_VERSION } from "../runs/records";
+import { createJob, setAside } from "../runs/write-job";
+import { loadTask, type Task } from "../task/task";
+import { EnvwrightError } from "../workspace/errors";
+import type { Operation } from "../workspace/operation";
+import type { Band } from "../workspace/settings";
+import type { Workspace } from "../workspace/workspace";
+import { resolveLimits } from "./episode";
+import type { EpisodeHost } from "./host";
+import { openPolicy, type PolicyOptions } from "./open-policy";
+import { Schedule } from "./schedule";
+import { type JobWatcher, taskRef } from "./trial";
+
+const MOST_ADAPTIVE_TRIALS = 60;
+const MOST_TRIALS = 1_000_000;
+
+export interface JobRequest extends JobWatcher {
+  /** From any folder, in the workspace or not. */
+  tasks: Task[];
+  policy: Policy;
+  harness?: EnvironmentWrapper;
+  /** For each task. With `band`, the most. */
+  trials?: number;
+  /** Random unless given, so that a second run adds fresh rollouts. */
+  seed?: number;
+  /** Gives every episode this very seed, to repeat an earlier one. */
+  episodeSeed?: number;
+  limits?: Limits;
+  /** Makes the job adaptive: a task stops once its rate is clearly below, in or above this. */
+  band?: Band;
+}
+
+export function trialsPerTask({ settings }: Workspace, request: JobRequest): number {
+  const usual = request.band ? MOST_ADAPTIVE_TRIALS : settings.run.trials;
+  return request.trials ?? usual;
+}
+
+/** Runs tasks by trials into a new Harbor job. A cancel throws, and leaves a job that can resume. */
+export async function runJob(
+  host: EpisodeHost,
+  request: JobRequest,
+  operation: Operation,
+): Promise<Job> {
+  const { workspace } = host;
+  const { tasks, policy, harness, band, episodeSeed } = request;
+  const plan: JobPlan = {
+    version: RECORD_VERSION,
+    tasks: tasks.map((task) => taskRef(workspace, task)),
+    policy: policy.identity,
+    harness: harness && {
+      path: workspace.relative(harness.folder),
+      name: harness.name,
+      hash: harness.hash,
+    },
+    trials: trialsPerTask(workspace, request),
+    seed: request.seed ?? randomInt(2 ** 31),
+    episodeSeed,
+    limits: resolveLimits(request, workspace.settings),
+    band,
+  };
+  if (plan.trials * tasks.length > MOST_TRIALS) {
+    throw new EnvwrightError(
+      "too-large",
+      `One job holds at most ${MOST_TRIALS} trials.`,
+      "Run fewer tasks or trials at a time.",
+    );
+  }
+  await host.check();
+  for (const message of policy.warnings ?? []) operation.report({ type: "note", message });
+  const job = await createJob(workspace, plan);
+  return new Schedule({ ...request, host, job }, tasks, operation).run();
+}
+
+export interface ResumeRequest extends JobWatcher {
+  folder: string;
+  retryErrors?: boolean;
+  /** Needed for a policy that only the user may name, such as a command. */
+  policy?: Policy;
+  access?: Omit<PolicyOptions, "typedByUser">;
+}
+
+/** Runs what a job lacks. An episode that was cut short starts again. */
+export async function resumeJob(
+  host: EpisodeHost,
+  request: ResumeRequest,
+  operation: Operation,
+): Promise<Job> {
+  const { workspace } = host;
+  const found = await readJob(request.folder);
+  const plan = resumablePlan(found);
+  const policy = request.policy ?? (await openPolicy(plan.policy.name, workspace, request.access));
+  requireSame(`The policy ${plan.policy.name}`, plan.policy, policy.identity);
+  const harness = plan.harness && (await loadHarness(workspace.resolve(plan.harness.path)));
+  if (plan.harness) requireSame(`The harness ${plan.harness.name}`, plan.harness, harness);
+
+  const isKept = (trial: Job["trials"][number]): boolean =>
+    trial.finished && trial.index !== undefined && !(request.retryErrors && trial.failure);
+  const kept = found.trials.filter(isKept);
+  const keptByTask = groupBy(kept, (trial) => trial.task.path);
+  const tasks: Task[] = [];
+  for (const planned of plan.tasks) {
+    if ((keptByTask.get(planned.path)?.length ?? 0) >= plan.trials) continue;
+    const task = await loadTask(workspace.resolve(planned.path));
+    requireSame(`The task ${planned.path}`, planned, task);
+    tasks.push(task);
+  }
+  await host.check();
+  for (const trial of found.trials) if (!isKept(trial)) await setAside(trial);
+  const job = { ...found, plan, trials: kept };
+  return new Schedule({ ...request, host, job, policy, harness }, tasks, operation).run();
+}
+
+function resumablePlan({ name, plan, status, failure }: Job): JobPlan {
+  if (!plan) {
+    throw failure
+      ? EnvwrightError.from(failure)
+      : new EnvwrightError(
+          "foreign-job",
+          `Envwright did not start the job ${name}.`,
+          "Resume it with the tool that did.",
+        );
+  }
+  if (status !== "running") return plan;
+  throw new EnvwrightError(
+    "job-running",
+    `The job ${name} is still running.`,
+    "Wait for it, or stop it first.",
+  );
+}
+
+function requireSame(
+  what: string,
+  then: { name: string; hash: string },
+  now: { name: string; hash: string } | undefined,
+): void {
+  if (then.name === now?.name && then.hash === now.hash) return;
+  throw new EnvwrightError(
+    "job-outdated",
+    `${what} is not what it was when the job began, so the results would not belong together.`,
+    "Undo the change, or start a new run.",
+  );
+}

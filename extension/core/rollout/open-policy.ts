@@ -1,0 +1,89 @@
+import * as z from "zod";
+import { type ModelAccess, openModel } from "../model/open";
+import { agentPolicy } from "../policy/agent";
+import type { Policy, PolicyIdentity } from "../policy/policy";
+import { NOP, ORACLE, replayPolicy } from "../policy/scripted";
+import { simulatedPolicy } from "../policy/simulated";
+import { planPolicy, type PolicyPlan } from "../policy/spec";
+import { readTrajectory, type Trajectory } from "../runs/read-trajectory";
+import { actionSchema } from "../runs/records";
+import { actionsOf } from "../runs/steps";
+import { EnvwrightError } from "../workspace/errors";
+import { parseJson, readText } from "../workspace/files";
+import { hashText } from "../workspace/tree";
+import type { Workspace } from "../workspace/workspace";
+
+export interface PolicyOptions extends ModelAccess {
+  /** The user typed the spec. One that a workspace file gave may not run a program. */
+  typedByUser?: boolean;
+  /** Added to a model's system prompt, such as skills. Its results get a name of their own. */
+  extraText?: string;
+}
+
+/** Opens anything that `--policy` takes. It sends nothing to a model. */
+export async function openPolicy(
+  spec: string,
+  workspace: Workspace,
+  options: PolicyOptions = {},
+): Promise<Policy> {
+  const plan = await planPolicy(spec, workspace, options.typedByUser);
+  if (plan.type === "agent") return openAgent(plan, workspace, options);
+  if (options.record) {
+    throw new EnvwrightError(
+      "nothing-to-record",
+      `The policy "${spec}" calls no model, so there is nothing to record.`,
+      "Leave out --record. To repeat its commands, use replay: with its trajectory.",
+    );
+  }
+  if (plan.type === "simulated") return simulatedPolicy(plan.identity, plan.simulation);
+  if (plan.type === "replay") return openReplay(plan.identity, plan.file);
+  return { ...(plan.type === "oracle" ? ORACLE : NOP), identity: plan.identity };
+}
+
+async function openAgent(
+  plan: Extract<PolicyPlan, { type: "agent" }>,
+  workspace: Workspace,
+  { extraText, ...access }: PolicyOptions,
+): Promise<Policy> {
+  const { typedByUser } = plan;
+  const model = await openModel(plan.model, { ...access, root: workspace.root, typedByUser });
+  const name = plan.identity.name + (extraText ? `+${hashText(extraText).slice(0, 8)}` : "");
+  const prices = new Map(Object.entries(workspace.settings.prices));
+  return agentPolicy({ ...plan.identity, name, model: model.name }, model, {
+    ...plan.options,
+    extraText,
+    price: prices.get(model.name),
+  });
+}
+
+const listEntrySchema = z.union([
+  z.string().transform((command) => ({ command })),
+  actionSchema.refine((action) => Object.keys(action).length > 0),
+]);
+
+async function openReplay(identity: PolicyIdentity, file: string): Promise<Policy> {
+  const text = await readText(file);
+  if (text.trimStart().startsWith("{")) return replayOf(await readTrajectory(file), identity);
+  const parsed = z.array(listEntrySchema).safeParse(parseJson(text, file));
+  if (parsed.success) return replayPolicy(identity, parsed.data);
+  const place = parsed.error.issues[0]?.path[0];
+  throw new EnvwrightError(
+    "invalid-file",
+    typeof place === "number"
+      ? `Entry ${place + 1} is no command.`
+      : "This is no list of commands.",
+    'Write a list like ["ls", "make", {"submit": true}], or name an ATIF file.',
+    { file },
+  );
+}
+
+export function replayOf({ head, steps }: Trajectory, identity: PolicyIdentity): Policy {
+  const { actions, skippedTools } = actionsOf(steps);
+  const ours = head.extra?.envwright;
+  const warnings = [
+    skippedTools.length > 0 &&
+      `Calls of ${skippedTools.join(", ")} are no shell commands and are not replayed, so the result may differ from the agent's.`,
+    !actions.length && !ours && "The trajectory has no shell command to replay.",
+  ].filter((warning) => warning !== false);
+  return { ...replayPolicy(identity, actions, ours?.withSolution), warnings };
+}

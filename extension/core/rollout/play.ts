@@ -1,0 +1,164 @@
+import { type Environment, SUBMIT, type Transition } from "../environment/environment";
+import type { Move, Player, Turn } from "../policy/policy";
+import type { Ending, Limits } from "../runs/records";
+import { type Spending, sum } from "../runs/statistics";
+import type { EpisodeStep } from "../runs/steps";
+import { type Operation, timerMs } from "../workspace/operation";
+
+type Call = NonNullable<EpisodeStep["call"]>;
+
+const NO_USAGE =
+  "The model reports no token counts, so the budgets for tokens and cost cannot stop it.";
+
+function secondsSince(start: number): number {
+  return Math.round((performance.now() - start) * 10) / 10_000;
+}
+
+/** The turns of one episode, from its instruction to its ending. It neither resets nor grades. */
+export class Play {
+  /** Turns that the policy has taken. */
+  steps = 0;
+  private readonly calls: Call[] = [];
+  private endsAt = Infinity;
+  private tokens = 0;
+  private costUsd = 0;
+
+  constructor(
+    private readonly player: Player,
+    private readonly limits: Limits,
+    private readonly record: (step: EpisodeStep) => Promise<void>,
+    private readonly operation: Operation,
+  ) {}
+
+  /** Unknown unless every call was counted: a part would pass for the whole. */
+  get spending(): Spending {
+    const total = (read: (call: Call) => number | undefined): number | null => {
+      const known = this.calls.flatMap((call) => read(call) ?? []);
+      return known.length && known.length === this.calls.length ? sum(known) : null;
+    };
+    return {
+      promptTokens: total((call) => call.usage?.promptTokens),
+      completionTokens: total((call) => call.usage?.completionTokens),
+      costUsd: total((call) => call.costUsd),
+    };
+  }
+
+  async run(environment: Environment, instruction: string): Promise<Ending> {
+    this.endsAt = Date.now() + (this.limits.maxTimeSec ?? Infinity) * 1000;
+    await this.record({ source: "user", startedAt: Date.now(), message: instruction });
+    let turn: Turn = { shown: instruction, state: environment.state() };
+    for (;;) {
+      this.operation.signal.throwIfAborted();
+      const deadline = turn.state.deadline ?? Infinity;
+      if (Date.now() >= deadline) {
+        const transition = await this.callTime(environment, turn.state.leg);
+        if (transition.done) return "timeout";
+        turn = { shown: transition.output, state: environment.state() };
+        continue;
+      }
+      const spent = this.spentBudget();
+      if (spent) return spent;
+
+      const [startedAt, start] = [Date.now(), performance.now()];
+      const move = await this.choose(turn, Math.min(deadline, this.endsAt));
+      if (!move) continue;
+      if (move.type === "stop") {
+        if (move.note) await this.record({ source: "system", startedAt, message: move.note });
+        return move.reason;
+      }
+      const begun = this.beginStep(move, turn, startedAt, secondsSince(start));
+      turn = await this.perform(environment, move, begun);
+      if (turn.transition?.done) return "submitted";
+    }
+  }
+
+  private spentBudget(): Ending | undefined {
+    const { maxSteps = Infinity, maxTokens = Infinity, maxCostUsd = Infinity } = this.limits;
+    if (this.steps >= maxSteps) return "max-steps";
+    if (Date.now() >= this.endsAt) return "max-time";
+    if (this.tokens >= maxTokens) return "max-tokens";
+    return this.costUsd >= maxCostUsd ? "max-cost" : undefined;
+  }
+
+  /** Undefined if time ran out first. A move that comes too late is never made. */
+  private async choose(turn: Turn, deadline: number): Promise<Move | undefined> {
+    const { signal } = this.operation;
+    const controller = new AbortController();
+    const abort = (): void => controller.abort();
+    // A timer may fire a moment early by the wall clock, which the deadline is on.
+    const timer = setTimeout(abort, timerMs((deadline - Date.now() + 5) / 1000));
+    signal.addEventListener("abort", abort);
+    try {
+      const move = await this.player.next(turn, controller.signal);
+      this.count(move);
+      return Date.now() < deadline ? move : undefined;
+    } catch (error) {
+      if (signal.aborted || !controller.signal.aborted) throw error;
+      return undefined;
+    } finally {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", abort);
+    }
+  }
+
+  private count({ thought }: Move): void {
+    if (!thought) return;
+    const { usage, costUsd } = thought;
+    this.calls.push({ usage, costUsd });
+    this.tokens += usage ? usage.promptTokens + usage.completionTokens : 0;
+    this.costUsd += costUsd ?? 0;
+    const isUnguarded = !usage && (this.limits.maxTokens ?? this.limits.maxCostUsd) !== undefined;
+    for (const message of [...thought.warnings, ...(isUnguarded ? [NO_USAGE] : [])]) {
+      this.operation.report({ type: "note", message });
+    }
+  }
+
+  private beginStep(move: Move, turn: Turn, startedAt: number, policySeconds: number): EpisodeStep {
+    const { thought } = move;
+    this.steps++;
+    return {
+      source: "agent",
+      startedAt,
+      message: thought?.message ?? move.note ?? "",
+      call: thought,
+      systemPrompt: thought?.systemPrompt,
+      cutOff: thought?.cutOff || undefined,
+      warnings: thought?.warnings.length ? thought.warnings : undefined,
+      leg: turn.state.leg,
+      policySeconds,
+    };
+  }
+
+  private async perform(
+    environment: Environment,
+    move: Exclude<Move, { type: "stop" }>,
+    step: EpisodeStep,
+  ): Promise<Turn> {
+    if (move.type === "miss") {
+      await this.record({ ...step, shown: move.feedback });
+      return { shown: move.feedback, state: environment.state() };
+    }
+    const start = performance.now();
+    const transition = await environment
+      .step(move.action, "agent")
+      .catch(async (error: unknown) => {
+        // The command that broke the episode is the one that a reader most wants to see.
+        await this.record({ ...step, asked: move.action, seconds: secondsSince(start) });
+        throw error;
+      });
+    const seconds = secondsSince(start);
+    const { output, done, ...facts } = transition;
+    const shown = this.player.present?.(transition) ?? output;
+    await this.record({ ...step, ...facts, asked: move.action, shown, seconds });
+    return { shown, transition, state: environment.state() };
+  }
+
+  private async callTime(environment: Environment, leg: number): Promise<Transition> {
+    const startedAt = Date.now();
+    const transition = await environment.step(SUBMIT, "clock");
+    const message = "Time is up. The work is graded as it stands.";
+    const shown = transition.done ? undefined : transition.output;
+    await this.record({ source: "system", startedAt, message, asked: SUBMIT, shown, leg });
+    return transition;
+  }
+}

@@ -1,0 +1,142 @@
+import { setMaxListeners } from "node:events";
+import { groupBy } from "../runs/group";
+import { type Job, sortTrials } from "../runs/jobs";
+import { placeInBand, rewardsOf, sum } from "../runs/statistics";
+import type { Trial } from "../runs/trials";
+import { saveJob } from "../runs/write-job";
+import type { Task } from "../task/task";
+import type { Failure } from "../workspace/errors";
+import { type Operation, settleAll } from "../workspace/operation";
+import { formatDuration } from "../runs/wording";
+import { type JobSetting, runTrial } from "./trial";
+
+/** With fewer, not even a run of losses is clearly below the default band. */
+const FIRST_WAVE = 6;
+const SAVE_EVERY_MS = 2000;
+
+/** Every later trial would end the same way, so none starts a container. */
+const DOOMING = new Set(["model-key", "model-not-found", "model-quota"]);
+
+/** One task's trials within the job. */
+interface Lane {
+  task: Task;
+  trials: Trial[];
+  /** The indexes that are still to run. */
+  open: number[];
+}
+
+/** Runs the trials that a job lacks. */
+export class Schedule {
+  private readonly lanes: Lane[];
+  private readonly began = Date.now();
+  private readonly stop = new AbortController();
+  private readonly operation: Operation;
+  private doneNow = 0;
+  private savedAt = Date.now();
+  private doom: Failure | undefined;
+  private fault: { error: unknown } | undefined;
+
+  constructor(
+    private readonly setting: JobSetting,
+    tasks: Task[],
+    { signal, report }: Operation,
+  ) {
+    const { job, host } = setting;
+    this.operation = { signal: AbortSignal.any([signal, this.stop.signal]), report };
+    // Each episode listens for a cancel, and many may run at once.
+    setMaxListeners(0, this.operation.signal);
+    const earlier = groupBy(job.trials, (trial) => trial.task.path);
+    this.lanes = tasks.map((task) => {
+      const trials = earlier.get(host.workspace.relative(task.folder)) ?? [];
+      const taken = new Set(trials.map((trial) => trial.index));
+      const all = Array.from({ length: job.plan.trials }, (_, index) => index);
+      return { task, trials, open: all.filter((index) => !taken.has(index)) };
+    });
+    job.plannedTrials = job.trials.length + sum(this.lanes.map((lane) => lane.open.length));
+  }
+
+  async run(): Promise<Job> {
+    const { job, onJob } = this.setting;
+    job.status = "running";
+    await saveJob(job);
+    try {
+      onJob?.(job);
+      this.report("Starting");
+      await settleAll(job.plan.band ? this.lanes.map((lane) => this.adapt(lane)) : this.startAll());
+      job.status = "finished";
+    } catch (error) {
+      job.status = "stopped";
+      const message = `The job has stopped. To go on: envwright run --resume ${job.name}`;
+      this.operation.report({ type: "note", message });
+      throw this.fault ? this.fault.error : error;
+    } finally {
+      await saveJob(job);
+    }
+    return { ...job, trials: sortTrials(job.trials) };
+  }
+
+  /** Every task's first trial comes before any second one, so a stopped job covers them evenly. */
+  private startAll(): Promise<unknown>[] {
+    return this.lanes
+      .flatMap((lane) => lane.open.map((index) => ({ lane, index })))
+      .sort((a, b) => a.index - b.index)
+      .map(({ lane, index }) => this.start(lane, index));
+  }
+
+  /** Judges only whole waves: the quickest episodes of a wave are no fair sample of it. */
+  private async adapt(lane: Lane): Promise<void> {
+    const { job, host } = this.setting;
+    const share = Math.ceil(host.jobs / this.lanes.length);
+    while (lane.open.length && job.plan.band) {
+      if (placeInBand(rewardsOf(lane.trials), job.plan.band) !== "unsure") break;
+      const wave = lane.open.splice(0, Math.max(2, share, FIRST_WAVE - lane.trials.length));
+      const trials = await settleAll(wave.map((index) => this.start(lane, index)));
+      if (!rewardsOf(trials).length) break;
+    }
+    job.plannedTrials -= lane.open.length;
+  }
+
+  private start(lane: Lane, index: number): Promise<Trial> {
+    const { job, host } = this.setting;
+    const { task } = lane;
+    return host.withSlot(async () => {
+      this.operation.signal.throwIfAborted();
+      try {
+        const trial = await runTrial(
+          this.setting,
+          { task, index, doom: this.doom },
+          this.operation,
+        );
+        if (trial.failure && DOOMING.has(trial.failure.code)) this.doom = trial.failure;
+        lane.trials.push(trial);
+        job.trials.push(trial);
+        this.doneNow++;
+        this.report(`${task.name}: ${trial.reward === null ? "error" : `reward ${trial.reward}`}`);
+        await this.saveNowAndThen();
+        return trial;
+      } catch (error) {
+        // A result could not be saved, as on a full disk. More rollouts would be wasted.
+        if (!this.operation.signal.aborted) this.fault = { error };
+        this.stop.abort();
+        throw error;
+      }
+    });
+  }
+
+  private async saveNowAndThen(): Promise<void> {
+    if (Date.now() - this.savedAt < SAVE_EVERY_MS) return;
+    this.savedAt = Date.now();
+    await saveJob(this.setting.job);
+  }
+
+  private report(news: string): void {
+    const { trials, plannedTrials: total, plan } = this.setting.job;
+    const left = total - trials.length;
+    const seconds = ((Date.now() - this.began) / 1000 / this.doneNow) * left;
+    // Until every slot has turned over, the pace says little.
+    const isSteady = left > 0 && this.doneNow >= this.setting.host.jobs;
+    const time = `, ${plan.band ? "at most" : "about"} ${formatDuration(seconds)} left`;
+    const message = news + (isSteady ? time : "");
+    this.operation.report({ type: "progress", done: trials.length, total, message });
+  }
+}
