@@ -19,6 +19,7 @@ const CORE_LAYERS = [
   "rigger",
   "evolve",
   "training",
+  "assist",
 ];
 
 /** Packages that only one place may import. */

@@ -1,41 +1,21 @@
 import * as z from "zod";
 import { isTable, readToml } from "../workspace/toml";
-
-// Harbor reads task.toml with pydantic, which takes "60" for 60 and "false" for false.
-const lenient = <T extends z.ZodType>(schema: T): z.ZodType<z.output<T>> =>
-  z.preprocess(
-    (value) =>
-      typeof value === "string" && value.trim() && !Number.isNaN(Number(value))
-        ? Number(value)
-        : value,
-    schema,
-  );
-const seconds = lenient(z.union([z.number().min(0), z.literal(Infinity)], "expected seconds"));
-const whole = lenient(z.int().min(0));
-const flag = z.union([z.boolean(), z.stringbool()], "expected true or false");
-
-const user = z
-  .union([z.string(), z.int()], "expected a user name or a UID")
-  .transform(String)
-  .optional()
-  .describe("A user name or UID. Default: the image's user.");
-const variables = z.record(z.string(), z.string()).default({});
-
-const network = {
-  network_mode: z
-    .enum(["public", "no-network", "allowlist"])
-    .optional()
-    .describe('What the container may reach. Default: "public".'),
-  allowed_hosts: z
-    .array(z.string())
-    .optional()
-    .describe('The hosts that network_mode = "allowlist" lets through.'),
-};
-
-function hostsNeedAllowlist(table: { network_mode?: string; allowed_hosts?: string[] }): boolean {
-  return !table.allowed_hosts?.length || table.network_mode === "allowlist";
-}
-const HOSTS_RULE = { path: ["allowed_hosts"], error: 'it needs network_mode = "allowlist"' };
+import {
+  artifactsSchema,
+  flag,
+  HOSTS_RULE,
+  hostsNeedAllowlist,
+  lenient,
+  mcpServerSchema,
+  network,
+  phaseHostsNeedAllowlist,
+  seconds,
+  serviceName,
+  stepName,
+  user,
+  variables,
+  whole,
+} from "./config-fields";
 
 const healthcheckSchema = z
   .object({
@@ -84,7 +64,7 @@ const environmentTable = z.object({
     .toLowerCase()
     .pipe(z.enum(["linux", "windows"]))
     .default("linux")
-    .describe('"linux" or "windows".'),
+    .meta({ description: "The container's system.", examples: ["linux", "windows"] }),
   cpus: lenient(z.number().min(0)).optional().describe("The CPU limit, in cores."),
   memory_mb: whole.optional().describe("The memory limit, in MiB."),
   storage_mb: whole.optional().describe("The disk space that the task needs, in MiB."),
@@ -92,16 +72,22 @@ const environmentTable = z.object({
   storage: z.unknown().optional().meta({ deprecated: true, description: "Use storage_mb." }),
   gpus: whole.optional().describe("The number of GPUs."),
   gpu_types: z.array(z.string()).optional().describe("The GPU models that will do."),
-  tpu: z.object({ type: z.string(), topology: z.string() }).optional().describe("A TPU slice."),
+  tpu: z
+    .object({
+      type: z.string().min(1),
+      topology: z
+        .string()
+        .trim()
+        .regex(/^[1-9]\d*(x[1-9]\d*)+$/, 'expected a form such as "2x4"'),
+    })
+    .optional()
+    .describe("A TPU slice."),
   workdir: z.string().optional().describe("Where commands run. Default: the image's WORKDIR."),
   env: variables.describe('Variables of the container. "${NAME}" asks for one from the host.'),
   ...network,
   allow_internet: flag.optional().meta({ deprecated: true, description: "Use network_mode." }),
   healthcheck: healthcheckSchema.optional(),
-  mcp_servers: z
-    .array(z.looseObject({ name: z.string() }))
-    .default([])
-    .describe("MCP servers for the agent."),
+  mcp_servers: z.array(mcpServerSchema).default([]).describe("MCP servers for the agent."),
   skills_dir: z.string().optional().describe("A folder of agent skills in the container."),
 });
 const environmentSchema = z.preprocess(
@@ -115,12 +101,12 @@ const agentSchema = z
     user,
     ...network,
   })
-  .refine(hostsNeedAllowlist, HOSTS_RULE)
+  .refine(phaseHostsNeedAllowlist, HOSTS_RULE)
   .describe("How the agent runs.");
 
 const collectSchema = z.object({
   command: z.string().describe("Runs after the agent, before artifacts are taken."),
-  service: z.string().default("main").describe("The Compose service to run it in."),
+  service: serviceName.describe("The Compose service to run it in."),
   timeout_sec: seconds.default(60).describe("The time that the command may take."),
   user,
 });
@@ -138,84 +124,82 @@ const verifierSchema = z
     collect: z.array(collectSchema).default([]).describe("Commands that gather artifacts."),
     ...network,
   })
-  .refine(hostsNeedAllowlist, HOSTS_RULE)
+  .refine(phaseHostsNeedAllowlist, HOSTS_RULE)
   .refine((verifier) => !(verifier.environment && verifier.environment_mode === "shared"), {
     path: ["environment_mode"],
     error: '"shared" contradicts [verifier.environment]',
   })
   .describe("How the tests run.");
 
-const containerPath = z
-  .string()
-  .refine((value) => !value.split("/").includes(".."), 'a path may not contain ".."');
-const artifactsSchema = z
-  .array(
-    z.preprocess(
-      (entry) => (typeof entry === "string" ? { source: entry } : entry),
-      z.object({
-        source: containerPath.describe("A path in the container."),
-        destination: containerPath.optional().describe("A path below the trial's artifacts."),
-        exclude: z.array(z.string()).default([]).describe("Patterns to leave out of a folder."),
-        service: z.string().default("main").describe("The Compose service that holds it."),
-      }),
-    ),
-  )
-  .default([])
-  .describe("Paths to take from the container. A separate verifier sees only these.");
-
 const stepSchema = z.object({
-  name: z
-    .string()
-    .regex(/^(?!\.\.?$)[^/\\]+$/, "expected the name of a folder in steps/")
-    .describe("The folder in steps/."),
+  name: stepName.describe("The folder in steps/."),
   agent: agentSchema.prefault({}),
   verifier: verifierSchema.prefault({}),
   healthcheck: healthcheckSchema.optional(),
   artifacts: artifactsSchema,
   min_reward: z
-    .union([z.number(), z.record(z.string(), z.number())])
+    .union(
+      [lenient(z.number()), z.record(z.string(), lenient(z.number()))],
+      "expected a number, or a table of numbers",
+    )
     .optional()
     .describe("The trial stops when this step scores less."),
 });
 
-export const taskConfigSchema = z.object({
-  schema_version: z.string().optional().describe("The version of the task format."),
-  version: z.unknown().optional().meta({ deprecated: true, description: "Use schema_version." }),
-  source: z.string().optional().describe("Where the task comes from."),
-  task: z
-    .object({
-      name: z
-        .string()
-        .regex(/^[a-zA-Z0-9][\w.-]*\/[a-zA-Z0-9][\w.-]*$/, 'expected the form "org/name"')
-        .describe('The name in a registry, as "org/name".'),
-      version: z.string().optional().describe("The version of the task itself."),
-      description: z.string().optional().describe("The task in one line."),
-      authors: z
-        .array(z.object({ name: z.string(), email: z.string().optional() }))
-        .optional()
-        .describe("Who wrote it."),
-      keywords: z.array(z.string()).default([]).describe("Words to find it by."),
-    })
-    .optional()
-    .describe("The task as a package."),
-  metadata: z
-    .record(z.string(), z.unknown())
-    .default({})
-    .describe("Free-form; often difficulty, category and tags."),
-  agent: agentSchema.prefault({}),
-  verifier: verifierSchema.prefault({}),
-  environment: environmentSchema.prefault({}).describe("The agent's container."),
-  solution: z
-    .object({ env: variables.describe("Variables for the oracle.") })
-    .prefault({})
-    .describe("How the oracle runs."),
-  artifacts: artifactsSchema,
-  multi_step_reward_strategy: z
-    .enum(["mean", "final"])
-    .optional()
-    .describe('How the steps\' rewards combine. Default: "mean".'),
-  steps: z.array(stepSchema).optional().describe("The steps of a multi-step task, in order."),
-});
+export const taskConfigSchema = z
+  .object({
+    schema_version: z.string().optional().describe("The version of the task format."),
+    version: z.unknown().optional().meta({ deprecated: true, description: "Use schema_version." }),
+    source: z.string().optional().describe("Where the task comes from."),
+    task: z
+      .object({
+        name: z
+          .string()
+          .regex(
+            /^(?!.*\.\.)[a-zA-Z0-9][\w.-]*\/[a-zA-Z0-9][\w.-]*$/,
+            'expected the form "org/name"',
+          )
+          .describe('The name in a registry, as "org/name".'),
+        version: z.string().min(1).optional().describe("The version of the task itself."),
+        description: z.string().optional().describe("The task in one line."),
+        authors: z
+          .array(z.object({ name: z.string(), email: z.string().optional() }))
+          .optional()
+          .describe("Who wrote it."),
+        keywords: z.array(z.string()).default([]).describe("Words to find it by."),
+      })
+      .optional()
+      .describe("The task as a package."),
+    metadata: z
+      .record(z.string(), z.unknown())
+      .default({})
+      .describe("Free-form; often difficulty, category and tags."),
+    agent: agentSchema.prefault({}),
+    verifier: verifierSchema.prefault({}),
+    environment: environmentSchema.prefault({}).describe("The agent's container."),
+    solution: z
+      .object({ env: variables.describe("Variables for the oracle.") })
+      .prefault({})
+      .describe("How the oracle runs."),
+    artifacts: artifactsSchema,
+    multi_step_reward_strategy: z
+      .enum(["mean", "final"])
+      .optional()
+      .describe('How the steps\' rewards combine. Default: "mean".'),
+    steps: z
+      .array(stepSchema)
+      .refine(
+        (steps) =>
+          new Set(steps.map(({ name }) => name.normalize().toLowerCase())).size === steps.length,
+        "two steps have the same name",
+      )
+      .optional()
+      .describe("The steps of a multi-step task, in order."),
+  })
+  .refine((config) => typeof (config.schema_version ?? config.version ?? "") === "string", {
+    path: ["version"],
+    error: 'expected text in quotes, such as "1.0"',
+  });
 
 export type TaskConfig = z.infer<typeof taskConfigSchema>;
 export type EnvironmentConfig = z.infer<typeof environmentTable>;
@@ -230,7 +214,6 @@ export function parseTaskConfig(text: string): TaskConfig {
 }
 
 export function networkModeOf(environment: EnvironmentConfig): NetworkMode {
-  return (
-    environment.network_mode ?? (environment.allow_internet === false ? "no-network" : "public")
-  );
+  const isOffline = environment.allow_internet === false && !environment.allowed_hosts;
+  return environment.network_mode ?? (isOffline ? "no-network" : "public");
 }

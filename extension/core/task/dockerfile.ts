@@ -1,5 +1,7 @@
+import path from "node:path";
 import { DockerfileParser, From, type Instruction } from "dockerfile-ast";
 import * as z from "zod";
+import { escapeRegExp } from "../workspace/text";
 
 export interface DockerInstruction {
   keyword: string;
@@ -87,4 +89,33 @@ function listedWords(instruction: Instruction): string[] | undefined {
 export function finalWorkdir(stages: DockerStage[]): string | undefined {
   const workdirs = stages.at(-1)?.instructions.filter(({ keyword }) => keyword === "WORKDIR");
   return workdirs?.at(-1)?.args.join(" ").replace(/^"|"$/g, "");
+}
+
+/** What an instruction takes from the build context, as far as the Dockerfile alone tells. */
+export function contextSources({ keyword, args, flags, text }: DockerInstruction): string[] {
+  if (!["COPY", "ADD"].includes(keyword) || flags.some((flag) => flag.startsWith("--from")))
+    return [];
+  if (/^\S+(\s+--\S+)*\s+\[\s*"/.test(text)) return args.slice(0, -1).filter(isLocalName);
+  // Heredocs are no files, and quotes and escapes are the builder's to split.
+  if (/\s<<|["']|\\[^\n]/.test(text)) return [];
+  // The parser has filled in variables, whose values a build argument may replace.
+  return args.slice(0, -1).filter((source) => isLocalName(source) && text.includes(source));
+}
+
+function isLocalName(source: string): boolean {
+  return !/^(\w+:\/\/|git@)|\$/.test(source);
+}
+
+/** The paths of the context that a source names, with all that lies below them. */
+export function pathsMatching(paths: string[], source: string): string[] {
+  // Docker takes "../x" and "/x" to mean x in the context.
+  const clean = path.posix.join("/", source, ".").slice(1);
+  if (!clean) return paths;
+  const pattern = clean.replace(/\*\*\/?|\[[^\]]+\]|[^]/g, (part) => {
+    if (part.startsWith("**")) return ".*";
+    if (part === "*") return "[^/]*";
+    return part === "?" || part.length > 1 ? "[^/]" : escapeRegExp(part);
+  });
+  const matcher = new RegExp(`^${pattern}(/|$)`);
+  return paths.filter((file) => matcher.test(file));
 }

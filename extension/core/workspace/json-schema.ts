@@ -4,7 +4,14 @@ export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
 /** Describes a file as people write it, before defaults are filled in. */
 export function toJsonSchema(schema: z.ZodType): JsonSchema {
-  return z.toJSONSchema(schema, { io: "input", target: "draft-7" });
+  return z.toJSONSchema(schema, {
+    io: "input",
+    target: "draft-7",
+    override: ({ jsonSchema }) => {
+      // TOML has inf, which JSON cannot spell.
+      if (jsonSchema.const === Infinity) delete jsonSchema.const;
+    },
+  });
 }
 
 /** The schema itself, and each of the forms that it allows. */
@@ -21,7 +28,7 @@ function asSchema(value: JsonSchema["items"]): JsonSchema | undefined {
 export function tableOf(schema: JsonSchema | undefined): JsonSchema | undefined {
   return formsOf(schema)
     .flatMap((form) => [form, ...formsOf(asSchema(form.items))])
-    .find((form) => form.type === "object");
+    .find((form) => form.type === "object" || form.properties);
 }
 
 /** The keys that a table names. Free-form tables name none. */

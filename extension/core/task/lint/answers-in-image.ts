@@ -1,13 +1,6 @@
 import path from "node:path";
-import type { DockerInstruction } from "../dockerfile";
-import {
-  type Build,
-  buildsOf,
-  contextSources,
-  pathsMatching,
-  stagesInUse,
-  withoutInstruction,
-} from "./builds";
+import { contextSources, type DockerInstruction, pathsMatching } from "../dockerfile";
+import { type Build, buildsOf, stagesInUse, withoutInstruction } from "./builds";
 import { found, type LintFinding, type QuickFix } from "./rules";
 import type { Subject } from "./source";
 
@@ -32,7 +25,7 @@ export async function checkAnswersInImage(subject: Subject): Promise<LintFinding
           keyword === "RUN" && /\b(rm|shred|chmod\s+(-R\s+)?(0?[0-7]00|go?-r))/.test(text),
       );
     const copied = contextSources(copy)
-      .flatMap((name) => pathsMatching(build, name))
+      .flatMap((name) => pathsMatching(build.paths, name))
       .filter((file) => !build.ignores(file));
     for (const file of copied) {
       const original = await originalOf(subject, path.posix.join(build.context, file));
@@ -81,7 +74,7 @@ async function keepOut(
 ): Promise<QuickFix | undefined> {
   const sources = contextSources(copy);
   const holdsOnlyThis = (name: string): boolean =>
-    pathsMatching(build, name).every((match) => `${file}/`.startsWith(`${match}/`));
+    pathsMatching(build.paths, name).every((match) => `${file}/`.startsWith(`${match}/`));
   if (!sources.some((name) => name !== "." && holdsOnlyThis(name))) {
     const rules = ((await source.text(build.ignoreFile)) ?? "").replace(/(?<=[^\n])$/, "\n");
     return {

@@ -2,7 +2,6 @@ import path from "node:path";
 import dockerignore from "@balena/dockerignore";
 import { parse as parseYaml } from "yaml";
 import * as z from "zod";
-import { escapeRegExp } from "../../workspace/text";
 import { type DockerInstruction, type DockerStage, parseDockerfile } from "../dockerfile";
 import type { Subject, TaskSource } from "./source";
 
@@ -102,35 +101,6 @@ export function stagesInUse({ stages }: Build, copied: boolean): DockerStage[] {
     });
   }
   return stages.filter((stage) => used.has(stage));
-}
-
-/** What an instruction takes from the build context, as far as the Dockerfile alone tells. */
-export function contextSources({ keyword, args, flags, text }: DockerInstruction): string[] {
-  if (!["COPY", "ADD"].includes(keyword) || flags.some((flag) => flag.startsWith("--from")))
-    return [];
-  if (/^\S+(\s+--\S+)*\s+\[\s*"/.test(text)) return args.slice(0, -1).filter(isLocalName);
-  // Heredocs are no files, and quotes and escapes are the builder's to split.
-  if (/\s<<|["']|\\[^\n]/.test(text)) return [];
-  // The parser has filled in variables, whose values a build argument may replace.
-  return args.slice(0, -1).filter((source) => isLocalName(source) && text.includes(source));
-}
-
-function isLocalName(source: string): boolean {
-  return !/^(\w+:\/\/|git@)|\$/.test(source);
-}
-
-/** The paths of the context that a source names, with all that lies below them. */
-export function pathsMatching(build: Build, source: string): string[] {
-  // Docker takes "../x" and "/x" to mean x in the context.
-  const clean = path.posix.join("/", source, ".").slice(1);
-  if (!clean) return build.paths;
-  const pattern = clean.replace(/\*\*\/?|\[[^\]]+\]|[^]/g, (part) => {
-    if (part.startsWith("**")) return ".*";
-    if (part === "*") return "[^/]*";
-    return part === "?" || part.length > 1 ? "[^/]" : escapeRegExp(part);
-  });
-  const matcher = new RegExp(`^${pattern}(/|$)`);
-  return build.paths.filter((file) => matcher.test(file));
 }
 
 export function withoutInstruction(text: string, { line, endLine }: DockerInstruction): string {

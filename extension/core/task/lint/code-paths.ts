@@ -163,10 +163,13 @@ class PathScan {
       return this.isProgram(start) ? "needs" : "own";
     }
     if (/exists|is_?(file|dir)/.test(action) && this.isDenied(start)) return "own";
+    const isAbsolute = this.expression(start)?.value.startsWith("/") ?? false;
+    // `archive.read("name")` names a member, not a file.
+    if (!method && /^(read|open)$/.test(action) && this.at(start - 3) === "." && !isAbsolute)
+      return undefined;
     const isFirst = !!method || this.at(start - 1) === "(" || action === "open";
     return isFirst &&
-      (READING.test(action) ||
-        (this.functions.has(action) && !method && /^\//.test(this.expression(start)?.value ?? "")))
+      (READING.test(action) || (this.functions.has(action) && !method && isAbsolute))
       ? "needs"
       : undefined;
   }

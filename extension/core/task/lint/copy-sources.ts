@@ -1,13 +1,6 @@
 import path from "node:path";
-import type { DockerInstruction } from "../dockerfile";
-import {
-  type Build,
-  buildsOf,
-  contextSources,
-  pathsMatching,
-  stagesInUse,
-  withoutInstruction,
-} from "./builds";
+import { contextSources, type DockerInstruction, pathsMatching } from "../dockerfile";
+import { type Build, buildsOf, stagesInUse, withoutInstruction } from "./builds";
 import { found, type LintFinding } from "./rules";
 import type { Subject, TaskSource } from "./source";
 
@@ -30,13 +23,13 @@ function isMissing(source: TaskSource, build: Build, name: string): boolean {
     (entry) => entry.kind === "link" && inTask.startsWith(`${entry.path}/`),
   );
   if (/[*?[]/.test(name) || inTask === build.context || isBehindLink) return false;
-  return pathsMatching(build, name).every(build.ignores);
+  return pathsMatching(build.paths, name).every(build.ignores);
 }
 
 function describe(build: Build, copy: DockerInstruction, name: string): LintFinding {
   const place = { file: build.file, line: copy.line };
   const opening = `${copy.keyword} names ${name}, which`;
-  if (pathsMatching(build, name).length) {
+  if (pathsMatching(build.paths, name).length) {
     const fix = `Take it out of ${build.ignoreFile}, or do not copy it.`;
     return found("copy-source-missing", {
       message: `${opening} ${build.ignoreFile} leaves out.`,

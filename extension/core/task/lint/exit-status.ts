@@ -152,10 +152,11 @@ class StatusReader {
     return found("set-e-before-reward", {
       message: `Under set -e, test.sh ends without a reward when "${this.quote(node)}" fails.`,
       fix: "Write a reward of 0 first, or run the check as the condition of an if.",
-      quickFix: this.prepend(
-        "Write a reward of 0 first",
-        "mkdir -p /logs/verifier\n" + this.defaultReward(),
-      ),
+      quickFix: {
+        title: "Write a reward of 0 first",
+        safe: true,
+        files: this.insertBefore(node, `mkdir -p /logs/verifier\n${this.defaultReward()}`),
+      },
       ...this.script.placeOf(node),
     });
   }
@@ -173,8 +174,13 @@ class StatusReader {
     return found("pipe-status", {
       message: `The exit status of "${this.quote(node)}" is that of its last command, so a failed check counts as passed.`,
       fix: "Add set -o pipefail, or read ${PIPESTATUS[0]}.",
-      // Under set -e, pipefail would trade this fault for a missing reward, which the next lint shows.
-      quickFix: isBash ? this.prepend("Add set -o pipefail", "set -o pipefail\n") : undefined,
+      quickFix: isBash
+        ? {
+            title: "Add set -o pipefail",
+            safe: false,
+            files: this.insertBefore(node, "set -o pipefail\n"),
+          }
+        : undefined,
       ...this.script.placeOf(node),
     });
   }
@@ -183,14 +189,10 @@ class StatusReader {
     return shorten(this.script.textOf(node).replace(/\s*\\?\n\s*/g, " "), 60);
   }
 
-  /** Puts lines before the script's first command, below its opening comments. */
-  private prepend(title: string, lines: string): QuickFix {
+  /** Puts lines before the top-level command that holds `node`, so that the set-up is as it was. */
+  private insertBefore(node: SyntaxNode, lines: string): QuickFix["files"] {
     const { file, text, root } = this.script;
-    const start = text.lastIndexOf("\n", root.commands[0]?.pos ?? 0) + 1;
-    return {
-      title,
-      safe: true,
-      files: { [file]: text.slice(0, start) + lines + text.slice(start) },
-    };
+    const start = root.commands.findLast(({ pos }) => pos <= node.pos)?.pos ?? 0;
+    return { [file]: text.slice(0, start) + lines + text.slice(start) };
   }
 }

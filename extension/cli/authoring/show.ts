@@ -1,0 +1,40 @@
+import path from "node:path";
+import type { Command } from "commander";
+import { networkModeOf, TASK_FILE } from "../../core/task/config";
+import { factsOf, hasOracle, lineageOf, loadTask, tagsOf, type Task } from "../../core/task/task";
+import { printable } from "../../core/workspace/text";
+import { type CommonOptions, defineCommand, perform } from "../perform";
+
+export function addShowCommand(program: Command): void {
+  defineCommand(program, "show <task>", "show what a task's task.toml sets").action(
+    (given: string, options: CommonOptions) =>
+      perform(options, async ({ workspace }) => {
+        const folder = path.basename(given) === TASK_FILE ? path.dirname(given) : given;
+        const task = await loadTask(workspace.resolve(folder));
+        return { json: factsOf(task), text: describe(task) };
+      }),
+  );
+}
+
+function describe(task: Task): string {
+  const { config, parts } = task;
+  const facts = factsOf(task);
+  const amount = (value: number | null, unit: string): string =>
+    value === null ? "not set" : `${value}${unit}`;
+  const rows: [string, string | undefined][] = [
+    ["Name", facts.name],
+    ["Tags", tagsOf(config).join(", ")],
+    ["Parent", lineageOf(config).parent],
+    ["Steps", parts.flatMap((part) => part.name ?? []).join(", ")],
+    ["Image", config.environment.docker_image ?? "built from environment/"],
+    ["Network", networkModeOf(config.environment)],
+    ["Agent timeout", amount(facts.agentTimeoutSec, " s")],
+    ["Verifier timeout", amount(facts.verifierTimeoutSec, " s")],
+    ["CPUs", amount(facts.cpus, "")],
+    ["Memory", amount(facts.memoryMb, " MiB")],
+    ["Oracle", hasOracle(task) ? "yes" : "no"],
+  ];
+  return rows
+    .flatMap(([label, value]) => (value ? [`${label.padEnd(18)}${printable(value)}`] : []))
+    .join("\n");
+}

@@ -1,0 +1,58 @@
+import { parse } from "unbash";
+import * as z from "zod";
+import { toFailure } from "../../workspace/errors";
+import { shorten } from "../../workspace/text";
+import { programsIn } from "../shell";
+import { oracleScript } from "../write";
+import { type Converted, readYaml } from "./task-yaml";
+
+const sendsSchema = z
+  .array(
+    z.object({
+      command: z.union([z.string(), z.number(), z.boolean()]).transform(String),
+      append_enter: z.boolean().default(true),
+      min_timeout_sec: z.number().min(0).default(0),
+    }),
+  )
+  .min(1);
+
+const KEY_NAME = /^([CM]-\S+|Enter|Escape|Tab|Space|BSpace|Up|Down|Left|Right|Home|End|F\d+)$/;
+const FULL_SCREEN = /^(n?vim?|nano|emacs|less|more|top|htop|tmux|screen|gdb|telnet|passwd)$/;
+const PROMPTS_WHEN_BARE = /^(python[\d.]*|node|irb|bash|sh|su|sqlite3|psql|mysql|R|coqtop)$/;
+
+/** Turns keystrokes for tmux into a script, where each is a whole command. */
+export function convertSolutionYaml(text: string): Converted {
+  const without = (reason: string): Converted => ({
+    files: { "solution/solution.yaml": text },
+    notes: [`There is no oracle, since solution.yaml ${reason} Write solution/solve.sh from it.`],
+  });
+  let sends;
+  try {
+    sends = sendsSchema.safeParse(readYaml(text, "solution.yaml")).data;
+  } catch (error) {
+    return without(`cannot be read. ${toFailure(error).message}`);
+  }
+  if (!sends) return without("is not a list of commands.");
+  const typed = sends.find(
+    ({ command, append_enter }) => !append_enter || needsTerminal(command.trim()),
+  );
+  if (typed) return without(`needs a terminal for "${shorten(typed.command.trim(), 40)}".`);
+
+  const script = oracleScript(
+    // A script waits for each command, so only one that goes to the background needs its pause.
+    sends.flatMap(({ command, min_timeout_sec: pause }) =>
+      pause && /[^&]&\s*$/.test(command) ? [command, `sleep ${pause}`] : [command],
+    ),
+  );
+  if (parse(script).errors?.length) return without("is not plain shell.");
+  return { files: { "solution/solve.sh": script }, notes: [] };
+}
+
+function needsTerminal(command: string): boolean {
+  const opensPrompt = ({ name, args }: { name: string; args: string[] }): boolean =>
+    FULL_SCREEN.test(name) ||
+    (PROMPTS_WHEN_BARE.test(name) &&
+      !/[<|]/.test(command) &&
+      args.length <= Number(name === "sqlite3"));
+  return KEY_NAME.test(command) || programsIn(command).some(opensPrompt);
+}

@@ -1,0 +1,18 @@
+/** Terminal-Bench 1 judges a task by pytest's summary, and ignores the exit status. */
+export const VERDICT_SCRIPT = String.raw`#!/bin/bash
+# The verdict comes from pytest's summary (-rA), as in Terminal-Bench 1, not from an exit status.
+mkdir -p /logs/verifier
+output=/logs/verifier/run-tests.txt
+TEST_DIR=/tests bash /tests/run-tests.sh > "$output" 2>&1
+cat "$output"
+
+awk '
+  { gsub(/\033\[[0-9;]*m/, "") }
+  tolower($0) ~ /= *short test summary info *=/ { summary = 1; next }
+  summary && NF > 1 && $1 ~ /^(PASSED|SKIPPED|XFAIL):?$/ { passed++ }
+  summary && NF > 1 && $1 ~ /^(FAILED|ERROR|XPASS):?$/ { failed++ }
+  END { print (passed > 0 && failed == 0) }
+' "$output" > /logs/verifier/reward.txt
+
+grep -qi 'short test summary info' "$output" || echo "The tests did not run: pytest printed no summary."
+`;
