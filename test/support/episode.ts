@@ -15,11 +15,16 @@ import { type Files, taskFiles, tempFolder } from "./workspace";
 
 type Options = TerminalOptions & RuntimeOptions & { operation?: Operation };
 
-/** An environment of the small sound task with `changes`, not yet reset. It lasts for the test. */
-export async function environmentOf(changes: Files = {}, options: Options = {}) {
+/** The small sound task with `changes`, in a workspace of its own. */
+export async function runtimeWithTask(changes: Files = {}, options: RuntimeOptions = {}) {
   const root = tempFolder(taskFiles("task", changes));
   const runtime = new Runtime(await Workspace.open(root), options);
-  const task = await loadTask(path.join(root, "task"));
+  return { runtime, task: await loadTask(path.join(root, "task")) };
+}
+
+/** An environment that is not yet reset. It lasts for the current test. */
+export async function environmentOf(changes: Files = {}, options: Options = {}) {
+  const { runtime, task } = await runtimeWithTask(changes, options);
   const environment = new TerminalEnvironment(
     runtime,
     task,
