@@ -8,16 +8,12 @@ import { type Statistics, statisticsOf, totalSpending } from "../../core/runs/st
 import type { Trial } from "../../core/runs/trials";
 import { formatCost, formatRate, formatTokens } from "../../core/runs/wording";
 import { TRAJECTORY_FILE } from "../../core/runs/write-trajectory";
-import { describeFailure, type Failure } from "../../core/workspace/errors";
+import { describeFailure } from "../../core/workspace/errors";
 import { lastLines, plural, printable } from "../../core/workspace/text";
 import type { Workspace } from "../../core/workspace/workspace";
 import { indent, table } from "../format";
 import { EXIT, type Outcome } from "../perform";
-
-export interface Unreadable {
-  path: string;
-  failure: Failure;
-}
+import type { Unreadable } from "./load-tasks";
 
 type TrialFacts = Pick<
   Trial,
@@ -68,7 +64,7 @@ export function jobOutcome(job: Job, workspace: Workspace, unreadable: Unreadabl
   };
 }
 
-function trialJson(trial: TrialFacts): object {
+export function trialJson(trial: TrialFacts): object {
   const { reward, failure, steps, folder, ending, seconds } = trial;
   return {
     reward,

@@ -5,9 +5,7 @@ import { inContainers } from "../../core/rollout/host";
 import { type JobRequest, resumeJob, runJob } from "../../core/rollout/job";
 import { openPolicy } from "../../core/rollout/open-policy";
 import { findJob } from "../../core/runs/jobs";
-import { resolveTasks } from "../../core/task/discover";
-import { loadTask, type Task } from "../../core/task/task";
-import { EnvwrightError, toFailure } from "../../core/workspace/errors";
+import { EnvwrightError } from "../../core/workspace/errors";
 import { SETTINGS_FILE } from "../../core/workspace/settings";
 import {
   type ContainerOptions,
@@ -17,7 +15,8 @@ import {
   withContainerOptions,
 } from "../options";
 import { type Context, defineCommand, type Outcome, perform } from "../perform";
-import { jobOutcome, type Unreadable } from "./job-report";
+import { jobOutcome } from "./job-report";
+import { loadTasks } from "./load-tasks";
 
 interface RunOptions extends ContainerOptions {
   policy?: string;
@@ -105,28 +104,6 @@ async function start(paths: string[], options: RunOptions, context: Context): Pr
   await noteCost(workspace, request, operation);
   const job = await runJob(inContainers(runtimeFor(workspace, options)), request, operation);
   return jobOutcome(job, workspace, unreadable);
-}
-
-/** One broken task does not hold up the others. */
-async function loadTasks(
-  paths: string[],
-  { workspace, operation }: Context,
-): Promise<{ tasks: Task[]; unreadable: Unreadable[] }> {
-  const tasks: Task[] = [];
-  const unreadable: Unreadable[] = [];
-  for (const folder of await resolveTasks(workspace.root, paths)) {
-    operation.signal.throwIfAborted();
-    try {
-      tasks.push(await loadTask(folder));
-    } catch (error) {
-      const failure = toFailure(error);
-      const path = workspace.relative(folder);
-      const file = failure.file && workspace.relative(`${path}/${failure.file}`);
-      unreadable.push({ path, failure: { ...failure, file } });
-    }
-  }
-  if (!tasks.length && unreadable[0]) throw EnvwrightError.from(unreadable[0].failure);
-  return { tasks, unreadable };
 }
 
 async function resume(

@@ -36,13 +36,14 @@ function traceText(view: TrajectoryView, full: boolean): string {
   const { trial, totals, reward, failure, ending } = view;
   const harness = trial?.harness && `in the harness ${trial.harness.name}`;
   const tokens = `${formatTokens(totals.promptTokens)} in, ${formatTokens(totals.completionTokens)} out`;
+  const hasModel = !trial || ["model", "recorded"].includes(trial.policy.kind);
   const summary = [
     reward !== null && `Reward ${reward}.`,
     failure && `Error: ${describeFailure(failure)}`,
     trial?.finished === false && "Not finished.",
     `${plural(totals.steps, "agent step")}${ending ? ` (${ending.text})` : ""}.`,
-    `Tokens: ${tokens}${totals.isPartial ? " (some replies were not counted)" : ""}.`,
-    `Cost: ${formatCost(totals.costUsd)}.`,
+    hasModel && `Tokens: ${tokens}${totals.isPartial ? " (some replies were not counted)" : ""}.`,
+    hasModel && `Cost: ${formatCost(totals.costUsd)}.`,
   ];
   return [
     colors.bold(printable([trial?.task.name, view.agent, harness].filter(Boolean).join(", "))),

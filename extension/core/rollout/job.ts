@@ -4,7 +4,7 @@ import { loadHarness } from "../harness/load";
 import type { Policy } from "../policy/policy";
 import { groupBy } from "../runs/group";
 import { type Job, readJob } from "../runs/jobs";
-import { type JobPlan, type Limits, RECORD_VERSION } from "../runs/records";
+import { type JobPlan, type Limits, RECORD_VERSION, taskRef } from "../runs/records";
 import { createJob, setAside } from "../runs/write-job";
 import { loadTask, type Task } from "../task/task";
 import { EnvwrightError } from "../workspace/errors";
@@ -15,7 +15,7 @@ import { resolveLimits } from "./episode";
 import type { EpisodeHost } from "./host";
 import { openPolicy, type PolicyOptions } from "./open-policy";
 import { Schedule } from "./schedule";
-import { type JobWatcher, taskRef } from "./trial";
+import type { JobWatcher } from "./trial";
 
 const MOST_ADAPTIVE_TRIALS = 60;
 const MOST_TRIALS = 1_000_000;

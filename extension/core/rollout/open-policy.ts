@@ -78,12 +78,8 @@ async function openReplay(identity: PolicyIdentity, file: string): Promise<Polic
 }
 
 export function replayOf({ head, steps }: Trajectory, identity: PolicyIdentity): Policy {
-  const { actions, skippedTools } = actionsOf(steps);
+  const { actions, warnings } = actionsOf(steps);
   const ours = head.extra?.envwright;
-  const warnings = [
-    skippedTools.length > 0 &&
-      `Calls of ${skippedTools.join(", ")} are no shell commands and are not replayed, so the result may differ from the agent's.`,
-    !actions.length && !ours && "The trajectory has no shell command to replay.",
-  ].filter((warning) => warning !== false);
+  if (!actions.length && !ours) warnings.push("The trajectory has no shell command to replay.");
   return { ...replayPolicy(identity, actions, ours?.withSolution), warnings };
 }

@@ -1,6 +1,6 @@
 import type { EnvironmentWrapper } from "../environment/environment";
 import type { Policy } from "../policy/policy";
-import { type Binding, type JobPlan, RECORD_VERSION, type TaskRef } from "../runs/records";
+import { type Binding, type JobPlan, RECORD_VERSION, type TaskRef, taskRef } from "../runs/records";
 import type { StepView } from "../runs/step-view";
 import type { EpisodeStep } from "../runs/steps";
 import type { Trial } from "../runs/trials";
@@ -10,7 +10,6 @@ import type { Task } from "../task/task";
 import { describeFailure, type Failure } from "../workspace/errors";
 import type { Operation } from "../workspace/operation";
 import { hashText } from "../workspace/tree";
-import type { Workspace } from "../workspace/workspace";
 import { type Episode, runEpisode } from "./episode";
 import type { EpisodeHost } from "./host";
 
@@ -28,10 +27,6 @@ export interface JobSetting extends JobWatcher {
   job: OwnJob;
   policy: Policy;
   harness?: EnvironmentWrapper;
-}
-
-export function taskRef(workspace: Workspace, { folder, name, hash }: Task): TaskRef {
-  return { path: workspace.relative(folder), name, hash };
 }
 
 function bind(plan: JobPlan, task: TaskRef, index: number, withSolution: boolean): Binding {

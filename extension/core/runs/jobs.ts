@@ -6,7 +6,13 @@ import { EnvwrightError, type Failure, systemCode, toFailure } from "../workspac
 import { exists, readJson, subfolders, unlessMissing } from "../workspace/files";
 import { compareText } from "../workspace/text";
 import type { Workspace } from "../workspace/workspace";
-import { type JobPlan, jobPlanSchema, RECORD_VERSION, taskRefSchema } from "./records";
+import {
+  type JobPlan,
+  jobPlanSchema,
+  RECORD_VERSION,
+  type TaskRef,
+  taskRefSchema,
+} from "./records";
 import { readTrialCache } from "./trial-cache";
 import { CONFIG_FILE, readTrial, RESULT_FILE, type Trial } from "./trials";
 
@@ -49,8 +55,8 @@ export type Matches = z.infer<typeof matchesSchema>;
 
 const readAtOnce = pLimit(32);
 
-/** Opens any Harbor job folder. */
-export async function readJob(folder: string): Promise<Job> {
+/** Opens any Harbor job folder. `asWritten` leaves out what an import has matched its trials to. */
+export async function readJob(folder: string, { asWritten = false } = {}): Promise<Job> {
   let failure: Failure | undefined;
   const read = <T>(name: string, schema: z.ZodType<T>): Promise<T | undefined> =>
     unlessMissing(readJson(path.join(folder, name), schema)).catch((error: unknown) => {
@@ -60,7 +66,7 @@ export async function readJob(folder: string): Promise<Job> {
   const [config, result, matches, trials] = await Promise.all([
     read(CONFIG_FILE, configSchema),
     read(RESULT_FILE, resultSchema),
-    read(MATCHES_FILE, matchesSchema),
+    asWritten ? undefined : read(MATCHES_FILE, matchesSchema),
     readTrials(folder),
   ]);
   if (!result && !config?.envwright && !trials.some((trial) => trial.task.path)) {
@@ -83,6 +89,13 @@ export async function readJob(folder: string): Promise<Job> {
     trials: trials.map((trial) => ({ ...trial, task: matched.get(trial.name) ?? trial.task })),
     failure,
   };
+}
+
+/** The task that an import has matched a trial to, or else the one that the trial names. */
+export async function matchedTask(trial: Trial): Promise<TaskRef> {
+  const file = path.join(path.dirname(trial.folder), MATCHES_FILE);
+  const matches = await readJson(file, matchesSchema).catch(() => undefined);
+  return new Map(Object.entries(matches?.tasks ?? {})).get(trial.name) ?? trial.task;
 }
 
 async function readTrials(jobFolder: string): Promise<Trial[]> {

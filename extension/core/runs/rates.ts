@@ -10,7 +10,7 @@ import { compareText } from "../workspace/text";
 import type { Workspace } from "../workspace/workspace";
 import { groupBy } from "./group";
 import { type Job, listJobs } from "./jobs";
-import type { HarnessRef, TaskRef } from "./records";
+import { type HarnessRef, type TaskRef, taskRef } from "./records";
 import { type Statistics, statisticsOf } from "./statistics";
 import type { Trial } from "./trials";
 
@@ -73,11 +73,14 @@ export async function readRates(
   return rates.sort((a, b) => compareText(orderOf(a), orderOf(b)));
 }
 
-/** Keeps one of the trials that share a draw: the newest, unless only an older one has a reward. */
+/**
+ * Keeps one of the trials that share a draw, or that are copies of each other: the newest, unless
+ * only an older one has a reward.
+ */
 function withoutRepeats(trials: Trial[]): Trial[] {
-  return [...groupBy(trials, (trial) => trial.draw ?? trial).values()].map(
-    (repeats) => repeats.find((trial) => trial.reward !== null) ?? repeats[0],
-  );
+  return [
+    ...groupBy(trials, (trial) => trial.draw ?? `${trial.name} ${trial.startedAt}`).values(),
+  ].map((repeats) => repeats.find((trial) => trial.reward !== null) ?? repeats[0]);
 }
 
 /**
@@ -89,11 +92,7 @@ async function trialsByTask(
   tasks: RatedTask[],
   trials: Trial[],
 ): Promise<Map<TaskRef, Trial[]>> {
-  const refs = tasks.map(({ folder, name, hash }) => ({
-    path: workspace.relative(folder),
-    name,
-    hash,
-  }));
+  const refs = tasks.map((task) => taskRef(workspace, task));
   const byPath = new Map(refs.map((ref) => [ref.path, ref]));
   const byHash = groupBy(refs, (ref) => ref.hash);
   const moved = new Set<string>();

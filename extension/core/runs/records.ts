@@ -3,7 +3,9 @@ import * as z from "zod";
 import { testResultSchema } from "../environment/grade";
 import { policyIdentitySchema } from "../policy/policy";
 import { findingSchema } from "../task/finding";
+import type { Task } from "../task/task";
 import { failureSchema } from "../workspace/errors";
+import type { Workspace } from "../workspace/workspace";
 
 export const RECORD_VERSION = 1;
 
@@ -135,6 +137,13 @@ export type Ending = z.infer<typeof endingSchema>;
 export type Outcome = z.infer<typeof outcomeSchema>;
 export type Grading = z.infer<typeof gradingSchema>;
 export type StepExtra = z.infer<typeof stepExtraSchema>;
+
+export function taskRef(
+  workspace: Workspace,
+  { folder, name, hash }: Pick<Task, "folder" | "name" | "hash">,
+): TaskRef {
+  return { path: workspace.relative(folder), name, hash };
+}
 
 export const ENDINGS: Record<Ending, string> = {
   submitted: "submitted",

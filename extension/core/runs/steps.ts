@@ -67,8 +67,8 @@ export function actionOfCall({
     : undefined;
 }
 
-/** The actions to replay, and the names of the tools that cannot be. */
-export function actionsOf(steps: AtifStep[]): { actions: Action[]; skippedTools: string[] } {
+/** The actions to replay, and warnings about what cannot be. */
+export function actionsOf(steps: AtifStep[]): { actions: Action[]; warnings: string[] } {
   const actions: Action[] = [];
   const skipped = new Set<string>();
   for (const step of steps.filter((each) => !each.is_copied_context)) {
@@ -81,5 +81,6 @@ export function actionsOf(steps: AtifStep[]): { actions: Action[]; skippedTools:
       else skipped.add(call.function_name);
     }
   }
-  return { actions, skippedTools: [...skipped] };
+  const warning = `Calls of ${[...skipped].join(", ")} are no shell commands and are not replayed, so the result may differ from the agent's.`;
+  return { actions, warnings: skipped.size ? [warning] : [] };
 }

@@ -3,6 +3,7 @@ import path from "node:path";
 import { policyLabel } from "../policy/policy";
 import type { Failure } from "../workspace/errors";
 import { isInside, readText } from "../workspace/files";
+import { matchedTask } from "./jobs";
 import { readTrajectory, type Trajectory } from "./read-trajectory";
 import { type Ending, ENDINGS, type Grading } from "./records";
 import { type Spending, sumKnown, totalSpending } from "./statistics";
@@ -70,9 +71,9 @@ export async function trialOf(
 ): Promise<Trial | undefined> {
   const folder = file === target ? path.dirname(path.dirname(file)) : target;
   const ours = head.extra?.envwright;
-  if (ours) return trialFrom(folder, ours);
-  if (path.basename(path.dirname(file)) !== "agent") return undefined;
-  return readTrial(folder);
+  const isInTrial = path.basename(path.dirname(file)) === "agent";
+  const trial = ours ? trialFrom(folder, ours) : isInTrial ? await readTrial(folder) : undefined;
+  return trial && { ...trial, task: await matchedTask(trial) };
 }
 
 function totalsOf({ head, steps: raw }: Trajectory, steps: StepView[], trial?: Trial): Totals {

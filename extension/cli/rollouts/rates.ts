@@ -1,0 +1,51 @@
+import { type Command, Option } from "commander";
+import { frontierCsv, type FrontierRow, frontierRows } from "../../core/runs/frontier";
+import { policyNameOf, readRates } from "../../core/runs/rates";
+import type { Band } from "../../core/workspace/settings";
+import { printable } from "../../core/workspace/text";
+import { table } from "../format";
+import { type CommonOptions, defineCommand, perform } from "../perform";
+import { STATISTICS_COLUMNS, statisticsCells } from "./job-report";
+import { loadReadableTasks } from "./load-tasks";
+
+interface RatesOptions extends CommonOptions {
+  policy?: string;
+  csv?: boolean;
+}
+
+export function addRatesCommand(program: Command): void {
+  defineCommand(program, "rates [paths...]", "Show each task's pass rate, by policy and harness")
+    .option("-p, --policy <policy>", "only the rates of this policy")
+    .addOption(new Option("--csv", "print the table as CSV").conflicts("json"))
+    .action((paths: string[], options: RatesOptions) =>
+      perform(options, async (context) => {
+        const { workspace } = context;
+        const { band } = workspace.settings;
+        const tasks = await loadReadableTasks(paths, context);
+        const policy = options.policy && (await policyNameOf(options.policy, workspace));
+        const rates = await readRates(workspace, tasks);
+        const chosen = rates.filter((rate) => !policy || rate.policy.name === policy);
+        const rows = frontierRows(workspace, tasks, chosen);
+        return {
+          json: { band, rates: rows },
+          text: options.csv ? frontierCsv(rows).trimEnd() : ratesText(rows, band),
+        };
+      }),
+    );
+}
+
+function ratesText(rows: FrontierRow[], band: Band): string {
+  const cells = rows.map((row) => {
+    const [rate = "", ...others] = statisticsCells(row);
+    return [
+      ...[row.path, row.policyLabel ?? "", row.harness ?? ""].map(printable),
+      row.state === "current" || row.state === "errors" ? rate : row.state,
+      ...others,
+      row.stale ? String(row.stale) : "",
+    ];
+  });
+  const footer = rows.some((row) => row.policy)
+    ? `The band is ${band.join(" to ")}. Stale rollouts are from before an edit, and do not count.`
+    : 'Nothing has been measured. Try "envwright run . --policy simulated:0.5 -n 5".';
+  return `${table(["Task", "Policy", "Harness", ...STATISTICS_COLUMNS, "Stale"], cells)}\n\n${footer}`;
+}

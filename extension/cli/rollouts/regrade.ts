@@ -1,0 +1,48 @@
+import type { Command } from "commander";
+import { loadHarness } from "../../core/harness/load";
+import { inContainers } from "../../core/rollout/host";
+import { regrade } from "../../core/rollout/replay";
+import { loadTask } from "../../core/task/task";
+import { EnvwrightError } from "../../core/workspace/errors";
+import { printable } from "../../core/workspace/text";
+import { type ContainerOptions, runtimeFor, withContainerOptions } from "../options";
+import { defineCommand, perform } from "../perform";
+import { trialJson } from "./job-report";
+
+interface RegradeOptions extends ContainerOptions {
+  task?: string;
+  harness?: string;
+}
+
+export function addRegradeCommand(program: Command): void {
+  const command = defineCommand(
+    program,
+    "regrade <file>",
+    "Replay a trajectory against the task as it is now",
+  )
+    .option("--task <dir>", "the task, if not the one that the trajectory names")
+    .option("--harness <dir>", "the harness, if not the one that the trajectory names");
+  withContainerOptions(command).action((file: string, options: RegradeOptions) =>
+    perform(options, async ({ workspace, operation }) => {
+      const request = {
+        trajectory: workspace.resolve(file),
+        task: options.task ? await loadTask(workspace.resolve(options.task)) : undefined,
+        harness: options.harness
+          ? await loadHarness(workspace.resolve(options.harness))
+          : undefined,
+      };
+      const host = inContainers(runtimeFor(workspace, options));
+      const { earlier, job, trial } = await regrade(host, request, operation);
+      if (trial.failure) throw EnvwrightError.from(trial.failure);
+      const before = earlier?.reward ?? null;
+      const lines = [
+        `${trial.task.path}: reward ${trial.reward ?? "unknown"} now${before === null ? "" : `, ${before} before`}.`,
+        `See the replay: envwright trace ${workspace.relative(trial.folder)}`,
+      ];
+      return {
+        json: { job: job.folder, path: trial.task.path, before, ...trialJson(trial) },
+        text: printable(lines.join("\n")),
+      };
+    }),
+  );
+}

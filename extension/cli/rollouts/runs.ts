@@ -1,0 +1,123 @@
+import type { Command } from "commander";
+import { policyLabel } from "../../core/policy/policy";
+import { type ImportedTask, importJob } from "../../core/runs/import";
+import { findJob, type Job, listJobs, readJob } from "../../core/runs/jobs";
+import { rewardsOf, statisticsOf } from "../../core/runs/statistics";
+import { describeFailure } from "../../core/workspace/errors";
+import { plural, printable, shorten } from "../../core/workspace/text";
+import type { Workspace } from "../../core/workspace/workspace";
+import { table } from "../format";
+import { type CommonOptions, defineCommand, type Outcome, perform } from "../perform";
+import { trialJson } from "./job-report";
+import { loadReadableTasks } from "./load-tasks";
+
+interface ImportOptions extends CommonOptions {
+  trustNames?: boolean;
+}
+
+export function addRunsCommands(program: Command): void {
+  const runs = program.command("runs").description("List jobs, and import those made elsewhere");
+
+  defineCommand(runs, "list [job]", "List the jobs, or the trials of any Harbor job").action(
+    (job: string | undefined, options: CommonOptions) =>
+      perform(options, async ({ workspace, operation }) => {
+        const jobs = job
+          ? [await readJob(await findJob(workspace, job))]
+          : await listJobs(workspace);
+        for (const { failure } of jobs) {
+          if (failure) operation.report({ type: "note", message: describeFailure(failure) });
+        }
+        return job && jobs[0] ? trialsOutcome(jobs[0], workspace) : jobsOutcome(jobs, workspace);
+      }),
+  );
+
+  defineCommand(runs, "import <dir>", "Copy a Harbor job in, so that it counts toward its tasks")
+    .option("--trust-names", "also count trials whose task has the same name but other content")
+    .action((dir: string, { trustNames, ...options }: ImportOptions) =>
+      perform(options, async (context) => {
+        const { workspace, operation } = context;
+        const tasks = await loadReadableTasks([], context);
+        const request = { folder: workspace.resolve(dir), tasks, trustNames };
+        const imported = await importJob(workspace, request, operation);
+        const policies = policiesOf(imported.job);
+        return {
+          json: { job: imported.job.folder, policies, tasks: imported.tasks },
+          text: importText(imported.job, imported.tasks),
+        };
+      }),
+    );
+}
+
+function policiesOf({ plan, trials }: Job): string[] {
+  return [...new Set((plan ? [plan] : trials).map(({ policy }) => policyLabel(policy)))];
+}
+
+function jobsOutcome(jobs: Job[], workspace: Workspace): Outcome {
+  const summaries = jobs.map((job) => {
+    const finished = job.trials.filter((trial) => trial.finished);
+    return {
+      name: job.name,
+      folder: job.folder,
+      status: job.status,
+      startedAt: job.startedAt,
+      policies: policiesOf(job),
+      harness: job.plan?.harness?.name ?? null,
+      tasks: job.plan?.tasks.length ?? new Set(job.trials.map(({ task }) => task.name)).size,
+      plannedTrials: job.plannedTrials,
+      finishedTrials: finished.length,
+      wins: statisticsOf(finished, workspace.settings.band).wins,
+      errors: finished.length - rewardsOf(finished).length,
+    };
+  });
+  const rows = summaries.map((job) =>
+    [
+      job.name,
+      job.status,
+      job.policies.join(", ") + (job.harness ? ` in ${job.harness}` : ""),
+      job.tasks,
+      `${job.finishedTrials}/${job.plannedTrials}`,
+      job.wins,
+      job.errors || "",
+    ].map((cell) => printable(String(cell))),
+  );
+  return {
+    json: { jobs: summaries },
+    text: jobs.length
+      ? table(["Job", "Status", "Policy", "Tasks", "Trials", "Wins", "Errors"], rows)
+      : 'There are no jobs yet. Start one with "envwright run".',
+  };
+}
+
+function trialsOutcome(job: Job, workspace: Workspace): Outcome {
+  const rows = job.trials.map(({ folder, policy, reward, failure, steps }) =>
+    [
+      workspace.relative(folder),
+      policyLabel(policy),
+      steps ?? "",
+      reward ?? (failure ? `error: ${shorten(failure.message, 80)}` : "not finished"),
+    ].map((cell) => printable(String(cell))),
+  );
+  const trials = job.trials.map((trial) => {
+    const { task, policy, finished } = trial;
+    return { task, policy, finished, ...trialJson(trial) };
+  });
+  return {
+    json: { job: job.folder, status: job.status, trials },
+    text: table(["Trial", "Policy", "Steps", "Reward"], rows),
+  };
+}
+
+function importText(job: Job, tasks: ImportedTask[]): string {
+  const verdict = ({ path, matchedBy, counts }: ImportedTask): string => {
+    if (!path) return "no task matches";
+    return counts ? `${path}, by ${matchedBy ?? ""}` : `${path} has other content: stale`;
+  };
+  const rows = tasks.map((task) => [task.name, String(task.trials), verdict(task)].map(printable));
+  const lines = [
+    `Imported ${plural(job.trials.length, "trial")} of ${policiesOf(job).join(", ") || "no policy"} as ${job.name}.`,
+    ...(tasks.some((task) => task.path && !task.counts)
+      ? ["If the differences do not matter, import it again with --trust-names."]
+      : []),
+  ];
+  return `${table(["Task in the job", "Trials", "Counts toward"], rows)}\n\n${printable(lines.join("\n"))}`;
+}
