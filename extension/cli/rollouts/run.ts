@@ -29,6 +29,7 @@ interface RunOptions extends ContainerOptions {
   retryErrors?: boolean;
   maxSteps?: number;
   stepTimeout?: number;
+  agentTimeoutMultiplier?: number;
   maxTime?: number;
   maxTokens?: number;
   maxCost?: number;
@@ -36,7 +37,9 @@ interface RunOptions extends ContainerOptions {
 
 /** A job keeps these from its start. */
 const FIXED_BY_JOB =
-  "trials harness seed adaptive maxSteps stepTimeout maxTime maxTokens maxCost".split(" ");
+  "trials harness seed adaptive maxSteps stepTimeout agentTimeoutMultiplier maxTime maxTokens maxCost".split(
+    " ",
+  );
 
 export function addRunCommand(program: Command): void {
   const command = defineCommand(program, "run [paths...]", "Run rollouts, and measure pass rates")
@@ -51,6 +54,11 @@ export function addRunCommand(program: Command): void {
     .option("--record <file>", "add the model's replies to this file, for recorded:FILE")
     .option("--max-steps <n>", "turns for one episode", wholeNumber(1))
     .option("--step-timeout <sec>", "time for one command", positiveNumber)
+    .option(
+      "--agent-timeout-multiplier <x>",
+      "scales the time that a task gives its agent",
+      positiveNumber,
+    )
     .option("--max-time <sec>", "time for one episode", positiveNumber)
     .option("--max-tokens <n>", "prompt and reply tokens for one episode", wholeNumber(1))
     .option("--max-cost <usd>", "cost of one episode", positiveNumber)
@@ -96,6 +104,7 @@ async function start(paths: string[], options: RunOptions, context: Context): Pr
     limits: {
       maxSteps: options.maxSteps,
       stepTimeoutSec: options.stepTimeout,
+      agentTimeoutMultiplier: options.agentTimeoutMultiplier,
       maxTimeSec: options.maxTime,
       maxTokens: options.maxTokens,
       maxCostUsd: options.maxCost,

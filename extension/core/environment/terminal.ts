@@ -31,6 +31,8 @@ export const DEFAULT_ORACLE_TIMEOUT_SEC = 1800;
 
 export interface TerminalOptions {
   stepTimeoutSec?: number;
+  /** Scales the time that the task gives its agent. */
+  agentTimeoutMultiplier?: number;
   /** Puts the oracle in /solution, where the command `SOLVE_SCRIPT` runs it as Harbor does. */
   withSolution?: boolean;
   /** Lists the changed files in the grade, and flags planted plugins. */
@@ -203,7 +205,8 @@ export class TerminalEnvironment implements Environment {
   }
 
   private startClock(): void {
-    const { timeoutSec = Infinity } = this.part.agent;
+    const timeoutSec =
+      (this.part.agent.timeoutSec ?? Infinity) * (this.options.agentTimeoutMultiplier ?? 1);
     this.current.deadline = Number.isFinite(timeoutSec)
       ? Date.now() + timeoutSec * 1000
       : undefined;

@@ -69,7 +69,7 @@ export async function planPolicy(
 }
 
 function rateOf(text: string): number {
-  const rate = Number(text);
+  const rate = text.trim() ? Number(text) : NaN;
   if (rate >= 0 && rate <= 1) return rate;
   throw new EnvwrightError(
     "unknown-policy",
@@ -90,11 +90,11 @@ function unknown(spec: string, { settings }: Workspace): EnvwrightError {
 async function agentOptions(workspace: Workspace, named?: NamedPolicy): Promise<AgentOptions> {
   const shared = workspace.settings.agent;
   const { format, temperature, max_reply_tokens } = { ...shared, ...named };
-  const source = (named?.system_prompt ?? named?.system_prompt_file) ? named : shared;
-  const file = source?.system_prompt_file;
+  const source = named && (named.system_prompt ?? named.system_prompt_file) ? named : shared;
+  const file = source.system_prompt_file;
   const system_prompt = file
     ? await readText(await locate(file, workspace, false))
-    : source?.system_prompt;
+    : source.system_prompt;
   return { format, temperature, max_reply_tokens, system_prompt };
 }
 

@@ -45,6 +45,7 @@ export function resolveLimits(
     // A script ends by itself, and cutting a long oracle short by default would fail a sound task.
     maxSteps: limits.maxSteps ?? harness?.maxSteps ?? (usesModel ? run.max_steps : undefined),
     stepTimeoutSec: limits.stepTimeoutSec ?? run.step_timeout_sec,
+    agentTimeoutMultiplier: limits.agentTimeoutMultiplier ?? run.agent_timeout_multiplier,
     maxTimeSec: limits.maxTimeSec ?? run.max_time_sec,
     maxTokens: limits.maxTokens ?? run.max_tokens,
     maxCostUsd,
@@ -64,6 +65,7 @@ export async function runEpisode(
   const limits = resolveLimits(request, host.workspace.settings);
   const options = {
     stepTimeoutSec: Math.min(limits.stepTimeoutSec ?? Infinity, limits.maxTimeSec ?? Infinity),
+    agentTimeoutMultiplier: limits.agentTimeoutMultiplier,
     withSolution: policy.needsSolution,
     trackChanges,
   };

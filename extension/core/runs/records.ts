@@ -19,6 +19,8 @@ const harnessRefSchema = z.object({ path: z.string(), name: z.string(), hash: z.
 const limitsSchema = z.object({
   maxSteps: z.number().optional(),
   stepTimeoutSec: z.number().optional(),
+  /** Scales the time that a task gives its agent, as for a slow model. */
+  agentTimeoutMultiplier: z.number().optional(),
   maxTimeSec: z.number().optional(),
   maxTokens: z.number().optional(),
   maxCostUsd: z.number().optional(),

@@ -60,6 +60,11 @@ export const settingsSchema = z.strictObject({
       trials: count.default(1).describe("Rollouts per task."),
       max_steps: count.default(100).describe("Turns before an episode is graded as it stands."),
       step_timeout_sec: z.number().positive().default(120).describe("Time for one command."),
+      agent_timeout_multiplier: z
+        .number()
+        .positive()
+        .optional()
+        .describe("Scales the time that each task gives its agent, as for a slow model."),
       max_time_sec: z.number().positive().optional().describe("Time for one episode."),
       max_tokens: count.optional().describe("Prompt and reply tokens for one episode."),
       max_cost_usd: z.number().positive().optional().describe("Cost of one episode."),
