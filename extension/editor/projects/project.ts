@@ -1,0 +1,95 @@
+import * as vscode from "vscode";
+import type { Runtime } from "../../core/environment/runtime";
+import type { Consent } from "../../core/sandbox/sandbox";
+import { EnvwrightError } from "../../core/workspace/errors";
+import { Workspace } from "../../core/workspace/workspace";
+import { type ChangeKind, kindsOf } from "./changes";
+
+/** Long enough to gather a burst of writes, short enough to feel live. */
+const GATHER_MS = 150;
+
+export interface Change {
+  project: Project;
+  kinds: ReadonlySet<ChangeKind>;
+  /** Absolute. A folder stands for everything below it. */
+  paths: readonly string[];
+}
+
+/** One folder of the window, as the core sees it. */
+export class Project implements vscode.Disposable {
+  readonly root: string;
+  readonly name: string;
+  private readonly watcher: vscode.FileSystemWatcher;
+  private opened?: Promise<Workspace>;
+  private readonly gathered = new Set<string>();
+  private timer?: NodeJS.Timeout;
+
+  constructor(
+    readonly folder: vscode.WorkspaceFolder,
+    private readonly memory: vscode.Memento,
+    private readonly announce: (change: Change) => void,
+  ) {
+    this.root = folder.uri.fsPath;
+    this.name = folder.name;
+    this.watcher = vscode.workspace.createFileSystemWatcher(
+      new vscode.RelativePattern(folder, "**"),
+    );
+    const onEvent = (uri: vscode.Uri): void => this.changed(uri.fsPath);
+    this.watcher.onDidCreate(onEvent);
+    this.watcher.onDidChange(onEvent);
+    this.watcher.onDidDelete(onEvent);
+  }
+
+  /** Throws while envwright.toml cannot be read. */
+  workspace(): Promise<Workspace> {
+    return (this.opened ??= Workspace.open(this.root));
+  }
+
+  /** For one action. This is the only way to containers and hooks, and so it guards them. */
+  async runtime(): Promise<Runtime> {
+    requireTrust();
+    const { Runtime } = await import("../../core/environment/runtime");
+    return new Runtime(await this.workspace(), { consent: this.consent });
+  }
+
+  /** Kept by the editor and not in the folder, whose files could grant it to themselves. */
+  get consent(): Consent {
+    return this.memory.get<Consent>(`consent:${this.root}`, { variables: [], hostAccess: false });
+  }
+
+  async setConsent(consent: Consent): Promise<void> {
+    await this.memory.update(`consent:${this.root}`, consent);
+  }
+
+  /** Call after writing, since the watcher may be late or switched off. */
+  changed(...paths: string[]): void {
+    for (const file of paths) {
+      const kinds = kindsOf(this.root, file);
+      if (kinds.includes("settings")) this.opened = undefined;
+      if (kinds.length) this.gathered.add(file);
+    }
+    if (this.gathered.size) this.timer ??= setTimeout(() => this.flush(), GATHER_MS);
+  }
+
+  private flush(): void {
+    const paths = [...this.gathered];
+    this.gathered.clear();
+    this.timer = undefined;
+    const kinds = new Set(paths.flatMap((file) => kindsOf(this.root, file)));
+    this.announce({ project: this, kinds, paths });
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+    this.watcher.dispose();
+  }
+}
+
+export function requireTrust(): void {
+  if (vscode.workspace.isTrusted) return;
+  throw new EnvwrightError(
+    "untrusted-workspace",
+    "In Restricted Mode Envwright only reads and shows.",
+    "Trust this workspace to run or change its tasks.",
+  );
+}

@@ -1,0 +1,71 @@
+import * as vscode from "vscode";
+import { EnvwrightError } from "../../core/workspace/errors";
+import { type Change, Project } from "./project";
+
+/** The window's folders, and one stream of what changes in them. */
+export class Projects implements vscode.Disposable {
+  private readonly byUri = new Map<string, Project>();
+  private readonly changes = new vscode.EventEmitter<Change>();
+  private readonly folderChanges = new vscode.EventEmitter<void>();
+  private readonly listener: vscode.Disposable;
+
+  readonly onDidChange = this.changes.event;
+  readonly onDidChangeFolders = this.folderChanges.event;
+
+  constructor(private readonly memory: vscode.Memento) {
+    this.followFolders();
+    this.listener = vscode.workspace.onDidChangeWorkspaceFolders(() => {
+      this.followFolders();
+      this.folderChanges.fire();
+    });
+  }
+
+  get all(): Project[] {
+    return [...this.byUri.values()];
+  }
+
+  /** The project that holds a file or folder. */
+  find(uri: vscode.Uri): Project | undefined {
+    const folder = vscode.workspace.getWorkspaceFolder(uri);
+    return folder && this.byUri.get(folder.uri.toString());
+  }
+
+  of(uri: vscode.Uri): Project {
+    const project = this.find(uri);
+    if (project) return project;
+    throw new EnvwrightError(
+      "outside-workspace",
+      `${uri.fsPath} is in none of this window's folders.`,
+      "Open the folder that holds it.",
+    );
+  }
+
+  /** The only project, or the one that the user picks. Undefined if they pick none. */
+  async pick(): Promise<Project | undefined> {
+    const [first, second] = this.all;
+    if (!first) {
+      throw new EnvwrightError("no-folder", "No folder is open.", "Open a folder for your tasks.");
+    }
+    if (!second) return first;
+    const folder = await vscode.window.showWorkspaceFolderPick();
+    return folder && this.of(folder.uri);
+  }
+
+  private followFolders(): void {
+    const before = new Map(this.byUri);
+    this.byUri.clear();
+    for (const folder of vscode.workspace.workspaceFolders ?? []) {
+      if (folder.uri.scheme !== "file") continue;
+      const key = folder.uri.toString();
+      const announce = (change: Change): void => this.changes.fire(change);
+      this.byUri.set(key, before.get(key) ?? new Project(folder, this.memory, announce));
+      before.delete(key);
+    }
+    for (const gone of before.values()) gone.dispose();
+  }
+
+  dispose(): void {
+    for (const part of [this.listener, this.changes, this.folderChanges, ...this.all])
+      part.dispose();
+  }
+}

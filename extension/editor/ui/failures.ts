@@ -1,0 +1,58 @@
+import path from "node:path";
+import * as vscode from "vscode";
+import { describeFailure, type Failure, toFailure } from "../../core/workspace/errors";
+import { exists } from "../../core/workspace/files";
+import { logLine, showLog } from "./log";
+import { notify, type Offers } from "./notify";
+
+/** The command that takes a failure's next step, by its code. */
+const NEXT_STEPS: Record<string, [title: string, command: string]> = {
+  "untrusted-workspace": ["Manage Trust", "workbench.trust.manage"],
+  "no-folder": ["Open Folder", "vscode.openFolder"],
+  "no-model": ["Set Up a Model", "envwright.setUpModel"],
+  "model-key": ["Set Up a Model", "envwright.setUpModel"],
+  "needs-consent": ["Allow Host Access", "envwright.allowHostAccess"],
+};
+
+/** Shows cause and next step. `base` is the folder that a relative file in the failure lies in. */
+export async function showError(error: unknown, base?: string): Promise<void> {
+  const failure = toFailure(error);
+  if (failure.code === "cancelled" || error instanceof vscode.CancellationError) return;
+  logLine(describeFailure(failure));
+  const stack = failure.code === "unexpected" && error instanceof Error ? error.stack : undefined;
+  const detail = failure.detail ?? stack;
+  if (detail) logLine(detail);
+
+  const offers: Offers = {};
+  const [title, command] = NEXT_STEPS[failure.code] ?? [];
+  if (title && command) offers[title] = () => vscode.commands.executeCommand(command);
+  const file = await fileOf(failure, base);
+  if (file) offers["Open File"] = () => openAt(file, failure.line);
+  if (detail) offers["Show Log"] = showLog;
+  notify("error", describeFailure(failure), offers);
+}
+
+async function fileOf({ file }: Failure, base?: string): Promise<string | undefined> {
+  const folders = vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
+  for (const folder of base ? [base, ...folders] : folders) {
+    const candidate = file && path.resolve(folder, file);
+    if (candidate && (await exists(candidate).catch(() => false))) return candidate;
+  }
+  return undefined;
+}
+
+export function lineRange(line?: number): vscode.Range {
+  const start = new vscode.Position(Math.max(0, (line ?? 1) - 1), 0);
+  return new vscode.Range(start, start);
+}
+
+export async function openAt(file: string, line?: number): Promise<void> {
+  await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(file), {
+    selection: lineRange(line),
+  });
+}
+
+/** For work that nobody waits for. */
+export function inBackground(work: PromiseLike<unknown>): void {
+  work.then(undefined, (error: unknown) => showError(error));
+}

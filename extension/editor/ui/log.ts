@@ -1,0 +1,34 @@
+import * as vscode from "vscode";
+import { printable } from "../../core/workspace/text";
+
+let channel: vscode.OutputChannel | undefined;
+let speaker: string | undefined;
+let atLineStart = true;
+
+function open(): vscode.OutputChannel {
+  return (channel ??= vscode.window.createOutputChannel("Envwright"));
+}
+
+/** Adds live output. A heading marks each change of task, since tasks run side by side. */
+export function logOutput(text: string, task?: string): void {
+  if (task && task !== speaker) logLine(`── ${task}`);
+  speaker = task;
+  const plain = printable(text);
+  open().append(plain);
+  if (plain) atLineStart = plain.endsWith("\n");
+}
+
+export function logLine(text: string): void {
+  open().appendLine(`${atLineStart ? "" : "\n"}${printable(text)}`);
+  atLineStart = true;
+  speaker = undefined;
+}
+
+export function showLog(): void {
+  open().show(true);
+}
+
+export function closeLog(): void {
+  channel?.dispose();
+  channel = undefined;
+}

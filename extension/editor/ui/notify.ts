@@ -1,0 +1,35 @@
+import * as vscode from "vscode";
+import { messageOf } from "../../core/workspace/errors";
+import { printable, shorten } from "../../core/workspace/text";
+import { logLine } from "./log";
+
+/** Buttons, by their titles. */
+export type Offers = Record<string, () => unknown>;
+
+/** Notifications and input boxes turn `[text](command:…)` into a link, which a task could plant. */
+export function withoutLinks(text: string): string {
+  return printable(text).replaceAll("](", "]\u200b(");
+}
+
+/** Shows a notification without waiting for it, so that a command ends when its work does. */
+export function notify(
+  level: "info" | "warning" | "error",
+  text: string,
+  offers: Offers = {},
+): void {
+  const { showInformationMessage, showWarningMessage, showErrorMessage } = vscode.window;
+  const show = {
+    info: showInformationMessage,
+    warning: showWarningMessage,
+    error: showErrorMessage,
+  };
+  Promise.resolve(show[level](withoutLinks(shorten(text, 900)), ...Object.keys(offers)))
+    .then((title) => title && offers[title]?.())
+    .catch((error: unknown) => logLine(messageOf(error)));
+}
+
+/** Asks in a dialog. True if the user chose `action`. */
+export async function confirm(question: string, detail: string, action: string): Promise<boolean> {
+  const options = { modal: true, detail: printable(detail) };
+  return (await vscode.window.showWarningMessage(printable(question), options, action)) === action;
+}
