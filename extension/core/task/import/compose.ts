@@ -1,6 +1,7 @@
 import { stringify } from "yaml";
 import * as z from "zod";
 import { EnvwrightError } from "../../workspace/errors";
+import { escapeRegExp } from "../../workspace/text";
 import { isTable, type TomlTable } from "../../workspace/toml";
 import { type Converted, readYaml } from "./task-yaml";
 
@@ -16,10 +17,11 @@ export interface ConvertedCompose extends Converted {
   environment: TomlTable;
 }
 
-/** Renames the service `client` to `main`, and drops what only served Terminal-Bench's own runner. */
+/** Renames the agent's service to `main`, and drops what only served Terminal-Bench's own runner. */
 export function convertCompose(text: string): ConvertedCompose {
   const compose = composeSchema.safeParse(readYaml(text, COMPOSE_FILE)).data;
-  if (!compose?.services.client || compose.services.main) {
+  const agent = agentServiceOf(compose?.services ?? {});
+  if (!compose || !agent || (agent !== "main" && compose.services.main)) {
     throw new EnvwrightError(
       "invalid-file",
       'The agent needs a service named "client", and no other may be named "main".',
@@ -29,8 +31,8 @@ export function convertCompose(text: string): ConvertedCompose {
   }
   const services = Object.fromEntries(
     Object.entries(compose.services).map(([name, service]) => [
-      name === "client" ? "main" : name,
-      convertService(service, name === "client"),
+      name === agent ? "main" : name,
+      convertService(service, name === agent, agent),
     ]),
   );
   const folded =
@@ -47,7 +49,7 @@ export function convertCompose(text: string): ConvertedCompose {
     notes: [
       ...(Object.keys(services).length > 1
         ? [
-            'The service "client" is now "main". Update any sidecar that reaches it by that host name.',
+            `The service "${agent}" is now "main". Update any sidecar that reaches it by that host name.`,
           ]
         : []),
       ...[...variables].map((name) => `${COMPOSE_FILE} uses ${name}, which nothing sets now.`),
@@ -55,7 +57,16 @@ export function convertCompose(text: string): ConvertedCompose {
   };
 }
 
-function convertService(service: TomlTable, isAgents: boolean): TomlTable {
+function agentServiceOf(services: Record<string, TomlTable>): string | undefined {
+  const names = Object.keys(services);
+  return (
+    names.find((name) =>
+      String(services[name]?.container_name).includes("CLIENT_CONTAINER_NAME"),
+    ) ?? names.find((name) => name === "client")
+  );
+}
+
+function convertService(service: TomlTable, isAgents: boolean, agent: string): TomlTable {
   const isHarnessOnly = (value: unknown): boolean => HARNESS_VARIABLE.test(JSON.stringify(value));
   const entries = Object.entries(service).flatMap(([key, value]): [string, unknown][] => {
     // A fixed name would make two runs of the task collide.
@@ -64,7 +75,7 @@ function convertService(service: TomlTable, isAgents: boolean): TomlTable {
     if (key === "command" && isAgents && /^(sh -c )?sleep infinity$/.test([value].flat().join(" ")))
       return [];
     if (["depends_on", "links", "network_mode", "volumes_from"].includes(key))
-      return [[key, withMain(value)]];
+      return [[key, withMain(value, agent)]];
     if (key !== "volumes" && key !== "environment") return [[key, value]];
     const kept = isTable(value)
       ? Object.fromEntries(Object.entries(value).filter((entry) => !isHarnessOnly(entry)))
@@ -74,8 +85,13 @@ function convertService(service: TomlTable, isAgents: boolean): TomlTable {
   return Object.fromEntries(entries);
 }
 
-function withMain(references: unknown): unknown {
-  return JSON.parse(JSON.stringify(references).replace(/"(service:)?client(?=[":])/g, '"$1main'));
+function withMain(references: unknown, agent: string): unknown {
+  return JSON.parse(
+    JSON.stringify(references).replace(
+      new RegExp(`"(service:)?${escapeRegExp(agent)}(?=[":])`, "g"),
+      '"$1main',
+    ),
+  );
 }
 
 const literal = z.union([z.string().regex(/^[^$]*$/), z.number(), z.boolean()]).transform(String);

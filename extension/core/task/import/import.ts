@@ -85,6 +85,8 @@ async function importTask(source: string, folder: string): Promise<string[]> {
   await createFolder(folder, async (draft) => {
     await copyEntries(context.entries, path.join(draft, "environment"));
     await copyEntries(entries.filter(isInTests), draft);
+    // A link that held in the old layout may lead out of the new one.
+    await listTree(draft);
     for (const { files } of pieces) await writeTaskFiles(draft, files);
   });
   return [...pieces, context].flatMap(({ notes }) => notes);

@@ -9,9 +9,9 @@ const TOKEN =
   /#.*|[rbf]{0,2}(?:"""[^]*?"""|'''[^]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|[\w$]+|[=!]=|\S|\n/g;
 const JOINER = /^(Path|PosixPath|PurePath|join|resolve|str|abspath)$/;
 const READING =
-  /open|read|load|pars|exists|^is_?(file|dir)$|^(get)?(size|stat)|listdir|iterdir|glob|connect|^(Zip|Excel)File$|^require$|spec_from/i;
+  /open|read|load|pars|exists|^is_?(file|dir)$|^(get)?(size|stat)|listdir|iterdir|glob|connect|^(Zip|Excel)File$|^(require|cmp)$|spec_from/i;
 const OWNING =
-  /write|^(mkdir|makedirs|touch|unlink|remove|rmtree|save\w*|to_\w+|dump|copy\w*|move|rename|symlink\w*|extract\w*)$/i;
+  /write|^(touch|unlink|remove|rmtree|save\w*|to_\w+|dump|copy\w*|move|rename|symlink\w*|extract\w*)$/i;
 const STARTING = /^(run\w*|call|check_call|check_output|Popen|system|spawn\w*|exec\w*)$/;
 
 interface Token {
@@ -53,6 +53,13 @@ class PathScan {
     return this.tokens[index]?.text ?? "";
   }
 
+  private spelled(start: number, count: number): string {
+    return this.tokens
+      .slice(start, start + count)
+      .map(({ text }) => text)
+      .join("");
+  }
+
   uses(): Omit<PathUse, "file">[] {
     const uses: Omit<PathUse, "file">[] = [];
     const brackets: number[] = [];
@@ -61,9 +68,11 @@ class PathScan {
       if ("([{".includes(token)) brackets.push(index);
       if (")]}".includes(token)) brackets.pop();
       if (this.at(index + 1) === "=" && !brackets.length) {
+        const isType = this.at(index - 1) === ":" && /^(Path|str|string|Final)$/.test(token);
+        const name = isType ? this.at(index - 2) : token;
         const assigned = this.expression(index + 2);
-        if (assigned && this.at(assigned.end) !== ".") this.constants.set(token, assigned.value);
-        else this.constants.delete(token);
+        if (assigned && this.at(assigned.end) !== ".") this.constants.set(name, assigned.value);
+        else this.constants.delete(name);
         continue;
       }
       const expression = this.expression(index);
@@ -79,6 +88,10 @@ class PathScan {
   /** Strings and known names, joined by `/` or `+`. */
   private expression(start: number, depth = 0): Expression | undefined {
     let left = depth < 20 ? this.operand(start, depth + 1) : undefined;
+    if (left && this.spelled(left.end, 3) === ".joinpath(") {
+      const rest = this.joined(left.end + 3, depth + 1);
+      left = rest && { value: joinPaths([left.value, rest.value]), end: rest.end };
+    }
     while (left && ["/", "+"].includes(this.at(left.end))) {
       const right: Expression = this.operand(left.end + 1, depth + 1) ?? {
         value: UNKNOWN,
@@ -102,6 +115,8 @@ class PathScan {
       );
       return { value: filled, end: start + 1 };
     }
+    const lookup = /^os\.(environ\.get|getenv)\(["']\w+["'],/.exec(this.spelled(start, 8));
+    if (lookup) return this.joined(start + (lookup[1] === "getenv" ? 6 : 8), depth);
     let name = start;
     while (
       /^(os|path|pathlib|self|cls)$/.test(this.at(name)) &&
@@ -150,10 +165,10 @@ class PathScan {
       this.at(brackets.findLast((index) => index < start) ?? -1) === "(";
     const method = this.at(end) === "." ? this.at(end + 1) : undefined;
     const action = method ?? (isArgument ? callees.at(-1) : undefined) ?? "";
-    const rest = this.tokens
-      .slice(end, end + 6)
-      .map(({ text }) => text)
-      .join("");
+    const rest = this.spelled(end, 6);
+    const perlMode = /^["']([<>])/.exec(this.at(start - 1) === "," ? this.at(start - 2) : "");
+    if (perlMode?.input.length === 3) return perlMode[1] === "<" ? "needs" : "own";
+    if (/^(mkdir|makedirs)$/.test(action)) return "folder";
     if (OWNING.test(action) || (action === "open" && /^(,|\.open\()(mode=)?["'][wax]/.test(rest)))
       return "own";
     if (
@@ -167,7 +182,7 @@ class PathScan {
     // `archive.read("name")` names a member, not a file.
     if (!method && /^(read|open)$/.test(action) && this.at(start - 3) === "." && !isAbsolute)
       return undefined;
-    const isFirst = !!method || this.at(start - 1) === "(" || action === "open";
+    const isFirst = !!method || this.at(start - 1) === "(" || /^(open|cmp)$/.test(action);
     return isFirst &&
       (READING.test(action) || (this.functions.has(action) && !method && isAbsolute))
       ? "needs"

@@ -10,12 +10,22 @@ import { isCode, type Subject, type TextFile, withoutComments } from "./source";
 
 /** Programs that succeed whatever is piped into them. */
 const FILTER = /^(tee|cat|head|tail|sed|sort|uniq|cut|tr|wc|ts|column)$/;
+/** Commands that may name the reward file without writing it. An assignment has no name. */
+const ONLY_NAMES = /^(|rm|cat|ls|test|\[|mkdir|dirname|export|local|readonly|declare)$/;
+const WORK_PATH = /^\/(?!tests|logs|tmp|proc|etc|dev)\w+\/[\w./-]+$/;
 const CAN_FAIL = /\b(assert|raise|throw|die)|\b(exit|SystemExit)\b[ (]*[^0) (\n]|^\s*set -\w*e/m;
 
 export async function checkExitStatus(subject: Subject): Promise<LintFinding[]> {
   return (await allTestsOf(subject)).flatMap(({ script, helpers }) =>
     script ? new StatusReader(script, helpers.filter(isCode)).findings() : [],
   );
+}
+
+/** The command whose exit status an assignment such as `x=$(…)` takes. */
+function substituted(assignment: Command): Statement["command"] | undefined {
+  return nodesIn(assignment)
+    .find((node) => node.type === "CommandExpansion")
+    ?.script?.commands.at(-1)?.command;
 }
 
 /** Finds where test.sh loses a check's exit status, or is ended by it. */
@@ -40,8 +50,8 @@ class StatusReader {
       inner.type === "Command" ? [this.script.call(inner)] : [],
     );
     if (
-      calls.length === 1 &&
-      /^(rm|cat|ls|test|\[)$/.test(calls[0]?.name ?? "") &&
+      calls.length > 0 &&
+      calls.every(({ name }) => ONLY_NAMES.test(name)) &&
       !this.script.textOf(node).includes(">")
     )
       return false;
@@ -71,14 +81,22 @@ class StatusReader {
     if (node.type === "TestCommand") return true;
     const commands =
       node.type === "Pipeline" ? node.commands.slice(state.pipefail ? 0 : -1) : [node];
-    return commands.some((command) => command.type === "Command" && this.judges(command, position));
+    return commands.some((command) => {
+      if (command.type !== "Command") return false;
+      return command.name
+        ? this.judges(command, position)
+        : this.substitutionJudges(command, position, state.pipefail);
+    });
   }
 
   /** Whether a command fails when the work is wrong. A failed set-up is rightly an error. */
   private judges(command: Command, position: Position): boolean {
     const call = this.script.call(command);
-    if (!command.name) return this.substitutionJudges(command, position);
     if (installs(call)) return false;
+    if (call.name === "jq" && call.args.some((arg) => /^-\w*e|^--exit-status$/.test(arg)))
+      return true;
+    if (call.name === "curl")
+      return call.args.some((arg) => /^-\w*f|^--fail$/.test(arg)) && this.passes(position.next);
     if (runsTests(call) || this.isStatusRead(position.next)) return true;
     if (COMPARER.test(call.name))
       return !/\/(tests|logs)\//.test(call.args.at(-1) ?? "") || /diff|cmp/.test(call.name);
@@ -95,17 +113,22 @@ class StatusReader {
   }
 
   /** `actual=$(cat /app/out.txt)` fails without that file, unless the script has looked first. */
-  private substitutionJudges(assignment: Command, position: Position): boolean {
+  private substitutionJudges(assignment: Command, position: Position, pipefail: boolean): boolean {
     const before = this.script.text.slice(0, assignment.pos);
-    return nodesIn(assignment).some((node) => {
-      if (node.type !== "CommandExpansion") return false;
-      const inner = node.script?.commands.at(-1)?.command;
+    const last = substituted(assignment);
+    const members = last?.type === "Pipeline" ? last.commands.slice(pipefail ? 0 : -1) : [last];
+    return members.some((inner) => {
       if (inner?.type !== "Command") return false;
       const call = this.script.call(inner);
       if (runsTests(call) || this.isStatusRead(position.next)) return true;
-      const readsWork =
-        READER.test(call.name) &&
-        call.args.some((arg) => /^\/(?!tests|logs|tmp|proc|etc|dev)\w+\/[\w./-]+$/.test(arg));
+      const inputs = inner.redirects.flatMap((one) =>
+        one.type === "Redirect" && one.operator === "<" && one.target
+          ? this.script.values(one.target)
+          : [],
+      );
+      const readsWork = [...inputs, ...(READER.test(call.name) ? call.args : [])].some((file) =>
+        WORK_PATH.test(file),
+      );
       return readsWork && !/(\[|\btest)\s+(!\s+)?-[efrs]\s/.test(before);
     });
   }
@@ -117,12 +140,16 @@ class StatusReader {
   }
 
   private losesStatus({ node, state, position }: Step): boolean {
-    if (node.type !== "Pipeline" || state.pipefail || !this.hidesCheck(node, position))
+    const pipe = node.type === "Command" && !node.name ? substituted(node) : node;
+    if (pipe?.type !== "Pipeline" || state.pipefail || !this.hidesCheck(pipe, position))
       return false;
     if (this.script.text.slice(node.end).includes("PIPESTATUS")) return false;
     if (this.isStatusRead(position.next) || position.decides) return true;
-    const next = position.next && this.script.textOf(position.next);
-    return state.errexit && !position.guarded && /^echo\s+["']?1\b/.test(next ?? "");
+    return state.errexit && !position.guarded && this.passes(position.next);
+  }
+
+  private passes(next: Statement | undefined): boolean {
+    return !!next && /^echo\s+["']?1\b/.test(this.script.textOf(next));
   }
 
   private hidesCheck({ commands }: Pipeline, position: Position): boolean {

@@ -69,6 +69,7 @@ function neededPaths({ source }: Subject, part: TaskPart, { entry, helpers }: Te
     .filter((use) => use.path && !use.path.includes("\n"))
     .map((use) => ({ ...use, path: path.posix.join(use.path, ".") }));
   const own = uses.filter(({ kind }) => kind === "own").map((use) => use.path);
+  const folders = uses.filter(({ kind }) => kind === "folder").map((use) => use.path);
   const shipped = new Set(
     source.below(...part.testFolders).map((file) => path.posix.basename(file.path)),
   );
@@ -81,7 +82,8 @@ function neededPaths({ source }: Subject, part: TaskPart, { entry, helpers }: Te
     .map((artifact) => artifact.source);
   const needs = uses.filter(({ kind, path: needed }) => {
     if (
-      kind === "own" ||
+      kind !== "needs" ||
+      folders.includes(needed) ||
       !PLAIN_PATH.test(needed) ||
       needed.includes(UNKNOWN) ||
       NOT_THE_TASKS.test(needed)
@@ -155,7 +157,7 @@ async function knowledgeOf({ source, config }: Subject, parts: TaskPart[]): Prom
 
 function isKnown(needed: string, { instruction, image, workdir }: Knowledge): boolean {
   const { dir, base, name } = path.posix.parse(needed.normalize());
-  if (hasWord(image, base) || hasWord(instruction, needed.normalize())) return true;
+  if (hasWord(image, base) || namesFile(instruction, needed.normalize())) return true;
   const isNamed = (folder: string): boolean =>
     ["", "/", workdir].includes(folder) || namesFolder(instruction, folder);
 
@@ -173,6 +175,8 @@ function isKnown(needed: string, { instruction, image, workdir }: Knowledge): bo
     );
   });
   if (givesEnd || (!needed.startsWith("/") && hasWord(instruction, base))) return true;
+  // Software that the agent is told to install brings its own layout.
+  if (parts[1] === "opt" && parts.length > 4 && hasWord(instruction, parts[2] ?? "")) return true;
   if (patternsIn(instruction).some((pattern) => pattern.test(needed))) return true;
 
   const folders = parts
@@ -188,6 +192,10 @@ function isKnown(needed: string, { instruction, image, workdir }: Knowledge): bo
   );
 }
 
+function namesFile(instruction: string, file: string): boolean {
+  return new RegExp(`(?<![\\w-])${escapeRegExp(file)}(?![\\w-]|\\.\\w)`).test(instruction);
+}
+
 function namesFolder(instruction: string, folder: string): boolean {
   const last = escapeRegExp(path.posix.basename(folder));
   const byLastPart = new RegExp(`(?<![\\w/.-])(\\./)?${last}(/|[\`"']|\\s+(sub)?(folder|dir))`);
@@ -201,7 +209,8 @@ function namesFolder(instruction: string, folder: string): boolean {
 function patternsIn(instruction: string): RegExp[] {
   const gap =
     /<[^<>]+>|\$?\{[^{}]+\}|\[[^[\]]+\]|\*|\$\w+|(?<![A-Z])(?:[A-Z][A-Z_]+|[NXI])(?![A-Za-z])/;
-  const words = instruction.replace(/\*\*/g, " ").match(/(?:<[\w -]+>|[^\s`"'(),;:])+/g) ?? [];
+  const words =
+    instruction.replace(/\*\*/g, " ").match(/(?:<[\w -]+>|\{[\w,.-]+\}|[^\s`"'(),;:])+/g) ?? [];
   return words
     .map((word) => word.replace(/\.+$/, ""))
     .filter((word) => word.length < 200 && gap.test(word) && /\w\/|\.\w+$/.test(word))

@@ -7,8 +7,11 @@ import type { ShellScript } from "./script";
 /** One use of a path by the tests. */
 export interface PathUse {
   path: string;
-  /** `own`: the tests make it, hand it to a program, or want it gone, so nobody has to know it. */
-  kind: "needs" | "own";
+  /**
+   * `own`: the tests make it, hand it to a program, or want it gone, so nobody has to know it.
+   * `folder`: they make it, but not what is in it.
+   */
+  kind: "needs" | "own" | "folder";
   file: string;
   line: number;
 }
@@ -25,6 +28,7 @@ export function shellPathUses(script: ShellScript): PathUse[] {
     const { name, args, program } = script.call(command);
     const words = command.args.filter((arg) => arg.type === "Word");
     if (/^(echo|printf|export|local|cd)$/.test(name)) return [];
+    if (name === "mkdir") return words.flatMap((word) => uses(word, "folder"));
     if (COMPARER.test(name) || READER.test(name) || name === "source") {
       const kind = wantsAbsence(script, command) ? "own" : "needs";
       // The first operand of these is a pattern or a program.
@@ -75,6 +79,6 @@ function wantsAbsence(script: ShellScript, test: SyntaxNode): boolean {
   const opening = script.text.slice(Math.max(0, test.pos - 4), test.pos) + script.textOf(test);
   const [, link, outcome = ""] =
     /^[\s\]]*(&&|\|\||;?\s*then)\s*(.*)/.exec(script.text.slice(test.end, test.end + 200)) ?? [];
-  const fails = /\becho\s+["']?0|=0\b|exit 1|fail/i.test(outcome);
+  const fails = /\becho\s+["']?0|=0\b|exit 1|fail/i.test(outcome.replace(/(\belse\b|\|\|).*/, ""));
   return opening.includes("!") !== (fails && link !== "||");
 }

@@ -30,8 +30,8 @@ export async function checkReward(subject: Subject): Promise<LintFinding[]> {
       ...(tests.script ? shellMentions(tests.script) : []),
       ...code.flatMap(textMentions),
     ];
-    const namesFolder = code.some(({ text }) => /logs\W+verifier/.test(text));
-    const right = mentions.filter(({ target }) => mayBeRewardFile(target, namesFolder));
+    const uses = code.map(({ text }) => text.replace(/\bmkdir( -p)? [\w/ ]+$/gm, "")).join("\n");
+    const right = mentions.filter(({ target }) => mayBeRewardFile(target, uses));
     if (right.length) findings.push(...wordsAsReward(tests, code), ...missingKey(right, code));
     else if (!(await imageMayWrite(subject, tests))) findings.push(neverWritten(tests, mentions));
   }
@@ -65,11 +65,13 @@ function textMentions({ file, text }: TextFile): Mention[] {
   }));
 }
 
-function mayBeRewardFile(target: string, namesFolder: boolean): boolean {
+function mayBeRewardFile(target: string, code: string): boolean {
   const { dir, base } = path.posix.parse(path.posix.normalize(target));
   if (!["reward.txt", "reward.json", `reward.${UNKNOWN}`].includes(base)) return false;
   const isPartial = !dir.startsWith("/") || dir === "/" || dir.includes(UNKNOWN);
-  return dir === FOLDER || (isPartial && namesFolder);
+  const isMovedThere =
+    /\b(cp|mv|rsync|install)\s.*(reward|\*).*\s"?\/logs\/verifier\/?"?(\s|;|$)/.test(code);
+  return dir === FOLDER || isMovedThere || (isPartial && /logs\W+verifier/.test(code));
 }
 
 /** The tests may leave the writing to a program of the image, or take the path from a variable. */

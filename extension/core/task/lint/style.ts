@@ -28,7 +28,7 @@ export async function checkShebangs({ source, parts }: Subject): Promise<LintFin
 }
 
 const RANDOMNESS =
-  /\b(random\.(?!seed|Random|default_rng|RandomState)\w+\(|(Random|default_rng|RandomState)\(\s*\)|secrets\.\w+\(|os\.urandom\(|Math\.random\(|shuf\s|sort\s+-R\b|from random import\b)|\$\{?S?RANDOM\b|\/dev\/u?random\b/;
+  /\b(random\.(?!seed|Random|default_rng|RandomState)\w+\(|(Random|default_rng|RandomState)\(\s*\)|secrets\.\w+\(|os\.urandom\(|Math\.random\(|shuf\s|sort\s+-R\b|from random import\b)|(\$\{?|\(\(.*\b)S?RANDOM\b|\/dev\/u?random\b/;
 const SEED =
   /\b(seed|srand)\(\s*[^\s)]|\bRANDOM=|--random-source|\b(Random|default_rng)\(\s*[^\s)]/;
 
