@@ -1,4 +1,9 @@
 import type { Proposer, Proposers } from "./review/proposals/validate";
+import { RIGGER } from "./rigger/propose";
+import { riggerProposer } from "./rigger/proposer";
+import { inContainers } from "./rollout/host";
 
 /** Who validates and revises a proposal, by the name in its `proposer` field. */
-export const PROPOSERS: Proposers = new Map<string, Proposer>([]);
+export const PROPOSERS: Proposers = new Map<string, Proposer>([
+  [RIGGER, riggerProposer(inContainers)],
+]);

@@ -1,5 +1,15 @@
 import type { Command } from "commander";
+import { addAuthoring } from "./authoring";
+import { addCheck } from "./check";
+import { addRig } from "./rig";
+import { addTrying } from "./trying";
 
-export function addHarnessCommands(_program: Command): void {
-  return;
+export function addHarnessCommands(program: Command): void {
+  const harness = program
+    .command("harness")
+    .description("reshape a task from outside, with Stages, Contracts and Chains");
+  addAuthoring(harness);
+  addCheck(harness);
+  addTrying(harness);
+  addRig(program);
 }

@@ -11,7 +11,7 @@ import { STARTER_HOOKS } from "./gallery/hook-source";
 import { loadHarness } from "./load";
 import { HARNESS_FILE, parseSpec } from "./spec";
 
-const HARNESSES_FOLDER = "harnesses";
+export const HARNESSES_FOLDER = "harnesses";
 
 export interface NewHarness {
   /** By default the task's name, with a number if that is taken. */
@@ -41,7 +41,7 @@ export async function createHarness(
       "Work from the folder above.",
     );
   }
-  const draft = HarnessDraft.forTask(folder, task.folder, description);
+  const draft = HarnessDraft.forTask(workspace, folder, task.folder, description);
   const starter: Piece = { kind: "contract", name: "hooks", source: STARTER_HOOKS };
   if (!layers.length) draft.add(starter);
   for (const choice of layers) draft.add(await checkedPiece(workspace, choice, task));
@@ -60,6 +60,7 @@ export async function addLayer(
   const file = path.join(folder, HARNESS_FILE);
   const task = taskFolder && (await exists(taskFolder)) ? await loadTask(taskFolder) : undefined;
   const draft = new HarnessDraft(
+    workspace,
     folder,
     parseSpec(await readText(file), file),
     await readdir(folder),
@@ -71,7 +72,7 @@ export async function addLayer(
 }
 
 /** harnesses/NAME, or NAME-2 and so on where that is taken. */
-export async function freeFolder(workspace: Workspace, name: string): Promise<string> {
+async function freeFolder(workspace: Workspace, name: string): Promise<string> {
   for (let attempt = 1; ; attempt++) {
     const folder = path.join(
       workspace.root,
@@ -98,8 +99,8 @@ async function checkedPiece(
   choice: GalleryChoice,
   task?: Task,
 ): Promise<Piece> {
-  const piece = await buildPiece(choice, { root: workspace.root, task });
-  if (piece.kind === "chain") await loadTask(piece.taskFolder);
+  const piece = await buildPiece(choice, task);
+  if (piece.kind === "chain") await loadTask(workspace.resolve(piece.task));
   return piece;
 }
 

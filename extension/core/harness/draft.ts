@@ -1,6 +1,7 @@
 import path from "node:path";
 import { bundledFile } from "../workspace/bundle";
 import { readText, toPosix } from "../workspace/files";
+import type { Workspace } from "../workspace/workspace";
 import type { Piece } from "./gallery/entry";
 import { TYPINGS_MODULE } from "./gallery/hook-source";
 import { HARNESS_FILE, type HarnessSpec } from "./spec";
@@ -25,15 +26,21 @@ export class HarnessDraft {
 
   /** `taken` has the names of the files that the folder already holds. */
   constructor(
+    private readonly workspace: Workspace,
     private readonly folder: string,
     private readonly spec: HarnessSpec,
     private readonly taken: string[] = [],
   ) {}
 
-  static forTask(folder: string, taskFolder: string, description?: string): HarnessDraft {
+  static forTask(
+    workspace: Workspace,
+    folder: string,
+    taskFolder: string,
+    description?: string,
+  ): HarnessDraft {
     const task = toPosix(path.relative(folder, taskFolder));
     // The place of maxSteps is kept, so that it stands above the layers.
-    return new HarnessDraft(folder, {
+    return new HarnessDraft(workspace, folder, {
       version: 1,
       description,
       task,
@@ -61,7 +68,9 @@ export class HarnessDraft {
         break;
       }
       case "chain":
-        layers.push({ chain: toPosix(path.relative(this.folder, piece.taskFolder)) });
+        layers.push({
+          chain: toPosix(path.relative(this.folder, this.workspace.resolve(piece.task))),
+        });
     }
   }
 

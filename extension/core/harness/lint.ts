@@ -13,25 +13,30 @@ import { HARNESS_FILE } from "./spec";
 const OUT_OF_REACH = /(?<![\w./-])\/(tests|solution|logs\/verifier)(?![\w.-])/;
 const PROBES: Action[] = [{ command: "ls" }, SUBMIT];
 
-export interface LintOptions extends LoadOptions {
+export interface LintOptions {
   /** Also tries the hooks, isolated, on a command and a submit. Not for an untrusted workspace. */
   runHooks: boolean;
 }
 
 /** Needs no container. The files of its findings are relative to the harness's folder. */
-export async function lintHarness(given: string, options: LintOptions): Promise<Finding[]> {
+export function lintHarness(given: string, options: LintOptions & LoadOptions): Promise<Finding[]> {
   const folder = harnessFolder(given);
-  const findings = await loadHarness(folder, options).then(
-    (harness) => inspect(harness, options),
-    (error: unknown) => [findingFrom(toFailure(error), "fail")],
+  return loadHarness(folder, options).then(
+    (harness) => inspectHarness(harness, options),
+    (error: unknown) => [findingIn(folder, findingFrom(toFailure(error), "fail"))],
   );
-  return findings.map(({ file = HARNESS_FILE, ...finding }) => ({
-    ...finding,
-    file: toPosix(path.relative(folder, path.resolve(folder, file))),
-  }));
 }
 
-async function inspect(harness: Harness, { runHooks }: LintOptions): Promise<Finding[]> {
+/** Makes a finding's file relative to a harness's folder. */
+export function findingIn(folder: string, { file = HARNESS_FILE, ...finding }: Finding): Finding {
+  return { ...finding, file: toPosix(path.relative(folder, path.resolve(folder, file))) };
+}
+
+/** `lintHarness` for a harness that has loaded. */
+export async function inspectHarness(
+  harness: Harness,
+  { runHooks }: LintOptions,
+): Promise<Finding[]> {
   const findings: Finding[] = [];
   if (harness.taskFolder && !(await exists(path.join(harness.taskFolder, TASK_FILE)))) {
     findings.push({
@@ -51,9 +56,9 @@ async function inspect(harness: Harness, { runHooks }: LintOptions): Promise<Fin
   }
   for (const [index, layer] of harness.layers.entries()) {
     findings.push(...layerFindings(layer, harness.layers.slice(0, index)));
-    if (runHooks && layer.kind === "contract") findings.push(...(await probe(layer.hooks)));
+    if (runHooks && layer.kind === "contract") findings.push(...(await probeHooks(layer.hooks)));
   }
-  return findings;
+  return findings.map((finding) => findingIn(harness.folder, finding));
 }
 
 function layerFindings(layer: Layer, inner: Layer[]): Finding[] {
@@ -92,7 +97,8 @@ function layerFindings(layer: Layer, inner: Layer[]): Finding[] {
   return findings;
 }
 
-async function probe(module: HookModule): Promise<Finding[]> {
+/** Tries the hooks on a command and on a submit. */
+export async function probeHooks(module: HookModule): Promise<Finding[]> {
   const hooks = new HookSession(module);
   try {
     if (!(await hooks.start("probe")).length) {

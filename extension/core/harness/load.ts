@@ -51,6 +51,16 @@ export function harnessFolder(given: string): string {
   return path.basename(absolute) === HARNESS_FILE ? path.dirname(absolute) : absolute;
 }
 
+/** The task in `folder`, or else the one that the harness was made for. */
+export async function taskOfHarness(harness: Harness, folder = harness.taskFolder): Promise<Task> {
+  if (folder) return loadTask(folder);
+  throw new EnvwrightError(
+    "no-task",
+    `The harness ${harness.name} does not say which task it is for.`,
+    `Name one with --task, or set "task" in its ${HARNESS_FILE}.`,
+  );
+}
+
 async function load(folder: string, outer: string[], home = folder): Promise<Harness> {
   const file = path.join(folder, HARNESS_FILE);
   const text = await readHarnessFile(file);

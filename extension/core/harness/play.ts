@@ -39,7 +39,7 @@ export class PlaySession {
     task: Task,
     private readonly options: PlayOptions,
   ) {
-    this.environment = harness.wrap(task, options.open);
+    this.environment = harness.wrap(task, (leg) => offTheClock(options.open(leg)));
   }
 
   get prompt(): string {
@@ -97,6 +97,20 @@ export class PlaySession {
   private stagedLines(): PlayLine[] {
     return this.environment.state().staged.map((command) => line("hook", `Stage ran: ${command}`));
   }
+}
+
+/** The task takes a person's steps as it takes a Stage's: they use none of the agent's time. */
+function offTheClock(inner: Environment): Environment {
+  return {
+    step: (action) => inner.step(action, "stage"),
+    reset: (seed) => inner.reset(seed),
+    observe: () => inner.observe(),
+    evaluate: () => inner.evaluate(),
+    state: () => inner.state(),
+    save: () => inner.save(),
+    restore: (checkpoint) => inner.restore(checkpoint),
+    close: () => inner.close(),
+  };
 }
 
 function line(role: PlayLine["role"], text: string): PlayLine {

@@ -137,7 +137,9 @@ test.each([
   ["mask-text", { pattern: "(" }, "pattern"],
   ["first-steps", { steps: 3 }, "can do 2 steps"],
 ])("%s with %j is refused", async (id, values, message) => {
-  expect((await failureOf(buildPiece({ id, values }, await setUp()))).message).toContain(message);
+  expect((await failureOf(buildPiece({ id, values }, (await setUp()).task))).message).toContain(
+    message,
+  );
 });
 
 test("every hook file has sound types with only the files beside it, and no host names", async () => {

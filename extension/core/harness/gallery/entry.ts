@@ -3,13 +3,16 @@ import type { Task } from "../../task/task";
 import { describeIssues, EnvwrightError } from "../../workspace/errors";
 
 /** What a gallery entry or a designer adds to a harness. */
-export type Piece =
-  | { kind: "stage"; commands: string[] }
+export const pieceSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("stage"), commands: z.array(z.string()) }),
   /** `name` is that of the hook file, without its ending. */
-  | { kind: "contract"; name: string; source: string }
-  /** The folder is absolute. */
-  | { kind: "chain"; taskFolder: string }
-  | { kind: "budget"; maxSteps: number };
+  z.object({ kind: z.literal("contract"), name: z.string().regex(/^[\w-]+$/), source: z.string() }),
+  /** The path is relative to the workspace. */
+  z.object({ kind: z.literal("chain"), task: z.string() }),
+  z.object({ kind: z.literal("budget"), maxSteps: z.number() }),
+]);
+
+export type Piece = z.infer<typeof pieceSchema>;
 
 export interface GalleryParameter {
   name: string;
@@ -28,14 +31,8 @@ export interface GalleryItem {
   parameters: GalleryParameter[];
 }
 
-export interface GalleryContext {
-  /** Paths in parameters are relative to it. */
-  root: string;
-  task?: Task;
-}
-
 export interface GalleryEntry extends GalleryItem {
-  build(values: Record<string, unknown>, context: GalleryContext): Promise<Piece>;
+  build(values: Record<string, unknown>, task?: Task): Promise<Piece>;
 }
 
 /** Takes its value typed, or as the text of a command line or an input box. */
@@ -68,7 +65,7 @@ export function number(
 export function defineEntry<Values>(
   item: Omit<GalleryItem, "parameters">,
   parameters: { [Name in keyof Values]: Parameter<Values[Name]> },
-  build: (values: Values, context: GalleryContext) => Piece | Promise<Piece>,
+  build: (values: Values, task?: Task) => Piece | Promise<Piece>,
 ): GalleryEntry {
   const all = Object.entries<Parameter<unknown>>(parameters);
   const shape = z.strictObject(Object.fromEntries(all.map(([name, { schema }]) => [name, schema])));
@@ -76,9 +73,9 @@ export function defineEntry<Values>(
   return {
     ...item,
     parameters: all.map(([name, { schema: _, ...rest }]) => ({ name, ...rest })),
-    async build(values, context) {
+    async build(values, task) {
       const parsed = shape.safeParse({ ...defaults, ...values });
-      if (parsed.success) return build(parsed.data as Values, context);
+      if (parsed.success) return build(parsed.data as Values, task);
       throw new EnvwrightError(
         "invalid-parameter",
         `${item.id}: ${describeIssues(parsed.error)}.`,

@@ -8,7 +8,6 @@ import { plural } from "../../workspace/text";
 import { CONTRACTS } from "./contracts";
 import {
   defineEntry,
-  type GalleryContext,
   type GalleryEntry,
   type GalleryItem,
   number,
@@ -32,7 +31,7 @@ const ENTRIES: GalleryEntry[] = [
   defineEntry(
     { id: "first-steps", kind: "stage", description: "Does the first steps of the oracle." },
     { steps: number("How many of its commands.", count, 1) },
-    async ({ steps }, { task }) => ({ kind: "stage", commands: await firstSteps(task, steps) }),
+    async ({ steps }, task) => ({ kind: "stage", commands: await firstSteps(task, steps) }),
   ),
   defineEntry(
     { id: "step-budget", kind: "budget", description: "Limits the turns of an episode." },
@@ -42,7 +41,7 @@ const ENTRIES: GalleryEntry[] = [
   defineEntry(
     { id: "chain-task", kind: "chain", description: "Adds a second task. Both must pass." },
     { task: text("Its folder.") },
-    ({ task }, { root }) => ({ kind: "chain", taskFolder: path.resolve(root, task) }),
+    ({ task }) => ({ kind: "chain", task }),
   ),
 ];
 
@@ -59,9 +58,9 @@ export interface GalleryChoice {
   values: Record<string, unknown>;
 }
 
-export async function buildPiece(choice: GalleryChoice, context: GalleryContext): Promise<Piece> {
+export async function buildPiece(choice: GalleryChoice, task?: Task): Promise<Piece> {
   const entry = ENTRIES.find(({ id }) => id === choice.id);
-  if (entry) return entry.build(choice.values, context);
+  if (entry) return entry.build(choice.values, task);
   throw new EnvwrightError(
     "unknown-layer",
     `The gallery has no "${choice.id}".`,

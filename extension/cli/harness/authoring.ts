@@ -1,0 +1,103 @@
+import type { Command } from "commander";
+import colors from "picocolors";
+import { addLayer, createHarness, type WrittenHarness } from "../../core/harness/authoring";
+import type { GalleryItem } from "../../core/harness/gallery/entry";
+import { GALLERY, type GalleryChoice } from "../../core/harness/gallery/gallery";
+import { type ListedHarness, listHarnesses } from "../../core/harness/list";
+import { quote } from "../../core/task/shell";
+import { loadTask } from "../../core/task/task";
+import { describeFailure, EnvwrightError } from "../../core/workspace/errors";
+import { printable } from "../../core/workspace/text";
+import type { Workspace } from "../../core/workspace/workspace";
+import { indent, table } from "../format";
+import { type CommonOptions, defineCommand, type Outcome, perform } from "../perform";
+
+interface NewOptions extends CommonOptions {
+  name?: string;
+  description?: string;
+}
+
+export function addAuthoring(parent: Command): void {
+  defineCommand(
+    parent,
+    "new <task> [layer] [values...]",
+    "create a harness, with a layer from the gallery or with empty hooks",
+  )
+    .option("--name <name>", "its folder in harnesses/; default: the task's name")
+    .option("--description <text>", "what it is meant to teach")
+    .action((task: string, layer: string | undefined, values: string[], options: NewOptions) =>
+      perform(options, async ({ workspace }) => {
+        const { name, description } = options;
+        const layers = layer === undefined ? [] : [choiceOf(layer, values)];
+        const loaded = await loadTask(workspace.resolve(task));
+        return wrote(
+          workspace,
+          await createHarness(workspace, loaded, { name, description, layers }),
+        );
+      }),
+    );
+
+  defineCommand(
+    parent,
+    "add <harness> <layer> [values...]",
+    "add a layer from the gallery, with values as NAME=VALUE",
+  ).action((harness: string, layer: string, values: string[], options: CommonOptions) =>
+    perform(options, async ({ workspace }) =>
+      wrote(workspace, await addLayer(workspace, harness, choiceOf(layer, values))),
+    ),
+  );
+
+  defineCommand(parent, "gallery", "list the ready layers and their parameters").action(
+    (options: CommonOptions) =>
+      perform(options, () =>
+        Promise.resolve({ json: { layers: GALLERY }, text: GALLERY.map(formatItem).join("\n\n") }),
+      ),
+  );
+
+  defineCommand(parent, "list", "list the workspace's harnesses").action((options: CommonOptions) =>
+    perform(options, async ({ workspace }) => {
+      const harnesses = await listHarnesses(workspace);
+      const text = harnesses.length
+        ? table(["Harness", "Task", "Layers, innermost first"], harnesses.map(rowOf))
+        : 'There are no harnesses. Create one with "envwright harness new TASK".';
+      return { json: { harnesses }, text };
+    }),
+  );
+}
+
+function choiceOf(id: string, pairs: string[]): GalleryChoice {
+  const values = pairs.map((pair): [string, string] => {
+    const [, name, value] = /^(\w+)=(.*)$/s.exec(pair) ?? [];
+    if (name && value !== undefined) return [name, value];
+    throw new EnvwrightError(
+      "usage",
+      `"${pair}" is not NAME=VALUE.`,
+      'See the names with "envwright harness gallery".',
+    );
+  });
+  return { id, values: Object.fromEntries(values) };
+}
+
+function wrote(workspace: Workspace, written: WrittenHarness): Outcome {
+  const [path, file] = [workspace.relative(written.folder), workspace.relative(written.file)];
+  return {
+    json: { path, file },
+    text: printable(`Wrote ${file}. Try it with: envwright harness play ${quote(path)}`),
+  };
+}
+
+function formatItem({ id, kind, description, parameters }: GalleryItem): string {
+  const lines = parameters.map(({ name, description: about, default: fallback }) => {
+    const usual = fallback === undefined ? " Required." : fallback && ` Default: ${fallback}`;
+    return `${name}=  ${about}${colors.dim(usual)}`;
+  });
+  return `${colors.bold(id)} ${colors.dim(`(${kind})`)}\n${indent([description, ...lines].join("\n"), 2)}`;
+}
+
+function rowOf(harness: ListedHarness): string[] {
+  if (harness.failure)
+    return [printable(harness.path), "", colors.red(printable(describeFailure(harness.failure)))];
+  const { path, task = "", layers, maxSteps } = harness;
+  const stack = [...layers.map(({ title }) => title), ...(maxSteps ? [`${maxSteps} steps`] : [])];
+  return [path, task, stack.join(", ")].map(printable);
+}

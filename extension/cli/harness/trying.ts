@@ -1,0 +1,146 @@
+import { createInterface } from "node:readline";
+import type { Command } from "commander";
+import colors from "picocolors";
+import type { DryRun } from "../../core/harness/dry-run";
+import { loadHarness, taskOfHarness } from "../../core/harness/load";
+import { type PlayLine, PlaySession, turnLines } from "../../core/harness/play";
+import { dryRunTrajectory } from "../../core/rigger/dry-run-trajectory";
+import { inContainers } from "../../core/rollout/host";
+import { describeFailure } from "../../core/workspace/errors";
+import { onlyEvents } from "../../core/workspace/operation";
+import { plural, printable, shorten } from "../../core/workspace/text";
+import { indent } from "../format";
+import { type ContainerOptions, runtimeFor, wholeNumber, withContainerOptions } from "../options";
+import {
+  type CommonOptions,
+  type Context,
+  defineCommand,
+  EXIT,
+  type Outcome,
+  perform,
+} from "../perform";
+import { TASK_OPTION } from "./check";
+
+interface TryOptions {
+  task?: string;
+  seed?: number;
+}
+
+const SEED_OPTION = [
+  "--seed <n>",
+  "the seed of the hooks' random numbers",
+  wholeNumber(0),
+] as const;
+
+const ROLE_COLORS: Record<PlayLine["role"], (text: string) => string> = {
+  shown: (text) => text,
+  hook: (text) => colors.magenta(text.replace(/^/gm, "» ")),
+  note: colors.dim,
+};
+
+function formatLines(lines: PlayLine[]): string {
+  return lines.map(({ role, text }) => `${ROLE_COLORS[role](text)}\n`).join("");
+}
+
+export function addTrying(parent: Command): void {
+  defineCommand(
+    parent,
+    "dry-run <harness> <trajectory>",
+    "pass a recorded trajectory through the hooks, without a container",
+  )
+    .option(...TASK_OPTION)
+    .option(...SEED_OPTION)
+    .action((given: string, file: string, options: CommonOptions & TryOptions) =>
+      perform(options, async ({ workspace }) => {
+        const harness = await loadHarness(workspace.resolve(given));
+        const run = await dryRunTrajectory(workspace, harness, file, options);
+        return {
+          json: run,
+          text: formatDryRun(run),
+          exit: run.failure ? EXIT.judgedFailed : EXIT.done,
+        };
+      }),
+    );
+
+  withContainerOptions(
+    defineCommand(parent, "play <harness>", "be the agent yourself, and see each hook fire"),
+  )
+    .option(...TASK_OPTION)
+    .option(...SEED_OPTION)
+    .action((given: string, options: ContainerOptions & TryOptions) =>
+      perform(options, (context) => play(context, given, options)),
+    );
+}
+
+function formatDryRun({ instruction, turns, divergesAt, unreached, failure }: DryRun): string {
+  const touched = turns.filter(({ firings }) => firings.length);
+  return [
+    instruction && instruction.raw !== instruction.shown && "The hooks change the instruction.",
+    ...touched.map((turn) => {
+      const lines = turnLines(turn).map((line) => ({ ...line, text: shorten(line.text, 400) }));
+      return `${colors.bold(`Turn ${turn.turn}`)}  ${shorten(printable(turn.asked).replace(/\s+/g, " "), 100)}\n${indent(formatLines(lines), 2)}`;
+    }),
+    `${touched.length} of ${plural(turns.length, "turn")} would be blocked or changed.`,
+    divergesAt &&
+      `After turn ${divergesAt} a real episode could go another way: the output is the recording's.`,
+    unreached && !failure && `The episode would end before the last ${plural(unreached, "turn")}.`,
+    failure && colors.red(printable(describeFailure(failure))),
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+async function play(
+  { workspace, operation }: Context,
+  given: string,
+  options: ContainerOptions & TryOptions,
+): Promise<Outcome> {
+  const harness = await loadHarness(workspace.resolve(given));
+  const task = await taskOfHarness(harness, options.task && workspace.resolve(options.task));
+  const host = inContainers(runtimeFor(workspace, options));
+  // A progress bar would draw over the prompt.
+  const quiet = onlyEvents(operation, "note", "log");
+  const session = new PlaySession(harness, task, {
+    open: (leg) => host.open(leg, {}, quiet),
+    seed: options.seed ?? 0,
+    maxSteps: harness.maxSteps ?? workspace.settings.run.max_steps,
+  });
+  try {
+    await converse(session, options.json ? process.stderr : process.stdout, operation.signal);
+  } finally {
+    await session.close();
+  }
+  const { reward = null, failure } = session.grade ?? {};
+  const json = { reward, error: failure ?? null, turns: session.turns };
+  return { json, text: "", exit: failure ? EXIT.couldNotBeDone : EXIT.done };
+}
+
+async function converse(
+  session: PlaySession,
+  output: NodeJS.WriteStream,
+  signal: AbortSignal,
+): Promise<void> {
+  output.write(formatLines(await session.start()));
+  const terminal = process.stdin.isTTY && output.isTTY;
+  const input = createInterface({ input: process.stdin, output, terminal, signal });
+  // While it reads a terminal, readline takes Ctrl-C for itself.
+  input.on("SIGINT", () => process.kill(process.pid, "SIGINT"));
+  const prompt = (): void => {
+    if (!terminal) return;
+    input.setPrompt(session.prompt);
+    input.prompt();
+  };
+  try {
+    prompt();
+    for await (const line of input) {
+      if (!terminal) output.write(`${session.prompt}${printable(line)}\n`);
+      output.write(formatLines(await session.type(line)));
+      if (session.grade) return;
+      prompt();
+    }
+  } finally {
+    input.close();
+  }
+  signal.throwIfAborted();
+  output.write(formatLines(await session.finish()));
+}

@@ -1,0 +1,108 @@
+import path from "node:path";
+import type { Harness } from "../harness/load";
+import { firingsOf } from "../harness/view";
+import type { Policy } from "../policy/policy";
+import type { EpisodeHost } from "../rollout/host";
+import { runJob } from "../rollout/job";
+import { readRates } from "../runs/rates";
+import { sumKnown } from "../runs/statistics";
+import type { StepView } from "../runs/step-view";
+import { readTrajectoryView } from "../runs/trajectory-view";
+import type { Trial } from "../runs/trials";
+import type { Task } from "../task/task";
+import type { Operation } from "../workspace/operation";
+import { compareText } from "../workspace/text";
+import { hashText } from "../workspace/tree";
+import type { Budget } from "./budget";
+import type { Observed } from "./designer";
+import { type FiringCount, type Rollout, scored, totalFirings } from "./record";
+
+const MOST_REUSED = 20;
+
+export interface LabSetting {
+  host: EpisodeHost;
+  task: Task;
+  policy: Policy;
+  seed: number;
+  budget: Budget;
+  operation: Operation;
+}
+
+/** Runs one policy on one task. Every rollout is a trial in an ordinary job. */
+export class Lab {
+  constructor(readonly setting: LabSetting) {}
+
+  /** The newest rollouts of the plain task that are still current. */
+  async existingRollouts(): Promise<Rollout[]> {
+    const { host, task, policy } = this.setting;
+    const rates = await readRates(host.workspace, [task]);
+    return rates
+      .filter((rate) => !rate.harness && rate.policy.name === policy.identity.name)
+      .flatMap((rate) => rate.trials)
+      .filter(({ reward, steps }) => reward !== null && steps !== null)
+      .slice(0, MOST_REUSED)
+      .sort((a, b) => compareText(a.draw ?? "", b.draw ?? "") || (a.index ?? 0) - (b.index ?? 0))
+      .map((trial) => this.rolloutOf(trial, []));
+  }
+
+  /** Batches with different labels get different seeds. */
+  async roll(count: number, label: string, harness?: Harness): Promise<Rollout[]> {
+    const { host, task, policy, budget, operation } = this.setting;
+    budget.require(count);
+    const firings = new Map<string, FiringCount[]>();
+    const onStep = (trial: Trial, step: StepView): void => {
+      const fired = harness ? firingsOf(harness, step.harness?.interventions) : [];
+      const counts = fired.map(({ text }) => ({ hook: text, count: 1 }));
+      firings.set(trial.folder, totalFirings([...(firings.get(trial.folder) ?? []), ...counts]));
+    };
+    const seed = parseInt(hashText(`${this.setting.seed} ${label}`).slice(0, 7), 16);
+    const request = { tasks: [task], policy, harness, trials: count, seed, onStep };
+    const { trials } = await runJob(host, request, quietly(operation));
+    const rollouts = trials.map((trial) => this.rolloutOf(trial, firings.get(trial.folder) ?? []));
+    budget.rollouts += count;
+    budget.tokens += sumKnown(rollouts.map(({ tokens }) => tokens)) ?? 0;
+    return rollouts;
+  }
+
+  /** A rollout whose job has since been deleted still counts, without its steps. */
+  observe(rollouts: Rollout[]): Promise<Observed[]> {
+    const { workspace } = this.setting.host;
+    return Promise.all(
+      scored(rollouts).map(async (rollout) => {
+        const view = await readTrajectoryView(workspace.resolve(rollout.trial)).catch(
+          () => undefined,
+        );
+        return { ...rollout, turns: view?.steps.filter(({ source }) => source === "agent") ?? [] };
+      }),
+    );
+  }
+
+  asTrials(rollouts: Rollout[]): Pick<Trial, "name" | "policy">[] {
+    return rollouts.map(({ trial }) => ({
+      name: path.basename(trial),
+      policy: this.setting.policy.identity,
+    }));
+  }
+
+  private rolloutOf(trial: Trial, firings: FiringCount[]): Rollout {
+    return {
+      trial: this.setting.host.workspace.relative(trial.folder),
+      reward: trial.reward,
+      failure: trial.failure,
+      steps: trial.steps ?? 0,
+      ranOutOfSteps: trial.ending === "max-steps",
+      tokens: sumKnown([trial.promptTokens, trial.completionTokens]),
+      firings,
+    };
+  }
+}
+
+/** A batch's own progress would restart the bar, and its advice on resuming does not apply. */
+function quietly({ signal, report }: Operation): Operation {
+  return {
+    signal,
+    report(event) {
+      if (event.type !== "progress" && !signal.aborted) report(event);
+    },
+  };
+}

@@ -1,0 +1,89 @@
+import type { Model } from "../model/model";
+import type { Attempt, Proposal } from "../review/proposals/proposal";
+import { createProposal } from "../review/proposals/store";
+import { bindJudgement } from "../review/proposals/validate";
+import { sum } from "../runs/statistics";
+import type { Task } from "../task/task";
+import { hashFolder } from "../workspace/tree";
+import type { Workspace } from "../workspace/workspace";
+import { targetFolder, writeCandidate } from "./candidate";
+import { distanceFrom } from "./judge";
+import { judgementOf } from "./judgement";
+import { type Call, type RigRecord, type Round, scored } from "./record";
+import { isSuccess } from "./rounds";
+import { describeTarget } from "./target";
+import { describeRound } from "./wording";
+
+export const RIGGER = "rigger";
+
+/** The round that succeeded, else the sound one that came closest, else the last. */
+function bestRound({ rounds, target }: RigRecord): Round | undefined {
+  const distance = (round: Round): number => distanceFrom(target, scored(round.rollouts));
+  const [closest] = rounds
+    .filter(({ blockers }) => !blockers.length)
+    .sort((a, b) => distance(a) - distance(b) || b.rollouts.length - a.rollouts.length);
+  return rounds.find(isSuccess) ?? closest ?? rounds.at(-1);
+}
+
+/** Undefined if no round was written. */
+export async function propose(
+  workspace: Workspace,
+  task: Task,
+  record: RigRecord,
+  model?: Model,
+): Promise<Proposal | undefined> {
+  const round = bestRound(record);
+  if (!round) return undefined;
+  const target = targetFolder(workspace, task);
+  const files = await writeCandidate(workspace, task, round.design, target);
+  const hashes = { filesHash: await hashFolder(files), parentHash: task.hash };
+  return createProposal(workspace, {
+    proposer: RIGGER,
+    title: round.design.title,
+    reasons: [
+      `The target is ${describeTarget(record.target)}.`,
+      ...record.diagnosis.map(({ message }) => message),
+      round.design.rationale,
+    ],
+    parent: task,
+    target,
+    files,
+    author: model
+      ? { kind: "model", name: model.name, recorded: model.kind === "recorded" }
+      : { kind: "rules" },
+    tokens: tokensOf(record.calls),
+    attempts: attemptsOf(record),
+    details: { ...record, chosen: record.rounds.indexOf(round) + 1 },
+    validation: bindJudgement(judgementOf(record, round), hashes),
+  });
+}
+
+/** Unknown unless every call was counted. */
+export function tokensOf(calls: Call[]): number | null {
+  const counts = calls.flatMap(({ tokens }) => tokens ?? []);
+  return counts.length === calls.length ? sum(counts) : null;
+}
+
+function attemptsOf({ rounds, calls, target }: RigRecord): Attempt[] {
+  const last = Math.max(rounds.length, ...calls.map(({ round }) => round));
+  return Array.from({ length: last }, (_, index): Attempt[] => {
+    const own = calls.filter(({ round }) => round === index + 1);
+    const refusals = own.flatMap(({ refused, tokens }, reply) => {
+      if (!refused) return [];
+      const title = `round ${index + 1}, reply ${reply + 1}`;
+      const objections = [{ code: "unusable-reply", message: refused.problem }];
+      return { title, objections, tokens: tokens ?? undefined, reply: refused.reply };
+    });
+    const round = rounds[index];
+    if (!round) return refusals;
+    const miss = isSuccess(round)
+      ? []
+      : [{ code: "misses-target", message: describeRound(target, round) }];
+    const attempt = {
+      title: `round ${index + 1} (${round.design.title})`,
+      objections: round.blockers.length ? round.blockers : miss,
+      tokens: own.find(({ refused }) => !refused)?.tokens ?? undefined,
+    };
+    return [...refusals, attempt];
+  }).flat();
+}

@@ -1,0 +1,146 @@
+// The Rigger's part in the review: validating a harness that may have been edited, and revising it.
+import type { Runtime } from "../environment/runtime";
+import { findingIn } from "../harness/lint";
+import { type Harness, loadHarness } from "../harness/load";
+import { HARNESS_FILE } from "../harness/spec";
+import { openModel } from "../model/open";
+import type { Policy } from "../policy/policy";
+import type { Judgement, Proposal } from "../review/proposals/proposal";
+import type { Proposer, ProposerContext } from "../review/proposals/validate";
+import type { EpisodeHost } from "../rollout/host";
+import { openPolicy } from "../rollout/open-policy";
+import { findingFrom } from "../task/finding";
+import { loadTask } from "../task/task";
+import { EnvwrightError, toFailure } from "../workspace/errors";
+import { readText } from "../workspace/files";
+import type { Operation } from "../workspace/operation";
+import { listTree } from "../workspace/tree";
+import { audition, broken, measure } from "./audition";
+import { Budget } from "./budget";
+import { BATCH } from "./judge";
+import { judgementOf } from "./judgement";
+import { Lab } from "./lab";
+import { type Audition, recordOf, type RigRecord } from "./record";
+import { rig } from "./rig";
+import { standardOf } from "./rounds";
+
+/** `hostOf` says where a runtime's episodes take place. */
+export function riggerProposer(hostOf: (runtime: Runtime) => EpisodeHost): Proposer {
+  return {
+    validate: (context, proposal, operation) =>
+      validate(hostOf(context.runtime), context, proposal, operation),
+    revise: (context, proposal, comment, operation) =>
+      revise(hostOf(context.runtime), context, { proposal, comment }, operation),
+  };
+}
+
+function policyOf(
+  { runtime, access, policy }: ProposerContext,
+  record: RigRecord,
+): Promise<Policy> {
+  // A recording is of the designer's replies.
+  const options = { ...access, record: undefined, typedByUser: policy !== undefined };
+  return openPolicy(policy ?? record.policy.name, runtime.workspace, options);
+}
+
+async function validate(
+  host: EpisodeHost,
+  context: ProposerContext,
+  proposal: Proposal,
+  operation: Operation,
+): Promise<Judgement> {
+  const { workspace } = host;
+  const record = recordOf(proposal);
+  const known: Audition = { checks: [], rollouts: [], blockers: [] };
+  let harness: Harness;
+  try {
+    harness = await loadHarness(proposal.folder, { placedAt: workspace.resolve(proposal.target) });
+  } catch (error) {
+    const failure = toFailure(error);
+    const findings = [findingIn(proposal.folder, findingFrom(failure, "fail"))];
+    known.checks.push({ name: "static", status: "fail", message: failure.message, findings });
+    known.blockers.push(broken(failure.message, failure.line));
+    return judgementOf(record, known);
+  }
+
+  await host.check();
+  const task = await loadTask(workspace.resolve(proposal.parent.path));
+  const policy = await policyOf(context, record);
+  const lab = new Lab({ host, task, policy, seed: record.seed, budget: new Budget(), operation });
+  let done = 0;
+  const onProgress = (message: string): Promise<void> => {
+    operation.report({ type: "progress", done, total: Math.max(4, ++done), message });
+    return Promise.resolve();
+  };
+  const isSame =
+    task.hash === proposal.parent.hash &&
+    policy.identity.name === record.policy.name &&
+    policy.identity.hash === record.policy.hash;
+  const baseline = isSame ? record.baseline : await lab.existingRollouts();
+  await measure(lab, baseline, {
+    standard: standardOf(record),
+    label: "round 0",
+    exactly: BATCH,
+    onProgress,
+  });
+  const now = { ...record, policy: policy.identity, baseline };
+  const label = `validation ${harness.hash}`;
+  await audition(lab, harness, known, {
+    standard: standardOf(now),
+    label,
+    exactly: context.trials,
+    onProgress,
+  });
+  return judgementOf(now, known);
+}
+
+async function revise(
+  host: EpisodeHost,
+  context: ProposerContext,
+  { proposal, comment }: { proposal: Proposal; comment: string },
+  operation: Operation,
+): Promise<Proposal> {
+  const { workspace } = host;
+  const record = recordOf(proposal);
+  const spec = context.model ?? record.model ?? workspace.settings.forge.model;
+  if (!spec) {
+    throw new EnvwrightError(
+      "no-model",
+      "The rules wrote this harness, and they cannot read a comment.",
+      "Name a model to revise it, as in --model gpt-5, or edit the files yourself and validate.",
+    );
+  }
+  const typedByUser = context.model !== undefined;
+  const model = await openModel(spec, { ...context.access, root: workspace.root, typedByUser });
+  const { proposals, skipped, errors } = await rig(
+    host,
+    {
+      tasks: [await loadTask(workspace.resolve(proposal.parent.path))],
+      policy: await policyOf(context, record),
+      target: record.target,
+      preset: record.preset,
+      seed: record.seed + 1,
+      designer: { model, spec },
+      revision: { comment, files: await designFiles(proposal.folder) },
+    },
+    operation,
+  );
+  if (proposals[0]) return proposals[0];
+  if (errors[0]) throw EnvwrightError.from(errors[0].failure);
+  throw new EnvwrightError(
+    "no-revision",
+    skipped[0]?.reason ?? "",
+    "Word the comment another way, or edit the files yourself.",
+  );
+}
+
+/** harness.json and the hook files, without the typings beside them. */
+async function designFiles(folder: string): Promise<Record<string, string>> {
+  const entries = (await listTree(folder)).filter(
+    (entry) =>
+      entry.kind === "file" &&
+      (entry.path === HARNESS_FILE || /(?<!\.d)\.[cm]?[jt]s$/.test(entry.path)),
+  );
+  const texts = entries.map(async (entry) => [entry.path, await readText(entry.absolute)] as const);
+  return Object.fromEntries(await Promise.all(texts));
+}

@@ -1,0 +1,126 @@
+// What the Rigger keeps of its work on one task: while it runs, and then as a proposal's details.
+import * as z from "zod";
+import { pieceSchema } from "../harness/gallery/entry";
+import { policyIdentitySchema } from "../policy/policy";
+import type { Proposal } from "../review/proposals/proposal";
+import { findingSchema } from "../task/finding";
+import { failureSchema } from "../workspace/errors";
+import { validate } from "../workspace/files";
+import { PRESETS, targetSchema } from "./target";
+
+const firingSchema = z.object({ hook: z.string(), count: z.number() });
+
+export const rolloutSchema = z.object({
+  /** The trial's folder, relative to the workspace. */
+  trial: z.string(),
+  /** Exactly one of `reward` and `failure` is set. */
+  reward: z.number().nullable(),
+  failure: failureSchema.optional(),
+  steps: z.number(),
+  ranOutOfSteps: z.boolean(),
+  tokens: z.number().nullable(),
+  firings: z.array(firingSchema),
+});
+
+export const rulingSchema = z.object({
+  /** `low` and `high` say on which side of the target the measure fell. */
+  outcome: z.enum(["met", "low", "high"]),
+  /** More than the screen of five stands behind it. */
+  confirmed: z.boolean(),
+});
+
+const symptomSchema = z.object({
+  /** The detector's name, or "model" for a finding of the designer's. */
+  kind: z.string(),
+  message: z.string(),
+  /** `step` is the number that the trajectory shows. */
+  evidence: z.array(z.object({ trial: z.string(), step: z.number() })),
+});
+
+const designSchema = z.object({
+  title: z.string(),
+  rationale: z.string(),
+  pieces: z.array(pieceSchema),
+  /** The rule designer's: which layer it turned to, and how far. */
+  setting: z.object({ dial: z.string(), name: z.string(), strength: z.number() }).optional(),
+});
+
+const checkSchema = z.object({
+  name: z.string(),
+  status: z.enum(["pass", "warn", "fail", "error", "skipped"]),
+  message: z.string(),
+  findings: z.array(findingSchema).optional(),
+});
+
+const objectionSchema = z.object({
+  code: z.string(),
+  message: z.string(),
+  evidence: z.string().optional(),
+});
+
+/** All that is known of one candidate. It grows as the candidate is tried. */
+export const auditionSchema = z.object({
+  checks: z.array(checkSchema),
+  rollouts: z.array(rolloutSchema),
+  ruling: rulingSchema.optional(),
+  /** Why it is broken, trivial or unsolvable. */
+  blockers: z.array(objectionSchema),
+});
+
+const callSchema = z.object({
+  round: z.number(),
+  /** Null where the model gave no count. */
+  tokens: z.number().nullable(),
+  /** Set for a reply that went back to the model. */
+  refused: z.object({ reply: z.string(), problem: z.string() }).optional(),
+});
+
+const roundSchema = auditionSchema.extend({ design: designSchema, finished: z.boolean() });
+
+export const rigRecordSchema = z.object({
+  version: z.literal(1),
+  /** Names the task's content, the policy and the request. The same key resumes the same work. */
+  key: z.string(),
+  target: targetSchema,
+  preset: z.enum(PRESETS),
+  policy: policyIdentitySchema,
+  /** The designer, as `--model` takes it. Unset for the rules. */
+  model: z.string().optional(),
+  seed: z.number(),
+  baseline: z.array(rolloutSchema),
+  /** How many of the baseline's rollouts were there before. */
+  reused: z.number(),
+  diagnosis: z.array(symptomSchema),
+  calls: z.array(callSchema),
+  rounds: z.array(roundSchema),
+  /** The number, from 1, of the round that was proposed. */
+  chosen: z.number().optional(),
+});
+
+export type Rollout = z.infer<typeof rolloutSchema>;
+export type Ruling = z.infer<typeof rulingSchema>;
+export type Symptom = z.infer<typeof symptomSchema>;
+export type Design = z.infer<typeof designSchema>;
+export type Call = z.infer<typeof callSchema>;
+export type Audition = z.infer<typeof auditionSchema>;
+export type Round = z.infer<typeof roundSchema>;
+export type RigRecord = z.infer<typeof rigRecordSchema>;
+export type FiringCount = z.infer<typeof firingSchema>;
+
+export function recordOf({ id, details }: Proposal): RigRecord {
+  return validate(rigRecordSchema, details, `the details of proposal ${id}`);
+}
+
+export type Scored<T extends Rollout = Rollout> = T & { reward: number };
+
+/** An error is not a zero, so it stays out of every rate. */
+export function scored<T extends Rollout>(rollouts: T[]): Scored<T>[] {
+  return rollouts.filter((rollout): rollout is Scored<T> => rollout.reward !== null);
+}
+
+/** Adds up the counts of each hook. */
+export function totalFirings(firings: FiringCount[]): FiringCount[] {
+  const totals = new Map<string, number>();
+  for (const { hook, count } of firings) totals.set(hook, (totals.get(hook) ?? 0) + count);
+  return [...totals].map(([hook, count]) => ({ hook, count }));
+}

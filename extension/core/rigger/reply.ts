@@ -1,0 +1,122 @@
+// Reads a designer's reply. It is untrusted: it names no file, and only tasks that it was offered.
+import * as z from "zod";
+import type { Piece } from "../harness/gallery/entry";
+import { buildPiece } from "../harness/gallery/gallery";
+import { compileHooks } from "../harness/hooks/compile";
+import { probeHooks } from "../harness/lint";
+import { describeIssues, EnvwrightError, messageOf } from "../workspace/errors";
+import { shorten } from "../workspace/text";
+import type { Answer, Brief } from "./designer";
+import { shownBaseline } from "./prompts";
+import type { Symptom } from "./record";
+
+const MOST_STEPS = 1000;
+
+const replySchema = z.strictObject({
+  diagnosis: z
+    .array(
+      z.object({
+        finding: z.string(),
+        evidence: z.array(z.object({ rollout: z.int(), step: z.int() })).min(1),
+      }),
+    )
+    .nullish(),
+  title: z.string().nullish(),
+  rationale: z.string().min(1),
+  oracleSteps: z.int().min(0).nullish(),
+  stage: z.array(z.string().min(1)).nullish(),
+  chain: z.array(z.string()).nullish(),
+  maxSteps: z.int().positive().max(MOST_STEPS).nullish(),
+});
+
+type Reply = z.infer<typeof replySchema>;
+
+export const UNUSABLE_REPLY = "unusable-reply";
+
+function unusable(problem: string): EnvwrightError {
+  return new EnvwrightError(UNUSABLE_REPLY, problem, "");
+}
+
+/** Throws an error whose message can go back to the model. It holds no path. */
+export async function readReply(text: string, brief: Brief): Promise<Answer> {
+  const blocks = [...text.matchAll(/^(`{3,})[ \t]*(\w*)[^\n]*\n([\s\S]*?)^\1[ \t\r]*$/gm)];
+  const blocksIn = (...languages: string[]): string[] =>
+    blocks.flatMap(([, , language = "", body = ""]) =>
+      languages.includes(language.toLowerCase()) ? body : [],
+    );
+  const reply = parsePlan(blocksIn("json").at(-1) ?? text);
+  const [hooks, ...moreHooks] = blocksIn("ts", "typescript", "js", "javascript");
+  if (moreHooks.length) throw unusable("There are several code blocks. Give the hooks in one.");
+
+  const diagnosis = (reply.diagnosis ?? []).map((finding) => symptomOf(finding, brief));
+  const pieces = [
+    ...(await innerPieces(reply, brief)),
+    ...(hooks?.trim() ? [await contractOf(hooks)] : []),
+  ];
+  if (!pieces.length)
+    return { diagnosis, reason: `The model proposes nothing: ${reply.rationale}` };
+  const title = shorten((reply.title ?? reply.rationale).replace(/\s+/g, " ").trim(), 80);
+  return { diagnosis, design: { title, rationale: reply.rationale, pieces } };
+}
+
+function parsePlan(json: string): Reply {
+  let data: unknown;
+  try {
+    data = JSON.parse(json);
+  } catch {
+    // The parser's own words differ between versions of Node, and would change the next request.
+    throw unusable("The reply has no ```json block that is valid JSON.");
+  }
+  const parsed = replySchema.safeParse(data);
+  if (!parsed.success) throw unusable(`In the JSON block, ${describeIssues(parsed.error)}.`);
+  return parsed.data;
+}
+
+function symptomOf(
+  { finding, evidence }: NonNullable<Reply["diagnosis"]>[number],
+  brief: Brief,
+): Symptom {
+  const shown = shownBaseline(brief);
+  return {
+    kind: "model",
+    message: finding,
+    evidence: evidence.map(({ rollout, step }) => {
+      const cited = shown[rollout - 1];
+      if (cited?.turns.some(({ number }) => number === step)) return { trial: cited.trial, step };
+      throw unusable(
+        `The diagnosis cites step ${step} of rollout ${rollout}, which does not exist.`,
+      );
+    }),
+  };
+}
+
+async function innerPieces(reply: Reply, { task, others }: Brief): Promise<Piece[]> {
+  const pieces: Piece[] = [];
+  if (reply.oracleSteps) {
+    const choice = { id: "first-steps", values: { steps: reply.oracleSteps } };
+    pieces.push(
+      await buildPiece(choice, task).catch((error: unknown) => {
+        throw unusable(messageOf(error).replace("first-steps", "oracleSteps"));
+      }),
+    );
+  }
+  if (reply.stage?.length) pieces.push({ kind: "stage", commands: reply.stage });
+  for (const name of reply.chain ?? []) {
+    const other = others.find((each) => each.task.name === name);
+    if (!other) throw unusable(`"${name}" is not among the tasks that can be chained.`);
+    pieces.push({ kind: "chain", task: other.path });
+  }
+  if (reply.maxSteps) pieces.push({ kind: "budget", maxSteps: reply.maxSteps });
+  return pieces;
+}
+
+async function contractOf(source: string): Promise<Piece> {
+  const [fault] = await Promise.resolve(source)
+    .then((text) => probeHooks(compileHooks(text, "hooks.ts")))
+    .catch((error: unknown) => {
+      if (!(error instanceof EnvwrightError)) throw error;
+      return [{ ...error.failure, fix: error.failure.remedy }];
+    });
+  if (fault) throw unusable(`Line ${fault.line ?? 1} of the hooks: ${fault.message} ${fault.fix}`);
+  return { kind: "contract", name: "hooks", source };
+}

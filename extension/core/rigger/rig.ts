@@ -1,0 +1,151 @@
+import type { Model } from "../model/model";
+import type { Policy } from "../policy/policy";
+import type { Proposal } from "../review/proposals/proposal";
+import { readProposal } from "../review/proposals/store";
+import type { EpisodeHost } from "../rollout/host";
+import type { Task } from "../task/task";
+import { EnvwrightError, type Failure, toFailure } from "../workspace/errors";
+import type { Operation } from "../workspace/operation";
+import { hashText } from "../workspace/tree";
+import { Budget, BUDGET_SPENT, type BudgetLimits } from "./budget";
+import type { Revision } from "./designer";
+import { Journal } from "./journal";
+import { Lab } from "./lab";
+import { modelDesigner } from "./model-designer";
+import { propose } from "./propose";
+import type { RigRecord } from "./record";
+import { MOST_ROUNDS, runRounds } from "./rounds";
+import { RULES } from "./rules";
+import type { Preset, Target } from "./target";
+
+export interface RigRequest extends BudgetLimits {
+  tasks: Task[];
+  policy: Policy;
+  /** By default the workspace's band of pass rates. */
+  target?: Target;
+  preset?: Preset;
+  /** Without one, the rules design. `spec` is what `--model` takes, and is kept for a revision. */
+  designer?: { model: Model; spec: string };
+  seed?: number;
+  revision?: Revision;
+  /** Called as each proposal joins the queue. */
+  onProposal?: (proposal: Proposal) => void;
+}
+
+/** Paths are relative to the workspace. */
+export interface RigResult {
+  proposals: Proposal[];
+  /** Tasks that gave no proposal. `record` is the file that has all that was tried. */
+  skipped: { task: string; reason: string; record: string }[];
+  errors: { task: string; failure: Failure }[];
+  /** Tasks that the budget did not reach to the end of. The same request goes on with them. */
+  unfinished: string[];
+  spent: { rollouts: number; tokens: number };
+}
+
+/**
+ * Rigs the tasks one after another. After a cancel, an error or the end of the budget, the same
+ * request resumes: it gives the proposals that are done, and goes on with the rest.
+ */
+export async function rig(
+  host: EpisodeHost,
+  request: RigRequest,
+  operation: Operation,
+): Promise<RigResult> {
+  if (request.target?.kind === "weakness" && !request.designer) {
+    throw new EnvwrightError(
+      "no-model",
+      "The rules cannot read a weakness that is named in words.",
+      "Name a model to design with, as in --model gpt-5.",
+    );
+  }
+  await host.check();
+  const budget = new Budget(request);
+  const result: Omit<RigResult, "spent"> = {
+    proposals: [],
+    skipped: [],
+    errors: [],
+    unfinished: [],
+  };
+  const journals: Journal[] = [];
+  for (const task of request.tasks) {
+    const path = host.workspace.relative(task.folder);
+    try {
+      const journal = await Journal.open(host.workspace, blankRecord(host, task, request));
+      journals.push(journal);
+      const outcome = await rigTask({ host, request, budget, operation }, task, journal);
+      if (typeof outcome !== "string") result.proposals.push(outcome);
+      else
+        result.skipped.push({
+          task: path,
+          reason: outcome,
+          record: host.workspace.relative(journal.file),
+        });
+    } catch (error) {
+      if (operation.signal.aborted) {
+        operation.report({
+          type: "note",
+          message: "The work so far is kept. Rig the same again to go on.",
+        });
+        throw error;
+      }
+      const failure = toFailure(error);
+      if (failure.code === BUDGET_SPENT) result.unfinished.push(path);
+      else result.errors.push({ task: path, failure });
+    }
+  }
+  if (!result.errors.length && !result.unfinished.length) {
+    for (const journal of journals) await journal.save({ closed: true });
+  }
+  return { ...result, spent: { rollouts: budget.rollouts, tokens: budget.tokens } };
+}
+
+function blankRecord({ workspace }: EpisodeHost, task: Task, request: RigRequest): RigRecord {
+  const { policy, preset = "confirmed", designer, seed = 0, revision } = request;
+  const target = request.target ?? { kind: "rate", band: workspace.settings.band };
+  const asked = { target, preset, policy: policy.identity, model: designer?.spec, seed };
+  const key = hashText(
+    JSON.stringify([workspace.relative(task.folder), task.hash, asked, revision]),
+  );
+  const nothing = { baseline: [], reused: 0, diagnosis: [], calls: [], rounds: [] };
+  return { version: 1, key: key.slice(0, 16), ...asked, ...nothing };
+}
+
+interface Work {
+  host: EpisodeHost;
+  request: RigRequest;
+  budget: Budget;
+  operation: Operation;
+}
+
+/** Gives the proposal, or why there is none. */
+async function rigTask(
+  { host, request, budget, operation }: Work,
+  task: Task,
+  journal: Journal,
+): Promise<Proposal | string> {
+  const { record, outcome } = journal.entry;
+  if (outcome && "reason" in outcome) return outcome.reason;
+  // If that proposal has been deleted since, the record is enough to write it again.
+  const earlier =
+    outcome && (await readProposal(host.workspace, outcome.proposal).catch(() => undefined));
+  if (earlier) return earlier;
+
+  const { tasks, policy, designer, revision } = request;
+  const stages = MOST_ROUNDS + 1;
+  const reason = await runRounds({
+    lab: new Lab({ host, task, policy, seed: record.seed, budget, operation }),
+    designer: designer ? modelDesigner(designer.model, operation.signal) : RULES,
+    journal,
+    revision,
+    report(round, news) {
+      const message = `${task.name}, ${round ? `round ${round}` : "baseline"}: ${news}`;
+      const done = tasks.indexOf(task) * stages + round;
+      operation.report({ type: "progress", done, total: tasks.length * stages, message });
+    },
+  });
+  const proposal = await propose(host.workspace, task, record, designer?.model);
+  await journal.save({ outcome: proposal ? { proposal: proposal.id } : { reason: reason ?? "" } });
+  if (proposal) request.onProposal?.(proposal);
+  return proposal ?? reason ?? "";
+}

@@ -1,0 +1,158 @@
+// The loop for one task: observe, diagnose, write, validate.
+import path from "node:path";
+import { loadHarness } from "../harness/load";
+import { findTasks } from "../task/discover";
+import { loadTask } from "../task/task";
+import { isInside } from "../workspace/files";
+import { once } from "../workspace/operation";
+import { audition, measure, type Measuring } from "./audition";
+import { writeCandidate } from "./candidate";
+import type { Brief, Designer, Revision } from "./designer";
+import { diagnose } from "./diagnose";
+import type { Journal } from "./journal";
+import { BATCH, describeScores, rateOf, type Standard } from "./judge";
+import type { Lab } from "./lab";
+import { type RigRecord, type Round, type Ruling, scored } from "./record";
+import { describeTarget } from "./target";
+
+export const MOST_ROUNDS = 5;
+const MOST_OTHERS = 12;
+
+export interface RoundsSetting {
+  lab: Lab;
+  designer: Designer;
+  journal: Journal;
+  revision?: Revision;
+  /** `round` is 0 during the baseline. */
+  report: (round: number, message: string) => void;
+}
+
+export function standardOf({ target, preset, baseline }: RigRecord): Standard {
+  return { target, preset, baseRate: rateOf(scored(baseline)) };
+}
+
+export function isSuccess({ ruling, blockers }: Round): boolean {
+  return ruling?.outcome === "met" && !blockers.length;
+}
+
+/** Works on the journal's record until a round succeeds. Otherwise it says why it stopped. */
+export async function runRounds(setting: RoundsSetting): Promise<string | undefined> {
+  const { lab, journal, revision } = setting;
+  const { record } = journal.entry;
+  const side = await observeBaseline(setting);
+  const needless = revision ? undefined : whyNeedless(record, side);
+  if (needless) return needless;
+
+  const baseline = await lab.observe(record.baseline);
+  if (!record.diagnosis.length) record.diagnosis = diagnose(baseline);
+  const others = once(() => siblingsOf(lab));
+  for (;;) {
+    const last = record.rounds.at(-1);
+    if (last && !last.finished) await tryRound(setting, last);
+    if (last && isSuccess(last)) return undefined;
+    if (record.rounds.length >= MOST_ROUNDS)
+      return `No candidate met the target in ${MOST_ROUNDS} rounds.`;
+    const reason = await designRound(setting, {
+      task: lab.setting.task,
+      target: record.target,
+      maxSteps: lab.setting.host.workspace.settings.run.max_steps,
+      baseline,
+      side: side.outcome,
+      diagnosis: record.diagnosis,
+      rounds: record.rounds,
+      latest: await lab.observe(last?.rollouts.slice(0, BATCH) ?? []),
+      others: await others(),
+      revision,
+    });
+    if (reason) return reason;
+  }
+}
+
+function measuring({ journal, report }: RoundsSetting, round: number): Measuring {
+  return {
+    standard: standardOf(journal.entry.record),
+    label: `round ${round}`,
+    async onProgress(message) {
+      await journal.save();
+      report(round, message);
+    },
+  };
+}
+
+async function observeBaseline(setting: RoundsSetting): Promise<Ruling> {
+  const { record } = setting.journal.entry;
+  if (!record.baseline.length) {
+    record.baseline = await setting.lab.existingRollouts();
+    record.reused = record.baseline.length;
+  }
+  // A weakness is judged against the baseline, so the baseline itself cannot be.
+  const isJudged = record.target.kind !== "weakness";
+  const plan = { ...measuring(setting, 0), exactly: isJudged ? undefined : BATCH };
+  const ruling = await measure(setting.lab, record.baseline, plan);
+  return isJudged && ruling ? ruling : { outcome: "high", confirmed: false };
+}
+
+function whyNeedless(
+  { target, baseline }: RigRecord,
+  { outcome, confirmed }: Ruling,
+): string | undefined {
+  const scores = scored(baseline);
+  if (target.kind === "weakness" && rateOf(scores) === 0) {
+    return "The policy loses every rollout already, so no harness can show the weakness to be fatal.";
+  }
+  if (outcome !== "met") return undefined;
+  const sureness = confirmed ? "confirmed" : "unconfirmed";
+  return `It has ${describeTarget(target)} already (${sureness}): ${describeScores(target, scores)}.`;
+}
+
+/** Adds a round to the record, or says why there is none. */
+async function designRound(setting: RoundsSetting, brief: Brief): Promise<string | undefined> {
+  const { lab, designer, journal, report } = setting;
+  const { record } = journal.entry;
+  const { budget } = lab.setting;
+  const round = record.rounds.length + 1;
+  budget.require(BATCH);
+  await journal.save();
+  report(round, "writing a candidate");
+  const answer = await designer.design(brief, (call) => {
+    record.calls.push({ round, ...call });
+    budget.tokens += call.tokens ?? 0;
+    return journal.save();
+  });
+  const isFirstDiagnosis = !record.diagnosis.some(({ kind }) => kind === "model");
+  if (isFirstDiagnosis) record.diagnosis.unshift(...(answer.diagnosis ?? []));
+  if (!answer.design) return answer.reason;
+  record.rounds.push({
+    design: answer.design,
+    checks: [],
+    rollouts: [],
+    blockers: [],
+    finished: false,
+  });
+  await journal.save();
+  return undefined;
+}
+
+async function tryRound(setting: RoundsSetting, round: Round): Promise<void> {
+  const { lab, journal } = setting;
+  const { host, task } = lab.setting;
+  const harness = await loadHarness(await writeCandidate(host.workspace, task, round.design));
+  await audition(lab, harness, round, measuring(setting, journal.entry.record.rounds.length));
+  round.finished = true;
+  await journal.save();
+}
+
+/** The tasks beside this one in the workspace. One that cannot be read is no use in a Chain. */
+async function siblingsOf({ setting: { host, task } }: Lab): Promise<Brief["others"]> {
+  const above = path.dirname(task.folder);
+  if (!isInside(host.workspace.root, above)) return [];
+  const folders = (await findTasks(above)).filter(
+    (folder) => folder !== task.folder && path.dirname(folder) === above,
+  );
+  const tasks = await Promise.all(
+    folders.slice(0, MOST_OTHERS).map((folder) => loadTask(folder).catch(() => undefined)),
+  );
+  return tasks.flatMap((other) =>
+    other ? { task: other, path: host.workspace.relative(other.folder) } : [],
+  );
+}
