@@ -6,6 +6,7 @@ import { addForgeCommands } from "./forge/commands";
 import { addHarnessCommands } from "./harness/commands";
 import { EXIT, reportFailure } from "./perform";
 import { addRolloutCommands } from "./rollouts/commands";
+import { addTrainingCommands } from "./training/commands";
 
 const program = new Command("envwright")
   .description("Build, verify and improve training environments for terminal agents.")
@@ -17,6 +18,7 @@ addAuthoringCommands(program);
 addRolloutCommands(program);
 addHarnessCommands(program);
 addForgeCommands(program);
+addTrainingCommands(program);
 
 // A reader such as `head` may close the pipe early, which is no fault.
 process.stdout.on("error", (error) => {

@@ -98,6 +98,19 @@ export const settingsSchema = z.strictObject({
       max_tokens: count.default(20000).describe("The longest reply that a rewrite may be."),
     })
     .prefault({}),
+  schedule: z
+    .strictObject({
+      batch_size: count.default(8).describe("Rewards that make one update of a lineage."),
+      threshold: z
+        .number()
+        .min(0)
+        .lt(1)
+        .default(0.75)
+        .describe("A lineage moves on when an update's mean reward is above this."),
+      confirmations: count.default(1).describe("Updates in a row that must be above it."),
+      stall_after: count.default(10).describe("Updates on one task that count as a stall."),
+    })
+    .prefault({}),
   policies: z.record(z.string(), namedPolicySchema).default({}).describe("Policies by name."),
 });
 

@@ -15,7 +15,7 @@ export async function withLock<T>(folder: string, work: () => Promise<T>): Promi
     if (Date.now() > deadline) {
       throw new EnvwrightError(
         "busy",
-        "Another Envwright is changing this proposal.",
+        "Another Envwright is at work in this folder.",
         "Try again. If no other is running, delete that file.",
         { file },
       );
@@ -51,6 +51,8 @@ async function isAbandoned(file: string): Promise<boolean> {
     process.kill(owner, 0);
     return false;
   } catch (error) {
-    return systemCode(error) === "ESRCH";
+    // The owner may have unlocked and ended since the first look, and another may hold the lock now.
+    const stillSigned = Number(await unlessMissing(readFile(file, "utf8"))) === owner;
+    return systemCode(error) === "ESRCH" && stillSigned;
   }
 }
