@@ -68,8 +68,12 @@ export interface ActionScore {
 /** Scores closer than this are a tie. */
 export const TIE = 1e-9;
 
+export function predict(rate: number, shift: number): number {
+  return Math.min(1, Math.max(0, rate + shift));
+}
+
 export function scoreAction(rate: number, action: ActionName, frontier: Frontier): ActionScore {
-  const predicted = Math.min(1, Math.max(0, rate + frontier.shifts[action]));
+  const predicted = predict(rate, frontier.shifts[action]);
   const score = Math.exp(-((predicted - frontier.target) ** 2) / (2 * frontier.width ** 2));
   return { action, predicted, score };
 }

@@ -1,7 +1,8 @@
+import { groupBy } from "../../runs/group";
 import { plural } from "../../workspace/text";
 import { ACTIONS, type ActionScore, type Frontier, TIE } from "../actions";
 import { skillsUnder } from "../skills";
-import { type Candidate, groupBy, type Problem, Tally } from "../solver/problem";
+import { type Candidate, type Problem, Tally } from "../solver/problem";
 import type { SolveOptions } from "../solver/select";
 import type { Solve } from "../solver/solver";
 import { pinOf, targetsOf } from "./formulate";

@@ -106,7 +106,7 @@ export function formulate(tasks: PlannedTask[], request: PlanRequest): Problem {
   return {
     candidates,
     count: Math.min(request.count ?? Infinity, new Set(candidates.map(({ task }) => task)).size),
-    orFewer: request.count === undefined && request.tokenBudget !== undefined,
+    orFewer: (request.orFewer ?? request.count === undefined) && request.tokenBudget !== undefined,
     pinned: tasks.flatMap((task, index) => (pinOf(task, request) ? [index] : [])),
     targets: [...targets.values()],
     maxSlack: request.maxSlack,

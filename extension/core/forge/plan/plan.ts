@@ -6,6 +6,8 @@ import type {
   MaskName,
   Projection,
 } from "../actions";
+import type { Calibration } from "../measure/refit";
+import type { RatedPolicy } from "../measure/rates";
 import type { SkillTag } from "../skills";
 import type { Selection, SolverName } from "../solver/problem";
 
@@ -38,6 +40,8 @@ export interface Seed {
 export interface PlanRequest {
   /** Default: every eligible task, or as many as the token budget pays for. */
   count?: number;
+  /** Take fewer than `count` where the token budget does not pay for all. */
+  orFewer?: boolean;
   /** How many children should have each skill. */
   cover?: Record<string, number>;
   /** How far a target may be missed. Default: any distance, at a cost. */
@@ -88,7 +92,17 @@ export interface Baseline {
   objective: number | null;
 }
 
-export interface Plan {
+/** All that a plan needs from the workspace. */
+export interface PlanInput {
+  seeds: Seed[];
+  frontier: Frontier;
+  /** Whose rates these are. Unset for a rates file, and where nothing has run. */
+  policy?: RatedPolicy;
+  /** Where the frontier's shifts come from. Unset or without pairs, they are the paper's. */
+  calibration?: Calibration;
+}
+
+export interface Plan extends Omit<PlanInput, "seeds"> {
   status: Selection["status"];
   /** Null where there is no plan; `problem` then says why. */
   objective: number | null;
@@ -103,5 +117,4 @@ export interface Plan {
   coverage: Coverage[];
   baselines: Baseline[];
   tokens: number;
-  frontier: Frontier;
 }

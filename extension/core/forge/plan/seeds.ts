@@ -1,78 +1,155 @@
 import path from "node:path";
 import pLimit from "p-limit";
+import { hasCode } from "../../model/faults";
+import { groupBy } from "../../runs/group";
+import { listJobs } from "../../runs/jobs";
+import { type Rate, ratesOfPolicy, readRates } from "../../runs/rates";
+import { wilson } from "../../runs/statistics";
 import { loadTask, type Task } from "../../task/task";
-import { describeFailure, EnvwrightError, toFailure } from "../../workspace/errors";
+import { describeFailure, toFailure } from "../../workspace/errors";
 import type { Operation } from "../../workspace/operation";
+import { plural } from "../../workspace/text";
 import type { Workspace } from "../../workspace/workspace";
-import { type Frontier, PAPER_SHIFTS } from "../actions";
+import { PAPER_SHIFTS } from "../actions";
+import { readPairs } from "../measure/pairs";
+import { labelOf, measuredOf } from "../measure/rates";
+import { calibrationOf, refitShifts } from "../measure/refit";
+import { estimateTokens, TYPICAL_TOKENS } from "../rewrite/bundle";
 import { givenSkills, tagSkills } from "../skills";
-import { groupBy } from "../solver/problem";
-import type { Exclusion, Seed } from "./plan";
+import type { Exclusion, PlanInput, Seed } from "./plan";
 import { type RateRow, readRatesFile } from "./rates-file";
-
-/** About what the paper spent for each accepted task. */
-const TYPICAL_TOKENS = 25_000;
-const UNPROBED: Exclusion = { kind: "unprobed", message: "It has no pass rate yet." };
 
 export interface SeedSources {
   /** With a rates file and no folders, the file alone says which tasks there are. */
   folders: string[];
   policy?: string;
   ratesFile?: string;
+  /** Use the paper's shifts even where there are pairs to refit them from. */
+  paperShifts?: boolean;
 }
 
-export interface PlanInput {
-  seeds: Seed[];
-  frontier: Frontier;
-}
+type Standing = Pick<Seed, "measured" | "excluded">;
+type Loaded = { seed: Seed; task?: Task };
+
+const UNPROBED: Exclusion = { kind: "unprobed", message: "It has no pass rate yet." };
 
 export async function gatherSeeds(
   workspace: Workspace,
-  { folders, ratesFile }: SeedSources,
+  sources: SeedSources,
   operation: Operation,
 ): Promise<PlanInput> {
   const { target, width } = workspace.settings.forge;
-  const frontier = { target, width, shifts: PAPER_SHIFTS };
-  const rows = ratesFile ? await readRatesFile(workspace.resolve(ratesFile), ratesFile) : [];
-  if (!folders.length)
-    return { seeds: rows.map((row) => seedOfRow(row, ratesFile ?? "")), frontier };
-  const byTask = new Map(rows.map((row) => [row.task, row]));
-  const byName = groupBy(folders, (folder) => path.basename(folder));
-  const seeds = await pLimit(8).map(folders, async (folder): Promise<Seed> => {
-    operation.signal.throwIfAborted();
-    const name = path.basename(folder);
-    const relative = workspace.relative(folder);
-    const names = { task: byName.get(name)?.length === 1 ? name : relative, path: relative };
-    try {
-      const task = await loadTask(folder);
-      const row = byTask.get(relative) ?? byTask.get(names.task) ?? { task: name };
-      const skills = row.skills
-        ? givenSkills(row.skills, ratesFile ?? "")
-        : await tagSkills(task, workspace.settings.forge.skills[name]);
-      return {
-        ...seedOfRow(row, ""),
-        ...names,
-        skills,
-        tokens: row.tokens ?? estimateTokens(task),
-      };
-    } catch (error) {
-      if (!(error instanceof EnvwrightError)) throw error;
-      const excluded = { kind: "unreadable", message: describeFailure(toFailure(error)) } as const;
-      return { ...names, skills: [], tokens: 0, excluded };
-    }
-  });
-  return { seeds, frontier };
-}
-
-function seedOfRow({ task, passRate, skills = [], trials, tokens }: RateRow, file: string): Seed {
+  const loaded = await loadSeeds(workspace, sources.folders, operation.signal);
+  if (sources.ratesFile !== undefined) {
+    const rows = await readRatesFile(workspace.resolve(sources.ratesFile), sources.ratesFile);
+    return {
+      seeds: withRows(loaded, rows, sources.ratesFile, operation),
+      frontier: { target, width, shifts: PAPER_SHIFTS },
+      calibration: calibrationOf([], PAPER_SHIFTS),
+    };
+  }
+  const jobs = await listJobs(workspace);
+  const all = await readRates(
+    workspace,
+    loaded.flatMap(({ task }) => task ?? []),
+    jobs,
+  );
+  const { policy, rates } = await choosePolicy(workspace, all, sources.policy, operation);
+  const byPath = new Map(rates.map((rate) => [rate.task.path, rate]));
+  const pairs = policy === undefined ? [] : await readPairs(workspace, policy, jobs);
+  const shifts = sources.paperShifts ? PAPER_SHIFTS : refitShifts(pairs);
   return {
-    task,
-    skills: givenSkills(skills, file),
-    tokens: tokens ?? TYPICAL_TOKENS,
-    ...(passRate === undefined ? { excluded: UNPROBED } : { measured: { rate: passRate, trials } }),
+    seeds: loaded.map(({ seed }) =>
+      withStanding(seed, standingOfRate(byPath.get(seed.path ?? ""))),
+    ),
+    frontier: { target, width, shifts },
+    policy:
+      policy === undefined ? undefined : { name: policy, label: rates[0] && labelOf(rates[0]) },
+    calibration: calibrationOf(pairs, shifts),
   };
 }
 
-function estimateTokens(task: Task): number {
-  return task.files.length ? TYPICAL_TOKENS : 0;
+/** Where no model has run and no policy is named, every task is simply unprobed. */
+async function choosePolicy(
+  workspace: Workspace,
+  all: Rate[],
+  spec: string | undefined,
+  operation: Operation,
+): Promise<{ policy?: string; rates: Rate[] }> {
+  try {
+    return await ratesOfPolicy(workspace, all, spec);
+  } catch (error) {
+    const hasModel = all.some(({ policy, harness }) => policy.kind === "model" && !harness);
+    if (hasModel || !hasCode(error, "which-policy")) throw error;
+    if (all.length) operation.report({ type: "note", message: describeFailure(error.failure) });
+    return { rates: [] };
+  }
+}
+
+function loadSeeds(
+  workspace: Workspace,
+  folders: string[],
+  signal: AbortSignal,
+): Promise<Loaded[]> {
+  const byName = groupBy(folders, (folder) => path.basename(folder));
+  const ownSkills = new Map(Object.entries(workspace.settings.forge.skills));
+  return pLimit(8).map(folders, async (folder): Promise<Loaded> => {
+    signal.throwIfAborted();
+    const [name, relative] = [path.basename(folder), workspace.relative(folder)];
+    const names = { task: byName.get(name)?.length === 1 ? name : relative, path: relative };
+    try {
+      const task = await loadTask(folder);
+      const skills = await tagSkills(task, ownSkills.get(name));
+      return { task, seed: { ...names, skills, tokens: estimateTokens(task) } };
+    } catch (error) {
+      const excluded = { kind: "unreadable", message: describeFailure(toFailure(error)) } as const;
+      return { seed: { ...names, skills: [], tokens: 0, excluded } };
+    }
+  });
+}
+
+/** A task that is broken says so, whatever its rate. */
+function withStanding(seed: Seed, { measured, excluded }: Standing): Seed {
+  return { ...seed, measured, excluded: seed.excluded ?? excluded };
+}
+
+function standingOfRate(rate?: Rate): Standing {
+  const measured = measuredOf(rate);
+  if (measured) return { measured };
+  const unprobed = (message: string): Standing => ({ excluded: { ...UNPROBED, message } });
+  if (rate?.count) return unprobed("Its rewards lie outside 0 to 1, so they give no pass rate.");
+  if (rate?.errors)
+    return unprobed(`It has ${plural(rate.errors, "rollout")} with an error, and no other.`);
+  if (!rate?.staleTrials.length) return { excluded: UNPROBED };
+  return {
+    excluded: { kind: "stale", message: "The task or the policy changed after its rollouts." },
+  };
+}
+
+function withRows(loaded: Loaded[], rows: RateRow[], file: string, operation: Operation): Seed[] {
+  const withRow = (seed: Seed, row?: RateRow): Seed => {
+    const { passRate: rate, trials, skills, tokens = seed.tokens } = row ?? {};
+    const given = { ...seed, tokens, skills: skills ? givenSkills(skills, file) : seed.skills };
+    if (rate === undefined || trials === 0) return withStanding(given, { excluded: UNPROBED });
+    const interval = trials ? wilson(rate * trials, trials) : undefined;
+    return withStanding(given, { measured: { rate, trials, interval } });
+  };
+  if (!loaded.length) {
+    return rows.map((row) => withRow({ task: row.task, skills: [], tokens: TYPICAL_TOKENS }, row));
+  }
+  const unused = new Map(rows.map((row) => [row.task.normalize(), row]));
+  const seeds = loaded.map(({ seed, task }) => {
+    const name = [seed.path, seed.task, task?.config.task?.name]
+      .map((each) => each?.normalize() ?? "")
+      .find((each) => unused.has(each));
+    const row = unused.get(name ?? "");
+    unused.delete(name ?? "");
+    return withRow(seed, row);
+  });
+  const [example] = unused.keys();
+  if (example) {
+    const message = `${file} has ${plural(unused.size, "row")} for no task of this plan, such as ${example}.`;
+    operation.report({ type: "note", message });
+  }
+  return seeds;
 }

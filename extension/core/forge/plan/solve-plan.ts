@@ -1,10 +1,10 @@
 import { EnvwrightError } from "../../workspace/errors";
-import { type Frontier, MASK_NAMES, MASKS } from "../actions";
+import { MASK_NAMES, MASKS } from "../actions";
 import { byRank, type Problem, type Selection, Tally } from "../solver/problem";
 import { type Solve, withSolver } from "../solver/solver";
 import { checkRequest, formulate, scoreSeeds } from "./formulate";
 import { describeChoices, describeCoverage, explainInfeasible } from "./explain";
-import type { Baseline, Plan, PlanRequest, Seed } from "./plan";
+import type { Baseline, Plan, PlanInput, PlanRequest } from "./plan";
 
 const DEFAULT_SECONDS = 3;
 /** Of the time limit, for each baseline. */
@@ -24,7 +24,7 @@ function objectiveOf(problem: Problem, { status, picks }: Selection): number | n
 
 /** Reads no files, so a page can call it again whenever a target or a pin changes. */
 export function solvePlan(
-  input: { seeds: Seed[]; frontier: Frontier },
+  input: PlanInput,
   request: PlanRequest,
   signal: AbortSignal,
 ): Promise<Plan> {
@@ -58,13 +58,15 @@ export function solvePlan(
       ),
       tokens: picks.reduce((sum, { tokens }) => sum + tokens, 0),
       frontier,
+      policy: input.policy,
+      calibration: input.calibration,
     };
   });
 }
 
 /** The problem without pins, masks and bans of actions, if it has any: they bind no baseline. */
 function unrestricted(
-  { seeds, frontier }: { seeds: Seed[]; frontier: Frontier },
+  { seeds, frontier }: PlanInput,
   { mask, action, pins, bans, ...rest }: PlanRequest,
 ): Problem | undefined {
   if (!mask && !action && !pins?.length && !bans?.length) return undefined;

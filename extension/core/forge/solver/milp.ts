@@ -1,4 +1,5 @@
-import { groupBy, OPTIONAL_SKILL_COST, type Problem, SLACK_COST } from "./problem";
+import { groupBy } from "../../runs/group";
+import { OPTIONAL_SKILL_COST, type Problem, SLACK_COST } from "./problem";
 
 /** Lifts the cost of an optional skill well above the solvers' tolerances. */
 export const OBJECTIVE_SCALE = 1000;

@@ -1,3 +1,4 @@
+import { groupBy } from "../../runs/group";
 import { type ActionName, byScore } from "../actions";
 
 export const OPTIONAL_SKILL_COST = 1e-6;
@@ -105,17 +106,6 @@ export function isFeasible(problem: Problem, picks: Candidate[]): boolean {
     problem.pinned.every((task) => tasks.has(task)) &&
     Number.isFinite(new Tally(problem, picks).penalty())
   );
-}
-
-export function groupBy<T, K>(items: T[], keyOf: (item: T) => K): Map<K, T[]> {
-  const groups = new Map<K, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }
 
 /** Each task's best action, then the best tasks: the optimum without targets or a budget. */

@@ -1,6 +1,7 @@
-import { type Candidate, groupBy, OPTIONAL_SKILL_COST, type Problem, SLACK_COST } from "./problem";
+import { groupBy } from "../../runs/group";
+import { type Candidate, OPTIONAL_SKILL_COST, type Problem, SLACK_COST } from "./problem";
 
-const ROUNDS = 100;
+const ROUNDS = 80;
 const FIRST_STEP = 0.1;
 const LAST_STEP = 0.0002;
 
@@ -10,9 +11,8 @@ const LAST_STEP = 0.0002;
  */
 export interface Relaxation {
   bound: number;
-  /** Each task's best candidate at these prices. The first `taken` are chosen. */
-  ranked: { best: Candidate; worth: number }[];
-  taken: number;
+  /** The tasks to take at these prices, each with its best candidate: pinned first, then by worth. */
+  chosen: { best: Candidate; worth: number }[];
   /** The worth at which a task is just chosen. */
   threshold: number;
   worthOf: (candidate: Candidate) => number;
@@ -23,77 +23,117 @@ interface Prices {
   token: number;
 }
 
-function relaxAt(
-  problem: Problem,
-  tasks: { pinned: Candidate[][]; free: Candidate[][] },
-  prices: Prices,
-): Relaxation {
-  const worthOf = ({ score, tokens, required, optional }: Candidate): number => {
-    let worth = score - prices.token * tokens;
-    for (const index of required) worth += prices.targets[index] ?? 0;
-    for (const index of optional)
-      worth += Math.max(0, (prices.targets[index] ?? 0) - OPTIONAL_SKILL_COST);
-    return worth;
-  };
-  const bestOf = (actions: Candidate[]): Relaxation["ranked"][number] => {
-    const best = actions.reduce((a, b) => (worthOf(b) > worthOf(a) ? b : a));
-    return { best, worth: worthOf(best) };
-  };
-  const ranked = tasks.pinned
-    .map(bestOf)
-    .concat(tasks.free.map(bestOf).sort((a, b) => b.worth - a.worth));
-  const floor = problem.orFewer ? 0 : -Infinity;
-  const chosen = ranked
-    .slice(0, problem.count)
-    .filter(({ worth }, place) => place < tasks.pinned.length || worth > floor);
-  let bound = chosen.reduce(
-    (sum, { worth }) => sum + worth,
+/** Finds each task's best worth. Flat arrays, since it is the inner loop over a huge problem. */
+class Pricer {
+  readonly tasks: Candidate[][];
+  readonly candidates: Candidate[];
+  readonly worths: Float64Array;
+  readonly bests: Int32Array;
+  /** For each candidate its targets, then -1. */
+  private readonly terms: Int32Array;
+
+  constructor({ candidates, pinned }: Problem) {
+    const isPinned = new Set(pinned);
+    this.tasks = [...groupBy(candidates, ({ task }) => task)]
+      .sort(([a], [b]) => Number(isPinned.has(b)) - Number(isPinned.has(a)))
+      .map(([, actions]) => actions);
+    this.candidates = this.tasks.flat();
+    const terms: number[] = [];
+    for (const { required, optional } of this.candidates) terms.push(...required, ...optional, -1);
+    this.terms = Int32Array.from(terms);
+    this.worths = new Float64Array(this.tasks.length);
+    this.bests = new Int32Array(this.tasks.length);
+  }
+
+  price({ targets, token }: Prices): void {
+    const { tasks, candidates, terms, worths, bests } = this;
+    const prices = Float64Array.from(targets);
+    worths.fill(-Infinity);
+    for (let task = 0, at = 0, term = 0; task < tasks.length; task++) {
+      for (const end = at + (tasks[task]?.length ?? 0); at < end; at++, term++) {
+        let worth = (candidates[at]?.score ?? 0) - token * (candidates[at]?.tokens ?? 0);
+        for (; terms[term] !== -1; term++) worth += prices[terms[term] ?? 0] ?? 0;
+        if (worth <= (worths[task] ?? 0)) continue;
+        worths[task] = worth;
+        bests[task] = at;
+      }
+    }
+  }
+}
+
+/** What the relaxation adds to its tasks' worths. */
+function constantOf(problem: Problem, prices: Prices): number {
+  return problem.targets.reduce(
+    (sum, target, index) => {
+      const price = prices.targets[index] ?? 0;
+      const slack = Math.min(target, problem.maxSlack ?? target);
+      return sum + Math.max(0, price - SLACK_COST) * slack - price * target;
+    },
     prices.token * (problem.tokenBudget ?? 0),
   );
-  problem.targets.forEach((target, index) => {
-    const price = prices.targets[index] ?? 0;
-    bound +=
-      Math.max(0, price - SLACK_COST) * Math.min(target, problem.maxSlack ?? target) -
-      price * target;
-  });
-  const next =
-    ranked[chosen.length]?.worth ?? ranked.reduce((least, { worth }) => Math.min(least, worth), 0);
-  return { bound, ranked, taken: chosen.length, threshold: Math.max(floor, next), worthOf };
+}
+
+function relaxAt(problem: Problem, prices: Prices, tasks: Relaxation["chosen"]): Relaxation {
+  const pinned = problem.pinned.length;
+  const free = tasks.slice(pinned).sort((a, b) => b.worth - a.worth);
+  const floor = problem.orFewer ? 0 : -Infinity;
+  const taken = free.slice(0, problem.count - pinned).filter(({ worth }) => worth > floor);
+  const chosen = [...tasks.slice(0, pinned), ...taken];
+  return {
+    bound: chosen.reduce((sum, { worth }) => sum + worth, constantOf(problem, prices)),
+    chosen,
+    threshold: Math.max(floor, (free[taken.length] ?? free.at(-1))?.worth ?? 0),
+    worthOf: (candidate) => worthAt(prices, candidate),
+  };
+}
+
+function worthAt(prices: Prices, { score, tokens, required, optional }: Candidate): number {
+  let worth = score - prices.token * tokens;
+  for (const index of required) worth += prices.targets[index] ?? 0;
+  for (const index of optional)
+    worth += Math.max(0, (prices.targets[index] ?? 0) - OPTIONAL_SKILL_COST);
+  return worth;
 }
 
 /** Raises the price of what falls short and lowers the rest, in ever smaller steps. */
-export function relax(problem: Problem): Relaxation {
-  const isPinned = new Set(problem.pinned);
-  const byTask = [...groupBy(problem.candidates, ({ task }) => task)];
-  const tasks = {
-    pinned: byTask.filter(([task]) => isPinned.has(task)).map(([, actions]) => actions),
-    free: byTask.filter(([task]) => !isPinned.has(task)).map(([, actions]) => actions),
-  };
-  const meanTokens =
-    problem.candidates.reduce((sum, { tokens }) => sum + tokens, 1) / problem.candidates.length;
+function findPrices(problem: Problem, pricer: Pricer): Prices {
+  const { candidates, count, pinned, tokenBudget = Infinity } = problem;
+  const meanTokens = candidates.reduce((sum, { tokens }) => sum + tokens, 1) / candidates.length;
   const highest = problem.maxSlack === undefined ? SLACK_COST : Infinity;
-  let prices: Prices = { targets: problem.targets.map(() => 0), token: 0 };
-  let current = relaxAt(problem, tasks, prices);
-  let tightest = current;
+  const prices: Prices = { targets: problem.targets.map(() => 0), token: 0 };
   for (let round = 0; round < ROUNDS; round++) {
-    const step = FIRST_STEP * (LAST_STEP / FIRST_STEP) ** (round / ROUNDS);
-    const short = problem.targets.map((target) => target);
-    let overspent = -(problem.tokenBudget ?? Infinity);
-    for (const { best } of current.ranked.slice(0, current.taken)) {
+    pricer.price(prices);
+    pricer.worths.fill(Infinity, 0, pinned.length);
+    const least = Math.max(
+      pricer.worths.toSorted().at(-count) ?? 0,
+      problem.orFewer ? 0 : -Infinity,
+    );
+    const short = [...problem.targets];
+    let overspent = -tokenBudget;
+    pricer.worths.forEach((worth, task) => {
+      const best = worth >= least && pricer.candidates[pricer.bests[task] ?? 0];
+      if (!best) return;
       overspent += best.tokens;
       for (const index of best.required) short[index] = (short[index] ?? 0) - 1;
       for (const index of best.optional) short[index] = (short[index] ?? 0) - 1;
-    }
-    prices = {
-      targets: prices.targets.map((price, index) =>
-        Math.min(highest, Math.max(0, price + step * Math.sign(short[index] ?? 0))),
-      ),
-      token: Math.max(0, prices.token + (step * Math.sign(overspent)) / meanTokens),
-    };
-    current = relaxAt(problem, tasks, prices);
-    if (current.bound < tightest.bound) tightest = current;
+    });
+    const step = FIRST_STEP * (LAST_STEP / FIRST_STEP) ** (round / ROUNDS);
+    prices.targets = prices.targets.map((price, index) =>
+      Math.min(highest, Math.max(0, price + step * Math.sign(short[index] ?? 0))),
+    );
+    prices.token = Math.max(0, prices.token + (step * Math.sign(overspent)) / meanTokens);
   }
-  return tightest;
+  return prices;
+}
+
+export function relax(problem: Problem): Relaxation {
+  const pricer = new Pricer(problem);
+  const prices = findPrices(problem, pricer);
+  const tasks = pricer.tasks.map((actions) => {
+    const best = actions.reduce((a, b) => (worthAt(prices, b) > worthAt(prices, a) ? b : a));
+    return { best, worth: worthAt(prices, best) };
+  });
+  return relaxAt(problem, prices, tasks);
 }
 
 /**
@@ -102,10 +142,9 @@ export function relax(problem: Problem): Relaxation {
  */
 export function narrow(
   problem: Problem,
-  { bound, ranked, taken, threshold, worthOf }: Relaxation,
+  { bound, chosen, threshold, worthOf }: Relaxation,
   size: number,
 ): { core: Problem; boundOutside: number } {
-  const chosen = ranked.slice(0, taken);
   const chosenOf = new Map(chosen.map((entry) => [entry.best.task, entry]));
   const toAdd = problem.candidates
     .filter((candidate) => chosenOf.get(candidate.task)?.best !== candidate)

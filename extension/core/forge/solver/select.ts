@@ -16,7 +16,7 @@ import { settleTies, shrink } from "./shrink";
 /** Past this, the dense tableau of javascript-lp-solver is slower than loading HiGHS. */
 const MOST_FOR_LP_SOLVER = 300;
 const LP_SOLVER_SECONDS = 0.5;
-const FIRST_CORE_SIZE = 250;
+const FIRST_CORE_SIZE = 600;
 
 export interface SolveOptions {
   seconds: number;
@@ -51,7 +51,7 @@ async function solve(problem: Problem, { seconds, solver }: SolveOptions): Promi
     // It also says "infeasible" when its simplex cycles, so HiGHS gets the last word on that.
     if (solver || selection.status === "optimal") return selection;
   }
-  return size <= 2 * FIRST_CORE_SIZE
+  return size <= FIRST_CORE_SIZE
     ? solveWhole(problem, seconds)
     : solveByCores(problem, seconds, FIRST_CORE_SIZE);
 }
@@ -68,8 +68,12 @@ export async function solveByCores(
 ): Promise<Selection> {
   const relaxation = relax(problem);
   const deadline = Date.now() + seconds * 1000;
-  let best: Selection = { status: "unknown", picks: [], solver: "highs" };
-  let [value, bound] = [-Infinity, relaxation.bound];
+  const start = relaxation.chosen.map((task) => task.best);
+  let best: Selection = isFeasible(problem, start)
+    ? { status: "unproven", picks: start, solver: "highs" }
+    : { status: "unknown", picks: [], solver: "highs" };
+  let value = best.status === "unknown" ? -Infinity : new Tally(problem, start).objective();
+  let { bound } = relaxation;
   for (let size = firstSize; ; size *= 4) {
     const { core, boundOutside } = narrow(problem, relaxation, size);
     const found = await solveWhole(core, Math.max(0, deadline - Date.now()) / 1000);

@@ -1,5 +1,6 @@
+import { groupBy } from "../../runs/group";
 import { TIE } from "../actions";
-import { byRank, type Candidate, groupBy, type Problem, Tally } from "./problem";
+import { byRank, type Candidate, type Problem, Tally } from "./problem";
 
 function coversAllOf(a: Candidate, b: Candidate): boolean {
   return (
@@ -58,9 +59,9 @@ export function settleTies(problem: Problem, picks: Candidate[]): Candidate[] {
     return true;
   }
 
+  // Among thousands of ties the search must end; the answer is as good either way.
+  let tries = 20_000;
   for (const tied of runsOfTies(problem.candidates)) {
-    // Among thousands of ties the search must end; the answer is as good either way.
-    let tries = 200_000;
     for (const [place, pick] of [...tied.entries()].reverse()) {
       if (chosen.get(pick.task) !== pick || tries < 0) continue;
       tied.slice(0, place).some((rival) => tries-- > 0 && trySwap(pick, rival));

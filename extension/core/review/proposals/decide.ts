@@ -8,7 +8,7 @@ import { TASK_FILE } from "../../task/config";
 import { eventNow } from "./event";
 import type { Proposal, ProposalStatus } from "./proposal";
 import { contentsOf } from "./status";
-import { changeProposal } from "./store";
+import { changeProposal, listProposals, readParentProposal } from "./store";
 
 const VALIDATE = 'Validate it with "envwright proposals validate ID".';
 const UNDO = 'To take that back, use "envwright proposals undo ID".';
@@ -74,6 +74,14 @@ export function acceptProposal(
 ): Promise<Proposal> {
   return changeProposal(workspace, id, async (proposal, save) => {
     refuseStatus(proposal);
+    const above = await readParentProposal(workspace, proposal);
+    if (above && above.status !== "accepted") {
+      throw new EnvwrightError(
+        "parent-waits",
+        `Proposal ${proposal.id} builds on ${above.id}, which still waits for review.`,
+        `Accept ${above.id} first.`,
+      );
+    }
     const cautions = proposal.validation?.cautions ?? [];
     if (cautions.length && !options.force) {
       throw new EnvwrightError(
@@ -138,6 +146,16 @@ export function undoDecision(workspace: Workspace, id: string): Promise<Proposal
 async function removeAccepted(workspace: Workspace, proposal: Proposal): Promise<void> {
   const { target, validation } = proposal;
   if (!(await exists(workspace.resolve(target)))) return;
+  const child = (await listProposals(workspace)).proposals.find(
+    ({ parent, status }) => parent.proposal === proposal.id && status === "accepted",
+  );
+  if (child) {
+    throw new EnvwrightError(
+      "child-accepted",
+      `${child.target} builds on ${target}, and was accepted too.`,
+      `Undo ${child.id} first.`,
+    );
+  }
   const folder = await placeOf(workspace, target);
   // The hash leaves these two out, but they would be someone's work all the same.
   const hasState = (await readdir(folder)).some((name) => [".git", ".envwright"].includes(name));

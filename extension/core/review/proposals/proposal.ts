@@ -46,6 +46,8 @@ const attemptSchema = z.object({
   objections: z.array(objectionSchema),
   /** Unset where no model was called, or it gave no count. */
   tokens: z.number().optional(),
+  /** A guess from the length of the text, where a model gave no count. */
+  estimatedTokens: z.number().optional(),
   /** A reply that could not be used. */
   reply: z.string().optional(),
 });
@@ -66,7 +68,12 @@ export const proposalSchema = z.looseObject({
   title: z.string(),
   reasons: z.array(z.string()),
   /** The task that it was written from. Paths are relative to the workspace. */
-  parent: z.object({ path: z.string(), hash: z.string() }),
+  parent: z.object({
+    path: z.string(),
+    hash: z.string(),
+    /** Set where that task was itself a proposal. Until that is accepted, `path` is its target. */
+    proposal: z.string().optional(),
+  }),
   /** The folder that accepting creates. */
   target: z.string(),
   author: z.object({
@@ -113,6 +120,8 @@ export interface Proposal extends ProposalRecord {
   folder: string;
   /** What they are compared with. Absolute. */
   baseFolder: string;
+  /** Where its parent's files are now. Absolute. */
+  parentFolder: string;
   status: ProposalStatus;
   /** Why it has that status, in a sentence. */
   summary: string;

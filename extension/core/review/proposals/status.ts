@@ -1,3 +1,4 @@
+import path from "node:path";
 import { formatPlace, toFailure } from "../../workspace/errors";
 import { hashFolder } from "../../workspace/tree";
 import type { Proposal, ProposalRecord } from "./proposal";
@@ -16,10 +17,17 @@ export async function contentsOf(folder: string): Promise<Contents> {
 
 type Standing = Pick<Proposal, "status" | "summary" | "path">;
 
+/** Why nothing can build on a proposal, if that is so. */
+export function unfitAsParent({ id, status }: Proposal): string | undefined {
+  if (status === "ready" || status === "accepted") return undefined;
+  return `It builds on proposal ${id}, which is ${status === "draft" ? "a draft" : status}.`;
+}
+
 /** The status is never stored: it follows from the files as they are now. */
 export async function standingOf(
   record: ProposalRecord,
   read: { files: () => Promise<Contents>; parent: () => Promise<Contents> },
+  parentProposal?: Proposal,
 ): Promise<Standing> {
   const { decision, validation, parent, target } = record;
   if (decision?.action === "accepted") {
@@ -30,6 +38,11 @@ export async function standingOf(
     return { status: "rejected", summary: `Rejected by ${decision.by}${reason}` };
   }
   const stale = (summary: string): Standing => ({ status: "stale", summary });
+  const unfit = parentProposal && unfitAsParent(parentProposal);
+  if (unfit) return stale(unfit);
+  if (parentProposal && path.basename(parentProposal.target) !== path.basename(parent.path)) {
+    return stale(`Its parent was accepted under another name, as ${parentProposal.target}.`);
+  }
   const parentNow = await read.parent();
   if (parentNow.fault) return stale(`Its parent ${parent.path} cannot be read: ${parentNow.fault}`);
   if (parentNow.hash !== (validation?.parentHash ?? parent.hash)) {

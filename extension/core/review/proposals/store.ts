@@ -25,28 +25,53 @@ function readRecord(workspace: Workspace, id: string): Promise<ProposalRecord> {
   return readJson(path.join(homeOf(workspace, id), RECORD_FILE), proposalSchema);
 }
 
-/** `parents` lets many proposals share one reading of their parent. */
+/** The proposal that `record` builds on. One that is gone leaves only the parent's path. */
+async function parentProposalOf(
+  workspace: Workspace,
+  { parent }: ProposalRecord,
+  hashes: Hashes,
+  descendants: string[],
+): Promise<Proposal | undefined> {
+  const id = parent.proposal;
+  if (!id || descendants.includes(id) || !(await allIds(workspace)).includes(id)) return undefined;
+  const record = await readRecord(workspace, id).catch(() => undefined);
+  return record && describe(workspace, id, record, hashes, descendants);
+}
+
+/** Lets many proposals share one reading of a folder. */
+type Hashes = Map<string, Promise<Contents>>;
+
 async function describe(
   workspace: Workspace,
   id: string,
   record: ProposalRecord,
-  parents = new Map<string, Promise<Contents>>(),
+  hashes: Hashes = new Map(),
+  descendants: string[] = [],
 ): Promise<Proposal> {
-  const folder = path.join(homeOf(workspace, id), "files");
-  const parent = (): Promise<Contents> => {
-    const contents =
-      parents.get(record.parent.path) ?? contentsOf(workspace.resolve(record.parent.path));
-    parents.set(record.parent.path, contents);
+  const reader = (place: string) => (): Promise<Contents> => {
+    const contents = hashes.get(place) ?? contentsOf(place);
+    hashes.set(place, contents);
     return contents;
   };
+  const folder = path.join(homeOf(workspace, id), "files");
+  const above = await parentProposalOf(workspace, record, hashes, [...descendants, id]);
+  const parentFolder = workspace.resolve(above?.path ?? above?.folder ?? record.parent.path);
   return {
     ...record,
     id,
     folder,
     baseFolder: path.join(homeOf(workspace, id), "base"),
-    ...(await standingOf(record, { files: () => contentsOf(folder), parent })),
+    parentFolder,
+    ...(await standingOf(record, { files: reader(folder), parent: reader(parentFolder) }, above)),
     labels: labelsOf(record),
   };
+}
+
+export async function readParentProposal(
+  workspace: Workspace,
+  proposal: Proposal,
+): Promise<Proposal | undefined> {
+  return parentProposalOf(workspace, proposal, new Map(), [proposal.id]);
 }
 
 export interface ProposalList {
@@ -57,10 +82,10 @@ export interface ProposalList {
 
 export async function listProposals(workspace: Workspace): Promise<ProposalList> {
   const list: ProposalList = { proposals: [], damaged: [] };
-  const parents = new Map<string, Promise<Contents>>();
+  const hashes: Hashes = new Map();
   await pLimit(8).map(await allIds(workspace), async (id) => {
     try {
-      list.proposals.push(await describe(workspace, id, await readRecord(workspace, id), parents));
+      list.proposals.push(await describe(workspace, id, await readRecord(workspace, id), hashes));
     } catch (error) {
       list.damaged.push({ id, failure: toFailure(error) });
     }
@@ -118,7 +143,8 @@ export interface NewProposal extends Pick<
   ProposalRecord,
   "proposer" | "title" | "reasons" | "author" | "tokens" | "attempts" | "details"
 > {
-  parent: { folder: string; hash: string };
+  /** For a parent that is itself a proposal, `folder` is that proposal's target. */
+  parent: { folder: string; hash: string; proposal?: string };
   /** Gets a number if a folder or a waiting proposal has that path. */
   target: string;
   /** Copied to `files/`. */
@@ -145,7 +171,11 @@ export async function createProposal(
         ...fields,
         version: 1,
         createdAt: new Date().toISOString(),
-        parent: { path: workspace.relative(parent.folder), hash: parent.hash },
+        parent: {
+          path: workspace.relative(parent.folder),
+          hash: parent.hash,
+          proposal: parent.proposal,
+        },
         target: await freeTarget(workspace, workspace.relative(target)),
       });
       await writeJson(path.join(draft, RECORD_FILE), record);

@@ -3,11 +3,12 @@ import type { ModelAccess } from "../../model/open";
 import { EnvwrightError } from "../../workspace/errors";
 import type { Operation } from "../../workspace/operation";
 import { hashFolder } from "../../workspace/tree";
+import type { Workspace } from "../../workspace/workspace";
 import { rejectProposal, requireUndecided } from "./decide";
 import { eventNow } from "./event";
 import type { Judgement, Proposal, ProposalRecord } from "./proposal";
-import { contentsOf } from "./status";
-import { changeProposal, readProposal } from "./store";
+import { contentsOf, unfitAsParent } from "./status";
+import { changeProposal, readParentProposal, readProposal } from "./store";
 
 /** What the editor or the command line lends a proposer. */
 export interface ProposerContext {
@@ -52,6 +53,25 @@ function proposerOf(proposers: Proposers, { proposer }: Proposal): Proposer {
   );
 }
 
+/** Throws where the parent is gone, or is a proposal that nothing can build on. */
+export async function currentParent(
+  workspace: Workspace,
+  proposal: Proposal,
+): Promise<{ parent: Proposal["parent"]; parentHash: string }> {
+  const above = await readParentProposal(workspace, proposal);
+  const unfit = above && unfitAsParent(above);
+  if (unfit) {
+    throw new EnvwrightError("no-parent", unfit, "Make that one ready first, or reject this one.");
+  }
+  const { hash } = await contentsOf(proposal.parentFolder);
+  if (hash === undefined) {
+    const remedy = "Restore the parent, or reject the proposal.";
+    throw new EnvwrightError("no-parent", proposal.summary, remedy);
+  }
+  const parent = { ...proposal.parent, path: above?.target ?? proposal.parent.path };
+  return { parent, parentHash: hash };
+}
+
 export async function validateProposal(
   proposers: Proposers,
   context: ProposerContext,
@@ -62,16 +82,9 @@ export async function validateProposal(
   const proposal = await readProposal(workspace, id);
   requireUndecided(proposal);
   const proposer = proposerOf(proposers, proposal);
-  const { hash: parentHash } = await contentsOf(workspace.resolve(proposal.parent.path));
-  if (parentHash === undefined) {
-    throw new EnvwrightError(
-      "no-parent",
-      proposal.summary,
-      "Restore the parent, or reject the proposal.",
-    );
-  }
+  const { parent, parentHash } = await currentParent(workspace, proposal);
   const filesHash = await hashFolder(proposal.folder);
-  const judgement = await proposer.validate(context, proposal, operation);
+  const judgement = await proposer.validate(context, { ...proposal, parent }, operation);
   operation.signal.throwIfAborted();
   const moved = {
     code: "parent-changed",
@@ -81,6 +94,7 @@ export async function validateProposal(
   return changeProposal(workspace, proposal.id, (current, save) => {
     requireUndecided(current);
     return save({
+      parent,
       validation: bindJudgement({ ...judgement, cautions }, { filesHash, parentHash }),
     });
   });

@@ -1,0 +1,53 @@
+import path from "node:path";
+import { listProposals } from "../../review/proposals/store";
+import type { Job } from "../../runs/jobs";
+import type { RatedTask } from "../../runs/rates";
+import type { Workspace } from "../../workspace/workspace";
+import { PAPER_SHIFTS, predict } from "../actions";
+import { forgeDetailsOf } from "../details";
+import { readMeasured } from "./rates";
+import type { Pair } from "./refit";
+
+/** Every sound child that the policy has run, beside its parent as it was when the child was made. */
+export async function readPairs(
+  workspace: Workspace,
+  policy: string,
+  jobs?: Job[],
+): Promise<Pair[]> {
+  const rated = (place: string, name: string, hash: string): RatedTask => ({
+    folder: workspace.resolve(place),
+    name: path.basename(name),
+    hash,
+  });
+  const families = (await listProposals(workspace)).proposals.flatMap((proposal) => {
+    const { parent, target, validation } = proposal;
+    const details = forgeDetailsOf(proposal);
+    // A broken child's rate measures its fault, not the action.
+    if (!details || !validation || validation.blockers.length) return [];
+    const child = rated(proposal.path ?? proposal.folder, target, validation.filesHash);
+    return [{ proposal, details, child, parent: rated(parent.path, parent.path, parent.hash) }];
+  });
+  if (!families.length) return [];
+  const ofParent = await readMeasured(
+    workspace,
+    families.map(({ parent }) => parent),
+    policy,
+    jobs,
+  );
+  const ofChild = await readMeasured(
+    workspace,
+    families.map(({ child }) => child),
+    policy,
+    jobs,
+  );
+  return families.flatMap(
+    ({ proposal, details: { action, ...planned }, parent, child }): Pair[] => {
+      const [before, after] = [ofParent(parent), ofChild(child)];
+      if (!before || !after) return [];
+      const expected = planned.policy === policy ? planned.predicted : undefined;
+      const predicted = expected ?? predict(before.rate, PAPER_SHIFTS[action]);
+      const names = { proposal: proposal.id, parent: proposal.parent.path, child: proposal.target };
+      return [{ ...names, action, predicted, before, after }];
+    },
+  );
+}

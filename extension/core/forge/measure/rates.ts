@@ -1,0 +1,32 @@
+import type { Measured } from "../../review/proposals/proposal";
+import type { Job } from "../../runs/jobs";
+import { type Rate, type RatedTask, readRates } from "../../runs/rates";
+import type { Workspace } from "../../workspace/workspace";
+
+export type RatedPolicy = { name: string } & Pick<Measured, "label">;
+
+export function labelOf({ policy: { kind } }: Rate): Measured["label"] {
+  return kind === "simulated" || kind === "recorded" ? kind : undefined;
+}
+
+/** Undefined where the rate is missing or stale, or its rewards lie outside 0 to 1. */
+export function measuredOf(rate?: Rate): Measured | undefined {
+  if (!rate?.interval || rate.passRate === null) return undefined;
+  const { passRate, count, interval, policy } = rate;
+  return { rate: passRate, trials: count, interval, policy: policy.name, label: labelOf(rate) };
+}
+
+/** Gives a way to look up each of `tasks`' plain rate under the policy of that name. */
+export async function readMeasured(
+  workspace: Workspace,
+  tasks: RatedTask[],
+  policy: string,
+  jobs?: Job[],
+): Promise<(task: RatedTask) => Measured | undefined> {
+  const rates = new Map(
+    (await readRates(workspace, tasks, jobs))
+      .filter((rate) => !rate.harness && rate.policy.name === policy)
+      .map((rate) => [`${rate.task.hash} ${rate.task.path}`, rate]),
+  );
+  return ({ folder, hash }) => measuredOf(rates.get(`${hash} ${workspace.relative(folder)}`));
+}

@@ -1,0 +1,77 @@
+import * as z from "zod";
+import type { ModelReply } from "../../model/model";
+import { describeIssues, EnvwrightError, messageOf } from "../../workspace/errors";
+
+const content = z.string("expected the file's text, or null to delete it").nullable();
+const words = z.string().trim().min(1).optional().catch(undefined);
+
+const replySchema = z.object({
+  task_name: z.string().trim().min(1, "it is blank"),
+  instruction_md: z.string().regex(/\S/, "it is blank").nullish(),
+  files: z.union(
+    [
+      z.array(z.object({ path: z.string(), content })),
+      z
+        .record(z.string(), content)
+        .transform((files) =>
+          Object.entries(files).map(([path, text]) => ({ path, content: text })),
+        ),
+    ],
+    "expected a map from each path to the file's text, or to null",
+  ),
+  metadata: z
+    .object({ description: words, summary: words, action: words, projection: words })
+    .catch({}),
+});
+
+export type Rewrite = z.infer<typeof replySchema>;
+
+/** A fault of the reply, which the model can be asked to correct. */
+export function badReply(code: string, message: string, remedy: string): EnvwrightError {
+  return new EnvwrightError(code, message, remedy);
+}
+
+function jsonIn(text: string): { data: unknown } | { fault: string } {
+  const outer = text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1);
+  // A line break inside a JSON string is escaped, so a fence at the start of a line is a real one.
+  const blocks = [...text.matchAll(/^```(?:json)?[ \t]*\r?\n(\s*\{[^]*?)^```/gim)].map(
+    (match) => match[1] ?? "",
+  );
+  let fault = "";
+  for (const candidate of [outer, ...blocks.reverse()]) {
+    try {
+      return { data: JSON.parse(candidate) };
+    } catch (error) {
+      // Newer versions of Node add a line and a column, which would change the repair prompt.
+      fault ||= messageOf(error).replace(/ \(line \d+ column \d+\)/, "");
+    }
+  }
+  return { fault };
+}
+
+/** Reads one JSON object, bare or fenced, with or without words around it. */
+export function parseReply({ text, cutOff }: ModelReply): Rewrite {
+  const answer = text.replace(/^\s*<think>[^]*?<\/think>/, "").trim();
+  const found = jsonIn(answer);
+  if ("fault" in found) {
+    const hasObject = /\{\s*"/.test(answer);
+    if (cutOff || (hasObject && !/\}\s*(```[^{}]*)?$/.test(answer))) {
+      throw badReply(
+        "cut-off",
+        "The reply was cut off before its JSON ended.",
+        "Give fewer or smaller files.",
+      );
+    }
+    const remedy = "Reply with one JSON object.";
+    if (!answer) throw badReply("empty-reply", "The reply was empty.", remedy);
+    if (!hasObject) throw badReply("not-json", "The reply was prose, with no JSON object.", remedy);
+    throw badReply("not-json", `The reply was not valid JSON: ${found.fault}.`, remedy);
+  }
+  const parsed = replySchema.safeParse(found.data);
+  if (parsed.success) return parsed.data;
+  throw badReply(
+    "wrong-shape",
+    `The reply had the wrong shape: ${describeIssues(parsed.error)}.`,
+    "Keep to the format.",
+  );
+}
