@@ -15,4 +15,15 @@ export function peer(program: string): string {
   return path.join(required("ENVWRIGHT_PEERS"), "bin", program);
 }
 
-export const PEER_ENV = { ...process.env, HARBOR_TELEMETRY: "0" };
+/** The folders of tasks that were named on the command line, to compare besides our own. */
+export const OTHER_TASKS = (process.env.ENVWRIGHT_OTHER_TASKS ?? "")
+  .split(path.delimiter)
+  .filter(Boolean);
+
+/** Keeps the peers from calling home, and from writing into the repository. */
+export const PEER_ENV = {
+  ...process.env,
+  HARBOR_TELEMETRY: "0",
+  LITELLM_LOCAL_MODEL_COST_MAP: "True",
+  PYTHONDONTWRITEBYTECODE: "1",
+};

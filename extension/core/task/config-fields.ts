@@ -118,6 +118,7 @@ const artifactSchema = z
         (value) => !/^\/|\\|^(\.\/*)+$|^manifest\.json\/*$/.test(value),
         'expected a relative path with forward slashes, other than "manifest.json"',
       )
+      .transform((value) => value || undefined)
       .optional()
       .describe("A path below the trial's artifacts."),
     exclude: z.array(z.string()).default([]).describe("Patterns to leave out of a folder."),

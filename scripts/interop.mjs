@@ -1,0 +1,62 @@
+// npm run test:interop [-- [--only TEST_FILE] [TASK_FOLDER…]]
+import fs from "node:fs";
+import path from "node:path";
+import { parseArgs } from "node:util";
+import { withEngine } from "./engine/index.mjs";
+import { ensurePeers } from "./interop/peers.mjs";
+import { ensureDependencies } from "./lib/dependencies.mjs";
+import { messageOf, ScriptError } from "./lib/errors.mjs";
+import { ROOT } from "./lib/paths.mjs";
+import { runNode, runNpm } from "./lib/programs.mjs";
+import { runScript, say } from "./lib/script.mjs";
+
+function readArguments() {
+  try {
+    return parseArgs({
+      allowPositionals: true,
+      options: { only: { type: "string", multiple: true } },
+    });
+  } catch (error) {
+    throw new ScriptError(
+      `${messageOf(error)}\nUsage: npm run test:interop [-- [--only TEST_FILE] [TASK_FOLDER…]]`,
+    );
+  }
+}
+
+/** npm runs a script in the root, but the user typed the path where they stood. @param {string} given */
+function existingFolder(given) {
+  const folder = path.resolve(process.env.INIT_CWD ?? ".", given);
+  if (!fs.existsSync(folder)) throw new ScriptError(`${folder} does not exist.`);
+  return folder;
+}
+
+/** The corpus is other projects' data, so a clone does not have it. */
+function findCorpus() {
+  if (process.env.ENVWRIGHT_CORPUS) return existingFolder(process.env.ENVWRIGHT_CORPUS);
+  const beside = path.join(ROOT, "../shared/corpus");
+  if (fs.existsSync(beside)) return beside;
+  say("The corpus tests are left out. To run them, set ENVWRIGHT_CORPUS to the corpus's folder.");
+  return undefined;
+}
+
+await runScript(async () => {
+  const { values, positionals } = readArguments();
+  const otherTasks = positionals.map(existingFolder);
+  const corpus = findCorpus();
+  await ensureDependencies();
+  await runNpm(["run", "--silent", "build"]);
+  const settings = {
+    ENVWRIGHT_PEERS: await ensurePeers(),
+    ENVWRIGHT_CORPUS: corpus,
+    ENVWRIGHT_OTHER_TASKS: otherTasks.join(path.delimiter),
+  };
+  const selection = [
+    ...(values.only ?? []),
+    ...(corpus ? [] : ["--exclude", "**/*.corpus.test.ts"]),
+  ];
+  await withEngine(({ env }) =>
+    runNode("node_modules/vitest/vitest.mjs", ["run", "--project", "interop", ...selection], {
+      env: { ...env, ...settings },
+    }),
+  );
+});
