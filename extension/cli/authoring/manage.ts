@@ -64,7 +64,7 @@ export function addManageCommands(program: Command): void {
 }
 
 /** A bare name goes in `home`. Anything with a slash is a path. */
-async function placeFor(given: string, home: string, root: string): Promise<string> {
+export async function placeFor(given: string, home: string, root: string): Promise<string> {
   if (/[/\\]/.test(given)) return path.resolve(root, given);
   await requireTaskName(path.join(home, given), given);
   return path.join(home, given);

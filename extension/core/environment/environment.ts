@@ -1,4 +1,5 @@
 import type { Task } from "../task/task";
+import { isTable } from "../workspace/toml";
 import type { Grade } from "./grade";
 
 /** Any JSON object. A terminal task takes `{command}` or `{submit: true}`. */
@@ -8,6 +9,16 @@ export const SUBMIT: Action = Object.freeze({ submit: true });
 
 export function isSubmit(action: Action): boolean {
   return action.submit === true;
+}
+
+/** Undefined unless the text is a JSON object. */
+export function parseAction(text: string): Action | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isTable(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /**
@@ -57,6 +68,8 @@ export interface EnvironmentState {
   staged: string[];
   /** When the agent's time for this leg ends, in epoch milliseconds. */
   deadline?: number;
+  /** The JSON Schema of an action. Set only where actions are not shell commands. */
+  actionSchema?: Record<string, unknown>;
 }
 
 /** Plain JSON, from which an environment of the same make returns to the same state. */

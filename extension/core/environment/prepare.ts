@@ -10,6 +10,7 @@ import type {
 import { unsupported } from "../sandbox/unsupported";
 import { type EnvironmentConfig, type NetworkMode, networkModeOf } from "../task/config";
 import type { TaskPart } from "../task/parts";
+import { isRemote, noContainer } from "../task/remote";
 import { hasFile, type Task, testScriptOf } from "../task/task";
 import { EnvwrightError } from "../workspace/errors";
 import type { Operation } from "../workspace/operation";
@@ -48,6 +49,7 @@ export async function prepareTask(
   consent: Consent,
   operation: Operation,
 ): Promise<PreparedTask> {
+  if (isRemote(task.config)) throw noContainer();
   const { environment } = task.config;
   async function build(
     folder: string,

@@ -6,6 +6,8 @@ import type { Operation } from "../workspace/operation";
 import type { Workspace } from "../workspace/workspace";
 import { type PreparedTask, prepareTask } from "./prepare";
 
+const REBUILD_AFTER_MS = 5 * 60_000;
+
 export interface RuntimeOptions {
   jobs?: number;
   consent?: Consent;
@@ -43,7 +45,11 @@ export class Runtime {
       prepared = prepareTask(this.provider, task, this.consent, operation);
       this.prepared.set(key, prepared);
       // A build that was cancelled has not failed, so a later caller may try again.
-      prepared.catch(() => operation.signal.aborted && this.prepared.delete(key));
+      // One that failed is tried again after a while, since a server outlives a passing fault.
+      const forget = (): boolean => this.prepared.delete(key);
+      prepared.catch(() =>
+        operation.signal.aborted ? forget() : setTimeout(forget, REBUILD_AFTER_MS).unref(),
+      );
     }
     return prepared;
   }

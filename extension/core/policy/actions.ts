@@ -22,6 +22,12 @@ When the task is done, reply with no code block and with this word on a line of 
 SUBMIT`,
 };
 
+export const SUBMIT_TOOL: Tool = {
+  name: "submit",
+  description: "Hands in the work. Call it when the task is done.",
+  parameters: { type: "object", properties: {} },
+};
+
 export const TOOLS: Tool[] = [
   {
     name: "bash",
@@ -32,11 +38,7 @@ export const TOOLS: Tool[] = [
       required: ["command"],
     },
   },
-  {
-    name: "submit",
-    description: "Hands in the work. Call it when the task is done.",
-    parameters: { type: "object", properties: {} },
-  },
+  SUBMIT_TOOL,
 ];
 
 /** An action, or what to tell the model about why there is none. */
@@ -62,8 +64,8 @@ export function readToolCall(call: ToolCall): Reading {
 }
 
 const SHELL_LANGUAGES = new Set(["bash", "sh", "shell", ""]);
-const CODE_BLOCK = /^ {0,3}(`{3,})(\w*)[ \t]*\n([\s\S]*?)^ {0,3}\1[ \t]*$/gm;
-const SUBMIT_LINE = /^[\s*`]*SUBMIT[*`.]*[ \t]*$/m;
+export const CODE_BLOCK = /^ {0,3}(`{3,})(\w*)[ \t]*\n([\s\S]*?)^ {0,3}\1[ \t]*$/gm;
+export const SUBMIT_LINE = /^[\s*`]*SUBMIT[*`.]*[ \t]*$/m;
 
 export function readReplyText(reply: string, format: Format): Reading {
   const text = reply.replaceAll("\r\n", "\n");
@@ -79,3 +81,20 @@ export function readReplyText(reply: string, format: Format): Reading {
   if (block) return { action: block.command === "SUBMIT" ? SUBMIT : { command: block.command } };
   return SUBMIT_LINE.test(text) ? { action: SUBMIT } : { problem: "Your reply has no command." };
 }
+
+/** How a model is told to act, and how its replies are read. */
+export interface Dialect {
+  systemPrompt: string;
+  rules: Record<Format, string>;
+  tools: Tool[];
+  readToolCall(call: ToolCall): Reading;
+  readReplyText(reply: string, format: Format): Reading;
+}
+
+export const SHELL: Dialect = {
+  systemPrompt: DEFAULT_SYSTEM_PROMPT,
+  rules: FORMAT_RULES,
+  tools: TOOLS,
+  readToolCall,
+  readReplyText,
+};

@@ -2,17 +2,9 @@ import type { Transition } from "../environment/environment";
 import { CONTEXT_FULL, hasCode, NO_TOOL_CALLS } from "../model/faults";
 import type { Message, Model, ModelReply, Usage } from "../model/model";
 import type { AgentSettings, Price } from "../workspace/settings";
-import {
-  argumentsOf,
-  DEFAULT_SYSTEM_PROMPT,
-  type Format,
-  FORMAT_RULES,
-  type Reading,
-  readReplyText,
-  readToolCall,
-  TOOLS,
-} from "./actions";
+import { argumentsOf, type Dialect, type Format, type Reading, SHELL } from "./actions";
 import type { Move, Player, Policy, PolicyIdentity, Thought, Turn } from "./policy";
+import { structuredDialect } from "./structured";
 
 /** A model that misses this often in a row has nothing more to give. */
 const MOST_MISSES = 3;
@@ -48,6 +40,7 @@ interface Request {
 class Agent implements Player {
   private readonly history: Message[] = [];
   private format: Format;
+  private dialect: Dialect = SHELL;
   private current: Request | undefined;
   private waiting: Request[] = [];
   private leg = 0;
@@ -62,8 +55,10 @@ class Agent implements Player {
   }
 
   private systemPrompt(): string {
-    const { system_prompt: own = DEFAULT_SYSTEM_PROMPT, extraText } = this.options;
-    return [own.trim(), extraText?.trim(), FORMAT_RULES[this.format]].filter(Boolean).join("\n\n");
+    const { system_prompt: own = this.dialect.systemPrompt, extraText } = this.options;
+    return [own.trim(), extraText?.trim(), this.dialect.rules[this.format]]
+      .filter(Boolean)
+      .join("\n\n");
   }
 
   present({ output, exitCode }: Transition): string {
@@ -90,11 +85,12 @@ class Agent implements Player {
     const problem = thought?.cutOff
       ? "Reply cut off at its token limit. Be shorter."
       : reading.problem;
-    const feedback = `${problem} Nothing was run.\n\n${FORMAT_RULES[this.format]}`;
+    const feedback = `${problem} Nothing was run.\n\n${this.dialect.rules[this.format]}`;
     return { type: "miss", feedback, thought };
   }
 
   private hear({ shown, state }: Turn): void {
+    this.dialect = state.actionSchema ? structuredDialect(state.actionSchema) : SHELL;
     this.answer(this.current, shown);
     this.current = undefined;
     if (state.leg === this.leg) return;
@@ -115,7 +111,7 @@ class Agent implements Player {
       return await this.model.complete(
         {
           messages: [{ role: "system", content: this.systemPrompt() }, ...this.history],
-          tools: this.format === "tools" ? TOOLS : undefined,
+          tools: this.format === "tools" ? this.dialect.tools : undefined,
           temperature: this.options.temperature,
           maxTokens: this.options.max_reply_tokens,
         },
@@ -139,8 +135,8 @@ class Agent implements Player {
       toolCalls: toolCalls.map((call) => (argumentsOf(call) ? call : { ...call, arguments: "{}" })),
     });
     this.waiting = toolCalls.length
-      ? toolCalls.map((call) => ({ id: call.id, reading: readToolCall(call) }))
-      : [{ reading: readReplyText(text, this.format) }];
+      ? toolCalls.map((call) => ({ id: call.id, reading: this.dialect.readToolCall(call) }))
+      : [{ reading: this.dialect.readReplyText(text, this.format) }];
     this.misses = this.waiting.some(({ reading }) => "action" in reading) ? 0 : this.misses + 1;
 
     const { price } = this.options;

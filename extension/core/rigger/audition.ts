@@ -67,7 +67,7 @@ export async function audition(
     await measuring.onProgress(`the ${name} check`);
     const check = await run();
     // A dead engine is no fault of the candidate's, and must not cost a round.
-    if (check.status === "error") await host.check();
+    if (check.status === "error") await host.check([task]);
     known.checks.push(check);
     known.blockers.push(...objectionsTo(check));
     return !known.blockers.length;

@@ -5,6 +5,7 @@ import type { Piece } from "../harness/gallery/entry";
 import { TYPINGS_MODULE } from "../harness/gallery/hook-source";
 import type { StepView } from "../runs/step-view";
 import { oracleCommands } from "../task/oracle";
+import { isRemote } from "../task/remote";
 import { readInstruction, type Task } from "../task/task";
 import { plural, printable, shorten } from "../workspace/text";
 import type { Brief, Observed } from "./designer";
@@ -64,6 +65,8 @@ ${FENCE}
 
 "evidence" cites the baseline's rollouts by the numbers shown. "oracleSteps" has the Stage begin with that many of the oracle's numbered commands. To propose nothing, give only "rationale".`;
 
+const STRUCTURED_ACTIONS = `This task is no terminal. An action is a JSON object of the task's own, shown after "act" in the rollouts, and a result's output is the observation as JSON text. Hooks get those objects and { submit: true }: pass on unchanged any action that lacks the fields that you look for. In "stage", write each action as a string that holds its JSON.`;
+
 export async function userPrompt(brief: Brief): Promise<string> {
   const { task, target, baseline, diagnosis, rounds, latest, revision } = brief;
   const detected = diagnosis
@@ -72,6 +75,7 @@ export async function userPrompt(brief: Brief): Promise<string> {
   return [
     section("Target", objectiveOf(brief)),
     section("Instruction", fenced(await instructionOf(task))),
+    section("Actions", isRemote(task.config) ? STRUCTURED_ACTIONS : ""),
     section("Oracle", await describeOracle(task)),
     section("Tasks that can be chained", await describeOthers(brief)),
     section(

@@ -63,8 +63,8 @@ async function validate(
     return judgementOf(record, known);
   }
 
-  await host.check();
   const task = await loadTask(workspace.resolve(proposal.parent.path));
+  await host.check([task]);
   const policy = await policyOf(context, record);
   const lab = new Lab({ host, task, policy, seed: record.seed, budget: new Budget(), operation });
   let done = 0;

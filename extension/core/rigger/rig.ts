@@ -59,7 +59,7 @@ export async function rig(
       "Name a model to design with, as in --model gpt-5.",
     );
   }
-  await host.check();
+  await host.check(request.tasks);
   const budget = new Budget(request);
   const result: Omit<RigResult, "spent"> = {
     proposals: [],

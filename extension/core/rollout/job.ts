@@ -53,11 +53,7 @@ export async function runJob(
     version: RECORD_VERSION,
     tasks: tasks.map((task) => taskRef(workspace, task)),
     policy: policy.identity,
-    harness: harness && {
-      path: workspace.relative(harness.folder),
-      name: harness.name,
-      hash: harness.hash,
-    },
+    harness: harness && taskRef(workspace, harness),
     trials: trialsPerTask(workspace, request),
     seed: request.seed ?? randomInt(2 ** 31),
     episodeSeed,
@@ -71,7 +67,7 @@ export async function runJob(
       "Run fewer tasks or trials at a time.",
     );
   }
-  await host.check();
+  await host.check(tasks);
   for (const message of policy.warnings ?? []) operation.report({ type: "note", message });
   const job = await createJob(workspace, plan);
   return new Schedule({ ...request, host, job }, tasks, operation).run();
@@ -110,7 +106,7 @@ export async function resumeJob(
     requireSame(`The task ${planned.path}`, planned, task);
     tasks.push(task);
   }
-  await host.check();
+  await host.check(tasks);
   for (const trial of found.trials) if (!isKept(trial)) await setAside(trial);
   const job = { ...found, plan, trials: kept };
   return new Schedule({ ...request, host, job, policy, harness }, tasks, operation).run();

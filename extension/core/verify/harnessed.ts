@@ -58,7 +58,7 @@ export async function verifyHarnessed(
       { name: "solvable", status: "skipped", message },
     );
   } else {
-    await host.check();
+    await host.check([task]);
     const rates = await readRates(host.workspace, [task]);
     const wins = rates
       .filter((rate) => rate.harness?.hash === harness.hash)

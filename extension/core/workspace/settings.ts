@@ -98,6 +98,19 @@ export const settingsSchema = z.strictObject({
       max_tokens: count.default(20000).describe("The longest reply that a rewrite may be."),
     })
     .prefault({}),
+  openenv: z
+    .record(
+      z.string(),
+      z.strictObject({
+        url: z.url({ protocol: /^(http|ws)s?$/ }).describe("Where the server listens."),
+        token_variable: z
+          .string()
+          .optional()
+          .describe("The host variable that holds its token. Allow it with --allow-env."),
+      }),
+    )
+    .default({})
+    .describe("The OpenEnv servers that tasks may be played on, by name."),
   schedule: z
     .strictObject({
       batch_size: count.default(8).describe("Rewards that make one update of a lineage."),

@@ -1,6 +1,7 @@
 import path from "node:path";
 import { shorten } from "../../workspace/text";
 import type { TaskPart } from "../parts";
+import { remoteOf } from "../remote";
 import { MAX_TEXT_BYTES } from "../task";
 import { found, type LintFinding } from "./rules";
 import { solveScriptOf, type Subject, type TaskSource } from "./source";
@@ -11,11 +12,12 @@ interface Requirement {
 }
 
 export async function checkRequiredFiles(subject: Subject): Promise<LintFinding[]> {
+  const hasContainer = !remoteOf(subject.config);
   const requirements = [
-    ...imageRequirements(subject),
+    ...(hasContainer ? imageRequirements(subject) : []),
     ...subject.parts.flatMap((part) => [
       { file: part.instructionFile, fix: "Write what the agent has to do in it." },
-      ...testRequirements(subject, part),
+      ...(hasContainer ? testRequirements(subject, part) : []),
       ...oracleRequirements(part),
     ]),
   ];

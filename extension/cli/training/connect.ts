@@ -1,0 +1,32 @@
+import type { Command } from "commander";
+import { NO_CONSENT } from "../../core/sandbox/sandbox";
+import { connectTask } from "../../core/training/connect";
+import { printable } from "../../core/workspace/text";
+import { placeFor } from "../authoring/manage";
+import { type CommonOptions, defineCommand, perform } from "../perform";
+
+export function addConnectCommand(program: Command): void {
+  defineCommand(
+    program,
+    "connect <url> <name>",
+    "Create a task that is played on an OpenEnv server",
+  )
+    .option("--token-variable <name>", "the host variable that holds the server's token")
+    .action((url: string, name: string, options: CommonOptions & { tokenVariable?: string }) =>
+      perform(options, async ({ workspace, operation }) => {
+        const { tokenVariable } = options;
+        const folder = await placeFor(name, workspace.resolve("tasks"), workspace.root);
+        const consent = { ...NO_CONSENT, variables: tokenVariable ? [tokenVariable] : [] };
+        const entry = { url, token_variable: tokenVariable };
+        await connectTask(workspace, { folder, entry, consent }, operation.signal);
+        const created = workspace.relative(folder);
+        const allow = tokenVariable ? ` --allow-env ${tokenVariable}` : "";
+        return {
+          json: { path: created },
+          text: printable(
+            `Created ${created}. State the goal in its instruction.md, then try "envwright run ${created} --policy model:NAME${allow}".`,
+          ),
+        };
+      }),
+    );
+}

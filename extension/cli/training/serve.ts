@@ -1,0 +1,109 @@
+import { once } from "node:events";
+import { type Command, InvalidArgumentError } from "commander";
+import { loadHarness } from "../../core/harness/load";
+import { inContainers } from "../../core/rollout/host";
+import type { Trial } from "../../core/runs/trials";
+import { TOKEN_VARIABLE } from "../../core/training/serve/guard";
+import { SERVE_DEFAULTS, startServer } from "../../core/training/serve/server";
+import { describeFailure, EnvwrightError } from "../../core/workspace/errors";
+import { plural, printable } from "../../core/workspace/text";
+import {
+  type ContainerOptions,
+  positiveNumber,
+  runtimeFor,
+  wholeNumber,
+  withContainerOptions,
+} from "../options";
+import { type Context, defineCommand, type Outcome, perform } from "../perform";
+import { loadReadableTasks } from "../rollouts/load-tasks";
+
+interface ServeOptions extends ContainerOptions {
+  harness?: string;
+  port: number;
+  host: string;
+  schedule?: boolean;
+  policy: string;
+  maxSteps?: number;
+  stepTimeout?: number;
+  agentTimeoutMultiplier?: number;
+  idleTimeout: number;
+  maxMessage: number;
+}
+
+function portNumber(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) < 2 ** 16) return Number(text);
+  throw new InvalidArgumentError("Give a port from 0 to 65535.");
+}
+
+export function addServeCommand(program: Command): void {
+  const { port, address, policy, idleTimeoutSec, maxMessageKb, episodes } = SERVE_DEFAULTS;
+  const command = defineCommand(
+    program,
+    "serve [paths...]",
+    "Offer tasks to a trainer over OpenEnv",
+  )
+    .option("--harness <dir>", "serve the tasks inside this harness")
+    .option("--port <n>", "0 takes any free port", portNumber, port)
+    .option("--host <address>", `any but loopback needs a token in ${TOKEN_VARIABLE}`, address)
+    .option("--schedule", "hand out each lineage's current task, and report the rewards")
+    .option("-p, --policy <name>", "whom the episodes count for: model:NAME, or any name", policy)
+    .option("--max-steps <n>", "turns for one episode", wholeNumber(1))
+    .option("--step-timeout <sec>", "time for one command", positiveNumber)
+    .option("--agent-timeout-multiplier <x>", "scales each task's agent time", positiveNumber)
+    .option(
+      "--idle-timeout <sec>",
+      "silence that ends a connection",
+      positiveNumber,
+      idleTimeoutSec,
+    )
+    .option("--max-message <kb>", "the largest message from a client", wholeNumber(1), maxMessageKb)
+    .addHelpText("after", `\nIt runs until Ctrl-C. --jobs is ${episodes} by default.`);
+  withContainerOptions(command).action((paths: string[], options: ServeOptions) =>
+    perform(options, (context) => serve(paths, options, context)),
+  );
+}
+
+async function serve(paths: string[], options: ServeOptions, context: Context): Promise<Outcome> {
+  const { workspace, operation } = context;
+  const harness = options.harness
+    ? await loadHarness(workspace.resolve(options.harness))
+    : undefined;
+  const given = paths.length || !harness?.taskFolder ? paths : [harness.taskFolder];
+  if (!given.length) {
+    throw new EnvwrightError("usage", "No task is named.", 'Give a folder, such as "." for all.');
+  }
+  const counts = { episodes: 0, errors: 0 };
+  const onTrial = ({ task, reward, failure, steps }: Trial): void => {
+    counts.episodes++;
+    if (failure) counts.errors++;
+    const result = failure ? `error. ${describeFailure(failure)}` : `reward ${reward ?? 0}`;
+    const line = `[${counts.episodes}] ${task.name}, ${plural(steps ?? 0, "step")}: ${result}`;
+    process.stderr.write(`${printable(line)}\n`);
+  };
+  const { maxSteps, stepTimeout: stepTimeoutSec, agentTimeoutMultiplier } = options;
+  const runtime = runtimeFor(workspace, { jobs: SERVE_DEFAULTS.episodes, ...options });
+  const request = {
+    tasks: await loadReadableTasks(given, context),
+    harness,
+    limits: { maxSteps, stepTimeoutSec, agentTimeoutMultiplier },
+    isScheduled: options.schedule,
+    policy: options.policy,
+    address: options.host,
+    port: options.port,
+    token: process.env[TOKEN_VARIABLE] || undefined,
+    idleTimeoutSec: options.idleTimeout,
+    maxMessageKb: options.maxMessage,
+    onTrial,
+  };
+  const server = await startServer(inContainers(runtime), request, operation);
+  const { url, taskCount } = server;
+  // A script that started the server needs its address now, not when it ends.
+  if (options.json) process.stdout.write(`${JSON.stringify({ url, tasks: taskCount })}\n`);
+  process.stderr.write(`Serving ${plural(taskCount, "task")} at ${url} until Ctrl-C.\n`);
+  if (!operation.signal.aborted) await once(operation.signal, "abort");
+  const jobs = (await server.stop()).map((folder) => workspace.relative(folder));
+  const where = jobs.length ? ` They are in ${jobs.join(", ")}.` : "";
+  const summary = `Served ${plural(counts.episodes, "episode")}, with ${plural(counts.errors, "error")}.`;
+  process.stderr.write(`${summary}${where}\n`);
+  return { json: undefined, text: "" };
+}

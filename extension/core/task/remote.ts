@@ -1,0 +1,52 @@
+// A task that is played on an OpenEnv server, and has no container of its own.
+import * as z from "zod";
+import { describeIssues, EnvwrightError } from "../workspace/errors";
+import { isTable } from "../workspace/toml";
+import { TASK_FILE, type TaskConfig } from "./config";
+
+const table = z.record(z.string(), z.unknown());
+
+const remoteSchema = z.strictObject({
+  /** A name from the settings. A task gives no address, so a bundle cannot aim at one. */
+  server: z.string(),
+  /** Sent with each reset, beside the seed. */
+  reset: table.default({}),
+  /** Sent for a submit, to a server that grades only when asked. */
+  submit: table.optional(),
+  /** The fields of an observation that the policy sees. By default all. */
+  show: z.array(z.string()).optional(),
+  reward: z.enum(["sum", "last"]).default("sum"),
+  /** Turns the score into a reward of 1 or 0. */
+  pass_at: z.number().optional(),
+});
+
+export type RemoteConfig = z.infer<typeof remoteSchema>;
+
+function declared({ metadata: { envwright } }: TaskConfig): unknown {
+  return isTable(envwright) ? envwright.openenv : undefined;
+}
+
+export function isRemote(config: TaskConfig): boolean {
+  return declared(config) !== undefined;
+}
+
+/** Undefined for a task with a container. Throws if the table is malformed. */
+export function remoteOf(config: TaskConfig): RemoteConfig | undefined {
+  const parsed = remoteSchema.optional().safeParse(declared(config));
+  if (parsed.success) return parsed.data;
+  throw new EnvwrightError(
+    "invalid-setting",
+    `metadata.envwright.openenv: ${describeIssues(parsed.error)}.`,
+    `It is a table with the keys ${Object.keys(remoteSchema.shape).join(", ")}.`,
+    { file: TASK_FILE },
+  );
+}
+
+export function noContainer(): EnvwrightError {
+  return new EnvwrightError(
+    "unsupported",
+    "This task is played on an OpenEnv server, so it has no container to build, check or enter.",
+    "Run it, rig it or serve it instead.",
+    { file: TASK_FILE },
+  );
+}
