@@ -1,5 +1,5 @@
 import path from "node:path";
-import { folderEntry } from "../sandbox/files";
+import { folderEntry, isBelow } from "../sandbox/files";
 import type { Container, Sandbox, SandboxFile } from "../sandbox/sandbox";
 import type { Finding } from "../task/finding";
 import { testScriptOf } from "../task/task";
@@ -12,7 +12,7 @@ import type { PreparedPart, PreparedTask, SeparateVerifier } from "./prepare";
 import { readRewards, REWARD_FILES, VERIFIER_LOGS } from "./rewards";
 import { runScript } from "./scripts";
 import { readTestResults, whyTestsDidNotRun } from "./test-results";
-import { taskUpload } from "./uploads";
+import { prebuiltFixtures, taskUpload } from "./uploads";
 
 export const TESTS_FOLDER = "/tests";
 export const LOG_FOLDERS = ["/logs", "/logs/agent", VERIFIER_LOGS, PUBLISHED_ARTIFACTS].map(
@@ -74,10 +74,11 @@ async function gradeApart(
   { blueprint, config, holdsTests }: SeparateVerifier,
   collection: Collection,
 ): Promise<TestRun> {
-  const { part, operation } = grading;
+  const { prepared, part, operation } = grading;
   const sandbox = await blueprint.start(operation);
   try {
     const { main } = sandbox;
+    if (!holdsTests) await main.upload(await prebuiltFixtures(prepared.task, blueprint.workdir));
     await awaitHealth(main, config.healthcheck, {
       cwd: blueprint.workdir,
       signal: operation.signal,
@@ -86,7 +87,12 @@ async function gradeApart(
     const work = collection.atSource.map(withoutPrivileges);
     await main.upload([...LOG_FOLDERS, ...work], collection.folders);
     await main.upload(holdsTests ? [] : await testFiles(grading), [VERIFIER_LOGS]);
-    await main.run(["chmod", "+x", `${TESTS_FOLDER}/test.sh`], { user: "0" });
+    // As under Harbor, tests that are not root may write beside an artifact.
+    const parents = work
+      .filter((file) => !collection.folders.some((folder) => isBelow(file.path, folder)))
+      .map((file) => path.posix.dirname(file.path));
+    const open = `chmod +x ${TESTS_FOLDER}/test.sh; for folder; do chmod a+rwx "$folder"; done`;
+    await main.run(["sh", "-c", open, "sh", ...new Set(parents)], { user: "0" });
     return await runTests(grading, main, blueprint.workdir);
   } finally {
     await sandbox.remove();

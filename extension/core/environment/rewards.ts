@@ -48,7 +48,7 @@ function readJsonReward(json: string, text: string | undefined): RewardReading {
   if (!isTable(parsed)) return unreadable("reward.json is not an object of numbers.");
   const rewards: Rewards = {};
   for (const [key, value] of Object.entries(parsed)) {
-    const number = toNumber(value);
+    const number = typeof value === "string" ? undefined : toNumber(value);
     if (number === undefined) return unreadable(`"${key}" in reward.json is not a number.`);
     rewards[key] = number;
   }

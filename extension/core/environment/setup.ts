@@ -4,12 +4,13 @@ import { hasFile } from "../task/task";
 import { EnvwrightError } from "../workspace/errors";
 import type { Operation } from "../workspace/operation";
 import { lastLines } from "../workspace/text";
+import { PUBLISHED_ARTIFACTS } from "./artifacts";
 import { LOG_FOLDERS, TESTS_FOLDER } from "./grader";
 import { awaitHealth } from "./health";
-import { hasOwnBuild, type PreparedPart, type PreparedTask } from "./prepare";
+import type { PreparedPart, PreparedTask } from "./prepare";
 import { VERIFIER_LOGS } from "./rewards";
 import { runScript } from "./scripts";
-import { taskUpload } from "./uploads";
+import { prebuiltFixtures, taskUpload } from "./uploads";
 
 export const SOLUTION_FOLDER = "/solution";
 
@@ -23,10 +24,7 @@ export async function setUpSandbox(
   const { environment } = task.config;
   await sandbox.setOnline(networkModeOf(environment) === "public");
   prepared.imageTests ??= await sandbox.main.download(TESTS_FOLDER);
-  // With a prebuilt image and nothing to build, environment/ holds the task's files.
-  const fixtures = hasOwnBuild(task, "environment")
-    ? []
-    : await taskUpload(task, "environment", blueprint.workdir);
+  const fixtures = await prebuiltFixtures(task, blueprint.workdir);
   await sandbox.main.upload([...LOG_FOLDERS, ...fixtures]);
   await awaitHealth(sandbox.main, environment.healthcheck, {
     cwd: blueprint.workdir,
@@ -46,7 +44,7 @@ export async function setUpPart(
   const earlier = prepared.parts[prepared.parts.indexOf(part) - 1];
   if (earlier) {
     await hideTests(sandbox, prepared, earlier);
-    await main.upload([], ["/logs/agent"]);
+    await main.upload([], ["/logs/agent", PUBLISHED_ARTIFACTS]);
   }
   await sandbox.setOnline(part.agentNetwork === "public");
   if (part.workdirFolder)

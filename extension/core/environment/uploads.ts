@@ -3,13 +3,18 @@ import path from "node:path";
 import ignore from "ignore";
 import { fileEntry, folderEntry } from "../sandbox/files";
 import type { SandboxFile } from "../sandbox/sandbox";
+import { mendScripts } from "../task/scripts";
 import type { Task } from "../task/task";
 import { readText } from "../workspace/files";
-import { decodeText, hasUtf8Mark, isBinary, utf16Encoding } from "../workspace/text";
 import { subtree, type TreeEntry } from "../workspace/tree";
+import { hasOwnBuild } from "./prepare";
 
 const IGNORE_FILE = ".harborignore";
-const ENTRY_SCRIPTS = new Set(["test.sh", "solve.sh", "setup.sh"]);
+const ENTRY_SCRIPTS: Record<string, string> = {
+  tests: "test.sh",
+  solution: "solve.sh",
+  workdir: "setup.sh",
+};
 
 /** The files of a task's `folder`, as they go to `destination` in a container. */
 export async function taskUpload(
@@ -17,32 +22,39 @@ export async function taskUpload(
   folder: string,
   destination: string,
 ): Promise<SandboxFile[]> {
+  const role = path.posix.basename(folder);
+  const all = subtree(task.files, folder);
+  const entries = role === "tests" || role === "solution" ? await withoutIgnored(all) : all;
+  // Lint warns of each script that needs this, since Harbor would trip on it.
+  const mended = await mendScripts(entries, { entryScript: ENTRY_SCRIPTS[role] });
   const files: SandboxFile[] = [];
-  for (const entry of await withoutIgnored(subtree(task.files, folder))) {
-    files.push(await uploadOf(entry, path.posix.join(destination, entry.path)));
+  for (const entry of entries) {
+    files.push(
+      await uploadOf(
+        { ...entry, ...mended.get(entry.path) },
+        path.posix.join(destination, entry.path),
+      ),
+    );
   }
   return files;
 }
 
-async function uploadOf(entry: TreeEntry, target: string): Promise<SandboxFile> {
+/** With a prebuilt image and nothing to build, environment/ holds the task's files. */
+export async function prebuiltFixtures(task: Task, workdir: string): Promise<SandboxFile[]> {
+  return hasOwnBuild(task, "environment") ? [] : taskUpload(task, "environment", workdir);
+}
+
+async function uploadOf(
+  entry: TreeEntry & { content?: Buffer },
+  target: string,
+): Promise<SandboxFile> {
   // The host's umask must not lock out a user other than root.
   if (entry.kind === "folder") return folderEntry(target, entry.mode | 0o755);
   if (entry.kind === "link") {
     return { path: target, kind: "link", mode: 0o777, size: 0, linkTarget: entry.linkTarget };
   }
-  const bytes = await readFile(entry.absolute);
-  const runs = ENTRY_SCRIPTS.has(entry.path) || (entry.mode & 0o100) !== 0;
-  const content = entry.path.endsWith(".sh") ? asUnixScript(bytes) : bytes;
-  return fileEntry(target, content, runs ? 0o755 : 0o644);
-}
-
-/** A script saved on Windows runs like a clean one. Lint warns that Harbor would trip on it. */
-function asUnixScript(bytes: Buffer): Buffer {
-  const firstLineEnd = bytes.indexOf("\n");
-  // A carriage return further down may be data, as in a heredoc that writes a CSV file.
-  const isForeign =
-    utf16Encoding(bytes) ?? (hasUtf8Mark(bytes) || bytes[firstLineEnd - 1] === 0x0d);
-  return isForeign && !isBinary(bytes) ? Buffer.from(decodeText(bytes)) : bytes;
+  const content = entry.content ?? (await readFile(entry.absolute));
+  return fileEntry(target, content, entry.mode & 0o100 ? 0o755 : 0o644);
 }
 
 async function withoutIgnored(entries: TreeEntry[]): Promise<TreeEntry[]> {

@@ -25,7 +25,7 @@ export interface DockerStage {
   instructions: DockerInstruction[];
 }
 
-export function parseDockerfile(text: string): DockerStage[] {
+export function parseDockerfile(text: string, args: Record<string, string> = {}): DockerStage[] {
   const dockerfile = DockerfileParser.parse(text);
   const stages: DockerStage[] = [];
   const defaults = new Map(
@@ -38,7 +38,8 @@ export function parseDockerfile(text: string): DockerStage[] {
     if (instruction instanceof From) {
       const image = (described.args[0] ?? "").replace(
         /\$\{?(\w+)\}?/g,
-        (whole, name: string) => defaults.get(name) ?? whole,
+        (whole, name: string) =>
+          (defaults.has(name) ? (args[name] ?? defaults.get(name)) : undefined) ?? whole,
       );
       const isOwn = image === "scratch" || stages.some(({ name }) => name === image.toLowerCase());
       stages.push({
@@ -83,6 +84,23 @@ function listedWords(instruction: Instruction): string[] | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** The images of a registry that a build starts from, copies from or mounts. */
+export function imagesIn(
+  stages: DockerStage[],
+): { reference: string; platform?: string; line: number }[] {
+  const isImage = (name: string): boolean =>
+    !/^(\d+|scratch)$|\$/.test(name) && !stages.some((stage) => stage.name === name.toLowerCase());
+  return stages.flatMap(({ baseImage, platform, line, instructions }) => [
+    ...(baseImage ? [{ reference: baseImage, platform, line }] : []),
+    ...instructions.flatMap(({ flags, line: own }) =>
+      flags
+        .flatMap((flag) => /[-,=]from=([^,]+)/.exec(flag)?.[1] ?? [])
+        .filter(isImage)
+        .map((reference) => ({ reference, line: own })),
+    ),
+  ]);
 }
 
 /** The working folder that the Dockerfile itself sets, if it sets one. */

@@ -54,6 +54,20 @@ export function callsOf([program, ...args]: string[]): ProgramCall[] {
   return inline ? [call, ...programsIn(inline)] : [call];
 }
 
+const FULL_SCREEN =
+  /^(n?vim?|nano|emacs|less|more|man|top|htop|watch|tmux|screen|gdb|telnet|passwd)$/;
+const PROMPTS_WHEN_BARE = /^(python[\d.]*|node|irb|bash|sh|su|sqlite3|psql|mysql|R|coqtop)$/;
+
+/** Whether a command waits for keys, as an editor or an interpreter's prompt does. */
+export function needsTerminal(command: string): boolean {
+  return programsIn(command).some(({ name, args }) => {
+    if (FULL_SCREEN.test(name)) return true;
+    if (name === "tail") return args.some((arg) => /^-\w*f/i.test(arg)) && !/&\s*$/.test(command);
+    const isBare = args.length <= Number(name === "sqlite3") && !/[<|]/.test(command);
+    return isBare && PROMPTS_WHEN_BARE.test(name);
+  });
+}
+
 export function isShellScript(source: string): boolean {
   return !source.startsWith("#!") || /^#!.*\b(ba|da)?sh\b/.test(source);
 }

@@ -19,14 +19,17 @@ export function packFiles(files: SandboxFile[]): Promise<Buffer> {
   return buffer(pack);
 }
 
-/** Streams a build context from disk. `replaced` has other bytes for some of its files. */
-export function packContext(entries: TreeEntry[], replaced: Map<string, Buffer>): Readable {
+/** Streams a build context from disk. `replaced` has other bytes and modes for some of its files. */
+export function packContext(
+  entries: TreeEntry[],
+  replaced: Map<string, { content: Buffer; mode: number }>,
+): Readable {
   const pack = tar.pack();
   async function fill(): Promise<void> {
     for (const entry of entries) {
-      const { path: name, mode, size, linkTarget: linkname } = entry;
+      const { path: name, size, linkTarget: linkname } = entry;
+      const { content, mode = entry.mode } = replaced.get(name) ?? {};
       const header = { name, type: TAR_TYPES[entry.kind], mode, linkname };
-      const content = replaced.get(name);
       if (entry.kind !== "file" || content) pack.entry(header, content ?? "");
       else await pipeline(createReadStream(entry.absolute), pack.entry({ ...header, size }));
     }

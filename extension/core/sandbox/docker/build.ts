@@ -1,7 +1,8 @@
 import path from "node:path";
 import dockerignore from "@balena/dockerignore";
 import * as z from "zod";
-import { type DockerStage, parseDockerfile } from "../../task/dockerfile";
+import { type DockerStage, imagesIn, parseDockerfile } from "../../task/dockerfile";
+import { mendScripts } from "../../task/scripts";
 import { EnvwrightError } from "../../workspace/errors";
 import { readText } from "../../workspace/files";
 import type { Operation } from "../../workspace/operation";
@@ -38,9 +39,9 @@ export async function buildImage(
     throw new EnvwrightError("build-failed", `There is no ${file}.`, remedy);
   }
   const text = await readText(source.absolute);
-  const stages = parseDockerfile(text);
+  const stages = parseDockerfile(text, request.args);
   const entries = await withoutIgnored(request.entries, name);
-  const bases = await requireBases(engine, request, { file, stages }, operation);
+  const bases = await requireBases(engine, { file, stages }, operation);
   const tagOf = async (): Promise<string> =>
     `envwright/task:${await fingerprint(entries, [bases, name, request.args, request.target])}`;
   const tag = await tagOf();
@@ -56,7 +57,11 @@ export async function buildImage(
     });
   }
   const log = new BuildLog((chunk) => operation.report({ type: "log", text: chunk }));
-  const context = packContext(entries, new Map([[name, Buffer.from(text)]]));
+  // A separate verifier's image holds the tests.
+  const entryScript = path.posix.basename(request.folder) === "tests" ? "test.sh" : undefined;
+  const mended = await mendScripts(entries, { stages, entryScript });
+  mended.set(name, { content: Buffer.from(text), mode: source.mode });
+  const context = packContext(entries, mended);
   const stream = await engine.docker.buildImage(context, {
     version: "2",
     dockerfile: name,
@@ -90,15 +95,11 @@ export async function buildImage(
 
 async function requireBases(
   engine: Engine,
-  request: BuildRequest,
   { file, stages }: { file: string; stages: DockerStage[] },
   operation: Operation,
 ): Promise<string[]> {
-  // Build arguments may name other bases than the Dockerfile's defaults do.
-  if (Object.keys(request.args ?? {}).length) return [];
   const digests: string[] = [];
-  for (const { baseImage: reference, platform, line } of stages) {
-    if (!reference) continue;
+  for (const { reference, platform, line } of imagesIn(stages)) {
     digests.push(
       await requireImage(engine, { reference, platform, place: { file, line } }, operation),
     );

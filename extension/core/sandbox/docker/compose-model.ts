@@ -26,6 +26,13 @@ const serviceSchema = z.looseObject({
     })
     .optional(),
   container_name: z.string().optional(),
+  deploy: z
+    .looseObject({
+      resources: z
+        .looseObject({ limits: table.optional(), reservations: table.optional() })
+        .optional(),
+    })
+    .optional(),
   environment: z.record(z.string(), z.string().nullable()).optional(),
   labels: z.record(z.string(), z.string()).optional(),
   network_mode: z.string().optional(),
@@ -56,6 +63,11 @@ const modelSchema = z.object({
 
 export type ComposeService = z.infer<typeof serviceSchema>;
 export type ComposeModel = z.infer<typeof modelSchema>;
+
+export function wantsGpu({ gpus, runtime, deploy }: ComposeService): boolean {
+  const devices = JSON.stringify(deploy?.resources?.reservations?.devices ?? []);
+  return !!gpus || runtime === "nvidia" || /"(gpu|nvidia)/.test(devices);
+}
 
 /** The task's Compose file over Harbor's base, as Compose itself understands it. */
 export async function readComposeModel(spec: SandboxSpec): Promise<ComposeModel> {

@@ -1,5 +1,5 @@
 import { MAIN_SERVICE, type SandboxSpec } from "../sandbox";
-import type { ComposeModel, ComposeService } from "./compose-model";
+import { type ComposeModel, type ComposeService, wantsGpu } from "./compose-model";
 import type { Engine } from "./engine";
 import { sandboxLabels } from "./owner";
 import { MAX_PROCESSES } from "./single";
@@ -18,7 +18,7 @@ export function projectFor(
     resource?.external ? resource : { ...resource, name: undefined, labels };
   return {
     services: mapValues(model.services, (service, key) => ({
-      ...(service.deploy ? {} : { pids_limit: MAX_PROCESSES }),
+      ...(service.deploy?.resources?.limits ? {} : { pids_limit: MAX_PROCESSES }),
       ...service,
       ...(key === MAIN_SERVICE && mainSettings(service, spec, engine)),
       image: images.get(key),
@@ -47,14 +47,24 @@ function mainSettings(
   engine: Engine,
 ): object {
   const escaped = mapValues(env, (value) => value.replaceAll("$", () => "$$"));
-  // Compose refuses a limit that is set both here and under `deploy`.
-  const limits = !service.deploy && {
-    cpus: service.cpus ?? (config.cpus ? Math.min(config.cpus, engine.cores) : undefined),
-    mem_limit: service.mem_limit ?? (config.memory_mb ? `${config.memory_mb}m` : undefined),
+  // The Compose file's own settings win. Compose refuses a limit that differs in its two places.
+  const { limits, reservations } = service.deploy?.resources ?? {};
+  const cpus =
+    service.cpus ?? limits?.cpus ?? (config.cpus ? Math.min(config.cpus, engine.cores) : undefined);
+  const memory =
+    service.mem_limit ?? limits?.memory ?? (config.memory_mb ? `${config.memory_mb}m` : undefined);
+  const gpus = config.gpus &&
+    !wantsGpu(service) && {
+      devices: [{ driver: "nvidia", count: config.gpus, capabilities: ["gpu"] }],
+    };
+  const resources = {
+    limits: limits && { ...limits, cpus, memory },
+    reservations: gpus ? { ...reservations, ...gpus } : reservations,
   };
   return {
-    ...limits,
-    ...(config.gpus && { runtime: "nvidia" }),
+    cpus,
+    mem_limit: memory,
+    deploy: { ...service.deploy, resources },
     environment: { ...service.environment, ...escaped },
   };
 }

@@ -27,10 +27,12 @@ export async function loginFor(reference: string): Promise<RegistryLogin | undef
   const fromHelper = helper && (await askHelper(helper, serveraddress));
   if (fromHelper) return fromHelper;
 
-  const stored = auths[serveraddress] ?? auths[`https://${serveraddress}`];
-  if (!stored?.auth) return undefined;
-  const [username, ...password] = Buffer.from(stored.auth, "base64").toString().split(":");
-  const { identitytoken } = stored;
+  // Older clients, and tools that write this file, key a login by a URL.
+  const hostOf = (address: string): string => address.replace(/^https?:\/\/|\/.*/g, "");
+  const key = Object.keys(auths).find((address) => hostOf(address) === hostOf(serveraddress));
+  const { auth = "", identitytoken } = auths[serveraddress] ?? auths[key ?? ""] ?? {};
+  if (!auth && !identitytoken) return undefined;
+  const [username, ...password] = Buffer.from(auth, "base64").toString().split(":");
   return { serveraddress, username, password: password.join(":"), identitytoken };
 }
 

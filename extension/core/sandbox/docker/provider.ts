@@ -21,6 +21,7 @@ import { explain } from "./connection";
 import { type Engine, openEngine } from "./engine";
 import { localImageId, requireImage } from "./pull";
 import { clean } from "./removal";
+import { declareShortfalls } from "./shortfalls";
 import { type ImageFacts, singleBlueprint } from "./single";
 
 export class DockerProvider implements SandboxProvider {
@@ -47,19 +48,14 @@ export class DockerProvider implements SandboxProvider {
   }
 
   build(spec: SandboxSpec, operation: Operation): Promise<Blueprint> {
-    const { build_timeout_sec: limit, gpus } = spec.config;
+    const limit = spec.config.build_timeout_sec;
     const timeout = AbortSignal.timeout(timerMs(limit));
     const timed = { ...operation, signal: AbortSignal.any([operation.signal, timeout]) };
     return this.withEngine(async (engine) => {
-      if (gpus && !engine.hasGpu) {
-        throw unsupported(
-          "a GPU, and this engine has none",
-          "Use an engine with the NVIDIA runtime.",
-        );
-      }
       try {
         const hasCompose = spec.context.entries.some((entry) => entry.path === COMPOSE_FILE);
         if (hasCompose) return await this.buildProject(engine, spec, timed);
+        declareShortfalls(engine, spec, [], operation);
         const image = await this.mainImage(engine, spec, timed);
         return singleBlueprint(engine, spec, await factsOf(engine, spec, image));
       } catch (error) {
@@ -96,6 +92,7 @@ export class DockerProvider implements SandboxProvider {
       );
     }
     const model = await readComposeModel(spec);
+    declareShortfalls(engine, spec, Object.values(model.services), operation);
     const access = spec.consent.hostAccess ? [] : hostAccessOf(model, spec.context.absolute);
     if (access.length) {
       throw consentNeeded(`The task asks for ${access.join(", ")}.`, "--allow-host-access", file);

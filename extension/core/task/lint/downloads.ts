@@ -1,21 +1,28 @@
+import path from "node:path";
 import type { Statement } from "unbash";
 import type { ProgramCall } from "../shell";
 import { type Build, buildsOf } from "./builds";
 import { installs } from "./programs";
 import { found, type LintFinding, type QuickFix } from "./rules";
-import { nodesIn, type ShellScript, testsOf } from "./script";
+import { asShell, nodesIn, type ShellScript, testsOf } from "./script";
 import type { Subject } from "./source";
 
 export async function checkDownloads(subject: Subject): Promise<LintFinding[]> {
   const agentImage = (await buildsOf(subject)).find(({ forAgent }) => forAgent);
   const findings: LintFinding[] = [];
   for (const part of subject.parts) {
-    const script = (await testsOf(subject, part))?.script;
+    const tests = await testsOf(subject, part);
+    const started = tests?.helpers.filter(({ file }) =>
+      tests.entry.text.includes(path.posix.basename(file)),
+    );
+    const script = [tests?.script, ...(started ?? []).map(asShell)].find((one) =>
+      one?.commands.some((command) => downloads(one.call(command))),
+    );
     const first = script?.commands.find((command) => downloads(script.call(command)));
     if (!script || !first) continue;
     findings.push(
       found("download-while-grading", {
-        message: "test.sh downloads on every run, so a network fault looks like a wrong answer.",
+        message: `${path.posix.basename(script.file)} downloads on every run, so a network fault looks like a wrong answer.`,
         fix: "Install what the tests need in the Dockerfile.",
         quickFix:
           agentImage && !part.verifier.separate ? moveToImage(script, agentImage) : undefined,

@@ -1,8 +1,10 @@
 import { isUtf8 } from "node:buffer";
-import path from "node:path";
 import { hasUtf8Mark, lineAt, utf16Encoding } from "../../workspace/text";
 import { TASK_FILE } from "../config";
+import { hasCrlfLines } from "../scripts";
+import { buildsOf } from "./builds";
 import { found, type LintFinding } from "./rules";
+import { scriptsOf } from "./run-scripts";
 import type { Subject, TaskSource } from "./source";
 
 type Trait = "UTF-16" | "an encoding other than UTF-8" | "a byte-order mark" | "CRLF line ends";
@@ -10,6 +12,7 @@ type Trait = "UTF-16" | "an encoding other than UTF-8" | "a byte-order mark" | "
 /** What each trait does to a kind of file under Harbor. Traits that do no harm are left out. */
 type Effects = Partial<Record<Trait, string>>;
 
+const ENTRY_SCRIPT = /(tests\/test|solution\/solve|workdir\/setup)\.sh$/;
 const UNREADABLE = "Harbor cannot read it";
 const PROSE: Effects = { "UTF-16": UNREADABLE, "an encoding other than UTF-8": UNREADABLE };
 const CONFIG: Effects = { ...PROSE, "a byte-order mark": UNREADABLE };
@@ -20,21 +23,21 @@ const SCRIPT: Effects = {
   "CRLF line ends": "under Harbor the shell takes each carriage return for part of a word",
 };
 
-export async function checkEncodings({ source, parts }: Subject): Promise<LintFinding[]> {
-  const folders = parts.flatMap((part) => [...part.testFolders, part.solutionFolder ?? []].flat());
-  const programs = source
-    .below(...folders)
-    .filter((entry) => folders.includes(path.posix.dirname(entry.path)));
-  const ending = (extension: string): string[] =>
-    programs.map((entry) => entry.path).filter((file) => file.endsWith(extension));
-  const setups = parts.flatMap((part) =>
-    part.workdirFolder ? [`${part.workdirFolder}/setup.sh`] : [],
+export async function checkEncodings(subject: Subject): Promise<LintFinding[]> {
+  const { source, parts } = subject;
+  const scripts = await scriptsOf(subject);
+  const filesOf = (chosen: { file: string }[]): string[] => chosen.map(({ file }) => file);
+  // Other interpreters take a mark and CRLF, and a caller may mend a script before it runs it.
+  const strict = scripts.filter(
+    ({ file, calledBy, callers }) =>
+      ENTRY_SCRIPT.test(file) ||
+      ((file.endsWith("sh") || calledBy) && !/dos2unix|(sed|tr) .*\\r/.test(callers)),
   );
   const kinds: [string[], Effects][] = [
     [[TASK_FILE], CONFIG],
     [parts.map((part) => part.instructionFile), PROSE],
-    [["environment/Dockerfile", ...ending("/Dockerfile"), ...ending(".py")], PROGRAM],
-    [[...ending(".sh"), ...setups], SCRIPT],
+    [filesOf([...(await buildsOf(subject)), ...scripts]), PROGRAM],
+    [filesOf(strict), SCRIPT],
   ];
   const checks = kinds.flatMap(([files, effects]) =>
     files.map((file) => check(source, file, effects)),
@@ -51,7 +54,7 @@ async function check(source: TaskSource, file: string, effects: Effects): Promis
     ["UTF-16", !!utf16Encoding(bytes)],
     ["an encoding other than UTF-8", !isUtf8(bytes)],
     ["a byte-order mark", hasUtf8Mark(bytes)],
-    ["CRLF line ends", raw.includes("\r\n")],
+    ["CRLF line ends", hasCrlfLines(raw)],
   ];
   const trait = traits.find(([name, applies]) => applies && effects[name])?.[0];
   if (!trait) return [];

@@ -18,6 +18,7 @@ import { checkOracle } from "./oracle";
 import { checkRequiredFiles } from "./required-files";
 import { checkReward } from "./reward";
 import type { LintFinding } from "./rules";
+import { checkRunBits } from "./run-bits";
 import { type Subject, TaskSource } from "./source";
 import { checkCanaries, checkRandomness, checkShebangs } from "./style";
 
@@ -33,6 +34,7 @@ const CHECKS: ((subject: Subject) => Promise<LintFinding[]>)[] = [
   checkRequiredFiles,
   checkKeys,
   checkEncodings,
+  checkRunBits,
   checkCopySources,
   checkAnswersInImage,
   checkImageStyle,

@@ -45,6 +45,10 @@ export const RULES = {
     severity: "warn",
     summary: "CRLF, a byte-order mark or an encoding that Harbor trips over.",
   },
+  "missing-run-bit": {
+    severity: "warn",
+    summary: "A script that is run by its name has no run bit.",
+  },
   "mistyped-key": {
     severity: "warn",
     summary: "A key in task.toml is ignored, and is close to a real one.",

@@ -1,0 +1,29 @@
+// What a task asks for and a Docker engine does not give.
+import type { Operation } from "../../workspace/operation";
+import type { SandboxSpec } from "../sandbox";
+import { unsupported } from "../unsupported";
+import { type ComposeService, wantsGpu } from "./compose-model";
+import type { Engine } from "./engine";
+
+/** Refuses what the task cannot do without, and notes what it merely gets in another way. */
+export function declareShortfalls(
+  engine: Engine,
+  { config }: SandboxSpec,
+  services: ComposeService[],
+  operation: Operation,
+): void {
+  if (!engine.hasGpu && (config.gpus || services.some(wantsGpu)))
+    throw unsupported("a GPU, and this engine has none", "Use an engine with the NVIDIA runtime.");
+  const notes = [
+    config.storage_mb &&
+      "storage_mb is not enforced, as under Harbor on Docker: containers share the engine's disk.",
+    (config.cpus ?? 0) > engine.cores &&
+      `Tasks that ask for more CPUs than this engine's ${engine.cores} get ${engine.cores}.`,
+    config.gpus &&
+      config.gpu_types?.length &&
+      "gpu_types is not enforced: Docker cannot choose a GPU by its model.",
+    services.some(({ ports }) => ports) &&
+      "Compose ports are not published on the host, so that episodes can run side by side. Services still reach each other on them.",
+  ];
+  for (const message of notes) if (message) operation.report({ type: "note", message });
+}

@@ -1,0 +1,32 @@
+import { type RunScript, scriptsFrom, scriptsOfImage } from "../scripts";
+import { buildsOf } from "./builds";
+import { solveScriptOf, type Subject, testScriptIn } from "./source";
+
+/** Every script that the task runs, with the text of the files that lead up to it. */
+export async function scriptsOf(subject: Subject): Promise<(RunScript & { callers: string })[]> {
+  const { source, parts } = subject;
+  const below = (...folders: string[]): string[] =>
+    source.below(...folders).map((entry) => entry.path);
+  const starts = parts.flatMap((part) => [
+    { entry: testScriptIn(source, part), folders: part.testFolders },
+    { entry: solveScriptOf(part), folders: [part.solutionFolder ?? []].flat() },
+    {
+      entry: part.workdirFolder && `${part.workdirFolder}/setup.sh`,
+      folders: [part.workdirFolder ?? []].flat(),
+    },
+  ]);
+  const all = [];
+  for (const { entry, folders } of starts) {
+    if (!entry) continue;
+    const scripts = await scriptsFrom(entry, below(...folders), (file) => source.text(file));
+    const texts = await source.texts(
+      scripts.map(({ file }) => file).filter((file) => file.endsWith("sh")),
+    );
+    all.push(
+      ...scripts.map((one) => ({ ...one, callers: texts.map(({ text }) => text).join("\n") })),
+    );
+  }
+  for (const { stages, context, text } of await buildsOf(subject))
+    all.push(...scriptsOfImage(stages, below(context)).map((one) => ({ ...one, callers: text })));
+  return all;
+}
