@@ -2,7 +2,7 @@ import { parse } from "unbash";
 import * as z from "zod";
 import { toFailure } from "../../workspace/errors";
 import { shorten } from "../../workspace/text";
-import { programsIn } from "../shell";
+import { needsTerminal } from "../shell";
 import { oracleScript } from "../write";
 import { type Converted, readYaml } from "./task-yaml";
 
@@ -17,8 +17,6 @@ const sendsSchema = z
   .min(1);
 
 const KEY_NAME = /^([CM]-\S+|Enter|Escape|Tab|Space|BSpace|Up|Down|Left|Right|Home|End|F\d+)$/;
-const FULL_SCREEN = /^(n?vim?|nano|emacs|less|more|top|htop|tmux|screen|gdb|telnet|passwd)$/;
-const PROMPTS_WHEN_BARE = /^(python[\d.]*|node|irb|bash|sh|su|sqlite3|psql|mysql|R|coqtop)$/;
 
 /** Turns keystrokes for tmux into a script, where each is a whole command. */
 export function convertSolutionYaml(text: string): Converted {
@@ -34,7 +32,8 @@ export function convertSolutionYaml(text: string): Converted {
   }
   if (!sends) return without("is not a list of commands.");
   const typed = sends.find(
-    ({ command, append_enter }) => !append_enter || needsTerminal(command.trim()),
+    ({ command, append_enter }) =>
+      !append_enter || KEY_NAME.test(command.trim()) || needsTerminal(command),
   );
   if (typed) return without(`needs a terminal for "${shorten(typed.command.trim(), 40)}".`);
 
@@ -46,13 +45,4 @@ export function convertSolutionYaml(text: string): Converted {
   );
   if (parse(script).errors?.length) return without("is not plain shell.");
   return { files: { "solution/solve.sh": script }, notes: [] };
-}
-
-function needsTerminal(command: string): boolean {
-  const opensPrompt = ({ name, args }: { name: string; args: string[] }): boolean =>
-    FULL_SCREEN.test(name) ||
-    (PROMPTS_WHEN_BARE.test(name) &&
-      !/[<|]/.test(command) &&
-      args.length <= Number(name === "sqlite3"));
-  return KEY_NAME.test(command) || programsIn(command).some(opensPrompt);
 }

@@ -50,10 +50,7 @@ export function convertTaskYaml(text: string, environment: TomlTable): Converted
     ...(Object.keys(environment).length ? { environment } : {}),
   });
   // The canary says where the task comes from, so it stays. Runners hide it from the agent.
-  const canary = (text.match(/^#.*canary.*\n/gim) ?? [])
-    .slice(0, 1)
-    .map((line) => `${line}\n`)
-    .join("");
+  const canary = (text.match(/^#.*canary.*\n/gim) ?? []).join("").replace(/\n$/, "\n\n");
   const carried = [...Object.keys(taskYamlSchema.shape), ...metadata, "disable_asciinema"];
   const dropped = Object.keys(task).filter((key) => !carried.includes(key) && task[key] !== null);
   return {

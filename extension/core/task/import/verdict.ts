@@ -9,9 +9,17 @@ cat "$output"
 awk '
   { gsub(/\033\[[0-9;]*m/, "") }
   tolower($0) ~ /= *short test summary info *=/ { summary = 1; next }
-  summary && NF > 1 && $1 ~ /^(PASSED|SKIPPED|XFAIL):?$/ { passed++ }
-  summary && NF > 1 && $1 ~ /^(FAILED|ERROR|XPASS):?$/ { failed++ }
-  END { print (passed > 0 && failed == 0) }
+  summary && NF > 1 && $1 ~ /^(PASSED|SKIPPED|XFAIL|FAILED|ERROR|XPASS):?$/ {
+    # The last result of a test counts.
+    name = $0
+    sub(/^ *[A-Z]+:? +([^:]*::)?/, "", name)
+    if ($1 ~ /^FAILED/) sub(/ - .*/, "", name)
+    passes[name] = ($1 ~ /^(PASSED|SKIPPED|XFAIL)/)
+  }
+  END {
+    for (name in passes) passes[name] ? passed++ : failed++
+    print (passed > 0 && failed == 0)
+  }
 ' "$output" > /logs/verifier/reward.txt
 
 grep -qi 'short test summary info' "$output" || echo "The tests did not run: pytest printed no summary."

@@ -1,0 +1,48 @@
+import path from "node:path";
+import { expect, test } from "vitest";
+import { SOLVE_SCRIPT } from "../../../extension/core/task/oracle";
+import { draftOracle } from "../../../extension/core/task/oracle-draft";
+import { loadTask } from "../../../extension/core/task/task";
+import { runCli } from "../../support/cli";
+import { startEpisode } from "../../support/episode";
+import { tb1Files } from "../../support/terminal-bench";
+import { BASE_IMAGE, taskFiles, tempFolder } from "../../support/workspace";
+
+test("an imported task keeps Terminal-Bench 1's verdict, whatever its script's exit status", async () => {
+  const Dockerfile = `FROM ${BASE_IMAGE}
+RUN python3 -m pytest --version || python3 -m pip install pytest
+WORKDIR /app
+COPY half.txt .
+`;
+  const root = tempFolder({
+    ...tb1Files("old/strict", { Dockerfile }),
+    ...tb1Files("old/typed", {
+      Dockerfile,
+      "run-tests.sh": "python3 -m pytest $TEST_DIR -rA\nexit 0\n",
+      "solution.sh": undefined,
+      "solution.yaml":
+        "- command: cd /tmp\n- command: 'false'\n- command: echo 42 > ../app/answer.txt\n  block: true\n",
+    }),
+  });
+  expect((await runCli(root, ["import", "old"])).status).toBe(0);
+  const rates = async (policy: string) =>
+    (await runCli(root, ["run", "tasks", "--policy", policy, "--json"]))
+      .json()
+      .tasks.map((task: { passRate: number }) => task.passRate);
+  expect(await Promise.all([rates("oracle"), rates("nop")])).toEqual([
+    [1, 1],
+    [0, 0],
+  ]);
+});
+
+test("commands added to a strict oracle run as they did in the terminal", async () => {
+  const files = {
+    "solution/solve.sh": "#!/bin/bash\nset -euo pipefail\necho 21 > half\ncd /\nexit 0\n",
+  };
+  const task = await loadTask(path.join(tempFolder(taskFiles("task", files)), "task"));
+  const typed = ["cat missing", "vim half", "echo $((2 * $(cat half)))$UNSET > answer.txt"];
+  const { file, after } = await draftOracle(task, task.parts[0]!, typed, { continuesIn: "/app" });
+  const { environment, run } = await startEpisode({ [file]: after }, { withSolution: true });
+  await run(SOLVE_SCRIPT);
+  expect((await environment.evaluate()).reward).toBe(1);
+});
