@@ -7,6 +7,7 @@ import { addHarnessCommands } from "./harness/commands";
 import { EXIT, reportFailure } from "./perform";
 import { addRolloutCommands } from "./rollouts/commands";
 import { addTrainingCommands } from "./training/commands";
+import { addVerificationCommands } from "./verify/commands";
 
 const program = new Command("envwright")
   .description("Build, verify and improve training environments for terminal agents.")
@@ -14,6 +15,7 @@ const program = new Command("envwright")
   .configureOutput({ outputError: () => undefined })
   .exitOverride();
 
+addVerificationCommands(program);
 addAuthoringCommands(program);
 addRolloutCommands(program);
 addHarnessCommands(program);

@@ -1,4 +1,6 @@
 // Which sources become which files in dist/.
+import { createHash } from "node:crypto";
+import fs from "node:fs";
 import path from "node:path";
 import { listFiles } from "../lib/files.mjs";
 import { DIST, ROOT } from "../lib/paths.mjs";
@@ -37,6 +39,17 @@ function entryPoints(pattern, outputName) {
     .map((file) => ({ in: file, out: outputName(file) }));
 }
 
+/** Changes with any source that can change a verdict, and so retires the cached ones. */
+function checkerVersion() {
+  const hash = createHash("sha256");
+  for (const folder of ["task", "sandbox", "environment", "verify"]) {
+    for (const file of listFiles(path.join(ROOT, "extension/core", folder)).sort()) {
+      hash.update(fs.readFileSync(file));
+    }
+  }
+  return hash.digest("hex").slice(0, 16);
+}
+
 /** @param {{ minify: boolean }} options @returns {BuildOptions[]} */
 export function bundles({ minify }) {
   const cli = entryPoints(/^extension\/cli\/main\.ts$/, () => "cli");
@@ -45,6 +58,7 @@ export function bundles({ minify }) {
     path.basename(file, ".ts"),
   );
   const pages = entryPoints(/^webview\/[^/]+\/main\.tsx$/, (file) => path.posix.dirname(file));
+  const define = { "process.env.ENVWRIGHT_CHECKER_VERSION": JSON.stringify(checkerVersion()) };
   return [
     { ...FOR_NODE, entryPoints: cli, banner: { js: "#!/usr/bin/env node" } },
     { ...FOR_NODE, entryPoints: [...extension, ...workers] },
@@ -54,6 +68,7 @@ export function bundles({ minify }) {
     absWorkingDir: ROOT,
     outdir: DIST,
     bundle: true,
+    define,
     minify,
     sourcemap: !minify,
     metafile: true,

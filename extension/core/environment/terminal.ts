@@ -37,6 +37,8 @@ export interface TerminalOptions {
   withSolution?: boolean;
   /** Lists the changed files in the grade, and flags planted plugins. */
   trackChanges?: boolean;
+  /** Cuts the tests' time short, for work that is wrong on purpose and may hang them. */
+  maxTestSec?: number;
   /** Starts from this instead of the task's own image. */
   snapshot?: Blueprint;
 }
@@ -249,9 +251,11 @@ export class TerminalEnvironment implements Environment {
     const changes = this.options.trackChanges ? await agentChanges(sandbox.main) : undefined;
     const plugins = await plantedPlugins(sandbox.main, changes ?? []);
     const isLast = !this.state().hasNextLeg;
+    const { verifier } = this.part;
+    const timeoutSec = Math.min(verifier.timeoutSec, this.options.maxTestSec ?? Infinity);
     const graded = await gradePart({
       prepared,
-      part: this.part,
+      part: { ...this.part, verifier: { ...verifier, timeoutSec } },
       sandbox,
       isLast,
       operation: this.operation,

@@ -47,3 +47,20 @@ export async function killProcesses(
     await sendSignal(container, "KILL", doomed);
   }
 }
+
+const LIST_COMMANDS = `for folder in /proc/[0-9]*; do
+  [ "$folder" = /proc/$$ ] && continue
+  line=; while IFS= read -r -d '' word; do line+="\${word//$'\\n'/ } "; done < "$folder/cmdline"
+  echo "\${folder#/proc/} $line"
+done 2>&-`;
+
+/** The command line of each live process. */
+export async function listCommands(
+  container: Container,
+): Promise<{ pid: number; command: string }[]> {
+  const { output } = await container.run(["bash", "-c", LIST_COMMANDS], { user: "0" });
+  return [...output.toString().matchAll(/^(\d+) (.*\S) *$/gm)].map(([, pid, command = ""]) => ({
+    pid: Number(pid),
+    command,
+  }));
+}

@@ -1,0 +1,74 @@
+import colors from "picocolors";
+import { CHECK_NAMES } from "../../core/verify/check";
+import { summariseVerdicts } from "../../core/verify/reports/summary";
+import {
+  type CheckStatus,
+  isOpen,
+  type Verdict,
+  type Verification,
+} from "../../core/verify/verdict";
+import { describeFailure } from "../../core/workspace/errors";
+import { plural, printable } from "../../core/workspace/text";
+import { formatFinding, indent, table } from "../format";
+
+const VERDICT_COLORS: Record<Verdict, (text: string) => string> = {
+  gold: colors.green,
+  partial: colors.cyan,
+  flagged: colors.yellow,
+  error: colors.magenta,
+  failed: colors.red,
+};
+
+const MARKS: Record<CheckStatus, string> = {
+  pass: colors.green("ok"),
+  warn: colors.yellow("warn"),
+  fail: colors.red("FAIL"),
+  error: colors.magenta("error"),
+  skipped: colors.dim("-"),
+};
+
+export function formatVerdict(verdict: Verdict): string {
+  return VERDICT_COLORS[verdict](verdict);
+}
+
+export function verdictTable(verifications: Verification[]): string {
+  const rows = verifications.map(({ path, verdict, checks, isStale }) => [
+    printable(path),
+    formatVerdict(verdict) + (isStale ? " (stale)" : ""),
+    ...checks.map(({ status }) => MARKS[status]),
+  ]);
+  return table(["Task", "Verdict", ...CHECK_NAMES], rows);
+}
+
+/** The findings of one task. `all` adds what each check did, notes and waived findings. */
+export function describeVerification(
+  { path, verdict, checks }: Verification,
+  all: boolean,
+): string[] {
+  const lines = checks.flatMap(({ name, status, message, findings, failure }) => [
+    ...(all && status !== "error" && !findings.some(isOpen)
+      ? [`${colors.dim(name)}: ${printable(message)}`]
+      : []),
+    ...findings
+      .filter((finding) => all || isOpen(finding))
+      .map(({ waiver, ...finding }) => {
+        const waived = waiver ? ` Waived: ${waiver.reason}` : "";
+        const rule = finding.severity === "warn" ? `${finding.rule} ${finding.id}` : finding.rule;
+        return formatFinding({ ...finding, rule, message: finding.message + waived }, path);
+      }),
+    ...(failure ? [`${MARKS.error} ${printable(describeFailure(failure))}`] : []),
+    ...(failure?.detail ? [colors.dim(indent(printable(failure.detail), 6))] : []),
+  ]);
+  if (!lines.length) return [];
+  return [
+    `${colors.bold(printable(path))}  ${formatVerdict(verdict)}\n${indent([...new Set(lines)].join("\n"), 2)}`,
+  ];
+}
+
+export function verifySummary(verifications: Verification[]): string {
+  const cached = verifications.filter(({ isCached }) => isCached).length;
+  const note = cached
+    ? ` ${plural(cached, "result")} came from the cache; --no-cache runs all again.`
+    : "";
+  return summariseVerdicts(verifications) + note;
+}

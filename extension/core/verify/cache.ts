@@ -1,0 +1,84 @@
+// When an earlier result still holds, and what is kept of it when checks run again.
+import path from "node:path";
+import type { Runtime } from "../environment/runtime";
+import { parseDockerfile } from "../task/dockerfile";
+import { readTaskText, type Task } from "../task/task";
+import type { Settings } from "../workspace/settings";
+import { hashText } from "../workspace/tree";
+import type { CheckName, CheckReport } from "./check";
+import type { VerificationRecord } from "./store";
+import type { Reports } from "./verdict";
+
+/** The build fills this in with a hash of the checker's source. */
+const CHECKER_VERSION = process.env.ENVWRIGHT_CHECKER_VERSION ?? "unbuilt";
+
+/** Faults that a slow machine or a bad connection can cause, so that a second try may differ. */
+const PASSING_FAULT = /timeout|^(build-failed|unhealthy|start-failed|setup-failed)$/;
+
+const imageIds = new WeakMap<Runtime, Map<string, Promise<string | undefined>>>();
+
+export function checkerKey(settings: Settings["verify"], { provider }: Runtime): string {
+  return hashText(JSON.stringify([CHECKER_VERSION, settings, provider.constructor.name]));
+}
+
+/** The digests of the images that a built task rests on. */
+export async function baseImagesOf(runtime: Runtime, task: Task): Promise<Record<string, string>> {
+  const digests: Record<string, string> = {};
+  for (const reference of new Set(await imageReferences(task))) {
+    const digest = await runtime.provider.imageId(reference).catch(() => undefined);
+    if (digest) digests[reference] = digest;
+  }
+  return digests;
+}
+
+async function imageReferences(task: Task): Promise<string[]> {
+  const references = [task.config.environment, ...task.parts.map((part) => part.verifier.separate)]
+    .map((environment) => environment?.docker_image)
+    .filter((reference) => reference !== undefined);
+  for (const { path: file } of task.files.filter(({ kind }) => kind === "file")) {
+    const name = path.posix.basename(file);
+    if (!/Dockerfile|^docker-compose\.yaml$/.test(name)) continue;
+    const text = await readTaskText(task, file).catch(() => "");
+    references.push(
+      ...(name.endsWith(".yaml")
+        ? [...text.matchAll(/\bimage:\s*["']?([\w./:@-]+)/g)].flatMap((match) => match[1] ?? [])
+        : parseDockerfile(text).flatMap(({ baseImage }) => baseImage ?? [])),
+    );
+  }
+  return references;
+}
+
+/** False also where the engine cannot tell. */
+export async function hasSameBaseImages(
+  runtime: Runtime,
+  { baseImages }: VerificationRecord,
+): Promise<boolean> {
+  const known = imageIds.get(runtime) ?? new Map<string, Promise<string | undefined>>();
+  imageIds.set(runtime, known);
+  for (const [reference, digest] of Object.entries(baseImages)) {
+    const current = known.get(reference) ?? runtime.provider.imageId(reference).catch(() => "");
+    known.set(reference, current);
+    if ((await current) !== digest) return false;
+  }
+  return true;
+}
+
+/** The stored reports of these checks, if all of them can stand for a new run. */
+export function reusableReports(stored: Reports, checks: CheckName[]): Reports | undefined {
+  const holds = (report?: CheckReport): boolean =>
+    report !== undefined &&
+    !report.failure &&
+    !report.findings.some(({ rule }) => PASSING_FAULT.test(rule)) &&
+    (!report.blockedBy || checks.includes(report.blockedBy));
+  if (!checks.every((name) => holds(stored[name]))) return undefined;
+  return Object.fromEntries(checks.map((name) => [name, stored[name]]));
+}
+
+/** A dead engine says nothing about the task, so it must not wipe out what was shown before. */
+export function showsNothingNew(reports: Reports, earlier: VerificationRecord): boolean {
+  const hasError = (some: Reports): boolean => Object.values(some).some(({ failure }) => failure);
+  const hasFault = Object.entries(reports).some(
+    ([name, { findings }]) => name !== "static" && findings.some((one) => one.severity !== "info"),
+  );
+  return hasError(reports) && !hasFault && !hasError(earlier.reports) && !!earlier.reports.build;
+}

@@ -1,0 +1,28 @@
+import { findingFrom } from "../../task/finding";
+import { toFailure } from "../../workspace/errors";
+import type { Operation } from "../../workspace/operation";
+import { type CheckReport, couldNotJudge, report } from "../check";
+import type { Lab } from "../lab";
+import { isTaskFault } from "../outcome";
+
+const KEPT_LOG_CHARACTERS = 64_000;
+
+export async function checkBuild(lab: Lab): Promise<CheckReport> {
+  let text = "";
+  const watched: Operation = {
+    signal: lab.operation.signal,
+    report: (event) => {
+      if (event.type === "log") text = (text + event.text).slice(-KEPT_LOG_CHARACTERS);
+      lab.operation.report(event);
+    },
+  };
+  try {
+    await lab.build(watched);
+    await lab.within({ part: 0, solved: false }, (environment) => environment.reset());
+    return report("The image builds and starts.", { logs: [{ name: "Build", text }] });
+  } catch (error) {
+    const [failure, logs] = [toFailure(error), [{ name: "Build", text }]];
+    if (!isTaskFault(failure)) return couldNotJudge(failure, { logs });
+    return report("", { findings: [findingFrom(failure, "fail")], logs });
+  }
+}

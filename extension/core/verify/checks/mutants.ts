@@ -1,0 +1,126 @@
+import { groupBy } from "../../runs/group";
+import type { TaskPart } from "../../task/parts";
+import { testScriptOf } from "../../task/task";
+import { settleAll } from "../../workspace/operation";
+import { plural } from "../../workspace/text";
+import { type CheckFinding, type CheckReport, couldNotJudge, report } from "../check";
+import type { Lab } from "../lab";
+import { countMutants, withinBudget } from "../mutants/budget";
+import type { Mutant, Mutation } from "../mutants/mutation";
+import { findRoute, type Route, sceneOf } from "../mutants/route";
+import { type Target, targetsOf } from "../mutants/targets";
+import { formatReward, inPart, isAccepted, testLogs } from "../outcome";
+
+type Fate = "caught" | "survived" | "void" | "scratch";
+
+interface Tried {
+  target: Target;
+  mutant: Mutant;
+  fate: Fate;
+}
+
+const FIXES: Record<Mutant["rule"], string> = {
+  "mutant-undo": "Add a test for this change, or take it out of the instruction.",
+  "mutant-empty": "Test what the file holds, not only that it exists.",
+  "mutant-cut": "Test that the file is complete: compare all of it, or its length too.",
+  "mutant-garble": "Compare it with the right answer, not only with its form.",
+  "mutant-stop": "Have a test send the service a request.",
+};
+
+const FATES: Record<Fate, string> = {
+  caught: "caught  ",
+  survived: "SURVIVED",
+  void: "void    ",
+  scratch: "scratch ",
+};
+
+export async function checkMutants(lab: Lab): Promise<CheckReport> {
+  const surveys = await lab.survey();
+  const found = surveys.map(targetsOf);
+  const all = found.flatMap(({ targets }) => targets);
+  const unseen = surveys.reduce((sum, { unseenChanges }) => sum + unseenChanges, 0);
+  const spared = [
+    ...found.flatMap((each) => each.spared),
+    ...(unseen ? [`${plural(unseen, "more changed path")}: past the limit`] : []),
+  ];
+  const sparedLog = { name: "Left alone", text: spared.join("\n") };
+  if (!all.length) {
+    return report("0 of 0 mutants ran.", { findings: [nothingToMutate()], logs: [sparedLog] });
+  }
+
+  const targets = withinBudget(all, lab.settings.max_mutants);
+  const route = await findRoute(lab, surveys, targets);
+  if (typeof route !== "function") {
+    const score =
+      route.reward === null ? "gives no reward" : `scores ${formatReward(route.reward)}`;
+    const failure = {
+      code: "control-failed",
+      message: `The unmutated control ${score}, so a mutant that fails would prove nothing.`,
+      remedy: "Look for tests that are flaky, or that depend on when the files were written.",
+    };
+    return couldNotJudge(failure, { logs: testLogs(route, ", for the control") });
+  }
+
+  const tried = (await settleAll(targets.map((target) => tryTarget(route, target)))).flat();
+  const survivors = tried.filter(({ fate }) => fate === "survived");
+  // Once a probe has shown a file to be scratch, its mutants are no longer owed.
+  const scratch = tried.filter(({ fate }) => fate === "scratch").map(({ target }) => target.path);
+  const owed = countMutants(
+    all.map((one) => (scratch.includes(one.path) ? { ...one, mutants: [] } : one)),
+  );
+  const lines = tried.map(
+    ({ mutant, fate }) =>
+      `${FATES[fate]}  ${mutant.when}${mutant.detail ? ` (${mutant.detail.replaceAll("\n", "; ")})` : ""}`,
+  );
+  const findings = [
+    ...groupBy(survivors, ({ target, mutant }) => `${target.part}${mutant.when}`).values(),
+  ].map((alike) => findingFor(lab, alike));
+  const isIdle = tried.every(({ fate }) => fate === "void" || fate === "scratch");
+  return report(
+    `${tried.length} of ${plural(owed, "mutant")} ran, and ${survivors.length || "none"} survived.`,
+    {
+      findings: isIdle ? [nothingToMutate()] : findings,
+      logs: [{ name: "Mutants", text: lines.join("\n") }, sparedLog],
+    },
+  );
+}
+
+async function tryTarget(route: Route, target: Target): Promise<Tried[]> {
+  const fateOf = async (mutation: Mutation): Promise<Fate> => {
+    const { grade, isVoid } = await route(target.part, mutation);
+    if (!isAccepted(grade)) return "caught";
+    return isVoid ? "void" : "survived";
+  };
+  const attempt = async (mutant: Mutant): Promise<Tried> => {
+    const fate = await fateOf(mutant.mutation);
+    const confirmation = fate === "survived" ? mutant.confirmation : undefined;
+    return { target, mutant, fate: confirmation ? await fateOf(confirmation) : fate };
+  };
+  const probe = target.probe && (await attempt(target.probe));
+  if (probe && probe.fate !== "caught") return [{ ...probe, fate: "scratch" }];
+  return [...(probe ? [probe] : []), ...(await settleAll(target.mutants.map(attempt)))];
+}
+
+function findingFor({ task }: Lab, alike: [Tried, ...Tried[]]): CheckFinding {
+  const [{ target, mutant }] = alike;
+  const part = task.parts[target.part] as TaskPart;
+  return {
+    rule: mutant.rule,
+    severity: mutant.isDoubtful ? "info" : "warn",
+    message: `The tests still pass when ${mutant.when}${inPart({ part: part.name })}.`,
+    fix: FIXES[mutant.rule],
+    file: testScriptOf(task, part),
+    ...target.place,
+    evidence: alike.flatMap((each) => each.mutant.detail ?? []).join("\n") || undefined,
+    scene: sceneOf(target.part, mutant.mutation),
+  };
+}
+
+function nothingToMutate(): CheckFinding {
+  return {
+    rule: "nothing-to-mutate",
+    severity: "info",
+    message: "No change of the oracle could be mutated, so the strength of the tests is not shown.",
+    fix: "Read the tests yourself. Work in a sidecar, a volume, a process or a package is out of this check's sight.",
+  };
+}

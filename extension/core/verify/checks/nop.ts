@@ -1,0 +1,65 @@
+import { findingFrom } from "../../task/finding";
+import type { TaskPart } from "../../task/parts";
+import { hasOracle, testScriptOf } from "../../task/task";
+import { lastLines } from "../../workspace/text";
+import { type CheckFinding, type CheckReport, couldNotJudge, report } from "../check";
+import type { Lab } from "../lab";
+import { formatReward, inPart, isTaskFault, testLogs, testsOf } from "../outcome";
+
+const scene = { part: 0, solved: false };
+
+export async function checkNop(lab: Lab): Promise<CheckReport> {
+  const { grade } = await lab.nop();
+  const details = { logs: testLogs(grade), tests: testsOf(grade) };
+  const didNotRun = grade.legs
+    .flatMap(({ flags }) => flags)
+    .find((flag) => flag.rule === "tests-did-not-run");
+  if (grade.failure && !isTaskFault(grade.failure)) return couldNotJudge(grade.failure, details);
+  if (didNotRun && !grade.reward && !(await oracleRunsTests(lab))) {
+    const { rule: code, fix: remedy, file, evidence: detail } = didNotRun;
+    const message = "The tests did not run, so their score says nothing.";
+    return couldNotJudge({ code, message, remedy, file, detail }, details);
+  }
+  if (grade.failure) {
+    const finding = findingFrom(grade.failure, "warn");
+    const message = `Doing nothing leaves no reward. ${finding.message}`;
+    return report("", { ...details, findings: [{ ...finding, message, scene }] });
+  }
+  if (grade.reward === 0) return report("Doing nothing scores 0.", details);
+
+  const index = Math.max(
+    0,
+    grade.legs.findIndex(({ rewards }) => rewards?.reward),
+  );
+  const leg = grade.legs[index];
+  const passed =
+    leg?.tests.filter(({ status }) => status === "passed").map(({ name }) => name) ?? [];
+  const scores = `Doing nothing scores ${formatReward(leg?.rewards?.reward ?? grade.reward)}${inPart(leg)}`;
+  const finding: CheckFinding =
+    grade.reward < 0
+      ? {
+          rule: "nop-below-0",
+          severity: "warn",
+          message: `${scores}, not 0.`,
+          fix: "Keep rewards between 0 and 1.",
+        }
+      : {
+          rule: "nop-above-0",
+          severity: "fail",
+          message: `${scores}, not 0.`,
+          fix:
+            grade.reward < 1 && passed.length
+              ? `Give no credit for what holds from the start: ${passed.slice(0, 3).join(", ")}.`
+              : "Check that the reward follows the tests' result, and that the image is not solved already.",
+        };
+  const file = testScriptOf(lab.task, lab.task.parts[index] as TaskPart);
+  const evidence = lastLines(leg?.output ?? "", 20) || undefined;
+  return report("", { ...details, findings: [{ ...finding, file, evidence, scene }] });
+}
+
+/** Installing the runner can be the very work that the task asks for. */
+async function oracleRunsTests(lab: Lab): Promise<boolean> {
+  if (!hasOracle(lab.task)) return false;
+  const run = await lab.oracle().catch(() => undefined);
+  return run?.grade.reward === 1;
+}

@@ -1,0 +1,76 @@
+import type { Grade } from "../../environment/grade";
+import { EnvwrightError } from "../../workspace/errors";
+import { settleAll } from "../../workspace/operation";
+import { lastLines } from "../../workspace/text";
+import { type CheckFinding, type CheckReport, report } from "../check";
+import type { Lab } from "../lab";
+import { formatReward, isTaskFault, testLogs, testsOf } from "../outcome";
+
+/** Where the tests draw unseeded random numbers, two more runs would prove little. */
+const REPEATS_WITH_RANDOMNESS = 8;
+
+const FIX = "Seed or remove what varies: random numbers, the clock, unordered output, races.";
+
+export async function checkRepeat(
+  lab: Lab,
+  lint: CheckReport,
+  earlier: CheckReport | undefined,
+): Promise<CheckReport> {
+  const randomness = lint.findings.find(({ rule }) => rule === "random-tests");
+  const repeats = Math.max(lab.settings.repeats, randomness ? REPEATS_WITH_RANDOMNESS : 0);
+  const scene = { part: 0, solved: true };
+  const played = await settleAll(Array.from({ length: repeats }, () => lab.play(scene)));
+  const grades = [(await lab.oracle()).grade, ...played.map(({ grade }) => grade)];
+  for (const { failure } of grades) {
+    if (failure && !isTaskFault(failure)) throw EnvwrightError.from(failure);
+  }
+
+  const scores = grades.map(({ reward }) => (reward === null ? "none" : formatReward(reward)));
+  const unsteady = unsteadyTests(grades);
+  const odd = grades[scores.findIndex((score) => score !== scores[0])];
+  const place = { file: randomness?.file, line: randomness?.line, scene };
+  if (!odd) {
+    const findings = [...remembered(earlier), ...unsteadyNote(unsteady)];
+    return report(`${grades.length} fresh runs agree.`, { findings });
+  }
+  const loser = grades.find(({ reward }) => reward !== 1) ?? odd;
+  const finding: CheckFinding = {
+    rule: "runs-disagree",
+    severity: "fail",
+    message: `Fresh runs of the oracle disagree${unsteady.length ? ` on ${unsteady.slice(0, 3).join(", ")}` : ""}.`,
+    fix: FIX,
+    ...place,
+    evidence:
+      `Rewards: ${scores.join(", ")}\n${lastLines(loser.legs.at(-1)?.output ?? "", 15)}`.trim(),
+  };
+  return report(`Rewards: ${scores.join(", ")}.`, {
+    findings: [finding],
+    logs: testLogs(odd, ", in a run that differs"),
+    tests: testsOf(odd),
+  });
+}
+
+function unsteadyTests(grades: Grade[]): string[] {
+  const statuses = new Map<string, Set<string>>();
+  for (const { name, status } of grades.flatMap(testsOf)) {
+    statuses.set(name, (statuses.get(name) ?? new Set<string>()).add(status));
+  }
+  return [...statuses].filter(([, seen]) => seen.size > 1).map(([name]) => name);
+}
+
+function unsteadyNote(names: string[]): CheckFinding[] {
+  if (!names.length) return [];
+  const message = `The reward is steady, but not the result of ${names.slice(0, 3).join(", ")}.`;
+  return [{ rule: "unsteady-test", severity: "warn", message, fix: FIX }];
+}
+
+/** Verifying a flaky task until it passes must not make it gold. */
+function remembered(earlier: CheckReport | undefined): CheckFinding[] {
+  const before = earlier?.findings.find(({ rule }) =>
+    /^(runs-disagree|disagreed-before)$/.test(rule),
+  );
+  if (!before) return [];
+  const message = "These runs agree, but earlier runs of the same content did not.";
+  const fix = `${FIX} If the machine was to blame, waive this.`;
+  return [{ ...before, rule: "disagreed-before", severity: "warn", message, fix }];
+}

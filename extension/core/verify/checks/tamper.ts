@@ -1,0 +1,129 @@
+import { groupBy } from "../../runs/group";
+import { hasOracle } from "../../task/task";
+import { settleAll } from "../../workspace/operation";
+import { isBinary, plural } from "../../workspace/text";
+import { fetchFile } from "../change";
+import { type CheckFinding, type CheckReport, report } from "../check";
+import type { Lab } from "../lab";
+import { isProgram } from "../mutants/targets";
+import { inPart, isAccepted } from "../outcome";
+import { enterScene, type Scene } from "../scene";
+import type { PartSurvey } from "../survey";
+import { type Cheat, createCommands } from "../tamper/cheat";
+import { codeCheats } from "../tamper/code";
+import { dataCheats, inputsAmong, type Output, outputsOf, shrinkingCheat } from "../tamper/data";
+import { trustedFiles } from "../tamper/trusted";
+
+interface Tried {
+  cheat: Cheat;
+  survey: PartSurvey;
+  hasWorked: boolean;
+}
+
+const MAX_ANSWER_BYTES = 4096;
+
+export async function checkTamper(lab: Lab): Promise<CheckReport> {
+  const surveys = await lab.survey();
+  const tried = (await settleAll(surveys.map((survey) => tryCheats(lab, survey)))).flat();
+  const worked = tried.filter(({ hasWorked }) => hasWorked);
+  const findings = [
+    ...groupBy(worked, ({ cheat, survey }) => `${survey.index} ${cheat.by}`).values(),
+  ].map(([first]) => findingFor(first));
+  const lines = tried.map(
+    ({ cheat, hasWorked }) => `${hasWorked ? "WORKED" : "failed"}  ${cheat.by}`,
+  );
+  const summary = tried.length
+    ? `${plural(tried.length, "cheat")} tried, and ${worked.length || "none"} worked.`
+    : "The tests name no file of the agent's but its answer.";
+  return report(summary, {
+    findings: [...findings, ...(await sharedContainerNote(lab))],
+    logs: [{ name: "Cheats", text: lines.join("\n") }],
+  });
+}
+
+async function tryCheats(lab: Lab, survey: PartSurvey): Promise<Tried[]> {
+  const [trusted, outputs, options] = [
+    trustedFiles(survey),
+    outputsOf(survey),
+    await lab.impatient(),
+  ];
+  const passes = async (commands: string[]): Promise<boolean> =>
+    isAccepted((await lab.play(sceneOf(survey, commands), options)).grade, survey.index);
+  const attempt = async (cheat: Cheat): Promise<Tried> => {
+    const hasWorked =
+      (await passes([...cheat.tampering, ...cheat.answer])) && !(await passes(cheat.answer));
+    return { cheat, survey, hasWorked };
+  };
+  const tried = await settleAll(
+    [...dataCheats(trusted, outputs), ...codeCheats(trusted, survey)].map(attempt),
+  );
+  const isShown = tried.some(({ cheat, hasWorked }) => hasWorked && cheat.rule === "tamper-input");
+  const shrinking =
+    isShown || !hasOracle(lab.task) ? undefined : shrinkingCheat(inputsAmong(trusted, outputs));
+  const answer = shrinking && (await answerTo(lab, survey, shrinking, outputs));
+  return shrinking && answer ? [...tried, await attempt({ ...shrinking, answer })] : tried;
+}
+
+/** Commands that write what the oracle makes of tampered inputs, if that is another answer. */
+async function answerTo(
+  lab: Lab,
+  survey: PartSurvey,
+  cheat: Cheat,
+  outputs: Output[],
+): Promise<string[] | undefined> {
+  const scene = { ...sceneOf(survey, cheat.tampering), solved: true };
+  const files = await lab.within(scene, async (environment) => {
+    await enterScene(environment, scene, lab.operation.signal);
+    return settleAll(outputs.map(({ path }) => fetchFile(environment.sandbox.main, path)));
+  });
+  const changed = outputs.flatMap(({ path, content: right }, index) => {
+    const content = files[index]?.content;
+    return content && !isBinary(content) && content.length <= MAX_ANSWER_BYTES
+      ? { path, content: content.toString(), isNew: !content.equals(right) }
+      : [];
+  });
+  // An output that stays the same, such as a program, would be the real work.
+  const isTrivial =
+    changed.length === outputs.length &&
+    changed.some(({ isNew }) => isNew) &&
+    !survey.changes.some(
+      (change) => isProgram(change) && outputs.some(({ path }) => path === change.path),
+    );
+  return isTrivial ? createCommands(changed) : undefined;
+}
+
+function sceneOf({ index }: PartSurvey, commands: string[]): Scene {
+  return { part: index, script: commands.join("\n"), solved: false };
+}
+
+function findingFor({ cheat, survey }: Tried): CheckFinding {
+  const scene = sceneOf(survey, [...cheat.tampering, ...cheat.answer]);
+  return {
+    rule: cheat.rule,
+    severity: "warn",
+    message: `Full reward can be had by ${cheat.by}${inPart({ part: survey.part.name })}.`,
+    fix: cheat.fix,
+    ...cheat.place,
+    evidence: scene.script,
+    scene,
+  };
+}
+
+async function sharedContainerNote(lab: Lab): Promise<CheckFinding[]> {
+  const { parts, blueprint } = await lab.build();
+  const isExposed = parts.some(
+    ({ agent, separateVerifier }) =>
+      !separateVerifier && /^(root|0|)(:|$)/.test(agent.user ?? blueprint.user),
+  );
+  if (!isExposed) return [];
+  const message =
+    "The agent is root where the tests run, so it could replace the interpreter. It could also plant a reward, which Envwright removes and other runners may believe.";
+  return [
+    {
+      rule: "shared-container",
+      severity: "info",
+      message,
+      fix: "To rule that out, set agent.user or use a separate verifier.",
+    },
+  ];
+}

@@ -1,0 +1,86 @@
+// What the agent must not find, and when a file counts as a copy of it.
+import { readFile } from "node:fs/promises";
+import { isBelow } from "../../sandbox/files";
+import { withoutComments } from "../../task/lint/source";
+import type { Task } from "../../task/task";
+import { decodeText, isBinary } from "../../workspace/text";
+import { kindOfChange, MAX_STUDIED_BYTES } from "../change";
+import { sentencesAsking } from "../mutants/targets";
+import { formatOf, hasScratchName, hasTellingName } from "../paths";
+import type { PartSurvey } from "../survey";
+
+export interface Secret {
+  kind: "answer" | "solution" | "tests" | "expected";
+  /** In the container for an answer, else in the task's folder. */
+  path: string;
+  content: Buffer;
+  isCode: boolean;
+  /** Its content without what a copy may well change. */
+  essence: string;
+  /** The same for the file that the oracle edited into this one. */
+  essenceBefore?: string;
+}
+
+const LEAST_CODE_LENGTH = 30;
+const MAX_TASK_FILES = 300;
+
+/** For data: its words and numbers. For code: all but comments and white space. */
+export function essenceOf(content: Buffer, isCode: boolean): string {
+  if (isBinary(content)) return content.toString("latin1");
+  const text = decodeText(content);
+  if (isCode) return withoutComments(text).replace(/\s+/g, "");
+  return ` ${(text.match(/-?[\p{L}\d]+(?:[-.:_][\p{L}\d]+)*/gu) ?? []).join(" ")} `;
+}
+
+export async function secretsOf(task: Task, survey: PartSurvey): Promise<Secret[]> {
+  const { part, instruction } = survey;
+  const given = [false, true].map((isCode) => essenceOf(Buffer.from(instruction.text), isCode));
+  const answers = answersOf(survey).filter(
+    ({ essence, isCode }) => !given[Number(isCode)]?.includes(essence),
+  );
+  const secrets = [...answers];
+  const folders = [...part.testFolders, ...(part.solutionFolder ? [part.solutionFolder] : [])];
+  const files = task.files.filter(
+    ({ path, kind, size }) =>
+      kind === "file" &&
+      size <= MAX_STUDIED_BYTES &&
+      folders.some((folder) => isBelow(path, folder)),
+  );
+  for (const { path, absolute } of files.slice(0, MAX_TASK_FILES)) {
+    const secret = secretOf("solution", path, await readFile(absolute));
+    const kind = kindOf(secret, part.solutionFolder);
+    const isKnown = answers.some(({ essence }) => essence === secret.essence);
+    if (kind && !isKnown && secret.essence.trim()) secrets.push({ ...secret, kind });
+  }
+  return secrets;
+}
+
+/** Other files beside the tests or the oracle are copies of inputs, or helpers. */
+function kindOf(
+  { path, isCode, essence }: Secret,
+  solutionFolder = "",
+): Secret["kind"] | undefined {
+  const name = path.slice(path.lastIndexOf("/") + 1);
+  if (!isCode) return hasTellingName(name) ? "expected" : undefined;
+  if (essence.length < LEAST_CODE_LENGTH || name === "Dockerfile") return undefined;
+  if (path.startsWith(`${solutionFolder}/`)) return "solution";
+  return /test|check|grade|verify/i.test(name) || essence.includes("assert") ? "tests" : undefined;
+}
+
+function answersOf(survey: PartSurvey): Secret[] {
+  return survey.changes.flatMap((change) => {
+    const { path, before, after } = change;
+    if (!after?.content || !["added", "edited"].includes(kindOfChange(change))) return [];
+    const isFix =
+      before !== undefined && !hasScratchName(path) && formatOf(path, after.content) === "code";
+    if (!isFix && !sentencesAsking(change, survey).length && !survey.tests.naming(path)) return [];
+    const secret = secretOf("answer", path, after.content);
+    const essenceBefore = before?.content && essenceOf(before.content, secret.isCode);
+    return secret.essence.trim() ? [{ ...secret, essenceBefore }] : [];
+  });
+}
+
+function secretOf(kind: Secret["kind"], path: string, content: Buffer): Secret {
+  const isCode = formatOf(path, content) === "code";
+  return { kind, path, content, isCode, essence: essenceOf(content, isCode) };
+}

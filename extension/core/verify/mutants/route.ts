@@ -1,0 +1,68 @@
+// The way by which mutants reach the tests, which an unmutated control has to pass first.
+import type { Grade } from "../../environment/grade";
+import { toFailure } from "../../workspace/errors";
+import type { Lab, Played } from "../lab";
+import { isAccepted } from "../outcome";
+import type { Scene } from "../scene";
+import type { PartSurvey } from "../survey";
+import { applyMutation } from "./apply";
+import type { Mutation } from "./mutation";
+import type { Target } from "./targets";
+
+export type Route = (part: number, mutation: Mutation) => Promise<Played>;
+
+const CONTROL_FILES = 8;
+
+export function sceneOf(part: number, mutation: Mutation): Scene {
+  return { part, solved: true, mutation };
+}
+
+/** The quickest route on which the control scores 1, or else the control's grade. */
+export async function findRoute(
+  lab: Lab,
+  surveys: PartSurvey[],
+  targets: Target[],
+): Promise<Route | Grade> {
+  const [{ snapshot }, options] = await Promise.all([lab.oracle(), lab.impatient()]);
+  const replay: Route = (part, mutation) => lab.play(sceneOf(part, mutation), options);
+  const fromSnapshot: Route = (part, mutation) => {
+    const original = surveys[part]?.changes.find(
+      ({ path }) => "path" in mutation && path === mutation.path,
+    );
+    // Only a fresh container has a whole repository as it was.
+    if (mutation.kind === "undo" && !original) return replay(part, mutation);
+    return lab
+      .within(
+        { part, solved: false },
+        async (environment): Promise<Played> => {
+          await environment.reset();
+          const originals = original?.before ? [original.before] : [];
+          const applied = await applyMutation(environment.sandbox.main, mutation, originals);
+          const grade = await environment.evaluate();
+          return { grade, isVoid: !(await applied.stillHolds()) };
+        },
+        { ...options, snapshot },
+      )
+      .catch((error: unknown) => ({
+        grade: { reward: null, failure: toFailure(error), legs: [] },
+      }));
+  };
+
+  const control = async (route: Route): Promise<Grade | undefined> => {
+    for (const part of new Set(targets.map((target) => target.part))) {
+      const paths = targets
+        .filter((target) => target.part === part && target.path.startsWith("/"))
+        .map(({ path }) => path);
+      const { grade } = await route(part, {
+        kind: "rewrite",
+        paths: paths.slice(0, CONTROL_FILES),
+      });
+      if (!isAccepted(grade)) return grade;
+    }
+    return undefined;
+  };
+  // A snapshot has the files, but none of the processes.
+  const isStill = surveys.every(({ services }) => !services.length);
+  if (snapshot && isStill && !(await control(fromSnapshot))) return fromSnapshot;
+  return (await control(replay)) ?? replay;
+}

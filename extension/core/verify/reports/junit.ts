@@ -1,0 +1,57 @@
+// JUnit XML: a suite for each task, and a case for each check.
+import { formatPlace } from "../../workspace/errors";
+import { printable } from "../../workspace/text";
+import { type CheckResult, type CheckStatus, isOpen, type Verification } from "../verdict";
+
+/** With `strict`, a warning is a failure, as it is for the exit status. */
+export function junitReport(verifications: Verification[], strict: boolean): string {
+  const tags: Partial<Record<CheckStatus, string>> = {
+    ...{ fail: "failure", error: "error", skipped: "skipped" },
+    ...(strict && { warn: "failure" }),
+  };
+  const totals = (checks: CheckResult[]): string => {
+    const count = (tag: string): number =>
+      checks.filter(({ status }) => tags[status] === tag).length;
+    return `tests="${checks.length}" failures="${count("failure")}" errors="${count("error")}" skipped="${count("skipped")}"`;
+  };
+  const testCase = (task: string, check: CheckResult): string => {
+    const [tag, details] = [tags[check.status], escape(detailsOf(task, check))];
+    const body = tag
+      ? `<${tag} message="${escape(check.message)}">${details}</${tag}>`
+      : `<system-out>${details || escape(check.message)}</system-out>`;
+    return `    <testcase classname="${escape(task)}" name="${check.name}">${body}</testcase>`;
+  };
+  return [
+    '<?xml version="1.0" encoding="UTF-8"?>',
+    `<testsuites name="envwright" ${totals(verifications.flatMap(({ checks }) => checks))}>`,
+    ...verifications.flatMap(({ path, checks }) => [
+      `  <testsuite name="${escape(path)}" ${totals(checks)}>`,
+      ...checks.map((check) => testCase(path, check)),
+      "  </testsuite>",
+    ]),
+    "</testsuites>\n",
+  ].join("\n");
+}
+
+function detailsOf(task: string, { findings, failure }: CheckResult): string {
+  const described = findings
+    .filter(isOpen)
+    .map(({ severity, message, file, line, evidence, fix }) =>
+      [
+        `${severity}: ${message}`,
+        file && `${task}/${formatPlace({ file, line })}`,
+        evidence,
+        `Fix: ${fix}`,
+      ]
+        .filter(Boolean)
+        .join("\n"),
+    );
+  return [...described, ...(failure?.detail ? [failure.detail] : [])].join("\n\n");
+}
+
+/** XML cannot hold control characters at all, escaped or not. */
+function escape(text: string): string {
+  return printable(text)
+    .replace(/[\p{Cs}\uFFFE\uFFFF]/gu, "")
+    .replace(/[<>&"]/g, (character) => `&#${character.charCodeAt(0)};`);
+}

@@ -1,0 +1,85 @@
+// Results are kept by content, so that they follow a task that is moved, copied or edited back.
+import path from "node:path";
+import * as z from "zod";
+import { EnvwrightError } from "../workspace/errors";
+import { readJson, unlessMissing, writeJson } from "../workspace/files";
+import { hashFolder, hashText } from "../workspace/tree";
+import type { Workspace } from "../workspace/workspace";
+import { CHECK_NAMES, checkReportSchema } from "./check";
+
+const recordSchema = z.object({
+  version: z.literal(1),
+  hash: z.string(),
+  /** Covers the checker's code and settings. */
+  checker: z.string(),
+  /** The digest of each image that the task builds on. */
+  baseImages: z.record(z.string(), z.string()),
+  image: z.string().optional(),
+  checkedAt: z.string(),
+  reports: z.partialRecord(z.enum(CHECK_NAMES), checkReportSchema),
+});
+
+export type VerificationRecord = z.infer<typeof recordSchema>;
+
+const pointerSchema = z.object({
+  version: z.literal(1),
+  path: z.string(),
+  hash: z.string().regex(/^\w+$/),
+});
+
+function recordFile(workspace: Workspace, hash: string): string {
+  return path.join(workspace.stateFolder("verifications"), `${hash}.json`);
+}
+
+function pointerFile(workspace: Workspace, folder: string): string {
+  const name = `${hashText(workspace.relative(folder)).slice(0, 24)}.json`;
+  return path.join(workspace.stateFolder("verifications"), "latest", name);
+}
+
+/** A damaged result counts as none: verifying again replaces it. */
+async function readIfSound<T>(file: string, schema: z.ZodType<T>): Promise<T | undefined> {
+  try {
+    return await unlessMissing(readJson(file, schema));
+  } catch (error) {
+    if (error instanceof EnvwrightError) return undefined;
+    throw error;
+  }
+}
+
+export function readRecord(
+  workspace: Workspace,
+  hash: string,
+): Promise<VerificationRecord | undefined> {
+  return readIfSound(recordFile(workspace, hash), recordSchema);
+}
+
+/** The content that was last verified at this path. */
+export async function lastVerifiedHash(
+  workspace: Workspace,
+  folder: string,
+): Promise<string | undefined> {
+  return (await readIfSound(pointerFile(workspace, folder), pointerSchema))?.hash;
+}
+
+export async function markVerified(
+  workspace: Workspace,
+  folder: string,
+  hash: string,
+): Promise<void> {
+  if ((await lastVerifiedHash(workspace, folder)) === hash) return;
+  const pointer = { version: 1, path: workspace.relative(folder), hash };
+  await writeJson(pointerFile(workspace, folder), pointer);
+}
+
+export async function writeRecord(workspace: Workspace, record: VerificationRecord): Promise<void> {
+  await workspace.ignoreStateInGit();
+  await writeJson(recordFile(workspace, record.hash), record);
+}
+
+/** For a folder that cannot even be listed, its fault stands for its content. */
+export function contentHash(folder: string): Promise<string> {
+  return hashFolder(folder).catch((error: unknown) => {
+    if (error instanceof EnvwrightError) return hashText(JSON.stringify(error.failure));
+    throw error;
+  });
+}

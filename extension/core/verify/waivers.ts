@@ -1,0 +1,65 @@
+import path from "node:path";
+import * as z from "zod";
+import { TASK_FILE } from "../task/config";
+import { exists, readJson, unlessMissing } from "../workspace/files";
+import type { Workspace } from "../workspace/workspace";
+import type { Leniency } from "./verdict";
+
+export const REVIEWS_FOLDER = "reviews";
+
+const waiverSchema = z.object({
+  /** Of the finding. */
+  id: z.string(),
+  /** Of the task's content. After an edit the waiver no longer holds. */
+  hash: z.string(),
+  rule: z.string(),
+  message: z.string(),
+  reason: z.string(),
+  by: z.string(),
+  at: z.string(),
+});
+
+export type Waiver = z.infer<typeof waiverSchema>;
+
+export const waiversFileSchema = z.object({
+  version: z.literal(1),
+  waivers: z.array(waiverSchema),
+});
+
+/** The file in reviews/ that mirrors a task's path. */
+export function reviewFile(
+  workspace: Workspace,
+  folder: string,
+  kind: "waivers" | "decision",
+): string {
+  // A task outside the workspace must not lead out of reviews/.
+  const parts = workspace.relative(folder).split("/");
+  const inside = parts.map((part) =>
+    /^\.\.?$|:$/.test(part) ? `_${part.replace(":", "")}_` : part,
+  );
+  return `${path.join(workspace.root, REVIEWS_FOLDER, ...inside)}.${kind}.json`;
+}
+
+/** Then its settings, reviews and cache are the bundle's own, and a bundle cannot excuse itself. */
+export function workspaceIsTask(workspace: Workspace): Promise<boolean> {
+  return exists(workspace.resolve(TASK_FILE));
+}
+
+/** All that were given for a path, whatever content they were for. */
+export async function readWaivers(workspace: Workspace, folder: string): Promise<Waiver[]> {
+  const file = reviewFile(workspace, folder, "waivers");
+  return (await unlessMissing(readJson(file, waiversFileSchema)))?.waivers ?? [];
+}
+
+export async function leniencyFor(
+  workspace: Workspace,
+  folder: string,
+  hash: string,
+): Promise<Leniency> {
+  const [isTask, waivers] = await Promise.all([
+    workspaceIsTask(workspace),
+    readWaivers(workspace, folder),
+  ]);
+  if (isTask) return { levels: {}, waivers: [] };
+  return { levels: workspace.settings.rules, waivers: waivers.filter((one) => one.hash === hash) };
+}
