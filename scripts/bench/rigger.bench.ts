@@ -17,6 +17,8 @@ import { Workspace } from "../../extension/core/workspace/workspace";
 import type { Measurement } from "./measure";
 
 const FRESH = { trials: 100, seed: 1 };
+/** The result is no timing, so it may share the machine. */
+const JOBS = 2;
 
 export async function run(): Promise<Measurement[]> {
   const root = await mkdtemp(path.join(tmpdir(), "envwright-bench-"));
@@ -29,17 +31,25 @@ export async function run(): Promise<Measurement[]> {
 }
 
 async function rigAll(workspace: Workspace): Promise<Measurement[]> {
-  const host = inContainers(new Runtime(workspace));
+  const host = inContainers(new Runtime(workspace, { jobs: JOBS }));
   const policy = await openPolicy("simulated:0.1", workspace);
   const rates: number[] = [];
   const rollouts: number[] = [];
   const folders = await findTasks(workspace.root);
   for (const folder of folders) {
     const tasks = [await loadTask(folder)];
-    const { proposals, spent } = await rig(host, { tasks, policy }, silentOperation());
+    const { proposals, skipped, errors, spent } = await rig(
+      host,
+      { tasks, policy },
+      silentOperation(),
+    );
     rollouts.push(spent.rollouts);
     const proposal = proposals.find(({ status }) => status === "ready");
-    if (!proposal) continue;
+    if (!proposal) {
+      const reason = errors[0]?.failure.message ?? skipped[0]?.reason ?? proposals[0]?.summary;
+      console.log(`${path.basename(folder)}: no harness. ${reason ?? ""}`);
+      continue;
+    }
     const harness = await loadHarness(proposal.folder);
     const { trials } = await runJob(host, { tasks, policy, harness, ...FRESH }, silentOperation());
     const rewards = rewardsOf(trials);

@@ -37,6 +37,7 @@ export function addCheck(parent: Command): void {
       "check that doing nothing scores 0, and that the task is still solvable",
     ),
   )
+    .alias("verify")
     .option(...TASK_OPTION)
     .option("--static", "only lint it, without a container")
     .option("--strict", "exit with 1 for warnings too")

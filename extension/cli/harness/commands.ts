@@ -1,7 +1,9 @@
 import type { Command } from "commander";
 import { addAuthoring } from "./authoring";
 import { addCheck } from "./check";
+import { addCoevolve } from "./coevolve";
 import { addRig } from "./rig";
+import { addSkills } from "./skills";
 import { addTrying } from "./trying";
 
 export function addHarnessCommands(program: Command): void {
@@ -12,4 +14,6 @@ export function addHarnessCommands(program: Command): void {
   addCheck(harness);
   addTrying(harness);
   addRig(program);
+  addSkills(program);
+  addCoevolve(program);
 }

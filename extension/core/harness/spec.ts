@@ -5,9 +5,15 @@ import { lineAt } from "../workspace/text";
 
 export const HARNESS_FILE = "harness.json";
 
+/** A command, or any action of a remote environment. */
+export const stageActionSchema = z.union(
+  [z.string(), z.record(z.string(), z.json())],
+  "expected a command in quotes",
+);
+
 const stageSchema = z.strictObject({
   stage: z
-    .array(z.union([z.string(), z.record(z.string(), z.json())], "expected a command in quotes"))
+    .array(stageActionSchema)
     .describe("Commands to run before the agent starts. They cost no turn, and must succeed."),
 });
 

@@ -4,14 +4,16 @@ import type { Message, Model, ModelReply, Usage } from "../model/model";
 import type { AgentSettings, Price } from "../workspace/settings";
 import { argumentsOf, type Dialect, type Format, type Reading, SHELL } from "./actions";
 import type { Move, Player, Policy, PolicyIdentity, Thought, Turn } from "./policy";
+import { skillsPrompt } from "./retrieve";
+import type { Skill } from "./skills";
 import { structuredDialect } from "./structured";
 
 /** A model that misses this often in a row has nothing more to give. */
 const MOST_MISSES = 3;
 
 export interface AgentOptions extends Omit<AgentSettings, "system_prompt_file"> {
-  /** Added to the system prompt, such as skills. */
-  extraText?: string;
+  /** The best of them for the task join the system prompt. */
+  skills?: Skill[];
   price?: Price;
 }
 
@@ -41,6 +43,7 @@ class Agent implements Player {
   private readonly history: Message[] = [];
   private format: Format;
   private dialect: Dialect = SHELL;
+  private advice: string | undefined;
   private current: Request | undefined;
   private waiting: Request[] = [];
   private leg = 0;
@@ -55,10 +58,9 @@ class Agent implements Player {
   }
 
   private systemPrompt(): string {
-    const { system_prompt: own = this.dialect.systemPrompt, extraText } = this.options;
-    return [own.trim(), extraText?.trim(), this.dialect.rules[this.format]]
-      .filter(Boolean)
-      .join("\n\n");
+    const { system_prompt: own = this.dialect.systemPrompt, skills = [] } = this.options;
+    this.advice ??= skillsPrompt(skills, this.history[0]?.content ?? "");
+    return [own.trim(), this.advice, this.dialect.rules[this.format]].filter(Boolean).join("\n\n");
   }
 
   present({ output, exitCode }: Transition): string {

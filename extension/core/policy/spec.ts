@@ -8,6 +8,7 @@ import type { Workspace } from "../workspace/workspace";
 import type { AgentOptions } from "./agent";
 import type { PolicyIdentity } from "./policy";
 import type { Simulation } from "./simulated";
+import { readSkills, SKILLS_FOLDER, WITH_SKILLS } from "./skills";
 
 const POLICY_FORMS =
   "oracle, nop, replay:FILE, simulated:RATE, model:NAME, command:PROGRAM, recorded:FILE";
@@ -27,6 +28,10 @@ export async function planPolicy(
   workspace: Workspace,
   typedByUser = false,
 ): Promise<PolicyPlan> {
+  if (spec.startsWith(WITH_SKILLS)) {
+    const plan = await planPolicy(spec.slice(WITH_SKILLS.length), workspace, typedByUser);
+    return withSkills(plan, workspace);
+  }
   const named = new Map(Object.entries(workspace.settings.policies)).get(spec);
   const use = (named?.use ?? spec).trim().replace(/^model:(?=(command|recorded):)/, "");
   const isTyped = typedByUser && !named;
@@ -66,6 +71,27 @@ export async function planPolicy(
   const file = await locate(value, workspace, isTyped);
   const name = `${type}:${workspace.relative(file)}`;
   return { ...agent, identity: identify(type, name, hashText(await readFile(file))) };
+}
+
+/** Its results have a name of their own, and go stale when a skill is edited. */
+async function withSkills(plan: PolicyPlan, workspace: Workspace): Promise<PolicyPlan> {
+  const skills = await readSkills(workspace);
+  if (!skills.length) {
+    throw new EnvwrightError(
+      "no-skills",
+      "The workspace has no skills.",
+      `Learn some with "envwright skills learn", or write Markdown files in ${SKILLS_FOLDER}/.`,
+    );
+  }
+  const { name, hash } = plan.identity;
+  const identity = {
+    ...plan.identity,
+    name: WITH_SKILLS + name,
+    hash: hashText(JSON.stringify([hash, skills.map(({ text }) => text)])).slice(0, 16),
+  };
+  return plan.type === "agent"
+    ? { ...plan, identity, options: { ...plan.options, skills } }
+    : { ...plan, identity };
 }
 
 function rateOf(text: string): number {

@@ -1,10 +1,8 @@
-import type { StepView } from "../runs/step-view";
+import type { PolicyIdentity } from "../policy/policy";
 import type { Task } from "../task/task";
-import type { Call, Design, Round, Ruling, Scored, Symptom } from "./record";
+import type { Observed } from "./observed";
+import type { Call, Design, Round, Ruling, Symptom } from "./record";
 import type { Target } from "./target";
-
-/** A rollout with the agent's steps. */
-export type Observed = Scored & { turns: StepView[] };
 
 /** A person's answer to an earlier proposal. */
 export interface Revision {
@@ -17,9 +15,13 @@ export interface Revision {
 export interface Brief {
   task: Task;
   target: Target;
+  /** The policy that candidates are measured with. */
+  policy: PolicyIdentity;
   /** The turns that an episode has without a harness. */
   maxSteps: number;
   baseline: Observed[];
+  /** Another policy's rollouts, where the diagnosis is made from those. */
+  studied?: Observed[];
   /** The side of the target that the baseline lies on. */
   side: Ruling["outcome"];
   diagnosis: Symptom[];

@@ -1,10 +1,9 @@
 // Detectors of the habits that a harness can act on. Each finding cites the steps that show it.
 import { programsOf } from "../harness/actions";
 import type { Mark } from "../runs/marks";
-import { isPass } from "../runs/statistics";
 import type { StepView } from "../runs/step-view";
 import { compareText, plural } from "../workspace/text";
-import type { Observed } from "./designer";
+import { type Observed, winsAndLosses } from "./observed";
 import type { Symptom } from "./record";
 
 const FLOOD_LINES = 100;
@@ -12,7 +11,7 @@ const MOST_CITED = 5;
 
 /** So basic that doing without them teaches nothing. */
 const BASICS = new Set(
-  ". [ bash cat cd cp echo export false ls mkdir mv printf pwd read rm set sh source test touch true".split(
+  ". [ bash cat cd cp echo export false ls mkdir mv printf pwd read rm set sh solve.sh source test touch true".split(
     " ",
   ),
 );
@@ -81,17 +80,14 @@ export function toolUses(turns: StepView[]): { name: string; turns: StepView[] }
     .sort((a, b) => b.turns.length - a.turns.length || compareText(a.name, b.name));
 }
 
+export function hasHabit(habit: Habit, rollout: Observed): boolean {
+  return DETECTORS[habit].find(rollout) !== undefined;
+}
+
 /** Whether half of the rollouts or more show the habit. */
 export function isCommon(habit: Habit, rollouts: Observed[]): boolean {
   const count = rollouts.filter(DETECTORS[habit].find).length;
   return count > 0 && count >= rollouts.length / 2;
-}
-
-export function winsAndLosses(rollouts: Observed[]): { wins: Observed[]; losses: Observed[] } {
-  return {
-    wins: rollouts.filter(({ reward }) => isPass(reward)),
-    losses: rollouts.filter(({ reward }) => !isPass(reward)),
-  };
 }
 
 /** How the rollouts ended, and then each habit that they show, the most frequent first. */

@@ -6,8 +6,9 @@ import type { StepView } from "../runs/step-view";
 import { oracleCommands } from "../task/oracle";
 import { hasOracle, type Task } from "../task/task";
 import { plural } from "../workspace/text";
-import type { Brief, Observed } from "./designer";
+import type { Brief } from "./designer";
 import { isCommon, lineCount, toolUses } from "./diagnose";
+import type { Observed } from "./observed";
 
 export interface Setting {
   dial: string;

@@ -34,6 +34,8 @@ export function judgementOf(
     after: measuredOf(rollouts, policy),
     blockers,
     cautions: ruling && !isMet ? [{ code: "misses-target", message }] : [],
+    summary: message,
+    labels: isMet && !ruling.confirmed ? ["unconfirmed"] : [],
     details: { rollouts, ruling },
   };
 }

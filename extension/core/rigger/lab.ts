@@ -7,15 +7,14 @@ import { runJob } from "../rollout/job";
 import { readRates } from "../runs/rates";
 import { sumKnown } from "../runs/statistics";
 import type { StepView } from "../runs/step-view";
-import { readTrajectoryView } from "../runs/trajectory-view";
 import type { Trial } from "../runs/trials";
 import type { Task } from "../task/task";
 import type { Operation } from "../workspace/operation";
 import { compareText } from "../workspace/text";
 import { hashText } from "../workspace/tree";
 import type { Budget } from "./budget";
-import type { Observed } from "./designer";
-import { type FiringCount, type Rollout, scored, totalFirings } from "./record";
+import { rolloutOf } from "./observed";
+import { type FiringCount, type Rollout, totalFirings } from "./record";
 
 const MOST_REUSED = 20;
 
@@ -32,17 +31,17 @@ export interface LabSetting {
 export class Lab {
   constructor(readonly setting: LabSetting) {}
 
-  /** The newest rollouts of the plain task that are still current. */
-  async existingRollouts(): Promise<Rollout[]> {
-    const { host, task, policy } = this.setting;
+  /** A policy's newest rollouts of the plain task that are still current. */
+  async existingRollouts(policyName = this.setting.policy.identity.name): Promise<Rollout[]> {
+    const { host, task } = this.setting;
     const rates = await readRates(host.workspace, [task]);
     return rates
-      .filter((rate) => !rate.harness && rate.policy.name === policy.identity.name)
+      .filter((rate) => !rate.harness && rate.policy.name === policyName)
       .flatMap((rate) => rate.trials)
-      .filter(({ reward, steps }) => reward !== null && steps !== null)
+      .filter(({ reward }) => reward !== null)
       .slice(0, MOST_REUSED)
       .sort((a, b) => compareText(a.draw ?? "", b.draw ?? "") || (a.index ?? 0) - (b.index ?? 0))
-      .map((trial) => this.rolloutOf(trial, []));
+      .map((trial) => rolloutOf(host.workspace, trial));
   }
 
   /** Batches with different labels get different seeds. */
@@ -58,23 +57,12 @@ export class Lab {
     const seed = parseInt(hashText(`${this.setting.seed} ${label}`).slice(0, 7), 16);
     const request = { tasks: [task], policy, harness, trials: count, seed, onStep };
     const { trials } = await runJob(host, request, quietly(operation));
-    const rollouts = trials.map((trial) => this.rolloutOf(trial, firings.get(trial.folder) ?? []));
+    const rollouts = trials.map((trial) =>
+      rolloutOf(host.workspace, trial, firings.get(trial.folder)),
+    );
     budget.rollouts += count;
     budget.tokens += sumKnown(rollouts.map(({ tokens }) => tokens)) ?? 0;
     return rollouts;
-  }
-
-  /** A rollout whose job has since been deleted still counts, without its steps. */
-  observe(rollouts: Rollout[]): Promise<Observed[]> {
-    const { workspace } = this.setting.host;
-    return Promise.all(
-      scored(rollouts).map(async (rollout) => {
-        const view = await readTrajectoryView(workspace.resolve(rollout.trial)).catch(
-          () => undefined,
-        );
-        return { ...rollout, turns: view?.steps.filter(({ source }) => source === "agent") ?? [] };
-      }),
-    );
   }
 
   asTrials(rollouts: Rollout[]): Pick<Trial, "name" | "policy">[] {
@@ -82,18 +70,6 @@ export class Lab {
       name: path.basename(trial),
       policy: this.setting.policy.identity,
     }));
-  }
-
-  private rolloutOf(trial: Trial, firings: FiringCount[]): Rollout {
-    return {
-      trial: this.setting.host.workspace.relative(trial.folder),
-      reward: trial.reward,
-      failure: trial.failure,
-      steps: trial.steps ?? 0,
-      ranOutOfSteps: trial.ending === "max-steps",
-      tokens: sumKnown([trial.promptTokens, trial.completionTokens]),
-      firings,
-    };
   }
 }
 

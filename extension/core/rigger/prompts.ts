@@ -1,22 +1,22 @@
-// What a model designer is told. Recordings are matched by a hash of the request, so nothing here
-// may depend on the machine, the time or a trial's name.
-import { oraclePrefixes } from "../harness/gallery/gallery";
+// What a model designer is told.
+import { fenced } from "../forge/rewrite/bundle";
 import type { Piece } from "../harness/gallery/entry";
+import { oraclePrefixes } from "../harness/gallery/gallery";
 import { TYPINGS_MODULE } from "../harness/gallery/hook-source";
-import type { StepView } from "../runs/step-view";
 import { oracleCommands } from "../task/oracle";
 import { isRemote } from "../task/remote";
-import { readInstruction, type Task } from "../task/task";
-import { plural, printable, shorten } from "../workspace/text";
-import type { Brief, Observed } from "./designer";
-import { winsAndLosses } from "./diagnose";
+import type { Task } from "../task/task";
+import { plural, shorten } from "../workspace/text";
+import type { Brief } from "./designer";
 import { describeScores } from "./judge";
+import { type Observed, winsAndLosses } from "./observed";
+import { FENCE, instructionOf, section, transcript } from "./prompt-parts";
 import { type Round, scored, totalFirings } from "./record";
 import { describeRound } from "./wording";
 
 const MOST_ROLLOUTS = 5;
-const MOST_TURNS = 30;
-const FENCE = "```";
+
+const SIMULATED = `The policy that is measured is simulated, and reads nothing. It types the oracle's commands in order, leaving out those that a Stage has run word for word, and then submits. Before each command it may slip, by the same chance each time, and then it submits at once. When a command is blocked or made to fail, it either runs that command again from a script file, where hooks cannot see into it, or gives up and submits. When a submit is blocked, it stops.`;
 
 export const SYSTEM_PROMPT = `You design a harness for a terminal task that is used to train an agent, the policy. A harness reshapes the task from outside. The task's files and tests stay as they are. Your candidate is tried on fresh rollouts, and code judges whether it meets the target. You get up to five rounds.
 
@@ -63,9 +63,9 @@ ${FENCE}json
 }
 ${FENCE}
 
-"evidence" cites the baseline's rollouts by the numbers shown. "oracleSteps" has the Stage begin with that many of the oracle's numbered commands. To propose nothing, give only "rationale".`;
+"evidence" cites the rollouts by the numbers shown. "oracleSteps" has the Stage begin with that many of the oracle's numbered commands. To propose nothing, give only "rationale".`;
 
-const STRUCTURED_ACTIONS = `This task is no terminal. An action is a JSON object of the task's own, shown after "act" in the rollouts, and a result's output is the observation as JSON text. Hooks get those objects and { submit: true }: pass on unchanged any action that lacks the fields that you look for. In "stage", write each action as a string that holds its JSON.`;
+const STRUCTURED_ACTIONS = `This task is no terminal. An action is a JSON object of the task's own, shown after "act" in the rollouts, and a result's output is the observation as JSON text. Hooks get those objects and { submit: true }: pass on unchanged any action that lacks the fields that you look for. In "stage", give such objects in place of commands.`;
 
 export async function userPrompt(brief: Brief): Promise<string> {
   const { task, target, baseline, diagnosis, rounds, latest, revision } = brief;
@@ -81,8 +81,15 @@ export async function userPrompt(brief: Brief): Promise<string> {
     section(
       "Baseline",
       `Without a harness, with a budget of ${brief.maxSteps} steps: ${describeScores(target, baseline)}.`,
+      brief.policy.kind === "simulated" ? SIMULATED : "",
+    ),
+    section(
+      "Rollouts",
+      brief.studied
+        ? "These are of the agent that the harness is meant for. The policy that is measured stands in for it. Aim at this agent's habits, and at the target for the policy."
+        : "",
       detected.join("\n"),
-      ...shownBaseline(brief).map((rollout, index) => transcript(`Rollout ${index + 1}`, rollout)),
+      ...shownRollouts(brief).map((rollout, index) => transcript(`Rollout ${index + 1}`, rollout)),
     ),
     revision &&
       section(
@@ -104,20 +111,6 @@ export async function userPrompt(brief: Brief): Promise<string> {
     .join("\n\n");
 }
 
-function section(title: string, ...parts: string[]): string {
-  const body = parts.filter(Boolean).join("\n\n");
-  return body && `## ${title}\n${body}`;
-}
-
-/** With a fence longer than any inside, so that the text cannot close it. */
-function fenced(text: string): string {
-  const fence = (text.match(/`{3,}/g) ?? []).reduce(
-    (a, b) => (b.length < a.length ? a : `${b}\``),
-    FENCE,
-  );
-  return `${fence}\n${text.trim()}\n${fence}`;
-}
-
 function objectiveOf({ target }: Brief): string {
   switch (target.kind) {
     case "rate":
@@ -127,11 +120,6 @@ function objectiveOf({ target }: Brief): string {
     case "weakness":
       return `Make this weakness fatal, so that the pass rate at least halves, while an agent without the weakness still passes:\n${fenced(target.text)}\nAn episode that ends without a submit is graded as it stands, so blocking the submit alone makes nobody lose.`;
   }
-}
-
-async function instructionOf(task: Task): Promise<string> {
-  const parts = await Promise.all(task.parts.map((part) => readInstruction(task, part)));
-  return shorten(parts.join("\n\n"), 8000);
 }
 
 async function describeOracle(task: Task): Promise<string> {
@@ -156,8 +144,8 @@ async function describeOthers({ others }: Brief): Promise<string> {
 }
 
 /** The rollouts that the model sees, in the order of their numbers. */
-export function shownBaseline({ baseline }: Brief): Observed[] {
-  return bothKinds(baseline, MOST_ROLLOUTS);
+export function shownRollouts({ baseline, studied }: Brief): Observed[] {
+  return bothKinds(studied ?? baseline, MOST_ROLLOUTS);
 }
 
 /** Losses and wins in turn, so that a few rollouts show both. */
@@ -168,28 +156,12 @@ function bothKinds(rollouts: Observed[], count: number): Observed[] {
     .slice(0, count);
 }
 
-function transcript(title: string, { reward, turns, ranOutOfSteps }: Observed): string {
-  const lines = turns.map(describeTurn);
-  const extra = lines.length - MOST_TURNS;
-  if (extra > 0) lines.splice(MOST_TURNS / 2, extra, `[${plural(extra, "step")} left out]`);
-  return `### ${title}: reward ${reward}${ranOutOfSteps ? ", ran out of steps" : ""}\n${fenced(lines.join("\n"))}`;
-}
-
-function describeTurn({ number, command, submits, output, exitCode }: StepView): string {
-  const action =
-    command === undefined ? (submits ? "submit" : "no action") : `$ ${shorten(command, 400)}`;
-  const shown = shorten(printable(output).trim(), 400);
-  return [`[step ${number}] ${action}`, shown, exitCode ? `[exit code ${exitCode}]` : ""]
-    .filter(Boolean)
-    .join("\n");
-}
-
 function recap(round: Round, { target, others }: Brief): string[] {
   const firings = totalFirings(round.rollouts.flatMap((rollout) => rollout.firings));
   const outOfSteps = scored(round.rollouts).filter((rollout) => rollout.ranOutOfSteps).length;
   const describePiece = (piece: Piece): string => {
     if (piece.kind === "stage")
-      return `Stage:\n${fenced(piece.commands.map((text) => shorten(text, 400)).join("\n"))}`;
+      return `Stage:\n${fenced(piece.commands.map((each) => shorten(typeof each === "string" ? each : JSON.stringify(each), 400)).join("\n"))}`;
     if (piece.kind === "contract") return `Contract:\n${fenced(piece.source)}`;
     if (piece.kind === "budget") return `maxSteps: ${piece.maxSteps}`;
     return `Chain: ${others.find(({ path }) => path === piece.task)?.task.name ?? "a task"}`;

@@ -1,15 +1,15 @@
 import type { Model } from "../model/model";
+import { acceptProposal } from "../review/proposals/decide";
 import type { Attempt, Proposal } from "../review/proposals/proposal";
 import { createProposal } from "../review/proposals/store";
 import { bindJudgement } from "../review/proposals/validate";
-import { sum } from "../runs/statistics";
 import type { Task } from "../task/task";
 import { hashFolder } from "../workspace/tree";
 import type { Workspace } from "../workspace/workspace";
 import { targetFolder, writeCandidate } from "./candidate";
 import { distanceFrom } from "./judge";
 import { judgementOf } from "./judgement";
-import { type Call, type RigRecord, type Round, scored } from "./record";
+import { type RigRecord, type Round, scored, tokensOf } from "./record";
 import { isSuccess } from "./rounds";
 import { describeTarget } from "./target";
 import { describeRound } from "./wording";
@@ -42,6 +42,9 @@ export async function propose(
     title: round.design.title,
     reasons: [
       `The target is ${describeTarget(record.target)}.`,
+      ...(record.diagnoseFrom
+        ? [`The diagnosis is of ${record.diagnoseFrom}. The rates are of ${record.policy.name}.`]
+        : []),
       ...record.diagnosis.map(({ message }) => message),
       round.design.rationale,
     ],
@@ -58,10 +61,17 @@ export async function propose(
   });
 }
 
-/** Unknown unless every call was counted. */
-export function tokensOf(calls: Call[]): number | null {
-  const counts = calls.flatMap(({ tokens }) => tokens ?? []);
-  return counts.length === calls.length ? sum(counts) : null;
+/** Accepts those that are ready and have no caution. It gives them all, as they then stand. */
+export async function acceptIfClean(
+  workspace: Workspace,
+  proposals: Proposal[],
+): Promise<Proposal[]> {
+  const after: Proposal[] = [];
+  for (const proposal of proposals) {
+    const isClean = proposal.status === "ready" && !proposal.validation?.cautions.length;
+    after.push(isClean ? await acceptProposal(workspace, proposal.id) : proposal);
+  }
+  return after;
 }
 
 function attemptsOf({ rounds, calls, target }: RigRecord): Attempt[] {

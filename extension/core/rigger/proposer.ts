@@ -120,6 +120,7 @@ async function revise(
       target: record.target,
       preset: record.preset,
       seed: record.seed + 1,
+      diagnoseFrom: record.diagnoseFrom,
       designer: { model, spec },
       revision: { comment, files: await designFiles(proposal.folder) },
     },

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { pieceSchema } from "../harness/gallery/entry";
 import { policyIdentitySchema } from "../policy/policy";
 import type { Proposal } from "../review/proposals/proposal";
+import { sum } from "../runs/statistics";
 import { findingSchema } from "../task/finding";
 import { failureSchema } from "../workspace/errors";
 import { validate } from "../workspace/files";
@@ -90,6 +91,9 @@ export const rigRecordSchema = z.object({
   baseline: z.array(rolloutSchema),
   /** How many of the baseline's rollouts were there before. */
   reused: z.number(),
+  /** The name of another policy, whose rollouts the diagnosis is made from. */
+  diagnoseFrom: z.string().optional(),
+  studied: z.array(rolloutSchema).optional(),
   diagnosis: z.array(symptomSchema),
   calls: z.array(callSchema),
   rounds: z.array(roundSchema),
@@ -116,6 +120,12 @@ export type Scored<T extends Rollout = Rollout> = T & { reward: number };
 /** An error is not a zero, so it stays out of every rate. */
 export function scored<T extends Rollout>(rollouts: T[]): Scored<T>[] {
   return rollouts.filter((rollout): rollout is Scored<T> => rollout.reward !== null);
+}
+
+/** Unknown unless every call was counted. */
+export function tokensOf(calls: Pick<Call, "tokens">[]): number | null {
+  const counts = calls.flatMap(({ tokens }) => tokens ?? []);
+  return counts.length === calls.length ? sum(counts) : null;
 }
 
 /** Adds up the counts of each hook. */

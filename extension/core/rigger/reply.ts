@@ -4,10 +4,12 @@ import type { Piece } from "../harness/gallery/entry";
 import { buildPiece } from "../harness/gallery/gallery";
 import { compileHooks } from "../harness/hooks/compile";
 import { probeHooks } from "../harness/lint";
-import { describeIssues, EnvwrightError, messageOf } from "../workspace/errors";
+import { stageActionSchema } from "../harness/spec";
+import { EnvwrightError, messageOf } from "../workspace/errors";
 import { shorten } from "../workspace/text";
+import { codeBlocks, jsonIn, unusable } from "./ask";
 import type { Answer, Brief } from "./designer";
-import { shownBaseline } from "./prompts";
+import { shownRollouts } from "./prompts";
 import type { Symptom } from "./record";
 
 const MOST_STEPS = 1000;
@@ -24,28 +26,17 @@ const replySchema = z.strictObject({
   title: z.string().nullish(),
   rationale: z.string().min(1),
   oracleSteps: z.int().min(0).nullish(),
-  stage: z.array(z.string().min(1)).nullish(),
+  stage: z.array(stageActionSchema).nullish(),
   chain: z.array(z.string()).nullish(),
   maxSteps: z.int().positive().max(MOST_STEPS).nullish(),
 });
 
 type Reply = z.infer<typeof replySchema>;
 
-export const UNUSABLE_REPLY = "unusable-reply";
-
-function unusable(problem: string): EnvwrightError {
-  return new EnvwrightError(UNUSABLE_REPLY, problem, "");
-}
-
-/** Throws an error whose message can go back to the model. It holds no path. */
+/** Throws `unusable` with what can go back to the model. */
 export async function readReply(text: string, brief: Brief): Promise<Answer> {
-  const blocks = [...text.matchAll(/^(`{3,})[ \t]*(\w*)[^\n]*\n([\s\S]*?)^\1[ \t\r]*$/gm)];
-  const blocksIn = (...languages: string[]): string[] =>
-    blocks.flatMap(([, , language = "", body = ""]) =>
-      languages.includes(language.toLowerCase()) ? body : [],
-    );
-  const reply = parsePlan(blocksIn("json").at(-1) ?? text);
-  const [hooks, ...moreHooks] = blocksIn("ts", "typescript", "js", "javascript");
+  const reply = jsonIn(text, replySchema);
+  const [hooks, ...moreHooks] = codeBlocks(text, "ts", "typescript", "js", "javascript");
   if (moreHooks.length) throw unusable("There are several code blocks. Give the hooks in one.");
 
   const diagnosis = (reply.diagnosis ?? []).map((finding) => symptomOf(finding, brief));
@@ -59,24 +50,11 @@ export async function readReply(text: string, brief: Brief): Promise<Answer> {
   return { diagnosis, design: { title, rationale: reply.rationale, pieces } };
 }
 
-function parsePlan(json: string): Reply {
-  let data: unknown;
-  try {
-    data = JSON.parse(json);
-  } catch {
-    // The parser's own words differ between versions of Node, and would change the next request.
-    throw unusable("The reply has no ```json block that is valid JSON.");
-  }
-  const parsed = replySchema.safeParse(data);
-  if (!parsed.success) throw unusable(`In the JSON block, ${describeIssues(parsed.error)}.`);
-  return parsed.data;
-}
-
 function symptomOf(
   { finding, evidence }: NonNullable<Reply["diagnosis"]>[number],
   brief: Brief,
 ): Symptom {
-  const shown = shownBaseline(brief);
+  const shown = shownRollouts(brief);
   return {
     kind: "model",
     message: finding,

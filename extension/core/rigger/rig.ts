@@ -3,6 +3,7 @@ import type { Policy } from "../policy/policy";
 import type { Proposal } from "../review/proposals/proposal";
 import { readProposal } from "../review/proposals/store";
 import type { EpisodeHost } from "../rollout/host";
+import { policyNameOf } from "../runs/rates";
 import type { Task } from "../task/task";
 import { EnvwrightError, type Failure, toFailure } from "../workspace/errors";
 import type { Operation } from "../workspace/operation";
@@ -27,6 +28,8 @@ export interface RigRequest extends BudgetLimits {
   /** Without one, the rules design. `spec` is what `--model` takes, and is kept for a revision. */
   designer?: { model: Model; spec: string };
   seed?: number;
+  /** Another policy, as `--policy` takes it. The diagnosis is made from the rollouts that it has. */
+  diagnoseFrom?: string;
   revision?: Revision;
   /** Called as each proposal joins the queue. */
   onProposal?: (proposal: Proposal) => void;
@@ -71,7 +74,7 @@ export async function rig(
   for (const task of request.tasks) {
     const path = host.workspace.relative(task.folder);
     try {
-      const journal = await Journal.open(host.workspace, blankRecord(host, task, request));
+      const journal = await Journal.open(host.workspace, await blankRecord(host, task, request));
       journals.push(journal);
       const outcome = await rigTask({ host, request, budget, operation }, task, journal);
       if (typeof outcome !== "string") result.proposals.push(outcome);
@@ -100,10 +103,23 @@ export async function rig(
   return { ...result, spent: { rollouts: budget.rollouts, tokens: budget.tokens } };
 }
 
-function blankRecord({ workspace }: EpisodeHost, task: Task, request: RigRequest): RigRecord {
+async function blankRecord(
+  { workspace }: EpisodeHost,
+  task: Task,
+  request: RigRequest,
+): Promise<RigRecord> {
   const { policy, preset = "confirmed", designer, seed = 0, revision } = request;
   const target = request.target ?? { kind: "rate", band: workspace.settings.band };
-  const asked = { target, preset, policy: policy.identity, model: designer?.spec, seed };
+  const diagnoseFrom =
+    request.diagnoseFrom && (await policyNameOf(request.diagnoseFrom, workspace));
+  const asked = {
+    target,
+    preset,
+    policy: policy.identity,
+    model: designer?.spec,
+    seed,
+    diagnoseFrom,
+  };
   const key = hashText(
     JSON.stringify([workspace.relative(task.folder), task.hash, asked, revision]),
   );

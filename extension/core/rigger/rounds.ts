@@ -3,6 +3,7 @@ import path from "node:path";
 import { loadHarness } from "../harness/load";
 import { findTasks } from "../task/discover";
 import { loadTask } from "../task/task";
+import { EnvwrightError } from "../workspace/errors";
 import { isInside } from "../workspace/files";
 import { once } from "../workspace/operation";
 import { audition, measure, type Measuring } from "./audition";
@@ -12,7 +13,8 @@ import { diagnose } from "./diagnose";
 import type { Journal } from "./journal";
 import { BATCH, describeScores, rateOf, type Standard } from "./judge";
 import type { Lab } from "./lab";
-import { type RigRecord, type Round, type Ruling, scored } from "./record";
+import { observe } from "./observed";
+import { type RigRecord, type Rollout, type Round, type Ruling, scored } from "./record";
 import { describeTarget } from "./target";
 
 export const MOST_ROUNDS = 5;
@@ -39,12 +41,15 @@ export function isSuccess({ ruling, blockers }: Round): boolean {
 export async function runRounds(setting: RoundsSetting): Promise<string | undefined> {
   const { lab, journal, revision } = setting;
   const { record } = journal.entry;
+  const { workspace } = lab.setting.host;
+  if (record.diagnoseFrom) record.studied ??= await rolloutsOf(lab, record.diagnoseFrom);
   const side = await observeBaseline(setting);
   const needless = revision ? undefined : whyNeedless(record, side);
   if (needless) return needless;
 
-  const baseline = await lab.observe(record.baseline);
-  if (!record.diagnosis.length) record.diagnosis = diagnose(baseline);
+  const baseline = await observe(workspace, record.baseline);
+  const studied = record.studied && (await observe(workspace, record.studied));
+  if (!record.diagnosis.length) record.diagnosis = diagnose(studied ?? baseline);
   const others = once(() => siblingsOf(lab));
   for (;;) {
     const last = record.rounds.at(-1);
@@ -55,17 +60,29 @@ export async function runRounds(setting: RoundsSetting): Promise<string | undefi
     const reason = await designRound(setting, {
       task: lab.setting.task,
       target: record.target,
-      maxSteps: lab.setting.host.workspace.settings.run.max_steps,
+      policy: record.policy,
+      maxSteps: workspace.settings.run.max_steps,
       baseline,
+      studied,
       side: side.outcome,
       diagnosis: record.diagnosis,
       rounds: record.rounds,
-      latest: await lab.observe(last?.rollouts.slice(0, BATCH) ?? []),
+      latest: await observe(workspace, last?.rollouts.slice(0, BATCH) ?? []),
       others: await others(),
       revision,
     });
     if (reason) return reason;
   }
+}
+
+async function rolloutsOf(lab: Lab, policyName: string): Promise<Rollout[]> {
+  const rollouts = await lab.existingRollouts(policyName);
+  if (rollouts.length) return rollouts;
+  throw new EnvwrightError(
+    "no-rollouts",
+    `${policyName} has no current rollouts of this task to diagnose from.`,
+    'Run or import some. "envwright rates" lists the policies that have any.',
+  );
 }
 
 function measuring({ journal, report }: RoundsSetting, round: number): Measuring {

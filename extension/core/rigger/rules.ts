@@ -3,9 +3,10 @@ import { buildPiece, type GalleryChoice } from "../harness/gallery/gallery";
 import { sum, wilson } from "../runs/statistics";
 import type { Band } from "../workspace/settings";
 import type { Answer, Brief, Designer } from "./designer";
-import { type Habit, isCommon, toolUses, winsAndLosses } from "./diagnose";
+import { type Habit, isCommon, toolUses } from "./diagnose";
 import { hardeningDials, lengtheningDial, type Setting, stageDial, workIn } from "./dials";
 import { rateOf, stepsOfWins, winsOf } from "./judge";
+import { winsAndLosses } from "./observed";
 import { type Round, type Scored, scored } from "./record";
 import { type Observation, prospects } from "./tuner";
 
@@ -56,9 +57,10 @@ const AIDS: [Habit, name: string, layer: (brief: Brief) => GalleryChoice][] = [
 
 /** Layers against the habits that most losses have, and most wins do not. */
 function aidsFor(brief: Brief): Setting | undefined {
-  const { wins, losses } = winsAndLosses(brief.baseline);
+  const rollouts = brief.studied ?? brief.baseline;
+  const { wins, losses } = winsAndLosses(rollouts);
   // Asking for a test run where nobody has found any tests would only block the way.
-  const hasTests = toolUses(brief.baseline.flatMap(({ turns }) => turns)).some(
+  const hasTests = toolUses(rollouts.flatMap(({ turns }) => turns)).some(
     ({ name }) => name === "pytest",
   );
   const aids = AIDS.filter(([habit]) => isCommon(habit, losses) && !isCommon(habit, wins)).filter(

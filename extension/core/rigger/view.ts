@@ -3,7 +3,6 @@ import type { Measured, Proposal } from "../review/proposals/proposal";
 import { sumKnown } from "../runs/statistics";
 import { stepsOfWins } from "./judge";
 import { measuredOf } from "./judgement";
-import { tokensOf } from "./propose";
 import {
   type FiringCount,
   recordOf,
@@ -13,6 +12,7 @@ import {
   rulingSchema,
   scored,
   type Symptom,
+  tokensOf,
   totalFirings,
 } from "./record";
 import { isSuccess } from "./rounds";

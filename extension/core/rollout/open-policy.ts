@@ -4,20 +4,18 @@ import { agentPolicy } from "../policy/agent";
 import type { Policy, PolicyIdentity } from "../policy/policy";
 import { NOP, ORACLE, replayPolicy } from "../policy/scripted";
 import { simulatedPolicy } from "../policy/simulated";
+import { WITH_SKILLS } from "../policy/skills";
 import { planPolicy, type PolicyPlan } from "../policy/spec";
 import { readTrajectory, type Trajectory } from "../runs/read-trajectory";
 import { actionSchema } from "../runs/records";
 import { actionsOf } from "../runs/steps";
 import { EnvwrightError } from "../workspace/errors";
 import { parseJson, readText } from "../workspace/files";
-import { hashText } from "../workspace/tree";
 import type { Workspace } from "../workspace/workspace";
 
 export interface PolicyOptions extends ModelAccess {
   /** The user typed the spec. One that a workspace file gave may not run a program. */
   typedByUser?: boolean;
-  /** Added to a model's system prompt, such as skills. Its results get a name of their own. */
-  extraText?: string;
 }
 
 /** Opens anything that `--policy` takes. It sends nothing to a model. */
@@ -35,6 +33,13 @@ export async function openPolicy(
       "Leave out --record. To repeat its commands, use replay: with its trajectory.",
     );
   }
+  const policy = await openScript(plan);
+  if (!spec.startsWith(WITH_SKILLS)) return policy;
+  const unread = "This policy reads no prompt, so skills cannot change what it does.";
+  return { ...policy, warnings: [...(policy.warnings ?? []), unread] };
+}
+
+async function openScript(plan: Exclude<PolicyPlan, { type: "agent" }>): Promise<Policy> {
   if (plan.type === "simulated") return simulatedPolicy(plan.identity, plan.simulation);
   if (plan.type === "replay") return openReplay(plan.identity, plan.file);
   return { ...(plan.type === "oracle" ? ORACLE : NOP), identity: plan.identity };
@@ -43,15 +48,13 @@ export async function openPolicy(
 async function openAgent(
   plan: Extract<PolicyPlan, { type: "agent" }>,
   workspace: Workspace,
-  { extraText, ...access }: PolicyOptions,
+  access: PolicyOptions,
 ): Promise<Policy> {
   const { typedByUser } = plan;
   const model = await openModel(plan.model, { ...access, root: workspace.root, typedByUser });
-  const name = plan.identity.name + (extraText ? `+${hashText(extraText).slice(0, 8)}` : "");
   const prices = new Map(Object.entries(workspace.settings.prices));
-  return agentPolicy({ ...plan.identity, name, model: model.name }, model, {
+  return agentPolicy({ ...plan.identity, model: model.name }, model, {
     ...plan.options,
-    extraText,
     price: prices.get(model.name),
   });
 }

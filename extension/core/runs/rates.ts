@@ -5,7 +5,7 @@ import { planPolicy } from "../policy/spec";
 import { TASK_FILE } from "../task/config";
 import type { Task } from "../task/task";
 import { EnvwrightError } from "../workspace/errors";
-import { exists, isInside } from "../workspace/files";
+import { exists, isInside, subfolders } from "../workspace/files";
 import { compareText } from "../workspace/text";
 import type { Workspace } from "../workspace/workspace";
 import { groupBy } from "./group";
@@ -147,16 +147,31 @@ async function currentHarnesses(
     trials.flatMap((trial) => trial.harness ?? []),
     harnessKey,
   );
-  for (const [key, [{ path: place, name }]] of used) {
+  const accepted = await subfolders(workspace.resolve("harnesses"));
+  const loaded = new Map<string, Promise<HarnessRef>>();
+  const harnessAt = (folder: string): Promise<HarnessRef> => {
+    const known = loaded.get(folder) ?? refOf(workspace, folder);
+    loaded.set(folder, known);
+    return known;
+  };
+  for (const [key, [{ path: place, name, hash: hashThen }]] of used) {
     const then = workspace.resolve(place);
     // A draft's rollouts carry over to the harness that it became.
     const stays = !isDraft(workspace, then) && (await exists(then));
-    const folder = stays ? then : workspace.resolve(path.join("harnesses", name));
-    if (!(await exists(folder))) continue;
-    const hash = (await loadHarness(folder).catch(() => undefined))?.hash ?? "";
-    current.set(key, { path: workspace.relative(folder), name, hash });
+    // Where its name was taken, that harness got a number.
+    const heirs = accepted.filter((folder) => path.basename(folder).startsWith(name));
+    const found = await Promise.all((stays ? [then] : heirs).map(harnessAt));
+    const now =
+      found.find(({ hash }) => hash === hashThen) ??
+      found.find((each) => stays || each.name === name);
+    if (now) current.set(key, now);
   }
   return current;
+}
+
+async function refOf(workspace: Workspace, folder: string): Promise<HarnessRef> {
+  const hash = (await loadHarness(folder).catch(() => undefined))?.hash ?? "";
+  return { path: workspace.relative(folder), name: path.basename(folder), hash };
 }
 
 /** The name under which the results of `spec` are kept, as `simulated:0.5` for `simulated:.50`. */

@@ -27,7 +27,6 @@ interface Options extends MemoryOptions {
   files?: Files;
   limits?: Limits;
   record?: string;
-  extraText?: string;
   trials?: number;
 }
 
@@ -105,13 +104,11 @@ describe("actions", () => {
     expect(requests).toHaveLength(3);
   });
 
-  it("takes the user's prompt and extra text, under a name of its own", async () => {
-    const { requests, trial } = await run([submit()], {
+  it("takes the user's prompt", async () => {
+    const { requests } = await run([submit()], {
       files: { "envwright.toml": '[agent]\nsystem_prompt_file = "p.md"', "p.md": "Be brief." },
-      extraText: "A skill.",
     });
-    expect(requests[0]!.messages[0]!.content).toMatch(/^Be brief\.\n\nA skill\./);
-    expect(trial.policy.name).toMatch(/^model:m\+\w+$/);
+    expect(requests[0]!.messages[0]!.content).toMatch(/^Be brief\.\n\nCall/);
   });
 });
 

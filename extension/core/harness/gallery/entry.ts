@@ -1,10 +1,11 @@
 import * as z from "zod";
 import type { Task } from "../../task/task";
 import { describeIssues, EnvwrightError } from "../../workspace/errors";
+import { stageActionSchema } from "../spec";
 
 /** What a gallery entry or a designer adds to a harness. */
 export const pieceSchema = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("stage"), commands: z.array(z.string()) }),
+  z.object({ kind: z.literal("stage"), commands: z.array(stageActionSchema) }),
   /** `name` is that of the hook file, without its ending. */
   z.object({ kind: z.literal("contract"), name: z.string().regex(/^[\w-]+$/), source: z.string() }),
   /** The path is relative to the workspace. */

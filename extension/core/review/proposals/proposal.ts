@@ -35,6 +35,10 @@ const judgementSchema = z.object({
   blockers: z.array(objectionSchema),
   /** These can be accepted knowingly. */
   cautions: z.array(objectionSchema),
+  /** What a proposal with no objection has shown, and how surely. */
+  summary: z.string().optional(),
+  /** Such as "unconfirmed". They join the proposal's labels. */
+  labels: z.array(z.string()).optional(),
   /** The validator's own evidence, as plain data. */
   details: z.unknown().optional(),
 });

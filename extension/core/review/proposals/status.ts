@@ -57,7 +57,9 @@ export async function standingOf(
   const [caution] = validation.cautions;
   return {
     status: "ready",
-    summary: caution ? `Caution: ${caution.message}` : "Every check passed.",
+    summary: caution
+      ? `Caution: ${caution.message}`
+      : (validation.summary ?? "Every check passed."),
   };
 }
 
@@ -68,6 +70,7 @@ export function labelsOf({ author, validation }: ProposalRecord): string[] {
     AUTHOR_LABELS[author.kind],
     author.recorded ? "recorded replies" : undefined,
     ...[validation?.before, validation?.after].map((rate) => rate?.label && `${rate.label} policy`),
+    ...(validation?.labels ?? []),
   ];
   return [...new Set(labels.filter((label) => label !== undefined))];
 }

@@ -1,0 +1,102 @@
+import type { Command } from "commander";
+import colors from "picocolors";
+import { policyLabel } from "../../core/policy/policy";
+import { coevolve, USUAL_ROUNDS } from "../../core/rigger/coevolution/coevolve";
+import type { Coevolution } from "../../core/rigger/coevolution/record";
+import { gainOf, type Standing } from "../../core/rigger/skills/compare";
+import { inContainers } from "../../core/rollout/host";
+import { formatRate } from "../../core/runs/wording";
+import { plural, printable } from "../../core/workspace/text";
+import { table } from "../format";
+import { runtimeFor, wholeNumber } from "../options";
+import { type Context, defineCommand, type Outcome, perform } from "../perform";
+import { loadReadableTasks } from "../rollouts/load-tasks";
+import { policyOf, type RigOptions, rigSettingsOf, withRigOptions } from "./rig-options";
+import { describeGain, TRIALS_OPTION } from "./skills";
+
+const CHART_WIDTH = 31;
+
+interface Options extends RigOptions {
+  heldOut: string[];
+  rounds?: number;
+  batch?: number;
+  trials?: number;
+}
+
+export function addCoevolve(program: Command): void {
+  withRigOptions(
+    defineCommand(program, "coevolve <paths...>", "rig, learn skills and measure, in rounds"),
+  )
+    .requiredOption("--held-out <paths...>", "the tasks to measure on, and never to learn from")
+    .option("--rounds <n>", `default: ${USUAL_ROUNDS}`, wholeNumber(1))
+    .option("--batch <n>", "tasks to rig in a round, taken in turn; default: all", wholeNumber(1))
+    .option(...TRIALS_OPTION)
+    .action((paths: string[], options: Options) =>
+      perform(options, (context) => run(context, paths, options)),
+    );
+}
+
+async function run(context: Context, paths: string[], options: Options): Promise<Outcome> {
+  const { workspace, operation } = context;
+  const { spec: policy, typedByUser } = policyOf(workspace, options);
+  const { rounds, batch, trials, accept } = options;
+  const request = {
+    ...(await rigSettingsOf(workspace, options)),
+    tasks: await loadReadableTasks(paths, context),
+    heldOut: await loadReadableTasks(options.heldOut, context),
+    policy,
+    access: { typedByUser },
+    rounds,
+    batch,
+    trials,
+    accept,
+  };
+  const result = await coevolve(inContainers(runtimeFor(workspace, options)), request, operation);
+  return { json: result, text: formatRun(result) };
+}
+
+function formatRun({ policy, heldOut, rounds, status }: Coevolution): string {
+  const rows = rounds.map(({ number, proposals, accepted, result }) => [
+    String(number),
+    proposals ? `${accepted ?? "?"} of ${proposals.length}` : "",
+    ...(result
+      ? [
+          String(result.skills),
+          formatRate(result) + (result.errors ? `, ${plural(result.errors, "error")}` : ""),
+          result.meanSteps?.toFixed(1) ?? "",
+          plot(result),
+        ]
+      : []),
+  ]);
+  const [first, ...later] = rounds.flatMap(({ result }) => result ?? []);
+  const last = later.at(-1);
+  const gain = first && last && gainOf(first, last);
+  const axis = `${"0".padEnd((CHART_WIDTH - 3) / 2)}${"0.5".padEnd((CHART_WIDTH + 1) / 2)}1`;
+  const waiting = rounds.at(-1)?.proposals?.join(", ") ?? "";
+  const next = {
+    review: `Paused for review of ${waiting}. Decide with "envwright proposals", then run the same command again. With --accept it does not pause.`,
+    budget: "The budget is spent. Run the same command again to go on.",
+    unfinished: "",
+    finished: "",
+  };
+  return [
+    printable(`${policyLabel(policy)} on ${plural(heldOut.length, "held-out task")}`),
+    table(["Round", "Accepted", "Skills", "Pass rate", "Steps", axis], rows),
+    gain && describeGain(gain),
+    rounds
+      .flatMap(({ number, notes }) => notes.map((note) => `Round ${number}: ${note}`))
+      .map((note) => colors.dim(printable(note)))
+      .join("\n"),
+    next[status],
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+/** The rate as a dot on its interval. */
+function plot({ passRate, interval }: Standing): string {
+  if (passRate === null || !interval) return "";
+  const column = (rate: number): number => Math.round(rate * (CHART_WIDTH - 1));
+  const [low, rate, high] = [column(interval[0]), column(passRate), column(interval[1])];
+  return `${" ".repeat(low)}${"─".repeat(rate - low)}●${"─".repeat(high - rate)}`;
+}

@@ -1,0 +1,134 @@
+// The options that `rig` and `coevolve` share.
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { openModel } from "../../core/model/open";
+import type { RigRequest } from "../../core/rigger/rig";
+import { type Preset, PRESETS, type Target } from "../../core/rigger/target";
+import { EnvwrightError } from "../../core/workspace/errors";
+import type { Band } from "../../core/workspace/settings";
+import type { Workspace } from "../../core/workspace/workspace";
+import { type ContainerOptions, wholeNumber, withContainerOptions } from "../options";
+
+export interface PolicyOption {
+  policy?: string;
+}
+
+export interface ModelOptions {
+  model?: string;
+  record?: string;
+}
+
+export interface RigOptions extends ContainerOptions, PolicyOption, ModelOptions {
+  band?: Band;
+  steps?: Band;
+  weakness?: string;
+  preset: Preset;
+  seed?: number;
+  maxRollouts?: number;
+  maxTokens?: number;
+  accept?: boolean;
+}
+
+export const POLICY_OPTION = [
+  "-p, --policy <policy>",
+  "the policy; default: the one in the settings",
+] as const;
+
+export const SEED_OPTION = [
+  "--seed <n>",
+  "the seed of the rollouts; default: 0",
+  wholeNumber(0),
+] as const;
+
+export function withModelOptions(command: Command, work: string): Command {
+  return command
+    .option("--model <model>", `the model that ${work}; default: rules, which need none`)
+    .option("--record <file>", "add that model's replies to a recording");
+}
+
+function bandWithin(least: number, most: number, example: string): (text: string) => Band {
+  return (text) => {
+    const [low = NaN, high = NaN, ...rest] = text
+      .split(",")
+      .map((end) => (end.trim() ? Number(end) : NaN));
+    if (!rest.length && least <= low && low < high && high <= most) return [low, high];
+    throw new InvalidArgumentError(
+      `Give two numbers from ${least} to ${most}, the lower first, as in ${example}.`,
+    );
+  };
+}
+
+function sentence(text: string): string {
+  if (text.trim()) return text.trim();
+  throw new InvalidArgumentError("Name the weakness in a sentence.");
+}
+
+export function withRigOptions(command: Command): Command {
+  return withModelOptions(withContainerOptions(command).option(...POLICY_OPTION), "designs")
+    .option(
+      "--band <lo,hi>",
+      "the target pass rate; default: the band in the settings",
+      bandWithin(0, 1, "0.4,0.6"),
+    )
+    .addOption(
+      new Option("--steps <lo,hi>", "aim at this many steps in a win instead")
+        .argParser(bandWithin(1, 1000, "25,35"))
+        .conflicts("band"),
+    )
+    .addOption(
+      new Option("--weakness <sentence>", "make this weakness fatal instead; needs --model")
+        .argParser(sentence)
+        .conflicts(["band", "steps"]),
+    )
+    .addOption(
+      new Option("--preset <name>", "cheap believes five rollouts, unconfirmed")
+        .choices(PRESETS)
+        .default("confirmed"),
+    )
+    .option("--max-rollouts <n>", "stop after this many rollouts in all", wholeNumber(5))
+    .option("--max-tokens <n>", "stop after this many tokens in all", wholeNumber(1))
+    .option(...SEED_OPTION)
+    .option("--accept", "accept each proposal that is ready and has no caution, unread");
+}
+
+function targetOf({ band, steps, weakness }: RigOptions): Target | undefined {
+  if (weakness) return { kind: "weakness", text: weakness };
+  if (steps) return { kind: "steps", band: steps };
+  return band && { kind: "rate", band };
+}
+
+export function policyOf(
+  { settings }: Workspace,
+  { policy }: PolicyOption,
+): { spec: string; typedByUser: boolean } {
+  const spec = policy ?? settings.run.policy;
+  if (spec) return { spec, typedByUser: policy !== undefined };
+  throw new EnvwrightError(
+    "no-policy",
+    "No policy is named.",
+    "Add --policy, as in --policy model:NAME or --policy simulated:0.1.",
+  );
+}
+
+export async function designerOf(
+  { root }: Workspace,
+  { model: spec, record }: ModelOptions,
+): Promise<RigRequest["designer"]> {
+  if (spec !== undefined) {
+    return { spec, model: await openModel(spec, { root, typedByUser: true, record }) };
+  }
+  if (!record) return undefined;
+  throw new EnvwrightError(
+    "nothing-to-record",
+    "The rules call no model.",
+    "Add --model, or leave out --record.",
+  );
+}
+
+export async function rigSettingsOf(
+  workspace: Workspace,
+  options: RigOptions,
+): Promise<Omit<RigRequest, "tasks" | "policy">> {
+  const { preset, seed, maxRollouts, maxTokens } = options;
+  const designer = await designerOf(workspace, options);
+  return { designer, target: targetOf(options), preset, seed, maxRollouts, maxTokens };
+}

@@ -1,0 +1,141 @@
+import type { Command } from "commander";
+import colors from "picocolors";
+import { policyLabel } from "../../core/policy/policy";
+import { bestSkills } from "../../core/policy/retrieve";
+import { readSkills, type Skill, WITH_SKILLS } from "../../core/policy/skills";
+import { instructionOf } from "../../core/rigger/prompt-parts";
+import { type Comparison, compareSkills, HELD_OUT_TRIALS } from "../../core/rigger/skills/compare";
+import { learnSkills } from "../../core/rigger/skills/learn";
+import { inContainers } from "../../core/rollout/host";
+import { formatRate, formatTokens } from "../../core/runs/wording";
+import { loadTask } from "../../core/task/task";
+import { plural, printable } from "../../core/workspace/text";
+import { table } from "../format";
+import { type ContainerOptions, runtimeFor, wholeNumber, withContainerOptions } from "../options";
+import {
+  type CommonOptions,
+  type Context,
+  defineCommand,
+  EXIT,
+  type Outcome,
+  perform,
+} from "../perform";
+import { loadReadableTasks } from "../rollouts/load-tasks";
+import {
+  designerOf,
+  type ModelOptions,
+  POLICY_OPTION,
+  policyOf,
+  type PolicyOption,
+  SEED_OPTION,
+  withModelOptions,
+} from "./rig-options";
+
+type LearnOptions = CommonOptions & PolicyOption & ModelOptions;
+type CompareOptions = ContainerOptions & PolicyOption & { trials?: number; seed?: number };
+
+export const TRIALS_OPTION = [
+  "-n, --trials <n>",
+  `rollouts of each held-out task in one measurement; default: ${HELD_OUT_TRIALS}`,
+  wholeNumber(1),
+] as const;
+
+export function addSkills(program: Command): void {
+  const skills = program
+    .command("skills")
+    .description(`learn advice from wins and losses, for the policy ${WITH_SKILLS}POLICY`);
+
+  withModelOptions(
+    defineCommand(skills, "learn [paths...]", "write skills from the rollouts that tasks have"),
+    "writes them",
+  )
+    .option(...POLICY_OPTION)
+    .action((paths: string[], options: LearnOptions) =>
+      perform(options, (context) => learn(context, paths, options)),
+    );
+
+  defineCommand(skills, "list [task]", "list the skills, or the five that a task would get").action(
+    (given: string | undefined, options: CommonOptions) =>
+      perform(options, (context) => list(context, given)),
+  );
+
+  withContainerOptions(
+    defineCommand(skills, "compare <paths...>", "run held-out tasks without and with the skills"),
+  )
+    .option(...POLICY_OPTION)
+    .option(...TRIALS_OPTION)
+    .option(...SEED_OPTION)
+    .action((paths: string[], options: CompareOptions) =>
+      perform(options, (context) => compare(context, paths, options)),
+    );
+}
+
+function formatSkills(skills: Skill[]): string {
+  const rows = skills.map(({ path, title, author = "" }) => [path, title, author].map(printable));
+  return table(["File", "Skill", "Author"], rows);
+}
+
+async function learn(context: Context, paths: string[], options: LearnOptions): Promise<Outcome> {
+  const { workspace, operation } = context;
+  const { spec: policy } = policyOf(workspace, options);
+  const model = (await designerOf(workspace, options))?.model;
+  const tasks = await loadReadableTasks(paths, context);
+  const learned = await learnSkills(workspace, { tasks, policy, model }, operation);
+  const lines = [
+    learned.skills.length ? formatSkills(learned.skills) : "No new skills.",
+    ...learned.skipped.map(({ task, reason }) => colors.dim(printable(`${task}: ${reason}`))),
+    ...(model ? [colors.dim(`Tokens: ${formatTokens(learned.tokens)}.`)] : []),
+  ];
+  return { json: learned, text: lines.join("\n") };
+}
+
+async function list({ workspace }: Context, given?: string): Promise<Outcome> {
+  const all = await readSkills(workspace);
+  const task = given === undefined ? undefined : await loadTask(workspace.resolve(given));
+  const skills = task ? bestSkills(all, await instructionOf(task)) : all;
+  const none = 'There are no skills. Learn some with "envwright skills learn".';
+  return { json: { skills }, text: skills.length ? formatSkills(skills) : none };
+}
+
+async function compare(
+  context: Context,
+  paths: string[],
+  options: CompareOptions,
+): Promise<Outcome> {
+  const { workspace, operation } = context;
+  const { spec: policy, typedByUser } = policyOf(workspace, options);
+  const { trials, seed } = options;
+  const tasks = await loadReadableTasks(paths, context);
+  const host = inContainers(runtimeFor(workspace, options));
+  const request = { tasks, policy, access: { typedByUser }, trials, seed };
+  const comparison = await compareSkills(host, request, operation);
+  const hasErrors = comparison.without.errors + comparison.with.errors > 0;
+  const exit = hasErrors ? EXIT.couldNotBeDone : EXIT.done;
+  return { json: comparison, text: formatComparison(comparison), exit };
+}
+
+function formatComparison(comparison: Comparison): string {
+  const { policy, skills, leftOut, tasks, gain } = comparison;
+  const rows = [...tasks, { ...comparison, path: "All" }].map((row) => [
+    printable(row.path),
+    ...[row.without, row.with].flatMap((side) => [
+      formatRate(side) + (side.errors ? `, ${plural(side.errors, "error")}` : ""),
+      side.meanSteps?.toFixed(1) ?? "",
+    ]),
+  ]);
+  return [
+    printable(`${policyLabel(policy)}, without and with ${plural(skills, "skill")}`),
+    table(["Task", "Without", "Steps", "With", "Steps"], rows),
+    gain && describeGain(gain),
+    leftOut.length && printable(`Left out, as skills came from them: ${leftOut.join(", ")}.`),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+export function describeGain({ value, interval }: NonNullable<Comparison["gain"]>): string {
+  const signed = (number: number): string => `${number > 0 ? "+" : ""}${number.toFixed(2)}`;
+  const isChance = interval[0] <= 0 && interval[1] >= 0;
+  const range = interval.map(signed).join(" to ");
+  return `The pass rate changed by ${signed(value)} (${range})${isChance ? ", which chance could explain" : ""}.`;
+}

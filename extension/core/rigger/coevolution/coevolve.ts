@@ -1,0 +1,184 @@
+// Rig, learn and measure, again and again, against the policy that holds the skills so far.
+import type { Policy } from "../../policy/policy";
+import { readSkills, WITH_SKILLS } from "../../policy/skills";
+import type { Proposal } from "../../review/proposals/proposal";
+import { listProposals } from "../../review/proposals/store";
+import type { EpisodeHost } from "../../rollout/host";
+import { runJob } from "../../rollout/job";
+import { openPolicy, type PolicyOptions } from "../../rollout/open-policy";
+import type { Task } from "../../task/task";
+import { describeFailure, EnvwrightError } from "../../workspace/errors";
+import type { Operation } from "../../workspace/operation";
+import { hashText } from "../../workspace/tree";
+import { acceptIfClean } from "../propose";
+import { rig, type RigRequest } from "../rig";
+import { HELD_OUT_TRIALS, heldOutAmong, standingOf } from "../skills/compare";
+import { learnSkills, withoutSkills } from "../skills/learn";
+import {
+  type Coevolution,
+  type CoevolutionRound,
+  readCoevolution,
+  saveCoevolution,
+} from "./record";
+
+export const USUAL_ROUNDS = 3;
+const SKILLS_A_ROUND = 3;
+
+/** The budget is the Rigger's, for each round. The designer's model also writes the skills. */
+export interface CoevolveRequest extends Omit<RigRequest, "policy" | "revision" | "diagnoseFrom"> {
+  /** As `--policy` takes it. */
+  policy: string;
+  access?: PolicyOptions;
+  /** Measured after each round. They are taken out of `tasks`. */
+  heldOut: Task[];
+  rounds?: number;
+  /** Tasks to rig in a round, taken in turn. By default all. */
+  batch?: number;
+  /** For each held-out task, in each round. */
+  trials?: number;
+  /** Accepts each proposal that has no caution, and does not pause. */
+  accept?: boolean;
+}
+
+/** The same request goes on after a pause, a cancel or an error, and with more `rounds`. */
+export async function coevolve(
+  host: EpisodeHost,
+  request: CoevolveRequest,
+  operation: Operation,
+): Promise<Coevolution> {
+  const { workspace } = host;
+  const { tasks: heldOut } = await heldOutAmong(workspace, request.heldOut);
+  const tasks = request.tasks.filter(({ hash }) => !heldOut.some((task) => task.hash === hash));
+  if (!tasks.length) {
+    throw new EnvwrightError(
+      "no-tasks",
+      "Every task is held out, so none is left to learn from.",
+      "Name other tasks to rig.",
+    );
+  }
+  const asked = { ...request, tasks, heldOut, policy: withoutSkills(request.policy) };
+  const run = await openRun(host, asked);
+  const loop = new Loop(host, asked, run, operation);
+  await loop.save("unfinished");
+  for (let number = 0; number <= (request.rounds ?? USUAL_ROUNDS); number++) {
+    const pause = await loop.play((run.rounds[number] ??= { number, notes: [] }));
+    if (pause) return loop.save(pause);
+  }
+  return loop.save("finished");
+}
+
+async function openRun({ workspace }: EpisodeHost, request: CoevolveRequest): Promise<Coevolution> {
+  const { identity: policy } = await openPolicy(request.policy, workspace, request.access);
+  const pathsOf = (some: Task[]): string[] => some.map(({ folder }) => workspace.relative(folder));
+  const [tasks, heldOut] = [pathsOf(request.tasks), pathsOf(request.heldOut)];
+  const { target, preset, designer, seed, batch, trials } = request;
+  // Rounds can be set side by side only while the held-out tasks and the policy stay the same.
+  const facts = [policy, request.heldOut.map(({ hash }) => hash), tasks, heldOut];
+  const options = { target, preset, model: designer?.spec, seed, batch, trials };
+  const id = hashText(JSON.stringify([facts, options])).slice(0, 8);
+  const startedAt = new Date().toISOString();
+  const blank = { id, startedAt, policy, tasks, heldOut, rounds: [] };
+  return (await readCoevolution(workspace, id)) ?? { version: 1, status: "unfinished", ...blank };
+}
+
+class Loop {
+  constructor(
+    private readonly host: EpisodeHost,
+    private readonly request: CoevolveRequest,
+    private readonly run: Coevolution,
+    private readonly operation: Operation,
+  ) {}
+
+  async save(status = this.run.status): Promise<Coevolution> {
+    this.run.status = status;
+    await saveCoevolution(this.host.workspace, this.run);
+    return this.run;
+  }
+
+  /** Does what the round still lacks, or says what it waits for. */
+  async play(round: CoevolutionRound): Promise<"review" | "budget" | undefined> {
+    if (round.number > 0 && !round.learned) {
+      if (!round.proposals) await this.rig(round);
+      if (!round.proposals) return "budget";
+      const proposals = await this.review(round.proposals);
+      const waits = proposals.some(({ decision, status }) => !decision && status !== "failed");
+      if (waits && !this.request.accept) return "review";
+      round.accepted = proposals.filter(({ status }) => status === "accepted").length;
+      await this.learn(round);
+    }
+    if (!round.result) await this.measure(round);
+    return undefined;
+  }
+
+  private async rig(round: CoevolutionRound): Promise<void> {
+    const tasks = this.batchOf(round);
+    const seed = (this.request.seed ?? 0) + round.number;
+    const request = { ...this.request, tasks, seed, policy: await this.currentPolicy() };
+    const result = await rig(this.host, request, this.during(round, "rigging"));
+    const { proposals, skipped, errors, unfinished } = result;
+    if (errors[0] && errors.length === tasks.length) throw EnvwrightError.from(errors[0].failure);
+    if (unfinished.length) return;
+    round.proposals = proposals.map(({ id }) => id);
+    round.notes.push(
+      ...skipped.map(({ task, reason }) => `${task} gave no proposal. ${reason}`),
+      ...errors.map(({ task, failure }) => `${task}: ${describeFailure(failure)}`),
+    );
+    await this.save();
+  }
+
+  /** A proposal that has been deleted since is as good as rejected. */
+  private async review(ids: string[]): Promise<Proposal[]> {
+    const { workspace } = this.host;
+    const own = (await listProposals(workspace)).proposals.filter(({ id }) => ids.includes(id));
+    return this.request.accept ? acceptIfClean(workspace, own) : own;
+  }
+
+  private async learn(round: CoevolutionRound): Promise<void> {
+    const { policy, designer } = this.request;
+    const { skills, skipped } = await learnSkills(
+      this.host.workspace,
+      { tasks: this.batchOf(round), policy, model: designer?.model, most: SKILLS_A_ROUND },
+      this.during(round, "learning"),
+    );
+    round.learned = skills.map(({ path }) => path);
+    round.notes.push(...skipped.map(({ task, reason }) => `${task} gave no skill. ${reason}`));
+    await this.save();
+  }
+
+  /** Every round has the same seeds, so that only the skills differ. */
+  private async measure(round: CoevolutionRound): Promise<void> {
+    const { workspace } = this.host;
+    const { heldOut: tasks, trials = HELD_OUT_TRIALS, seed = 0 } = this.request;
+    const request = { tasks, trials, seed, policy: await this.currentPolicy() };
+    const job = await runJob(this.host, request, this.during(round, "measuring"));
+    const standing = standingOf(workspace, job.trials);
+    const failure = job.trials[0]?.failure;
+    if (failure && !standing.count) throw EnvwrightError.from(failure);
+    round.result = { ...standing, skills: (await readSkills(workspace)).length, job: job.name };
+    await this.save();
+  }
+
+  private async currentPolicy(): Promise<Policy> {
+    const { workspace } = this.host;
+    const prefix = (await readSkills(workspace)).length ? WITH_SKILLS : "";
+    return openPolicy(prefix + this.request.policy, workspace, this.request.access);
+  }
+
+  /** It starts further along in each round, so that no task always has the first say. */
+  private batchOf({ number }: CoevolutionRound): Task[] {
+    const { tasks, batch = Infinity } = this.request;
+    const start = ((number - 1) * (batch < tasks.length ? batch : 1)) % tasks.length;
+    return [...tasks.slice(start), ...tasks.slice(0, start)].slice(0, batch);
+  }
+
+  private during({ number }: CoevolutionRound, part: string): Operation {
+    const { signal, report } = this.operation;
+    return {
+      signal,
+      report(event) {
+        if (event.type !== "progress") report(event);
+        else report({ ...event, message: `Round ${number}, ${part}. ${event.message}` });
+      },
+    };
+  }
+}

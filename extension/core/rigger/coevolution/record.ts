@@ -1,0 +1,65 @@
+import { readdir } from "node:fs/promises";
+import path from "node:path";
+import * as z from "zod";
+import { policyIdentitySchema } from "../../policy/policy";
+import { readJson, unlessMissing, writeJson } from "../../workspace/files";
+import { compareText } from "../../workspace/text";
+import type { Workspace } from "../../workspace/workspace";
+import { standingSchema } from "../skills/compare";
+
+/** Each field is set when that part of the round is done. Round 0 only measures. */
+const roundSchema = z.object({
+  number: z.number(),
+  /** The IDs of the Rigger's proposals. */
+  proposals: z.array(z.string()).optional(),
+  /** How many of them were accepted. */
+  accepted: z.number().optional(),
+  /** The files of the skills that it added. */
+  learned: z.array(z.string()).optional(),
+  /** On the held-out tasks, with the `skills` that the policy held by then. */
+  result: standingSchema.extend({ skills: z.number(), job: z.string() }).optional(),
+  /** Why tasks gave no proposal or no skill. */
+  notes: z.array(z.string()),
+});
+
+const coevolutionSchema = z.object({
+  version: z.literal(1),
+  /** Follows from the request, so the same request goes on with the same run. */
+  id: z.string(),
+  startedAt: z.string(),
+  policy: policyIdentitySchema,
+  /** Paths are relative to the workspace. */
+  tasks: z.array(z.string()),
+  heldOut: z.array(z.string()),
+  /** `review` waits for decisions on the last round's proposals. `budget` is spent. */
+  status: z.enum(["unfinished", "review", "budget", "finished"]),
+  rounds: z.array(roundSchema),
+});
+
+/** Plain data, fit to chart. */
+export type Coevolution = z.infer<typeof coevolutionSchema>;
+export type CoevolutionRound = z.infer<typeof roundSchema>;
+
+function fileOf(workspace: Workspace, id: string): string {
+  return path.join(workspace.stateFolder("coevolution"), `${id}.json`);
+}
+
+export function readCoevolution(
+  workspace: Workspace,
+  id: string,
+): Promise<Coevolution | undefined> {
+  return unlessMissing(readJson(fileOf(workspace, id), coevolutionSchema));
+}
+
+export async function saveCoevolution(workspace: Workspace, run: Coevolution): Promise<void> {
+  await workspace.ignoreStateInGit();
+  await writeJson(fileOf(workspace, run.id), run);
+}
+
+/** Newest first. */
+export async function listCoevolutions(workspace: Workspace): Promise<Coevolution[]> {
+  const names = (await unlessMissing(readdir(workspace.stateFolder("coevolution")))) ?? [];
+  const ids = names.flatMap((name) => /^(\w+)\.json$/.exec(name)?.[1] ?? []);
+  const runs = await Promise.all(ids.map((id) => readCoevolution(workspace, id)));
+  return runs.flatMap((run) => run ?? []).sort((a, b) => compareText(b.startedAt, a.startedAt));
+}

@@ -1,0 +1,115 @@
+import * as z from "zod";
+import type { PolicyIdentity } from "../../policy/policy";
+import { readSkills, WITH_SKILLS } from "../../policy/skills";
+import type { EpisodeHost } from "../../rollout/host";
+import { runJob } from "../../rollout/job";
+import { openPolicy, type PolicyOptions } from "../../rollout/open-policy";
+import { type Interval, statisticsOf } from "../../runs/statistics";
+import type { Trial } from "../../runs/trials";
+import type { Task } from "../../task/task";
+import { EnvwrightError } from "../../workspace/errors";
+import type { Operation } from "../../workspace/operation";
+import type { Workspace } from "../../workspace/workspace";
+import { withoutSkills } from "./learn";
+
+export const HELD_OUT_TRIALS = 5;
+
+/** A policy's result on held-out tasks. Errors are counted apart from the rate. */
+export const standingSchema = z.object({
+  passRate: z.number().nullable(),
+  interval: z.tuple([z.number(), z.number()]).nullable(),
+  wins: z.number(),
+  count: z.number(),
+  errors: z.number(),
+  meanSteps: z.number().nullable(),
+});
+
+export type Standing = z.infer<typeof standingSchema>;
+
+export interface CompareRequest {
+  tasks: Task[];
+  /** As `--policy` takes it. */
+  policy: string;
+  access?: PolicyOptions;
+  /** For each task, on each side. */
+  trials?: number;
+  seed?: number;
+}
+
+export interface Comparison {
+  policy: PolicyIdentity;
+  skills: number;
+  /** Tasks that a skill was learned from, and so are not held out. */
+  leftOut: string[];
+  without: Standing;
+  with: Standing;
+  /** Of the pass rate, with its 95% interval. Null where a side has no rate. */
+  gain: { value: number; interval: Interval } | null;
+  tasks: { path: string; without: Standing; with: Standing }[];
+}
+
+export function standingOf({ settings }: Workspace, trials: Trial[]): Standing {
+  return standingSchema.parse(statisticsOf(trials, settings.band));
+}
+
+/** Splits off the tasks that a skill was learned from. Throws if no other is left. */
+export async function heldOutAmong(
+  workspace: Workspace,
+  given: Task[],
+): Promise<{ tasks: Task[]; leftOut: string[] }> {
+  const sources = new Set(
+    (await readSkills(workspace)).map(({ task }) => task && workspace.resolve(task)),
+  );
+  const tasks = given.filter(({ folder }) => !sources.has(folder));
+  if (!tasks.length) {
+    throw new EnvwrightError(
+      "not-held-out",
+      "Skills were learned from these very tasks, so a gain on them would show nothing.",
+      "Name other tasks to measure on.",
+    );
+  }
+  const seen = given.filter((task) => !tasks.includes(task));
+  return { tasks, leftOut: seen.map(({ folder }) => workspace.relative(folder)) };
+}
+
+/** Runs held-out tasks without the workspace's skills and with them, on the same seeds. */
+export async function compareSkills(
+  host: EpisodeHost,
+  request: CompareRequest,
+  operation: Operation,
+): Promise<Comparison> {
+  const { workspace } = host;
+  const { access, trials = HELD_OUT_TRIALS, seed = 0 } = request;
+  const spec = withoutSkills(request.policy);
+  const plain = await openPolicy(spec, workspace, access);
+  const skilled = await openPolicy(WITH_SKILLS + spec, workspace, access);
+  const { tasks, leftOut } = await heldOutAmong(workspace, request.tasks);
+  const before = await runJob(host, { tasks, policy: plain, trials, seed }, operation);
+  const after = await runJob(host, { tasks, policy: skilled, trials, seed }, operation);
+  const sides = (counts: (trial: Trial) => boolean): Pick<Comparison, "without" | "with"> => ({
+    without: standingOf(workspace, before.trials.filter(counts)),
+    with: standingOf(workspace, after.trials.filter(counts)),
+  });
+  const total = sides(() => true);
+  return {
+    policy: plain.identity,
+    skills: (await readSkills(workspace)).length,
+    leftOut,
+    ...total,
+    gain: gainOf(total.without, total.with),
+    tasks: tasks.map(({ folder }) => {
+      const path = workspace.relative(folder);
+      return { path, ...sides((trial) => trial.task.path === path) };
+    }),
+  };
+}
+
+/** Newcombe's interval for the difference of two rates, from their Wilson intervals. */
+export function gainOf(before: Standing, after: Standing): Comparison["gain"] {
+  const [from, to] = [before.passRate, after.passRate];
+  if (from === null || to === null || !before.interval || !after.interval) return null;
+  const value = to - from;
+  const below = Math.hypot(to - after.interval[0], before.interval[1] - from);
+  const above = Math.hypot(after.interval[1] - to, from - before.interval[0]);
+  return { value, interval: [value - below, value + above] };
+}

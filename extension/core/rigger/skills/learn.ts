@@ -1,0 +1,133 @@
+import type { Model } from "../../model/model";
+import {
+  formatSkill,
+  type Lesson,
+  parseSkill,
+  readSkills,
+  type Skill,
+  SKILLS_FOLDER,
+  WITH_SKILLS,
+} from "../../policy/skills";
+import { policyNameOf } from "../../runs/rates";
+import type { Task } from "../../task/task";
+import { exists, writeAtomic } from "../../workspace/files";
+import type { Operation } from "../../workspace/operation";
+import { hashText } from "../../workspace/tree";
+import type { Workspace } from "../../workspace/workspace";
+import { ask } from "../ask";
+import { observe, rolloutOf } from "../observed";
+import { type Call, tokensOf } from "../record";
+import { LESSONS_SYSTEM_PROMPT, lessonsPrompt, readLessons } from "./model-lessons";
+import { findPairs, type Pair } from "./pairs";
+import { ruleLessons } from "./rule-lessons";
+
+const MOST_FROM_A_PAIR = 3;
+
+export interface LearnRequest {
+  tasks: Task[];
+  /** Whose rollouts to learn from, as `--policy` takes it. Nothing is run. */
+  policy: string;
+  /** Without one, rules write the skills. */
+  model?: Model;
+  /** Stops after this many new skills. */
+  most?: number;
+}
+
+export interface Learned {
+  skills: Skill[];
+  /** Tasks that gave no skill. Paths are relative to the workspace. */
+  skipped: { task: string; reason: string }[];
+  /** Null where the model gave no count. */
+  tokens: number | null;
+}
+
+interface Study {
+  workspace: Workspace;
+  model?: Model;
+  known: Skill[];
+  calls: Pick<Call, "tokens">[];
+  signal: AbortSignal;
+}
+
+/** Writes new files under skills/. It never changes one that is there. */
+export async function learnSkills(
+  workspace: Workspace,
+  { tasks, policy, model, most = Infinity }: LearnRequest,
+  { signal, report }: Operation,
+): Promise<Learned> {
+  const name = await policyNameOf(withoutSkills(policy), workspace);
+  const pairs = await findPairs(workspace, tasks, name);
+  const study: Study = { workspace, model, known: await readSkills(workspace), calls: [], signal };
+  const skills: Skill[] = [];
+  const skipped: Learned["skipped"] = [];
+  for (const [done, task] of tasks.entries()) {
+    if (skills.length >= most) break;
+    signal.throwIfAborted();
+    report({ type: "progress", done, total: tasks.length, message: `${task.name}: learning` });
+    const pair = pairs.find((each) => each.task === task);
+    const outcome = pair
+      ? await learnFrom(study, pair, Math.min(MOST_FROM_A_PAIR, most - skills.length))
+      : `It needs both a win and a loss of ${name}. Run more rollouts, or rig it.`;
+    if (typeof outcome !== "string") skills.push(...outcome);
+    else skipped.push({ task: workspace.relative(task.folder), reason: outcome });
+  }
+  return { skills, skipped, tokens: tokensOf(study.calls) };
+}
+
+export function withoutSkills(policy: string): string {
+  return policy.startsWith(WITH_SKILLS) ? policy.slice(WITH_SKILLS.length) : policy;
+}
+
+/** Gives the new skills, or why there is none. */
+async function learnFrom(study: Study, pair: Pair, most: number): Promise<Skill[] | string> {
+  const { workspace, model, known } = study;
+  const origin = {
+    author: model
+      ? `model-written (${model.name}${model.kind === "recorded" ? ", recorded" : ""})`
+      : "rule-written",
+    task: workspace.relative(pair.task.folder),
+    win: workspace.relative(pair.win.folder),
+    loss: workspace.relative(pair.loss.folder),
+  };
+  const twin = known.find(({ loss, author }) => loss === origin.loss && author === origin.author);
+  if (twin) return `Its rollouts have given ${twin.path} already.`;
+  const lessons = await lessonsIn(study, pair);
+  if (typeof lessons === "string") return lessons;
+  const skills: Skill[] = [];
+  for (const lesson of lessons) {
+    const file = `${SKILLS_FOLDER}/${fileNameOf(lesson)}.md`;
+    const isKnown = known.some(({ title }) => title.toLowerCase() === lesson.title.toLowerCase());
+    if (skills.length >= most || isKnown || (await exists(workspace.resolve(file)))) continue;
+    const source = formatSkill(lesson, origin);
+    await writeAtomic(workspace.resolve(file), source);
+    const skill = parseSkill(source, file);
+    known.push(skill);
+    skills.push(skill);
+  }
+  return skills.length ? skills : "Its win and its loss teach nothing new.";
+}
+
+async function lessonsIn(study: Study, pair: Pair): Promise<Lesson[] | string> {
+  const { workspace, model, known, calls, signal } = study;
+  const rollouts = [pair.win, pair.loss].map((trial) => rolloutOf(workspace, trial));
+  const [win, loss] = await observe(workspace, rollouts);
+  if (!win?.turns.length || !loss) return "The steps of its rollouts cannot be read.";
+  if (!model) return ruleLessons(win, loss);
+  const titles = known.map(({ title }) => title);
+  const reading = await ask(
+    model,
+    {
+      system: LESSONS_SYSTEM_PROMPT,
+      user: await lessonsPrompt(pair.task, { win, loss }, titles),
+      read: readLessons,
+      onCall: (call) => void calls.push(call),
+    },
+    signal,
+  );
+  return reading.problem ?? reading.value;
+}
+
+function fileNameOf({ title }: Lesson): string {
+  const words = title.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [hashText(title).slice(0, 8)];
+  return words.join("-").slice(0, 60);
+}

@@ -1,0 +1,52 @@
+import { listHarnesses } from "../../harness/list";
+import { WITH_SKILLS } from "../../policy/skills";
+import { groupBy } from "../../runs/group";
+import { listJobs } from "../../runs/jobs";
+import { isPass } from "../../runs/statistics";
+import type { Trial } from "../../runs/trials";
+import type { Task } from "../../task/task";
+import { compareText } from "../../workspace/text";
+import type { Workspace } from "../../workspace/workspace";
+
+/** Two rollouts of one task, whose difference may hold a lesson. */
+export interface Pair {
+  task: Task;
+  win: Trial;
+  loss: Trial;
+}
+
+/**
+ * One pair for each task that the policy, with or without skills, has both won and lost. Rollouts
+ * count if they are of the task as it is now, plain or in a harness that is in the workspace.
+ */
+export async function findPairs(
+  workspace: Workspace,
+  tasks: Task[],
+  policyName: string,
+): Promise<Pair[]> {
+  const listed = await listHarnesses(workspace);
+  const harnesses = new Set(listed.flatMap((harness) => (harness.failure ? [] : harness.hash)));
+  const trials = (await listJobs(workspace))
+    .flatMap((job) => job.trials)
+    .filter(({ policy }) => [policyName, WITH_SKILLS + policyName].includes(policy.name))
+    .filter(({ reward, harness }) => reward !== null && (!harness || harnesses.has(harness.hash)))
+    .sort((a, b) => compareText(b.startedAt, a.startedAt));
+  const byTask = groupBy(trials, (trial) => trial.task.hash);
+  return tasks.flatMap((task) => {
+    const own = byTask.get(task.hash) ?? [];
+    const alike = [...groupBy(own, (trial) => trial.harness?.hash ?? "").values()];
+    // A harness is made to bring out a habit, and a like pair differs only in what the policy did.
+    const groups = [...alike.filter(([trial]) => trial.harness), ...alike, own];
+    return groups.flatMap((group) => pairIn(task, group)).slice(0, 1);
+  });
+}
+
+/** The shortest win is the clearest, and the longest loss came nearest. */
+function pairIn(task: Task, trials: Trial[]): Pair[] {
+  const bySteps = trials.toSorted(
+    (a, b) => (a.steps ?? 0) - (b.steps ?? 0) || compareText(a.draw ?? "", b.draw ?? ""),
+  );
+  const win = bySteps.find(({ reward }) => isPass(reward ?? 0));
+  const loss = bySteps.findLast(({ reward }) => !isPass(reward ?? 0));
+  return win && loss ? [{ task, win, loss }] : [];
+}
