@@ -58,6 +58,15 @@ describe("the agent's shell", () => {
     expect((await run("exit 7")).exitCode).toBe(7);
   });
 
+  test("answers an unclosed command at once, in the same shell", async () => {
+    const { run } = await startEpisode({}, { stepTimeoutSec: 20 });
+    await run("plain=kept");
+    for (const command of ["echo 'a", 'echo "a', "echo `a", "echo ${a", "echo $(a", "echo \\"]) {
+      expect((await run(command)).timedOut, command).toBe(false);
+    }
+    expect((await run("echo $plain")).output).toBe("kept\n");
+  });
+
   test("kills a command and its children at the limit, and spares an earlier server", async () => {
     const { run } = await startEpisode({}, { stepTimeoutSec: 1 });
     await run("plain=kept; sleep 501 &");

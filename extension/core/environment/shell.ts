@@ -50,9 +50,10 @@ export class PersistentShell {
 
   async run(command: string, timeoutSec: number): Promise<ShellResult> {
     const { channel, state } = (this.session ??= await this.open());
-    // The redirections undo those that the command makes with `exec`.
+    // The redirections undo those that the command makes with `exec`. The empty line resets bash's
+    // parser, which after an unclosed quote would misread the report.
     channel.send(
-      `\\builtin eval ${quote(command)} </dev/null >&57 2>&57 57>&-\n${report(channel)}`,
+      `\\builtin eval ${quote(command)} </dev/null >&57 2>&57 57>&-\n\n${report(channel)}`,
     );
     let event = await channel.next(timeoutSec, this.signal);
     const timedOut = event === "timeout";
