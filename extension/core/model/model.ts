@@ -38,6 +38,8 @@ export interface ModelReply {
   cutOff: boolean;
   /** Unset when the model gave no count. That is "unknown", never zero. */
   usage?: Usage;
+  /** Why the reply may not fit its request. */
+  warning?: string;
 }
 
 export interface Model {

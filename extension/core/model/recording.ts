@@ -9,6 +9,9 @@ import { hashText } from "../workspace/tree";
 import { CONTEXT_FULL, hasCode, NO_TOOL_CALLS } from "./faults";
 import type { Model, ModelReply, ModelRequest } from "./model";
 
+const OTHER_OUTPUT =
+  "From here on, the replies were recorded after other output than this run gave.";
+
 const replySchema = z.object({
   text: z.string(),
   reasoning: z.string().optional(),
@@ -30,6 +33,8 @@ const exchangeSchema = z.object({
   version: z.literal(1),
   model: z.string(),
   request: z.string(),
+  /** The hash of the request without what the model was answered. */
+  thread: z.string().optional(),
   /** The start of the last message, so that a person can find an exchange. */
   about: z.string().optional(),
   reply: replySchema.optional(),
@@ -50,6 +55,15 @@ function hashRequest({ messages, tools = [] }: ModelRequest): string {
   ]);
   const offered = tools.map((tool) => [tool.name, tool.description, tool.parameters]);
   return hashText(JSON.stringify([turns, offered]));
+}
+
+/** Output holds times and container names, so the same commands seldom print the very same text. */
+function hashThread(request: ModelRequest): string {
+  const firstReply = request.messages.findIndex(({ role }) => role === "assistant");
+  const messages = request.messages.filter(
+    ({ role }, place) => firstReply < 0 || place < firstReply || role === "assistant",
+  );
+  return hashRequest({ ...request, messages });
 }
 
 function aboutOf(request: ModelRequest): string {
@@ -78,7 +92,8 @@ export async function recordTo(file: string, model: Model): Promise<Model> {
   await appendFile(file, text && !text.endsWith("\n") ? "\n" : "");
 
   const save = (request: ModelRequest, outcome: Pick<Exchange, "reply" | "failure">): void => {
-    const head = { version: 1, model: model.name, request: hashRequest(request) };
+    const hashes = { request: hashRequest(request), thread: hashThread(request) };
+    const head = { version: 1, model: model.name, ...hashes };
     // One synchronous write, so that the lines of parallel episodes cannot interleave.
     appendFileSync(file, `${JSON.stringify({ ...head, about: aboutOf(request), ...outcome })}\n`);
   };
@@ -112,19 +127,22 @@ export async function openRecording(file: string): Promise<Model> {
   }
   const waiting = new Map<string, Exchange[]>();
   for (const exchange of exchanges) {
-    waiting.set(exchange.request, [...(waiting.get(exchange.request) ?? []), exchange]);
+    const key = exchange.thread ?? exchange.request;
+    waiting.set(key, [...(waiting.get(key) ?? []), exchange]);
   }
 
   function play(request: ModelRequest): ModelReply {
-    const queue = waiting.get(hashRequest(request));
-    const next = queue?.shift();
-    if (next?.reply) return next.reply;
+    const hash = hashRequest(request);
+    const queue = waiting.get(hashThread(request)) ?? waiting.get(hash);
+    const exact = queue?.findIndex((exchange) => exchange.request === hash) ?? -1;
+    const next = queue?.splice(Math.max(0, exact), 1)[0];
+    if (next?.reply) return exact < 0 ? { ...next.reply, warning: OTHER_OUTPUT } : next.reply;
     if (next?.failure) throw EnvwrightError.from(next.failure);
     throw new EnvwrightError(
       "not-recorded",
       queue
         ? "Every recorded reply to this prompt has been used."
-        : "The recording has no reply to this prompt: a task, a prompt or a command's output differs from the recorded run.",
+        : "The recording has no reply to this prompt: a task or a prompt differs from the recorded run.",
       "Record the run again with --record FILE, or use a live model.",
       { file, detail: aboutOf(request) },
     );

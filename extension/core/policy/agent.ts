@@ -49,6 +49,7 @@ class Agent implements Player {
   private leg = 0;
   private misses = 0;
   private lastPromptTokens = 0;
+  private lastWarning: string | undefined;
 
   constructor(
     private readonly model: Model,
@@ -145,6 +146,8 @@ class Agent implements Player {
     const costUsd = usage && price && costOf(usage, price);
     const systemPrompt = isFirst ? this.systemPrompt() : undefined;
     const warnings = this.checkGrowth(usage);
+    if (reply.warning && reply.warning !== this.lastWarning) warnings.push(reply.warning);
+    this.lastWarning = reply.warning;
     return { message: text, reasoning, usage, costUsd, cutOff, systemPrompt, warnings };
   }
 

@@ -55,6 +55,39 @@ describe("a recording", () => {
     await expect(ask(played, "other")).rejects.toThrow("no reply to this prompt");
   });
 
+  it("follows a conversation whose output differs, with a warning, and prefers the same output", async () => {
+    const root = tempFolder();
+    const { baseUrl } = await modelServer(
+      ...["one", "two"].map((content) => completion({ content })),
+    );
+    const after = (model: Model, command: string, output: string) =>
+      model.complete(
+        {
+          messages: [
+            { role: "user", content: "task" },
+            { role: "assistant", content: command },
+            { role: "user", content: output },
+          ],
+        },
+        new AbortController().signal,
+      );
+    const live = await openModel("m", { root, endpoint: { baseUrl }, record: "r.jsonl" });
+    await after(live, "date", "Monday");
+    await after(live, "date", "Tuesday");
+
+    const played = await openModel("recorded:r.jsonl", { root });
+    await expect(after(played, "ls", "Monday")).rejects.toThrow("no reply to this prompt");
+    expect(await after(played, "date", "Tuesday")).toEqual({
+      text: "two",
+      toolCalls: [],
+      cutOff: false,
+    });
+    expect(await after(played, "date", "Friday")).toMatchObject({
+      text: "one",
+      warning: expect.stringContaining("other output"),
+    });
+  });
+
   it("is not added to a file of another kind", async () => {
     const root = tempFolder({ "notes.md": "mine\n" });
     await expect(
