@@ -51,3 +51,12 @@ export function taskFiles(folder: string, changes: Files = {}): Files {
 export function copyFromRepository(source: string, destination: string): void {
   fs.cpSync(path.join(REPOSITORY, source), destination, { recursive: true });
 }
+
+/** The text of every file below `folder`, to search for what must not be there. */
+export function textOfFolder(folder: string): string {
+  return fs
+    .readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => fs.readFileSync(path.join(entry.parentPath, entry.name), "utf8"))
+    .join("\n");
+}

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { addCompareCommand } from "./compare";
 import { addRatesCommand } from "./rates";
 import { addRegradeCommand } from "./regrade";
 import { addRunCommand } from "./run";
@@ -8,6 +9,7 @@ import { addTraceCommand } from "./trace";
 export function addRolloutCommands(program: Command): void {
   addRunCommand(program);
   addTraceCommand(program);
+  addCompareCommand(program);
   addRunsCommands(program);
   addRatesCommand(program);
   addRegradeCommand(program);

@@ -2,11 +2,11 @@ import path from "node:path";
 import colors from "picocolors";
 import { policyLabel } from "../../core/policy/policy";
 import { groupBy } from "../../core/runs/group";
-import type { Job } from "../../core/runs/jobs";
+import { type Job, resumeCommand } from "../../core/runs/jobs";
 import { ENDINGS } from "../../core/runs/records";
 import { type Statistics, statisticsOf, totalSpending } from "../../core/runs/statistics";
 import type { Trial } from "../../core/runs/trials";
-import { formatCost, formatRate, formatTokens } from "../../core/runs/wording";
+import { formatRate, formatSpending } from "../../core/runs/wording";
 import { TRAJECTORY_FILE } from "../../core/runs/write-trajectory";
 import { describeFailure } from "../../core/workspace/errors";
 import { lastLines, plural, printable } from "../../core/workspace/text";
@@ -104,11 +104,11 @@ function jobText(job: Job, results: TaskResult[], workspace: Workspace): string 
   const example = job.trials.find((trial) => trial.reward === 0) ?? job.trials[0];
   const footer = [
     ...endingLines(trials),
-    plan?.policy.model && spendingLine(trials),
+    plan?.policy.model && formatSpending(totalSpending(trials)),
     `Saved in ${workspace.relative(job.folder)}`,
     example && `See a rollout: envwright trace ${workspace.relative(example.folder)}`,
     job.trials.some((trial) => trial.failure) &&
-      `Retry the errors: envwright run --resume ${job.name} --retry-errors`,
+      `Retry the errors: ${resumeCommand(job)} --retry-errors`,
   ];
   return [
     plan &&
@@ -123,18 +123,13 @@ function jobText(job: Job, results: TaskResult[], workspace: Workspace): string 
     .join("\n\n");
 }
 
-function spendingLine(trials: TrialFacts[]): string {
-  const { promptTokens, completionTokens, costUsd } = totalSpending(trials);
-  return `Tokens: ${formatTokens(promptTokens)} in, ${formatTokens(completionTokens)} out. Cost: ${formatCost(costUsd)}.`;
-}
-
 /** A low rate may come from a budget, not from the task, so such endings are named. */
 function endingLines(trials: TrialFacts[]): string[] {
   return [...groupBy(trials, (trial) => trial.ending)].flatMap(([ending, group]) =>
     !ending || ["submitted", "finished", "error"].includes(ending)
       ? []
       : [
-          `${plural(group.length, "episode")} ended early (${ENDINGS[ending]}), graded as it stood.`,
+          `${plural(group.length, "episode")} ended early (${ENDINGS[ending]}). The work so far was graded.`,
         ],
   );
 }

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { loadHarness } from "../../core/harness/load";
-import { noteCost } from "../../core/rollout/estimate";
+import { estimateCost, noteCost } from "../../core/rollout/estimate";
 import { inContainers } from "../../core/rollout/host";
 import { type JobRequest, resumeJob, runJob } from "../../core/rollout/job";
 import { openPolicy } from "../../core/rollout/open-policy";
@@ -24,6 +24,7 @@ interface RunOptions extends ContainerOptions {
   harness?: string;
   seed?: number;
   adaptive?: boolean;
+  estimate?: boolean;
   record?: string;
   resume?: string;
   retryErrors?: boolean;
@@ -37,7 +38,7 @@ interface RunOptions extends ContainerOptions {
 
 /** A job keeps these from its start. */
 const FIXED_BY_JOB =
-  "trials harness seed adaptive maxSteps stepTimeout agentTimeoutMultiplier maxTime maxTokens maxCost".split(
+  "trials harness seed adaptive estimate maxSteps stepTimeout agentTimeoutMultiplier maxTime maxTokens maxCost".split(
     " ",
   );
 
@@ -51,6 +52,7 @@ export function addRunCommand(program: Command): void {
     .option("--harness <dir>", "run the tasks inside this harness")
     .option("--seed <n>", "makes simulated rollouts and hooks repeatable", wholeNumber(0))
     .option("--adaptive", "stop each task once it is clearly below, in or above the band")
+    .option("--estimate", "say what the run may cost, and run nothing")
     .option("--record <file>", "add the model's replies to this file, for recorded:FILE")
     .option("--max-steps <n>", "turns for one episode", wholeNumber(1))
     .option("--step-timeout <sec>", "time for one command", positiveNumber)
@@ -110,6 +112,11 @@ async function start(paths: string[], options: RunOptions, context: Context): Pr
       maxCostUsd: options.maxCost,
     },
   };
+  if (options.estimate) {
+    const estimate = await estimateCost(workspace, request);
+    const text = estimate?.text ?? "This policy calls no live model, so it costs no tokens.";
+    return { json: { estimate: estimate ?? null }, text };
+  }
   await noteCost(workspace, request, operation);
   const job = await runJob(inContainers(runtimeFor(workspace, options)), request, operation);
   return jobOutcome(job, workspace, unreadable);

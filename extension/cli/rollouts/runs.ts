@@ -2,11 +2,13 @@ import type { Command } from "commander";
 import { policyLabel } from "../../core/policy/policy";
 import { type ImportedTask, importJob } from "../../core/runs/import";
 import { findJob, type Job, listJobs, readJob } from "../../core/runs/jobs";
+import { olderThan, removeJobs } from "../../core/runs/remove";
 import { rewardsOf, statisticsOf } from "../../core/runs/statistics";
-import { describeFailure } from "../../core/workspace/errors";
+import { describeFailure, EnvwrightError } from "../../core/workspace/errors";
 import { plural, printable, shorten } from "../../core/workspace/text";
 import type { Workspace } from "../../core/workspace/workspace";
 import { table } from "../format";
+import { wholeNumber } from "../options";
 import { type CommonOptions, defineCommand, type Outcome, perform } from "../perform";
 import { trialJson } from "./job-report";
 import { loadReadableTasks } from "./load-tasks";
@@ -15,8 +17,12 @@ interface ImportOptions extends CommonOptions {
   trustNames?: boolean;
 }
 
+interface RemoveOptions extends CommonOptions {
+  olderThan?: number;
+}
+
 export function addRunsCommands(program: Command): void {
-  const runs = program.command("runs").description("List jobs, and import those made elsewhere");
+  const runs = program.command("runs").description("List, import and remove jobs");
 
   defineCommand(runs, "list [job]", "List the jobs, or the trials of any Harbor job").action(
     (job: string | undefined, options: CommonOptions) =>
@@ -46,6 +52,27 @@ export function addRunsCommands(program: Command): void {
         };
       }),
     );
+
+  defineCommand(runs, "remove [jobs...]", "Delete jobs, whose rollouts then count no more")
+    .option("--older-than <days>", "the jobs that began more than this long ago", wholeNumber(0))
+    .action((names: string[], options: RemoveOptions) =>
+      perform(options, async ({ workspace }) => {
+        const jobs = await jobsToRemove(workspace, names, options.olderThan);
+        await removeJobs(workspace, jobs);
+        const removed = jobs.map((job) => job.name);
+        return { json: { removed }, text: `Removed ${plural(removed.length, "job")}.` };
+      }),
+    );
+}
+
+async function jobsToRemove(workspace: Workspace, names: string[], days?: number): Promise<Job[]> {
+  if (!names.length && days === undefined) {
+    throw new EnvwrightError("usage", "No job is named.", "Name jobs, or add --older-than DAYS.");
+  }
+  const jobs = names.length
+    ? await Promise.all(names.map(async (name) => readJob(await findJob(workspace, name))))
+    : await listJobs(workspace);
+  return days === undefined ? jobs : olderThan(jobs, days);
 }
 
 function policiesOf({ plan, trials }: Job): string[] {

@@ -3,7 +3,7 @@ import colors from "picocolors";
 import type { Grading } from "../../core/runs/records";
 import type { StepView } from "../../core/runs/step-view";
 import { readTrajectoryView, type TrajectoryView } from "../../core/runs/trajectory-view";
-import { formatCost, formatDuration, formatTokens } from "../../core/runs/wording";
+import { formatDuration, formatSpending, formatTokens } from "../../core/runs/wording";
 import { describeFailure } from "../../core/workspace/errors";
 import { plural, printable, shorten } from "../../core/workspace/text";
 import { formatFinding, indent } from "../format";
@@ -35,15 +35,14 @@ export function addTraceCommand(program: Command): void {
 function traceText(view: TrajectoryView, full: boolean): string {
   const { trial, totals, reward, failure, ending } = view;
   const harness = trial?.harness && `in the harness ${trial.harness.name}`;
-  const tokens = `${formatTokens(totals.promptTokens)} in, ${formatTokens(totals.completionTokens)} out`;
   const hasModel = !trial || ["model", "recorded"].includes(trial.policy.kind);
   const summary = [
     reward !== null && `Reward ${reward}.`,
     failure && `Error: ${describeFailure(failure)}`,
     trial?.finished === false && "Not finished.",
     `${plural(totals.steps, "agent step")}${ending ? ` (${ending.text})` : ""}.`,
-    hasModel && `Tokens: ${tokens}${totals.isPartial ? " (some replies were not counted)" : ""}.`,
-    hasModel && `Cost: ${formatCost(totals.costUsd)}.`,
+    hasModel && formatSpending(totals),
+    totals.isPartial && "Some replies were not counted.",
   ];
   return [
     colors.bold(printable([trial?.task.name, view.agent, harness].filter(Boolean).join(", "))),

@@ -3,7 +3,7 @@ import type { EnvironmentWrapper } from "../environment/environment";
 import { loadHarness } from "../harness/load";
 import type { Policy } from "../policy/policy";
 import { groupBy } from "../runs/group";
-import { type Job, readJob } from "../runs/jobs";
+import { type Job, readJob, requireIdle } from "../runs/jobs";
 import { type JobPlan, type Limits, RECORD_VERSION, taskRef } from "../runs/records";
 import { createJob, setAside } from "../runs/write-job";
 import { loadTask, type Task } from "../task/task";
@@ -89,7 +89,8 @@ export async function resumeJob(
 ): Promise<Job> {
   const { workspace } = host;
   const found = await readJob(request.folder);
-  const plan = resumablePlan(found);
+  const plan = planOf(found);
+  requireIdle(found);
   const policy = request.policy ?? (await openPolicy(plan.policy.name, workspace, request.access));
   requireSame(`The policy ${plan.policy.name}`, plan.policy, policy.identity);
   const harness = plan.harness && (await loadHarness(workspace.resolve(plan.harness.path)));
@@ -112,21 +113,13 @@ export async function resumeJob(
   return new Schedule({ ...request, host, job, policy, harness }, tasks, operation).run();
 }
 
-function resumablePlan({ name, plan, status, failure }: Job): JobPlan {
-  if (!plan) {
-    throw failure
-      ? EnvwrightError.from(failure)
-      : new EnvwrightError(
-          "foreign-job",
-          `Envwright did not start the job ${name}.`,
-          "Resume it with the tool that did.",
-        );
-  }
-  if (status !== "running") return plan;
+function planOf({ name, plan, failure }: Job): JobPlan {
+  if (plan) return plan;
+  if (failure) throw EnvwrightError.from(failure);
   throw new EnvwrightError(
-    "job-running",
-    `The job ${name} is still running.`,
-    "Wait for it, or stop it first.",
+    "foreign-job",
+    `Envwright did not start the job ${name}.`,
+    "Resume it with the tool that did.",
   );
 }
 

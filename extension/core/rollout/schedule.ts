@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { groupBy } from "../runs/group";
-import { type Job, sortTrials } from "../runs/jobs";
+import { type Job, resumeCommand, sortTrials } from "../runs/jobs";
 import { placeInBand, rewardsOf, sum } from "../runs/statistics";
 import type { Trial } from "../runs/trials";
 import { saveJob } from "../runs/write-job";
@@ -66,7 +66,7 @@ export class Schedule {
       job.status = "finished";
     } catch (error) {
       job.status = "stopped";
-      const message = `The job has stopped. To go on: envwright run --resume ${job.name}`;
+      const message = `The job has stopped. To go on: ${resumeCommand(job)}`;
       this.operation.report({ type: "note", message });
       throw this.fault ? this.fault.error : error;
     } finally {

@@ -2,6 +2,7 @@ import { hostname } from "node:os";
 import path from "node:path";
 import pLimit from "p-limit";
 import * as z from "zod";
+import { quote } from "../task/shell";
 import { EnvwrightError, type Failure, systemCode, toFailure } from "../workspace/errors";
 import { exists, readJson, subfolders, unlessMissing } from "../workspace/files";
 import { compareText } from "../workspace/text";
@@ -146,4 +147,20 @@ export async function findJob(workspace: Workspace, given: string): Promise<stri
     `There is no job "${given}".`,
     'See the jobs with "envwright runs list".',
   );
+}
+
+export function requireIdle({ name, status }: Job): void {
+  if (status !== "running") return;
+  throw new EnvwrightError(
+    "job-running",
+    `The job ${name} is still running.`,
+    "Wait for it, or stop it first.",
+  );
+}
+
+/** A job's files may not start a program, so a command policy has to be typed again. */
+export function resumeCommand({ name, plan }: Job): string {
+  const policy = plan?.policy.name;
+  const again = policy?.startsWith("command:") ? ` --policy ${quote(policy)}` : "";
+  return `envwright run --resume ${name}${again}`;
 }

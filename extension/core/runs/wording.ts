@@ -1,5 +1,5 @@
 // Figures in words, the same in the terminal, the editor and its pages. It imports nothing of Node.
-import type { Statistics } from "./statistics";
+import type { Spending, Statistics } from "./statistics";
 
 export function formatDuration(seconds: number): string {
   if (seconds < 0.9995) return `${Math.round(seconds * 1000)} ms`;
@@ -13,6 +13,14 @@ export function formatTokens(count: number | null): string {
 
 export function formatCost(usd: number | null): string {
   return usd === null ? "unknown" : `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
+}
+
+export function formatSpending({ promptTokens, completionTokens, costUsd }: Spending): string {
+  const tokens =
+    (promptTokens ?? completionTokens) === null
+      ? "unknown"
+      : `${formatTokens(promptTokens)} in, ${formatTokens(completionTokens)} out`;
+  return `Tokens: ${tokens}. Cost: ${formatCost(costUsd)}.`;
 }
 
 /** Such as "0.60 (3/5, 0.23–0.88)". */

@@ -1,5 +1,3 @@
-import fs from "node:fs";
-import path from "node:path";
 import { describe, expect, it } from "vitest";
 import { readReplyText } from "../../../extension/core/policy/actions";
 import { runJob } from "../../../extension/core/rollout/job";
@@ -15,7 +13,7 @@ import {
   refusal,
   toolCall,
 } from "../../support/model-server";
-import type { Files } from "../../support/workspace";
+import { type Files, textOfFolder } from "../../support/workspace";
 
 const KEY = "sk-made-up-for-this-test";
 const bash = (command: string, tokens?: number) =>
@@ -132,10 +130,7 @@ describe("endpoint faults", () => {
     });
     expect(job.trials.map((trial) => trial.failure?.code)).toEqual(Array(12).fill("model-key"));
     expect(host.opened.length).toBeLessThanOrEqual(host.jobs);
-    for (const entry of fs.readdirSync(root, { recursive: true, withFileTypes: true })) {
-      if (!entry.isFile()) continue;
-      expect(fs.readFileSync(path.join(entry.parentPath, entry.name), "utf8")).not.toContain(KEY);
-    }
+    expect(textOfFolder(root)).not.toContain(KEY);
   });
 
   it("leaves tokens unknown when a reply has no count", async () => {

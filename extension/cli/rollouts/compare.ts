@@ -1,0 +1,58 @@
+import type { Command } from "commander";
+import colors from "picocolors";
+import { type AlignedRow, type Alignment, alignSteps } from "../../core/runs/compare";
+import { readTrajectoryView, type TrajectoryView } from "../../core/runs/trajectory-view";
+import { printable, shorten } from "../../core/workspace/text";
+import { table } from "../format";
+import { type CommonOptions, defineCommand, perform } from "../perform";
+
+const COLUMN_WIDTH = 46;
+
+const SIGNS: Record<AlignedRow["kind"], string> = {
+  same: "=",
+  "other-result": "~",
+  "other-action": "x",
+  "left-only": "<",
+  "right-only": ">",
+};
+
+export function addCompareCommand(program: Command): void {
+  defineCommand(
+    program,
+    "compare <left> <right>",
+    "Line up two trajectories, and mark where they first differ",
+  ).action((leftFile: string, rightFile: string, options: CommonOptions) =>
+    perform(options, async ({ workspace }) => {
+      const left = await readTrajectoryView(workspace.resolve(leftFile));
+      const right = await readTrajectoryView(workspace.resolve(rightFile));
+      const alignment = alignSteps(left.steps, right.steps);
+      return { json: { ...alignment, left, right }, text: compareText(left, right, alignment) };
+    }),
+  );
+}
+
+function compareText(left: TrajectoryView, right: TrajectoryView, alignment: Alignment): string {
+  const { rows, firstDivergence } = alignment;
+  const cells = rows.map((row, index) => [
+    stepCell(left, row.left),
+    SIGNS[row.kind],
+    stepCell(right, row.right),
+    index === firstDivergence ? colors.yellow("first divergence") : "",
+  ]);
+  const legend =
+    firstDivergence === null
+      ? "They run the same commands. ~ marks another result."
+      : "= same; ~ same command, other result; x other command; < > on one side only";
+  return `${table([titleOf(left), "", titleOf(right), ""], cells)}\n\n${legend}`;
+}
+
+function titleOf({ agent, reward }: TrajectoryView): string {
+  return printable(`${agent}, ${reward === null ? "no reward" : `reward ${reward}`}`);
+}
+
+function stepCell({ steps }: TrajectoryView, number: number | null): string {
+  const step = number === null ? undefined : steps[number - 1];
+  if (!step) return "";
+  const action = step.command ?? (step.submits ? "submit" : "(no action)");
+  return shorten(`${step.number}. ${printable(action).replace(/\s+/g, " ")}`, COLUMN_WIDTH);
+}
