@@ -1,0 +1,68 @@
+import colors from "picocolors";
+import { DECISIONS, standingDecision } from "../../core/review/decisions";
+import {
+  type Bundle,
+  currentVerification,
+  type Duplicate,
+  groupByFinding,
+  inReviewOrder,
+  isWaiting,
+} from "../../core/review/triage";
+import { describeFailure } from "../../core/workspace/errors";
+import { plural, printable } from "../../core/workspace/text";
+import { indent, table } from "../format";
+import type { Outcome } from "../perform";
+import { formatVerdict } from "./verdict-text";
+
+export function queueOutcome(bundles: Bundle[], duplicates: Map<string, Duplicate[]>): Outcome {
+  const waiting = inReviewOrder(bundles.filter(isWaiting));
+  const groups = groupByFinding(waiting).map(({ bundles: members, ...group }) => ({
+    ...group,
+    tasks: members.map(({ path }) => path),
+  }));
+  const tasks = bundles.map((bundle) => ({
+    path: bundle.path,
+    verdict: currentVerification(bundle)?.verdict ?? null,
+    decision: standingDecision(bundle.decision) ?? null,
+    note: bundle.decision?.note ?? null,
+    isReopened: bundle.decision?.isReopened ?? false,
+    duplicates: (duplicates.get(bundle.folder) ?? []).map(({ path, similarity }) => ({
+      path,
+      similarity,
+    })),
+    error: bundle.failure ?? null,
+  }));
+
+  const sections = groups.map(({ rule, severity, example, tasks: paths }) => {
+    const title = `${colors.bold(rule)} (${severity}, ${plural(paths.length, "task")})`;
+    return `${title}\n${indent(`${colors.dim(printable(example))}\n${printable(paths.join("\n"))}`, 2)}`;
+  });
+  const rows = waiting.map((bundle) => [
+    printable(bundle.path),
+    verdictOf(bundle),
+    printable(remarksOn(bundle, duplicates.get(bundle.folder))),
+  ]);
+  const counts = DECISIONS.map(
+    (kind) => `${tasks.filter(({ decision }) => decision === kind).length} ${kind}`,
+  );
+  const summary = `${waiting.length} waiting, ${counts.join(", ")}.`;
+  const queue = rows.length ? [table(["Waiting", "Verdict", "Remarks"], rows)] : [];
+  return { json: { tasks, groups }, text: [...sections, ...queue, summary].join("\n\n") };
+}
+
+function verdictOf(bundle: Bundle): string {
+  const verdict = currentVerification(bundle)?.verdict;
+  return verdict
+    ? formatVerdict(verdict)
+    : colors.dim(bundle.verification ? "stale" : "not verified");
+}
+
+function remarksOn({ decision, failure }: Bundle, [nearest]: Duplicate[] = []): string {
+  return [
+    failure && describeFailure(failure),
+    decision?.isReopened && `edited since it was marked ${decision.decision}`,
+    nearest && `${Math.floor(100 * nearest.similarity)}% like ${nearest.path}`,
+  ]
+    .filter(Boolean)
+    .join("; ");
+}

@@ -1,0 +1,75 @@
+// What goes back to those who made the bundles.
+import { escapeMarkdown, markdownFindings } from "../verify/reports/markdown";
+import { openFindings, type Verdict } from "../verify/verdict";
+import type { Finding } from "../task/finding";
+import { writeAtomic, writeJson } from "../workspace/files";
+import { plural } from "../workspace/text";
+import { type Decision, standingDecision } from "./decisions";
+import { type Bundle, currentVerification } from "./triage";
+
+export interface Rejection extends Pick<Decision, "decision" | "hash" | "note" | "by" | "at"> {
+  path: string;
+  /** Null if this content was never verified. */
+  verdict: Verdict | null;
+  findings: (Finding & { check: string })[];
+}
+
+function sentBack(bundles: Bundle[]): (Bundle & { decision: Decision })[] {
+  return bundles.flatMap(({ decision, ...bundle }) =>
+    decision && ["rejected", "needs-fix"].includes(standingDecision(decision) ?? "")
+      ? { ...bundle, decision }
+      : [],
+  );
+}
+
+/** The bundles that are rejected or need a fix, with the evidence. */
+export function rejectionsOf(bundles: Bundle[]): Rejection[] {
+  return sentBack(bundles).map((bundle) => {
+    const { decision, hash, note, by, at } = bundle.decision;
+    const verification = currentVerification(bundle);
+    const findings = openFindings({ checks: verification?.checks ?? [] }).map(
+      ({ check, rule, severity, message, file, line, evidence, fix }) => ({
+        check,
+        rule,
+        severity,
+        message,
+        file,
+        line,
+        evidence,
+        fix,
+      }),
+    );
+    return {
+      path: bundle.path,
+      decision,
+      hash,
+      note,
+      by,
+      at,
+      verdict: verification?.verdict ?? null,
+      findings,
+    };
+  });
+}
+
+export function rejectionsMarkdown(bundles: Bundle[]): string {
+  const sections = sentBack(bundles).flatMap((bundle) => {
+    const { decision, note, by, at } = bundle.decision;
+    const verification = currentVerification(bundle);
+    const said = decision === "rejected" ? "Rejected" : "Needs a fix, says";
+    return [
+      `## ${escapeMarkdown(bundle.path)}`,
+      `${said}${decision === "rejected" ? " by" : ""} ${escapeMarkdown(by)} on ${escapeMarkdown(at.slice(0, 10))}. Verdict: ${verification?.verdict ?? "not verified"}.`,
+      note ? `> ${escapeMarkdown(note)}` : "",
+      verification ? markdownFindings(verification) : "",
+    ].filter(Boolean);
+  });
+  return `${[`# ${plural(sentBack(bundles).length, "bundle")} sent back`, ...sections].join("\n\n")}\n`;
+}
+
+/** Writes JSON to a .json file, and Markdown to any other. */
+export function writeRejections(file: string, bundles: Bundle[]): Promise<void> {
+  return /\.json$/i.test(file)
+    ? writeJson(file, { version: 1, rejections: rejectionsOf(bundles) })
+    : writeAtomic(file, rejectionsMarkdown(bundles));
+}

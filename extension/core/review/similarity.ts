@@ -1,0 +1,96 @@
+// Near duplicates: tasks that ask, solve and test in nearly the same words.
+import { groupBy } from "../runs/group";
+import { isCode, TaskSource, withoutComments } from "../task/lint/source";
+import type { Task } from "../task/task";
+
+export const NEAR_DUPLICATE = 0.8;
+
+/** The hashes of each run of three words, in ascending order. */
+export interface Fingerprint {
+  instruction: Uint32Array;
+  code: Uint32Array;
+}
+
+const SHINGLE_WORDS = 3;
+const MAX_CHARACTERS = 40_000;
+/** Two tasks are compared only if they share one of their lowest hashes. */
+const KEY_HASHES = 6;
+/** A template that hundreds share is compared with its first members only. */
+const MAX_NEIGHBOURS = 50;
+
+export async function fingerprintOf(task: Pick<Task, "files" | "parts">): Promise<Fingerprint> {
+  const source = new TaskSource(task.files, new Map());
+  const instructions = await source.texts(task.parts.map(({ instructionFile }) => instructionFile));
+  const folders = task.parts.flatMap(({ solutionFolder, testFolders }) => [
+    ...(solutionFolder ? [solutionFolder] : []),
+    ...testFolders,
+  ]);
+  const programs = (await source.textsBelow(...folders)).filter(isCode);
+  return {
+    instruction: shinglesOf(
+      instructions.map(({ text }) => text.replace(/^.*canary.*$/gim, "")).join("\n"),
+    ),
+    code: shinglesOf(programs.map(({ text }) => withoutComments(text)).join("\n")),
+  };
+}
+
+/** From 0 to 1. The instruction counts for half, since one template gives many tasks their scripts. */
+export function similarity(a: Fingerprint, b: Fingerprint): number {
+  return (jaccard(a.instruction, b.instruction) + jaccard(a.code, b.code)) / 2;
+}
+
+/** For each item that has any, the others that are near duplicates of it, the nearest first. */
+export function nearDuplicates<T extends { fingerprint: Fingerprint }>(
+  items: T[],
+): Map<T, { other: T; similarity: number }[]> {
+  const keyed = items.flatMap((item) => {
+    const lowest = [...item.fingerprint.instruction.subarray(0, KEY_HASHES)];
+    return lowest.map((key) => ({ key, item }));
+  });
+  const buckets = groupBy(keyed, ({ key }) => key);
+  const found = new Map<T, { other: T; similarity: number }[]>();
+  for (const item of items) {
+    const candidates = [...item.fingerprint.instruction.subarray(0, KEY_HASHES)]
+      .flatMap((key) => buckets.get(key)?.slice(0, MAX_NEIGHBOURS) ?? [])
+      .map((entry) => entry.item);
+    const near = [...new Set(candidates)]
+      .filter((other) => other !== item)
+      .map((other) => ({ other, similarity: similarity(item.fingerprint, other.fingerprint) }))
+      .filter((pair) => pair.similarity >= NEAR_DUPLICATE)
+      .sort((a, b) => b.similarity - a.similarity);
+    if (near.length) found.set(item, near);
+  }
+  return found;
+}
+
+/** Numbers count as one word: the same task with other figures is the same task. */
+function shinglesOf(text: string): Uint32Array {
+  const words =
+    text
+      .slice(0, MAX_CHARACTERS)
+      .toLowerCase()
+      .replace(/\d+/g, "0")
+      .match(/[\p{L}\d_]+/gu) ?? [];
+  const count = Math.max(words.length - SHINGLE_WORDS + 1, Math.min(1, words.length));
+  const hashes = Array.from({ length: count }, (_, at) =>
+    fnv(words.slice(at, at + SHINGLE_WORDS).join(" ")),
+  );
+  return Uint32Array.from(new Set(hashes)).sort();
+}
+
+function fnv(text: string): number {
+  let hash = 0x811c9dc5;
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
+  return hash >>> 0;
+}
+
+function jaccard(a: Uint32Array, b: Uint32Array): number {
+  let shared = 0;
+  let at = 0;
+  for (const hash of a) {
+    while ((b[at] ?? Infinity) < hash) at++;
+    if (b[at] === hash) shared++;
+  }
+  const union = a.length + b.length - shared;
+  return union ? shared / union : 1;
+}
