@@ -78,7 +78,7 @@ export function parseSkill(source: string, file: string): Skill {
       { file },
     );
   }
-  const title = /^#[ \t]+(.+)/m.exec(text)?.[1]?.trim() ?? path.parse(file).name;
+  const title = /^#[^\S\n]+(.+)/m.exec(text)?.[1]?.trim() ?? path.parse(file).name;
   return { ...originOf(head?.[1] ?? "", file), path: file, title, text };
 }
 
