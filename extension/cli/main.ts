@@ -6,6 +6,7 @@ import { addForgeCommands } from "./forge/commands";
 import { addHarnessCommands } from "./harness/commands";
 import { EXIT, reportFailure } from "./perform";
 import { addRolloutCommands } from "./rollouts/commands";
+import { addSetupCommands } from "./setup/commands";
 import { addTrainingCommands } from "./training/commands";
 import { addVerificationCommands } from "./verify/commands";
 
@@ -21,6 +22,7 @@ addRolloutCommands(program);
 addHarnessCommands(program);
 addForgeCommands(program);
 addTrainingCommands(program);
+addSetupCommands(program);
 
 // A reader such as `head` may close the pipe early, which is no fault.
 process.stdout.on("error", (error) => {

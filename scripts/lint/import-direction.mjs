@@ -20,6 +20,7 @@ const CORE_LAYERS = [
   "evolve",
   "training",
   "assist",
+  "setup",
 ];
 
 /** Packages that only one place may import. */

@@ -35,6 +35,11 @@ function hiddenSibling(target: string): string {
   return path.join(path.dirname(target), `.envwright-${randomBytes(6).toString("hex")}.tmp`);
 }
 
+/** Whether a name is that of a file or folder still being written, or left half written. */
+export function isDraftName(name: string): boolean {
+  return /^\.envwright-[0-9a-f]{12}\.tmp$/.test(name);
+}
+
 /** A reader sees the old file or the new one, never half of either. */
 export async function writeAtomic(file: string, content: string | Buffer): Promise<void> {
   await mkdir(path.dirname(file), { recursive: true });

@@ -1,0 +1,104 @@
+// What this machine and workspace have, and what is missing.
+import { statfs } from "node:fs/promises";
+import type { Runtime } from "../environment/runtime";
+import { type ModelAccess, openModel } from "../model/open";
+import { runCompose } from "../sandbox/docker/compose-cli";
+import { listTasks } from "../task/listing";
+import { toFailure } from "../workspace/errors";
+import { plural } from "../workspace/text";
+
+export interface Diagnosis {
+  name: "engine" | "compose" | "model" | "tasks" | "disk";
+  /** `missing` keeps tasks from running. `limited` only keeps some features from working. */
+  status: "ok" | "limited" | "missing";
+  message: string;
+  remedy?: string;
+}
+
+type Seen = Omit<Diagnosis, "name">;
+
+const LEAST_FREE_BYTES = 1024 ** 3;
+
+/** Starts no container and calls no model. */
+export function diagnose(runtime: Runtime, access: ModelAccess = {}): Promise<Diagnosis[]> {
+  const { root } = runtime.workspace;
+  const look = (
+    name: Diagnosis["name"],
+    ifNot: Seen["status"],
+    work: Promise<Seen>,
+  ): Promise<Diagnosis> =>
+    work.then(
+      (seen) => ({ name, ...seen }),
+      (error: unknown) => {
+        const { message, remedy } = toFailure(error);
+        return { name, status: ifNot, message, remedy };
+      },
+    );
+  return Promise.all([
+    look("engine", "missing", engine(runtime)),
+    look("compose", "limited", compose()),
+    look("model", "limited", model(root, access)),
+    look("tasks", "limited", tasks(root)),
+    look("disk", "limited", disk(root)),
+  ]);
+}
+
+async function engine({ provider }: Runtime): Promise<Seen> {
+  const { name, version, address, hasNetwork } = await provider.describe();
+  const message = `${name} ${version} at ${address}.`;
+  if (hasNetwork) return { status: "ok", message };
+  const remedy =
+    "Tasks that download while they are solved or graded need an engine with a network.";
+  return { status: "limited", message: `${message} Its containers have no network.`, remedy };
+}
+
+async function compose(): Promise<Seen> {
+  const result = await runCompose(["version", "--short"], { model: {} }).catch(() => undefined);
+  if (result?.ok) return { status: "ok", message: `Docker Compose ${result.output.trim()}.` };
+  const remedy = "Only tasks with sidecars need it: https://docs.docker.com/compose/install/";
+  return { status: "limited", message: '"docker compose" is not installed.', remedy };
+}
+
+async function model(root: string, access: ModelAccess): Promise<Seen> {
+  try {
+    await openModel("any", { ...access, root, record: undefined });
+    return { status: "ok", message: "An endpoint is set. It was not called." };
+  } catch (error) {
+    const { code, remedy } = toFailure(error);
+    if (code !== "no-model") throw error;
+    return {
+      status: "limited",
+      message:
+        "No endpoint is set. Only model rollouts, Forge's rewrites, Evolution and the model Rigger need one.",
+      remedy,
+    };
+  }
+}
+
+async function tasks(root: string): Promise<Seen> {
+  const found = await listTasks(root);
+  const broken = found.filter(({ failure }) => failure).length;
+  if (!found.length) {
+    const remedy =
+      'Create one with "envwright new NAME", or try the samples with "envwright demo FOLDER".';
+    return { status: "limited", message: "There is no task in this folder.", remedy };
+  }
+  const message = plural(found.length, "task");
+  if (!broken) return { status: "ok", message: `${message}.` };
+  return {
+    status: "limited",
+    message: `${message}, of which ${broken} cannot be read.`,
+    remedy: '"envwright lint" shows the lines.',
+  };
+}
+
+async function disk(root: string): Promise<Seen> {
+  const { bavail, bsize } = await statfs(root);
+  const message = `${((bavail * bsize) / 1024 ** 3).toFixed(1)} GiB free for results.`;
+  if (bavail * bsize >= LEAST_FREE_BYTES) return { status: "ok", message };
+  return {
+    status: "limited",
+    message,
+    remedy: '"envwright clean --images --jobs-older-than 30" frees some.',
+  };
+}
