@@ -2,7 +2,7 @@ import { MAIN_SERVICE, type SandboxSpec } from "../sandbox";
 import { type ComposeModel, type ComposeService, wantsGpu } from "./compose-model";
 import type { Engine } from "./engine";
 import { sandboxLabels } from "./owner";
-import { MAX_PROCESSES } from "./single";
+import { FIRST_TO_BE_KILLED, MAX_PROCESSES } from "./single";
 
 /** The model for one episode: built images, our labels, and no name or port that two could share. */
 export function projectFor(
@@ -19,6 +19,7 @@ export function projectFor(
   return {
     services: mapValues(model.services, (service, key) => ({
       ...(service.deploy?.resources?.limits ? {} : { pids_limit: MAX_PROCESSES }),
+      oom_score_adj: FIRST_TO_BE_KILLED,
       ...service,
       ...(key === MAIN_SERVICE && mainSettings(service, spec, engine)),
       image: images.get(key),

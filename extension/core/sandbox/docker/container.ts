@@ -22,6 +22,11 @@ const CHANGE_KINDS = ["modified", "added", "deleted"] as const;
 const changesSchema = z
   .array(z.object({ Path: z.string(), Kind: z.literal([0, 1, 2]) }))
   .nullable();
+const processCountsSchema = z.object({
+  pids_stats: z.object({ current: z.number(), limit: z.number().positive() }),
+});
+/** The engine's own helper needs several threads in the container. */
+const PROCESSES_TO_START_ONE = 16;
 const FRAME_HEADER_BYTES = 8;
 
 export class DockerContainer implements Container {
@@ -34,12 +39,26 @@ export class DockerContainer implements Container {
     this.container = connection.docker.getContainer(id);
   }
 
-  run(command: string[], options: RunOptions = {}): Promise<RunResult> {
-    return this.explained(() =>
+  async run(command: string[], options: RunOptions = {}): Promise<RunResult> {
+    const result = await this.explained(() =>
       runWithLimits(this, command, options, async (wrapped) => {
         const { exec, stream } = await this.start(wrapped, { ...options, tty: false }, false);
         return { stream, exitCode: () => exitCodeOf(exec) };
       }),
+    );
+    // A command that found no room to start must not pass for one that failed.
+    if ((result.exitCode ?? 0) > 125) await this.requireFreeProcesses();
+    return result;
+  }
+
+  private async requireFreeProcesses(): Promise<void> {
+    const stats = await this.container.stats({ stream: false, "one-shot": true }).catch(ignore);
+    const counts = processCountsSchema.safeParse(stats).data?.pids_stats;
+    if (!counts || counts.limit - counts.current > PROCESSES_TO_START_ONE) return;
+    throw new EnvwrightError(
+      "out-of-processes",
+      `The container has used up its ${counts.limit} processes and threads, so no more can start.`,
+      "Look at the last commands for one that starts processes without end.",
     );
   }
 

@@ -10,6 +10,8 @@ import { removeContainer } from "./removal";
 /** A container whose owner was killed ends by itself after a day. */
 export const IDLE_COMMAND = ["sh", "-c", "sleep 86400"];
 export const MAX_PROCESSES = 4096;
+/** If a task with no memory limit fills the machine, the kernel ends it before anything else. */
+export const FIRST_TO_BE_KILLED = 1000;
 
 export type ImageFacts = Omit<Blueprint, "start">;
 
@@ -61,6 +63,7 @@ function containerOptions(
       NanoCpus: Math.round(Math.min(config.cpus ?? 0, engine.cores) * 1e9),
       Memory: (config.memory_mb ?? 0) * 1024 ** 2,
       PidsLimit: MAX_PROCESSES,
+      OomScoreAdj: FIRST_TO_BE_KILLED,
       DeviceRequests: config.gpus ? [gpus] : [],
     },
   };
