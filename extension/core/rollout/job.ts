@@ -5,9 +5,10 @@ import type { Policy } from "../policy/policy";
 import { groupBy } from "../runs/group";
 import { type Job, readJob, requireIdle } from "../runs/jobs";
 import { type JobPlan, type Limits, RECORD_VERSION, taskRef } from "../runs/records";
-import { createJob, setAside } from "../runs/write-job";
+import { createJob, type OwnJob, saveJob, setAside } from "../runs/write-job";
 import { loadTask, type Task } from "../task/task";
 import { EnvwrightError } from "../workspace/errors";
+import { withLock } from "../workspace/lock";
 import type { Operation } from "../workspace/operation";
 import type { Band } from "../workspace/settings";
 import type { Workspace } from "../workspace/workspace";
@@ -87,6 +88,16 @@ export async function resumeJob(
   request: ResumeRequest,
   operation: Operation,
 ): Promise<Job> {
+  // Of two that resume at once, the second must find the job running.
+  const schedule = await withLock(request.folder, () => claimJob(host, request, operation));
+  return schedule.run();
+}
+
+async function claimJob(
+  host: EpisodeHost,
+  request: ResumeRequest,
+  operation: Operation,
+): Promise<Schedule> {
   const { workspace } = host;
   const found = await readJob(request.folder);
   const plan = planOf(found);
@@ -109,8 +120,9 @@ export async function resumeJob(
   }
   await host.check(tasks);
   for (const trial of found.trials) if (!isKept(trial)) await setAside(trial);
-  const job = { ...found, plan, trials: kept };
-  return new Schedule({ ...request, host, job, policy, harness }, tasks, operation).run();
+  const job: OwnJob = { ...found, plan, trials: kept, status: "running", failure: undefined };
+  await saveJob(job);
+  return new Schedule({ ...request, host, job, policy, harness }, tasks, operation);
 }
 
 function planOf({ name, plan, failure }: Job): JobPlan {

@@ -25,7 +25,7 @@ interface Lane {
   open: number[];
 }
 
-/** Runs the trials that a job lacks. */
+/** Runs the trials that a job lacks. The job is already saved as running. */
 export class Schedule {
   private readonly lanes: Lane[];
   private readonly began = Date.now();
@@ -57,8 +57,6 @@ export class Schedule {
 
   async run(): Promise<Job> {
     const { job, onJob } = this.setting;
-    job.status = "running";
-    await saveJob(job);
     try {
       onJob?.(job);
       this.report("Starting");

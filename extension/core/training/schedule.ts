@@ -1,7 +1,7 @@
 // Where each lineage stands in training, kept on disk.
 import { mkdir } from "node:fs/promises";
 import path from "node:path";
-import { withLock } from "../review/proposals/lock";
+import { withLock } from "../workspace/lock";
 import { EnvwrightError, toFailure } from "../workspace/errors";
 import { readJson, unlessMissing, writeJson } from "../workspace/files";
 import { plural } from "../workspace/text";

@@ -96,7 +96,9 @@ export function parseJson(text: string, file: string): unknown {
 export function validate<T>(schema: z.ZodType<T>, data: unknown, file: string): T {
   const parsed = schema.safeParse(data);
   if (parsed.success) return parsed.data;
-  const isNewer = parsed.error.issues.some((issue) => issue.path.join(".") === "version");
+  const isNewer = parsed.error.issues.some((issue) =>
+    /^(envwright\.)?version$/.test(issue.path.join(".")),
+  );
   throw new EnvwrightError(
     "invalid-file",
     `${describeIssues(parsed.error)}.`,

@@ -7,7 +7,7 @@ import { createFolder, exists, readJson, subfolders, writeJson } from "../../wor
 import { compareText } from "../../workspace/text";
 import { copyTree } from "../../workspace/tree";
 import type { Workspace } from "../../workspace/workspace";
-import { withLock } from "./lock";
+import { withLock } from "../../workspace/lock";
 import { type Proposal, type ProposalRecord, proposalSchema } from "./proposal";
 import { type Contents, contentsOf, labelsOf, standingOf } from "./status";
 

@@ -1,8 +1,8 @@
 import { readFile, rm, stat, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { EnvwrightError, systemCode } from "../../workspace/errors";
-import { unlessMissing } from "../../workspace/files";
+import { EnvwrightError, systemCode } from "./errors";
+import { unlessMissing } from "./files";
 
 const PATIENCE_MS = 60_000;
 const TIME_TO_SIGN_MS = 5000;
