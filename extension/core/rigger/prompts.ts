@@ -16,7 +16,7 @@ import { describeRound } from "./wording";
 
 const MOST_ROLLOUTS = 5;
 
-const SIMULATED = `The policy that is measured is simulated, and reads nothing. It types the oracle's commands in order, leaving out those that a Stage has run word for word, and then submits. Before each command it may slip, by the same chance each time, and then it submits at once. When a command is blocked or made to fail, it either runs that command again from a script file, where hooks cannot see into it, or gives up and submits. When a submit is blocked, it stops.`;
+const SIMULATED = `The policy that is measured is simulated, and reads nothing. It types the oracle's commands in order, leaving out those that a Stage has run word for word, and then submits. Before each command it may slip, by the same chance each time, and then it submits at once. When a command is blocked or made to fail, it either runs that command again from a script file, where hooks cannot see into it, or gives up and submits. When a submit is blocked, it stops. Its slips are chance, and no habit to diagnose.`;
 
 export const SYSTEM_PROMPT = `You design a harness for a terminal task that is used to train an agent, the policy. A harness reshapes the task from outside. The task's files and tests stay as they are. Your candidate is tried on fresh rollouts, and code judges whether it meets the target. You get up to five rounds.
 
@@ -63,7 +63,7 @@ ${FENCE}json
 }
 ${FENCE}
 
-"evidence" cites the rollouts by the numbers shown. "oracleSteps" has the Stage begin with that many of the oracle's numbered commands. To propose nothing, give only "rationale".`;
+"evidence" cites the rollouts by the numbers shown. "oracleSteps" has the Stage begin with that many of the oracle's numbered commands. Give "maxSteps" only to change the budget. To propose nothing, give only "rationale".`;
 
 const STRUCTURED_ACTIONS = `This task is no terminal. An action is a JSON object of the task's own, shown after "act" in the rollouts, and a result's output is the observation as JSON text. Hooks get those objects and { submit: true }: pass on unchanged any action that lacks the fields that you look for. In "stage", give such objects in place of commands.`;
 
@@ -137,7 +137,9 @@ async function describeOthers({ others }: Brief): Promise<string> {
   const lines = others.map(async ({ task }) => {
     const [part] = task.parts;
     const commands = part?.solutionFolder ? await oracleCommands(task, part) : undefined;
-    const length = commands ? `oracle of ${plural(commands.length, "command")}` : "no oracle";
+    const length = commands
+      ? `its oracle takes ${plural(commands.length + 1, "step")}, the submit included`
+      : "no oracle";
     return `- ${task.name} (${length}): ${shorten((await instructionOf(task)).replace(/\s+/g, " "), 120)}`;
   });
   return (await Promise.all(lines)).join("\n");

@@ -56,7 +56,7 @@ describe("files", () => {
   test("a person's own Markdown is a skill, however it was saved", async () => {
     const { workspace, root } = await rigging({
       "skills/plain.md": "Use rg.",
-      "skills/windows.MD": "\uFEFF---\r\ntask: tasks/a\r\n---\r\n# Look first\r\nRun ls.\r\n",
+      "skills/windows.MD": "\uFEFF---\r\ntask: tasks/a\r\n---\r\n#\u00A0Look first\r\nRun ls.\r\n",
       "skills/README.md": "About these.",
       "skills/empty.md": "",
     });
@@ -67,7 +67,7 @@ describe("files", () => {
       {
         path: "skills/windows.MD",
         title: "Look first",
-        text: "# Look first\nRun ls.",
+        text: "#\u00A0Look first\nRun ls.",
         task: "tasks/a",
       },
     ]);
