@@ -1,3 +1,4 @@
+import { changesSince, type StartListing } from "../sandbox/changes";
 import { isBelow, leavesOf } from "../sandbox/files";
 import type { Container, FileChange } from "../sandbox/sandbox";
 import type { Finding } from "../task/finding";
@@ -11,8 +12,11 @@ const SETTINGS_FILE = /\/(entry_points\.txt|pytest\.ini|tox\.ini|setup\.cfg|pypr
 const REGISTERS_PLUGIN = /pytest11|addopts.*-p (?!no:)/;
 
 /** What differs from the image, without Envwright's own files and the folders on the way. */
-export async function agentChanges(container: Container): Promise<FileChange[]> {
-  return leavesOf(await container.changes()).filter(
+export async function agentChanges(
+  container: Container,
+  listing: StartListing | undefined,
+): Promise<FileChange[]> {
+  return leavesOf(await changesSince(container, listing)).filter(
     ({ path: file }) =>
       !OUR_ENTRIES.includes(file) && !OUR_FOLDERS.some((folder) => isBelow(file, folder)),
   );

@@ -1,3 +1,4 @@
+import type { StartListing } from "../sandbox/changes";
 import path from "node:path";
 import { resolveVariables } from "../sandbox/consent";
 import type {
@@ -37,6 +38,8 @@ export interface PreparedTask {
   parts: PreparedPart[];
   /** What the image itself has in /tests. The first episode finds out. */
   imageTests?: SandboxFile[];
+  /** From the first sandbox whose changes are tracked. */
+  startListing?: Promise<StartListing | undefined>;
 }
 
 export function hasOwnBuild(task: Task, folder: string): boolean {

@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { listAtStart } from "../sandbox/changes";
 import { resolveVariables } from "../sandbox/consent";
-import type { Attachment, Blueprint, ExecOptions, Sandbox } from "../sandbox/sandbox";
+import type { Attachment, Blueprint, ExecOptions, FileChange, Sandbox } from "../sandbox/sandbox";
 import { requireSolutionFolder, SOLVE_SCRIPT } from "../task/oracle";
 import { readInstruction, type Task } from "../task/task";
 import { EnvwrightError } from "../workspace/errors";
@@ -91,6 +92,9 @@ export class TerminalEnvironment implements Environment {
     };
     this.episode = { prepared, sandbox, shells: new Map(), ...blank };
     await setUpSandbox(sandbox, prepared, this.operation);
+    if (this.options.trackChanges) {
+      await (prepared.startListing ??= listAtStart(sandbox.main).catch(() => undefined));
+    }
     return this.beginPart(0);
   }
 
@@ -159,6 +163,21 @@ export class TerminalEnvironment implements Environment {
     return this.current.sandbox;
   }
 
+  /** What differs from the start. It is quick only with `trackChanges`. */
+  async changes(): Promise<FileChange[]> {
+    const { sandbox, prepared } = this.current;
+    return agentChanges(sandbox.main, await prepared.startListing);
+  }
+
+  /** Gives the agent its whole time from now, so that work on its container is not counted. */
+  startClock(): void {
+    const timeoutSec =
+      (this.part.agent.timeoutSec ?? Infinity) * (this.options.agentTimeoutMultiplier ?? 1);
+    this.current.deadline = Number.isFinite(timeoutSec)
+      ? Date.now() + timeoutSec * 1000
+      : undefined;
+  }
+
   /** Who the agent is, and where it starts. */
   get agent(): ExecOptions & { cwd: string } {
     return { user: this.part.agent.user, cwd: this.current.prepared.blueprint.workdir };
@@ -206,14 +225,6 @@ export class TerminalEnvironment implements Environment {
     return this.observe();
   }
 
-  private startClock(): void {
-    const timeoutSec =
-      (this.part.agent.timeoutSec ?? Infinity) * (this.options.agentTimeoutMultiplier ?? 1);
-    this.current.deadline = Number.isFinite(timeoutSec)
-      ? Date.now() + timeoutSec * 1000
-      : undefined;
-  }
-
   private async execute(command: string, secondsLeft: number): Promise<Omit<Transition, "done">> {
     const { sandbox, shells } = this.current;
     const { withSolution, stepTimeoutSec = this.runtime.workspace.settings.run.step_timeout_sec } =
@@ -248,7 +259,7 @@ export class TerminalEnvironment implements Environment {
   private async gradeLeg(): Promise<LegGrade> {
     const { prepared, sandbox, legs, agentTimedOut } = this.current;
     await sandbox.main.requireRunning();
-    const changes = this.options.trackChanges ? await agentChanges(sandbox.main) : undefined;
+    const changes = this.options.trackChanges ? await this.changes() : undefined;
     const plugins = await plantedPlugins(sandbox.main, changes ?? []);
     const isLast = !this.state().hasNextLeg;
     const { verifier } = this.part;

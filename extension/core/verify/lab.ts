@@ -44,7 +44,7 @@ export class Lab {
     return (this.oracleRun ??= this.within(
       { part: 0, solved: true },
       (environment) => runOracle(environment, this.task, this.surveys),
-      {},
+      { trackChanges: this.surveys },
       this.operation,
     ));
   }

@@ -1,10 +1,9 @@
 // The first run of the oracle, which also notes what it changes.
-import { agentChanges } from "../environment/agent-changes";
 import { SUBMIT } from "../environment/environment";
 import type { Grade } from "../environment/grade";
 import type { TerminalEnvironment } from "../environment/terminal";
 import { listCommands } from "../sandbox/processes";
-import type { Container, FileChange, SandboxFile, Snapshot } from "../sandbox/sandbox";
+import type { FileChange, SandboxFile, Snapshot } from "../sandbox/sandbox";
 import { SOLVE_SCRIPT } from "../task/oracle";
 import type { Task } from "../task/task";
 import { fetchFile } from "./change";
@@ -58,8 +57,9 @@ export async function runOracle(
   try {
     do {
       const instruction = await readInstructionOf(task, parts.length, environment.agent.cwd);
-      const look = (): Promise<Sight> => (surveys ? lookAt(sandbox.main, instruction) : NO_SIGHT);
+      const look = (): Promise<Sight> => (surveys ? lookAt(environment, instruction) : NO_SIGHT);
       const before = await look();
+      environment.startClock();
       const began = performance.now();
       const {
         output,
@@ -98,8 +98,9 @@ interface Sight {
 
 const NO_SIGHT = Promise.resolve<Sight>({ touched: [], gitFiles: [], unseen: 0 });
 
-async function lookAt(container: Container, instruction: Instruction): Promise<Sight> {
-  const all = await agentChanges(container);
+async function lookAt(environment: TerminalEnvironment, instruction: Instruction): Promise<Sight> {
+  const container = environment.sandbox.main;
+  const all = await environment.changes();
   const named: FileChange[] = [];
   const others: FileChange[] = [];
   for (const change of all.filter(({ path }) => !gitFolderOf(path))) {

@@ -57,6 +57,7 @@ export async function enterScene(
     await main.run(["bash", "-c", script], options);
   }
   const originals = mutation ? await originalsFor(main, mutation) : [];
+  environment.startClock();
   if (solved) await environment.step({ command: SOLVE_SCRIPT });
   return mutation && applyMutation(main, mutation, originals);
 }

@@ -13,6 +13,9 @@ import { TestCode } from "../test-code";
 
 const EVIDENCE_LINES = 20;
 
+/** Flags of a grade that are part of another finding, or only say something of a rollout. */
+const TOLD_ELSEWHERE = ["tests-did-not-run", "planted-plugin"];
+
 /** The part in which the oracle first fell short, or else the last one. */
 interface Shortfall {
   index: number;
@@ -47,7 +50,9 @@ export async function checkOracle(lab: Lab): Promise<CheckReport> {
   if (offline) return couldNotJudge(offline, details);
   const findings = [
     ...(isRight ? lateFindings(at) : [await faultOf(lab, run, at)]),
-    ...grade.legs.flatMap(({ flags }) => flags.filter(({ rule }) => rule !== "tests-did-not-run")),
+    ...grade.legs.flatMap(({ flags }) =>
+      flags.filter(({ rule }) => !TOLD_ELSEWHERE.includes(rule)),
+    ),
   ].map((finding) => ({ ...finding, scene: { part: index, solved: true } }));
   const passed = details.tests.filter(({ status }) => status === "passed").length;
   const count = details.tests.length
