@@ -71,6 +71,13 @@ test.each(["SIGINT", "SIGKILL"] as const)("a job ended by %s opens and resumes",
   await vi.waitFor(() => expect(server.requests).toHaveLength(4), PATIENCE);
   const workspace = await Workspace.open(root);
   expect(await listJobs(workspace)).toMatchObject([{ status: "running" }]);
+  // Another command may neither take over nor delete a job that runs.
+  const { name } = (await listJobs(workspace))[0]!;
+  const rival = signal === "SIGINT" ? ["run", "--resume", name] : ["runs", "remove", name];
+  expect(await runCli(root, rival, env)).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("still running"),
+  });
   child.kill(signal);
   const { stderr } = await finished;
 
@@ -98,6 +105,35 @@ test("errors are counted apart, and retried alone", async () => {
   const retry = /Retry the errors: envwright (.*)/.exec(first.stdout)![1]!.split(" ");
   const second = (await runCli(root, [...retry, "--json"], env)).json();
   expect(second.tasks).toMatchObject([{ passRate: 0.5, count: 2, errors: 0 }]);
+});
+
+test("an adaptive run spends its rollouts where the rate is unclear, within the estimate", async () => {
+  const root = tempFolder({
+    ...taskFiles("easy"),
+    ...taskFiles("middling", { "instruction.md": "Toss a coin.\n" }),
+    "envwright.toml": "[prices]\nm = { input = 1000, output = 5000 }\n",
+  });
+  let tosses = 0;
+  const server = await modelServer((response, request) => {
+    const [, task, reply] = request.messages;
+    const loses = !reply && task!.content.includes("coin") && tosses++ % 2 === 1;
+    (reply ? submit : bash(loses ? "true" : SOLVE))(response, request);
+  });
+  const args = ["run", ".", "-p", "model:m", "--adaptive", "-n", "8", "-j", "4", "--json"];
+  const run = (...more: string[]) => runCli(root, [...args, ...more], endpoint(server.baseUrl));
+
+  const { json, stderr } = await run();
+  expect(stderr).toMatch(/Up to 16 episodes may take about .* and \$.*a rough guess/);
+  expect(json().tasks).toMatchObject([
+    { count: 6, passRate: 1, placement: "above", costUsd: expect.closeTo(1.8) },
+    { count: 8, passRate: 0.5, placement: "unsure" },
+  ]);
+  expect((await run("--estimate")).json().estimate).toMatchObject({
+    tokens: 16 * 220,
+    costUsd: expect.closeTo(16 * 0.3),
+    text: expect.stringContaining("14 earlier episodes"),
+  });
+  expect(server.requests).toHaveLength(28);
 });
 
 test("a broken task, a failed build and a missing reward hold up no other task", async () => {
