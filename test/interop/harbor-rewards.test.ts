@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { resolveTasks } from "../../extension/core/task/discover";
 import {
   createTask,
@@ -58,36 +58,23 @@ function readJob(job: string, into: Map<string, Outcome>, agent?: string): void 
   }
 }
 
-/** What Envwright will not run unasked is not handed to Harbor either. */
-const isRefused = (task: string): boolean =>
-  /^(needs-consent|unsupported):/.test(ours.get(`nop ${task}`)?.error ?? "unsupported:");
+/** Why Envwright will not run a task unasked. Such a task is not handed to Harbor either. */
+function refusalOf(task: string): string | undefined {
+  const outcome = ours.get(`nop ${task}`);
+  if (!outcome) return "Envwright cannot read it";
+  return /^(needs-consent|unsupported):/.test(outcome.error ?? "") ? outcome.error : undefined;
+}
 
-beforeAll(async () => {
-  const tasks = [...own, ...(await realTasks([path.join(scratch, "rewards")])), ...others];
-  await Promise.all(
-    AGENTS.map(async (policy) => {
-      const run = await runCli(scratch, [
-        "run",
-        ...tasks,
-        "--policy",
-        policy,
-        "--jobs",
-        "2",
-        "--json",
-      ]);
-      expect(run.json().job, run.stderr).toBeDefined();
-      readJob(run.json().job, ours, policy);
-    }),
-  );
-  readJob(
-    await runHarbor(
-      tasks.filter((task) => !isRefused(task)),
-      AGENTS,
-      scratch,
-    ),
-    harbors,
-  );
-}, SIX_HOURS);
+async function runOurs(tasks: string[], policy: string): Promise<void> {
+  const run = await runCli(scratch, ["run", ...tasks, "--policy", policy, "--jobs", "3", "--json"]);
+  expect(run.json().job, run.stderr).toBeDefined();
+  readJob(run.json().job, ours, policy);
+}
+
+async function runTheirs(tasks: string[]): Promise<void> {
+  const jobs = fs.mkdtempSync(path.join(scratch, "harbor-"));
+  if (tasks.length) readJob(await runHarbor(tasks, AGENTS, jobs), harbors);
+}
 
 /** Checks that both gave the same rewards, or both none. Gives the score. */
 function agreed(agent: string, task: string): number | undefined {
@@ -106,16 +93,35 @@ function agreed(agent: string, task: string): number | undefined {
 
 const named = (tasks: string[]) => tasks.map((task) => [path.basename(task), task]);
 
-test.each(named(own))("%s scores 1 with its oracle and 0 without, under both", (_, task) => {
-  expect(AGENTS.map((agent) => agreed(agent, task))).toEqual([1, 0]);
+describe("our tasks", () => {
+  beforeAll(async () => {
+    const tasks = [...own, ...(await realTasks([path.join(scratch, "rewards")]))];
+    await Promise.all([runTheirs(tasks), ...AGENTS.map((agent) => runOurs(tasks, agent))]);
+  }, SIX_HOURS);
+
+  test.each(named(own))("%s scores 1 with its oracle and 0 without, under both", (_, task) => {
+    expect(AGENTS.map((agent) => agreed(agent, task))).toEqual([1, 0]);
+  });
+
+  test.each(REWARD_FORMS)("both read the reward of %s alike", (name, _, reward) => {
+    expect(agreed("nop", path.join(scratch, "rewards", name))).toBe(reward);
+  });
 });
 
-test.each(REWARD_FORMS)("both read the reward of %s alike", (name, _, reward) => {
-  expect(agreed("nop", path.join(scratch, "rewards", name))).toBe(reward);
-});
+if (others.length) {
+  describe("given tasks", () => {
+    beforeAll(async () => {
+      await runOurs(others, "nop");
+      await Promise.all([
+        runOurs(others, "oracle"),
+        runTheirs(others.filter((task) => !refusalOf(task))),
+      ]);
+    }, SIX_HOURS);
 
-test.for(named(others))("%s gets Harbor's rewards", ([name, task = ""], { skip }) => {
-  if (isRefused(task)) skip(ours.get(`nop ${task}`)?.error ?? "Envwright cannot read it");
-  const scores = AGENTS.map((agent) => `${agent} ${agreed(agent, task) ?? "error"}`);
-  console.log(`${name}: ${scores.join(", ")}`);
-});
+    test.for(named(others))("%s gets Harbor's rewards", ([name, task = ""], { skip }) => {
+      if (refusalOf(task)) skip(refusalOf(task));
+      const scores = AGENTS.map((agent) => `${agent} ${agreed(agent, task) ?? "error"}`);
+      console.log(`${name}: ${scores.join(", ")}`);
+    });
+  });
+}
