@@ -1,7 +1,12 @@
 import path from "node:path";
 import ignore from "ignore";
 import { isBelow } from "../sandbox/files";
-import { MAIN_SERVICE, type Sandbox, type SandboxFile } from "../sandbox/sandbox";
+import {
+  MAIN_SERVICE,
+  MAX_DOWNLOAD_BYTES,
+  type Sandbox,
+  type SandboxFile,
+} from "../sandbox/sandbox";
 import type { Finding } from "../task/finding";
 import type { TaskPart } from "../task/parts";
 import { lastLines, shorten } from "../workspace/text";
@@ -56,8 +61,11 @@ export async function collectArtifacts(
     }
     for (const artifact of artifacts.filter((one) => one.service === service)) {
       const source = path.posix.resolve(options.workdir, artifact.source);
-      const files = keepSafe(await container.download(source), source, artifact.exclude);
-      if (!files.length && artifact !== published) collection.flags.push(artifactMissing(source));
+      const wanted = keepSafe(await container.download(source), source, artifact.exclude);
+      if (!wanted.length && artifact !== published) collection.flags.push(artifactMissing(source));
+      const tooLarge = wanted.find(lacksContent);
+      if (tooLarge) collection.flags.push(artifactTooLarge(source, tooLarge.path));
+      const files = wanted.filter((file) => !lacksContent(file));
       if (files[0]?.kind === "folder") collection.folders.push(source);
       collection.atSource.push(...files);
       collection.stored.push(
@@ -71,15 +79,19 @@ export async function collectArtifacts(
 /** Drops excluded files, and links that would lead a verifier to its own files. */
 function keepSafe(files: SandboxFile[], source: string, exclude: string[]): SandboxFile[] {
   const excluded = ignore({ ignorecase: false }).add(exclude);
-  return files.filter(({ path: file, kind, linkTarget = "", content }) => {
+  return files.filter(({ path: file, kind, linkTarget = "" }) => {
     if (file !== source && excluded.ignores(path.posix.relative(source, file))) return false;
-    if (kind !== "link") return kind === "folder" || content !== undefined;
+    if (kind !== "link") return true;
     return (
       file !== source &&
       !linkTarget.startsWith("/") &&
       isBelow(path.posix.join(file, "..", linkTarget), source)
     );
   });
+}
+
+function lacksContent({ kind, content }: SandboxFile): boolean {
+  return kind === "file" && content === undefined;
 }
 
 function storedPath(file: SandboxFile, source: string, { destination }: Artifact): string {
@@ -96,6 +108,16 @@ function hookFailed(command: string, output: string): Finding {
     fix: "Correct the command, or the verifier may not get the work.",
     file: "task.toml",
     evidence: lastLines(output, 10) || undefined,
+  };
+}
+
+function artifactTooLarge(source: string, firstLeftOut: string): Finding {
+  return {
+    rule: "artifact-too-large",
+    severity: "warn",
+    message: `The artifact ${source} is over ${MAX_DOWNLOAD_BYTES / 1024 ** 2} MiB, so ${shorten(firstLeftOut, 200)} was left out.`,
+    fix: "List smaller paths in `artifacts`, or grade in the agent's container.",
+    file: "task.toml",
   };
 }
 

@@ -79,9 +79,13 @@ export interface DeletionPlan {
 }
 
 export async function planDeletion(root: string, folder: string): Promise<DeletionPlan> {
+  const children = childrenOf(folder, await listTasks(root)).map((child) => child.folder);
+  const newParent = (await listTask(folder)).parent;
+  // An edit that cannot be made must show before the task is gone.
+  await parentEdits(children, newParent);
   return {
-    children: childrenOf(folder, await listTasks(root)).map((child) => child.folder),
-    newParent: (await listTask(folder)).parent,
+    children,
+    newParent,
     harnesses: (await harnessesLinkedTo(root, folder)).map(({ file }) => file),
   };
 }

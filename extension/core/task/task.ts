@@ -55,7 +55,14 @@ export function hasOracle(task: Task): boolean {
 
 export async function readTaskText(task: Pick<Task, "folder">, file: string): Promise<string> {
   const absolute = path.join(task.folder, file);
-  if ((await stat(absolute)).size > MAX_TEXT_BYTES) {
+  const stats = await stat(absolute);
+  // Reading a pipe would never end.
+  if (!stats.isFile()) {
+    throw new EnvwrightError("special-file", "This is not a plain file.", "Replace it with one.", {
+      file,
+    });
+  }
+  if (stats.size > MAX_TEXT_BYTES) {
     throw new EnvwrightError(
       "too-large",
       `This file is over ${MAX_TEXT_BYTES / 1024 ** 2} MiB.`,

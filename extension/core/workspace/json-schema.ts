@@ -7,7 +7,9 @@ export function toJsonSchema(schema: z.ZodType): JsonSchema {
   return z.toJSONSchema(schema, {
     io: "input",
     target: "draft-7",
-    override: ({ jsonSchema }) => {
+    override: ({ jsonSchema, zodSchema }) => {
+      // Zod leaves out the default of a value that it converts, such as "60" to 60.
+      if (zodSchema instanceof z.ZodDefault) jsonSchema.default ??= zodSchema.def.defaultValue;
       // TOML has inf, which JSON cannot spell.
       if (jsonSchema.const === Infinity) delete jsonSchema.const;
     },

@@ -126,6 +126,7 @@ export function setTomlValue(
   value: string | number | boolean,
   file: string,
 ): string {
+  parseToml(text, file);
   const lines = text.split(/\r?\n/);
   const outline = outlineToml(lines.join("\n"));
   const table = keys.slice(0, -1);
@@ -165,19 +166,30 @@ export function setTomlValue(
 
 const SCALAR = String.raw`"(?:[^"\\]|\\.)*"|'[^']*'|[^\s#,}]+`;
 
+function inlineEntry(key: string): string {
+  return `(?<=[{,]\\s*)${escapeRegExp(key)}\\s*=\\s*(?:${SCALAR})`;
+}
+
 function setInInlineTable(line: string, key: string, assignment: string): string {
-  const existing = new RegExp(`(?<=[{,]\\s*)${escapeRegExp(key)}\\s*=\\s*(?:${SCALAR})`);
+  const existing = new RegExp(inlineEntry(key));
   return existing.test(line)
     ? line.replace(existing, () => assignment)
     : line.replace(/\{\s*(\}?)/, (_, end: string) => `{ ${assignment}${end ? " }" : ", "}`);
 }
 
-/** Removes a key that has a line to itself. */
+/** Removes a key that has a line to itself, or stands in an inline table. */
 export function removeTomlKey(text: string, keys: TomlPath, file: string): string {
+  parseToml(text, file);
   const outline = outlineToml(text);
+  const entry = inlineEntry(String(keys.at(-1)));
+  const withComma = new RegExp(`${entry}\\s*,\\s*|(?:,\\s*)?${entry}(?=\\s*\\})`);
   const edited = text
     .split("\n")
-    .filter((_, index) => !isDeepStrictEqual(outline[index]?.key, keys))
+    .flatMap((line, index) => {
+      const key = outline[index]?.key;
+      if (isDeepStrictEqual(key, keys)) return [];
+      return isDeepStrictEqual(key, keys.slice(0, -1)) ? line.replace(withComma, "") : line;
+    })
     .join("\n");
   parseToml(edited, file);
   if (valueAt(edited, keys) === undefined) return edited;

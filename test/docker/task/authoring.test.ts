@@ -3,10 +3,22 @@ import { expect, test } from "vitest";
 import { SOLVE_SCRIPT } from "../../../extension/core/task/oracle";
 import { draftOracle } from "../../../extension/core/task/oracle-draft";
 import { loadTask } from "../../../extension/core/task/task";
+import { TEMPLATES } from "../../../extension/core/task/templates/templates";
 import { runCli } from "../../support/cli";
 import { startEpisode } from "../../support/episode";
 import { tb1Files } from "../../support/terminal-bench";
 import { BASE_IMAGE, taskFiles, tempFolder } from "../../support/workspace";
+
+test("each template is gold as created, and has no finding of lint", async () => {
+  const root = tempFolder();
+  const names = Object.keys(TEMPLATES).sort();
+  await Promise.all(names.map((name) => runCli(root, ["new", name, "--template", name])));
+  const verified = await runCli(root, ["verify", "tasks", "--json"]);
+  expect(verified.json().tasks, verified.stdout).toMatchObject(
+    names.map((name) => ({ path: `tasks/${name}`, verdict: "gold" })),
+  );
+  expect((await runCli(root, ["lint"])).stdout).toBe("4 tasks: 0 failures, 0 warnings, 0 notes.\n");
+});
 
 test("an imported task keeps Terminal-Bench 1's verdict, whatever its script's exit status", async () => {
   const Dockerfile = `FROM ${BASE_IMAGE}

@@ -288,6 +288,11 @@ describe("notes", () => {
     ).toEqual([]);
   });
 
+  test.each(["timer_id=$(printf %x $((RANDOM * RANDOM)))", "mkdir /tmp/work-$RANDOM"])(
+    "pass over randomness that only makes a name: %s",
+    async (line) => expect(await rules({ "tests/a.sh": `${line}\n` })).toEqual([]),
+  );
+
   test("name a missing oracle and a canary", async () => {
     expect(
       await rules({ "solution/solve.sh": undefined, "task.toml": "# harbor-canary GUID 0000\n" }),

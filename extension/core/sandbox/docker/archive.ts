@@ -53,7 +53,7 @@ export async function unpackFiles(
   let budget = MAX_DOWNLOAD_BYTES;
   try {
     for await (const entry of extract) {
-      const { name, type, mode = 0o644, size = 0, uid, gid, linkname } = entry.header;
+      const { name, type, mode, size, uid, gid, linkname } = entry.header;
       const common = { path: absolute(name), mode: mode & 0o7777, size, uid, gid };
       if (type === "file") {
         const fits = size <= Math.min(maxFileBytes, budget);
@@ -61,10 +61,10 @@ export async function unpackFiles(
         files.push({ ...common, kind: "file", content: fits ? await buffer(entry) : undefined });
       } else if (type === "link") {
         // A hard link has the bytes of a file that came earlier.
-        const original = files.find((file) => file.path === absolute(linkname ?? ""));
+        const original = files.find((file) => file.path === absolute(linkname));
         if (original) files.push({ ...original, path: common.path });
       } else if (type === "symlink") {
-        files.push({ ...common, kind: "link", linkTarget: linkname ?? undefined });
+        files.push({ ...common, kind: "link", linkTarget: linkname });
       } else if (type === "directory") {
         files.push({ ...common, kind: "folder" });
       }

@@ -1,8 +1,8 @@
 import { stringify } from "smol-toml";
 import { parseDocument } from "yaml";
 import * as z from "zod";
-import { describeIssues, EnvwrightError } from "../../workspace/errors";
-import { lineAt } from "../../workspace/text";
+import { describeIssues, EnvwrightError, messageOf } from "../../workspace/errors";
+import { lineAt, printable } from "../../workspace/text";
 import type { TomlTable } from "../../workspace/toml";
 
 export const TB1_FILE = "task.yaml";
@@ -30,13 +30,22 @@ export interface Converted {
 export function readYaml(text: string, file: string): unknown {
   const document = parseDocument(text, { merge: true, uniqueKeys: false });
   const [error] = document.errors;
-  if (!error) return document.toJS();
-  throw new EnvwrightError(
-    "invalid-file",
-    `This is not valid YAML: ${error.message.replace(/ at line \d[^]*/, "")}.`,
-    "Correct that line, then import again.",
-    { file, line: lineAt(text, error.pos[0]) },
-  );
+  const invalid = (cause: string, line?: number): EnvwrightError =>
+    new EnvwrightError(
+      "invalid-file",
+      `This is not valid YAML: ${cause.replace(/( at line \d|\n)[^]*/, "")}.`,
+      "Correct the file, then import again.",
+      { file, line },
+    );
+  if (error) throw invalid(error.message, lineAt(text, error.pos[0]));
+  try {
+    const value: unknown = document.toJS();
+    // Throws where an alias lies inside its own anchor.
+    JSON.stringify(value);
+    return value;
+  } catch (aliasError) {
+    throw invalid(messageOf(aliasError));
+  }
 }
 
 export function convertTaskYaml(text: string, environment: TomlTable): Converted {
@@ -50,7 +59,8 @@ export function convertTaskYaml(text: string, environment: TomlTable): Converted
     ...(Object.keys(environment).length ? { environment } : {}),
   });
   // The canary says where the task comes from, so it stays. Runners hide it from the agent.
-  const canary = (text.match(/^#.*canary.*\n/gim) ?? []).join("").replace(/\n$/, "\n\n");
+  const canaryLines = text.match(/^#.*canary.*\n/gim) ?? [];
+  const canary = printable(canaryLines.join("")).replace(/\n$/, "\n\n");
   const carried = [...Object.keys(taskYamlSchema.shape), ...metadata, "disable_asciinema"];
   const dropped = Object.keys(task).filter((key) => !carried.includes(key) && task[key] !== null);
   return {

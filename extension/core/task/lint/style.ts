@@ -29,13 +29,16 @@ export async function checkShebangs({ source, parts }: Subject): Promise<LintFin
 
 const RANDOMNESS =
   /\b(random\.(?!seed|Random|default_rng|RandomState)\w+\(|(Random|default_rng|RandomState)\(\s*\)|secrets\.\w+\(|os\.urandom\(|Math\.random\(|shuf\s|sort\s+-R\b|from random import\b)|(\$\{?|\(\(.*\b)S?RANDOM\b|\/dev\/u?random\b/;
+/** A shell line that only makes up a unique name. */
+const UNIQUE_NAME =
+  /^[ \t]*(?:\w*(?:_id|_ID|name|NAME)=|.*\/tmp\/\S*(?=\$\{?RANDOM)).*\bRANDOM\b.*/gm;
 const SEED =
   /\b(seed|srand)\(\s*[^\s)]|\bRANDOM=|--random-source|\b(Random|default_rng)\(\s*[^\s)]/;
 
 export async function checkRandomness({ source, parts }: Subject): Promise<LintFinding[]> {
   const files = await source.textsBelow(...parts.flatMap((part) => part.testFolders));
   return files.filter(isCode).flatMap(({ file, text }) => {
-    const code = withoutComments(text);
+    const code = withoutComments(text).replace(UNIQUE_NAME, (line) => " ".repeat(line.length));
     const use = RANDOMNESS.exec(code);
     if (!use || SEED.test(code)) return [];
     const message = "The tests use randomness without a seed, so two runs may disagree.";
