@@ -13,7 +13,7 @@ const step = (name: string, solution: string, condition: string): Files => ({
 export const FEATURE_TASKS: Files = {
   ...taskFiles("users-and-variables", {
     "task.toml": `agent.user = "nobody"
-verifier = { user = 1, env = { SEEN = "\${ENVWRIGHT_UNSET:-tests}" } }
+verifier = { user = 1, env = { SEEN = "tests" } }
 solution.env.SEEN = "oracle"
 environment = { workdir = "/tmp", env = { SEEN = "start", KEPT = "a-\${B}" } }`,
     "solution/solve.sh": script('echo "$(whoami) $SEEN $KEPT" > who'),

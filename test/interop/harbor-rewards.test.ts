@@ -62,11 +62,14 @@ function readJob(job: string, into: Map<string, Outcome>, agent?: string): void 
 function refusalOf(task: string): string | undefined {
   const outcome = ours.get(`nop ${task}`);
   if (!outcome) return "Envwright cannot read it";
+  // Even with a default, Harbor would ask to read it from the host, and end the whole job on a no.
+  if (/["']\$\{[^}]+\}["']/.test(fs.readFileSync(path.join(task, "task.toml"), "utf8")))
+    return "It names a host variable";
   return /^(needs-consent|unsupported):/.test(outcome.error ?? "") ? outcome.error : undefined;
 }
 
 async function runOurs(tasks: string[], policy: string): Promise<void> {
-  const run = await runCli(scratch, ["run", ...tasks, "--policy", policy, "--jobs", "3", "--json"]);
+  const run = await runCli(scratch, ["run", ...tasks, "--policy", policy, "--jobs", "2", "--json"]);
   expect(run.json().job, run.stderr).toBeDefined();
   readJob(run.json().job, ours, policy);
 }

@@ -8,7 +8,7 @@ import { isTable } from "../../extension/core/workspace/toml";
 import { PEER_ENV, peer } from "../support/peers";
 
 const PYTHON_FOLDER = path.join(import.meta.dirname, "python");
-const TRIALS_AT_ONCE = 6;
+const TRIALS_AT_ONCE = 4;
 
 /** Has Harbor run each task with each agent. Gives the job's folder. */
 export async function runHarbor(
