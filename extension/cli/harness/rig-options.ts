@@ -2,7 +2,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { openModel } from "../../core/model/open";
 import type { RigRequest } from "../../core/rigger/rig";
-import { type Preset, PRESETS, type Target } from "../../core/rigger/target";
+import { parseBand, type Preset, PRESETS, type Target } from "../../core/rigger/target";
 import { EnvwrightError } from "../../core/workspace/errors";
 import type { Band } from "../../core/workspace/settings";
 import type { Workspace } from "../../core/workspace/workspace";
@@ -47,10 +47,8 @@ export function withModelOptions(command: Command, work: string): Command {
 
 function bandWithin(least: number, most: number, example: string): (text: string) => Band {
   return (text) => {
-    const [low = NaN, high = NaN, ...rest] = text
-      .split(",")
-      .map((end) => (end.trim() ? Number(end) : NaN));
-    if (!rest.length && least <= low && low < high && high <= most) return [low, high];
+    const band = parseBand(text, [least, most]);
+    if (band) return band;
     throw new InvalidArgumentError(
       `Give two numbers from ${least} to ${most}, the lower first, as in ${example}.`,
     );

@@ -1,15 +1,13 @@
 import { createInterface } from "node:readline";
 import type { Command } from "commander";
 import colors from "picocolors";
-import type { DryRun } from "../../core/harness/dry-run";
+import { describeDryRun } from "../../core/harness/dry-run-text";
 import { loadHarness, taskOfHarness } from "../../core/harness/load";
-import { type PlayLine, PlaySession, turnLines } from "../../core/harness/play";
+import { type PlayLine, PlaySession } from "../../core/harness/play";
 import { dryRunTrajectory } from "../../core/rigger/dry-run-trajectory";
 import { inContainers } from "../../core/rollout/host";
-import { describeFailure } from "../../core/workspace/errors";
 import { onlyEvents } from "../../core/workspace/operation";
-import { plural, printable, shorten } from "../../core/workspace/text";
-import { indent } from "../format";
+import { printable } from "../../core/workspace/text";
 import { type ContainerOptions, runtimeFor, wholeNumber, withContainerOptions } from "../options";
 import {
   type CommonOptions,
@@ -56,7 +54,7 @@ export function addTrying(parent: Command): void {
         const run = await dryRunTrajectory(workspace, harness, file, options);
         return {
           json: run,
-          text: formatDryRun(run),
+          text: describeDryRun(run, formatLines),
           exit: run.failure ? EXIT.judgedFailed : EXIT.done,
         };
       }),
@@ -70,24 +68,6 @@ export function addTrying(parent: Command): void {
     .action((given: string, options: ContainerOptions & TryOptions) =>
       perform(options, (context) => play(context, given, options)),
     );
-}
-
-function formatDryRun({ instruction, turns, divergesAt, unreached, failure }: DryRun): string {
-  const touched = turns.filter(({ firings }) => firings.length);
-  return [
-    instruction && instruction.raw !== instruction.shown && "The hooks change the instruction.",
-    ...touched.map((turn) => {
-      const lines = turnLines(turn).map((line) => ({ ...line, text: shorten(line.text, 400) }));
-      return `${colors.bold(`Turn ${turn.turn}`)}  ${shorten(printable(turn.asked).replace(/\s+/g, " "), 100)}\n${indent(formatLines(lines), 2)}`;
-    }),
-    `${touched.length} of ${plural(turns.length, "turn")} would be blocked or changed.`,
-    divergesAt &&
-      `After turn ${divergesAt} a real episode could go another way: the output is the recording's.`,
-    unreached && !failure && `The episode would end before the last ${plural(unreached, "turn")}.`,
-    failure && colors.red(printable(describeFailure(failure))),
-  ]
-    .filter(Boolean)
-    .join("\n");
 }
 
 async function play(

@@ -191,10 +191,11 @@ export class TerminalEnvironment implements Environment {
   }
 
   /** Grades the current part and goes on, for a person who wants to see where they stand. */
-  async runTests(): Promise<LegGrade> {
+  async runTests(edited: Task = this.task): Promise<LegGrade> {
     const { prepared, sandbox } = this.current;
     const leg = await gradePart({
-      prepared,
+      // The files of the tests are taken as they are now. The containers stay as they were built.
+      prepared: { ...prepared, task: edited },
       part: this.part,
       sandbox,
       isLast: false,

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Band } from "../workspace/settings";
 
 const rate = z.number().min(0).max(1);
 const steps = z.number().positive();
@@ -18,6 +19,14 @@ export const PRESETS = ["confirmed", "cheap"] as const;
 
 /** `cheap` believes the first five rollouts, as the EnvHarness paper does. */
 export type Preset = (typeof PRESETS)[number];
+
+/** Reads "0.4, 0.6". Undefined unless they are two numbers within `limits`, the lower first. */
+export function parseBand(text: string, [least, most]: Band): Band | undefined {
+  const [low = NaN, high = NaN, ...rest] = text
+    .split(",")
+    .map((end) => (end.trim() ? Number(end) : NaN));
+  return !rest.length && least <= low && low < high && high <= most ? [low, high] : undefined;
+}
 
 export function describeTarget(target: Target): string {
   switch (target.kind) {
