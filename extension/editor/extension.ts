@@ -1,12 +1,55 @@
 import type * as vscode from "vscode";
+import type { App } from "./app";
+import { COMMANDS } from "./commands";
+import { registerQuickFixes } from "./language/actions";
+import { Diagnostics } from "./language/diagnostics";
+import { registerLenses } from "./language/lenses";
+import { registerTomlHelp } from "./language/toml";
 import { Projects } from "./projects/projects";
+import { followProposalTabs } from "./review/tabs";
+import { ReviewView } from "./review/view";
+import { registerRunsView } from "./runs/view";
+import { StatusBar } from "./setup/status";
+import { resumeTour } from "./setup/tour";
+import { TasksView } from "./tasks/view";
 import { registerCommand } from "./ui/commands";
+import { registerDocuments } from "./ui/documents";
+import { inBackground } from "./ui/failures";
 import { closeLog, showLog } from "./ui/log";
 import { cancelAll } from "./ui/progress";
+import { TestExplorer } from "./verify/test-explorer";
 
 export function activate(context: vscode.ExtensionContext): void {
   const projects = new Projects(context.workspaceState);
-  context.subscriptions.push(projects, registerCommand("envwright.showLog", showLog));
+  const tasksView = new TasksView(projects);
+  const reviewView = new ReviewView(projects, context.workspaceState);
+  const tests = new TestExplorer(projects);
+  const diagnostics = new Diagnostics(projects);
+  const status = new StatusBar(context, projects);
+  const app: App = { context, projects, tasksView, reviewView, tests, status };
+  context.subscriptions.push(
+    projects,
+    tasksView,
+    reviewView,
+    tests,
+    status,
+    diagnostics,
+    registerDocuments(),
+    ...registerRunsView(projects),
+    ...registerQuickFixes(diagnostics),
+    ...registerLenses(projects),
+    ...registerTomlHelp(),
+    ...followProposalTabs(projects),
+    registerCommand("envwright.showLog", showLog),
+    ...COMMANDS.flatMap(({ names, load }) =>
+      names.map((name) =>
+        registerCommand(`envwright.${name}`, async (...args) =>
+          (await load())[name]?.(app, ...args),
+        ),
+      ),
+    ),
+  );
+  inBackground(resumeTour(context, projects));
 }
 
 export async function deactivate(): Promise<void> {

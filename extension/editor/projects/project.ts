@@ -1,8 +1,11 @@
+import path from "node:path";
 import * as vscode from "vscode";
 import type { Runtime } from "../../core/environment/runtime";
 import type { Consent } from "../../core/sandbox/sandbox";
 import { EnvwrightError } from "../../core/workspace/errors";
+import { SETTINGS_FILE } from "../../core/workspace/settings";
 import { Workspace } from "../../core/workspace/workspace";
+import { Catalog, type Section } from "./catalog";
 import { type ChangeKind, kindsOf } from "./changes";
 
 /** Long enough to gather a burst of writes, short enough to feel live. */
@@ -19,6 +22,7 @@ export interface Change {
 export class Project implements vscode.Disposable {
   readonly root: string;
   readonly name: string;
+  readonly catalog: Catalog;
   private readonly watcher: vscode.FileSystemWatcher;
   private opened?: Promise<Workspace>;
   private readonly gathered = new Set<string>();
@@ -28,9 +32,12 @@ export class Project implements vscode.Disposable {
     readonly folder: vscode.WorkspaceFolder,
     private readonly memory: vscode.Memento,
     private readonly announce: (change: Change) => void,
+    announceReading: (section: Section) => void,
   ) {
     this.root = folder.uri.fsPath;
     this.name = folder.name;
+    this.catalog = new Catalog(this.root, () => this.workspace(), announceReading);
+    this.catalog.readAll();
     this.watcher = vscode.workspace.createFileSystemWatcher(
       new vscode.RelativePattern(folder, "**"),
     );
@@ -71,11 +78,25 @@ export class Project implements vscode.Disposable {
     if (this.gathered.size) this.timer ??= setTimeout(() => this.flush(), GATHER_MS);
   }
 
+  /** The catalog, once its tasks and these sections have caught up with all known changes. */
+  async current(...sections: Section[]): Promise<Catalog> {
+    if (this.gathered.size) this.flush();
+    await this.catalog.settled(...sections);
+    return this.catalog;
+  }
+
+  /** Forgets all that was read, for a folder whose changes the editor cannot watch. */
+  refresh(): void {
+    this.changed(path.join(this.root, SETTINGS_FILE));
+  }
+
   private flush(): void {
+    clearTimeout(this.timer);
     const paths = [...this.gathered];
     this.gathered.clear();
     this.timer = undefined;
     const kinds = new Set(paths.flatMap((file) => kindsOf(this.root, file)));
+    this.catalog.follow(paths);
     this.announce({ project: this, kinds, paths });
   }
 

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { EnvwrightError } from "../../core/workspace/errors";
+import type { Section } from "./catalog";
 import { type Change, Project } from "./project";
 
 /** The window's folders, and one stream of what changes in them. */
@@ -7,6 +8,7 @@ export class Projects implements vscode.Disposable {
   private readonly byUri = new Map<string, Project>();
   private readonly changes = new vscode.EventEmitter<Change>();
   private readonly folderChanges = new vscode.EventEmitter<void>();
+  private readonly readings = new vscode.EventEmitter<Section>();
   private readonly listener: vscode.Disposable;
 
   readonly onDidChange = this.changes.event;
@@ -18,6 +20,31 @@ export class Projects implements vscode.Disposable {
       this.followFolders();
       this.folderChanges.fire();
     });
+  }
+
+  /** Calls `draw` after a catalog has read one of `sections`, leaving time between the calls. */
+  onDidRead(sections: Section[], draw: () => void): vscode.Disposable {
+    let timer: NodeJS.Timeout | undefined;
+    let lastDrawn = 0;
+    const schedule = (): void => {
+      // Each drawing sends all of a view's rows to the window, so large ones are drawn less often.
+      const tasks = this.all.reduce((sum, { catalog }) => sum + catalog.tasks.size, 0);
+      const pause = Math.min(2000, 100 + tasks / 4);
+      timer ??= setTimeout(
+        () => {
+          [timer, lastDrawn] = [undefined, Date.now()];
+          draw();
+        },
+        Math.max(0, lastDrawn + pause - Date.now()),
+      );
+    };
+    return vscode.Disposable.from(
+      this.readings.event((section) => {
+        if (sections.includes(section)) schedule();
+      }),
+      this.onDidChangeFolders(schedule),
+      { dispose: () => clearTimeout(timer) },
+    );
   }
 
   get all(): Project[] {
@@ -58,14 +85,24 @@ export class Projects implements vscode.Disposable {
       if (folder.uri.scheme !== "file") continue;
       const key = folder.uri.toString();
       const announce = (change: Change): void => this.changes.fire(change);
-      this.byUri.set(key, before.get(key) ?? new Project(folder, this.memory, announce));
+      this.byUri.set(
+        key,
+        before.get(key) ??
+          new Project(folder, this.memory, announce, (section) => this.readings.fire(section)),
+      );
       before.delete(key);
     }
     for (const gone of before.values()) gone.dispose();
   }
 
   dispose(): void {
-    for (const part of [this.listener, this.changes, this.folderChanges, ...this.all])
+    for (const part of [
+      this.listener,
+      this.changes,
+      this.folderChanges,
+      this.readings,
+      ...this.all,
+    ])
       part.dispose();
   }
 }

@@ -9,15 +9,31 @@ import { notify, type Offers } from "./notify";
 const NEXT_STEPS: Record<string, [title: string, command: string]> = {
   "untrusted-workspace": ["Manage Trust", "workbench.trust.manage"],
   "no-folder": ["Open Folder", "vscode.openFolder"],
+  "no-tasks": ["New Task", "envwright.newTask"],
   "no-model": ["Set Up a Model", "envwright.setUpModel"],
   "model-key": ["Set Up a Model", "envwright.setUpModel"],
   "needs-consent": ["Allow Host Access", "envwright.allowHostAccess"],
 };
 
+/** Where the core's next step is a command line, the same step in the editor. */
+const REMEDIES: Record<string, string> = {
+  "no-such-proposal": "It may have been deleted.",
+  "nothing-to-undo": "It waits in the Review view.",
+  "proposal-accepted": "Undo that first.",
+  "proposal-rejected": "Undo that first.",
+  "proposal-stale": "Validate it again.",
+  "bad-target": "Reject the proposal, or correct the target in its proposal.json.",
+  "needs-consent": "Allow that only if you trust the task.",
+};
+
+const shown = new vscode.EventEmitter<Failure>();
+export const onFailure = shown.event;
+
 /** Shows cause and next step. `base` is the folder that a relative file in the failure lies in. */
 export async function showError(error: unknown, base?: string): Promise<void> {
   const failure = toFailure(error);
   if (failure.code === "cancelled" || error instanceof vscode.CancellationError) return;
+  shown.fire(failure);
   logLine(describeFailure(failure));
   const stack = failure.code === "unexpected" && error instanceof Error ? error.stack : undefined;
   const detail = failure.detail ?? stack;
@@ -29,7 +45,11 @@ export async function showError(error: unknown, base?: string): Promise<void> {
   const file = await fileOf(failure, base);
   if (file) offers["Open File"] = () => openAt(file, failure.line);
   if (detail) offers["Show Log"] = showLog;
-  notify("error", describeFailure(failure), offers);
+  notify(
+    "error",
+    describeFailure({ ...failure, remedy: REMEDIES[failure.code] ?? failure.remedy }),
+    offers,
+  );
 }
 
 async function fileOf({ file }: Failure, base?: string): Promise<string | undefined> {

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import type { ProgressEvent } from "../../core/workspace/operation";
 import { printable } from "../../core/workspace/text";
 
 let channel: vscode.OutputChannel | undefined;
@@ -10,7 +11,7 @@ function open(): vscode.OutputChannel {
 }
 
 /** Adds live output. A heading marks each change of task, since tasks run side by side. */
-export function logOutput(text: string, task?: string): void {
+function logOutput(text: string, task?: string): void {
   if (task && task !== speaker) logLine(`── ${task}`);
   speaker = task;
   const plain = printable(text);
@@ -22,6 +23,11 @@ export function logLine(text: string): void {
   open().appendLine(`${atLineStart ? "" : "\n"}${printable(text)}`);
   atLineStart = true;
   speaker = undefined;
+}
+
+export function logEvent(event: ProgressEvent): void {
+  if (event.type === "log") logOutput(event.text, event.task);
+  if (event.type === "note") logLine(`Note: ${event.message}`);
 }
 
 export function showLog(): void {

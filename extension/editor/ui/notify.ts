@@ -28,6 +28,11 @@ export function notify(
     .catch((error: unknown) => logLine(messageOf(error)));
 }
 
+/** For what is done many times a minute, where notifications would pile up. */
+export function flash(text: string): void {
+  vscode.window.setStatusBarMessage(`$(check) ${printable(text)}`, 5000);
+}
+
 /** Asks in a dialog. True if the user chose `action`. */
 export async function confirm(question: string, detail: string, action: string): Promise<boolean> {
   const options = { modal: true, detail: printable(detail) };

@@ -1,17 +1,19 @@
 import * as vscode from "vscode";
 import type { Operation, ProgressEvent } from "../../core/workspace/operation";
-import { logLine, logOutput } from "./log";
+import { logEvent, logLine } from "./log";
 import { withoutLinks } from "./notify";
 
 const running = new Map<AbortController, Promise<unknown>>();
 
-/** Runs `work` until it ends, `token` cancels it or the window closes. */
+/** Runs `work` until it ends, one of `tokens` cancels it or the window closes. */
 export async function cancellable<T>(
-  token: vscode.CancellationToken,
+  tokens: vscode.CancellationToken[],
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   const controller = new AbortController();
-  const listener = token.onCancellationRequested(() => controller.abort());
+  const listener = vscode.Disposable.from(
+    ...tokens.map((token) => token.onCancellationRequested(() => controller.abort())),
+  );
   try {
     const result = work(controller.signal);
     running.set(controller, result);
@@ -34,6 +36,7 @@ export async function cancelAll(): Promise<void> {
 export async function withProgress<T>(
   title: string,
   work: (operation: Operation) => Promise<T>,
+  ...others: vscode.CancellationToken[]
 ): Promise<T> {
   logLine(`\n${new Date().toLocaleTimeString()}  ${title}`);
   const options = {
@@ -44,18 +47,16 @@ export async function withProgress<T>(
   return vscode.window.withProgress(options, (progress, token) => {
     let shown = 0;
     const report = (event: ProgressEvent): void => {
-      if (event.type === "log") logOutput(event.text, event.task);
-      else if (event.type === "note") logLine(`Note: ${event.message}`);
-      else {
-        const percent = event.total > 1 ? (100 * event.done) / event.total : shown;
-        const count = event.total > 1 ? `${event.done}/${event.total} ` : "";
-        progress.report({
-          message: count + withoutLinks(event.message),
-          increment: percent > shown ? percent - shown : undefined,
-        });
-        shown = Math.max(shown, percent);
-      }
+      logEvent(event);
+      if (event.type !== "progress") return;
+      const percent = event.total > 1 ? (100 * event.done) / event.total : shown;
+      const count = event.total > 1 ? `${event.done}/${event.total} ` : "";
+      progress.report({
+        message: count + withoutLinks(event.message),
+        increment: percent > shown ? percent - shown : undefined,
+      });
+      shown = Math.max(shown, percent);
     };
-    return cancellable(token, (signal) => work({ signal, report }));
+    return cancellable([token, ...others], (signal) => work({ signal, report }));
   });
 }

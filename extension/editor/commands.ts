@@ -1,0 +1,80 @@
+// Every command, by the module that has a function of its name. A module loads at its first use.
+import type { App } from "./app";
+
+type Command = (app: App, ...args: unknown[]) => unknown;
+
+export interface CommandGroup {
+  names: string[];
+  load: () => Promise<Record<string, Command>>;
+}
+
+function group<Name extends string>(
+  load: () => Promise<Record<NoInfer<Name>, Command>>,
+  ...names: Name[]
+): CommandGroup {
+  return { names, load };
+}
+
+export const COMMANDS: CommandGroup[] = [
+  group(
+    () => import("./tasks/manage"),
+    "newTask",
+    "duplicateTask",
+    "renameTask",
+    "deleteTask",
+    "importTasks",
+  ),
+  group(() => import("./tasks/commands"), "filterTasks", "clearFilter", "refresh", "tasksKey"),
+  group(() => import("./projects/consent"), "allowHostAccess"),
+  group(
+    () => import("./verify/commands"),
+    "verify",
+    "verifyQuick",
+    "verifyAfresh",
+    "verifyAll",
+    "shellAtFinding",
+  ),
+  group(
+    () => import("./terminal/commands"),
+    "shellAtStart",
+    "shellAfterOracle",
+    "runTestsNow",
+    "saveAsOracle",
+  ),
+  group(() => import("./models/set-up"), "setUpModel", "forgetModel"),
+  group(() => import("./runs/start"), "run", "runAndRecord", "resume", "retryErrors"),
+  group(() => import("./runs/trials"), "gradeAgain", "shellAtStep", "importJob", "deleteJob"),
+  group(
+    () => import("./harness/commands"),
+    "newHarness",
+    "addLayer",
+    "runHarness",
+    "verifyHarness",
+    "play",
+    "dryRun",
+  ),
+  group(
+    () => import("./review/triage"),
+    "approve",
+    "approveWithNote",
+    "reject",
+    "needsFix",
+    "reopen",
+    "exportRejections",
+    "compareWithParent",
+    "compareWith",
+  ),
+  group(() => import("./review/waive"), "waive", "unwaive", "lowerRule"),
+  group(
+    () => import("./review/open"),
+    "reviewProposal",
+    "openProposalDiff",
+    "openFromQueue",
+    "nextProposal",
+  ),
+  group(() => import("./review/decide"), "acceptProposal", "rejectProposal", "undoProposal"),
+  group(() => import("./review/judge"), "validateProposal", "reviseProposal"),
+  group(() => import("./review/keys"), "reviewKey", "groupByFinding", "listByVerdict"),
+  group(() => import("./propose/rig"), "rig"),
+  group(() => import("./setup/commands"), "doctor", "clean", "openSamples", "getStarted"),
+];

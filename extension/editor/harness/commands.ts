@@ -1,0 +1,180 @@
+import path from "node:path";
+import * as vscode from "vscode";
+import * as authoring from "../../core/harness/authoring";
+import { describeDryRun } from "../../core/harness/dry-run-text";
+import type { GalleryParameter } from "../../core/harness/gallery/entry";
+import { GALLERY, type GalleryChoice } from "../../core/harness/gallery/gallery";
+import { type Harness, loadHarness, taskOfHarness } from "../../core/harness/load";
+import { PlaySession } from "../../core/harness/play";
+import { dryRunTrajectory } from "../../core/rigger/dry-run-trajectory";
+import { inContainers } from "../../core/rollout/host";
+import type { Task } from "../../core/task/task";
+import { verifyHarnessed } from "../../core/verify/harnessed";
+import { EnvwrightError } from "../../core/workspace/errors";
+import type { App } from "../app";
+import { type Project, requireTrust } from "../projects/project";
+import { runTasks } from "../runs/start";
+import { chooseTrajectory } from "../runs/trials";
+import { chooseTask, loadSaved, pickTask } from "../tasks/pick";
+import { untilClosed } from "../terminal/lifetime";
+import { answered, askText, type Choice, choose, required } from "../ui/ask";
+import { uriOf } from "../ui/commands";
+import { saveFilesIn, showReport } from "../ui/documents";
+import { openAt } from "../ui/failures";
+import { notify } from "../ui/notify";
+import { withProgress } from "../ui/progress";
+import { harnessHolding, placeOfDraft } from "./locate";
+import { PlayTerminal } from "./play";
+
+const KINDS = { contract: "Contract", stage: "Stage", chain: "Chain", budget: "Budget" };
+
+/** Undefined stands for one of the `extras`. */
+async function chooseLayer(
+  app: App,
+  title: string,
+  ...extras: Choice<undefined>[]
+): Promise<GalleryChoice | undefined> {
+  const ready = GALLERY.map((item) => ({
+    label: item.id,
+    description: `${KINDS[item.kind]}: ${item.description}`,
+    value: item,
+  }));
+  const item = await choose([...extras, ...ready], { title, placeholder: "Which layer?" });
+  if (!item) return undefined;
+  const values: Record<string, string> = {};
+  for (const parameter of item.parameters) {
+    values[parameter.name] =
+      item.kind === "chain"
+        ? (await chooseTask(app, "The task that follows")).tasks[0].folder
+        : await askValue(item.id, parameter);
+  }
+  return { id: item.id, values };
+}
+
+function askValue(id: string, parameter: GalleryParameter): Promise<string> {
+  const { name, type, description, default: usual } = parameter;
+  const isNumber = (text: string): string | undefined =>
+    text.trim() && Number.isFinite(Number(text)) ? undefined : "Give a number.";
+  return askText({
+    title: `${id}: ${name}`,
+    prompt: type === "list" ? `${description} Put commas between them.` : description,
+    value: usual,
+    validateInput: type === "number" ? isNumber : usual === "" ? undefined : required("a value"),
+  });
+}
+
+export async function newHarness(app: App, ...args: unknown[]): Promise<void> {
+  requireTrust();
+  const { project, task } = await pickTask(app, args, "New Harness");
+  const own = { label: "$(edit) My own hooks", description: "an empty Contract", value: undefined };
+  const layer = await chooseLayer(app, `New Harness for ${task.name}`, own);
+  const { folder, file } = await authoring.createHarness(
+    await project.workspace(),
+    await loadSaved(task.folder),
+    { layers: layer && [layer] },
+  );
+  project.changed(folder);
+  await openAt(file);
+}
+
+/** The harness that an argument or the active file lies in, else the user's choice. */
+async function pickHarness(app: App, target: unknown, title: string): Promise<[Project, Harness]> {
+  requireTrust();
+  const uri = uriOf(target) ?? vscode.window.activeTextEditor?.document.uri;
+  const project = (uri && app.projects.find(uri)) ?? answered(await app.projects.pick());
+  const folder =
+    (uri && (await harnessHolding(uri.fsPath))) ?? (await chooseHarness(project, title));
+  await saveFilesIn([folder]);
+  return [project, await loadHarness(folder, { placedAt: placeOfDraft(project, folder) })];
+}
+
+function chooseHarness({ catalog, root }: Project, title: string): Promise<string> {
+  if (!catalog.harnesses.length)
+    throw new EnvwrightError(
+      "no-harness",
+      "There is no harness yet.",
+      'Run "Envwright: New Harness".',
+    );
+  const choices = catalog.harnesses.map((harness) => ({
+    label: harness.name,
+    description: harness.failure ? "cannot be read" : harness.description,
+    value: path.resolve(root, harness.path),
+  }));
+  return choose(choices, { title, placeholder: "Which harness?" });
+}
+
+async function taskFor(app: App, harness: Harness): Promise<Task> {
+  const chosen = harness.taskFolder ?? (await chooseTask(app, harness.name)).tasks[0].folder;
+  await saveFilesIn([chosen]);
+  return taskOfHarness(harness, chosen);
+}
+
+export async function addLayer(app: App, target?: unknown): Promise<void> {
+  const [project, harness] = await pickHarness(app, target, "Add a Layer");
+  const layer = answered(await chooseLayer(app, `Add a Layer to ${harness.name}`));
+  const { file } = await authoring.addLayer(await project.workspace(), harness.folder, layer);
+  project.changed(harness.folder);
+  await openAt(file);
+}
+
+export async function runHarness(app: App, target?: unknown): Promise<void> {
+  const [project, harness] = await pickHarness(app, target, "Run Rollouts in a Harness");
+  await runTasks(app, { project, harness, tasks: [await taskFor(app, harness)] });
+}
+
+export async function verifyHarness(app: App, target?: unknown): Promise<void> {
+  const [project, harness] = await pickHarness(app, target, "Verify Harness");
+  const task = await taskFor(app, harness);
+  const host = inContainers(await project.runtime());
+  const { verdict, checks } = await withProgress(`Verifying ${harness.name}`, (operation) =>
+    verifyHarnessed({ host, task, harness }, operation),
+  );
+  const troubled = checks.filter(({ status }) => status !== "pass" && status !== "skipped");
+  const story = (troubled.length ? troubled : checks).map(({ message }) => message).join(" ");
+  const finding = troubled.flatMap((check) => check.findings ?? []).find(({ file }) => file);
+  const open = (): unknown =>
+    openAt(path.resolve(harness.folder, finding?.file ?? ""), finding?.line);
+  const level = ({ sound: "info", flagged: "warning", failed: "error", error: "error" } as const)[
+    verdict
+  ];
+  notify(level, `${harness.name}: ${verdict}. ${story}`, finding ? { "Open File": open } : {});
+}
+
+export async function play(app: App, target?: unknown): Promise<void> {
+  const [project, harness] = await pickHarness(app, target, "Play It");
+  const task = await taskFor(app, harness);
+  const host = inContainers(await project.runtime());
+  const maxSteps = harness.maxSteps ?? host.workspace.settings.run.max_steps;
+  await untilClosed(
+    `Starting ${harness.name}`,
+    async (operation) => {
+      const open = (leg: Task): ReturnType<typeof host.open> => host.open(leg, {}, operation);
+      const session = new PlaySession(harness, task, { open, seed: 0, maxSteps });
+      const close = (): Promise<void> => session.close();
+      try {
+        return { session, close, opening: await session.start() };
+      } catch (error) {
+        await close();
+        throw error;
+      }
+    },
+    ({ session, opening }, end) => {
+      const pty = new PlayTerminal(session, opening, end);
+      const iconPath = new vscode.ThemeIcon("game");
+      const name = `Play ${harness.name}`;
+      vscode.window.createTerminal({ name, pty, iconPath, isTransient: true }).show();
+    },
+  );
+}
+
+/** Starts from a harness or from a trajectory, and asks for the other. */
+export async function dryRun(app: App, target?: unknown): Promise<void> {
+  const given = uriOf(target)?.fsPath;
+  const trajectory = given && !(await harnessHolding(given)) ? given : undefined;
+  const [project, harness] = await pickHarness(app, target, "Dry Run");
+  const taskName = harness.taskFolder && path.basename(harness.taskFolder);
+  const recorded =
+    trajectory ?? (await chooseTrajectory(project, `Dry Run of ${harness.name}`, taskName));
+  const run = await dryRunTrajectory(await project.workspace(), harness, recorded);
+  await showReport(`Dry run of ${harness.name}`, describeDryRun(run));
+}

@@ -1,0 +1,87 @@
+import { createInterface, type Interface } from "node:readline";
+import { PassThrough } from "node:stream";
+import type * as vscode from "vscode";
+import { EventEmitter } from "vscode";
+import type { PlayLine, PlaySession } from "../../core/harness/play";
+import { describeFailure, toFailure } from "../../core/workspace/errors";
+import { dim, magenta, red, toTerminal } from "../terminal/text";
+
+const STYLES: Record<PlayLine["role"], (text: string) => string> = {
+  shown: (text) => text,
+  hook: (text) => magenta(text.replace(/^/gm, "» ")),
+  note: dim,
+};
+
+/** A terminal in which the person is the agent. Node's readline gives it editing and history. */
+export class PlayTerminal implements vscode.Pseudoterminal {
+  private readonly written = new EventEmitter<string>();
+  private readonly exit = new EventEmitter<void>();
+  readonly onDidWrite = this.written.event;
+  readonly onDidClose = this.exit.event;
+  private readonly keys = new PassThrough();
+  private readonly screen = Object.assign(new PassThrough({ encoding: "utf8" }), { columns: 80 });
+  private lines?: Interface;
+  private isOver = false;
+
+  constructor(
+    private readonly session: PlaySession,
+    private readonly opening: PlayLine[],
+    private readonly end: () => void,
+  ) {
+    this.screen.on("data", (text: string) => this.written.fire(toTerminal(text)));
+  }
+
+  open(dimensions?: vscode.TerminalDimensions): void {
+    if (dimensions) this.setDimensions(dimensions);
+    void this.converse()
+      .catch((error: unknown) => this.screen.write(`${red(describeFailure(toFailure(error)))}\n`))
+      .finally(() => {
+        this.screen.write(`${dim("The episode is over. Press any key to close.")}\n`);
+        this.isOver = true;
+        this.close();
+      });
+  }
+
+  private async converse(): Promise<void> {
+    this.print(this.opening);
+    const lines = createInterface({ input: this.keys, output: this.screen, terminal: true });
+    this.lines = lines;
+    const prompt = (): void => {
+      lines.setPrompt(this.session.prompt);
+      lines.prompt();
+    };
+    lines.on("SIGINT", () => {
+      this.session.discardInput();
+      lines.write(null, { ctrl: true, name: "e" });
+      lines.write(null, { ctrl: true, name: "u" });
+      prompt();
+    });
+    prompt();
+    for await (const line of lines) {
+      this.print(await this.session.type(line));
+      if (this.session.grade) return;
+      prompt();
+    }
+    // Ctrl-D has the episode graded. A terminal that was closed has nobody to tell.
+    if (!this.isOver) this.print(await this.session.finish());
+  }
+
+  private print(lines: PlayLine[]): void {
+    for (const { role, text } of lines) this.screen.write(`${STYLES[role](text)}\n`);
+  }
+
+  handleInput(text: string): void {
+    if (this.isOver) this.exit.fire();
+    else this.keys.write(text);
+  }
+
+  setDimensions({ columns }: vscode.TerminalDimensions): void {
+    this.screen.columns = columns;
+  }
+
+  close(): void {
+    this.isOver = true;
+    this.lines?.close();
+    this.end();
+  }
+}

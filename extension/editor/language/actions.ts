@@ -1,0 +1,76 @@
+import path from "node:path";
+import * as vscode from "vscode";
+import type { QuickFix } from "../../core/task/lint/lint";
+import { writeAtomic } from "../../core/workspace/files";
+import { requireTrust } from "../projects/project";
+import { registerCommand } from "../ui/commands";
+import { saveFilesIn, wholeRange } from "../ui/documents";
+import { diagnosticOf, type Diagnostics, type Placed } from "./diagnostics";
+
+const APPLY_FIX = "envwright.applyFix";
+
+/** A fix as a command's argument. Only this module can make one, so nobody else can have it write. */
+class PendingFix {
+  constructor(
+    readonly placed: Placed,
+    readonly fix: QuickFix,
+  ) {}
+}
+
+async function applyFix(pending: unknown): Promise<void> {
+  if (!(pending instanceof PendingFix)) return;
+  requireTrust();
+  const { folder, finding } = pending.placed;
+  const edit = new vscode.WorkspaceEdit();
+  for (const [name, text] of Object.entries(pending.fix.files)) {
+    const file = path.join(folder, name);
+    if (finding.rule === "file-encoding") {
+      // The editor would save its own text in the old encoding again.
+      await saveFilesIn([file]);
+      await writeAtomic(file, text);
+    } else {
+      const document = await vscode.workspace.openTextDocument(file);
+      edit.replace(document.uri, wholeRange(document), text);
+    }
+  }
+  await vscode.workspace.applyEdit(edit);
+}
+
+function actionsFor(placed: Placed): vscode.CodeAction[] {
+  const { folder, finding } = placed;
+  const { quickFix, scene, id, rule, severity } = finding;
+  const task = vscode.Uri.file(folder);
+  const action = (title: string, command: string, ...args: unknown[]): vscode.CodeAction => ({
+    title,
+    kind: vscode.CodeActionKind.QuickFix,
+    diagnostics: [diagnosticOf(finding)],
+    isPreferred: command === APPLY_FIX,
+    command: { title, command, arguments: args },
+  });
+  return [
+    quickFix && action(quickFix.title, APPLY_FIX, new PendingFix(placed, quickFix)),
+    scene && action("Open a shell here", "envwright.shellAtFinding", task, id),
+    id !== undefined &&
+      severity === "warn" &&
+      action("Waive this finding…", "envwright.waive", task, id),
+    severity !== "fail" &&
+      rule !== "unknown-rule" &&
+      action(`Lower the rule ${rule}…`, "envwright.lowerRule", task, rule),
+  ].filter((each) => !!each);
+}
+
+export function registerQuickFixes(diagnostics: Diagnostics): vscode.Disposable[] {
+  const provideCodeActions = (
+    { uri }: vscode.TextDocument,
+    range: vscode.Range,
+  ): vscode.CodeAction[] =>
+    vscode.workspace.isTrusted ? diagnostics.at(uri, range).flatMap(actionsFor) : [];
+  return [
+    registerCommand(APPLY_FIX, applyFix),
+    vscode.languages.registerCodeActionsProvider(
+      { scheme: "file" },
+      { provideCodeActions },
+      { providedCodeActionKinds: [vscode.CodeActionKind.QuickFix] },
+    ),
+  ];
+}

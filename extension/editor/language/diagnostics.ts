@@ -1,0 +1,128 @@
+import * as vscode from "vscode";
+import type { LintFinding } from "../../core/task/lint/lint";
+import type { VerifiedFinding } from "../../core/verify/verdict";
+import { printable } from "../../core/workspace/text";
+import type { Project } from "../projects/project";
+import type { Projects } from "../projects/projects";
+import { Refresher } from "../projects/refresher";
+import { logLine } from "../ui/log";
+import { messageOf } from "../../core/workspace/errors";
+import { fileOfFinding } from "../verify/findings";
+
+const TYPING_PAUSE_MS = 300;
+
+/** A finding at its file. `folder` is the task, harness or project that it is about. */
+export interface Placed {
+  folder: string;
+  finding: LintFinding & Partial<VerifiedFinding>;
+}
+
+/** Lint findings for what is open, as it is typed, and the findings of every current verdict. */
+export class Diagnostics implements vscode.Disposable {
+  private readonly collection = vscode.languages.createDiagnosticCollection("envwright");
+  private readonly listeners: vscode.Disposable;
+  private readonly linter = new Refresher(
+    () => this.lintOpenFiles(),
+    (error) => logLine(`Linting failed: ${messageOf(error)}`),
+  );
+  private linted = new Map<string, LintFinding[]>();
+  private byFile = new Map<string, Placed[]>();
+  private timer?: NodeJS.Timeout;
+
+  constructor(private readonly projects: Projects) {
+    const lintSoon = ({ uri }: vscode.TextDocument): void => {
+      if (uri.scheme !== "file" || !projects.find(uri)) return;
+      clearTimeout(this.timer);
+      this.timer = setTimeout(() => this.linter.request(), TYPING_PAUSE_MS);
+    };
+    this.listeners = vscode.Disposable.from(
+      vscode.workspace.onDidOpenTextDocument(lintSoon),
+      vscode.workspace.onDidCloseTextDocument(lintSoon),
+      vscode.workspace.onDidSaveTextDocument(lintSoon),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => lintSoon(document)),
+      projects.onDidRead(["tasks"], () => this.linter.request()),
+      projects.onDidRead(["verdicts"], () => this.publish()),
+    );
+  }
+
+  at({ fsPath }: vscode.Uri, { start, end }: vscode.Range): Placed[] {
+    return (this.byFile.get(fsPath) ?? []).filter(
+      ({ finding: { line = 1 } }) => start.line < line && line <= end.line + 1,
+    );
+  }
+
+  private async lintOpenFiles(): Promise<void> {
+    const open = vscode.workspace.textDocuments.filter(
+      ({ uri }) => uri.scheme === "file" && this.projects.find(uri),
+    );
+    // The linters are the heavier part of the bundle, and many windows never need them.
+    this.linted = open.length
+      ? await (await import("./lint")).lintDocuments(this.projects, open)
+      : new Map<string, LintFinding[]>();
+    this.publish();
+  }
+
+  private publish(): void {
+    const all = new Map<string, Placed["finding"][]>(this.linted);
+    for (const project of this.projects.all) this.addVerified(project, all);
+    this.byFile = new Map();
+    for (const [folder, findings] of all) {
+      for (const finding of findings) {
+        const file = fileOfFinding(folder, finding);
+        this.byFile.set(file, [...(this.byFile.get(file) ?? []), { folder, finding }]);
+      }
+    }
+    const entries = [...this.byFile].map(([file, placed]): [vscode.Uri, vscode.Diagnostic[]] => [
+      vscode.Uri.file(file),
+      placed.map(({ finding }) => diagnosticOf(finding)),
+    ]);
+    const gone = [...this.collection].filter(([uri]) => !this.byFile.has(uri.fsPath));
+    for (const [uri] of gone) this.collection.delete(uri);
+    this.collection.set(entries);
+  }
+
+  private addVerified({ catalog }: Project, all: Map<string, Placed["finding"][]>): void {
+    for (const [folder, { isStale, checks }] of catalog.verifications) {
+      if (isStale) continue;
+      const live = this.linted.get(folder);
+      const stored = checks.flatMap(({ name, findings }) =>
+        live && name === "static" ? [] : findings,
+      );
+      // What the linter finds again keeps the ID and the waiver that the static check gave it.
+      const known = checks.flatMap(({ findings }) => findings);
+      const twinOf = ({ rule, file, message }: LintFinding): VerifiedFinding | undefined =>
+        known.find((one) => one.rule === rule && one.file === file && one.message === message);
+      const findings = [
+        ...(live ?? []).map((finding) => ({ ...twinOf(finding), ...finding })),
+        ...stored.filter(({ severity }) => severity !== "info"),
+      ];
+      all.set(
+        folder,
+        findings.filter(({ waiver }) => !waiver),
+      );
+    }
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+    this.listeners.dispose();
+    this.collection.dispose();
+  }
+}
+
+export function diagnosticOf({
+  line = 1,
+  severity,
+  message,
+  fix,
+  rule,
+}: LintFinding): vscode.Diagnostic {
+  const { Error, Warning, Information } = vscode.DiagnosticSeverity;
+  const index = Math.max(0, line - 1);
+  const diagnostic = new vscode.Diagnostic(
+    new vscode.Range(index, 0, index, Number.MAX_SAFE_INTEGER),
+    printable(`${message} ${fix}`),
+    { fail: Error, warn: Warning, info: Information }[severity],
+  );
+  return Object.assign(diagnostic, { source: "Envwright", code: rule });
+}

@@ -1,0 +1,56 @@
+import * as vscode from "vscode";
+import { harnessHolding } from "../harness/locate";
+import type { Projects } from "../projects/projects";
+import { lineRange } from "../ui/failures";
+import { STANDING_ICONS, standingOf } from "../verify/verdicts";
+
+const TASK_FILES = "**/{task.toml,instruction.md,solve.sh,test.sh,Dockerfile}";
+const HARNESS_FILES = "**/{harness.json,*.ts,*.js}";
+
+const ON_TASKS = { Verify: "verify", Run: "run", Rig: "rig", Shell: "shellAtStart" };
+const ON_HARNESSES = {
+  "Play it": "play",
+  "Dry run": "dryRun",
+  Verify: "verifyHarness",
+  Run: "runHarness",
+  "Add a layer": "addLayer",
+};
+
+function lenses(folder: string, commands: Record<string, string>): vscode.CodeLens[] {
+  return Object.entries(commands).map(([title, name]) => {
+    const command = { title, command: `envwright.${name}`, arguments: [vscode.Uri.file(folder)] };
+    return new vscode.CodeLens(lineRange(), command);
+  });
+}
+
+export function registerLenses(projects: Projects): vscode.Disposable[] {
+  const changes = new vscode.EventEmitter<void>();
+  const onTask = ({ uri }: vscode.TextDocument): vscode.CodeLens[] => {
+    const catalog = projects.find(uri)?.catalog;
+    const folder = catalog?.tasks.holding(uri.fsPath)?.folder;
+    if (!catalog || !folder) return [];
+    const standing = standingOf(catalog, folder);
+    const verdict = { [`$(${STANDING_ICONS[standing][0]}) ${standing}`]: "openTask" };
+    return lenses(folder, vscode.workspace.isTrusted ? { ...verdict, ...ON_TASKS } : verdict);
+  };
+  const onHarness = async ({ uri }: vscode.TextDocument): Promise<vscode.CodeLens[]> => {
+    const mayBe = vscode.workspace.isTrusted && projects.find(uri) && !uri.path.endsWith(".d.ts");
+    const folder = mayBe && (await harnessHolding(uri.fsPath));
+    return folder ? lenses(folder, ON_HARNESSES) : [];
+  };
+  const register = (
+    pattern: string,
+    provideCodeLenses: typeof onTask | typeof onHarness,
+  ): vscode.Disposable =>
+    vscode.languages.registerCodeLensProvider(
+      { scheme: "file", pattern },
+      { provideCodeLenses, onDidChangeCodeLenses: changes.event },
+    );
+  return [
+    changes,
+    register(TASK_FILES, onTask),
+    register(HARNESS_FILES, onHarness),
+    projects.onDidRead(["tasks", "verdicts"], () => changes.fire()),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => changes.fire()),
+  ];
+}

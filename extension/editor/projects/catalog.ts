@@ -1,0 +1,225 @@
+import path from "node:path";
+import pLimit from "p-limit";
+import { type ListedHarness, listHarnesses } from "../../core/harness/list";
+import { type Decision, readDecision } from "../../core/review/decisions";
+import { listProposals, type ProposalList } from "../../core/review/proposals/store";
+import { groupBy } from "../../core/runs/group";
+import { type Job, listJobs, readJob } from "../../core/runs/jobs";
+import { type Rate, readRates } from "../../core/runs/rates";
+import { readVerification } from "../../core/verify/read";
+import { contentHash } from "../../core/verify/store";
+import type { Verification } from "../../core/verify/verdict";
+import { REVIEWS_FOLDER } from "../../core/verify/waivers";
+import { type Failure, toFailure } from "../../core/workspace/errors";
+import { exists, isInside } from "../../core/workspace/files";
+import type { Band } from "../../core/workspace/settings";
+import { compareText } from "../../core/workspace/text";
+import type { Workspace } from "../../core/workspace/workspace";
+import { type ChangeKind, kindsOf } from "./changes";
+import { DuplicateFinder, type Twin } from "./duplicates";
+import { Refresher } from "./refresher";
+import { TaskIndex } from "./task-index";
+
+export type Section =
+  "tasks" | "verdicts" | "jobs" | "rates" | "proposals" | "harnesses" | "duplicates";
+
+const TASKS_AT_ONCE = 16;
+
+/** What a project's files say, kept current, so that views can draw without waiting. */
+export class Catalog {
+  readonly tasks: TaskIndex;
+  /** These are by the task's folder. Logs are left out, as thousands would fill the memory. */
+  readonly verifications = new Map<string, Verification>();
+  readonly decisions = new Map<string, Decision>();
+  duplicates = new Map<string, Twin[]>();
+  readonly verifying = new Set<string>();
+  rates = new Map<string, Rate[]>();
+  /** Newest first. */
+  jobs: Job[] = [];
+  proposals: ProposalList = { proposals: [], damaged: [] };
+  harnesses: ListedHarness[] = [];
+  band: Band = [0, 1];
+  /** Why a section is out of date, such as a broken envwright.toml. */
+  readonly faults = new Map<Section, Failure>();
+
+  private readonly hashes = new Map<string, { reading: Promise<string>; hash?: string }>();
+  private readonly twins = new DuplicateFinder();
+  private wantsTwins = true;
+  private readonly inTurn = pLimit(TASKS_AT_ONCE);
+  private readonly readers: Record<Section, Refresher>;
+
+  constructor(
+    private readonly root: string,
+    private readonly workspace: () => Promise<Workspace>,
+    private readonly announce: (section: Section) => void,
+  ) {
+    this.tasks = new TaskIndex(root);
+    const reader = (section: Section, read: (items: string[]) => Promise<void>): Refresher =>
+      new Refresher(
+        async (items) => {
+          await read(items);
+          this.faults.delete(section);
+          announce(section);
+        },
+        (error) => {
+          this.faults.set(section, toFailure(error));
+          announce(section);
+        },
+      );
+    this.readers = {
+      tasks: reader("tasks", (paths) => this.readTasks(paths)),
+      verdicts: reader("verdicts", (folders) => this.readVerdicts(folders)),
+      jobs: reader("jobs", (paths) => this.readJobs(paths)),
+      rates: reader("rates", () => this.readRates()),
+      proposals: reader("proposals", async () => {
+        this.proposals = await listProposals(await workspace());
+      }),
+      duplicates: reader("duplicates", async () => {
+        this.duplicates = await this.twins.find(this.folders);
+      }),
+      harnesses: reader("harnesses", async () => {
+        this.harnesses = await listHarnesses(await workspace());
+      }),
+    };
+  }
+
+  readAll(): void {
+    this.readers.tasks.request([this.root]);
+    this.readers.jobs.request([this.root]);
+  }
+
+  /** Reads again what changes of these paths may have altered. */
+  follow(paths: readonly string[]): void {
+    const of = (kind: ChangeKind): string[] =>
+      paths.filter((file) => kindsOf(this.root, file).includes(kind));
+    if (of("settings").length) {
+      this.readAll();
+      return;
+    }
+    if (of("files").length) this.readers.tasks.request(of("files"));
+    if (of("jobs").length) this.readers.jobs.request(of("jobs"));
+    if (of("proposals").length) this.readers.proposals.request();
+    const judged = of("reviews").length ? this.folders : this.verifiedIn(of("verifications"));
+    if (judged.length) this.readers.verdicts.request(judged);
+  }
+
+  async settled(...sections: Section[]): Promise<void> {
+    // A reading of the tasks asks for most of the others.
+    for (const section of ["tasks" as const, ...sections]) await this.readers[section].settled();
+  }
+
+  /** Shows a run of the checks as it starts and ends, without waiting for the disk. */
+  setVerifying(folder: string, isRunning: boolean): void {
+    if (isRunning) this.verifying.add(folder);
+    else if (this.verifying.delete(folder)) this.readers.verdicts.request([folder]);
+    this.announce("verdicts");
+  }
+
+  private get folders(): string[] {
+    return this.tasks.all.map(({ folder }) => folder);
+  }
+
+  /** Results are stored under the hash of a task's content. */
+  private verifiedIn(paths: string[]): string[] {
+    const names = paths.map((file) => path.basename(file));
+    if (names.some((name) => !name.endsWith(".json"))) return this.folders;
+    const hashes = new Set(names.map((name) => path.basename(name, ".json")));
+    return this.folders.filter((folder) => {
+      const hash = this.hashes.get(folder)?.hash;
+      return hashes.size > 0 && (hash === undefined || hashes.has(hash));
+    });
+  }
+
+  private async hashOf(folder: string): Promise<string> {
+    // The entry is made at once, so that an edit during the reading removes it.
+    const entry = this.hashes.get(folder) ?? { reading: contentHash(folder) };
+    this.hashes.set(folder, entry);
+    // A folder that has just vanished matches no result.
+    return (entry.hash = await entry.reading.catch(() => ""));
+  }
+
+  private async readTasks(paths: string[]): Promise<void> {
+    const touched = await this.tasks.update(paths);
+    for (const folder of touched) this.hashes.delete(folder);
+    this.twins.forget(touched);
+    this.wantsTwins ||= touched.length > 0;
+    this.readers.verdicts.request(touched);
+    this.readers.rates.request();
+    this.readers.proposals.request();
+    if (paths.some((file) => file === this.root || !this.tasks.holding(file)))
+      this.readers.harnesses.request();
+  }
+
+  private async readVerdicts(folders: string[]): Promise<void> {
+    const workspace = await this.workspace();
+    const hasResults = await exists(workspace.stateFolder("verifications"));
+    const hasReviews = await exists(workspace.resolve(REVIEWS_FOLDER));
+    const read = async (folder: string): Promise<void> => {
+      const isThere = (hasResults || hasReviews) && this.tasks.holding(folder)?.folder === folder;
+      const hash = isThere && (await this.hashOf(folder));
+      const found = hash && (await readVerification(workspace, folder, hash));
+      if (found) this.verifications.set(folder, withoutLogs(found));
+      else this.verifications.delete(folder);
+      // A damaged decision must not leave an earlier one standing.
+      const decision =
+        hash &&
+        hasReviews &&
+        (await readDecision(workspace, folder, hash).catch((error: unknown) => {
+          this.decisions.delete(folder);
+          throw error;
+        }));
+      if (decision) this.decisions.set(folder, decision);
+      else this.decisions.delete(folder);
+    };
+    const results = await Promise.allSettled(folders.map((folder) => this.inTurn(read, folder)));
+    // Comparing reads every task, which is worth it only once there are verdicts to review.
+    if (this.wantsTwins && this.verifications.size) {
+      this.wantsTwins = false;
+      this.readers.duplicates.request();
+    }
+    const rejected = results.find((result) => result.status === "rejected");
+    if (rejected) throw rejected.reason;
+  }
+
+  private async readJobs(paths: string[]): Promise<void> {
+    const workspace = await this.workspace();
+    const home = workspace.stateFolder("jobs");
+    if (paths.some((file) => isInside(file, home))) this.jobs = await listJobs(workspace);
+    else {
+      const names = new Set(
+        paths.map((file) => path.relative(home, file).split(path.sep)[0] ?? ""),
+      );
+      const fresh = await Promise.all(
+        // What is no job has been deleted, or has only begun to be written.
+        [...names].map((name) => readJob(path.join(home, name)).catch(() => [])),
+      );
+      this.jobs = [...this.jobs.filter(({ name }) => !names.has(name)), ...fresh.flat()].sort(
+        (a, b) => compareText(b.startedAt, a.startedAt),
+      );
+    }
+    await this.readers.tasks.settled();
+    this.readers.rates.request();
+  }
+
+  private async readRates(): Promise<void> {
+    const workspace = await this.workspace();
+    const { jobs } = this;
+    this.band = workspace.settings.band;
+    const ran = new Set(jobs.flatMap(({ trials }) => trials.map(({ task }) => task.name)));
+    const candidates = this.tasks.all.filter(
+      ({ name, folder }) => ran.has(name) || this.hashes.has(folder),
+    );
+    const tasks = await this.inTurn.map(ran.size ? candidates : [], async ({ name, folder }) => ({
+      name,
+      folder,
+      hash: await this.hashOf(folder),
+    }));
+    const rates = await readRates(workspace, tasks, jobs);
+    this.rates = groupBy(rates, ({ task }) => workspace.resolve(task.path));
+  }
+}
+
+function withoutLogs(verification: Verification): Verification {
+  const checks = verification.checks.map((check) => ({ ...check, logs: [], tests: [] }));
+  return { ...verification, checks };
+}

@@ -1,0 +1,16 @@
+import type { Row } from "../ui/tree";
+import type { Project } from "./project";
+import type { Projects } from "./projects";
+
+/** The rows of each project, under its name if the window has several. */
+export function rowsByProject(projects: Projects, rowsOf: (project: Project) => Row[]): Row[] {
+  const { all } = projects;
+  if (all.length < 2) return all.flatMap(rowsOf);
+  return all.flatMap((project): Row[] => {
+    const rows = rowsOf(project);
+    const { root: key, name: label, folder } = project;
+    const heading: Row = { key, label, icon: ["root-folder"], uri: folder.uri, kind: "project" };
+    const holds = (file: string): boolean => rows.some((row) => row.holds?.(file));
+    return rows.length ? [{ ...heading, expanded: true, holds, children: () => rows }] : [];
+  });
+}

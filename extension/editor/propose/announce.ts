@@ -1,0 +1,34 @@
+import * as vscode from "vscode";
+import type { Proposal } from "../../core/review/proposals/proposal";
+import { plural } from "../../core/workspace/text";
+import type { Project } from "../projects/project";
+import { nameOfProposal } from "../review/proposal-rows";
+import { commandOffer } from "../ui/commands";
+import { showReport } from "../ui/documents";
+import { notify, type Offers } from "../ui/notify";
+
+/** Tells what a proposer has brought. `troubles` says, a sentence each, what it has not. */
+export function announceProposals(
+  project: Project,
+  proposals: Proposal[],
+  troubles: string[],
+  more: Offers = {},
+): void {
+  project.changed(...proposals.map(({ folder }) => folder));
+  const [first, second] = proposals;
+  const ready = proposals.filter(({ status }) => status === "ready");
+  const news = second
+    ? `${plural(proposals.length, "proposal")}, ${ready.length} ready.`
+    : first && `${nameOfProposal(first)}: ${first.status}. ${first.summary}`;
+  const offers: Offers = {};
+  if (first) {
+    offers.Review = async () => {
+      await vscode.commands.executeCommand("envwright.review.focus");
+      await commandOffer("envwright.reviewProposal", (ready[0] ?? first).folder)();
+    };
+  }
+  if (troubles.length > 1) offers.Details = () => showReport("Not proposed", troubles.join("\n\n"));
+  const rest = troubles.length > 1 ? `And ${troubles.length - 1} more.` : undefined;
+  const message = [news ?? "No proposal.", troubles[0], rest].filter(Boolean).join(" ");
+  notify(ready.length && !troubles.length ? "info" : "warning", message, { ...offers, ...more });
+}

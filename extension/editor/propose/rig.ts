@@ -1,0 +1,124 @@
+import { rig as rigTasks, type RigRequest } from "../../core/rigger/rig";
+import { parseBand, type Preset, type Target } from "../../core/rigger/target";
+import { inContainers } from "../../core/rollout/host";
+import { describeFailure, EnvwrightError } from "../../core/workspace/errors";
+import type { Band } from "../../core/workspace/settings";
+import { plural } from "../../core/workspace/text";
+import type { App } from "../app";
+import { chooseModel, choosePolicy, openChosenModel, openChosenPolicy } from "../models/pick";
+import { type Project, requireTrust } from "../projects/project";
+import { loadPicked, nameOf, pickTasks } from "../tasks/pick";
+import { answered, askLimit, askText, choose, required } from "../ui/ask";
+import { inBackground } from "../ui/failures";
+import { withProgress } from "../ui/progress";
+import { announceProposals } from "./announce";
+
+const RULES = { label: "$(law) Rules", description: "no model: picks and tunes ready layers" };
+
+type Aim = { target: Target; preset?: Preset };
+
+export async function rig(app: App, ...args: unknown[]): Promise<void> {
+  requireTrust();
+  for (const picked of await pickTasks(app, args, "Rig")) {
+    const { project } = picked;
+    const workspace = await project.workspace();
+    const tasks = await loadPicked(picked);
+    const title = `Rig ${nameOf(tasks)}`;
+    const policy = await openChosenPolicy(
+      app,
+      workspace,
+      await choosePolicy(app, workspace, title),
+    );
+    const aim = await chooseAim(title, workspace.settings.band);
+    const named = await chooseModel(
+      app,
+      workspace,
+      title,
+      aim.target.kind === "weakness" ? undefined : RULES,
+    );
+    const designer = named && {
+      spec: named.spec,
+      model: await openChosenModel(app, workspace, named),
+    };
+    const isPaid = designer !== undefined || policy.identity.kind === "model";
+    const maxTokens = isPaid ? await askLimit(title, "The most tokens to spend.") : undefined;
+    await run(project, { tasks, policy, designer, maxTokens, ...aim });
+  }
+}
+
+async function run(project: Project, request: RigRequest): Promise<void> {
+  const host = inContainers(await project.runtime());
+  const { proposals, skipped, errors, unfinished } = await withProgress(
+    `Rigging ${nameOf(request.tasks)}`,
+    (operation) =>
+      rigTasks(
+        host,
+        { ...request, onProposal: ({ folder }) => project.changed(folder) },
+        operation,
+      ),
+  );
+  if (errors[0] && errors.length === request.tasks.length)
+    throw EnvwrightError.from(errors[0].failure);
+  const troubles = [
+    ...(unfinished.length
+      ? [`The budget is spent, with ${plural(unfinished.length, "task")} unfinished.`]
+      : []),
+    ...errors.map(({ task, failure }) => `${task}: ${describeFailure(failure)}`),
+    ...skipped.map(({ task, reason }) => `${task}: ${reason}`),
+  ];
+  const goOn = { "Go On": () => inBackground(run(project, request)) };
+  announceProposals(project, proposals, troubles, unfinished.length || errors.length ? goOn : {});
+}
+
+async function chooseAim(title: string, band: Band): Promise<Aim> {
+  const usual: Target = { kind: "rate", band };
+  const ask = await choose<() => Aim | Promise<Aim>>(
+    [
+      {
+        label: `A pass rate of ${band.join(" to ")}`,
+        description: "confirmed on further rollouts",
+        value: () => ({ target: usual }),
+      },
+      {
+        label: "The same, from five rollouts",
+        description: "cheap, and marked unconfirmed",
+        value: () => ({ target: usual, preset: "cheap" }),
+      },
+      {
+        label: "Another pass rate…",
+        value: async () => ({ target: { kind: "rate", band: await askBand(title, [0, 1], band) } }),
+      },
+      {
+        label: "A number of steps in a win…",
+        value: async () => ({
+          target: { kind: "steps", band: await askBand(title, [1, 1000], [25, 35]) },
+        }),
+      },
+      {
+        label: "A weakness, in words…",
+        description: "needs a model",
+        value: async () => {
+          const prompt =
+            "The habit that should make the policy lose, such as: submits without running the tests.";
+          return {
+            target: {
+              kind: "weakness",
+              text: await askText({ title, prompt, validateInput: required("a sentence") }),
+            },
+          };
+        },
+      },
+    ],
+    { title, placeholder: "What should the harness aim at?" },
+  );
+  return ask();
+}
+
+async function askBand(title: string, limits: Band, usual: Band): Promise<Band> {
+  const prompt = `Two numbers from ${limits.join(" to ")}, the lower first.`;
+  const validateInput = (text: string): string | undefined =>
+    parseBand(text, limits) ? undefined : prompt;
+  return answered(
+    parseBand(await askText({ title, prompt, value: usual.join(", "), validateInput }), limits),
+  );
+}

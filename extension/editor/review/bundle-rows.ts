@@ -1,0 +1,150 @@
+// Incoming bundles in the Review view.
+import path from "node:path";
+import * as vscode from "vscode";
+import { standingDecision } from "../../core/review/decisions";
+import {
+  type Bundle,
+  currentVerification,
+  groupByFinding,
+  inReviewOrder,
+} from "../../core/review/triage";
+import type { Project } from "../projects/project";
+import { troubleRows } from "../tasks/contents";
+import { COLORS, type Icon, joinFacts, type Row } from "../ui/tree";
+import { explainStanding, STANDING_ICONS, standingOf } from "../verify/verdicts";
+
+export const DECISION_WORDS = {
+  approved: "approved",
+  rejected: "rejected",
+  "needs-fix": "needs a fix",
+};
+
+const DECISION_ICONS: Record<keyof typeof DECISION_WORDS, Icon> = {
+  approved: ["check", COLORS.good],
+  rejected: ["circle-slash", COLORS.muted],
+  "needs-fix": ["tools", COLORS.warning],
+};
+
+const SEVERITY_ICONS = {
+  fail: STANDING_ICONS.failed,
+  error: STANDING_ICONS.error,
+  warn: STANDING_ICONS.flagged,
+};
+
+export function bundlesOf({ catalog, root }: Project): Bundle[] {
+  return catalog.tasks.all.map(({ folder }) => ({
+    folder,
+    path: path.relative(root, folder),
+    verification: catalog.verifications.get(folder),
+    decision: catalog.decisions.get(folder),
+  }));
+}
+
+export function bundleRow(project: Project, { folder, decision }: Bundle): Row {
+  const { catalog } = project;
+  const uri = vscode.Uri.file(folder);
+  const label = path.basename(folder);
+  const standing = standingOf(catalog, folder);
+  const decided = standingDecision(decision);
+  const task = catalog.tasks.holding(folder);
+  const twins = catalog.duplicates.get(folder) ?? [];
+  const below = [
+    ...(task ? troubleRows(project, task) : []),
+    ...twins.map((twin) => twinRow(uri, twin)),
+  ];
+  const story =
+    decision &&
+    `${decision.isReopened ? "Before its last edit: " : ""}${DECISION_WORDS[decision.decision]}, says ${decision.by}. ${decision.note ?? ""}`;
+  return {
+    key: folder,
+    label,
+    description: joinFacts(
+      decided && DECISION_WORDS[decided],
+      standing,
+      decision?.isReopened && "reopened",
+      decided ? decision?.note : twins[0] && `like ${path.basename(twins[0].folder)}`,
+    ),
+    tooltip: [`${label}: ${standing}`, explainStanding(catalog, folder), story]
+      .filter(Boolean)
+      .join("\n"),
+    icon: decided ? DECISION_ICONS[decided] : STANDING_ICONS[standing],
+    uri,
+    kind: `bundle ${decided ? "decided" : "waiting"}`,
+    open: ["envwright.openFromQueue", uri],
+    children: below.length ? () => below : undefined,
+  };
+}
+
+function twinRow(
+  own: vscode.Uri,
+  { folder, similarity }: { folder: string; similarity: number },
+): Row {
+  return {
+    key: `twin ${folder}`,
+    label: `Near duplicate of ${path.basename(folder)}`,
+    description: `${Math.floor(100 * similarity)}% alike`,
+    icon: ["diff"],
+    open: ["envwright.compareWith", own, vscode.Uri.file(folder)],
+  };
+}
+
+/** A heading whose commands act on all of its bundles. None if it has none. */
+function groupRow(
+  project: Project,
+  bundles: Bundle[],
+  heading: Omit<Row, "key"> & { key?: string },
+): Row[] {
+  if (!bundles.length) return [];
+  return [
+    {
+      key: heading.label,
+      expanded: true,
+      ...heading,
+      description: joinFacts(String(bundles.length), heading.description),
+      kind: joinFacts("group", heading.kind),
+      members: bundles.map(({ folder }) => vscode.Uri.file(folder)),
+      children: () => inReviewOrder(bundles).map((bundle) => bundleRow(project, bundle)),
+    },
+  ];
+}
+
+/** By finding, a bundle shows under each of its rules, since one bad template breaks many. */
+export function waitingRows(project: Project, waiting: Bundle[], byFinding: boolean): Row[] {
+  const verified = waiting.filter(currentVerification);
+  const unverified = groupRow(
+    project,
+    waiting.filter((bundle) => !currentVerification(bundle)),
+    {
+      label: "Not verified",
+      icon: STANDING_ICONS["not verified"],
+      kind: "unverified",
+      expanded: false,
+    },
+  );
+  if (!byFinding)
+    return [...groupRow(project, verified, { label: "Verified", icon: ["inbox"] }), ...unverified];
+
+  const groups = groupByFinding(verified);
+  const twins = verified.filter(({ folder }) => project.catalog.duplicates.has(folder));
+  const grouped = new Set([...twins, ...groups.flatMap(({ bundles }) => bundles)]);
+  return [
+    ...groups.flatMap(({ rule, check, severity, example, bundles }) =>
+      groupRow(project, bundles, {
+        key: `${rule} ${severity}`,
+        label: rule,
+        description: example,
+        tooltip: `${rule}, from the ${check} check\nSuch as: ${example}`,
+        icon: SEVERITY_ICONS[severity],
+        detail: rule,
+        kind: severity === "warn" ? "waivable" : undefined,
+      }),
+    ),
+    ...groupRow(project, twins, { label: "Near duplicates", icon: ["copy"] }),
+    ...groupRow(
+      project,
+      verified.filter((bundle) => !grouped.has(bundle)),
+      { label: "No findings", icon: ["pass"] },
+    ),
+    ...unverified,
+  ];
+}

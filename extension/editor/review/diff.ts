@@ -1,0 +1,45 @@
+import path from "node:path";
+import * as vscode from "vscode";
+import { compareFolders } from "../../core/review/proposals/changes";
+import { printable } from "../../core/workspace/text";
+import { hashFolder } from "../../core/workspace/tree";
+import { readOnly } from "../ui/documents";
+
+/** A reviewer reads what is asked, then how it is solved and graded. Editor support comes last. */
+const READING_ORDER = [
+  /instruction\.md$/,
+  /^solution\//,
+  /^tests\//,
+  /^(?!tsconfig\.json$|.*\.d\.ts$)/,
+  /^/,
+];
+
+function rank(file: string): number {
+  return READING_ORDER.findIndex((pattern) => pattern.test(file));
+}
+
+/**
+ * Opens the editor's own diff of two folders, in which the right side can be edited. `always`
+ * names files to show though they are the same, and `first` one to put on top. False if there is nothing to show.
+ */
+export async function showFolderDiff(
+  title: string,
+  folders: { before: string; after: string },
+  { always = [], first }: { always?: string[]; first?: string } = {},
+): Promise<boolean> {
+  const changes = await compareFolders(folders.before, folders.after);
+  const version = await hashFolder(folders.before);
+  const kinds = new Map([
+    ...always.map((file) => [file, "modified"] as const),
+    ...changes.map(({ path: file, kind }) => [file, kind] as const),
+  ]);
+  const sides = [...kinds]
+    .sort(([a], [b]) => Number(b === first) - Number(a === first) || rank(a) - rank(b))
+    .map(([file, kind]) => {
+      const after = vscode.Uri.file(path.join(folders.after, file));
+      const before = readOnly(path.join(folders.before, file), version, after);
+      return [after, kind === "added" ? undefined : before, kind === "removed" ? undefined : after];
+    });
+  if (sides.length) await vscode.commands.executeCommand("vscode.changes", printable(title), sides);
+  return sides.length > 0;
+}

@@ -1,0 +1,83 @@
+import path from "node:path";
+import * as vscode from "vscode";
+import { TASK_FILE } from "../../core/task/config";
+import { loadTask } from "../../core/task/task";
+import { exists } from "../../core/workspace/files";
+import type { App } from "../app";
+import { detailOf, uriOf } from "../ui/commands";
+import { notify } from "../ui/notify";
+import { showFolderDiff } from "./diff";
+import { noProposal, pickProposals } from "./pick";
+import { nameOfProposal } from "./proposal-rows";
+import { allProposals, finishedDiffs, type Located, proposalAt, proposalInFront } from "./tabs";
+
+const { executeCommand } = vscode.commands;
+
+/** The files that a person who writes a child will have to edit, though none differs yet. */
+async function filesToWrite({ proposal }: Located): Promise<string[]> {
+  if (proposal.author.kind !== "person" || !(await exists(path.join(proposal.folder, TASK_FILE))))
+    return [];
+  const task = await loadTask(proposal.folder).catch(() => undefined);
+  const isCode = /(instruction\.md|Dockerfile)$|(^|\/)(solution|tests)\//;
+  return (task?.files ?? [])
+    .filter((file) => file.kind === "file" && isCode.test(file.path))
+    .map((file) => file.path);
+}
+
+async function showDiff({ projects }: App, located: Located, first?: string): Promise<void> {
+  const { proposal } = located;
+  const earlier = finishedDiffs(projects);
+  await executeCommand("workbench.action.focusFirstEditorGroup");
+  const title = `${nameOfProposal(proposal)} · ${proposal.id}`;
+  const folders = { before: proposal.baseFolder, after: proposal.folder };
+  if (!(await showFolderDiff(title, folders, { always: await filesToWrite(located), first })))
+    notify("info", `No file of ${nameOfProposal(proposal)} differs from its parent's.`);
+  // Fifty proposals must not leave fifty tabs.
+  const outdated = finishedDiffs(projects).filter((tab) => earlier.includes(tab) && !tab.isActive);
+  await vscode.window.tabGroups.close(outdated, true);
+}
+
+/** The editable diff, with the evidence beside it. */
+export async function showProposal(app: App, located: Located): Promise<void> {
+  await showDiff(app, located);
+  await executeCommand("envwright.openProposal", vscode.Uri.file(located.proposal.folder));
+}
+
+export async function reviewProposal(app: App, target?: unknown): Promise<void> {
+  for (const located of await pickProposals(app, [target], "Review a Proposal"))
+    await showProposal(app, located);
+}
+
+/** A second argument names the file to put first. */
+export async function openProposalDiff(app: App, ...args: unknown[]): Promise<void> {
+  for (const located of await pickProposals(app, args.slice(0, 1), "Open a Proposal's Diff"))
+    await showDiff(app, located, detailOf(args));
+}
+
+/** Leaves the focus in the queue, where the keys decide. */
+export async function openFromQueue(app: App, target?: unknown): Promise<void> {
+  const uri = uriOf(target);
+  if (!uri) return;
+  const located = proposalAt(app.projects, uri);
+  if (located) await showProposal(app, located);
+  else await executeCommand("envwright.openTask", uri, { preserveFocus: true });
+  await executeCommand("envwright.review.focus");
+}
+
+/** The waiting proposal that follows one, going round at the end. */
+export function proposalAfter({ projects }: App, current?: Located): Located | undefined {
+  const all = allProposals(projects);
+  const place = all.findIndex(({ proposal }) => proposal.folder === current?.proposal.folder);
+  return [...all.slice(place + 1), ...all.slice(0, Math.max(0, place))].find(
+    ({ proposal }) => !proposal.decision,
+  );
+}
+
+export async function nextProposal(app: App, target?: unknown): Promise<void> {
+  await Promise.all(app.projects.all.map((project) => project.current("proposals")));
+  const uri = uriOf(target);
+  const current = (uri && proposalAt(app.projects, uri)) ?? proposalInFront(app.projects);
+  const next = proposalAfter(app, current);
+  if (!next) throw noProposal(current ? "other waiting" : "waiting");
+  await showProposal(app, next);
+}

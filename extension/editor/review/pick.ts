@@ -1,0 +1,46 @@
+import { readProposal } from "../../core/review/proposals/store";
+import { EnvwrightError } from "../../core/workspace/errors";
+import type { App } from "../app";
+import { choose } from "../ui/ask";
+import { urisOf } from "../ui/commands";
+import { saveFilesIn } from "../ui/documents";
+import { nameOfProposal } from "./proposal-rows";
+import { allProposals, type Located, proposalAt, proposalInFront } from "./tabs";
+
+export function noProposal(which: string): EnvwrightError {
+  return new EnvwrightError(
+    "no-proposal",
+    `There is no ${which} proposal.`,
+    "Rig, forge or evolve a task to get one.",
+  );
+}
+
+/** The proposals that the arguments name, else the one in the editor, else the user's choice. */
+export async function pickProposals(
+  { projects }: App,
+  args: unknown[],
+  title: string,
+  which: "waiting" | "decided" = "waiting",
+): Promise<Located[]> {
+  await Promise.all(projects.all.map((project) => project.current("proposals")));
+  const named = urisOf(args).flatMap((uri) => proposalAt(projects, uri) ?? []);
+  if (named.length) return named;
+  const fits = ({ proposal }: Located): boolean => !proposal.decision === (which === "waiting");
+  const inFront = proposalInFront(projects);
+  if (inFront && fits(inFront)) return [inFront];
+  const choices = allProposals(projects)
+    .filter(fits)
+    .map((value) => ({
+      label: nameOfProposal(value.proposal),
+      description: `${value.proposal.status}: ${value.proposal.title}`,
+      value,
+    }));
+  if (!choices.length) throw noProposal(which);
+  return [await choose(choices, { title, placeholder: "Which proposal?" })];
+}
+
+/** Saves its edits first, so that what is judged is what the user sees. */
+export async function asEdited({ project, proposal }: Located): Promise<Located> {
+  await saveFilesIn([proposal.folder]);
+  return { project, proposal: await readProposal(await project.workspace(), proposal.id) };
+}

@@ -1,0 +1,41 @@
+import path from "node:path";
+import * as vscode from "vscode";
+import type { Measured, Proposal, ProposalStatus } from "../../core/review/proposals/proposal";
+import { COLORS, type Icon, joinFacts, type Row } from "../ui/tree";
+
+const ICONS: Record<ProposalStatus, Icon> = {
+  draft: ["git-pull-request-draft"],
+  ready: ["git-pull-request", COLORS.good],
+  failed: ["git-pull-request-closed", COLORS.bad],
+  stale: ["history", COLORS.warning],
+  accepted: ["git-merge", COLORS.good],
+  rejected: ["circle-slash", COLORS.muted],
+};
+
+/** What accepting it would create. */
+export function nameOfProposal({ target }: Proposal): string {
+  return path.basename(target);
+}
+
+function wins({ rate, trials }: Measured): string {
+  return `${Number((rate * trials).toFixed(1))}/${trials}`;
+}
+
+export function proposalRow(proposal: Proposal): Row {
+  const { id, title, status, summary, labels, validation, decision, proposer } = proposal;
+  const uri = vscode.Uri.file(proposal.folder);
+  const { before, after, cautions = [] } = (status === "stale" ? undefined : validation) ?? {};
+  const hasCaution = status === "ready" && cautions.length > 0;
+  const rates =
+    after && [before && `${wins(before)} →`, wins(after), after.label].filter(Boolean).join(" ");
+  return {
+    key: id,
+    label: nameOfProposal(proposal),
+    description: joinFacts(hasCaution ? "ready, with a caution" : status, rates, title),
+    tooltip: [title, `${status}: ${summary}`, joinFacts(id, proposer, ...labels)].join("\n"),
+    icon: hasCaution ? ["git-pull-request", COLORS.warning] : ICONS[status],
+    uri,
+    kind: `proposal ${decision ? "decided" : "waiting"} ${status}`,
+    open: ["envwright.openFromQueue", uri],
+  };
+}

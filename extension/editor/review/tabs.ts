@@ -1,0 +1,59 @@
+// Which proposal the editor shows.
+import * as vscode from "vscode";
+import type { Proposal } from "../../core/review/proposals/proposal";
+import { isInside } from "../../core/workspace/files";
+import type { Project } from "../projects/project";
+import type { Projects } from "../projects/projects";
+import { setContext } from "../ui/commands";
+
+export interface Located {
+  project: Project;
+  proposal: Proposal;
+}
+
+export function allProposals(projects: Projects): Located[] {
+  return projects.all.flatMap((project) =>
+    project.catalog.proposals.proposals.map((proposal) => ({ project, proposal })),
+  );
+}
+
+export function proposalAt(projects: Projects, { fsPath }: vscode.Uri): Located | undefined {
+  return allProposals(projects).find(({ proposal }) => isInside(proposal.folder, fsPath));
+}
+
+/** A diff of many files and a page tell nothing but their title, so that has the proposal's ID. */
+function proposalIn(projects: Projects, { input, label }: vscode.Tab): Located | undefined {
+  if (input instanceof vscode.TabInputText) return proposalAt(projects, input.uri);
+  if (input instanceof vscode.TabInputTextDiff) return proposalAt(projects, input.modified);
+  return allProposals(projects).find(({ proposal }) => label.includes(proposal.id));
+}
+
+export function proposalInFront(projects: Projects): Located | undefined {
+  const { activeTab } = vscode.window.tabGroups.activeTabGroup;
+  return activeTab && proposalIn(projects, activeTab);
+}
+
+/** The open diffs of proposals that have no unsaved edits. */
+export function finishedDiffs(projects: Projects): vscode.Tab[] {
+  const isDiff = ({ input }: vscode.Tab): boolean =>
+    !(input instanceof vscode.TabInputWebview || input instanceof vscode.TabInputText);
+  return vscode.window.tabGroups.all
+    .flatMap(({ tabs }) => tabs)
+    .filter((tab) => !tab.isDirty && !tab.isPinned && isDiff(tab) && proposalIn(projects, tab));
+}
+
+/** Gives the tab of a proposal its buttons and keys. */
+export function followProposalTabs(projects: Projects): vscode.Disposable[] {
+  let shown: string | undefined;
+  const update = (): void => {
+    const proposal = proposalInFront(projects)?.proposal;
+    const state = proposal && (proposal.decision ? "decided" : "waiting");
+    if (state !== shown) setContext("envwright.proposal", (shown = state));
+  };
+  const { tabGroups } = vscode.window;
+  return [
+    tabGroups.onDidChangeTabs(update),
+    tabGroups.onDidChangeTabGroups(update),
+    projects.onDidRead(["proposals"], update),
+  ];
+}

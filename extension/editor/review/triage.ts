@@ -1,0 +1,123 @@
+// Decisions on incoming bundles, and what a reviewer needs to make them.
+import path from "node:path";
+import * as vscode from "vscode";
+import * as decisions from "../../core/review/decisions";
+import { requireParent } from "../../core/review/parent";
+import { rejectionsOf, writeRejections } from "../../core/review/rejections";
+import { readBundles } from "../../core/review/triage";
+import { REVIEWS_FOLDER } from "../../core/verify/waivers";
+import { EnvwrightError } from "../../core/workspace/errors";
+import { plural } from "../../core/workspace/text";
+import type { App } from "../app";
+import { requireTrust } from "../projects/project";
+import { chooseTask, foldersOf, nameOf, pickTask, pickTasks } from "../tasks/pick";
+import { answered, askSavePath, askText } from "../ui/ask";
+import { urisOf } from "../ui/commands";
+import { saveFilesIn } from "../ui/documents";
+import { openAt } from "../ui/failures";
+import { flash, notify } from "../ui/notify";
+import { DECISION_WORDS } from "./bundle-rows";
+import { showFolderDiff } from "./diff";
+
+const TITLES = { approved: "Approve", rejected: "Reject", "needs-fix": "Needs a Fix:" };
+
+async function decide(
+  app: App,
+  args: unknown[],
+  decision: decisions.DecisionKind,
+  wantsNote: boolean,
+): Promise<void> {
+  requireTrust();
+  const all = await pickTasks(app, args, TITLES[decision]);
+  const tasks = all.flatMap((picked) => picked.tasks);
+  // For many at once, the question also guards against a slip of the finger.
+  const note =
+    wantsNote || tasks.length > 1
+      ? await askText({
+          title: `${TITLES[decision]} ${nameOf(tasks)}`,
+          prompt: "A note, which may be empty.",
+        })
+      : undefined;
+  for (const picked of all) {
+    const { project } = picked;
+    await saveFilesIn(foldersOf(picked));
+    await decisions.decide(await project.workspace(), foldersOf(picked), decision, note);
+    project.changed(path.join(project.root, REVIEWS_FOLDER));
+  }
+  app.reviewView.lastDecided = tasks.map(({ folder }) => vscode.Uri.file(folder));
+  flash(`${nameOf(tasks)}: ${DECISION_WORDS[decision]}`);
+}
+
+export function approve(app: App, ...args: unknown[]): Promise<void> {
+  return decide(app, args, "approved", false);
+}
+
+export function approveWithNote(app: App, ...args: unknown[]): Promise<void> {
+  return decide(app, args, "approved", true);
+}
+
+export function reject(app: App, ...args: unknown[]): Promise<void> {
+  return decide(app, args, "rejected", true);
+}
+
+export function needsFix(app: App, ...args: unknown[]): Promise<void> {
+  return decide(app, args, "needs-fix", true);
+}
+
+export async function reopen(app: App, ...args: unknown[]): Promise<void> {
+  requireTrust();
+  for (const picked of await pickTasks(app, args, "Reopen")) {
+    const { project } = picked;
+    await decisions.reopen(await project.workspace(), foldersOf(picked));
+    project.changed(path.join(project.root, REVIEWS_FOLDER));
+    flash(`${nameOf(picked.tasks)}: back in the queue`);
+  }
+}
+
+export async function exportRejections(app: App): Promise<void> {
+  const project = answered(await app.projects.pick());
+  const { decisions: decided } = await project.current("verdicts");
+  const bundles = await readBundles(await project.workspace(), [...decided.keys()]);
+  const count = rejectionsOf(bundles).length;
+  if (!count) {
+    throw new EnvwrightError(
+      "no-rejections",
+      "No bundle is rejected or needs a fix.",
+      "Decide on some in the Review view.",
+    );
+  }
+  const file = await askSavePath(
+    "Export as Markdown, or as .json",
+    path.join(project.root, "rejections.md"),
+  );
+  await writeRejections(file, bundles);
+  notify("info", `Wrote ${plural(count, "bundle")} to ${path.basename(file)}.`, {
+    Open: () => openAt(file),
+  });
+}
+
+async function compare(before: string, after: string): Promise<void> {
+  const [left, right] = [path.basename(before), path.basename(after)];
+  if (!(await showFolderDiff(`${left} ↔ ${right}`, { before, after })))
+    notify("info", `${right} has the same files as ${left}.`);
+}
+
+export async function compareWithParent(app: App, ...args: unknown[]): Promise<void> {
+  const { project, task } = await pickTask(app, args, "Compare with Parent");
+  await compare(await requireParent(await project.workspace(), task.folder), task.folder);
+}
+
+/** The other task is the second argument, or the rest of the selection, or the user's choice. */
+export async function compareWith(app: App, ...args: unknown[]): Promise<void> {
+  const { task } = await pickTask(app, args, "Compare");
+  const given = args[1] instanceof vscode.Uri ? [args[1]] : urisOf(args);
+  const [named, another] = given.filter(({ fsPath }) => fsPath !== task.folder);
+  const isTask =
+    named &&
+    !another &&
+    app.projects.find(named)?.catalog.tasks.holding(named.fsPath)?.folder === named.fsPath;
+  const other = isTask
+    ? named.fsPath
+    : (await chooseTask(app, `Compare ${task.name} with`, task.folder)).tasks[0].folder;
+  await compare(other, task.folder);
+}

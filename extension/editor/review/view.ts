@@ -1,0 +1,124 @@
+import * as vscode from "vscode";
+import { currentVerification, isWaiting } from "../../core/review/triage";
+import { compareText } from "../../core/workspace/text";
+import type { Project } from "../projects/project";
+import type { Projects } from "../projects/projects";
+import { rowsByProject } from "../projects/rows";
+import { setContext, urisOf } from "../ui/commands";
+import { adopt, failureRow, type Row, rowId, Tree } from "../ui/tree";
+import { bundleRow, bundlesOf, waitingRows } from "./bundle-rows";
+import { proposalRow } from "./proposal-rows";
+
+const BY_FINDING = "reviewByFinding";
+
+export function isKind(row: Row, word: string): boolean {
+  return row.kind?.split(" ").includes(word) ?? false;
+}
+
+/** The queue of proposals and incoming bundles. */
+export class ReviewView implements vscode.Disposable {
+  readonly tree = new Tree("envwright.review", () => this.roots());
+  /** What "undo" takes back when no decided row is chosen. */
+  lastDecided: vscode.Uri[] = [];
+  private readonly listener: vscode.Disposable;
+
+  constructor(
+    private readonly projects: Projects,
+    private readonly memory: vscode.Memento,
+  ) {
+    setContext("envwright.reviewByFinding", this.isByFinding);
+    this.listener = projects.onDidRead(["tasks", "verdicts", "proposals", "duplicates"], () => {
+      const value = projects.all.reduce((sum, project) => sum + countWaiting(project), 0);
+      this.tree.view.badge = { value, tooltip: `${value} waiting for review` };
+      this.tree.view.description = value ? `${value} waiting` : "";
+      this.tree.refresh();
+    });
+  }
+
+  private get isByFinding(): boolean {
+    return this.memory.get(BY_FINDING, true);
+  }
+
+  async group(byFinding: boolean): Promise<void> {
+    await this.memory.update(BY_FINDING, byFinding);
+    setContext("envwright.reviewByFinding", byFinding);
+    this.tree.refresh();
+  }
+
+  /** The waiting row that follows `rows`, and stands for none of what they stand for. */
+  async rowAfter(rows: Row[]): Promise<Row | undefined> {
+    const leaving = new Set(urisOf([undefined, rows]).map(String));
+    const all = await flatten(this.roots());
+    const ids = new Set(rows.map(rowId));
+    const place = all.findLastIndex((row) => ids.has(rowId(row)));
+    return [...all.slice(place + 1), ...all].find(
+      (row) => isKind(row, "waiting") && !leaving.has(String(row.uri)),
+    );
+  }
+
+  /** The row as it is now. A bundle may have moved to another group. */
+  async rowLike(row?: Row): Promise<Row | undefined> {
+    const same = row && (await flatten(this.roots())).find((other) => rowId(other) === rowId(row));
+    return same ?? (row?.uri && this.rowOf(row.uri));
+  }
+
+  async rowOf(uri: vscode.Uri): Promise<Row | undefined> {
+    return (await flatten(this.roots())).find((row) => row.uri?.fsPath === uri.fsPath);
+  }
+
+  private roots(): Row[] {
+    return rowsByProject(this.projects, (project) => rowsOf(project, this.isByFinding));
+  }
+
+  dispose(): void {
+    this.listener.dispose();
+    this.tree.dispose();
+  }
+}
+
+/** The headings that start open, and what lies under them, from top to bottom. */
+async function flatten(rows: Row[]): Promise<Row[]> {
+  const parts = rows.map(async (row) =>
+    row.expanded ? [row, ...(await flatten(adopt(row, (await row.children?.()) ?? [])))] : [row],
+  );
+  return (await Promise.all(parts)).flat();
+}
+
+/** A bundle that nobody has verified is not yet fit to be reviewed. */
+function countWaiting(project: Project): number {
+  const bundles = bundlesOf(project).filter(
+    (bundle) => isWaiting(bundle) && currentVerification(bundle),
+  );
+  return (
+    bundles.length + project.catalog.proposals.proposals.filter(({ decision }) => !decision).length
+  );
+}
+
+function rowsOf(project: Project, byFinding: boolean): Row[] {
+  const { proposals, damaged } = project.catalog.proposals;
+  const bundles = bundlesOf(project);
+  const open = [
+    ...proposals.filter(({ decision }) => !decision).map(proposalRow),
+    ...damaged.map(({ id, failure }) => ({ ...failureRow(failure, failure.file), key: id })),
+  ];
+  const decided = [
+    ...proposals.flatMap((one) =>
+      one.decision ? { at: one.decision.at, row: () => proposalRow(one) } : [],
+    ),
+    ...bundles.flatMap((one) =>
+      isWaiting(one) ? [] : { at: one.decision?.at ?? "", row: () => bundleRow(project, one) },
+    ),
+  ].sort((a, b) => compareText(b.at, a.at));
+  const heading = (label: string, icon: string, count: number, rest: Partial<Row>): Row[] =>
+    count ? [{ key: label, label, icon: [icon], description: String(count), ...rest }] : [];
+  return [
+    ...heading("Proposals", "git-pull-request", open.length, {
+      expanded: true,
+      children: () => open,
+    }),
+    ...waitingRows(project, bundles.filter(isWaiting), byFinding),
+    ...heading("Decided", "archive", decided.length, {
+      children: () => decided.map(({ row }) => row()),
+    }),
+  ];
+}

@@ -1,0 +1,105 @@
+import path from "node:path";
+import * as vscode from "vscode";
+import { policyLabel } from "../../core/policy/policy";
+import { groupBy } from "../../core/runs/group";
+import type { Job } from "../../core/runs/jobs";
+import { ENDINGS } from "../../core/runs/records";
+import { isPass, statisticsOf } from "../../core/runs/statistics";
+import type { Trial } from "../../core/runs/trials";
+import { formatDuration, formatRate } from "../../core/runs/wording";
+import { describeFailure } from "../../core/workspace/errors";
+import { plural } from "../../core/workspace/text";
+import { COLORS, failureRow, type Icon, joinFacts, type Row, SPINNER } from "../ui/tree";
+
+const JOB_ICONS: Record<Job["status"], Icon> = {
+  running: SPINNER,
+  stopped: ["debug-pause", COLORS.warning],
+  finished: ["layers"],
+};
+
+/** What the job ran: "rotate-logs", or "12 tasks". */
+export function jobTitle({ plan, trials }: Job): string {
+  const names = new Set((plan?.tasks ?? trials.map(({ task }) => task)).map(({ name }) => name));
+  const [only] = names;
+  return only && names.size === 1 ? only : plural(names.size, "task");
+}
+
+/** A rate, with errors apart from it. Where the trials lie in the band is not shown here. */
+function resultOf(trials: Trial[], isOneTask: boolean): string {
+  const statistics = statisticsOf(
+    trials.filter(({ finished }) => finished),
+    [0, 1],
+  );
+  const errors = trials.filter(({ failure }) => failure).length;
+  const rate = isOneTask ? formatRate(statistics) : `${statistics.wins}/${statistics.count} passed`;
+  return joinFacts(statistics.count > 0 && rate, errors > 0 && plural(errors, "error"));
+}
+
+export function jobRow(job: Job): Row {
+  const { folder, status, plan, trials, failure } = job;
+  const byTask = groupBy(trials, ({ task }) => task.path || task.name);
+  const done = trials.filter(({ finished }) => finished).length;
+  const policy = plan?.policy ?? trials[0]?.policy;
+  const description = joinFacts(
+    status !== "finished" && `${status} ${done}/${job.plannedTrials}`,
+    policy && policyLabel(policy),
+    resultOf(trials, byTask.size === 1),
+    plan?.harness && `in ${plan.harness.name}`,
+  );
+  const canRetry = plan && status !== "running" && trials.some((trial) => trial.failure);
+  const taskRows = (): Row[] =>
+    [...byTask].map(([key, own]) => ({
+      key,
+      label: own[0].task.name,
+      description: resultOf(own, true),
+      icon: ["package"],
+      children: () => trialRows(job, own),
+    }));
+  return {
+    key: folder,
+    label: jobTitle(job),
+    description,
+    tooltip: `${job.name}\n${description}\nStarted ${new Date(job.startedAt).toLocaleString()}`,
+    icon: JOB_ICONS[status],
+    uri: vscode.Uri.file(folder),
+    kind: joinFacts("job", plan && status === "stopped" && "resumable", canRetry && "retriable"),
+    expanded: status === "running",
+    children: () => [
+      ...(failure ? [failureRow(failure, failure.file && path.resolve(folder, failure.file))] : []),
+      ...(byTask.size > 1 ? taskRows() : trialRows(job, trials)),
+    ],
+  };
+}
+
+function trialRows({ status }: Job, trials: Trial[]): Row[] {
+  return trials.map((trial, place) => {
+    const { folder, steps, seconds, ending, failure } = trial;
+    const [outcome, icon] = outcomeOf(trial, status === "running");
+    const uri = vscode.Uri.file(folder);
+    const description = joinFacts(
+      outcome,
+      !failure && steps !== null && plural(steps, "step"),
+      !failure && seconds !== null && formatDuration(seconds),
+    );
+    const story = failure
+      ? describeFailure(failure)
+      : joinFacts(description, ending && ENDINGS[ending]);
+    return {
+      key: trial.name,
+      label: `Rollout ${(trial.index ?? place) + 1}`,
+      description,
+      tooltip: `${trial.name}\n${story}`,
+      icon,
+      uri,
+      kind: "trial",
+      open: ["envwright.openTrajectory", uri],
+    };
+  });
+}
+
+function outcomeOf({ reward, failure }: Trial, isLive: boolean): [string, Icon] {
+  if (failure) return [`error: ${failure.message}`, ["warning", COLORS.warning]];
+  if (reward === null) return isLive ? ["running", SPINNER] : ["stopped", ["debug-pause"]];
+  if (isPass(reward)) return ["passed", ["check", COLORS.good]];
+  return [reward === 0 ? "failed" : `reward ${reward.toFixed(2)}`, ["close", COLORS.bad]];
+}

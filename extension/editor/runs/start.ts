@@ -1,0 +1,164 @@
+import path from "node:path";
+import * as vscode from "vscode";
+import type { EnvironmentWrapper } from "../../core/environment/environment";
+import { policyLabel } from "../../core/policy/policy";
+import { estimateCost } from "../../core/rollout/estimate";
+import { inContainers } from "../../core/rollout/host";
+import { type JobRequest, resumeJob, runJob } from "../../core/rollout/job";
+import type { JobWatcher } from "../../core/rollout/trial";
+import { type Job, readJob } from "../../core/runs/jobs";
+import { statisticsOf } from "../../core/runs/statistics";
+import { formatRate } from "../../core/runs/wording";
+import type { Task } from "../../core/task/task";
+import { EnvwrightError } from "../../core/workspace/errors";
+import type { Operation } from "../../core/workspace/operation";
+import { plural } from "../../core/workspace/text";
+import type { Workspace } from "../../core/workspace/workspace";
+import type { App } from "../app";
+import { allowedCommand, choosePolicy, openChosenPolicy } from "../models/pick";
+import { modelAccess } from "../models/saved";
+import { type Project, requireTrust } from "../projects/project";
+import { loadPicked, nameOf, pickTasks } from "../tasks/pick";
+import { askSavePath, type Choice, choose } from "../ui/ask";
+import { commandOffer, uriOf } from "../ui/commands";
+import { inBackground } from "../ui/failures";
+import { confirm, notify, type Offers } from "../ui/notify";
+import { withProgress } from "../ui/progress";
+import { jobTitle } from "./rows";
+
+type Amount = Pick<JobRequest, "trials" | "band">;
+
+interface Subject {
+  project: Project;
+  tasks: Task[];
+  harness?: EnvironmentWrapper;
+  /** The file to add the model's replies to. */
+  record?: string;
+}
+
+export async function run(app: App, ...args: unknown[]): Promise<void> {
+  requireTrust();
+  for (const picked of await pickTasks(app, args, "Run Rollouts"))
+    await runTasks(app, { project: picked.project, tasks: await loadPicked(picked) });
+}
+
+export async function runAndRecord(app: App, ...args: unknown[]): Promise<void> {
+  requireTrust();
+  for (const picked of await pickTasks(app, args, "Run Rollouts")) {
+    const { project } = picked;
+    const usual = path.join(project.root, "recording.jsonl");
+    const record = await askSavePath("Record the model's replies in", usual);
+    await runTasks(app, { project, tasks: await loadPicked(picked), record });
+  }
+}
+
+export async function runTasks(app: App, subject: Subject): Promise<void> {
+  const { project, tasks, harness, record } = subject;
+  const runtime = await project.runtime();
+  const { workspace } = runtime;
+  const what = nameOf(tasks) + (harness ? ` in ${harness.name}` : "");
+  const named = await choosePolicy(app, workspace, `Run ${what}`);
+  const policy = await openChosenPolicy(app, workspace, named, record);
+  const request = { tasks, harness, policy, ...(await chooseAmount(workspace, `Run ${what}`)) };
+  const estimate = await estimateCost(workspace, request);
+  if (estimate?.isLarge && !(await confirm(`Run ${what}?`, estimate.text, "Run"))) return;
+  await watchJob(project, `Running ${what}`, (watcher, operation) =>
+    runJob(inContainers(runtime), { ...request, ...watcher }, operation),
+  );
+}
+
+function chooseAmount({ settings }: Workspace, title: string): Promise<Amount> {
+  const fixed = (trials: number): Choice<Amount> => ({
+    label: plural(trials, "rollout"),
+    value: { trials },
+  });
+  const adaptive = {
+    label: "As many as it takes",
+    description: `until the rate is clearly below, in or above ${settings.band.join("–")}`,
+    value: { band: settings.band },
+  };
+  return choose([...[...new Set([settings.run.trials, 1, 5, 10, 20])].map(fixed), adaptive], {
+    title,
+    placeholder: "How many for each task? You can type a number",
+    typed: (text) => (/^[1-9]\d{0,5}$/.test(text) ? fixed(Number(text)) : undefined),
+  });
+}
+
+/** Shows a job live: in the Runs view, and on the Trajectory page if it has only one trial. */
+async function watchJob(
+  project: Project,
+  title: string,
+  work: (watcher: JobWatcher, operation: Operation) => Promise<Job>,
+): Promise<void> {
+  let started: Pick<Job, "folder" | "plan"> | undefined;
+  let isShown = false;
+  const watcher: JobWatcher = {
+    onJob: (job) => (started = job),
+    onTrial: (trial) => project.changed(trial.folder),
+    onStep: (trial) => {
+      if (isShown || started?.plan?.trials !== 1 || started.plan.tasks.length !== 1) return;
+      isShown = true;
+      const uri = vscode.Uri.file(trial.folder);
+      inBackground(vscode.commands.executeCommand("envwright.openTrajectory", uri));
+    },
+  };
+  try {
+    const job = await withProgress(title, (operation) => work(watcher, operation));
+    announce(job, await project.workspace());
+  } finally {
+    if (started) project.changed(started.folder);
+  }
+}
+
+function announce(job: Job, workspace: Workspace): void {
+  const statistics = statisticsOf(job.trials, workspace.settings.band);
+  const failures = job.trials.flatMap((trial) => trial.failure ?? []);
+  const [failure] = failures;
+  const [only, second] = job.plan?.tasks ?? [];
+  const taskFolder = only && !second ? workspace.resolve(only.path) : undefined;
+  if (failure && !statistics.count) {
+    const file = failure.file && path.resolve(taskFolder ?? workspace.root, failure.file);
+    throw EnvwrightError.from({ ...failure, file });
+  }
+  const offers: Offers = taskFolder
+    ? { "Open Task": commandOffer("envwright.openTask", taskFolder) }
+    : { "Show Frontier": commandOffer("envwright.openFrontier", workspace.root) };
+  if (failure) offers["Retry Errors"] = commandOffer("envwright.retryErrors", job.folder);
+  const policy = job.plan ? ` with ${policyLabel(job.plan.policy)}` : "";
+  const result = taskFolder
+    ? `pass rate ${formatRate(statistics)}`
+    : `${statistics.wins} of ${plural(statistics.count, "rollout")} passed`;
+  const errors = failure
+    ? ` Not counted: ${plural(failures.length, "error")}. ${failure.message}`
+    : "";
+  notify(failure ? "warning" : "info", `${jobTitle(job)}${policy}: ${result}.${errors}`, offers);
+}
+
+export function resume(app: App, target?: unknown): Promise<void> {
+  return goOn(app, target, false);
+}
+
+export function retryErrors(app: App, target?: unknown): Promise<void> {
+  return goOn(app, target, true);
+}
+
+async function goOn(app: App, target: unknown, retryErrors: boolean): Promise<void> {
+  const uri = uriOf(target);
+  if (!uri) return;
+  const project = app.projects.of(uri);
+  const runtime = await project.runtime();
+  const job = await readJob(uri.fsPath);
+  const spec = await allowedCommand(app, job.plan?.policy.name);
+  const policy = spec
+    ? await openChosenPolicy(app, runtime.workspace, { spec, typedByUser: true })
+    : undefined;
+  const request = {
+    folder: job.folder,
+    retryErrors,
+    policy,
+    access: await modelAccess(app.context),
+  };
+  await watchJob(project, `Resuming ${jobTitle(job)}`, (watcher, operation) =>
+    resumeJob(inContainers(runtime), { ...request, ...watcher }, operation),
+  );
+}

@@ -1,0 +1,162 @@
+// What can be done with a finished trial or with another tool's job.
+import * as vscode from "vscode";
+import { TerminalEnvironment } from "../../core/environment/terminal";
+import { policyLabel } from "../../core/policy/policy";
+import { inContainers } from "../../core/rollout/host";
+import { regrade, type ReplayRequest, replayTo } from "../../core/rollout/replay";
+import { type ImportedTask, importJob as copyJob } from "../../core/runs/import";
+import { removeJobs } from "../../core/runs/remove";
+import { readTrajectoryView } from "../../core/runs/trajectory-view";
+import { EnvwrightError, toFailure } from "../../core/workspace/errors";
+import { plural, shorten } from "../../core/workspace/text";
+import type { App } from "../app";
+import { type Project, requireTrust } from "../projects/project";
+import { chooseTask, loadPicked, loadSaved, tasksAt } from "../tasks/pick";
+import { openShell } from "../terminal/container-shell";
+import { answered, askPath, choose } from "../ui/ask";
+import { commandOffer, uriOf, urisOf } from "../ui/commands";
+import { saveFilesIn, showReport } from "../ui/documents";
+import { confirm, notify, type Offers } from "../ui/notify";
+import { withProgress } from "../ui/progress";
+import { joinFacts } from "../ui/tree";
+
+const MOST_OFFERED = 200;
+
+/** A trial's folder or an ATIF file. The trials of the task named `first` lead the list. */
+export async function chooseTrajectory(
+  project: Project,
+  title: string,
+  first?: string,
+): Promise<string> {
+  const trials = project.catalog.jobs
+    .flatMap((job) => job.trials)
+    .filter(({ finished }) => finished)
+    .sort((a, b) => Number(b.task.name === first) - Number(a.task.name === first));
+  const choices = trials.slice(0, MOST_OFFERED).map(({ name, folder, policy, reward, steps }) => ({
+    label: name,
+    description: joinFacts(
+      policyLabel(policy),
+      reward === null ? "error" : `reward ${reward}`,
+      steps !== null && plural(steps, "step"),
+    ),
+    value: folder,
+  }));
+  const other = { label: "$(file) An ATIF file…", value: "" };
+  const chosen = await choose([...choices, other], { title, placeholder: "Which rollout?" });
+  return chosen || askPath("file", "A trajectory", project.root);
+}
+
+async function trajectoryOf(app: App, target: unknown, title: string): Promise<[Project, string]> {
+  const uri = uriOf(target);
+  const project = (uri && app.projects.find(uri)) ?? answered(await app.projects.pick());
+  return [project, uri?.fsPath ?? (await chooseTrajectory(project, title))];
+}
+
+/** Asks for the task where the trajectory names none of this workspace. */
+async function withItsTask<T>(
+  app: App,
+  trajectory: string,
+  work: (request: ReplayRequest) => Promise<T>,
+): Promise<T> {
+  try {
+    return await work({ trajectory });
+  } catch (error) {
+    if (toFailure(error).code !== "which-task") throw error;
+    const { tasks } = await chooseTask(app, "The trajectory names no task of this workspace");
+    return work({ trajectory, task: await loadSaved(tasks[0].folder) });
+  }
+}
+
+export async function gradeAgain(app: App, target?: unknown): Promise<void> {
+  requireTrust();
+  const [project, trajectory] = await trajectoryOf(app, target, "Grade Again");
+  await saveFilesIn([project.root]);
+  const host = inContainers(await project.runtime());
+  const { earlier, job, trial } = await withItsTask(app, trajectory, (request) =>
+    withProgress("Grading again", (operation) => regrade(host, request, operation)),
+  );
+  project.changed(job.folder);
+  if (trial.failure) throw EnvwrightError.from(trial.failure);
+  const before = typeof earlier?.reward === "number" ? `, ${earlier.reward} before` : "";
+  notify("info", `${trial.task.name}: reward ${trial.reward ?? "unknown"} now${before}.`, {
+    "Open the Replay": commandOffer("envwright.openTrajectory", trial.folder),
+  });
+}
+
+/** `step` counts from 1, as the Trajectory page does, and is replayed too. */
+export async function shellAtStep(app: App, target?: unknown, given?: unknown): Promise<void> {
+  requireTrust();
+  const [project, trajectory] = await trajectoryOf(app, target, "Open a Shell at a Step");
+  const step = typeof given === "number" ? given : await chooseStep(trajectory);
+  const host = inContainers(await project.runtime());
+  await withItsTask(app, trajectory, (request) =>
+    openShell(project, `after step ${step}`, async (operation) => {
+      const { environment, plain, task } = await replayTo(host, { ...request, step }, operation);
+      if (plain instanceof TerminalEnvironment)
+        return { task, environment: plain, close: () => environment.close() };
+      await environment.close();
+      throw new EnvwrightError(
+        "no-shell",
+        `${task.name} runs on a remote server, which has no shell.`,
+        "Read its trajectory instead.",
+      );
+    }),
+  );
+}
+
+async function chooseStep(trajectory: string): Promise<number> {
+  const { steps } = await readTrajectoryView(trajectory);
+  const choices = steps.flatMap(({ command }, index) =>
+    command ? { label: `${index + 1}`, description: shorten(command, 120), value: index + 1 } : [],
+  );
+  const start = { label: "Start", description: "before any command", value: 0 };
+  return choose([start, ...choices], { title: "Open a Shell", placeholder: "After which step?" });
+}
+
+export async function importJob(app: App, target?: unknown, trustNames?: unknown): Promise<void> {
+  requireTrust();
+  const project = answered(await app.projects.pick());
+  const folder = uriOf(target)?.fsPath ?? (await askPath("folder", "A Harbor job", project.root));
+  const workspace = await project.workspace();
+  const [picked] = await tasksAt(app, [project.folder.uri]);
+  const { job, tasks } = await withProgress("Importing the job", async (operation) => {
+    const candidates = picked ? await loadPicked(picked) : [];
+    return copyJob(
+      workspace,
+      { folder, tasks: candidates, trustNames: trustNames === true },
+      operation,
+    );
+  });
+  project.changed(job.folder);
+  await vscode.commands.executeCommand("envwright.runs.focus");
+  const uncounted = tasks.filter(({ counts }) => !counts);
+  const offers: Offers = {
+    Details: () => showReport(job.name, tasks.map(describeMatch).join("\n")),
+  };
+  if (uncounted.some(({ matchedBy }) => matchedBy === "name"))
+    offers["Count Them by Name"] = commandOffer("envwright.importJob", folder, true);
+  const counted = `${tasks.length - uncounted.length} of its ${plural(tasks.length, "task")}`;
+  const message = `Imported ${plural(job.trials.length, "trial")}. ${counted} count toward pass rates here.`;
+  notify(uncounted.length ? "warning" : "info", message, offers);
+}
+
+export async function deleteJob({ projects }: App, ...args: unknown[]): Promise<void> {
+  requireTrust();
+  const folders = new Set(urisOf(args).map(({ fsPath }) => fsPath));
+  for (const project of projects.all) {
+    const jobs = project.catalog.jobs.filter(({ folder }) => folders.has(folder));
+    const trials = plural(jobs.flatMap((job) => job.trials).length, "rollout");
+    const detail = `${trials} will no longer count toward pass rates. This cannot be undone.`;
+    if (!jobs.length || !(await confirm(`Delete ${plural(jobs.length, "job")}?`, detail, "Delete")))
+      continue;
+    await removeJobs(await project.workspace(), jobs);
+    project.changed(...jobs.map(({ folder }) => folder));
+  }
+}
+
+function describeMatch({ name, trials, path, counts }: ImportedTask): string {
+  const fate = counts
+    ? `count toward ${path ?? ""}`
+    : `are stale, as ${path ?? ""} has other content`;
+  return `${name}: ${plural(trials, "trial")} ${path ? fate : "match no task here"}.`;
+}

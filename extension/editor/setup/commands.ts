@@ -1,0 +1,111 @@
+import { readdir } from "node:fs/promises";
+import { homedir } from "node:os";
+import path from "node:path";
+import * as vscode from "vscode";
+import { clean as removeLeftovers, type CleanOptions } from "../../core/setup/clean";
+import type { Diagnosis } from "../../core/setup/doctor";
+import { copySamples } from "../../core/setup/samples";
+import { plural } from "../../core/workspace/text";
+import type { App } from "../app";
+import { answered, askCount, askText, choose } from "../ui/ask";
+import { showReport } from "../ui/documents";
+import { notify } from "../ui/notify";
+import { withProgress } from "../ui/progress";
+import { DIAGNOSIS_TITLES } from "./status";
+import { continueTourIn, openTour } from "./tour";
+
+const ICONS: Record<Diagnosis["status"], string> = {
+  ok: "pass",
+  limited: "info",
+  missing: "error",
+};
+
+const NEXT_STEPS: Partial<Record<Diagnosis["name"], [hint: string, command: string]>> = {
+  model: ["Choose this to set one up.", "envwright.setUpModel"],
+  tasks: ["Choose this to see the Tasks view.", "envwright.tasks.focus"],
+  disk: ["Choose this to clean up.", "envwright.clean"],
+};
+
+export async function doctor({ projects, status }: App): Promise<void> {
+  const diagnoses = await status.look(answered(await projects.pick()));
+  const choices = diagnoses.map((value) => ({
+    label: `$(${ICONS[value.status]}) ${DIAGNOSIS_TITLES[value.name]}`,
+    description: value.message,
+    detail: value.remedy && (NEXT_STEPS[value.name]?.[0] ?? value.remedy),
+    value,
+  }));
+  const canRun = diagnoses.every((one) => one.status !== "missing");
+  const placeholder = canRun ? "Tasks can run here" : "Tasks cannot run yet";
+  const {
+    name,
+    message,
+    remedy = "",
+  } = await choose(choices, { title: "Envwright's Setup", placeholder });
+  const command = NEXT_STEPS[name]?.[1];
+  if (command) await vscode.commands.executeCommand(command);
+  else notify(remedy ? "warning" : "info", `${message} ${remedy}`);
+}
+
+export async function clean({ projects }: App): Promise<void> {
+  const project = answered(await projects.pick());
+  const title = "Clean Up";
+  const ask = await choose<() => CleanOptions | Promise<CleanOptions>>(
+    [
+      {
+        label: "What dead runs left behind",
+        description: "live runs are spared",
+        value: () => ({}),
+      },
+      { label: "That, and the images that Envwright built", value: () => ({ images: true }) },
+      {
+        label: "That, and old jobs…",
+        value: async () => ({
+          jobsOlderThan: await askCount(title, "Delete jobs older than this many days.", 30),
+        }),
+      },
+    ],
+    { title, placeholder: "What should go?" },
+  );
+  const [options, runtime] = [await ask(), await project.runtime()];
+  const removed = await withProgress("Cleaning up", () => removeLeftovers(runtime, options));
+  project.changed(runtime.workspace.stateFolder("jobs"));
+  if (!removed.length) notify("info", "There was nothing to remove.");
+  else
+    notify("info", `Removed ${plural(removed.length, "item")}.`, {
+      Details: () => showReport("Removed", removed.join("\n")),
+    });
+}
+
+function folderOf(text: string): string {
+  return text.trim().replace(/^~(?=$|[\\/])/, homedir());
+}
+
+async function folderProblem(text: string): Promise<string | undefined> {
+  if (!path.isAbsolute(folderOf(text))) return "Give a full path.";
+  const names = await readdir(folderOf(text)).catch(() => []);
+  return names.length ? "That folder is not empty. Name a new one." : undefined;
+}
+
+export async function openSamples({ context, projects }: App): Promise<void> {
+  const usual = path.join(homedir(), "envwright-samples");
+  let value = usual;
+  for (let number = 2; await folderProblem(value); number++) value = `${usual}-${number}`;
+  const prompt = "A new folder, for your own copy of the sample tasks.";
+  const folder = folderOf(
+    await askText({
+      title: "Open the Sample Workspace",
+      prompt,
+      value,
+      validateInput: folderProblem,
+    }),
+  );
+  const { root } = await copySamples(folder);
+  await continueTourIn(context, root);
+  await vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(root), {
+    forceNewWindow: projects.all.length > 0,
+  });
+}
+
+export function getStarted({ context }: App): Promise<void> {
+  return openTour(context);
+}

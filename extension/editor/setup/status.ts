@@ -1,0 +1,104 @@
+import * as vscode from "vscode";
+import type { Diagnosis } from "../../core/setup/doctor";
+import { messageOf } from "../../core/workspace/errors";
+import { printable } from "../../core/workspace/text";
+import type { Project } from "../projects/project";
+import type { Projects } from "../projects/projects";
+import { setContext } from "../ui/commands";
+import { onFailure } from "../ui/failures";
+import { logLine } from "../ui/log";
+import { standingOf } from "../verify/verdicts";
+
+/** Opening a window never waits for the engine. */
+const FIRST_LOOK_MS = 2000;
+
+export const DIAGNOSIS_TITLES: Record<Diagnosis["name"], string> = {
+  engine: "Engine",
+  compose: "Compose",
+  model: "Model",
+  tasks: "Tasks",
+  disk: "Disk",
+};
+
+/** Says how many tasks are gold, or what keeps any from running. */
+export class StatusBar implements vscode.Disposable {
+  private readonly item = vscode.window.createStatusBarItem(
+    "envwright.status",
+    vscode.StatusBarAlignment.Left,
+  );
+  private readonly listeners: vscode.Disposable;
+  private diagnoses: Diagnosis[] = [];
+  private timer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly projects: Projects,
+  ) {
+    this.item.name = "Envwright";
+    this.listeners = vscode.Disposable.from(
+      projects.onDidRead(["tasks", "verdicts"], () => this.draw()),
+      vscode.workspace.onDidGrantWorkspaceTrust(() => this.draw()),
+      context.secrets.onDidChange(() => this.lookSoon()),
+      onFailure(({ code }) => code.includes("engine") && this.lookSoon()),
+      // The user may come back from starting the engine.
+      vscode.window.onDidChangeWindowState(
+        ({ focused }) => focused && this.missing && this.lookSoon(),
+      ),
+    );
+  }
+
+  private get missing(): Diagnosis | undefined {
+    return this.diagnoses.find(({ status }) => status === "missing");
+  }
+
+  async look(project: Project): Promise<Diagnosis[]> {
+    this.diagnoses = await (await import("./diagnose")).diagnoseProject(this.context, project);
+    setContext("envwright.hasEngine", !this.missing);
+    this.draw();
+    return this.diagnoses;
+  }
+
+  private lookSoon(): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => {
+      const [project] = this.projects.all;
+      // Broken settings have a row and a diagnostic of their own.
+      if (project) this.look(project).catch((error: unknown) => logLine(messageOf(error)));
+    }, FIRST_LOOK_MS);
+  }
+
+  private draw(): void {
+    const { item, missing } = this;
+    const { isTrusted } = vscode.workspace;
+    const standings = this.projects.all.flatMap(({ catalog }) =>
+      catalog.tasks.all.map(({ folder }) => standingOf(catalog, folder)),
+    );
+    if (!standings.length) {
+      item.hide();
+      return;
+    }
+    if (isTrusted && !this.timer) this.lookSoon();
+    const gold = standings.filter((standing) => standing === "gold").length;
+    const trouble = isTrusted ? missing && `no ${missing.name}` : "read-only";
+    const text = trouble ?? `${gold}/${standings.length} gold`;
+    item.text = `$(${trouble ? (isTrusted ? "warning" : "lock") : "verified"}) Envwright: ${text}`;
+    item.accessibilityInformation = { label: `Envwright: ${text}` };
+    item.backgroundColor = missing && new vscode.ThemeColor("statusBarItem.warningBackground");
+    item.command = isTrusted ? "envwright.doctor" : "workbench.trust.manage";
+    item.tooltip = isTrusted
+      ? printable(
+          this.diagnoses
+            .filter(({ name }) => name !== "tasks")
+            .map(({ name, message }) => `${DIAGNOSIS_TITLES[name]}: ${message}`)
+            .join("\n"),
+        ) || "Check the setup"
+      : "Trust this workspace to run or change its tasks.";
+    item.show();
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+    this.listeners.dispose();
+    this.item.dispose();
+  }
+}

@@ -1,0 +1,154 @@
+import path from "node:path";
+import * as vscode from "vscode";
+import { importTasks as importFolder } from "../../core/task/import/import";
+import * as manage from "../../core/task/manage";
+import { loadTask } from "../../core/task/task";
+import { createTask, type TemplateName, TEMPLATES } from "../../core/task/templates/templates";
+import { taskNameProblem } from "../../core/task/write";
+import { describeFailure } from "../../core/workspace/errors";
+import { exists } from "../../core/workspace/files";
+import { plural } from "../../core/workspace/text";
+import type { App } from "../app";
+import { type Project, requireTrust } from "../projects/project";
+import { answered, askPath, askText, choose } from "../ui/ask";
+import { saveFilesIn, showReport } from "../ui/documents";
+import { openAt } from "../ui/failures";
+import { confirm, notify } from "../ui/notify";
+import { withProgress } from "../ui/progress";
+import { foldersOf, nameOf, pickTask, pickTasks } from "./pick";
+
+function askName(title: string, home: string, value?: string): Promise<string> {
+  return askText({
+    title,
+    prompt: `The name of its folder in ${vscode.workspace.asRelativePath(home)}.`,
+    placeHolder: "rotate-logs",
+    value,
+    validateInput: async (text) =>
+      taskNameProblem(text.trim()) ??
+      ((await exists(path.join(home, text.trim()))) ? "That name is taken." : undefined),
+  });
+}
+
+async function show(app: App, project: Project, folder: string): Promise<void> {
+  project.changed(folder);
+  await project.current();
+  await app.tasksView.reveal(folder);
+}
+
+export async function newTask(app: App): Promise<void> {
+  requireTrust();
+  const project = answered(await app.projects.pick());
+  const templates = (Object.keys(TEMPLATES) as TemplateName[]).map((value) => ({
+    label: TEMPLATES[value].title,
+    detail: TEMPLATES[value].description,
+    value,
+  }));
+  const template = await choose(templates, { title: "New Task", placeholder: "Start from" });
+  const home = path.join(project.root, "tasks");
+  const folder = path.join(home, await askName("New Task", home));
+  await createTask(folder, template);
+  await show(app, project, folder);
+  const [part] = (await loadTask(folder)).parts;
+  if (part) await openAt(path.join(folder, part.instructionFile));
+}
+
+export async function duplicateTask(app: App, ...args: unknown[]): Promise<void> {
+  requireTrust();
+  const { project, task } = await pickTask(app, args, "Duplicate Task");
+  const home = path.dirname(task.folder);
+  const copy = path.join(home, await askName(`Duplicate ${task.name}`, home, `${task.name}-copy`));
+  await saveFilesIn([task.folder]);
+  await manage.duplicateTask(task.folder, copy);
+  await show(app, project, copy);
+}
+
+export async function renameTask(app: App, ...args: unknown[]): Promise<void> {
+  requireTrust();
+  const { project, task } = await pickTask(app, args, "Rename Task");
+  const name = await askText({
+    title: `Rename ${task.name}`,
+    prompt: "Its children and harnesses follow.",
+    value: task.name,
+    validateInput: (text) => taskNameProblem(text.trim()),
+  });
+  if (name === task.name) return;
+  await saveFilesIn([task.folder]);
+  const { folder, updated } = await manage.renameTask(project.root, task.folder, name);
+  project.changed(task.folder, ...updated);
+  await show(app, project, folder);
+}
+
+export async function deleteTask(app: App, ...args: unknown[]): Promise<void> {
+  requireTrust();
+  for (const picked of await pickTasks(app, args, "Delete Task")) {
+    const { project } = picked;
+    const folders = foldersOf(picked);
+    const detail = await consequences(project, folders);
+    if (!(await confirm(`Delete ${nameOf(picked.tasks)}?`, detail, "Move to Trash"))) return;
+    const trash = { works: true };
+    for (const folder of folders) {
+      const plan = await manage.planDeletion(project.root, folder);
+      await remove(folder, trash);
+      await manage.reparentChildren(plan);
+      project.changed(folder, ...plan.children);
+    }
+  }
+}
+
+async function consequences({ root }: Project, folders: string[]): Promise<string> {
+  const plans: manage.DeletionPlan[] = [];
+  for (const folder of folders) plans.push(await manage.planDeletion(root, folder));
+  const children = plans.flatMap((plan) => plan.children).filter((one) => !folders.includes(one));
+  const harnesses = new Set(plans.flatMap((plan) => plan.harnesses));
+  const names = [...harnesses].map((file) => path.basename(path.dirname(file))).join(", ");
+  return [
+    children.length && `${plural(children.length, "child", "children")} will move up a generation.`,
+    names && `These harnesses need it, and will stop working: ${names}.`,
+    "Its runs and reviews are kept.",
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+/** A remote machine has no trash. The user is asked once before anything goes for good. */
+async function remove(folder: string, trash: { works: boolean }): Promise<void> {
+  const uri = vscode.Uri.file(folder);
+  try {
+    await vscode.workspace.fs.delete(uri, { recursive: true, useTrash: trash.works });
+  } catch (error) {
+    if (!trash.works) throw error;
+    const question = `${path.basename(folder)} could not be moved to the trash. Delete for good?`;
+    if (!(await confirm(question, "This cannot be undone.", "Delete")))
+      throw new vscode.CancellationError();
+    trash.works = false;
+    await remove(folder, trash);
+  }
+}
+
+export async function importTasks(app: App): Promise<void> {
+  requireTrust();
+  const project = answered(await app.projects.pick());
+  const source = await askPath(
+    "folder",
+    "A Terminal-Bench 1 task, or a folder of them",
+    project.root,
+  );
+  const home = path.join(project.root, "tasks");
+  const { imported, skipped } = await withProgress("Importing tasks", (operation) =>
+    importFolder(source, home, operation),
+  );
+  project.changed(home);
+  const summary = `${plural(imported.length, "task")} imported, ${skipped.length} skipped.`;
+  const losses = [
+    ...imported
+      .filter(({ notes }) => notes.length)
+      .map(({ folder, notes }) => [path.basename(folder), ...notes].join("\n  ")),
+    ...skipped.map(
+      (one) => `${path.basename(one.source)}: skipped\n  ${describeFailure(one.failure)}`,
+    ),
+  ];
+  if (losses.length) await showReport("Import", [summary, ...losses].join("\n\n"));
+  const uris = imported.map(({ folder }) => vscode.Uri.file(folder));
+  const Verify = (): unknown => vscode.commands.executeCommand("envwright.verify", uris[0], uris);
+  notify(skipped.length ? "warning" : "info", summary, uris.length ? { Verify } : {});
+}

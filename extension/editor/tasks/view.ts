@@ -1,0 +1,149 @@
+import path from "node:path";
+import * as vscode from "vscode";
+import { policyLabel } from "../../core/policy/policy";
+import { groupBy } from "../../core/runs/group";
+import { formatRate } from "../../core/runs/wording";
+import type { ListedTask } from "../../core/task/listing";
+import { toPosix } from "../../core/workspace/files";
+import { plural } from "../../core/workspace/text";
+import type { Project } from "../projects/project";
+import type { Projects } from "../projects/projects";
+import { rowsByProject } from "../projects/rows";
+import { setContext } from "../ui/commands";
+import { failureRow, joinFacts, type Row, Tree } from "../ui/tree";
+import { explainStanding, STANDING_ICONS, standingOf } from "../verify/verdicts";
+import { contentRows, harnessRow } from "./contents";
+import { type Family, familyOf } from "./family";
+import { describeFilter, type Filter, leadingRate, NO_FILTER, passes } from "./filter";
+
+export class TasksView implements vscode.Disposable {
+  readonly tree = new Tree("envwright.tasks", () => this.roots());
+  private readonly listener: vscode.Disposable;
+  private current = NO_FILTER;
+
+  constructor(private readonly projects: Projects) {
+    this.listener = projects.onDidRead(["tasks", "verdicts", "rates", "harnesses"], () => {
+      setContext(
+        "envwright.hasTasks",
+        projects.all.some(({ catalog }) => catalog.tasks.size > 0),
+      );
+      this.tree.refresh();
+    });
+  }
+
+  get filter(): Filter {
+    return this.current;
+  }
+
+  set filter(filter: Filter) {
+    this.current = filter;
+    setContext("envwright.tasksFiltered", describeFilter(filter) !== "");
+    this.tree.refresh();
+  }
+
+  async reveal(folder: string): Promise<void> {
+    this.filter = NO_FILTER;
+    await this.tree.reveal(folder, { expand: true });
+  }
+
+  private async roots(): Promise<Row[]> {
+    const { projects, filter } = this;
+    // Until the first search ends, an empty view would say that there are no tasks.
+    await Promise.all(
+      projects.all.filter(({ catalog }) => !catalog.tasks.size).map((one) => one.current()),
+    );
+    const isFiltered = describeFilter(filter) !== "";
+    let [shown, total] = [0, 0];
+    const rows = rowsByProject(projects, (project) => {
+      const { catalog } = project;
+      const tasks = catalog.tasks.all.filter((task) => passes(filter, catalog, task));
+      [shown, total] = [shown + tasks.length, total + catalog.tasks.size];
+      const loose = isFiltered ? [] : looseHarnessRows(project);
+      return [...faultRows(project), ...taskRows(project, tasks, isFiltered), ...loose];
+    });
+    const count = isFiltered ? `${shown} of ${total}: ${describeFilter(filter)}` : `${total || ""}`;
+    this.tree.view.description = count;
+    return rows;
+  }
+
+  dispose(): void {
+    this.listener.dispose();
+    this.tree.dispose();
+  }
+}
+
+function faultRows({ catalog, root }: Project): Row[] {
+  const rows = [...catalog.faults.values()].map((failure) =>
+    failureRow(failure, failure.file && path.resolve(root, failure.file)),
+  );
+  return [...new Map(rows.map((row) => [row.key, row])).values()];
+}
+
+/** Harnesses that cannot be read, or that have no task here to lie under. */
+function looseHarnessRows(project: Project): Row[] {
+  const { catalog, root } = project;
+  const loose = catalog.harnesses.filter(
+    (harness) =>
+      harness.failure ?? !(harness.task && catalog.tasks.holding(path.resolve(root, harness.task))),
+  );
+  return loose.map((harness) => harnessRow(project, harness));
+}
+
+/** Under their folders, if they lie in several. A filter's matches are not hidden under parents. */
+function taskRows(project: Project, tasks: ListedTask[], isFlat: boolean): Row[] {
+  const family = familyOf(isFlat ? tasks.map((task) => ({ ...task, parent: undefined })) : tasks);
+  const rowsOf = (some: ListedTask[]): Row[] => some.map((task) => taskRow(project, task, family));
+  const byHome = groupBy(family.roots, ({ folder }) => path.dirname(folder));
+  if (byHome.size < 2) return rowsOf(family.roots);
+  return [...byHome].map(([home, own]) => ({
+    key: home,
+    label: toPosix(path.relative(project.root, home)) || project.name,
+    description: String(own.length),
+    icon: ["folder"],
+    uri: vscode.Uri.file(home),
+    kind: "folder",
+    expanded: true,
+    holds: (folder) => own.some((task) => descends(family, folder, task)),
+    children: () => rowsOf(own),
+  }));
+}
+
+function descends(family: Family, folder: string, from: ListedTask): boolean {
+  const children = family.children.get(from) ?? [];
+  return from.folder === folder || children.some((child) => descends(family, folder, child));
+}
+
+function taskRow(project: Project, task: ListedTask, family: Family): Row {
+  const { catalog } = project;
+  const { name, folder, tags } = task;
+  const standing = standingOf(catalog, folder);
+  const rate = leadingRate(catalog, folder);
+  const children = family.children.get(task) ?? [];
+  const uri = vscode.Uri.file(folder);
+  const label = rate?.policy.kind === "model" ? "" : ` ${rate?.policy.kind ?? ""}`;
+  const tooltip = [
+    `${name}: ${standing}`,
+    explainStanding(catalog, folder),
+    rate && `Pass rate ${formatRate(rate)} with ${policyLabel(rate.policy)}.`,
+    tags.join(", "),
+  ];
+  return {
+    key: folder,
+    label: name,
+    description: joinFacts(
+      standing,
+      rate && `${rate.wins}/${rate.count}${label}`,
+      children.length > 0 && plural(children.length, "child", "children"),
+    ),
+    tooltip: tooltip.filter(Boolean).join("\n"),
+    icon: STANDING_ICONS[standing],
+    uri,
+    kind: "task",
+    open: ["envwright.openTask", uri],
+    holds: (other) => descends(family, other, task),
+    children: async () => [
+      ...(await contentRows(project, task)),
+      ...children.map((child) => taskRow(project, child, family)),
+    ],
+  };
+}

@@ -1,0 +1,45 @@
+import { once } from "node:events";
+import * as vscode from "vscode";
+import type { Operation } from "../../core/workspace/operation";
+import { inBackground } from "../ui/failures";
+import { cancellable, withProgress } from "../ui/progress";
+
+/**
+ * Starts an episode behind a notification, and keeps it after that has gone: until `use` calls
+ * `end`, or the window closes. Resolves once `use` has.
+ */
+export async function untilClosed<Episode extends { close(): Promise<void> }>(
+  title: string,
+  start: (operation: Operation) => Promise<Episode>,
+  use: (episode: Episode, end: () => void) => Promise<void> | void,
+): Promise<void> {
+  const life = new vscode.CancellationTokenSource();
+  const end = (): void => life.cancel();
+  const starting = cancellableStart(title, start, life);
+  try {
+    await use(await starting, end);
+  } catch (error) {
+    end();
+    throw error;
+  }
+}
+
+function cancellableStart<Episode extends { close(): Promise<void> }>(
+  title: string,
+  start: (operation: Operation) => Promise<Episode>,
+  life: vscode.CancellationTokenSource,
+): Promise<Episode> {
+  return new Promise((resolve, reject) => {
+    const living = cancellable([life.token], async (signal) => {
+      const starting = withProgress(title, (operation) => {
+        operation.signal.addEventListener("abort", () => life.cancel());
+        return start({ signal, report: operation.report });
+      });
+      starting.then(resolve, reject);
+      const episode = await starting.catch(() => undefined);
+      if (episode && !signal.aborted) await once(signal, "abort");
+      await episode?.close();
+    });
+    inBackground(living);
+  });
+}

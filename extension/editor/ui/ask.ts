@@ -1,0 +1,90 @@
+// Questions to the user. Escape throws a cancellation, which ends the command quietly.
+import * as vscode from "vscode";
+import { withoutLinks } from "./notify";
+
+export interface Choice<T> extends vscode.QuickPickItem {
+  value: T;
+}
+
+export function answered<T>(answer: T | undefined): T {
+  if (answer === undefined) throw new vscode.CancellationError();
+  return answer;
+}
+
+export interface ChooseOptions<T> {
+  title: string;
+  placeholder?: string;
+  /** Makes a choice of what the user types, where that can be one. */
+  typed?: (text: string) => Choice<T> | undefined;
+}
+
+export async function choose<T>(choices: Choice<T>[], options: ChooseOptions<T>): Promise<T> {
+  const list = vscode.window.createQuickPick<Choice<T>>();
+  const { title, placeholder, typed } = options;
+  Object.assign(list, { title, placeholder, items: choices, ignoreFocusOut: true });
+  list.matchOnDescription = !typed;
+  if (typed) {
+    list.onDidChangeValue((text) => {
+      const own = typed(text.trim());
+      const others = choices.filter(({ label }) => label !== own?.label);
+      list.items = own ? [{ ...own, alwaysShow: true }, ...others] : choices;
+    });
+  }
+  try {
+    const chosen = await new Promise<Choice<T> | undefined>((resolve) => {
+      list.onDidAccept(() => {
+        if (list.selectedItems[0]) resolve(list.selectedItems[0]);
+      });
+      list.onDidHide(() => resolve(undefined));
+      list.show();
+    });
+    return answered(chosen).value;
+  } finally {
+    list.dispose();
+  }
+}
+
+export async function askText(options: vscode.InputBoxOptions): Promise<string> {
+  const prompt = options.prompt && withoutLinks(options.prompt);
+  const text = await vscode.window.showInputBox({ ignoreFocusOut: true, ...options, prompt });
+  return answered(text).trim();
+}
+
+export function required(what: string): (text: string) => string | undefined {
+  return (text) => (text.trim() ? undefined : `Give ${what}.`);
+}
+
+export async function askCount(title: string, prompt: string, usual: number): Promise<number> {
+  const validateInput = (text: string): string | undefined =>
+    /^[1-9]\d{0,8}$/.test(text.trim()) ? undefined : "Give a whole number, 1 or more.";
+  return Number(await askText({ title, prompt, value: String(usual), validateInput }));
+}
+
+/** Gives the path of one file, or of one folder. */
+export async function askPath(
+  kind: "file" | "folder",
+  title: string,
+  start?: string,
+): Promise<string> {
+  const picked = await vscode.window.showOpenDialog({
+    title,
+    canSelectFiles: kind === "file",
+    canSelectFolders: kind === "folder",
+    defaultUri: start === undefined ? undefined : vscode.Uri.file(start),
+  });
+  return answered(picked?.[0]).fsPath;
+}
+
+export async function askSavePath(title: string, usual: string): Promise<string> {
+  const defaultUri = vscode.Uri.file(usual);
+  return answered(await vscode.window.showSaveDialog({ title, defaultUri })).fsPath;
+}
+
+/** Undefined stands for no limit. */
+export async function askLimit(title: string, prompt: string): Promise<number | undefined> {
+  const digits = (text: string): string => text.replace(/[\s,_]/g, "");
+  const validateInput = (text: string): string | undefined =>
+    /^([1-9]\d{0,11})?$/.test(digits(text)) ? undefined : "Give a whole number, or nothing.";
+  const text = digits(await askText({ title, prompt, placeHolder: "No limit", validateInput }));
+  return text ? Number(text) : undefined;
+}

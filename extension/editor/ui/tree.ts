@@ -1,0 +1,158 @@
+import * as vscode from "vscode";
+import { describeFailure, type Failure } from "../../core/workspace/errors";
+import { printable } from "../../core/workspace/text";
+import { lineRange } from "./failures";
+
+/** A codicon's name, with a theme colour after it if it has one. */
+export type Icon = readonly [name: string, color?: string];
+
+export const COLORS = {
+  good: "testing.iconPassed",
+  bad: "testing.iconFailed",
+  warning: "problemsWarningIcon.foreground",
+  muted: "disabledForeground",
+} as const;
+
+export const SPINNER: Icon = ["loading~spin"];
+
+/** One line of a view. */
+export interface Row {
+  /** Unique among its siblings. Selection and folding follow it through a refresh. */
+  key: string;
+  label: string;
+  description?: string;
+  /** Plain text. */
+  tooltip?: string;
+  /** Without one, the row has the icon of the file or folder at `uri`. */
+  icon?: Icon;
+  /** What the row's commands act on. */
+  uri?: vscode.Uri;
+  /** What a heading's commands act on. */
+  members?: vscode.Uri[];
+  /** Which part of it they act on, such as the ID of a finding. */
+  detail?: string;
+  /** Words that the menus in package.json look for. */
+  kind?: string;
+  open?: [command: string, ...args: unknown[]];
+  children?: () => Row[] | Promise<Row[]>;
+  expanded?: boolean;
+  /** Whether the row for a path is this one or lies below it. */
+  holds?: (file: string) => boolean;
+  /** Set by the tree. */
+  parent?: Row;
+}
+
+export function rowId({ parent, key }: Row): string {
+  return parent ? `${rowId(parent)}\n${key}` : key;
+}
+
+function itemOf(row: Row): vscode.TreeItem {
+  const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
+  const [icon, color] = row.icon ?? [];
+  const [command, ...args] = row.open ?? [];
+  const label = printable(row.label);
+  const description = row.description && printable(row.description);
+  const spoken = description ? `${label}, ${description}` : label;
+  return {
+    id: rowId(row),
+    label,
+    description,
+    tooltip: row.tooltip ? printable(row.tooltip) : spoken,
+    accessibilityInformation: { label: spoken },
+    collapsibleState: row.children ? (row.expanded ? Expanded : Collapsed) : None,
+    contextValue: row.kind,
+    resourceUri: icon ? undefined : row.uri,
+    iconPath: icon && new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined),
+    command: command ? { command, title: "Open", arguments: args } : undefined,
+  };
+}
+
+/** A view whose rows are made afresh from `roots` at each refresh. */
+export class Tree implements vscode.Disposable {
+  readonly view: vscode.TreeView<Row>;
+  private readonly changes = new vscode.EventEmitter<undefined>();
+
+  constructor(
+    id: string,
+    private readonly roots: () => Row[] | Promise<Row[]>,
+  ) {
+    this.view = vscode.window.createTreeView<Row>(id, {
+      canSelectMany: true,
+      treeDataProvider: {
+        onDidChangeTreeData: this.changes.event,
+        getTreeItem: itemOf,
+        getParent: (row) => row.parent,
+        getChildren: async (parent) =>
+          parent ? adopt(parent, (await parent.children?.()) ?? []) : roots(),
+      },
+    });
+  }
+
+  /** Selects the row for a path. */
+  async reveal(file: string, options: { focus?: boolean; expand?: boolean }): Promise<void> {
+    let row: Row | undefined;
+    for (let rows = await this.roots(); row?.uri?.fsPath !== file;) {
+      if (row) rows = adopt(row, (await row.children?.()) ?? []);
+      row = rows.find((each) => each.holds?.(file));
+      if (!row) return;
+    }
+    await this.view.reveal(row, options);
+  }
+
+  /** Moves the focus to a row that was made after the last change. */
+  async select(row: Row): Promise<void> {
+    this.refresh();
+    // A refresh that arrives meanwhile makes the editor lose the row.
+    const reveal = async (): Promise<void> => this.view.reveal(row, { focus: true });
+    await reveal().catch(reveal);
+  }
+
+  /**
+   * What a key acts on: the row in focus, with the selection if it is part of that. The arrow keys
+   * move only the focus, which the editor does not tell. Toggling that row's selection shows it.
+   */
+  async chosenRows(): Promise<Row[]> {
+    const toggle = async (): Promise<Row[]> => {
+      await vscode.commands.executeCommand("list.toggleSelection");
+      return [...this.view.selection];
+    };
+    const toggled = await toggle();
+    const selected = await toggle();
+    const added = toggled.filter((row) => !selected.some((other) => rowId(other) === rowId(row)));
+    return added.length || toggled.length === selected.length ? added : selected;
+  }
+
+  refresh(): void {
+    this.changes.fire(undefined);
+  }
+
+  dispose(): void {
+    this.view.dispose();
+    this.changes.dispose();
+  }
+}
+
+export function adopt(parent: Row, children: Row[]): Row[] {
+  for (const child of children) child.parent = parent;
+  return children;
+}
+
+export function openFile(file: string, line?: number): Row["open"] {
+  return ["vscode.open", vscode.Uri.file(file), line ? { selection: lineRange(line) } : {}];
+}
+
+/** A fault as a row that leads to its line. `file` is absolute. */
+export function failureRow(failure: Failure, file?: string): Row {
+  return {
+    key: `failure ${file ?? failure.message}`,
+    label: failure.message,
+    description: failure.remedy,
+    tooltip: describeFailure(failure),
+    icon: ["error", COLORS.bad],
+    open: file ? openFile(file, failure.line) : undefined,
+  };
+}
+
+export function joinFacts(...facts: (string | false | undefined)[]): string {
+  return facts.filter(Boolean).join(" · ");
+}

@@ -1,0 +1,63 @@
+import type { CheckName } from "../../core/verify/check";
+import type { Verification } from "../../core/verify/verdict";
+import { verifyTasks } from "../../core/verify/verify";
+import type { Operation } from "../../core/workspace/operation";
+import type { Project } from "../projects/project";
+import { saveFilesIn } from "../ui/documents";
+import { logLine } from "../ui/log";
+import type { TestReport } from "./test-report";
+
+export interface VerifyRequest {
+  project: Project;
+  folders: string[];
+  /** Default: all. */
+  checks?: readonly CheckName[];
+  useCache?: boolean;
+}
+
+/** Verifies tasks, and shows each result as it arrives: in the views, the log and the Test Explorer. */
+export async function verifyAndShow(
+  { project, folders, checks, useCache }: VerifyRequest,
+  report: TestReport,
+  operation: Operation,
+): Promise<Verification[]> {
+  const { catalog } = project;
+  const runtime = await project.runtime();
+  await saveFilesIn(folders);
+  const started = new Set<string>();
+  report.enqueue(folders);
+  try {
+    return await verifyTasks(
+      runtime,
+      folders,
+      {
+        checks,
+        useCache,
+        onStart(folder) {
+          started.add(folder);
+          catalog.setVerifying(folder, true);
+          report.start(folder, checks);
+        },
+        onCheck(check, folder) {
+          logLine(
+            `${runtime.workspace.relative(folder)}: ${check.name} ${check.status}. ${check.message}`,
+          );
+          report.check(folder, check);
+        },
+        onTask(verification, folder) {
+          catalog.setVerifying(folder, false);
+          report.finish(folder, verification);
+        },
+      },
+      {
+        signal: operation.signal,
+        report(event) {
+          operation.report(event);
+          if (event.type === "log") report.output(event.text);
+        },
+      },
+    );
+  } finally {
+    for (const folder of started) catalog.setVerifying(folder, false);
+  }
+}

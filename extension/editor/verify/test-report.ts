@@ -1,0 +1,71 @@
+import * as vscode from "vscode";
+import { CHECK_NAMES, type CheckName } from "../../core/verify/check";
+import { type CheckResult, isOpen, type Verification } from "../../core/verify/verdict";
+import { printable } from "../../core/workspace/text";
+import { toTerminal } from "../terminal/text";
+import { lineRange } from "../ui/failures";
+import { fileOfFinding } from "./findings";
+
+/** Gives the test of a task, or of one of its checks. */
+export type TestFinder = (folder: string, check?: CheckName) => vscode.TestItem | undefined;
+
+/** Tells the Test Explorer how a verification goes. */
+export class TestReport {
+  constructor(
+    private readonly run: vscode.TestRun,
+    private readonly find: TestFinder,
+  ) {}
+
+  /** Fires when the user stops the run in the Test Explorer. */
+  get token(): vscode.CancellationToken {
+    return this.run.token;
+  }
+
+  enqueue(folders: string[]): void {
+    for (const test of folders.flatMap((folder) => this.find(folder) ?? []))
+      this.run.enqueued(test);
+  }
+
+  start(folder: string, checks: readonly CheckName[] = CHECK_NAMES): void {
+    for (const test of [undefined, ...checks].flatMap((check) => this.find(folder, check) ?? []))
+      this.run.started(test);
+  }
+
+  output(text: string, test?: vscode.TestItem): void {
+    this.run.appendOutput(toTerminal(printable(text)), undefined, test);
+  }
+
+  /** A test cannot warn, and a flagged task is not gold. So an open warning fails its check. */
+  check(folder: string, check: CheckResult): void {
+    const test = this.find(folder, check.name);
+    if (!test) return;
+    const { name, status, message } = check;
+    this.output(`${test.parent?.label ?? ""} ${name}: ${status}. ${message}\n`, test);
+    if (status === "pass") this.run.passed(test);
+    else if (status === "skipped") this.run.skipped(test);
+    else if (status === "error") this.run.errored(test, new vscode.TestMessage(printable(message)));
+    else this.run.failed(test, messagesOf(folder, check));
+  }
+
+  finish(folder: string, { verdict }: Verification): void {
+    const test = this.find(folder);
+    if (!test) return;
+    if (verdict === "gold" || verdict === "partial") this.run.passed(test);
+    else if (verdict === "error") this.run.errored(test, []);
+    else this.run.failed(test, []);
+  }
+
+  end(): void {
+    this.run.end();
+  }
+}
+
+function messagesOf(folder: string, { findings }: CheckResult): vscode.TestMessage[] {
+  return findings.filter(isOpen).map((finding) => {
+    const text = [finding.message, finding.fix, finding.evidence].filter(Boolean).join("\n\n");
+    const message = new vscode.TestMessage(printable(text));
+    const file = vscode.Uri.file(fileOfFinding(folder, finding));
+    message.location = new vscode.Location(file, lineRange(finding.line));
+    return message;
+  });
+}
