@@ -1,8 +1,10 @@
-import { stat } from "node:fs/promises";
+import { readFileSync, statSync } from "node:fs";
 import path from "node:path";
 import * as z from "zod";
 import { EnvwrightError } from "../workspace/errors";
-import { exists, readText } from "../workspace/files";
+import { exists } from "../workspace/files";
+import { pauseNowAndThen } from "../workspace/operation";
+import { decodeText } from "../workspace/text";
 import { hashTree, listTree, type TreeEntry } from "../workspace/tree";
 import { parseTaskConfig, TASK_FILE, type TaskConfig } from "./config";
 import { partsOf, type TaskPart } from "./parts";
@@ -55,7 +57,9 @@ export function hasOracle(task: Task): boolean {
 
 export async function readTaskText(task: Pick<Task, "folder">, file: string): Promise<string> {
   const absolute = path.join(task.folder, file);
-  const stats = await stat(absolute);
+  // Synchronous for the same reason as the listing of a tree.
+  await pauseNowAndThen();
+  const stats = statSync(absolute);
   // Reading a pipe would never end.
   if (!stats.isFile()) {
     throw new EnvwrightError("special-file", "This is not a plain file.", "Replace it with one.", {
@@ -70,7 +74,7 @@ export async function readTaskText(task: Pick<Task, "folder">, file: string): Pr
       { file },
     );
   }
-  return readText(absolute);
+  return decodeText(readFileSync(absolute));
 }
 
 /** The instruction as the agent gets it: without the canary lines that open some files. */

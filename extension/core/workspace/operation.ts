@@ -48,6 +48,22 @@ export function once<T>(work: () => Promise<T>): () => Promise<T> {
   return () => (result ??= work());
 }
 
+const LONGEST_STALL_MS = 10;
+let pausedAt = 0;
+let pause: Promise<void> | undefined;
+
+/** For loops of synchronous work: lets other events through. All callers share one allowance. */
+export async function pauseNowAndThen(): Promise<void> {
+  if (performance.now() - pausedAt < LONGEST_STALL_MS) return;
+  await (pause ??= new Promise((resolve) => {
+    setImmediate(() => {
+      pausedAt = performance.now();
+      pause = undefined;
+      resolve();
+    });
+  }));
+}
+
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A delay for `setTimeout`, which fires at once when given more than it can hold. */

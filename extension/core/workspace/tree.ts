@@ -1,9 +1,12 @@
+// Small reads here are synchronous, with pauses: over thousands of tasks, handing each to the thread
+// pool costs several times what the reads do.
 import { createHash } from "node:crypto";
-import { createReadStream } from "node:fs";
-import { cp, lstat, readdir, readFile, readlink, realpath } from "node:fs/promises";
+import { createReadStream, lstatSync, readdirSync, readFileSync } from "node:fs";
+import { cp, readlink, realpath } from "node:fs/promises";
 import path from "node:path";
 import { EnvwrightError } from "./errors";
 import { isInside, unlessMissing } from "./files";
+import { pauseNowAndThen } from "./operation";
 import { compareText } from "./text";
 
 export const TREE_LIMITS = {
@@ -12,7 +15,7 @@ export const TREE_LIMITS = {
   totalBytes: 8 * 1024 ** 3,
 };
 
-const READ_AT_ONCE_BYTES = 4 * 1024 ** 2;
+const READ_AT_ONCE_BYTES = 1024 ** 2;
 const NOT_CONTENT = new Set([".git", ".envwright"]);
 
 export interface TreeEntry {
@@ -31,13 +34,12 @@ export async function listTree(root: string): Promise<TreeEntry[]> {
   let totalBytes = 0;
 
   async function visit(folder: string): Promise<void> {
-    const names = (await readdir(path.join(root, folder))).filter(
+    const names = readdirSync(path.join(root, folder)).filter(
       (name) => name !== ".DS_Store" && !(folder === "" && NOT_CONTENT.has(name)),
     );
-    const found = await Promise.all(
-      names.map((name) => describeEntry(root, path.posix.join(folder, name))),
-    );
-    for (const entry of found) {
+    for (const name of names) {
+      await pauseNowAndThen();
+      const entry = await describeEntry(root, folder ? `${folder}/${name}` : name);
       totalBytes += entry.size;
       entries.push(entry);
       checkLimits(entry, entries.length, totalBytes);
@@ -51,10 +53,10 @@ export async function listTree(root: string): Promise<TreeEntry[]> {
 
 async function describeEntry(root: string, relative: string): Promise<TreeEntry> {
   const absolute = path.join(root, relative);
-  const stats = await lstat(absolute);
-  const common = { path: relative, absolute, mode: stats.mode & 0o777, size: 0 };
-  if (stats.isDirectory()) return { ...common, kind: "folder" };
-  if (stats.isFile()) return { ...common, kind: "file", size: stats.size };
+  const stats = lstatSync(absolute);
+  const mode = stats.mode & 0o777;
+  if (stats.isDirectory()) return { path: relative, absolute, mode, kind: "folder", size: 0 };
+  if (stats.isFile()) return { path: relative, absolute, mode, kind: "file", size: stats.size };
   if (!stats.isSymbolicLink()) {
     throw new EnvwrightError(
       "special-file",
@@ -76,7 +78,7 @@ async function describeEntry(root: string, relative: string): Promise<TreeEntry>
       { file: relative },
     );
   }
-  return { ...common, kind: "link", linkTarget };
+  return { path: relative, absolute, mode, kind: "link", size: 0, linkTarget };
 }
 
 function checkLimits(entry: TreeEntry, count: number, totalBytes: number): void {
@@ -107,7 +109,8 @@ export function hashText(content: string | Buffer): string {
 
 export async function hashEntry(entry: TreeEntry): Promise<string> {
   if (entry.kind !== "file") return `${entry.kind}:${entry.linkTarget ?? ""}`;
-  if (entry.size <= READ_AT_ONCE_BYTES) return hashText(await readFile(entry.absolute));
+  await pauseNowAndThen();
+  if (entry.size <= READ_AT_ONCE_BYTES) return hashText(readFileSync(entry.absolute));
   const hash = createHash("sha256");
   for await (const chunk of createReadStream(entry.absolute)) hash.update(chunk as Buffer);
   return hash.digest("hex");
