@@ -1,0 +1,130 @@
+// The editor's own parts, as a user meets them.
+import type { Locator, Page } from "playwright-core";
+import { expect } from "vitest";
+
+const PATIENCE = { timeout: 120_000, interval: 100 };
+
+/** Asks again until the expectation holds. */
+export function eventually<T>(read: () => T | Promise<T>) {
+  return expect.poll(read, PATIENCE);
+}
+
+type View = "Tasks" | "Review" | "Runs";
+
+export class Workbench {
+  readonly page: Page;
+
+  constructor(page: Page) {
+    this.page = page;
+  }
+
+  async showViews(): Promise<void> {
+    if (await this.view("Tasks").isVisible()) return;
+    await this.page
+      .getByRole("tab", { name: /^Envwright/ })
+      .first()
+      .click();
+    await this.view("Tasks").waitFor();
+  }
+
+  view(name: View): Locator {
+    const header = this.page.locator(`.pane-header[aria-label^="${name}"]`);
+    return this.page.locator(".sidebar .pane").filter({ has: header });
+  }
+
+  /** By what a screen reader says of it. */
+  row(view: View, name: RegExp): Locator {
+    return this.view(view).getByRole("treeitem", { name }).first();
+  }
+
+  /** The rows in sight, indented by their depth. */
+  rows(view: View): Promise<string[]> {
+    return this.view(view)
+      .getByRole("treeitem")
+      .evaluateAll((rows) =>
+        rows
+          .sort((a, b) => Number(a.dataset.index) - Number(b.dataset.index))
+          .map((row) => "  ".repeat(Number(row.ariaLevel) - 1) + row.ariaLabel),
+      );
+  }
+
+  /** Clicks one of the buttons that show on a row under the mouse. */
+  async clickOn(row: Locator, button: string): Promise<void> {
+    await row.hover();
+    await row.getByRole("button", { name: button }).click();
+  }
+
+  async fromMenu(row: Locator, item: string): Promise<void> {
+    await row.click({ button: "right" });
+    const entry = this.page.getByRole("menuitem", { name: item, exact: true });
+    // A menu ignores a click that comes as soon as it opens.
+    await entry.hover();
+    await this.page.keyboard.press("Enter");
+  }
+
+  get question(): Locator {
+    return this.page.locator(".quick-input-widget");
+  }
+
+  async choose(label: string): Promise<void> {
+    await this.question.getByRole("option").filter({ hasText: label }).first().click();
+  }
+
+  /** Answers the input box or list that shows `asking`. */
+  async answer(asking: string | RegExp, text: string): Promise<void> {
+    await this.question.getByText(asking).first().waitFor();
+    await this.question.locator(".quick-input-box input").fill(text);
+    await this.page.keyboard.press("Enter");
+  }
+
+  toast(text: string | RegExp): Locator {
+    return this.page.locator(".notification-toast").filter({ hasText: text }).first();
+  }
+
+  async clickInToast(text: string | RegExp, button: string): Promise<void> {
+    await this.toast(text)
+      .getByRole("button", { name: button, exact: true })
+      .click({ timeout: PATIENCE.timeout });
+  }
+
+  async clickInDialog(button: string): Promise<void> {
+    await this.page
+      .locator(".monaco-dialog-box")
+      .getByRole("button", { name: button, exact: true })
+      .click();
+  }
+
+  async clickInTitle(button: string): Promise<void> {
+    await this.page
+      .locator(".editor-actions")
+      .getByRole("button", { name: button })
+      .first()
+      .click();
+  }
+
+  /** A line of the file in the editor, or of the right side of a diff. */
+  line(text: string | RegExp): Locator {
+    return this.page
+      .locator(".editor-instance .view-line:not(.original *, .line-delete *)")
+      .filter({ hasText: text })
+      .first();
+  }
+
+  async openFile(file: string): Promise<void> {
+    await this.page.keyboard.press("Control+P");
+    await this.question.locator(".quick-input-box input").fill(file);
+    await this.choose(file.split("/").at(-1) ?? "");
+  }
+
+  async terminalText(): Promise<string> {
+    const rows = await this.page
+      .locator(".terminal-wrapper.active .xterm-rows > div")
+      .allTextContents();
+    return rows.join("\n").replaceAll("\u00a0", " ");
+  }
+
+  async typeInTerminal(command: string): Promise<void> {
+    await this.page.locator(".terminal-wrapper.active .xterm-screen").click();
+    await this.page.keyboard.type(`${command}\n`);
+  }
+}
