@@ -16,6 +16,8 @@ export function kindOfChange({ before, after }: Change): ChangeKind {
   if (!before) return after ? "added" : "none";
   if (!after) return "deleted";
   if (!hasSameContent(before, after)) return "edited";
+  // The owner of a link gives no rights.
+  if (after.kind === "link") return "none";
   const isSame = before.mode === after.mode && before.uid === after.uid && before.gid === after.gid;
   return isSame ? "none" : "permissions";
 }

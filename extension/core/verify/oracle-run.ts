@@ -67,10 +67,9 @@ export async function runOracle(
         timedOut = false,
       } = await environment.step({ command: SOLVE_SCRIPT });
       const isSlow = performance.now() - began > SLOW_ORACLE_SEC * 1000;
-      const [after, running] = await Promise.all([
-        look(),
-        surveys ? listCommands(sandbox.main) : [],
-      ]);
+      // Before the look, whose own processes would pass for services.
+      const running = surveys ? await listCommands(sandbox.main) : [];
+      const after = await look();
       const commands = running.map(({ command }) => command);
       const { touched: atEnd, unseen } = after;
       const repositories = after.gitFiles.filter((file) => !before.gitFiles.includes(file));

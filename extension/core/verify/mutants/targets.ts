@@ -117,7 +117,8 @@ function reasonToSpare(
   if (!isAsked && (isTemporary(path) || hasScratchName(path) || /\/\.[^/]/.test(path)))
     return "scratch";
   if (!isAsked && path.startsWith("/etc/")) return "a system file that the task does not name";
-  if (services.length) return "a running service may have read it already";
+  if (services.length && (!isNamed || isReadAtStart(change)))
+    return "a running service may have read it already";
   const isInWorkTree = repositories.some((folder) => isBelow(path, folder.replace(/\/\.git$/, "")));
   if (isInWorkTree && instruction.says(WORKS_WITH_GIT)) return "the task is about the commits";
   const writesProgram = changes.some(
@@ -127,6 +128,12 @@ function reasonToSpare(
   return isOutput && !(isNamed && instruction.says(RUNS_IT))
     ? "output of the program that is asked for"
     : undefined;
+}
+
+function isReadAtStart(change: Change): boolean {
+  const { path, after } = change;
+  if (!after?.content || kindOfChange(change) === "permissions") return false;
+  return ["code", "config", "json", "binary"].includes(formatOf(path, after.content));
 }
 
 /** Several new files of one type in a named folder, as in "one report per team". */

@@ -36,6 +36,7 @@ export function garble(value: string, isLower = false): string {
   if (NUMBER.test(value)) {
     // Far enough to lie outside any tolerance that a test would rightly allow.
     if (isLower) return value.replace(/\d/g, "0").replace(/^0+(?=\d)/, "");
+    if (value.startsWith("0.")) return `0.${(Number(value[2]) + 5) % 10}${value.slice(3)}`;
     if (!/[1-9]/.test(value)) return value.replace(/^0+/, "7");
     return value.replace(/[1-9]/, (digit) =>
       digit < "5" ? String(Number(digit) + 5) : `${digit}${digit}`,
@@ -43,7 +44,8 @@ export function garble(value: string, isLower = false): string {
   }
   // The last digit keeps a date or an address valid, so only a comparison can refuse it.
   const digit = /\d(?=\D*$)/;
-  if (/^[\d\W]+$/.test(value)) return value.replace(digit, (last) => (last === "1" ? "2" : "1"));
+  if (/^[\d\W]+(T[\d\W]+Z?)?$/.test(value))
+    return value.replace(digit, (last) => (last === "1" ? "2" : "1"));
   return value.replace(/[a-z](?=[^a-z]*$)/i, (last) =>
     /q/i.test(last) ? "z" : last < "a" ? "Q" : "q",
   );

@@ -1,0 +1,128 @@
+import fs from "node:fs";
+import path from "node:path";
+import { expect, test } from "vitest";
+import { runCli, startCli } from "../../support/cli";
+import { complaints, verifyFiles } from "../../support/verify";
+import { BASE_IMAGE, gradeBy, taskFiles, tempFolder, writeFiles } from "../../support/workspace";
+
+const WEAK = { "tests/test.sh": gradeBy("[ -f /app/answer.txt ]") };
+
+test("a reviewer verifies, waives and decides, and an edit reopens all of it", async () => {
+  const root = tempFolder({ ...taskFiles("in/good"), ...taskFiles("in/weak", WEAK) });
+  const cli = async (...args: string[]) => runCli(root, [...args, "--json"]);
+  const verdicts = async (...args: string[]) => {
+    const { status, json } = await cli("verify", "in", ...args);
+    return [
+      status,
+      ...json().tasks.map(
+        (task: { verdict: string; isCached?: boolean }) =>
+          task.verdict + (task.isCached ? " cached" : ""),
+      ),
+    ];
+  };
+  expect(await verdicts("--junit", "out/j.xml", "--markdown", "out/r.md")).toEqual([
+    0,
+    "gold",
+    "flagged",
+  ]);
+  expect(fs.readFileSync(path.join(root, "out/j.xml"), "utf8")).toContain(
+    'tests="16" failures="0"',
+  );
+  expect(fs.readFileSync(path.join(root, "out/r.md"), "utf8")).toContain(
+    "/app/answer.txt is empty",
+  );
+  expect(await verdicts("--strict")).toEqual([1, "gold cached", "flagged cached"]);
+  expect(await verdicts("--checks", "oracle")).toEqual([0, "partial cached", "partial cached"]);
+
+  expect((await cli("review")).json().groups).toMatchObject([
+    { rule: "mutant-empty", tasks: ["in/weak"] },
+    { rule: "mutant-garble", tasks: ["in/weak"] },
+  ]);
+  await cli("review", "waive", "mutant-empty", "in", "--reason", "Only the name counts.");
+  await cli("review", "lower", "mutant-garble");
+  await cli("review", "approve", "in/weak");
+  expect(await verdicts("--strict")).toEqual([0, "gold cached", "gold cached"]);
+
+  writeFiles(root, { "in/weak/instruction.md": "Write 6 times 7 to /app/answer.txt.\n" });
+  expect(await verdicts()).toEqual([0, "gold cached", "flagged"]);
+  expect((await cli("review")).json().tasks[1]).toMatchObject({ decision: null, isReopened: true });
+  await cli("review", "reject", "in", "--rule", "mutant-empty", "--note", "Any content passes.");
+  expect((await cli("review", "export")).json().rejections).toMatchObject([
+    { path: "in/weak", note: "Any content passes.", findings: [{ rule: "mutant-empty" }] },
+  ]);
+});
+
+test("bad input gives the cause and the next step, and hides no other task", async () => {
+  const root = tempFolder({
+    ...taskFiles("base", { "environment/Dockerfile": "FROM localhost:1/no-such-image:1\n" }),
+    ...taskFiles("build", {
+      "environment/Dockerfile": `FROM ${BASE_IMAGE}\nWORKDIR /app\nRUN echo broken; exit 3\n`,
+    }),
+    ...taskFiles("good"),
+    ...taskFiles("silent", {
+      "tests/test.sh": "#!/bin/bash\n/bin/true /logs/verifier/reward.txt\n",
+    }),
+    ...taskFiles("slow", {
+      "task.toml": "[agent]\ntimeout_sec = 1\n",
+      "solution/solve.sh": "#!/bin/bash\nsleep 60\n",
+    }),
+    ...taskFiles("toml", { "task.toml": "\n[agent\n" }),
+  });
+  const { status, stdout, stderr } = await runCli(root, ["verify", "--quick"]);
+  expect(stdout).toMatch(/^base +error /m);
+  expect(stdout).toContain("localhost:1/no-such-image:1");
+  expect(stdout).toContain("build/environment/Dockerfile:3");
+  expect(stdout).toMatch(/^good +partial /m);
+  expect(stdout).toMatch(/^silent +failed /m);
+  expect(stdout).toContain("The oracle does not finish within the agent's 1 s.");
+  expect(stdout).toContain("toml/task.toml:2");
+  expect(stdout + stderr).not.toMatch(/\n\s+at /);
+  expect(status).toBe(1);
+});
+
+test("with no engine a task is an error, and its earlier verdict is kept", async () => {
+  const root = tempFolder(taskFiles("task"));
+  await runCli(root, ["verify", "--checks", "oracle"]);
+  const env = { DOCKER_HOST: `unix://${root}/no.sock` };
+  const { status, json } = await runCli(root, ["verify", "--no-cache", "--json"], env);
+  expect(json().tasks[0]).toMatchObject({
+    verdict: "error",
+    checks: { 1: { failure: { code: "no-engine" } } },
+  });
+  expect(status).toBe(2);
+  expect((await runCli(root, ["review", "--json"])).json().tasks[0].verdict).toBe("partial");
+  const doctor = await runCli(root, ["doctor", "--json"], env);
+  expect([doctor.status, doctor.json().checks[0].status]).toEqual([1, "missing"]);
+});
+
+test("clean removes what a killed verification left, and cancelling leaves nothing", async () => {
+  const root = tempFolder(
+    taskFiles("sleeper", { "solution/solve.sh": "#!/bin/bash\necho begun; sleep 100\n" }),
+  );
+  const leftAfter = async (signal: NodeJS.Signals) => {
+    const { child, finished } = startCli(root, ["verify", "--checks", "oracle", "--verbose"]);
+    await new Promise<void>((resolve) =>
+      child.stderr.on("data", (text) => /begun/.test(text) && resolve()),
+    );
+    expect((await runCli(root, ["clean"])).stdout).not.toContain("sleeper");
+    child.kill(signal);
+    await finished;
+    const { removed } = (await runCli(root, ["clean", "--json"])).json();
+    return removed.filter((name: string) => name.includes("sleeper"));
+  };
+  expect(await leftAfter("SIGINT")).toEqual([]);
+  expect(await leftAfter("SIGKILL")).toHaveLength(1);
+});
+
+test("tests that did not run differ from tests that failed", async () => {
+  const missing = await verifyFiles({ "tests/test.sh": gradeBy("python3 -m pytest /tests") }, [
+    "oracle",
+  ]);
+  expect(complaints(missing)).toEqual(["The tests did not run."]);
+  const wrong = await verifyFiles(
+    { "solution/solve.sh": "#!/bin/bash\necho 41 > /app/answer.txt\n" },
+    ["oracle"],
+  );
+  expect(complaints(wrong)).toEqual(["The oracle scores 0, not 1."]);
+  expect(wrong.image).toMatch(/^sha256:/);
+});
