@@ -15,7 +15,7 @@ import { type ImageFacts, unknownService } from "./single";
 const OUT_OF_ADDRESSES = /address pools? (have been fully subnetted|among the defaults)/;
 
 /** The projects of this process that hold a network. Each tells when it lets go of it. */
-const running = { count: 0, events: new EventEmitter().setMaxListeners(0) };
+const running = { count: 0, freed: 0, events: new EventEmitter().setMaxListeners(0) };
 
 export function composeBlueprint(
   engine: Engine,
@@ -32,6 +32,7 @@ export function composeBlueprint(
         const limit = String(Math.ceil(Math.min(spec.config.build_timeout_sec, 86_400)));
         const args = ["-p", name, "-f", "-", "up", "--detach", "--wait", "--wait-timeout", limit];
         const remove = holdProject(engine, name);
+        const freedBefore = running.freed;
         let error: string;
         try {
           const result = await runCompose(args, { model, signal });
@@ -44,6 +45,8 @@ export function composeBlueprint(
         const isOutOfAddresses = OUT_OF_ADDRESSES.test(error);
         await remove(!isOutOfAddresses);
         if (!isOutOfAddresses) throw startFailure(error, file);
+        // A network that was freed during the attempt will not be announced again.
+        if (running.freed > freedBefore) continue;
         if (running.count === 0) throw outOfAddresses(running.events);
         await once(running.events, "freed", { signal });
       }
@@ -64,7 +67,10 @@ function holdProject(engine: Engine, name: string): (freed: boolean) => Promise<
       throw explain(error, engine.address);
     } finally {
       running.count--;
-      if (freed) running.events.emit("freed");
+      if (freed) {
+        running.freed++;
+        running.events.emit("freed");
+      }
     }
   };
 }
