@@ -16,7 +16,7 @@ const FIND_CHANGED = String.raw`${FIND} -cnewer /dev/fd -printf 'c%p\0' \
   -type d -exec sh -c 'find "$@" -mindepth 1 -maxdepth 1 -printf "e%p\0"' sh {} +`;
 
 /** The engine writes these. */
-const NOT_CHANGES = new Set(["/", "/etc/hosts", "/etc/hostname", "/etc/resolv.conf"]);
+const NOT_CHANGES = new Set(["/", "/etc", "/etc/hosts", "/etc/hostname", "/etc/resolv.conf"]);
 
 async function runFind(container: Container, script: string): Promise<Buffer | undefined> {
   const options = { user: "0", cwd: "/", maxOutputBytes: MAX_LISTING_BYTES };
