@@ -98,3 +98,11 @@ export const SHELL: Dialect = {
   readToolCall,
   readReplyText,
 };
+
+/** What a reply says besides the code block that held its command. */
+export function withoutCommand(reply: string, command: string): string {
+  const isCommand = (body: string): boolean => body.trim() === command;
+  return reply
+    .replace(CODE_BLOCK, (block, _fence, _language, body: string) => (isCommand(body) ? "" : block))
+    .trim();
+}

@@ -1,4 +1,5 @@
 import { isSubmit } from "../environment/environment";
+import { withoutCommand } from "../policy/actions";
 import { type AtifStep, type AtifToolCall, textOf } from "./atif";
 import { type Mark, StepMarker } from "./marks";
 import type { StepExtra } from "./records";
@@ -40,13 +41,15 @@ export class StepViewer {
     const ours = step.extra?.envwright;
     const calls = step.tool_calls ?? [];
     const output = outputOf(step);
+    const message = textOf(step.message);
+    const command = calls.flatMap(describeCall).join("\n") || undefined;
     const view: StepView = {
       number: ++this.count,
       source: step.source ?? (calls.length ? "agent" : "system"),
       timestamp: step.timestamp ?? undefined,
-      message: textOf(step.message),
+      message: ours && command ? withoutCommand(message, command) : message,
       reasoning: step.reasoning_content ?? undefined,
-      command: calls.flatMap(describeCall).join("\n") || undefined,
+      command,
       tools: calls.map((call) => call.function_name),
       submits: calls.some((call) => isSubmit(actionOfCall(call) ?? {})),
       output,

@@ -26,6 +26,9 @@ it("the sample job counts in a copy of the samples, and names no machine", async
   for (const trial of rates.flatMap(({ trials }) => trials)) {
     const view = await readTrajectoryView(trial.folder);
     expect(view).toMatchObject({ agent: POLICY, reward: 1, warnings: [] });
+    // The command shows once, not again in the reply that held it.
+    const { message, command } = view.steps[1]!;
+    expect(message).not.toContain(command);
     expect(view.totals.steps).toBe(trial.steps);
   }
   const job = (await listJobs(workspace)).find(({ plan }) => plan?.policy.name === POLICY)!;
