@@ -1,19 +1,27 @@
 import fs from "node:fs";
 import path from "node:path";
-import { expect, test, vi } from "vitest";
+import Docker from "dockerode";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { inContainers } from "../../extension/core/rollout/host";
 import { runJob } from "../../extension/core/rollout/job";
 import { openPolicy } from "../../extension/core/rollout/open-policy";
 import { replayTo } from "../../extension/core/rollout/replay";
 import { listJobs } from "../../extension/core/runs/jobs";
 import { readTrajectoryView } from "../../extension/core/runs/trajectory-view";
-import { DockerProvider } from "../../extension/core/sandbox/docker/provider";
+import { LABELS } from "../../extension/core/sandbox/docker/owner";
 import { silentOperation } from "../../extension/core/workspace/operation";
 import { Workspace } from "../../extension/core/workspace/workspace";
 import { runCli, startCli } from "../support/cli";
-import { runtimeWithTask, thingsOwnedBy } from "../support/episode";
+import { runtimeWithTask, startEpisode, thingsOwnedBy } from "../support/episode";
 import { type Answer, completion, modelServer, refusal, toolCall } from "../support/model-server";
-import { gradeBy, taskFiles, tempFolder, textOfFolder, writeFiles } from "../support/workspace";
+import {
+  BASE_IMAGE,
+  gradeBy,
+  taskFiles,
+  tempFolder,
+  textOfFolder,
+  writeFiles,
+} from "../support/workspace";
 
 const KEY = "sk-made-up-for-this-test";
 const SOLVE = "echo 42 > /app/answer.txt";
@@ -83,7 +91,7 @@ test.each(["SIGINT", "SIGKILL"] as const)("a job ended by %s opens and resumes",
 
   const job = (await listJobs(workspace))[0]!;
   if (signal === "SIGINT") expect(stderr).toContain(`envwright run --resume ${job.name}`);
-  else await new DockerProvider(workspace.settings.docker).clean({ images: false });
+  else await runCli(root, ["clean"]);
   expect(await thingsOwnedBy(child.pid)).toEqual([]);
   expect(job).toMatchObject({ status: "stopped", trials: [{ reward: 1 }, { finished: false }] });
   expect((await readTrajectoryView(job.trials[1]!.folder)).steps[1]!.command).toBe("ls");
@@ -93,6 +101,21 @@ test.each(["SIGINT", "SIGKILL"] as const)("a job ended by %s opens and resumes",
   expect(trials).toMatchObject([{ reward: 1 }, { reward: 1 }]);
   expect(trials[0].trajectory).toContain(job.trials[0]!.name);
   expect(server.requests).toHaveLength(6);
+});
+
+test("clean spares a live episode, another host's container and a stranger's", async () => {
+  const { run } = await startEpisode();
+  const docker = new Docker();
+  const others = await Promise.all(
+    [{}, { [LABELS.owner]: "another-host/4194305" }].map(async (Labels) => {
+      const container = await docker.createContainer({ Image: BASE_IMAGE, Cmd: ["true"], Labels });
+      onTestFinished(() => container.remove({ force: true }));
+      return container;
+    }),
+  );
+  expect((await runCli(tempFolder(), ["clean"])).status).toBe(0);
+  expect((await run("echo alive")).output).toBe("alive\n");
+  await expect(Promise.all(others.map((other) => other.inspect()))).resolves.toHaveLength(2);
 });
 
 test("errors are counted apart, and retried alone", async () => {
