@@ -1,5 +1,6 @@
 // npm run bench [-- ARGUMENTS]
 import { withEngine } from "./engine/index.mjs";
+import { ensurePeers } from "./interop/peers.mjs";
 import { ensureDependencies } from "./lib/dependencies.mjs";
 import { runNode } from "./lib/programs.mjs";
 import { runScript } from "./lib/script.mjs";
@@ -7,5 +8,10 @@ import { runScript } from "./lib/script.mjs";
 await runScript(async () => {
   await ensureDependencies();
   await runNode("scripts/build.mjs", ["--minify"]);
-  await withEngine(({ env }) => runNode("scripts/bench/main.mjs", process.argv.slice(2), { env }));
+  const names = process.argv.slice(2);
+  const needsHarbor = names.length === 0 || names.includes("trials");
+  const peers = needsHarbor ? { ENVWRIGHT_PEERS: await ensurePeers() } : {};
+  await withEngine(({ env }) =>
+    runNode("scripts/bench/main.mjs", names, { env: { ...env, ...peers } }),
+  );
 });
