@@ -1,11 +1,8 @@
 import path from "node:path";
-import pLimit from "p-limit";
 import { type Failure, toFailure } from "../workspace/errors";
 import { parseTaskConfig, TASK_FILE } from "./config";
 import { findTasks } from "./discover";
 import { lineageOf, readTaskText, tagsOf } from "./task";
-
-const OPEN_FILES = 32;
 
 /** What a tree of tasks shows, read from task.toml alone. */
 export interface ListedTask {
@@ -20,10 +17,12 @@ export interface ListedTask {
 }
 
 export async function listTasks(root: string, signal?: AbortSignal): Promise<ListedTask[]> {
-  return pLimit(OPEN_FILES).map(await findTasks(root, signal), (folder) => {
+  const tasks: ListedTask[] = [];
+  for (const folder of await findTasks(root, signal)) {
     signal?.throwIfAborted();
-    return listTask(folder);
-  });
+    tasks.push(await listTask(folder));
+  }
+  return tasks;
 }
 
 export async function listTask(folder: string): Promise<ListedTask> {

@@ -89,9 +89,13 @@ export function testScriptOf(task: Task, part: TaskPart): string | undefined {
     .findLast((file) => hasFile(task, file));
 }
 
+const labelsSchema = z.object({
+  tags: z.array(z.string()).default([]).catch([]),
+  category: z.string().optional().catch(undefined),
+});
+
 export function tagsOf(config: TaskConfig): string[] {
-  const tags = z.array(z.string()).catch([]).parse(config.metadata.tags);
-  const category = z.string().optional().catch(undefined).parse(config.metadata.category);
+  const { tags, category } = labelsSchema.parse(config.metadata);
   return [...new Set([...(category ? [category] : []), ...tags, ...(config.task?.keywords ?? [])])];
 }
 
@@ -100,7 +104,7 @@ const lineageSchema = z
   .catch({ generation: 0 });
 
 export function lineageOf(config: TaskConfig): z.infer<typeof lineageSchema> {
-  return lineageSchema.parse(config.metadata.envwright);
+  return lineageSchema.parse(config.metadata.envwright ?? { generation: 0 });
 }
 
 export interface TaskFacts {

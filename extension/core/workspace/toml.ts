@@ -21,10 +21,19 @@ export function parseToml(text: string, file: string): TomlTable {
     throw new EnvwrightError(
       "invalid-toml",
       `This is not valid TOML: ${cause ?? "syntax error"}.`,
-      "Correct that line. Text needs quotes, and each key may be set once.",
+      remedyFor(text.split("\n")[error.line - 1] ?? ""),
       { file, line: error.line },
     );
   }
+}
+
+/** Text pasted from a page or a chat brings slips that are hard to see. */
+function remedyFor(line: string): string {
+  if (line.startsWith("```")) return "Remove the Markdown fence around the file.";
+  if (/[\u00a0\u2000-\u200b\u202f]/.test(line))
+    return "That line has a no-break or other special space. Type a plain one instead.";
+  if (/=\s*[“‘]/.test(line)) return "Replace the curly quotes on that line with straight ones.";
+  return "Correct that line. Text needs quotes, and each key may be set once.";
 }
 
 export function readToml<T>(text: string, file: string, schema: z.ZodType<T>): T {

@@ -82,6 +82,14 @@ test("slips in envwright.toml are shown at their line", () => {
   ]);
 });
 
+test.each([
+  ["```toml\njobs = 2\n```", "Markdown fence"],
+  ["\njobs\u00a0= 2", "no-break"],
+  ["run.policy = “nop”", "curly quotes"],
+])("pasted TOML such as %j is told its slip", (text, slip) => {
+  expect(lintSettings(text)[0]?.fix).toContain(slip);
+});
+
 describe("an oracle from typed commands", () => {
   async function draft(typed: string[], files: Files = {}, continuesIn?: string) {
     const task = await loadTask(path.join(tempFolder(taskFiles("t", files)), "t"));
