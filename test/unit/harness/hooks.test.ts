@@ -56,6 +56,12 @@ describe("isolation", () => {
     expect(await shown(dynamic)).toBe("nothing");
   });
 
+  test("an episode finds nothing that an earlier one left", async () => {
+    const count = "globalThis.seen = (globalThis.seen ?? 0) + 1";
+    const first = await valueOf(count);
+    expect(await valueOf(count)).toBe(first);
+  });
+
   test("the clock stands still, and random numbers follow the seed", async () => {
     expect(await valueOf("[new Date().toISOString(), new Date().getHours()]")).toBe(
       "2025-01-01T00:00:00.000Z,0",

@@ -1,5 +1,5 @@
 // Runs one hook module for one episode, in QuickJS compiled to WebAssembly.
-import { parentPort } from "node:worker_threads";
+import { parentPort, workerData } from "node:worker_threads";
 import variant from "@jitl/quickjs-singlefile-cjs-release-sync";
 import {
   newQuickJSWASMModuleFromVariant,
@@ -11,10 +11,13 @@ import {
 import seedrandom from "seedrandom";
 import * as z from "zod/mini";
 import { DRIVER } from "./driver";
-import { HOOK_LIMITS, type HookReply, type HookRequest } from "./protocol";
+import { type Engine, HOOK_LIMITS, type HookReply, type HookRequest } from "./protocol";
 
 // Node has it, but its types come only with those of the browser.
-declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: number }) => never };
+declare const WebAssembly: {
+  Memory: new (pages: { initial: number; maximum: number }) => never;
+  instantiate: (source: unknown, imports: unknown) => Promise<{ module?: object }>;
+};
 
 const MB = 1024 ** 2;
 const PAGES_PER_MB = 16;
@@ -92,10 +95,20 @@ const wasmMemory = new WebAssembly.Memory({
   maximum: (16 + HOOK_LIMITS.heapMb) * PAGES_PER_MB,
 });
 
-void newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory })).then((quickjs) => {
+// The library does not hand out the engine that it compiles, so it is caught on the way.
+let { engine } = workerData as Engine;
+const { instantiate } = WebAssembly;
+WebAssembly.instantiate = async (source, imports) => {
+  const made = await instantiate(source, imports);
+  engine ??= made.module;
+  return made;
+};
+
+const options = { wasmMemory, wasmModule: engine as never };
+void newQuickJSWASMModuleFromVariant(newVariant(variant, options)).then((quickjs) => {
   const sandbox = new Sandbox(quickjs.newContext());
   parentPort?.on("message", (request: HookRequest) => {
     parentPort?.postMessage(sandbox.answer(request));
   });
-  parentPort?.postMessage({} satisfies HookReply);
+  parentPort?.postMessage({ engine } satisfies HookReply & Engine);
 });

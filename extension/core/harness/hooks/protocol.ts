@@ -16,6 +16,12 @@ export type HookRequest =
   /** `json` is a call, as the driver reads it. */
   | { type: "call"; json: string };
 
+/** A worker is started with it, and its first message has it. */
+export interface Engine {
+  /** QuickJS as a WebAssembly.Module: compiled code, with no state. */
+  engine?: object;
+}
+
 export type HookFault = "threw" | "time" | "memory";
 
 export type HookReply =

@@ -10,6 +10,7 @@ import { HOOK_NAMES, type HookName, type HookRequest } from "./protocol";
 import { HookThread } from "./thread";
 
 const resultSchema = z.object({ output: z.string(), exitCode: z.int().nullable() });
+const textSchema = z.string();
 const blockSchema = z.object({ block: z.string() });
 const anyActionSchema = z.looseObject({ block: z.never().optional() });
 const terminalActionSchema = z.union([
@@ -70,7 +71,7 @@ export class HookSession {
   }
 
   filterObservation(text: string, action: Action = {}): Promise<string> {
-    return this.call("filterObservation", [text], action, z.string(), text);
+    return this.call("filterObservation", [text], action, textSchema, text);
   }
 
   endTurn(action: Action, { output, exitCode }: Result, blocked: boolean): void {

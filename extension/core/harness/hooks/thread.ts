@@ -1,17 +1,21 @@
 import { Worker } from "node:worker_threads";
 import { bundledFile } from "../../workspace/bundle";
 import { EnvwrightError, messageOf, systemCode } from "../../workspace/errors";
-import { HOOK_LIMITS, type HookReply, type HookRequest } from "./protocol";
+import { type Engine, HOOK_LIMITS, type HookReply, type HookRequest } from "./protocol";
 
 const START_MS = 60_000;
 /** QuickJS looks at its deadline only between instructions, and one of them can take for ever. */
 const KILL_MS = HOOK_LIMITS.callMs + 3000;
+
+/** Kept from the first worker, so that later episodes need not compile and warm it again. */
+const shared: Engine = {};
 
 /** A worker thread that answers one request at a time, watched from outside. */
 export class HookThread {
   private settle?: (reply: HookReply) => void;
   private ended?: HookReply;
   private readonly worker = new Worker(bundledFile("hooks.worker.js"), {
+    workerData: shared,
     env: {},
     execArgv: [],
     // What the engine prints as it dies must not land in a JSON document.
@@ -32,7 +36,8 @@ export class HookThread {
 
   static async start(): Promise<HookThread> {
     const thread = new HookThread();
-    const ready = await thread.nextReply(START_MS);
+    const ready: HookReply & Engine = await thread.nextReply(START_MS);
+    shared.engine ??= ready.engine;
     if (!ready.fault) return thread;
     throw new EnvwrightError(
       "hook-runner",
