@@ -38,7 +38,7 @@ export function modifyTransition(action: Action, result: Result, state: State): 
 export function filterObservation(text: string, state: State): string { return text; }
 ${FENCE}
 
-state.step counts the earlier turns. state.history lists them as { action, result, programs, blocked }. state.memory is your own object for the episode. state.programs is this turn's command, parsed into { name, args }[], with pipelines and "bash -c" opened up: match on it, not on the command's text. Math.random is seeded. There are no other imports, files, network or process.
+state.step counts the earlier turns. state.history lists them as { action, result, programs, blocked }. state.memory is your own object for the episode. state.programs is this turn's command, parsed into { name, args }[], with pipelines, "bash -c" and wrappers such as sudo, env and xargs opened up, and each name without its folder: match on it, not on the command's text. Math.random is seeded. There are no other imports, files, network or process.
 
 ## Rules
 - The task must stay solvable. That is shown by the oracle's commands passing through your harness, or else by a rollout that wins.

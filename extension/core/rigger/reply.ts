@@ -68,7 +68,7 @@ function symptomOf(
   };
 }
 
-async function innerPieces(reply: Reply, { task, others }: Brief): Promise<Piece[]> {
+async function innerPieces(reply: Reply, { task, others, maxSteps }: Brief): Promise<Piece[]> {
   const pieces: Piece[] = [];
   if (reply.oracleSteps) {
     const choice = { id: "first-steps", values: { steps: reply.oracleSteps } };
@@ -84,7 +84,8 @@ async function innerPieces(reply: Reply, { task, others }: Brief): Promise<Piece
     if (!other) throw unusable(`"${name}" is not among the tasks that can be chained.`);
     pieces.push({ kind: "chain", task: other.path });
   }
-  if (reply.maxSteps) pieces.push({ kind: "budget", maxSteps: reply.maxSteps });
+  if (reply.maxSteps && reply.maxSteps !== maxSteps)
+    pieces.push({ kind: "budget", maxSteps: reply.maxSteps });
   return pieces;
 }
 

@@ -59,6 +59,14 @@ test("it hears why each round failed, and has five", async () => {
   expect(viewRig(proposal).rounds.findIndex(({ chosen }) => chosen)).toBe(2);
 });
 
+test("a budget that is only restated stays out of the harness", async () => {
+  const { run, workspace } = await rigging();
+  const maxSteps = workspace.settings.run.max_steps;
+  const designer = scriptedModel(reply({ oracleSteps: 3, maxSteps }));
+  const { folder } = (await run("simulated:1", { designer, target: SHORT })).proposals[0]!;
+  expect(fs.readFileSync(path.join(folder, "harness.json"), "utf8")).not.toContain("maxSteps");
+});
+
 test("a budget of tokens stops it before the next call", async () => {
   const { run } = await rigging();
   const designer = scriptedModel(reply({ oracleSteps: 1 }));
