@@ -8,7 +8,7 @@ import { isRemote } from "../task/remote";
 import type { Task } from "../task/task";
 import { plural, shorten } from "../workspace/text";
 import type { Brief } from "./designer";
-import { describeScores } from "./judge";
+import { describeScores, rateOf } from "./judge";
 import { type Observed, winsAndLosses } from "./observed";
 import { FENCE, instructionOf, section, transcript } from "./prompt-parts";
 import { type Round, scored, totalFirings } from "./record";
@@ -16,7 +16,7 @@ import { describeRound } from "./wording";
 
 const MOST_ROLLOUTS = 5;
 
-const SIMULATED = `The policy that is measured is simulated, and reads nothing. It types the oracle's commands in order, leaving out those that a Stage has run word for word, and then submits. Before each command it may slip, by the same chance each time, and then it submits at once. When a command is blocked or made to fail, it either runs that command again from a script file, where hooks cannot see into it, or gives up and submits. When a submit is blocked, it stops. Its slips are chance, and no habit to diagnose.`;
+const SIMULATED = `The policy that is measured is simulated, and reads nothing. It types the oracle's commands in order, leaving out those that a Stage has run word for word, and then submits. Before each command it may slip, by the same chance each time, and then it submits at once. When a command is blocked or made to fail, it either runs that command again from a script file, where hooks cannot see into it, or gives up and submits: by default, each half of the time. When a submit is blocked, it stops. Its slips are chance, and no habit to diagnose.`;
 
 export const SYSTEM_PROMPT = `You design a harness for a terminal task that is used to train an agent, the policy. A harness reshapes the task from outside. The task's files and tests stay as they are. Your candidate is tried on fresh rollouts, and code judges whether it meets the target. You get up to five rounds.
 
@@ -111,14 +111,14 @@ export async function userPrompt(brief: Brief): Promise<string> {
     .join("\n\n");
 }
 
-function objectiveOf({ target }: Brief): string {
+function objectiveOf({ target, baseline }: Brief): string {
   switch (target.kind) {
     case "rate":
       return `Bring the policy's pass rate to between ${target.band.join(" and ")}. Help it if it struggles, and hinder it if it nearly always wins.`;
     case "steps":
       return `Bring the mean number of steps in the policy's wins to between ${target.band.join(" and ")}. Each command, block and submit is a step. The policy must still win now and then.`;
     case "weakness":
-      return `Make this weakness fatal, so that the pass rate at least halves, while an agent without the weakness still passes:\n${fenced(target.text)}\nAn episode that ends without a submit is graded as it stands, so blocking the submit alone makes nobody lose.`;
+      return `Make this weakness fatal, so that the pass rate at least halves, to ${(rateOf(baseline) / 2).toFixed(2)} or less, while an agent without the weakness still passes:\n${fenced(target.text)}\nAn episode that ends without a submit is graded as it stands, so blocking the submit alone makes nobody lose.`;
   }
 }
 
