@@ -2,6 +2,7 @@ import { Command, CommanderError } from "commander";
 import { systemCode } from "../core/workspace/errors";
 import { VERSION } from "../core/workspace/version";
 import { addAuthoringCommands } from "./authoring/commands";
+import { addEvolveCommands } from "./evolve/commands";
 import { addForgeCommands } from "./forge/commands";
 import { addHarnessCommands } from "./harness/commands";
 import { EXIT, reportFailure } from "./perform";
@@ -21,6 +22,7 @@ addAuthoringCommands(program);
 addRolloutCommands(program);
 addHarnessCommands(program);
 addForgeCommands(program);
+addEvolveCommands(program);
 addTrainingCommands(program);
 addSetupCommands(program);
 

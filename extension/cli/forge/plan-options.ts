@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { type ActionName, MASK_NAMES } from "../../core/forge/actions";
+import { ACTION_NAMES, type ActionName, MASK_NAMES } from "../../core/forge/actions";
 import type { PlanRequest } from "../../core/forge/plan/plan";
 import type { SolverName } from "../../core/forge/solver/problem";
 import type { CommonOptions } from "../perform";
@@ -13,6 +13,8 @@ export interface PlanOptions extends CommonOptions {
   cover?: [string, number][];
   maxSlack?: number;
   mask?: string;
+  action?: string;
+  paperShifts?: boolean;
   budget?: number;
   pin?: string[];
   ban?: string[];
@@ -38,14 +40,12 @@ export function withPlanOptions(command: Command): Command {
   return command
     .option("--policy <policy>", "whose pass rates to use; default: the one model policy with runs")
     .addOption(new Option("--rates <file>", "take pass rates from a JSON or CSV file"))
-    .option(
-      "--count <n>",
-      "how many tasks to rewrite; default: all that are eligible",
-      wholeNumber(1),
-    )
+    .option("--count <n>", "how many children; default: one of each eligible task", wholeNumber(1))
     .option("--cover <skill=m>", "ask for M children with a skill; may be repeated", coverTargets)
     .option("--max-slack <x>", "how far a --cover target may be missed", zeroOrMore)
     .option("--mask <name>", `only a baseline's actions: ${MASK_NAMES.join(", ")}`)
+    .option("--action <action>", `only this action: ${ACTION_NAMES.join(", ")}`)
+    .option("--paper-shifts", "predict with the paper's shifts, not the refitted ones")
     .option("--budget <tokens>", "the most tokens to spend", wholeNumber(1))
     .option("--pin <task=action>", "choose this task with this action", commaList)
     .option("--ban <what>", "rule out an ACTION, a TASK, or a TASK=ACTION", commaList)
@@ -75,6 +75,7 @@ export function planRequestOf(options: PlanOptions): PlanRequest {
     cover: Object.fromEntries(options.cover ?? []),
     maxSlack: options.maxSlack,
     mask: options.mask === undefined ? undefined : parseMask(options.mask),
+    action: options.action === undefined ? undefined : parseAction(options.action),
     tokenBudget: options.budget,
     pins: options.pin?.map(splitPair),
     bans: options.ban?.map(parseBan),

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import colors from "picocolors";
-import type { Plan, PlannedTask } from "../../core/forge/plan/plan";
+import type { Plan } from "../../core/forge/plan/plan";
 import { gatherSeeds } from "../../core/forge/plan/seeds";
 import { requireChoices, solvePlan } from "../../core/forge/plan/solve-plan";
 import { resolveTasks } from "../../core/task/discover";
@@ -8,6 +8,8 @@ import { plural, printable } from "../../core/workspace/text";
 import { table } from "../format";
 import { defineCommand, perform } from "../perform";
 import { type PlanOptions, planRequestOf, withPlanOptions } from "./plan-options";
+import { formatShift } from "./measure";
+import { formatMeasured } from "./proposal-text";
 
 const MOST_EXCLUDED_SHOWN = 20;
 
@@ -21,7 +23,8 @@ export function addPlanCommand(program: Command): void {
     perform(options, async ({ workspace, operation }) => {
       const searched = paths.length || options.rates ? paths : ["."];
       const folders = await resolveTasks(workspace.root, searched);
-      const sources = { folders, policy: options.policy, ratesFile: options.rates };
+      const { policy, rates: ratesFile, paperShifts } = options;
+      const sources = { folders, policy, ratesFile, paperShifts };
       const input = await gatherSeeds(workspace, sources, operation);
       const plan = await solvePlan(input, planRequestOf(options), operation.signal);
       if (plan.problem) requireChoices(plan);
@@ -30,15 +33,10 @@ export function addPlanCommand(program: Command): void {
   );
 }
 
-function formatMeasured({ measured }: PlannedTask): string {
-  if (!measured) return "";
-  const interval = measured.interval?.map((end) => end.toFixed(2)).join("–");
-  const detail = [measured.trials && `n=${measured.trials}`, interval].filter(Boolean).join(", ");
-  return `${measured.rate.toFixed(2)}${detail && colors.dim(` (${detail})`)}`;
-}
-
 function formatChoices({ choices, tasks }: Plan): string {
-  const measured = new Map(tasks.map((task) => [task.task, formatMeasured(task)]));
+  const measured = new Map(
+    tasks.map((task) => [task.task, task.measured && formatMeasured(task.measured)]),
+  );
   return table(
     ["Task", "Measured", "Action", "Predicted", "Score"],
     choices.map(({ task, action, predicted, score }) => [
@@ -89,7 +87,22 @@ function formatTotals(plan: Plan): string {
   return [
     `Objective ${plan.objective?.toFixed(3) ?? ""} (${proof}), for about ${plan.tokens} tokens.`,
     `Baselines: ${baselines.join(", ")}.`,
+    ...formatBasis(plan),
   ].join("\n");
+}
+
+function formatBasis({ policy, calibration }: Plan): string[] {
+  const refitted = (calibration?.shifts ?? [])
+    .filter(({ used, paper }) => used !== paper)
+    .map(({ action, used, pairs }) => `${action} ${formatShift(used)} (${plural(pairs, "pair")})`);
+  return [
+    ...(policy
+      ? [printable(`Rates: ${policy.name}${policy.label ? ` (${policy.label})` : ""}.`)]
+      : []),
+    refitted.length
+      ? `Shifts: refitted for ${refitted.join(", ")}; the paper's for any other.`
+      : "Shifts: the paper's constants.",
+  ];
 }
 
 function formatPlan(plan: Plan): string {

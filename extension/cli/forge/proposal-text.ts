@@ -1,4 +1,5 @@
 import colors from "picocolors";
+import type { MeasuredRate } from "../../core/forge/plan/plan";
 import type { FileChange } from "../../core/review/proposals/changes";
 import type {
   Measured,
@@ -43,13 +44,15 @@ function section(title: string, lines: string[]): string {
   return lines.length ? `${colors.bold(title)}\n${indent(printable(lines.join("\n")), 2)}` : "";
 }
 
+export function formatMeasured({ rate, trials, interval }: MeasuredRate): string {
+  const range = interval?.map((end) => end.toFixed(2)).join("–");
+  return rate.toFixed(2) + (trials && range ? ` (n=${trials}, ${range})` : "");
+}
+
 function formatRate(name: string, measured?: Measured): string[] {
   if (!measured) return [];
-  const { rate, trials, interval, policy, label } = measured;
-  const range = interval.map((end) => end.toFixed(2)).join("–");
-  return [
-    `${name} ${rate.toFixed(2)} (n=${trials}, ${range}) with ${policy}${label ? `, ${label}` : ""}`,
-  ];
+  const { policy, label } = measured;
+  return [`${name} ${formatMeasured(measured)} with ${policy}${label ? `, ${label}` : ""}`];
 }
 
 function formatObjection({ message, evidence }: Objection): string {

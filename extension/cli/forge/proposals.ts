@@ -1,7 +1,14 @@
 import type { Command } from "commander";
+import { addRubric, RUBRICS_FILE } from "../../core/evolve/rubrics";
+import { EVOLVE } from "../../core/evolve/sequence";
 import { PROPOSERS } from "../../core/proposers";
 import { compareFolders, unifiedDiff } from "../../core/review/proposals/changes";
-import { acceptProposal, rejectProposal, undoDecision } from "../../core/review/proposals/decide";
+import {
+  acceptProposal,
+  rejectProposal,
+  requireUndecided,
+  undoDecision,
+} from "../../core/review/proposals/decide";
 import type { Proposal } from "../../core/review/proposals/proposal";
 import { listProposals, readProposal } from "../../core/review/proposals/store";
 import {
@@ -46,7 +53,7 @@ function judgedOutcome(proposal: Proposal): Outcome {
 export function addProposalCommands(program: Command): void {
   const proposals = program
     .command("proposals")
-    .description("review what Forge and the Rigger propose");
+    .description("review what Forge, the Rigger and Evolution propose");
   addReading(proposals);
   addJudging(proposals);
   addDeciding(proposals);
@@ -59,7 +66,7 @@ function addReading(parent: Command): void {
       const lines = [
         list.proposals.length
           ? formatProposalList(list.proposals)
-          : 'There are no proposals. "envwright forge" and "envwright rig" write them.',
+          : 'There are no proposals. "envwright forge", "rig" and "evolve" write them.',
         ...list.damaged.map(({ id, failure }) =>
           printable(`${id} is damaged. ${describeFailure(failure)}`),
         ),
@@ -96,6 +103,8 @@ function addJudging(parent: Command): void {
   const judging = (usage: string, description: string): Command =>
     withContainerOptions(defineCommand(parent, usage, description))
       .option("--policy <policy>", "the policy to measure with; default: the proposal's own")
+      .option("--model <model>", "the model, where one is needed; default: the one in the settings")
+      .option("--record <file>", "add the model's replies to a recording")
       .option("--probe <n>", "measure the pass rate with this many rollouts", wholeNumber(1));
 
   judging("validate <id>", "check a proposal's files as they are now").action(
@@ -106,15 +115,38 @@ function addJudging(parent: Command): void {
       }),
   );
 
-  judging("revise <id> <comment>", "send a comment back to the proposer, for a new proposal")
-    .option("--model <model>", "the model that writes; default: the one in the settings")
-    .option("--record <file>", "add the model's replies to a recording")
-    .action((id: string, comment: string, options: ProposerOptions) =>
-      perform(options, async ({ workspace, operation }) => {
-        const context = proposerContextOf(workspace, options);
-        return judgedOutcome(await reviseProposal(PROPOSERS, context, { id, comment }, operation));
-      }),
-    );
+  judging(
+    "revise <id> <comment>",
+    "send a comment back to the proposer, for a new proposal",
+  ).action((id: string, comment: string, options: ProposerOptions) =>
+    perform(options, async ({ workspace, operation }) => {
+      const context = proposerContextOf(workspace, options);
+      return judgedOutcome(await reviseProposal(PROPOSERS, context, { id, comment }, operation));
+    }),
+  );
+}
+
+interface RejectOptions extends CommonOptions {
+  reason?: string;
+  rubric?: boolean;
+}
+
+async function reject(
+  workspace: Workspace,
+  id: string,
+  { reason = "", rubric }: RejectOptions,
+): Promise<Outcome> {
+  requireUndecided(await readProposal(workspace, id));
+  const added = rubric ? await addRubric(workspace, reason) : undefined;
+  const proposal = await rejectProposal(workspace, id, reason);
+  const offer = `To hold later children to that, run "envwright rubrics add REASON".`;
+  const lines = [
+    `Rejected ${proposal.id}.`,
+    added
+      ? `${RUBRICS_FILE} now has the rubric ${added.name}.`
+      : proposal.proposer === EVOLVE && reason && offer,
+  ];
+  return outcomeOf(proposal, printable(lines.filter(Boolean).join("\n")));
 }
 
 function addDeciding(parent: Command): void {
@@ -133,11 +165,9 @@ function addDeciding(parent: Command): void {
 
   defineCommand(parent, "reject <id>", "decline a proposal")
     .option("--reason <text>", "why, for the record")
-    .action((id: string, options: CommonOptions & { reason?: string }) =>
-      perform(options, async ({ workspace }) => {
-        const proposal = await rejectProposal(workspace, id, options.reason);
-        return outcomeOf(proposal, printable(`Rejected ${proposal.id}.`));
-      }),
+    .option("--rubric", "also make the reason a rubric for Evolution's reviewers")
+    .action((id: string, options: RejectOptions) =>
+      perform(options, ({ workspace }) => reject(workspace, id, options)),
     );
 
   defineCommand(parent, "undo <id>", "take back an acceptance or a rejection").action(

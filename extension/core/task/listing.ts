@@ -12,6 +12,10 @@ export interface ListedTask {
   /** The name of the parent's folder. */
   parent?: string;
   generation: number;
+  /** What made a child, by which action or direction, and whether a "model" or a "person" wrote it. */
+  proposer?: string;
+  change?: string;
+  author?: string;
   /** Set when task.toml cannot be read. */
   failure?: Failure;
 }

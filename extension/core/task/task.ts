@@ -99,8 +99,16 @@ export function tagsOf(config: TaskConfig): string[] {
   return [...new Set([...(category ? [category] : []), ...tags, ...(config.task?.keywords ?? [])])];
 }
 
+const origin = z.string().optional().catch(undefined);
+
 const lineageSchema = z
-  .object({ parent: z.string().optional(), generation: z.number().catch(0) })
+  .object({
+    parent: z.string().optional(),
+    generation: z.number().catch(0),
+    proposer: origin,
+    change: origin,
+    author: origin,
+  })
   .catch({ generation: 0 });
 
 export function lineageOf(config: TaskConfig): z.infer<typeof lineageSchema> {

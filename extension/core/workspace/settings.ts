@@ -124,6 +124,17 @@ export const settingsSchema = z.strictObject({
       stall_after: count.default(10).describe("Updates on one task that count as a stall."),
     })
     .prefault({}),
+  evolve: z
+    .strictObject({
+      model: z.string().optional().describe("The model for all roles. Default: Forge's."),
+      effort: z
+        .enum(["low", "high", "max"])
+        .default("high")
+        .describe("How much of a sequence one generation edits: a pair, a span, or any part."),
+      plan_revisions: z.int().min(0).default(2).describe("Revisions of a plan, in each direction."),
+      repairs: z.int().min(0).default(2).describe("Repairs of a child, in each direction."),
+    })
+    .prefault({}),
   policies: z.record(z.string(), namedPolicySchema).default({}).describe("Policies by name."),
 });
 

@@ -5,7 +5,7 @@ import { readSettings, type Settings } from "./settings";
 
 const STATE_FOLDER = ".envwright";
 
-type StateKind = "coevolution" | "jobs" | "proposals" | "schedules" | "verifications";
+type StateKind = "batches" | "coevolution" | "jobs" | "proposals" | "schedules" | "verifications";
 
 /** The folder that holds the tasks, and where Envwright keeps what it learns of them. */
 export class Workspace {

@@ -1,3 +1,4 @@
+import type { Measured } from "../../review/proposals/proposal";
 import { ACTION_NAMES, type ActionName, PAPER_SHIFTS, predict, type Shifts } from "../actions";
 
 /** How far the paper's constant may be from an action's true shift, as a standard deviation. */
@@ -23,7 +24,8 @@ export interface Pair extends Observation {
   child: string;
   /** What the plan expected at the time. */
   predicted: number;
-  after: Sample & { interval: [number, number] };
+  before: Measured;
+  after: Measured;
 }
 
 export interface Calibration {

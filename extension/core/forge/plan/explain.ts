@@ -106,7 +106,7 @@ function leastTokens({ candidates, pinned, count, orFewer }: Problem): number {
   const costs = [...groupBy(candidates, ({ task }) => task)]
     .map(([task, actions]) => ({
       isPinned: pinned.includes(task),
-      tokens: actions[0]?.tokens ?? 0,
+      tokens: actions[0].tokens,
     }))
     .sort((a, b) => Number(b.isPinned) - Number(a.isPinned) || a.tokens - b.tokens);
   return costs

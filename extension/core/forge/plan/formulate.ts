@@ -12,7 +12,7 @@ import { normalizeSkill, skillsUnder } from "../skills";
 import type { Candidate, Problem } from "../solver/problem";
 import type { PlannedTask, PlanRequest, Seed } from "./plan";
 
-function isNamed(seed: Seed, name: string): boolean {
+export function isNamed(seed: Seed, name: string): boolean {
   return seed.task === name || seed.path === name.replace(/^\.\/|\/$/g, "");
 }
 

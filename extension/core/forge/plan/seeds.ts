@@ -6,6 +6,8 @@ import { listJobs } from "../../runs/jobs";
 import { type Rate, ratesOfPolicy, readRates } from "../../runs/rates";
 import { wilson } from "../../runs/statistics";
 import { loadTask, type Task } from "../../task/task";
+import { readVerification } from "../../verify/read";
+import { decisiveCheck } from "../../verify/verdict";
 import { describeFailure, toFailure } from "../../workspace/errors";
 import type { Operation } from "../../workspace/operation";
 import { plural } from "../../workspace/text";
@@ -100,12 +102,25 @@ function loadSeeds(
     try {
       const task = await loadTask(folder);
       const skills = await tagSkills(task, ownSkills.get(name));
-      return { task, seed: { ...names, skills, tokens: estimateTokens(task) } };
+      const excluded = await failedVerification(workspace, task);
+      return { task, seed: { ...names, skills, tokens: estimateTokens(task), excluded } };
     } catch (error) {
       const excluded = { kind: "unreadable", message: describeFailure(toFailure(error)) } as const;
       return { seed: { ...names, skills: [], tokens: 0, excluded } };
     }
   });
+}
+
+async function failedVerification(
+  workspace: Workspace,
+  task: Task,
+): Promise<Exclusion | undefined> {
+  const verification = await readVerification(workspace, task.folder, task.hash);
+  if (verification?.verdict !== "failed" || verification.isStale) return undefined;
+  return {
+    kind: "failed",
+    message: `It fails verification. ${decisiveCheck(verification)?.message ?? ""}`,
+  };
 }
 
 /** A task that is broken says so, whatever its rate. */

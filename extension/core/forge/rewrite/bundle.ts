@@ -13,6 +13,11 @@ const MOST_PREVIEWS = 10;
 const PREVIEW_LINES = 5;
 const MOST_LISTED = 200;
 
+/** In a child's folder, where the agent never sees it: the plan by which it came from its parent. */
+export const PLAN_FILE = "evolution.json";
+
+export const TOO_LARGE = "too-large-to-rewrite";
+
 /** About what the paper spent for each accepted task. */
 export const TYPICAL_TOKENS = 25_000;
 
@@ -47,7 +52,7 @@ export async function readBundle(task: Task): Promise<Bundle> {
     return /(^|\/)(solution|tests)\//.test(path) ? 1 : 2;
   };
   const files = task.files
-    .filter(({ kind }) => kind !== "folder")
+    .filter(({ kind, path }) => kind !== "folder" && path !== PLAN_FILE)
     .sort((a, b) => rank(a) - rank(b));
   let room = MOST_BUNDLE_BYTES;
   for (const entry of files) {
@@ -61,7 +66,7 @@ export async function readBundle(task: Task): Promise<Bundle> {
       room -= size;
     } else if (entry.kind === "file" && isEssential(task, path)) {
       throw new EnvwrightError(
-        "too-large-to-rewrite",
+        TOO_LARGE,
         `${path} is ${fits ? "not UTF-8 text" : "too large to give to a model whole"}.`,
         fits ? "Save it as UTF-8." : "Move its data into a fixture, or use --manual.",
       );
@@ -97,7 +102,7 @@ export function formatBundle({ shown, withheld }: Bundle): string {
 }
 
 const PROMPT_TOKENS = 1500;
-const BYTES_PER_TOKEN = 3.5;
+export const BYTES_PER_TOKEN = 3.5;
 /** A reply is a little longer than its seed, and a repair reads both. */
 const COPIES_PER_CALL = 3;
 const CALLS_PER_CHILD = 2;

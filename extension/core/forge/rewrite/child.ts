@@ -3,18 +3,27 @@ import path from "node:path";
 import { parseTaskConfig, TASK_FILE } from "../../task/config";
 import { hasFile, lineageOf, type Task } from "../../task/task";
 import { systemCode } from "../../workspace/errors";
-import { exists, readText, writeAtomic } from "../../workspace/files";
+import { exists, readText, writeAtomic, writeJson } from "../../workspace/files";
 import { removeTomlKey, setTomlValue } from "../../workspace/toml";
 import { copyTree } from "../../workspace/tree";
-import type { ActionName } from "../actions";
-import type { Bundle } from "./bundle";
-import { badReply, type Rewrite } from "./reply";
+import { type Bundle, PLAN_FILE } from "./bundle";
+import { BadReply, type Rewrite } from "./reply";
 
 const DOCKERFILE = "environment/Dockerfile";
 const LONGEST_NAME = 60;
 
+/** What a child records of its origin. */
+export interface Stamp {
+  proposer: string;
+  /** One of Forge's actions, or a direction of Evolution. */
+  change: string;
+  author: "model" | "person";
+  /** The contents of its `PLAN_FILE`. */
+  plan?: unknown;
+}
+
 /** A folder name from a model's words, and never the parent's own. */
-export function childName(parent: Task, action: ActionName, wish = ""): string {
+export function childName(parent: Task, change: string, wish = ""): string {
   const plain = (text: string): string =>
     text
       .normalize("NFKD")
@@ -24,12 +33,13 @@ export function childName(parent: Task, action: ActionName, wish = ""): string {
       .slice(0, LONGEST_NAME)
       .replace(/^-|-$/g, "");
   const name = plain(wish.split("/").at(-1) ?? "");
-  return name && name !== plain(parent.name) ? name : `${plain(parent.name) || "task"}-${action}`;
+  return name && name !== plain(parent.name) ? name : `${plain(parent.name) || "task"}-${change}`;
 }
 
 /** Copies a seed so that its Dockerfile counts: a prebuilt image would hide every new fixture. */
 export async function copySeed(seed: Task, folder: string): Promise<void> {
   await copyTree(seed.folder, folder);
+  await rm(path.join(folder, PLAN_FILE), { recursive: true, force: true });
   const image = seed.config.environment.docker_image;
   if (image === undefined) return;
   if (!hasFile(seed, DOCKERFILE))
@@ -45,7 +55,7 @@ export async function copySeed(seed: Task, folder: string): Promise<void> {
 export async function stampChild(
   folder: string,
   parent: Task,
-  { action, name, description }: { action: ActionName; name: string; description?: string },
+  { name, description, ...stamp }: Stamp & { name: string; description?: string },
 ): Promise<void> {
   const file = path.join(folder, TASK_FILE);
   let text = await readText(file);
@@ -56,10 +66,14 @@ export async function stampChild(
   if (organisation) set(["task", "name"], `${organisation}/${name}`);
   if (organisation && description) set(["task", "description"], description);
   // A new key goes to the top of its table, so these come out with the parent first.
-  set(["metadata", "envwright", "action"], action);
+  for (const key of ["author", "change", "proposer"] as const) {
+    set(["metadata", "envwright", key], stamp[key]);
+  }
   set(["metadata", "envwright", "generation"], lineageOf(parent.config).generation + 1);
   set(["metadata", "envwright", "parent"], parent.name);
   await writeAtomic(file, text);
+  await rm(path.join(folder, PLAN_FILE), { recursive: true, force: true });
+  if (stamp.plan) await writeJson(path.join(folder, PLAN_FILE), stamp.plan);
 }
 
 function checkedPath(given: string, bundle: Bundle): string {
@@ -67,7 +81,7 @@ function checkedPath(given: string, bundle: Bundle): string {
   const isOdd = (part: string): boolean =>
     ["", ".", "..", ".git", ".envwright"].includes(part.toLowerCase()) || /[\\:\p{Cc}]/u.test(part);
   if (parts.some(isOdd)) {
-    throw badReply(
+    throw new BadReply(
       "path-outside",
       `The path ${JSON.stringify(given)} is not a plain path inside the task's folder.`,
       "Use relative paths such as environment/data.csv.",
@@ -79,7 +93,7 @@ function checkedPath(given: string, bundle: Bundle): string {
     folded(parts.join("/")).startsWith(folded(file.path)),
   );
   if (kept) {
-    throw badReply(
+    throw new BadReply(
       "withheld-file",
       `The reply changes ${kept.path}, which was not shown (${kept.why}).`,
       "Leave that file out, and put new data in a new file.",
@@ -95,12 +109,12 @@ function editsOf(
 ): Map<string, string | null> {
   const edits = new Map(files.map((file) => [checkedPath(file.path, bundle), file.content]));
   if (edits.get(TASK_FILE) === null) {
-    throw badReply("wrong-shape", `The reply deletes ${TASK_FILE}.`, "Leave that file out.");
+    throw new BadReply("wrong-shape", `The reply deletes ${TASK_FILE}.`, "Leave that file out.");
   }
   if (!instruction || !bundle.shown.has("instruction.md")) return edits;
   const copy = edits.get("instruction.md");
   if (copy !== undefined && copy?.trim() !== instruction.trim()) {
-    throw badReply(
+    throw new BadReply(
       "wrong-shape",
       "instruction_md and the file instruction.md differ.",
       "Give the instruction once, as instruction_md.",
@@ -124,7 +138,7 @@ export async function applyRewrite(
       await (text === null ? deleteFile(folder, file) : putFile(path.join(folder, file), text));
     } catch (error) {
       if (!/EISDIR|ENOTDIR|EEXIST|ENAMETOOLONG/.test(systemCode(error) ?? "")) throw error;
-      throw badReply(
+      throw new BadReply(
         "wrong-shape",
         `${file} cannot be a file in this task.`,
         "Name files one by one, and no folders.",

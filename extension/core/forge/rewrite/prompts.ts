@@ -1,7 +1,5 @@
 import type { Message } from "../../model/model";
 import type { Objection } from "../../review/proposals/proposal";
-import type { ForgeDetails } from "../details";
-import { briefOf } from "./brief";
 import { type Bundle, fenced, formatBundle } from "./bundle";
 
 // Recordings are matched by a hash of these words, so an edit here outdates them.
@@ -54,7 +52,7 @@ Reply with one JSON object and nothing else:
 Your files are laid over a copy of the given task. A file that you leave out stays as it is, and null deletes one: delete what the new task no longer uses. Give whole files, never patches. Paths are relative to the task's folder. Leave task.toml out unless a setting in it must change. If the task has steps/, leave "instruction_md" out and give each step's instruction.md under "files".`;
 
 export interface Assignment {
-  details: Pick<ForgeDetails, "action" | "skills">;
+  brief: string[];
   bundle: Bundle;
   /** A reviewer's words. With them, the bundle is an earlier rewrite and not the seed. */
   comment?: string;
@@ -66,11 +64,10 @@ export interface Setback {
   objections: Objection[];
 }
 
-function writerPrompt({ details, bundle, comment }: Assignment, sample: number): string {
+function writerPrompt({ brief, bundle, comment }: Assignment, sample: number): string {
   const revision = `The task below is already the result of that action. Revise it as its reviewer asks, and change nothing else:`;
   return [
-    `# The action: ${details.action}`,
-    ...briefOf(details),
+    ...brief,
     ...(comment === undefined ? [] : ["# The review", revision, fenced(comment)]),
     ...(sample > 1
       ? ["An earlier attempt could not be repaired. Choose a design that is easy to get right."]

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { ModelReply } from "../../model/model";
-import { describeIssues, EnvwrightError, messageOf } from "../../workspace/errors";
+import { describeIssues, EnvwrightError, formatPlace, messageOf } from "../../workspace/errors";
 
 const content = z.string("expected the file's text, or null to delete it").nullable();
 const words = z.string().trim().min(1).optional().catch(undefined);
@@ -27,8 +27,18 @@ const replySchema = z.object({
 export type Rewrite = z.infer<typeof replySchema>;
 
 /** A fault of the reply, which the model can be asked to correct. */
-export function badReply(code: string, message: string, remedy: string): EnvwrightError {
-  return new EnvwrightError(code, message, remedy);
+export class BadReply extends EnvwrightError {}
+
+/** Runs `work`, whose only faults can be those of the files that a reply gave. */
+export async function asBadReply<T>(work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!(error instanceof EnvwrightError)) throw error;
+    const { code, message, remedy } = error.failure;
+    const place = formatPlace(error.failure);
+    throw new BadReply(code, place ? `${place}: ${message}` : message, remedy);
+  }
 }
 
 function jsonIn(text: string): { data: unknown } | { fault: string } {
@@ -50,28 +60,33 @@ function jsonIn(text: string): { data: unknown } | { fault: string } {
 }
 
 /** Reads one JSON object, bare or fenced, with or without words around it. */
-export function parseReply({ text, cutOff }: ModelReply): Rewrite {
+export function parseReply<T>({ text, cutOff }: ModelReply, schema: z.ZodType<T>): T {
   const answer = text.replace(/^\s*<think>[^]*?<\/think>/, "").trim();
   const found = jsonIn(answer);
   if ("fault" in found) {
     const hasObject = /\{\s*"/.test(answer);
     if (cutOff || (hasObject && !/\}\s*(```[^{}]*)?$/.test(answer))) {
-      throw badReply(
+      throw new BadReply(
         "cut-off",
         "The reply was cut off before its JSON ended.",
-        "Give fewer or smaller files.",
+        "Give a shorter one.",
       );
     }
     const remedy = "Reply with one JSON object.";
-    if (!answer) throw badReply("empty-reply", "The reply was empty.", remedy);
-    if (!hasObject) throw badReply("not-json", "The reply was prose, with no JSON object.", remedy);
-    throw badReply("not-json", `The reply was not valid JSON: ${found.fault}.`, remedy);
+    if (!answer) throw new BadReply("empty-reply", "The reply was empty.", remedy);
+    if (!hasObject)
+      throw new BadReply("not-json", "The reply was prose, with no JSON object.", remedy);
+    throw new BadReply("not-json", `The reply was not valid JSON: ${found.fault}.`, remedy);
   }
-  const parsed = replySchema.safeParse(found.data);
+  const parsed = schema.safeParse(found.data);
   if (parsed.success) return parsed.data;
-  throw badReply(
+  throw new BadReply(
     "wrong-shape",
     `The reply had the wrong shape: ${describeIssues(parsed.error)}.`,
     "Keep to the format.",
   );
+}
+
+export function parseRewrite(reply: ModelReply): Rewrite {
+  return parseReply(reply, replySchema);
 }

@@ -3,11 +3,12 @@ import type { Objection } from "../../review/proposals/proposal";
 import { networkModeOf } from "../../task/config";
 import { parseDockerfile } from "../../task/dockerfile";
 import { MAX_TEXT_BYTES, type Task } from "../../task/task";
+import type { Failure } from "../../workspace/errors";
 import { hashEntry } from "../../workspace/tree";
 import { type ActionName, ACTIONS } from "../actions";
 import { isReadable, textOf } from "./bundle";
 
-const PARTS = {
+export const PARTS = {
   instruction: /^(steps\/[^/]+\/)?instruction\.md$/,
   fixtures: /^(environment|steps\/[^/]+\/workdir)\//,
   oracle: /^(steps\/[^/]+\/)?solution\//,
@@ -48,11 +49,13 @@ async function hasEditableFixtures(task: Task): Promise<boolean> {
   return false;
 }
 
-async function comparePart(
-  parent: Task,
-  child: Task,
-  part: Part,
-): Promise<{ before: string; after: string; isSame: boolean }> {
+interface Comparison {
+  before: string;
+  after: string;
+  isSame: boolean;
+}
+
+async function comparePart(parent: Task, child: Task, part: Part): Promise<Comparison> {
   const [before, after] = await Promise.all([substanceOf(parent, part), substanceOf(child, part)]);
   return {
     before: [...before.values()].join("\n"),
@@ -62,18 +65,18 @@ async function comparePart(
   };
 }
 
-/** Whether the child's files can be the result of the action. Only rollouts show that they are. */
-export async function actionObjections(
-  parent: Task,
-  child: Task,
-  action: ActionName,
-): Promise<Objection[]> {
-  const [instruction, fixtures, oracle, tests] = await Promise.all([
-    comparePart(parent, child, "instruction"),
-    comparePart(parent, child, "fixtures"),
-    comparePart(parent, child, "oracle"),
-    comparePart(parent, child, "tests"),
-  ]);
+async function compareParts(parent: Task, child: Task): Promise<Record<Part, Comparison>> {
+  return {
+    instruction: await comparePart(parent, child, "instruction"),
+    fixtures: await comparePart(parent, child, "fixtures"),
+    oracle: await comparePart(parent, child, "oracle"),
+    tests: await comparePart(parent, child, "tests"),
+  };
+}
+
+/** Objects where only words changed, and where the instruction gives the oracle away. */
+export async function substanceObjections(parent: Task, child: Task): Promise<Objection[]> {
+  const { instruction, fixtures, oracle, tests } = await compareParts(parent, child);
   if (fixtures.isSame && oracle.isSame && tests.isSame) {
     const [code, what] = instruction.isSame
       ? ["unchanged", "Nothing of substance"]
@@ -85,6 +88,24 @@ export async function actionObjections(
       },
     ];
   }
+  const lines = oracle.after.split("\n").filter((line) => line.length >= TELLING_LINE);
+  const told = lines.filter(
+    (line) => instruction.after.includes(line) && !instruction.before.includes(line),
+  );
+  if (told.length <= lines.length / 2) return [];
+  const message = "The instruction gives away most of the oracle.";
+  return [{ code: "solution-stated", message, evidence: told.slice(0, 5).join("\n") }];
+}
+
+/** Whether the child's files can be the result of the action. Only rollouts show that they are. */
+export async function actionObjections(
+  parent: Task,
+  child: Task,
+  action: ActionName,
+): Promise<Objection[]> {
+  const lacking = await substanceObjections(parent, child);
+  if (lacking.length) return lacking;
+  const { instruction, fixtures, oracle, tests } = await compareParts(parent, child);
   const objections: Objection[] = [];
   const ignores = (how: string): number =>
     objections.push({ code: "ignores-action", message: `The child ignores ${action}: ${how}.` });
@@ -105,15 +126,6 @@ export async function actionObjections(
     }
   } else if ([oracle, tests].every(({ before, after }) => dwarfs(before, after))) {
     ignores("its oracle and its tests are both under half the size of the parent's");
-  }
-
-  const lines = oracle.after.split("\n").filter((line) => line.length >= TELLING_LINE);
-  const told = lines.filter(
-    (line) => instruction.after.includes(line) && !instruction.before.includes(line),
-  );
-  if (told.length > lines.length / 2) {
-    const message = "The instruction gives away most of the oracle.";
-    objections.push({ code: "solution-stated", message, evidence: told.slice(0, 5).join("\n") });
   }
   return objections;
 }
@@ -142,17 +154,20 @@ function reachOf({ config, parts }: Task): number[] {
 }
 
 /** A model may not bring in an image or a network that the parent does without. A person may. */
-export async function reachObjections(parent: Task, child: Task): Promise<Objection[]> {
-  const known = await imagesOf(parent);
-  const objections = (await imagesOf(child))
-    .filter((image) => !known.includes(image))
+export async function reachObjections(known: Task[], child: Task): Promise<Failure[]> {
+  const images = [...new Set((await Promise.all(known.map(imagesOf))).flat())];
+  const failures = (await imagesOf(child))
+    .filter((image) => !images.includes(image))
     .map((image) => ({
       code: "new-image",
-      message: `The child uses the image ${image}. Keep to the parent's: ${known.join(", ")}.`,
+      message: `The child uses the image ${image}.`,
+      remedy: `Keep to the parent's: ${images.join(", ")}.`,
     }));
-  const allowed = reachOf(parent);
-  const isWider = reachOf(child).some((reach, phase) => reach > (allowed[phase] ?? 0));
-  const message =
-    "The child's task.toml allows more network than the parent's. Keep its network_mode.";
-  return isWider ? [...objections, { code: "new-network", message }] : objections;
+  const isWider = reachOf(child).some((reach, phase) =>
+    known.every((task) => reach > (reachOf(task)[phase] ?? 0)),
+  );
+  const message = "The child's task.toml allows more network than the parent's.";
+  return isWider
+    ? [...failures, { code: "new-network", message, remedy: "Keep its network_mode." }]
+    : failures;
 }

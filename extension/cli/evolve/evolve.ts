@@ -1,0 +1,94 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import colors from "picocolors";
+import { evolve, type EvolveResult, type LineageOutcome } from "../../core/evolve/evolve";
+import { type Direction, DIRECTIONS, type Effort, EFFORTS } from "../../core/evolve/sequence";
+import { funnelOf } from "../../core/forge/batch/funnel";
+import { resolveTasks } from "../../core/task/discover";
+import { plural, printable } from "../../core/workspace/text";
+import {
+  acceptClean,
+  formatChildren,
+  formatSpent,
+  withWriterOptions,
+  type WriterOptions,
+} from "../forge/children";
+import { proposerContextOf } from "../forge/proposals";
+import { indent } from "../format";
+import { commaList, wholeNumber } from "../options";
+import { defineCommand, EXIT, perform } from "../perform";
+
+interface EvolveOptions extends WriterOptions {
+  generations?: number;
+  effort?: Effort;
+  directions?: Direction[];
+  seed?: number;
+  budget?: number;
+  resume?: boolean;
+}
+
+function directionList(text: string): Direction[] {
+  return commaList(text.toLowerCase()).map((name) => {
+    const direction = DIRECTIONS.find((each) => each === name);
+    if (direction) return direction;
+    throw new InvalidArgumentError(`Choose from ${DIRECTIONS.join(", ")}.`);
+  });
+}
+
+export function addEvolveCommand(program: Command): void {
+  withWriterOptions(
+    defineCommand(program, "evolve <paths...>", "make each task harder, generation by generation"),
+  )
+    .option("--generations <n>", "for each task; default: 1", wholeNumber(1))
+    .addOption(
+      new Option("--effort <level>", "edit one pair, one span, or any part; default: high").choices(
+        EFFORTS,
+      ),
+    )
+    .option(
+      "--directions <list>",
+      `what each generation tries first, in turn: ${DIRECTIONS.join(", ")}`,
+      directionList,
+    )
+    .option("--seed <n>", "shuffles the directions; default: 0", wholeNumber(0))
+    .option("--budget <tokens>", "the most tokens to spend in this run", wholeNumber(1))
+    .option("--resume", "count the generations that exist, and go on from the last")
+    .action((paths: string[], options: EvolveOptions) =>
+      perform(options, async ({ workspace, operation }) => {
+        const request = {
+          ...options,
+          folders: await resolveTasks(workspace.root, paths),
+          tokenBudget: options.budget,
+        };
+        const result = await evolve(proposerContextOf(workspace, options), request, operation);
+        if (options.accept) result.proposals = await acceptClean(workspace, result.proposals);
+        const isComplete = result.lineages.every(({ ended }) => ended === "complete");
+        return {
+          json: result,
+          text: formatResult(result),
+          exit: isComplete ? EXIT.done : EXIT.judgedFailed,
+        };
+      }),
+    );
+}
+
+const ENDINGS: Record<LineageOutcome["ended"], string> = {
+  complete: "",
+  failed: " The lineage ends here.",
+  budget: " Run it again with --resume to go on.",
+  ineligible: " It cannot be evolved.",
+};
+
+function formatLineage({ task, generations, ended, reasons }: LineageOutcome): string {
+  const head = printable(`${task}: ${plural(generations, "generation")}.${ENDINGS[ended]}`);
+  return [
+    ended === "complete" ? head : colors.yellow(head),
+    ...reasons.map((reason) => indent(printable(reason), 2)),
+  ].join("\n");
+}
+
+function formatResult({ proposals, lineages, tokens }: EvolveResult): string {
+  const spent = `This took ${formatSpent(tokens, funnelOf(proposals).isEstimate)}. See the generations with "envwright lineage".`;
+  return [formatChildren(proposals), lineages.map(formatLineage).join("\n"), spent]
+    .filter(Boolean)
+    .join("\n\n");
+}

@@ -1,0 +1,144 @@
+import { type Command, Option } from "commander";
+import colors from "picocolors";
+import type { Funnel } from "../../core/forge/batch/funnel";
+import { forge, type ForgeResult, resumeForge } from "../../core/forge/batch/run";
+import { writeMyself } from "../../core/forge/manual";
+import { resolveTasks } from "../../core/task/discover";
+import { EnvwrightError } from "../../core/workspace/errors";
+import { plural, printable, shorten } from "../../core/workspace/text";
+import { table } from "../format";
+import { wholeNumber } from "../options";
+import { type Context, defineCommand, EXIT, type Outcome, perform } from "../perform";
+import {
+  acceptClean,
+  formatChildren,
+  formatSpent,
+  withWriterOptions,
+  type WriterOptions,
+} from "./children";
+import { type PlanOptions, planRequestOf, withPlanOptions } from "./plan-options";
+import { formatProposal } from "./proposal-text";
+import { proposerContextOf } from "./proposals";
+
+interface ForgeOptions extends PlanOptions, WriterOptions {
+  manual?: boolean;
+  resume?: string | true;
+}
+
+const FIXED_BY_BATCH =
+  "rates count cover maxSlack mask action pin ban solver timeLimit paperShifts manual".split(" ");
+
+export function addForgeCommand(program: Command): void {
+  const command = defineCommand(
+    program,
+    "forge [paths...]",
+    "rewrite tasks toward the target pass rate",
+  );
+  withWriterOptions(withPlanOptions(command))
+    .option("--probe <n>", "measure each ready child with this many rollouts", wholeNumber(1))
+    .addOption(
+      new Option("--manual", "write it yourself: get a copy to edit, with the brief").conflicts([
+        "model",
+        "record",
+        "accept",
+        "probe",
+      ]),
+    )
+    .addOption(
+      new Option(
+        "--resume [batch]",
+        "go on with a batch; default: the newest unfinished one",
+      ).conflicts(FIXED_BY_BATCH),
+    )
+    .action((paths: string[], options: ForgeOptions) =>
+      perform(options, (context) => run(context, paths, options)),
+    );
+}
+
+async function run(
+  { workspace, operation }: Context,
+  paths: string[],
+  options: ForgeOptions,
+): Promise<Outcome> {
+  const { resume, rates: ratesFile, paperShifts, policy } = options;
+  if (Boolean(resume) === paths.length > 0) {
+    throw resume
+      ? new EnvwrightError("usage", "A batch resumes with its own tasks.", "Leave out the paths.")
+      : new EnvwrightError(
+          "usage",
+          "No task is named.",
+          'Give a folder, such as "." for all tasks.',
+        );
+  }
+  const folders = await resolveTasks(workspace.root, paths);
+  const request = { folders, ratesFile, paperShifts, plan: planRequestOf(options) };
+  if (options.manual) {
+    const proposals = await writeMyself(workspace, { ...request, policy }, operation);
+    return {
+      json: { proposals },
+      text: proposals.map((proposal) => formatProposal(proposal)).join("\n\n"),
+    };
+  }
+  const context = proposerContextOf(workspace, options);
+  const result = resume
+    ? await resumeForge(
+        context,
+        resume === true ? undefined : resume,
+        { tokenBudget: options.budget },
+        operation,
+      )
+    : await forge(context, request, operation);
+  if (options.accept) result.proposals = await acceptClean(workspace, result.proposals);
+  const hasFailed = result.stopped ?? result.funnel.failed > 0;
+  return {
+    json: result,
+    text: formatResult(result),
+    exit: hasFailed ? EXIT.judgedFailed : EXIT.done,
+  };
+}
+
+function formatFunnel(funnel: Funnel): string {
+  const {
+    attempted,
+    calls,
+    repairs,
+    ready,
+    readyAtOnce,
+    gold,
+    failed,
+    causes,
+    tokens,
+    tokensPerReady,
+    isEstimate,
+  } = funnel;
+  const each =
+    tokensPerReady === null
+      ? ""
+      : `, ${tokensPerReady.toLocaleString("en-US")} for each ready child`;
+  const rows = causes.map(({ code, count, example }) => [
+    printable(code),
+    String(count),
+    shorten(printable(example).replace(/\s+/g, " "), 90),
+  ]);
+  return [
+    `${attempted} attempted → ${ready} ready (${readyAtOnce} at the first try, ${gold} gold), ${failed} failed.`,
+    `${plural(calls, "call")}, with ${plural(repairs, "repair")}: ${formatSpent(tokens, isEstimate)}${each}.`,
+    ...(rows.length ? ["", table(["Cause", "Replies", "Such as"], rows)] : []),
+  ].join("\n");
+}
+
+function formatResult({ batch, proposals, funnel, stopped }: ForgeResult): string {
+  const resume = `"envwright forge --resume ${batch}${stopped?.cause === "budget" ? " --budget TOKENS" : ""}"`;
+  const isUnmeasured = proposals.some(
+    ({ status, validation }) => status === "ready" && !validation?.after,
+  );
+  return [
+    formatChildren(proposals),
+    formatFunnel(funnel),
+    stopped &&
+      colors.yellow(stopped.message + (stopped.cause === "tasks" ? "" : ` Go on with ${resume}.`)),
+    isUnmeasured && 'To see where the children landed, run "envwright measure".',
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}

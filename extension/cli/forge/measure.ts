@@ -1,0 +1,63 @@
+import type { Command } from "commander";
+import { probeChildren, USUAL_PROBES } from "../../core/forge/measure/probe";
+import type { Calibration } from "../../core/forge/measure/refit";
+import { printable } from "../../core/workspace/text";
+import { table } from "../format";
+import { wholeNumber, withContainerOptions } from "../options";
+import { defineCommand, perform } from "../perform";
+import { formatMeasured } from "./proposal-text";
+import { proposerContextOf, type ProposerOptions } from "./proposals";
+
+export function addMeasureCommand(program: Command): void {
+  withContainerOptions(
+    defineCommand(program, "measure", "probe Forge's children, and refit each action's shift"),
+  )
+    .option("--policy <policy>", "the policy to probe with; default: that of their plan")
+    .option(
+      "--probe <n>",
+      `rollouts that each child should have; default: ${USUAL_PROBES}`,
+      wholeNumber(1),
+    )
+    .action((options: ProposerOptions) =>
+      perform(options, async ({ workspace, operation }) => {
+        const probed = await probeChildren(proposerContextOf(workspace, options), operation);
+        const { name, label } = probed.policy;
+        const note = printable(
+          `Measured with ${name}${label ? ` (${label})` : ""}. Its plans now use the refitted shifts.`,
+        );
+        return {
+          json: probed,
+          text: [formatPairs(probed), formatShifts(probed), note].join("\n\n"),
+        };
+      }),
+    );
+}
+
+function formatPairs({ pairs }: Calibration): string {
+  return table(
+    ["Child", "Action", "Parent", "Predicted", "Measured"],
+    pairs.map(({ child, action, before, predicted, after }) => [
+      printable(child),
+      action,
+      formatMeasured(before),
+      `~${predicted.toFixed(2)}`,
+      formatMeasured(after),
+    ]),
+  );
+}
+
+export function formatShift(shift: number): string {
+  return `${shift < 0 ? "" : "+"}${shift.toFixed(3)}`;
+}
+
+function formatShifts({ shifts }: Calibration): string {
+  return table(
+    ["Action", "Paper", "Refitted", "Pairs"],
+    shifts.map(({ action, paper, used, pairs }) => [
+      action,
+      formatShift(paper),
+      formatShift(used),
+      String(pairs),
+    ]),
+  );
+}

@@ -1,0 +1,233 @@
+import path from "node:path";
+import pLimit from "p-limit";
+import { hasCode } from "../../model/faults";
+import type { Proposal } from "../../review/proposals/proposal";
+import { listProposals } from "../../review/proposals/store";
+import { type ProposerContext, validateProposal } from "../../review/proposals/validate";
+import { onlyEvents, type Operation, settleAll } from "../../workspace/operation";
+import { FORGE, forgeDetailsOf } from "../details";
+import { noPolicy, recordRates } from "../measure/probe";
+import { type Order, ordersOf } from "../orders";
+import type { PlanInput, PlanRequest } from "../plan/plan";
+import { gatherSeeds, type SeedSources } from "../plan/seeds";
+import { requireChoices, solvePlan } from "../plan/solve-plan";
+import { forgeProposer } from "../proposer";
+import { loadParent } from "../rewrite/propose";
+import { openWriter, OVER_BUDGET, type Writer } from "../rewrite/writer";
+import { writeChild } from "../write";
+import { type Funnel, funnelOf, isSound } from "./funnel";
+import { nextOrders } from "./next";
+import { type Batch, findBatch, newBatch, saveBatch } from "./record";
+
+/** Without a budget, this is what keeps a useless model from being tried on every task. */
+const MOST_FAILURES_IN_A_ROW = 6;
+
+interface Watcher {
+  onProposal?: (proposal: Proposal) => void;
+}
+
+export interface ForgeRequest extends Omit<SeedSources, "policy">, Watcher {
+  /** Its `count` is how many children must come out ready. Default: one try for each task. */
+  plan: PlanRequest;
+}
+
+export interface ForgeResult {
+  batch: string;
+  /** All of the batch, from earlier runs too. */
+  proposals: Proposal[];
+  funnel: Funnel;
+  /** Why it ended short of the request. Unset where it did not. */
+  stopped?: { cause: keyof typeof STOPS; message: string };
+}
+
+const STOPS = {
+  budget: "The token budget does not pay for more.",
+  tasks: "No eligible task is left to try.",
+  failures: `${MOST_FAILURES_IN_A_ROW} children in a row failed. With a token budget, Forge goes on regardless.`,
+};
+
+/** Plans, then rewrites in parallel until enough children are ready. A cancel throws, and can be resumed. */
+export async function forge(
+  context: ProposerContext,
+  request: ForgeRequest,
+  operation: Operation,
+): Promise<ForgeResult> {
+  const { workspace } = context.runtime;
+  const { plan: wanted, ratesFile, paperShifts } = request;
+  const writer = await openWriter(context, workspace.settings.forge.model, wanted.tokenBudget);
+  const input = await gatherSeeds(workspace, { ...request, policy: context.policy }, operation);
+  const plan = await solvePlan(input, { ...wanted, orFewer: true }, operation.signal);
+  const orders = ordersOf(workspace, plan, wanted);
+  if (!orders.length || plan.problem) requireChoices(plan);
+  const folders = request.folders.map((folder) => workspace.relative(folder));
+  const policy = input.policy?.name ?? context.policy;
+  const batch = newBatch({ folders, ratesFile, paperShifts, policy, plan: wanted });
+  return new BatchRun(context, writer, batch, input, request, operation).run(orders);
+}
+
+/** Goes on with a batch: by default the newest unfinished one. A new budget covers all its runs. */
+export async function resumeForge(
+  context: ProposerContext,
+  id: string | undefined,
+  options: Watcher & { tokenBudget?: number },
+  operation: Operation,
+): Promise<ForgeResult> {
+  const { workspace } = context.runtime;
+  const found = await findBatch(workspace, id);
+  const tokenBudget = options.tokenBudget ?? found.plan.tokenBudget;
+  const batch = { ...found, plan: { ...found.plan, tokenBudget } };
+  const writer = await openWriter(context, workspace.settings.forge.model, tokenBudget);
+  writer.spent = batch.spentTokens;
+  const folders = batch.folders.map((folder) => workspace.resolve(folder));
+  const input = await gatherSeeds(workspace, { ...batch, folders }, operation);
+  return new BatchRun(context, writer, batch, input, options, operation).run();
+}
+
+class BatchRun {
+  private children: Proposal[] = [];
+  private failuresInARow = 0;
+  private isOverBudget = false;
+  private readonly saving = pLimit(1);
+
+  constructor(
+    private readonly context: ProposerContext,
+    private readonly writer: Writer,
+    private readonly batch: Batch,
+    private readonly input: PlanInput,
+    private readonly watcher: Watcher,
+    private readonly operation: Operation,
+  ) {}
+
+  async run(first?: Order[]): Promise<ForgeResult> {
+    const { context, batch, operation } = this;
+    if (context.trials && batch.policy === undefined) throw noPolicy();
+    // No token is spent on a child that nothing could verify.
+    await context.runtime.provider.describe();
+    await this.save();
+    await this.validateDrafts();
+    let orders = first ?? (await this.plan());
+    while (orders.length && !this.mustStop) {
+      await this.write(orders);
+      orders = await this.plan();
+    }
+    const cause = await this.causeOfStop();
+    batch.finished = cause === undefined || cause === "tasks";
+    await this.save();
+    if (batch.policy !== undefined) {
+      await recordRates(
+        context,
+        this.children.filter(({ status }) => status === "ready"),
+        batch.policy,
+        operation,
+      );
+    }
+    const proposals = await this.readChildren();
+    const stopped = cause && { cause, message: STOPS[cause] };
+    return { batch: batch.id, proposals, funnel: funnelOf(proposals), stopped };
+  }
+
+  private get isFruitless(): boolean {
+    return this.writer.budget === Infinity && this.failuresInARow >= MOST_FAILURES_IN_A_ROW;
+  }
+
+  private get mustStop(): boolean {
+    return this.isOverBudget || this.isFruitless;
+  }
+
+  private async causeOfStop(): Promise<keyof typeof STOPS | undefined> {
+    const { count } = this.batch.plan;
+    if (count && this.children.filter(isSound).length >= count) return undefined;
+    if ((await this.plan(Infinity)).length) return this.isFruitless ? "failures" : "budget";
+    if (this.isOverBudget) return "budget";
+    return count ? "tasks" : undefined;
+  }
+
+  private save(): Promise<void> {
+    const { workspace } = this.context.runtime;
+    return this.saving(() =>
+      saveBatch(workspace, { ...this.batch, spentTokens: this.writer.spent }),
+    );
+  }
+
+  private async readChildren(): Promise<Proposal[]> {
+    const { proposals } = await listProposals(this.context.runtime.workspace);
+    return proposals.filter((proposal) => forgeDetailsOf(proposal)?.batch === this.batch.id);
+  }
+
+  /** A child that was written but not yet judged when a run ended is paid for already. */
+  private async validateDrafts(): Promise<void> {
+    const drafts = (await this.readChildren()).filter(({ status }) => status === "draft");
+    const proposers = new Map([[FORGE, forgeProposer]]);
+    const context = { ...this.context, trials: undefined };
+    await settleAll(
+      drafts.map(({ id }) => validateProposal(proposers, context, id, this.operation)),
+    );
+    this.children = await this.readChildren();
+  }
+
+  private plan(left = Math.max(0, this.writer.budget - this.writer.spent)): Promise<Order[]> {
+    const request = {
+      ...this.batch.plan,
+      orFewer: true,
+      tokenBudget: left === Infinity ? undefined : left,
+    };
+    return nextOrders(
+      this.context.runtime.workspace,
+      this.input,
+      request,
+      this.children,
+      this.operation.signal,
+    );
+  }
+
+  /** After a fault, children that are under way finish, and no other begins. */
+  private async write(orders: Order[]): Promise<void> {
+    const limit = pLimit(this.context.runtime.jobs);
+    const total = this.children.length + orders.length;
+    const message = "Rewriting";
+    this.operation.report({ type: "progress", done: this.children.length, total, message });
+    let hasFault = false;
+    const begin = async (order: Order): Promise<void> => {
+      if (hasFault || this.mustStop) return;
+      try {
+        await this.writeOne(order, total);
+      } catch (error) {
+        if (hasCode(error, OVER_BUDGET)) this.isOverBudget = true;
+        else {
+          hasFault = true;
+          throw error;
+        }
+      } finally {
+        await this.save();
+      }
+    };
+    await settleAll(orders.map((order) => limit(begin, order)));
+  }
+
+  private async writeOne({ folder, details, reasons }: Order, total: number): Promise<void> {
+    const { runtime } = this.context;
+    const siblings = this.children
+      .filter(({ parent }) => parent.path === runtime.workspace.relative(folder))
+      .map(({ target }) => path.basename(target));
+    const onProposal = (proposal: Proposal): void => {
+      const done = this.children.push(proposal);
+      this.failuresInARow = isSound(proposal) ? 0 : this.failuresInARow + 1;
+      this.operation.report({
+        type: "progress",
+        done,
+        total,
+        message: `${proposal.title}: ${proposal.status}`,
+      });
+      this.watcher.onProposal?.(proposal);
+    };
+    const parent = await loadParent(folder);
+    const request = {
+      parent,
+      details: { ...details, batch: this.batch.id },
+      reasons,
+      siblings,
+      onProposal,
+    };
+    await writeChild(runtime, this.writer, request, onlyEvents(this.operation, "log", "note"));
+  }
+}

@@ -1,0 +1,151 @@
+import path from "node:path";
+import type { Judgement, Proposal } from "../../review/proposals/proposal";
+import { changeProposal, listProposals } from "../../review/proposals/store";
+import type { ProposerContext } from "../../review/proposals/validate";
+import { noteCost } from "../../rollout/estimate";
+import { inContainers } from "../../rollout/host";
+import { runJob } from "../../rollout/job";
+import { openPolicy } from "../../rollout/open-policy";
+import { groupBy } from "../../runs/group";
+import { policyNameOf } from "../../runs/rates";
+import { loadTask, type Task } from "../../task/task";
+import { EnvwrightError } from "../../workspace/errors";
+import type { Operation } from "../../workspace/operation";
+import type { Workspace } from "../../workspace/workspace";
+import { forgeDetailsOf } from "../details";
+import { readPairs } from "./pairs";
+import { type RatedPolicy, readMeasured } from "./rates";
+import { type Calibration, calibrationOf, refitShifts } from "./refit";
+
+/** As many as the papers measure a task with. */
+export const USUAL_PROBES = 8;
+
+/** Gives each task `trials` current rollouts of a policy, by running only those that it lacks. */
+export async function probeTasks(
+  { runtime, access, policy: typed, trials = USUAL_PROBES }: ProposerContext,
+  tasks: Task[],
+  spec: string,
+  operation: Operation,
+): Promise<void> {
+  const { workspace } = runtime;
+  const options = { ...access, record: undefined, typedByUser: typed !== undefined };
+  const policy = await openPolicy(typed ?? spec, workspace, options);
+  const distinct = [...new Map(tasks.map((task) => [task.folder, task])).values()];
+  const rateOf = await readMeasured(workspace, distinct, policy.identity.name);
+  for (const [lacking, some] of groupBy(distinct, (task) => trials - (rateOf(task)?.trials ?? 0))) {
+    if (lacking <= 0) continue;
+    const request = { tasks: some, policy, trials: lacking };
+    await noteCost(workspace, request, operation);
+    await runJob(inContainers(runtime), request, operation);
+  }
+}
+
+/** The parent and the child, each under the name that it has or will have. */
+async function loadFamily(workspace: Workspace, proposal: Proposal): Promise<[Task, Task]> {
+  const named = async (folder: string, place: string): Promise<Task> => ({
+    ...(await loadTask(workspace.resolve(folder))),
+    name: path.basename(place),
+  });
+  return [
+    await named(proposal.parentFolder, proposal.parent.path),
+    await named(proposal.path ?? proposal.folder, proposal.target),
+  ];
+}
+
+type Rates = Pick<Judgement, "before" | "after">;
+
+async function ratesOf(workspace: Workspace, family: [Task, Task], policy: string): Promise<Rates> {
+  const rateOf = await readMeasured(workspace, family, policy);
+  return { before: rateOf(family[0]), after: rateOf(family[1]) };
+}
+
+export function noPolicy(): EnvwrightError {
+  return new EnvwrightError("which-policy", "No policy is named to probe with.", "Add --policy.");
+}
+
+/** The rates of a proposal's parent and child. It probes only where the user asked for trials. */
+export async function measureChild(
+  context: ProposerContext,
+  proposal: Proposal,
+  planned: string | undefined,
+  operation: Operation,
+): Promise<Rates> {
+  const { workspace } = context.runtime;
+  const spec = context.policy ?? planned;
+  if (spec === undefined) {
+    if (context.trials) throw noPolicy();
+    return {};
+  }
+  const family = await loadFamily(workspace, proposal);
+  if (context.trials) await probeTasks(context, family, spec, operation);
+  return ratesOf(workspace, family, await policyNameOf(spec, workspace));
+}
+
+/** Writes the current rates into the proposals' validations, probing first where trials are given. */
+export async function recordRates(
+  context: ProposerContext,
+  proposals: Proposal[],
+  spec: string,
+  operation: Operation,
+): Promise<void> {
+  const { workspace } = context.runtime;
+  const families = new Map<string, [Task, Task]>();
+  for (const proposal of proposals)
+    families.set(proposal.id, await loadFamily(workspace, proposal));
+  const tasks = [...families.values()].flat();
+  if (context.trials) await probeTasks(context, tasks, spec, operation);
+  const rateOf = await readMeasured(
+    workspace,
+    tasks,
+    await policyNameOf(context.policy ?? spec, workspace),
+  );
+  for (const [id, [parent, child]] of families) {
+    await changeProposal(workspace, id, async ({ validation }, save) => {
+      if (validation?.filesHash !== child.hash || validation.parentHash !== parent.hash) return;
+      await save({ validation: { ...validation, before: rateOf(parent), after: rateOf(child) } });
+    });
+  }
+}
+
+export interface Probed extends Calibration {
+  policy: RatedPolicy;
+}
+
+/** Probes Forge's ready and accepted children with the policy of their plan, and refits the shifts. */
+export async function probeChildren(
+  context: ProposerContext,
+  operation: Operation,
+): Promise<Probed> {
+  const { workspace } = context.runtime;
+  const children: Proposal[] = [];
+  for (const proposal of (await listProposals(workspace)).proposals) {
+    const isSound = forgeDetailsOf(proposal) && ["ready", "accepted"].includes(proposal.status);
+    // An accepted child, or its parent, may have been deleted since.
+    if (isSound && (await loadFamily(workspace, proposal).catch(() => undefined)))
+      children.push(proposal);
+  }
+  if (!children.length) {
+    throw new EnvwrightError(
+      "no-children",
+      "Forge has no ready or accepted child.",
+      'Write some with "envwright forge".',
+    );
+  }
+  const [planned, ...others] = new Set(
+    children.flatMap((child) => forgeDetailsOf(child)?.policy ?? []),
+  );
+  const spec = context.policy ?? (others.length ? undefined : planned);
+  if (spec === undefined) throw noPolicy();
+  await recordRates(
+    { ...context, trials: context.trials ?? USUAL_PROBES },
+    children,
+    spec,
+    operation,
+  );
+  const name = await policyNameOf(spec, workspace);
+  const pairs = await readPairs(workspace, name);
+  return {
+    policy: { name, label: pairs[0]?.after.label },
+    ...calibrationOf(pairs, refitShifts(pairs)),
+  };
+}

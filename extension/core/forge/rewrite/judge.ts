@@ -1,0 +1,80 @@
+import type { Runtime } from "../../environment/runtime";
+import type { Judgement, Objection } from "../../review/proposals/proposal";
+import type { Finding } from "../../task/finding";
+import { hasOracle, lineageOf, type Task } from "../../task/task";
+import { isOpen, type Verification } from "../../verify/verdict";
+import { verifyTask } from "../../verify/verify";
+import { formatPlace } from "../../workspace/errors";
+import { onlyEvents, type Operation } from "../../workspace/operation";
+
+/** A warning for a task that someone brings, but a fault in one that we write. */
+const BLOCKING_WARNINGS = ["hidden-requirement"];
+
+/** One check that needs no container, and blocks where it objects. */
+export function ruleJudgement(name: string, passed: string, blockers: Objection[]): Judgement {
+  const message = blockers.map((blocker) => blocker.message).join(" ") || passed;
+  return {
+    checks: [{ name, status: blockers.length ? "fail" : "pass", message }],
+    blockers,
+    cautions: [],
+  };
+}
+
+export function combine(...judgements: Judgement[]): Judgement {
+  return {
+    checks: judgements.flatMap(({ checks }) => checks),
+    blockers: judgements.flatMap(({ blockers }) => blockers),
+    cautions: judgements.flatMap(({ cautions }) => cautions),
+  };
+}
+
+/** What every child needs, whoever wrote it. */
+export function childObjections(parent: Task, child: Task): Objection[] {
+  const objections: Objection[] = [];
+  if (!hasOracle(child)) {
+    objections.push({ code: "no-oracle", message: "The child has no solution/solve.sh." });
+  }
+  if (lineageOf(child.config).parent !== parent.name) {
+    const message = `task.toml must have parent = ${JSON.stringify(parent.name)} under [metadata.envwright].`;
+    objections.push({ code: "wrong-parent", message });
+  }
+  return objections;
+}
+
+function objectionOf(check: string, finding: Finding): Objection {
+  const place = formatPlace(finding);
+  const message = `${check}: ${place && `${place}: `}${finding.message} ${finding.fix}`;
+  return { code: finding.rule, message, evidence: finding.evidence };
+}
+
+function judgementOf({ checks }: Verification): Judgement {
+  const judgement: Judgement = { checks: [], blockers: [], cautions: [] };
+  for (const { name, status, message, findings, failure } of checks) {
+    judgement.checks.push({ name, status, message, findings });
+    const open = findings.filter(isOpen);
+    for (const finding of open) {
+      const blocks = finding.severity === "fail" || BLOCKING_WARNINGS.includes(finding.rule);
+      (blocks ? judgement.blockers : judgement.cautions).push(objectionOf(name, finding));
+    }
+    const isExplained = open.some(({ severity }) => severity === "fail");
+    if (status === "error" || (status === "fail" && !isExplained)) {
+      const code = failure?.code ?? name;
+      judgement.blockers.push({ code, message: `${name}: ${message}`, evidence: failure?.detail });
+    }
+  }
+  return judgement;
+}
+
+/** The full gold verification. Throws where the engine is at fault, which no repair would mend. */
+export async function verifyChild(
+  runtime: Runtime,
+  child: Task,
+  operation: Operation,
+): Promise<Judgement> {
+  const quiet = onlyEvents(operation, "log", "note");
+  const verification = await verifyTask(runtime, child.folder, {}, quiet);
+  if (verification.verdict !== "error") return judgementOf(verification);
+  await runtime.provider.describe();
+  // What could not be judged may be a passing fault, such as the network's.
+  return judgementOf(await verifyTask(runtime, child.folder, {}, quiet));
+}
