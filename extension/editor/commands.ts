@@ -76,5 +76,14 @@ export const COMMANDS: CommandGroup[] = [
   group(() => import("./review/judge"), "validateProposal", "reviseProposal"),
   group(() => import("./review/keys"), "reviewKey", "groupByFinding", "listByVerdict"),
   group(() => import("./propose/rig"), "rig"),
+  group(
+    () => import("./pages/open"),
+    "openTask",
+    "openTrajectory",
+    "compareTrajectories",
+    "openFrontier",
+    "openProposal",
+    "openCoevolution",
+  ),
   group(() => import("./setup/commands"), "doctor", "clean", "openSamples", "getStarted"),
 ];

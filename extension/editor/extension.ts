@@ -5,6 +5,7 @@ import { registerQuickFixes } from "./language/actions";
 import { Diagnostics } from "./language/diagnostics";
 import { registerLenses } from "./language/lenses";
 import { registerTomlHelp } from "./language/toml";
+import { registerPages } from "./pages/register";
 import { Projects } from "./projects/projects";
 import { followProposalTabs } from "./review/tabs";
 import { ReviewView } from "./review/view";
@@ -40,6 +41,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...registerLenses(projects),
     ...registerTomlHelp(),
     ...followProposalTabs(projects),
+    ...registerPages(app),
     registerCommand("envwright.showLog", showLog),
     ...COMMANDS.flatMap(({ names, load }) =>
       names.map((name) =>

@@ -25,6 +25,8 @@ const FOR_WEBVIEW = {
   target: "es2022",
   jsx: "automatic",
   jsxImportSource: "preact",
+  // The icon font travels in the style sheet, which saves a page one request before it can draw.
+  loader: { ".ttf": "dataurl" },
 };
 
 /**

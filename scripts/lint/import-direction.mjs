@@ -34,7 +34,7 @@ const PARTS = [
   { folder: "extension/core", code: [], types: [] },
   { folder: "extension/cli", code: ["extension/core"], types: [] },
   { folder: "extension/editor", code: ["extension/core", "webview/shared"], types: ["webview"] },
-  { folder: "webview", code: [], types: ["extension/core"] },
+  { folder: "webview", code: ["extension/core/runs/wording"], types: ["extension/core"] },
 ];
 
 /** @param {string} file @param {string} folder */

@@ -21,7 +21,7 @@ export interface FrontierRow extends Statistics {
 /** A row for each rate, and one for each of `tasks` that has none. */
 export function frontierRows(
   workspace: Workspace,
-  tasks: RatedTask[],
+  tasks: Pick<RatedTask, "folder" | "name">[],
   rates: Rate[],
 ): FrontierRow[] {
   const measured = rates.map(

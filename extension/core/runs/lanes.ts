@@ -42,7 +42,7 @@ export function readLanes(rates: Rate[], most = 100): Promise<Lane[]> {
   });
 }
 
-function laneStep(step: StepView): LaneStep {
+export function laneStep(step: StepView): LaneStep {
   return {
     number: step.number,
     status: statusOf(step),

@@ -38,6 +38,9 @@ export interface Seed {
 }
 
 export interface PlanRequest {
+  /** In place of the settings' target rate and width. */
+  target?: number;
+  width?: number;
   /** Default: every eligible task, or as many as the token budget pays for. */
   count?: number;
   /** Take fewer than `count` where the token budget does not pay for all. */

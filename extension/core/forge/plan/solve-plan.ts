@@ -29,7 +29,8 @@ export function solvePlan(
   signal: AbortSignal,
 ): Promise<Plan> {
   return withSolver(signal, async (solve) => {
-    const { seeds, frontier } = input;
+    const { target = input.frontier.target, width = input.frontier.width } = request;
+    const [seeds, frontier] = [input.seeds, { ...input.frontier, target, width }];
     checkRequest(seeds, request);
     const tasks = scoreSeeds(seeds, frontier, request);
     const problem = formulate(tasks, request);
@@ -53,8 +54,9 @@ export function solvePlan(
       choices: describeChoices({ tasks, frontier }, problem, picks, request),
       tasks: tasks.map((task, index) => ({ ...task, chosen: chosen.get(index) })),
       coverage: describeCoverage(problem, picks, request),
-      baselines: await solveBaselines(unrestricted(input, request) ?? problem, (baseline) =>
-        solve(baseline, { ...options, seconds: options.seconds * BASELINE_SHARE }),
+      baselines: await solveBaselines(
+        unrestricted({ seeds, frontier }, request) ?? problem,
+        (baseline) => solve(baseline, { ...options, seconds: options.seconds * BASELINE_SHARE }),
       ),
       tokens: picks.reduce((sum, { tokens }) => sum + tokens, 0),
       frontier,

@@ -1,0 +1,133 @@
+import path from "node:path";
+import * as vscode from "vscode";
+import * as z from "zod";
+import type { Aims, FrontierContract } from "../../../webview/frontier/contract";
+import { ACTION_NAMES, MASK_NAMES } from "../../core/forge/actions";
+import { frontierCsv, frontierRows } from "../../core/runs/frontier";
+import { exists, writeAtomic } from "../../core/workspace/files";
+import { SETTINGS_FILE } from "../../core/workspace/settings";
+import { plural } from "../../core/workspace/text";
+import { askPath, askSavePath } from "../ui/ask";
+import { openAt } from "../ui/failures";
+import { notify } from "../ui/notify";
+import { execute, on, onCommand, onPath, type PageKind, projectOf, within } from "./kind";
+import { Planner } from "./planner";
+import { policiesOf } from "./policies";
+
+const addressSchema = z.object({ root: z.string(), ratesFile: z.string().optional() });
+
+const taskAction = z.object({ task: z.string(), action: z.enum(ACTION_NAMES) });
+const aimsSchema: z.ZodType<Aims> = z
+  .object({
+    policy: z.string(),
+    target: z.number().min(0).max(1),
+    width: z.number().positive(),
+    count: z.int().positive(),
+    cover: z.record(z.string(), z.int().min(0)),
+    maxSlack: z.number().min(0),
+    mask: z.enum(MASK_NAMES),
+    tokenBudget: z.int().positive(),
+    pins: z.array(taskAction),
+    bans: z.array(taskAction),
+  })
+  .partial();
+const oneTaskSchema = z.object({
+  path: z.string(),
+  action: z.enum(ACTION_NAMES),
+  aims: aimsSchema,
+});
+const skillSchema = z.object({ path: z.string(), file: z.string(), line: z.number().optional() });
+
+export const frontierPage: PageKind<FrontierContract, z.infer<typeof addressSchema>> = {
+  name: "frontier",
+  address: addressSchema,
+  follows: ({ ratesFile }) => ({
+    sections: ["tasks", "rates", "verdicts", "proposals"],
+    files: ratesFile ? [ratesFile] : [],
+  }),
+
+  async read({ root, ratesFile }, app) {
+    const project = projectOf(app, root);
+    const workspace = await project.workspace();
+    const catalog = await project.current("jobs", "rates", "proposals");
+    const tasks = catalog.tasks.all;
+    const rates = ratesFile ? [] : [...catalog.rates.values()].flat();
+    const rows = ratesFile ? [] : frontierRows(workspace, tasks, rates);
+    const folders = tasks.map(({ folder }) => folder);
+    const planner = new Planner(workspace, folders, ratesFile);
+    const { proposals } = catalog.proposals;
+    const {
+      band,
+      forge: { target, width },
+    } = workspace.settings;
+
+    const onTasks = async (
+      command: string,
+      places: string[],
+      ...rest: unknown[]
+    ): Promise<void> => {
+      const uris = places
+        .flatMap((place) => within(root, place) ?? [])
+        .map((folder) => vscode.Uri.file(folder));
+      if (uris[0]) await execute(command, uris[0].fsPath, uris, ...rest);
+    };
+    return {
+      title: ratesFile ? `Frontier: ${path.basename(ratesFile)}` : "Frontier",
+      view: {
+        band,
+        usual: { target, width },
+        policies: policiesOf(rates),
+        rows,
+        ratesFile: ratesFile && path.basename(ratesFile),
+        readAt: Date.now(),
+      },
+      calls: {
+        solve: on(aimsSchema, (aims) => planner.solve(aims)),
+        forge: on(aimsSchema, ({ policy, ...plan }) =>
+          onTasks("forge", folders, { policy, ratesFile, plan }),
+        ),
+        writeMyself: on(oneTaskSchema, ({ path, action, aims: { policy, target, width } }) =>
+          onTasks("writeMyself", [path], { policy, ratesFile, plan: { action, target, width } }),
+        ),
+        run: on(z.array(z.string()), (places) => onTasks("run", places)),
+        openTask: onPath(root, (folder) => execute("openTask", folder)),
+        openSkill: on(skillSchema, async ({ path: task, file, line }) => {
+          const inTask = within(root, path.join(task, file));
+          const place =
+            inTask && (await exists(inTask)) ? inTask : (ratesFile ?? within(root, file));
+          return place && openAt(place, line);
+        }),
+        editSkills: on(z.null(), async () => {
+          const file = workspace.resolve(SETTINGS_FILE);
+          notify(
+            "info",
+            'Under [forge.skills], a line such as my-task = ["git", "sql"] replaces the skills that were found.',
+          );
+          const scheme = (await exists(file)) ? "file" : "untitled";
+          await vscode.window.showTextDocument(vscode.Uri.file(file).with({ scheme }));
+        }),
+        openProposal: on(z.string(), (id) => {
+          const proposal = proposals.find((each) => each.id === id);
+          return proposal && execute("reviewProposal", proposal.folder);
+        }),
+        probeChildren: on(aimsSchema, () =>
+          onTasks(
+            "run",
+            proposals.flatMap((each) => each.path ?? []),
+          ),
+        ),
+        exportCsv: on(z.array(z.int()), async (indices) => {
+          const file = await askSavePath("Export as CSV", workspace.resolve("frontier.csv"));
+          await writeAtomic(file, frontierCsv(indices.flatMap((index) => rows[index] ?? [])));
+          notify("info", `Wrote ${plural(indices.length, "row")} to ${path.basename(file)}.`, {
+            Open: () => openAt(file),
+          });
+        }),
+        openRatesFile: on(z.null(), async () =>
+          execute("openFrontier", root, await askPath("file", "Pass Rates, as JSON or CSV", root)),
+        ),
+        newTask: onCommand("newTask", root),
+      },
+    };
+  },
+};

@@ -1,0 +1,33 @@
+import { randomBytes } from "node:crypto";
+import * as vscode from "vscode";
+import { bundledFile } from "../../core/workspace/bundle";
+import { PAGE_TITLES, type PageName } from "./names";
+
+/** Only the page's own script, styles and icons can load, and it can reach no network. */
+export function loadPage(webview: vscode.Webview, name: PageName): void {
+  const folder = vscode.Uri.file(bundledFile("webview"));
+  const address = (file: string): string =>
+    webview.asWebviewUri(vscode.Uri.joinPath(folder, file)).toString();
+  const nonce = randomBytes(16).toString("base64");
+  const policy = [
+    "default-src 'none'",
+    `script-src 'nonce-${nonce}'`,
+    `style-src ${webview.cspSource}`,
+    "font-src data:",
+    "base-uri 'none'",
+    "form-action 'none'",
+  ];
+  webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [folder] };
+  webview.html = `<!doctype html>
+<html lang="en">
+  <head>
+    <meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="${policy.join("; ")}">
+    <meta name="viewport" content="width=device-width, initial-scale=1">
+    <title>${PAGE_TITLES[name]}</title>
+    <link rel="stylesheet" href="${address(`${name}.css`)}">
+    <script defer nonce="${nonce}" src="${address(`${name}.js`)}"></script>
+  </head>
+  <body></body>
+</html>`;
+}

@@ -1,0 +1,74 @@
+// The commands that open pages.
+import * as vscode from "vscode";
+import type { Contract } from "../../../webview/shared/messages";
+import { isTable } from "../../core/workspace/toml";
+import type { App } from "../app";
+import type { Project } from "../projects/project";
+import { pickProposals } from "../review/pick";
+import { pickTask } from "../tasks/pick";
+import { answered } from "../ui/ask";
+import { uriOf, urisOf } from "../ui/commands";
+import { coevolutionPage } from "./coevolution";
+import { comparePage } from "./compare";
+import { frontierPage } from "./frontier";
+import type { PageKind } from "./kind";
+import type { PageName } from "./names";
+import { showPage } from "./panels";
+import { pickRollout } from "./pick-rollout";
+import { reviewPage } from "./review";
+import { rolloutAddress } from "./rollout";
+import { taskPage } from "./task";
+import { trajectoryPage } from "./trajectory";
+
+export const KINDS: Record<PageName, PageKind<Contract, unknown>> = {
+  task: taskPage,
+  trajectory: trajectoryPage,
+  compare: comparePage,
+  frontier: frontierPage,
+  review: reviewPage,
+  coevolution: coevolutionPage,
+};
+
+async function pickProject({ projects }: App, subject: unknown): Promise<Project> {
+  const uri = uriOf(subject);
+  return uri ? projects.of(uri) : answered(await projects.pick());
+}
+
+export async function openTask(app: App, subject?: unknown, options?: unknown): Promise<void> {
+  const { task } = await pickTask(app, [subject], "Open a Task's Page");
+  const preserveFocus = isTable(options) && options.preserveFocus === true;
+  showPage(app, taskPage, task.folder, { reuse: true, preserveFocus });
+}
+
+export async function openTrajectory(app: App, subject?: unknown, step?: unknown): Promise<void> {
+  const target = uriOf(subject)?.fsPath ?? (await pickRollout(app.projects, "Open a Trajectory"));
+  const session = showPage(app, trajectoryPage, await rolloutAddress(target));
+  if (typeof step === "number") session.revealStep(step);
+}
+
+export async function compareTrajectories(app: App, ...args: unknown[]): Promise<void> {
+  const [first, second = uriOf(args[1])] = urisOf(args);
+  const left = first?.fsPath ?? (await pickRollout(app.projects, "Compare a Trajectory"));
+  const right = second?.fsPath ?? (await pickRollout(app.projects, "Compare It With", left));
+  showPage(app, comparePage, {
+    left: await rolloutAddress(left),
+    right: await rolloutAddress(right),
+  });
+}
+
+/** A second argument names a file of pass rates to plan from. */
+export async function openFrontier(app: App, subject?: unknown, rates?: unknown): Promise<void> {
+  const { root } = await pickProject(app, subject);
+  showPage(app, frontierPage, { root, ratesFile: typeof rates === "string" ? rates : undefined });
+}
+
+export async function openProposal(app: App, subject?: unknown): Promise<void> {
+  const [picked] = await pickProposals(app, [subject], "Open a Proposal's Page");
+  const { project, proposal } = answered(picked);
+  const placing = { viewColumn: vscode.ViewColumn.Two, preserveFocus: true, reuse: true };
+  showPage(app, reviewPage, { root: project.root, id: proposal.id }, placing);
+}
+
+export async function openCoevolution(app: App, subject?: unknown): Promise<void> {
+  showPage(app, coevolutionPage, (await pickProject(app, subject)).root);
+}

@@ -1,0 +1,51 @@
+// The open pages. A subject has one panel.
+import * as vscode from "vscode";
+import type { Contract } from "../../../webview/shared/messages";
+import type { App } from "../app";
+import type { PageKind } from "./kind";
+import { PAGE_TITLES, viewTypeOf } from "./names";
+import { PageSession } from "./session";
+
+export interface Placing {
+  viewColumn?: vscode.ViewColumn;
+  preserveFocus?: boolean;
+  /** Turn a panel of this kind to the new subject, where one is open. */
+  reuse?: boolean;
+}
+
+const sessions = new Set<PageSession>();
+
+export function showPage<Address>(
+  app: App,
+  kind: PageKind<Contract, Address>,
+  address: Address,
+  { viewColumn, preserveFocus, reuse }: Placing = {},
+): PageSession {
+  const viewType = viewTypeOf(kind.name);
+  const open = [...sessions].filter(({ panel }) => panel.viewType === viewType);
+  const same = open.find((session) => JSON.stringify(session.address) === JSON.stringify(address));
+  const session = same ?? (reuse ? open[0] : undefined);
+  if (session) {
+    if (!same) session.turnTo(address);
+    session.panel.reveal(viewColumn ?? session.panel.viewColumn, preserveFocus);
+    return session;
+  }
+  const place = { viewColumn: viewColumn ?? vscode.ViewColumn.Active, preserveFocus };
+  const panel = vscode.window.createWebviewPanel(viewType, PAGE_TITLES[kind.name], place, {
+    enableFindWidget: true,
+  });
+  return adoptPanel(app, panel, kind, address);
+}
+
+export function adoptPanel(
+  app: App,
+  panel: vscode.WebviewPanel,
+  kind: PageKind<Contract, unknown>,
+  address: unknown,
+): PageSession {
+  panel.iconPath = vscode.Uri.joinPath(app.context.extensionUri, "media/icon.png");
+  const session = new PageSession(app, panel, kind, address);
+  sessions.add(session);
+  panel.onDidDispose(() => sessions.delete(session));
+  return session;
+}

@@ -1,0 +1,47 @@
+import type { Aims, Solved } from "../../../webview/frontier/contract";
+import type { PlanInput } from "../../core/forge/plan/plan";
+import { gatherSeeds } from "../../core/forge/plan/seeds";
+import { solvePlan } from "../../core/forge/plan/solve-plan";
+import { EnvwrightError, toFailure } from "../../core/workspace/errors";
+import type { Workspace } from "../../core/workspace/workspace";
+import { logEvent } from "../ui/log";
+
+/** Solves as often as the reader types, from one reading of the tasks. */
+export class Planner {
+  private readonly inputs = new Map<string | undefined, Promise<PlanInput>>();
+  private latest?: AbortController;
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly folders: string[],
+    private readonly ratesFile?: string,
+  ) {}
+
+  /** Gives nothing if a later call has overtaken it. */
+  async solve({ policy, ...request }: Aims): Promise<Solved | undefined> {
+    this.latest?.abort();
+    const { signal } = (this.latest = new AbortController());
+    try {
+      const input = await this.inputFor(policy);
+      try {
+        return { plan: await solvePlan(input, request, signal) };
+      } catch (error) {
+        if (!(error instanceof EnvwrightError)) throw error;
+        const plan = await solvePlan(input, { ...request, pins: [], bans: [] }, signal);
+        return { plan, failure: error.failure };
+      }
+    } catch (error) {
+      return signal.aborted ? undefined : { failure: toFailure(error) };
+    }
+  }
+
+  private inputFor(policy: string | undefined): Promise<PlanInput> {
+    const { workspace, folders, ratesFile } = this;
+    // Later calls share this reading, so being overtaken does not end it.
+    const operation = { signal: new AbortController().signal, report: logEvent };
+    const input =
+      this.inputs.get(policy) ?? gatherSeeds(workspace, { folders, policy, ratesFile }, operation);
+    this.inputs.set(policy, input);
+    return input;
+  }
+}

@@ -1,0 +1,49 @@
+// What the Trajectory and Compare pages both read.
+import { stat } from "node:fs/promises";
+import path from "node:path";
+import type { RolloutView, StepRow } from "../../../webview/shared/step-row";
+import { readJob } from "../../core/runs/jobs";
+import { laneStep } from "../../core/runs/lanes";
+import { sumKnown } from "../../core/runs/statistics";
+import type { StepView } from "../../core/runs/step-view";
+import { readTrajectoryView } from "../../core/runs/trajectory-view";
+import type { Trial } from "../../core/runs/trials";
+import { TRAJECTORY_FILE } from "../../core/runs/write-trajectory";
+
+export function trialTitle({ task, index, name }: Trial): string {
+  return index === undefined ? name : `${task.name} #${index + 1}`;
+}
+
+/** A trial's folder and its trajectory file are one subject. */
+export async function rolloutAddress(target: string): Promise<string> {
+  const file = path.join(target, TRAJECTORY_FILE);
+  return (await stat(file).catch(() => undefined)) ? file : target;
+}
+
+function rowOf(step: StepView): StepRow {
+  return {
+    ...laneStep(step),
+    source: step.source,
+    copied: step.copied || undefined,
+    tokens: sumKnown([step.promptTokens, step.completionTokens]) ?? undefined,
+  };
+}
+
+async function isRunning(trial: Trial | undefined): Promise<boolean> {
+  if (!trial || trial.finished) return false;
+  const job = await readJob(path.dirname(trial.folder)).catch(() => undefined);
+  return job?.status === "running";
+}
+
+export async function readRollout(
+  target: string,
+): Promise<{ rollout: RolloutView; steps: StepView[] }> {
+  const { steps, ...rest } = await readTrajectoryView(target);
+  const rollout = {
+    ...rest,
+    title: rest.trial ? trialTitle(rest.trial) : path.basename(rest.file),
+    isRunning: await isRunning(rest.trial),
+    steps: steps.map(rowOf),
+  };
+  return { rollout, steps };
+}

@@ -1,0 +1,162 @@
+import path from "node:path";
+import * as vscode from "vscode";
+import * as z from "zod";
+import type { Contract, HostMessage, PageMessage } from "../../../webview/shared/messages";
+import { toFailure } from "../../core/workspace/errors";
+import { printable } from "../../core/workspace/text";
+import type { App } from "../app";
+import { inBackground, showError } from "../ui/failures";
+import { loadPage } from "./html";
+import type { PageKind, Reading } from "./kind";
+
+const LEAST_REST_MS = 150;
+const LIVE_INTERVAL_MS = 1000;
+
+const messageSchema: z.ZodType<PageMessage> = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("ready") }),
+  z.object({ kind: z.literal("call"), id: z.number(), name: z.string(), takes: z.unknown() }),
+]);
+
+/** Keeps one panel in step with its subject, for as long as the panel is open. */
+export class PageSession<Address = unknown> {
+  private reading?: Reading<Contract>;
+  private latest?: HostMessage;
+  private pendingStep?: number;
+  private isListening = false;
+  private isOutdated = true;
+  private isReading = false;
+  private isClosed = false;
+  private restsUntil = 0;
+  private timer?: NodeJS.Timeout;
+  private watchers: vscode.Disposable[] = [];
+
+  constructor(
+    private readonly app: App,
+    readonly panel: vscode.WebviewPanel,
+    private readonly kind: PageKind<Contract, Address>,
+    public address: Address,
+  ) {
+    const listeners = [
+      panel.webview.onDidReceiveMessage((message) => inBackground(this.receive(message))),
+      panel.onDidChangeViewState(() => {
+        // A hidden page is unloaded, and says when it is ready again.
+        if (!panel.visible) this.isListening = false;
+        else if (this.isOutdated) this.refresh();
+      }),
+    ];
+    panel.onDidDispose(() => {
+      this.isClosed = true;
+      clearTimeout(this.timer);
+      vscode.Disposable.from(...listeners, ...this.watchers).dispose();
+    });
+    loadPage(panel.webview, kind.name);
+    this.turnTo(address);
+  }
+
+  turnTo(address: Address): void {
+    this.address = address;
+    this.reading = this.latest = undefined;
+    this.restsUntil = 0;
+    vscode.Disposable.from(...this.watchers).dispose();
+    const { sections = [], files = [] } = this.kind.follows(address);
+    this.watchers = [
+      this.app.projects.onDidRead(sections, () => this.refresh()),
+      ...files.map((file) => watch(file, () => this.refresh())),
+    ];
+    this.refresh();
+  }
+
+  revealStep(step: number): void {
+    this.pendingStep = step;
+    this.sendStep();
+  }
+
+  private refresh(): void {
+    this.isOutdated = true;
+    if (this.isReading || this.isClosed || !this.panel.visible) return;
+    clearTimeout(this.timer);
+    this.timer = setTimeout(
+      () => inBackground(this.readInTurn()),
+      Math.max(0, this.restsUntil - Date.now()),
+    );
+  }
+
+  private async readInTurn(): Promise<void> {
+    const [address, start] = [this.address, Date.now()];
+    this.isReading = true;
+    this.isOutdated = false;
+    await this.read().finally(() => (this.isReading = false));
+    // A running job changes its files all the time, and must not keep the extension busy.
+    const rest = Math.max(LEAST_REST_MS, 2 * (Date.now() - start));
+    if (address === this.address) this.restsUntil = Date.now() + rest;
+    if (this.isOutdated as boolean) this.refresh();
+    else if (this.reading?.isLive) this.timer = setTimeout(() => this.refresh(), LIVE_INTERVAL_MS);
+  }
+
+  private async read(): Promise<void> {
+    const { address } = this;
+    const result = await this.kind.read(address, this.app).catch(toFailure);
+    if (this.isClosed || address !== this.address) return;
+    const before = JSON.stringify(this.latest);
+    if ("view" in result) {
+      this.reading = result;
+      this.panel.title = printable(result.title);
+      this.latest = { kind: "view", address, view: result.view };
+    } else {
+      this.latest = { kind: "failure", address, failure: result };
+    }
+    if (JSON.stringify(this.latest) !== before) this.sendLatest();
+  }
+
+  private sendLatest(): void {
+    if (this.latest && this.isListening) this.send(this.latest);
+    this.sendStep();
+  }
+
+  private sendStep(): void {
+    if (this.pendingStep === undefined || !this.isListening || !this.reading) return;
+    this.send({ kind: "reveal", step: this.pendingStep });
+    this.pendingStep = undefined;
+  }
+
+  private send(message: HostMessage): void {
+    if (!this.isClosed) void this.panel.webview.postMessage(message);
+  }
+
+  private async receive(received: unknown): Promise<void> {
+    const message = messageSchema.parse(received);
+    if (message.kind === "call") {
+      const gives = await this.answer(message.name, message.takes).catch(showError);
+      this.send({ kind: "answer", id: message.id, gives });
+      return;
+    }
+    this.isListening = true;
+    this.sendLatest();
+    if (this.latest?.kind === "failure") this.refresh();
+  }
+
+  private async answer(name: string, takes: unknown): Promise<unknown> {
+    const handler = new Map(Object.entries(this.reading?.calls ?? {})).get(name);
+    return handler && (await handler.run(handler.schema.parse(takes)));
+  }
+}
+
+/** Watches a file, or all that is below a folder. */
+function watch(file: string, onChange: () => void): vscode.Disposable {
+  const patterns = [
+    new vscode.RelativePattern(vscode.Uri.file(path.dirname(file)), "*"),
+    new vscode.RelativePattern(vscode.Uri.file(file), "**"),
+  ];
+  const onEvent = ({ fsPath }: vscode.Uri): void => {
+    if (fsPath.startsWith(file)) onChange();
+  };
+  return vscode.Disposable.from(
+    ...patterns.map((pattern) => {
+      const watcher = vscode.workspace.createFileSystemWatcher(pattern);
+      watcher.onDidCreate(onEvent);
+      watcher.onDidChange(onEvent);
+      watcher.onDidDelete(onEvent);
+      return watcher;
+    }),
+  );
+}

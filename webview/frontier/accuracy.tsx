@@ -1,0 +1,133 @@
+import * as Plot from "@observablehq/plot";
+import type { VNode } from "preact";
+import type { Pair } from "../../extension/core/forge/measure/refit";
+import type { Plan } from "../../extension/core/forge/plan/plan";
+import type { Band } from "../../extension/core/workspace/settings";
+import { Chart, type ChartOptions, clickable } from "../shared/chart";
+import { Button } from "../shared/controls";
+import { formatMeasured, formatPredicted, plural } from "../shared/format";
+import { Empty, Legend, Section } from "../shared/parts";
+import type { Aims } from "./contract";
+import { call } from "./host";
+
+const LARGEST_CHART = 340;
+
+const signed = (shift: number): string => `${shift < 0 ? "−" : "+"}${Math.abs(shift).toFixed(3)}`;
+
+function tipOf({ child, parent, action, predicted, after }: Pair): string {
+  return `${child}\n${action} of ${parent}\nPredicted ${formatPredicted(predicted)}\nMeasured ${formatMeasured(after)}`;
+}
+
+function Scatter({ pairs, band }: { pairs: Pair[]; band: Band }): VNode {
+  const draw = (width: number): ChartOptions => {
+    const side = Math.min(width, LARGEST_CHART);
+    const scale = {
+      domain: [0, 1],
+      ticks: 5,
+      grid: true,
+      labelAnchor: "center",
+      labelArrow: false,
+    } as const;
+    return {
+      width: side,
+      height: side - 10,
+      marginBottom: 36,
+      marginLeft: 46,
+      x: { ...scale, label: "Predicted pass rate" },
+      y: { ...scale, label: "Measured pass rate" },
+      marks: [
+        Plot.rect([band], {
+          y1: ([low]: Band) => low,
+          y2: ([, high]: Band) => high,
+          fill: "var(--band)",
+        }),
+        Plot.line(
+          [
+            [0, 0],
+            [1, 1],
+          ],
+          { stroke: "var(--predicted)", strokeDasharray: "4 3", strokeWidth: 1 },
+        ),
+        Plot.ruleX(pairs, {
+          x: "predicted",
+          y1: ({ after }: Pair) => after.interval[0],
+          y2: ({ after }: Pair) => after.interval[1],
+          stroke: "var(--measured)",
+          strokeOpacity: 0.45,
+          strokeWidth: 3,
+        }),
+        Plot.dot(pairs, {
+          x: "predicted",
+          y: ({ after }: Pair) => after.rate,
+          r: 4.5,
+          fill: "var(--measured)",
+          render: clickable(pairs, tipOf, ({ proposal }) => call("openProposal", proposal)),
+        }),
+      ],
+    };
+  };
+  return (
+    <>
+      <Chart label="Predicted against measured" draw={draw} inputs={[pairs, band]} />
+      <Legend
+        items={[
+          { swatch: "measured", text: "A child, with 95% interval" },
+          { swatch: "dashes", text: "As predicted" },
+          { swatch: "band", text: "Target band" },
+        ]}
+      />
+    </>
+  );
+}
+
+export function Accuracy({ band, plan, aims }: { band: Band; plan: Plan; aims: Aims }): VNode {
+  const { pairs = [], shifts = [] } = plan.calibration ?? {};
+  const probe = (
+    <Button icon="play" onClick={() => call("probeChildren", aims)}>
+      Probe the children
+    </Button>
+  );
+  return (
+    <>
+      {pairs.length ? (
+        <Section title="Predicted against measured" aside={<div class="actions">{probe}</div>}>
+          <Scatter pairs={pairs} band={band} />
+        </Section>
+      ) : (
+        <Empty
+          icon="graph-scatter"
+          text="This policy has measured no child yet. Forge some, then probe them to see whether they land where they were aimed."
+        >
+          {probe}
+        </Empty>
+      )}
+      <Section title="Shifts that this plan uses">
+        <p class="muted">
+          {pairs.length
+            ? `Refitted from ${plural(pairs.length, "child", "children")}, starting from the paper's constants.`
+            : "The paper's constants."}
+        </p>
+        <table aria-label="Shifts">
+          <thead>
+            <tr>
+              <th>Action</th>
+              <th class="figure">Paper</th>
+              <th class="figure">Used</th>
+              <th class="figure">Children</th>
+            </tr>
+          </thead>
+          <tbody>
+            {shifts.map(({ action, paper, used, pairs: count }) => (
+              <tr>
+                <td>{action}</td>
+                <td class="figure">{signed(paper)}</td>
+                <td class="figure">{signed(used)}</td>
+                <td class="figure">{count}</td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </Section>
+    </>
+  );
+}

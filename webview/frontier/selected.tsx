@@ -1,0 +1,202 @@
+import type { VNode } from "preact";
+import type { ActionName } from "../../extension/core/forge/actions";
+import type { Plan, PlannedTask } from "../../extension/core/forge/plan/plan";
+import { Button } from "../shared/controls";
+import { formatMeasured, formatPlace, formatPredicted } from "../shared/format";
+import { Icon } from "../shared/icon";
+import { Facts, Link, Meter, Notice, Section } from "../shared/parts";
+import type { AimsProps } from "./aims";
+import { type Entry, whyUnmeasured } from "./entries";
+import { call } from "./host";
+
+const PLACEMENTS = {
+  below: "clearly below",
+  in: "in it",
+  above: "clearly above",
+  unsure: "too few rollouts to tell",
+};
+
+function Scores({ planned, aims, change }: AimsProps & { planned: PlannedTask }): VNode {
+  const { task, scores, chosen } = planned;
+  const { pins = [], bans = [] } = aims;
+  const isPinned = (action: ActionName): boolean =>
+    pins.some((pin) => pin.task === task && pin.action === action);
+  const isBanned = (action: ActionName): boolean =>
+    bans.some((ban) => ban.task === task && ban.action === action);
+  const toggle = (kind: "pin" | "ban", action: ActionName): void => {
+    const adds = kind === "pin" ? !isPinned(action) : !isBanned(action);
+    const added = adds ? [{ task, action }] : [];
+    const keptPins = pins.filter(
+      (pin) => pin.task !== task || (kind === "ban" && pin.action !== action),
+    );
+    const keptBans = bans.filter((ban) => ban.task !== task || ban.action !== action);
+    change({
+      pins: kind === "pin" ? [...keptPins, ...added] : keptPins,
+      bans: kind === "ban" ? [...keptBans, ...added] : keptBans,
+    });
+  };
+  return (
+    <table class="scores" aria-label="Scores">
+      <thead>
+        <tr>
+          <th>Action</th>
+          <th class="figure">Predicted</th>
+          <th colSpan={2}>Score</th>
+          <th class="figure">Pin, ban</th>
+        </tr>
+      </thead>
+      <tbody>
+        {scores.map(({ action, predicted, score, allowed }) => (
+          <tr
+            key={action}
+            class={action === chosen ? "chosen" : allowed ? "" : "muted"}
+            aria-current={action === chosen}
+          >
+            <td>{isBanned(action) ? <s>{action}</s> : action}</td>
+            <td class="figure prediction">{formatPredicted(predicted)}</td>
+            <td class="meter-cell">
+              <Meter share={score} isLit={action === chosen} />
+            </td>
+            <td class="figure">{score.toFixed(3)}</td>
+            <td class="figure">
+              <Toggle
+                icon="pin"
+                label={`Pin ${action}`}
+                pressed={isPinned(action)}
+                onClick={() => toggle("pin", action)}
+              />
+              <Toggle
+                icon="circle-slash"
+                label={`Ban ${action}`}
+                pressed={isBanned(action)}
+                onClick={() => toggle("ban", action)}
+              />
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+function Toggle(props: {
+  icon: string;
+  label: string;
+  pressed: boolean;
+  onClick: () => void;
+}): VNode {
+  const { icon, label, pressed, onClick } = props;
+  return (
+    <button
+      type="button"
+      class="chip toggle"
+      title={label}
+      aria-label={label}
+      aria-pressed={pressed}
+      onClick={onClick}
+    >
+      <Icon name={icon} />
+    </button>
+  );
+}
+
+function Skills({ entry }: { entry: Entry }): VNode {
+  const { path, planned, choice } = entry;
+  return (
+    <Section
+      title="Skills"
+      aside={path && <Link onClick={() => call("editSkills", null)}>Edit</Link>}
+    >
+      <div class="row">
+        {planned?.skills.map(({ skill, evidence }) => (
+          <button
+            type="button"
+            class="chip skill"
+            title={`${evidence.word ? `"${evidence.word}" in` : "Set in"} ${formatPlace(evidence)}`}
+            onClick={() => path && call("openSkill", { path, ...evidence })}
+          >
+            {skill}
+          </button>
+        ))}
+        {!planned?.skills.length && <span class="muted">None were found.</span>}
+      </div>
+      {choice && (
+        <Facts
+          facts={{
+            "The child adds": choice.skills.add.join(", "),
+            "It drops": choice.skills.drop.join(", "),
+          }}
+        />
+      )}
+    </Section>
+  );
+}
+
+export function SelectedTask({
+  entry,
+  plan,
+  aims,
+  change,
+}: AimsProps & { entry: Entry; plan: Plan }): VNode {
+  const { name, path, harness, measured, row, planned, choice } = entry;
+  const isLeftOut = planned && !planned.excluded && !choice && !plan.problem;
+  return (
+    <>
+      <h2>
+        {path ? (
+          <Link title="Open the task" onClick={() => call("openTask", path)}>
+            {name}
+          </Link>
+        ) : (
+          name
+        )}
+      </h2>
+      <Facts
+        facts={{
+          Harness: harness,
+          Measured: measured ? formatMeasured(measured) : whyUnmeasured(entry),
+          Band: measured && row && PLACEMENTS[row.placement],
+          "Mean steps": row?.meanSteps?.toFixed(1),
+          Errors: !!row?.errors && row.errors,
+        }}
+      />
+      {choice && (
+        <Notice tone="info">
+          <p>
+            <strong>Why {choice.action}:</strong> {choice.why}
+          </p>
+        </Notice>
+      )}
+      {planned?.excluded && (
+        <Notice tone="muted">It is not eligible. {planned.excluded.message}</Notice>
+      )}
+      {isLeftOut && (
+        <Notice tone="muted">
+          Within the count and the budget, other tasks give more. Pin an action to include it.
+        </Notice>
+      )}
+      {harness && (
+        <Notice tone="muted">
+          Forge rewrites the plain task, so a harness has no part in the plan.
+        </Notice>
+      )}
+      {!!planned?.scores.length && <Scores planned={planned} aims={aims} change={change} />}
+      {path && !harness && (
+        <div class="row">
+          <Button icon="play" onClick={() => call("run", [path])}>
+            {measured ? "Run more" : "Probe it"}
+          </Button>
+          {choice && (
+            <Button
+              icon="edit"
+              onClick={() => call("writeMyself", { path, action: choice.action, aims })}
+            >
+              Write it myself
+            </Button>
+          )}
+        </div>
+      )}
+      {planned && <Skills entry={entry} />}
+    </>
+  );
+}

@@ -1,0 +1,94 @@
+import type { VNode } from "preact";
+import type { Band } from "../../extension/core/workspace/settings";
+import { formatMeasured, formatPredicted, plural } from "../shared/format";
+import { Icon } from "../shared/icon";
+import { List } from "../shared/list";
+import { RateAxis, RateTrack } from "../shared/rate";
+import type { Aims } from "./contract";
+import { type Entry, type Sorting, whyUnmeasured } from "./entries";
+import { call } from "./host";
+
+interface TableProps {
+  entries: Entry[];
+  band: Band;
+  pins: Aims["pins"];
+  selected: Entry;
+  onSelect: (entry: Entry) => void;
+  sorting: Sorting;
+  onSort: (sorting: Sorting) => void;
+}
+
+function PlanCell({ entry, isPinned }: { entry: Entry; isPinned: boolean }): VNode {
+  const { choice, planned } = entry;
+  const reason = { failed: "fails verification", banned: "banned" }[
+    planned?.excluded?.kind as string
+  ];
+  if (!choice) return <span class="plan-cell muted clipped">{reason}</span>;
+  return (
+    <span class="plan-cell clipped">
+      <span class="prediction figure">{formatPredicted(choice.predicted)}</span> {choice.action}{" "}
+      {isPinned && <Icon name="pinned" label="Pinned" />}
+    </span>
+  );
+}
+
+export function FrontierTable(props: TableProps): VNode {
+  const { entries, band, pins = [], selected, onSelect, sorting, onSort } = props;
+  const heading = (by: Sorting["by"], title: string): VNode => (
+    <button
+      type="button"
+      title={`Sort by ${title.toLowerCase()}`}
+      onClick={() => onSort({ by, descending: sorting.by === by && !sorting.descending })}
+    >
+      {title}
+      {sorting.by === by && (
+        <Icon
+          name={sorting.descending ? "chevron-down" : "chevron-up"}
+          label={sorting.descending ? "descending" : "ascending"}
+        />
+      )}
+    </button>
+  );
+  const row = (entry: Entry): VNode => {
+    const { name, path, harness, measured, choice } = entry;
+    const errors = entry.row?.errors;
+    return (
+      <>
+        <span class="clipped" title={[path ?? name, harness].filter(Boolean).join(" in ")}>
+          {harness && <Icon name="shield" tone="harness" label={`In the harness ${harness}`} />}{" "}
+          {name}
+        </span>
+        <span class={`rate-cell figure ${measured ? "" : "muted"}`}>
+          {measured ? formatMeasured({ ...measured, interval: null }) : whyUnmeasured(entry)}{" "}
+          {!!errors && (
+            <Icon name="warning" tone="warn" label={`${plural(errors, "error")}, counted apart`} />
+          )}
+        </span>
+        <RateTrack band={band} measured={measured} predicted={choice?.predicted} />
+        <PlanCell entry={entry} isPinned={pins.some(({ task }) => task === entry.key)} />
+      </>
+    );
+  };
+  return (
+    <>
+      <div class="frontier-row table-head">
+        {heading("name", "Task")}
+        <span class="rate-cell">Measured</span>
+        <div class="axis-heading">
+          {heading("rate", "Pass rate")}
+          <RateAxis />
+        </div>
+        <span class="plan-cell">{heading("action", "Plan")}</span>
+      </div>
+      <List
+        label="Tasks"
+        items={entries}
+        selected={entries.indexOf(selected)}
+        onSelect={onSelect}
+        onOpen={({ path }) => path && call("openTask", path)}
+        rowClass="frontier-row"
+        row={row}
+      />
+    </>
+  );
+}

@@ -1,0 +1,163 @@
+import type { VNode } from "preact";
+import type { Plan } from "../../extension/core/forge/plan/plan";
+import { formatTokens } from "../../extension/core/runs/wording";
+import { Button, Dropdown, NumberField } from "../shared/controls";
+import { plural } from "../shared/format";
+import { Icon } from "../shared/icon";
+import { Facts, Link, Meter, Section } from "../shared/parts";
+import { type AimsProps, MASK_TITLES } from "./aims";
+
+type Props = AimsProps & { plan: Plan };
+
+function Baselines({ plan }: { plan: Plan }): VNode {
+  const totals = [
+    { title: "This plan", status: plan.status, objective: plan.objective },
+    ...plan.baselines.map(({ mask, ...rest }) => ({ title: MASK_TITLES[mask], ...rest })),
+  ];
+  const most = Math.max(...totals.map(({ objective }) => objective ?? 0));
+  return (
+    <table aria-label="Total score">
+      <thead>
+        <tr>
+          <th>Against the baselines</th>
+          <th colSpan={2} class="figure">
+            Total score
+          </th>
+        </tr>
+      </thead>
+      <tbody>
+        {totals.map(({ title, status, objective }, index) => (
+          <tr class={index ? "" : "chosen"}>
+            <td>{title}</td>
+            <td class="meter-cell">
+              <Meter share={most ? (objective ?? 0) / most : 0} isLit={!index} />
+            </td>
+            <td class="figure">
+              {status === "unproven" && "≥ "}
+              {objective?.toFixed(3) ?? (status === "infeasible" ? "infeasible" : "not found")}
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+function Coverage({ plan, aims, change }: Props): VNode {
+  const targets = Object.entries(aims.cover ?? {});
+  const setTarget = (skill: string, target: number): void =>
+    change({ cover: { ...aims.cover, [skill]: target } });
+  const remove = (skill: string): void =>
+    change({ cover: Object.fromEntries(targets.filter(([name]) => name !== skill)) });
+  const known = new Set(plan.tasks.flatMap(({ skills }) => skills.map(({ skill }) => skill)));
+  for (const [skill] of targets) known.delete(skill);
+  return (
+    <Section title="Coverage">
+      {targets.length ? (
+        <table aria-label="Coverage">
+          <thead>
+            <tr>
+              <th>Skill</th>
+              <th>Target</th>
+              <th colSpan={3}>Covered</th>
+            </tr>
+          </thead>
+          <tbody>
+            {targets.map(([skill, target]) => {
+              const {
+                covered = 0,
+                slack = 0,
+                available = 0,
+              } = plan.coverage.find((each) => each.skill === skill) ?? {};
+              return (
+                <tr key={skill}>
+                  <td>{skill}</td>
+                  <td>
+                    <NumberField
+                      label={`Target for ${skill}`}
+                      hideLabel
+                      value={target}
+                      range={[0, Infinity]}
+                      whole
+                      onChange={(value = 0) => setTarget(skill, value)}
+                    />
+                  </td>
+                  <td class="meter-cell">
+                    <Meter share={target ? covered / target : 1} isLit={!slack} />
+                  </td>
+                  <td class="figure">
+                    {slack > 0 && (
+                      <Icon
+                        name="warning"
+                        tone="warn"
+                        label={`Short: ${plural(available, "eligible task")} can give it`}
+                      />
+                    )}{" "}
+                    {covered} of {target}
+                  </td>
+                  <td class="figure">
+                    <Button
+                      icon="close"
+                      title={`Remove the target for ${skill}`}
+                      onClick={() => remove(skill)}
+                    />
+                  </td>
+                </tr>
+              );
+            })}
+          </tbody>
+        </table>
+      ) : (
+        <p class="muted">Add a skill to ask for a number of children that have it.</p>
+      )}
+      <div class="row aims">
+        <Dropdown<string>
+          label="Add a target"
+          value=""
+          options={[
+            ["", "Choose a skill"],
+            ...[...known].sort().map((skill): [string, string] => [skill, skill]),
+          ]}
+          onChange={(skill) => skill && setTarget(skill, 1)}
+        />
+        {targets.length > 0 && (
+          <NumberField
+            label="Most slack"
+            value={aims.maxSlack}
+            placeholder="any"
+            range={[0, Infinity]}
+            onChange={(maxSlack) => change({ maxSlack })}
+          />
+        )}
+      </div>
+    </Section>
+  );
+}
+
+export function PlanTotals({ plan, aims, change }: Props): VNode {
+  const { choices, optimal, gap, objective, tokens } = plan;
+  const [pins, bans] = [aims.pins?.length ?? 0, aims.bans?.length ?? 0];
+  return (
+    <>
+      <Facts
+        facts={{
+          Chosen: plural(choices.length, "task"),
+          Cost: tokens > 0 && `about ${formatTokens(tokens)} tokens`,
+          Solution:
+            objective !== null &&
+            (optimal
+              ? "optimal"
+              : `not proven optimal, gap at most ${gap?.toPrecision(2) ?? "unknown"}`),
+        }}
+      />
+      {pins + bans > 0 && (
+        <p>
+          {plural(pins, "pin")} and {plural(bans, "ban")}.{" "}
+          <Link onClick={() => change({ pins: [], bans: [] })}>Clear them</Link>
+        </p>
+      )}
+      <Baselines plan={plan} />
+      <Coverage plan={plan} aims={aims} change={change} />
+    </>
+  );
+}

@@ -1,0 +1,168 @@
+// The only module that knows the toolkit, which is archived and may have to be replaced.
+import {
+  provideVSCodeDesignSystem,
+  vsCodeButton,
+  vsCodeDropdown,
+  vsCodeOption,
+  vsCodeProgressRing,
+  vsCodeTextField,
+} from "@vscode/webview-ui-toolkit";
+import { type ComponentChildren, h, type Ref, type VNode } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { Icon } from "./icon";
+
+provideVSCodeDesignSystem().register(
+  vsCodeButton(),
+  vsCodeDropdown(),
+  vsCodeOption(),
+  vsCodeProgressRing(),
+  vsCodeTextField(),
+);
+
+type Field = HTMLElement & { value: string };
+
+const fieldOf = (event: Event): Field => event.currentTarget as Field;
+
+function control(name: string, props: object, ...children: ComponentChildren[]): VNode {
+  return h(`vscode-${name}`, props as Record<string, unknown>, ...children) as VNode;
+}
+
+interface ButtonProps {
+  /** While a promise that it returns is pending, the button spins and ignores clicks. */
+  onClick: () => unknown;
+  primary?: boolean;
+  /** The name of a codicon. Without children, `title` names the button. */
+  icon?: string;
+  title?: string;
+  disabled?: boolean;
+  children?: ComponentChildren;
+}
+
+export function Button({ onClick, primary, icon, title, disabled, children }: ButtonProps): VNode {
+  const [isBusy, setBusy] = useState(false);
+  const click = (): void => {
+    if (isBusy || disabled) return;
+    const work = onClick();
+    if (!(work instanceof Promise)) return;
+    setBusy(true);
+    void work.finally(() => setBusy(false));
+  };
+  const glyph = icon && <Icon name={isBusy ? "loading" : icon} />;
+  if (!children) {
+    const props = { appearance: "icon", title, "aria-label": title, disabled, onClick: click };
+    return control("button", props, glyph);
+  }
+  const props = { appearance: primary ? "primary" : "secondary", title, disabled, onClick: click };
+  return control("button", props, glyph && <span slot="start">{glyph}</span>, children);
+}
+
+interface SearchProps {
+  label: string;
+  value: string;
+  onInput: (text: string) => void;
+  fieldRef?: Ref<HTMLElement>;
+}
+
+export function SearchField({ label, value, onInput, fieldRef }: SearchProps): VNode {
+  return control(
+    "text-field",
+    {
+      ref: fieldRef,
+      class: "search-field",
+      placeholder: label,
+      value,
+      onInput: (event: Event) => onInput(fieldOf(event).value),
+      onKeyDown: ({ key }: KeyboardEvent) => key === "Escape" && onInput(""),
+    },
+    <span slot="start">
+      <Icon name="search" />
+    </span>,
+    <span>{label}</span>,
+  );
+}
+
+interface NumberProps {
+  label: string;
+  /** For a field in a table, whose heading is its label. */
+  hideLabel?: boolean;
+  value: number | undefined;
+  /** What applies while the field is empty. */
+  placeholder?: string;
+  range: [least: number, most: number];
+  whole?: boolean;
+  onChange: (value: number | undefined) => void;
+}
+
+/** Passes on only what is in range, and says what it expects otherwise. */
+export function NumberField(props: NumberProps): VNode {
+  const { label, hideLabel, value, placeholder, range, whole, onChange } = props;
+  const [least, most] = range;
+  const [typed, setTyped] = useState<string>();
+  const parse = (text: string): number | undefined => (text.trim() ? Number(text) : undefined);
+  const isValid = (number: number | undefined): boolean =>
+    number === undefined ||
+    (number >= least && number <= most && (whole ? Number.isSafeInteger : Number.isFinite)(number));
+  const isWrong = typed !== undefined && !isValid(parse(typed));
+  const onInput = (event: Event): void => {
+    const text = fieldOf(event).value;
+    setTyped(text);
+    if (isValid(parse(text))) onChange(parse(text));
+  };
+  const field = {
+    class: hideLabel ? "unlabelled" : undefined,
+    value: typed ?? String(value ?? ""),
+    placeholder,
+    size: 5,
+    onInput,
+    onBlur: () => setTyped(undefined),
+  };
+  return (
+    <span class="number-field">
+      {control("text-field", field, label)}
+      {isWrong && (
+        <span class="field-problem" role="alert">
+          Enter a {whole && "whole "}number from {least}
+          {Number.isFinite(most) ? ` to ${most}.` : " up."}
+        </span>
+      )}
+    </span>
+  );
+}
+
+interface DropdownProps<T> {
+  label: string;
+  hideLabel?: boolean;
+  value: T;
+  options: [value: T, text: string][];
+  onChange: (value: T) => void;
+}
+
+export function Dropdown<T extends string>(props: DropdownProps<T>): VNode {
+  const { label, hideLabel, value, options, onChange } = props;
+  const field = useRef<Field>(null);
+  // The toolkit learns of its options only after they are drawn, and ignores a value until then.
+  useEffect(() => {
+    if (field.current) field.current.value = value;
+  });
+  return (
+    <span class="dropdown">
+      {!hideLabel && <span aria-hidden="true">{label}</span>}
+      {control(
+        "dropdown",
+        {
+          key: JSON.stringify(options),
+          ref: field,
+          "aria-label": label,
+          onChange: (event: Event) => onChange(fieldOf(event).value as T),
+        },
+        options.map(([each, text]) =>
+          control("option", { value: each, selected: each === value }, text),
+        ),
+      )}
+    </span>
+  );
+}
+
+export function Spinner(): VNode {
+  return control("progress-ring", { class: "page-spinner", "aria-label": "Loading" });
+}

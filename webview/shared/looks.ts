@@ -1,0 +1,63 @@
+import type { ProposalStatus } from "../../extension/core/review/proposals/proposal";
+import type { LaneStep } from "../../extension/core/runs/lanes";
+import type { Mark } from "../../extension/core/runs/marks";
+import type { Trial } from "../../extension/core/runs/trials";
+import { formatReward } from "./format";
+import type { Look } from "./icon";
+
+export const STEP_LOOKS: Record<LaneStep["status"], Look> = {
+  ok: { icon: "check", tone: "info", text: "Exit 0" },
+  failed: { icon: "close", tone: "bad", text: "Failed" },
+  blocked: { icon: "circle-slash", tone: "harness", text: "Blocked" },
+  submit: { icon: "send", tone: "good", text: "Submitted" },
+  unknown: { icon: "circle-small", tone: "muted", text: "No exit status" },
+};
+
+export const MARK_LOOKS: Record<Mark["kind"], Look> = {
+  loop: { icon: "sync", tone: "warn", text: "Loop" },
+  "repeated-error": { icon: "debug-restart", tone: "warn", text: "Repeated error" },
+  "cut-output": { icon: "fold", tone: "warn", text: "Cut output" },
+  "timed-out": { icon: "watch", tone: "warn", text: "Timed out" },
+  "unchecked-submit": { icon: "eye-closed", tone: "warn", text: "Unchecked submit" },
+  "reply-cut-off": { icon: "ellipsis", tone: "warn", text: "Reply cut off" },
+  "no-action": { icon: "question", tone: "warn", text: "No action" },
+  warning: { icon: "warning", tone: "warn", text: "Warning" },
+  harness: { icon: "shield", tone: "harness", text: "Harness" },
+};
+
+/** The statuses and marks that occur among `steps`, for a chart's legend. */
+export function stepLegend(steps: LaneStep[]): { swatch: string; text: string }[] {
+  const statuses = new Set<string>(steps.map((step) => step.status));
+  const tones = new Set(steps.flatMap((step) => step.marks.map((kind) => MARK_LOOKS[kind].tone)));
+  return [
+    ...Object.entries(STEP_LOOKS)
+      .filter(([status]) => statuses.has(status))
+      .map(([, { tone, text }]) => ({ swatch: `tone-${tone}`, text })),
+    ...(tones.has("warn") ? [{ swatch: "triangle tone-warn", text: "Marked" }] : []),
+    ...(tones.has("harness")
+      ? [{ swatch: "diamond tone-harness", text: "Harness stepped in" }]
+      : []),
+  ];
+}
+
+export function outcomeLook(
+  { reward, failure, finished }: Pick<Trial, "reward" | "failure" | "finished">,
+  isRunning = false,
+): Look {
+  if (isRunning) return { icon: "loading", tone: "info", text: "Running" };
+  if (failure) return { icon: "warning", tone: "warn", text: "Error, no reward" };
+  if (reward === null) {
+    return { icon: "circle-large", tone: "muted", text: finished ? "Not graded" : "Stopped" };
+  }
+  const text = `Reward ${formatReward(reward)}`;
+  return reward >= 1 ? { icon: "pass", tone: "good", text } : { icon: "error", tone: "bad", text };
+}
+
+export const PROPOSAL_LOOKS: Record<ProposalStatus, Look> = {
+  draft: { icon: "edit", tone: "muted", text: "Draft" },
+  ready: { icon: "pass", tone: "good", text: "Ready" },
+  failed: { icon: "error", tone: "bad", text: "Failed" },
+  stale: { icon: "history", tone: "warn", text: "Stale" },
+  accepted: { icon: "check-all", tone: "good", text: "Accepted" },
+  rejected: { icon: "circle-slash", tone: "muted", text: "Rejected" },
+};

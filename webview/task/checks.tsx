@@ -1,0 +1,104 @@
+import type { VNode } from "preact";
+import type { CheckResult, VerifiedFinding } from "../../extension/core/verify/verdict";
+import { CheckRow, FindingCard, TestResults } from "../shared/findings";
+import { formatTime, plural } from "../shared/format";
+import { Output } from "../shared/output";
+import { Empty, FailureNotice, Fold, Link, Notice, Section } from "../shared/parts";
+import type { TaskContract, TaskView } from "./contract";
+import { call } from "./host";
+
+type FindingCommand = TaskContract["calls"]["onFinding"]["takes"]["command"];
+
+function Found({ finding, isStale }: { finding: VerifiedFinding; isStale: boolean }): VNode {
+  const { id, rule, severity, scene, waiver } = finding;
+  const act =
+    (command: FindingCommand, subject = id) =>
+    () =>
+      call("onFinding", { command, subject });
+  const canWaive = severity === "warn" && !waiver;
+  return (
+    <FindingCard
+      finding={finding}
+      isWaived={!!waiver}
+      onOpen={(place) => call("openFile", { ...place, rule })}
+    >
+      {waiver && (
+        <p>
+          <span class="muted">
+            Waived by {waiver.by} on {formatTime(waiver.at)}:
+          </span>{" "}
+          {waiver.reason}
+        </p>
+      )}
+      {!isStale && (!!scene || severity === "warn") && (
+        <div class="row finding-actions">
+          {scene && <Link onClick={act("shellAtFinding")}>Open a shell here</Link>}
+          {canWaive && <Link onClick={act("waive")}>Waive…</Link>}
+          {canWaive && <Link onClick={act("lowerRule", rule)}>Lower this rule…</Link>}
+          {waiver && <Link onClick={act("unwaive")}>Remove the waiver</Link>}
+        </div>
+      )}
+    </FindingCard>
+  );
+}
+
+function Check({ check, isStale }: { check: CheckResult; isStale: boolean }): VNode {
+  const { status, findings, failure, logs, tests } = check;
+  const hasEvidence = !!failure || findings.length + logs.length + tests.length > 0;
+  const open = findings.filter(({ severity, waiver }) => severity !== "info" && !waiver);
+  const others = findings.filter((finding) => !open.includes(finding));
+  // The message repeats the findings, which stand right below it.
+  const rest = open
+    .reduce((text, { message }) => text.replace(message, ""), check.message)
+    .replace(/^\s*And \d+ more\./, "");
+  const message = open.length ? `${plural(open.length, "finding")}. ${rest.trim()}` : check.message;
+  return (
+    <CheckRow check={{ ...check, message }}>
+      {hasEvidence && (
+        <>
+          {failure?.detail && <FailureNotice failure={failure} />}
+          {[...open, ...others].map((finding) => (
+            <Found key={finding.id} finding={finding} isStale={isStale} />
+          ))}
+          <TestResults tests={tests} />
+          {logs.map(({ name, text }) => (
+            <Fold key={name} title={`Log: ${name}`} open={status === "error"}>
+              <Output text={text} label={name} />
+            </Fold>
+          ))}
+        </>
+      )}
+    </CheckRow>
+  );
+}
+
+export function Checks({ view: { verification, standing } }: { view: TaskView }): VNode {
+  if (!verification) {
+    const text =
+      standing === "verifying"
+        ? "The checks are running."
+        : "Choose Verify to run this task in containers and try to break it. It needs no model.";
+    return (
+      <Section title="Checks">
+        <Empty icon="beaker" text={text} />
+      </Section>
+    );
+  }
+  const { checks, checkedAt, isStale } = verification;
+  return (
+    <Section title="Checks" aside={<span class="muted">{formatTime(checkedAt)}</span>}>
+      {isStale && (
+        <Notice tone="warn">
+          <p>
+            These results are from before the task was edited. <strong>Verify it again.</strong>
+          </p>
+        </Notice>
+      )}
+      <div class={isStale ? "outdated" : undefined}>
+        {checks.map((check) => (
+          <Check key={check.name} check={check} isStale={isStale} />
+        ))}
+      </div>
+    </Section>
+  );
+}

@@ -1,0 +1,126 @@
+import * as Plot from "@observablehq/plot";
+import type { VNode } from "preact";
+import type { Lane } from "../../extension/core/runs/lanes";
+import { Chart, type ChartOptions, clickable, wholeTicks } from "../shared/chart";
+import { type Column, columnsOf, COLUMN_WIDTH, markDots, SPAN } from "../shared/columns";
+import { visible } from "../shared/format";
+import { colorOf } from "../shared/icon";
+import { outcomeLook, STEP_LOOKS, stepLegend } from "../shared/looks";
+import { Legend } from "../shared/parts";
+import { call } from "./host";
+
+const MARGIN_LEFT = 124;
+const ROW_HEIGHT = 22;
+
+interface Row {
+  lane: Lane;
+  /** Of its middle. */
+  y: number;
+  startsGroup: boolean;
+}
+
+/** A group's heading takes a row of its own. */
+function rowsOf(lanes: Lane[]): Row[] {
+  let place = 0;
+  return lanes.map((lane, index) => {
+    const startsGroup = lane.group !== lanes[index - 1]?.group;
+    place += startsGroup ? 2 : 1;
+    return { lane, startsGroup, y: (place - 0.5) * ROW_HEIGHT };
+  });
+}
+
+function labelOf({ lane: { trial, isStale } }: Row): string {
+  const outcome = trial.failure ? "Error" : outcomeLook(trial).text;
+  return isStale ? `${outcome}, stale` : outcome;
+}
+
+function tipOf(row: Row): string {
+  const { name, failure } = row.lane.trial;
+  return [`${name}: ${labelOf(row)}`, failure?.message].filter(Boolean).join("\n");
+}
+
+/** All of a task's rollouts on one axis of steps. */
+export function Lanes({ lanes }: { lanes: Lane[] }): VNode {
+  const draw = (width: number): ChartOptions => {
+    const rows = rowsOf(lanes);
+    const first = Math.min(...lanes.map(({ steps }) => steps[0]?.number ?? Infinity));
+    const last = Math.max(1, ...lanes.map(({ steps }) => steps.at(-1)?.number ?? 0));
+    const room = Math.max(COLUMN_WIDTH.least, width - MARGIN_LEFT - 8);
+    const used = Math.min(room, last * COLUMN_WIDTH.most);
+    const size = Math.ceil((last * COLUMN_WIDTH.least) / room);
+    const cells = rows.flatMap((row) =>
+      columnsOf(row.lane.steps, size).map((column) => ({ ...column, ...row })),
+    );
+    type Cell = Column & Row;
+    const bottom = (rows.at(-1)?.y ?? 0) + ROW_HEIGHT / 2;
+    const atLeft = { frameAnchor: "left", y: "y" } as const;
+    return {
+      height: bottom + 36,
+      margin: 0,
+      marginLeft: MARGIN_LEFT,
+      marginRight: width - MARGIN_LEFT - used,
+      marginBottom: 36,
+      x: {
+        domain: [Math.min(first, last) - 0.5, last + 0.5],
+        ticks: wholeTicks(last, used / 30).filter((tick) => tick >= first),
+        tickFormat: ",d",
+        tickSize: 3,
+        label: "Step",
+        labelAnchor: "center",
+        labelArrow: false,
+      },
+      y: { type: "identity", axis: null },
+      color: { type: "identity" },
+      marks: [
+        Plot.text(
+          rows.filter(({ startsGroup }) => startsGroup),
+          {
+            ...atLeft,
+            text: ({ lane }: Row) => visible(lane.group),
+            fontWeight: 600,
+            fontSize: 12,
+            dx: -MARGIN_LEFT,
+            dy: 2 - ROW_HEIGHT,
+          },
+        ),
+        Plot.dot(rows, {
+          ...atLeft,
+          dx: 7 - MARGIN_LEFT,
+          r: 4,
+          fill: ({ lane }: Row) => colorOf(outcomeLook(lane.trial).tone),
+        }),
+        Plot.text(rows, {
+          ...atLeft,
+          text: labelOf,
+          fontSize: 12,
+          dx: 17 - MARGIN_LEFT,
+          render: clickable(rows, tipOf, ({ lane }) =>
+            call("openTrial", { trial: lane.trial.folder }),
+          ),
+        }),
+        Plot.rect(cells, {
+          ...SPAN,
+          y1: ({ y }: Cell) => y - 2,
+          y2: ({ y }: Cell) => y + 8,
+          fill: ({ step }: Cell) => colorOf(STEP_LOOKS[step.status].tone),
+          fillOpacity: ({ lane }: Cell) => (lane.isStale ? 0.35 : 1),
+          insetRight: 1,
+          dy: -2,
+          render: clickable(
+            cells,
+            ({ tip }) => tip,
+            ({ lane, step }) => call("openTrial", { trial: lane.trial.folder, step: step.number }),
+          ),
+        }),
+        markDots(cells, ({ y }) => y - 8),
+      ],
+      opacity: { type: "identity" },
+    };
+  };
+  return (
+    <div class="block">
+      <Chart label="Rollouts, step by step" draw={draw} inputs={[lanes]} />
+      <Legend items={stepLegend(lanes.flatMap(({ steps }) => steps))} />
+    </div>
+  );
+}

@@ -1,0 +1,125 @@
+import * as Plot from "@observablehq/plot";
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import { formatDuration, formatTokens } from "../../extension/core/runs/wording";
+import { Chart, type ChartOptions, clickable, wholeTicks } from "../shared/chart";
+import { type Column, COLUMN_WIDTH, columnsOf, markDots, SPAN } from "../shared/columns";
+import { colorOf } from "../shared/icon";
+import { STEP_LOOKS, stepLegend } from "../shared/looks";
+import { Legend } from "../shared/parts";
+import type { StepRow } from "../shared/step-row";
+
+const MARGIN_LEFT = 92;
+const MARKS_Y = 7;
+const STATUS = { top: 16, bottom: 26 };
+const LANE = { height: 30, gap: 6 };
+
+function textAt(y: number, text: string, options: Plot.TextOptions): Plot.Markish {
+  return Plot.text([y], {
+    y: (at: number) => at,
+    text: () => text,
+    frameAnchor: "left",
+    ...options,
+  });
+}
+
+/** Bars of one measure below `top`, with its name and the ends of its scale. */
+function lane(columns: Column[], measure: "seconds" | "tokens", top: number): Plot.Markish[] {
+  const most = Math.max(...columns.map((column) => column[measure]));
+  const bottom = top + LANE.height;
+  const tick = { textAnchor: "end", dx: -4, fill: "var(--muted)", fontSize: 10 } as const;
+  return [
+    Plot.rect(columns, {
+      ...SPAN,
+      y1: () => bottom,
+      y2: (column: Column) => bottom - (LANE.height * column[measure]) / most,
+      fill: "var(--muted)",
+      fillOpacity: 0.6,
+      insetRight: 1,
+    }),
+    Plot.ruleY([bottom], { stroke: "var(--grid)" }),
+    textAt(top + LANE.height / 2, measure === "seconds" ? "Time" : "Tokens", { dx: -MARGIN_LEFT }),
+    textAt(top + 4, measure === "seconds" ? formatDuration(most) : formatTokens(most), tick),
+    textAt(bottom - 4, "0", tick),
+  ];
+}
+
+interface TimelineProps {
+  steps: StepRow[];
+  selected: number;
+  onSelect: (number: number) => void;
+}
+
+export function Timeline({ steps, selected, onSelect }: TimelineProps): VNode {
+  const legend = useMemo(() => stepLegend(steps), [steps]);
+  // Grouping is the slow part, and a change of selection leaves it as it is.
+  const grouped = useMemo(() => new Map<number, Column[]>(), [steps]);
+  const draw = (width: number): ChartOptions => {
+    const room = Math.max(COLUMN_WIDTH.least, width - MARGIN_LEFT - 8);
+    const columns =
+      grouped.get(room) ?? columnsOf(steps, Math.ceil((steps.length * COLUMN_WIDTH.least) / room));
+    grouped.clear();
+    grouped.set(room, columns);
+    const measures = (["seconds", "tokens"] as const).filter((measure) =>
+      columns.some((column) => column[measure]),
+    );
+    const topOf = (index: number): number =>
+      STATUS.bottom + LANE.gap + index * (LANE.height + LANE.gap);
+    const bottom = topOf(measures.length) - LANE.gap;
+    const whole = { ...SPAN, y1: () => 0, y2: () => bottom };
+    const used = Math.min(room, steps.length * COLUMN_WIDTH.most);
+    return {
+      height: bottom + 20,
+      margin: 0,
+      marginLeft: MARGIN_LEFT,
+      marginRight: width - MARGIN_LEFT - used,
+      marginBottom: 20,
+      x: {
+        domain: [0.5, steps.length + 0.5],
+        label: null,
+        tickSize: 3,
+        tickFormat: ",d",
+        ticks: wholeTicks(steps.length, used / 40),
+      },
+      y: { type: "identity", axis: null },
+      color: { type: "identity" },
+      marks: [
+        Plot.rect(
+          columns.filter(({ from, to }) => from <= selected && selected <= to),
+          {
+            ...whole,
+            fill: "var(--vscode-focusBorder)",
+            fillOpacity: 0.18,
+            stroke: "var(--vscode-focusBorder)",
+          },
+        ),
+        markDots(columns, () => MARKS_Y),
+        Plot.rect(columns, {
+          ...SPAN,
+          y1: () => STATUS.top,
+          y2: () => STATUS.bottom,
+          fill: ({ step }: Column) => colorOf(STEP_LOOKS[step.status].tone),
+          insetRight: 1,
+        }),
+        textAt((STATUS.top + STATUS.bottom) / 2, "Exit status", { dx: -MARGIN_LEFT }),
+        textAt(bottom + 11, "Step", { dx: -MARGIN_LEFT }),
+        measures.map((measure, index) => lane(columns, measure, topOf(index))),
+        Plot.rect(columns, {
+          ...whole,
+          fill: "transparent",
+          render: clickable(
+            columns,
+            ({ tip }) => tip,
+            ({ step }) => onSelect(step.number),
+          ),
+        }),
+      ],
+    };
+  };
+  return (
+    <div class="strip timeline">
+      <Chart label="Timeline" draw={draw} inputs={[steps, selected]} />
+      <Legend items={legend} />
+    </div>
+  );
+}
