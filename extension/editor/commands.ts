@@ -83,6 +83,7 @@ export const COMMANDS: CommandGroup[] = [
     "compareTrajectories",
     "openFrontier",
     "openProposal",
+    "openLineage",
     "openCoevolution",
   ),
   group(() => import("./setup/commands"), "doctor", "clean", "openSamples", "getStarted"),

@@ -3,6 +3,9 @@ import * as vscode from "vscode";
 import * as z from "zod";
 import type { Aims, FrontierContract } from "../../../webview/frontier/contract";
 import { ACTION_NAMES, MASK_NAMES } from "../../core/forge/actions";
+import { funnelOf } from "../../core/forge/batch/funnel";
+import { forgeDetailsOf } from "../../core/forge/details";
+import { probeChildren } from "../../core/forge/measure/probe";
 import { frontierCsv, frontierRows } from "../../core/runs/frontier";
 import { exists, writeAtomic } from "../../core/workspace/files";
 import { SETTINGS_FILE } from "../../core/workspace/settings";
@@ -13,6 +16,7 @@ import { notify } from "../ui/notify";
 import { execute, on, onCommand, onPath, type PageKind, projectOf, within } from "./kind";
 import { Planner } from "./planner";
 import { policiesOf } from "./policies";
+import { probe } from "./probe";
 
 const addressSchema = z.object({ root: z.string(), ratesFile: z.string().optional() });
 
@@ -56,6 +60,9 @@ export const frontierPage: PageKind<FrontierContract, z.infer<typeof addressSche
     const folders = tasks.map(({ folder }) => folder);
     const planner = new Planner(workspace, folders, ratesFile);
     const { proposals } = catalog.proposals;
+    const children = proposals.filter(
+      (each) => forgeDetailsOf(each) && each.author.kind === "model",
+    );
     const {
       band,
       forge: { target, width },
@@ -79,6 +86,7 @@ export const frontierPage: PageKind<FrontierContract, z.infer<typeof addressSche
         policies: policiesOf(rates),
         rows,
         ratesFile: ratesFile && path.basename(ratesFile),
+        funnel: children.length ? funnelOf(children) : undefined,
         readAt: Date.now(),
       },
       calls: {
@@ -110,11 +118,8 @@ export const frontierPage: PageKind<FrontierContract, z.infer<typeof addressSche
           const proposal = proposals.find((each) => each.id === id);
           return proposal && execute("reviewProposal", proposal.folder);
         }),
-        probeChildren: on(aimsSchema, () =>
-          onTasks(
-            "run",
-            proposals.flatMap((each) => each.path ?? []),
-          ),
+        probeChildren: on(aimsSchema, ({ policy }) =>
+          probe(app, project, { title: "Probe the Children", policy }, probeChildren),
         ),
         exportCsv: on(z.array(z.int()), async (indices) => {
           const file = await askSavePath("Export as CSV", workspace.resolve("frontier.csv"));

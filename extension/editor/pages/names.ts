@@ -5,6 +5,7 @@ export const PAGE_TITLES = {
   compare: "Compare",
   frontier: "Frontier",
   review: "Review",
+  lineage: "Lineage",
   coevolution: "Co-evolution",
 };
 

@@ -12,6 +12,7 @@ import { coevolutionPage } from "./coevolution";
 import { comparePage } from "./compare";
 import { frontierPage } from "./frontier";
 import type { PageKind } from "./kind";
+import { lineagePage } from "./lineage";
 import type { PageName } from "./names";
 import { showPage } from "./panels";
 import { pickRollout } from "./pick-rollout";
@@ -26,6 +27,7 @@ export const KINDS: Record<PageName, PageKind<Contract, unknown>> = {
   compare: comparePage,
   frontier: frontierPage,
   review: reviewPage,
+  lineage: lineagePage,
   coevolution: coevolutionPage,
 };
 
@@ -67,6 +69,11 @@ export async function openProposal(app: App, subject?: unknown): Promise<void> {
   const { project, proposal } = answered(picked);
   const placing = { viewColumn: vscode.ViewColumn.Two, preserveFocus: true, reuse: true };
   showPage(app, reviewPage, { root: project.root, id: proposal.id }, placing);
+}
+
+export async function openLineage(app: App, subject?: unknown): Promise<void> {
+  const { root } = await pickProject(app, subject);
+  showPage(app, lineagePage, { root, folder: uriOf(subject)?.fsPath }, { reuse: true });
 }
 
 export async function openCoevolution(app: App, subject?: unknown): Promise<void> {

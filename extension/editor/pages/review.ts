@@ -1,5 +1,7 @@
 import * as z from "zod";
 import type { ReviewContract } from "../../../webview/review/contract";
+import { readEdge } from "../../core/evolve/lineage/edge";
+import { EVOLVE } from "../../core/evolve/sequence";
 import { forgeDetailsOf } from "../../core/forge/details";
 import { PROPOSERS } from "../../core/proposers";
 import { compareFolders } from "../../core/review/proposals/changes";
@@ -25,6 +27,11 @@ export const reviewPage: PageKind<ReviewContract, z.infer<typeof addressSchema>>
     const proposal = await readProposal(workspace, id);
     const { folder, baseFolder, proposer } = proposal;
     const rig = proposer === RIGGER ? viewRig(proposal) : undefined;
+    // A child that cannot be read has its checks to say so.
+    const edge =
+      proposer === EVOLVE
+        ? await readEdge({ folder: baseFolder }, proposal).catch(() => undefined)
+        : undefined;
     const changes = await compareFolders(baseFolder, folder);
     const ownBand = rig?.target.kind === "rate" ? rig.target.band : undefined;
     return {
@@ -37,6 +44,7 @@ export const reviewPage: PageKind<ReviewContract, z.infer<typeof addressSchema>>
         canRevise: !!PROPOSERS.get(proposer)?.revise,
         rig,
         forge: forgeDetailsOf(proposal),
+        evolution: edge,
       },
       calls: {
         decide: on(decisionSchema, (decision) => execute(`${decision}Proposal`, folder)),

@@ -12,6 +12,8 @@ import type { PlanRequest } from "../plan/plan";
 const action = z.enum(ACTION_NAMES);
 
 const planSchema: z.ZodType<PlanRequest> = z.object({
+  target: z.number().min(0).max(1).optional(),
+  width: z.number().positive().optional(),
   count: z.int().positive().optional(),
   cover: z.record(z.string(), z.number()).optional(),
   maxSlack: z.number().optional(),
