@@ -4,7 +4,6 @@ import { hasFile } from "../task/task";
 import { EnvwrightError } from "../workspace/errors";
 import type { Operation } from "../workspace/operation";
 import { lastLines } from "../workspace/text";
-import { PUBLISHED_ARTIFACTS } from "./artifacts";
 import { LOG_FOLDERS, TESTS_FOLDER } from "./grader";
 import { awaitHealth } from "./health";
 import type { PreparedPart, PreparedTask } from "./prepare";
@@ -44,7 +43,7 @@ export async function setUpPart(
   const earlier = prepared.parts[prepared.parts.indexOf(part) - 1];
   if (earlier) {
     await hideTests(sandbox, prepared, earlier);
-    await main.upload([], ["/logs/agent", PUBLISHED_ARTIFACTS]);
+    await main.upload([], ["/logs/agent"]);
   }
   await sandbox.setOnline(part.agentNetwork === "public");
   if (part.workdirFolder)
