@@ -42,7 +42,9 @@ async function watch(builds) {
   };
   writeFiles(runtimeFiles());
   const contexts = await Promise.all(
-    builds.map((options) => esbuild.context({ ...options, plugins: [writeAndReport] })),
+    builds.map((options) =>
+      esbuild.context({ ...options, plugins: [...(options.plugins ?? []), writeAndReport] }),
+    ),
   );
   await Promise.all(contexts.map((context) => context.watch()));
 }

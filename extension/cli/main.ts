@@ -1,15 +1,18 @@
 import { Command, CommanderError } from "commander";
 import { systemCode } from "../core/workspace/errors";
 import { VERSION } from "../core/workspace/version";
-import { addAuthoringCommands } from "./authoring/commands";
-import { addEvolveCommands } from "./evolve/commands";
-import { addForgeCommands } from "./forge/commands";
-import { addHarnessCommands } from "./harness/commands";
 import { EXIT, reportFailure } from "./perform";
-import { addRolloutCommands } from "./rollouts/commands";
-import { addSetupCommands } from "./setup/commands";
-import { addTrainingCommands } from "./training/commands";
-import { addVerificationCommands } from "./verify/commands";
+
+const GROUPS: (() => Promise<(program: Command) => void>)[] = [
+  async () => (await import("./verify/commands")).addVerificationCommands,
+  async () => (await import("./rollouts/commands")).addRolloutCommands,
+  async () => (await import("./authoring/commands")).addAuthoringCommands,
+  async () => (await import("./harness/commands")).addHarnessCommands,
+  async () => (await import("./forge/commands")).addForgeCommands,
+  async () => (await import("./evolve/commands")).addEvolveCommands,
+  async () => (await import("./training/commands")).addTrainingCommands,
+  async () => (await import("./setup/commands")).addSetupCommands,
+];
 
 const program = new Command("envwright")
   .description("Build, verify and improve training environments for terminal agents.")
@@ -17,21 +20,21 @@ const program = new Command("envwright")
   .configureOutput({ outputError: () => undefined })
   .exitOverride();
 
-addVerificationCommands(program);
-addAuthoringCommands(program);
-addRolloutCommands(program);
-addHarnessCommands(program);
-addForgeCommands(program);
-addEvolveCommands(program);
-addTrainingCommands(program);
-addSetupCommands(program);
-
 // A reader such as `head` may close the pipe early, which is no fault.
 process.stdout.on("error", (error) => {
   if (systemCode(error) !== "EPIPE") throw error;
 });
 
-program.parseAsync().catch((error: unknown) => {
+/** Loads no more groups than it takes to find the command, which keeps the start short. */
+async function main(): Promise<void> {
+  for (const load of GROUPS) {
+    (await load())(program);
+    if (program.commands.some((command) => command.name() === process.argv[2])) break;
+  }
+  await program.parseAsync();
+}
+
+main().catch((error: unknown) => {
   if (!(error instanceof CommanderError)) throw error;
   if (error.exitCode === 0) return;
   process.exitCode = EXIT.couldNotBeDone;

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { listFiles } from "../lib/files.mjs";
 import { DIST, ROOT } from "../lib/paths.mjs";
+import { lazyModules } from "./lazy.mjs";
 
 /** @typedef {import("esbuild").BuildOptions} BuildOptions */
 
@@ -16,6 +17,7 @@ export const FOR_NODE = {
   external: ["vscode", "*.node", "cpu-features"],
   // Error classes keep their names when minified.
   keepNames: true,
+  plugins: [lazyModules],
 };
 
 /** @type {BuildOptions} */
@@ -54,7 +56,8 @@ function checkerVersion() {
 
 /** @param {{ minify: boolean }} options @returns {BuildOptions[]} */
 export function bundles({ minify }) {
-  const cli = entryPoints(/^extension\/cli\/main\.ts$/, () => "cli");
+  const cli = entryPoints(/^extension\/cli\/main\.ts$/, () => "commands");
+  const launcher = entryPoints(/^extension\/cli\/launch\.ts$/, () => "cli");
   const extension = entryPoints(/^extension\/editor\/extension\.ts$/, () => "extension");
   const workers = entryPoints(/^extension\/core\/.*\.worker\.ts$/, (file) =>
     path.basename(file, ".ts"),
@@ -62,8 +65,8 @@ export function bundles({ minify }) {
   const pages = entryPoints(/^webview\/[^/]+\/main\.tsx$/, (file) => path.posix.dirname(file));
   const define = { "process.env.ENVWRIGHT_CHECKER_VERSION": JSON.stringify(checkerVersion()) };
   return [
-    { ...FOR_NODE, entryPoints: cli, banner: { js: "#!/usr/bin/env node" } },
-    { ...FOR_NODE, entryPoints: [...extension, ...workers] },
+    { ...FOR_NODE, entryPoints: launcher, banner: { js: "#!/usr/bin/env node" } },
+    { ...FOR_NODE, entryPoints: [...cli, ...extension, ...workers] },
     { ...FOR_WEBVIEW, entryPoints: pages },
   ].map((options) => ({
     ...options,
