@@ -20,7 +20,7 @@ export function addCompareCommand(program: Command): void {
   defineCommand(
     program,
     "compare <left> <right>",
-    "Line up two trajectories, and mark where they first differ",
+    "line up two trajectories, and mark where they first differ",
   ).action((leftFile: string, rightFile: string, options: CommonOptions) =>
     perform(options, async ({ workspace }) => {
       const left = await readTrajectoryView(workspace.resolve(leftFile));

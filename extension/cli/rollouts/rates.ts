@@ -14,7 +14,7 @@ interface RatesOptions extends CommonOptions {
 }
 
 export function addRatesCommand(program: Command): void {
-  defineCommand(program, "rates [paths...]", "Show each task's pass rate, by policy and harness")
+  defineCommand(program, "rates [paths...]", "show each task's pass rate, by policy and harness")
     .option("-p, --policy <policy>", "only the rates of this policy")
     .addOption(new Option("--csv", "print the table as CSV").conflicts("json"))
     .action((paths: string[], options: RatesOptions) =>

@@ -18,7 +18,7 @@ export function addRegradeCommand(program: Command): void {
   const command = defineCommand(
     program,
     "regrade <file>",
-    "Replay a trajectory against the task as it is now",
+    "replay a trajectory against the task as it is now",
   )
     .option("--task <dir>", "the task, if not the one that the trajectory names")
     .option("--harness <dir>", "the harness, if not the one that the trajectory names");

@@ -43,7 +43,7 @@ const FIXED_BY_JOB =
   );
 
 export function addRunCommand(program: Command): void {
-  const command = defineCommand(program, "run [paths...]", "Run rollouts, and measure pass rates")
+  const command = defineCommand(program, "run [paths...]", "run rollouts, and measure pass rates")
     .option(
       "-p, --policy <policy>",
       `oracle, nop, replay:FILE, simulated:RATE, model:NAME, command:PROGRAM, recorded:FILE, or a name from ${SETTINGS_FILE}`,

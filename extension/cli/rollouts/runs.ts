@@ -22,9 +22,9 @@ interface RemoveOptions extends CommonOptions {
 }
 
 export function addRunsCommands(program: Command): void {
-  const runs = program.command("runs").description("List, import and remove jobs");
+  const runs = program.command("runs").description("list, import and remove jobs");
 
-  defineCommand(runs, "list [job]", "List the jobs, or the trials of any Harbor job").action(
+  defineCommand(runs, "list [job]", "list the jobs, or the trials of any Harbor job").action(
     (job: string | undefined, options: CommonOptions) =>
       perform(options, async ({ workspace, operation }) => {
         const jobs = job
@@ -37,7 +37,7 @@ export function addRunsCommands(program: Command): void {
       }),
   );
 
-  defineCommand(runs, "import <dir>", "Copy a Harbor job in, so that it counts toward its tasks")
+  defineCommand(runs, "import <dir>", "copy a Harbor job in, so that it counts toward its tasks")
     .option("--trust-names", "also count trials whose task has the same name but other content")
     .action((dir: string, { trustNames, ...options }: ImportOptions) =>
       perform(options, async (context) => {
@@ -53,7 +53,7 @@ export function addRunsCommands(program: Command): void {
       }),
     );
 
-  defineCommand(runs, "remove [jobs...]", "Delete jobs, whose rollouts then count no more")
+  defineCommand(runs, "remove [jobs...]", "delete jobs, whose rollouts then count no more")
     .option("--older-than <days>", "the jobs that began more than this long ago", wholeNumber(0))
     .action((names: string[], options: RemoveOptions) =>
       perform(options, async ({ workspace }) => {

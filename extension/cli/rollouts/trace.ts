@@ -20,7 +20,7 @@ export function addTraceCommand(program: Command): void {
   defineCommand(
     program,
     "trace <file>",
-    "Show an ATIF trajectory, or a trial's folder, step by step",
+    "show an ATIF trajectory, or a trial's folder, step by step",
   )
     .option("--full", "show long texts whole")
     .action((file: string, options: TraceOptions) =>

@@ -9,7 +9,7 @@ export function addConnectCommand(program: Command): void {
   defineCommand(
     program,
     "connect <url> <name>",
-    "Create a task that is played on an OpenEnv server",
+    "create a task that is played on an OpenEnv server",
   )
     .option("--token-variable <name>", "the host variable that holds the server's token")
     .action((url: string, name: string, options: CommonOptions & { tokenVariable?: string }) =>

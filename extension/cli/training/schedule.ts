@@ -29,7 +29,7 @@ function tally(text: string): Tally {
 }
 
 export function addScheduleCommand(program: Command): void {
-  defineCommand(program, "schedule <root>", "Give a lineage's current task, and take its rewards")
+  defineCommand(program, "schedule <root>", "give a lineage's current task, and take its rewards")
     .option("--report <wins/n>", "the sum of the rewards of n rollouts, as in 7/8", tally)
     .option("--task <task>", "with --report: count them only if this is still the current task")
     .addOption(new Option("--reset", "go back to the root").conflicts("report"))

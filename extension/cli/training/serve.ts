@@ -40,7 +40,7 @@ export function addServeCommand(program: Command): void {
   const command = defineCommand(
     program,
     "serve [paths...]",
-    "Offer tasks to a trainer over OpenEnv",
+    "offer tasks to a trainer over OpenEnv",
   )
     .option("--harness <dir>", "serve the tasks inside this harness")
     .option("--port <n>", "0 takes any free port", portNumber, port)
