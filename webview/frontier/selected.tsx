@@ -42,7 +42,7 @@ function Scores({ planned, aims, change }: AimsProps & { planned: PlannedTask })
           <th>Action</th>
           <th class="figure">Predicted</th>
           <th colSpan={2}>Score</th>
-          <th class="figure">Pin, ban</th>
+          <th aria-label="Pin or ban" />
         </tr>
       </thead>
       <tbody>

@@ -6,7 +6,7 @@ import { plural, visible } from "./format";
 import { colorOf } from "./icon";
 import { MARK_LOOKS, STEP_LOOKS } from "./looks";
 
-export const COLUMN_WIDTH = { least: 6, most: 44 };
+export const COLUMN_WIDTH = { least: 6, most: 72 };
 
 type Drawn = LaneStep & { tokens?: number };
 
@@ -59,6 +59,10 @@ export function columnsOf(steps: Drawn[], size: number): Column[] {
 }
 
 export const SPAN = { x1: ({ from }: Column) => from - 0.5, x2: ({ to }: Column) => to + 0.5 };
+
+export function fillOf({ step: { status } }: Column): string {
+  return status === "unknown" ? "var(--faint)" : colorOf(STEP_LOOKS[status].tone);
+}
 
 export function markDots<T extends Column>(columns: T[], y: (column: T) => number): Plot.Markish[] {
   const has = (column: Column, tone: string): boolean =>

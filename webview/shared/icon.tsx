@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 
 /** Each has a colour in theme.css. */
-export type Tone = "good" | "bad" | "warn" | "info" | "harness" | "muted";
+export type Tone = "good" | "bad" | "warn" | "info" | "harness" | "muted" | "plain";
 
 /** How a state shows: never by its colour alone. */
 export interface Look {

@@ -9,7 +9,7 @@ export const STEP_LOOKS: Record<LaneStep["status"], Look> = {
   ok: { icon: "check", tone: "info", text: "Exit 0" },
   failed: { icon: "close", tone: "bad", text: "Failed" },
   blocked: { icon: "circle-slash", tone: "harness", text: "Blocked" },
-  submit: { icon: "send", tone: "good", text: "Submitted" },
+  submit: { icon: "send", tone: "plain", text: "Submitted" },
   unknown: { icon: "circle-small", tone: "muted", text: "No exit status" },
 };
 
@@ -32,7 +32,7 @@ export function stepLegend(steps: LaneStep[]): { swatch: string; text: string }[
   return [
     ...Object.entries(STEP_LOOKS)
       .filter(([status]) => statuses.has(status))
-      .map(([, { tone, text }]) => ({ swatch: `tone-${tone}`, text })),
+      .map(([status, { tone, text }]) => ({ swatch: status === "unknown" ? "faint" : `tone-${tone}`, text })),
     ...(tones.has("warn") ? [{ swatch: "triangle tone-warn", text: "Marked" }] : []),
     ...(tones.has("harness")
       ? [{ swatch: "diamond tone-harness", text: "Harness stepped in" }]

@@ -57,11 +57,13 @@ export function Command({ text }: { text: string }): VNode {
   );
 }
 
-/** Sentences by a model or a task's author. Markup in them stays text. */
+/** Sentences by a model or a task's author. Only backticks are styled; other markup stays text. */
 export function Prose({ text }: { text: string }): VNode {
   return (
     <p class="prose">
-      <Marked text={visible(text.trim())} />
+      {visible(text.trim()).split(/(?<!`)`([^`\n]+)`(?!`)/).map((piece, index) =>
+        index % 2 ? <code><Marked text={piece} /></code> : <Marked text={piece} />
+      )}
     </p>
   );
 }

@@ -115,6 +115,7 @@ const NOTICE_ICONS: Record<Tone, string> = {
   info: "info",
   harness: "shield",
   muted: "info",
+  plain: "info",
 };
 
 export function Notice({ tone, children }: { tone: Tone } & Parent): VNode {

@@ -29,7 +29,7 @@ export function RolloutFacts({ rollout }: { rollout: RolloutView }): VNode {
       facts={{
         Policy: agent,
         Harness: trial?.harness?.name,
-        Steps: totals.steps.toLocaleString("en-US"),
+        "Agent steps": totals.steps.toLocaleString("en-US"),
         Time: seconds !== null && formatDuration(seconds),
         Tokens: tokens,
         Cost: costUsd !== null && formatCost(costUsd),

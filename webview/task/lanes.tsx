@@ -2,10 +2,10 @@ import * as Plot from "@observablehq/plot";
 import type { VNode } from "preact";
 import type { Lane } from "../../extension/core/runs/lanes";
 import { Chart, type ChartOptions, clickable, wholeTicks } from "../shared/chart";
-import { type Column, columnsOf, COLUMN_WIDTH, markDots, SPAN } from "../shared/columns";
+import { type Column, columnsOf, COLUMN_WIDTH, fillOf, markDots, SPAN } from "../shared/columns";
 import { visible } from "../shared/format";
 import { colorOf } from "../shared/icon";
-import { outcomeLook, STEP_LOOKS, stepLegend } from "../shared/looks";
+import { outcomeLook, stepLegend } from "../shared/looks";
 import { Legend } from "../shared/parts";
 import { call } from "./host";
 
@@ -102,7 +102,7 @@ export function Lanes({ lanes }: { lanes: Lane[] }): VNode {
           ...SPAN,
           y1: ({ y }: Cell) => y - 2,
           y2: ({ y }: Cell) => y + 8,
-          fill: ({ step }: Cell) => colorOf(STEP_LOOKS[step.status].tone),
+          fill: fillOf,
           fillOpacity: ({ lane }: Cell) => (lane.isStale ? 0.35 : 1),
           insetRight: 1,
           dy: -2,

@@ -1,8 +1,8 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { formatCost, formatTokens } from "../../extension/core/runs/wording";
 import { plural } from "../shared/format";
 import { useSaved } from "../shared/host";
-import { Empty, Facts, Link, Section } from "../shared/parts";
+import { Empty, Link, Section } from "../shared/parts";
 import { type RateRow, RateTable } from "../shared/rate";
 import type { RateView, TaskView } from "./contract";
 import { call, useAnswer } from "./host";
@@ -21,40 +21,43 @@ function rowOf(rate: RateView): RateRow {
     : { name: nameOf(rate), measured: { rate: passRate, trials: count, interval } };
 }
 
-function Figures({ rate, index }: { rate: RateView; index: number }): VNode {
-  const {
-    passAtK,
-    meanSteps,
-    promptTokens,
-    completionTokens,
-    costUsd,
-    errors,
-    stale,
-    wins,
-    count,
-  } = rate;
-  const chances = Object.entries(passAtK).map(([k, chance]): [string, string] => [
-    `pass@${k}`,
-    chance.toFixed(2),
-  ]);
+type Cell = (rate: RateView, index: number) => ComponentChildren;
+
+const COLUMNS: Record<string, Cell> = {
+  ...Object.fromEntries(
+    [2, 5, 10, 20].map((k): [string, Cell] => [`pass@${k}`, ({ passAtK }) => passAtK[k]?.toFixed(2)]),
+  ),
+  "Mean steps": ({ meanSteps }) => meanSteps?.toFixed(1),
+  "Tokens in": ({ promptTokens }) => promptTokens !== null && formatTokens(promptTokens),
+  "Tokens out": ({ completionTokens }) => completionTokens !== null && formatTokens(completionTokens),
+  Cost: ({ costUsd }) => costUsd !== null && formatCost(costUsd),
+  Errors: ({ errors }) => errors > 0 && errors,
+  Stale: ({ stale }) => stale > 0 && stale,
+  "A win and a loss": ({ wins, count }, index) =>
+    wins > 0 && wins < count && <Link onClick={() => call("compare", index)}>Compare</Link>,
+};
+
+/** A column that no policy has a value for is left out. */
+function Figures({ rates }: Pick<TaskView, "rates">): VNode {
+  const columns = Object.entries(COLUMNS).filter(([, cell]) => rates.some(cell));
   return (
-    <div class="row figures">
-      <strong>{nameOf(rate)}</strong>
-      <Facts
-        facts={{
-          ...Object.fromEntries(chances),
-          "Mean steps": meanSteps?.toFixed(1),
-          Tokens:
-            promptTokens !== null &&
-            `${formatTokens(promptTokens)} in, ${formatTokens(completionTokens)} out`,
-          Cost: costUsd !== null && formatCost(costUsd),
-          Errors: errors > 0 && errors,
-          Stale: stale > 0 && stale,
-        }}
-      />
-      {wins > 0 && wins < count && (
-        <Link onClick={() => call("compare", index)}>Compare a win and a loss</Link>
-      )}
+    <div class="figures">
+      <table aria-label="Figures by policy">
+        <thead>
+          <tr>
+            <th>Policy</th>
+            {columns.map(([title]) => <th class="figure">{title}</th>)}
+          </tr>
+        </thead>
+        <tbody>
+          {rates.map((rate, index) => (
+            <tr>
+              <td>{nameOf(rate)}</td>
+              {columns.map(([, cell]) => <td class="figure">{cell(rate, index)}</td>)}
+            </tr>
+          ))}
+        </tbody>
+      </table>
     </div>
   );
 }
@@ -76,11 +79,7 @@ export function Rollouts({ view: { rates, band } }: { view: TaskView }): VNode {
   return (
     <Section title="Rollouts">
       <RateTable rows={rates.map(rowOf)} band={band} />
-      <div class="block">
-        {rates.map((rate, index) => (
-          <Figures rate={rate} index={index} />
-        ))}
-      </div>
+      <Figures rates={rates} />
       {!!lanes?.length && <Lanes lanes={lanes} />}
       {lanes && lanes.length < total && (
         <p>

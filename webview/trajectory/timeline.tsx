@@ -3,13 +3,12 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { formatDuration, formatTokens } from "../../extension/core/runs/wording";
 import { Chart, type ChartOptions, clickable, wholeTicks } from "../shared/chart";
-import { type Column, COLUMN_WIDTH, columnsOf, markDots, SPAN } from "../shared/columns";
-import { colorOf } from "../shared/icon";
-import { STEP_LOOKS, stepLegend } from "../shared/looks";
+import { type Column, COLUMN_WIDTH, columnsOf, fillOf, markDots, SPAN } from "../shared/columns";
+import { stepLegend } from "../shared/looks";
 import { Legend } from "../shared/parts";
 import type { StepRow } from "../shared/step-row";
 
-const MARGIN_LEFT = 92;
+const MARGIN_LEFT = 104;
 const MARKS_Y = 7;
 const STATUS = { top: 16, bottom: 26 };
 const LANE = { height: 30, gap: 6 };
@@ -38,7 +37,7 @@ function lane(columns: Column[], measure: "seconds" | "tokens", top: number): Pl
       insetRight: 1,
     }),
     Plot.ruleY([bottom], { stroke: "var(--grid)" }),
-    textAt(top + LANE.height / 2, measure === "seconds" ? "Time" : "Tokens", { dx: -MARGIN_LEFT }),
+    textAt(top + LANE.height / 2, measure === "seconds" ? "Run time" : "Tokens", { dx: -MARGIN_LEFT }),
     textAt(top + 4, measure === "seconds" ? formatDuration(most) : formatTokens(most), tick),
     textAt(bottom - 4, "0", tick),
   ];
@@ -98,7 +97,7 @@ export function Timeline({ steps, selected, onSelect }: TimelineProps): VNode {
           ...SPAN,
           y1: () => STATUS.top,
           y2: () => STATUS.bottom,
-          fill: ({ step }: Column) => colorOf(STEP_LOOKS[step.status].tone),
+          fill: fillOf,
           insetRight: 1,
         }),
         textAt((STATUS.top + STATUS.bottom) / 2, "Exit status", { dx: -MARGIN_LEFT }),
