@@ -36,7 +36,7 @@ export function activate(context: vscode.ExtensionContext): void {
     status,
     diagnostics,
     registerDocuments(),
-    ...registerRunsView(projects),
+    registerRunsView(projects),
     ...registerQuickFixes(diagnostics),
     ...registerLenses(projects),
     ...registerTomlHelp(),

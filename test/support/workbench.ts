@@ -37,6 +37,20 @@ export class Workbench {
     return this.view(view).getByRole("treeitem", { name }).first();
   }
 
+  /** Opens a view's first row where the wanted one lies under it. */
+  async rowInSight(view: View, name: RegExp): Promise<Locator> {
+    const first = this.row(view, /./);
+    if ((await first.getAttribute("aria-expanded")) === "false")
+      await first.locator(".monaco-tl-twistie").click();
+    return this.row(view, name);
+  }
+
+  /** Empty unless the view has the keyboard. */
+  async focusedRow(view: View): Promise<string> {
+    const rows = this.view(view).locator(".monaco-list:focus .monaco-list-row.focused");
+    return rows.evaluateAll(([row]) => row?.ariaLabel ?? "");
+  }
+
   /** The rows in sight, indented by their depth. */
   rows(view: View): Promise<string[]> {
     return this.view(view)

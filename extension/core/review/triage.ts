@@ -10,7 +10,7 @@ import { type Failure, toFailure } from "../workspace/errors";
 import { compareText } from "../workspace/text";
 import type { Workspace } from "../workspace/workspace";
 import { type Decision, readDecision, standingDecision } from "./decisions";
-import { fingerprintOf, nearDuplicates } from "./similarity";
+import { type Fingerprint, fingerprintOf, nearDuplicates } from "./similarity";
 
 export interface Bundle {
   folder: string;
@@ -120,19 +120,25 @@ export function groupByFinding(bundles: Bundle[]): FindingGroup[] {
     );
 }
 
+/** Lets a caller that knows which tasks have changed save reading the others again. */
+export type Fingerprints = Map<string, Promise<Fingerprint | undefined>>;
+
 /** By folder. A task that cannot be read is like no other. */
 export async function findDuplicates(
   workspace: Workspace,
   folders: string[],
+  known: Fingerprints = new Map(),
 ): Promise<Map<string, Duplicate[]>> {
-  const printed = await pLimit(OPEN_FILES).map(folders, (folder) =>
-    loadTask(folder)
-      .then(fingerprintOf)
-      .then(
-        (fingerprint) => [{ folder, fingerprint }],
-        () => [],
-      ),
-  );
+  const printed = await pLimit(OPEN_FILES).map(folders, async (folder) => {
+    const reading =
+      known.get(folder) ??
+      loadTask(folder)
+        .then(fingerprintOf)
+        .catch(() => undefined);
+    known.set(folder, reading);
+    const fingerprint = await reading;
+    return fingerprint ? [{ folder, fingerprint }] : [];
+  });
   return new Map(
     [...nearDuplicates(printed.flat())].map(([{ folder }, near]) => [
       folder,

@@ -40,13 +40,12 @@ function actionsFor(placed: Placed): vscode.CodeAction[] {
   const { folder, finding } = placed;
   const { quickFix, scene, id, rule, severity } = finding;
   const task = vscode.Uri.file(folder);
-  const action = (title: string, command: string, ...args: unknown[]): vscode.CodeAction => ({
-    title,
-    kind: vscode.CodeActionKind.QuickFix,
-    diagnostics: [diagnosticOf(finding)],
-    isPreferred: command === APPLY_FIX,
-    command: { title, command, arguments: args },
-  });
+  const action = (title: string, command: string, ...args: unknown[]): vscode.CodeAction =>
+    Object.assign(new vscode.CodeAction(title, vscode.CodeActionKind.QuickFix), {
+      diagnostics: [diagnosticOf(finding)],
+      isPreferred: command === APPLY_FIX,
+      command: { title, command, arguments: args },
+    });
   return [
     quickFix && action(quickFix.title, APPLY_FIX, new PendingFix(placed, quickFix)),
     scene && action("Open a shell here", "envwright.shellAtFinding", task, id),

@@ -30,7 +30,7 @@ export function registerLenses(projects: Projects): vscode.Disposable[] {
     const folder = catalog?.tasks.holding(uri.fsPath)?.folder;
     if (!catalog || !folder) return [];
     const standing = standingOf(catalog, folder);
-    const verdict = { [`$(${STANDING_ICONS[standing][0]}) ${standing}`]: "openTask" };
+    const verdict = { [`$(${STANDING_ICONS[standing][0]})\u00a0${standing}`]: "openTask" };
     return lenses(folder, vscode.workspace.isTrusted ? { ...verdict, ...ON_TASKS } : verdict);
   };
   const onHarness = async ({ uri }: vscode.TextDocument): Promise<vscode.CodeLens[]> => {
@@ -47,7 +47,7 @@ export function registerLenses(projects: Projects): vscode.Disposable[] {
       { provideCodeLenses, onDidChangeCodeLenses: changes.event },
     );
   return [
-    changes,
+    vscode.Disposable.from(changes),
     register(TASK_FILES, onTask),
     register(HARNESS_FILES, onHarness),
     projects.onDidRead(["tasks", "verdicts"], () => changes.fire()),

@@ -15,14 +15,15 @@ async function provideCompletionItems(
 ): Promise<vscode.CompletionItem[]> {
   const { completeToml } = await import("../../core/assist/completion");
   const { Struct, Property, EnumMember } = vscode.CompletionItemKind;
-  return completeToml(fileOf(document), document.getText(), position).map((completion) => ({
-    label: completion.label,
-    kind: { table: Struct, key: Property, value: EnumMember }[completion.kind],
-    insertText: completion.insertText,
-    filterText: completion.insertText,
-    range: new vscode.Range(position.line, completion.start, position.line, completion.end),
-    documentation: new vscode.MarkdownString(completion.documentation),
-  }));
+  return completeToml(fileOf(document), document.getText(), position).map((completion) =>
+    Object.assign(new vscode.CompletionItem(completion.label), {
+      kind: { table: Struct, key: Property, value: EnumMember }[completion.kind],
+      insertText: completion.insertText,
+      filterText: completion.insertText,
+      range: new vscode.Range(position.line, completion.start, position.line, completion.end),
+      documentation: new vscode.MarkdownString(completion.documentation),
+    }),
+  );
 }
 
 async function provideHover(

@@ -1,12 +1,17 @@
 import path from "node:path";
 import pLimit from "p-limit";
 import { type ListedHarness, listHarnesses } from "../../core/harness/list";
-import { type Decision, readDecision } from "../../core/review/decisions";
+import type { Decision } from "../../core/review/decisions";
 import { listProposals, type ProposalList } from "../../core/review/proposals/store";
+import {
+  type Duplicate,
+  findDuplicates,
+  type Fingerprints,
+  readBundle,
+} from "../../core/review/triage";
 import { groupBy } from "../../core/runs/group";
 import { type Job, listJobs, readJob } from "../../core/runs/jobs";
 import { type Rate, readRates } from "../../core/runs/rates";
-import { readVerification } from "../../core/verify/read";
 import { contentHash } from "../../core/verify/store";
 import type { Verification } from "../../core/verify/verdict";
 import { REVIEWS_FOLDER } from "../../core/verify/waivers";
@@ -16,7 +21,6 @@ import type { Band } from "../../core/workspace/settings";
 import { compareText } from "../../core/workspace/text";
 import type { Workspace } from "../../core/workspace/workspace";
 import { type ChangeKind, kindsOf } from "./changes";
-import { DuplicateFinder, type Twin } from "./duplicates";
 import { Refresher } from "./refresher";
 import { TaskIndex } from "./task-index";
 
@@ -31,7 +35,7 @@ export class Catalog {
   /** These are by the task's folder. Logs are left out, as thousands would fill the memory. */
   readonly verifications = new Map<string, Verification>();
   readonly decisions = new Map<string, Decision>();
-  duplicates = new Map<string, Twin[]>();
+  duplicates = new Map<string, Duplicate[]>();
   readonly verifying = new Set<string>();
   rates = new Map<string, Rate[]>();
   /** Newest first. */
@@ -40,10 +44,12 @@ export class Catalog {
   harnesses: ListedHarness[] = [];
   band: Band = [0, 1];
   /** Why a section is out of date, such as a broken envwright.toml. */
-  readonly faults = new Map<Section, Failure>();
+  private readonly faults = new Map<Section, Failure>();
+  /** Why a task's waivers or decision cannot be read. */
+  private readonly damaged = new Map<string, Failure>();
 
   private readonly hashes = new Map<string, { reading: Promise<string>; hash?: string }>();
-  private readonly twins = new DuplicateFinder();
+  private readonly prints: Fingerprints = new Map();
   private wantsTwins = true;
   private readonly inTurn = pLimit(TASKS_AT_ONCE);
   private readonly readers: Record<Section, Refresher>;
@@ -75,12 +81,16 @@ export class Catalog {
         this.proposals = await listProposals(await workspace());
       }),
       duplicates: reader("duplicates", async () => {
-        this.duplicates = await this.twins.find(this.folders);
+        this.duplicates = await findDuplicates(await workspace(), this.folders, this.prints);
       }),
       harnesses: reader("harnesses", async () => {
         this.harnesses = await listHarnesses(await workspace());
       }),
     };
+  }
+
+  get failures(): Failure[] {
+    return [...this.faults.values(), ...this.damaged.values()];
   }
 
   readAll(): void {
@@ -141,7 +151,7 @@ export class Catalog {
   private async readTasks(paths: string[]): Promise<void> {
     const touched = await this.tasks.update(paths);
     for (const folder of touched) this.hashes.delete(folder);
-    this.twins.forget(touched);
+    for (const folder of touched) this.prints.delete(folder);
     this.wantsTwins ||= touched.length > 0;
     this.readers.verdicts.request(touched);
     this.readers.rates.request();
@@ -154,31 +164,24 @@ export class Catalog {
     const workspace = await this.workspace();
     const hasResults = await exists(workspace.stateFolder("verifications"));
     const hasReviews = await exists(workspace.resolve(REVIEWS_FOLDER));
-    const read = async (folder: string): Promise<void> => {
+    await this.inTurn.map(folders, async (folder) => {
       const isThere = (hasResults || hasReviews) && this.tasks.holding(folder)?.folder === folder;
-      const hash = isThere && (await this.hashOf(folder));
-      const found = hash && (await readVerification(workspace, folder, hash));
-      if (found) this.verifications.set(folder, withoutLogs(found));
-      else this.verifications.delete(folder);
-      // A damaged decision must not leave an earlier one standing.
-      const decision =
-        hash &&
-        hasReviews &&
-        (await readDecision(workspace, folder, hash).catch((error: unknown) => {
-          this.decisions.delete(folder);
-          throw error;
-        }));
-      if (decision) this.decisions.set(folder, decision);
-      else this.decisions.delete(folder);
-    };
-    const results = await Promise.allSettled(folders.map((folder) => this.inTurn(read, folder)));
+      const bundle = isThere
+        ? await readBundle(workspace, folder, await this.hashOf(folder))
+        : undefined;
+      setOrDelete(
+        this.verifications,
+        folder,
+        bundle?.verification && withoutLogs(bundle.verification),
+      );
+      setOrDelete(this.decisions, folder, bundle?.decision);
+      setOrDelete(this.damaged, folder, bundle?.failure);
+    });
     // Comparing reads every task, which is worth it only once there are verdicts to review.
     if (this.wantsTwins && this.verifications.size) {
       this.wantsTwins = false;
       this.readers.duplicates.request();
     }
-    const rejected = results.find((result) => result.status === "rejected");
-    if (rejected) throw rejected.reason;
   }
 
   private async readJobs(paths: string[]): Promise<void> {
@@ -222,4 +225,9 @@ export class Catalog {
 function withoutLogs(verification: Verification): Verification {
   const checks = verification.checks.map((check) => ({ ...check, logs: [], tests: [] }));
   return { ...verification, checks };
+}
+
+function setOrDelete<T>(map: Map<string, T>, key: string, value: T | undefined): void {
+  if (value === undefined) map.delete(key);
+  else map.set(key, value);
 }

@@ -7,11 +7,16 @@ import { commandOffer } from "../ui/commands";
 import { showReport } from "../ui/documents";
 import { notify, type Offers } from "../ui/notify";
 
-/** Tells what a proposer has brought. `troubles` says, a sentence each, what it has not. */
+export interface Harvest {
+  proposals: Proposal[];
+  /** What gave no proposal, a sentence each. */
+  troubles: string[];
+  cost?: string;
+}
+
 export function announceProposals(
   project: Project,
-  proposals: Proposal[],
-  troubles: string[],
+  { proposals, troubles, cost }: Harvest,
   more: Offers = {},
 ): void {
   project.changed(...proposals.map(({ folder }) => folder));
@@ -29,6 +34,6 @@ export function announceProposals(
   }
   if (troubles.length > 1) offers.Details = () => showReport("Not proposed", troubles.join("\n\n"));
   const rest = troubles.length > 1 ? `And ${troubles.length - 1} more.` : undefined;
-  const message = [news ?? "No proposal.", troubles[0], rest].filter(Boolean).join(" ");
+  const message = [news ?? "No proposal.", troubles[0], rest, cost].filter(Boolean).join(" ");
   notify(ready.length && !troubles.length ? "info" : "warning", message, { ...offers, ...more });
 }

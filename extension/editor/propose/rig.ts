@@ -67,7 +67,11 @@ async function run(project: Project, request: RigRequest): Promise<void> {
     ...skipped.map(({ task, reason }) => `${task}: ${reason}`),
   ];
   const goOn = { "Go On": () => inBackground(run(project, request)) };
-  announceProposals(project, proposals, troubles, unfinished.length || errors.length ? goOn : {});
+  announceProposals(
+    project,
+    { proposals, troubles },
+    unfinished.length || errors.length ? goOn : {},
+  );
 }
 
 async function chooseAim(title: string, band: Band): Promise<Aim> {

@@ -132,7 +132,7 @@ export function waitingRows(project: Project, waiting: Bundle[], byFinding: bool
       groupRow(project, bundles, {
         key: `${rule} ${severity}`,
         label: rule,
-        description: example,
+        description: `${check}: ${example}`,
         tooltip: `${rule}, from the ${check} check\nSuch as: ${example}`,
         icon: SEVERITY_ICONS[severity],
         detail: rule,

@@ -11,7 +11,7 @@ import { approve, approveWithNote, needsFix, reject, reopen } from "./triage";
 import { isKind } from "./view";
 import { waive } from "./waive";
 
-type Command = (app: App, ...args: unknown[]) => Promise<void>;
+type Command = (app: App, ...args: unknown[]) => Promise<void> | void;
 type Commands = { proposals?: Command; bundles: Command };
 
 const DECISIONS: Record<string, Commands> = {
@@ -21,9 +21,11 @@ const DECISIONS: Record<string, Commands> = {
   needsFix: { bundles: needsFix },
 };
 
+/** Long work must not hold up the keys. */
 function started(command: string): Command {
-  return (_, ...args) =>
-    Promise.resolve(inBackground(vscode.commands.executeCommand(command, ...args)));
+  return (_, ...args) => {
+    inBackground(vscode.commands.executeCommand(command, ...args));
+  };
 }
 
 let isBusy = false;
@@ -76,8 +78,8 @@ async function goTo(app: App, find: () => Promise<Row | undefined>): Promise<voi
   await Promise.all(app.projects.all.map((project) => project.current("verdicts", "proposals")));
   const row = await find();
   if (!row) return;
-  await openFromQueue(app, row);
   await app.reviewView.tree.select(row);
+  await openFromQueue(app, row);
 }
 
 export function groupByFinding({ reviewView }: App): Promise<void> {

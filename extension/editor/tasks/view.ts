@@ -1,6 +1,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { policyLabel } from "../../core/policy/policy";
+import { standingDecision } from "../../core/review/decisions";
 import { groupBy } from "../../core/runs/group";
 import { formatRate } from "../../core/runs/wording";
 import type { ListedTask } from "../../core/task/listing";
@@ -9,6 +10,7 @@ import { plural } from "../../core/workspace/text";
 import type { Project } from "../projects/project";
 import type { Projects } from "../projects/projects";
 import { rowsByProject } from "../projects/rows";
+import { DECISION_WORDS } from "../review/bundle-rows";
 import { setContext } from "../ui/commands";
 import { failureRow, joinFacts, type Row, Tree } from "../ui/tree";
 import { explainStanding, STANDING_ICONS, standingOf } from "../verify/verdicts";
@@ -73,7 +75,7 @@ export class TasksView implements vscode.Disposable {
 }
 
 function faultRows({ catalog, root }: Project): Row[] {
-  const rows = [...catalog.faults.values()].map((failure) =>
+  const rows = catalog.failures.map((failure) =>
     failureRow(failure, failure.file && path.resolve(root, failure.file)),
   );
   return [...new Map(rows.map((row) => [row.key, row])).values()];
@@ -120,6 +122,7 @@ function taskRow(project: Project, task: ListedTask, family: Family): Row {
   const rate = leadingRate(catalog, folder);
   const children = family.children.get(task) ?? [];
   const uri = vscode.Uri.file(folder);
+  const decided = standingDecision(catalog.decisions.get(folder));
   const label = rate?.policy.kind === "model" ? "" : ` ${rate?.policy.kind ?? ""}`;
   const tooltip = [
     `${name}: ${standing}`,
@@ -132,6 +135,7 @@ function taskRow(project: Project, task: ListedTask, family: Family): Row {
     label: name,
     description: joinFacts(
       standing,
+      decided && DECISION_WORDS[decided],
       rate && `${rate.wins}/${rate.count}${label}`,
       children.length > 0 && plural(children.length, "child", "children"),
     ),

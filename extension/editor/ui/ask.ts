@@ -23,9 +23,15 @@ export async function choose<T>(choices: Choice<T>[], options: ChooseOptions<T>)
   const { title, placeholder, typed } = options;
   Object.assign(list, { title, placeholder, items: choices, ignoreFocusOut: true });
   list.matchOnDescription = !typed;
+  // Enter can arrive before the window has drawn what was typed, and then means that.
+  let undrawn: Choice<T> | undefined;
   if (typed) {
+    list.onDidChangeActive(([active]) => {
+      if (active?.label === undrawn?.label) undrawn = undefined;
+    });
     list.onDidChangeValue((text) => {
       const own = typed(text.trim());
+      undrawn = own;
       const others = choices.filter(({ label }) => label !== own?.label);
       list.items = own ? [{ ...own, alwaysShow: true }, ...others] : choices;
     });
@@ -33,7 +39,8 @@ export async function choose<T>(choices: Choice<T>[], options: ChooseOptions<T>)
   try {
     const chosen = await new Promise<Choice<T> | undefined>((resolve) => {
       list.onDidAccept(() => {
-        if (list.selectedItems[0]) resolve(list.selectedItems[0]);
+        const meant = undrawn ?? list.selectedItems[0];
+        if (meant) resolve(meant);
       });
       list.onDidHide(() => resolve(undefined));
       list.show();
@@ -80,11 +87,15 @@ export async function askSavePath(title: string, usual: string): Promise<string>
   return answered(await vscode.window.showSaveDialog({ title, defaultUri })).fsPath;
 }
 
-/** Undefined stands for no limit. */
-export async function askLimit(title: string, prompt: string): Promise<number | undefined> {
+/** Undefined if it is left empty. */
+export async function askLimit(
+  title: string,
+  prompt: string,
+  placeHolder = "No limit",
+): Promise<number | undefined> {
   const digits = (text: string): string => text.replace(/[\s,_]/g, "");
   const validateInput = (text: string): string | undefined =>
     /^([1-9]\d{0,11})?$/.test(digits(text)) ? undefined : "Give a whole number, or nothing.";
-  const text = digits(await askText({ title, prompt, placeHolder: "No limit", validateInput }));
+  const text = digits(await askText({ title, prompt, placeHolder, validateInput }));
   return text ? Number(text) : undefined;
 }

@@ -39,6 +39,7 @@ export async function showError(error: unknown, base?: string): Promise<void> {
   const detail = failure.detail ?? stack;
   if (detail) logLine(detail);
 
+  const message = failure.message.replace(/(?<=\w)$/, ".");
   const offers: Offers = {};
   const [title, command] = NEXT_STEPS[failure.code] ?? [];
   if (title && command) offers[title] = () => vscode.commands.executeCommand(command);
@@ -47,7 +48,7 @@ export async function showError(error: unknown, base?: string): Promise<void> {
   if (detail) offers["Show Log"] = showLog;
   notify(
     "error",
-    describeFailure({ ...failure, remedy: REMEDIES[failure.code] ?? failure.remedy }),
+    describeFailure({ ...failure, message, remedy: REMEDIES[failure.code] ?? failure.remedy }),
     offers,
   );
 }

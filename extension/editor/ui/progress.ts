@@ -50,9 +50,9 @@ export async function withProgress<T>(
       logEvent(event);
       if (event.type !== "progress") return;
       const percent = event.total > 1 ? (100 * event.done) / event.total : shown;
-      const count = event.total > 1 ? `${event.done}/${event.total} ` : "";
+      const count = event.total > 1 && event.done > 0 ? ` (${event.done}/${event.total})` : "";
       progress.report({
-        message: count + withoutLinks(event.message),
+        message: title.startsWith(event.message) ? undefined : withoutLinks(event.message) + count,
         increment: percent > shown ? percent - shown : undefined,
       });
       shown = Math.max(shown, percent);

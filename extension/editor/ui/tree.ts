@@ -53,9 +53,8 @@ function itemOf(row: Row): vscode.TreeItem {
   const label = printable(row.label);
   const description = row.description && printable(row.description);
   const spoken = description ? `${label}, ${description}` : label;
-  return {
+  return Object.assign(new vscode.TreeItem(label), {
     id: rowId(row),
-    label,
     description,
     tooltip: row.tooltip ? printable(row.tooltip) : spoken,
     accessibilityInformation: { label: spoken },
@@ -64,7 +63,7 @@ function itemOf(row: Row): vscode.TreeItem {
     resourceUri: icon ? undefined : row.uri,
     iconPath: icon && new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined),
     command: command ? { command, title: "Open", arguments: args } : undefined,
-  };
+  });
 }
 
 /** A view whose rows are made afresh from `roots` at each refresh. */

@@ -1,0 +1,111 @@
+import fs from "node:fs";
+import path from "node:path";
+import { expect, test } from "vitest";
+import { Runtime } from "../../../extension/core/environment/runtime";
+import { decide } from "../../../extension/core/review/decisions";
+import { verifyTasks } from "../../../extension/core/verify/verify";
+import { Workspace } from "../../../extension/core/workspace/workspace";
+import { Catalog } from "../../../extension/editor/projects/catalog";
+import { familyOf } from "../../../extension/editor/tasks/family";
+import { type Files, taskFiles, tempFolder, writeFiles } from "../../support/workspace";
+
+async function catalogOf(files: Files) {
+  const root = tempFolder(files);
+  const at = (file: string) => path.join(root, file);
+  const catalog = new Catalog(
+    root,
+    () => Workspace.open(root),
+    () => undefined,
+  );
+  const follow = async (...changed: string[]) => {
+    catalog.follow(changed.map(at));
+    await catalog.settled("verdicts", "duplicates", "jobs", "rates", "proposals", "harnesses");
+    return catalog.tasks.all.map(({ folder }) => path.relative(root, folder));
+  };
+  const lint = async (...folders: string[]) => {
+    const operation = { signal: new AbortController().signal, report: () => undefined };
+    const runtime = new Runtime(await Workspace.open(root), {});
+    await verifyTasks(runtime, folders.map(at), { checks: ["static"] }, operation);
+    await follow(".envwright/verifications");
+  };
+  catalog.readAll();
+  await follow();
+  return { root, at, catalog, follow, lint };
+}
+
+test("it follows folders that arrive, move and go", async () => {
+  const { root, at, follow } = await catalogOf(taskFiles("tasks/a"));
+  writeFiles(root, { ...taskFiles("drop/b"), ...taskFiles("drop/c") });
+  expect(await follow("drop")).toEqual(["drop/b", "drop/c", "tasks/a"]);
+  fs.renameSync(at("drop"), at("kept"));
+  expect(await follow("drop", "kept")).toEqual(["kept/b", "kept/c", "tasks/a"]);
+  fs.rmSync(at("kept/b/task.toml"));
+  expect(await follow("kept/b/task.toml")).toEqual(["kept/c", "tasks/a"]);
+});
+
+test("a proposal's files and a task's fixtures are no tasks", async () => {
+  const { root, follow } = await catalogOf(taskFiles("a"));
+  const others = [".envwright/proposals/1/files", "a/environment/inner", "node_modules/x"];
+  for (const folder of others) writeFiles(root, taskFiles(folder));
+  expect(await follow(...others.map((folder) => `${folder}/task.toml`))).toEqual(["a"]);
+});
+
+test("an edit makes the verdict stale and reopens the decision", async () => {
+  const { root, at, catalog, follow, lint } = await catalogOf(taskFiles("a"));
+  await lint("a");
+  await decide(await Workspace.open(root), [at("a")], "approved");
+  await follow("reviews");
+  const state = () => [
+    catalog.verifications.get(at("a"))?.isStale,
+    catalog.decisions.get(at("a"))?.isReopened,
+  ];
+  expect(state()).toEqual([false, false]);
+  writeFiles(root, { "a/instruction.md": "Something else.\n" });
+  await follow("a/instruction.md");
+  expect(state()).toEqual([true, true]);
+});
+
+test("a damaged review shows as a fault until it is mended, and leaves nothing standing", async () => {
+  const { root, at, catalog, follow, lint } = await catalogOf({
+    ...taskFiles("a"),
+    ...taskFiles("b"),
+  });
+  await lint("a", "b");
+  await decide(await Workspace.open(root), [at("a")], "approved");
+  await follow("reviews");
+  writeFiles(root, { "reviews/a.decision.json": "<<<<<<< HEAD\n" });
+  await follow("reviews/a.decision.json");
+  await follow("b/instruction.md");
+  expect(catalog.decisions.size).toBe(0);
+  expect(catalog.failures).toMatchObject([{ file: expect.stringContaining("a.decision.json") }]);
+  fs.rmSync(at("reviews/a.decision.json"));
+  await follow("reviews/a.decision.json");
+  expect(catalog.failures).toEqual([]);
+});
+
+test("near duplicates are found again after an edit", async () => {
+  const { root, at, catalog, follow, lint } = await catalogOf({
+    ...taskFiles("a"),
+    ...taskFiles("b"),
+  });
+  await lint("a");
+  expect(catalog.duplicates.get(at("a"))).toEqual([{ folder: at("b"), path: "b", similarity: 1 }]);
+  writeFiles(root, { "b/instruction.md": "Sort the lines of a log by their dates.\n" });
+  await follow("b/instruction.md");
+  expect(catalog.duplicates.size).toBe(0);
+});
+
+test("tasks that name each other as parents still show", async () => {
+  const child = (name: string, parent: string) =>
+    taskFiles(name, { "task.toml": `[metadata.envwright]\nparent = "${parent}"\n` });
+  const { catalog } = await catalogOf({
+    ...child("a", "b"),
+    ...child("b", "a"),
+    ...child("c", "gone"),
+  });
+  const { roots, children } = familyOf(catalog.tasks.all);
+  expect(roots.map((root) => [root.name, children.get(root)?.map(({ name }) => name)])).toEqual([
+    ["b", ["a"]],
+    ["c", undefined],
+  ]);
+});
