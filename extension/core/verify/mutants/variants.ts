@@ -77,7 +77,7 @@ function isMarker({ path, after }: Change, { sentences, instruction }: Brief): b
   const text = after?.content?.toString().trim();
   if (text === undefined || text.includes("\n") || (text && instruction.includes(text)))
     return false;
-  return ANY_CONTENT.test(sentences) || /(^|[/._-])(done|ready|stamp|marker|ok)$/i.test(path);
+  return ANY_CONTENT.test(sentences || instruction) || /(^|[/._-])(done|ready|stamp|marker|ok)$/i.test(path);
 }
 
 function modeMutants({ path, after }: Change, { sentences, instruction }: Brief): Mutant[] {
