@@ -64,3 +64,19 @@ test("for more steps it chains two tasks", async () => {
   ]);
   expect(validated.stepsInAWin).toBe(27);
 });
+
+test("for a weakness it writes hooks: too mild, then unproven, then fatal", async () => {
+  const text =
+    "It leans on one tool for all of the work, and has no second way when that tool fails.";
+  const { layers, rounds, validated } = await replay("repair-orders-csv", "simulated:1", {
+    target: { kind: "weakness", text },
+    diagnoseFrom,
+  });
+  expect(layers).toEqual([{ contract: "hooks.ts" }]);
+  expect(rounds.map(({ result }) => result)).toEqual([
+    expect.stringContaining("Not fatal enough"),
+    expect.stringContaining("Not shown to be solvable"),
+    expect.stringContaining("Meets the target"),
+  ]);
+  expect(validated.measured).toMatchObject({ rate: 0.2 });
+});
