@@ -127,7 +127,10 @@ export function filterAction(action) {
     );
     return JSON.parse(stdout).tasks[0].trials[0];
   };
-  const [looking, spinning, growing] = await Promise.all(["ls", "spin", "grow"].map(trialOf));
+  // The time limit is by the clock, so the sound hook does not share the cores with the others.
+  const looking = await trialOf("ls");
+  const [spinning, growing] = await Promise.all(["spin", "grow"].map(trialOf));
+  expect(looking.error).toBeNull();
   expect(shownIn(root, looking.trajectory)[0]).toContain("undefined,undefined,undefined,nothing");
   expect([spinning.reward, growing.reward]).toEqual([null, null]);
   expect(JSON.stringify(spinning.error)).toMatch(/hooks\.ts.*was stopped|was stopped.*hooks\.ts/);

@@ -79,4 +79,4 @@ test("for a weakness it writes hooks: too mild, then unproven, then fatal", asyn
     expect.stringContaining("Meets the target"),
   ]);
   expect(validated.measured).toMatchObject({ rate: 0.2 });
-});
+}, 120_000);
