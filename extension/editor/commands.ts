@@ -76,6 +76,9 @@ export const COMMANDS: CommandGroup[] = [
   group(() => import("./review/judge"), "validateProposal", "reviseProposal"),
   group(() => import("./review/keys"), "reviewKey", "groupByFinding", "listByVerdict"),
   group(() => import("./propose/rig"), "rig"),
+  group(() => import("./propose/coevolve"), "coevolve"),
+  group(() => import("./propose/forge"), "forge", "resumeForge", "writeMyself"),
+  group(() => import("./propose/evolve"), "evolve", "editRubrics"),
   group(
     () => import("./pages/open"),
     "openTask",

@@ -7,7 +7,13 @@ import { STANDING_ICONS, standingOf } from "../verify/verdicts";
 const TASK_FILES = "**/{task.toml,instruction.md,solve.sh,test.sh,Dockerfile}";
 const HARNESS_FILES = "**/{harness.json,*.ts,*.js}";
 
-const ON_TASKS = { Verify: "verify", Run: "run", Rig: "rig", Shell: "shellAtStart" };
+const ON_TASKS = {
+  Verify: "verify",
+  Run: "run",
+  Rig: "rig",
+  Forge: "forge",
+  Shell: "shellAtStart",
+};
 const ON_HARNESSES = {
   "Play it": "play",
   "Dry run": "dryRun",

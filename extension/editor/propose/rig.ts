@@ -4,6 +4,7 @@ import { inContainers } from "../../core/rollout/host";
 import { describeFailure, EnvwrightError } from "../../core/workspace/errors";
 import type { Band } from "../../core/workspace/settings";
 import { plural } from "../../core/workspace/text";
+import type { Workspace } from "../../core/workspace/workspace";
 import type { App } from "../app";
 import { chooseModel, choosePolicy, openChosenModel, openChosenPolicy } from "../models/pick";
 import { type Project, requireTrust } from "../projects/project";
@@ -12,6 +13,7 @@ import { answered, askLimit, askText, choose, required } from "../ui/ask";
 import { inBackground } from "../ui/failures";
 import { withProgress } from "../ui/progress";
 import { announceProposals } from "./announce";
+import { watcherOf } from "./writer";
 
 const RULES = { label: "$(law) Rules", description: "no model: picks and tunes ready layers" };
 
@@ -30,32 +32,34 @@ export async function rig(app: App, ...args: unknown[]): Promise<void> {
       await choosePolicy(app, workspace, title),
     );
     const aim = await chooseAim(title, workspace.settings.band);
-    const named = await chooseModel(
-      app,
-      workspace,
-      title,
-      aim.target.kind === "weakness" ? undefined : RULES,
-    );
-    const designer = named && {
-      spec: named.spec,
-      model: await openChosenModel(app, workspace, named),
-    };
+    const designer = await chooseDesigner(app, workspace, title, aim.target);
     const isPaid = designer !== undefined || policy.identity.kind === "model";
     const maxTokens = isPaid ? await askLimit(title, "The most tokens to spend.") : undefined;
     await run(project, { tasks, policy, designer, maxTokens, ...aim });
   }
 }
 
+/** Undefined stands for the rules, which cannot read a weakness. */
+export async function chooseDesigner(
+  app: App,
+  workspace: Workspace,
+  title: string,
+  target?: Target,
+): Promise<RigRequest["designer"]> {
+  const named = await chooseModel(
+    app,
+    workspace,
+    title,
+    target?.kind === "weakness" ? undefined : RULES,
+  );
+  return named && { spec: named.spec, model: await openChosenModel(app, workspace, named) };
+}
+
 async function run(project: Project, request: RigRequest): Promise<void> {
   const host = inContainers(await project.runtime());
   const { proposals, skipped, errors, unfinished } = await withProgress(
     `Rigging ${nameOf(request.tasks)}`,
-    (operation) =>
-      rigTasks(
-        host,
-        { ...request, onProposal: ({ folder }) => project.changed(folder) },
-        operation,
-      ),
+    (operation) => rigTasks(host, { ...request, ...watcherOf(project) }, operation),
   );
   if (errors[0] && errors.length === request.tasks.length)
     throw EnvwrightError.from(errors[0].failure);

@@ -1,6 +1,8 @@
 // Accepting and rejecting proposals, and taking that back.
 import path from "node:path";
 import * as vscode from "vscode";
+import { addRubric, RUBRICS_FILE } from "../../core/evolve/rubrics";
+import { EVOLVE } from "../../core/evolve/sequence";
 import * as lifecycle from "../../core/review/proposals/decide";
 import type { Proposal } from "../../core/review/proposals/proposal";
 import { taskNameProblem } from "../../core/task/write";
@@ -11,6 +13,7 @@ import { requireTrust } from "../projects/project";
 import { askText } from "../ui/ask";
 import { commandOffer, setContext } from "../ui/commands";
 import { saveFilesIn } from "../ui/documents";
+import { inBackground, openAt } from "../ui/failures";
 import { confirm, notify, type Offers } from "../ui/notify";
 import { asEdited, pickProposals } from "./pick";
 import { nameOfProposal } from "./proposal-rows";
@@ -104,7 +107,19 @@ export async function rejectProposal(app: App, ...args: unknown[]): Promise<void
     await lifecycle.rejectProposal(await project.workspace(), proposal.id, reason);
     project.changed(proposal.folder);
   }
-  announce(app, `Rejected ${nameOfAll(picked)}.`, picked);
+  const evolved = picked.find(({ proposal }) => proposal.proposer === EVOLVE);
+  const offers: Offers =
+    evolved && reason
+      ? { "Make It a Rubric": () => inBackground(keepAsRubric(evolved, reason)) }
+      : {};
+  announce(app, `Rejected ${nameOfAll(picked)}.`, picked, offers);
+}
+
+async function keepAsRubric({ project }: Located, reason: string): Promise<void> {
+  const file = path.join(project.root, RUBRICS_FILE);
+  await saveFilesIn([file]);
+  await addRubric(await project.workspace(), reason);
+  await openAt(file);
 }
 
 export async function undoProposal(app: App, ...args: unknown[]): Promise<void> {

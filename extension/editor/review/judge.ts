@@ -1,10 +1,11 @@
 // Validating a proposal as it was edited, and sending a comment back to its proposer.
+import { modelInSettings } from "../../core/evolve/proposer";
 import { PROPOSERS } from "../../core/proposers";
 import type { Proposal } from "../../core/review/proposals/proposal";
 import * as lifecycle from "../../core/review/proposals/validate";
 import type { App } from "../app";
 import { allowedCommand, chooseModel, permittedSpec } from "../models/pick";
-import { modelAccess } from "../models/saved";
+import { modelAccess, savedModel } from "../models/saved";
 import { requireTrust } from "../projects/project";
 import { answered, askText, required } from "../ui/ask";
 import { commandOffer } from "../ui/commands";
@@ -20,8 +21,11 @@ async function contextFor(
   { project, proposal }: Located,
 ): Promise<lifecycle.ProposerContext> {
   const { before, after } = proposal.validation ?? {};
+  const runtime = await project.runtime();
   return {
-    runtime: await project.runtime(),
+    runtime,
+    // Evolution's rubrics are judged by a model.
+    model: modelInSettings(runtime.workspace) ? undefined : savedModel(app.context),
     access: await modelAccess(app.context),
     policy: await allowedCommand(app, (after ?? before)?.policy),
   };

@@ -44,7 +44,7 @@ export function jobRow(job: Job): Row {
     status !== "finished" && `${status} ${done}/${job.plannedTrials}`,
     policy && policyLabel(policy),
     resultOf(trials, byTask.size === 1),
-    plan?.harness && `in ${plan.harness.name}`,
+    byTask.size > 1 && plan?.harness && `in ${plan.harness.name}`,
   );
   const canRetry = plan && status !== "running" && trials.some((trial) => trial.failure);
   const taskRows = (): Row[] =>
@@ -57,7 +57,7 @@ export function jobRow(job: Job): Row {
     }));
   return {
     key: folder,
-    label: jobTitle(job),
+    label: (byTask.size <= 1 && plan?.harness?.name) || jobTitle(job),
     description,
     tooltip: `${job.name}\n${description}\nStarted ${new Date(job.startedAt).toLocaleString()}`,
     icon: JOB_ICONS[status],

@@ -8,7 +8,7 @@ import { describeFailure, EnvwrightError, toFailure } from "../../core/workspace
 import { plural } from "../../core/workspace/text";
 import type { App } from "../app";
 import type { Project } from "../projects/project";
-import { choose } from "../ui/ask";
+import { answered, choose } from "../ui/ask";
 import { urisOf } from "../ui/commands";
 import { saveFilesIn } from "../ui/documents";
 import { logLine, showLog } from "../ui/log";
@@ -69,6 +69,33 @@ export async function chooseTask(app: App, title: string, except?: string): Prom
       })),
   );
   return choose<Picked>(choices, { title, placeholder: "Which task?" });
+}
+
+export async function chooseTasks(
+  project: Project,
+  title: string,
+  placeHolder: string,
+  except: ListedTask[] = [],
+): Promise<Picked> {
+  const items = (await project.current()).tasks.all
+    .filter(({ folder }) => !except.some((other) => other.folder === folder))
+    .map((task) => ({
+      label: task.name,
+      description: vscode.workspace.asRelativePath(path.dirname(task.folder)),
+      task,
+    }));
+  if (!items.length) throw noTasks();
+  const options = {
+    title,
+    placeHolder,
+    canPickMany: true,
+    matchOnDescription: true,
+    ignoreFocusOut: true,
+  } as const;
+  const [first, ...rest] = answered(await vscode.window.showQuickPick(items, options)).map(
+    ({ task }) => task,
+  );
+  return { project, tasks: [answered(first), ...rest] };
 }
 
 export async function pickTask(

@@ -17,6 +17,7 @@ const NEXT_STEPS: Record<string, [title: string, command: string]> = {
 
 /** Where the core's next step is a command line, the same step in the editor. */
 const REMEDIES: Record<string, string> = {
+  "which-policy": "Run rollouts first, and plan from that policy.",
   "no-such-proposal": "It may have been deleted.",
   "nothing-to-undo": "It waits in the Review view.",
   "proposal-accepted": "Undo that first.",

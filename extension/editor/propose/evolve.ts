@@ -1,0 +1,83 @@
+import { evolve as evolveTasks, type EvolveRequest } from "../../core/evolve/evolve";
+import { ensureRubricsFile } from "../../core/evolve/rubrics";
+import type { Effort } from "../../core/evolve/sequence";
+import type { ProposerContext } from "../../core/review/proposals/validate";
+import { plural } from "../../core/workspace/text";
+import type { App } from "../app";
+import { type Project, requireTrust } from "../projects/project";
+import { foldersOf, nameOf, pickTasks } from "../tasks/pick";
+import { answered, askCount, askLimit, type Choice, choose } from "../ui/ask";
+import { commandOffer } from "../ui/commands";
+import { saveFilesIn } from "../ui/documents";
+import { inBackground, openAt } from "../ui/failures";
+import type { Offers } from "../ui/notify";
+import { withProgress } from "../ui/progress";
+import { announceProposals } from "./announce";
+import { chooseWriter, watcherOf } from "./writer";
+
+const EFFORTS: Choice<Effort>[] = [
+  { label: "High", description: "one span of the solution's steps", value: "high" },
+  { label: "Low", description: "one step", value: "low" },
+  { label: "Max", description: "any part", value: "max" },
+];
+
+const ENDINGS = {
+  complete: "",
+  failed: "The lineage ends here.",
+  budget: "The budget is spent.",
+  ineligible: "It cannot be evolved.",
+};
+
+export async function evolve(app: App, ...args: unknown[]): Promise<void> {
+  requireTrust();
+  for (const picked of await pickTasks(app, args, "Evolve")) {
+    const { project } = picked;
+    const [folders, title] = [foldersOf(picked), `Evolve ${nameOf(picked.tasks)}`];
+    const writer = answered(await chooseWriter(app, project, title));
+    const generations = await askCount(
+      title,
+      "How many generations? Those that it has already count.",
+      1,
+    );
+    const effort = await choose(EFFORTS, {
+      title,
+      placeholder: "How much may a generation change?",
+    });
+    const tokenBudget = await askLimit(title, "The most tokens to spend.");
+    await saveFilesIn(folders);
+    await run(project, writer, {
+      folders,
+      generations,
+      effort,
+      tokenBudget,
+      resume: true,
+      ...watcherOf(project),
+    });
+  }
+}
+
+async function run(
+  project: Project,
+  writer: ProposerContext,
+  request: EvolveRequest,
+): Promise<void> {
+  const { proposals, lineages } = await withProgress("Evolving", (operation) =>
+    evolveTasks(writer, request, operation),
+  );
+  const troubles = lineages
+    .filter(({ ended }) => ended !== "complete" || !proposals.length)
+    .map(({ task, generations, ended, reasons }) =>
+      [`${task} has ${plural(generations, "generation")}.`, ENDINGS[ended], ...reasons].join(" "),
+    );
+  const offers: Offers = {
+    Lineage: commandOffer("envwright.openLineage", request.folders[0] ?? project.root),
+  };
+  if (lineages.some(({ ended }) => ended === "budget"))
+    offers["Go On"] = () => inBackground(run(project, writer, request));
+  announceProposals(project, { proposals, troubles }, offers);
+}
+
+export async function editRubrics({ projects }: App): Promise<void> {
+  requireTrust();
+  await openAt(await ensureRubricsFile(await answered(await projects.pick()).workspace()));
+}

@@ -1,0 +1,183 @@
+import * as vscode from "vscode";
+import { ACTION_NAMES, ACTIONS } from "../../core/forge/actions";
+import {
+  forge as forgeTasks,
+  type ForgeResult,
+  resumeForge as resumeBatch,
+} from "../../core/forge/batch/run";
+import { writeMyself as openDrafts } from "../../core/forge/manual";
+import type { PlanRequest } from "../../core/forge/plan/plan";
+import { policyLabel } from "../../core/policy/policy";
+import { groupBy } from "../../core/runs/group";
+import { formatTokens } from "../../core/runs/wording";
+import { plural } from "../../core/workspace/text";
+import type { App } from "../app";
+import { type Project, requireTrust } from "../projects/project";
+import { showProposal } from "../review/open";
+import { runTasks } from "../runs/start";
+import { foldersOf, loadPicked, nameOf, type Picked, pickTasks } from "../tasks/pick";
+import { answered, askCount, askLimit, type Choice, choose } from "../ui/ask";
+import { saveFilesIn } from "../ui/documents";
+import { inBackground } from "../ui/failures";
+import { notify } from "../ui/notify";
+import { withProgress } from "../ui/progress";
+import { announceProposals } from "./announce";
+import { chooseWriter, watcherOf } from "./writer";
+
+/** What to plan from. The Frontier page hands its own over as a command's third argument. */
+interface Order {
+  policy?: string;
+  ratesFile?: string;
+  plan: PlanRequest;
+}
+
+const MYSELF = {
+  label: "$(edit) Write it myself",
+  description: "no model: a copy to edit, with the brief",
+};
+const PROJECTIONS = { increase: "Harder", reduce: "Easier", diversify: "Different" };
+const DIRECTIONS = { depth: "with the same skills", breadth: "with other skills" };
+
+function isOrder(value: unknown): value is Order {
+  return typeof value === "object" && value !== null && "plan" in value;
+}
+
+async function chooseOrder(app: App, picked: Picked, title: string): Promise<Order> {
+  const { project, tasks } = picked;
+  const catalog = await project.current("jobs", "rates");
+  const rates = tasks
+    .flatMap(({ folder }) => catalog.rates.get(folder) ?? [])
+    .filter(({ harness, count }) => !harness && count > 0);
+  const planned = [...groupBy(rates, ({ policy }) => policy.name)].map(([policy, own]) => ({
+    label: `$(graph) Plan from ${policyLabel(own[0].policy)}`,
+    description:
+      tasks.length > 1
+        ? `measured on ${own.length} of ${tasks.length}`
+        : `${own[0].wins}/${own[0].count} passed`,
+    value: { policy, plan: {} },
+  }));
+  const probe = {
+    label: "$(play) Measure the pass rate first…",
+    description: "a plan needs one",
+    value: undefined,
+  };
+  const named = ACTION_NAMES.map((action) => ({
+    label: `${PROJECTIONS[ACTIONS[action].projection]}, ${DIRECTIONS[ACTIONS[action].direction]}`,
+    description: action,
+    value: { plan: { action } },
+  }));
+  const divider = {
+    label: "or name the change",
+    kind: vscode.QuickPickItemKind.Separator,
+    value: undefined,
+  };
+  const choices: Choice<Order | undefined>[] = [...planned, probe, divider, ...named];
+  const order = await choose(choices, { title, placeholder: "What should change?" });
+  if (!order) {
+    await runTasks(app, { project, tasks: await loadPicked(picked) });
+    return chooseOrder(app, picked, title);
+  }
+  const eligible =
+    rates.filter(({ policy }) => policy.name === order.policy).length || tasks.length;
+  const count = eligible > 1 ? await askCount(title, "How many children?", eligible) : 1;
+  // With every task asked for, those that are not eligible are left out, and fail no plan.
+  return { ...order, plan: { ...order.plan, count: count === eligible ? undefined : count } };
+}
+
+export async function forge(app: App, ...args: unknown[]): Promise<void> {
+  requireTrust();
+  for (const picked of await pickTasks(app, args, "Forge")) {
+    const { project } = picked;
+    const title = `Forge ${nameOf(picked.tasks)}`;
+    const given = isOrder(args[2]) ? args[2] : undefined;
+    const order = given ?? (await chooseOrder(app, picked, title));
+    const writer = await chooseWriter(app, project, title, MYSELF);
+    if (!writer) {
+      await draft(app, picked, order);
+      continue;
+    }
+    const tokenBudget = given
+      ? given.plan.tokenBudget
+      : await askLimit(title, "The most tokens to spend.");
+    const folders = foldersOf(picked);
+    await saveFilesIn(folders);
+    const request = {
+      ...order,
+      folders,
+      plan: { ...order.plan, tokenBudget },
+      ...watcherOf(project),
+    };
+    // Forge only reads this policy's rates. It runs nothing unless rollouts are asked for.
+    const context = { ...writer, policy: order.policy };
+    announce(
+      app,
+      project,
+      await withProgress(`Forging ${nameOf(picked.tasks)}`, (operation) =>
+        forgeTasks(context, request, operation),
+      ),
+    );
+  }
+}
+
+export async function resumeForge(app: App): Promise<void> {
+  requireTrust();
+  await resume(app, answered(await app.projects.pick()));
+}
+
+async function resume(app: App, project: Project, batch?: string): Promise<void> {
+  const title = "Resume Forging";
+  const writer = answered(await chooseWriter(app, project, title));
+  const tokenBudget = await askLimit(
+    title,
+    "A new budget of tokens, for the whole batch.",
+    "As before",
+  );
+  const options = { tokenBudget, ...watcherOf(project) };
+  announce(
+    app,
+    project,
+    await withProgress("Forging", (operation) => resumeBatch(writer, batch, options, operation)),
+  );
+}
+
+function announce(
+  app: App,
+  project: Project,
+  { batch, proposals, funnel, stopped }: ForgeResult,
+): void {
+  const { calls, repairs, tokens, isEstimate, causes } = funnel;
+  const cost = `${plural(calls, "call")} with ${plural(repairs, "repair")}, ${isEstimate ? "about " : ""}${formatTokens(tokens)} tokens.`;
+  const troubles = [
+    ...(stopped ? [stopped.message] : []),
+    ...(funnel.failed ? causes.map(({ count, example }) => `${count}×: ${example}`) : []),
+  ];
+  const goOn = { "Go On": () => inBackground(resume(app, project, batch)) };
+  announceProposals(
+    project,
+    { proposals, troubles, cost },
+    stopped && stopped.cause !== "tasks" ? goOn : {},
+  );
+}
+
+export async function writeMyself(app: App, ...args: unknown[]): Promise<void> {
+  requireTrust();
+  for (const picked of await pickTasks(app, args, "Write a Child Myself")) {
+    const title = `Write a Child of ${nameOf(picked.tasks)}`;
+    await draft(app, picked, isOrder(args[2]) ? args[2] : await chooseOrder(app, picked, title));
+  }
+}
+
+async function draft(app: App, picked: Picked, order: Order): Promise<void> {
+  const { project } = picked;
+  const [workspace, folders] = [await project.workspace(), foldersOf(picked)];
+  await saveFilesIn(folders);
+  const proposals = await withProgress("Planning", (operation) =>
+    openDrafts(workspace, { ...order, folders }, operation),
+  );
+  project.changed(...proposals.map(({ folder }) => folder));
+  await project.current("proposals");
+  const [proposal] = proposals;
+  if (proposal) await showProposal(app, { project, proposal });
+  const others = proposals.length > 1 ? ` The Review view has all ${proposals.length} drafts.` : "";
+  notify("info", `Edit the copy as the brief says, then validate it.${others}`);
+}

@@ -1,0 +1,30 @@
+import type * as vscode from "vscode";
+import type { Proposal } from "../../core/review/proposals/proposal";
+import type { ProposerContext } from "../../core/review/proposals/validate";
+import type { App } from "../app";
+import { chooseModel, permittedSpec } from "../models/pick";
+import { modelAccess } from "../models/saved";
+import type { Project } from "../projects/project";
+
+/** Asks for the model that writes. Undefined if the user chose `without`. */
+export async function chooseWriter(
+  app: App,
+  project: Project,
+  title: string,
+  without?: vscode.QuickPickItem,
+): Promise<ProposerContext | undefined> {
+  const runtime = await project.runtime();
+  const named = await chooseModel(app, runtime.workspace, title, without);
+  return (
+    named && {
+      runtime,
+      access: await modelAccess(app.context),
+      model: await permittedSpec(app, named),
+    }
+  );
+}
+
+/** Shows each proposal in the queue as it arrives. */
+export function watcherOf(project: Project): { onProposal: (proposal: Proposal) => void } {
+  return { onProposal: ({ folder }) => project.changed(folder) };
+}
