@@ -14,6 +14,8 @@ export interface SandboxFile {
   uid?: number;
   gid?: number;
   linkTarget?: string;
+  /** In epoch milliseconds, as downloaded. An upload is always new, so that no cache outlives it. */
+  modifiedAt?: number;
   /** Unset for a file that was too large to fetch. */
   content?: Buffer;
 }

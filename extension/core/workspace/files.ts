@@ -31,7 +31,8 @@ export async function subfolders(folder: string): Promise<string[]> {
     .sort(compareText);
 }
 
-function hiddenSibling(target: string): string {
+/** A name beside `target` for what is still being written. */
+export function hiddenSibling(target: string): string {
   return path.join(path.dirname(target), `.envwright-${randomBytes(6).toString("hex")}.tmp`);
 }
 

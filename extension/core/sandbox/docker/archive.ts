@@ -9,11 +9,12 @@ import { type DownloadOptions, MAX_DOWNLOAD_BYTES, type SandboxFile } from "../s
 
 const TAR_TYPES = { file: "file", folder: "directory", link: "symlink" } as const;
 
-export function packFiles(files: SandboxFile[]): Promise<Buffer> {
+export function packFiles(files: SandboxFile[], { keepsTimes = false } = {}): Promise<Buffer> {
   const pack = tar.pack();
-  for (const { path: name, kind, mode, uid, gid, linkTarget, content } of files) {
+  for (const { path: name, kind, mode, uid, gid, linkTarget, content, modifiedAt } of files) {
     const header = { name: name.slice(1), type: TAR_TYPES[kind], mode, uid, gid };
-    pack.entry({ ...header, linkname: linkTarget }, content ?? "");
+    const mtime = keepsTimes ? new Date(modifiedAt ?? 0) : new Date();
+    pack.entry({ ...header, mtime, linkname: linkTarget }, content ?? "");
   }
   pack.finalize();
   return buffer(pack);
@@ -53,8 +54,9 @@ export async function unpackFiles(
   let budget = MAX_DOWNLOAD_BYTES;
   try {
     for await (const entry of extract) {
-      const { name, type, mode, size, uid, gid, linkname } = entry.header;
-      const common = { path: absolute(name), mode: mode & 0o7777, size, uid, gid };
+      const { name, type, mode, size, uid, gid, linkname, mtime } = entry.header;
+      const modifiedAt = mtime.getTime();
+      const common = { path: absolute(name), mode: mode & 0o7777, size, uid, gid, modifiedAt };
       if (type === "file") {
         const fits = size <= Math.min(maxFileBytes, budget);
         if (fits) budget -= size;

@@ -68,7 +68,10 @@ export async function lintTask(folder: string, options: LintOptions = {}): Promi
   );
 }
 
-async function readSubject(folder: string, unsaved: Map<string, string>): Promise<Subject> {
+export async function readSubject(
+  folder: string,
+  unsaved = new Map<string, string>(),
+): Promise<Subject> {
   await requireTaskFolder(folder);
   const source = new TaskSource(await listTree(folder), unsaved);
   const config = parseTaskConfig(

@@ -1,0 +1,151 @@
+import { type Command, InvalidArgumentError } from "commander";
+import colors from "picocolors";
+import { loadHarness } from "../../core/harness/load";
+import { resolveTasks } from "../../core/task/discover";
+import { exportChats } from "../../core/training/export/chat";
+import { exportDataset } from "../../core/training/export/export";
+import { plural, printable } from "../../core/workspace/text";
+import { type ContainerOptions, runtimeFor, withContainerOptions } from "../options";
+import {
+  type CommonOptions,
+  type Context,
+  defineCommand,
+  EXIT,
+  type Outcome,
+  perform,
+} from "../perform";
+import { loadReadableTasks } from "../rollouts/load-tasks";
+
+interface OutputOptions extends CommonOptions {
+  out: string;
+  replace?: boolean;
+  holdOut?: number;
+}
+
+interface DatasetOptions extends OutputOptions, ContainerOptions {
+  harness?: string;
+  flagged?: boolean;
+  approved?: boolean;
+  verify?: boolean;
+}
+
+interface ChatOptions extends OutputOptions {
+  minReward: number;
+  policy?: string;
+}
+
+function share(text: string): number {
+  if (Number(text) > 0 && Number(text) < 1) return Number(text);
+  throw new InvalidArgumentError("Give a share between 0 and 1, such as 0.1.");
+}
+
+function reward(text: string): number {
+  if (text.trim() && Number.isFinite(Number(text))) return Number(text);
+  throw new InvalidArgumentError("Give a number.");
+}
+
+export function addExportCommands(program: Command): void {
+  const dataset = defineCommand(
+    program,
+    "export [paths...]",
+    "Write gold tasks as a Harbor dataset",
+  )
+    .requiredOption("-o, --out <dir>", "a new or empty folder")
+    .option("--replace", "replace an earlier export in that folder")
+    .option("--harness <dir>", "build this harness's Stage into each task")
+    .option("--hold-out <share>", "split off this share of the lineages, such as 0.1", share)
+    .option("--verify", "first verify the tasks that need it")
+    .option("--flagged", "also tasks with warnings that nobody has waived")
+    .option("--approved", "only tasks that a reviewer has approved");
+  withContainerOptions(dataset).action((paths: string[], options: DatasetOptions) =>
+    perform(options, (context) => writeDataset(paths, options, context)),
+  );
+
+  defineCommand(program, "export-chat [paths...]", "Write the tasks' rollouts as chat JSONL")
+    .requiredOption("-o, --out <file>", "a new file")
+    .option("--replace", "replace that file")
+    .option("--min-reward <x>", "leave out rollouts below this reward", reward, 1)
+    .option("-p, --policy <policy>", "only this policy's rollouts; by default, every model's")
+    .option("--hold-out <share>", "leave out the lineages that export holds out", share)
+    .action((paths: string[], options: ChatOptions) =>
+      perform(options, (context) => writeChats(paths, options, context)),
+    );
+}
+
+async function writeDataset(
+  paths: string[],
+  options: DatasetOptions,
+  { workspace, operation }: Context,
+): Promise<Outcome> {
+  const harness = options.harness
+    ? await loadHarness(workspace.resolve(options.harness))
+    : undefined;
+  const request = {
+    folders: await resolveTasks(
+      workspace.root,
+      paths.length ? paths : [harness?.taskFolder ?? "."],
+    ),
+    out: workspace.resolve(options.out),
+    harness,
+    replaces: options.replace,
+    holdOut: options.holdOut,
+    verifiesFirst: options.verify,
+    takesFlagged: options.flagged,
+    needsApproval: options.approved,
+  };
+  const { tasks, skipped } = await exportDataset(
+    runtimeFor(workspace, options),
+    request,
+    operation,
+  );
+  const warnings = tasks.flatMap(({ source: { path }, warnings }) =>
+    warnings.map((message) => ({ path, message })),
+  );
+  const heldOut = tasks.filter(({ split }) => split === "held-out").length;
+  const summary = tasks.length
+    ? `Exported ${plural(tasks.length, "task")} to ${options.out}${options.holdOut ? `, ${heldOut} of them held out` : ""}. Skipped ${skipped.length}.`
+    : "No task qualifies, so nothing was written.";
+  const lines = [
+    ...skipped.map(
+      ({ path, reason }) => `${colors.dim("skipped")}  ${printable(`${path}: ${reason}`)}`,
+    ),
+    ...warnings.map(
+      ({ path, message }) => `${colors.yellow("warning")}  ${printable(`${path}: ${message}`)}`,
+    ),
+    printable(summary),
+  ];
+  return {
+    json: { exported: tasks.map(({ source }) => source.path), skipped, warnings, tasks },
+    text: lines.join("\n"),
+    exit: tasks.length ? EXIT.done : EXIT.judgedFailed,
+  };
+}
+
+async function writeChats(
+  paths: string[],
+  options: ChatOptions,
+  context: Context,
+): Promise<Outcome> {
+  const { workspace, operation } = context;
+  const tasks = await loadReadableTasks(paths, context);
+  const request = {
+    ...options,
+    tasks,
+    out: workspace.resolve(options.out),
+    replaces: options.replace,
+  };
+  const result = await exportChats(workspace, request, operation);
+  const lines = [
+    result.conversations
+      ? `Wrote ${plural(result.conversations, "conversation")} to ${printable(options.out)}.`
+      : 'No rollout qualifies, so nothing was written. "envwright rates" shows what has run.',
+    ...Object.entries(result.leftOut).map(
+      ([reason, count]) => `Left out ${plural(count, "rollout")}: ${reason}.`,
+    ),
+  ];
+  return {
+    json: result,
+    text: lines.join("\n"),
+    exit: result.conversations ? EXIT.done : EXIT.judgedFailed,
+  };
+}

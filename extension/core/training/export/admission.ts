@@ -1,0 +1,111 @@
+// Which tasks may become training data.
+import path from "node:path";
+import { type Decision, readDecision, standingDecision } from "../../review/decisions";
+import { TASK_FILE } from "../../task/config";
+import { readSubject } from "../../task/lint/lint";
+import { checkCanaries } from "../../task/lint/style";
+import { isRemote } from "../../task/remote";
+import type { Task } from "../../task/task";
+import { readVerification } from "../../verify/read";
+import { decisiveCheck, type Verification } from "../../verify/verdict";
+import { exists } from "../../workspace/files";
+import type { Workspace } from "../../workspace/workspace";
+import type { Genealogy } from "../lineage";
+import { readManifest } from "./manifest";
+
+export const USE_SERVE = 'Offer it to the trainer with "envwright serve" instead.';
+
+export interface Standard {
+  /** Also takes tasks with warnings that nobody has waived. */
+  takesFlagged?: boolean;
+  /** Takes only tasks that a person has approved as they are now. */
+  needsApproval?: boolean;
+}
+
+export interface Admitted {
+  task: Task;
+  verification: Verification;
+  /** Set if it holds for the task as it is now. */
+  decision?: Decision;
+}
+
+/** Gives the reason for a task that is not admitted. */
+export async function admit(
+  workspace: Workspace,
+  task: Task,
+  standard: Standard,
+): Promise<Admitted | string> {
+  if (isRemote(task.config)) {
+    return `It is played on an OpenEnv server, which Harbor cannot do. ${USE_SERVE}`;
+  }
+  const decision = await readDecision(workspace, task.folder, task.hash);
+  const objection = objectionOf(decision);
+  if (objection) return objection;
+  const verification = await readVerification(workspace, task.folder, task.hash);
+  if (!verification || verification.isStale) {
+    const state = verification ? "has changed since it was verified" : "has not been verified";
+    return `It ${state}. Verify it, or add --verify.`;
+  }
+  const shortfall = shortfallOf(verification, standard);
+  if (shortfall) return `It ${shortfall}`;
+  const isApproved = standingDecision(decision) === "approved";
+  if (standard.needsApproval && !isApproved) {
+    return decision ? "It has changed since it was reviewed." : "Nobody has approved it.";
+  }
+  return { task, verification, decision: isApproved ? decision : undefined };
+}
+
+export function objectionOf(decision: Decision | undefined): string | undefined {
+  const standing = standingDecision(decision);
+  if (!decision || !standing || standing === "approved") return undefined;
+  const what = standing === "rejected" ? "rejected it" : "marked it as needing a fix";
+  return `${decision.by} ${what}${decision.note ? `: ${decision.note}` : "."}`;
+}
+
+/** The rest of a sentence that says why the verdict is not enough, if it is not. */
+export function shortfallOf(verification: Verification, standard: Standard): string | undefined {
+  const { verdict, checks } = verification;
+  // Warnings hide checks that were left out, and those could have failed.
+  const unchecked = checks.find(({ status }) => status === "skipped");
+  const isLenient = verdict === "flagged" && standard.takesFlagged;
+  const check = isLenient ? unchecked : decisiveCheck(verification);
+  if (!check) return undefined;
+  const hint = verdict === "flagged" && !isLenient ? " Waive that, or add --flagged." : "";
+  return `is not gold but ${isLenient ? "partial" : verdict} (${check.name}): ${check.message}${hint}`;
+}
+
+/**
+ * Finds the copies that earlier exports made of this workspace's tasks. A copy has its source's
+ * verdict but not its review, so through it a rejected task would get out.
+ */
+export function copyFinder(workspace: Workspace): (folder: string) => Promise<string | undefined> {
+  const known = new Map<string, Promise<Map<string, string>>>();
+  const read = async (dataset: string): Promise<Map<string, string>> => {
+    const { tasks = [] } = (await readManifest(dataset)) ?? {};
+    return new Map(tasks.map(({ folder, source }) => [path.join(dataset, folder), source.path]));
+  };
+  return async (folder) => {
+    for (const dataset of [path.join(folder, ".."), path.join(folder, "../..")]) {
+      const sources = known.get(dataset) ?? read(dataset);
+      known.set(dataset, sources);
+      const source = (await sources).get(folder);
+      const original = source === undefined ? folder : workspace.resolve(source);
+      if (original !== folder && (await exists(path.join(original, TASK_FILE)))) return source;
+    }
+    return undefined;
+  };
+}
+
+/** A rewrite may have dropped the canary, and is still made from the benchmark. */
+export async function canaryWarning(
+  folder: string,
+  genealogy: Genealogy,
+): Promise<string | undefined> {
+  for (const carrier of [folder, ...genealogy.ancestorFolders(folder)]) {
+    const [found] = await readSubject(carrier).then(checkCanaries, () => []);
+    if (!found) continue;
+    const who = carrier === folder ? "It" : `Its ancestor ${path.basename(carrier)}`;
+    return `${who} carries a benchmark's canary, in ${found.file ?? ""}. The benchmark's authors ask that it is not trained on.`;
+  }
+  return undefined;
+}

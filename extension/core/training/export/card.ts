@@ -1,0 +1,52 @@
+import path from "node:path";
+import { groupBy } from "../../runs/group";
+import { formatRate } from "../../runs/wording";
+import { escapeMarkdown } from "../../verify/reports/markdown";
+import { plural } from "../../workspace/text";
+import { type Entry, type Manifest, MANIFEST_FILE } from "./manifest";
+
+export const CARD_FILE = "README.md";
+
+/** A card is for reading. The manifest has every row. */
+const MOST_ROWS = 200;
+
+/** The README of a dataset. */
+export function datasetCard(name: string, manifest: Manifest): string {
+  const { tasks, skipped, harness, holdOut, envwright, createdAt } = manifest;
+  const families = new Set(tasks.map(({ family }) => family)).size;
+  const counted = (label: (entry: Entry) => string): string =>
+    [...groupBy(tasks, label)].map(([key, some]) => `${some.length} ${key}`).join(", ");
+  const facts = [
+    `Verdicts: ${counted(({ verdict }) => verdict)}.`,
+    `Reviews: ${counted(({ decision }) => decision?.decision ?? "not reviewed")}.`,
+    holdOut && `Splits: ${counted(({ split }) => split ?? "")}. A lineage lies on one side only.`,
+    harness && `The Stage of the harness ${escapeMarkdown(harness.name)} is built into each image.`,
+  ];
+  const rows = tasks.map(({ folder, verdict, ancestors, rates }) => [
+    folder,
+    verdict,
+    ancestors[0] ?? "",
+    rates.map((rate) => `${rate.policy}: ${formatRate(rate)}`).join("; ") || "not measured",
+  ]);
+  const warnings = tasks.flatMap(({ folder, warnings }) => warnings.map((text) => [folder, text]));
+  const reasons = skipped.map((each) => [each.path, each.reason]);
+  const firstSplit = path.posix.dirname(tasks[0]?.folder ?? "");
+  const sections = [
+    `# ${escapeMarkdown(name)}`,
+    `${plural(tasks.length, "task")} in Harbor's format, from ${plural(families, "lineage")}. Exported by Envwright ${envwright} on ${createdAt.slice(0, 10)}. \`${MANIFEST_FILE}\` has each task's hash, verdict, rates, ancestry and review.`,
+    facts.flatMap((fact) => (fact ? `- ${fact}` : [])).join("\n"),
+    `To check it, from this folder:\n\n    harbor run --path ${firstSplit} --agent oracle`,
+    section("Tasks", ["Task", "Verdict", "Parent", "Pass rate (wins, 95% interval)"], rows),
+    section("Warnings", ["Task", "Warning"], warnings),
+    section("Left out", ["Task", "Reason"], reasons),
+  ];
+  return `${sections.filter(Boolean).join("\n\n")}\n`;
+}
+
+function section(title: string, header: string[], rows: string[][]): string {
+  if (!rows.length) return "";
+  const shown = rows.slice(0, MOST_ROWS).map((cells) => cells.map(escapeMarkdown));
+  const lines = [header, header.map(() => "---"), ...shown].map((row) => `| ${row.join(" | ")} |`);
+  const more = rows.length - shown.length;
+  return `## ${title}\n\n${lines.join("\n")}${more ? `\n\nThe manifest has ${more} more.` : ""}`;
+}

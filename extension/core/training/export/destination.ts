@@ -1,0 +1,50 @@
+// The folder of a dataset. Nothing but an earlier export is ever replaced.
+import { mkdir, readdir, rename, rm } from "node:fs/promises";
+import { requireTaskName } from "../../task/write";
+import { EnvwrightError } from "../../workspace/errors";
+import { exists, hiddenSibling, unlessMissing } from "../../workspace/files";
+import { CARD_FILE } from "./card";
+import { MANIFEST_FILE, readManifest } from "./manifest";
+
+export interface Destination {
+  /** It must be new or empty. */
+  out: string;
+  /** Lets `out` be an earlier export. */
+  replaces?: boolean;
+}
+
+export async function requireRoom({ out, replaces }: Destination): Promise<void> {
+  await requireTaskName(out, "dataset");
+  if (!(await exists(out))) return;
+  const present = await unlessMissing(readdir(out));
+  if (present?.length === 0) return;
+  const manifest = await readManifest(out);
+  const folders = manifest?.tasks.map(({ folder }) => folder.split("/")[0]) ?? [];
+  const ours = new Set([MANIFEST_FILE, CARD_FILE, ...folders]);
+  const isOurs = manifest && present?.every((name) => ours.has(name));
+  if (isOurs && replaces) return;
+  throw new EnvwrightError(
+    "already-exists",
+    `${out} ${isOurs ? "holds an earlier export" : "exists, with content that no export wrote"}.`,
+    `Name a new folder${isOurs ? ", or add --replace" : ""}. Nothing was overwritten.`,
+  );
+}
+
+/** `fill` writes a draft, and says whether it is worth keeping. */
+export async function fillDestination(
+  destination: Destination,
+  fill: (draft: string) => Promise<boolean>,
+): Promise<void> {
+  const { out } = destination;
+  const [draft, old] = [hiddenSibling(out), hiddenSibling(out)];
+  await mkdir(draft, { recursive: true });
+  try {
+    if (!(await fill(draft))) return;
+    await requireRoom(destination);
+    await unlessMissing(rename(out, old));
+    await rename(draft, out);
+    await rm(old, { recursive: true, force: true });
+  } finally {
+    await rm(draft, { recursive: true, force: true });
+  }
+}

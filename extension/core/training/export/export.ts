@@ -1,0 +1,175 @@
+import { rm } from "node:fs/promises";
+import path from "node:path";
+import pLimit from "p-limit";
+import type { Runtime } from "../../environment/runtime";
+import type { Harness } from "../../harness/load";
+import { groupBy } from "../../runs/group";
+import { type Rate, readRates } from "../../runs/rates";
+import { loadTask } from "../../task/task";
+import { verifyTasks } from "../../verify/verify";
+import { describeFailure, toFailure } from "../../workspace/errors";
+import { isInside, writeAtomic, writeJson } from "../../workspace/files";
+import { forTask, type Operation, settleAll } from "../../workspace/operation";
+import { compareText } from "../../workspace/text";
+import { hashText } from "../../workspace/tree";
+import { VERSION } from "../../workspace/version";
+import { Genealogy } from "../lineage";
+import { admit, type Admitted, canaryWarning, copyFinder, type Standard } from "./admission";
+import { CARD_FILE, datasetCard } from "./card";
+import { type Destination, fillDestination, requireRoom } from "./destination";
+import { type Entry, type Manifest, MANIFEST_FILE, type Skipped, SPLITS } from "./manifest";
+import { splitOf } from "./split";
+import { writeTask } from "./write-task";
+
+const READ_AT_ONCE = 16;
+
+export interface ExportRequest extends Standard, Destination {
+  folders: string[];
+  /** Verifies the tasks first, where no earlier result holds. */
+  verifiesFirst?: boolean;
+  harness?: Harness;
+  /** The share of lineages to hold out, between 0 and 1. Without it there are no splits. */
+  holdOut?: number;
+}
+
+export interface Exported {
+  /** Empty if no task qualified. Then nothing was written. */
+  tasks: Entry[];
+  skipped: Skipped[];
+}
+
+/** Writes a Harbor dataset, whole or not at all. It needs an engine only to verify or to stage. */
+export async function exportDataset(
+  runtime: Runtime,
+  request: ExportRequest,
+  operation: Operation,
+): Promise<Exported> {
+  const { workspace } = runtime;
+  const { out, harness, holdOut } = request;
+  await requireRoom(request);
+  const skipped: Skipped[] = [];
+  const admitted = await admitAll(runtime, request, skipped, operation);
+  let tasks: Entry[] = [];
+  await fillDestination(request, async (draft) => {
+    tasks = await writeAll(runtime, { ...request, out: draft }, admitted, skipped, operation);
+    const manifest: Manifest = {
+      version: 1,
+      envwright: VERSION,
+      createdAt: new Date().toISOString(),
+      harness: harness && { name: harness.name, hash: harness.hash },
+      holdOut,
+      tasks,
+      skipped: skipped.sort((a, b) => compareText(a.path, b.path)),
+    };
+    await writeJson(path.join(draft, MANIFEST_FILE), manifest);
+    await writeAtomic(path.join(draft, CARD_FILE), datasetCard(path.basename(out), manifest));
+    return tasks.length > 0;
+  });
+  const empty = holdOut && SPLITS.find((side) => !tasks.some(({ split }) => split === side));
+  const notes = [
+    empty && `No lineage fell in the ${empty} split. Export more tasks, or hold out another share.`,
+    isInside(workspace.root, out) &&
+      "The dataset lies in the workspace, so its copies will show among your tasks.",
+  ];
+  for (const message of notes)
+    if (message && tasks.length) operation.report({ type: "note", message });
+  return { tasks, skipped };
+}
+
+async function admitAll(
+  runtime: Runtime,
+  request: ExportRequest,
+  skipped: Skipped[],
+  operation: Operation,
+): Promise<Admitted[]> {
+  const { workspace } = runtime;
+  const skip = (folder: string, reason: string): [] => {
+    skipped.push({ path: workspace.relative(folder), reason });
+    return [];
+  };
+  const sourceOf = copyFinder(workspace);
+  const folders: string[] = [];
+  for (const folder of request.folders.filter((each) => !isInside(request.out, each))) {
+    const source = await sourceOf(folder);
+    if (source) skip(folder, `It is an earlier export's copy of ${source}.`);
+    else folders.push(folder);
+  }
+  if (request.verifiesFirst) await verifyTasks(runtime, folders, {}, operation);
+  const judged = await pLimit(READ_AT_ONCE).map(folders, async (folder) => {
+    operation.signal.throwIfAborted();
+    const result = await loadTask(folder).then(
+      (task) => admit(workspace, task, request),
+      (error: unknown) => `It cannot be read. ${describeFailure(toFailure(error))}`,
+    );
+    return typeof result === "string" ? skip(folder, result) : [result];
+  });
+  // Twins would be trained on twice, or land on both sides of a split.
+  return [...groupBy(judged.flat(), ({ task }) => task.hash).values()].map(([first, ...twins]) => {
+    const original = workspace.relative(first.task.folder);
+    for (const { task } of twins) skip(task.folder, `It has the same content as ${original}.`);
+    return first;
+  });
+}
+
+async function writeAll(
+  runtime: Runtime,
+  request: ExportRequest,
+  admitted: Admitted[],
+  skipped: Skipped[],
+  operation: Operation,
+): Promise<Entry[]> {
+  const { workspace } = runtime;
+  const { out, harness, holdOut } = request;
+  const tasks = admitted.map(({ task }) => task);
+  const genealogy = await Genealogy.read(
+    workspace,
+    tasks.map(({ folder }) => folder),
+  );
+  const rates = groupBy(
+    (await readRates(workspace, tasks)).filter(
+      (rate) => rate.count && rate.harness?.hash === harness?.hash,
+    ),
+    (rate) => rate.task.path,
+  );
+  const namesakes = groupBy(tasks, ({ name }) => name.toLowerCase());
+  let done = 0;
+
+  async function writeOne(one: Admitted): Promise<Entry[]> {
+    operation.signal.throwIfAborted();
+    const { task, decision } = one;
+    const source = { path: workspace.relative(task.folder), hash: task.hash };
+    const family = genealogy.familyOf(task.folder);
+    const split = holdOut ? splitOf(family, holdOut) : undefined;
+    const isUnique = namesakes.get(task.name.toLowerCase())?.length === 1;
+    const name = isUnique ? task.name : `${task.name}-${hashText(source.path).slice(0, 6)}`;
+    const folder = path.posix.join(split ?? "", name);
+    const copy = path.join(out, folder);
+    const written = await writeTask(runtime, one, { ...request, copy }, forTask(operation, name));
+    operation.report({ type: "progress", done: ++done, total: tasks.length, message: name });
+    if (typeof written === "string") {
+      await rm(copy, { recursive: true, force: true });
+      skipped.push({ path: source.path, reason: written });
+      return [];
+    }
+    const { hash, verdict, checkedAt } = written.verification;
+    const canary = await canaryWarning(task.folder, genealogy);
+    return [
+      {
+        ...{ folder, hash, source, split, checkedAt, family },
+        verdict: verdict === "gold" ? verdict : "flagged",
+        decision: decision
+          ? { decision: decision.decision, by: decision.by, at: decision.at, note: decision.note }
+          : null,
+        ancestors: genealogy.ancestorsOf(task.folder),
+        rates: rates.get(source.path)?.map(rateEntry) ?? [],
+        warnings: [...(canary ? [canary] : []), ...written.warnings],
+      },
+    ];
+  }
+  const turns = pLimit(harness ? runtime.jobs : READ_AT_ONCE);
+  return (await settleAll(admitted.map((one) => turns(writeOne, one)))).flat();
+}
+
+function rateEntry({ policy, passRate, interval, wins, count }: Rate): Entry["rates"][number] {
+  return { policy: policy.name, kind: policy.kind, passRate, interval, wins, count };
+}

@@ -1,0 +1,218 @@
+import fs from "node:fs";
+import path from "node:path";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { Runtime } from "../../../extension/core/environment/runtime";
+import { loadHarness } from "../../../extension/core/harness/load";
+import { decide } from "../../../extension/core/review/decisions";
+import { resolveTasks } from "../../../extension/core/task/discover";
+import { exportDataset, type ExportRequest } from "../../../extension/core/training/export/export";
+import { splitOf } from "../../../extension/core/training/export/split";
+import { CHECK_NAMES, report, skipped } from "../../../extension/core/verify/check";
+import { markVerified, writeRecord } from "../../../extension/core/verify/store";
+import type { Reports } from "../../../extension/core/verify/verdict";
+import { silentOperation } from "../../../extension/core/workspace/operation";
+import { hashFolder } from "../../../extension/core/workspace/tree";
+import { Workspace } from "../../../extension/core/workspace/workspace";
+import { runCli } from "../../support/cli";
+import { lineageFiles } from "../../support/lineage";
+import { type Files, tempFolder, textOfFolder, writeFiles } from "../../support/workspace";
+
+const finding = (severity: "warn" | "fail") =>
+  report("", { findings: [{ rule: "some-rule", severity, message: "Odd.", fix: "Mend it." }] });
+
+/** Tasks whose stored results are gold, but for the given reports. Null leaves one unverified. */
+async function verified(
+  parents: Record<string, string | null>,
+  results: Record<string, Reports | null> = {},
+  files: Files = {},
+) {
+  const root = tempFolder({ ...lineageFiles(parents), ...files });
+  const workspace = await Workspace.open(root);
+  for (const folder of await resolveTasks(root, ["."])) {
+    const own = results[path.basename(folder)];
+    if (own === null) continue;
+    const hash = await hashFolder(folder);
+    const reports = {
+      ...Object.fromEntries(CHECK_NAMES.map((name) => [name, report("")])),
+      ...own,
+    };
+    await writeRecord(workspace, {
+      version: 1,
+      hash,
+      checker: "",
+      baseImages: {},
+      checkedAt: "",
+      reports,
+    });
+    await markVerified(workspace, folder, hash);
+  }
+  const out = path.join(root, "dataset");
+  const run = async (request: Partial<ExportRequest> = {}) => {
+    const folders = await resolveTasks(root, ["."]);
+    const result = await exportDataset(
+      new Runtime(workspace),
+      { folders, out, ...request },
+      silentOperation(),
+    );
+    const reasons = Object.fromEntries(result.skipped.map((each) => [each.path, each.reason]));
+    return { ...result, reasons, folders: result.tasks.map(({ folder }) => folder) };
+  };
+  return { root, workspace, out, run, at: (name: string) => [path.join(root, "tasks", name)] };
+}
+
+const roots = (...names: string[]) => Object.fromEntries(names.map((name) => [name, null]));
+
+describe("a dataset", () => {
+  test("has only what is gold now and not rejected, and a reason for each other task", async () => {
+    const { root, workspace, out, run, at } = await verified(
+      roots(
+        "gold",
+        "approved",
+        "flagged",
+        "quick",
+        "failed",
+        "new",
+        "edited",
+        "rejected",
+        "broken",
+      ),
+      {
+        flagged: { leak: finding("warn") },
+        quick: { static: finding("warn"), mutants: skipped("Left out.") },
+        failed: { nop: finding("fail") },
+        new: null,
+      },
+    );
+    writeFiles(root, { "tasks/edited/instruction.md": "Other.", "tasks/broken/task.toml": "[" });
+    await decide(workspace, at("rejected"), "rejected", "Too easy.");
+    await decide(workspace, at("approved"), "approved");
+
+    const { folders, reasons, tasks } = await run();
+    expect(folders).toEqual(["approved", "gold"]);
+    expect(reasons).toEqual({
+      "tasks/broken": expect.stringContaining("task.toml:1"),
+      "tasks/edited": expect.stringContaining("has changed"),
+      "tasks/failed": expect.stringContaining("failed (nop): Odd."),
+      "tasks/flagged": expect.stringContaining("--flagged"),
+      "tasks/new": expect.stringContaining("not been verified"),
+      "tasks/quick": expect.stringContaining("flagged"),
+      "tasks/rejected": expect.stringContaining("rejected it: Too easy."),
+    });
+    expect(tasks[0]).toMatchObject({
+      hash: await hashFolder(path.join(out, "approved")),
+      decision: { decision: "approved" },
+    });
+    expect(JSON.parse(fs.readFileSync(path.join(out, "manifest.json"), "utf8")).tasks).toEqual(
+      tasks,
+    );
+
+    const lenient = await run({ takesFlagged: true, replaces: true });
+    expect(lenient.folders).toEqual(["approved", "flagged", "gold"]);
+    expect(lenient.tasks[1]!.warnings).toEqual(["Flagged (leak): Odd."]);
+    expect((await run({ needsApproval: true, replaces: true })).folders).toEqual(["approved"]);
+    expect(fs.readdirSync(out).sort()).toEqual(["README.md", "approved", "manifest.json"]);
+  });
+
+  test("does not let a rejected task out through its copy in an earlier one", async () => {
+    const { root, workspace, run, at } = await verified(roots("a", "b"));
+    await run();
+    await decide(workspace, at("a"), "rejected");
+    const { folders, reasons } = await run({ out: path.join(root, "second") });
+    expect(folders).toEqual(["b"]);
+    expect(reasons["dataset/a"]).toContain("copy of tasks/a");
+  });
+
+  test("keeps namesakes apart, and twins out", async () => {
+    const moved = (to: string, parent: string | null) =>
+      Object.fromEntries(
+        Object.entries(lineageFiles({ a: parent })).map(([file, text]) => [
+          file.replace("tasks", to),
+          text,
+        ]),
+      );
+    const { run } = await verified(
+      roots("a"),
+      {},
+      { ...moved("other", "x"), ...moved("twin", null) },
+    );
+    const { folders, reasons } = await run();
+    expect(new Set(folders).size).toBe(2);
+    expect(reasons).toEqual({ "twin/a": "It has the same content as tasks/a." });
+  });
+
+  test("keeps each lineage on one side, and passes a canary's warning down it", async () => {
+    const parents = Object.fromEntries(
+      [..."abcdef"].flatMap((name) => [
+        [name, null],
+        [`${name}1`, name],
+        [`${name}2`, `${name}1`],
+      ]),
+    );
+    const { run, out } = await verified(
+      parents,
+      { a: null },
+      { "tasks/a/task.toml": "# canary GUID 1234\n" },
+    );
+    const { tasks } = await run({ holdOut: 0.5 });
+    expect(new Set(tasks.map(({ split }) => split)).size).toBe(2);
+    expect(new Set(tasks.map(({ family, split }) => family + split)).size).toBe(6);
+    expect(tasks.filter(({ warnings }) => warnings.length)).toMatchObject([
+      { ancestors: ["a"] },
+      { ancestors: ["a1", "a"], warnings: [expect.stringContaining("ancestor a carries")] },
+    ]);
+    for (const { folder, split } of tasks) expect(path.dirname(folder)).toBe(split);
+    expect(fs.readFileSync(path.join(out, "README.md"), "utf8")).toContain("17 tasks");
+  });
+
+  test("holds out about its share, and with a larger share never trains on what was held out", () => {
+    const names = Array.from({ length: 2000 }, (_, index) => `task-${index}`);
+    expect(names.filter((name) => splitOf(name, 0.1) === "held-out").length / 2000).toBeCloseTo(
+      0.1,
+      1,
+    );
+    fc.assert(
+      fc.property(
+        fc.string(),
+        (name) => splitOf(name, 0.2) === "train" || splitOf(name, 0.3) === "held-out",
+      ),
+      { seed: 1 },
+    );
+  });
+
+  test("overwrites nothing but an earlier export, and that only when told to", async () => {
+    const { root, out, run } = await verified(roots("a"));
+    fs.mkdirSync(out);
+    await run();
+    await expect(run()).rejects.toThrow("earlier export");
+    writeFiles(out, { "notes.txt": "mine" });
+    for (const place of [out, path.join(out, "notes.txt"), path.join(root, "tasks"), root]) {
+      await expect(run({ out: place, replaces: true })).rejects.toThrow("no export wrote");
+    }
+    await expect(run({ out: path.join(root, "tasks/a/out") })).rejects.toThrow("inside the task");
+    expect(textOfFolder(out)).toContain("mine");
+  });
+
+  test.each([
+    [{ contract: "hooks.js" }, "Contract"],
+    [{ chain: "../tasks/a" }, "Chain"],
+    [{ stage: [{ submit: true }] }, "no command"],
+  ])("points to serve for %j, and writes nothing", async (layer, named) => {
+    const files = {
+      "h/harness.json": JSON.stringify({ version: 1, layers: [layer] }),
+      "h/hooks.js": "",
+    };
+    const { root, run } = await verified(roots("a"), {}, files);
+    const { reasons } = await run({ harness: await loadHarness(path.join(root, "h")) });
+    expect(reasons["tasks/a"]).toMatch(new RegExp(`${named}.*envwright serve`));
+    expect(fs.readdirSync(root).sort()).toEqual([".envwright", "h", "tasks"]);
+  });
+
+  test("comes from the command line with no engine", async () => {
+    const { root } = await verified(roots("a", "b"), { b: null });
+    const env = { DOCKER_HOST: `unix://${root}/none.sock` };
+    const done = await runCli(root, ["export", "tasks", "--out", "set", "--json"], env);
+    expect(done.json()).toMatchObject({ exported: ["tasks/a"], skipped: [{ path: "tasks/b" }] });
+    expect((await runCli(root, ["export", "tasks/b", "--out", "none"], env)).status).toBe(1);
+  });
+});
