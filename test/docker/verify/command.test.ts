@@ -119,6 +119,20 @@ test("tests that did not run differ from tests that failed", async () => {
     "oracle",
   ]);
   expect(complaints(missing)).toEqual(["The tests did not run."]);
+  const unimported = await verifyFiles(
+    {
+      "tests/test.sh": gradeBy("python3 /tests/check.py"),
+      "tests/check.py": "import os\nimport absent\n",
+    },
+    ["oracle"],
+  );
+  expect(unimported.check("oracle").findings).toMatchObject([
+    {
+      message: "The tests did not run: they cannot import absent.",
+      file: "tests/check.py",
+      line: 2,
+    },
+  ]);
   const wrong = await verifyFiles(
     { "solution/solve.sh": "#!/bin/bash\necho 41 > /app/answer.txt\n" },
     ["oracle"],

@@ -4,6 +4,8 @@ import { Instruction } from "../../../extension/core/verify/instruction";
 import { unpack } from "../../../extension/core/verify/leak/unpack";
 import { editsBetween, invertOperators } from "../../../extension/core/verify/mutants/code";
 import { garble, valuesOf } from "../../../extension/core/verify/mutants/values";
+import { contentMutants } from "../../../extension/core/verify/mutants/variants";
+import { fileEntry } from "../../../extension/core/sandbox/files";
 import type { Format } from "../../../extension/core/verify/paths";
 
 const SEEDED = { seed: 7, numRuns: 300 };
@@ -44,6 +46,21 @@ describe("the values that are garbled", () => {
       );
     fc.assert(fc.property(text, fc.constantFrom<Format>("text", "json", "config"), holds), SEEDED);
   });
+});
+
+test("a pattern is emptied, but not garbled", () => {
+  const brief = {
+    sentences: "",
+    instruction: "",
+    isInInstruction: () => false,
+    isInInputs: () => true,
+  };
+  const rules = (text: string) =>
+    contentMutants({ path: "/a.txt", after: fileEntry("/a.txt", text) }, brief).map(
+      ({ rule }) => rule,
+    );
+  expect(rules("(?:^|[^0-9])(1?[0-9])+")).toEqual(["mutant-empty"]);
+  expect(rules("+14155550109")).toEqual(["mutant-empty", "mutant-garble"]);
 });
 
 test("a garbled number is off by more than half of itself", () => {

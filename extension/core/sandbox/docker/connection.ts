@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import { Agent } from "node:http";
 import { homedir } from "node:os";
 import path from "node:path";
 import type Docker from "dockerode";
@@ -27,7 +28,10 @@ export async function connect(): Promise<Connection> {
     ? { address: process.env.DOCKER_HOST, options: {} }
     : await currentContext();
   try {
-    return { address, docker: new Client(options) };
+    // A kept connection may be closed just as it is used again, and a new local one costs nothing.
+    const agent = /^(unix|npipe):/.test(address) ? new Agent({ keepAlive: false }) : undefined;
+    const settings = { ...options, agent };
+    return { address, docker: new Client(settings) };
   } catch (error) {
     throw noEngine(address, error);
   }

@@ -114,6 +114,8 @@ async function faultOf(lab: Lab, { grade }: OracleRun, at: Shortfall): Promise<C
   const didNotRun = leg?.flags.find(({ rule }) => rule === "tests-did-not-run");
   if (didNotRun) return { ...didNotRun, severity: "fail" };
   if (grade.failure) return findingFrom(grade.failure, "fail");
+  const unimported = work?.exitCode ? undefined : await missingModule(lab, at);
+  if (unimported) return unimported;
 
   const reward = leg?.rewards?.reward ?? grade.reward;
   const scores = `The oracle scores ${formatReward(reward)}${inPart(leg)}, not 1`;
@@ -147,6 +149,24 @@ async function faultOf(lab: Lab, { grade }: OracleRun, at: Shortfall): Promise<C
     ...(await placeOfFailure(lab, at, failed[0]?.name)),
     evidence: lastLines(leg?.output ?? "", EVIDENCE_LINES) || undefined,
   };
+}
+
+async function missingModule(lab: Lab, at: Shortfall): Promise<CheckFinding | undefined> {
+  const output = at.leg?.output ?? "";
+  const [evidence, name] = /ModuleNotFoundError: No module named '([\w.]+)'/.exec(output) ?? [];
+  if (!name || at.leg?.tests.some(({ status }) => status === "passed")) return undefined;
+  const code = await TestCode.read(lab.task, at.part);
+  const place = code.find(new RegExp(`^(from|import) ${escapeRegExp(name)}\\b`, "m"));
+  return (
+    place && {
+      rule: "tests-did-not-run",
+      severity: "fail",
+      message: `The tests did not run${inPart(at.leg)}: they cannot import ${name}.`,
+      fix: "Install it in the Dockerfile. If the oracle is to write it, see that the tests look there.",
+      ...place,
+      evidence,
+    }
+  );
 }
 
 /** The line that a traceback gives, else the one on which the test begins. */

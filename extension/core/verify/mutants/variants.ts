@@ -66,6 +66,8 @@ export function contentMutants(change: Change, brief: Brief): Mutant[] {
   const isProse = /\.(md|rst)$|README/.test(path) || ASKS_FOR_PROSE.test(brief.sentences);
   if (format === "markup" || (isProse && !/\.(csv|tsv|jsonl?)$/.test(path)))
     return [...empty, ...modes];
+  // Many patterns and formulas do the same, so another one need not be wrong.
+  if (format === "text" && isExpression(text)) return [...empty, ...modes];
   const cut = format === "config" ? [] : cutMutants(path, text, format === "json");
   const garbled = valuesOf(text, format, brief).map((value) =>
     garbleMutant(path, text, value, brief),
@@ -73,11 +75,19 @@ export function contentMutants(change: Change, brief: Brief): Mutant[] {
   return [...empty, ...garbled.slice(0, 1), ...cut, ...garbled.slice(1), ...modes];
 }
 
+function isExpression(text: string): boolean {
+  const symbols = text.match(/[\\()[\]^$*+?]/g)?.length ?? 0;
+  return !/^\s*[[{]/.test(text) && text.trim().split("\n").length <= 3 && symbols * 8 > text.length;
+}
+
 function isMarker({ path, after }: Change, { sentences, instruction }: Brief): boolean {
   const text = after?.content?.toString().trim();
   if (text === undefined || text.includes("\n") || (text && instruction.includes(text)))
     return false;
-  return ANY_CONTENT.test(sentences || instruction) || /(^|[/._-])(done|ready|stamp|marker|ok)$/i.test(path);
+  return (
+    ANY_CONTENT.test(sentences || instruction) ||
+    /(^|[/._-])(done|ready|stamp|marker|ok)$/i.test(path)
+  );
 }
 
 function modeMutants({ path, after }: Change, { sentences, instruction }: Brief): Mutant[] {
