@@ -8,10 +8,10 @@ import { plural, printable } from "../../core/workspace/text";
 import {
   acceptClean,
   formatChildren,
-  formatSpent,
   withWriterOptions,
   type WriterOptions,
 } from "../forge/children";
+import { formatSpent } from "../forge/proposal-text";
 import { proposerContextOf } from "../forge/proposals";
 import { indent } from "../format";
 import { commaList, wholeNumber } from "../options";

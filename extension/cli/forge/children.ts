@@ -3,7 +3,6 @@ import type { Command } from "commander";
 import { acceptProposal } from "../../core/review/proposals/decide";
 import type { Proposal } from "../../core/review/proposals/proposal";
 import { readParentProposal } from "../../core/review/proposals/store";
-import { formatTokens } from "../../core/runs/wording";
 import type { Workspace } from "../../core/workspace/workspace";
 import { withContainerOptions } from "../options";
 import { formatProposal, formatProposalList } from "./proposal-text";
@@ -42,8 +41,4 @@ export function formatChildren(proposals: Proposal[]): string {
   const [first, second] = proposals;
   if (!second) return first ? formatProposal(first) : "";
   return `${formatProposalList(proposals)}\nRead one with "envwright proposals show ID".`;
-}
-
-export function formatSpent(tokens: number, isEstimate: boolean): string {
-  return `${isEstimate ? "an estimated " : ""}${formatTokens(tokens)} tokens`;
 }

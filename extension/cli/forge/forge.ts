@@ -9,15 +9,9 @@ import { plural, printable, shorten } from "../../core/workspace/text";
 import { table } from "../format";
 import { wholeNumber } from "../options";
 import { type Context, defineCommand, EXIT, type Outcome, perform } from "../perform";
-import {
-  acceptClean,
-  formatChildren,
-  formatSpent,
-  withWriterOptions,
-  type WriterOptions,
-} from "./children";
+import { acceptClean, formatChildren, withWriterOptions, type WriterOptions } from "./children";
 import { type PlanOptions, planRequestOf, withPlanOptions } from "./plan-options";
-import { formatProposal } from "./proposal-text";
+import { formatProposal, formatSpent } from "./proposal-text";
 import { proposerContextOf } from "./proposals";
 
 interface ForgeOptions extends PlanOptions, WriterOptions {

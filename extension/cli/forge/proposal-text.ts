@@ -1,4 +1,5 @@
 import colors from "picocolors";
+import { funnelOf } from "../../core/forge/batch/funnel";
 import type { MeasuredRate } from "../../core/forge/plan/plan";
 import type { FileChange } from "../../core/review/proposals/changes";
 import type {
@@ -7,6 +8,7 @@ import type {
   Proposal,
   ProposalStatus,
 } from "../../core/review/proposals/proposal";
+import { formatTokens } from "../../core/runs/wording";
 import { printable, shorten } from "../../core/workspace/text";
 import { indent, table } from "../format";
 
@@ -68,9 +70,18 @@ function nextStep({ id, status, folder, validation }: Proposal): string {
   return `Read it with ${command("diff")}, then decide with ${command(accept)} or ${command("reject")}.`;
 }
 
+function spentOn(proposal: Proposal): string {
+  const { tokens, isEstimate } = funnelOf([proposal]);
+  return isEstimate ? formatSpent(tokens, true) : `${proposal.tokens ?? "uncounted"} tokens`;
+}
+
+export function formatSpent(tokens: number, isEstimate: boolean): string {
+  return `${isEstimate ? "an estimated " : ""}${formatTokens(tokens)} tokens`;
+}
+
 export function formatProposal(proposal: Proposal, changes: FileChange[] = []): string {
-  const { id, title, summary, parent, target, author, labels, tokens, validation } = proposal;
-  const spent = author.kind === "model" ? `${tokens ?? "uncounted"} tokens` : undefined;
+  const { id, title, summary, parent, target, author, labels, validation } = proposal;
+  const spent = author.kind === "model" ? spentOn(proposal) : undefined;
   const source = [proposal.proposer, author.name, ...labels, spent].filter(Boolean).join(", ");
   const attempts = proposal.attempts.map(
     ({ title, objections }) => `${title}: ${objections[0]?.message ?? "passed"}`,

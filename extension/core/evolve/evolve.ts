@@ -2,7 +2,7 @@ import path from "node:path";
 import pLimit from "p-limit";
 import { TOO_LARGE } from "../forge/rewrite/bundle";
 import { loadParent, type Parent } from "../forge/rewrite/propose";
-import { openWriter, OVER_BUDGET } from "../forge/rewrite/writer";
+import { asSteps, openWriter, OVER_BUDGET } from "../forge/rewrite/writer";
 import { hasCode } from "../model/faults";
 import type { Proposal } from "../review/proposals/proposal";
 import { type ProposerContext, validateProposal } from "../review/proposals/validate";
@@ -12,7 +12,7 @@ import { readVerification } from "../verify/read";
 import { decisiveCheck } from "../verify/verdict";
 import { verifyTask } from "../verify/verify";
 import { describeFailure, toFailure } from "../workspace/errors";
-import { onlyEvents, type Operation, settleAll } from "../workspace/operation";
+import { type Operation, settleAll } from "../workspace/operation";
 import { Generation, shuffledDirections, type Workshop } from "./generation";
 import { Family, loadAncestors } from "./lineage/family";
 import type { LineageNode } from "./lineage/lineage";
@@ -73,19 +73,17 @@ export async function evolve(
     request.onProposal?.(proposal);
   };
   operation.report({ type: "progress", done: 0, total, message: "Evolving" });
-  const shop = {
-    runtime,
-    writer,
-    rubrics,
-    onProposal,
-    operation: onlyEvents(operation, "log", "note"),
-  };
   const family = await Family.read(workspace);
   const limit = pLimit(runtime.jobs);
   const faults: unknown[] = [];
   const run = async (folder: string): Promise<LineageOutcome> => {
     // After a fault, lineages that are under way finish, and no other begins.
     if (faults.length) throw faults[0];
+    const steps = asSteps(operation, (step) => {
+      const message = `${path.basename(folder)}: ${step}`;
+      operation.report({ type: "progress", done: proposals.length, total, message });
+    });
+    const shop = { runtime, writer, rubrics, onProposal, operation: steps };
     return new LineageRun(shop, request, family, folder).run().catch((error: unknown) => {
       faults.push(error);
       throw error;

@@ -4,7 +4,7 @@ import { hasCode } from "../../model/faults";
 import type { Proposal } from "../../review/proposals/proposal";
 import { listProposals } from "../../review/proposals/store";
 import { type ProposerContext, validateProposal } from "../../review/proposals/validate";
-import { onlyEvents, type Operation, settleAll } from "../../workspace/operation";
+import { type Operation, settleAll } from "../../workspace/operation";
 import { FORGE, forgeDetailsOf } from "../details";
 import { noPolicy, recordRates } from "../measure/probe";
 import { type Order, ordersOf } from "../orders";
@@ -13,7 +13,7 @@ import { gatherSeeds, type SeedSources } from "../plan/seeds";
 import { requireChoices, solvePlan } from "../plan/solve-plan";
 import { forgeProposer } from "../proposer";
 import { loadParent } from "../rewrite/propose";
-import { openWriter, OVER_BUDGET, type Writer } from "../rewrite/writer";
+import { asSteps, openWriter, OVER_BUDGET, type Writer } from "../rewrite/writer";
 import { writeChild } from "../write";
 import { type Funnel, funnelOf, isSound } from "./funnel";
 import { nextOrders } from "./next";
@@ -228,6 +228,10 @@ class BatchRun {
       siblings,
       onProposal,
     };
-    await writeChild(runtime, this.writer, request, onlyEvents(this.operation, "log", "note"));
+    const steps = asSteps(this.operation, (step) => {
+      const message = `${parent.task.name}: ${step}`;
+      this.operation.report({ type: "progress", done: this.children.length, total, message });
+    });
+    await writeChild(runtime, this.writer, request, steps);
   }
 }

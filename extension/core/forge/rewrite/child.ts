@@ -7,6 +7,7 @@ import { exists, readText, writeAtomic, writeJson } from "../../workspace/files"
 import { removeTomlKey, setTomlValue } from "../../workspace/toml";
 import { copyTree } from "../../workspace/tree";
 import { type Bundle, PLAN_FILE } from "./bundle";
+import { canaryOf } from "./canary";
 import { BadReply, type Rewrite } from "./reply";
 
 const DOCKERFILE = "environment/Dockerfile";
@@ -71,7 +72,9 @@ export async function stampChild(
   }
   set(["metadata", "envwright", "generation"], lineageOf(parent.config).generation + 1);
   set(["metadata", "envwright", "parent"], parent.name);
-  await writeAtomic(file, text);
+  // A rewrite may drop the canary with the file that held it.
+  const canary = await canaryOf(parent);
+  await writeAtomic(file, canary && !text.includes(canary) ? `# ${canary}\n${text}` : text);
   await rm(path.join(folder, PLAN_FILE), { recursive: true, force: true });
   if (stamp.plan) await writeJson(path.join(folder, PLAN_FILE), stamp.plan);
 }

@@ -5,6 +5,7 @@ import { bindJudgement } from "../../review/proposals/validate";
 import { loadTask, type Task } from "../../task/task";
 import { isInside } from "../../workspace/files";
 import type { Workspace } from "../../workspace/workspace";
+import { canaryOf, FROM_BENCHMARK } from "./canary";
 import { type Candidate, refusal } from "./rewrite";
 
 /** A task to write a child from. It may be a proposal that still waits. */
@@ -47,7 +48,7 @@ export interface ChildProposal extends Pick<
   blockers?: Objection[];
 }
 
-export function proposeChild(
+export async function proposeChild(
   workspace: Workspace,
   { parent, change, candidate, blockers, reasons, ...fields }: ChildProposal,
 ): Promise<Proposal> {
@@ -59,7 +60,11 @@ export function proposeChild(
   return createProposal(workspace, {
     ...fields,
     title: `${parent.task.name}: ${change}`,
-    reasons: [...reasons, ...(candidate?.summary ? [`The model says: ${candidate.summary}`] : [])],
+    reasons: [
+      ...reasons,
+      ...((await canaryOf(parent.task)) ? [FROM_BENCHMARK] : []),
+      ...(candidate?.summary ? [`The model says: ${candidate.summary}`] : []),
+    ],
     parent: { folder: parent.place, hash: parent.task.hash, proposal: parent.proposal },
     target: placeForChild(workspace, parent, name),
     files: task.folder,

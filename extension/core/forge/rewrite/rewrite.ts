@@ -145,6 +145,7 @@ export class Rewriter {
       this.best = earlier && demeritOf(earlier) < demeritOf(candidate) ? earlier : candidate;
     };
     keepBetter();
+    this.log.tell(`verifying ${candidate.task.name}`);
     const judgement = await job.judge(candidate.task);
     const clean = (text: string): string => scrub(text, [candidate.task.folder, this.scratch]);
     candidate.judgement = judgement;

@@ -88,6 +88,11 @@ export class Worklog {
     readonly operation: Operation,
   ) {}
 
+  /** A reply and a verification each take minutes, so say which one is awaited. */
+  tell(message: string): void {
+    this.operation.report({ type: "progress", done: 0, total: 1, message });
+  }
+
   /** A reply that cannot be used is an objection. A model that cannot be reached is an error. */
   async ask<T>(
     title: string,
@@ -96,6 +101,7 @@ export class Worklog {
   ): Promise<Answer<T>> {
     const attempt: Attempt = { title, objections: [] };
     let text = "";
+    this.tell(`asking the model (${title})`);
     try {
       const { reply, cost } = await this.writer.call(messages, this.operation.signal);
       text = reply.text;
@@ -119,4 +125,15 @@ export class Worklog {
     const tokens = isCounted ? sum(attempts.map((attempt) => attempt.tokens ?? 0)) : null;
     return { author: this.writer.author, attempts, tokens };
   }
+}
+
+/** For one child among many: what its worklog tells goes to `onStep`, and moves no count. */
+export function asSteps(
+  { signal, report }: Operation,
+  onStep: (message: string) => void,
+): Operation {
+  return {
+    signal,
+    report: (event) => (event.type === "progress" ? onStep(event.message) : report(event)),
+  };
 }

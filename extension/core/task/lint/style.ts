@@ -3,6 +3,8 @@ import { TASK_FILE } from "../config";
 import { found, type LintFinding } from "./rules";
 import { isCode, solveScriptOf, type Subject, testScriptIn, withoutComments } from "./source";
 
+export const CANARY = /canary GUID|BENCHMARK DATA SHOULD NEVER APPEAR/i;
+
 export async function checkShebangs({ source, parts }: Subject): Promise<LintFinding[]> {
   const scripts = await source.texts(
     parts.flatMap((part) => [testScriptIn(source, part), solveScriptOf(part)]),
@@ -64,7 +66,7 @@ export async function checkCanaries({ source, parts }: Subject): Promise<LintFin
     ]),
   ]);
   for (const { file, text } of files) {
-    const canary = /canary GUID|BENCHMARK DATA SHOULD NEVER APPEAR/i.exec(text);
+    const canary = CANARY.exec(text);
     if (!canary) continue;
     const message =
       "The task carries a benchmark's canary: its authors ask that it is not trained on.";
