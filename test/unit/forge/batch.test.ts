@@ -1,0 +1,115 @@
+import { openDryShop } from "./no-containers";
+import { expect, it, vi } from "vitest";
+import { forge, resumeForge } from "../../../extension/core/forge/batch/run";
+import type { PlanRequest } from "../../../extension/core/forge/plan/plan";
+import { listProposals } from "../../../extension/core/review/proposals/store";
+import { findTasks } from "../../../extension/core/task/discover";
+import { verifyTask } from "../../../extension/core/verify/verify";
+import { silentOperation } from "../../../extension/core/workspace/operation";
+import { lineageFiles } from "../../support/lineage";
+import { rewriteNumber, type Script, TOKENS_PER_CALL } from "../../support/rewriting";
+
+const sound: Script["writer"] = (_, call) => rewriteNumber(call);
+
+/** Tasks t0, t1 and so on, the most promising first. */
+async function openBatch(tasks: number, writer: Script["writer"], jobs = 1) {
+  const names = Array.from({ length: tasks }, (_, index) => `t${index}`);
+  const rates = names.map((task, index) => ({ task, passRate: 0.75 + index / 100 }));
+  const files = lineageFiles(Object.fromEntries(names.map((name) => [name, null])));
+  const shop = await openDryShop(
+    { ...files, "rates.json": JSON.stringify(rates) },
+    { writer },
+    jobs,
+  );
+  const folders = await findTasks(shop.workspace.root);
+  return {
+    ...shop,
+    start: (plan: PlanRequest, signal?: AbortSignal) =>
+      forge(shop.context, { folders, ratesFile: "rates.json", plan }, silentOperation(signal)),
+    resume: (tokenBudget?: number) =>
+      resumeForge(shop.context, undefined, { tokenBudget }, silentOperation()),
+  };
+}
+
+it("replaces a child that fails, and counts it in the funnel", async () => {
+  const { start } = await openBatch(4, (prompt, call) => {
+    const isRefused = prompt.includes("is t0") || (prompt.includes("is t1") && call === 7);
+    return isRefused ? "No." : rewriteNumber(call);
+  });
+  const { proposals, funnel, stopped } = await start({ count: 2 });
+  expect(proposals.map(({ title, status }) => `${title} ${status}`)).toEqual([
+    "t0: increase-depth failed",
+    "t1: increase-depth ready",
+    "t2: increase-depth ready",
+  ]);
+  expect(stopped).toBeUndefined();
+  expect(funnel).toMatchObject({
+    attempted: 3,
+    calls: 9,
+    repairs: 5,
+    ready: 2,
+    readyAtOnce: 1,
+    causes: [{ code: "not-json", count: 7 }],
+    tokensPerReady: (9 * TOKENS_PER_CALL) / 2,
+  });
+});
+
+it("writes children side by side", async () => {
+  let release = () => {};
+  const together = new Promise<void>((resolve) => (release = resolve));
+  const writer: Script["writer"] = async (_, call) => {
+    if (call === 3) release();
+    await together;
+    return rewriteNumber(call);
+  };
+  const { start } = await openBatch(3, writer, 3);
+  expect((await start({})).funnel.ready).toBe(3);
+});
+
+it("takes further children from a task when there are too few tasks", async () => {
+  const { start, calls } = await openBatch(1, sound);
+  expect((await start({ count: 3 })).funnel.ready).toBe(3);
+  expect(calls[2]!.prompt).toContain("already been rewritten as child-1, child-2");
+});
+
+it("stops at the budget, and resumes with a larger one", async () => {
+  const { start, resume, calls } = await openBatch(4, sound);
+  const first = await start({ count: 4, tokenBudget: 2 * TOKENS_PER_CALL });
+  expect(first).toMatchObject({ stopped: { cause: "budget" }, funnel: { ready: 2 } });
+  expect((await resume()).stopped?.cause).toBe("budget");
+  const second = await resume(10 * TOKENS_PER_CALL);
+  expect(second).toMatchObject({ batch: first.batch, stopped: undefined, funnel: { ready: 4 } });
+  expect(calls).toHaveLength(4);
+  await expect(resume()).rejects.toThrow("No batch is left unfinished");
+});
+
+it("keeps a child that was cancelled while it was verified, and does not pay for it again", async () => {
+  const { start, resume, calls, workspace } = await openBatch(2, sound);
+  const cancel = new AbortController();
+  vi.mocked(verifyTask).mockImplementationOnce(async () => {
+    cancel.abort();
+    throw cancel.signal.reason;
+  });
+  await expect(start({ count: 2 }, cancel.signal)).rejects.toThrow();
+  expect((await listProposals(workspace)).proposals).toMatchObject([{ status: "draft" }]);
+  expect((await resume()).funnel).toMatchObject({ attempted: 2, ready: 2 });
+  expect(calls).toHaveLength(2);
+});
+
+it("gives up on a useless model", async () => {
+  const { start } = await openBatch(8, () => "No.");
+  expect(await start({ count: 8 })).toMatchObject({
+    stopped: { cause: "failures" },
+    funnel: { failed: 6, tokensPerReady: null },
+  });
+});
+
+it("assumes no rate for an unprobed task, and says how to name a model", async () => {
+  const { context, workspace, calls } = await openBatch(1, sound);
+  const request = { folders: [workspace.resolve("tasks/t0")], plan: {} };
+  await expect(forge(context, request, silentOperation())).rejects.toThrow("No task is eligible");
+  await expect(forge({ ...context, model: undefined }, request, silentOperation())).rejects.toThrow(
+    "needs a model",
+  );
+  expect(calls).toEqual([]);
+});
