@@ -1,0 +1,13 @@
+FROM python:3.11-slim-bookworm
+
+RUN useradd --system --user-group dispatch
+
+COPY legal-hold /etc/dispatch/
+COPY make_logs.py /tmp/
+RUN python3 /tmp/make_logs.py /var/log/dispatch && rm /tmp/make_logs.py \
+    && chown dispatch:adm /var/log/dispatch/api.log \
+    && chmod 660 /var/log/dispatch/api.log \
+    && chown dispatch:dispatch /var/log/dispatch/worker.log \
+    && chmod 640 /var/log/dispatch/worker.log
+
+WORKDIR /var/log/dispatch

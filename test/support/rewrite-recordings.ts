@@ -1,0 +1,46 @@
+// A capable model's own replies, each written from the prompt alone. A recording is matched by the
+// hash of its prompt, so rewording a prompt, or editing one of these tasks, means recording again.
+import path from "node:path";
+import { expect } from "vitest";
+import type { Runtime } from "../../extension/core/environment/runtime";
+import type { ActionName } from "../../extension/core/forge/actions";
+import { forge } from "../../extension/core/forge/batch/run";
+import { silentOperation } from "../../extension/core/workspace/operation";
+import { copyFromRepository, REPOSITORY } from "./workspace";
+
+export const FORGE_RUNS: { action: ActionName; task: string; tokens: number; file?: string }[] = [
+  {
+    action: "increase-depth",
+    task: "access-log-incident",
+    tokens: 8664,
+    file: "samples/recordings/forge.jsonl",
+  },
+  { action: "increase-breadth", task: "rotate-logs", tokens: 7199 },
+  { action: "reduce-depth", task: "restore-health-service", tokens: 5438 },
+  { action: "reduce-breadth", task: "sqlite-billing-migration", tokens: 7366 },
+  { action: "diversify-depth", task: "fix-rate-limiter", tokens: 7267 },
+  { action: "diversify-breadth", task: "git-recover-release", tokens: 6272 },
+];
+
+/** Replays one run in an empty workspace, and expects a gold child from one call. */
+export async function expectForgeReplay(
+  runtime: Runtime,
+  {
+    action,
+    task,
+    tokens,
+    file = `test/unit/forge/recordings/${action}.jsonl`,
+  }: (typeof FORGE_RUNS)[number],
+): Promise<void> {
+  const { workspace } = runtime;
+  copyFromRepository("samples/tasks", workspace.resolve("tasks"));
+  const { proposals, funnel } = await forge(
+    { runtime, model: `recorded:${path.join(REPOSITORY, file)}` },
+    { folders: [workspace.resolve(`tasks/${task}`)], plan: { action } },
+    silentOperation(),
+  );
+  expect(proposals).toMatchObject([
+    { status: "ready", labels: ["model-written", "recorded replies"] },
+  ]);
+  expect(funnel).toMatchObject({ gold: 1, calls: 1, tokens });
+}

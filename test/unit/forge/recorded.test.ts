@@ -1,0 +1,30 @@
+// The rules that need no container. test/interop/rewrites.test.ts replays the same runs in full.
+import { openDryShop } from "./no-containers";
+import { expect, it } from "vitest";
+import { forge } from "../../../extension/core/forge/batch/run";
+import { acceptProposal } from "../../../extension/core/review/proposals/decide";
+import { listProposals } from "../../../extension/core/review/proposals/store";
+import { silentOperation } from "../../../extension/core/workspace/operation";
+import { expectForgeReplay, FORGE_RUNS } from "../../support/rewrite-recordings";
+import { copyFromRepository } from "../../support/workspace";
+
+it.each(FORGE_RUNS)("a capable model's $action of $task keeps to the rules", async (run) => {
+  await expectForgeReplay((await openDryShop({})).context.runtime, run);
+});
+
+it("the samples have two proposals that can be accepted, and a recording that gives a third", async () => {
+  const { workspace, context } = await openDryShop({});
+  copyFromRepository("samples", workspace.root);
+  const waiting = (await listProposals(workspace)).proposals;
+  expect(waiting).toMatchObject(Array(2).fill({ status: "ready", labels: ["model-written"] }));
+  for (const { id } of waiting) await acceptProposal(workspace, id);
+  const { proposals } = await forge(
+    { ...context, model: "recorded:recordings/forge.jsonl" },
+    {
+      folders: [workspace.resolve("tasks/access-log-incident")],
+      plan: { action: "increase-depth" },
+    },
+    silentOperation(),
+  );
+  expect(proposals).toMatchObject([{ status: "ready" }]);
+});
