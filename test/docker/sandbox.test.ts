@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { IncomingMessage } from "node:http";
 import Docker from "dockerode";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { DockerProvider } from "../../extension/core/sandbox/docker/provider";
@@ -241,4 +242,16 @@ volumes: { state: { name: fixed } }
   expect(grades.map((grade) => grade.reward)).toEqual([1, 0]);
   await Promise.all([one.environment.close(), two.environment.close()]);
   expect(await thingsOwnedBy()).toEqual([]);
+});
+
+test("a build hands its connection back once, so that no two requests share it", async () => {
+  const dockerfile = `FROM ${BASE_IMAGE}\nENV BUILD=${randomUUID()}\n`;
+  const { runtime, task } = await runtimeWithTask({ "environment/Dockerfile": dockerfile });
+  const ends = vi.spyOn(IncomingMessage.prototype, "emit");
+  onTestFinished(() => ends.mockRestore());
+  const { blueprint } = await runtime.prepare(task, silentOperation());
+  const ended = ends.mock.contexts.filter((_, call) => ends.mock.calls[call]?.[0] === "end");
+  await new Docker().getImage(blueprint.imageId).remove({ force: true });
+  expect(ended.length).toBeGreaterThan(0);
+  expect(new Set(ended).size).toBe(ended.length);
 });

@@ -71,6 +71,8 @@ export async function buildImage(
     labels: { [LABELS.built]: "true" },
     abortSignal: operation.signal,
   });
+  let hasEnded = false as boolean;
+  stream.once("end", () => (hasEnded = true));
   let error = "the engine gave no image";
   let imageId: string | undefined;
   try {
@@ -81,7 +83,8 @@ export async function buildImage(
     }
   } finally {
     // The client closes its BuildKit session on this event alone, which a cancel never brings.
-    stream.emit("end");
+    // A second one would hand the connection to the next request while another is using it.
+    if (!hasEnded) stream.emit("end");
   }
   operation.signal.throwIfAborted();
   if (!imageId) throw buildFailure(error, log.failedStep, { file, stages });

@@ -1,5 +1,4 @@
 import { readFile } from "node:fs/promises";
-import { Agent } from "node:http";
 import { homedir } from "node:os";
 import path from "node:path";
 import type Docker from "dockerode";
@@ -28,10 +27,7 @@ export async function connect(): Promise<Connection> {
     ? { address: process.env.DOCKER_HOST, options: {} }
     : await currentContext();
   try {
-    // A kept connection may be closed just as it is used again, and a new local one costs nothing.
-    const agent = /^(unix|npipe):/.test(address) ? new Agent({ keepAlive: false }) : undefined;
-    const settings = { ...options, agent };
-    return { address, docker: new Client(settings) };
+    return { address, docker: new Client(options) };
   } catch (error) {
     throw noEngine(address, error);
   }
