@@ -19,6 +19,7 @@ const ANY_CONTENT =
   /\b(any|arbitrary) (content|text)|\bcontents? (does|do)(n't| not) matter|\bempty file|\bmarker\b|\btouch\b/i;
 const ASKS_FOR_PROSE =
   /\b(explain|explanation|describ|document|write-?up|in your own words|justif|why)/i;
+const ALLOWS_MISTAKES = /\bas (many|much)\b[^.]*\bas (possible|you can)|\b(at least|over) \d+ ?%/i;
 const SEVERAL_FAULTS = /\b(bugs|errors|faults|mistakes|problems|issues|defects)\b/i;
 const LEAST_OPERATORS = 3;
 const MAX_EDITS = 4;
@@ -72,7 +73,9 @@ export function contentMutants(change: Change, brief: Brief): Mutant[] {
   const garbled = valuesOf(text, format, brief).map((value) =>
     garbleMutant(path, text, value, brief),
   );
-  return [...empty, ...garbled.slice(0, 1), ...cut, ...garbled.slice(1), ...modes];
+  const slips = [...garbled.slice(0, 1), ...cut, ...garbled.slice(1)];
+  const leeway = ALLOWS_MISTAKES.test(brief.instruction) ? { isDoubtful: true } : {};
+  return [...empty, ...slips.map((mutant) => ({ ...mutant, ...leeway })), ...modes];
 }
 
 function isExpression(text: string): boolean {
