@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import Docker from "dockerode";
 import { expect, test } from "vitest";
 import { runCli, startCli } from "../../support/cli";
 import { complaints, verifyFiles } from "../../support/verify";
@@ -95,23 +96,24 @@ test("with no engine a task is an error, and its earlier verdict is kept", async
   expect([doctor.status, doctor.json().checks[0].status]).toEqual([1, "missing"]);
 });
 
-test("clean removes what a killed verification left, and cancelling leaves nothing", async () => {
+test("cancelling leaves no container, and no verdict", async () => {
   const root = tempFolder(
     taskFiles("sleeper", { "solution/solve.sh": "#!/bin/bash\necho begun; sleep 100\n" }),
   );
-  const leftAfter = async (signal: NodeJS.Signals) => {
-    const { child, finished } = startCli(root, ["verify", "--checks", "oracle", "--verbose"]);
-    await new Promise<void>((resolve) =>
-      child.stderr.on("data", (text) => /begun/.test(text) && resolve()),
-    );
-    expect((await runCli(root, ["clean"])).stdout).not.toContain("sleeper");
-    child.kill(signal);
-    await finished;
-    const { removed } = (await runCli(root, ["clean", "--json"])).json();
-    return removed.filter((name: string) => name.includes("sleeper"));
-  };
-  expect(await leftAfter("SIGINT")).toEqual([]);
-  expect(await leftAfter("SIGKILL")).toHaveLength(1);
+  const containers = () =>
+    new Docker().listContainers({ all: true, filters: { name: ["envwright-sleeper"] } });
+  const { child, finished } = startCli(root, ["verify", "--verbose"]);
+  await new Promise<void>((resolve) =>
+    child.stderr.on("data", (text) => /begun/.test(text) && resolve()),
+  );
+  expect(await containers()).not.toEqual([]);
+  child.kill("SIGINT");
+  expect(await finished).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("Cancelled."),
+  });
+  expect(await containers()).toEqual([]);
+  expect((await runCli(root, ["review", "--json"])).json().tasks[0].verdict).toBeNull();
 });
 
 test("tests that did not run differ from tests that failed", async () => {

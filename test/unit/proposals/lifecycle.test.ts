@@ -145,6 +145,13 @@ describe("a proposal", () => {
     expect(fs.existsSync(path.join(root, "tasks/other/notes.txt"))).toBe(true);
   });
 
+  it("finishes an accept that was killed between the copy and the record", async () => {
+    const { workspace, child, id, folder, validate } = await setUp();
+    await validate();
+    fs.cpSync(folder, child, { recursive: true });
+    expect(await acceptProposal(workspace, id)).toMatchObject({ status: "accepted" });
+  });
+
   it.each(["../outside", ".git/hooks", "tasks/seed/inner", "link/child", "."])(
     "refuses the target %s",
     async (target) => {

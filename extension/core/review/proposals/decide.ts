@@ -92,7 +92,10 @@ export function acceptProposal(
     }
     const target = workspace.relative(options.target ?? proposal.target);
     const folder = await placeOf(workspace, target);
-    if (await exists(folder)) {
+    // An accept that was killed after the copy has left exactly the validated files.
+    const isThere = await exists(folder);
+    const found = isThere ? await hashFolder(folder).catch(() => "") : undefined;
+    if (isThere && found !== proposal.validation?.filesHash) {
       throw new EnvwrightError(
         "already-exists",
         `The target ${target} has appeared meanwhile. Nothing was overwritten.`,
@@ -100,16 +103,17 @@ export function acceptProposal(
       );
     }
     const event = await eventNow(workspace, "accepted");
-    await createFolder(folder, async (draft) => {
+    const fill = async (draft: string): Promise<void> => {
       await copyTree(proposal.folder, draft);
       if ((await hashFolder(draft)) === proposal.validation?.filesHash) return;
       refuseStatus({ ...proposal, status: "stale", summary: "Its files were edited just now." });
-    });
+    };
+    if (!isThere) await createFolder(folder, fill);
     try {
       const decision = { ...event, forced: cautions.length > 0 };
       await save({ target, decision, history: [...proposal.history, event] });
     } catch (error) {
-      await rm(folder, { recursive: true, force: true });
+      if (!isThere) await rm(folder, { recursive: true, force: true });
       throw error;
     }
   });
