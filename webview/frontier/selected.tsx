@@ -113,7 +113,7 @@ function Skills({ entry }: { entry: Entry }): VNode {
             type="button"
             class="chip skill"
             title={`${evidence.word ? `"${evidence.word}" in` : "Set in"} ${formatPlace(evidence)}`}
-            onClick={() => path && call("openSkill", { path, ...evidence })}
+            onClick={() => path && void call("openSkill", { path, ...evidence })}
           >
             {skill}
           </button>

@@ -58,7 +58,7 @@ export function FrontierTable(props: TableProps): VNode {
           {harness && <Icon name="shield" tone="harness" label={`In the harness ${harness}`} />}{" "}
           {name}
         </span>
-        <span class={`rate-cell figure ${measured ? "" : "muted"}`}>
+        <span class={`figure ${measured ? "" : "muted"}`}>
           {measured ? formatMeasured({ ...measured, interval: null }) : whyUnmeasured(entry)}{" "}
           {!!errors && (
             <Icon name="warning" tone="warn" label={`${plural(errors, "error")}, counted apart`} />
@@ -73,7 +73,7 @@ export function FrontierTable(props: TableProps): VNode {
     <>
       <div class="frontier-row table-head">
         {heading("name", "Task")}
-        <span class="rate-cell">Measured</span>
+        <span>Measured</span>
         <div class="axis-heading">
           {heading("rate", "Pass rate")}
           <RateAxis />

@@ -93,7 +93,7 @@ function Coverage({ plan, aims, change }: Props): VNode {
                         label={`Short: ${plural(available, "eligible task")} can give it`}
                       />
                     )}{" "}
-                    {covered} of {target}
+                    {covered}
                   </td>
                   <td class="figure">
                     <Button

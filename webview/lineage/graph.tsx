@@ -77,7 +77,7 @@ function Card({ node, shown, band }: { node: LineageNode; shown: Shown; band: Ba
     <>
       <span class="node-line">
         <strong class="node-name" title={path}>
-          {name}
+          <bdi>{name}</bdi>
         </strong>
         {flag && <Icon name="warning" tone="warn" label={flag.message} />}
       </span>
@@ -113,11 +113,9 @@ export function Graph({ shown, band, selected, onSelect }: GraphProps): VNode {
     const card = chosen.current;
     if (card?.parentElement?.contains(document.activeElement)) card.focus();
     else
-      card
-        ?.closest(".graph")
-        ?.scrollTo({
-          left: card.offsetLeft + CARD.width - (card.closest(".graph")?.clientWidth ?? 0) + 2,
-        });
+      card?.closest(".graph")?.scrollTo({
+        left: card.offsetLeft + CARD.width - (card.closest(".graph")?.clientWidth ?? 0) + 2,
+      });
   }, [selected]);
 
   const onKeyDown = (event: KeyboardEvent): void => {
@@ -165,7 +163,7 @@ export function Graph({ shown, band, selected, onSelect }: GraphProps): VNode {
             aria-pressed={node.id === selected}
             tabIndex={node.id === selected ? 0 : -1}
             onClick={() => onSelect(node.id)}
-            onDblClick={() => call("open", node.id)}
+            onDblClick={() => void call("open", node.id)}
           >
             <Card node={node} shown={shown} band={band} />
           </button>

@@ -8,9 +8,12 @@ import { MARK_LOOKS, STEP_LOOKS } from "./looks";
 
 export const COLUMN_WIDTH = { least: 6, most: 72 };
 
+export const BAR_HEIGHT = 10;
+const LEAST_SHARE = 0.25;
+
 type Drawn = LaneStep & { tokens?: number };
 
-/** A column of several steps shows the first of these that it has. */
+/** A click on a column of several steps opens the first of these that it has. */
 const BY_URGENCY: LaneStep["status"][] = ["failed", "blocked", "submit", "ok", "unknown"];
 
 /** One step, or where there are too many to draw, a run of them. */
@@ -19,6 +22,7 @@ export interface Column {
   to: number;
   /** The step that a click opens. */
   step: Drawn;
+  shares: { status: LaneStep["status"]; share: number }[];
   marks: LaneStep["marks"];
   /** The most of any of its steps. */
   seconds: number;
@@ -36,7 +40,11 @@ function columnOf(steps: Drawn[]): Column[] {
   const seconds = Math.max(...steps.map((each) => each.seconds ?? 0));
   const tokens = Math.max(...steps.map((each) => each.tokens ?? 0));
   const figures = [seconds && formatDuration(seconds), tokens && `${formatTokens(tokens)} tokens`];
-  const failed = steps.filter(({ status }) => status === "failed").length;
+  const countOf = (status: string): number => steps.filter((each) => each.status === status).length;
+  const shares = BY_URGENCY.map((status) => ({
+    status,
+    share: countOf(status) / steps.length,
+  })).filter(({ share }) => share > 0);
   const lines =
     from === to
       ? [
@@ -44,11 +52,11 @@ function columnOf(steps: Drawn[]): Column[] {
           visible(step.label),
         ]
       : [
-          `Steps ${from}–${to} · ${plural(failed, "failure")}`,
+          `Steps ${from}–${to} · ${plural(countOf("failed"), "failure")}`,
           ...figures.map((text) => text && `At most ${text}`),
         ];
   const tip = [...lines, marks.map((kind) => MARK_LOOKS[kind].text).join(", ")].filter(Boolean);
-  return [{ from, to, step, marks, seconds, tokens, tip: tip.join("\n") }];
+  return [{ from, to, step, shares, marks, seconds, tokens, tip: tip.join("\n") }];
 }
 
 /** Takes `size` steps to a column. */
@@ -60,8 +68,27 @@ export function columnsOf(steps: Drawn[], size: number): Column[] {
 
 export const SPAN = { x1: ({ from }: Column) => from - 0.5, x2: ({ to }: Column) => to + 0.5 };
 
-export function fillOf({ step: { status } }: Column): string {
-  return status === "unknown" ? "var(--faint)" : colorOf(STEP_LOOKS[status].tone);
+/** A column's bar is split by its steps' statuses, so that a rare failure shows, but as rare. */
+export function statusBars<T extends Column>(
+  columns: T[],
+  top: (column: T) => number,
+  opacity: (column: T) => number = () => 1,
+): Plot.Markish {
+  const pieces = columns.flatMap((column) => {
+    const heights = column.shares.map(({ share }) => Math.max(LEAST_SHARE, share));
+    const unit = BAR_HEIGHT / heights.reduce((sum, height) => sum + height, 0);
+    let y = top(column);
+    return column.shares.map(({ status }, index) => ({
+      x1: SPAN.x1(column),
+      x2: SPAN.x2(column),
+      y1: y,
+      y2: (y += unit * (heights[index] ?? 0)),
+      fill: status === "unknown" ? "var(--faint)" : colorOf(STEP_LOOKS[status].tone),
+      opacity: opacity(column),
+    }));
+  });
+  const channels = { x1: "x1", x2: "x2", y1: "y1", y2: "y2", fill: "fill", fillOpacity: "opacity" };
+  return Plot.rect(pieces, { ...channels, insetRight: 1 });
 }
 
 export function markDots<T extends Column>(columns: T[], y: (column: T) => number): Plot.Markish[] {

@@ -57,11 +57,13 @@ export function FindingCard({ finding, onOpen, isWaived, children }: FindingProp
 
 interface CheckProps {
   check: { name: string; status: CheckStatus; message: string };
+  /** Unfold it though it passed. */
+  open?: boolean;
   /** The evidence. Without any, the check is one line. */
   children?: ComponentChildren;
 }
 
-export function CheckRow({ check: { name, status, message }, children }: CheckProps): VNode {
+export function CheckRow({ check: { name, status, message }, open, children }: CheckProps): VNode {
   const line = (
     <>
       <LookIcon look={CHECK_LOOKS[status]} />
@@ -72,7 +74,7 @@ export function CheckRow({ check: { name, status, message }, children }: CheckPr
   return (
     <div class="check" role="group" aria-label={`Check ${name}`}>
       {children ? (
-        <Fold title={line} open={status !== "pass" && status !== "skipped"}>
+        <Fold title={line} open={!!open || (status !== "pass" && status !== "skipped")}>
           {children}
         </Fold>
       ) : (

@@ -32,7 +32,10 @@ export function stepLegend(steps: LaneStep[]): { swatch: string; text: string }[
   return [
     ...Object.entries(STEP_LOOKS)
       .filter(([status]) => statuses.has(status))
-      .map(([status, { tone, text }]) => ({ swatch: status === "unknown" ? "faint" : `tone-${tone}`, text })),
+      .map(([status, { tone, text }]) => ({
+        swatch: status === "unknown" ? "faint" : `tone-${tone}`,
+        text,
+      })),
     ...(tones.has("warn") ? [{ swatch: "triangle tone-warn", text: "Marked" }] : []),
     ...(tones.has("harness")
       ? [{ swatch: "diamond tone-harness", text: "Harness stepped in" }]

@@ -18,7 +18,10 @@ export type Gives<C extends Contract, Name extends keyof C["calls"]> = C["calls"
 
 export type PageMessage =
   /** The page has loaded, or its reader wants to try again. */
-  { kind: "ready" } | { kind: "call"; id: number; name: string; takes: unknown };
+  | { kind: "ready" }
+  /** Its subject cannot be read, and its reader wants to see the file at fault as text. */
+  | { kind: "openFault" }
+  | { kind: "call"; id: number; name: string; takes: unknown };
 
 export type HostMessage<View = unknown> =
   /** The page keeps `address`, by which the extension finds its subject again after a reload. */

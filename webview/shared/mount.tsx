@@ -4,7 +4,7 @@ import "./parts.css";
 import { type ComponentType, render } from "preact";
 import type { Failure } from "../../extension/core/workspace/errors";
 import { Button, Spinner } from "./controls";
-import { askForView, listen } from "./host";
+import { askForView, listen, openFault } from "./host";
 import { FailureNotice } from "./parts";
 
 export interface PageProps<View> {
@@ -29,6 +29,7 @@ export function mount<View>(Page: ComponentType<PageProps<View>>): void {
           <div class="page-failure">
             <FailureNotice failure={failure}>
               <Button onClick={askForView}>Try again</Button>
+              {failure.file && <Button onClick={openFault}>Open the file as text</Button>}
             </FailureNotice>
           </div>
         )}

@@ -61,9 +61,17 @@ export function Command({ text }: { text: string }): VNode {
 export function Prose({ text }: { text: string }): VNode {
   return (
     <p class="prose">
-      {visible(text.trim()).split(/(?<!`)`([^`\n]+)`(?!`)/).map((piece, index) =>
-        index % 2 ? <code><Marked text={piece} /></code> : <Marked text={piece} />
-      )}
+      {visible(text.trim())
+        .split(/(?<!`)`([^`\n]+)`(?!`)/)
+        .map((piece, index) =>
+          index % 2 ? (
+            <code>
+              <Marked text={piece} />
+            </code>
+          ) : (
+            <Marked text={piece} />
+          ),
+        )}
     </p>
   );
 }

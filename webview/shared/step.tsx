@@ -97,7 +97,10 @@ export function StepDetail({ step }: { step: StepView }): VNode {
         facts={{
           Exit: step.exitCode,
           Took: seconds !== null && formatDuration(seconds),
-          Thought: policySeconds !== null && (hasTokens || policySeconds >= 1) && formatDuration(policySeconds),
+          Thought:
+            policySeconds !== null &&
+            (hasTokens || policySeconds >= 1) &&
+            formatDuration(policySeconds),
           Tokens:
             hasTokens && `${formatTokens(promptTokens)} in, ${formatTokens(completionTokens)} out`,
           Cost: costUsd !== null && formatCost(costUsd),
@@ -131,7 +134,9 @@ export function StepDetail({ step }: { step: StepView }): VNode {
           <Command text={step.command} />
         </Block>
       )}
-      {step.submits && <p>The agent {harness?.ran === null ? "tried to submit" : "submitted"} its work.</p>}
+      {step.submits && (
+        <p>The agent {harness?.ran === null ? "tried to submit" : "submitted"} its work.</p>
+      )}
       {harness?.interventions.length ? (
         <Harnessed step={step} harness={harness} />
       ) : (

@@ -53,7 +53,7 @@ function Check({ check, isStale }: { check: CheckResult; isStale: boolean }): VN
     .replace(/^\s*And \d+ more\./, "");
   const message = open.length ? `${plural(open.length, "finding")}. ${rest.trim()}` : check.message;
   return (
-    <CheckRow check={{ ...check, message }}>
+    <CheckRow check={{ ...check, message }} open={findings.some(({ waiver }) => waiver)}>
       {hasEvidence && (
         <>
           {failure?.detail && <FailureNotice failure={failure} />}

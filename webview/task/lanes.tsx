@@ -2,7 +2,14 @@ import * as Plot from "@observablehq/plot";
 import type { VNode } from "preact";
 import type { Lane } from "../../extension/core/runs/lanes";
 import { Chart, type ChartOptions, clickable, wholeTicks } from "../shared/chart";
-import { type Column, columnsOf, COLUMN_WIDTH, fillOf, markDots, SPAN } from "../shared/columns";
+import {
+  type Column,
+  columnsOf,
+  COLUMN_WIDTH,
+  markDots,
+  SPAN,
+  statusBars,
+} from "../shared/columns";
 import { visible } from "../shared/format";
 import { colorOf } from "../shared/icon";
 import { outcomeLook, stepLegend } from "../shared/looks";
@@ -98,14 +105,16 @@ export function Lanes({ lanes }: { lanes: Lane[] }): VNode {
             call("openTrial", { trial: lane.trial.folder }),
           ),
         }),
+        statusBars(
+          cells,
+          ({ y }) => y - 4,
+          ({ lane }) => (lane.isStale ? 0.35 : 1),
+        ),
         Plot.rect(cells, {
           ...SPAN,
-          y1: ({ y }: Cell) => y - 2,
-          y2: ({ y }: Cell) => y + 8,
-          fill: fillOf,
-          fillOpacity: ({ lane }: Cell) => (lane.isStale ? 0.35 : 1),
-          insetRight: 1,
-          dy: -2,
+          y1: ({ y }: Cell) => y - ROW_HEIGHT / 2,
+          y2: ({ y }: Cell) => y + ROW_HEIGHT / 2,
+          fill: "transparent",
           render: clickable(
             cells,
             ({ tip }) => tip,

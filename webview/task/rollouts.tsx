@@ -25,15 +25,19 @@ type Cell = (rate: RateView, index: number) => ComponentChildren;
 
 const COLUMNS: Record<string, Cell> = {
   ...Object.fromEntries(
-    [2, 5, 10, 20].map((k): [string, Cell] => [`pass@${k}`, ({ passAtK }) => passAtK[k]?.toFixed(2)]),
+    [2, 5, 10, 20].map((k): [string, Cell] => [
+      `pass@${k}`,
+      ({ passAtK }) => passAtK[k]?.toFixed(2),
+    ]),
   ),
   "Mean steps": ({ meanSteps }) => meanSteps?.toFixed(1),
   "Tokens in": ({ promptTokens }) => promptTokens !== null && formatTokens(promptTokens),
-  "Tokens out": ({ completionTokens }) => completionTokens !== null && formatTokens(completionTokens),
+  "Tokens out": ({ completionTokens }) =>
+    completionTokens !== null && formatTokens(completionTokens),
   Cost: ({ costUsd }) => costUsd !== null && formatCost(costUsd),
   Errors: ({ errors }) => errors > 0 && errors,
   Stale: ({ stale }) => stale > 0 && stale,
-  "A win and a loss": ({ wins, count }, index) =>
+  "Win, loss": ({ wins, count }, index) =>
     wins > 0 && wins < count && <Link onClick={() => call("compare", index)}>Compare</Link>,
 };
 
@@ -46,14 +50,18 @@ function Figures({ rates }: Pick<TaskView, "rates">): VNode {
         <thead>
           <tr>
             <th>Policy</th>
-            {columns.map(([title]) => <th class="figure">{title}</th>)}
+            {columns.map(([title]) => (
+              <th class="figure">{title}</th>
+            ))}
           </tr>
         </thead>
         <tbody>
           {rates.map((rate, index) => (
             <tr>
               <td>{nameOf(rate)}</td>
-              {columns.map(([, cell]) => <td class="figure">{cell(rate, index)}</td>)}
+              {columns.map(([, cell]) => (
+                <td class="figure">{cell(rate, index)}</td>
+              ))}
             </tr>
           ))}
         </tbody>

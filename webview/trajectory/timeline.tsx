@@ -3,14 +3,22 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { formatDuration, formatTokens } from "../../extension/core/runs/wording";
 import { Chart, type ChartOptions, clickable, wholeTicks } from "../shared/chart";
-import { type Column, COLUMN_WIDTH, columnsOf, fillOf, markDots, SPAN } from "../shared/columns";
+import {
+  BAR_HEIGHT,
+  type Column,
+  COLUMN_WIDTH,
+  columnsOf,
+  markDots,
+  SPAN,
+  statusBars,
+} from "../shared/columns";
 import { stepLegend } from "../shared/looks";
 import { Legend } from "../shared/parts";
 import type { StepRow } from "../shared/step-row";
 
 const MARGIN_LEFT = 104;
 const MARKS_Y = 7;
-const STATUS = { top: 16, bottom: 26 };
+const STATUS = { top: 16, bottom: 16 + BAR_HEIGHT };
 const LANE = { height: 30, gap: 6 };
 
 function textAt(y: number, text: string, options: Plot.TextOptions): Plot.Markish {
@@ -37,7 +45,9 @@ function lane(columns: Column[], measure: "seconds" | "tokens", top: number): Pl
       insetRight: 1,
     }),
     Plot.ruleY([bottom], { stroke: "var(--grid)" }),
-    textAt(top + LANE.height / 2, measure === "seconds" ? "Run time" : "Tokens", { dx: -MARGIN_LEFT }),
+    textAt(top + LANE.height / 2, measure === "seconds" ? "Run time" : "Tokens", {
+      dx: -MARGIN_LEFT,
+    }),
     textAt(top + 4, measure === "seconds" ? formatDuration(most) : formatTokens(most), tick),
     textAt(bottom - 4, "0", tick),
   ];
@@ -82,6 +92,7 @@ export function Timeline({ steps, selected, onSelect }: TimelineProps): VNode {
       },
       y: { type: "identity", axis: null },
       color: { type: "identity" },
+      opacity: { type: "identity" },
       marks: [
         Plot.rect(
           columns.filter(({ from, to }) => from <= selected && selected <= to),
@@ -93,13 +104,7 @@ export function Timeline({ steps, selected, onSelect }: TimelineProps): VNode {
           },
         ),
         markDots(columns, () => MARKS_Y),
-        Plot.rect(columns, {
-          ...SPAN,
-          y1: () => STATUS.top,
-          y2: () => STATUS.bottom,
-          fill: fillOf,
-          insetRight: 1,
-        }),
+        statusBars(columns, () => STATUS.top),
         textAt((STATUS.top + STATUS.bottom) / 2, "Exit status", { dx: -MARGIN_LEFT }),
         textAt(bottom + 11, "Step", { dx: -MARGIN_LEFT }),
         measures.map((measure, index) => lane(columns, measure, topOf(index))),

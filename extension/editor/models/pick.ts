@@ -47,6 +47,7 @@ export async function choosePolicy(
   app: App,
   { settings, root }: Workspace,
   title: string,
+  shown?: string,
 ): Promise<Named> {
   const { workspaceState } = app.context;
   const last = workspaceState.get<Named>(LAST_POLICY);
@@ -54,6 +55,7 @@ export async function choosePolicy(
   const usual = settings.run.policy;
   const chosen = await chooseNamed(
     [
+      shown && offer(shown, "shown on the page", false),
       last && offer(last.spec, "last used", last.typedByUser),
       usual && offer(usual, `the default in ${SETTINGS_FILE}`, false),
       own && offer(asPolicy(own), "your model"),

@@ -59,6 +59,9 @@ export const frontierPage: PageKind<FrontierContract, z.infer<typeof addressSche
     const rows = ratesFile ? [] : frontierRows(workspace, tasks, rates);
     const folders = tasks.map(({ folder }) => folder);
     const planner = new Planner(workspace, folders, ratesFile);
+    const policies = policiesOf(rates);
+    // As part of the reading, it is spaced out while a job keeps changing the rates.
+    await planner.prepare(policies[0]?.name);
     const { proposals } = catalog.proposals;
     const children = proposals.filter(
       (each) => forgeDetailsOf(each) && each.author.kind === "model",
@@ -83,7 +86,7 @@ export const frontierPage: PageKind<FrontierContract, z.infer<typeof addressSche
       view: {
         band,
         usual: { target, width },
-        policies: policiesOf(rates),
+        policies,
         rows,
         ratesFile: ratesFile && path.basename(ratesFile),
         funnel: children.length ? funnelOf(children) : undefined,

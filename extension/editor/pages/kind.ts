@@ -69,3 +69,8 @@ export function onPath(folder: string, open: (file: string) => unknown): Handler
     return file && open(file);
   });
 }
+
+/** Also where a page is the file's usual editor. */
+export async function openAsText(file: string): Promise<void> {
+  await vscode.commands.executeCommand("vscode.openWith", vscode.Uri.file(file), "default");
+}

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import * as z from "zod";
 import type { LineageContract, Shown, Training } from "../../../webview/lineage/contract";
 import { readEdge } from "../../core/evolve/lineage/edge";
-import type { Lineage, LineageNode } from "../../core/evolve/lineage/lineage";
+import type { Lineage, LineageNode, Lineages } from "../../core/evolve/lineage/lineage";
 import { probeLineages } from "../../core/evolve/lineage/probe";
 import { readLineages } from "../../core/evolve/lineage/read";
 import { Genealogy } from "../../core/training/lineage";
@@ -54,7 +54,7 @@ export const lineagePage: PageKind<LineageContract, z.infer<typeof addressSchema
       nodes.get(nodes.get(id)?.parent ?? ""),
       nodes.get(id),
     ];
-    const read = ({ id, policy }: z.infer<typeof showSchema>) =>
+    const read = ({ id, policy }: z.infer<typeof showSchema>): Promise<Lineages> =>
       readLineages(workspace, { policy, folder: nodes.get(id)?.folder ?? root });
     const policies = policiesOf(
       [...catalog.rates.values()].flat().filter(({ harness }) => !harness),

@@ -6,6 +6,8 @@ import { EnvwrightError, toFailure } from "../../core/workspace/errors";
 import type { Workspace } from "../../core/workspace/workspace";
 import { logEvent } from "../ui/log";
 
+const lastPolicies = new Map<string, string | undefined>();
+
 /** Solves as often as the reader types, from one reading of the tasks. */
 export class Planner {
   private readonly inputs = new Map<string | undefined, Promise<PlanInput>>();
@@ -35,13 +37,29 @@ export class Planner {
     }
   }
 
+  /** Reads the tasks ahead, for the policy that was last planned with. */
+  async prepare(usualPolicy: string | undefined): Promise<void> {
+    // A fault shows when the page asks for its plan.
+    await this.inputFor(lastPolicies.get(this.key) ?? usualPolicy).catch(() => undefined);
+  }
+
+  private get key(): string {
+    return this.ratesFile ?? this.workspace.root;
+  }
+
   private inputFor(policy: string | undefined): Promise<PlanInput> {
+    lastPolicies.set(this.key, policy);
+    const input = this.inputs.get(policy) ?? this.gather(policy);
+    this.inputs.set(policy, input);
+    return input;
+  }
+
+  private async gather(policy: string | undefined): Promise<PlanInput> {
     const { workspace, folders, ratesFile } = this;
     // Later calls share this reading, so being overtaken does not end it.
     const operation = { signal: new AbortController().signal, report: logEvent };
-    const input =
-      this.inputs.get(policy) ?? gatherSeeds(workspace, { folders, policy, ratesFile }, operation);
-    this.inputs.set(policy, input);
-    return input;
+    const input = await gatherSeeds(workspace, { folders, policy, ratesFile }, operation);
+    const isOfOtherTasks = ratesFile && !input.seeds.some(({ measured }) => measured);
+    return isOfOtherTasks ? gatherSeeds(workspace, { folders: [], ratesFile }, operation) : input;
   }
 }

@@ -1,5 +1,6 @@
 import { USUAL_PROBES } from "../../core/forge/measure/probe";
 import type { ProposerContext } from "../../core/review/proposals/validate";
+import { policyNameOf } from "../../core/runs/rates";
 import type { Operation } from "../../core/workspace/operation";
 import type { App } from "../app";
 import { choosePolicy, permittedSpec } from "../models/pick";
@@ -8,19 +9,16 @@ import type { Project } from "../projects/project";
 import { askCount } from "../ui/ask";
 import { withProgress } from "../ui/progress";
 
-/** Asks how many rollouts each task should have, and for a policy if the page shows none yet. */
+/** Asks for a policy, with the page's on top, and for a number of rollouts. Gives that policy's name. */
 export async function probe(
   app: App,
   project: Project,
   { title, policy }: { title: string; policy?: string },
   work: (context: ProposerContext, operation: Operation) => Promise<unknown>,
-): Promise<void> {
+): Promise<string> {
   const runtime = await project.runtime();
   const { workspace } = runtime;
-  const named =
-    policy === undefined
-      ? await choosePolicy(app, workspace, title)
-      : { spec: policy, typedByUser: false };
+  const named = await choosePolicy(app, workspace, title, policy);
   const context = {
     runtime,
     policy: await permittedSpec(app, named),
@@ -36,4 +34,5 @@ export async function probe(
   } finally {
     project.changed(workspace.stateFolder("jobs"), workspace.stateFolder("proposals"));
   }
+  return policyNameOf(named.spec, workspace);
 }

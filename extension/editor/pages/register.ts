@@ -17,7 +17,14 @@ export function registerPages(app: App): vscode.Disposable[] {
     }),
   );
   const editor = vscode.window.registerCustomEditorProvider(TRAJECTORY_EDITOR, {
-    openCustomDocument: (uri) => ({ uri, dispose: () => undefined }),
+    openCustomDocument(uri) {
+      // An earlier version from git has the same path, and the page would show today's in its place.
+      if (uri.scheme !== "file")
+        throw new Error(
+          'Only a file on disk shows as a trajectory. Use "Reopen Editor With…" to read this one as text.',
+        );
+      return { uri, dispose: () => undefined };
+    },
     async resolveCustomEditor({ uri }, panel) {
       adoptPanel(app, panel, (await import("./open")).KINDS.trajectory, uri.fsPath);
     },

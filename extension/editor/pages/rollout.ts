@@ -21,12 +21,12 @@ export async function rolloutAddress(target: string): Promise<string> {
 }
 
 function rowOf(step: StepView): StepRow {
-  return {
-    ...laneStep(step),
+  // Spreading is several times slower, which shows at 10,000 steps.
+  return Object.assign(laneStep(step), {
     source: step.source,
     copied: step.copied || undefined,
     tokens: sumKnown([step.promptTokens, step.completionTokens]) ?? undefined,
-  };
+  });
 }
 
 async function isRunning(trial: Trial | undefined): Promise<boolean> {

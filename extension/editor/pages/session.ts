@@ -2,25 +2,32 @@ import path from "node:path";
 import * as vscode from "vscode";
 import * as z from "zod";
 import type { Contract, HostMessage, PageMessage } from "../../../webview/shared/messages";
-import { toFailure } from "../../core/workspace/errors";
+import { type Failure, toFailure } from "../../core/workspace/errors";
 import { printable } from "../../core/workspace/text";
 import type { App } from "../app";
-import { inBackground, showError } from "../ui/failures";
+import { fileOf, inBackground, showError } from "../ui/failures";
 import { loadPage } from "./html";
-import type { PageKind, Reading } from "./kind";
+import { openAsText, type PageKind, type Reading } from "./kind";
 
 const LEAST_REST_MS = 150;
 const LIVE_INTERVAL_MS = 1000;
 
 const messageSchema: z.ZodType<PageMessage> = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("ready") }),
+  z.object({ kind: z.literal("openFault") }),
   z.object({ kind: z.literal("call"), id: z.number(), name: z.string(), takes: z.unknown() }),
 ]);
+
+/** As text a message is quick to compare, and the editor need not search it for buffers. */
+function encode(message: HostMessage): string {
+  return JSON.stringify(message);
+}
 
 /** Keeps one panel in step with its subject, for as long as the panel is open. */
 export class PageSession<Address = unknown> {
   private reading?: Reading<Contract>;
-  private latest?: HostMessage;
+  private failure?: Failure;
+  private latest?: string;
   private pendingStep?: number;
   private isListening = false;
   private isOutdated = true;
@@ -55,7 +62,7 @@ export class PageSession<Address = unknown> {
 
   turnTo(address: Address): void {
     this.address = address;
-    this.reading = this.latest = undefined;
+    this.reading = this.failure = this.latest = undefined;
     this.restsUntil = 0;
     vscode.Disposable.from(...this.watchers).dispose();
     const { sections = [], files = [] } = this.kind.follows(address);
@@ -97,15 +104,19 @@ export class PageSession<Address = unknown> {
     const { address } = this;
     const result = await this.kind.read(address, this.app).catch(toFailure);
     if (this.isClosed || address !== this.address) return;
-    const before = JSON.stringify(this.latest);
     if ("view" in result) {
       this.reading = result;
       this.panel.title = printable(result.title);
-      this.latest = { kind: "view", address, view: result.view };
-    } else {
-      this.latest = { kind: "failure", address, failure: result };
     }
-    if (JSON.stringify(this.latest) !== before) this.sendLatest();
+    this.failure = "view" in result ? undefined : result;
+    const latest = encode(
+      "view" in result
+        ? { kind: "view", address, view: result.view }
+        : { kind: "failure", address, failure: result },
+    );
+    if (latest === this.latest) return;
+    this.latest = latest;
+    this.sendLatest();
   }
 
   private sendLatest(): void {
@@ -115,11 +126,11 @@ export class PageSession<Address = unknown> {
 
   private sendStep(): void {
     if (this.pendingStep === undefined || !this.isListening || !this.reading) return;
-    this.send({ kind: "reveal", step: this.pendingStep });
+    this.send(encode({ kind: "reveal", step: this.pendingStep }));
     this.pendingStep = undefined;
   }
 
-  private send(message: HostMessage): void {
+  private send(message: string): void {
     if (!this.isClosed) void this.panel.webview.postMessage(message);
   }
 
@@ -127,12 +138,18 @@ export class PageSession<Address = unknown> {
     const message = messageSchema.parse(received);
     if (message.kind === "call") {
       const gives = await this.answer(message.name, message.takes).catch(showError);
-      this.send({ kind: "answer", id: message.id, gives });
+      this.send(encode({ kind: "answer", id: message.id, gives }));
       return;
     }
+    if (message.kind === "openFault") return this.openFault();
     this.isListening = true;
     this.sendLatest();
-    if (this.latest?.kind === "failure") this.refresh();
+    if (this.failure) this.refresh();
+  }
+
+  private async openFault(): Promise<void> {
+    const file = this.failure && (await fileOf(this.failure));
+    if (file) await openAsText(file);
   }
 
   private async answer(name: string, takes: unknown): Promise<unknown> {

@@ -7,6 +7,7 @@ import { policyLabel } from "../../core/policy/policy";
 import { readLanes } from "../../core/runs/lanes";
 import type { Rate } from "../../core/runs/rates";
 import { isPass } from "../../core/runs/statistics";
+import type { Trial } from "../../core/runs/trials";
 import { childrenOf } from "../../core/task/listing";
 import { loadTask, readTaskText, requireTaskFolder } from "../../core/task/task";
 import { readVerification } from "../../core/verify/read";
@@ -90,7 +91,7 @@ function kinOf(workspace: Workspace, catalog: Catalog, folder: string): TaskView
 }
 
 function winAndLoss({ trials }: Rate): vscode.Uri[] {
-  const graded = (wins: boolean) =>
+  const graded = (wins: boolean): Trial | undefined =>
     trials.find(({ reward }) => reward !== null && isPass(reward) === wins);
   return [graded(true), graded(false)].flatMap((trial) =>
     trial ? vscode.Uri.file(trial.folder) : [],

@@ -10,7 +10,7 @@ import { exists } from "../../core/workspace/files";
 import { printable } from "../../core/workspace/text";
 import type { Workspace } from "../../core/workspace/workspace";
 import { openAt } from "../ui/failures";
-import { execute, on, onCommand, type PageKind, within } from "./kind";
+import { execute, on, onCommand, openAsText, type PageKind, within } from "./kind";
 import { readRollout } from "./rollout";
 
 async function readStack(
@@ -72,9 +72,7 @@ export const trajectoryPage: PageKind<TrajectoryContract, string> = {
         gradeAgain: onCommand("gradeAgain", target),
         compare: onCommand("compareTrajectories", target),
         openTask: on(z.null(), () => task && execute("openTask", task)),
-        openJson: on(z.null(), () =>
-          vscode.commands.executeCommand("vscode.openWith", vscode.Uri.file(file), "default"),
-        ),
+        openJson: on(z.null(), () => openAsText(file)),
       },
     };
   },

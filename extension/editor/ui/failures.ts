@@ -54,7 +54,7 @@ export async function showError(error: unknown, base?: string): Promise<void> {
   );
 }
 
-async function fileOf({ file }: Failure, base?: string): Promise<string | undefined> {
+export async function fileOf({ file }: Failure, base?: string): Promise<string | undefined> {
   const folders = vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
   for (const folder of base ? [base, ...folders] : folders) {
     const candidate = file && path.resolve(folder, file);
