@@ -23,7 +23,7 @@ const PATTERNS = Object.values(SKILL_WORDS)
   });
 
 export function normalizeSkill(skill: string): string {
-  return skill.trim().toLowerCase();
+  return skill.normalize("NFKC").trim().toLowerCase();
 }
 
 export function givenSkills(skills: string[], file: string): SkillTag[] {

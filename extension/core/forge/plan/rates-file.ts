@@ -32,7 +32,8 @@ function fault(message: string, remedy: string, place: Place): EnvwrightError {
 
 /** Reads pass rates from JSON, or from CSV as a spreadsheet saves it. */
 export async function readRatesFile(absolute: string, file: string): Promise<RateRow[]> {
-  const text = await unlessMissing(readText(absolute));
+  // A table that was pasted from a chat may still have its fence.
+  const text = (await unlessMissing(readText(absolute)))?.replace(/^```\w*$/gm, "");
   if (text === undefined) throw fault("This file does not exist.", "Check the path.", { file });
   if (text.startsWith("PK\x03\x04")) {
     throw fault("This is a workbook, not text.", "Save the sheet as CSV.", { file });
@@ -121,7 +122,7 @@ function toRateRow({ cells, place }: RawRow): RateRow {
     return { header, value: parsed.data };
   };
   const textOf = (name: string): string => String(cell(name).value ?? "").trim();
-  const task = textOf("task");
+  const task = textOf("task").normalize();
   if (!task) throw fault("A row names no task.", SHAPE, place);
 
   const count = (name: string): number | undefined => {

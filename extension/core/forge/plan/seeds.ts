@@ -152,7 +152,7 @@ function withRows(loaded: Loaded[], rows: RateRow[], file: string, operation: Op
   if (!loaded.length) {
     return rows.map((row) => withRow({ task: row.task, skills: [], tokens: TYPICAL_TOKENS }, row));
   }
-  const unused = new Map(rows.map((row) => [row.task.normalize(), row]));
+  const unused = new Map(rows.map((row) => [row.task, row]));
   const seeds = loaded.map(({ seed, task }) => {
     const name = [seed.path, seed.task, task?.config.task?.name]
       .map((each) => each?.normalize() ?? "")
