@@ -1,0 +1,78 @@
+import { expect, it } from "vitest";
+import { evolve } from "../../extension/core/evolve/evolve";
+import { forge } from "../../extension/core/forge/batch/run";
+import { readVerification } from "../../extension/core/verify/read";
+import { silentOperation } from "../../extension/core/workspace/operation";
+import { runCli } from "../support/cli";
+import { EVOLVING, openShop, rewriteNumber } from "../support/rewriting";
+import { gradeBy, taskFiles } from "../support/workspace";
+
+const SEED = taskFiles("tasks/seed");
+
+it("Forge repairs a child from real evidence, and its measure refits the plan", async () => {
+  const wrong = gradeBy("echo 27 | diff /app/total_b.txt -");
+  const replies = [
+    { ...rewriteNumber(1, { "tests/test.sh": wrong }), instruction_md: "Weigh two crates of 13." },
+    rewriteNumber(1),
+  ];
+  const { workspace, context, calls } = await openShop(
+    SEED,
+    { writer: (_, call) => replies[call - 1] },
+    { jobs: 3 },
+  );
+  const cli = async (...args: string[]) =>
+    (await runCli(workspace.root, [...args, "--json"])).json();
+  await cli("run", "tasks/seed", "--policy", "oracle", "-n", "1");
+  const request = { folders: [workspace.resolve("tasks/seed")], plan: {} };
+  const child = (await forge({ ...context, policy: "oracle" }, request, silentOperation()))
+    .proposals[0]!;
+  expect(child).toMatchObject({
+    title: "seed: increase-depth",
+    status: "ready",
+    validation: { cautions: [] },
+  });
+  expect(calls[1]!.prompt).toMatch(/^1\. static: .*total_b\.txt[^]*^2\. oracle: [^]*< 26/m);
+  expect(calls[1]!.prompt).not.toContain("envwright-rewrite-");
+
+  expect((await cli("measure", "--probe", "1")).pairs).toMatchObject([
+    { action: "increase-depth", predicted: 0.75, after: { rate: 1, trials: 1 } },
+  ]);
+  expect((await cli("proposals", "accept", child.id)).proposals).toMatchObject([
+    { path: "tasks/child-1" },
+  ]);
+  const verification = await readVerification(workspace, workspace.resolve("tasks/child-1"));
+  expect(verification).toMatchObject({ verdict: "gold", isStale: false });
+  const { choices } = await cli("plan", "--policy", "oracle");
+  expect(choices).toHaveLength(2);
+  expect(choices[0].predicted).toBeGreaterThan(0.75);
+});
+
+it("Evolution sends back a child that its parent's oracle solves", async () => {
+  const reworded = {
+    task_name: "reworded",
+    instruction_md: "Six crates hold seven pears each. Count the pears into /app/answer.txt.",
+    files: { "solution/solve.sh": "#!/bin/bash\nexpr 7 '*' 6 > /app/answer.txt\n" },
+  };
+  const script = {
+    ...EVOLVING,
+    writer: (_: string, call: number) => (call === 1 ? reworded : rewriteNumber(1)),
+  };
+  const { workspace, context, promptsOf } = await openShop(SEED, script, { jobs: 3 });
+  const { proposals } = await evolve(
+    context,
+    { folders: [workspace.resolve("tasks/seed")] },
+    silentOperation(),
+  );
+  expect(promptsOf("writer")[1]).toContain("The parent's oracle passes the child's tests");
+  expect(proposals).toMatchObject([{ status: "ready", validation: { cautions: [] } }]);
+
+  const { stdout } = await runCli(workspace.root, [
+    "lineage",
+    "--policy",
+    "oracle",
+    "--probe",
+    "1",
+  ]);
+  expect(stdout).toContain("the model's estimate, not measured");
+  expect(stdout).toContain("child-1 shows no sign of being harder than seed");
+});

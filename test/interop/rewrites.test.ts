@@ -1,0 +1,14 @@
+// A capable model's recorded rewrites, through the whole verification. Too slow for npm test.
+import { test } from "vitest";
+import { Runtime } from "../../extension/core/environment/runtime";
+import { Workspace } from "../../extension/core/workspace/workspace";
+import { expectForgeReplay, FORGE_RUNS } from "../support/rewrite-recordings";
+import { tempFolder } from "../support/workspace";
+
+async function emptyRuntime(): Promise<Runtime> {
+  return new Runtime(await Workspace.open(tempFolder()));
+}
+
+test.each(FORGE_RUNS)("$action of $task gives a gold child", async (run) => {
+  await expectForgeReplay(await emptyRuntime(), run);
+});
