@@ -81,7 +81,7 @@ export class Workbench {
   }
 
   async choose(label: string): Promise<void> {
-    await this.question.getByRole("option").filter({ hasText: label }).first().click();
+    await this.question.locator(".monaco-list-row").filter({ hasText: label }).first().click();
   }
 
   /** Answers the input box or list that shows `asking`. */

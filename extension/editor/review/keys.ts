@@ -28,43 +28,53 @@ function started(command: string): Command {
   };
 }
 
-let isBusy = false;
+const VERIFYING: Commands = {
+  proposals: started("envwright.validateProposal"),
+  bundles: started("envwright.verify"),
+};
 
-/** Keys that arrive meanwhile are dropped: they may be the start of a note, typed too early. */
+let isDeciding = false;
+let moving: Promise<unknown> = Promise.resolve();
+
+/**
+ * A key during a decision is dropped, since it may be the start of a note that was typed too early.
+ * One that comes while the next row opens is meant for that row, and waits for it.
+ */
 export async function reviewKey(app: App, key?: unknown): Promise<void> {
-  if (isBusy || typeof key !== "string") return;
-  isBusy = true;
+  if (isDeciding || typeof key !== "string") return;
+  isDeciding = true;
+  let next: Row | undefined;
   try {
-    await press(app, key, await app.reviewView.tree.chosenRows());
+    await moving;
+    next = await press(app, key, await app.reviewView.tree.chosenRows());
   } finally {
-    isBusy = false;
+    isDeciding = false;
   }
+  if (!next) return;
+  const move = app.reviewView.tree.select(next).then(() => openFromQueue(app, next));
+  moving = Promise.allSettled([move]);
+  await move;
 }
 
-async function press(app: App, key: string, rows: Row[]): Promise<void> {
+/** Gives the row to go on with. */
+async function press(app: App, key: string, rows: Row[]): Promise<Row | undefined> {
   const view = app.reviewView;
   const uris = urisOf([undefined, rows]);
   const decision = DECISIONS[key];
   if (decision) {
     const [next, earlier] = [await view.rowAfter(rows), view.lastDecided];
     await runOn(app, uris, decision);
-    if (view.lastDecided !== earlier) await goTo(app, () => view.rowLike(next));
-  } else if (key === "undo") {
+    return view.lastDecided === earlier ? undefined : view.rowLike(next);
+  }
+  if (key === "undo") {
     const decided = rows.some((row) => isKind(row, "decided")) ? uris : view.lastDecided;
     await runOn(app, decided, { proposals: undoProposal, bundles: reopen });
     view.lastDecided = [];
-    const [first] = decided;
-    if (first) await goTo(app, () => view.rowOf(first));
-  } else if (key === "next") {
-    await goTo(app, () => view.rowAfter(rows));
-  } else if (key === "verify") {
-    await runOn(app, uris, {
-      proposals: started("envwright.validateProposal"),
-      bundles: started("envwright.verify"),
-    });
-  } else if (key === "waive" && uris.length) {
-    await waive(app, rows[0]);
+    return decided[0] && view.rowOf(decided[0]);
   }
+  if (key === "verify") await runOn(app, uris, VERIFYING);
+  if (key === "waive" && uris.length) await waive(app, rows[0]);
+  return key === "next" ? view.rowAfter(rows) : undefined;
 }
 
 async function runOn(app: App, uris: vscode.Uri[], commands: Commands): Promise<void> {
@@ -72,14 +82,7 @@ async function runOn(app: App, uris: vscode.Uri[], commands: Commands): Promise<
   const bundles = uris.filter((uri) => !proposals.includes(uri));
   if (proposals.length) await commands.proposals?.(app, proposals[0], proposals);
   if (bundles.length) await commands.bundles(app, bundles[0], bundles);
-}
-
-async function goTo(app: App, find: () => Promise<Row | undefined>): Promise<void> {
   await Promise.all(app.projects.all.map((project) => project.current("verdicts", "proposals")));
-  const row = await find();
-  if (!row) return;
-  await app.reviewView.tree.select(row);
-  await openFromQueue(app, row);
 }
 
 export function groupByFinding({ reviewView }: App): Promise<void> {

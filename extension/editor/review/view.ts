@@ -9,6 +9,7 @@ import { adopt, failureRow, type Row, rowId, Tree } from "../ui/tree";
 import { bundleRow, bundlesOf, waitingRows } from "./bundle-rows";
 import { proposalRow } from "./proposal-rows";
 
+const KEYS = "Keys: A accept, R reject, F fix, U undo";
 const BY_FINDING = "reviewByFinding";
 
 export function isKind(row: Row, word: string): boolean {
@@ -31,6 +32,7 @@ export class ReviewView implements vscode.Disposable {
       const value = projects.all.reduce((sum, project) => sum + countWaiting(project), 0);
       this.tree.view.badge = { value, tooltip: `${value} waiting for review` };
       this.tree.view.description = value ? `${value} waiting` : "";
+      this.tree.view.message = value ? KEYS : "";
       this.tree.refresh();
     });
   }
