@@ -89,5 +89,11 @@ export const COMMANDS: CommandGroup[] = [
     "openLineage",
     "openCoevolution",
   ),
+  group(
+    () => import("./training/export"),
+    "exportDataset",
+    "exportHarnessed",
+    "exportTrajectories",
+  ),
   group(() => import("./setup/commands"), "doctor", "clean", "openSamples", "getStarted"),
 ];

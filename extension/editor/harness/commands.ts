@@ -78,7 +78,11 @@ export async function newHarness(app: App, ...args: unknown[]): Promise<void> {
 }
 
 /** The harness that an argument or the active file lies in, else the user's choice. */
-async function pickHarness(app: App, target: unknown, title: string): Promise<[Project, Harness]> {
+export async function pickHarness(
+  app: App,
+  target: unknown,
+  title: string,
+): Promise<[Project, Harness]> {
   requireTrust();
   const uri = uriOf(target) ?? vscode.window.activeTextEditor?.document.uri;
   const project = (uri && app.projects.find(uri)) ?? answered(await app.projects.pick());
@@ -103,7 +107,7 @@ function chooseHarness({ catalog, root }: Project, title: string): Promise<strin
   return choose(choices, { title, placeholder: "Which harness?" });
 }
 
-async function taskFor(app: App, harness: Harness): Promise<Task> {
+export async function taskFor(app: App, harness: Harness): Promise<Task> {
   const chosen = harness.taskFolder ?? (await chooseTask(app, harness.name)).tasks[0].folder;
   await saveFilesIn([chosen]);
   return taskOfHarness(harness, chosen);

@@ -3,6 +3,9 @@ import { EnvwrightError } from "../../core/workspace/errors";
 import type { Section } from "./catalog";
 import { type Change, Project } from "./project";
 
+const LEAST_ABSENCE_MS = 2000;
+const MOST_TASKS_REREAD = 500;
+
 /** The window's folders, and one stream of what changes in them. */
 export class Projects implements vscode.Disposable {
   private readonly byUri = new Map<string, Project>();
@@ -16,10 +19,23 @@ export class Projects implements vscode.Disposable {
 
   constructor(private readonly memory: vscode.Memento) {
     this.followFolders();
-    this.listener = vscode.workspace.onDidChangeWorkspaceFolders(() => {
-      this.followFolders();
-      this.folderChanges.fire();
-    });
+    const changed = (...uris: vscode.Uri[]): void => {
+      for (const uri of uris) this.find(uri)?.changed(uri.fsPath);
+    };
+    this.listener = vscode.Disposable.from(
+      vscode.workspace.onDidChangeWorkspaceFolders(() => {
+        this.followFolders();
+        this.folderChanges.fire();
+      }),
+      // A watcher misses what happens in a folder that was moved into place, as ours are.
+      vscode.workspace.onDidSaveTextDocument(({ uri }) => changed(uri)),
+      vscode.workspace.onDidCreateFiles(({ files }) => changed(...files)),
+      vscode.workspace.onDidDeleteFiles(({ files }) => changed(...files)),
+      vscode.workspace.onDidRenameFiles(({ files }) =>
+        changed(...files.flatMap(({ oldUri, newUri }) => [oldUri, newUri])),
+      ),
+      this.refreshOnReturn(),
+    );
   }
 
   /** Calls `draw` after a catalog has read one of `sections`, leaving time between the calls. */
@@ -76,6 +92,17 @@ export class Projects implements vscode.Disposable {
     if (!second) return first;
     const folder = await vscode.window.showWorkspaceFolderPick();
     return folder && this.of(folder.uri);
+  }
+
+  /** The user may have been in another program, and edited such a folder there. */
+  private refreshOnReturn(): vscode.Disposable {
+    let leftAt = Infinity;
+    return vscode.window.onDidChangeWindowState(({ focused }) => {
+      const wasAway = focused && Date.now() - leftAt > LEAST_ABSENCE_MS;
+      leftAt = focused ? Infinity : Math.min(leftAt, Date.now());
+      for (const project of this.all)
+        if (wasAway && project.catalog.tasks.size <= MOST_TASKS_REREAD) project.refresh();
+    });
   }
 
   private followFolders(): void {

@@ -19,7 +19,7 @@ export interface Picked {
   tasks: [ListedTask, ...ListedTask[]];
 }
 
-function noTasks(): EnvwrightError {
+export function noTasks(): EnvwrightError {
   return new EnvwrightError(
     "no-tasks",
     "There is no task here: a task is a folder with a task.toml.",

@@ -1,0 +1,151 @@
+// What leaves the workspace for a trainer.
+import path from "node:path";
+import * as vscode from "vscode";
+import { policyLabel } from "../../core/policy/policy";
+import { groupBy } from "../../core/runs/group";
+import { CARD_FILE } from "../../core/training/export/card";
+import { exportChats } from "../../core/training/export/chat";
+import {
+  exportDataset as writeDataset,
+  type ExportRequest,
+} from "../../core/training/export/export";
+import { MANIFEST_FILE } from "../../core/training/export/manifest";
+import { EnvwrightError } from "../../core/workspace/errors";
+import { exists } from "../../core/workspace/files";
+import { plural } from "../../core/workspace/text";
+import type { App } from "../app";
+import { pickHarness, taskFor } from "../harness/commands";
+import { type Project, requireTrust } from "../projects/project";
+import { foldersOf, loadPicked, noTasks, type Picked, tasksAt } from "../tasks/pick";
+import { answered, askSavePath, askText, choose, required } from "../ui/ask";
+import { urisOf } from "../ui/commands";
+import { saveFilesIn, showReport } from "../ui/documents";
+import { openAt } from "../ui/failures";
+import { confirm, notify, type Offers } from "../ui/notify";
+import { withProgress } from "../ui/progress";
+
+const TITLE = "Export a Dataset";
+
+const OPTIONS: (vscode.QuickPickItem & { sets: Partial<ExportRequest> })[] = [
+  {
+    label: "Verify first",
+    description: "where no earlier result holds",
+    picked: true,
+    sets: { verifiesFirst: true },
+  },
+  { label: "Only approved tasks", sets: { needsApproval: true } },
+  {
+    label: "Flagged tasks too",
+    description: "with warnings that nobody has waived",
+    sets: { takesFlagged: true },
+  },
+  { label: "Hold out a tenth", description: "a lineage stays on one side", sets: { holdOut: 0.1 } },
+];
+
+/** Without a selection, an export is of the whole project. */
+async function selectionOf(app: App, args: unknown[]): Promise<Picked[]> {
+  const given = urisOf(args);
+  const picked = await tasksAt(
+    app,
+    given.length ? given : [answered(await app.projects.pick()).folder.uri],
+  );
+  if (!picked.length) throw noTasks();
+  return picked;
+}
+
+export async function exportDataset(app: App, ...args: unknown[]): Promise<void> {
+  requireTrust();
+  for (const picked of await selectionOf(app, args))
+    await write(picked.project, { folders: foldersOf(picked) });
+}
+
+export async function exportHarnessed(app: App, target?: unknown): Promise<void> {
+  const [project, harness] = await pickHarness(app, target, TITLE);
+  await write(project, { harness, folders: [(await taskFor(app, harness)).folder] });
+}
+
+async function write(
+  project: Project,
+  subject: Pick<ExportRequest, "folders" | "harness">,
+): Promise<void> {
+  const placeHolder = "Gold tasks that are not rejected are exported";
+  const chosen = answered(
+    await vscode.window.showQuickPick(OPTIONS, {
+      title: TITLE,
+      placeHolder,
+      canPickMany: true,
+      ignoreFocusOut: true,
+    }),
+  );
+  const options = chosen.reduce<Partial<ExportRequest>>(
+    (all, { sets }) => ({ ...all, ...sets }),
+    {},
+  );
+  const typed = await askText({
+    title: TITLE,
+    prompt: "The folder to write. Inside the workspace, its tasks would show a second time.",
+    value: `${project.root}-dataset`,
+    validateInput: required("a folder"),
+  });
+  const out = path.resolve(project.root, typed);
+  const replaces = await exists(path.join(out, MANIFEST_FILE));
+  if (
+    replaces &&
+    !(await confirm(`Replace the export in ${out}?`, "Its files are deleted.", "Replace"))
+  )
+    return;
+
+  await saveFilesIn(subject.folders);
+  const runtime = await project.runtime();
+  const { tasks, skipped } = await withProgress("Exporting", (operation) =>
+    writeDataset(runtime, { ...options, ...subject, out, replaces }, operation),
+  );
+  const warnings = tasks.flatMap(({ source, warnings }) =>
+    warnings.map((text) => `Warning for ${source.path}: ${text}`),
+  );
+  const notes = [...skipped.map(({ path, reason }) => `Skipped ${path}: ${reason}`), ...warnings];
+  const summary = tasks.length
+    ? `Exported ${plural(tasks.length, "task")} to ${out}, with ${skipped.length} skipped and ${plural(warnings.length, "warning")}.`
+    : "No task qualifies, so nothing was written.";
+  if (notes.length) await showReport("Export", [summary, "", ...notes].join("\n"));
+  const offers: Offers = tasks.length
+    ? { "Open the Card": () => openAt(path.join(out, CARD_FILE)) }
+    : {};
+  notify(notes.length ? "warning" : "info", summary, offers);
+}
+
+export async function exportTrajectories(app: App): Promise<void> {
+  requireTrust();
+  const title = "Export Trajectories";
+  for (const picked of await selectionOf(app, [])) {
+    const { project } = picked;
+    const trials = (await project.current("jobs")).jobs.flatMap((job) => job.trials);
+    const policies = [...groupBy(trials, ({ policy }) => policy.name)].map(([value, own]) => ({
+      label: policyLabel(own[0].policy),
+      description: plural(own.length, "rollout"),
+      value,
+    }));
+    if (!policies.length)
+      throw new EnvwrightError("no-rollouts", "Nothing has run yet.", "Run rollouts first.");
+    const policy = await choose(policies, { title, placeholder: "Of which policy?" });
+    const rewards = [
+      { label: "Wins", value: 1 },
+      { label: "All that have a reward", value: -Infinity },
+    ];
+    const minReward = await choose(rewards, { title, placeholder: "Which rollouts?" });
+    // The dialog asks before it gives a file that exists.
+    const out = await askSavePath(title, path.join(project.root, "chats.jsonl"));
+    const request = { tasks: await loadPicked(picked), policy, minReward, out, replaces: true };
+    const workspace = await project.workspace();
+    const { conversations, leftOut } = await withProgress("Exporting", (operation) =>
+      exportChats(workspace, request, operation),
+    );
+    const rest = Object.entries(leftOut).map(
+      ([reason, count]) => `Left out ${plural(count, "rollout")}: ${reason}.`,
+    );
+    const news = conversations
+      ? `Wrote ${plural(conversations, "conversation")} to ${path.basename(out)}.`
+      : "No rollout qualifies, so nothing was written.";
+    notify(conversations ? "info" : "warning", [news, ...rest].join(" "));
+  }
+}
