@@ -2,7 +2,7 @@
 import { test } from "vitest";
 import { Runtime } from "../../extension/core/environment/runtime";
 import { Workspace } from "../../extension/core/workspace/workspace";
-import { expectForgeReplay, FORGE_RUNS } from "../support/rewrite-recordings";
+import { expectForgeReplay, expectLineageReplay, FORGE_RUNS } from "../support/rewrite-recordings";
 import { tempFolder } from "../support/workspace";
 
 async function emptyRuntime(): Promise<Runtime> {
@@ -11,4 +11,8 @@ async function emptyRuntime(): Promise<Runtime> {
 
 test.each(FORGE_RUNS)("$action of $task gives a gold child", async (run) => {
   await expectForgeReplay(await emptyRuntime(), run);
+});
+
+test("the sample lineage comes out gold", async () => {
+  await expectLineageReplay(await emptyRuntime());
 });

@@ -3,9 +3,11 @@
 import path from "node:path";
 import { expect } from "vitest";
 import type { Runtime } from "../../extension/core/environment/runtime";
+import { evolve } from "../../extension/core/evolve/evolve";
 import type { ActionName } from "../../extension/core/forge/actions";
 import { forge } from "../../extension/core/forge/batch/run";
 import { silentOperation } from "../../extension/core/workspace/operation";
+import { hashFolder } from "../../extension/core/workspace/tree";
 import { copyFromRepository, REPOSITORY } from "./workspace";
 
 export const FORGE_RUNS: { action: ActionName; task: string; tokens: number; file?: string }[] = [
@@ -43,4 +45,24 @@ export async function expectForgeReplay(
     { status: "ready", labels: ["model-written", "recorded replies"] },
   ]);
   expect(funnel).toMatchObject({ gold: 1, calls: 1, tokens });
+}
+
+/** Replays three generations in an empty workspace, and expects those of the samples, all gold. */
+export async function expectLineageReplay(runtime: Runtime): Promise<void> {
+  const folder = runtime.workspace.resolve("tasks/repair-orders-csv");
+  copyFromRepository("samples/tasks/repair-orders-csv", folder);
+  const { proposals, tokens } = await evolve(
+    {
+      runtime,
+      model: `recorded:${path.join(REPOSITORY, "test/unit/evolve/recordings/lineage.jsonl")}`,
+    },
+    { folders: [folder], generations: 3, directions: ["scenario", "skill", "length"] },
+    silentOperation(),
+  );
+  expect(proposals).toMatchObject(Array(3).fill({ status: "ready", validation: { cautions: [] } }));
+  expect(tokens).toBe(80_876);
+  for (const { target, validation } of proposals) {
+    const shipped = path.join(REPOSITORY, "samples/lineage", path.basename(target));
+    expect(validation?.filesHash, target).toBe(await hashFolder(shipped));
+  }
 }
