@@ -34,13 +34,8 @@ export const COMMANDS: CommandGroup[] = [
     "verifyAll",
     "shellAtFinding",
   ),
-  group(
-    () => import("./terminal/commands"),
-    "shellAtStart",
-    "shellAfterOracle",
-    "runTestsNow",
-    "saveAsOracle",
-  ),
+  group(() => import("./terminal/commands"), "shellAtStart", "shellAfterOracle", "runTestsNow"),
+  group(() => import("./terminal/oracle"), "saveAsOracle", "keepOracle"),
   group(() => import("./models/set-up"), "setUpModel", "forgetModel"),
   group(() => import("./runs/start"), "run", "runAndRecord", "resume", "retryErrors"),
   group(() => import("./runs/trials"), "gradeAgain", "shellAtStep", "importJob", "deleteJob"),
@@ -92,6 +87,7 @@ export const COMMANDS: CommandGroup[] = [
   group(
     () => import("./training/export"),
     "exportDataset",
+    "exportSelection",
     "exportHarnessed",
     "exportTrajectories",
   ),

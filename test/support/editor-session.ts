@@ -32,7 +32,11 @@ export function editorSession(files: Files, options: SessionOptions = {}): Sessi
     writeFiles(root, files);
     await options.prepare?.(root);
     // Only then is a terminal's text in the page.
-    const settings = { "terminal.integrated.gpuAcceleration": "off", ...options.settings };
+    const settings = {
+      "terminal.integrated.gpuAcceleration": "off",
+      "remote.autoForwardPorts": false,
+      ...options.settings,
+    };
     session.editor = await openEditor({ ...options, settings, workspace: root });
     session.ui = new Workbench(session.editor.page);
     await session.ui.showViews();

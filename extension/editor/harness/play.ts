@@ -1,7 +1,6 @@
 import { createInterface, type Interface } from "node:readline";
 import { PassThrough } from "node:stream";
-import type * as vscode from "vscode";
-import { EventEmitter } from "vscode";
+import * as vscode from "vscode";
 import type { PlayLine, PlaySession } from "../../core/harness/play";
 import { describeFailure, toFailure } from "../../core/workspace/errors";
 import { dim, magenta, red, toTerminal } from "../terminal/text";
@@ -12,10 +11,18 @@ const STYLES: Record<PlayLine["role"], (text: string) => string> = {
   note: dim,
 };
 
+function describeFault(error: unknown): string {
+  const failure = toFailure(error);
+  return describeFailure({
+    ...failure,
+    file: failure.file && vscode.workspace.asRelativePath(failure.file),
+  });
+}
+
 /** A terminal in which the person is the agent. Node's readline gives it editing and history. */
 export class PlayTerminal implements vscode.Pseudoterminal {
-  private readonly written = new EventEmitter<string>();
-  private readonly exit = new EventEmitter<void>();
+  private readonly written = new vscode.EventEmitter<string>();
+  private readonly exit = new vscode.EventEmitter<void>();
   readonly onDidWrite = this.written.event;
   readonly onDidClose = this.exit.event;
   private readonly keys = new PassThrough();
@@ -34,7 +41,7 @@ export class PlayTerminal implements vscode.Pseudoterminal {
   open(dimensions?: vscode.TerminalDimensions): void {
     if (dimensions) this.setDimensions(dimensions);
     void this.converse()
-      .catch((error: unknown) => this.screen.write(`${red(describeFailure(toFailure(error)))}\n`))
+      .catch((error: unknown) => this.screen.write(`${red(describeFault(error))}\n`))
       .finally(() => {
         this.screen.write(`${dim("The episode is over. Press any key to close.")}\n`);
         this.isOver = true;

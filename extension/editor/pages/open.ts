@@ -37,7 +37,7 @@ async function pickProject({ projects }: App, subject: unknown): Promise<Project
 }
 
 export async function openTask(app: App, subject?: unknown, options?: unknown): Promise<void> {
-  const { task } = await pickTask(app, [subject], "Open a Task's Page");
+  const { task } = await pickTask(app, subject ? [subject] : [], "Open a Task's Page");
   const preserveFocus = isTable(options) && options.preserveFocus === true;
   showPage(app, taskPage, task.folder, { reuse: true, preserveFocus });
 }

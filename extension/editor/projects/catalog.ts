@@ -1,4 +1,5 @@
 import path from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { type ListedHarness, listHarnesses } from "../../core/harness/list";
 import type { Decision } from "../../core/review/decisions";
@@ -27,6 +28,8 @@ import { TaskIndex } from "./task-index";
 export type Section =
   "tasks" | "verdicts" | "jobs" | "rates" | "proposals" | "harnesses" | "duplicates";
 
+/** From a reading that found nothing new. A view that refreshes for nothing can lose a click. */
+const UNCHANGED = "unchanged";
 const TASKS_AT_ONCE = 16;
 
 /** What a project's files say, kept current, so that views can draw without waiting. */
@@ -60,12 +63,11 @@ export class Catalog {
     private readonly announce: (section: Section) => void,
   ) {
     this.tasks = new TaskIndex(root);
-    const reader = (section: Section, read: (items: string[]) => Promise<void>): Refresher =>
+    const reader = (section: Section, read: (items: string[]) => Promise<unknown>): Refresher =>
       new Refresher(
         async (items) => {
-          await read(items);
-          this.faults.delete(section);
-          announce(section);
+          const isSame = (await read(items)) === UNCHANGED;
+          if (this.faults.delete(section) || !isSame) announce(section);
         },
         (error) => {
           this.faults.set(section, toFailure(error));
@@ -84,7 +86,9 @@ export class Catalog {
         this.duplicates = await findDuplicates(await workspace(), this.folders, this.prints);
       }),
       harnesses: reader("harnesses", async () => {
+        const earlier = this.harnesses;
         this.harnesses = await listHarnesses(await workspace());
+        return isDeepStrictEqual(earlier, this.harnesses) && UNCHANGED;
       }),
     };
   }
@@ -148,16 +152,21 @@ export class Catalog {
     return (entry.hash = await entry.reading.catch(() => ""));
   }
 
-  private async readTasks(paths: string[]): Promise<void> {
+  private async readTasks(paths: string[]): Promise<typeof UNCHANGED | undefined> {
     const touched = await this.tasks.update(paths);
     for (const folder of touched) this.hashes.delete(folder);
     for (const folder of touched) this.prints.delete(folder);
     this.wantsTwins ||= touched.length > 0;
-    this.readers.verdicts.request(touched);
-    this.readers.rates.request();
-    this.readers.proposals.request();
+    const isNew = touched.length > 0 || paths.includes(this.root);
+    if (isNew) {
+      this.readers.verdicts.request(touched);
+      this.readers.proposals.request();
+    }
+    // An edit to a harness makes its rates stale too.
+    if (isNew || this.jobs.length) this.readers.rates.request();
     if (paths.some((file) => file === this.root || !this.tasks.holding(file)))
       this.readers.harnesses.request();
+    return isNew ? undefined : UNCHANGED;
   }
 
   private async readVerdicts(folders: string[]): Promise<void> {

@@ -55,9 +55,9 @@ export async function validateProposal(app: App, ...args: unknown[]): Promise<vo
   }
 }
 
-export async function reviseProposal(app: App, target?: unknown): Promise<void> {
+export async function reviseProposal(app: App, ...args: unknown[]): Promise<void> {
   requireTrust();
-  const [picked] = await pickProposals(app, [target], "Revise a Proposal");
+  const [picked] = await pickProposals(app, args.slice(0, 1), "Revise a Proposal");
   const located = await asEdited(answered(picked));
   const { project, proposal } = located;
   const title = `Revise ${nameOfProposal(proposal)}`;

@@ -43,8 +43,8 @@ export async function showProposal(app: App, located: Located): Promise<void> {
   await executeCommand("envwright.openProposal", vscode.Uri.file(located.proposal.folder));
 }
 
-export async function reviewProposal(app: App, target?: unknown): Promise<void> {
-  for (const located of await pickProposals(app, [target], "Review a Proposal"))
+export async function reviewProposal(app: App, ...args: unknown[]): Promise<void> {
+  for (const located of await pickProposals(app, args.slice(0, 1), "Review a Proposal"))
     await showProposal(app, located);
 }
 

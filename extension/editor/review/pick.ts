@@ -2,7 +2,7 @@ import { readProposal } from "../../core/review/proposals/store";
 import { EnvwrightError } from "../../core/workspace/errors";
 import type { App } from "../app";
 import { choose } from "../ui/ask";
-import { urisOf } from "../ui/commands";
+import { hasLostRow, urisOf } from "../ui/commands";
 import { saveFilesIn } from "../ui/documents";
 import { nameOfProposal } from "./proposal-rows";
 import { allProposals, type Located, proposalAt, proposalInFront } from "./tabs";
@@ -27,7 +27,7 @@ export async function pickProposals(
   if (named.length) return named;
   const fits = ({ proposal }: Located): boolean => !proposal.decision === (which === "waiting");
   const inFront = proposalInFront(projects);
-  if (inFront && fits(inFront)) return [inFront];
+  if (inFront && !hasLostRow(args) && fits(inFront)) return [inFront];
   const choices = allProposals(projects)
     .filter(fits)
     .map((value) => ({

@@ -53,9 +53,12 @@ export class ReviewView implements vscode.Disposable {
     const all = await flatten(this.roots());
     const ids = new Set(rows.map(rowId));
     const place = all.findLastIndex((row) => ids.has(rowId(row)));
-    return [...all.slice(place + 1), ...all].find(
+    const waiting = [...all.slice(place + 1), ...all].filter(
       (row) => isKind(row, "waiting") && !leaving.has(String(row.uri)),
     );
+    // Proposals are finished before bundles are begun, and the other way round.
+    const kind = rows.some((row) => isKind(row, "proposal")) ? "proposal" : "bundle";
+    return waiting.find((row) => isKind(row, kind)) ?? waiting[0];
   }
 
   /** The row as it is now. A bundle may have moved to another group. */

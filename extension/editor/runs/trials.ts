@@ -116,7 +116,11 @@ async function chooseStep(trajectory: string): Promise<number> {
 export async function importJob(app: App, target?: unknown, trustNames?: unknown): Promise<void> {
   requireTrust();
   const project = answered(await app.projects.pick());
-  const folder = uriOf(target)?.fsPath ?? (await askPath("folder", "A Harbor job", project.root));
+  // The menu of the Runs view passes the row in focus, which is no job to import.
+  const folder =
+    target instanceof vscode.Uri
+      ? target.fsPath
+      : await askPath("folder", "A Harbor job", project.root);
   const workspace = await project.workspace();
   const [picked] = await tasksAt(app, [project.folder.uri]);
   const { job, tasks } = await withProgress("Importing the job", async (operation) => {

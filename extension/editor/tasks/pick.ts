@@ -9,7 +9,7 @@ import { plural } from "../../core/workspace/text";
 import type { App } from "../app";
 import type { Project } from "../projects/project";
 import { answered, choose } from "../ui/ask";
-import { urisOf } from "../ui/commands";
+import { hasLostRow, urisOf } from "../ui/commands";
 import { saveFilesIn } from "../ui/documents";
 import { logLine, showLog } from "../ui/log";
 import { notify } from "../ui/notify";
@@ -51,10 +51,10 @@ export async function allTasks(app: App): Promise<Picked[]> {
 
 export async function pickTasks(app: App, args: unknown[], title: string): Promise<Picked[]> {
   const given = urisOf(args);
-  const inEditor = vscode.window.activeTextEditor?.document.uri;
+  const inEditor = hasLostRow(args) ? undefined : vscode.window.activeTextEditor?.document.uri;
   const picked = await tasksAt(app, given.length ? given : [inEditor ?? []].flat());
   if (picked.length) return picked;
-  if (given.length) throw noTasks();
+  if (args[0] instanceof vscode.Uri) throw noTasks();
   return [await chooseTask(app, title)];
 }
 

@@ -45,7 +45,7 @@ export class TasksView implements vscode.Disposable {
 
   async reveal(folder: string): Promise<void> {
     this.filter = NO_FILTER;
-    await this.tree.reveal(folder, { expand: true });
+    await this.tree.reveal(folder);
   }
 
   private async roots(): Promise<Row[]> {

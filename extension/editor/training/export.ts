@@ -53,7 +53,12 @@ async function selectionOf(app: App, args: unknown[]): Promise<Picked[]> {
   return picked;
 }
 
-export async function exportDataset(app: App, ...args: unknown[]): Promise<void> {
+/** A view's own menu passes the row in focus, which must not narrow the export. */
+export function exportDataset(app: App): Promise<void> {
+  return exportSelection(app);
+}
+
+export async function exportSelection(app: App, ...args: unknown[]): Promise<void> {
   requireTrust();
   for (const picked of await selectionOf(app, args))
     await write(picked.project, { folders: foldersOf(picked) });

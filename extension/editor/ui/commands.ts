@@ -28,6 +28,11 @@ export function urisOf([clicked, selection]: unknown[]): vscode.Uri[] {
   return rows.flatMap((row) => (isGroup(row) ? row.members : (uriOf(row) ?? [])));
 }
 
+/** A click on a row while its view refreshes arrives without the row. Guessing could hit another. */
+export function hasLostRow(args: unknown[]): boolean {
+  return args.length > 0 && !args[0];
+}
+
 /** A heading that stands for the rows below it. */
 export function isGroup(argument: unknown): argument is { members: vscode.Uri[] } {
   const isRow = typeof argument === "object" && argument !== null && "members" in argument;

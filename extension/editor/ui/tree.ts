@@ -88,14 +88,14 @@ export class Tree implements vscode.Disposable {
   }
 
   /** Selects the row for a path. */
-  async reveal(file: string, options: { focus?: boolean; expand?: boolean }): Promise<void> {
+  async reveal(file: string): Promise<void> {
     let row: Row | undefined;
     for (let rows = await this.roots(); row?.uri?.fsPath !== file;) {
       if (row) rows = adopt(row, (await row.children?.()) ?? []);
       row = rows.find((each) => each.holds?.(file));
       if (!row) return;
     }
-    await this.view.reveal(row, options);
+    await this.view.reveal(row);
   }
 
   /** Moves the focus to a row that was made after the last change. */
