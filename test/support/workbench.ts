@@ -76,6 +76,14 @@ export class Workbench {
     await this.page.keyboard.press("Enter");
   }
 
+  /** For a command that goes on to ask. After a click during a refresh, it first asks for the task. */
+  async startOnTask(name: string, item: string): Promise<void> {
+    await this.fromMenu(this.row("Tasks", new RegExp(`^${name},`)), item);
+    const input = this.question.locator(".quick-input-box input");
+    await input.waitFor();
+    if ((await input.getAttribute("placeholder")) === "Which task?") await this.choose(name);
+  }
+
   get question(): Locator {
     return this.page.locator(".quick-input-widget");
   }

@@ -77,6 +77,7 @@ export class TestExplorer implements vscode.Disposable {
     if (!this.isWanted) return;
     const { controller } = this;
     const tasks = this.projects.all.flatMap(({ catalog }) => catalog.tasks.all);
+    const byName = groupBy(tasks, ({ name }) => name);
     const folders = new Set(tasks.map(({ folder }) => folder));
     for (const [id] of [...controller.items]) if (!folders.has(id)) controller.items.delete(id);
     for (const { folder, name } of tasks.filter((task) => !controller.items.get(task.folder))) {
@@ -85,7 +86,8 @@ export class TestExplorer implements vscode.Disposable {
         name,
         vscode.Uri.file(path.join(folder, TASK_FILE)),
       );
-      test.description = vscode.workspace.asRelativePath(path.dirname(folder));
+      // A screen reader says the description in place of the name.
+      if (byName.get(name)?.[1]) test.description = vscode.workspace.asRelativePath(folder);
       test.range = lineRange();
       test.canResolveChildren = true;
       controller.items.add(test);
