@@ -1,14 +1,12 @@
 // Whole commands on built images, beside the least that the engine needs and beside Harbor.
 import fs from "node:fs";
 import path from "node:path";
-import { finished } from "node:stream/promises";
 import pLimit from "p-limit";
 import { listJobs, readJob } from "../../extension/core/runs/jobs";
 import { type Engine, openEngine } from "../../extension/core/sandbox/docker/engine";
-import { sandboxLabels, sandboxName } from "../../extension/core/sandbox/docker/owner";
-import { IDLE_COMMAND } from "../../extension/core/sandbox/docker/single";
 import { plural } from "../../extension/core/workspace/text";
 import { Workspace } from "../../extension/core/workspace/workspace";
+import { floorOnce } from "./floor";
 import { type Measurement, median, time } from "./measure";
 import { BASE_IMAGE, execute, inTempFolder, requireWins, runCli, writeTrivialTask } from "./scene";
 
@@ -17,22 +15,6 @@ const SIZES = [
   { trials: 16, repeats: 5, target: 2 },
 ];
 const HARBOR_REPEATS = 3;
-
-async function floorOnce({ docker, publicNetwork = "none" }: Engine): Promise<void> {
-  const container = await docker.createContainer({
-    Image: BASE_IMAGE,
-    Cmd: IDLE_COMMAND,
-    Labels: sandboxLabels(sandboxName("floor")),
-    HostConfig: { NetworkMode: publicNetwork },
-  });
-  try {
-    await container.start();
-    const exec = await container.exec({ Cmd: ["true"], AttachStdout: true });
-    await finished((await exec.start({})).resume());
-  } finally {
-    await container.remove({ force: true });
-  }
-}
 
 interface HarborRun {
   trials: number;

@@ -115,6 +115,16 @@ describe("no alarm is raised by", () => {
     expect(await survivors(files)).toEqual([]);
   });
 
+  test("an input that the oracle sorts where it lies", async () => {
+    const files = task(
+      "Write the largest number in /app/in.txt to /app/max.txt.",
+      "sort -n -o in.txt in.txt; tail -1 in.txt > max.txt",
+      '[ "$(cat /app/max.txt)" = 30 ]',
+      { "environment/in.txt": "30\n10\n20\n" },
+    );
+    expect(await survivors(files)).toEqual([]);
+  });
+
   test("an output that the tests make anew, or a bound that a larger value meets", async () => {
     const files = task(
       "Write /app/make.sh, which puts a number of at least 10 in /app/n.txt, then run it.",

@@ -1,4 +1,6 @@
 import type { Grade } from "../../environment/grade";
+import { isCode, TaskSource, withoutComments } from "../../task/lint/source";
+import type { Task } from "../../task/task";
 import { EnvwrightError } from "../../workspace/errors";
 import { settleAll } from "../../workspace/operation";
 import { lastLines } from "../../workspace/text";
@@ -9,6 +11,11 @@ import { formatReward, isTaskFault, testLogs, testsOf } from "../outcome";
 /** Where the tests draw unseeded random numbers, two more runs would prove little. */
 const REPEATS_WITH_RANDOMNESS = 8;
 
+/** Chance, the clock, background work and the order of a set or a folder can all vary. */
+const MAY_VARY =
+  /\b(shuf|u?random|time\.time|time_ns|now|getpid|listdir|threading)\b|\$RANDOM|\$\$|\bdate \+|sort -R|\b(in|list\(|join\(|iter\() ?set\(|[^&]&$/m;
+const REPEATS_IF_MAY_VARY = 5;
+
 const FIX = "Seed or remove what varies: random numbers, the clock, unordered output, races.";
 
 export async function checkRepeat(
@@ -17,7 +24,11 @@ export async function checkRepeat(
   earlier: CheckReport | undefined,
 ): Promise<CheckReport> {
   const randomness = lint.findings.find(({ rule }) => rule === "random-tests");
-  const repeats = Math.max(lab.settings.repeats, randomness ? REPEATS_WITH_RANDOMNESS : 0);
+  const repeats = Math.max(
+    lab.settings.repeats,
+    randomness ? REPEATS_WITH_RANDOMNESS : 0,
+    (await mayVary(lab.task)) ? REPEATS_IF_MAY_VARY : 0,
+  );
   const scene = { part: 0, solved: true };
   const played = await settleAll(Array.from({ length: repeats }, () => lab.play(scene)));
   const grades = [(await lab.oracle()).grade, ...played.map(({ grade }) => grade)];
@@ -48,6 +59,12 @@ export async function checkRepeat(
     logs: testLogs(odd, ", in a run that differs"),
     tests: testsOf(odd),
   });
+}
+
+async function mayVary({ files, parts }: Task): Promise<boolean> {
+  const folders = parts.flatMap((part) => [...part.testFolders, part.solutionFolder ?? "solution"]);
+  const texts = await new TaskSource(files, new Map()).textsBelow(...folders);
+  return texts.filter(isCode).some(({ text }) => MAY_VARY.test(withoutComments(text)));
 }
 
 function unsteadyTests(grades: Grade[]): string[] {

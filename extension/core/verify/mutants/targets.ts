@@ -1,5 +1,6 @@
 // Which of the oracle's changes the tests have to notice.
 import { isBelow } from "../../sandbox/files";
+import { escapeRegExp } from "../../workspace/text";
 import { type Change, kindOfChange } from "../change";
 import { hasWord, type Sentence } from "../instruction";
 import { formatOf, hasScratchName, isTemporary } from "../paths";
@@ -27,7 +28,7 @@ export interface Targets {
 const OPTIONAL =
   /\b(optional(ly)?|scratch|temporar\w+|if you (like|want|wish|need)|feel free|you (may|can) (use|keep|leave|write|put|store)|not (graded|checked|required)|for example|e\.g\.)/i;
 const CHANGES_IN_PLACE =
-  /\b(in[- ]place|fix|repair|correct|update|edit|modify|change|rewrite|overwrite|replace|append|add|remove|delete|set|configure|implement|complete|patch|migrat|apply|clean|move|leave|write|save|make)/i;
+  /\b(in[- ]place|fix|repair|correct|update|edit|modify|change|rewrite|overwrite|replace|append|add|remove|delete|set|configure|implement|complete|patch|migrat|apply|clean|move|leave)/i;
 const DELETES = /\b(delet|remov|clean|purg|prun|mov(e|ing)|renam|get rid)/i;
 const SETS_PERMISSIONS =
   /\b(permission|modes?\b|own(er|ed)|chmod|chown|executable|(read|writ)able)/i;
@@ -53,7 +54,8 @@ export function targetsOf(survey: PartSurvey): Targets {
 }
 
 /** The sentences that ask for this change. None for what is scratch, or only an input. */
-export function sentencesAsking(change: Change, { instruction }: PartSurvey): Sentence[] {
+export function sentencesAsking(change: Change, survey: PartSurvey): Sentence[] {
+  const { instruction } = survey;
   const { path } = change;
   const kind = kindOfChange(change);
   const named = instruction.naming(path);
@@ -65,9 +67,25 @@ export function sentencesAsking(change: Change, { instruction }: PartSurvey): Se
       : (instruction.folderOf(path)?.sentences ?? []);
   // A draft in /tmp often has the name of the real file.
   if (isTemporary(path) && !sentences.some(({ text }) => /\/tmp\b/.test(text))) return [];
-  const verbs = { deleted: DELETES, permissions: SETS_PERMISSIONS, edited: CHANGES_IN_PLACE };
-  if (kind !== "added" && kind !== "none" && !instruction.says(verbs[kind])) return [];
+  if (kind === "deleted" && !instruction.says(DELETES)) return [];
+  if (kind === "permissions" && !instruction.says(SETS_PERMISSIONS)) return [];
+  if (kind === "edited" && isOnlyInput(change, sentences, survey)) return [];
   return sentences.filter(({ text }) => !OPTIONAL.test(text));
+}
+
+/** An oracle may sort or clean an input where it lies, on the way to the file that is asked for. */
+function isOnlyInput(
+  change: Change,
+  sentences: Sentence[],
+  { changes, instruction }: PartSurvey,
+): boolean {
+  const hasOutput = changes.some(({ path, before }) => !before && instruction.naming(path).length);
+  if (!hasOutput) return false;
+  const name = escapeRegExp(change.path.slice(change.path.lastIndexOf("/") + 1));
+  const isWrittenTo = new RegExp(`\\b(to|into|write|save) \\S*${name}`, "i");
+  if (sentences.some(({ text }) => CHANGES_IN_PLACE.test(text) || isWrittenTo.test(text)))
+    return false;
+  return !(isProgramOrSetting(change) && instruction.says(CHANGES_IN_PLACE));
 }
 
 function targetFor(change: Change, survey: PartSurvey, inputs: string): Target | string {
@@ -117,7 +135,7 @@ function reasonToSpare(
   if (!isAsked && (isTemporary(path) || hasScratchName(path) || /\/\.[^/]/.test(path)))
     return "scratch";
   if (!isAsked && path.startsWith("/etc/")) return "a system file that the task does not name";
-  if (services.length && (!isNamed || isReadAtStart(change)))
+  if (services.length && (!isNamed || isProgramOrSetting(change)))
     return "a running service may have read it already";
   const isInWorkTree = repositories.some((folder) => isBelow(path, folder.replace(/\/\.git$/, "")));
   if (isInWorkTree && instruction.says(WORKS_WITH_GIT)) return "the task is about the commits";
@@ -130,7 +148,7 @@ function reasonToSpare(
     : undefined;
 }
 
-function isReadAtStart(change: Change): boolean {
+function isProgramOrSetting(change: Change): boolean {
   const { path, after } = change;
   if (!after?.content || kindOfChange(change) === "permissions") return false;
   return ["code", "config", "json", "binary"].includes(formatOf(path, after.content));
