@@ -1,5 +1,6 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { Runtime } from "../core/environment/runtime";
+import { SANDBOXES, type Settings } from "../core/workspace/settings";
 import type { Workspace } from "../core/workspace/workspace";
 import type { CommonOptions } from "./perform";
 
@@ -22,14 +23,20 @@ export function commaList(text: string, earlier: string[] = []): string[] {
 
 export interface ContainerOptions extends CommonOptions {
   jobs?: number;
+  sandbox?: Settings["sandbox"];
   allowEnv?: string[];
   allowHostAccess?: boolean;
+}
+
+export function sandboxOption(): Option {
+  return new Option("--sandbox <engine>", "where episodes run").choices(SANDBOXES);
 }
 
 /** Adds the options of every command that starts containers. */
 export function withContainerOptions(command: Command): Command {
   return command
     .option("-j, --jobs <n>", "episodes at once", wholeNumber(1))
+    .addOption(sandboxOption())
     .option("--allow-env <names>", "host variables that tasks may read", commaList)
     .option("--allow-host-access", "let tasks have host mounts, host namespaces and privileges")
     .option("-v, --verbose", "show build, oracle and test output as it comes");
@@ -38,6 +45,7 @@ export function withContainerOptions(command: Command): Command {
 export function runtimeFor(workspace: Workspace, options: ContainerOptions): Runtime {
   return new Runtime(workspace, {
     jobs: options.jobs,
+    sandbox: options.sandbox,
     consent: { variables: options.allowEnv ?? [], hostAccess: options.allowHostAccess ?? false },
   });
 }

@@ -59,14 +59,14 @@ export function bundles({ minify }) {
   const cli = entryPoints(/^extension\/cli\/main\.ts$/, () => "commands");
   const launcher = entryPoints(/^extension\/cli\/launch\.ts$/, () => "cli");
   const extension = entryPoints(/^extension\/editor\/extension\.ts$/, () => "extension");
-  const workers = entryPoints(/^extension\/core\/.*\.worker\.ts$/, (file) =>
+  const apart = entryPoints(/^extension\/core\/.*\.(worker|lazy)\.ts$/, (file) =>
     path.basename(file, ".ts"),
   );
   const pages = entryPoints(/^webview\/[^/]+\/main\.tsx$/, (file) => path.posix.dirname(file));
   const define = { "process.env.ENVWRIGHT_CHECKER_VERSION": JSON.stringify(checkerVersion()) };
   return [
     { ...FOR_NODE, entryPoints: launcher, banner: { js: "#!/usr/bin/env node" } },
-    { ...FOR_NODE, entryPoints: [...cli, ...extension, ...workers] },
+    { ...FOR_NODE, entryPoints: [...cli, ...extension, ...apart] },
     { ...FOR_WEBVIEW, entryPoints: pages },
   ].map((options) => ({
     ...options,

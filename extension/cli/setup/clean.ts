@@ -1,13 +1,14 @@
 import type { Command } from "commander";
 import { clean, type CleanOptions } from "../../core/setup/clean";
 import { printable } from "../../core/workspace/text";
-import { runtimeFor, wholeNumber } from "../options";
+import { runtimeFor, sandboxOption, wholeNumber } from "../options";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 
 export function addCleanCommand(program: Command): void {
   defineCommand(program, "clean", "remove what dead runs left behind")
     .option("--images", "also the images that Envwright built")
     .option("--jobs-older-than <days>", "also old jobs, with their trajectories", wholeNumber(0))
+    .addOption(sandboxOption())
     .action((options: CommonOptions & CleanOptions) =>
       perform(options, async ({ workspace }) => {
         const removed = await clean(runtimeFor(workspace, options), options);

@@ -3,15 +3,16 @@ import colors from "picocolors";
 import { type Diagnosis, diagnose } from "../../core/setup/doctor";
 import { printable } from "../../core/workspace/text";
 import { indent } from "../format";
-import { runtimeFor } from "../options";
+import { runtimeFor, sandboxOption } from "../options";
 import { type CommonOptions, defineCommand, EXIT, perform } from "../perform";
 
 const COLORS = { ok: colors.green, limited: colors.yellow, missing: colors.red };
 const MESSAGE_COLUMN = 18;
 
 export function addDoctorCommand(program: Command): void {
-  defineCommand(program, "doctor", "say what is there, and what is missing").action(
-    (options: CommonOptions) =>
+  defineCommand(program, "doctor", "say what is there, and what is missing")
+    .addOption(sandboxOption())
+    .action((options: CommonOptions) =>
       perform(options, async ({ workspace }) => {
         const checks = await diagnose(runtimeFor(workspace, options));
         const isReady = checks.every(({ status }) => status !== "missing");
@@ -21,7 +22,7 @@ export function addDoctorCommand(program: Command): void {
           exit: isReady ? EXIT.done : EXIT.judgedFailed,
         };
       }),
-  );
+    );
 }
 
 function describe({ name, status, message, remedy }: Diagnosis): string {

@@ -1,8 +1,10 @@
 import pLimit, { type LimitFunction } from "p-limit";
 import { DockerProvider } from "../sandbox/docker/provider";
+import { KubernetesProvider } from "../sandbox/kubernetes/provider";
 import { type Consent, NO_CONSENT, type SandboxProvider } from "../sandbox/sandbox";
 import type { Task } from "../task/task";
 import type { Operation } from "../workspace/operation";
+import type { Settings } from "../workspace/settings";
 import type { Workspace } from "../workspace/workspace";
 import { type PreparedTask, prepareTask } from "./prepare";
 
@@ -11,7 +13,14 @@ const REBUILD_AFTER_MS = 5 * 60_000;
 export interface RuntimeOptions {
   jobs?: number;
   consent?: Consent;
+  /** Overrules the setting. */
+  sandbox?: Settings["sandbox"];
   provider?: SandboxProvider;
+}
+
+function providerFor(settings: Settings, sandbox = settings.sandbox): SandboxProvider {
+  const docker = new DockerProvider(settings.docker);
+  return sandbox === "kubernetes" ? new KubernetesProvider(settings.kubernetes, docker) : docker;
 }
 
 /** What one command or one editor action runs its containers with. It connects on first use. */
@@ -28,7 +37,7 @@ export class Runtime {
   ) {
     this.jobs = options.jobs ?? workspace.jobs;
     this.consent = options.consent ?? NO_CONSENT;
-    this.provider = options.provider ?? new DockerProvider(workspace.settings.docker);
+    this.provider = options.provider ?? providerFor(workspace.settings, options.sandbox);
     this.slots = pLimit(this.jobs);
   }
 

@@ -93,7 +93,9 @@ export class TerminalEnvironment implements Environment {
     this.episode = { prepared, sandbox, shells: new Map(), ...blank };
     await setUpSandbox(sandbox, prepared, this.operation);
     if (this.options.trackChanges) {
-      await (prepared.startListing ??= listAtStart(sandbox.main).catch(() => undefined));
+      // If this container fails, the next one tries.
+      const forget = (): undefined => (prepared.startListing = undefined);
+      await (prepared.startListing ??= listAtStart(sandbox.main).catch(forget));
     }
     return this.beginPart(0);
   }

@@ -33,9 +33,48 @@ const namedPolicySchema = z.strictObject({
   ...agentSchema.shape,
 });
 
+export const SANDBOXES = ["docker", "kubernetes"] as const;
+
+const labels = z.record(z.string(), z.string()).default({});
+
+const kubernetesSchema = z.strictObject({
+  registry: z
+    .string()
+    .regex(
+      /^[\w.-]+(:\d+)?(\/[a-z0-9][a-z0-9._-]*)+$/,
+      'expected a repository such as "HOST/TEAM/tasks"',
+    )
+    .optional()
+    .describe("The repository that images are pushed to, and that the cluster pulls from."),
+  pull_secret: z.string().optional().describe("The Secret with which the cluster pulls."),
+  context: z.string().optional().describe("A context of the kubeconfig. Default: its current one."),
+  namespace: z
+    .string()
+    .regex(/^[a-z0-9-]+$/, "expected small letters, digits and hyphens")
+    .optional()
+    .describe("Default: the context's."),
+  cpus: z.number().positive().default(1).describe("The limit for a task that sets none."),
+  memory_mb: count.default(2048).describe("The limit for a task that sets none."),
+  request_share: z
+    .number()
+    .positive()
+    .max(1)
+    .default(1)
+    .describe("The share of its limits that a pod reserves."),
+  deadline_sec: count.default(21600).describe("After this time a pod ends by itself."),
+  wait_sec: count
+    .default(1800)
+    .describe("How long a pod may wait for quota, a node and its image."),
+  node_selector: labels.describe("Labels that a node must have."),
+  runtime_class: z.string().optional().describe('A RuntimeClass, such as "gvisor".'),
+  labels: labels.describe("Further labels for each pod."),
+});
+
 export const settingsSchema = z.strictObject({
   version: z.literal(1).default(1).describe("The version of this file format."),
   jobs: count.optional().describe("Containers at once. Default: twice the cores, at most 8."),
+  sandbox: z.enum(SANDBOXES).default("docker").describe("Where episodes run."),
+  kubernetes: kubernetesSchema.prefault({}),
   docker: z
     .strictObject({
       build_network: z

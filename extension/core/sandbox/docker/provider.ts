@@ -20,6 +20,7 @@ import { COMPOSE_FILE, type ComposeService, MAIN_IMAGE, readComposeModel } from 
 import { explain } from "./connection";
 import { type Engine, openEngine } from "./engine";
 import { localImageId, requireImage } from "./pull";
+import { type PushedImage, pushImage } from "./push";
 import { clean } from "./removal";
 import { declareShortfalls } from "./shortfalls";
 import { type ImageFacts, singleBlueprint } from "./single";
@@ -48,16 +49,38 @@ export class DockerProvider implements SandboxProvider {
   }
 
   build(spec: SandboxSpec, operation: Operation): Promise<Blueprint> {
+    return this.inBuildTime(spec, operation, async (engine, timed) => {
+      const hasCompose = spec.context.entries.some((entry) => entry.path === COMPOSE_FILE);
+      if (hasCompose) return this.buildProject(engine, spec, timed);
+      declareShortfalls(engine, spec, [], operation);
+      const image = await this.mainImage(engine, spec, timed);
+      return singleBlueprint(engine, spec, await factsOf(engine, spec, image));
+    });
+  }
+
+  /** Builds the main image for another engine. The push does not count as build time. */
+  async buildAndPush(
+    spec: SandboxSpec,
+    repository: string,
+    operation: Operation,
+  ): Promise<PushedImage> {
+    const facts = await this.inBuildTime(spec, operation, async (engine, timed) =>
+      factsOf(engine, spec, await this.mainImage(engine, spec, timed)),
+    );
+    return this.withEngine((engine) => pushImage(engine, facts, repository, operation));
+  }
+
+  private inBuildTime<T>(
+    spec: SandboxSpec,
+    operation: Operation,
+    work: (engine: Engine, timed: Operation) => Promise<T>,
+  ): Promise<T> {
     const limit = spec.config.build_timeout_sec;
     const timeout = AbortSignal.timeout(timerMs(limit));
     const timed = { ...operation, signal: AbortSignal.any([operation.signal, timeout]) };
     return this.withEngine(async (engine) => {
       try {
-        const hasCompose = spec.context.entries.some((entry) => entry.path === COMPOSE_FILE);
-        if (hasCompose) return await this.buildProject(engine, spec, timed);
-        declareShortfalls(engine, spec, [], operation);
-        const image = await this.mainImage(engine, spec, timed);
-        return singleBlueprint(engine, spec, await factsOf(engine, spec, image));
+        return await work(engine, timed);
       } catch (error) {
         operation.signal.throwIfAborted();
         if (!timeout.aborted) throw error;

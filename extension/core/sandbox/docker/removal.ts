@@ -2,6 +2,7 @@ import type Docker from "dockerode";
 import { settleAll } from "../../workspace/operation";
 import { httpStatus, unlessAbsent } from "./connection";
 import { isOrphan, LABELS } from "./owner";
+import { PUSHED_TAG_PREFIX } from "./push";
 
 type Labels = Record<string, string> | null | undefined;
 
@@ -60,7 +61,9 @@ async function removeImages(
 export async function clean(docker: Docker, options: { images: boolean }): Promise<string[]> {
   // Labels are inherited, so the name tells our images from those that others built on them.
   const isOurs = ({ RepoTags }: Docker.ImageInfo): boolean =>
-    (RepoTags ?? []).every((tag) => tag.startsWith("envwright/"));
+    (RepoTags ?? []).every(
+      (tag) => tag.startsWith("envwright/") || tag.includes(`:${PUSHED_TAG_PREFIX}`),
+    );
   return [
     ...(await removeLabelled(docker, LABELS.owner, isOrphan)),
     ...(await removeImages(

@@ -1,0 +1,92 @@
+/* eslint-disable @typescript-eslint/no-unsafe-class-instance-assignment -- the client's models are classes in name only */
+import type { V1Container, V1Pod } from "@kubernetes/client-node";
+import { LABELS, sandboxLabels } from "../docker/owner";
+import type { PushedImage } from "../docker/push";
+import { IDLE_COMMAND } from "../docker/single";
+import { MAIN_SERVICE, type SandboxSpec } from "../sandbox";
+import type { ClusterSettings } from "./cluster";
+import { isRoot, launchScript } from "./launch";
+
+export const OURS = { "app.kubernetes.io/managed-by": "envwright" };
+
+export function networkLabel(isOnline: boolean): Record<string, string> {
+  return { "dev.envwright.network": isOnline ? "public" : "none" };
+}
+
+export interface PodPlan {
+  spec: SandboxSpec;
+  image: PushedImage;
+  settings: ClusterSettings;
+}
+
+export function setsHome({ spec, image }: PodPlan): boolean {
+  return "HOME" in spec.env || image.variables.includes("HOME");
+}
+
+export function podSpec(name: string, plan: PodPlan): V1Pod {
+  const { spec, image, settings } = plan;
+  return {
+    metadata: {
+      name,
+      labels: {
+        ...settings.labels,
+        ...OURS,
+        ...networkLabel(spec.networkModes[0] === "public"),
+        [LABELS.sandbox]: name,
+      },
+      annotations: {
+        ...sandboxLabels(name),
+        "dev.envwright.task": spec.taskName,
+        // An episode cannot move to another node.
+        "cluster-autoscaler.kubernetes.io/safe-to-evict": "false",
+      },
+    },
+    spec: {
+      restartPolicy: "Never",
+      activeDeadlineSeconds: settings.deadline_sec,
+      terminationGracePeriodSeconds: 0,
+      automountServiceAccountToken: false,
+      enableServiceLinks: false,
+      securityContext: { runAsUser: 0, runAsGroup: 0, seccompProfile: { type: "RuntimeDefault" } },
+      nodeSelector: { "kubernetes.io/arch": image.architecture, ...settings.node_selector },
+      runtimeClassName: settings.runtime_class,
+      imagePullSecrets: settings.pull_secret ? [{ name: settings.pull_secret }] : undefined,
+      containers: [containerSpec(plan)],
+    },
+  };
+}
+
+function containerSpec(plan: PodPlan): V1Container {
+  const { spec, image } = plan;
+  const { user } = image;
+  const idle = [...image.entrypoint, ...IDLE_COMMAND];
+  const command = isRoot(user)
+    ? idle
+    : ["/bin/sh", "-c", launchScript(idle, { user, keepsHome: setsHome(plan) })];
+  return {
+    name: MAIN_SERVICE,
+    image: image.reference,
+    imagePullPolicy: "IfNotPresent",
+    command: command.map(literal),
+    env: Object.entries(spec.env).map(([name, value]) => ({ name, value: literal(value) })),
+    resources: resourcesOf(plan),
+    terminationMessagePolicy: "FallbackToLogsOnError",
+  };
+}
+
+/** Kubernetes would fill in $(NAME). */
+function literal(text: string): string {
+  return text.replaceAll("$", () => "$$");
+}
+
+function resourcesOf({ spec: { config }, settings }: PodPlan): V1Container["resources"] {
+  const share = (part: number): Record<string, string> => ({
+    cpu: `${Math.ceil((config.cpus || settings.cpus) * 1000 * part)}m`,
+    memory: `${Math.ceil((config.memory_mb || settings.memory_mb) * part)}Mi`,
+    ...(config.storage_mb
+      ? { "ephemeral-storage": `${Math.ceil(config.storage_mb * part)}Mi` }
+      : {}),
+    ...(config.gpus ? { "nvidia.com/gpu": String(config.gpus) } : {}),
+  });
+  return { limits: share(1), requests: share(settings.request_share) };
+}

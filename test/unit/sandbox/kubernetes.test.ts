@@ -1,0 +1,92 @@
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import path from "node:path";
+import fc from "fast-check";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { Cluster } from "../../../extension/core/sandbox/kubernetes/cluster";
+import {
+  asInputLine,
+  launchScript,
+  SCRIPT_READER,
+} from "../../../extension/core/sandbox/kubernetes/launch";
+import { Network } from "../../../extension/core/sandbox/kubernetes/network";
+import type { Container } from "../../../extension/core/sandbox/sandbox";
+import { silentOperation } from "../../../extension/core/workspace/operation";
+import { settingsSchema } from "../../../extension/core/workspace/settings";
+import { tempFolder } from "../../support/workspace";
+
+function clusterOf(kubeconfig: string, settings = {}): Cluster {
+  vi.stubEnv("KUBECONFIG", path.join(tempFolder({ kubeconfig }), "kubeconfig"));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  return new Cluster(settingsSchema.parse({ kubernetes: settings }).kubernetes);
+}
+
+/** An API that answers with these statuses in turn. 0 drops the connection. */
+async function apiAnswering(...statuses: number[]) {
+  const server = createServer((request, response) => {
+    const status = statuses.shift();
+    if (status) response.writeHead(status).end(JSON.stringify({ message: `Status ${status}` }));
+    else request.destroy();
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  const address = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return JSON.stringify({
+    "current-context": "a",
+    clusters: [{ name: "a", cluster: { server: address, "insecure-skip-tls-verify": true } }],
+    contexts: [{ name: "a", context: { cluster: "a", namespace: "team" } }],
+    apiVersion: "v1",
+  });
+}
+
+test("any words reach a command unchanged, and so does the input after them", () => {
+  const word = fc.string({ unit: fc.constantFrom(..."a é'\"\\\n\r\t$`*;-=#(") });
+  const [shell = "", ...args] = SCRIPT_READER;
+  fc.assert(
+    fc.property(word, word, (argument, value) => {
+      const command = ["sh", "-c", 'printf "%s|%s|" "$1" "$V"; cat', "sh", argument];
+      const script = launchScript(command, { user: "root", env: { V: value }, keepsHome: true });
+      const output = execFileSync(shell, args, { input: `${asInputLine(script)}rest` });
+      expect(output.toString()).toBe(`${argument}|${value}|rest`);
+    }),
+    { seed: 1, numRuns: 30 },
+  );
+});
+
+test("a kubeconfig that is of no use says why, and quotes no secret", async () => {
+  expect(() => clusterOf("token: secret\n  bad: [")).toThrow(
+    /^The kubeconfig cannot be read(?![^]*secret)/,
+  );
+  const kubeconfig = await apiAnswering();
+  expect(() => clusterOf(kubeconfig, { context: "b" })).toThrow('no cluster for the context "b"');
+  expect(clusterOf(kubeconfig).namespace).toBe("team");
+});
+
+test("a passing fault of the API is tried again, and a refusal is not", async () => {
+  const cluster = clusterOf(await apiAnswering(0, 429, 200, 401, 200));
+  expect(await cluster.request("GET", "/version")).toEqual({ message: "Status 200" });
+  await expect(cluster.request("GET", "/version")).rejects.toMatchObject({
+    failure: {
+      message: "Kubernetes refused: Status 401.",
+      remedy: expect.stringContaining("Log in"),
+    },
+  });
+});
+
+test("where policies are enforced, only a switch waits for them, and nothing is noted", async () => {
+  const network = new Network(clusterOf(await apiAnswering()));
+  const run = vi.fn(async () => ({ exitCode: 0 }));
+  const container = { run } as unknown as Container;
+  const operation = { ...silentOperation(), report: vi.fn() };
+  const probesAfter = async (isOnline: boolean, hasSwitched: boolean) => {
+    await network.settle(container, isOnline, hasSwitched, operation);
+    return run.mock.calls.length;
+  };
+  expect(await probesAfter(true, false)).toBe(0);
+  expect(await probesAfter(false, false)).toBe(1);
+  expect(await probesAfter(false, false)).toBe(1);
+  expect(await probesAfter(true, true)).toBe(2);
+  expect(operation.report).not.toHaveBeenCalled();
+});
