@@ -2,13 +2,15 @@
 import fs from "node:fs";
 import path from "node:path";
 import { parseArgs } from "node:util";
+import { canRunCluster, ensureClusterTools } from "./cluster/tools.mjs";
 import { withEngine } from "./engine/index.mjs";
-import { ensurePeers } from "./interop/peers.mjs";
+import { ensureOpenEnv, ensurePeers } from "./interop/peers.mjs";
 import { ensureDependencies } from "./lib/dependencies.mjs";
 import { messageOf, ScriptError } from "./lib/errors.mjs";
 import { ROOT } from "./lib/paths.mjs";
 import { runNode, runNpm } from "./lib/programs.mjs";
 import { runScript, say } from "./lib/script.mjs";
+import { IN_CI } from "./test/no-skips.mjs";
 
 function readArguments() {
   try {
@@ -39,6 +41,15 @@ function findCorpus() {
   return undefined;
 }
 
+/** The tests start the cluster themselves, so that it runs no longer than they do. */
+async function prepareCluster() {
+  if (canRunCluster()) return ensureClusterTools().then(() => true);
+  const lack = "The test cluster needs root on Debian 12, and micromamba, mamba or conda.";
+  if (IN_CI) throw new ScriptError(lack);
+  say(`The Kubernetes tests are left out. ${lack}`);
+  return false;
+}
+
 await runScript(async () => {
   const { values, positionals } = readArguments();
   const otherTasks = positionals.map(existingFolder);
@@ -47,12 +58,14 @@ await runScript(async () => {
   await runNpm(["run", "--silent", "build"]);
   const settings = {
     ENVWRIGHT_PEERS: await ensurePeers(),
+    ENVWRIGHT_OPENENV: await ensureOpenEnv(),
     ENVWRIGHT_CORPUS: corpus,
     ENVWRIGHT_OTHER_TASKS: otherTasks.join(path.delimiter),
   };
   const selection = [
     ...(values.only ?? []),
     ...(corpus ? [] : ["--exclude", "**/*.corpus.test.ts"]),
+    ...((await prepareCluster()) ? [] : ["--exclude", "**/kubernetes.test.ts"]),
   ];
   await withEngine(({ env }) =>
     runNode("node_modules/vitest/vitest.mjs", ["run", "--project", "interop", ...selection], {

@@ -1,4 +1,4 @@
-// The Python environment that holds the real Harbor and the other peers.
+// The Python environments that hold the real Harbor and the real OpenEnv. Their needs conflict.
 import fs from "node:fs";
 import path from "node:path";
 import { withLock } from "../lib/claims.mjs";
@@ -9,16 +9,15 @@ import { capture, findProgram, succeeds } from "../lib/programs.mjs";
 import { interruption, say } from "../lib/script.mjs";
 
 const HOME = path.join(CACHE, "peers");
-const PREFIX = path.join(HOME, "env");
-const REQUIREMENTS = path.join(ROOT, "test/interop/requirements.txt");
 const IS_RECENT = "import ensurepip, sys; sys.exit(sys.version_info < (3, 12))";
 
-async function createEnvironment() {
+/** @param {string} prefix */
+async function createEnvironment(prefix) {
   for (const name of ["python3.12", "python3.13", "python3"]) {
     // Finding it is not enough: a version manager's shim may stand for a Python that is not active.
     const python = findProgram(name);
     if (python && (await succeeds(capture(python, ["-c", IS_RECENT]))))
-      return capture(python, ["-m", "venv", PREFIX]);
+      return capture(python, ["-m", "venv", prefix]);
   }
   const conda = findProgram("micromamba", "mamba", "conda");
   if (!conda) {
@@ -27,20 +26,29 @@ async function createEnvironment() {
     );
   }
   const channel = ["--override-channels", "--channel", "conda-forge"];
-  return capture(conda, ["create", "--yes", "--prefix", PREFIX, ...channel, "python=3.12", "pip"]);
+  return capture(conda, ["create", "--yes", "--prefix", prefix, ...channel, "python=3.12", "pip"]);
 }
 
-async function install() {
-  say(`Installing the peers into ${PREFIX}. This happens once and takes a minute or two.`);
-  await createEnvironment();
-  const pip = ["-m", "pip", "install", "--disable-pip-version-check"];
-  await capture(path.join(PREFIX, "bin/python"), [...pip, "--requirement", REQUIREMENTS]);
+/** @param {string} name @param {string} list a file in test/interop */
+async function ensureEnvironment(name, list) {
+  const [prefix, requirements] = [path.join(HOME, name), path.join(ROOT, "test/interop", list)];
+  const install = async () => {
+    say(`Installing ${list} into ${prefix}. This happens once and takes a minute or two.`);
+    await createEnvironment(prefix);
+    const pip = ["-m", "pip", "install", "--disable-pip-version-check"];
+    await capture(path.join(prefix, "bin/python"), [...pip, "--requirement", requirements]);
+  };
+  const recipe = fs.readFileSync(requirements, "utf8");
+  await withLock(path.join(HOME, "lock"), () => installOnce(prefix, recipe, install), interruption);
+  return prefix;
 }
 
-/** The folder of the environment, which is made first if need be. */
+/** The folder of Harbor's environment, which is made first if need be. */
 export async function ensurePeers() {
   if (process.env.ENVWRIGHT_PEERS) return path.resolve(process.env.ENVWRIGHT_PEERS);
-  const recipe = fs.readFileSync(REQUIREMENTS, "utf8");
-  await withLock(path.join(HOME, "lock"), () => installOnce(PREFIX, recipe, install), interruption);
-  return PREFIX;
+  return ensureEnvironment("env", "requirements.txt");
+}
+
+export function ensureOpenEnv() {
+  return ensureEnvironment("openenv", "requirements-openenv.txt");
 }

@@ -15,6 +15,7 @@ export async function runHarbor(
   tasks: string[],
   agents: string[],
   jobsFolder: string,
+  given: "tasks" | "datasets" = "tasks",
 ): Promise<string> {
   const { hasNetwork } = await new DockerProvider({ build_network: "auto" }).describe();
   const config = {
@@ -23,7 +24,7 @@ export async function runHarbor(
     quiet: true,
     n_concurrent_trials: TRIALS_AT_ONCE,
     agents: agents.map((name) => ({ name })),
-    tasks: tasks.map((folder) => ({ path: folder })),
+    [given]: tasks.map((folder) => ({ path: folder })),
     environment: hasNetwork ? {} : { import_path: "offline_docker:OfflineDocker" },
   };
   const file = path.join(jobsFolder, "harbor.json");

@@ -15,6 +15,11 @@ export function peer(program: string): string {
   return path.join(required("ENVWRIGHT_PEERS"), "bin", program);
 }
 
+/** A program of the environment that holds the real OpenEnv. */
+export function openEnvPeer(program: string): string {
+  return path.join(required("ENVWRIGHT_OPENENV"), "bin", program);
+}
+
 /** The folders of tasks that were named on the command line, to compare besides our own. */
 export const OTHER_TASKS = (process.env.ENVWRIGHT_OTHER_TASKS ?? "")
   .split(path.delimiter)
