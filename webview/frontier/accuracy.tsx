@@ -104,8 +104,8 @@ export function Accuracy({ band, plan, aims }: { band: Band; plan: Plan; aims: A
       <Section title="Shifts that this plan uses">
         <p class="muted">
           {pairs.length
-            ? `Refitted from ${plural(pairs.length, "child", "children")}, starting from the paper's constants.`
-            : "The paper's constants."}
+            ? `Refitted from ${plural(pairs.length, "child", "children")}, starting from the Envs-FORGE paper's.`
+            : "The constants of the Envs-FORGE paper."}
         </p>
         <table aria-label="Shifts">
           <thead>

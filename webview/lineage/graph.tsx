@@ -9,7 +9,7 @@ import { RateTrack } from "../shared/rate";
 import type { Shown } from "./contract";
 import { call } from "./host";
 
-const CARD = { width: 176, height: 92 };
+const CARD = { width: 176, height: 110 };
 const GAP = { x: 108, y: 14 };
 const HEADING_HEIGHT = 24;
 
@@ -77,7 +77,7 @@ function Card({ node, shown, band }: { node: LineageNode; shown: Shown; band: Ba
     <>
       <span class="node-line">
         <strong class="node-name" title={path}>
-          <bdi>{name}</bdi>
+          {name}
         </strong>
         {flag && <Icon name="warning" tone="warn" label={flag.message} />}
       </span>

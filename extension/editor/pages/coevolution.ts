@@ -4,7 +4,7 @@ import type { CoevolutionContract } from "../../../webview/coevolution/contract"
 import { listCoevolutions } from "../../core/rigger/coevolution/record";
 import { nameOfProposal } from "../review/proposal-rows";
 import { openAt } from "../ui/failures";
-import { execute, on, onPath, type PageKind, projectOf } from "./kind";
+import { execute, on, onCommand, onPath, type PageKind, projectOf } from "./kind";
 
 export const coevolutionPage: PageKind<CoevolutionContract, string> = {
   name: "coevolution",
@@ -34,6 +34,7 @@ export const coevolutionPage: PageKind<CoevolutionContract, string> = {
         })),
       },
       calls: {
+        start: onCommand("coevolve", root),
         openProposal: on(z.string(), (id) => {
           const proposal = proposals.find((each) => each.id === id);
           return proposal && execute("reviewProposal", proposal.folder);
