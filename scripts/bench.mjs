@@ -7,8 +7,9 @@ import { runScript } from "./lib/script.mjs";
 
 await runScript(async () => {
   await ensureDependencies();
-  await runNode("scripts/build.mjs", ["--minify"]);
   const names = process.argv.slice(2);
+  const needsEditor = names.length === 0 || names.includes("trajectory");
+  await (needsEditor ? runNode("scripts/package.mjs") : runNode("scripts/build.mjs", ["--minify"]));
   const needsHarbor = names.length === 0 || names.includes("trials");
   const peers = needsHarbor ? { ENVWRIGHT_PEERS: await ensurePeers() } : {};
   await withEngine(({ env }) =>

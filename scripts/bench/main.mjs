@@ -2,10 +2,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import * as esbuild from "esbuild";
-import { FOR_NODE } from "../build/bundles.mjs";
-import { DIST } from "../lib/paths.mjs";
-import { runNode } from "../lib/programs.mjs";
+import { runTypeScript } from "../build/run-typescript.mjs";
 import { runScript } from "../lib/script.mjs";
 
 const SUFFIX = ".bench.ts";
@@ -21,16 +18,8 @@ await runScript(async () => {
     `${os.availableParallelism()} cores, ${os.cpus()[0]?.model ?? ""}, Node ${process.version}`,
   );
   for (const name of names) {
-    // In dist/, so that the bundle finds the workers beside it.
-    const outfile = path.join(DIST, `${name}.bench.js`);
     const contents = `import { run } from "./${name}${SUFFIX}"; import { report } from "./report"; run().then(report);`;
-    await esbuild.build({
-      ...FOR_NODE,
-      stdin: { contents, resolveDir: import.meta.dirname },
-      bundle: true,
-      outfile,
-    });
     console.log(`\n${name}`);
-    await runNode(outfile).finally(() => fs.rmSync(outfile));
+    await runTypeScript(`${name}.bench`, { contents, resolveDir: import.meta.dirname });
   }
 });
