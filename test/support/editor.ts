@@ -8,7 +8,7 @@ import { createProfile } from "../../scripts/editor/profile.mjs";
 import { ROOT, VSIX } from "../../scripts/lib/paths.mjs";
 
 const SCREENSHOTS = path.join(ROOT, "test-results/screenshots");
-const TIMEOUT_MS = 60_000;
+const TIMEOUT_MS = 120_000;
 
 /** Without these, Chromium calls home at every start. */
 const OFFLINE_FLAGS = [
@@ -105,11 +105,12 @@ async function runCommand(page: Page, title: string): Promise<void> {
   const deadline = Date.now() + TIMEOUT_MS;
   // An open palette does not learn of commands that arrive later, and a view that is still loading
   // can take the focus and close it. So open it afresh until the entry can be clicked.
-  for (;;) {
+  // On a busy machine no short try succeeds, so each waits longer.
+  for (let timeout = 2000; ; timeout *= 2) {
     try {
       await page.keyboard.press("F1");
-      await palette.locator("input[type=text]").fill(`>${title}`, { timeout: 2000 });
-      await entry.click({ timeout: 2000 });
+      await palette.locator("input[type=text]").fill(`>${title}`, { timeout });
+      await entry.click({ timeout });
       return;
     } catch (cause) {
       if (page.isClosed() || Date.now() > deadline)
