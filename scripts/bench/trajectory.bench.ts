@@ -76,7 +76,9 @@ export async function run(): Promise<Measurement[]> {
   const names = Array.from({ length: REPEATS }, (_, index) => `${index}.trajectory.json`);
   const text = trajectory();
   for (const name of names) fs.writeFileSync(path.join(workspace, name), text);
-  fs.writeFileSync(path.join(workspace, "envwright.toml"), "");
+  // A task starts the extension, as in any workspace that has rollouts.
+  fs.mkdirSync(path.join(workspace, "task"));
+  fs.writeFileSync(path.join(workspace, "task/task.toml"), "");
   const editor = await openEditor({ workspace });
   try {
     await editor.page.locator(".statusbar").getByText("Envwright").waitFor();

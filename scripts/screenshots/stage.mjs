@@ -11,6 +11,7 @@ const COMMANDS = {
   harness:
     "run tasks/fix-rate-limiter --harness harnesses/run-it-first --policy simulated:0.7 -n 3 --seed 1",
   rig: "rig tasks/git-recover-release --preset cheap",
+  lineage: "lineage tasks/repair-orders-csv --policy pretend --probe 5",
   verify: "verify tasks flawed",
 };
 

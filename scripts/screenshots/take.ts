@@ -8,6 +8,7 @@ const SETTINGS = {
   "window.commandCenter": false,
   "workbench.layoutControl.enabled": false,
 };
+const PATIENCE_MS = 240_000;
 /** For a chart to be drawn again at its final size. */
 const SETTLE_MS = 2500;
 
@@ -62,16 +63,33 @@ const SCENES: Record<string, Scene> = {
   trajectory: {
     async show(editor) {
       await editor.runCommand("Envwright: Open Trajectory");
-      await choose(editor, "run-it-first", "fix-rate-limiter");
+      await choose(editor, "run-it-first", "fix-rate-limiter #2");
       await editor
         .webview()
         .getByRole("button", { name: /^fired at/ })
         .click();
     },
   },
+  lineage: {
+    async show(editor) {
+      await editor.runCommand("View: Toggle Primary Side Bar Visibility");
+      await editor.runCommand("Envwright: Open Lineage");
+      await editor.webview().getByRole("combobox", { name: "Lineage" }).click();
+      await editor
+        .webview()
+        .getByRole("option", { name: /^repair-orders-csv/ })
+        .click();
+      await choosePolicy(editor, /^pretend/);
+      await editor
+        .webview()
+        .getByRole("button", { name: /^replay-/ })
+        .first()
+        .click();
+      await editor.webview().getByText("What changed").waitFor();
+    },
+  },
   review: {
     async show(editor) {
-      await editor.runCommand("View: Close Primary Side Bar");
       await editor.runCommand("Envwright: Review Proposal");
       await choose(editor, "git-recover-release");
       await editor.webview().getByText("Diagnosis").waitFor();
@@ -85,6 +103,7 @@ export async function takeAll(workspace: string): Promise<void> {
     settings: SETTINGS,
     viewport: { width: 1400, height: 780 },
   });
+  editor.page.setDefaultTimeout(PATIENCE_MS);
   try {
     for (const [name, scene] of Object.entries(SCENES)) {
       await scene.show(editor);
