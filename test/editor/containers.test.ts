@@ -1,0 +1,87 @@
+import { expect, test } from "vitest";
+import { editorSession } from "../support/editor-session";
+import { eventually } from "../support/workbench";
+import { taskFiles } from "../support/workspace";
+
+const PROBES = `let imported = "nothing";
+import("node:fs").then(() => (imported = "fs"));
+export function filterAction(action) {
+  if (action.command === "spin") for (;;);
+  if (action.command === "hoard") for (const all = []; ; ) all.push(new Uint8Array(1e7));
+  if (action.command !== "look") return action;
+  const climbed = Math.random.constructor("return typeof process")();
+  return { block: ["saw", typeof process, typeof require, typeof fetch, climbed, imported].join(" ") };
+}
+`;
+
+const session = editorSession({
+  ...taskFiles("tasks/answer"),
+  "harnesses/probe/harness.json": JSON.stringify({
+    version: 1,
+    task: "../../tasks/answer",
+    layers: [{ contract: "hooks.js" }],
+  }),
+  "harnesses/probe/hooks.js": PROBES,
+  "steps.json": JSON.stringify(["echo first > note", "echo second > note"]),
+});
+
+async function terminalShows(text: string | RegExp): Promise<void> {
+  await eventually(() => session.ui.terminalText()).toMatch(text);
+}
+
+async function closeTerminal(): Promise<void> {
+  await session.editor.runCommand("Terminal: Kill All Terminals");
+  await session.editor.page.locator(".xterm-screen").waitFor({ state: "detached" });
+}
+
+test("in the packaged extension a hook gets nothing of the host, and one that never ends is stopped", async () => {
+  const { ui, editor } = session;
+  await ui.openFile("harnesses/probe/hooks.js");
+  for (const [command, fault] of [
+    ["spin", /^harnesses\/probe\/hooks\.js:4: .* was stopped/m],
+    ["hoard", /^harnesses\/probe\/hooks\.js.*memory/m],
+  ] as const) {
+    await editor.page.locator(".codelens-decoration").getByText("Play it").click();
+    await terminalShows("Write the product");
+    await ui.typeInTerminal("look");
+    await terminalShows("saw undefined undefined undefined undefined nothing");
+    await ui.typeInTerminal(command);
+    await terminalShows(fault);
+    await editor.screenshot("play");
+    await closeTerminal();
+  }
+});
+
+test("what is typed in a task's shell is tested, and becomes its oracle", async () => {
+  const { ui, editor, read } = session;
+  await ui.fromMenu(ui.row("Tasks", /^answer/), "Open a Shell at the Start");
+  await terminalShows("/app#");
+  await ui.typeInTerminal("expr 40 + 2 | tee answer.txt");
+  await terminalShows(/^42/m);
+  await editor.runCommand("Envwright: Run the Tests Now");
+  await terminalShows("Reward 1.");
+  await editor.runCommand("Envwright: Save These Commands as the Oracle");
+  await ui.line("expr").click();
+  await editor.screenshot("shell");
+  expect(read("tasks/answer/solution/solve.sh")).toContain("6 * 7");
+  await ui.clickInTitle("Keep as the Oracle");
+  await eventually(() => read("tasks/answer/solution/solve.sh")).toContain(
+    "expr 40 + 2 | tee answer.txt",
+  );
+  await closeTerminal();
+});
+
+test("a shell opens after a step of a rollout", async () => {
+  const { ui, editor } = session;
+  await ui.startOnTask("answer", "Run Rollouts…");
+  await ui.answer("Run answer", "replay:steps.json");
+  await ui.choose("1 rollout");
+  await ui.toast("pass rate").waitFor();
+  await ui.fromMenu(await ui.rowInSight("Runs", /^Rollout 1, failed/), "Open a Shell at a Step…");
+  await ui.choose("echo first");
+  await terminalShows("/app#");
+  await ui.typeInTerminal("cat note");
+  await terminalShows(/^first/m);
+  await editor.screenshot("shell-at-step");
+  await closeTerminal();
+});

@@ -1,0 +1,119 @@
+import path from "node:path";
+import { expect, test } from "vitest";
+import { editorSession } from "../support/editor-session";
+import { completion, modelServer } from "../support/model-server";
+import { eventually } from "../support/workbench";
+import { BASE_IMAGE, gradeBy, taskFiles, tempFolder, textOfFolder } from "../support/workspace";
+
+const KEY = "sk-only-for-this-test";
+
+const REWRITE = {
+  task_name: "count-words",
+  instruction_md:
+    "Count the words in /app/poem.txt, and write that number alone to /app/words.txt.\n",
+  files: {
+    "environment/Dockerfile": `FROM ${BASE_IMAGE}\nWORKDIR /app\nCOPY poem.txt .\n`,
+    "environment/poem.txt": "the tide comes in\nthe tide goes out\nand leaves a shell behind\n",
+    "solution/solve.sh": "#!/bin/bash\nwc -w < /app/poem.txt > /app/words.txt\n",
+    "tests/test.sh": gradeBy('[ "$(cat /app/words.txt)" = 13 ]'),
+  },
+};
+
+const session = editorSession({
+  ...taskFiles("tasks/answer", {
+    "solution/solve.sh": "#!/bin/bash\npython3 -c 'print(6 * 7)' > /app/answer.txt\n",
+  }),
+});
+
+async function typeAfter(text: string | RegExp, typed: string): Promise<void> {
+  const { keyboard } = session.editor.page;
+  await session.ui.line(text).click({ position: { x: 10, y: 8 } });
+  // In a line that wraps, the first goes only to the edge.
+  await keyboard.press("End");
+  await keyboard.press("End");
+  await keyboard.insertText(typed);
+}
+
+test("a task goes from a click on Verify to an edited and accepted proposal", async () => {
+  const { ui, editor, root, read } = session;
+  const server = await modelServer(
+    completion({ content: "Ready." }, 5),
+    completion({ content: JSON.stringify(REWRITE) }, 900),
+  );
+
+  await ui.clickOn(ui.row("Tasks", /^answer, not verified/), "Verify");
+  await eventually(() => ui.rows("Tasks")).toEqual(["answer, gold"]);
+  await ui.clickInToast("answer: gold", "Show Evidence");
+  await editor.webview().getByText("mutants").first().waitFor();
+  await editor.screenshot("verified");
+
+  await ui.startOnTask("answer", "Run Rollouts…");
+  await ui.answer("Run answer", "simulated:1");
+  await ui.choose("5 rollouts");
+  await eventually(() => ui.rows("Tasks")).toEqual(["answer, gold · 5/5 simulated"]);
+
+  await ui.startOnTask("answer", "Forge…");
+  await ui.choose("Plan from simulated:1");
+  await ui.choose("Set up a model");
+  await ui.choose("An OpenAI-compatible endpoint");
+  await ui.answer("The endpoint's address", server.baseUrl);
+  await ui.answer("The key", KEY);
+  await ui.answer("The model's name", "writer");
+  await ui.answer("The most tokens", "");
+  await ui.clickInToast(/: ready\./, "Review");
+  expect(server.requests.at(-1)?.authorization).toBe(`Bearer ${KEY}`);
+  expect(textOfFolder(root)).not.toContain(KEY);
+
+  await editor.webview().getByText("model-written").first().waitFor();
+  await typeAfter(/Count.the.words/, " Leave the poem as it is.");
+  await editor.screenshot("forged");
+  await ui.clickInTitle("Validate Proposal");
+  await ui.clickInToast(/: ready\./, "Accept");
+  const toast = await ui.toast("Accepted as").innerText();
+  const target = /Accepted as (\S+)\./.exec(toast)?.[1];
+  expect(read(`${target}/instruction.md`)).toContain("/app/words.txt. Leave the poem as it is.");
+  await ui.row("Tasks", /^answer, gold.*1 child/).waitFor();
+  await editor.screenshot("accepted");
+
+  const out = path.join(tempFolder(), "dataset");
+  await editor.runCommand("Envwright: Export Dataset…");
+  await ui.question.getByText("Verify first").waitFor();
+  await ui.question.getByRole("button", { name: "OK" }).click();
+  await ui.answer("The folder to write", out);
+  await ui.toast("Exported 2 tasks").waitFor();
+  expect(textOfFolder(out)).toContain("Leave the poem as it is.");
+});
+
+test("a rigged hook is edited in the diff, refused while stale, validated, accepted and undone", async () => {
+  const { ui, editor, read } = session;
+  const { keyboard } = editor.page;
+  const hook = "harnesses/answer-rigged/block-tool.ts";
+
+  await ui.startOnTask("answer", "Rig…");
+  await ui.answer("Rig answer", "simulated:1");
+  await ui.choose("from five rollouts");
+  await ui.choose("Rules");
+  await ui.clickInToast("answer-rigged: ready", "Review");
+  await editor.webview().getByText("Block python3").first().waitFor();
+  await typeAfter(/const.BLOCKED/, " // seen by a person");
+  await editor.screenshot("rigged");
+
+  await keyboard.press("Alt+;");
+  await keyboard.press("a");
+  await ui.toast("Not accepted: answer-rigged is stale").waitFor();
+  await ui.row("Review", /^answer-rigged, stale/).waitFor();
+  await editor.screenshot("stale");
+  expect(read(hook)).toBeUndefined();
+
+  await ui.clickInToast("Not accepted", "Validate");
+  await ui.clickInToast("answer-rigged: ready", "Accept");
+  // Five fresh rollouts may miss the band, which can be accepted knowingly.
+  const dialog = editor.page.locator(".monaco-dialog-box");
+  await dialog.or(ui.toast("Accepted as harnesses")).first().waitFor();
+  if (await dialog.isVisible()) await ui.clickInDialog("Accept");
+  await eventually(() => read(hook)).toContain("// seen by a person");
+
+  await ui.clickInToast("Accepted as harnesses/answer-rigged", "Undo");
+  await ui.row("Review", /^answer-rigged, ready/).waitFor();
+  expect(read(hook)).toBeUndefined();
+});
