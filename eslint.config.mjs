@@ -5,7 +5,14 @@ import tseslint from "typescript-eslint";
 import { importDirection } from "./scripts/lint/import-direction.mjs";
 
 export default defineConfig(
-  globalIgnores([".scratch/", "dist/", "samples/", "test/cases/", "test-results/"]),
+  globalIgnores([
+    ".scratch/",
+    "dist/",
+    "samples/",
+    "test/cases/",
+    "test/fixtures/",
+    "test-results/",
+  ]),
   js.configs.recommended,
   tseslint.configs.strict,
   {

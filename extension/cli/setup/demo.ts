@@ -20,6 +20,10 @@ const STEPS: [title: string, command: string][] = [
   ["Try to break three tasks that would pass that too", "verify flawed"],
   ["Measure pass rates, with a simulated agent", "run tasks --seed 1"],
   ["Plan a rewrite for each task from its rate", "plan tasks --policy pretend"],
+  [
+    "Forge a harder child, from the recorded reply of a model",
+    "forge tasks/access-log-incident --action increase-depth --model recorded:recordings/forge.jsonl",
+  ],
   ["Rig a task that the agent loses", "rig tasks/git-recover-release --preset cheap"],
   ["Rig a task that it always wins", "rig tasks/repair-orders-csv --preset cheap"],
   ["See what waits for review", "proposals list"],

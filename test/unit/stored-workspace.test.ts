@@ -1,0 +1,47 @@
+// test/fixtures/workspace was written by version 0.1. Never edit it: every release must open it.
+import { expect, test } from "vitest";
+import { runCli } from "../support/cli";
+import { copyFromRepository, tempFolder } from "../support/workspace";
+
+async function resultOf(...args: string[]) {
+  const root = tempFolder();
+  copyFromRepository("test/fixtures/workspace", root);
+  const { status, stderr, json } = await runCli(root, [...args, "--json"]);
+  expect(status, stderr).toBe(0);
+  return json();
+}
+
+test("its verdicts, decisions and waivers hold", async () => {
+  expect(await resultOf("review")).toMatchObject({
+    tasks: [
+      { path: "tasks/error-summary", verdict: "partial", decision: "approved", note: "Read it." },
+      { path: "tasks/worker-config-repair", verdict: "partial", decision: null },
+    ],
+    groups: [],
+  });
+});
+
+test("its rollouts count, with their harness", async () => {
+  expect((await resultOf("rates", "tasks/error-summary")).rates).toMatchObject([
+    { policy: "nop", count: 1, passRate: 0 },
+    { policy: "oracle", count: 1, passRate: 1, harness: expect.stringContaining("no-sed") },
+  ]);
+});
+
+test("its trajectories open", async () => {
+  const trial = ".envwright/jobs/2026-12-25__10-36-07__7iKn/error-summary__mmnSNaN";
+  expect(JSON.stringify((await resultOf("trace", trial)).steps)).toContain("errors.json");
+});
+
+test("its proposal still waits", async () => {
+  expect((await resultOf("proposals", "list")).proposals).toMatchObject([
+    { id: "b999548e", status: "draft" },
+  ]);
+});
+
+test("its schedule goes on from where it stood", async () => {
+  expect(await resultOf("schedule", "tasks/error-summary")).toMatchObject({
+    generation: 0,
+    updates: 1,
+  });
+});
