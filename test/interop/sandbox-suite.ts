@@ -142,11 +142,14 @@ ENTRYPOINT ["sh", "-c", "echo $(id -un) $HOME > /tmp/entry; exec \\"$@\\"", "sh"
 
   test("says why its container ended, and can be removed twice", async () => {
     const { main, sandbox } = await start();
-    const failure = await failureOf(main.run(["sh", "-c", "pkill -xf 'sleep 86400'; sleep 600"]));
-    expect(failure).toMatchObject({
-      code: "container-stopped",
-      message: expect.stringContaining("status 143"),
-    });
+    // The command may end a moment before its engine knows why.
+    await Promise.allSettled([main.run(["sh", "-c", "pkill -xf 'sleep 86400'; sleep 600"])]);
+    await vi.waitFor(async () => {
+      expect(await failureOf(main.requireRunning())).toMatchObject({
+        code: "container-stopped",
+        message: expect.stringContaining("status 143"),
+      });
+    }, 60_000);
     await sandbox.remove();
     await sandbox.remove();
     await expect(main.run(["true"])).rejects.toThrow();
