@@ -15,18 +15,16 @@ const LAZY = [
 export const lazyModules = {
   name: "lazy-modules",
   setup(build) {
-    build.onResolve(
-      { filter: /^(\.\/session|\.\/ssh|sucrase)$/, namespace: "file" },
-      ({ path, importer, resolveDir }) => {
-        const lazy = LAZY.find((one) => one.name === path && one.importer.test(importer));
-        if (!lazy) return undefined;
-        const contents = lazy.code.replace("REAL", `require(${JSON.stringify(path)})`);
-        return { path, namespace: "lazy", pluginData: { contents, resolveDir } };
-      },
-    );
-    build.onLoad(
-      { filter: /^/, namespace: "lazy" },
-      ({ pluginData }) => /** @type {import("esbuild").OnLoadResult} */ (pluginData),
-    );
+    for (const { name, importer, code } of LAZY) {
+      const filter = new RegExp(`^${name.replace(".", "\\.")}$`);
+      let resolveDir = "";
+      build.onResolve({ filter, namespace: "file" }, (request) => {
+        if (!importer.test(request.importer)) return undefined;
+        resolveDir = request.resolveDir;
+        return { path: name, namespace: "lazy" };
+      });
+      const contents = code.replace("REAL", `require(${JSON.stringify(name)})`);
+      build.onLoad({ filter, namespace: "lazy" }, () => ({ contents, resolveDir }));
+    }
   },
 };

@@ -1,4 +1,4 @@
-import { Duplex, pipeline, type Readable, Transform } from "node:stream";
+import { Duplex, pipeline, Readable, Transform } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type Docker from "dockerode";
 import * as z from "zod";
@@ -111,7 +111,7 @@ export class DockerContainer implements Container {
       const archive = await unlessAbsent(this.container.getArchive({ path })).catch(
         unlessNotFolder,
       );
-      return archive ? unpackFiles(archive as Readable, path, options) : [];
+      return archive instanceof Readable ? unpackFiles(archive, path, options) : [];
     });
   }
 
