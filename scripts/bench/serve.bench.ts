@@ -36,7 +36,8 @@ async function playAll(url: string, episodes: number[]): Promise<number> {
   await once(socket, "open");
   const send = async (type: string, data: object): Promise<z.infer<typeof replySchema>["data"]> => {
     socket.send(JSON.stringify({ type, data }));
-    return replySchema.parse(JSON.parse(String((await replies.next()).value))).data;
+    const [message] = (await replies.next()).value as [Buffer];
+    return replySchema.parse(JSON.parse(message.toString())).data;
   };
   let wrong = 0;
   for (const episode of episodes) {
