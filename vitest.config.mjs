@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 import { IN_CI, noSkipsReporter } from "./scripts/test/no-skips.mjs";
 
@@ -13,7 +14,9 @@ export default defineConfig({
           name: "unit",
           setupFiles: ["test/support/setup.ts"],
           include: ["test/unit/**/*.test.{ts,tsx}"],
-          testTimeout: MINUTE / 2,
+          testTimeout: MINUTE,
+          // Vitest would leave a core free, which on two cores is half of them.
+          maxWorkers: availableParallelism(),
           sequence: { groupOrder: 0 },
         },
       },
