@@ -80,5 +80,6 @@ export function showsNothingNew(reports: Reports, earlier: VerificationRecord): 
   const hasFault = Object.entries(reports).some(
     ([name, { findings }]) => name !== "static" && findings.some((one) => one.severity !== "info"),
   );
-  return hasError(reports) && !hasFault && !hasError(earlier.reports) && !!earlier.reports.build;
+  const hasRun = Object.keys(earlier.reports).some((name) => name !== "static");
+  return hasError(reports) && !hasFault && !hasError(earlier.reports) && hasRun;
 }

@@ -117,9 +117,7 @@ test("cancelling leaves no container, and no verdict", async () => {
 });
 
 test("tests that did not run differ from tests that failed", async () => {
-  const missing = await verifyFiles({ "tests/test.sh": gradeBy("python3 -m pytest /tests") }, [
-    "oracle",
-  ]);
+  const missing = await verifyFiles({ "tests/test.sh": gradeBy("bats /tests") }, ["oracle"]);
   expect(complaints(missing)).toEqual(["The tests did not run."]);
   const unimported = await verifyFiles(
     {
