@@ -22,7 +22,7 @@ const STEPS: [title: string, command: string][] = [
   ["Plan a rewrite for each task from its rate", "plan tasks --policy pretend"],
   [
     "Forge a harder child, from the recorded reply of a model",
-    "forge tasks/access-log-incident --action increase-depth --model recorded:recordings/forge.jsonl",
+    "forge tasks/access-log-incident --policy pretend --action increase-depth --model recorded:recordings/forge.jsonl",
   ],
   ["Rig a task that the agent loses", "rig tasks/git-recover-release --preset cheap"],
   ["Rig a task that it always wins", "rig tasks/repair-orders-csv --preset cheap"],
