@@ -104,7 +104,9 @@ test("the Tasks view filters by verdict", async () => {
 test("a quick fix mends a mistyped key, and settings are completed and explained", async () => {
   const { ui, editor, root, read } = session;
   const { page } = editor;
-  writeFiles(root, { "incoming/days/task.toml": "[agent]\ntimeout_secs = 60 # a minute\n" });
+  writeFiles(root, {
+    "incoming/days/task.toml": "[agent]\ntimeout_secs = 60 # a minute\n[environment]\n",
+  });
   await ui.openFile("incoming/days/task.toml");
   await page.locator(".codelens-decoration").getByText("Verify").waitFor();
   await page.locator(".squiggly-warning").waitFor();
@@ -119,7 +121,7 @@ test("a quick fix mends a mistyped key, and settings are completed and explained
   await page.locator(".squiggly-warning").waitFor({ state: "detached" });
 
   await page.keyboard.press("Control+End");
-  await page.keyboard.type("[environment]\nmem");
+  await page.keyboard.type("mem");
   await page.keyboard.press("Control+Space");
   await page.locator(".suggest-widget").getByText("memory_mb").click();
   await ui.line("memory_mb").waitFor();
