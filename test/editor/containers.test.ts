@@ -29,6 +29,16 @@ async function terminalShows(text: string | RegExp): Promise<void> {
   await eventually(() => session.ui.terminalText()).toMatch(text);
 }
 
+/** The editor drops a click on a lens that it is just drawing anew, as it does after opening a file. */
+async function playFromLens(): Promise<void> {
+  const { page } = session.editor;
+  await eventually(async () => {
+    await page.locator(".codelens-decoration").getByText("Play it").click();
+    await page.locator(".xterm-screen").waitFor({ timeout: 20_000 });
+    return true;
+  }).toBe(true);
+}
+
 async function closeTerminal(): Promise<void> {
   await session.editor.runCommand("Terminal: Kill All Terminals");
   await session.editor.page.locator(".xterm-screen").waitFor({ state: "detached" });
@@ -41,7 +51,7 @@ test("in the packaged extension a hook gets nothing of the host, and one that ne
     ["spin", /^harnesses\/probe\/hooks\.js:4: .* was stopped/m],
     ["hoard", /^harnesses\/probe\/hooks\.js.*memory/m],
   ] as const) {
-    await editor.page.locator(".codelens-decoration").getByText("Play it").click();
+    await playFromLens();
     await terminalShows("Write the product");
     await ui.typeInTerminal("look");
     await terminalShows("saw undefined undefined undefined undefined nothing");
