@@ -40,7 +40,10 @@ test.each(PAGES.filter((page) => commandsOn(page).length))(
     for (const command of commandsOn(page)) {
       const words = wordsOf(command);
       if (CANNOT_RUN.test(command)) {
-        const { stdout } = await runCli(root, [...words.slice(0, 2), "--help"]);
+        const { stdout } = await runCli(root, [
+          ...words.slice(0, words[1]?.startsWith("-") ? 1 : 2),
+          "--help",
+        ]);
         expect(
           words.filter((word) => word.startsWith("-") && !stdout.includes(word)),
           command,
