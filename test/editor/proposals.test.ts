@@ -19,11 +19,13 @@ const REWRITE = {
   },
 };
 
-const session = editorSession({
-  ...taskFiles("tasks/answer", {
+const session = editorSession(
+  taskFiles("tasks/answer", {
     "solution/solve.sh": "#!/bin/bash\npython3 -c 'print(6 * 7)' > /app/answer.txt\n",
   }),
-});
+  // As on the desktop. Saving redraws a tab's buttons, and would swallow a click a second after typing.
+  { settings: { "files.autoSave": "off" } },
+);
 
 async function typeAfter(text: string | RegExp, typed: string): Promise<void> {
   const { keyboard } = session.editor.page;
@@ -114,6 +116,7 @@ test("a rigged hook is edited in the diff, refused while stale, validated, accep
   await eventually(() => read(hook)).toContain("// seen by a person");
 
   await ui.clickInToast("Accepted as harnesses/answer-rigged", "Undo");
-  await ui.row("Review", /^answer-rigged, ready/).waitFor();
+  await ui.toast("Back in the queue").waitFor();
   expect(read(hook)).toBeUndefined();
+  await ui.row("Review", /^answer-rigged, ready/).waitFor();
 });

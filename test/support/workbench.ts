@@ -3,6 +3,7 @@ import type { Locator, Page } from "playwright-core";
 import { expect } from "vitest";
 
 const PATIENCE = { timeout: 240_000, interval: 100 };
+const TRY_MS = 5000;
 
 /** Asks again until the expectation holds. */
 export function eventually<T>(read: () => T | Promise<T>) {
@@ -69,10 +70,14 @@ export class Workbench {
   }
 
   async fromMenu(row: Locator, item: string): Promise<void> {
-    await row.click({ button: "right" });
     const entry = this.page.getByRole("menuitem", { name: item, exact: true });
+    // A view that is just being drawn anew opens no menu.
+    await eventually(async () => {
+      if (!(await entry.isVisible())) await row.click({ button: "right", timeout: TRY_MS });
+      await entry.hover({ timeout: TRY_MS });
+      return true;
+    }).toBe(true);
     // A menu ignores a click that comes as soon as it opens.
-    await entry.hover();
     await this.page.keyboard.press("Enter");
   }
 
