@@ -1,5 +1,6 @@
 import path from "node:path";
 import pLimit from "p-limit";
+import { throwIfEngineFault } from "../forge/rewrite/blame";
 import { TOO_LARGE } from "../forge/rewrite/bundle";
 import { loadParent, type Parent } from "../forge/rewrite/propose";
 import { asSteps, openWriter, OVER_BUDGET } from "../forge/rewrite/writer";
@@ -159,7 +160,9 @@ class LineageRun {
       ? known
       : await verifyTask(runtime, this.root, { checks: QUICK_CHECKS }, operation);
     if (!["failed", "error"].includes(verification.verdict)) return undefined;
-    return `It does not pass verification. ${decisiveCheck(verification)?.message ?? ""}`;
+    const check = decisiveCheck(verification);
+    throwIfEngineFault(check?.failure);
+    return `It does not pass verification. ${check?.message ?? ""}`;
   }
 
   private async grow(): Promise<LineageOutcome> {

@@ -1,5 +1,6 @@
 // Recordings are matched by a hash of these words, so an edit here outdates them.
 import { type Bundle, fenced, formatBundle } from "../forge/rewrite/bundle";
+import { UNANSWERED } from "../forge/rewrite/writer";
 import type { Message } from "../model/model";
 import type { Objection } from "../review/proposals/proposal";
 import type { Rubric } from "./rubrics";
@@ -135,12 +136,13 @@ export function rubricMessages(bundle: Bundle, plan: EvolutionPlan, rubrics: Rub
   ]);
 }
 
-/** Sends a reply back with what was wrong with it. */
+/** Sends a reply back with what was wrong with it. Where none came, it only asks again. */
 export function withFeedback(
   messages: Message[],
   reply: string,
   objections: Objection[],
 ): Message[] {
+  if (objections.some(({ code }) => UNANSWERED.includes(code))) return messages;
   const points = objections.map(({ message }, index) => `${index + 1}. ${message}`);
   const content = [
     "# That was not accepted",

@@ -1,4 +1,5 @@
 import type { Runtime } from "../environment/runtime";
+import { objectionToFailure } from "../forge/rewrite/blame";
 import { childObjections, combine, ruleJudgement, verifyChild } from "../forge/rewrite/judge";
 import { judgeNovelty } from "../forge/rewrite/novelty";
 import { PARTS, substanceObjections } from "../forge/rewrite/rules";
@@ -50,13 +51,12 @@ async function judgeProgress(
     );
     const whose =
       ancestor === parent ? "The parent's oracle" : `The oracle of its ancestor ${ancestor.name}`;
-    if (outcome.reward === null) {
-      const message = `${whose} could not be graded on the child: ${outcome.failure?.message ?? ""}`;
-      return [{ code: "unjudged", message, evidence: outcome.failure?.detail }];
+    if (outcome.failure) {
+      return [objectionToFailure(`${whose} could not be graded on the child`, outcome.failure)];
     }
     const code = ancestor === parent ? "no-harder" : "repeats-ancestor";
     const message = `${whose} passes the child's tests, so they ask for nothing new.`;
-    return isPass(outcome.reward) ? [{ code, message }] : [];
+    return isPass(outcome.reward ?? 0) ? [{ code, message }] : [];
   };
   const objections = await settleAll([parent, ...ancestors].map(tryOracleOf));
   return ruleJudgement(

@@ -7,6 +7,7 @@ import { exists, toPosix } from "../workspace/files";
 import { describeAction } from "./actions";
 import type { HookModule } from "./hooks/compile";
 import { HookSession } from "./hooks/session";
+import { NO_RUNNER } from "./hooks/thread";
 import { type Harness, harnessFolder, type Layer, loadHarness, type LoadOptions } from "./load";
 import { HARNESS_FILE } from "./spec";
 
@@ -115,7 +116,9 @@ export async function probeHooks(module: HookModule): Promise<Finding[]> {
     }
     return [];
   } catch (error) {
-    return [findingFrom(toFailure(error), "fail")];
+    const failure = toFailure(error);
+    if (failure.code === NO_RUNNER) throw error;
+    return [findingFrom(failure, "fail")];
   } finally {
     await hooks.close();
   }

@@ -6,6 +6,7 @@ import * as z from "zod";
 import { EnvwrightError, messageOf } from "../workspace/errors";
 import { shorten } from "../workspace/text";
 import {
+  BAD_ANSWER,
   explainFault,
   type Fault,
   mayPass,
@@ -141,7 +142,7 @@ export class EndpointModel implements Model {
 
   private notACompletion(text: string): EnvwrightError {
     return new EnvwrightError(
-      "model-bad-reply",
+      BAD_ANSWER,
       `The answer from ${this.address} is not a chat completion.`,
       "Check that the address is that of an OpenAI-compatible API. It usually ends in /v1.",
       { detail: shorten(hideKey(text, this.key), 400) },

@@ -2,6 +2,8 @@ import { EnvwrightError } from "../workspace/errors";
 
 export const CONTEXT_FULL = "context-full";
 export const NO_TOOL_CALLS = "no-tool-calls";
+/** The server answered with something other than a chat completion. */
+export const BAD_ANSWER = "model-bad-reply";
 
 export function hasCode(error: unknown, ...codes: string[]): error is EnvwrightError {
   return error instanceof EnvwrightError && codes.includes(error.failure.code);

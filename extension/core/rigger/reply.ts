@@ -5,7 +5,8 @@ import { buildPiece } from "../harness/gallery/gallery";
 import { compileHooks } from "../harness/hooks/compile";
 import { probeHooks } from "../harness/lint";
 import { stageActionSchema } from "../harness/spec";
-import { EnvwrightError, messageOf } from "../workspace/errors";
+import { hasCode } from "../model/faults";
+import { messageOf } from "../workspace/errors";
 import { shorten } from "../workspace/text";
 import { codeBlocks, jsonIn, unusable } from "./ask";
 import type { Answer, Brief } from "./designer";
@@ -93,7 +94,7 @@ async function contractOf(source: string): Promise<Piece> {
   const [fault] = await Promise.resolve(source)
     .then((text) => probeHooks(compileHooks(text, "hooks.ts")))
     .catch((error: unknown) => {
-      if (!(error instanceof EnvwrightError)) throw error;
+      if (!hasCode(error, "hook-syntax")) throw error;
       return [{ ...error.failure, fix: error.failure.remedy }];
     });
   if (fault) throw unusable(`Line ${fault.line ?? 1} of the hooks: ${fault.message} ${fault.fix}`);

@@ -22,7 +22,7 @@ vi.mock("../../../extension/core/verify/verify", () => ({
 }));
 
 vi.mock("../../../extension/core/rollout/episode", () => ({
-  runEpisode: async () => ({ outcome: { reward: 0 } }),
+  runEpisode: vi.fn(async () => ({ outcome: { reward: 0 } })),
 }));
 
 export function openDryShop(files: Files, script: Script = {}, jobs = 1) {

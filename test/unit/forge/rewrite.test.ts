@@ -59,6 +59,7 @@ describe("an endpoint", () => {
     expect(proposal.summary).toBe(proposal.validation!.blockers[0]!.message);
     expect(requests).toHaveLength(6);
     expect(requests[0]!.body).toMatchObject({ temperature: 0.7 });
+    expect(JSON.stringify(requests)).not.toContain("not a chat completion");
     expect(await hashFolder(shop.workspace.root)).toBe(before);
   });
 });

@@ -1,11 +1,13 @@
 import fs from "node:fs";
 import path from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { HookThread, NO_RUNNER } from "../../../extension/core/harness/hooks/thread";
 import { readProposal } from "../../../extension/core/review/proposals/store";
 import { reviseProposal } from "../../../extension/core/review/proposals/validate";
 import { viewRig } from "../../../extension/core/rigger/view";
 import { runJob } from "../../../extension/core/rollout/job";
 import { openPolicy } from "../../../extension/core/rollout/open-policy";
+import { EnvwrightError } from "../../../extension/core/workspace/errors";
 import { silentOperation } from "../../../extension/core/workspace/operation";
 import { failureOf } from "../harness/toy";
 import { otherTask, reply, rigging, scriptedModel } from "./support";
@@ -33,6 +35,15 @@ test.each([
   expect(JSON.stringify(designer.prompts)).not.toContain(root);
   expect(proposal).toMatchObject({ status: "ready", tokens: 200 });
   expect(proposal.attempts).toMatchObject([{ reply: bad }, { objections: [] }]);
+});
+
+test("a hook runner that does not start is an error, and not the reply's fault", async () => {
+  const { run } = await rigging();
+  vi.spyOn(HookThread, "start").mockRejectedValueOnce(new EnvwrightError(NO_RUNNER, "No.", ""));
+  const designer = scriptedModel(reply({}, "export const filterAction = (action) => action;"));
+  const { errors } = await run("simulated:1", { designer, target: SHORT });
+  expect(errors).toMatchObject([{ failure: { code: NO_RUNNER } }]);
+  expect(designer.prompts).toHaveLength(1);
 });
 
 test("three unusable replies end the task, with the record kept", async () => {

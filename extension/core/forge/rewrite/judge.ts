@@ -6,6 +6,7 @@ import { isOpen, type Verification } from "../../verify/verdict";
 import { verifyTask } from "../../verify/verify";
 import { formatPlace } from "../../workspace/errors";
 import { onlyEvents, type Operation } from "../../workspace/operation";
+import { objectionToFailure } from "./blame";
 
 /** A warning for a task that someone brings, but a fault in one that we write. */
 const BLOCKING_WARNINGS = ["hidden-requirement"];
@@ -57,9 +58,9 @@ function judgementOf({ checks }: Verification): Judgement {
       (blocks ? judgement.blockers : judgement.cautions).push(objectionOf(name, finding));
     }
     const isExplained = open.some(({ severity }) => severity === "fail");
-    if (status === "error" || (status === "fail" && !isExplained)) {
-      const code = failure?.code ?? name;
-      judgement.blockers.push({ code, message: `${name}: ${message}`, evidence: failure?.detail });
+    if (failure) judgement.blockers.push(objectionToFailure(name, failure));
+    else if (status === "error" || (status === "fail" && !isExplained)) {
+      judgement.blockers.push({ code: name, message: `${name}: ${message}` });
     }
   }
   return judgement;
@@ -73,8 +74,7 @@ export async function verifyChild(
 ): Promise<Judgement> {
   const quiet = onlyEvents(operation, "log", "note");
   const verification = await verifyTask(runtime, child.folder, {}, quiet);
-  if (verification.verdict !== "error") return judgementOf(verification);
-  await runtime.provider.describe();
+  if (!verification.checks.some(({ failure }) => failure)) return judgementOf(verification);
   // What could not be judged may be a passing fault, such as the network's.
   return judgementOf(await verifyTask(runtime, child.folder, {}, quiet));
 }

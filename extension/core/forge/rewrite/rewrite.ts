@@ -1,10 +1,11 @@
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
-import { CONTEXT_FULL } from "../../model/faults";
+import { BAD_ANSWER, CONTEXT_FULL } from "../../model/faults";
 import type { Judgement, Objection } from "../../review/proposals/proposal";
 import { loadTask, type Task } from "../../task/task";
 import { copyTree } from "../../workspace/tree";
+import { NOT_JUDGED } from "./blame";
 import { type Bundle, readBundle } from "./bundle";
 import { applyRewrite, childName, copySeed, type Stamp, stampChild } from "./child";
 import { messagesFor, type Setback } from "./prompts";
@@ -38,7 +39,7 @@ export interface RewriteJob {
   repairs: number;
   /** Goes before the title of each attempt. */
   label?: string;
-  /** Codes of objections that end the work at once. */
+  /** Codes of further objections that end the work at once. */
   beyondRepair?: string[];
   /** Throws a BadReply for a reply that is not worth applying. */
   screen?: (rewrite: Rewrite) => void;
@@ -100,9 +101,11 @@ export class Rewriter {
         objections = attempt.objections;
         const has = (...codes: string[]): boolean =>
           objections.some(({ code }) => codes.includes(code));
-        if (!objections.length || has(...(job.beyondRepair ?? []))) return objections;
+        if (!objections.length || has(NOT_JUDGED, ...(job.beyondRepair ?? []))) return objections;
         // A repair would be longer than the prompt that did not fit.
         if (has(CONTEXT_FULL)) break;
+        // The server is at fault, so the same prompt goes again.
+        if (has(BAD_ANSWER)) continue;
         const isObject = value !== undefined || /^\s*(```\w*\s*)?\{[^]*\}\s*(```\s*)?$/.test(text);
         setback = {
           reply: isObject ? text : undefined,

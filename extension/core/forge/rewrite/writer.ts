@@ -1,4 +1,4 @@
-import { CONTEXT_FULL, hasCode } from "../../model/faults";
+import { BAD_ANSWER, CONTEXT_FULL, hasCode } from "../../model/faults";
 import type { Message, Model, ModelReply } from "../../model/model";
 import { openModel } from "../../model/open";
 import type { Attempt, ProposalRecord } from "../../review/proposals/proposal";
@@ -12,6 +12,8 @@ import { BYTES_PER_TOKEN } from "./bundle";
 import { BadReply } from "./reply";
 
 export const OVER_BUDGET = "over-budget";
+/** These cost an attempt, but no reply is at fault. */
+export const UNANSWERED = [CONTEXT_FULL, BAD_ANSWER];
 
 const TEMPERATURE = 0.7;
 const MOST_KEPT_CHARACTERS = 20_000;
@@ -108,8 +110,7 @@ export class Worklog {
       this.attempts.push(Object.assign(attempt, cost));
       return { attempt, text, value: await read(reply) };
     } catch (error) {
-      if (!(error instanceof BadReply) && !hasCode(error, CONTEXT_FULL, "model-bad-reply"))
-        throw error;
+      if (!(error instanceof BadReply) && !hasCode(error, ...UNANSWERED)) throw error;
       const { code, message, remedy, detail } = error.failure;
       attempt.objections = [{ code, message: `${message} ${remedy}`, evidence: detail }];
       attempt.reply = shorten(text, MOST_KEPT_CHARACTERS) || undefined;

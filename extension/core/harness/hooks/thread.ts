@@ -3,6 +3,9 @@ import { bundledFile } from "../../workspace/bundle";
 import { EnvwrightError, messageOf, systemCode } from "../../workspace/errors";
 import { type Engine, HOOK_LIMITS, type HookReply, type HookRequest } from "./protocol";
 
+/** A fault of this installation, and of no hook file. */
+export const NO_RUNNER = "hook-runner";
+
 const START_MS = 60_000;
 /** QuickJS looks at its deadline only between instructions, and one of them can take for ever. */
 const KILL_MS = HOOK_LIMITS.callMs + 3000;
@@ -40,7 +43,7 @@ export class HookThread {
     shared.engine ??= ready.engine;
     if (!ready.fault) return thread;
     throw new EnvwrightError(
-      "hook-runner",
+      NO_RUNNER,
       `The thread that runs hooks did not start: ${ready.message}.`,
       "Try again. If it happens again, install Envwright anew.",
     );

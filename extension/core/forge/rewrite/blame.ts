@@ -1,0 +1,43 @@
+// Whose fault it is that a child could not be judged. The model hears only of its own.
+import type { Objection } from "../../review/proposals/proposal";
+import { networkFaultIn } from "../../sandbox/network-faults";
+import { isTaskFault } from "../../verify/outcome";
+import { EnvwrightError, type Failure } from "../../workspace/errors";
+
+/** It ends the work on a child, which can be validated again once the cause is gone. */
+export const NOT_JUDGED = "not-judged";
+
+/** Either the child asks too much or this machine gives too little, so other children may do. */
+const MISMATCHES = new Set([
+  "build-offline",
+  "oracle-offline",
+  "needs-consent",
+  "unset-variable",
+  "unsupported",
+  "no-compose",
+  "container-stopped",
+  "out-of-processes",
+]);
+
+function blameFor(failure: Failure): "task" | "either" | "engine" {
+  const { code, detail = "" } = failure;
+  if (code === "tests-did-not-run") return networkFaultIn(detail) ? "either" : "task";
+  if (isTaskFault(failure) || code === "control-failed") return "task";
+  return MISMATCHES.has(code) ? "either" : "engine";
+}
+
+/** A fault of the engine would meet every task alike, so it stops the whole run. */
+export function throwIfEngineFault(failure: Failure | undefined): void {
+  if (failure && blameFor(failure) === "engine") throw EnvwrightError.from(failure);
+}
+
+/** `lead` says what was being judged. Throws for a fault of the engine. */
+export function objectionToFailure(lead: string, failure: Failure): Objection {
+  throwIfEngineFault(failure);
+  const { code, message, remedy, detail: evidence } = failure;
+  return {
+    code: blameFor(failure) === "task" ? code : NOT_JUDGED,
+    message: `${lead}: ${message} ${remedy}`,
+    evidence,
+  };
+}
