@@ -3,14 +3,10 @@ import colors from "picocolors";
 import { evolve, type EvolveResult, type LineageOutcome } from "../../core/evolve/evolve";
 import { type Direction, DIRECTIONS, type Effort, EFFORTS } from "../../core/evolve/sequence";
 import { funnelOf } from "../../core/forge/batch/funnel";
+import { acceptClean } from "../../core/review/proposals/accept-clean";
 import { resolveTasks } from "../../core/task/discover";
 import { plural, printable } from "../../core/workspace/text";
-import {
-  acceptClean,
-  formatChildren,
-  withWriterOptions,
-  type WriterOptions,
-} from "../forge/children";
+import { formatChildren, withWriterOptions, type WriterOptions } from "../forge/children";
 import { formatSpent } from "../forge/proposal-text";
 import { proposerContextOf } from "../forge/proposals";
 import { indent } from "../format";

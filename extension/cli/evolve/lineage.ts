@@ -7,7 +7,7 @@ import { readLineages } from "../../core/evolve/lineage/read";
 import { describeMutation } from "../../core/evolve/mutation";
 import { requireTaskFolder } from "../../core/task/task";
 import { printable } from "../../core/workspace/text";
-import { formatMeasured } from "../forge/proposal-text";
+import { formatMeasured, formatPolicy } from "../forge/proposal-text";
 import { proposerContextOf, type ProposerOptions } from "../forge/proposals";
 import { indent } from "../format";
 import { wholeNumber, withContainerOptions } from "../options";
@@ -102,7 +102,7 @@ function formatLineages({ lineages, policy }: Lineages, edges: Edges): string {
   if (!lineages.length)
     return 'No task here has a child. "envwright evolve" and "envwright forge" write them.';
   const rates = policy
-    ? printable(`Rates are of ${policy.name}${policy.label ? ` (${policy.label})` : ""}.`)
+    ? `Rates are of ${formatPolicy(policy)}.`
     : "To measure each generation, add --policy POLICY --probe 8.";
   return [...lineages.map((lineage) => formatLineage(lineage, edges)), rates].join("\n\n");
 }

@@ -5,7 +5,7 @@ import { printable } from "../../core/workspace/text";
 import { table } from "../format";
 import { wholeNumber, withContainerOptions } from "../options";
 import { defineCommand, perform } from "../perform";
-import { formatMeasured } from "./proposal-text";
+import { formatMeasured, formatPolicy } from "./proposal-text";
 import { proposerContextOf, type ProposerOptions } from "./proposals";
 
 export function addMeasureCommand(program: Command): void {
@@ -21,10 +21,7 @@ export function addMeasureCommand(program: Command): void {
     .action((options: ProposerOptions) =>
       perform(options, async ({ workspace, operation }) => {
         const probed = await probeChildren(proposerContextOf(workspace, options), operation);
-        const { name, label } = probed.policy;
-        const note = printable(
-          `Measured with ${name}${label ? ` (${label})` : ""}. Its plans now use the refitted shifts.`,
-        );
+        const note = `Measured with ${formatPolicy(probed.policy)}. Its plans now use the refitted shifts.`;
         return {
           json: probed,
           text: [formatPairs(probed), formatShifts(probed), note].join("\n\n"),

@@ -9,7 +9,7 @@ import { table } from "../format";
 import { defineCommand, perform } from "../perform";
 import { type PlanOptions, planRequestOf, withPlanOptions } from "./plan-options";
 import { formatShift } from "./measure";
-import { formatMeasured } from "./proposal-text";
+import { formatMeasured, formatPolicy } from "./proposal-text";
 
 const MOST_EXCLUDED_SHOWN = 20;
 
@@ -96,9 +96,7 @@ function formatBasis({ policy, calibration }: Plan): string[] {
     .filter(({ used, paper }) => used !== paper)
     .map(({ action, used, pairs }) => `${action} ${formatShift(used)} (${plural(pairs, "pair")})`);
   return [
-    ...(policy
-      ? [printable(`Rates: ${policy.name}${policy.label ? ` (${policy.label})` : ""}.`)]
-      : []),
+    ...(policy ? [`Rates: ${formatPolicy(policy)}.`] : []),
     refitted.length
       ? `Shifts: refitted for ${refitted.join(", ")}; the paper's for any other.`
       : "Shifts: the paper's constants.",

@@ -1,5 +1,6 @@
 import colors from "picocolors";
 import { funnelOf } from "../../core/forge/batch/funnel";
+import type { RatedPolicy } from "../../core/forge/measure/rates";
 import type { MeasuredRate } from "../../core/forge/plan/plan";
 import type { FileChange } from "../../core/review/proposals/changes";
 import type {
@@ -49,6 +50,10 @@ function section(title: string, lines: string[]): string {
 export function formatMeasured({ rate, trials, interval }: MeasuredRate): string {
   const range = interval?.map((end) => end.toFixed(2)).join("–");
   return rate.toFixed(2) + (trials && range ? ` (n=${trials}, ${range})` : "");
+}
+
+export function formatPolicy({ name, label }: RatedPolicy): string {
+  return printable(label ? `${name} (${label})` : name);
 }
 
 function formatRate(name: string, measured?: Measured): string[] {

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import colors from "picocolors";
+import { acceptClean } from "../../core/review/proposals/accept-clean";
 import type { Proposal } from "../../core/review/proposals/proposal";
-import { acceptIfClean } from "../../core/rigger/propose";
 import { rig, type RigResult } from "../../core/rigger/rig";
 import { viewRig } from "../../core/rigger/view";
 import { inContainers } from "../../core/rollout/host";
@@ -38,7 +38,7 @@ async function run(context: Context, paths: string[], options: Options): Promise
   const request = { ...settings, tasks, policy, diagnoseFrom: options.diagnoseFrom };
   const result = await rig(inContainers(runtimeFor(workspace, options)), request, operation);
   result.errors.unshift(...unreadable.map(({ path, failure }) => ({ task: path, failure })));
-  if (options.accept) result.proposals = await acceptIfClean(workspace, result.proposals);
+  if (options.accept) result.proposals = await acceptClean(workspace, result.proposals);
   const hasFailed = result.proposals.some(({ status }) => status === "failed");
   const exit = result.errors.length
     ? EXIT.couldNotBeDone

@@ -1,8 +1,6 @@
-import { readFile } from "node:fs/promises";
-import { textOf } from "../forge/rewrite/bundle";
-import { PARTS } from "../forge/rewrite/rules";
-import { MAX_TEXT_BYTES, type Task } from "../task/task";
-import { hashEntry, type TreeEntry } from "../workspace/tree";
+import { filesOf, smallTextOf } from "../forge/rewrite/parts";
+import type { Task } from "../task/task";
+import { hashEntry } from "../workspace/tree";
 import type { Mutation } from "./lineage/lineage";
 
 /** The content of each unit, by the name under which parent and child can share it. */
@@ -10,21 +8,12 @@ type Units = Map<string, string>;
 
 const TEST_START = /^(?=[ \t]*(?:async def|def|function) test)/m;
 
-function filesOf(task: Task, part: keyof typeof PARTS): TreeEntry[] {
-  return task.files.filter(({ path, kind }) => kind !== "folder" && PARTS[part].test(path));
-}
-
-async function readSmall(entry: TreeEntry): Promise<string | undefined> {
-  const isSmall = entry.kind === "file" && entry.size <= MAX_TEXT_BYTES;
-  return isSmall ? textOf(await readFile(entry.absolute)) : undefined;
-}
-
 /** A word's second use is a unit apart from its first. */
 async function instructionUnits(task: Task): Promise<Units> {
   const units: Units = new Map();
   const uses = new Map<string, number>();
   for (const entry of filesOf(task, "instruction")) {
-    for (const word of (await readSmall(entry))?.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? []) {
+    for (const word of (await smallTextOf(entry))?.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? []) {
       const use = (uses.get(word) ?? 0) + 1;
       uses.set(word, use);
       units.set(`${word} ${use}`, "");
@@ -43,7 +32,7 @@ async function environmentUnits(task: Task): Promise<Units> {
 async function testUnits(task: Task): Promise<Units> {
   const units: Units = new Map();
   for (const entry of filesOf(task, "tests")) {
-    const pieces = (await readSmall(entry))?.split(TEST_START) ?? [await hashEntry(entry)];
+    const pieces = (await smallTextOf(entry))?.split(TEST_START) ?? [await hashEntry(entry)];
     for (const piece of pieces) {
       const [, name = ""] = /^\s*(?:async def|def|function) (test\w*)/.exec(piece) ?? [];
       const key = `${entry.path} ${name}`;

@@ -1,7 +1,7 @@
 import { type Action, isSubmit, type Transition } from "../environment/environment";
 import { type ProgramCall, programsIn } from "../task/shell";
 
-export function commandOf(action: Action): string | undefined {
+function commandOf(action: Action): string | undefined {
   return typeof action.command === "string" ? action.command : undefined;
 }
 

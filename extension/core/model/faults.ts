@@ -32,7 +32,7 @@ const NO_TOOLS =
   /(not support|unsupported|unknown|unrecognized|unexpected).{0,40}\btools?\b|\btools?\b.{0,60}(not supported|unsupported|requires|not permitted)/i;
 const NO_CREDIT = /insufficient_quota/;
 
-export function isOverflow({ status, text }: Fault): boolean {
+function isOverflow({ status, text }: Fault): boolean {
   return status !== 429 && OVERFLOW.test(text);
 }
 

@@ -4,11 +4,11 @@ import type { Tool, ToolCall } from "../model/model";
 
 export type Format = "tools" | "text";
 
-export const DEFAULT_SYSTEM_PROMPT = `You work alone at a Linux terminal, to complete the task that you are given. Nobody can answer questions.
+const DEFAULT_SYSTEM_PROMPT = `You work alone at a Linux terminal, to complete the task that you are given. Nobody can answer questions.
 The shell lasts between commands, with its folder and variables. It has no input, so do not start editors or other interactive programs.
 Look before you change things, and check your work before you submit it.`;
 
-export const FORMAT_RULES: Record<Format, string> = {
+const FORMAT_RULES: Record<Format, string> = {
   tools: "Call the bash tool to run a command. Call the submit tool when the task is done.",
   text: `To run a command, end your reply with exactly one code block, and wait for its output:
 

@@ -15,9 +15,16 @@ export const policyIdentitySchema = z.object({
 
 export type PolicyIdentity = z.infer<typeof policyIdentitySchema>;
 
+/** Unset where the results are those of a live agent or a script. */
+export function labelOf({
+  kind,
+}: Pick<PolicyIdentity, "kind">): "simulated" | "recorded" | undefined {
+  return kind === "simulated" || kind === "recorded" ? kind : undefined;
+}
+
 /** The name, with a label if it does not itself say that no live agent is behind it. */
 export function policyLabel({ name, kind }: Pick<PolicyIdentity, "name" | "kind">): string {
-  const needsLabel = (kind === "simulated" || kind === "recorded") && !name.startsWith(`${kind}:`);
+  const needsLabel = labelOf({ kind }) && !name.startsWith(`${kind}:`);
   return needsLabel ? `${name} (${kind})` : name;
 }
 

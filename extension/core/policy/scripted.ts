@@ -7,7 +7,7 @@ import {
 import { oracleCommands, requireSolutionFolder, SOLVE_SCRIPT } from "../task/oracle";
 import type { TaskPart } from "../task/parts";
 import { type ScriptCommand, splitScript } from "../task/shell";
-import type { Task } from "../task/task";
+import { hasOracle, type Task } from "../task/task";
 import { EnvwrightError } from "../workspace/errors";
 import { FINISHED, type Move, type Player, type Policy, type PolicyIdentity } from "./policy";
 
@@ -47,6 +47,13 @@ export async function commandsLeft(state: EnvironmentState): Promise<ScriptComma
     if (place >= 0) staged.splice(place, 1);
     return place < 0;
   });
+}
+
+/** How many of the oracle's commands do work. */
+export async function workIn(task: Task): Promise<number> {
+  if (!hasOracle(task)) return 0;
+  const commands = await Promise.all(task.parts.map((part) => oracleCommands(task, part)));
+  return commands.flat().filter(({ role }) => role === "work").length;
 }
 
 function* typeAll(commands: string[], submits: boolean): LegScript {

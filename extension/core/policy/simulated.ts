@@ -1,10 +1,8 @@
 import seedrandom from "seedrandom";
 import { SUBMIT, type Transition } from "../environment/environment";
-import { oracleCommands } from "../task/oracle";
 import type { ScriptCommand } from "../task/shell";
-import type { Task } from "../task/task";
 import type { Policy, PolicyIdentity } from "./policy";
-import { act, commandsLeft, currentPart, legByLeg, type LegScript } from "./scripted";
+import { act, commandsLeft, currentPart, legByLeg, type LegScript, workIn } from "./scripted";
 
 const DEFAULT_WORKAROUND = 0.5;
 const SCRIPT_FILE = "/tmp/.step.sh";
@@ -32,7 +30,7 @@ export function simulatedPolicy(identity: PolicyIdentity, simulation: Simulation
       return legByLeg(async (state) => {
         const [task] = currentPart(state);
         const rate = rates.get(task.name) ?? simulation.rate;
-        const chance = rate ** (1 / Math.max(1, await countWork(task)));
+        const chance = rate ** (1 / Math.max(1, await workIn(task)));
         return attempt(await commandsLeft(state), {
           getsRight: () => random() < chance,
           getsRound: () => random() < (simulation.workaround ?? DEFAULT_WORKAROUND),
@@ -40,11 +38,6 @@ export function simulatedPolicy(identity: PolicyIdentity, simulation: Simulation
       });
     },
   };
-}
-
-async function countWork(task: Task): Promise<number> {
-  const commands = await Promise.all(task.parts.map((part) => oracleCommands(task, part)));
-  return commands.flat().filter(({ role }) => role === "work").length;
 }
 
 function* attempt(commands: ScriptCommand[], chances: Chances): LegScript {

@@ -1,9 +1,9 @@
 // The gallery's layers that the rule designer can turn up and down, and what each setting asks of
 // the policy.
 import { type GalleryChoice, oraclePrefixes } from "../harness/gallery/gallery";
+import { workIn } from "../policy/scripted";
 import { mean } from "../runs/statistics";
 import type { StepView } from "../runs/step-view";
-import { oracleCommands } from "../task/oracle";
 import { hasOracle, type Task } from "../task/task";
 import { plural } from "../workspace/text";
 import type { Brief } from "./designer";
@@ -24,13 +24,6 @@ const MOST_TOOLS = 8;
 const MOST_CHAINED = 4;
 const CHANCES = [0.03, 0.05, 0.08, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5];
 const LINE_LIMITS = [40, 20, 10, 5];
-
-/** The oracle's commands that do work. */
-export async function workIn(task: Task): Promise<number> {
-  if (!hasOracle(task)) return 0;
-  const commands = await Promise.all(task.parts.map((part) => oracleCommands(task, part)));
-  return commands.flat().filter(({ role }) => role === "work").length;
-}
 
 /** Its strength is the share of the oracle that is left to the policy. */
 export async function stageDial(task: Task): Promise<Setting[]> {

@@ -1,22 +1,19 @@
-import type { PolicyIdentity } from "../policy/policy";
+import { labelOf, type PolicyIdentity } from "../policy/policy";
 import type { Judgement, Measured } from "../review/proposals/proposal";
 import { wilson } from "../runs/statistics";
 import { rateOf, winsOf } from "./judge";
 import { type Audition, type RigRecord, type Rollout, scored } from "./record";
 import { describeRound } from "./wording";
 
-export function measuredOf(
-  rollouts: Rollout[],
-  { name, kind }: PolicyIdentity,
-): Measured | undefined {
+export function measuredOf(rollouts: Rollout[], policy: PolicyIdentity): Measured | undefined {
   const scores = scored(rollouts);
   if (!scores.length) return undefined;
   return {
     rate: rateOf(scores),
     trials: scores.length,
     interval: wilson(winsOf(scores), scores.length),
-    policy: name,
-    label: kind === "simulated" || kind === "recorded" ? kind : undefined,
+    policy: policy.name,
+    label: labelOf(policy),
   };
 }
 

@@ -1,5 +1,4 @@
 import type { Model } from "../model/model";
-import { acceptProposal } from "../review/proposals/decide";
 import type { Attempt, Proposal } from "../review/proposals/proposal";
 import { createProposal } from "../review/proposals/store";
 import { bindJudgement } from "../review/proposals/validate";
@@ -59,19 +58,6 @@ export async function propose(
     details: { ...record, chosen: record.rounds.indexOf(round) + 1 },
     validation: bindJudgement(judgementOf(record, round), hashes),
   });
-}
-
-/** Accepts those that are ready and have no caution. It gives them all, as they then stand. */
-export async function acceptIfClean(
-  workspace: Workspace,
-  proposals: Proposal[],
-): Promise<Proposal[]> {
-  const after: Proposal[] = [];
-  for (const proposal of proposals) {
-    const isClean = proposal.status === "ready" && !proposal.validation?.cautions.length;
-    after.push(isClean ? await acceptProposal(workspace, proposal.id) : proposal);
-  }
-  return after;
 }
 
 function attemptsOf({ rounds, calls, target }: RigRecord): Attempt[] {

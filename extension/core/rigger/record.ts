@@ -60,7 +60,7 @@ const objectionSchema = z.object({
 });
 
 /** All that is known of one candidate. It grows as the candidate is tried. */
-export const auditionSchema = z.object({
+const auditionSchema = z.object({
   checks: z.array(checkSchema),
   rollouts: z.array(rolloutSchema),
   ruling: rulingSchema.optional(),

@@ -1,10 +1,11 @@
 // The designer that needs no model: detectors choose layers from the gallery, and rollouts tune them.
 import { buildPiece, type GalleryChoice } from "../harness/gallery/gallery";
+import { workIn } from "../policy/scripted";
 import { sum, wilson } from "../runs/statistics";
 import type { Band } from "../workspace/settings";
 import type { Answer, Brief, Designer } from "./designer";
 import { type Habit, isCommon, toolUses } from "./diagnose";
-import { hardeningDials, lengtheningDial, type Setting, stageDial, workIn } from "./dials";
+import { hardeningDials, lengtheningDial, type Setting, stageDial } from "./dials";
 import { rateOf, stepsOfWins, winsOf } from "./judge";
 import { winsAndLosses } from "./observed";
 import { type Round, type Scored, scored } from "./record";

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { labelOf, measuredOf } from "../../forge/measure/rates";
+import { measuredOf, ratedPolicy } from "../../forge/measure/rates";
 import { hasCode } from "../../model/faults";
 import { type Rate, ratesOfPolicy, readRates } from "../../runs/rates";
 import { loadTask, type Task } from "../../task/task";
@@ -71,8 +71,7 @@ export async function readLineages(
     return { nodes, flags: [...(tree.fault ? [tree.fault] : []), ...trendFlags(nodes)] };
   });
   return {
-    policy:
-      policy === undefined ? undefined : { name: policy, label: rates[0] && labelOf(rates[0]) },
+    policy: ratedPolicy(policy, rates),
     lineages,
   };
 }

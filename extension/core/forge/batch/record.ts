@@ -69,7 +69,7 @@ export async function saveBatch(workspace: Workspace, batch: Batch): Promise<voi
 }
 
 /** Newest first. A damaged one is left out; `findBatch` says what is wrong with it. */
-export async function listBatches(workspace: Workspace): Promise<Batch[]> {
+async function listBatches(workspace: Workspace): Promise<Batch[]> {
   const names = (await unlessMissing(readdir(workspace.stateFolder("batches")))) ?? [];
   const batches: Batch[] = [];
   for (const name of names.filter((each) => each.endsWith(".json"))) {

@@ -12,6 +12,7 @@ import { loadTask, type Task } from "../../task/task";
 import { EnvwrightError } from "../../workspace/errors";
 import type { Operation } from "../../workspace/operation";
 import type { Workspace } from "../../workspace/workspace";
+import { isSound } from "../batch/funnel";
 import { forgeDetailsOf } from "../details";
 import { readPairs } from "./pairs";
 import { type RatedPolicy, readMeasured } from "./rates";
@@ -119,10 +120,9 @@ export async function probeChildren(
   const { workspace } = context.runtime;
   const children: Proposal[] = [];
   for (const proposal of (await listProposals(workspace)).proposals) {
-    const isSound = forgeDetailsOf(proposal) && ["ready", "accepted"].includes(proposal.status);
+    if (!forgeDetailsOf(proposal) || !isSound(proposal)) continue;
     // An accepted child, or its parent, may have been deleted since.
-    if (isSound && (await loadFamily(workspace, proposal).catch(() => undefined)))
-      children.push(proposal);
+    if (await loadFamily(workspace, proposal).catch(() => undefined)) children.push(proposal);
   }
   if (!children.length) {
     throw new EnvwrightError(

@@ -1,3 +1,4 @@
+import { labelOf } from "../../policy/policy";
 import type { Measured } from "../../review/proposals/proposal";
 import type { Job } from "../../runs/jobs";
 import { type Rate, type RatedTask, readRates } from "../../runs/rates";
@@ -5,15 +6,16 @@ import type { Workspace } from "../../workspace/workspace";
 
 export type RatedPolicy = { name: string } & Pick<Measured, "label">;
 
-export function labelOf({ policy: { kind } }: Rate): Measured["label"] {
-  return kind === "simulated" || kind === "recorded" ? kind : undefined;
+/** For what `ratesOfPolicy` gives. */
+export function ratedPolicy(name: string | undefined, [rate]: Rate[]): RatedPolicy | undefined {
+  return name === undefined ? undefined : { name, label: rate && labelOf(rate.policy) };
 }
 
 /** Undefined where the rate is missing or stale, or its rewards lie outside 0 to 1. */
 export function measuredOf(rate?: Rate): Measured | undefined {
   if (!rate?.interval || rate.passRate === null) return undefined;
   const { passRate, count, interval, policy } = rate;
-  return { rate: passRate, trials: count, interval, policy: policy.name, label: labelOf(rate) };
+  return { rate: passRate, trials: count, interval, policy: policy.name, label: labelOf(policy) };
 }
 
 /** Gives a way to look up each of `tasks`' plain rate under the policy of that name. */

@@ -14,7 +14,7 @@ import { plural } from "../../workspace/text";
 import type { Workspace } from "../../workspace/workspace";
 import { PAPER_SHIFTS } from "../actions";
 import { readPairs } from "../measure/pairs";
-import { labelOf, measuredOf } from "../measure/rates";
+import { measuredOf, ratedPolicy } from "../measure/rates";
 import { calibrationOf, refitShifts } from "../measure/refit";
 import { estimateTokens, TYPICAL_TOKENS } from "../rewrite/bundle";
 import { givenSkills, tagSkills } from "../skills";
@@ -65,8 +65,7 @@ export async function gatherSeeds(
       withStanding(seed, standingOfRate(byPath.get(seed.path ?? ""))),
     ),
     frontier: { target, width, shifts },
-    policy:
-      policy === undefined ? undefined : { name: policy, label: rates[0] && labelOf(rates[0]) },
+    policy: ratedPolicy(policy, rates),
     calibration: calibrationOf(pairs, shifts),
   };
 }

@@ -3,7 +3,7 @@ import { TaskSource } from "../../task/lint/source";
 import { CANARY } from "../../task/lint/style";
 import type { Task } from "../../task/task";
 import { printable } from "../../workspace/text";
-import { PARTS } from "./rules";
+import { PARTS } from "./parts";
 
 export const FROM_BENCHMARK =
   "The parent carries a benchmark's canary, and the child keeps it: that benchmark's authors ask that it is not trained on.";

@@ -30,7 +30,7 @@ export async function parentOf(
 }
 
 /** Beside the parent, unless that lies outside the workspace. */
-export function placeForChild(workspace: Workspace, { place }: Parent, name: string): string {
+function placeForChild(workspace: Workspace, { place }: Parent, name: string): string {
   const beside = path.dirname(place);
   return path.join(isInside(workspace.root, beside) ? beside : workspace.resolve("tasks"), name);
 }

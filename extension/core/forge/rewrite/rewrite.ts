@@ -9,8 +9,8 @@ import { NOT_JUDGED } from "./blame";
 import { type Bundle, readBundle } from "./bundle";
 import { applyRewrite, childName, copySeed, type Stamp, stampChild } from "./child";
 import { messagesFor, type Setback } from "./prompts";
+import { reachObjections } from "./reach";
 import { asBadReply, BadReply, parseRewrite, type Rewrite } from "./reply";
-import { reachObjections } from "./rules";
 import { scrub } from "./scrub";
 import type { Worklog } from "./writer";
 

@@ -1,20 +1,9 @@
-import { readFile } from "node:fs/promises";
 import type { Objection } from "../../review/proposals/proposal";
-import { networkModeOf } from "../../task/config";
-import { parseDockerfile } from "../../task/dockerfile";
-import { MAX_TEXT_BYTES, type Task } from "../../task/task";
-import type { Failure } from "../../workspace/errors";
+import type { Task } from "../../task/task";
 import { hashEntry } from "../../workspace/tree";
 import { type ActionName, ACTIONS } from "../actions";
-import { isReadable, textOf } from "./bundle";
-
-export const PARTS = {
-  instruction: /^(steps\/[^/]+\/)?instruction\.md$/,
-  fixtures: /^(environment|steps\/[^/]+\/workdir)\//,
-  oracle: /^(steps\/[^/]+\/)?solution\//,
-  tests: /^(steps\/[^/]+\/)?tests\//,
-};
-type Part = keyof typeof PARTS;
+import { isReadable } from "./bundle";
+import { filesOf, type Part, smallTextOf } from "./parts";
 
 /** A change of size by less than this many characters says nothing of difficulty. */
 const TELLING_CHARACTERS = 600;
@@ -23,11 +12,8 @@ const TELLING_LINE = 25;
 /** What a part says, by path: text without comments and spacing, and a hash for the rest. */
 async function substanceOf(task: Task, part: Part): Promise<Map<string, string>> {
   const substance = new Map<string, string>();
-  for (const entry of task.files.filter(
-    ({ path, kind }) => kind !== "folder" && PARTS[part].test(path),
-  )) {
-    const isSmall = entry.kind === "file" && entry.size <= MAX_TEXT_BYTES;
-    const text = isSmall ? textOf(await readFile(entry.absolute)) : undefined;
+  for (const entry of filesOf(task, part)) {
+    const text = await smallTextOf(entry);
     const isCode = /\.(sh|py|pl|rb)$|Dockerfile$/.test(entry.path);
     const lines = text?.split("\n").map((line) => line.trim());
     const said = lines?.filter((line) => line && !(isCode && line.startsWith("#"))).join("\n");
@@ -37,14 +23,9 @@ async function substanceOf(task: Task, part: Part): Promise<Map<string, string>>
 }
 
 async function hasEditableFixtures(task: Task): Promise<boolean> {
-  for (const entry of task.files.filter(({ path }) => PARTS.fixtures.test(path))) {
-    if (
-      entry.kind !== "file" ||
-      !isReadable(entry) ||
-      /(Dockerfile|\.dockerignore)$/.test(entry.path)
-    )
-      continue;
-    if (textOf(await readFile(entry.absolute))) return true;
+  for (const entry of filesOf(task, "fixtures")) {
+    const isData = isReadable(entry) && !/(Dockerfile|\.dockerignore)$/.test(entry.path);
+    if (isData && (await smallTextOf(entry))) return true;
   }
   return false;
 }
@@ -128,46 +109,4 @@ export async function actionObjections(
     ignores("its oracle and its tests are both under half the size of the parent's");
   }
   return objections;
-}
-
-async function imagesOf(task: Task): Promise<string[]> {
-  const dockerfiles = task.files.filter(
-    ({ path, kind }) => kind === "file" && /(^|\/)Dockerfile$/.test(path),
-  );
-  const texts = await Promise.all(dockerfiles.map(({ absolute }) => readFile(absolute, "utf8")));
-  return [
-    task.config.environment.docker_image,
-    ...texts.flatMap((text) => parseDockerfile(text).map(({ baseImage }) => baseImage)),
-  ].filter((image) => image !== undefined);
-}
-
-/** How much of the network each phase may reach, from 0 for none. */
-function reachOf({ config, parts }: Task): number[] {
-  const usual = networkModeOf(config.environment);
-  const most = (modes: (string | undefined)[]): number =>
-    Math.max(...modes.map((mode) => ["no-network", "allowlist", "public"].indexOf(mode ?? usual)));
-  return [
-    most([usual]),
-    most(parts.map(({ agent }) => agent.network)),
-    most(parts.map(({ verifier }) => verifier.network)),
-  ];
-}
-
-/** A model may not bring in an image or a network that the parent does without. A person may. */
-export async function reachObjections(known: Task[], child: Task): Promise<Failure[]> {
-  const images = [...new Set((await Promise.all(known.map(imagesOf))).flat())];
-  const failures = (await imagesOf(child))
-    .filter((image) => !images.includes(image))
-    .map((image) => ({
-      code: "new-image",
-      message: `The child uses the image ${image}.`,
-      remedy: `Keep to the parent's: ${images.join(", ")}.`,
-    }));
-  const isWider = reachOf(child).some((reach, phase) =>
-    known.every((task) => reach > (reachOf(task)[phase] ?? 0)),
-  );
-  const message = "The child's task.toml allows more network than the parent's.";
-  return isWider
-    ? [...failures, { code: "new-network", message, remedy: "Keep its network_mode." }]
-    : failures;
 }

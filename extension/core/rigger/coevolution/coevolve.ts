@@ -1,6 +1,7 @@
 // Rig, learn and measure, again and again, against the policy that holds the skills so far.
 import type { Policy } from "../../policy/policy";
 import { readSkills, WITH_SKILLS } from "../../policy/skills";
+import { acceptClean } from "../../review/proposals/accept-clean";
 import type { Proposal } from "../../review/proposals/proposal";
 import { listProposals } from "../../review/proposals/store";
 import type { EpisodeHost } from "../../rollout/host";
@@ -10,7 +11,6 @@ import type { Task } from "../../task/task";
 import { describeFailure, EnvwrightError } from "../../workspace/errors";
 import type { Operation } from "../../workspace/operation";
 import { hashText } from "../../workspace/tree";
-import { acceptIfClean } from "../propose";
 import { rig, type RigRequest } from "../rig";
 import { HELD_OUT_TRIALS, heldOutAmong, standingOf } from "../skills/compare";
 import { learnSkills, withoutSkills } from "../skills/learn";
@@ -130,7 +130,7 @@ class Loop {
   private async review(ids: string[]): Promise<Proposal[]> {
     const { workspace } = this.host;
     const own = (await listProposals(workspace)).proposals.filter(({ id }) => ids.includes(id));
-    return this.request.accept ? acceptIfClean(workspace, own) : own;
+    return this.request.accept ? acceptClean(workspace, own) : own;
   }
 
   private async learn(round: CoevolutionRound): Promise<void> {

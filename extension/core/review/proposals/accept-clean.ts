@@ -1,0 +1,22 @@
+import type { Workspace } from "../../workspace/workspace";
+import { acceptProposal } from "./decide";
+import type { Proposal } from "./proposal";
+import { readParentProposal } from "./store";
+
+/**
+ * Accepts those that are ready and have no caution, and gives them all as they then stand. It goes
+ * in order, so a parent comes before its child. A child of one that waits, waits too.
+ */
+export async function acceptClean(
+  workspace: Workspace,
+  proposals: Proposal[],
+): Promise<Proposal[]> {
+  const result: Proposal[] = [];
+  for (const proposal of proposals) {
+    const parent = await readParentProposal(workspace, proposal);
+    const isClean = proposal.status === "ready" && !proposal.validation?.cautions.length;
+    const isFree = !parent || parent.status === "accepted";
+    result.push(isClean && isFree ? await acceptProposal(workspace, proposal.id) : proposal);
+  }
+  return result;
+}
