@@ -48,7 +48,7 @@ export function addExportCommands(program: Command): void {
   const dataset = defineCommand(
     program,
     "export [paths...]",
-    "Write gold tasks as a Harbor dataset",
+    "write gold tasks as a Harbor dataset",
   )
     .requiredOption("-o, --out <dir>", "a new or empty folder")
     .option("--replace", "replace an earlier export in that folder")
@@ -61,7 +61,7 @@ export function addExportCommands(program: Command): void {
     perform(options, (context) => writeDataset(paths, options, context)),
   );
 
-  defineCommand(program, "export-chat [paths...]", "Write the tasks' rollouts as chat JSONL")
+  defineCommand(program, "export-chat [paths...]", "write the tasks' rollouts as chat JSONL")
     .requiredOption("-o, --out <file>", "a new file")
     .option("--replace", "replace that file")
     .option("--min-reward <x>", "leave out rollouts below this reward", reward, 1)

@@ -7,6 +7,7 @@ import type { Judgement } from "../review/proposals/proposal";
 import type { Proposer, ProposerContext } from "../review/proposals/validate";
 import { loadTask } from "../task/task";
 import { EnvwrightError } from "../workspace/errors";
+import { SETTINGS_FILE } from "../workspace/settings";
 import type { Workspace } from "../workspace/workspace";
 import { Generation } from "./generation";
 import { loadAncestors } from "./lineage/family";
@@ -22,7 +23,10 @@ const RUBRICS_UNCHECKED: Judgement = {
   checks: [{ name: "rubrics", status: "skipped", message: UNCHECKED }],
   blockers: [],
   cautions: [
-    { code: "rubrics-unchecked", message: `${UNCHECKED} Validate it again with --model.` },
+    {
+      code: "rubrics-unchecked",
+      message: `${UNCHECKED} Set model under [evolve] in ${SETTINGS_FILE}, or name one with --model, and validate it again.`,
+    },
   ],
 };
 
@@ -74,8 +78,7 @@ export function evolveProposer(writer?: Writer): Proposer {
       const { runtime } = context;
       const { workspace } = runtime;
       const plan = await readPlan(proposal.folder);
-      if (!plan)
-        throw new EnvwrightError("no-plan", NO_PLAN, 'Start again with "envwright evolve".');
+      if (!plan) throw new EnvwrightError("no-plan", NO_PLAN, "Evolve its parent again.");
       const shop = {
         runtime,
         operation,

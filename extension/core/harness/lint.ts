@@ -52,7 +52,7 @@ export async function inspectHarness(
       rule: "harness-empty",
       severity: "warn",
       message: "The harness has no layers, so it changes nothing.",
-      fix: 'Add one. "envwright harness gallery" lists ready ones.',
+      fix: 'Add one. "envwright harness gallery" lists ready ones, as does Add a Layer in the editor.',
     });
   }
   for (const [index, layer] of harness.layers.entries()) {

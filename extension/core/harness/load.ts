@@ -57,7 +57,7 @@ export async function taskOfHarness(harness: Harness, folder = harness.taskFolde
   throw new EnvwrightError(
     "no-task",
     `The harness ${harness.name} does not say which task it is for.`,
-    `Name one with --task, or set "task" in its ${HARNESS_FILE}.`,
+    `Set "task" in its ${HARNESS_FILE}, or name one (--task on the command line).`,
   );
 }
 
@@ -68,7 +68,7 @@ async function load(folder: string, outer: string[], home = folder): Promise<Har
     throw new EnvwrightError(
       "not-a-harness",
       `${folder} has no ${HARNESS_FILE}.`,
-      'Name a harness folder, or create one with "envwright harness new TASK".',
+      'Name a harness folder, or create one: "envwright harness new TASK", or New Harness in the editor.',
     );
   }
   const real = await realpath(folder);

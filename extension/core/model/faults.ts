@@ -91,7 +91,7 @@ export function explainFault(fault: Fault, model: string, address: string): Envw
       return error(
         "rate-limited",
         `${address} is still limiting requests (HTTP 429).`,
-        "Wait, or run fewer at once with --jobs. Then retry.",
+        "Wait, or run fewer at once: lower jobs in envwright.toml, or --jobs. Then retry.",
       );
     default:
       return error(

@@ -9,6 +9,7 @@ import { hashText } from "../workspace/tree";
 import { CONTEXT_FULL, hasCode, NO_TOOL_CALLS } from "./faults";
 import type { Model, ModelReply, ModelRequest } from "./model";
 
+const HOW_TO_RECORD = "--record FILE, or Run Rollouts and Record the Model in the editor";
 const OTHER_OUTPUT =
   "From here on, the replies were recorded after other output than this run gave.";
 
@@ -121,7 +122,7 @@ export async function openRecording(file: string): Promise<Model> {
     throw new EnvwrightError(
       "no-recording",
       exchanges ? "This recording is empty." : "This recording does not exist.",
-      "Check the path, or make a recording with --record FILE on a live run.",
+      `Check the path, or record a live run: ${HOW_TO_RECORD}.`,
       { file },
     );
   }
@@ -143,7 +144,7 @@ export async function openRecording(file: string): Promise<Model> {
       queue
         ? "Every recorded reply to this prompt has been used."
         : "The recording has no reply to this prompt: a task or a prompt differs from the recorded run.",
-      "Record the run again with --record FILE, or use a live model.",
+      `Use a live model, or record the run again: ${HOW_TO_RECORD}.`,
       { file, detail: aboutOf(request) },
     );
   }

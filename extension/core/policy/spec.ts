@@ -80,7 +80,7 @@ async function withSkills(plan: PolicyPlan, workspace: Workspace): Promise<Polic
     throw new EnvwrightError(
       "no-skills",
       "The workspace has no skills.",
-      `Learn some with "envwright skills learn", or write Markdown files in ${SKILLS_FOLDER}/.`,
+      `Write Markdown files in ${SKILLS_FOLDER}/, or learn some with "envwright skills learn".`,
     );
   }
   const { name, hash } = plan.identity;
@@ -134,6 +134,6 @@ async function locate(given: string, workspace: Workspace, typedByUser: boolean)
   throw new EnvwrightError(
     "path-leaves-folder",
     `A file in the workspace names ${given}, which lies outside it.`,
-    "Copy that file into the workspace, or give the policy yourself with --policy.",
+    "Copy that file into the workspace, or type the policy yourself (--policy on the command line).",
   );
 }

@@ -107,7 +107,7 @@ async function revise(
     throw new EnvwrightError(
       "no-model",
       "The rules wrote this harness, and they cannot read a comment.",
-      "Name a model to revise it, as in --model gpt-5, or edit the files yourself and validate.",
+      "Name a model to revise it (--model on the command line), or edit the files yourself and validate.",
     );
   }
   const typedByUser = context.model !== undefined;

@@ -59,7 +59,7 @@ export async function rig(
     throw new EnvwrightError(
       "no-model",
       "The rules cannot read a weakness that is named in words.",
-      "Name a model to design with, as in --model gpt-5.",
+      "Name a model to design with (--model on the command line).",
     );
   }
   await host.check(request.tasks);

@@ -18,7 +18,8 @@ export const RULES: Designer = {
   async design(brief): Promise<Answer> {
     const setting = await chooseSetting(brief);
     if (!setting) {
-      const reason = "The rules have no further layer to try. A model can write one: use --model.";
+      const reason =
+        "The rules have no further layer to try. Name a model to write one (--model on the command line).";
       return { reason };
     }
     const { dial, name, strength, rationale, layers } = setting;

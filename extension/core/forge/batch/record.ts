@@ -89,6 +89,6 @@ export async function findBatch(workspace: Workspace, id?: string): Promise<Batc
   throw new EnvwrightError(
     "no-such-batch",
     id === undefined ? "No batch is left unfinished." : `There is no batch "${id}".`,
-    'Start one with "envwright forge PATH --count N".',
+    'Start one: "envwright forge PATH --count N", or Forge in the editor.',
   );
 }

@@ -61,7 +61,11 @@ async function ratesOf(workspace: Workspace, family: [Task, Task], policy: strin
 }
 
 export function noPolicy(): EnvwrightError {
-  return new EnvwrightError("which-policy", "No policy is named to probe with.", "Add --policy.");
+  return new EnvwrightError(
+    "which-policy",
+    "No policy is named to probe with.",
+    "Name one (--policy on the command line).",
+  );
 }
 
 /** The rates of a proposal's parent and child. It probes only where the user asked for trials. */
@@ -128,7 +132,7 @@ export async function probeChildren(
     throw new EnvwrightError(
       "no-children",
       "Forge has no ready or accepted child.",
-      'Write some with "envwright forge".',
+      'Write some: "envwright forge", or Forge in the editor.',
     );
   }
   const [planned, ...others] = new Set(

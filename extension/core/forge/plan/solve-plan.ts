@@ -103,7 +103,7 @@ export function requireChoices({ choices, problem, tasks }: Plan): void {
   throw new EnvwrightError(
     "no-plan",
     "No task is eligible.",
-    'Probe tasks with "envwright run PATH --policy POLICY -n 8", or name an action with --action.',
+    'Run rollouts of the tasks first, or name an action. On the command line: "envwright run PATH --policy POLICY -n 8", or --action.',
     { detail: reasons.slice(0, 20).join("\n") },
   );
 }

@@ -68,7 +68,9 @@ export async function readBundle(task: Task): Promise<Bundle> {
       throw new EnvwrightError(
         TOO_LARGE,
         `${path} is ${fits ? "not UTF-8 text" : "too large to give to a model whole"}.`,
-        fits ? "Save it as UTF-8." : "Move its data into a fixture, or use --manual.",
+        fits
+          ? "Save it as UTF-8."
+          : "Move its data into a fixture, or edit a copy: forge --manual, or Write a Child Myself in the editor.",
       );
     } else {
       const kind = isRead && text === undefined ? "binary" : "too large";

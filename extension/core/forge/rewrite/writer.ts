@@ -67,7 +67,7 @@ export async function openWriter(
     throw new EnvwrightError(
       "no-model",
       "Rewriting a task needs a model, and none is named.",
-      `Add --model NAME, or set model under [forge] in ${SETTINGS_FILE}. To write it yourself, use "envwright forge --manual".`,
+      `Name one (--model on the command line), or set model under [forge] in ${SETTINGS_FILE}. To do without: forge --manual, or Write a Child Myself in the editor.`,
     );
   }
   const options = { ...access, root: workspace.root, typedByUser: model !== undefined };

@@ -44,7 +44,7 @@ export async function admit(
   const verification = await readVerification(workspace, task.folder, task.hash);
   if (!verification || verification.isStale) {
     const state = verification ? "has changed since it was verified" : "has not been verified";
-    return `It ${state}. Verify it, or add --verify.`;
+    return `It ${state}. Verify it first (--verify on the command line).`;
   }
   const shortfall = shortfallOf(verification, standard);
   if (shortfall) return `It ${shortfall}`;
@@ -70,7 +70,10 @@ export function shortfallOf(verification: Verification, standard: Standard): str
   const isLenient = verdict === "flagged" && standard.takesFlagged;
   const check = isLenient ? unchecked : decisiveCheck(verification);
   if (!check) return undefined;
-  const hint = verdict === "flagged" && !isLenient ? " Waive that, or add --flagged." : "";
+  const hint =
+    verdict === "flagged" && !isLenient
+      ? " Waive that, or export flagged tasks too (--flagged on the command line)."
+      : "";
   return `is not gold but ${isLenient ? "partial" : verdict} (${check.name}): ${check.message}${hint}`;
 }
 

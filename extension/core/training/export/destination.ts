@@ -26,7 +26,7 @@ export async function requireRoom({ out, replaces }: Destination): Promise<void>
   throw new EnvwrightError(
     "already-exists",
     `${out} ${isOurs ? "holds an earlier export" : "exists, with content that no export wrote"}.`,
-    `Name a new folder${isOurs ? ", or add --replace" : ""}. Nothing was overwritten.`,
+    `Name a new folder${isOurs ? ", or have it replaced (--replace on the command line)" : ""}. Nothing was overwritten.`,
   );
 }
 
