@@ -17,6 +17,10 @@ const OPENINGS: Record<Role, string> = {
   rubricVerifier: "You review a task",
 };
 
+export function roleOf(systemPrompt: string): Role | undefined {
+  return (Object.keys(OPENINGS) as Role[]).find((role) => systemPrompt.startsWith(OPENINGS[role]));
+}
+
 /** `call` counts that role's calls from 1. Anything but a string is sent as JSON. */
 export type Script = Partial<Record<Role, (prompt: string, call: number) => unknown>>;
 
@@ -30,9 +34,7 @@ export async function openShop(files: Files, script: Script, options: RuntimeOpt
     name: "scripted",
     kind: "command",
     async complete({ messages: [system, ...turns] }, signal) {
-      const role = (Object.keys(OPENINGS) as Role[]).find((each) =>
-        system!.content.startsWith(OPENINGS[each]),
-      )!;
+      const role = roleOf(system!.content)!;
       const prompt = turns.map(({ content }) => content).join("\n\n");
       calls.push({ role, prompt });
       const answer = await script[role]!(prompt, promptsOf(role).length);
