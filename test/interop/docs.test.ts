@@ -1,61 +1,72 @@
 // Runs the commands that the manual prints, page by page, each page in a new copy of the samples.
 import fs from "node:fs";
 import path from "node:path";
+import type { Command } from "commander";
 import { expect, test } from "vitest";
+import { createProgram } from "../../extension/cli/program";
 import { runCli } from "../support/cli";
+import { mentionedCommands, PAGES, printedCommands, readPage } from "../support/manual";
+import { serveByCli } from "../support/openenv";
 import { copyFromRepository, REPOSITORY, tempFolder } from "../support/workspace";
 
-const PAGES = [
-  "README.md",
-  ...fs
-    .readdirSync(path.join(REPOSITORY, "docs"))
-    .filter((name) => name.endsWith(".md"))
-    .map((name) => `docs/${name}`),
-];
+/** These need a model, a cluster or other files, so they are only parsed. */
+const CANNOT_RUN = /\bNAME\b|path\/to|--model (?!recorded:)|--sandbox/;
+const CLUSTER_PAGE = "docs/kubernetes.md";
 
-/** These need a model, a cluster, other files or a person, or never end. Only their flags are checked. */
-const CANNOT_RUN =
-  /\bNAME\b|path\/to|--model (?!recorded:)|--sandbox|--kubernetes|^(harness play|serve|connect) /;
-
-const read = (page: string) => fs.readFileSync(path.join(REPOSITORY, page), "utf8");
-
-function commandsOn(page: string): string[] {
-  const blocks = [...read(page).matchAll(/^```sh\n([^]*?)^```/gm)].map(([, block]) =>
-    block!.replaceAll("\\\n", ""),
-  );
-  return blocks.flatMap((block) =>
-    [...block.matchAll(/^envwright (.*?)(?: +#.*)?$/gm)].map(([, command]) => command!),
-  );
-}
+/** The manual shows these on flawed tasks too. */
+const MAY_FIND_FAULTS = /^(lint|verify|review) /;
 
 function wordsOf(command: string): string[] {
   return command.match(/"[^"]*"|'[^']*'|\S+/g)!.map((word) => word.replace(/^["']|["']$/g, ""));
 }
 
-test.each(PAGES.filter((page) => commandsOn(page).length))(
+/** It then parses its arguments, and does nothing. */
+function withoutActions(command: Command): Command {
+  command.commands.forEach(withoutActions);
+  return command.commands.length ? command : command.action(() => undefined);
+}
+
+function commandNamed(parent: Command, [word, ...rest]: string[]): Command {
+  const child = parent.commands.find((each) => each.name() === word);
+  return child ? commandNamed(child, rest) : parent;
+}
+
+test.each(PAGES)("the commands in %s exist, with their flags", async (page) => {
+  expect(readPage(page), "Only a fenced sh block is run.").not.toMatch(/^ {4}envwright /m);
+  for (const command of printedCommands(page)) {
+    const parser = withoutActions(await createProgram());
+    expect(() => parser.parse(wordsOf(command), { from: "user" }), command).not.toThrow();
+  }
+  const program = await createProgram();
+  for (const command of mentionedCommands(page)) {
+    const named = commandNamed(program, wordsOf(command));
+    expect(named.parent, command).toBeTruthy();
+    const known = named.options.flatMap(({ short, long }) => [short, long]);
+    expect(known, command).toEqual(
+      expect.arrayContaining(command.match(/(?<=[ [])--?[a-z][\w-]*/g) ?? []),
+    );
+  }
+});
+
+test.each(PAGES.filter((page) => page !== CLUSTER_PAGE && printedCommands(page).length))(
   "the commands in %s work",
   async (page) => {
-    const root = tempFolder();
+    // One level down, since the manual writes exports beside the workspace.
+    const root = path.join(tempFolder(), "samples");
     copyFromRepository("samples", root);
-    for (const command of commandsOn(page)) {
+    let served = "";
+    for (const command of printedCommands(page).filter((each) => !CANNOT_RUN.test(each))) {
       const words = wordsOf(command);
-      if (CANNOT_RUN.test(command)) {
-        const { stdout } = await runCli(root, [
-          ...words.slice(0, words[1]?.startsWith("-") ? 1 : 2),
-          "--help",
-        ]);
-        expect(
-          words.filter((word) => word.startsWith("-") && !stdout.includes(word)),
-          command,
-        ).toEqual([]);
+      if (words[0] === "serve") {
+        served = (await serveByCli(root, words.slice(1))).url;
         continue;
       }
       const id = words.includes("ID") ? await newestProposal(root) : "";
-      const { status, stderr } = await runCli(
-        root,
-        words.map((word) => (word === "ID" ? id : word)),
-      );
-      expect(status, `envwright ${command}\n${stderr}`).toBeLessThan(2);
+      // An address stands for the server that the page has started, which took any free port.
+      const filled = words.map((word) => (word === "ID" ? id : word.replace(/^https?:.*/, served)));
+      const { status, stdout, stderr } = await runCli(root, filled);
+      const expected = MAY_FIND_FAULTS.test(command) ? [0, 1] : [0];
+      expect(expected, `envwright ${command}\n${stdout}${stderr}`).toContain(status);
     }
   },
 );
@@ -70,7 +81,7 @@ async function newestProposal(root: string): Promise<string> {
 }
 
 test.each(PAGES)("the links in %s lead somewhere", (page) => {
-  const targets = [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(
+  const targets = [...readPage(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(
     ([, target]) => target!,
   );
   expect(
