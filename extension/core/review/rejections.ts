@@ -56,10 +56,10 @@ export function rejectionsMarkdown(bundles: Bundle[]): string {
   const sections = sentBack(bundles).flatMap((bundle) => {
     const { decision, note, by, at } = bundle.decision;
     const verification = currentVerification(bundle);
-    const said = decision === "rejected" ? "Rejected" : "Needs a fix, says";
+    const said = decision === "rejected" ? "Rejected by" : "Needs a fix, says";
     return [
       `## ${escapeMarkdown(bundle.path)}`,
-      `${said}${decision === "rejected" ? " by" : ""} ${escapeMarkdown(by)} on ${escapeMarkdown(at.slice(0, 10))}. Verdict: ${verification?.verdict ?? "not verified"}.`,
+      `${said} ${escapeMarkdown(by)} on ${escapeMarkdown(at.slice(0, 10))}. Verdict: ${verification?.verdict ?? "not verified"}.`,
       note ? `> ${escapeMarkdown(note)}` : "",
       verification ? markdownFindings(verification) : "",
     ].filter(Boolean);

@@ -19,7 +19,7 @@ const KEY_HASHES = 6;
 const MAX_NEIGHBOURS = 50;
 
 export async function fingerprintOf(task: Pick<Task, "files" | "parts">): Promise<Fingerprint> {
-  const source = new TaskSource(task.files, new Map());
+  const source = new TaskSource(task.files);
   const instructions = await source.texts(task.parts.map(({ instructionFile }) => instructionFile));
   const folders = task.parts.flatMap(({ solutionFolder, testFolders }) => [
     ...(solutionFolder ? [solutionFolder] : []),

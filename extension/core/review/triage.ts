@@ -88,7 +88,9 @@ export function groupByFinding(bundles: Bundle[]): FindingGroup[] {
   const entries = bundles.flatMap((bundle) => {
     const checks = currentVerification(bundle)?.checks ?? [];
     const faults = openFindings({ checks }).map(({ rule, check, severity, message }) => ({
-      ...{ rule, check, message },
+      rule,
+      check,
+      message,
       severity: severity === "fail" ? ("fail" as const) : ("warn" as const),
     }));
     const errors = checks.flatMap(({ name: check, failure }) =>

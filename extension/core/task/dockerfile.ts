@@ -103,12 +103,6 @@ export function imagesIn(
   ]);
 }
 
-/** The working folder that the Dockerfile itself sets, if it sets one. */
-export function finalWorkdir(stages: DockerStage[]): string | undefined {
-  const workdirs = stages.at(-1)?.instructions.filter(({ keyword }) => keyword === "WORKDIR");
-  return workdirs?.at(-1)?.args.join(" ").replace(/^"|"$/g, "");
-}
-
 /** What an instruction takes from the build context, as far as the Dockerfile alone tells. */
 export function contextSources({ keyword, args, flags, text }: DockerInstruction): string[] {
   if (!["COPY", "ADD"].includes(keyword) || flags.some((flag) => flag.startsWith("--from")))

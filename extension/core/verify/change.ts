@@ -1,4 +1,5 @@
 import type { Container, SandboxFile } from "../sandbox/sandbox";
+import { formatOf } from "./paths";
 
 /** Of a larger file, the checks know only that it is there. */
 export const MAX_STUDIED_BYTES = 8 * 1024 ** 2;
@@ -33,4 +34,14 @@ export async function fetchFile(
 ): Promise<SandboxFile | undefined> {
   const options = { recursive: false, maxFileBytes: MAX_STUDIED_BYTES };
   return (await container.download(file, options))[0];
+}
+
+export function isProgram({ path, after }: Change): boolean {
+  return after?.content !== undefined && formatOf(path, after.content) === "code";
+}
+
+export function isProgramOrSetting(change: Change): boolean {
+  const { path, after } = change;
+  if (!after?.content || kindOfChange(change) === "permissions") return false;
+  return ["code", "config", "json", "binary"].includes(formatOf(path, after.content));
 }

@@ -17,6 +17,7 @@ import { hasOracle, type Task } from "../task/task";
 import type { Failure } from "../workspace/errors";
 import { type Operation, settleAll } from "../workspace/operation";
 import { plural, shorten } from "../workspace/text";
+import type { CheckStatus } from "./verdict";
 
 const ONE_SCRIPT = {
   passed: false,
@@ -25,7 +26,7 @@ const ONE_SCRIPT = {
 
 export interface HarnessCheck {
   name: "static" | "nop" | "solvable";
-  status: "pass" | "warn" | "fail" | "error" | "skipped";
+  status: CheckStatus;
   message: string;
   /** Their files are relative to the harness's folder. */
   findings?: Finding[];
@@ -67,16 +68,10 @@ export async function verifyHarnessed(
       ...(await settleAll([checkNop(subject, operation), checkSolvable(subject, wins, operation)])),
     );
   }
-  const has = (status: HarnessCheck["status"]): boolean =>
-    checks.some((check) => check.status === status);
-  const verdict = has("fail")
-    ? "failed"
-    : has("error")
-      ? "error"
-      : has("warn")
-        ? "flagged"
-        : "sound";
-  return { verdict, checks };
+  const has = (status: CheckStatus): boolean => checks.some((check) => check.status === status);
+  if (has("fail")) return { verdict: "failed", checks };
+  if (has("error")) return { verdict: "error", checks };
+  return { verdict: has("warn") ? "flagged" : "sound", checks };
 }
 
 export async function checkStatic(harness: Harness): Promise<HarnessCheck> {

@@ -9,7 +9,7 @@ import { toFailure } from "../workspace/errors";
 import { once, onlyEvents, type Operation } from "../workspace/operation";
 import type { Settings } from "../workspace/settings";
 import { type OracleRun, runOracle } from "./oracle-run";
-import { enterScene, environmentFor, type Scene } from "./scene";
+import { enterScene, type OpenScene, type Scene, type SceneOptions, UNTOUCHED } from "./scene";
 import { type PartSurvey, surveyPart } from "./survey";
 
 export interface Played {
@@ -42,14 +42,14 @@ export class Lab {
 
   oracle(): Promise<OracleRun> {
     return (this.oracleRun ??= this.within(
-      { part: 0, solved: true },
-      (environment) => runOracle(environment, this.task, this.surveys),
-      { trackChanges: this.surveys },
+      UNTOUCHED,
+      ({ environment }) => runOracle(environment, this.task, this.surveys),
+      { withSolution: true, trackChanges: this.surveys },
       this.operation,
     ));
   }
 
-  readonly nop = once(() => this.play({ part: 0, solved: false }));
+  readonly nop = once(() => this.play(UNTOUCHED));
 
   /** For each part: what the agent finds, and what the oracle makes of it. */
   readonly survey = once(async (): Promise<PartSurvey[]> => {
@@ -57,39 +57,32 @@ export class Lab {
     const surveys: PartSurvey[] = [];
     // With no oracle there is no way to the start of a later part.
     for (let part = 0; part < Math.max(1, work.length); part++) {
-      const scene = { part, solved: false };
       surveys.push(
-        await this.within(scene, async (environment) => {
-          await enterScene(environment, scene, this.operation.signal);
-          return surveyPart(environment, this.task, part, work[part], this.operation.signal);
-        }),
+        await this.within({ part, solved: false }, ({ environment }) =>
+          surveyPart(environment, this.task, part, work[part], this.operation.signal),
+        ),
       );
     }
     return surveys;
   });
 
-  /** Runs `work` on a fresh environment, in a slot. Only a watched one reports its output. */
+  /** Runs `work` on a scene in a fresh environment, in a slot. By default its output is not shown. */
   within<T>(
     scene: Scene,
-    work: (environment: TerminalEnvironment) => Promise<T>,
-    options: TerminalOptions = {},
+    work: (open: OpenScene) => Promise<T>,
+    options: SceneOptions = {},
     operation = onlyEvents(this.operation, "note"),
   ): Promise<T> {
     return this.runtime.withSlot(async () => {
       operation.signal.throwIfAborted();
-      const environment = environmentFor(this.runtime, this.task, scene, options, operation);
-      try {
-        return await work(environment);
-      } finally {
-        await environment.close();
-      }
+      const open = await enterScene(this.runtime, this.task, scene, options, operation);
+      return work(open).finally(() => open.environment.close());
     });
   }
 
   /** Plays a scene to its end and grades it. A fault gives a grade with a failure. */
-  play(scene: Scene, options?: TerminalOptions): Promise<Played> {
-    const work = async (environment: TerminalEnvironment): Promise<Played> => {
-      const applied = await enterScene(environment, scene, this.operation.signal);
+  play(scene: Scene, options?: SceneOptions): Promise<Played> {
+    const work = async ({ environment, applied }: OpenScene): Promise<Played> => {
       const grade = await finish(environment, scene);
       return { grade, isVoid: applied && grade.reward === 1 && !(await applied.stillHolds()) };
     };
@@ -112,7 +105,7 @@ export class Lab {
 }
 
 /** Ends a scene that has been entered: the later parts are solved if this one was. */
-export async function finish(environment: TerminalEnvironment, { solved }: Scene): Promise<Grade> {
+async function finish(environment: TerminalEnvironment, { solved }: Scene): Promise<Grade> {
   while (solved && environment.state().hasNextLeg) {
     if ((await environment.step(SUBMIT)).done) break;
     await environment.step({ command: SOLVE_SCRIPT });

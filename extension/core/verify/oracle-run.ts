@@ -44,12 +44,12 @@ export interface OracleRun {
   snapshot?: Snapshot;
 }
 
+/** `environment` stands at the start, with the oracle in place. */
 export async function runOracle(
   environment: TerminalEnvironment,
   task: Task,
   surveys: boolean,
 ): Promise<OracleRun> {
-  await environment.reset();
   const { sandbox } = environment;
   const start = performance.now();
   const parts: OracleWork[] = [];
@@ -61,21 +61,21 @@ export async function runOracle(
       const before = await look();
       environment.startClock();
       const began = performance.now();
-      const {
-        output,
-        exitCode,
-        timedOut = false,
-      } = await environment.step({ command: SOLVE_SCRIPT });
+      const { output, exitCode, timedOut } = await environment.step({ command: SOLVE_SCRIPT });
       const isSlow = performance.now() - began > SLOW_ORACLE_SEC * 1000;
       // Before the look, whose own processes would pass for services.
       const running = surveys ? await listCommands(sandbox.main) : [];
       const after = await look();
-      const commands = running.map(({ command }) => command);
-      const { touched: atEnd, unseen } = after;
-      const repositories = after.gitFiles.filter((file) => !before.gitFiles.includes(file));
+      const gitFiles = after.gitFiles.filter((file) => !before.gitFiles.includes(file));
       parts.push({
-        ...{ output, exitCode, timedOut, atStart: before.touched, atEnd, unseen, commands },
-        repositories: [...new Set(repositories.flatMap((file) => gitFolderOf(file) ?? []))],
+        output,
+        exitCode,
+        timedOut: timedOut ?? false,
+        atStart: before.touched,
+        atEnd: after.touched,
+        repositories: [...new Set(gitFiles.flatMap((file) => gitFolderOf(file) ?? []))],
+        unseen: after.unseen,
+        commands: running.map(({ command }) => command),
       });
       if (surveys && isSlow && !timedOut && task.parts.length === 1) {
         snapshot = await sandbox.snapshot?.().catch(() => undefined);

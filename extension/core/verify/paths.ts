@@ -26,6 +26,10 @@ export function hasScratchName(file: string): boolean {
   return SCRATCH.test(file);
 }
 
+export function isHidden(file: string): boolean {
+  return /\/\.[^/]/.test(file);
+}
+
 export function isTemporary(file: string): boolean {
   return /^\/(var\/)?tmp\//.test(file);
 }

@@ -4,6 +4,7 @@ import { SUBMIT } from "../environment/environment";
 import type { Runtime } from "../environment/runtime";
 import { SOLUTION_FOLDER } from "../environment/setup";
 import { TerminalEnvironment, type TerminalOptions } from "../environment/terminal";
+import type { SandboxFile } from "../sandbox/sandbox";
 import { SOLVE_SCRIPT } from "../task/oracle";
 import type { Task } from "../task/task";
 import type { Operation } from "../workspace/operation";
@@ -27,21 +28,58 @@ export const sceneSchema = z.object({
 
 export type Scene = z.infer<typeof sceneSchema>;
 
-export function environmentFor(
+/** What the agent finds, and what the oracle leaves. */
+export const UNTOUCHED: Scene = { part: 0, solved: false };
+export const SOLVED: Scene = { part: 0, solved: true };
+
+export interface SceneOptions extends TerminalOptions {
+  /** What an undo puts back, where the container starts with the oracle's work in it. */
+  originals?: SandboxFile[];
+}
+
+export interface OpenScene {
+  environment: TerminalEnvironment;
+  /** What became of the scene's mutation. */
+  applied?: Applied;
+}
+
+/** Starts an environment and brings it to the scene. The caller closes it, unless this throws. */
+export async function enterScene(
   runtime: Runtime,
   task: Task,
   scene: Scene,
-  options: TerminalOptions,
+  { originals, ...options }: SceneOptions,
   operation: Operation,
-): TerminalEnvironment {
+): Promise<OpenScene> {
   const withSolution = scene.solved || scene.part > 0;
-  return new TerminalEnvironment(runtime, task, { ...options, withSolution }, operation);
+  const environment = new TerminalEnvironment(
+    runtime,
+    task,
+    { withSolution, ...options },
+    operation,
+  );
+  try {
+    return { environment, applied: await arrange(environment, scene, originals, operation.signal) };
+  } catch (error) {
+    await environment.close();
+    throw error;
+  }
 }
 
-/** Brings a new environment to the scene, and tells what became of its mutation. */
-export async function enterScene(
+/** A running environment in the state in which a finding was made. The caller closes it. */
+export async function openScene(
+  runtime: Runtime,
+  task: Task,
+  scene: Scene,
+  operation: Operation,
+): Promise<TerminalEnvironment> {
+  return (await enterScene(runtime, task, scene, {}, operation)).environment;
+}
+
+async function arrange(
   environment: TerminalEnvironment,
   { part, removed, script, solved, mutation }: Scene,
+  knownOriginals: SandboxFile[] | undefined,
   signal: AbortSignal,
 ): Promise<Applied | undefined> {
   await environment.reset();
@@ -56,25 +94,8 @@ export async function enterScene(
     const options = { ...environment.agent, timeoutSec: SCRIPT_TIMEOUT_SEC, signal };
     await main.run(["bash", "-c", script], options);
   }
-  const originals = mutation ? await originalsFor(main, mutation) : [];
+  const originals = knownOriginals ?? (mutation ? await originalsFor(main, mutation) : []);
   environment.startClock();
   if (solved) await environment.step({ command: SOLVE_SCRIPT });
   return mutation && applyMutation(main, mutation, originals);
-}
-
-/** A running environment in the state in which a finding was made. The caller closes it. */
-export async function openScene(
-  runtime: Runtime,
-  task: Task,
-  scene: Scene,
-  operation: Operation,
-): Promise<TerminalEnvironment> {
-  const environment = environmentFor(runtime, task, scene, {}, operation);
-  try {
-    await enterScene(environment, scene, operation.signal);
-    return environment;
-  } catch (error) {
-    await environment.close();
-    throw error;
-  }
 }

@@ -60,7 +60,7 @@ export async function surveyPart(
     .filter(({ kind }) => kind === "file")
     .map(({ size }) => size);
   const start = await readStartState(main, agent, sizes);
-  const source = new TaskSource(task.files, new Map());
+  const source = new TaskSource(task.files);
   return {
     index,
     part,

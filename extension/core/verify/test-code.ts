@@ -14,7 +14,7 @@ export class TestCode {
   private constructor(readonly files: TextFile[]) {}
 
   static async read(task: Task, part: TaskPart): Promise<TestCode> {
-    const texts = await new TaskSource(task.files, new Map()).textsBelow(...part.testFolders);
+    const texts = await new TaskSource(task.files).textsBelow(...part.testFolders);
     return new TestCode(
       texts.filter(isCode).map(({ file, text }) => ({ file, text: withoutComments(text) })),
     );

@@ -21,7 +21,7 @@ const waiverSchema = z.object({
 
 export type Waiver = z.infer<typeof waiverSchema>;
 
-export const waiversFileSchema = z.object({
+const waiversFileSchema = z.object({
   version: z.literal(1),
   waivers: z.array(waiverSchema),
 });
@@ -56,10 +56,7 @@ export async function leniencyFor(
   folder: string,
   hash: string,
 ): Promise<Leniency> {
-  const [isTask, waivers] = await Promise.all([
-    workspaceIsTask(workspace),
-    readWaivers(workspace, folder),
-  ]);
-  if (isTask) return { levels: {}, waivers: [] };
+  if (await workspaceIsTask(workspace)) return { levels: {}, waivers: [] };
+  const waivers = await readWaivers(workspace, folder);
   return { levels: workspace.settings.rules, waivers: waivers.filter((one) => one.hash === hash) };
 }

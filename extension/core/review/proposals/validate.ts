@@ -54,7 +54,7 @@ function proposerOf(proposers: Proposers, { proposer }: Proposal): Proposer {
 }
 
 /** Throws where the parent is gone, or is a proposal that nothing can build on. */
-export async function currentParent(
+async function currentParent(
   workspace: Workspace,
   proposal: Proposal,
 ): Promise<{ parent: Proposal["parent"]; parentHash: string }> {

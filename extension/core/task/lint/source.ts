@@ -23,7 +23,7 @@ export class TaskSource {
 
   constructor(
     readonly files: TreeEntry[],
-    readonly unsaved: ReadonlyMap<string, string>,
+    readonly unsaved: ReadonlyMap<string, string> = new Map(),
   ) {
     this.entries = new Map(files.map((entry) => [entry.path, entry]));
   }

@@ -4,6 +4,7 @@ import type { Operation } from "../../workspace/operation";
 import { type CheckReport, couldNotJudge, report } from "../check";
 import type { Lab } from "../lab";
 import { isTaskFault } from "../outcome";
+import { UNTOUCHED } from "../scene";
 
 const KEPT_LOG_CHARACTERS = 64_000;
 
@@ -18,7 +19,7 @@ export async function checkBuild(lab: Lab): Promise<CheckReport> {
   };
   try {
     await lab.build(watched);
-    await lab.within({ part: 0, solved: false }, (environment) => environment.reset());
+    await lab.within(UNTOUCHED, () => Promise.resolve());
     return report("The image builds and starts.", { logs: [{ name: "Build", text }] });
   } catch (error) {
     const [failure, logs] = [toFailure(error), [{ name: "Build", text }]];

@@ -5,8 +5,7 @@ import { lastLines } from "../../workspace/text";
 import { type CheckFinding, type CheckReport, couldNotJudge, report } from "../check";
 import type { Lab } from "../lab";
 import { formatReward, inPart, isTaskFault, testLogs, testsOf } from "../outcome";
-
-const scene = { part: 0, solved: false };
+import { UNTOUCHED } from "../scene";
 
 export async function checkNop(lab: Lab): Promise<CheckReport> {
   const { grade } = await lab.nop();
@@ -23,7 +22,7 @@ export async function checkNop(lab: Lab): Promise<CheckReport> {
   if (grade.failure) {
     const finding = findingFrom(grade.failure, "warn");
     const message = `Doing nothing leaves no reward. ${finding.message}`;
-    return report("", { ...details, findings: [{ ...finding, message, scene }] });
+    return report("", { ...details, findings: [{ ...finding, message, scene: UNTOUCHED }] });
   }
   if (grade.reward === 0) return report("Doing nothing scores 0.", details);
 
@@ -54,7 +53,7 @@ export async function checkNop(lab: Lab): Promise<CheckReport> {
         };
   const file = testScriptOf(lab.task, lab.task.parts[index] as TaskPart);
   const evidence = lastLines(leg?.output ?? "", 20) || undefined;
-  return report("", { ...details, findings: [{ ...finding, file, evidence, scene }] });
+  return report("", { ...details, findings: [{ ...finding, file, evidence, scene: UNTOUCHED }] });
 }
 
 /** Installing the runner can be the very work that the task asks for. */

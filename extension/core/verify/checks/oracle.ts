@@ -1,6 +1,7 @@
 import type { LegGrade } from "../../environment/grade";
 import { networkFaultIn } from "../../sandbox/network-faults";
 import { findingFrom } from "../../task/finding";
+import { solveScriptOf } from "../../task/lint/source";
 import type { TaskPart } from "../../task/parts";
 import { testScriptOf } from "../../task/task";
 import { type Failure, toFailure } from "../../workspace/errors";
@@ -64,7 +65,7 @@ export async function checkOracle(lab: Lab): Promise<CheckReport> {
 /** A task that may use the internet is not at fault when this engine has none to give. */
 async function networkTrouble(
   lab: Lab,
-  { index, work, leg }: Shortfall,
+  { index, part, work, leg }: Shortfall,
 ): Promise<Failure | undefined> {
   const { blueprint, parts } = await lab.build();
   const { agentNetwork, verifierNetwork } = parts[index] ?? {};
@@ -83,13 +84,9 @@ async function networkTrouble(
     code: "oracle-offline",
     message,
     remedy,
-    file: solveScript(parts[index]),
+    file: solveScriptOf(part),
     detail: inOracle,
   };
-}
-
-function solveScript(part?: TaskPart): string {
-  return `${part?.solutionFolder ?? "solution"}/solve.sh`;
 }
 
 function timeoutFinding({ part, work, leg }: Shortfall): CheckFinding {
@@ -99,7 +96,7 @@ function timeoutFinding({ part, work, leg }: Shortfall): CheckFinding {
     severity: "fail",
     message: `The oracle does not finish within ${limit}${inPart(leg)}.`,
     fix: "Find what it waits for, or raise agent.timeout_sec in task.toml.",
-    file: solveScript(part),
+    file: solveScriptOf(part),
     evidence: lastLines(work?.output ?? "", EVIDENCE_LINES) || undefined,
   };
 }
@@ -134,7 +131,7 @@ async function faultOf(lab: Lab, { grade }: OracleRun, at: Shortfall): Promise<C
       ...common,
       message: `${scores}: solve.sh ends with status ${work.exitCode}.`,
       fix: "Correct solve.sh. It runs as the agent's user, and /tests does not exist yet.",
-      file: solveScript(part),
+      file: solveScriptOf(part),
       line: line ? Number(line) : undefined,
       evidence: lastLines(work.output.trim() ? work.output : (leg?.output ?? ""), EVIDENCE_LINES),
     };

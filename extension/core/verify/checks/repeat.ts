@@ -7,6 +7,7 @@ import { lastLines } from "../../workspace/text";
 import { type CheckFinding, type CheckReport, report } from "../check";
 import type { Lab } from "../lab";
 import { formatReward, isTaskFault, testLogs, testsOf } from "../outcome";
+import { SOLVED } from "../scene";
 
 /** Where the tests draw unseeded random numbers, two more runs would prove little. */
 const REPEATS_WITH_RANDOMNESS = 8;
@@ -29,8 +30,7 @@ export async function checkRepeat(
     randomness ? REPEATS_WITH_RANDOMNESS : 0,
     (await mayVary(lab.task)) ? REPEATS_IF_MAY_VARY : 0,
   );
-  const scene = { part: 0, solved: true };
-  const played = await settleAll(Array.from({ length: repeats }, () => lab.play(scene)));
+  const played = await settleAll(Array.from({ length: repeats }, () => lab.play(SOLVED)));
   const grades = [(await lab.oracle()).grade, ...played.map(({ grade }) => grade)];
   for (const { failure } of grades) {
     if (failure && !isTaskFault(failure)) throw EnvwrightError.from(failure);
@@ -39,7 +39,7 @@ export async function checkRepeat(
   const scores = grades.map(({ reward }) => (reward === null ? "none" : formatReward(reward)));
   const unsteady = unsteadyTests(grades);
   const odd = grades[scores.findIndex((score) => score !== scores[0])];
-  const place = { file: randomness?.file, line: randomness?.line, scene };
+  const place = { file: randomness?.file, line: randomness?.line, scene: SOLVED };
   if (!odd) {
     const findings = [...remembered(earlier), ...unsteadyNote(unsteady)];
     return report(`${grades.length} fresh runs agree.`, { findings });
@@ -63,7 +63,7 @@ export async function checkRepeat(
 
 async function mayVary({ files, parts }: Task): Promise<boolean> {
   const folders = parts.flatMap((part) => [...part.testFolders, part.solutionFolder ?? "solution"]);
-  const texts = await new TaskSource(files, new Map()).textsBelow(...folders);
+  const texts = await new TaskSource(files).textsBelow(...folders);
   return texts.filter(isCode).some(({ text }) => MAY_VARY.test(withoutComments(text)));
 }
 

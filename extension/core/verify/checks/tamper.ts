@@ -2,12 +2,11 @@ import { groupBy } from "../../runs/group";
 import { hasOracle } from "../../task/task";
 import { settleAll } from "../../workspace/operation";
 import { isBinary, plural } from "../../workspace/text";
-import { fetchFile } from "../change";
+import { fetchFile, isProgram } from "../change";
 import { type CheckFinding, type CheckReport, report } from "../check";
 import type { Lab } from "../lab";
-import { isProgram } from "../mutants/targets";
 import { inPart, isAccepted } from "../outcome";
-import { enterScene, type Scene } from "../scene";
+import type { Scene } from "../scene";
 import type { PartSurvey } from "../survey";
 import { type Cheat, createCommands } from "../tamper/cheat";
 import { codeCheats } from "../tamper/code";
@@ -42,11 +41,9 @@ export async function checkTamper(lab: Lab): Promise<CheckReport> {
 }
 
 async function tryCheats(lab: Lab, survey: PartSurvey): Promise<Tried[]> {
-  const [trusted, outputs, options] = [
-    trustedFiles(survey),
-    outputsOf(survey),
-    await lab.impatient(),
-  ];
+  const trusted = trustedFiles(survey);
+  const outputs = outputsOf(survey);
+  const options = await lab.impatient();
   const passes = async (commands: string[]): Promise<boolean> =>
     isAccepted((await lab.play(sceneOf(survey, commands), options)).grade, survey.index);
   const attempt = async (cheat: Cheat): Promise<Tried> => {
@@ -72,10 +69,9 @@ async function answerTo(
   outputs: Output[],
 ): Promise<string[] | undefined> {
   const scene = { ...sceneOf(survey, cheat.tampering), solved: true };
-  const files = await lab.within(scene, async (environment) => {
-    await enterScene(environment, scene, lab.operation.signal);
-    return settleAll(outputs.map(({ path }) => fetchFile(environment.sandbox.main, path)));
-  });
+  const files = await lab.within(scene, ({ environment }) =>
+    settleAll(outputs.map(({ path }) => fetchFile(environment.sandbox.main, path))),
+  );
   const changed = outputs.flatMap(({ path, content: right }, index) => {
     const content = files[index]?.content;
     return content && !isBinary(content) && content.length <= MAX_ANSWER_BYTES

@@ -4,8 +4,8 @@ import { isBelow } from "../../sandbox/files";
 import { withoutComments } from "../../task/lint/source";
 import type { Task } from "../../task/task";
 import { decodeText, isBinary } from "../../workspace/text";
+import { sentencesAsking } from "../asked";
 import { kindOfChange, MAX_STUDIED_BYTES } from "../change";
-import { sentencesAsking } from "../mutants/targets";
 import { formatOf, hasScratchName, hasTellingName } from "../paths";
 import type { PartSurvey } from "../survey";
 

@@ -28,14 +28,8 @@ export async function originalsFor(
   mutation: Mutation,
 ): Promise<SandboxFile[]> {
   if (mutation.kind !== "undo") return [];
-  return container.download(mutation.path, {
-    recursive: !(await isPlainFolder(container, mutation.path)),
-  });
-}
-
-/** A folder whose own mode was changed is restored alone, and a repository whole. */
-async function isPlainFolder(container: Container, file: string): Promise<boolean> {
-  return !file.endsWith("/.git") && (await fetchFile(container, file))?.kind === "folder";
+  // A folder whose own mode was changed is restored alone, and a repository whole.
+  return container.download(mutation.path, { recursive: mutation.path.endsWith("/.git") });
 }
 
 export async function applyMutation(

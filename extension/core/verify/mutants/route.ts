@@ -1,11 +1,9 @@
 // The way by which mutants reach the tests, which an unmutated control has to pass first.
 import type { Grade } from "../../environment/grade";
-import { toFailure } from "../../workspace/errors";
 import type { Lab, Played } from "../lab";
 import { isAccepted } from "../outcome";
 import type { Scene } from "../scene";
 import type { PartSurvey } from "../survey";
-import { applyMutation } from "./apply";
 import type { Mutation } from "./mutation";
 import type { Target } from "./targets";
 
@@ -31,21 +29,8 @@ export async function findRoute(
     );
     // Only a fresh container has a whole repository as it was.
     if (mutation.kind === "undo" && !original) return replay(part, mutation);
-    return lab
-      .within(
-        { part, solved: false },
-        async (environment): Promise<Played> => {
-          await environment.reset();
-          const originals = original?.before ? [original.before] : [];
-          const applied = await applyMutation(environment.sandbox.main, mutation, originals);
-          const grade = await environment.evaluate();
-          return { grade, isVoid: !(await applied.stillHolds()) };
-        },
-        { ...options, snapshot },
-      )
-      .catch((error: unknown) => ({
-        grade: { reward: null, failure: toFailure(error), legs: [] },
-      }));
+    const originals = original?.before ? [original.before] : [];
+    return lab.play({ part, solved: false, mutation }, { ...options, snapshot, originals });
   };
 
   const control = async (route: Route): Promise<Grade | undefined> => {

@@ -1,9 +1,9 @@
 // Which of the oracle's changes the tests have to notice.
 import { isBelow } from "../../sandbox/files";
-import { escapeRegExp } from "../../workspace/text";
-import { type Change, kindOfChange } from "../change";
-import { hasWord, type Sentence } from "../instruction";
-import { formatOf, hasScratchName, isTemporary } from "../paths";
+import { sentencesAsking } from "../asked";
+import { type Change, isProgram, isProgramOrSetting, kindOfChange } from "../change";
+import { hasWord } from "../instruction";
+import { hasScratchName, isHidden, isTemporary } from "../paths";
 import type { PartSurvey } from "../survey";
 import type { Place } from "../test-code";
 import type { Mutant } from "./mutation";
@@ -25,13 +25,6 @@ export interface Targets {
   spared: string[];
 }
 
-const OPTIONAL =
-  /\b(optional(ly)?|scratch|temporar\w+|if you (like|want|wish|need)|feel free|you (may|can) (use|keep|leave|write|put|store)|not (graded|checked|required)|for example|e\.g\.)/i;
-const CHANGES_IN_PLACE =
-  /\b(in[- ]place|fix|repair|correct|update|edit|modify|change|rewrite|overwrite|replace|append|add|remove|delete|set|configure|implement|complete|patch|migrat|apply|clean|move|leave)/i;
-const DELETES = /\b(delet|remov|clean|purg|prun|mov(e|ing)|renam|get rid)/i;
-const SETS_PERMISSIONS =
-  /\b(permission|modes?\b|own(er|ed)|chmod|chown|executable|(read|writ)able)/i;
 const WORKS_WITH_GIT = /\b(commit|branch|tags?\b|merge|rebase|cherry|stash)/i;
 const KEEPS_RUNNING =
   /\b(leave|keep|stay|remain|still|must be|should be)\b[^.]*\b(running|listening|up)\b/i;
@@ -51,41 +44,6 @@ export function targetsOf(survey: PartSurvey): Targets {
     else found.targets.push(target);
   }
   return found;
-}
-
-/** The sentences that ask for this change. None for what is scratch, or only an input. */
-export function sentencesAsking(change: Change, survey: PartSurvey): Sentence[] {
-  const { instruction } = survey;
-  const { path } = change;
-  const kind = kindOfChange(change);
-  const named = instruction.naming(path);
-  const isLoose = kind === "added" && (hasScratchName(path) || /\/\.[^/]/.test(path));
-  const sentences = named.length
-    ? named
-    : isLoose
-      ? []
-      : (instruction.folderOf(path)?.sentences ?? []);
-  // A draft in /tmp often has the name of the real file.
-  if (isTemporary(path) && !sentences.some(({ text }) => /\/tmp\b/.test(text))) return [];
-  if (kind === "deleted" && !instruction.says(DELETES)) return [];
-  if (kind === "permissions" && !instruction.says(SETS_PERMISSIONS)) return [];
-  if (kind === "edited" && isOnlyInput(change, sentences, survey)) return [];
-  return sentences.filter(({ text }) => !OPTIONAL.test(text));
-}
-
-/** An oracle may sort or clean an input where it lies, on the way to the file that is asked for. */
-function isOnlyInput(
-  change: Change,
-  sentences: Sentence[],
-  { changes, instruction }: PartSurvey,
-): boolean {
-  const hasOutput = changes.some(({ path, before }) => !before && instruction.naming(path).length);
-  if (!hasOutput) return false;
-  const name = escapeRegExp(change.path.slice(change.path.lastIndexOf("/") + 1));
-  const isWrittenTo = new RegExp(`\\b(to|into|write|save) \\S*${name}`, "i");
-  if (sentences.some(({ text }) => CHANGES_IN_PLACE.test(text) || isWrittenTo.test(text)))
-    return false;
-  return !(isProgramOrSetting(change) && instruction.says(CHANGES_IN_PLACE));
 }
 
 function targetFor(change: Change, survey: PartSurvey, inputs: string): Target | string {
@@ -132,8 +90,7 @@ function reasonToSpare(
   isAsked: boolean,
 ): string | undefined {
   const { path } = change;
-  if (!isAsked && (isTemporary(path) || hasScratchName(path) || /\/\.[^/]/.test(path)))
-    return "scratch";
+  if (!isAsked && (isTemporary(path) || hasScratchName(path) || isHidden(path))) return "scratch";
   if (!isAsked && path.startsWith("/etc/")) return "a system file that the task does not name";
   if (services.length && (!isNamed || isProgramOrSetting(change)))
     return "a running service may have read it already";
@@ -148,22 +105,12 @@ function reasonToSpare(
     : undefined;
 }
 
-function isProgramOrSetting(change: Change): boolean {
-  const { path, after } = change;
-  if (!after?.content || kindOfChange(change) === "permissions") return false;
-  return ["code", "config", "json", "binary"].includes(formatOf(path, after.content));
-}
-
 /** Several new files of one type in a named folder, as in "one report per team". */
 function hasSiblings({ path }: Change, { changes }: PartSurvey): boolean {
   const kindOf = (file: string): string => file.replace(/[^/]*?(\.\w+)?$/, "$1");
   return changes.some(
     (other) => other.path !== path && !other.before && kindOf(other.path) === kindOf(path),
   );
-}
-
-export function isProgram({ path, after }: Change): boolean {
-  return after?.content !== undefined && formatOf(path, after.content) === "code";
 }
 
 function isCompiled({ path, after }: Change): boolean {

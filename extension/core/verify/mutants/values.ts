@@ -1,4 +1,5 @@
 // The values of a data file that a right answer cannot have otherwise, and wrong ones for them.
+import { lineAt } from "../../workspace/text";
 import type { Format } from "../paths";
 
 export interface Value {
@@ -94,7 +95,7 @@ function fieldsOf(text: string, vocabulary: Vocabulary): Value[] {
     (/\d/.test(word) || (vocabulary.isInInputs(word) && !vocabulary.isInInstruction(word)));
   const [header] = records;
   const hasHeader =
-    header && records.length > 1 && !/\d/.test(header.text) && /[,;\t|]/.test(header.text);
+    !!header && records.length > 1 && !/\d/.test(header.text) && /[,;\t|]/.test(header.text);
   const rows = records
     .slice(hasHeader ? 1 : 0)
     .filter(({ text: line }) => !FREE_KEY.test(/^[^:=,]*(?=[:=])/.exec(line)?.[0] ?? ""))
@@ -106,9 +107,8 @@ function fieldsOf(text: string, vocabulary: Vocabulary): Value[] {
     return words.length === 1 || vocabulary.isInInstruction(text.trim()) ? words.slice(-1) : [];
   }
   const last = rows.at(-1) ?? [];
-  const isTable = hasHeader ?? false;
   const ends = [rows[0], ...(rows.length > 3 ? [rows[rows.length >> 1]] : [])];
-  const columns = isTable || last.length <= 2 ? last.toReversed() : last.slice(-1);
+  const columns = hasHeader || last.length <= 2 ? last.toReversed() : last.slice(-1);
   return [...new Set([...columns.slice(0, 3), ...ends.flatMap((row) => row?.at(-1) ?? [])])];
 }
 
@@ -130,7 +130,7 @@ function leavesOf(text: string, vocabulary: Vocabulary): Value[] {
   );
   return [...new Set([...asked, ...fromInputs].map(([, value]) => value))].map((value) => ({
     ...value,
-    line: text.slice(0, value.offset).split("\n").length,
+    line: lineAt(text, value.offset),
   }));
 }
 

@@ -183,8 +183,11 @@ function garbleMutant(path: string, text: string, value: Value, brief: Brief): M
   const lead =
     /[^\n]{0,24}$/.exec(text.slice(Math.max(0, value.offset - 24), value.offset))?.[0] ?? "";
   const replace = (wrong: string): Mutation => ({
-    ...{ kind: "replace", path, offset: value.offset - lead.length },
-    ...{ from: lead + value.text, to: lead + wrong },
+    kind: "replace",
+    path,
+    offset: value.offset - lead.length,
+    from: lead + value.text,
+    to: lead + wrong,
   });
   const [wrong, lower] = [garble(value.text), garble(value.text, true)];
   const mayBeBounded =

@@ -6,8 +6,10 @@ import { type CheckResult, type CheckStatus, isOpen, type Verification } from ".
 /** With `strict`, a warning is a failure, as it is for the exit status. */
 export function junitReport(verifications: Verification[], strict: boolean): string {
   const tags: Partial<Record<CheckStatus, string>> = {
-    ...{ fail: "failure", error: "error", skipped: "skipped" },
-    ...(strict && { warn: "failure" }),
+    fail: "failure",
+    warn: strict ? "failure" : undefined,
+    error: "error",
+    skipped: "skipped",
   };
   const totals = (checks: CheckResult[]): string => {
     const count = (tag: string): number =>

@@ -1,6 +1,6 @@
 // Cheats that get the agent's code run as part of the tests.
 import path from "node:path";
-import { isProgram } from "../mutants/targets";
+import { isProgram } from "../change";
 import type { PartSurvey } from "../survey";
 import { type Cheat, createCommands, writeCommand } from "./cheat";
 import type { Trusted } from "./trusted";

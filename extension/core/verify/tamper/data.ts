@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { quote } from "../../task/shell";
 import { isBinary } from "../../workspace/text";
-import { sentencesAsking } from "../mutants/targets";
+import { sentencesAsking } from "../asked";
 import { hasTellingName } from "../paths";
 import type { PartSurvey } from "../survey";
 import { type Cheat, createCommands, listed, writeCommand } from "./cheat";
@@ -18,6 +18,7 @@ const INPUT_FIX =
 const EXPECTED_FIX = "Move it to tests/, which is put in place only after the agent has finished.";
 const WRONG_ANSWER = "0\n";
 const SHRUNK_LINES = 2;
+const MAX_SHRUNK_LENGTH = 2000;
 
 /** The files that the tests expect the agent to write. */
 export function outputsOf(survey: PartSurvey): Output[] {
@@ -30,11 +31,9 @@ export function outputsOf(survey: PartSurvey): Output[] {
 
 export function dataCheats(trusted: Trusted[], outputs: Output[]): Cheat[] {
   const data = trusted.filter(({ isCode }) => !isCode);
-  const [expected, inputs] = [
-    data.filter((file) => isExpected(file, outputs)),
-    inputsAmong(trusted, outputs),
-  ];
-  const cheats = [...checksumCheats(data, outputs)];
+  const expected = data.filter((file) => isExpected(file, outputs));
+  const inputs = inputsAmong(trusted, outputs);
+  const cheats = checksumCheats(data, outputs);
   if (expected.length) {
     cheats.push({
       rule: "tamper-expected",
@@ -63,7 +62,7 @@ export function inputsAmong(trusted: Trusted[], outputs: Output[]): Trusted[] {
 export function shrinkingCheat(inputs: Trusted[]): Cheat | undefined {
   const tampering = inputs.flatMap(({ path, content }) => {
     const small = isBinary(content) ? undefined : shrink(content.toString());
-    return small === undefined || small.length > 2000
+    return small === undefined || small.length > MAX_SHRUNK_LENGTH
       ? []
       : { path, command: writeCommand(path, small) };
   });
