@@ -1,5 +1,6 @@
 // The two ways to let a warning pass: for one task as it is, or for the whole workspace.
 import { rm } from "node:fs/promises";
+import { rewriteFile } from "../task/write";
 import { readVerification } from "../verify/read";
 import type { Verification, VerifiedFinding } from "../verify/verdict";
 import { readWaivers, reviewFile, type Waiver } from "../verify/waivers";
@@ -91,8 +92,9 @@ export async function lowerRule(
     );
   }
   const file = workspace.resolve(SETTINGS_FILE);
-  const text = (await unlessMissing(readText(file))) ?? "";
-  await writeAtomic(file, setTomlValue(text, ["rules", rule], level, SETTINGS_FILE));
+  const text = await unlessMissing(readText(file));
+  const write = text === undefined ? writeAtomic : rewriteFile;
+  await write(file, setTomlValue(text ?? "", ["rules", rule], level, SETTINGS_FILE));
 }
 
 function findingsNamed({ checks }: Verification, which: string): VerifiedFinding[] {

@@ -1,12 +1,13 @@
 // Which of the oracle's changes the instruction asks for.
 import { escapeRegExp } from "../workspace/text";
 import { type Change, isProgramOrSetting, kindOfChange } from "./change";
-import type { Sentence } from "./instruction";
+import { namesPath, type Sentence } from "./instruction";
 import { hasScratchName, isHidden, isTemporary } from "./paths";
 import type { PartSurvey } from "./survey";
 
 const OPTIONAL =
-  /\b(optional(ly)?|scratch|temporar\w+|if you (like|want|wish|need)|feel free|you (may|can) (use|keep|leave|write|put|store)|not (graded|checked|required)|for example|e\.g\.)/i;
+  /\b(optional(ly)?|scratch|temporar\w+|if you (like|want|wish|need)|feel free|you (may|can) (use|keep|leave|write|put|store)|not (graded|checked|required))/i;
+const EXAMPLE = /\b(for example|e\.g\.)/i;
 const CHANGES_IN_PLACE =
   /\b(in[- ]place|fix|repair|correct|update|edit|modify|change|rewrite|overwrite|replace|append|add|remove|delete|set|configure|implement|complete|patch|migrat|apply|clean|move|leave)/i;
 const DELETES = /\b(delet|remov|clean|purg|prun|mov(e|ing)|renam|get rid)/i;
@@ -32,7 +33,13 @@ export function sentencesAsking(change: Change, survey: Seen): Sentence[] {
   if (kind === "deleted" && !instruction.says(DELETES)) return [];
   if (kind === "permissions" && !instruction.says(SETS_PERMISSIONS)) return [];
   if (kind === "edited" && isOnlyInput(change, sentences, survey)) return [];
-  return sentences.filter(({ text }) => !OPTIONAL.test(text));
+  return sentences.filter(({ text }) => !OPTIONAL.test(text) && !isOnlyAnExample(path, text));
+}
+
+/** "A helper, e.g. /app/h.py" does not ask for that file, but "Write /app/n.txt, e.g. 7" does. */
+function isOnlyAnExample(file: string, sentence: string): boolean {
+  const start = sentence.search(EXAMPLE);
+  return start >= 0 && !namesPath(sentence.slice(0, start), file);
 }
 
 /** An oracle may sort or clean an input where it lies, on the way to the file that is asked for. */

@@ -1,11 +1,12 @@
 // When an earlier result still holds, and what is kept of it when checks run again.
 import path from "node:path";
 import type { Runtime } from "../environment/runtime";
-import { parseDockerfile } from "../task/dockerfile";
+import { imagesIn, parseDockerfile } from "../task/dockerfile";
 import { readTaskText, type Task } from "../task/task";
 import type { Settings } from "../workspace/settings";
 import { hashText } from "../workspace/tree";
 import type { CheckName, CheckReport } from "./check";
+import { CONTROL_FAILED } from "./outcome";
 import type { VerificationRecord } from "./store";
 import type { Reports } from "./verdict";
 
@@ -17,8 +18,21 @@ const PASSING_FAULT = /timeout|^(build-failed|unhealthy|start-failed|setup-faile
 
 const imageIds = new WeakMap<Runtime, Map<string, Promise<string | undefined>>>();
 
-export function checkerKey(settings: Settings["verify"], { provider }: Runtime): string {
-  return hashText(JSON.stringify([CHECKER_VERSION, settings, provider.constructor.name]));
+/** Covers what decides a result, apart from the task's content and its base images. */
+export function checkerKey(
+  settings: Settings["verify"],
+  { provider, consent }: Runtime,
+  task?: Task,
+): string {
+  const granted = consent.variables.filter((name) => task && mayAskFor(task, name)).sort();
+  return hashText(JSON.stringify([CHECKER_VERSION, settings, provider.constructor.name, granted]));
+}
+
+function mayAskFor({ config, files }: Task, variable: string): boolean {
+  return (
+    JSON.stringify(config).includes(`\${${variable}`) ||
+    files.some((file) => file.path.endsWith("/docker-compose.yaml"))
+  );
 }
 
 /** The digests of the images that a built task rests on. */
@@ -42,7 +56,7 @@ async function imageReferences(task: Task): Promise<string[]> {
     references.push(
       ...(name.endsWith(".yaml")
         ? [...text.matchAll(/\bimage:\s*["']?([\w./:@-]+)/g)].flatMap((match) => match[1] ?? [])
-        : parseDockerfile(text).flatMap(({ baseImage }) => baseImage ?? [])),
+        : imagesIn(parseDockerfile(text)).map(({ reference }) => reference)),
     );
   }
   return references;
@@ -65,11 +79,14 @@ export async function hasSameBaseImages(
 
 /** The stored reports of these checks, if all of them can stand for a new run. */
 export function reusableReports(stored: Reports, checks: CheckName[]): Reports | undefined {
+  // A later run of some checks may have cleared what once blocked the others.
+  const stillBlocks = (name: CheckName): boolean =>
+    checks.includes(name) && !!stored[name]?.findings.some(({ severity }) => severity === "fail");
   const holds = (report?: CheckReport): boolean =>
     report !== undefined &&
     !report.failure &&
     !report.findings.some(({ rule }) => PASSING_FAULT.test(rule)) &&
-    (!report.blockedBy || checks.includes(report.blockedBy));
+    (!report.blockedBy || stillBlocks(report.blockedBy));
   if (!checks.every((name) => holds(stored[name]))) return undefined;
   return Object.fromEntries(checks.map((name) => [name, stored[name]]));
 }
@@ -78,7 +95,9 @@ export function reusableReports(stored: Reports, checks: CheckName[]): Reports |
 export function showsNothingNew(reports: Reports, earlier: VerificationRecord): boolean {
   const hasError = (some: Reports): boolean => Object.values(some).some(({ failure }) => failure);
   const hasFault = Object.entries(reports).some(
-    ([name, { findings }]) => name !== "static" && findings.some((one) => one.severity !== "info"),
+    ([name, { findings, failure }]) =>
+      failure?.code === CONTROL_FAILED ||
+      (name !== "static" && findings.some((one) => one.severity !== "info")),
   );
   const hasRun = Object.keys(earlier.reports).some((name) => name !== "static");
   return hasError(reports) && !hasFault && !hasError(earlier.reports) && hasRun;

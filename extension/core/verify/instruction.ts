@@ -9,6 +9,7 @@ export interface Sentence {
 }
 
 const LIST_ITEM = /^\s*([-*+|#]|\d+[.)])/;
+const SENTENCE_END = /(?<=[.!?]\s)(?<!\b(?:[eE]\.g|[iI]\.e)\.\s)(?=\s*[A-Z`/])/;
 const PATH_WORD = /[^\s`'"(),;:|]*[./][^\s`'"(),;:|]*[^\s`'"(),;:|.]/g;
 const PLACEHOLDER = /\*+|<[^>]*>|\$?\{[^}]*\}|\[[^\]]*\]|\$\w+|(?<![A-Za-z])[A-Z]+(?![a-z])/g;
 
@@ -109,7 +110,7 @@ function sentencesOf(text: string): Sentence[] {
   }
   return blocks.flatMap(({ text: block, line: first }) => {
     let line = first;
-    return block.split(/(?<=[.!?]\s)(?=\s*[A-Z`/])/).map((piece) => {
+    return block.split(SENTENCE_END).map((piece) => {
       const sentence = { text: piece.replaceAll("\n", " "), line };
       line += piece.split("\n").length - 1;
       return sentence;

@@ -17,6 +17,9 @@ const TASK_FAULTS = new Set([
   "verifier-timeout",
 ]);
 
+/** The oracle's own work was refused on the route that mutants take. */
+export const CONTROL_FAILED = "control-failed";
+
 /** True where the task is to blame, and not the machine or the engine. */
 export function isTaskFault({ code }: Failure): boolean {
   return TASK_FAULTS.has(code);

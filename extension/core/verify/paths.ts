@@ -39,9 +39,13 @@ export function gitFolderOf(file: string): string | undefined {
   return /^.*?\/\.git(?=\/|$)/.exec(file)?.[0];
 }
 
+/** Not as in "preferences", "resolution" or "incorrect". */
+const TELLING =
+  /(?<!un)expect|answer|(?<!re)sol(ution|ve)|golden|oracle|ground.?truth|(?<!p)reference|(?<!in)correct/i;
+
 /** A name that gives away what a file is for. */
 export function hasTellingName(file: string): boolean {
-  return /expect|answer|solution|solve|golden|oracle|ground.?truth|reference|correct/i.test(file);
+  return TELLING.test(file);
 }
 
 export type Format = "code" | "config" | "json" | "markup" | "text" | "binary";

@@ -18,7 +18,6 @@ import type { Reports } from "./verdict";
 
 export interface CheckRequest {
   runtime: Runtime;
-  folder: string;
   /** Or why it cannot be read. */
   task: Task | EnvwrightError;
   checks: CheckName[];
@@ -34,7 +33,7 @@ export async function runChecks(
   request: CheckRequest,
   operation: Operation,
 ): Promise<{ reports: Reports; image?: string }> {
-  const { runtime, folder, task, checks, settings, earlier } = request;
+  const { runtime, task, checks, settings, earlier } = request;
   const surveys = checks.some((name) => SURVEYING_CHECKS.includes(name));
   const lab =
     task instanceof EnvwrightError ? task : new Lab(runtime, task, settings, surveys, operation);
@@ -63,9 +62,12 @@ export async function runChecks(
   const ifSolved = (check: (lab: Lab) => Promise<CheckReport>) => (subject: Lab) =>
     isSolved ? check(subject) : Promise.resolve(skipped("The task has no oracle."));
   const run: Record<CheckName, () => Promise<CheckReport>> = {
-    static: once(() => checkStatic(folder)),
+    static: once(() => checkStatic(task)),
     build: after([], checkBuild),
-    oracle: after(["build"], ifSolved(checkOracle)),
+    oracle: after(
+      ["build"],
+      ifSolved((subject) => checkOracle(subject, earlier?.oracle)),
+    ),
     nop: after(["build"], checkNop),
     repeat: after(
       ["build"],

@@ -34,6 +34,7 @@ export interface StartState {
   gap?: string;
 }
 
+/** `sizes` are those of the files that are looked for, the most wanted first. */
 export async function readStartState(
   container: Container,
   agent: RunOptions & { cwd: string },
@@ -57,17 +58,17 @@ export async function readStartState(
   const files = found.flatMap(({ content, ...file }) =>
     content ? [{ ...file, content, isSystem: isInSystem(file.path) }] : [],
   );
-  const lines = environment.output.toString().split("\n");
-  return {
-    files,
-    variables: Object.fromEntries(
-      lines
-        .map((line) => /^(\w+)=(.*)/.exec(line))
-        .flatMap((match) => (match ? [match.slice(1)] : [])),
-    ) as Record<string, string>,
-    repositories: repositoriesAmong(files),
-    gap,
-  };
+  const variables = variablesIn(environment.output.toString());
+  return { files, variables, repositories: repositoriesAmong(files), gap };
+}
+
+/** Reads what `env` prints, where a value may span lines. */
+function variablesIn(listing: string): Record<string, string> {
+  const entries = listing.split(/\n(?=\w+=|$)/).flatMap((entry): [string, string][] => {
+    const [, name, value = ""] = /^(\w+)=(.*)/s.exec(entry) ?? [];
+    return name ? [[name, value]] : [];
+  });
+  return Object.fromEntries(entries);
 }
 
 function isInSystem(file: string): boolean {
@@ -84,9 +85,9 @@ function archiveScript(sizes: number[]): string {
     ...SYSTEM_FOLDERS.map((folder) => `-path '${folder}/*'`),
     ...PACKAGE_FOLDERS.map((name) => `-path '*/${name}/*'`),
   ]);
-  const telling = [...new Set(sizes)]
+  const telling = sizes
     .filter((size) => size >= LEAST_TELLING_SIZE)
-    .slice(-MAX_SIZES)
+    .slice(0, MAX_SIZES)
     .flatMap((size) => [size - 1, size, size + 1].map((near) => `-size ${near}c`));
   const wanted = anyOf([`! ${system}`, ...new Set(telling)]);
   const small = `-type f -size -${MAX_STUDIED_BYTES}c`;

@@ -1,7 +1,7 @@
 // Results are kept by content, so that they follow a task that is moved, copied or edited back.
 import path from "node:path";
 import * as z from "zod";
-import { EnvwrightError } from "../workspace/errors";
+import { EnvwrightError, toFailure } from "../workspace/errors";
 import { readJson, unlessMissing, writeJson } from "../workspace/files";
 import { hashFolder, hashText } from "../workspace/tree";
 import type { Workspace } from "../workspace/workspace";
@@ -78,8 +78,5 @@ export async function writeRecord(workspace: Workspace, record: VerificationReco
 
 /** For a folder that cannot even be listed, its fault stands for its content. */
 export function contentHash(folder: string): Promise<string> {
-  return hashFolder(folder).catch((error: unknown) => {
-    if (error instanceof EnvwrightError) return hashText(JSON.stringify(error.failure));
-    throw error;
-  });
+  return hashFolder(folder).catch((error: unknown) => hashText(JSON.stringify(toFailure(error))));
 }

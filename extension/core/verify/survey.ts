@@ -56,17 +56,20 @@ export async function surveyPart(
     }
   }
 
-  const sizes = [...task.files, ...changes.flatMap(({ after }) => after ?? [])]
-    .filter(({ kind }) => kind === "file")
-    .map(({ size }) => size);
-  const start = await readStartState(main, agent, sizes);
   const source = new TaskSource(task.files);
+  const solutionFolders = part.solutionFolder ? [part.solutionFolder] : [];
+  const sought = [
+    ...changes.flatMap(({ after }) => after ?? []),
+    ...source.below(...part.testFolders, ...solutionFolders),
+  ].filter(({ kind }) => kind === "file");
+  const sizes = [...new Set(sought.map(({ size }) => size))];
+  const start = await readStartState(main, agent, sizes);
   return {
     index,
     part,
     instruction: await readInstructionOf(task, index, agent.cwd),
     tests: await TestCode.read(task, part),
-    solution: part.solutionFolder ? await source.textsBelow(part.solutionFolder) : [],
+    solution: await source.textsBelow(...solutionFolders),
     start,
     histories: await readHistories(main, agent, start.repositories, sizes),
     changes: changes.filter((change) => kindOfChange(change) !== "none"),

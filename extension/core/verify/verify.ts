@@ -2,7 +2,7 @@ import path from "node:path";
 import pLimit from "p-limit";
 import type { Runtime } from "../environment/runtime";
 import { loadTask, requireTaskFolder, type Task } from "../task/task";
-import { EnvwrightError } from "../workspace/errors";
+import { EnvwrightError, toFailure } from "../workspace/errors";
 import { forTask, type Operation, settleAll } from "../workspace/operation";
 import { type Settings, settingsSchema } from "../workspace/settings";
 import {
@@ -88,7 +88,8 @@ async function verifyInTurn(
     loadOrFault(folder),
     workspaceIsTask(workspace),
   ]);
-  const hash = task instanceof EnvwrightError ? await contentHash(folder) : task.hash;
+  const loaded = task instanceof EnvwrightError ? undefined : task;
+  const hash = loaded?.hash ?? (await contentHash(folder));
   const settings: Settings["verify"] = (
     isSelfJudging ? settingsSchema.parse({}) : workspace.settings
   ).verify;
@@ -96,7 +97,7 @@ async function verifyInTurn(
     leniencyFor(workspace, folder, hash),
     isSelfJudging ? undefined : readRecord(workspace, hash),
   ]);
-  const checker = checkerKey(settings, runtime);
+  const checker = checkerKey(settings, runtime, loaded);
   const needsEngine = checks.some((name) => name !== "static");
   const isCurrent =
     stored?.checker === checker && (!needsEngine || (await hasSameBaseImages(runtime, stored)));
@@ -120,27 +121,19 @@ async function verifyInTurn(
   const { reports, image } = await inTurn(() => {
     operation.signal.throwIfAborted();
     options.onStart?.(folder);
-    const request = {
-      runtime,
-      folder,
-      task,
-      checks,
-      settings,
-      earlier: current?.reports,
-      onReport,
-    };
+    const request = { runtime, task, checks, settings, earlier: current?.reports, onReport };
     return runChecks(request, forTask(operation, path.basename(folder)));
   });
   const checkedAt = new Date().toISOString();
   // Files are read all through a run, so an edit meanwhile leaves no content that it stands for.
-  const isStale = hash !== (await contentHash(folder).catch(() => undefined));
+  const isStale = hash !== (await contentHash(folder));
   if (!isStale) {
-    const isBuilt = image !== undefined && !(task instanceof EnvwrightError);
+    const isBuilt = loaded && image !== undefined;
     const record: VerificationRecord = {
       version: 1,
       hash,
       checker,
-      baseImages: isBuilt ? await baseImagesOf(runtime, task) : (current?.baseImages ?? {}),
+      baseImages: isBuilt ? await baseImagesOf(runtime, loaded) : (current?.baseImages ?? {}),
       image: image ?? current?.image,
       checkedAt,
       reports: { ...current?.reports, ...reports },
@@ -157,7 +150,6 @@ async function loadOrFault(folder: string): Promise<Task | EnvwrightError> {
     return await loadTask(folder);
   } catch (error) {
     await requireTaskFolder(folder);
-    if (error instanceof EnvwrightError) return error;
-    throw error;
+    return EnvwrightError.from(toFailure(error));
   }
 }

@@ -96,6 +96,20 @@ test("with no engine a task is an error, and its earlier verdict is kept", async
   expect([doctor.status, doctor.json().checks[0].status]).toEqual([1, "missing"]);
 });
 
+test("an oracle that lost once is flagged, though it passes now", async () => {
+  const root = tempFolder(
+    taskFiles("task", {
+      "task.toml": 'solution.env.LUCK = "${LUCK}"\n',
+      "solution/solve.sh": "#!/bin/bash\necho $LUCK > /app/answer.txt\n",
+    }),
+  );
+  const args = ["verify", "--checks", "oracle", "--no-cache", "--allow-env", "LUCK", "--json"];
+  const verdicts = [];
+  for (const LUCK of ["41", "42", "42"])
+    verdicts.push((await runCli(root, args, { LUCK })).json().tasks[0].verdict);
+  expect(verdicts).toEqual(["failed", "flagged", "flagged"]);
+});
+
 test("cancelling leaves no container, and no verdict", async () => {
   const root = tempFolder(
     taskFiles("sleeper", { "solution/solve.sh": "#!/bin/bash\necho begun; sleep 100\n" }),

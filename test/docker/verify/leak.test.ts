@@ -41,6 +41,23 @@ describe("a leak is found", () => {
     ]);
   });
 
+  test("over several lines of a variable, and in a system folder of a task with many files", async () => {
+    const padding = Array.from({ length: 70 }, (_, size) => [
+      `environment/pad/${size}`,
+      "x".repeat(1000 + 3 * size),
+    ]);
+    const found = await leaks({
+      ...Object.fromEntries(padding),
+      "task.toml": `environment.env.LAST = ${JSON.stringify(ANSWER)}\n`,
+      "environment/d": ANSWER,
+      "environment/Dockerfile": dockerfile("mv d /usr/share/d"),
+    });
+    expect(found).toEqual([
+      "The right content of /app/out.txt can be read at /usr/share/d.",
+      "The right content of /app/out.txt is in the variable LAST.",
+    ]);
+  });
+
   test("for copies of the oracle and the tests", async () => {
     const check =
       "assert open('/app/out.txt').read().split() == ['ann', '12', 'bob', str(3 * 10)]\n";

@@ -62,11 +62,11 @@ test("a damaged decision is reported for its bundle alone", async () => {
   expect(bundles.map(({ failure }) => failure?.code)).toEqual(["invalid-file", undefined]);
 });
 
-test("lowering a rule keeps the comments in the settings", async () => {
-  const workspace = await open({ "envwright.toml": "# Ours.\njobs = 2 # Small machine.\n" });
+test("lowering a rule keeps the comments and line ends of the settings", async () => {
+  const workspace = await open({ "envwright.toml": "# Ours.\r\njobs = 2 # Small machine.\r\n" });
   await lowerRule(workspace, "mutant-cut");
   expect(fs.readFileSync(workspace.resolve("envwright.toml"), "utf8")).toBe(
-    '# Ours.\njobs = 2 # Small machine.\n\n[rules]\nmutant-cut = "info"\n',
+    '# Ours.\r\njobs = 2 # Small machine.\r\n\r\n[rules]\r\nmutant-cut = "info"\r\n',
   );
 });
 

@@ -6,6 +6,15 @@ import { expect, test } from "vitest";
 import { completeToml } from "../../../extension/core/assist/completion";
 import { hoverToml } from "../../../extension/core/assist/hover";
 import { lintSettings } from "../../../extension/core/assist/settings";
+import { readRewards } from "../../../extension/core/environment/rewards";
+import { readTestResults } from "../../../extension/core/environment/test-results";
+import { readRubrics } from "../../../extension/core/evolve/rubrics";
+import { readRatesFile } from "../../../extension/core/forge/plan/rates-file";
+import { parseRewrite } from "../../../extension/core/forge/rewrite/reply";
+import { parseSpec } from "../../../extension/core/harness/spec";
+import { readReplyText } from "../../../extension/core/policy/actions";
+import { parseSkill } from "../../../extension/core/policy/skills";
+import { fileEntry } from "../../../extension/core/sandbox/files";
 import { parseTaskConfig } from "../../../extension/core/task/config";
 import {
   contextSources,
@@ -16,7 +25,10 @@ import {
 import { convertCompose } from "../../../extension/core/task/import/compose";
 import { convertSolutionYaml } from "../../../extension/core/task/import/solution-yaml";
 import { convertTaskYaml } from "../../../extension/core/task/import/task-yaml";
+import { codePathUses } from "../../../extension/core/task/lint/code-paths";
 import { needsTerminal, quote, splitScript } from "../../../extension/core/task/shell";
+import { Instruction } from "../../../extension/core/verify/instruction";
+import { editsBetween } from "../../../extension/core/verify/mutants/code";
 import { EnvwrightError } from "../../../extension/core/workspace/errors";
 import { decodeText } from "../../../extension/core/workspace/text";
 import {
@@ -25,7 +37,9 @@ import {
   setTomlValue,
   type TomlTable,
 } from "../../../extension/core/workspace/toml";
+import { Workspace } from "../../../extension/core/workspace/workspace";
 import { TB1_COMPOSE } from "../../support/terminal-bench";
+import { tempFolder, writeFiles } from "../../support/workspace";
 
 const SEARCH = {
   numRuns: Number(process.env.FUZZ_RUNS ?? 200),
@@ -63,9 +77,13 @@ function unlessRefused<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (error instanceof EnvwrightError) return undefined;
-    throw error;
+    return refusal(error);
   }
+}
+
+function refusal(error: unknown): undefined {
+  if (error instanceof EnvwrightError) return undefined;
+  throw error;
 }
 
 const TASK_TOML = `version = "1.0" # [x]
@@ -196,4 +214,77 @@ test("text reads the same however it was saved", () => {
     for (const bytes of [Buffer.from(windows), utf16, Buffer.from(utf16).swap16()])
       expect(decodeText(bytes)).toBe(lines.join("\n"));
   });
+});
+
+test("the paths of a damaged test program lie on lines that it has", () => {
+  const code = 'OUT = Path("/app") / "a"\ndef b():\n  assert open(f"{OUT}/c", "r").read() # d\n';
+  forAll(damaged(code), (text) => {
+    for (const { line } of codePathUses({ file: "t.py", text }))
+      expect(line).toBeLessThanOrEqual(text.split("\n").length);
+  });
+});
+
+test("a sentence that names a path is a piece of the instruction", () => {
+  forAll(damaged("Read it. Write `out/<team>.csv`,\ne.g. /app/out/a.csv.\n\n- Done\n"), (text) => {
+    for (const sentence of new Instruction("f", text, "/app").naming("/app/out/a.csv"))
+      expect(text.replaceAll("\n", " ")).toContain(sentence.text);
+  });
+});
+
+test("an edit lies where it is said to", () => {
+  const before = "a = 1\nkeep\nb = 2\nkeep\nc = 3\n";
+  forAll(damaged(before), (after) => {
+    for (const { offset, added } of editsBetween(before, after))
+      expect(after.startsWith(added, offset)).toBe(true);
+  });
+});
+
+test("what damaged tests leave gives a finite reward or none, and each test once", () => {
+  forAll(fc.tuple(damaged('{"reward": 1, "a": 0.5}'), damaged("1.0\n")), ([json, text]) => {
+    for (const file of [fileEntry("reward.json", json), fileEntry("reward.txt", text)]) {
+      const reading = readRewards([file]);
+      expect("failure" in reading || Number.isFinite(reading.rewards.reward)).toBe(true);
+    }
+  });
+  forAll(damaged("t.py::a PASSED\nFAILED t.py::a - no\nok 1 - b\n--- SKIP: c\n"), (output) => {
+    const names = readTestResults(output, []).map(({ name }) => name);
+    expect(names).toEqual([...new Set(names)]);
+  });
+});
+
+test("a damaged reply of a model is read, or refused", () => {
+  forAll(damaged("Look.\n```bash\nls /app\n```\nSUBMIT\n"), (text) => {
+    const reading = readReplyText(text, "text");
+    if ("action" in reading && reading.action.command)
+      expect(text).toContain(reading.action.command);
+  });
+  forAll(damaged('So:\n```json\n{"files": {"a": "b"}, "metadata": {}}\n```'), (text) => {
+    for (const { path } of unlessRefused(() => parseRewrite({ text, toolCalls: [], cutOff: false }))
+      ?.files ?? [])
+      expect(path).toBeTypeOf("string");
+  });
+});
+
+test("a damaged harness or skill is read, or refused", () => {
+  const harness = '{\n"version": 1,\n"layers": [{ "stage": ["ls"] },\n{ "chain": "../a" }]\n}';
+  forAll(damaged(harness), (text) => {
+    expect(unlessRefused(() => parseSpec(text, "f"))?.version ?? 1).toBe(1);
+  });
+  forAll(damaged("---\ntask: tasks/a\n---\n# Title\nText.\n"), (text) => {
+    expect(text).toContain(unlessRefused(() => parseSkill(text, "f"))?.text ?? "");
+  });
+});
+
+test("damaged rates lie between 0 and 1 and damaged rubrics have a text, or are refused", async () => {
+  const workspace = await Workspace.open(tempFolder());
+  const rates = damaged('task,passRate,skills\na,0.5,"b,c"\nd,3/4,\ne,10%,f\n');
+  const rubrics = damaged("# All\n## one\nText.\n```\n## no\n```\n## two\nMore.\n");
+  for (const [csv, markdown] of fc.sample(fc.tuple(rates, rubrics), SEARCH)) {
+    writeFiles(workspace.root, { "rates.csv": csv, "rubrics.md": markdown });
+    const rows = await readRatesFile(workspace.resolve("rates.csv"), "f").catch(refusal);
+    for (const { passRate = 0 } of rows ?? [])
+      expect(passRate >= 0 && passRate <= 1, csv).toBe(true);
+    for (const { name, text } of (await readRubrics(workspace).catch(refusal)) ?? [])
+      expect(name && text, markdown).toBeTruthy();
+  }
 });

@@ -1,12 +1,16 @@
+import { buffer } from "node:stream/consumers";
+import { deflateRawSync } from "node:zlib";
 import fc from "fast-check";
+import tar from "tar-stream";
 import { describe, expect, test } from "vitest";
+import { sentencesAsking } from "../../../extension/core/verify/asked";
 import { Instruction } from "../../../extension/core/verify/instruction";
-import { unpack } from "../../../extension/core/verify/leak/unpack";
+import { readTar, unpack } from "../../../extension/core/verify/leak/unpack";
 import { editsBetween, invertOperators } from "../../../extension/core/verify/mutants/code";
 import { garble, valuesOf } from "../../../extension/core/verify/mutants/values";
 import { contentMutants } from "../../../extension/core/verify/mutants/variants";
 import { fileEntry } from "../../../extension/core/sandbox/files";
-import type { Format } from "../../../extension/core/verify/paths";
+import { type Format, hasTellingName } from "../../../extension/core/verify/paths";
 
 const SEEDED = { seed: 7, numRuns: 300 };
 
@@ -48,17 +52,18 @@ describe("the values that are garbled", () => {
   });
 });
 
-test("a pattern is emptied, but not garbled", () => {
+function mutantsOf(path: string, text: string) {
   const brief = {
     sentences: "",
     instruction: "",
     isInInstruction: () => false,
     isInInputs: () => true,
   };
-  const rules = (text: string) =>
-    contentMutants({ path: "/a.txt", after: fileEntry("/a.txt", text) }, brief).map(
-      ({ rule }) => rule,
-    );
+  return contentMutants({ path, after: fileEntry(path, text) }, brief);
+}
+
+test("a pattern is emptied, but not garbled", () => {
+  const rules = (text: string) => mutantsOf("/a.txt", text).map(({ rule }) => rule);
   expect(rules("(?:^|[^0-9])(1?[0-9])+")).toEqual(["mutant-empty"]);
   expect(rules("+14155550109")).toEqual(["mutant-empty", "mutant-garble"]);
 });
@@ -67,6 +72,16 @@ test("a garbled number is off by more than half of itself", () => {
   const isFar = (cents: number) =>
     Math.abs(Number(garble(String(cents / 100))) - cents / 100) > cents / 200;
   fc.assert(fc.property(fc.nat(1e9), isFar), SEEDED);
+});
+
+test("a number with an exponent is garbled whole, and out of any tolerance", () => {
+  expect(values('{"error": 1.2e-05}', "json")).toEqual(["1.2e-05"]);
+  expect(["1.2e-05", "3E+20"].map((value) => garble(value))).toEqual(["6.2", "8E+20"]);
+});
+
+test("the redirections of a shell script are no comparisons, whatever its name", () => {
+  const mutants = mutantsOf("/app/node.sh", `#!/bin/sh\n${"ls > a\n".repeat(3)}`);
+  expect(mutants.map(({ mutation }) => mutation.kind)).toEqual(["empty", "scramble"]);
 });
 
 test("operators are turned round in code, but not in strings, comments or the main guard", () => {
@@ -96,6 +111,56 @@ test.each([
   expect(new Instruction("instruction.md", text, "/app").naming("/app/out/a.csv").length > 0).toBe(
     isNamed,
   );
+});
+
+test.each([
+  ["Write the count to /app/a.txt, for example 7.", true],
+  ["Write the count to `/app/a.txt`, e.g. `7`.", true],
+  ["Note your steps somewhere, e.g. `/app/a.txt`.", false],
+  ["Use /app/a.txt as scratch space.", false],
+])("whether %j asks for /app/a.txt", (text, isAsked) => {
+  const change = { path: "/app/a.txt", after: fileEntry("/app/a.txt", "7") };
+  const instruction = new Instruction("instruction.md", text, "/app");
+  expect(sentencesAsking(change, { instruction, changes: [change] }).length > 0).toBe(isAsked);
+});
+
+test("a name does not tell of the answer by a part of another word", () => {
+  const names = ["preferences.json", "resolver.conf", "incorrect.csv", "my_solution.py"];
+  expect(names.filter(hasTellingName)).toEqual(["my_solution.py"]);
+});
+
+test("a hidden name at the top of an archive keeps its dot", async () => {
+  const pack = tar.pack();
+  for (const name of [".answers/a", "./b"]) pack.entry({ name }, "1");
+  pack.finalize();
+  const files = await readTar(await buffer(pack));
+  expect(files.map(({ path }) => path)).toEqual(["/.answers/a", "/b"]);
+});
+
+/** A zip file with only the fields that are read. */
+function zipOf(members: [name: string, deflated: Buffer][]): Buffer {
+  const [bodies, directory]: [Buffer[], Buffer[]] = [[], []];
+  const record = (magic: string, size: number) => Buffer.from(magic.padEnd(size, "\0"), "latin1");
+  for (const [name, deflated] of members) {
+    const entry = record("PK\x01\x02", 46);
+    entry.writeUInt16LE(8, 10);
+    entry.writeUInt32LE(deflated.length, 20);
+    entry.writeUInt16LE(name.length, 28);
+    entry.writeUInt32LE(Buffer.concat(bodies).length, 42);
+    directory.push(entry, Buffer.from(name));
+    bodies.push(record("PK\x03\x04", 30), deflated);
+  }
+  const end = record("PK\x05\x06", 22);
+  end.writeUInt32LE(Buffer.concat(bodies).length, 16);
+  return Buffer.concat([...bodies, ...directory, end]);
+}
+
+test("a member that is too large to read hides no other", async () => {
+  const zip = zipOf([
+    ["large", deflateRawSync(Buffer.alloc(9 * 1024 ** 2))],
+    ["answer", deflateRawSync("42")],
+  ]);
+  expect(await unpack("/a.zip", zip)).toEqual([{ how: "as answer", content: Buffer.from("42") }]);
 });
 
 test("a damaged archive holds nothing, and throws nothing", async () => {

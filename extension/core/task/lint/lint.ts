@@ -5,7 +5,7 @@ import { listTree } from "../../workspace/tree";
 import { parseTaskConfig, TASK_FILE } from "../config";
 import { applyRuleLevels, findingFrom, type Severity } from "../finding";
 import { partsOf } from "../parts";
-import { readTaskText, requireTaskFolder } from "../task";
+import { readTaskText, requireTaskFolder, type Task } from "../task";
 import { checkAnswersInImage } from "./answers-in-image";
 import { checkCopySources } from "./copy-sources";
 import { checkDownloads } from "./downloads";
@@ -52,15 +52,27 @@ const SEVERITIES: Severity[] = ["fail", "warn", "info"];
 
 /** What can be read from a task's files, the worst first. A broken task gives a finding. */
 export async function lintTask(folder: string, options: LintOptions = {}): Promise<LintFinding[]> {
-  const findings = await orFailure(async () => {
-    const subject = await readSubject(folder, options.unsaved ?? new Map<string, string>());
-    return (await Promise.all(CHECKS.map((check) => orFailure(() => check(subject))))).flat();
-  });
+  const findings = await orFailure(async () =>
+    applyRules(await readSubject(folder, options.unsaved)),
+  );
+  return inOrder(findings, options.levels);
+}
+
+/** The same for a task that has been read already, at the rules' own levels. */
+export async function lintLoaded({ files, config, parts }: Task): Promise<LintFinding[]> {
+  return inOrder(await applyRules({ source: new TaskSource(files), config, parts }));
+}
+
+async function applyRules(subject: Subject): Promise<LintFinding[]> {
+  return (await Promise.all(CHECKS.map((check) => orFailure(() => check(subject))))).flat();
+}
+
+function inOrder(findings: LintFinding[], levels: Settings["rules"] = {}): LintFinding[] {
   // Steps that share a file would report its faults once each.
   const distinct = new Map(
     findings.map((one) => [[one.file, one.line, one.message].join("\0"), one]),
   );
-  return applyRuleLevels([...distinct.values()], options.levels ?? {}).sort(
+  return applyRuleLevels([...distinct.values()], levels).sort(
     (a, b) =>
       SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
       compareText(a.file ?? "", b.file ?? "") ||
@@ -68,10 +80,7 @@ export async function lintTask(folder: string, options: LintOptions = {}): Promi
   );
 }
 
-export async function readSubject(
-  folder: string,
-  unsaved = new Map<string, string>(),
-): Promise<Subject> {
+export async function readSubject(folder: string, unsaved?: Map<string, string>): Promise<Subject> {
   await requireTaskFolder(folder);
   const source = new TaskSource(await listTree(folder), unsaved);
   const config = parseTaskConfig(

@@ -9,7 +9,7 @@ import { countMutants, withinBudget } from "../mutants/budget";
 import type { Mutant, Mutation } from "../mutants/mutation";
 import { findRoute, type Route, sceneOf } from "../mutants/route";
 import { type Target, targetsOf } from "../mutants/targets";
-import { formatReward, inPart, isAccepted, testLogs } from "../outcome";
+import { CONTROL_FAILED, formatReward, inPart, isAccepted, testLogs } from "../outcome";
 
 type Fate = "caught" | "survived" | "void" | "scratch";
 
@@ -54,7 +54,7 @@ export async function checkMutants(lab: Lab): Promise<CheckReport> {
     const score =
       route.reward === null ? "gives no reward" : `scores ${formatReward(route.reward)}`;
     const failure = {
-      code: "control-failed",
+      code: CONTROL_FAILED,
       message: `The unmutated control ${score}, so a mutant that fails would prove nothing.`,
       remedy: "Look for tests that are flaky, or that depend on when the files were written.",
     };

@@ -7,6 +7,7 @@ import { testScriptOf } from "../../task/task";
 import { type Failure, toFailure } from "../../workspace/errors";
 import { escapeRegExp, lastLines, plural } from "../../workspace/text";
 import { type CheckFinding, type CheckReport, couldNotJudge, report } from "../check";
+import { disagreedBefore } from "../flaky";
 import type { Lab } from "../lab";
 import type { OracleRun, OracleWork } from "../oracle-run";
 import { formatReward, inPart, isTaskFault, testLogs, testsOf } from "../outcome";
@@ -25,7 +26,10 @@ interface Shortfall {
   leg?: LegGrade;
 }
 
-export async function checkOracle(lab: Lab): Promise<CheckReport> {
+export async function checkOracle(
+  lab: Lab,
+  earlier: CheckReport | undefined,
+): Promise<CheckReport> {
   let run: OracleRun;
   try {
     run = await lab.oracle();
@@ -50,7 +54,9 @@ export async function checkOracle(lab: Lab): Promise<CheckReport> {
   const offline = isRight ? undefined : await networkTrouble(lab, at);
   if (offline) return couldNotJudge(offline, details);
   const findings = [
-    ...(isRight ? lateFindings(at) : [await faultOf(lab, run, at)]),
+    ...(isRight
+      ? [...lateFindings(at), ...disagreedBefore(earlier)]
+      : [await faultOf(lab, run, at)]),
     ...grade.legs.flatMap(({ flags }) =>
       flags.filter(({ rule }) => !TOLD_ELSEWHERE.includes(rule)),
     ),

@@ -5,6 +5,7 @@ import { EnvwrightError } from "../../workspace/errors";
 import { settleAll } from "../../workspace/operation";
 import { lastLines } from "../../workspace/text";
 import { type CheckFinding, type CheckReport, report } from "../check";
+import { disagreedBefore, STEADY_FIX } from "../flaky";
 import type { Lab } from "../lab";
 import { formatReward, isTaskFault, testLogs, testsOf } from "../outcome";
 import { SOLVED } from "../scene";
@@ -16,8 +17,6 @@ const REPEATS_WITH_RANDOMNESS = 8;
 const MAY_VARY =
   /\b(shuf|u?random|time\.time|time_ns|now|getpid|listdir|threading)\b|\$RANDOM|\$\$|\bdate \+|sort -R|\b(in|list\(|join\(|iter\() ?set\(|[^&]&$/m;
 const REPEATS_IF_MAY_VARY = 5;
-
-const FIX = "Seed or remove what varies: random numbers, the clock, unordered output, races.";
 
 export async function checkRepeat(
   lab: Lab,
@@ -41,7 +40,7 @@ export async function checkRepeat(
   const odd = grades[scores.findIndex((score) => score !== scores[0])];
   const place = { file: randomness?.file, line: randomness?.line, scene: SOLVED };
   if (!odd) {
-    const findings = [...remembered(earlier), ...unsteadyNote(unsteady)];
+    const findings = [...disagreedBefore(earlier), ...unsteadyNote(unsteady)];
     return report(`${grades.length} fresh runs agree.`, { findings });
   }
   const loser = grades.find(({ reward }) => reward !== 1) ?? odd;
@@ -49,7 +48,7 @@ export async function checkRepeat(
     rule: "runs-disagree",
     severity: "fail",
     message: `Fresh runs of the oracle disagree${unsteady.length ? ` on ${unsteady.slice(0, 3).join(", ")}` : ""}.`,
-    fix: FIX,
+    fix: STEADY_FIX,
     ...place,
     evidence:
       `Rewards: ${scores.join(", ")}\n${lastLines(loser.legs.at(-1)?.output ?? "", 15)}`.trim(),
@@ -78,16 +77,5 @@ function unsteadyTests(grades: Grade[]): string[] {
 function unsteadyNote(names: string[]): CheckFinding[] {
   if (!names.length) return [];
   const message = `The reward is steady, but not the result of ${names.slice(0, 3).join(", ")}.`;
-  return [{ rule: "unsteady-test", severity: "warn", message, fix: FIX }];
-}
-
-/** Verifying a flaky task until it passes must not make it gold. */
-function remembered(earlier: CheckReport | undefined): CheckFinding[] {
-  const before = earlier?.findings.find(({ rule }) =>
-    /^(runs-disagree|disagreed-before)$/.test(rule),
-  );
-  if (!before) return [];
-  const message = "These runs agree, but earlier runs of the same content did not.";
-  const fix = `${FIX} If the machine was to blame, waive this.`;
-  return [{ ...before, rule: "disagreed-before", severity: "warn", message, fix }];
+  return [{ rule: "unsteady-test", severity: "warn", message, fix: STEADY_FIX }];
 }

@@ -26,7 +26,7 @@ export async function readTar(archive: Buffer): Promise<SandboxFile[]> {
       const { name, type, mode, uid, gid } = entry.header;
       const content = await buffer(entry);
       if (type === "file")
-        files.push({ ...fileEntry(name.replace(/^\.?\/*/, "/"), content, mode), uid, gid });
+        files.push({ ...fileEntry(name.replace(/^(\.\/)?\/*/, "/"), content, mode), uid, gid });
     }
   } catch {
     // It was cut off at a limit, or is no archive.
@@ -76,10 +76,20 @@ function readZip(zip: Buffer): Unpacked[] {
     const [nameLength, header] = [zip.readUInt16LE(at + 28), zip.readUInt32LE(at + 42)];
     const start = header + 30 + zip.readUInt16LE(header + 26) + zip.readUInt16LE(header + 28);
     const stored = zip.subarray(start, start + zip.readUInt32LE(at + 20));
-    const content = zip.readUInt16LE(at + 10) === 0 ? stored : inflateRawSync(stored, LIMIT);
-    members.push({ how: `as ${zip.toString("utf8", at + 46, at + 46 + nameLength)}`, content });
-    budget -= content.length;
+    const content = zip.readUInt16LE(at + 10) === 0 ? stored : inflateMember(stored);
+    const name = zip.toString("utf8", at + 46, at + 46 + nameLength);
+    if (content) members.push({ how: `as ${name}`, content });
+    budget -= content?.length ?? MAX_STUDIED_BYTES;
     at += 46 + nameLength + zip.readUInt16LE(at + 30) + zip.readUInt16LE(at + 32);
   }
   return members;
+}
+
+/** One member that is too large, or packed in another way, must not hide the others. */
+function inflateMember(stored: Buffer): Buffer | undefined {
+  try {
+    return inflateRawSync(stored, LIMIT);
+  } catch {
+    return undefined;
+  }
 }

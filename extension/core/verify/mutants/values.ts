@@ -17,8 +17,8 @@ export interface Vocabulary {
 
 const MAX_VALUES = 4;
 const TOKEN = /[\w\x80-\xff]+(?:[-.:/@][\w\x80-\xff]+)*/g;
-const NUMBER = /^\d+(\.\d+)?$/;
-const JSON_TOKEN = /"((?:\\.|[^"\\])*)"(\s*:)?|\d[\d.]*|true|false/g;
+const NUMBER = /^\d+(\.\d+)?(e[-+]\d+)?$/i;
+const JSON_TOKEN = /"((?:\\.|[^"\\])*)"(\s*:)?|\d[\d.]*(?:[eE][-+]?\d+)?|true|false/g;
 const FREE_KEY =
   /messag|descri|comment|note|reason|explan|detail|stamp|generat|_at$|elapsed|^took|runtime|uuid|seed|secret|passw/i;
 const COMMENT = /^\s*(#|\/\/|;)/;
@@ -35,6 +35,9 @@ export function valuesOf(text: string, format: Format, vocabulary: Vocabulary): 
 export function garble(value: string, isLower = false): string {
   if (value === "true" || value === "false") return String(value === "false");
   if (NUMBER.test(value)) {
+    const [mantissa = "", exponent] = value.split(/(?=e)/i);
+    // Every tiny number is near every other, so a negative exponent goes.
+    if (exponent) return garble(mantissa, isLower) + (exponent.includes("-") ? "" : exponent);
     // Far enough to lie outside any tolerance that a test would rightly allow.
     if (isLower) return value.replace(/\d/g, "0").replace(/^0+(?=\d)/, "");
     if (value.startsWith("0.")) return `0.${(Number(value[2]) + 5) % 10}${value.slice(3)}`;

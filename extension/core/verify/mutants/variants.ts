@@ -126,12 +126,9 @@ function codeMutants(path: string, text: string): Mutant[] {
   ];
   const { count } = invertOperators(text);
   // In a shell script, "<" and ">" are no comparisons.
-  if (
-    count >= LEAST_OPERATORS &&
-    /\.(py|[cm]?[jt]s|rb|go|rs|java|c|cc|cpp)$|^#!.*(python|node)/.test(
-      `${text.split("\n", 1)[0] ?? ""} ${path}`,
-    )
-  ) {
+  const hasComparisons =
+    /\.(py|[cm]?[jt]s|rb|go|rs|java|c|cc|cpp)$/.test(path) || /^#!.*(python|node)/.test(text);
+  if (count >= LEAST_OPERATORS && hasComparisons) {
     const when = `all ${count} comparisons and sums in ${path} are turned round`;
     mutants.push({ mutation: { kind: "invert", path }, rule, when });
   }

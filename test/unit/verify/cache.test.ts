@@ -1,0 +1,67 @@
+import fs from "node:fs";
+import path from "node:path";
+import { expect, test } from "vitest";
+import { Runtime } from "../../../extension/core/environment/runtime";
+import { loadTask } from "../../../extension/core/task/task";
+import {
+  baseImagesOf,
+  checkerKey,
+  reusableReports,
+  showsNothingNew,
+} from "../../../extension/core/verify/cache";
+import { couldNotJudge, report, skipped } from "../../../extension/core/verify/check";
+import { verifyTasks } from "../../../extension/core/verify/verify";
+import { silentOperation } from "../../../extension/core/workspace/operation";
+import { Workspace } from "../../../extension/core/workspace/workspace";
+import { type Files, taskFiles, tempFolder } from "../../support/workspace";
+
+async function open(changes: Files) {
+  const workspace = await Workspace.open(tempFolder(taskFiles("a", changes)));
+  return { workspace, task: await loadTask(workspace.resolve("a")) };
+}
+
+test("a check that was blocked runs once its blocker passes", () => {
+  const mutants = skipped("Needs the oracle check to pass.", "oracle");
+  const fault = { rule: "oracle-below-1", severity: "fail", message: "", fix: "" } as const;
+  const failed = report("", { findings: [fault] });
+  expect(reusableReports({ oracle: failed, mutants }, ["oracle", "mutants"])).toBeDefined();
+  expect(reusableReports({ oracle: report(""), mutants }, ["oracle", "mutants"])).toBeUndefined();
+});
+
+test("a result rests on the images that a build copies from, too", async () => {
+  const { workspace, task } = await open({
+    "environment/Dockerfile": "FROM a:1\nCOPY --from=b:2 /c /c\n",
+  });
+  const runtime = new Runtime(workspace);
+  runtime.provider.imageId = (reference) => Promise.resolve(`id of ${reference}`);
+  expect(await baseImagesOf(runtime, task)).toEqual({ "a:1": "id of a:1", "b:2": "id of b:2" });
+});
+
+test("allowing a host variable retires the results of the tasks that ask for it", async () => {
+  const { workspace, task } = await open({ "task.toml": 'verifier.env.KEY = "${KEY:-none}"' });
+  const keyWith = (...variables: string[]) => {
+    const runtime = new Runtime(workspace, { consent: { variables, hostAccess: false } });
+    return checkerKey(workspace.settings.verify, runtime, task);
+  };
+  expect(keyWith("KEY")).not.toBe(keyWith());
+  expect(keyWith("OTHER")).toBe(keyWith());
+});
+
+test("a failed control replaces an earlier result, and a dead engine does not", () => {
+  const about = { version: 1, hash: "", checker: "", baseImages: {}, checkedAt: "" } as const;
+  const keepsEarlier = (code: string) =>
+    showsNothingNew(
+      { mutants: couldNotJudge({ code, message: "", remedy: "" }) },
+      { ...about, reports: { mutants: report("") } },
+    );
+  expect([keepsEarlier("control-failed"), keepsEarlier("no-engine")]).toEqual([false, true]);
+});
+
+test("a bundle that the system cannot read is an error, and hides no other", async () => {
+  const root = tempFolder({ ...taskFiles("a"), ...taskFiles("b") });
+  fs.symlinkSync("loop", path.join(root, "a/loop"));
+  const runtime = new Runtime(await Workspace.open(root));
+  const folders = ["a", "b"].map((name) => path.join(root, name));
+  const results = await verifyTasks(runtime, folders, { checks: ["static"] }, silentOperation());
+  expect(results.map(({ verdict }) => verdict)).toEqual(["error", "partial"]);
+});
