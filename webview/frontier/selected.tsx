@@ -183,7 +183,7 @@ export function SelectedTask({
       {!!planned?.scores.length && <Scores planned={planned} aims={aims} change={change} />}
       {path && !harness && (
         <div class="row">
-          <Button icon="play" onClick={() => call("run", [path])}>
+          <Button icon="play" onClick={() => call("run", { paths: [path], policy: aims.policy })}>
             {measured ? "Run more" : "Probe it"}
           </Button>
           {choice && (

@@ -4,6 +4,7 @@ import type { Failure } from "../../extension/core/workspace/errors";
 import { formatPlace } from "./format";
 import { Icon, type Look, type Tone } from "./icon";
 import { Output } from "./output";
+import { forEditor } from "./remedies";
 
 interface Parent {
   children?: ComponentChildren;
@@ -133,7 +134,7 @@ export function FailureNotice({ failure, children }: { failure: Failure } & Pare
     <Notice tone="bad">
       <p role="alert">
         {place && <code>{place}: </code>}
-        {failure.message} <strong>{failure.remedy}</strong>
+        {failure.message} <strong>{forEditor(failure).remedy}</strong>
       </p>
       {failure.detail && <Output text={failure.detail} />}
       {children && <div class="row">{children}</div>}

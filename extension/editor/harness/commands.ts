@@ -13,8 +13,8 @@ import { verifyHarnessed } from "../../core/verify/harnessed";
 import { EnvwrightError } from "../../core/workspace/errors";
 import type { App } from "../app";
 import { type Project, requireTrust } from "../projects/project";
+import { chooseRollout } from "../runs/pick";
 import { runTasks } from "../runs/start";
-import { chooseTrajectory } from "../runs/trials";
 import { chooseTask, loadSaved, pickTask } from "../tasks/pick";
 import { untilClosed } from "../terminal/lifetime";
 import { answered, askText, type Choice, choose, required } from "../ui/ask";
@@ -176,9 +176,9 @@ export async function dryRun(app: App, target?: unknown): Promise<void> {
   const given = uriOf(target)?.fsPath;
   const trajectory = given && !(await harnessHolding(given)) ? given : undefined;
   const [project, harness] = await pickHarness(app, target, "Dry Run");
-  const taskName = harness.taskFolder && path.basename(harness.taskFolder);
+  const task = harness.taskFolder && path.basename(harness.taskFolder);
   const recorded =
-    trajectory ?? (await chooseTrajectory(project, `Dry Run of ${harness.name}`, taskName));
+    trajectory ?? (await chooseRollout(app.projects, `Dry Run of ${harness.name}`, { task }));
   const run = await dryRunTrajectory(await project.workspace(), harness, recorded);
   await showReport(`Dry run of ${harness.name}`, describeDryRun(run));
 }

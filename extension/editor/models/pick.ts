@@ -12,6 +12,7 @@ import { modelAccess, savedModel } from "./saved";
 import { setUpModel } from "./set-up";
 
 const LAST_POLICY = "lastPolicy";
+const LAST_MODEL = "lastModel";
 
 /** A policy or a model by name. What a workspace file names may not run a program. */
 export interface Named {
@@ -97,12 +98,15 @@ export async function chooseModel(
   title: string,
   without?: vscode.QuickPickItem,
 ): Promise<Named | undefined> {
+  const { workspaceState } = app.context;
+  const last = workspaceState.get<Named>(LAST_MODEL);
   const own = savedModel(app.context);
   const usual = settings.forge.model;
   const chosen = await chooseNamed(
     [
       own && offer(own, "your model"),
       usual && offer(usual, `named in ${SETTINGS_FILE}`, false),
+      last && offer(last.spec, "last used", last.typedByUser),
       without && { ...without, value: { spec: "", typedByUser: false } },
       { label: "$(key) Set up a model…", value: () => setUpModel(app) },
     ],
@@ -112,7 +116,10 @@ export async function chooseModel(
       form: /^(model|command|recorded):./,
     },
   );
-  return chosen.spec ? chosen : undefined;
+  if (!chosen.spec) return undefined;
+  // The user's own model is offered anyway, until they have it forgotten.
+  if (chosen.spec !== savedModel(app.context)) await workspaceState.update(LAST_MODEL, chosen);
+  return chosen;
 }
 
 export async function openChosenModel(

@@ -40,6 +40,7 @@ const oneTaskSchema = z.object({
   action: z.enum(ACTION_NAMES),
   aims: aimsSchema,
 });
+const runSchema = z.object({ paths: z.array(z.string()), policy: z.string().optional() });
 const skillSchema = z.object({ path: z.string(), file: z.string(), line: z.number().optional() });
 
 export const frontierPage: PageKind<FrontierContract, z.infer<typeof addressSchema>> = {
@@ -100,7 +101,7 @@ export const frontierPage: PageKind<FrontierContract, z.infer<typeof addressSche
         writeMyself: on(oneTaskSchema, ({ path, action, aims: { policy, target, width } }) =>
           onTasks("writeMyself", [path], { policy, ratesFile, plan: { action, target, width } }),
         ),
-        run: on(z.array(z.string()), (places) => onTasks("run", places)),
+        run: on(runSchema, ({ paths, policy }) => onTasks("run", paths, policy)),
         openTask: onPath(root, (folder) => execute("openTask", folder)),
         openSkill: on(skillSchema, async ({ path: task, file, line }) => {
           const inTask = within(root, path.join(task, file));

@@ -5,6 +5,7 @@ import { isTable } from "../../core/workspace/toml";
 import type { App } from "../app";
 import type { Project } from "../projects/project";
 import { pickProposals } from "../review/pick";
+import { chooseRollout } from "../runs/pick";
 import { pickTask } from "../tasks/pick";
 import { answered } from "../ui/ask";
 import { uriOf, urisOf } from "../ui/commands";
@@ -15,7 +16,6 @@ import type { PageKind } from "./kind";
 import { lineagePage } from "./lineage";
 import type { PageName } from "./names";
 import { showPage } from "./panels";
-import { pickRollout } from "./pick-rollout";
 import { reviewPage } from "./review";
 import { rolloutAddress } from "./rollout";
 import { taskPage } from "./task";
@@ -43,15 +43,16 @@ export async function openTask(app: App, subject?: unknown, options?: unknown): 
 }
 
 export async function openTrajectory(app: App, subject?: unknown, step?: unknown): Promise<void> {
-  const target = uriOf(subject)?.fsPath ?? (await pickRollout(app.projects, "Open a Trajectory"));
+  const target = uriOf(subject)?.fsPath ?? (await chooseRollout(app.projects, "Open a Trajectory"));
   const session = showPage(app, trajectoryPage, await rolloutAddress(target));
   if (typeof step === "number") session.revealStep(step);
 }
 
 export async function compareTrajectories(app: App, ...args: unknown[]): Promise<void> {
   const [first, second = uriOf(args[1])] = urisOf(args);
-  const left = first?.fsPath ?? (await pickRollout(app.projects, "Compare a Trajectory"));
-  const right = second?.fsPath ?? (await pickRollout(app.projects, "Compare It With", left));
+  const left = first?.fsPath ?? (await chooseRollout(app.projects, "Compare a Trajectory"));
+  const right =
+    second?.fsPath ?? (await chooseRollout(app.projects, "Compare It With", { beside: left }));
   showPage(app, comparePage, {
     left: await rolloutAddress(left),
     right: await rolloutAddress(right),

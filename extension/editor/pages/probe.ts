@@ -25,7 +25,7 @@ export async function probe(
     access: await modelAccess(app.context),
     trials: await askCount(
       title,
-      `Rollouts of ${named.spec} for each task. Those that it has count.`,
+      `Rollouts of ${named.spec} for each task. Earlier ones count toward this.`,
       USUAL_PROBES,
     ),
   };

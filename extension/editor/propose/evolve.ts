@@ -36,7 +36,7 @@ export async function evolve(app: App, ...args: unknown[]): Promise<void> {
     const writer = answered(await chooseWriter(app, project, title));
     const generations = await askCount(
       title,
-      "How many generations? Those that it has already count.",
+      "How many generations in all? Any that it has already are included.",
       1,
     );
     const effort = await choose(EFFORTS, {

@@ -47,7 +47,7 @@ async function chooseOrder(app: App, picked: Picked, title: string): Promise<Ord
   const catalog = await project.current("jobs", "rates");
   const rates = tasks
     .flatMap(({ folder }) => catalog.rates.get(folder) ?? [])
-    .filter(({ harness, count }) => !harness && count > 0);
+    .filter(({ harness, count, policy }) => !harness && count > 0 && policy.kind !== "replay");
   const planned = [...groupBy(rates, ({ policy }) => policy.name)].map(([policy, own]) => ({
     label: `$(graph) Plan from ${policyLabel(own[0].policy)}`,
     description:
@@ -149,7 +149,9 @@ function announce(
   const cost = `${plural(calls, "call")} with ${plural(repairs, "repair")}, ${isEstimate ? "about " : ""}${formatTokens(tokens)} tokens.`;
   const troubles = [
     ...(stopped ? [stopped.message] : []),
-    ...(funnel.failed ? causes.map(({ count, example }) => `${count}×: ${example}`) : []),
+    ...(funnel.failed
+      ? causes.map(({ count, example }) => `${plural(count, "attempt")} failed: ${example}`)
+      : []),
   ];
   const goOn = { "Go On": () => inBackground(resume(app, project, batch)) };
   announceProposals(

@@ -5,11 +5,11 @@ import { addRubric, RUBRICS_FILE } from "../../core/evolve/rubrics";
 import { EVOLVE } from "../../core/evolve/sequence";
 import * as lifecycle from "../../core/review/proposals/decide";
 import type { Proposal } from "../../core/review/proposals/proposal";
-import { taskNameProblem } from "../../core/task/write";
 import { exists } from "../../core/workspace/files";
 import { plural } from "../../core/workspace/text";
 import type { App } from "../app";
 import { requireTrust } from "../projects/project";
+import { freeNameIn } from "../tasks/names";
 import { askText } from "../ui/ask";
 import { commandOffer, setContext } from "../ui/commands";
 import { saveFilesIn } from "../ui/documents";
@@ -46,16 +46,14 @@ function refuse(proposal: Proposal): void {
 async function freeTarget({ project, proposal }: Located): Promise<string> {
   const wanted = path.resolve(project.root, proposal.target);
   if (!(await exists(wanted))) return wanted;
-  const beside = (name: string): string => path.join(path.dirname(wanted), name.trim());
+  const home = path.dirname(wanted);
   const name = await askText({
     title: "Accept Under Another Name",
     prompt: `${proposal.target} has appeared meanwhile, and is never overwritten.`,
     value: `${nameOfProposal(proposal)}-2`,
-    validateInput: async (text) =>
-      taskNameProblem(text.trim()) ??
-      ((await exists(beside(text))) ? "That name is taken." : undefined),
+    validateInput: freeNameIn(home),
   });
-  return beside(name);
+  return path.join(home, name);
 }
 
 async function acceptOne(located: Located): Promise<Located | undefined> {

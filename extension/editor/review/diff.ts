@@ -5,12 +5,12 @@ import { printable } from "../../core/workspace/text";
 import { hashFolder } from "../../core/workspace/tree";
 import { readOnly } from "../ui/documents";
 
-/** A reviewer reads what is asked, then how it is solved and graded. Editor support comes last. */
+/** A reviewer reads what is asked, then how it is solved and graded. Records and editor support come last. */
 const READING_ORDER = [
   /instruction\.md$/,
   /^solution\//,
   /^tests\//,
-  /^(?!tsconfig\.json$|.*\.d\.ts$)/,
+  /^(?!(tsconfig|evolution)\.json$|.*\.d\.ts$)/,
   /^/,
 ];
 

@@ -1,6 +1,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import { policyLabel } from "../../core/policy/policy";
+import { forEditor } from "../../../webview/shared/remedies";
+import { type PolicyIdentity, policyLabel } from "../../core/policy/policy";
 import { groupBy } from "../../core/runs/group";
 import type { Job } from "../../core/runs/jobs";
 import { ENDINGS } from "../../core/runs/records";
@@ -24,6 +25,19 @@ export function jobTitle({ plan, trials }: Job): string {
   return only && names.size === 1 ? only : plural(names.size, "task");
 }
 
+/** The path of a replayed file would push the result out of a row. */
+export function shortLabel(policy: Pick<PolicyIdentity, "name" | "kind">): string {
+  return policyLabel(policy).replace(/^replay:.*[\\/]/, "replay:");
+}
+
+export function canResume({ plan, status }: Job): boolean {
+  return !!plan && status === "stopped";
+}
+
+export function canRetry({ plan, status, trials }: Job): boolean {
+  return !!plan && status !== "running" && trials.some((trial) => trial.failure);
+}
+
 /** A rate, with errors apart from it. Where the trials lie in the band is not shown here. */
 function resultOf(trials: Trial[], isOneTask: boolean): string {
   const statistics = statisticsOf(
@@ -42,11 +56,10 @@ export function jobRow(job: Job): Row {
   const policy = plan?.policy ?? trials[0]?.policy;
   const description = joinFacts(
     status !== "finished" && `${status} ${done}/${job.plannedTrials}`,
-    policy && policyLabel(policy),
+    policy && shortLabel(policy),
     resultOf(trials, byTask.size === 1),
     byTask.size > 1 && plan?.harness && `in ${plan.harness.name}`,
   );
-  const canRetry = plan && status !== "running" && trials.some((trial) => trial.failure);
   const taskRows = (): Row[] =>
     [...byTask].map(([key, own]) => ({
       key,
@@ -62,7 +75,7 @@ export function jobRow(job: Job): Row {
     tooltip: `${job.name}\n${description}\nStarted ${new Date(job.startedAt).toLocaleString()}`,
     icon: JOB_ICONS[status],
     uri: vscode.Uri.file(folder),
-    kind: joinFacts("job", plan && status === "stopped" && "resumable", canRetry && "retriable"),
+    kind: joinFacts("job", canResume(job) && "resumable", canRetry(job) && "retriable"),
     expanded: status === "running",
     children: () => [
       ...(failure ? [failureRow(failure, failure.file && path.resolve(folder, failure.file))] : []),
@@ -82,7 +95,7 @@ function trialRows({ status }: Job, trials: Trial[]): Row[] {
       !failure && seconds !== null && formatDuration(seconds),
     );
     const story = failure
-      ? describeFailure(failure)
+      ? describeFailure(forEditor(failure))
       : joinFacts(description, ending && ENDINGS[ending]);
     return {
       key: trial.name,

@@ -1,7 +1,6 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import type { EnvironmentWrapper } from "../../core/environment/environment";
-import { policyLabel } from "../../core/policy/policy";
 import { estimateCost } from "../../core/rollout/estimate";
 import { inContainers } from "../../core/rollout/host";
 import { type JobRequest, resumeJob, runJob } from "../../core/rollout/job";
@@ -24,7 +23,8 @@ import { commandOffer, uriOf } from "../ui/commands";
 import { inBackground } from "../ui/failures";
 import { confirm, notify, type Offers } from "../ui/notify";
 import { withProgress } from "../ui/progress";
-import { jobTitle } from "./rows";
+import { chooseJob } from "./pick";
+import { canResume, canRetry, jobTitle, shortLabel } from "./rows";
 
 type Amount = Pick<JobRequest, "trials" | "band">;
 
@@ -34,12 +34,16 @@ interface Subject {
   harness?: EnvironmentWrapper;
   /** The file to add the model's replies to. */
   record?: string;
+  /** The policy of the page that asks for the run. */
+  shownPolicy?: string;
 }
 
+/** A page names its policy in a third argument. */
 export async function run(app: App, ...args: unknown[]): Promise<void> {
   requireTrust();
+  const shownPolicy = typeof args[2] === "string" ? args[2] : undefined;
   for (const picked of await pickTasks(app, args, "Run Rollouts"))
-    await runTasks(app, { project: picked.project, tasks: await loadPicked(picked) });
+    await runTasks(app, { project: picked.project, tasks: await loadPicked(picked), shownPolicy });
 }
 
 export async function runAndRecord(app: App, ...args: unknown[]): Promise<void> {
@@ -53,11 +57,11 @@ export async function runAndRecord(app: App, ...args: unknown[]): Promise<void> 
 }
 
 export async function runTasks(app: App, subject: Subject): Promise<void> {
-  const { project, tasks, harness, record } = subject;
+  const { project, tasks, harness, record, shownPolicy } = subject;
   const runtime = await project.runtime();
   const { workspace } = runtime;
   const what = nameOf(tasks) + (harness ? ` in ${harness.name}` : "");
-  const named = await choosePolicy(app, workspace, `Run ${what}`);
+  const named = await choosePolicy(app, workspace, `Run ${what}`, shownPolicy);
   const policy = await openChosenPolicy(app, workspace, named, record);
   const request = { tasks, harness, policy, ...(await chooseAmount(workspace, `Run ${what}`)) };
   const estimate = await estimateCost(workspace, request);
@@ -124,7 +128,7 @@ function announce(job: Job, workspace: Workspace): void {
     ? { "Open Task": commandOffer("envwright.openTask", taskFolder) }
     : { "Show Frontier": commandOffer("envwright.openFrontier", workspace.root) };
   if (failure) offers["Retry Errors"] = commandOffer("envwright.retryErrors", job.folder);
-  const policy = job.plan ? ` with ${policyLabel(job.plan.policy)}` : "";
+  const policy = job.plan ? ` with ${shortLabel(job.plan.policy)}` : "";
   const result = taskFolder
     ? `pass rate ${formatRate(statistics)}`
     : `${statistics.wins} of ${plural(statistics.count, "rollout")} passed`;
@@ -134,17 +138,17 @@ function announce(job: Job, workspace: Workspace): void {
   notify(failure ? "warning" : "info", `${jobTitle(job)}${policy}: ${result}.${errors}`, offers);
 }
 
-export function resume(app: App, target?: unknown): Promise<void> {
-  return goOn(app, target, false);
+export async function resume(app: App, target?: unknown): Promise<void> {
+  const asking = { title: "Resume Job", none: "No job has stopped early." };
+  await goOn(app, uriOf(target) ?? (await chooseJob(app.projects, asking, canResume)), false);
 }
 
-export function retryErrors(app: App, target?: unknown): Promise<void> {
-  return goOn(app, target, true);
+export async function retryErrors(app: App, target?: unknown): Promise<void> {
+  const asking = { title: "Retry Errored Rollouts", none: "No job has an errored rollout." };
+  await goOn(app, uriOf(target) ?? (await chooseJob(app.projects, asking, canRetry)), true);
 }
 
-async function goOn(app: App, target: unknown, retryErrors: boolean): Promise<void> {
-  const uri = uriOf(target);
-  if (!uri) return;
+async function goOn(app: App, uri: vscode.Uri, retryErrors: boolean): Promise<void> {
   const project = app.projects.of(uri);
   const runtime = await project.runtime();
   const job = await readJob(uri.fsPath);

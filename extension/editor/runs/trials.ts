@@ -1,7 +1,6 @@
 // What can be done with a finished trial or with another tool's job.
 import * as vscode from "vscode";
 import { TerminalEnvironment } from "../../core/environment/terminal";
-import { policyLabel } from "../../core/policy/policy";
 import { inContainers } from "../../core/rollout/host";
 import { regrade, type ReplayRequest, replayTo } from "../../core/rollout/replay";
 import { type ImportedTask, importJob as copyJob } from "../../core/runs/import";
@@ -18,38 +17,11 @@ import { commandOffer, uriOf, urisOf } from "../ui/commands";
 import { saveFilesIn, showReport } from "../ui/documents";
 import { confirm, notify, type Offers } from "../ui/notify";
 import { withProgress } from "../ui/progress";
-import { joinFacts } from "../ui/tree";
-
-const MOST_OFFERED = 200;
-
-/** A trial's folder or an ATIF file. The trials of the task named `first` lead the list. */
-export async function chooseTrajectory(
-  project: Project,
-  title: string,
-  first?: string,
-): Promise<string> {
-  const trials = project.catalog.jobs
-    .flatMap((job) => job.trials)
-    .filter(({ finished }) => finished)
-    .sort((a, b) => Number(b.task.name === first) - Number(a.task.name === first));
-  const choices = trials.slice(0, MOST_OFFERED).map(({ name, folder, policy, reward, steps }) => ({
-    label: name,
-    description: joinFacts(
-      policyLabel(policy),
-      reward === null ? "error" : `reward ${reward}`,
-      steps !== null && plural(steps, "step"),
-    ),
-    value: folder,
-  }));
-  const other = { label: "$(file) An ATIF file…", value: "" };
-  const chosen = await choose([...choices, other], { title, placeholder: "Which rollout?" });
-  return chosen || askPath("file", "A trajectory", project.root);
-}
+import { chooseJob, chooseRollout } from "./pick";
 
 async function trajectoryOf(app: App, target: unknown, title: string): Promise<[Project, string]> {
-  const uri = uriOf(target);
-  const project = (uri && app.projects.find(uri)) ?? answered(await app.projects.pick());
-  return [project, uri?.fsPath ?? (await chooseTrajectory(project, title))];
+  const uri = uriOf(target) ?? vscode.Uri.file(await chooseRollout(app.projects, title));
+  return [app.projects.find(uri) ?? answered(await app.projects.pick()), uri.fsPath];
 }
 
 /** Asks for the task where the trajectory names none of this workspace. */
@@ -146,7 +118,10 @@ export async function importJob(app: App, target?: unknown, trustNames?: unknown
 
 export async function deleteJob({ projects }: App, ...args: unknown[]): Promise<void> {
   requireTrust();
-  const folders = new Set(urisOf(args).map(({ fsPath }) => fsPath));
+  const given = urisOf(args);
+  const asking = { title: "Delete Job", none: "There is no job." };
+  const uris = given.length ? given : [await chooseJob(projects, asking, () => true)];
+  const folders = new Set(uris.map(({ fsPath }) => fsPath));
   for (const project of projects.all) {
     const jobs = project.catalog.jobs.filter(({ folder }) => folders.has(folder));
     const trials = plural(jobs.flatMap((job) => job.trials).length, "rollout");

@@ -6,7 +6,6 @@ import { loadTask } from "../../core/task/task";
 import { createTask, type TemplateName, TEMPLATES } from "../../core/task/templates/templates";
 import { taskNameProblem } from "../../core/task/write";
 import { describeFailure } from "../../core/workspace/errors";
-import { exists } from "../../core/workspace/files";
 import { plural } from "../../core/workspace/text";
 import type { App } from "../app";
 import { type Project, requireTrust } from "../projects/project";
@@ -15,7 +14,9 @@ import { saveFilesIn, showReport } from "../ui/documents";
 import { openAt } from "../ui/failures";
 import { confirm, notify } from "../ui/notify";
 import { withProgress } from "../ui/progress";
+import { freeNameIn, NAME_TAKEN } from "./names";
 import { foldersOf, nameOf, pickTask, pickTasks } from "./pick";
+import { closeTabs, moveTabs } from "./tabs";
 
 function askName(title: string, home: string, value?: string): Promise<string> {
   return askText({
@@ -23,9 +24,7 @@ function askName(title: string, home: string, value?: string): Promise<string> {
     prompt: `The name of its folder in ${vscode.workspace.asRelativePath(home)}.`,
     placeHolder: "rotate-logs",
     value,
-    validateInput: async (text) =>
-      taskNameProblem(text.trim()) ??
-      ((await exists(path.join(home, text.trim()))) ? "That name is taken." : undefined),
+    validateInput: freeNameIn(home),
   });
 }
 
@@ -65,17 +64,20 @@ export async function duplicateTask(app: App, ...args: unknown[]): Promise<void>
 export async function renameTask(app: App, ...args: unknown[]): Promise<void> {
   requireTrust();
   const { project, task } = await pickTask(app, args, "Rename Task");
+  const isTaken = (name: string): boolean =>
+    project.catalog.tasks.all.some((other) => other.name === name && other.folder !== task.folder);
   const name = await askText({
     title: `Rename ${task.name}`,
     prompt: "Its children and harnesses follow.",
     value: task.name,
-    validateInput: (text) => taskNameProblem(text.trim()),
+    validateInput: (text) => (isTaken(text.trim()) ? NAME_TAKEN : taskNameProblem(text.trim())),
   });
   if (name === task.name) return;
   await saveFilesIn([task.folder]);
   const { folder, updated } = await manage.renameTask(project.root, task.folder, name);
   project.changed(task.folder, ...updated);
   await show(app, project, folder);
+  await moveTabs(task.folder, folder);
 }
 
 export async function deleteTask(app: App, ...args: unknown[]): Promise<void> {
@@ -91,6 +93,7 @@ export async function deleteTask(app: App, ...args: unknown[]): Promise<void> {
       await remove(folder, trash);
       await manage.reparentChildren(plan);
       project.changed(folder, ...plan.children);
+      await closeTabs(folder);
     }
   }
 }

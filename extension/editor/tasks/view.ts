@@ -143,7 +143,8 @@ function taskRow(project: Project, task: ListedTask, family: Family): Row {
     icon: STANDING_ICONS[standing],
     uri,
     kind: "task",
-    open: ["envwright.openTask", uri],
+    // The view keeps the keyboard, as the Explorer does after a click.
+    open: ["envwright.openTask", uri, { preserveFocus: true }],
     holds: (other) => descends(family, other, task),
     children: async () => [
       ...(await contentRows(project, task)),

@@ -2,10 +2,13 @@
 import { randomUUID } from "node:crypto";
 import { readFile, stat } from "node:fs/promises";
 import * as vscode from "vscode";
+import { inEditorWords } from "../../../webview/shared/remedies";
 import { isInside, unlessMissing } from "../../core/workspace/files";
 import { decodeText, isBinary, printable } from "../../core/workspace/text";
 
 const SCHEME = "envwright";
+/** package.json has its lines wrapped. */
+const REPORT_LANGUAGE = "envwright-report";
 const MOST_SHOWN_BYTES = 8 * 1024 ** 2;
 
 const reports = new Map<string, string>();
@@ -40,9 +43,12 @@ export function readOnly(
 /** Shows plain text in a tab of that name. */
 export async function showReport(name: string, text: string): Promise<void> {
   const fragment = randomUUID();
-  reports.set(fragment, `${printable(text)}\n`);
-  await vscode.window.showTextDocument(
+  reports.set(fragment, `${printable(inEditorWords(text))}\n`);
+  const document = await vscode.workspace.openTextDocument(
     vscode.Uri.from({ scheme: SCHEME, path: `/${name}`, fragment }),
+  );
+  await vscode.window.showTextDocument(
+    await vscode.languages.setTextDocumentLanguage(document, REPORT_LANGUAGE),
   );
 }
 

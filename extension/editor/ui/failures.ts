@@ -1,5 +1,6 @@
 import path from "node:path";
 import * as vscode from "vscode";
+import { forEditor } from "../../../webview/shared/remedies";
 import { describeFailure, type Failure, toFailure } from "../../core/workspace/errors";
 import { exists } from "../../core/workspace/files";
 import { logLine, showLog } from "./log";
@@ -15,24 +16,12 @@ const NEXT_STEPS: Record<string, [title: string, command: string]> = {
   "needs-consent": ["Allow Host Access", "envwright.allowHostAccess"],
 };
 
-/** Where the core's next step is a command line, the same step in the editor. */
-const REMEDIES: Record<string, string> = {
-  "which-policy": "Run rollouts first, and plan from that policy.",
-  "no-such-proposal": "It may have been deleted.",
-  "nothing-to-undo": "It waits in the Review view.",
-  "proposal-accepted": "Undo that first.",
-  "proposal-rejected": "Undo that first.",
-  "proposal-stale": "Validate it again.",
-  "bad-target": "Reject the proposal, or correct the target in its proposal.json.",
-  "needs-consent": "Allow that only if you trust the task.",
-};
-
 const shown = new vscode.EventEmitter<Failure>();
 export const onFailure = shown.event;
 
 /** Shows cause and next step. `base` is the folder that a relative file in the failure lies in. */
 export async function showError(error: unknown, base?: string): Promise<void> {
-  const failure = toFailure(error);
+  const failure = forEditor(toFailure(error));
   if (failure.code === "cancelled" || error instanceof vscode.CancellationError) return;
   shown.fire(failure);
   logLine(describeFailure(failure));
@@ -47,11 +36,7 @@ export async function showError(error: unknown, base?: string): Promise<void> {
   const file = await fileOf(failure, base);
   if (file) offers["Open File"] = () => openAt(file, failure.line);
   if (detail) offers["Show Log"] = showLog;
-  notify(
-    "error",
-    describeFailure({ ...failure, message, remedy: REMEDIES[failure.code] ?? failure.remedy }),
-    offers,
-  );
+  notify("error", describeFailure({ ...failure, message }), offers);
 }
 
 export async function fileOf({ file }: Failure, base?: string): Promise<string | undefined> {

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { inEditorWords } from "../../../webview/shared/remedies";
 import type { ProgressEvent } from "../../core/workspace/operation";
 import { printable } from "../../core/workspace/text";
 
@@ -27,7 +28,7 @@ export function logLine(text: string): void {
 
 export function logEvent(event: ProgressEvent): void {
   if (event.type === "log") logOutput(event.text, event.task);
-  if (event.type === "note") logLine(`Note: ${event.message}`);
+  if (event.type === "note") logLine(`Note: ${inEditorWords(event.message)}`);
 }
 
 export function showLog(): void {

@@ -1,7 +1,11 @@
 import * as vscode from "vscode";
+import { inEditorWords } from "../../../webview/shared/remedies";
 import { messageOf } from "../../core/workspace/errors";
 import { printable, shorten } from "../../core/workspace/text";
 import { logLine } from "./log";
+
+/** A notification without a button shows about this much, and cuts off the rest. */
+const ONE_LINE = 50;
 
 /** Buttons, by their titles. */
 export type Offers = Record<string, () => unknown>;
@@ -23,7 +27,10 @@ export function notify(
     warning: showWarningMessage,
     error: showErrorMessage,
   };
-  Promise.resolve(show[level](withoutLinks(shorten(text, 900)), ...Object.keys(offers)))
+  const message = withoutLinks(shorten(inEditorWords(text), 900));
+  const buttons = Object.keys(offers);
+  if (!buttons.length && message.length > ONE_LINE) buttons.push("Close");
+  Promise.resolve(show[level](message, ...buttons))
     .then((title) => title && offers[title]?.())
     .catch((error: unknown) => logLine(messageOf(error)));
 }
@@ -35,6 +42,6 @@ export function flash(text: string): void {
 
 /** Asks in a dialog. True if the user chose `action`. */
 export async function confirm(question: string, detail: string, action: string): Promise<boolean> {
-  const options = { modal: true, detail: printable(detail) };
+  const options = { modal: true, detail: printable(inEditorWords(detail)) };
   return (await vscode.window.showWarningMessage(printable(question), options, action)) === action;
 }

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { forEditor } from "../../../webview/shared/remedies";
 import { describeFailure, type Failure } from "../../core/workspace/errors";
 import { printable } from "../../core/workspace/text";
 import { lineRange } from "./failures";
@@ -141,7 +142,8 @@ export function openFile(file: string, line?: number): Row["open"] {
 }
 
 /** A fault as a row that leads to its line. `file` is absolute. */
-export function failureRow(failure: Failure, file?: string): Row {
+export function failureRow(given: Failure, file?: string): Row {
+  const failure = forEditor(given);
   return {
     key: `failure ${file ?? failure.message}`,
     label: failure.message,
