@@ -30,3 +30,16 @@ test("the changes found by file times are those that the engine finds", async ()
   ]);
   expect(inApp(await agentChanges(environment.sandbox.main, undefined))).toEqual(found);
 });
+
+test.each([
+  ["an old folder of the image", ""],
+  ["a volume", "VOLUME /usr/local/share"],
+])("a change deep inside %s is found", async (_, line) => {
+  const { environment } = await startEpisode(
+    { "environment/Dockerfile": `FROM ${BASE_IMAGE}\nWORKDIR /app\n${line}\n` },
+    { trackChanges: true },
+  );
+  await environment.step({ command: "echo x >> /usr/lib/os-release; touch /usr/local/share/a" });
+  const paths = (await environment.changes()).map(({ path }) => path);
+  expect(paths).toEqual(expect.arrayContaining(["/usr/lib/os-release", "/usr/local/share/a"]));
+});

@@ -11,8 +11,25 @@ const END = "end\0";
 const FIND = String.raw`exec 2>/dev/null; find / -maxdepth 0 -printf '' || exit
   find / \( -path /proc -o -path /sys -o -path /dev \) -prune -o`;
 
+/**
+ * An overlay copies every folder above a changed file, so one older than the container holds no
+ * change and need not be searched. That does not hold above a volume, or on another file system.
+ * Docker writes /.dockerenv first of all; the two seconds allow for a coarse clock.
+ */
+const SKIP_UNTOUCHED = String.raw`made=$(find /.dockerenv ! -cnewer /dev/fd -printf %Cs 2>/dev/null)
+  isOverlay=
+  while read -r source place type rest; do
+    case $place in
+      /) [ "$source $type" = "overlay overlay" ] && isOverlay=1 ;;
+      /proc | /proc/* | /sys | /sys/* | /dev | /dev/* | /etc/hosts | /etc/hostname | /etc/resolv.conf) ;;
+      *) made= ;;
+    esac
+  done < /proc/mounts
+  [ "$isOverlay" ] && [ "$made" ] && set -- -type d ! -newerct "@$((made - 2))" -prune -o`;
+
 /** The link /dev/fd is made as the container starts, and nothing has a reason to touch it. */
-const FIND_CHANGED = String.raw`${FIND} -cnewer /dev/fd -printf 'c%p\0' \
+const FIND_CHANGED = String.raw`${SKIP_UNTOUCHED}
+  ${FIND} "$@" -cnewer /dev/fd -printf 'c%p\0' \
   -type d -exec sh -c 'find "$@" -mindepth 1 -maxdepth 1 -printf "e%p\0"' sh {} +`;
 
 /** The engine writes these. */
