@@ -36,6 +36,8 @@ export interface EditorOptions {
 
 export interface Editor {
   page: Page;
+  /** The folder of the editor's own logs. */
+  logs: string;
   /** Runs the command with exactly this title in the Command Palette, category included. */
   runCommand(title: string): Promise<void>;
   /** The content of the webview that is showing. */
@@ -83,6 +85,7 @@ export async function openEditor(options: EditorOptions): Promise<Editor> {
     await page.locator(".explorer-folders-view").waitFor();
     return {
       page,
+      logs: path.join(profile.folder, "data/logs"),
       runCommand: (title) => runCommand(page, title),
       webview: () =>
         page

@@ -1,0 +1,49 @@
+import path from "node:path";
+import pLimit from "p-limit";
+import { ORACLE } from "../../extension/core/policy/scripted";
+import { type Binding, RECORD_VERSION, taskRef } from "../../extension/core/runs/records";
+import { createJob, saveJob } from "../../extension/core/runs/write-job";
+import { TrialWriter } from "../../extension/core/runs/write-trial";
+import type { Trial } from "../../extension/core/runs/trials";
+import type { Task } from "../../extension/core/task/task";
+import { Workspace } from "../../extension/core/workspace/workspace";
+import { writeTrivialTask } from "./scene";
+
+export const JOBS = 10;
+
+async function writeTrial(jobFolder: string, binding: Binding): Promise<Trial> {
+  const reward = binding.seed % 2;
+  const writer = new TrialWriter(jobFolder, binding);
+  await writer.begin();
+  const spent = {
+    steps: 12,
+    seconds: 60,
+    promptTokens: 9000,
+    completionTokens: 800,
+    costUsd: 0.02,
+  };
+  return writer.finish(
+    { reward, ending: "submitted", ...spent },
+    { reward, rewards: { reward }, legs: [] },
+  );
+}
+
+/** One trial of each task, stored by the product's own writers. No episode is played. */
+async function writeJob(workspace: Workspace, tasks: Task[], seed: number): Promise<void> {
+  const refs = tasks.map((task) => taskRef(workspace, task));
+  const common = { version: RECORD_VERSION, policy: ORACLE.identity, seed } as const;
+  const job = await createJob(workspace, { ...common, tasks: refs, trials: 1, limits: {} });
+  const trials = await pLimit(16).map(refs, (task) =>
+    writeTrial(job.folder, { ...common, task, index: 0, startedAt: new Date().toISOString() }),
+  );
+  await saveJob({ ...job, trials, status: "finished" });
+}
+
+/** Tasks that have each won five of ten trials. */
+export async function writeLargeWorkspace(root: string, count: number): Promise<void> {
+  const workspace = await Workspace.open(root);
+  const tasks = await pLimit(8).map(Array.from({ length: count }), (_, index) =>
+    writeTrivialTask(path.join(root, "tasks", `task-${index}`)),
+  );
+  for (let seed = 0; seed < JOBS; seed++) await writeJob(workspace, tasks, seed);
+}
