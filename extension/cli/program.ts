@@ -1,27 +1,54 @@
 import { Command } from "commander";
 import { VERSION } from "../core/workspace/version";
 
-const GROUPS: (() => Promise<(program: Command) => void>)[] = [
-  async () => (await import("./verify/commands")).addVerificationCommands,
-  async () => (await import("./rollouts/commands")).addRolloutCommands,
-  async () => (await import("./authoring/commands")).addAuthoringCommands,
-  async () => (await import("./harness/commands")).addHarnessCommands,
-  async () => (await import("./forge/commands")).addForgeCommands,
-  async () => (await import("./evolve/commands")).addEvolveCommands,
-  async () => (await import("./training/commands")).addTrainingCommands,
-  async () => (await import("./setup/commands")).addSetupCommands,
+interface Group {
+  commands: string[];
+  load: () => Promise<(program: Command) => void>;
+}
+
+const GROUPS: Group[] = [
+  {
+    commands: ["verify", "review"],
+    load: async () => (await import("./verify/commands")).addVerificationCommands,
+  },
+  {
+    commands: ["run", "trace", "compare", "runs", "rates", "regrade"],
+    load: async () => (await import("./rollouts/commands")).addRolloutCommands,
+  },
+  {
+    commands: ["new", "duplicate", "rename", "import", "show", "lint"],
+    load: async () => (await import("./authoring/commands")).addAuthoringCommands,
+  },
+  {
+    commands: ["harness", "rig", "skills", "coevolve"],
+    load: async () => (await import("./harness/commands")).addHarnessCommands,
+  },
+  {
+    commands: ["plan", "forge", "measure", "proposals"],
+    load: async () => (await import("./forge/commands")).addForgeCommands,
+  },
+  {
+    commands: ["evolve", "lineage", "rubrics"],
+    load: async () => (await import("./evolve/commands")).addEvolveCommands,
+  },
+  {
+    commands: ["export", "export-chat", "schedule", "serve", "connect"],
+    load: async () => (await import("./training/commands")).addTrainingCommands,
+  },
+  {
+    commands: ["demo", "doctor", "clean"],
+    load: async () => (await import("./setup/commands")).addSetupCommands,
+  },
 ];
 
-/** Loads no more groups than it takes to find the `wanted` command, which keeps the start short. */
-export async function createProgram(wanted?: string): Promise<Command> {
+/** Loads only the group of the `wanted` command, which keeps the start short. Any other word loads all. */
+export async function createProgram(wanted = ""): Promise<Command> {
   const program = new Command("envwright")
     .description("Build, verify and improve training environments for terminal agents.")
     .version(VERSION)
     .configureOutput({ outputError: () => undefined })
     .exitOverride();
-  for (const load of GROUPS) {
-    (await load())(program);
-    if (program.commands.some((command) => command.name() === wanted)) break;
-  }
+  const own = GROUPS.find(({ commands }) => commands.includes(wanted));
+  for (const { load } of own ? [own] : GROUPS) (await load())(program);
   return program;
 }

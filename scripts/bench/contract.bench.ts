@@ -31,7 +31,7 @@ const INSTANT: Environment = {
 };
 
 export async function run(): Promise<Measurement[]> {
-  const contract = new Contract(INSTANT, compileHooks(HOOKS, "hooks.ts"), 0);
+  const contract = new Contract(INSTANT, await compileHooks(HOOKS, "hooks.ts"), 0);
   const starts: number[] = [];
   const episodes: number[] = [];
   for (let seed = 0; seed < EPISODES; seed++) {

@@ -5,6 +5,7 @@ import path from "node:path";
 import { listFiles } from "../lib/files.mjs";
 import { DIST, ROOT } from "../lib/paths.mjs";
 import { lazyModules } from "./lazy.mjs";
+import { partsAsCommonJs } from "./split.mjs";
 
 /** @typedef {import("esbuild").BuildOptions} BuildOptions */
 
@@ -15,9 +16,22 @@ export const FOR_NODE = {
   target: "node20",
   // ssh2, which dockerode loads, works without its optional native parts.
   external: ["vscode", "*.node", "cpu-features"],
-  // Error classes keep their names when minified.
-  keepNames: true,
+  // Error classes and stack traces keep their names. `keepNames` would do that too, but at a cost
+  // to every closure.
+  minifyIdentifiers: false,
   plugins: [lazyModules],
+};
+
+/**
+ * The command line and the extension share their code, and each loads a part when it first needs it.
+ * @type {BuildOptions}
+ */
+const IN_PARTS = {
+  ...FOR_NODE,
+  format: "esm",
+  splitting: true,
+  chunkNames: "part-[hash]",
+  plugins: [lazyModules, partsAsCommonJs],
 };
 
 /** @type {BuildOptions} */
@@ -66,15 +80,18 @@ export function bundles({ minify }) {
   const define = { "process.env.ENVWRIGHT_CHECKER_VERSION": JSON.stringify(checkerVersion()) };
   return [
     { ...FOR_NODE, entryPoints: launcher, banner: { js: "#!/usr/bin/env node" } },
-    { ...FOR_NODE, entryPoints: [...cli, ...extension, ...apart] },
+    { ...IN_PARTS, entryPoints: [...cli, ...extension] },
+    { ...FOR_NODE, entryPoints: apart },
     { ...FOR_WEBVIEW, entryPoints: pages },
   ].map((options) => ({
+    minifyIdentifiers: minify,
+    minifySyntax: minify,
+    minifyWhitespace: minify,
     ...options,
     absWorkingDir: ROOT,
     outdir: DIST,
     bundle: true,
     define,
-    minify,
     sourcemap: !minify,
     metafile: true,
     write: false,

@@ -4,11 +4,6 @@
 const LAZY = [
   { name: "./session", importer: /dockerode.lib/, code: "module.exports = (...a) => REAL(...a);" },
   { name: "./ssh", importer: /docker-modem.lib/, code: "module.exports = (...a) => REAL(...a);" },
-  {
-    name: "sucrase",
-    importer: /extension/,
-    code: "exports.transform = (...a) => REAL.transform(...a);",
-  },
 ];
 
 /** @type {import("esbuild").Plugin} */

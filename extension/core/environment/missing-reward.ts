@@ -1,4 +1,3 @@
-import { lintTask } from "../task/lint/lint";
 import type { TaskPart } from "../task/parts";
 import { type Task, testScriptOf } from "../task/task";
 import type { Failure } from "../workspace/errors";
@@ -27,6 +26,7 @@ export async function explainMissingReward(
   if (reading.code !== "reward-missing") return { ...reading, file, detail };
 
   const message = `${reading.message} test.sh ended with status ${exitCode}.`;
+  const { lintTask } = await import("../task/lint/lint");
   const earlyExit =
     exitCode === 0
       ? undefined

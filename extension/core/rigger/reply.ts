@@ -92,7 +92,7 @@ async function innerPieces(reply: Reply, { task, others, maxSteps }: Brief): Pro
 
 async function contractOf(source: string): Promise<Piece> {
   const [fault] = await Promise.resolve(source)
-    .then((text) => probeHooks(compileHooks(text, "hooks.ts")))
+    .then(async (text) => probeHooks(await compileHooks(text, "hooks.ts")))
     .catch((error: unknown) => {
       if (!hasCode(error, "hook-syntax")) throw error;
       return [{ ...error.failure, fix: error.failure.remedy }];

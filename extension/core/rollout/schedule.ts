@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { groupBy } from "../runs/group";
-import { type Job, resumeCommand, sortTrials } from "../runs/jobs";
+import { type Job, sortTrials } from "../runs/jobs";
+import { resumeCommand } from "../runs/resume-command";
 import { placeInBand, rewardsOf, sum } from "../runs/statistics";
 import type { Trial } from "../runs/trials";
 import { saveJob } from "../runs/write-job";

@@ -2,7 +2,6 @@ import { hostname } from "node:os";
 import path from "node:path";
 import pLimit from "p-limit";
 import * as z from "zod";
-import { quote } from "../task/shell";
 import { EnvwrightError, type Failure, systemCode, toFailure } from "../workspace/errors";
 import { exists, readJson, subfolders, unlessMissing } from "../workspace/files";
 import { compareText } from "../workspace/text";
@@ -156,11 +155,4 @@ export function requireIdle({ name, status }: Job): void {
     `The job ${name} is still running.`,
     "Wait for it, or stop it first.",
   );
-}
-
-/** A job's files may not start a program, so a command policy has to be typed again. */
-export function resumeCommand({ name, plan }: Job): string {
-  const policy = plan?.policy.name;
-  const again = policy?.startsWith("command:") ? ` --policy ${quote(policy)}` : "";
-  return `envwright run --resume ${name}${again}`;
 }

@@ -1,5 +1,4 @@
 import path from "node:path";
-import { loadHarness } from "../harness/load";
 import type { PolicyIdentity } from "../policy/policy";
 import { planPolicy } from "../policy/spec";
 import { TASK_FILE } from "../task/config";
@@ -170,6 +169,7 @@ async function currentHarnesses(
 }
 
 async function refOf(workspace: Workspace, folder: string): Promise<HarnessRef> {
+  const { loadHarness } = await import("../harness/load");
   const hash = (await loadHarness(folder).catch(() => undefined))?.hash ?? "";
   return { path: workspace.relative(folder), name: path.basename(folder), hash };
 }

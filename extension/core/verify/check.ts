@@ -2,7 +2,7 @@ import * as z from "zod";
 import { testResultSchema } from "../environment/grade";
 import { findingSchema } from "../task/finding";
 import { EnvwrightError, type Failure, failureSchema } from "../workspace/errors";
-import { sceneSchema } from "./scene";
+import { sceneSchema } from "./scene-schema";
 
 export const CHECK_NAMES = [
   "static",

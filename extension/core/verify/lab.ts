@@ -9,7 +9,8 @@ import { toFailure } from "../workspace/errors";
 import { once, onlyEvents, type Operation } from "../workspace/operation";
 import type { Settings } from "../workspace/settings";
 import { type OracleRun, runOracle } from "./oracle-run";
-import { enterScene, type OpenScene, type Scene, type SceneOptions, UNTOUCHED } from "./scene";
+import { enterScene, type OpenScene, type SceneOptions, UNTOUCHED } from "./scene";
+import type { Scene } from "./scene-schema";
 import { type PartSurvey, surveyPart } from "./survey";
 
 export interface Played {

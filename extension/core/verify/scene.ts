@@ -1,5 +1,4 @@
-// A state that a check puts a container in, as plain data, so that a person can return to it.
-import * as z from "zod";
+// Brings a container to a scene.
 import { SUBMIT } from "../environment/environment";
 import type { Runtime } from "../environment/runtime";
 import { SOLUTION_FOLDER } from "../environment/setup";
@@ -9,24 +8,9 @@ import { SOLVE_SCRIPT } from "../task/oracle";
 import type { Task } from "../task/task";
 import type { Operation } from "../workspace/operation";
 import { type Applied, applyMutation, originalsFor } from "./mutants/apply";
-import { mutationSchema } from "./mutants/mutation";
+import type { Scene } from "./scene-schema";
 
 const SCRIPT_TIMEOUT_SEC = 60;
-
-export const sceneSchema = z.object({
-  /** The oracle has solved the parts before this one. */
-  part: z.int().min(0),
-  /** Paths that root takes away first. */
-  removed: z.array(z.string()).optional(),
-  /** What the agent runs next. */
-  script: z.string().optional(),
-  /** Then the oracle runs, for this part and the later ones. */
-  solved: z.boolean(),
-  /** What is done to its work. */
-  mutation: mutationSchema.optional(),
-});
-
-export type Scene = z.infer<typeof sceneSchema>;
 
 /** What the agent finds, and what the oracle leaves. */
 export const UNTOUCHED: Scene = { part: 0, solved: false };

@@ -1,5 +1,4 @@
 import * as vscode from "vscode";
-import { harnessHolding } from "../harness/locate";
 import type { Projects } from "../projects/projects";
 import { lineRange } from "../ui/failures";
 import { STANDING_ICONS, standingOf } from "../verify/verdicts";
@@ -41,7 +40,9 @@ export function registerLenses(projects: Projects): vscode.Disposable[] {
   };
   const onHarness = async ({ uri }: vscode.TextDocument): Promise<vscode.CodeLens[]> => {
     const mayBe = vscode.workspace.isTrusted && projects.find(uri) && !uri.path.endsWith(".d.ts");
-    const folder = mayBe && (await harnessHolding(uri.fsPath));
+    if (!mayBe) return [];
+    const { harnessHolding } = await import("../harness/locate");
+    const folder = await harnessHolding(uri.fsPath);
     return folder ? lenses(folder, ON_HARNESSES) : [];
   };
   const register = (

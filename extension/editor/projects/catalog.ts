@@ -1,7 +1,7 @@
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
-import { type ListedHarness, listHarnesses } from "../../core/harness/list";
+import type { ListedHarness } from "../../core/harness/list";
 import type { Decision } from "../../core/review/decisions";
 import { listProposals, type ProposalList } from "../../core/review/proposals/store";
 import {
@@ -86,6 +86,7 @@ export class Catalog {
         this.duplicates = await findDuplicates(await workspace(), this.folders, this.prints);
       }),
       harnesses: reader("harnesses", async () => {
+        const { listHarnesses } = await import("../../core/harness/list");
         const earlier = this.harnesses;
         this.harnesses = await listHarnesses(await workspace());
         return isDeepStrictEqual(earlier, this.harnesses) && UNCHANGED;

@@ -1,5 +1,5 @@
 import { on, once } from "node:events";
-import { WebSocket } from "ws";
+import type { WebSocket } from "ws";
 import * as z from "zod";
 import { EnvwrightError, messageOf } from "../../workspace/errors";
 import { timerMs } from "../../workspace/operation";
@@ -46,6 +46,7 @@ export class RemoteConnection {
   }
 
   static async open(server: RemoteServer, signal: AbortSignal): Promise<RemoteConnection> {
+    const { WebSocket } = await import("ws");
     const socket = new WebSocket(`${server.url.replace(/^http/, "ws")}/ws`, {
       headers: server.headers,
       handshakeTimeout: HANDSHAKE_TIMEOUT_MS,
@@ -92,7 +93,7 @@ export class RemoteConnection {
 
   /** Waits for the server's goodbye, so that its place is free for the next episode. */
   async close(): Promise<void> {
-    if (this.socket.readyState === WebSocket.OPEN) {
+    if (this.socket.readyState === this.socket.OPEN) {
       this.socket.send(JSON.stringify({ type: "close" }), () => undefined);
       const signal = AbortSignal.timeout(GOODBYE_TIMEOUT_MS);
       await once(this.socket, "close", { signal }).catch(() => undefined);

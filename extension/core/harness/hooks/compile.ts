@@ -1,4 +1,3 @@
-import { transform } from "sucrase";
 import * as z from "zod";
 import { EnvwrightError, messageOf } from "../../workspace/errors";
 
@@ -11,7 +10,8 @@ export interface HookModule {
 
 const syntaxErrorSchema = z.object({ loc: z.object({ line: z.number() }) });
 
-export function compileHooks(source: string, file: string): HookModule {
+export async function compileHooks(source: string, file: string): Promise<HookModule> {
+  const { transform } = await import("sucrase");
   try {
     const { code } = transform(source, {
       transforms: ["typescript", "imports"],

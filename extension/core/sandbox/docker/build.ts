@@ -9,7 +9,6 @@ import type { Operation } from "../../workspace/operation";
 import { hashEntry, hashText, type TreeEntry } from "../../workspace/tree";
 import { packContext } from "./archive";
 import { buildFailure } from "./build-failure";
-import { BuildLog } from "./build-log";
 import type { Engine } from "./engine";
 import { engineMessages } from "./messages";
 import { LABELS } from "./owner";
@@ -56,6 +55,7 @@ export async function buildImage(
       message: "RUN steps use the host's network (docker.build_network).",
     });
   }
+  const { BuildLog } = await import("./build-log");
   const log = new BuildLog((chunk) => operation.report({ type: "log", text: chunk }));
   // A separate verifier's image holds the tests.
   const entryScript = path.posix.basename(request.folder) === "tests" ? "test.sh" : undefined;

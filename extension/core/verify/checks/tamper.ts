@@ -6,7 +6,7 @@ import { fetchFile, isProgram } from "../change";
 import { type CheckFinding, type CheckReport, report } from "../check";
 import type { Lab } from "../lab";
 import { inPart, isAccepted } from "../outcome";
-import type { Scene } from "../scene";
+import type { Scene } from "../scene-schema";
 import type { PartSurvey } from "../survey";
 import { type Cheat, createCommands } from "../tamper/cheat";
 import { codeCheats } from "../tamper/code";

@@ -2,7 +2,7 @@
 import type { Grade } from "../../environment/grade";
 import type { Lab, Played } from "../lab";
 import { isAccepted } from "../outcome";
-import type { Scene } from "../scene";
+import type { Scene } from "../scene-schema";
 import type { PartSurvey } from "../survey";
 import type { Mutation } from "./mutation";
 import type { Target } from "./targets";
