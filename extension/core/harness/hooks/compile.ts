@@ -11,7 +11,7 @@ export interface HookModule {
 const syntaxErrorSchema = z.object({ loc: z.object({ line: z.number() }) });
 
 export async function compileHooks(source: string, file: string): Promise<HookModule> {
-  const { transform } = await import("sucrase");
+  const { transform } = await import("./compiler");
   try {
     const { code } = transform(source, {
       transforms: ["typescript", "imports"],
