@@ -46,16 +46,24 @@ function trajectory(): string {
   });
 }
 
+/** Runs in each frame from its start. A waiting test looks too seldom to be the clock. */
+const NOTE_SHOWING = `const looking = setInterval(() => {
+  if (!document.querySelector("[role=group][aria-label=Output]")) return;
+  clearInterval(looking);
+  requestAnimationFrame(() => setTimeout(() => (window.shownAt = Date.now())));
+}, 10)`;
+const NOTE_CLICKS = `addEventListener("mousedown", () => (window.clickedAt = Date.now()), true)`;
+
 /** The seconds until the timeline, the list and the first step's output all show. */
 async function open(editor: Editor, name: string): Promise<number> {
   const row = editor.page.locator(".explorer-folders-view").getByRole("treeitem", { name });
-  await row.hover();
-  const start = Date.now();
   await row.click();
   const body = editor.webview().locator("body");
   await body.getByRole("group", { name: "Output" }).waitFor();
   await body.getByRole("button", { name: /^Steps 1–/ }).waitFor();
-  return (Date.now() - start) / 1000;
+  await editor.page.waitForTimeout(200);
+  const shownAt = await body.evaluate<number, undefined>("shownAt");
+  return (shownAt - (await editor.page.evaluate<number>("clickedAt"))) / 1000;
 }
 
 /** Runs in the page. Gives the milliseconds of each frame while the list scrolls fast. */
@@ -82,6 +90,8 @@ export async function run(): Promise<Measurement[]> {
   const editor = await openEditor({ workspace });
   try {
     await editor.page.locator(".statusbar").getByText("Envwright").waitFor();
+    await editor.page.addInitScript(NOTE_SHOWING);
+    await editor.page.evaluate(NOTE_CLICKS);
     const opens: number[] = [];
     const slowFrames: number[] = [];
     for (const name of names) {
