@@ -1,18 +1,19 @@
 // V8's compiled code for the parts of the command line, kept from one start to the next.
-import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import path from "node:path";
 import { deserialize, serialize } from "node:v8";
 import { Script } from "node:vm";
+import { cacheFile } from "../core/workspace/user-cache";
 
 export class CodeCache {
+  private readonly file: string;
   private readonly stamp: Buffer;
   private readonly stored: Map<string, Buffer>;
   private readonly compiled = new Map<string, Script>();
 
   /** `entry` is written anew whenever any part is. */
-  constructor(private readonly entry: string) {
+  constructor(entry: string) {
+    this.file = cacheFile("code", entry);
     // V8 tells sources apart by their length alone, so the cache begins with the entry's stamp.
     const { size, mtimeMs, ctimeMs } = statSync(entry);
     this.stamp = Buffer.from(JSON.stringify([size, mtimeMs, ctimeMs, process.version]));
@@ -38,13 +39,6 @@ export class CodeCache {
     } catch {
       // Without a cache, the next start is only slower.
     }
-  }
-
-  private get file(): string {
-    const home =
-      process.env.XDG_CACHE_HOME ?? process.env.LOCALAPPDATA ?? path.join(homedir(), ".cache");
-    const name = createHash("sha256").update(this.entry).digest("hex").slice(0, 16);
-    return path.join(home, "envwright", "code", name);
   }
 
   private read(): Map<string, Buffer> {

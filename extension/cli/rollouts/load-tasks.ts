@@ -1,5 +1,7 @@
 import pLimit from "p-limit";
+import type { RatedTask } from "../../core/runs/rates";
 import { resolveTasks } from "../../core/task/discover";
+import { listTask } from "../../core/task/listing";
 import { loadTask, type Task } from "../../core/task/task";
 import {
   describeFailure,
@@ -7,6 +9,7 @@ import {
   type Failure,
   toFailure,
 } from "../../core/workspace/errors";
+import { HashMemo } from "../../core/workspace/hash-memo";
 import type { Context } from "../perform";
 
 export interface Unreadable {
@@ -15,31 +18,60 @@ export interface Unreadable {
 }
 
 /** One broken task does not hold up the others. */
-export async function loadTasks(
+async function loadEach<T extends RatedTask>(
   paths: string[],
   { workspace, operation }: Context,
-): Promise<{ tasks: Task[]; unreadable: Unreadable[] }> {
+  load: (folder: string) => Promise<T>,
+): Promise<{ tasks: T[]; unreadable: Unreadable[] }> {
   const loaded = await pLimit(8).map(await resolveTasks(workspace.root, paths), (folder) => {
     operation.signal.throwIfAborted();
-    return loadTask(folder).catch((error: unknown): Unreadable => {
+    return load(folder).catch((error: unknown): Unreadable => {
       const failure = toFailure(error);
       const path = workspace.relative(folder);
       const file = failure.file && workspace.relative(`${path}/${failure.file}`);
       return { path, failure: { ...failure, file } };
     });
   });
-  const tasks = loaded.filter((each) => "hash" in each);
-  const unreadable = loaded.filter((each) => "failure" in each);
+  const tasks = loaded.filter((each): each is Awaited<T> => "hash" in each);
+  const unreadable = loaded.filter((each): each is Unreadable => "failure" in each);
   if (!tasks.length && unreadable[0]) throw EnvwrightError.from(unreadable[0].failure);
   return { tasks, unreadable };
 }
 
+export function loadTasks(
+  paths: string[],
+  context: Context,
+): Promise<{ tasks: Task[]; unreadable: Unreadable[] }> {
+  return loadEach(paths, context, loadTask);
+}
+
 /** For a command that only reads: all of the workspace by default, with a note on each broken task. */
-export async function loadReadableTasks(paths: string[], context: Context): Promise<Task[]> {
-  const { tasks, unreadable } = await loadTasks(paths.length ? paths : ["."], context);
+async function loadReadable<T extends RatedTask>(
+  paths: string[],
+  context: Context,
+  load: (folder: string) => Promise<T>,
+): Promise<T[]> {
+  const { tasks, unreadable } = await loadEach(paths.length ? paths : ["."], context, load);
   for (const { path, failure } of unreadable) {
     const message = `${path} is left out. ${describeFailure(failure)}`;
     context.operation.report({ type: "note", message });
   }
+  return tasks;
+}
+
+export function loadReadableTasks(paths: string[], context: Context): Promise<Task[]> {
+  return loadReadable(paths, context, loadTask);
+}
+
+/** No more of each task than its rate needs, which is much quicker for thousands. */
+export async function loadRatedTasks(paths: string[], context: Context): Promise<RatedTask[]> {
+  const memo = await HashMemo.open(context.workspace.root);
+  const tasks = await loadReadable(paths, context, async (folder) => {
+    const hash = await memo.hashOf(folder);
+    const { name, failure } = await listTask(folder);
+    if (failure) throw EnvwrightError.from(failure);
+    return { name, folder, hash };
+  });
+  await memo.save();
   return tasks;
 }

@@ -6,7 +6,7 @@ import { printable } from "../../core/workspace/text";
 import { table } from "../format";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 import { STATISTICS_COLUMNS, statisticsCells } from "./job-report";
-import { loadReadableTasks } from "./load-tasks";
+import { loadRatedTasks } from "./load-tasks";
 
 interface RatesOptions extends CommonOptions {
   policy?: string;
@@ -21,7 +21,7 @@ export function addRatesCommand(program: Command): void {
       perform(options, async (context) => {
         const { workspace } = context;
         const { band } = workspace.settings;
-        const tasks = await loadReadableTasks(paths, context);
+        const tasks = await loadRatedTasks(paths, context);
         const policy = options.policy && (await policyNameOf(options.policy, workspace));
         const rates = await readRates(workspace, tasks);
         const chosen = rates.filter((rate) => !policy || rate.policy.name === policy);

@@ -3,7 +3,7 @@ import path from "node:path";
 import pLimit from "p-limit";
 import * as z from "zod";
 import { EnvwrightError, type Failure, systemCode, toFailure } from "../workspace/errors";
-import { exists, readJson, subfolders, unlessMissing } from "../workspace/files";
+import { exists, readJson, subfolderNames, subfolders, unlessMissing } from "../workspace/files";
 import { compareText } from "../workspace/text";
 import type { Workspace } from "../workspace/workspace";
 import {
@@ -86,7 +86,9 @@ export async function readJob(folder: string, { asWritten = false } = {}): Promi
     startedAt: result?.started_at ?? trials[0]?.startedAt ?? "",
     plannedTrials: result?.n_total_trials ?? trials.length,
     plan: config?.envwright,
-    trials: trials.map((trial) => ({ ...trial, task: matched.get(trial.name) ?? trial.task })),
+    trials: matched.size
+      ? trials.map((trial) => ({ ...trial, task: matched.get(trial.name) ?? trial.task }))
+      : trials,
     failure,
   };
 }
@@ -99,11 +101,11 @@ export async function matchedTask(trial: Trial): Promise<TaskRef> {
 }
 
 async function readTrials(jobFolder: string): Promise<Trial[]> {
-  const [folders, cached] = await Promise.all([subfolders(jobFolder), readTrialCache(jobFolder)]);
-  const trials = await Promise.all(
-    folders.map(async (folder) => cached.get(folder) ?? readAtOnce(readTrial, folder)),
-  );
-  return sortTrials(trials.filter((trial) => trial !== undefined));
+  const [names, cache] = await Promise.all([subfolderNames(jobFolder), readTrialCache(jobFolder)]);
+  const unread = new Set(names);
+  const cached = cache.filter(({ name }) => unread.delete(name));
+  const read = await readAtOnce.map(unread, (name) => readTrial(path.join(jobFolder, name)));
+  return sortTrials([...cached, ...read.filter((trial) => trial !== undefined)]);
 }
 
 export function sortTrials(trials: Trial[]): Trial[] {
@@ -111,7 +113,8 @@ export function sortTrials(trials: Trial[]): Trial[] {
     (a, b) =>
       compareText(a.task.path, b.task.path) ||
       (a.index ?? 0) - (b.index ?? 0) ||
-      compareText(a.startedAt, b.startedAt),
+      compareText(a.startedAt, b.startedAt) ||
+      compareText(a.name, b.name),
   );
 }
 
@@ -126,7 +129,7 @@ function isAlive(runner: { host: string; pid: number } | undefined): boolean {
 
 /** The workspace's jobs, newest first. */
 export async function listJobs(workspace: Workspace): Promise<Job[]> {
-  const jobs = await pLimit(8).map(await subfolders(workspace.stateFolder("jobs")), (folder) =>
+  const jobs = await pLimit(2).map(await subfolders(workspace.stateFolder("jobs")), (folder) =>
     readJob(folder).catch((error: unknown) => {
       if (toFailure(error).code === "not-a-job") return undefined;
       throw error;

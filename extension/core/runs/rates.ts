@@ -5,6 +5,7 @@ import { TASK_FILE } from "../task/config";
 import type { Task } from "../task/task";
 import { EnvwrightError } from "../workspace/errors";
 import { exists, isInside, subfolders } from "../workspace/files";
+import { pauseNowAndThen } from "../workspace/operation";
 import { compareText } from "../workspace/text";
 import type { Workspace } from "../workspace/workspace";
 import { groupBy } from "./group";
@@ -35,8 +36,7 @@ export async function readRates(
 ): Promise<Rate[]> {
   const trials = (jobs ?? (await listJobs(workspace)))
     .flatMap((job) => job.trials)
-    .filter((trial) => trial.finished && trial.task.path)
-    .sort((a, b) => compareText(b.startedAt, a.startedAt));
+    .filter((trial) => trial.finished && trial.task.path);
   const policies = await currentPolicies(workspace, trials);
   const harnesses = await currentHarnesses(workspace, trials);
   const harnessOf = (trial: Trial): HarnessRef | undefined =>
@@ -44,10 +44,10 @@ export async function readRates(
 
   const rates: Rate[] = [];
   for (const [task, own] of await trialsByTask(workspace, tasks, trials)) {
-    const known = own.filter((trial) => !trial.harness || harnessOf(trial));
-    const groups = groupBy(
-      known,
-      (trial) => `${trial.policy.name}\0${harnessOf(trial)?.path ?? ""}`,
+    await pauseNowAndThen();
+    const known = own.filter((trial) => !trial.harness || harnessOf(trial)).sort(newestFirst);
+    const groups = groupBy(known, (trial) =>
+      trial.harness ? `${trial.policy.name}\0${harnessOf(trial)?.path ?? ""}` : trial.policy.name,
     );
     for (const group of groups.values()) {
       const harness = harnessOf(group[0]);
@@ -67,9 +67,16 @@ export async function readRates(
       });
     }
   }
-  const orderOf = (rate: Rate): string =>
-    [rate.task.path, rate.policy.name, rate.harness?.path ?? ""].join("\0");
-  return rates.sort((a, b) => compareText(orderOf(a), orderOf(b)));
+  return rates.sort(
+    (a, b) =>
+      compareText(a.task.path, b.task.path) ||
+      compareText(a.policy.name, b.policy.name) ||
+      compareText(a.harness?.path ?? "", b.harness?.path ?? ""),
+  );
+}
+
+function newestFirst(a: Trial, b: Trial): number {
+  return compareText(b.startedAt, a.startedAt);
 }
 
 /**
@@ -124,8 +131,8 @@ async function currentPolicies(
   trials: Trial[],
 ): Promise<Map<string, string>> {
   const hashes = new Map<string, string>();
-  for (const { policy } of trials) {
-    if (hashes.has(policy.name)) continue;
+  for (const own of groupBy(trials, (trial) => trial.policy.name).values()) {
+    const { policy } = own.reduce((a, b) => (newestFirst(a, b) > 0 ? b : a));
     const plan = await planPolicy(policy.name, workspace).catch(() => undefined);
     hashes.set(policy.name, plan?.identity.name === policy.name ? plan.identity.hash : policy.hash);
   }
@@ -143,7 +150,10 @@ async function currentHarnesses(
 ): Promise<Map<string, HarnessRef>> {
   const current = new Map<string, HarnessRef>();
   const used = groupBy(
-    trials.flatMap((trial) => trial.harness ?? []),
+    trials
+      .filter((trial) => trial.harness)
+      .sort(newestFirst)
+      .flatMap((trial) => trial.harness ?? []),
     harnessKey,
   );
   const accepted = await subfolders(workspace.resolve("harnesses"));

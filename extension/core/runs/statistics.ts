@@ -98,7 +98,7 @@ export function totalSpending(parts: Spending[]): Spending {
 }
 
 export function rewardsOf(trials: Pick<Sample, "reward">[]): number[] {
-  return trials.flatMap((trial) => trial.reward ?? []);
+  return trials.map((trial) => trial.reward).filter((reward) => reward !== null);
 }
 
 export function statisticsOf(finished: Sample[], band: Band): Statistics {
@@ -115,7 +115,9 @@ export function statisticsOf(finished: Sample[], band: Band): Statistics {
     placement: placeInBand(rewards, band),
     passAtK: Object.fromEntries(ks.map((k) => [k, passAtK(wins, count, k)])),
     meanSteps: mean(
-      finished.flatMap(({ reward, steps }) => (reward === null ? [] : (steps ?? []))),
+      finished
+        .map(({ reward, steps }) => (reward === null ? null : steps))
+        .filter((steps) => steps !== null),
     ),
     ...totalSpending(finished),
   };

@@ -25,16 +25,12 @@ const cacheSchema = z.object({
   ),
 });
 
-/** By the trial's folder. */
-export async function readTrialCache(jobFolder: string): Promise<Map<string, Trial>> {
+export async function readTrialCache(jobFolder: string): Promise<Trial[]> {
   const cache = await readJson(path.join(jobFolder, CACHE_FILE), cacheSchema).catch(
     () => undefined,
   );
-  return new Map(
-    cache?.trials.map((trial) => {
-      const folder = jobFolder + path.sep + trial.name;
-      return [folder, Object.assign(trial, { folder })];
-    }),
+  return (cache?.trials ?? []).map((trial) =>
+    Object.assign(trial, { folder: jobFolder + path.sep + trial.name }),
   );
 }
 

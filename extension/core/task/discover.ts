@@ -1,29 +1,33 @@
+import { existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import path from "node:path";
 import { EnvwrightError, systemCode } from "../workspace/errors";
 import { exists, unlessMissing } from "../workspace/files";
+import { pauseNowAndThen } from "../workspace/operation";
 import { compareText } from "../workspace/text";
 import { TASK_FILE } from "./config";
 
 /** Task folders at or below `folder`. A task's own files and hidden folders are not searched. */
 export async function findTasks(folder: string, signal?: AbortSignal): Promise<string[]> {
+  await pauseNowAndThen();
   signal?.throwIfAborted();
+  // Much quicker than listing each of thousands of tasks.
+  if (existsSync(path.join(folder, TASK_FILE))) return [folder];
   const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
     // One folder that is locked or has just vanished must not hide the others.
     if (["EACCES", "EPERM", "ENOENT"].includes(systemCode(error) ?? "")) return [];
     throw error;
   });
   if (entries.some((entry) => entry.name === TASK_FILE)) return [folder];
-  const found = await Promise.all(
-    entries
-      .filter(({ name }) => !name.startsWith(".") && name !== "node_modules")
-      .map(async (entry) => {
-        const child = path.join(folder, entry.name);
-        if (entry.isDirectory()) return findTasks(child, signal);
-        // A link may stand for a task, but is not searched: it could form a circle.
-        return entry.isSymbolicLink() && (await exists(path.join(child, TASK_FILE))) ? [child] : [];
-      }),
-  );
+  const found: string[][] = [];
+  for (const entry of entries) {
+    if (entry.name.startsWith(".") || entry.name === "node_modules") continue;
+    const child = path.join(folder, entry.name);
+    if (entry.isDirectory()) found.push(await findTasks(child, signal));
+    // A link may stand for a task, but is not searched: it could form a circle.
+    else if (entry.isSymbolicLink() && (await exists(path.join(child, TASK_FILE))))
+      found.push([child]);
+  }
   return found.flat().sort(compareText);
 }
 

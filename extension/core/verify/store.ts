@@ -3,6 +3,7 @@ import path from "node:path";
 import * as z from "zod";
 import { EnvwrightError, toFailure } from "../workspace/errors";
 import { readJson, unlessMissing, writeJson } from "../workspace/files";
+import type { HashMemo } from "../workspace/hash-memo";
 import { hashFolder, hashText } from "../workspace/tree";
 import type { Workspace } from "../workspace/workspace";
 import { CHECK_NAMES, checkReportSchema } from "./check";
@@ -77,6 +78,8 @@ export async function writeRecord(workspace: Workspace, record: VerificationReco
 }
 
 /** For a folder that cannot even be listed, its fault stands for its content. */
-export function contentHash(folder: string): Promise<string> {
-  return hashFolder(folder).catch((error: unknown) => hashText(JSON.stringify(toFailure(error))));
+export function contentHash(folder: string, memo?: HashMemo): Promise<string> {
+  return (memo?.hashOf(folder) ?? hashFolder(folder)).catch((error: unknown) =>
+    hashText(JSON.stringify(toFailure(error))),
+  );
 }

@@ -23,12 +23,16 @@ export async function readText(file: string): Promise<string> {
   return decodeText(await readFile(file));
 }
 
-export async function subfolders(folder: string): Promise<string[]> {
+/** In no certain order, and without hidden ones. */
+export async function subfolderNames(folder: string): Promise<string[]> {
   const entries = (await unlessMissing(readdir(folder, { withFileTypes: true }))) ?? [];
   return entries
     .filter((entry) => entry.isDirectory() && !entry.name.startsWith("."))
-    .map((entry) => path.join(folder, entry.name))
-    .sort(compareText);
+    .map((entry) => entry.name);
+}
+
+export async function subfolders(folder: string): Promise<string[]> {
+  return (await subfolderNames(folder)).sort(compareText).map((name) => path.join(folder, name));
 }
 
 /** A name beside `target` for what is still being written. */

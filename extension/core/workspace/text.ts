@@ -1,18 +1,18 @@
+import { isUtf8 } from "node:buffer";
 import { stripVTControlCharacters } from "node:util";
 
 /** Decodes a file as people save it: UTF-8 or UTF-16, with or without a mark, any line ends. */
 export function decodeText(bytes: Buffer): string {
-  return decodeKeepingLineEnds(bytes).replace(/\r\n?/g, "\n");
+  const text = decodeKeepingLineEnds(bytes);
+  return text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text;
 }
 
 function decodeKeepingLineEnds(bytes: Buffer): string {
   const utf16 = utf16Encoding(bytes);
   if (utf16) return new TextDecoder(utf16).decode(bytes);
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    return bytes.toString("latin1");
-  }
+  return isUtf8(bytes)
+    ? bytes.toString("utf8", hasUtf8Mark(bytes) ? 3 : 0)
+    : bytes.toString("latin1");
 }
 
 export function utf16Encoding(bytes: Buffer): "utf-16le" | "utf-16be" | undefined {

@@ -18,6 +18,8 @@ import type { Verification } from "../../core/verify/verdict";
 import { REVIEWS_FOLDER } from "../../core/verify/waivers";
 import { type Failure, toFailure } from "../../core/workspace/errors";
 import { exists, isInside } from "../../core/workspace/files";
+import { HashMemo } from "../../core/workspace/hash-memo";
+import { once } from "../../core/workspace/operation";
 import type { Band } from "../../core/workspace/settings";
 import { compareText } from "../../core/workspace/text";
 import type { Workspace } from "../../core/workspace/workspace";
@@ -52,7 +54,9 @@ export class Catalog {
   private readonly damaged = new Map<string, Failure>();
 
   private readonly hashes = new Map<string, { reading: Promise<string>; hash?: string }>();
+  private readonly memo = once(() => HashMemo.open(this.root));
   private readonly prints: Fingerprints = new Map();
+  private ratedJobs?: Job[];
   private wantsTwins = true;
   private readonly inTurn = pLimit(TASKS_AT_ONCE);
   private readonly readers: Record<Section, Refresher>;
@@ -68,6 +72,7 @@ export class Catalog {
         async (items) => {
           const isSame = (await read(items)) === UNCHANGED;
           if (this.faults.delete(section) || !isSame) announce(section);
+          if (this.hashes.size) await (await this.memo()).save();
         },
         (error) => {
           this.faults.set(section, toFailure(error));
@@ -147,7 +152,9 @@ export class Catalog {
 
   private async hashOf(folder: string): Promise<string> {
     // The entry is made at once, so that an edit during the reading removes it.
-    const entry = this.hashes.get(folder) ?? { reading: contentHash(folder) };
+    const entry = this.hashes.get(folder) ?? {
+      reading: this.memo().then((memo) => contentHash(folder, memo)),
+    };
     this.hashes.set(folder, entry);
     // A folder that has just vanished matches no result.
     return (entry.hash = await entry.reading.catch(() => ""));
@@ -211,14 +218,15 @@ export class Catalog {
       );
     }
     await this.readers.tasks.settled();
-    this.readers.rates.request();
+    if (this.ratedJobs !== this.jobs) this.readers.rates.request();
   }
 
   private async readRates(): Promise<void> {
+    const jobs = (this.ratedJobs = this.jobs);
     const workspace = await this.workspace();
-    const { jobs } = this;
     this.band = workspace.settings.band;
-    const ran = new Set(jobs.flatMap(({ trials }) => trials.map(({ task }) => task.name)));
+    const ran = new Set<string>();
+    for (const { trials } of jobs) for (const { task } of trials) ran.add(task.name);
     const candidates = this.tasks.all.filter(
       ({ name, folder }) => ran.has(name) || this.hashes.has(folder),
     );
