@@ -3,10 +3,14 @@ import { systemCode } from "../core/workspace/errors";
 import { EXIT, reportFailure } from "./perform";
 import { createProgram } from "./program";
 
-// A reader such as `head` may close the pipe early, which is no fault.
-process.stdout.on("error", (error) => {
-  if (systemCode(error) !== "EPIPE") throw error;
-});
+// A reader such as `head` may leave early, and a terminal may be closed. Neither is a fault, and
+// dying of it would leave containers behind.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error) => {
+    const code = systemCode(error);
+    if (code !== "EPIPE" && !(code === "EIO" && stream.isTTY)) throw error;
+  });
+}
 
 async function main(): Promise<void> {
   await (await createProgram(process.argv[2])).parseAsync();

@@ -70,8 +70,9 @@ export function reportFailure(failure: Failure, options: CommonOptions): void {
 /** The first signal cancels and cleans up. A second one ends the process at once. */
 function cancelOnSignals(): AbortSignal {
   const controller = new AbortController();
-  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
-    process.once(name, () => controller.abort());
-  }
+  const cancel = (): void => controller.abort();
+  process.once("SIGINT", cancel).once("SIGTERM", cancel);
+  // A terminal that closes may send two: the shell's, and the system's.
+  process.on("SIGHUP", cancel);
   return controller.signal;
 }

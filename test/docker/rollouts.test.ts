@@ -103,6 +103,28 @@ test.each(["SIGINT", "SIGKILL"] as const)("a job ended by %s opens and resumes",
   expect(server.requests).toHaveLength(6);
 });
 
+test("a job outlives the reader of its progress, and leaves nothing", async () => {
+  const root = tempFolder(taskFiles("task"));
+  const args = ["run", "task", "-p", "oracle", "-n", "3", "-j", "2", "--json"];
+  const { child, finished } = startCli(root, args);
+  child.stderr.destroy();
+  const { status, json } = await finished;
+  expect(await thingsOwnedBy(child.pid)).toEqual([]);
+  expect([status, json().tasks[0].wins]).toEqual([0, 3]);
+});
+
+test("a job whose terminal hangs up twice still removes its container", async () => {
+  const root = tempFolder(taskFiles("task"));
+  const server = await modelServer(() => undefined);
+  const args = ["run", "task", "-p", "model:m"];
+  const { child, finished } = startCli(root, args, endpoint(server.baseUrl));
+  await vi.waitFor(() => expect(server.requests).toHaveLength(1), PATIENCE);
+  const hangUps = setInterval(() => child.kill("SIGHUP"), 5);
+  const { stderr } = await finished.finally(() => clearInterval(hangUps));
+  expect(stderr).toContain("The job has stopped.");
+  expect(await thingsOwnedBy(child.pid)).toEqual([]);
+});
+
 test("clean spares a live episode, another host's container and a stranger's", async () => {
   const { run } = await startEpisode();
   const docker = new Docker();
