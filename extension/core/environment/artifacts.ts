@@ -78,16 +78,24 @@ export async function collectArtifacts(
 
 /** Drops excluded files, and links that would lead a verifier to its own files. */
 function keepSafe(files: SandboxFile[], source: string, exclude: string[]): SandboxFile[] {
-  const excluded = ignore({ ignorecase: false }).add(exclude);
+  // Without the second option, a file named "..." is taken for a relative path and refused.
+  const excluded = ignore({ ignorecase: false, allowRelativePaths: true }).add(exclude);
   return files.filter(({ path: file, kind, linkTarget = "" }) => {
     if (file !== source && excluded.ignores(path.posix.relative(source, file))) return false;
     if (kind !== "link") return true;
     return (
       file !== source &&
       !linkTarget.startsWith("/") &&
+      !climbsAfterName(linkTarget) &&
       isBelow(path.posix.join(file, "..", linkTarget), source)
     );
   });
+}
+
+/** The name may be another link, and then ".." leads elsewhere than the text says. */
+function climbsAfterName(target: string): boolean {
+  const parts = target.split("/").filter((part) => part && part !== ".");
+  return parts.some((part, index) => part === ".." && index > 0 && parts[index - 1] !== "..");
 }
 
 function lacksContent({ kind, content }: SandboxFile): boolean {

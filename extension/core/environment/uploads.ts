@@ -61,7 +61,9 @@ async function withoutIgnored(entries: TreeEntry[]): Promise<TreeEntry[]> {
   let kept = entries;
   for (const rules of entries.filter((entry) => path.posix.basename(entry.path) === IGNORE_FILE)) {
     const scope = rules.path.slice(0, -IGNORE_FILE.length);
-    const filter = ignore({ ignorecase: false }).add(await readText(rules.absolute));
+    const filter = ignore({ ignorecase: false, allowRelativePaths: true }).add(
+      await readText(rules.absolute),
+    );
     const isIgnored = ({ path: file, kind }: TreeEntry): boolean =>
       file.startsWith(scope) &&
       filter.ignores(file.slice(scope.length) + (kind === "folder" ? "/" : ""));
