@@ -116,6 +116,16 @@ describe("a task on an OpenEnv server", () => {
     expect(outcome).toMatchObject({ reward: null, failure: { code } });
   });
 
+  test("ends when its time is up, though no submit makes the server end it", async () => {
+    const { host, task } = await game("submit = { add = 0 }\n[agent]\ntimeout_sec = 0.01");
+    const next = (_: unknown, signal: AbortSignal) =>
+      once(signal, "abort").then(() => Promise.reject(new Error("Too late.")));
+    const policy = { identity: AGENT, needsSolution: false, start: () => ({ next }) };
+    const operation = silentOperation(AbortSignal.timeout(20_000));
+    const { outcome } = await runEpisode(host, { task, policy }, operation);
+    expect(outcome).toMatchObject({ reward: 0, ending: "timeout" });
+  });
+
   test("says when its server is down, and when its table is wrong", async () => {
     const { server, replay, task } = await game();
     expect(await lintTask(task.folder)).toMatchObject([{ rule: "no-oracle", severity: "info" }]);

@@ -42,7 +42,7 @@ interface Episode extends z.infer<typeof checkpointSchema> {
   observation: string;
   rewards: number[];
   /** Who ended it. The server owes a reward only for an episode that it ended itself. */
-  endedBy?: "server" | "submit";
+  endedBy?: "server" | "submit" | "limit";
   deadline?: number;
   agentTimedOut: boolean;
 }
@@ -77,7 +77,10 @@ export class RemoteEnvironment implements Environment {
   async step(asked: Action, origin: Origin = "agent"): Promise<Transition> {
     const episode = this.current;
     if (episode.endedBy) return { output: "", exitCode: null, done: true };
-    episode.agentTimedOut ||= origin === "clock";
+    if (origin === "clock") {
+      episode.agentTimedOut = true;
+      return this.submitToTheEnd();
+    }
     episode.actions.push(asked);
     const action = isSubmit(asked) ? this.config.submit : this.structured(asked);
     if (!action) {
@@ -107,7 +110,7 @@ export class RemoteEnvironment implements Environment {
 
   async evaluate(): Promise<Grade> {
     const episode = this.current;
-    for (let count = 0; !episode.endedBy && count < MOST_SUBMITS; count++) await this.step(SUBMIT);
+    await this.submitToTheEnd();
     const { rewards: given, agentTimedOut, endedBy, observation: output } = episode;
     const nothing = { exitCode: null, tests: [], flags: [], verifierFiles: [], artifacts: [] };
     const leg = { task: this.task.name, output, agentTimedOut, ...nothing };
@@ -162,6 +165,17 @@ export class RemoteEnvironment implements Environment {
 
   private get part(): TaskPart {
     return this.task.parts[0] as TaskPart;
+  }
+
+  /** The episode is over after this, whether or not the server agrees. */
+  private async submitToTheEnd(): Promise<Transition> {
+    const episode = this.current;
+    let last: Transition = { output: "", exitCode: null, done: true };
+    for (let count = 0; !episode.endedBy && count < MOST_SUBMITS; count++) {
+      last = await this.step(SUBMIT);
+    }
+    episode.endedBy ??= "limit";
+    return { ...last, done: true };
   }
 
   /** Waits for a place, as many servers take one session at a time. */
