@@ -37,6 +37,8 @@ export class EndpointModel implements Model {
   private readonly client: OpenAI;
   private readonly address: string;
   private readonly refused = new Set<(typeof OPTIONAL)[number] | "tools">();
+  /** After that, an error that speaks of tools is about one request, not about the server. */
+  private hasTakenTools = false;
 
   constructor(
     readonly name: string,
@@ -61,12 +63,14 @@ export class EndpointModel implements Model {
     for (let retries = 0; ;) {
       const body = this.bodyOf(request);
       try {
-        return await this.send(body, signal);
+        const reply = await this.send(body, signal);
+        this.hasTakenTools ||= hasTools;
+        return reply;
       } catch (error) {
         signal.throwIfAborted();
         if (error instanceof EnvwrightError) throw error;
         const fault = this.faultOf(error);
-        if (hasTools && refusesTools(fault)) {
+        if (hasTools && !this.hasTakenTools && refusesTools(fault)) {
           this.refused.add("tools");
           throw noToolCalls(this.name, fault.text);
         }
@@ -107,7 +111,8 @@ export class EndpointModel implements Model {
     if (explainFault(fault, this.name, this.address).failure.code !== "model-error") return false;
     if (fault.status !== 400 && fault.status !== 422) return false;
     const sent: Record<string, unknown> = { ...body };
-    const named = OPTIONAL.find((name) => sent[name] !== undefined && fault.text.includes(name));
+    const words = fault.text.split(/\W+/);
+    const named = OPTIONAL.find((name) => sent[name] !== undefined && words.includes(name));
     if (named) this.refused.add(named);
     return named !== undefined;
   }

@@ -135,6 +135,20 @@ describe("faults", () => {
     expect(requests[1]!.body).not.toHaveProperty("max_tokens");
   });
 
+  it("keeps streaming after an error that speaks of an upstream", async () => {
+    const { failure, requests } = await serve(refusal(400, "upstream rejected the request"));
+    expect(await failure()).toMatchObject({ code: "model-error" });
+    expect(requests).toHaveLength(1);
+  });
+
+  it("keeps the tools that a server has taken, whatever a later error says", async () => {
+    const ok = completion({ content: "ok" });
+    const { ask } = await serve(ok, refusal(500, "Unexpected token in tool call"), ok);
+    const request = { ...HELLO, tools: [{ name: "bash", description: "", parameters: {} }] };
+    await ask(request);
+    expect((await ask(request)).text).toBe("ok");
+  });
+
   it("stops when cancelled in the middle of a stream", async () => {
     const controller = new AbortController();
     const { ask } = await serve((response) => {
