@@ -193,6 +193,16 @@ describe("a dataset", () => {
     expect(textOfFolder(out)).toContain("mine");
   });
 
+  test("replaces a split export, but not what someone has added to a split", async () => {
+    const { run, out } = await verified(roots("a"));
+    const split = { holdOut: 0.5, replaces: true };
+    await run(split);
+    const { tasks } = await run(split);
+    writeFiles(out, { [`${tasks[0]!.split}/own/instruction.md`]: "mine" });
+    await expect(run(split)).rejects.toThrow("no export wrote");
+    expect(textOfFolder(out)).toContain("mine");
+  });
+
   test.each([
     [{ contract: "hooks.js" }, "Contract"],
     [{ chain: "../tasks/a" }, "Chain"],

@@ -1,5 +1,6 @@
 // The folder of a dataset. Nothing but an earlier export is ever replaced.
 import { mkdir, readdir, rename, rm } from "node:fs/promises";
+import path from "node:path";
 import { requireTaskName } from "../../task/write";
 import { EnvwrightError } from "../../workspace/errors";
 import { exists, hiddenSibling, unlessMissing } from "../../workspace/files";
@@ -16,18 +17,26 @@ export interface Destination {
 export async function requireRoom({ out, replaces }: Destination): Promise<void> {
   await requireTaskName(out, "dataset");
   if (!(await exists(out))) return;
-  const present = await unlessMissing(readdir(out));
-  if (present?.length === 0) return;
-  const manifest = await readManifest(out);
-  const folders = manifest?.tasks.map(({ folder }) => folder.split("/")[0]) ?? [];
-  const ours = new Set([MANIFEST_FILE, CARD_FILE, ...folders]);
-  const isOurs = manifest && present?.every((name) => ours.has(name));
+  if ((await unlessMissing(readdir(out)))?.length === 0) return;
+  const isOurs = await holdsOnlyAnExport(out);
   if (isOurs && replaces) return;
   throw new EnvwrightError(
     "already-exists",
     `${out} ${isOurs ? "holds an earlier export" : "exists, with content that no export wrote"}.`,
     `Name a new folder${isOurs ? ", or have it replaced (--replace on the command line)" : ""}. Nothing was overwritten.`,
   );
+}
+
+async function holdsOnlyAnExport(out: string): Promise<boolean> {
+  const folders = (await readManifest(out))?.tasks.map(({ folder }) => folder);
+  if (!folders) return false;
+  const splits = folders.map((folder) => path.posix.dirname(folder));
+  const ours = new Set([MANIFEST_FILE, CARD_FILE, ...folders, ...splits]);
+  for (const place of new Set([".", ...splits])) {
+    const names = (await unlessMissing(readdir(path.join(out, place)))) ?? [];
+    if (!names.every((name) => ours.has(path.posix.join(place, name)))) return false;
+  }
+  return true;
 }
 
 /** `fill` writes a draft, and says whether it is worth keeping. */
