@@ -37,3 +37,14 @@ export function formatFinding(finding: Finding, taskPath: string): string {
     ...details.flatMap((detail) => (detail ? [colors.dim(indent(printable(detail), 6))] : [])),
   ].join("\n");
 }
+
+export function formatDiff(diff: string): string {
+  // A change of line ends would otherwise show as two equal lines.
+  return printable(diff.replaceAll("\r", "^M"))
+    .replace(/\n$/, "")
+    .replace(/^(?:\+|-|@@|diff ).*/gm, (line) => {
+      if (/^(diff |--- |\+\+\+ )/.test(line)) return colors.bold(line);
+      if (line.startsWith("@@")) return colors.cyan(line);
+      return line.startsWith("+") ? colors.green(line) : colors.red(line);
+    });
+}

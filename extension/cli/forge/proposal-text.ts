@@ -122,14 +122,3 @@ export function formatProposal(proposal: Proposal, changes: FileChange[] = []): 
     .filter(Boolean)
     .join("\n\n");
 }
-
-export function formatDiff(diff: string): string {
-  // A change of line ends would otherwise show as two equal lines.
-  return printable(diff.replaceAll("\r", "^M"))
-    .replace(/\n$/, "")
-    .replace(/^(?:\+|-|@@|diff ).*/gm, (line) => {
-      if (/^(diff |--- |\+\+\+ )/.test(line)) return colors.bold(line);
-      if (line.startsWith("@@")) return colors.cyan(line);
-      return line.startsWith("+") ? colors.green(line) : colors.red(line);
-    });
-}

@@ -19,9 +19,10 @@ import {
 import { describeFailure } from "../../core/workspace/errors";
 import { printable } from "../../core/workspace/text";
 import type { Workspace } from "../../core/workspace/workspace";
+import { formatDiff } from "../format";
 import { type ContainerOptions, runtimeFor, wholeNumber, withContainerOptions } from "../options";
 import { type CommonOptions, defineCommand, EXIT, type Outcome, perform } from "../perform";
-import { formatDiff, formatProposal, formatProposalList } from "./proposal-text";
+import { formatProposal, formatProposalList } from "./proposal-text";
 
 export interface ProposerOptions extends ContainerOptions {
   model?: string;

@@ -11,6 +11,7 @@ import { EnvwrightError } from "../../core/workspace/errors";
 import { SETTINGS_FILE } from "../../core/workspace/settings";
 import { plural, printable } from "../../core/workspace/text";
 import type { Workspace } from "../../core/workspace/workspace";
+import { formatDiff } from "../format";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 import { queueOutcome } from "./queue-text";
 
@@ -146,7 +147,7 @@ function addReports(review: Command): void {
       const files = changes.map(({ path, kind }) => ({ path, kind }));
       return {
         json: { base: workspace.relative(base), files, diff },
-        text: printable(diff).trimEnd() || "They are the same.",
+        text: formatDiff(diff) || "They are the same.",
       };
     }),
   );

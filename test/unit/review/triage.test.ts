@@ -121,3 +121,11 @@ test("a child is compared with its parent", async () => {
   });
   expect((await runCli(root, ["review", "diff", "a"])).stderr).toContain("a names no parent.");
 });
+
+test("a diff shows a change of line ends", async () => {
+  const root = tempFolder({
+    ...taskFiles("a", { "notes.txt": "same\n" }),
+    ...taskFiles("b", { "notes.txt": "same\r\n" }),
+  });
+  expect((await runCli(root, ["review", "diff", "b", "a"])).stdout).toContain("-same\n+same^M");
+});
