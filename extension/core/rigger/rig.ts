@@ -31,6 +31,8 @@ export interface RigRequest extends BudgetLimits {
   /** Another policy, as `--policy` takes it. The diagnosis is made from the rollouts that it has. */
   diagnoseFrom?: string;
   revision?: Revision;
+  /** No Chain may add these: skills are learned from all that a rollout did. */
+  heldOut?: Task[];
   /** Called as each proposal joins the queue. */
   onProposal?: (proposal: Proposal) => void;
 }
@@ -147,13 +149,14 @@ async function rigTask(
     outcome && (await readProposal(host.workspace, outcome.proposal).catch(() => undefined));
   if (earlier) return earlier;
 
-  const { tasks, policy, designer, revision } = request;
+  const { tasks, policy, designer, revision, heldOut } = request;
   const stages = MOST_ROUNDS + 1;
   const reason = await runRounds({
     lab: new Lab({ host, task, policy, seed: record.seed, budget, operation }),
     designer: designer ? modelDesigner(designer.model, operation.signal) : RULES,
     journal,
     revision,
+    heldOut,
     report(round, news) {
       const message = `${task.name}, ${round ? `round ${round}` : "baseline"}: ${news}`;
       const done = tasks.indexOf(task) * stages + round;

@@ -2,7 +2,7 @@
 import path from "node:path";
 import { loadHarness } from "../harness/load";
 import { findTasks } from "../task/discover";
-import { loadTask } from "../task/task";
+import { loadTask, type Task } from "../task/task";
 import { EnvwrightError } from "../workspace/errors";
 import { isInside } from "../workspace/files";
 import { once } from "../workspace/operation";
@@ -25,6 +25,7 @@ export interface RoundsSetting {
   designer: Designer;
   journal: Journal;
   revision?: Revision;
+  heldOut?: Task[];
   /** `round` is 0 during the baseline. */
   report: (round: number, message: string) => void;
 }
@@ -50,7 +51,7 @@ export async function runRounds(setting: RoundsSetting): Promise<string | undefi
   const baseline = await observe(workspace, record.baseline);
   const studied = record.studied && (await observe(workspace, record.studied));
   if (!record.diagnosis.length) record.diagnosis = diagnose(studied ?? baseline);
-  const others = once(() => siblingsOf(lab));
+  const others = once(() => siblingsOf(lab, setting.heldOut));
   for (;;) {
     const last = record.rounds.at(-1);
     if (last && !last.finished) await tryRound(setting, last);
@@ -160,7 +161,10 @@ async function tryRound(setting: RoundsSetting, round: Round): Promise<void> {
 }
 
 /** The tasks beside this one in the workspace. One that cannot be read is no use in a Chain. */
-async function siblingsOf({ setting: { host, task } }: Lab): Promise<Brief["others"]> {
+async function siblingsOf(
+  { setting: { host, task } }: Lab,
+  heldOut: Task[] = [],
+): Promise<Brief["others"]> {
   const above = path.dirname(task.folder);
   if (!isInside(host.workspace.root, above)) return [];
   const folders = (await findTasks(above)).filter(
@@ -170,6 +174,8 @@ async function siblingsOf({ setting: { host, task } }: Lab): Promise<Brief["othe
     folders.slice(0, MOST_OTHERS).map((folder) => loadTask(folder).catch(() => undefined)),
   );
   return tasks.flatMap((other) =>
-    other ? { task: other, path: host.workspace.relative(other.folder) } : [],
+    other && !heldOut.some(({ hash }) => hash === other.hash)
+      ? { task: other, path: host.workspace.relative(other.folder) }
+      : [],
   );
 }

@@ -5,6 +5,7 @@ import type { Model } from "../../../extension/core/model/model";
 import { bestSkills } from "../../../extension/core/policy/retrieve";
 import { parseSkill, readSkills } from "../../../extension/core/policy/skills";
 import { rejectProposal } from "../../../extension/core/review/proposals/decide";
+import { readProposal } from "../../../extension/core/review/proposals/store";
 import { coevolve } from "../../../extension/core/rigger/coevolution/coevolve";
 import { listCoevolutions } from "../../../extension/core/rigger/coevolution/record";
 import { compareSkills, gainOf } from "../../../extension/core/rigger/skills/compare";
@@ -195,6 +196,23 @@ describe("co-evolution", () => {
     expect(names).toContain("skills+simulated:0.06");
     // A simulated policy reads nothing, and so must show no gain.
     expect(new Set(rounds.map(({ result }) => result!.wins)).size).toBe(1);
+  });
+
+  test("never chains a held-out task, whose solution would be learned from", async () => {
+    const { host, workspace, task, load } = await rigging({ ...otherTask("b"), ...otherTask("c") });
+    const { rounds } = await coevolve(
+      host,
+      {
+        tasks: [task],
+        heldOut: [await load("b")],
+        policy: "simulated:1",
+        preset: "cheap",
+        target: { kind: "steps", band: [10, 12] },
+        rounds: 1,
+      },
+      op,
+    );
+    expect((await readProposal(workspace, rounds[1]!.proposals![0]!)).title).toBe("Chain c");
   });
 
   test("stops at the Rigger's budget", async () => {
