@@ -19,7 +19,7 @@ import { silentOperation } from "../../../extension/core/workspace/operation";
 import { hashFolder } from "../../../extension/core/workspace/tree";
 import { type Answer, completion, json, modelServer } from "../../support/model-server";
 import { rewriteNumber, type Script } from "../../support/rewriting";
-import { type Files, taskFiles, writeFiles } from "../../support/workspace";
+import { BASE_IMAGE, type Files, taskFiles, writeFiles } from "../../support/workspace";
 
 const SEED = taskFiles("tasks/seed");
 
@@ -83,12 +83,34 @@ describe("a reply is refused", () => {
     ["wrong-shape", withFiles({ "instruction.md": "Another text." })],
     ["no-oracle", withFiles({ "solution/solve.sh": null })],
     ["new-image", withFiles({ "environment/Dockerfile": "FROM alpine:3\n" })],
+    [
+      "new-image",
+      withFiles({
+        "environment/Dockerfile": `FROM ${BASE_IMAGE}\nCOPY --from=alpine:3 /bin /opt\n`,
+      }),
+    ],
+    [
+      "new-image",
+      withFiles({ "environment/docker-compose.yaml": "services:\n  db:\n    image: redis\n" }),
+    ],
+    [
+      "new-image",
+      withFiles({ "task.toml": '[verifier.environment]\ndocker_image = "alpine:3"\n' }),
+    ],
   ])("as %s before any container starts (%#)", async (code, reply) => {
     vi.mocked(verifyTask).mockClear();
     const { proposal, codes } = await forgeWith(() => reply);
     expect(proposal.status).toBe("failed");
     expect(codes).toContain(code);
     expect(verifyTask).not.toHaveBeenCalled();
+  });
+
+  it("for a separate verifier with a network that the parent lacks", async () => {
+    const offline = '[environment]\nnetwork_mode = "no-network"\n';
+    const toml = `${offline}[verifier.environment]\nnetwork_mode = "public"\n`;
+    const seed = taskFiles("tasks/seed", { "task.toml": offline });
+    const { codes } = await forgeWith(() => withFiles({ "task.toml": toml }), seed);
+    expect(codes).toContain("new-network");
   });
 
   it("for a task.toml that does not parse, with its line", async () => {

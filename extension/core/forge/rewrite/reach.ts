@@ -1,19 +1,7 @@
-import { readFile } from "node:fs/promises";
+import { imageReferences } from "../../environment/images";
 import { networkModeOf } from "../../task/config";
-import { parseDockerfile } from "../../task/dockerfile";
 import type { Task } from "../../task/task";
 import type { Failure } from "../../workspace/errors";
-
-async function imagesOf(task: Task): Promise<string[]> {
-  const dockerfiles = task.files.filter(
-    ({ path, kind }) => kind === "file" && /(^|\/)Dockerfile$/.test(path),
-  );
-  const texts = await Promise.all(dockerfiles.map(({ absolute }) => readFile(absolute, "utf8")));
-  return [
-    task.config.environment.docker_image,
-    ...texts.flatMap((text) => parseDockerfile(text).map(({ baseImage }) => baseImage)),
-  ].filter((image) => image !== undefined);
-}
 
 /** How much of the network each phase may reach, from 0 for none. */
 function reachOf({ config, parts }: Task): number[] {
@@ -23,14 +11,19 @@ function reachOf({ config, parts }: Task): number[] {
   return [
     most([usual]),
     most(parts.map(({ agent }) => agent.network)),
-    most(parts.map(({ verifier }) => verifier.network)),
+    most(
+      parts.map(
+        ({ verifier }) =>
+          verifier.network ?? (verifier.separate && networkModeOf(verifier.separate)),
+      ),
+    ),
   ];
 }
 
 /** A model may not bring in an image or a network that the parent does without. A person may. */
 export async function reachObjections(known: Task[], child: Task): Promise<Failure[]> {
-  const images = [...new Set((await Promise.all(known.map(imagesOf))).flat())];
-  const failures = (await imagesOf(child))
+  const images = [...new Set((await Promise.all(known.map(imageReferences))).flat())];
+  const failures = (await imageReferences(child))
     .filter((image) => !images.includes(image))
     .map((image) => ({
       code: "new-image",
