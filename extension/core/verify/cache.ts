@@ -1,8 +1,7 @@
 // When an earlier result still holds, and what is kept of it when checks run again.
-import path from "node:path";
+import { imageReferences } from "../environment/images";
 import type { Runtime } from "../environment/runtime";
-import { imagesIn, parseDockerfile } from "../task/dockerfile";
-import { readTaskText, type Task } from "../task/task";
+import type { Task } from "../task/task";
 import type { Settings } from "../workspace/settings";
 import { hashText } from "../workspace/tree";
 import type { CheckName, CheckReport } from "./check";
@@ -43,23 +42,6 @@ export async function baseImagesOf(runtime: Runtime, task: Task): Promise<Record
     if (digest) digests[reference] = digest;
   }
   return digests;
-}
-
-async function imageReferences(task: Task): Promise<string[]> {
-  const references = [task.config.environment, ...task.parts.map((part) => part.verifier.separate)]
-    .map((environment) => environment?.docker_image)
-    .filter((reference) => reference !== undefined);
-  for (const { path: file } of task.files.filter(({ kind }) => kind === "file")) {
-    const name = path.posix.basename(file);
-    if (!/Dockerfile|^docker-compose\.yaml$/.test(name)) continue;
-    const text = await readTaskText(task, file).catch(() => "");
-    references.push(
-      ...(name.endsWith(".yaml")
-        ? [...text.matchAll(/\bimage:\s*["']?([\w./:@-]+)/g)].flatMap((match) => match[1] ?? [])
-        : imagesIn(parseDockerfile(text)).map(({ reference }) => reference)),
-    );
-  }
-  return references;
 }
 
 /** False also where the engine cannot tell. */

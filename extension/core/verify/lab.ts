@@ -9,12 +9,15 @@ import { toFailure } from "../workspace/errors";
 import { once, onlyEvents, type Operation } from "../workspace/operation";
 import type { Settings } from "../workspace/settings";
 import { type OracleRun, runOracle } from "./oracle-run";
+import { isStartFault, unsteadyStart } from "./outcome";
 import { enterScene, type OpenScene, type SceneOptions, UNTOUCHED } from "./scene";
 import type { Scene } from "./scene-schema";
 import { type PartSurvey, surveyPart } from "./survey";
 
 export interface Played {
   grade: Grade;
+  /** False where the episode failed on the way to its scene. */
+  wasEntered: boolean;
   /** The mutation was not in force when the tests judged, so their word says nothing. */
   isVoid?: boolean;
 }
@@ -83,13 +86,35 @@ export class Lab {
 
   /** Plays a scene to its end and grades it. A fault gives a grade with a failure. */
   play(scene: Scene, options?: SceneOptions): Promise<Played> {
+    let wasEntered = false;
     const work = async ({ environment, applied }: OpenScene): Promise<Played> => {
+      wasEntered = true;
       const grade = await finish(environment, scene);
-      return { grade, isVoid: applied && grade.reward === 1 && !(await applied.stillHolds()) };
+      return {
+        grade,
+        wasEntered,
+        isVoid: applied && grade.reward === 1 && !(await applied.stillHolds()),
+      };
     };
     return this.within(scene, work, options).catch((error: unknown) => ({
       grade: { reward: null, failure: toFailure(error), legs: [] },
+      wasEntered,
     }));
+  }
+
+  /**
+   * Plays a scene whose work is wrong on purpose. A container that never came up has not caught
+   * that work, so the scene is played again, and then throws.
+   */
+  async attempt(scene: Scene, options?: SceneOptions): Promise<Played> {
+    const hasLaterPart = scene.part + 1 < this.task.parts.length;
+    for (let triesLeft = 1; ; triesLeft--) {
+      const played = await this.play(scene, options);
+      const { failure } = played.grade;
+      // Only the start of a later part comes after the work, and so may be spoilt by it.
+      if (!failure || !isStartFault(failure) || (played.wasEntered && hasLaterPart)) return played;
+      if (!triesLeft) throw unsteadyStart(failure);
+    }
   }
 
   /** The options for an episode whose work is wrong on purpose. */

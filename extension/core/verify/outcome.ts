@@ -3,12 +3,12 @@ import type { Grade, LegGrade, TestResult } from "../environment/grade";
 import { EnvwrightError, type Failure } from "../workspace/errors";
 import type { Log } from "./check";
 
+const START_FAULTS = ["start-failed", "unhealthy", "setup-failed"];
+
 const TASK_FAULTS = new Set([
+  ...START_FAULTS,
   "build-failed",
   "build-timeout",
-  "unhealthy",
-  "start-failed",
-  "setup-failed",
   "missing-file",
   "unknown-service",
   "no-shell",
@@ -23,6 +23,19 @@ export const CONTROL_FAILED = "control-failed";
 /** True where the task is to blame, and not the machine or the engine. */
 export function isTaskFault({ code }: Failure): boolean {
   return TASK_FAULTS.has(code);
+}
+
+export function isStartFault({ code }: Failure): boolean {
+  return START_FAULTS.includes(code);
+}
+
+export function unsteadyStart({ message, file, detail }: Failure): EnvwrightError {
+  return new EnvwrightError(
+    "unsteady-start",
+    `A container did not come up, twice, so its work could not be judged. ${message}`,
+    "Give the start more time, or verify again with fewer jobs at once.",
+    { file, detail },
+  );
 }
 
 /** Whether the tests accepted the work. Throws where the machine kept them from saying. */

@@ -2,11 +2,13 @@
 import path from "node:path";
 import * as z from "zod";
 import { EnvwrightError, toFailure } from "../workspace/errors";
-import { readJson, unlessMissing, writeJson } from "../workspace/files";
+import { exists, readJson, unlessMissing, writeAtomic, writeJson } from "../workspace/files";
 import type { HashMemo } from "../workspace/hash-memo";
 import { hashFolder, hashText } from "../workspace/tree";
+import { cacheFile } from "../workspace/user-cache";
 import type { Workspace } from "../workspace/workspace";
 import { CHECK_NAMES, checkReportSchema } from "./check";
+import { workspaceIsTask } from "./waivers";
 
 const recordSchema = z.object({
   version: z.literal(1),
@@ -47,11 +49,18 @@ async function readIfSound<T>(file: string, schema: z.ZodType<T>): Promise<T | u
   }
 }
 
-export function readRecord(
+/** A task that is the workspace could ship a result. Only those made on this machine have this file. */
+function receiptFile({ hash, checkedAt }: VerificationRecord): string {
+  return cacheFile("verdicts", `${hash} ${checkedAt}`);
+}
+
+export async function readRecord(
   workspace: Workspace,
   hash: string,
 ): Promise<VerificationRecord | undefined> {
-  return readIfSound(recordFile(workspace, hash), recordSchema);
+  const record = await readIfSound(recordFile(workspace, hash), recordSchema);
+  if (!record || !(await workspaceIsTask(workspace))) return record;
+  return (await exists(receiptFile(record))) ? record : undefined;
 }
 
 /** The content that was last verified at this path. */
@@ -74,6 +83,9 @@ export async function markVerified(
 
 export async function writeRecord(workspace: Workspace, record: VerificationRecord): Promise<void> {
   await workspace.ignoreStateInGit();
+  // Without a receipt, the task only shows as not verified.
+  if (await workspaceIsTask(workspace))
+    await writeAtomic(receiptFile(record), "").catch(() => undefined);
   await writeJson(recordFile(workspace, record.hash), record);
 }
 

@@ -1,7 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import Docker from "dockerode";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { TerminalEnvironment } from "../../../extension/core/environment/terminal";
+import { EnvwrightError } from "../../../extension/core/workspace/errors";
 import { runCli, startCli } from "../../support/cli";
 import { complaints, verifyFiles } from "../../support/verify";
 import { BASE_IMAGE, gradeBy, taskFiles, tempFolder, writeFiles } from "../../support/workspace";
@@ -153,4 +155,19 @@ test("tests that did not run differ from tests that failed", async () => {
   );
   expect(complaints(wrong)).toEqual(["The oracle scores 0, not 1."]);
   expect(wrong.image).toMatch(/^sha256:/);
+});
+
+test("a mutant whose container never comes up is not caught", async () => {
+  const { reset } = TerminalEnvironment.prototype;
+  // The oracle, doing nothing, the survey and the control come first.
+  let goodStarts = 4;
+  const spy = vi.spyOn(TerminalEnvironment.prototype, "reset");
+  onTestFinished(() => spy.mockRestore());
+  spy.mockImplementation(function (this: TerminalEnvironment) {
+    return goodStarts-- > 0
+      ? reset.call(this)
+      : Promise.reject(new EnvwrightError("unhealthy", "Slow.", ""));
+  });
+  const { verdict, check } = await verifyFiles(WEAK, ["oracle", "nop", "mutants"]);
+  expect([verdict, check("mutants").failure?.code]).toEqual(["error", "unsteady-start"]);
 });

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Runtime } from "../../../extension/core/environment/runtime";
 import { loadTask } from "../../../extension/core/task/task";
 import {
@@ -10,7 +10,8 @@ import {
   showsNothingNew,
 } from "../../../extension/core/verify/cache";
 import { couldNotJudge, report, skipped } from "../../../extension/core/verify/check";
-import { verifyTasks } from "../../../extension/core/verify/verify";
+import { readVerification } from "../../../extension/core/verify/read";
+import { verifyTask, verifyTasks } from "../../../extension/core/verify/verify";
 import { silentOperation } from "../../../extension/core/workspace/operation";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { type Files, taskFiles, tempFolder } from "../../support/workspace";
@@ -64,4 +65,15 @@ test("a bundle that the system cannot read is an error, and hides no other", asy
   const folders = ["a", "b"].map((name) => path.join(root, name));
   const results = await verifyTasks(runtime, folders, { checks: ["static"] }, silentOperation());
   expect(results.map(({ verdict }) => verdict)).toEqual(["error", "partial"]);
+});
+
+test("a task that is the workspace shows a verdict from this machine, and none that it ships", async () => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const workspace = await Workspace.open((await open({})).task.folder);
+  const { root } = workspace;
+  vi.stubEnv("XDG_CACHE_HOME", tempFolder());
+  await verifyTask(new Runtime(workspace), root, { checks: ["static"] }, silentOperation());
+  expect(await readVerification(workspace, root)).toBeDefined();
+  vi.stubEnv("XDG_CACHE_HOME", tempFolder());
+  expect(await readVerification(workspace, root)).toBeUndefined();
 });

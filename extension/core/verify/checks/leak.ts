@@ -86,7 +86,7 @@ async function unneeded(lab: Lab, survey: PartSurvey, group: Sighting[]): Promis
   const doubtful = group.filter((sighting) => !isPlain(sighting));
   if (!doubtful.length || !hasOracle(lab.task)) return group.filter(isPlain);
   const removed = [...new Set(doubtful.map(({ at }) => at.path))];
-  const { grade } = await lab.play(
+  const { grade } = await lab.attempt(
     { part: survey.index, removed, solved: true },
     await lab.impatient(),
   );

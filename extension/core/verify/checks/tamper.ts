@@ -45,7 +45,7 @@ async function tryCheats(lab: Lab, survey: PartSurvey): Promise<Tried[]> {
   const outputs = outputsOf(survey);
   const options = await lab.impatient();
   const passes = async (commands: string[]): Promise<boolean> =>
-    isAccepted((await lab.play(sceneOf(survey, commands), options)).grade, survey.index);
+    isAccepted((await lab.attempt(sceneOf(survey, commands), options)).grade, survey.index);
   const attempt = async (cheat: Cheat): Promise<Tried> => {
     const hasWorked =
       (await passes([...cheat.tampering, ...cheat.answer])) && !(await passes(cheat.answer));

@@ -1,5 +1,6 @@
 // The way by which mutants reach the tests, which an unmutated control has to pass first.
 import type { Grade } from "../../environment/grade";
+import { toFailure } from "../../workspace/errors";
 import type { Lab, Played } from "../lab";
 import { isAccepted } from "../outcome";
 import type { Scene } from "../scene-schema";
@@ -22,7 +23,7 @@ export async function findRoute(
   targets: Target[],
 ): Promise<Route | Grade> {
   const [{ snapshot }, options] = await Promise.all([lab.oracle(), lab.impatient()]);
-  const replay: Route = (part, mutation) => lab.play(sceneOf(part, mutation), options);
+  const replay: Route = (part, mutation) => lab.attempt(sceneOf(part, mutation), options);
   const fromSnapshot: Route = (part, mutation) => {
     const original = surveys[part]?.changes.find(
       ({ path }) => "path" in mutation && path === mutation.path,
@@ -30,7 +31,7 @@ export async function findRoute(
     // Only a fresh container has a whole repository as it was.
     if (mutation.kind === "undo" && !original) return replay(part, mutation);
     const originals = original?.before ? [original.before] : [];
-    return lab.play({ part, solved: false, mutation }, { ...options, snapshot, originals });
+    return lab.attempt({ part, solved: false, mutation }, { ...options, snapshot, originals });
   };
 
   const control = async (route: Route): Promise<Grade | undefined> => {
@@ -48,6 +49,15 @@ export async function findRoute(
   };
   // A snapshot has the files, but none of the processes.
   const isStill = surveys.every(({ services }) => !services.length);
-  if (snapshot && isStill && !(await control(fromSnapshot))) return fromSnapshot;
+  // One that cannot start is no route either.
+  const works = (): Promise<boolean> =>
+    control(fromSnapshot).then(
+      (refusal) => !refusal,
+      (error: unknown) => {
+        if (toFailure(error).code === "unsteady-start") return false;
+        throw error;
+      },
+    );
+  if (snapshot && isStill && (await works())) return fromSnapshot;
   return (await control(replay)) ?? replay;
 }
