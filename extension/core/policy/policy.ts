@@ -28,6 +28,11 @@ export function policyLabel({ name, kind }: Pick<PolicyIdentity, "name" | "kind"
   return needsLabel ? `${name} (${kind})` : name;
 }
 
+/** The command that a policy or a model would run on this machine, however it is spelled. */
+export function programOf(spec = ""): string | undefined {
+  return /^\s*(?:skills\+\s*)*(?:model:\s*)*command:(.*)$/s.exec(spec)?.[1];
+}
+
 export interface Turn {
   /** The instruction at first, and then the answer to the last move. */
   shown: string;

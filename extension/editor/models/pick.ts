@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Model } from "../../core/model/model";
 import { openModel } from "../../core/model/open";
-import type { Policy } from "../../core/policy/policy";
+import { type Policy, programOf } from "../../core/policy/policy";
 import { openPolicy } from "../../core/rollout/open-policy";
 import { SETTINGS_FILE } from "../../core/workspace/settings";
 import type { Workspace } from "../../core/workspace/workspace";
@@ -132,9 +132,10 @@ export async function openChosenModel(
 
 /** A stored job or proposal may name a program. Gives its spec once the user has let it run. */
 export async function allowedCommand({ context }: App, spec?: string): Promise<string | undefined> {
-  if (!spec?.startsWith("command:")) return undefined;
+  const program = programOf(spec);
+  if (program === undefined) return undefined;
   if (spec === savedModel(context)) return spec;
-  const detail = `A file in the workspace names it as the model:\n\n${spec.slice("command:".length)}`;
+  const detail = `A file in the workspace names it as the model:\n\n${program}`;
   if (await confirm("Run this command on your machine?", detail, "Run")) return spec;
   throw new vscode.CancellationError();
 }
