@@ -107,6 +107,12 @@ describe("a container", () => {
     );
   });
 
+  test("is not graded with a reward that could not be taken out of a volume", async () => {
+    const { environment, run } = await startEpisode(dockerfile("VOLUME /logs/verifier"));
+    await run(`echo '{"reward": 1}' > /logs/verifier/reward.json; rm /usr/bin/find`);
+    await expect(environment.evaluate()).rejects.toThrow(/could not be emptied/);
+  });
+
   test("is removed after a cancel in the middle of a command", async () => {
     const controller = new AbortController();
     const { environment, run } = await startEpisode(

@@ -99,8 +99,9 @@ export class DockerContainer implements Container {
         // A mounted folder cannot be replaced.
         if (!clear.length || httpStatus(error) !== 500) throw error;
         const script =
-          'for folder; do mkdir -p "$folder"; find "$folder" -mindepth 1 -delete; done';
-        await this.run(["sh", "-c", script, "sh", ...clear], { user: "0" });
+          'for folder; do mkdir -p "$folder"; find "$folder" -mindepth 1 -delete || exit; done';
+        const { exitCode } = await this.run(["sh", "-c", script, "sh", ...clear], { user: "0" });
+        if (exitCode !== 0) throw notEmptied(clear);
         await put(files);
       }
     });
@@ -163,6 +164,14 @@ export class DockerContainer implements Container {
       throw explain(error, this.connection.address);
     }
   }
+}
+
+function notEmptied(folders: string[]): EnvwrightError {
+  return new EnvwrightError(
+    "not-emptied",
+    `${folders.join(" and ")} could not be emptied, so what the agent left there might count.`,
+    "Mount nothing there, or give the image a working find.",
+  );
 }
 
 function ignore(): void {
