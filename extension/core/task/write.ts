@@ -1,4 +1,4 @@
-import { chmod, readFile } from "node:fs/promises";
+import { chmod, readFile, realpath } from "node:fs/promises";
 import path from "node:path";
 import { EnvwrightError } from "../workspace/errors";
 import { exists, writeAtomic } from "../workspace/files";
@@ -42,10 +42,10 @@ export async function writeTaskFiles(folder: string, files: Record<string, strin
   }
 }
 
-/** Replaces the text of a user's file, and keeps its kind of line end. */
+/** Replaces the text of a user's file, and keeps its kind of line end and any link to it. */
 export async function rewriteFile(file: string, text: string): Promise<void> {
   const usesCrlf = (await readFile(file)).includes("\r\n");
-  await writeAtomic(file, usesCrlf ? text.replaceAll("\n", "\r\n") : text);
+  await writeAtomic(await realpath(file), usesCrlf ? text.replaceAll("\n", "\r\n") : text);
 }
 
 /** The text of a solve.sh that repeats what was typed in a terminal. */

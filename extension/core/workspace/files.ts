@@ -1,5 +1,14 @@
 import { randomBytes } from "node:crypto";
-import { lstat, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import {
+  appendFile,
+  lstat,
+  mkdir,
+  readdir,
+  readFile,
+  rename,
+  rm,
+  writeFile,
+} from "node:fs/promises";
 import path from "node:path";
 import type * as z from "zod";
 import { describeIssues, EnvwrightError, messageOf, systemCode } from "./errors";
@@ -45,13 +54,17 @@ export function isDraftName(name: string): boolean {
   return /^\.envwright-[0-9a-f]{12}\.tmp$/.test(name);
 }
 
+/** Named for an output, these must be written to, and never replaced. */
+const STREAM = /^\/dev\/(null|stdout|stderr|fd\/\d+)$/;
+
 /** A reader sees the old file or the new one, never half of either. */
 export async function writeAtomic(file: string, content: string | Buffer): Promise<void> {
+  if (STREAM.test(file)) return appendFile(file, content);
   await mkdir(path.dirname(file), { recursive: true });
   const draft = hiddenSibling(file);
   try {
-    const mode = (await unlessMissing(lstat(file)))?.mode;
-    await writeFile(draft, content, { mode });
+    const old = await unlessMissing(lstat(file));
+    await writeFile(draft, content, { mode: old?.isFile() ? old.mode : undefined });
     await rename(draft, file);
   } catch (error) {
     await rm(draft, { force: true });
