@@ -51,6 +51,21 @@ export default defineConfig(
     },
   },
   {
+    name: "lazy packages",
+    files: ["extension/**/*.ts"],
+    rules: {
+      "no-restricted-syntax": [
+        "error",
+        {
+          // ws is an ES module, and of dockerode only the default is used.
+          selector: "ImportExpression[source.value=/^(?!\\.|node:|ws$|dockerode$)/]",
+          message:
+            "In the built parts, a CommonJS package has only a default export here. Re-export it from a file, and import that.",
+        },
+      ],
+    },
+  },
+  {
     name: "tests",
     files: ["test/**"],
     // A wrong assertion fails the test, which is what a test is for.
