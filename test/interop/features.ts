@@ -48,7 +48,7 @@ environment = { docker_image = "${BASE_IMAGE}", workdir = "/srv" }`,
   ...taskFiles("final-step-counts", {
     "task.toml": 'multi_step_reward_strategy = "final"\nsteps = [{ name = "a" }, { name = "b" }]\n',
     ...step("a", "touch /logs/artifacts/a /logs/agent/a", "false"),
-    ...step("b", "find /logs -name a > left", "grep -x /logs/artifacts/a left && [ -f ready ]"),
+    ...step("b", "find /logs -name a > left", "grep -qx /logs/artifacts/a left && [ -f ready ]"),
     "steps/b/workdir/setup.sh": "touch ready\n",
   }),
   ...taskFiles("verifier-as-a-user", {

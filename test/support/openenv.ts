@@ -34,5 +34,7 @@ export async function serveByCli(root: string, args: string[], env: NodeJS.Proce
     once(child.stdout, "data"),
     finished.then(({ stderr }) => Promise.reject(new Error(stderr))),
   ]);
-  return { url: JSON.parse(line).url as string, pid: child.pid!, stop };
+  const { url } = JSON.parse(line) as { url?: string };
+  if (!url) throw new Error(`The server did not start: ${line}`);
+  return { url, pid: child.pid!, stop };
 }
