@@ -44,8 +44,8 @@ test("a task goes from a click on Verify to an edited and accepted proposal", as
   );
 
   await ui.clickOn(ui.row("Tasks", /^answer, not verified/), "Verify");
-  await eventually(() => ui.rows("Tasks")).toEqual(["answer, gold"]);
   await ui.clickInToast("answer: gold", "Show Evidence");
+  await eventually(() => ui.rows("Tasks")).toEqual(["answer, gold"]);
   await editor.webview().getByText("mutants").first().waitFor();
   await editor.screenshot("verified");
 
@@ -107,7 +107,8 @@ test("a rigged hook is edited in the diff, refused while stale, validated, accep
   await editor.screenshot("stale");
   expect(read(hook)).toBeUndefined();
 
-  await ui.clickInToast("Not accepted", "Validate");
+  // By now the notification may have gone.
+  await ui.clickInTitle("Validate Proposal");
   await ui.clickInToast("answer-rigged: ready", "Accept");
   // Five fresh rollouts may miss the band, which can be accepted knowingly.
   const dialog = editor.page.locator(".monaco-dialog-box");

@@ -20,6 +20,14 @@ const OFFLINE_FLAGS = [
   "--no-first-run",
 ];
 
+/** Drawn without a GPU, a spinner or a progress bar takes most of a core. */
+const STOP_ANIMATIONS = `addEventListener("DOMContentLoaded", () => {
+  if (window !== top) return;
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync("*, *::before { animation: none !important }");
+  document.adoptedStyleSheets.push(sheet);
+})`;
+
 export interface EditorOptions {
   /** The folder to open. */
   workspace: string;
@@ -81,6 +89,7 @@ export async function openEditor(options: EditorOptions): Promise<Editor> {
     });
     const page = await browser.newPage({ viewport, locale: "en-US" });
     page.setDefaultTimeout(TIMEOUT_MS);
+    await page.addInitScript(STOP_ANIMATIONS);
     await page.goto(server.url);
     await page.locator(".explorer-folders-view").waitFor();
     return {

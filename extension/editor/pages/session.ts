@@ -80,7 +80,9 @@ export class PageSession<Address = unknown> {
 
   private refresh(): void {
     this.isOutdated = true;
-    if (this.isReading || this.isClosed || !this.panel.visible) return;
+    // A hidden page still reads a new subject once, for the title of its tab.
+    const canWait = !this.panel.visible && this.latest !== undefined;
+    if (this.isReading || this.isClosed || canWait) return;
     clearTimeout(this.timer);
     this.timer = setTimeout(
       () => inBackground(this.readInTurn()),
