@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { editorSession } from "../support/editor-session";
 import { eventually } from "../support/workbench";
-import { taskFiles } from "../support/workspace";
+import { gradeBy, taskFiles, writeFiles } from "../support/workspace";
 
 const PROBES = `let imported = "nothing";
 import("node:fs").then(() => (imported = "fs"));
@@ -94,4 +94,15 @@ test("a shell opens after a step of a rollout", async () => {
   await terminalShows(/^first/m);
   await editor.screenshot("shell-at-step");
   await closeTerminal();
+});
+
+test("that rollout is graded again by the tests as they are now", async () => {
+  const { ui, editor, root } = session;
+  writeFiles(root, { "tasks/answer/tests/test.sh": gradeBy("grep -q second /app/note") });
+  await editor.runCommand("Envwright: Grade Again");
+  await ui.choose("answer #1");
+  await ui.clickInToast("reward 1 now, 0 before", "Open the Replay");
+  await editor.webview().getByText("Reward 1").waitFor();
+  await editor.page.locator(".tab").getByText("answer #1 (replay)").waitFor();
+  await ui.row("Runs", /^answer, replay:answer__\w+ /).waitFor();
 });

@@ -170,6 +170,20 @@ test("the frontier solves again on a change, outlives a reload, and exports form
   expect(rows.map(({ task }) => task)).toContain(`'${FORMULA}`);
 });
 
+test("the frontier's buttons name the plan, and ask before they run a stored command", async () => {
+  const { editor, ui } = session;
+  await editor.runCommand("Envwright: Open Frontier");
+  await page().getByRole("button", { name: "Forge 1 task" }).click();
+  await ui.question.getByText("Forge the plan").waitFor();
+  await editor.page.keyboard.press("Escape");
+  await page()
+    .getByText(/^Probe \d+ tasks/)
+    .click();
+  await ui.choose("shown on the page");
+  await editor.page.locator(".monaco-dialog-box").getByText("sh agent.sh").waitFor();
+  await ui.clickInDialog("Cancel");
+});
+
 test("a running rollout shows step by step", async () => {
   const { root, ui, editor } = session;
   writeFiles(root, { gate: "" });

@@ -83,12 +83,14 @@ export async function choosePolicy(
 }
 
 export async function openChosenPolicy(
-  { context }: App,
+  app: App,
   workspace: Workspace,
-  { spec, typedByUser }: Named,
+  named: Named,
   record?: string,
 ): Promise<Policy> {
-  return openPolicy(spec, workspace, { ...(await modelAccess(context)), typedByUser, record });
+  const typedByUser = named.typedByUser || !!(await allowedCommand(app, named.spec));
+  const access = await modelAccess(app.context);
+  return openPolicy(named.spec, workspace, { ...access, typedByUser, record });
 }
 
 /** `without` offers a way that needs no model, which gives undefined. */

@@ -10,8 +10,9 @@ import { readTrajectoryView } from "../../core/runs/trajectory-view";
 import type { Trial } from "../../core/runs/trials";
 import { TRAJECTORY_FILE } from "../../core/runs/write-trajectory";
 
-export function trialTitle({ task, index, name }: Trial): string {
-  return index === undefined ? name : `${task.name} #${index + 1}`;
+export function trialTitle({ task, index, name, policy }: Trial): string {
+  const title = index === undefined ? name : `${task.name} #${index + 1}`;
+  return policy.kind === "replay" ? `${title} (replay)` : title;
 }
 
 /** A trial's folder and its trajectory file are one subject. */

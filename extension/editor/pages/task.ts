@@ -3,7 +3,6 @@ import * as vscode from "vscode";
 import * as z from "zod";
 import type { Kin, TaskContract, TaskView } from "../../../webview/task/contract";
 import { HARNESS_FILE } from "../../core/harness/spec";
-import { policyLabel } from "../../core/policy/policy";
 import { readLanes } from "../../core/runs/lanes";
 import type { Rate } from "../../core/runs/rates";
 import { isPass } from "../../core/runs/statistics";
@@ -16,6 +15,7 @@ import { shorten } from "../../core/workspace/text";
 import type { Workspace } from "../../core/workspace/workspace";
 import type { Catalog } from "../projects/catalog";
 import { nameOfProposal } from "../review/proposal-rows";
+import { shortLabel } from "../runs/rows";
 import { openAt } from "../ui/failures";
 import { fileOfFinding } from "../verify/findings";
 import { standingOf } from "../verify/verdicts";
@@ -130,7 +130,7 @@ export const taskPage: PageKind<TaskContract, string> = {
         band: workspace.settings.band,
         rates: rates.map(({ task: _task, policy, harness, trials, staleTrials, ...figures }) => ({
           ...figures,
-          policy: policyLabel(policy),
+          policy: shortLabel(policy),
           harness: harness?.name,
           stale: staleTrials.length,
           rollouts: trials.length + staleTrials.length,

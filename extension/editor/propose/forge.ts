@@ -88,8 +88,10 @@ export async function forge(app: App, ...args: unknown[]): Promise<void> {
   requireTrust();
   for (const picked of await pickTasks(app, args, "Forge")) {
     const { project } = picked;
-    const title = `Forge ${nameOf(picked.tasks)}`;
     const given = isOrder(args[2]) ? args[2] : undefined;
+    // A page's plan may take only a few of the tasks that it was solved over.
+    const what = given ? "the plan" : nameOf(picked.tasks);
+    const title = `Forge ${what}`;
     const order = given ?? (await chooseOrder(app, picked, title));
     const writer = await chooseWriter(app, project, title, MYSELF);
     if (!writer) {
@@ -112,7 +114,7 @@ export async function forge(app: App, ...args: unknown[]): Promise<void> {
     announce(
       app,
       project,
-      await withProgress(`Forging ${nameOf(picked.tasks)}`, (operation) =>
+      await withProgress(`Forging ${what}`, (operation) =>
         forgeTasks(context, request, operation),
       ),
     );

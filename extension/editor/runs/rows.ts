@@ -25,9 +25,11 @@ export function jobTitle({ plan, trials }: Job): string {
   return only && names.size === 1 ? only : plural(names.size, "task");
 }
 
-/** The path of a replayed file would push the result out of a row. */
+/** The path of a replayed file would push the result out of a row. A rollout goes by its name. */
 export function shortLabel(policy: Pick<PolicyIdentity, "name" | "kind">): string {
-  return policyLabel(policy).replace(/^replay:.*[\\/]/, "replay:");
+  return policyLabel(policy)
+    .replace(/^(replay:.*)[\\/]agent[\\/]trajectory\.json/, "$1")
+    .replace(/^replay:.*[\\/]/, "replay:");
 }
 
 export function canResume({ plan, status }: Job): boolean {

@@ -1,7 +1,6 @@
 // What leaves the workspace for a trainer.
 import path from "node:path";
 import * as vscode from "vscode";
-import { policyLabel } from "../../core/policy/policy";
 import { groupBy } from "../../core/runs/group";
 import { CARD_FILE } from "../../core/training/export/card";
 import { exportChats } from "../../core/training/export/chat";
@@ -16,6 +15,7 @@ import { plural } from "../../core/workspace/text";
 import type { App } from "../app";
 import { pickHarness, taskFor } from "../harness/commands";
 import { type Project, requireTrust } from "../projects/project";
+import { shortLabel } from "../runs/rows";
 import { foldersOf, loadPicked, noTasks, type Picked, tasksAt } from "../tasks/pick";
 import { answered, askSavePath, askText, choose, required } from "../ui/ask";
 import { urisOf } from "../ui/commands";
@@ -126,7 +126,7 @@ export async function exportTrajectories(app: App): Promise<void> {
     const { project } = picked;
     const trials = (await project.current("jobs")).jobs.flatMap((job) => job.trials);
     const policies = [...groupBy(trials, ({ policy }) => policy.name)].map(([value, own]) => ({
-      label: policyLabel(own[0].policy),
+      label: shortLabel(own[0].policy),
       description: plural(own.length, "rollout"),
       value,
     }));
