@@ -65,6 +65,7 @@ test("in the packaged extension a hook gets nothing of the host, and one that ne
 test("what is typed in a task's shell is tested, and becomes its oracle", async () => {
   const { ui, editor, read } = session;
   await ui.fromMenu(ui.row("Tasks", /^answer/), "Open a Shell at the Start");
+  await ui.reach(editor.page.locator(".xterm-screen"), "answer");
   await terminalShows("/app#");
   await ui.typeInTerminal("expr 40 + 2 | tee answer.txt");
   await terminalShows(/^42/m);

@@ -37,6 +37,7 @@ test("with no engine, the status bar and Verify say so", async () => {
   await statusBar("Envwright: no engine").waitFor();
   await editor.runCommand("View: Close All Editors");
   await ui.clickOn(ui.row("Tasks", /^answer/), "Verify");
+  await ui.reach(ui.toast("no-engine.sock"), "answer");
   await ui.toast("no-engine.sock").waitFor();
   await statusBar("Envwright: no engine").click();
   await ui.question.getByText("no-engine.sock").waitFor();

@@ -44,6 +44,7 @@ test("a task goes from a click on Verify to an edited and accepted proposal", as
   );
 
   await ui.clickOn(ui.row("Tasks", /^answer, not verified/), "Verify");
+  await ui.reach(ui.toast("answer: gold"), "answer");
   await ui.clickInToast("answer: gold", "Show Evidence");
   await eventually(() => ui.rows("Tasks")).toEqual(["answer, gold"]);
   await editor.webview().getByText("mutants").first().waitFor();

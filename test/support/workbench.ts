@@ -89,6 +89,13 @@ export class Workbench {
     if ((await input.getAttribute("placeholder")) === "Which task?") await this.choose(name);
   }
 
+  /** Waits for what a click on a task's row leads to, and names the task if the row was lost. */
+  async reach(outcome: Locator, task: string): Promise<void> {
+    const asking = this.question.getByPlaceholder("Which task?").filter({ visible: true });
+    await outcome.or(asking).first().waitFor({ timeout: PATIENCE.timeout });
+    if (await asking.isVisible()) await this.choose(task);
+  }
+
   get question(): Locator {
     return this.page.locator(".quick-input-widget");
   }

@@ -114,9 +114,7 @@ export async function forge(app: App, ...args: unknown[]): Promise<void> {
     announce(
       app,
       project,
-      await withProgress(`Forging ${what}`, (operation) =>
-        forgeTasks(context, request, operation),
-      ),
+      await withProgress(`Forging ${what}`, (operation) => forgeTasks(context, request, operation)),
     );
   }
 }

@@ -3,6 +3,7 @@ import { forEditor } from "../../../webview/shared/remedies";
 import { describeFailure, type Failure } from "../../core/workspace/errors";
 import { printable } from "../../core/workspace/text";
 import { lineRange } from "./failures";
+import { ShownRows } from "./shown-rows";
 
 /** A codicon's name, with a theme colour after it if it has one. */
 export type Icon = readonly [name: string, color?: string];
@@ -71,6 +72,11 @@ function itemOf(row: Row): vscode.TreeItem {
 export class Tree implements vscode.Disposable {
   readonly view: vscode.TreeView<Row>;
   private readonly changes = new vscode.EventEmitter<undefined>();
+  private readonly shown = new ShownRows(async (parent) =>
+    parent ? adopt(parent, (await parent.children?.()) ?? []) : this.roots(),
+  );
+  private refreshed = Promise.resolve();
+  private isRefreshQueued = false;
 
   constructor(
     id: string,
@@ -82,8 +88,7 @@ export class Tree implements vscode.Disposable {
         onDidChangeTreeData: this.changes.event,
         getTreeItem: itemOf,
         getParent: (row) => row.parent,
-        getChildren: async (parent) =>
-          parent ? adopt(parent, (await parent.children?.()) ?? []) : roots(),
+        getChildren: (parent) => this.shown.give(parent),
       },
     });
   }
@@ -96,12 +101,14 @@ export class Tree implements vscode.Disposable {
       row = rows.find((each) => each.holds?.(file));
       if (!row) return;
     }
+    await this.refreshed;
     await this.view.reveal(row);
   }
 
   /** Moves the focus to a row that was made after the last change. */
   async select(row: Row): Promise<void> {
-    this.refresh();
+    await this.refreshed;
+    this.redraw();
     // A refresh that arrives meanwhile makes the editor lose the row.
     const reveal = async (): Promise<void> => this.view.reveal(row, { focus: true });
     await reveal().catch(reveal);
@@ -123,6 +130,17 @@ export class Tree implements vscode.Disposable {
   }
 
   refresh(): void {
+    if (this.isRefreshQueued) return;
+    this.isRefreshQueued = true;
+    this.refreshed = this.refreshed.then(async () => {
+      this.isRefreshQueued = false;
+      // The editor reports a failure to read when it meets it itself.
+      if (!(await this.shown.areCurrent().catch(() => false))) this.redraw();
+    });
+  }
+
+  private redraw(): void {
+    this.shown.forget();
     this.changes.fire(undefined);
   }
 
