@@ -43,6 +43,13 @@ describe("a rates file", () => {
     expect([failure.message, failure.line]).toEqual([expect.stringContaining(cause), line]);
   });
 
+  it("has no task in the total that a spreadsheet adds", async () => {
+    expect(await read("task,passRate\ntotal,1\nb,0.5\nTotal,1.5\n")).toMatchObject([
+      { task: "total" },
+      { task: "b" },
+    ]);
+  });
+
   it("is enough for envwright plan", async () => {
     const root = tempFolder({ "r.csv": "task,passRate,skills\nA,0.5,\nB,0,system_admin\n" });
     const args = "plan --rates r.csv --count 1 --json --max-slack 0.2 --cover".split(" ");

@@ -20,6 +20,8 @@ type RawRow = { cells: [string, unknown][]; place: Place };
 
 const SHAPE = "Give each task a row with the columns task, passRate and, if you like, skills.";
 const NO_VALUE = /^(|-|n\/?a|#n\/a|null|none|nan)$/i;
+/** What a spreadsheet calls the row that it adds below the others. */
+const SUMMARY = /^(Total|TOTAL|Grand [Tt]otal|Sum|Average|Mean):?$/;
 
 /** "Pass Rate (%)" and "pass_rate" both name the column "passrate". */
 function columnOf(header: string): string {
@@ -73,6 +75,8 @@ function csvRows(text: string, file: string): RawRow[] {
     if (!delimiter) continue;
     const [header, ...records] = csvRecords(text, delimiter, { file, line: index + 1 });
     const names = header?.cells ?? [];
+    const taskColumn = names.map(columnOf).indexOf("task");
+    if (SUMMARY.test(records.at(-1)?.cells[taskColumn] ?? "")) records.pop();
     return records
       .filter(({ cells }) => !isHeader(cells))
       .map(({ cells, place }) => {
