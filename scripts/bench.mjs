@@ -8,8 +8,7 @@ import { runScript } from "./lib/script.mjs";
 await runScript(async () => {
   await ensureDependencies();
   const names = process.argv.slice(2);
-  const needsEditor =
-    names.length === 0 || names.includes("trajectory") || names.includes("window");
+  const needsEditor = names.length === 0 || names.includes("trajectory") || names.includes("scale");
   await (needsEditor ? runNode("scripts/package.mjs") : runNode("scripts/build.mjs", ["--minify"]));
   const needsHarbor = names.length === 0 || names.includes("trials");
   const peers = needsHarbor ? { ENVWRIGHT_PEERS: await ensurePeers() } : {};

@@ -1,6 +1,6 @@
 import path from "node:path";
 import pLimit from "p-limit";
-import { ORACLE } from "../../extension/core/policy/scripted";
+import { planPolicy } from "../../extension/core/policy/spec";
 import { type Binding, RECORD_VERSION, taskRef } from "../../extension/core/runs/records";
 import { createJob, saveJob } from "../../extension/core/runs/write-job";
 import { TrialWriter } from "../../extension/core/runs/write-trial";
@@ -31,7 +31,8 @@ async function writeTrial(jobFolder: string, binding: Binding): Promise<Trial> {
 /** One trial of each task, stored by the product's own writers. No episode is played. */
 async function writeJob(workspace: Workspace, tasks: Task[], seed: number): Promise<void> {
   const refs = tasks.map((task) => taskRef(workspace, task));
-  const common = { version: RECORD_VERSION, policy: ORACLE.identity, seed } as const;
+  const { identity: policy } = await planPolicy("simulated:0.5", workspace);
+  const common = { version: RECORD_VERSION, policy, seed } as const;
   const job = await createJob(workspace, { ...common, tasks: refs, trials: 1, limits: {} });
   const trials = await pLimit(16).map(refs, (task) =>
     writeTrial(job.folder, { ...common, task, index: 0, startedAt: new Date().toISOString() }),

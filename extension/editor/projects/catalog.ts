@@ -56,7 +56,6 @@ export class Catalog {
   private readonly hashes = new Map<string, { reading: Promise<string>; hash?: string }>();
   private readonly memo = once(() => HashMemo.open(this.root));
   private readonly prints: Fingerprints = new Map();
-  private ratedJobs?: Job[];
   private wantsTwins = true;
   private readonly inTurn = pLimit(TASKS_AT_ONCE);
   private readonly readers: Record<Section, Refresher>;
@@ -202,6 +201,8 @@ export class Catalog {
   }
 
   private async readJobs(paths: string[]): Promise<void> {
+    // The tasks show first, and are drawn while the jobs are read.
+    await this.readers.tasks.settled();
     const workspace = await this.workspace();
     const home = workspace.stateFolder("jobs");
     if (paths.some((file) => isInside(file, home))) this.jobs = await listJobs(workspace);
@@ -217,13 +218,12 @@ export class Catalog {
         (a, b) => compareText(b.startedAt, a.startedAt),
       );
     }
-    await this.readers.tasks.settled();
-    if (this.ratedJobs !== this.jobs) this.readers.rates.request();
+    this.readers.rates.request();
   }
 
   private async readRates(): Promise<void> {
-    const jobs = (this.ratedJobs = this.jobs);
     const workspace = await this.workspace();
+    const { jobs } = this;
     this.band = workspace.settings.band;
     const ran = new Set<string>();
     for (const { trials } of jobs) for (const { task } of trials) ran.add(task.name);
