@@ -72,6 +72,13 @@ async function activationMs(editor: Editor): Promise<number> {
   return Number(/(\d+)ms/.exec(text)?.[1]);
 }
 
+function showViews({ page }: Editor): Promise<void> {
+  return page
+    .getByRole("tab", { name: /^Envwright/ })
+    .first()
+    .click();
+}
+
 async function reopen(editor: Editor): Promise<Opening> {
   const { page } = editor;
   const loaded = page.waitForEvent("load");
@@ -91,13 +98,29 @@ async function reopen(editor: Editor): Promise<Opening> {
   };
 }
 
+/** A folder without tasks does not start the extension. Opening its views does. */
+function activationsAtRest(): Promise<number[]> {
+  return inTempFolder(async (root) => {
+    const samples: number[] = [];
+    while (samples.length < REPEATS) {
+      const editor = await openEditor({ workspace: fs.realpathSync(root) });
+      try {
+        await editor.page.waitForTimeout(SETTLE_MS);
+        await showViews(editor);
+        await editor.page.waitForTimeout(SETTLE_MS);
+        samples.push(await activationMs(editor));
+      } finally {
+        await editor.close();
+      }
+    }
+    return samples;
+  });
+}
+
 async function openings(workspace: string, repeats: number): Promise<Opening[]> {
   const editor = await openEditor({ workspace });
   try {
-    await editor.page
-      .getByRole("tab", { name: /^Envwright/ })
-      .first()
-      .click();
+    await showViews(editor);
     await editor.page.addInitScript(WATCH);
     const all: Opening[] = [];
     // The first opening finds no remembered hashes.
@@ -125,7 +148,8 @@ export async function run(): Promise<Measurement[]> {
   const large = await measure(TASKS);
   const ratios = large("filledSec").map((seconds) => seconds / median(small("filledSec")));
   return [
-    { name: "Activation", samples: large("activationMs"), unit: "ms", target: 100 },
+    { name: "Activation", samples: await activationsAtRest(), unit: "ms", target: 100 },
+    { name: "  while the window opens", samples: large("activationMs"), unit: "ms", target: 100 },
     { name: "5,000 tasks are listed", samples: large("listedSec"), unit: "s", target: 2 },
     { name: "All views have 50,000 trials", samples: large("filledSec"), unit: "s", target: 2 },
     { name: "  for the first time", samples: large("filledSec", "first"), unit: "s", target: 2 },

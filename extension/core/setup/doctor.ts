@@ -3,7 +3,7 @@ import { statfs } from "node:fs/promises";
 import type { Runtime } from "../environment/runtime";
 import { type ModelAccess, openModel } from "../model/open";
 import { runCompose } from "../sandbox/docker/compose-cli";
-import { listTasks } from "../task/listing";
+import { type ListedTask, listTasks } from "../task/listing";
 import { toFailure } from "../workspace/errors";
 import { plural } from "../workspace/text";
 
@@ -20,7 +20,11 @@ type Seen = Omit<Diagnosis, "name">;
 const LEAST_FREE_BYTES = 1024 ** 3;
 
 /** Starts no container and calls no model. */
-export function diagnose(runtime: Runtime, access: ModelAccess = {}): Promise<Diagnosis[]> {
+export function diagnose(
+  runtime: Runtime,
+  access: ModelAccess = {},
+  listed = listTasks(runtime.workspace.root),
+): Promise<Diagnosis[]> {
   const { root } = runtime.workspace;
   const look = (
     name: Diagnosis["name"],
@@ -38,7 +42,7 @@ export function diagnose(runtime: Runtime, access: ModelAccess = {}): Promise<Di
     look("engine", "missing", engine(runtime)),
     look("compose", "limited", compose()),
     look("model", "limited", model(root, access)),
-    look("tasks", "limited", tasks(root)),
+    look("tasks", "limited", listed.then(tasks)),
     look("disk", "limited", disk(root)),
   ]);
 }
@@ -75,8 +79,7 @@ async function model(root: string, access: ModelAccess): Promise<Seen> {
   }
 }
 
-async function tasks(root: string): Promise<Seen> {
-  const found = await listTasks(root);
+function tasks(found: ListedTask[]): Seen {
   const broken = found.filter(({ failure }) => failure).length;
   if (!found.length) {
     const remedy =

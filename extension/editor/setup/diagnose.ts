@@ -9,7 +9,11 @@ export async function diagnoseProject(
   project: Project,
 ): Promise<Diagnosis[]> {
   const model = savedModel(context);
-  const diagnoses = await diagnose(await project.runtime(), await modelAccess(context));
+  const diagnoses = await diagnose(
+    await project.runtime(),
+    await modelAccess(context),
+    project.current().then(({ tasks }) => tasks.all),
+  );
   return diagnoses.map((one) =>
     one.name === "model" && model ? { name: "model", status: "ok", message: model } : one,
   );

@@ -62,8 +62,11 @@ export class StatusBar implements vscode.Disposable {
     clearTimeout(this.timer);
     this.timer = setTimeout(() => {
       const [project] = this.projects.all;
-      // Broken settings have a row and a diagnostic of their own.
-      if (project) this.look(project).catch((error: unknown) => logLine(messageOf(error)));
+      // The views fill first. Broken settings have a row and a diagnostic of their own.
+      project
+        ?.current("jobs", "rates")
+        .then(() => this.look(project))
+        .catch((error: unknown) => logLine(messageOf(error)));
     }, FIRST_LOOK_MS);
   }
 
