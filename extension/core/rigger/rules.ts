@@ -6,7 +6,7 @@ import type { Band } from "../workspace/settings";
 import type { Answer, Brief, Designer } from "./designer";
 import { type Habit, isCommon, toolUses } from "./diagnose";
 import { hardeningDials, lengtheningDial, type Setting, stageDial } from "./dials";
-import { rateOf, stepsOfWins, winsOf } from "./judge";
+import { describeScores, rateOf, stepsOfWins, winsOf } from "./judge";
 import { winsAndLosses } from "./observed";
 import { type Round, type Scored, scored } from "./record";
 import { type Observation, prospects } from "./tuner";
@@ -17,16 +17,24 @@ const WORTH_TRYING = 0.2;
 export const RULES: Designer = {
   async design(brief): Promise<Answer> {
     const setting = await chooseSetting(brief);
-    if (!setting) {
-      const reason =
-        "The rules have no further layer to try. Name a model to write one (--model on the command line).";
-      return { reason };
-    }
+    if (!setting) return { reason: await whyNoSetting(brief) };
     const { dial, name, strength, rationale, layers } = setting;
     const pieces = await Promise.all(layers.map((layer) => buildPiece(layer, brief.task)));
     return { design: { title: name, rationale, pieces, setting: { dial, name, strength } } };
   },
 };
+
+async function whyNoSetting({ task, target, side, baseline, rounds }: Brief): Promise<string> {
+  const lacksStage = target.kind === "rate" && side === "low" && !(await stageDial(task)).length;
+  return [
+    `As it is: ${describeScores(target, baseline)}.`,
+    `The rules have no ${rounds.length ? "further " : ""}layer to try.`,
+    lacksStage && "A Stage that does the first steps needs an oracle whose commands can be split.",
+    "Name a model to write a layer (--model on the command line).",
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
 
 function chooseSetting(brief: Brief): Promise<Setting | undefined> | Setting | undefined {
   const { target, side } = brief;

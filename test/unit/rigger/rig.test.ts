@@ -70,6 +70,13 @@ describe("the rules", () => {
     expect(result.skipped[0]!.reason).toContain("already");
   });
 
+  test("say what they measured, and why an oracle of one command gives no Stage", async () => {
+    const { run } = await rigging({ "tasks/a/solution/solve.sh": "#!/bin/bash\none\n" });
+    const { reason } = (await run("nop")).skipped[0]!;
+    expect(reason).toContain("pass rate 0.00 in 5 rollouts");
+    expect(reason).toContain("no layer to try. A Stage");
+  });
+
   test("cannot aim at a weakness", async () => {
     const { run } = await rigging();
     const failure = await failureOf(run("nop", { target: { kind: "weakness", text: "Haste." } }));
