@@ -5,6 +5,7 @@ import { pathToFileURL } from "node:url";
 import type { Grade, LegGrade } from "../environment/grade";
 import { type PolicyIdentity, policyLabel } from "../policy/policy";
 import type { SandboxFile } from "../sandbox/sandbox";
+import { isDiskFault } from "../workspace/errors";
 import { isInside, writeJson } from "../workspace/files";
 import { VERSION } from "../workspace/version";
 import { WRITTEN_VERSION } from "./atif";
@@ -153,6 +154,8 @@ async function saveFiles(folder: string, files: SandboxFile[]): Promise<void> {
     // A name that this machine cannot store must not cost the trial its reward.
     await mkdir(path.dirname(file), { recursive: true })
       .then(() => writeFile(file, content, { flag: "wx" }))
-      .catch(() => undefined);
+      .catch((error: unknown) => {
+        if (isDiskFault(error)) throw error;
+      });
   }
 }

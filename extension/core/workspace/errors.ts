@@ -34,8 +34,15 @@ export class EnvwrightError extends Error {
   }
 }
 
-const SYSTEM_REMEDIES: Record<string, string> = {
+const DISK_REMEDIES: Record<string, string> = {
   ENOSPC: "Free some disk space, then try again.",
+  EDQUOT: "Free some of your disk quota, then try again.",
+  EFBIG: "Raise the limit on a file's size, or work on another disk.",
+  EIO: "Check the disk, then try again.",
+};
+
+const SYSTEM_REMEDIES: Record<string, string> = {
+  ...DISK_REMEDIES,
   EACCES: "Check the permissions of that path.",
   EPERM: "Check the permissions of that path.",
   EROFS: "Work in a folder that can be written to.",
@@ -48,6 +55,11 @@ export function systemCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string"
     ? error.code
     : undefined;
+}
+
+/** A write that fails like this may leave a part of its file. */
+export function isDiskFault(error: unknown): boolean {
+  return (systemCode(error) ?? "") in DISK_REMEDIES;
 }
 
 export function messageOf(error: unknown): string {
