@@ -117,7 +117,7 @@ function activationsAtRest(): Promise<number[]> {
   });
 }
 
-async function openings(workspace: string, repeats: number): Promise<Opening[]> {
+async function openings(workspace: string): Promise<Opening[]> {
   const editor = await openEditor({ workspace });
   try {
     await showViews(editor);
@@ -127,7 +127,7 @@ async function openings(workspace: string, repeats: number): Promise<Opening[]> 
     await editor.page.locator(RATED).waitFor();
     await editor.page.waitForTimeout(SETTLE_MS);
     fs.rmSync(cacheFile("hashes", workspace), { force: true });
-    while (all.length <= repeats) all.push(await reopen(editor));
+    while (all.length <= REPEATS) all.push(await reopen(editor));
     return all;
   } finally {
     await editor.close();
@@ -137,7 +137,7 @@ async function openings(workspace: string, repeats: number): Promise<Opening[]> 
 function measure(count: number): Promise<(figure: keyof Opening, which?: "first") => number[]> {
   return inTempFolder(async (root) => {
     await writeLargeWorkspace(root, count);
-    const all = await openings(fs.realpathSync(root), REPEATS);
+    const all = await openings(fs.realpathSync(root));
     return (figure, which) =>
       (which ? all.slice(0, 1) : all.slice(1)).map((opening) => opening[figure]);
   });

@@ -49,13 +49,9 @@ export function withTrivialTask<T>(
 }
 
 /** Runs the built command line, which lies beside the bundle of a benchmark. */
-export function runCli(
-  cwd: string,
-  args: string[],
-  nodeOptions: string[] = [],
-): Promise<{ stdout: string; stderr: string }> {
+export function runCli(cwd: string, args: string[]): Promise<{ stdout: string; stderr: string }> {
   const cli = path.join(path.dirname(process.argv[1] ?? ""), "cli.js");
-  return execute(process.execPath, [...nodeOptions, cli, ...args], { cwd, maxBuffer: 1024 ** 3 });
+  return execute(process.execPath, [cli, ...args], { cwd, maxBuffer: 1024 ** 3 });
 }
 
 /** A figure counts only if the work behind it was done. */

@@ -7,10 +7,10 @@ import path from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { connect } from "../../extension/core/sandbox/docker/connection";
-import { runCli, startCli } from "../support/cli";
-import { REPOSITORY, taskFiles, tempFolder } from "../support/workspace";
+import { CLI, runCli, startCli } from "../support/cli";
+import { taskFiles, tempFolder } from "../support/workspace";
 
-const CLI = [process.execPath, path.join(REPOSITORY, "dist/cli.js")];
+const COMMAND = [process.execPath, CLI];
 const SLOW = { "solution/solve.sh": "#!/bin/bash\nsleep 1\necho 42 > /app/answer.txt\n" };
 
 const rewardsOf = (result: { tasks: { trials: { reward: number | null }[] }[] }) =>
@@ -69,7 +69,9 @@ test("a full disk is named, loses no finished trial, and the job finishes once t
     "$@" rates --json > kept.json
     mount -o remount,size=8m .envwright
     "$@" run --resume "$(ls .envwright/jobs)" --retry-errors --json > resumed.json`;
-  await promisify(execFile)("unshare", ["-rm", "sh", "-c", script, "sh", ...CLI], { cwd: root });
+  await promisify(execFile)("unshare", ["-rm", "sh", "-c", script, "sh", ...COMMAND], {
+    cwd: root,
+  });
   const read = (name: string) => fs.readFileSync(path.join(root, name), "utf8");
   expect(read("full.txt")).toMatch(/no space left[^]*Free some disk space[^]*status 2/);
   expect(JSON.parse(read("kept.json")).rates[0].count).toBeGreaterThan(0);
@@ -80,7 +82,9 @@ test("a trial whose artifact is cut off by the disk does not count as finished",
   const solve = "echo 42 > /app/answer.txt; head -c 4000000 /dev/zero > /logs/artifacts/big";
   const root = tempFolder(taskFiles("task", { "solution/solve.sh": `#!/bin/bash\n${solve}\n` }));
   const script = 'ulimit -f 2000; "$@" run task --policy oracle -n 1 2>&1 || echo "status $?"';
-  const { stdout } = await promisify(execFile)("sh", ["-c", script, "sh", ...CLI], { cwd: root });
+  const { stdout } = await promisify(execFile)("sh", ["-c", script, "sh", ...COMMAND], {
+    cwd: root,
+  });
   expect(stdout).toMatch(/file too large[^]*Raise the limit[^]*status 2/);
   const { stdout: rates } = await runCli(root, ["rates", "--json"]);
   expect(JSON.parse(rates).rates).toMatchObject([{ count: 0, state: "unmeasured" }]);

@@ -3,9 +3,11 @@ import { once } from "node:events";
 import path from "node:path";
 import { REPOSITORY } from "./workspace";
 
+export const CLI = path.join(REPOSITORY, "dist/cli.js");
+
 /** Starts the built command line. `finished` gives its outcome. */
 export function startCli(cwd: string, args: string[], env: NodeJS.ProcessEnv = {}) {
-  const child = spawn(process.execPath, [path.join(REPOSITORY, "dist/cli.js"), ...args], {
+  const child = spawn(process.execPath, [CLI, ...args], {
     cwd,
     env: { ...process.env, NO_COLOR: "1", ...env },
     stdio: ["pipe", "pipe", "pipe"],
