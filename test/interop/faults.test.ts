@@ -6,8 +6,11 @@ import net from "node:net";
 import path from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { inContainers } from "../../extension/core/rollout/host";
 import { connect } from "../../extension/core/sandbox/docker/connection";
+import { silentOperation } from "../../extension/core/workspace/operation";
 import { CLI, runCli, startCli } from "../support/cli";
+import { failureOf, runtimeWithTask } from "../support/episode";
 import { taskFiles, tempFolder } from "../support/workspace";
 
 const COMMAND = [process.execPath, CLI];
@@ -31,26 +34,69 @@ async function engineBehindSwitch(socket: string) {
     server.close();
     clients.forEach((client) => client.destroy());
   };
+  const up = () => once(server.listen(socket), "listening");
   onTestFinished(down);
-  await once(server.listen(socket), "listening");
-  return { down };
+  await up();
+  return { down, up };
 }
 
-test("an engine that goes down makes errors, never zeros, and the job finishes afterwards", async () => {
+/** Starts four trials, one at a time, and takes the engine away after the first. */
+async function runIntoBlackout() {
   const root = tempFolder(taskFiles("blackout", SLOW));
   const engine = await engineBehindSwitch(path.join(root, "e.sock"));
   const args = ["run", "blackout", "--policy", "oracle", "-n", "4", "--jobs", "1", "--json"];
-  const { finished } = startCli(root, args, { DOCKER_HOST: `unix://${root}/e.sock` });
+  const { child, finished } = startCli(root, args, { DOCKER_HOST: `unix://${root}/e.sock` });
   const results = () =>
     fs
       .readdirSync(root, { recursive: true })
       .filter((file) => /blackout__.*result\.json$/.test(String(file)));
   await vi.waitFor(() => expect(results()).toHaveLength(1), { timeout: 120_000 });
   await new Promise((resolve) => setTimeout(resolve, 700));
+  let said = "";
+  child.stderr.on("data", (text) => (said += text));
   engine.down();
-  const { json, stdout } = await finished;
+  await vi.waitFor(() => expect(said).toContain("Waiting up to"), { timeout: 120_000 });
+  return { root, engine, child, finished };
+}
+
+test("an engine that has answered is asked again, so that its loss is blamed on no task", async () => {
+  const socket = path.join(tempFolder({}), "e.sock");
+  const engine = await engineBehindSwitch(socket);
+  const { runtime, task } = await runtimeWithTask();
+  vi.stubEnv("DOCKER_HOST", `unix://${socket}`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const host = inContainers(runtime);
+  await host.check([task]);
+  engine.down();
+  expect((await failureOf(host.check([task]))).code).toBe("no-engine");
+  expect((await failureOf(runtime.prepare(task, silentOperation()))).code).toBe("no-engine");
+  await engine.up();
+  await host.check([task]);
+  await runtime.prepare(task, silentOperation());
+});
+
+test("an engine that restarts costs only the trial that was running", async () => {
+  const { root, engine, finished } = await runIntoBlackout();
+  await engine.up();
+  const { json, status } = await finished;
+  expect(rewardsOf(json())).toEqual([1, null, 1, 1]);
+  expect(status).toBe(0);
+  await runCli(root, ["clean"]);
+});
+
+test("the wait for an engine can be cancelled", async () => {
+  const { root, child, finished } = await runIntoBlackout();
+  child.kill("SIGINT");
+  expect((await finished).json().error.code).toBe("cancelled");
+  await runCli(root, ["clean"]);
+});
+
+test("an engine that stays down makes errors, never zeros, and the job finishes afterwards", async () => {
+  const { root, finished } = await runIntoBlackout();
+  const { json, stdout, status } = await finished;
   expect(rewardsOf(json())).toEqual([1, null, null, null]);
   expect(stdout).toContain("No Docker engine answers");
+  expect(status).toBe(2);
 
   const [job] = fs.readdirSync(path.join(root, ".envwright/jobs"));
   const resumed = await runCli(root, ["run", "--resume", job!, "--retry-errors", "--json"]);

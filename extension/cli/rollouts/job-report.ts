@@ -1,6 +1,7 @@
 import path from "node:path";
 import colors from "picocolors";
 import { policyLabel } from "../../core/policy/policy";
+import { isDooming } from "../../core/rollout/outage";
 import { groupBy } from "../../core/runs/group";
 import type { Job } from "../../core/runs/jobs";
 import { resumeCommand } from "../../core/runs/resume-command";
@@ -48,6 +49,7 @@ export function jobOutcome(job: Job, workspace: Workspace, unreadable: Unreadabl
     ...unreadable.map((task) => resultOf(task.path, [{ ...NOTHING, failure: task.failure }])),
   ];
   const hasResult = results.some(({ statistics }) => statistics.count > 0);
+  const isCutShort = job.trials.some(({ failure }) => isDooming(failure));
   return {
     json: {
       job: job.folder,
@@ -61,7 +63,7 @@ export function jobOutcome(job: Job, workspace: Workspace, unreadable: Unreadabl
       })),
     },
     text: jobText(job, results, workspace),
-    exit: hasResult ? EXIT.done : EXIT.couldNotBeDone,
+    exit: hasResult && !isCutShort ? EXIT.done : EXIT.couldNotBeDone,
   };
 }
 

@@ -3,6 +3,7 @@ import { DockerProvider } from "../sandbox/docker/provider";
 import { KubernetesProvider } from "../sandbox/kubernetes/provider";
 import { type Consent, NO_CONSENT, type SandboxProvider } from "../sandbox/sandbox";
 import type { Task } from "../task/task";
+import { toFailure } from "../workspace/errors";
 import type { Operation } from "../workspace/operation";
 import type { Settings } from "../workspace/settings";
 import type { Workspace } from "../workspace/workspace";
@@ -53,12 +54,13 @@ export class Runtime {
     if (!prepared) {
       prepared = prepareTask(this.provider, task, this.consent, operation);
       this.prepared.set(key, prepared);
-      // A build that was cancelled has not failed, so a later caller may try again.
+      // A build that was cancelled or lost its engine has not failed, so a later caller may try again.
       // One that failed is tried again after a while, since a server outlives a passing fault.
       const forget = (): boolean => this.prepared.delete(key);
-      prepared.catch(() =>
-        operation.signal.aborted ? forget() : setTimeout(forget, REBUILD_AFTER_MS).unref(),
-      );
+      prepared.catch((error: unknown) => {
+        if (operation.signal.aborted || toFailure(error).code === "no-engine") forget();
+        else setTimeout(forget, REBUILD_AFTER_MS).unref();
+      });
     }
     return prepared;
   }

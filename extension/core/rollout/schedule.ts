@@ -7,16 +7,14 @@ import type { Trial } from "../runs/trials";
 import { saveJob } from "../runs/write-job";
 import type { Task } from "../task/task";
 import type { Failure } from "../workspace/errors";
-import { type Operation, settleAll } from "../workspace/operation";
+import { once, type Operation, settleAll } from "../workspace/operation";
 import { formatDuration } from "../runs/wording";
+import { isDooming, waitForEngine } from "./outage";
 import { type JobSetting, runTrial } from "./trial";
 
 /** With fewer, not even a run of losses is clearly below the default band. */
 const FIRST_WAVE = 6;
 const SAVE_EVERY_MS = 2000;
-
-/** Every later trial would end the same way, so none starts a container. */
-const DOOMING = new Set(["model-key", "model-not-found", "model-quota"]);
 
 /** One task's trials within the job. */
 interface Lane {
@@ -35,6 +33,8 @@ export class Schedule {
   private doneNow = 0;
   private savedAt = Date.now();
   private doom: Failure | undefined;
+  /** Any error may mean that the engine is gone. The trials that start next share one wait for it. */
+  private recover: (() => Promise<void>) | undefined;
   private fault: { error: unknown } | undefined;
 
   constructor(
@@ -101,12 +101,13 @@ export class Schedule {
     return host.withSlot(async () => {
       this.operation.signal.throwIfAborted();
       try {
+        if (!this.doom) await this.recover?.();
         const trial = await runTrial(
           this.setting,
           { task, index, doom: this.doom },
           this.operation,
         );
-        if (trial.failure && DOOMING.has(trial.failure.code)) this.doom = trial.failure;
+        this.learnFrom(trial, task);
         lane.trials.push(trial);
         job.trials.push(trial);
         this.doneNow++;
@@ -119,6 +120,16 @@ export class Schedule {
         this.stop.abort();
         throw error;
       }
+    });
+  }
+
+  private learnFrom({ failure }: Trial, task: Task): void {
+    if (!failure) return;
+    if (isDooming(failure)) this.doom = failure;
+    this.recover ??= once(async () => {
+      const doom = await waitForEngine(this.setting.host, task, this.operation);
+      this.doom ??= doom;
+      this.recover = undefined;
     });
   }
 

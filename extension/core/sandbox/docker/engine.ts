@@ -20,13 +20,9 @@ export interface Engine extends Connection {
 
 export async function openEngine(publicNetwork: string): Promise<Engine> {
   const connection = await connect();
-  const { docker, address } = connection;
-  let timer: NodeJS.Timeout | undefined;
-  const silence = new Promise<never>((_, reject) => {
-    timer = setTimeout(reject, ANSWER_TIMEOUT_MS, new Error("it stayed silent"));
-  });
-  try {
-    const info = infoSchema.parse(await Promise.race([docker.info(), silence]));
+  const { docker } = connection;
+  return answerOf(connection, async () => {
+    const info = infoSchema.parse(await docker.info());
     const hasNetwork = await unlessAbsent(docker.getNetwork(publicNetwork).inspect());
     return {
       ...connection,
@@ -35,6 +31,21 @@ export async function openEngine(publicNetwork: string): Promise<Engine> {
       hasGpu: "nvidia" in (info.Runtimes ?? {}),
       publicNetwork: hasNetwork && publicNetwork,
     };
+  });
+}
+
+/** Throws `no-engine` if the engine has gone since it was opened. */
+export async function requireAlive(engine: Engine): Promise<void> {
+  await answerOf(engine, () => engine.docker.ping());
+}
+
+async function answerOf<T>({ address }: Connection, ask: () => Promise<T>): Promise<T> {
+  let timer: NodeJS.Timeout | undefined;
+  const silence = new Promise<never>((_, reject) => {
+    timer = setTimeout(reject, ANSWER_TIMEOUT_MS, new Error("it stayed silent"));
+  });
+  try {
+    return await Promise.race([ask(), silence]);
   } catch (error) {
     throw noEngine(address, error instanceof z.ZodError ? new Error("it is not Docker") : error);
   } finally {

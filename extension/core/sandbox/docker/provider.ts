@@ -18,7 +18,7 @@ import { composeBlueprint } from "./compose";
 import { hostAccessOf } from "./compose-access";
 import { COMPOSE_FILE, type ComposeService, MAIN_IMAGE, readComposeModel } from "./compose-model";
 import { explain } from "./connection";
-import { type Engine, openEngine } from "./engine";
+import { type Engine, openEngine, requireAlive } from "./engine";
 import { localImageId, requireImage } from "./pull";
 import { type PushedImage, pushImage } from "./push";
 import { clean } from "./removal";
@@ -36,7 +36,9 @@ export class DockerProvider implements SandboxProvider {
   }
 
   async describe(): Promise<EngineInfo> {
-    const { version, address, publicNetwork } = await this.engine();
+    const engine = await this.engine();
+    await requireAlive(engine);
+    const { version, address, publicNetwork } = engine;
     return { name: "Docker", version, address, hasNetwork: publicNetwork !== undefined };
   }
 

@@ -1,0 +1,45 @@
+// Failures that lie outside a trial, and that the next trial would meet too.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Task } from "../task/task";
+import { type Failure, toFailure } from "../workspace/errors";
+import type { Operation } from "../workspace/operation";
+import type { EpisodeHost } from "./host";
+
+/** Enough for an engine to stop its containers and start again. */
+const PATIENCE_SEC = 30;
+const ASK_EVERY_MS = 500;
+
+const DOOMING = new Set(["model-key", "model-not-found", "model-quota", "engine-lost"]);
+
+/** Every later trial would end the same way, so none starts a container. */
+export function isDooming(failure: Failure | undefined): boolean {
+  return DOOMING.has(failure?.code ?? "");
+}
+
+/** Gives the job's doom if the engine stays away. */
+export async function waitForEngine(
+  host: EpisodeHost,
+  task: Task,
+  { signal, report }: Operation,
+): Promise<Failure | undefined> {
+  const ask = async (): Promise<Failure | undefined> => {
+    const failure = await host.check([task]).then(() => undefined, toFailure);
+    return failure?.code === "no-engine" ? failure : undefined;
+  };
+  const deadline = Date.now() + PATIENCE_SEC * 1000;
+  let failure = await ask();
+  if (failure)
+    report({ type: "note", message: `${failure.message} Waiting up to ${PATIENCE_SEC} s for it.` });
+  while (failure && Date.now() < deadline) {
+    await sleep(ASK_EVERY_MS);
+    signal.throwIfAborted();
+    failure = await ask();
+  }
+  return (
+    failure && {
+      ...failure,
+      code: "engine-lost",
+      message: `${failure.message} It stayed away for ${PATIENCE_SEC} s, so the trial was not started.`,
+    }
+  );
+}
