@@ -1,6 +1,7 @@
 import { isNode, parseDocument } from "yaml";
 import * as z from "zod";
 import { EnvwrightError, messageOf } from "../workspace/errors";
+import { likelyMeant } from "../workspace/spelling";
 import { lineAt } from "../workspace/text";
 
 export const HARNESS_FILE = "harness.json";
@@ -49,11 +50,20 @@ export function parseSpec(text: string, file: string): HarnessSpec {
   throw new EnvwrightError(
     "invalid-harness",
     `${path.length ? `${path.join(".")}: ` : ""}${message}.`,
-    path[0] === "version"
-      ? 'Set "version": 1. If a newer Envwright wrote this file, update Envwright.'
-      : 'Correct it. A layer is {"stage": [COMMAND…]}, {"contract": FILE} or {"chain": TASK}.',
+    remedyFor(String(path[0] ?? "")),
     { file, line: lineFinder(text)(path) },
   );
+}
+
+function remedyFor(key: string): string {
+  if (key === "version")
+    return 'Set "version": 1. If a newer Envwright wrote this file, update Envwright.';
+  if (key === "layers")
+    return 'Correct it. A layer is {"stage": [COMMAND…]}, {"contract": FILE} or {"chain": TASK}.';
+  const keys = Object.keys(harnessSchema.shape).filter((each) => each !== "$schema");
+  const meant = likelyMeant(key, keys);
+  if (meant && meant !== key) return `Did you mean "${meant}"?`;
+  return `Correct it. The file is one object, whose keys are ${keys.join(", ")}.`;
 }
 
 /** A union reports only that no choice fits. The layer's own key says which one was meant. */

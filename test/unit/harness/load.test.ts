@@ -56,3 +56,13 @@ test.each([
     line,
   });
 });
+
+test.each([
+  ['{"version": 1, "layers": [], "max_steps": 3}', 'Did you mean "maxSteps"?'],
+  ['{"version": 1, "layers": [], "maxSteps": "3"}', "whose keys are version, description"],
+  ["[]", "The file is one object"],
+  ['{"version": 1, "layers": [5]}', "A layer is"],
+])("the next step for %j is about what is wrong", async (text, remedy) => {
+  const root = harnessWorkspace([], { "harness.json": text });
+  expect((await failureOf(loadHarness(path.join(root, "h")))).remedy).toContain(remedy);
+});
