@@ -3,9 +3,18 @@ import { expect, test } from "vitest";
 import { editorSession } from "../support/editor-session";
 import { completion, modelServer } from "../support/model-server";
 import { eventually } from "../support/workbench";
-import { BASE_IMAGE, gradeBy, taskFiles, tempFolder, textOfFolder } from "../support/workspace";
+import {
+  BASE_IMAGE,
+  gradeBy,
+  REPOSITORY,
+  taskFiles,
+  tempFolder,
+  textOfFolder,
+} from "../support/workspace";
 
 const KEY = "sk-only-for-this-test";
+
+const OUTSIDE = path.join(REPOSITORY, "test/unit/evolve/recordings/lineage.jsonl");
 
 const REWRITE = {
   task_name: "count-words",
@@ -20,9 +29,12 @@ const REWRITE = {
 };
 
 const session = editorSession(
-  taskFiles("tasks/answer", {
-    "solution/solve.sh": "#!/bin/bash\npython3 -c 'print(6 * 7)' > /app/answer.txt\n",
-  }),
+  {
+    ...taskFiles("tasks/answer", {
+      "solution/solve.sh": "#!/bin/bash\npython3 -c 'print(6 * 7)' > /app/answer.txt\n",
+    }),
+    "envwright.toml": `[forge]\nmodel = ${JSON.stringify(`recorded:${OUTSIDE}`)}\n`,
+  },
   // As on the desktop. Saving redraws a tab's buttons, and would swallow a click a second after typing.
   { settings: { "files.autoSave": "off" } },
 );
@@ -121,4 +133,22 @@ test("a rigged hook is edited in the diff, refused while stale, validated, accep
   await ui.toast("Back in the queue").waitFor();
   expect(read(hook)).toBeUndefined();
   await ui.row("Review", /^answer-rigged, ready/).waitFor();
+});
+
+test("Evolve refuses a recording that a file names outside the workspace, and starts in the chosen direction", async () => {
+  const { ui, read } = session;
+  await ui.startOnTask("answer", "Evolve…");
+  await ui.choose("named in envwright.toml");
+  await ui.toast("which lies outside it").waitFor();
+
+  await ui.startOnTask("answer", "Evolve…");
+  await ui.answer("Evolve answer", "command:cat >> prompts.txt; echo nonsense");
+  await ui.answer("How many generations", "1");
+  await ui.choose("a rarer skill");
+  await ui.choose("one step");
+  await ui.answer("The most tokens", "");
+  await ui.toast("The lineage ends here").waitFor();
+  const directions = read("prompts.txt")?.match(/(?<=# Direction: )\w+/g);
+  expect(directions?.[0]).toBe("skill");
+  expect(new Set(directions).size).toBe(3);
 });

@@ -142,8 +142,24 @@ export async function allowedCommand({ context }: App, spec?: string): Promise<s
   throw new vscode.CancellationError();
 }
 
-/** For the core's proposers, which take any spec that they are handed as the user's own. */
-export async function permittedSpec(app: App, { spec, typedByUser }: Named): Promise<string> {
-  if (!typedByUser) await allowedCommand(app, spec);
-  return spec;
+// The core's proposers take any spec that they are handed as the user's own. So one that a
+// workspace file named is first opened as such, which refuses a path that leaves the workspace.
+
+export async function permittedModel(
+  app: App,
+  workspace: Workspace,
+  named: Named,
+): Promise<string> {
+  const isAllowed = named.typedByUser || (await allowedCommand(app, named.spec));
+  if (!isAllowed) await openChosenModel(app, workspace, named);
+  return named.spec;
+}
+
+export async function permittedPolicy(
+  app: App,
+  workspace: Workspace,
+  named: Named,
+): Promise<string> {
+  if (!named.typedByUser) await openChosenPolicy(app, workspace, named);
+  return named.spec;
 }

@@ -3,7 +3,7 @@ import type { ProposerContext } from "../../core/review/proposals/validate";
 import { policyNameOf } from "../../core/runs/rates";
 import type { Operation } from "../../core/workspace/operation";
 import type { App } from "../app";
-import { choosePolicy, permittedSpec } from "../models/pick";
+import { choosePolicy, permittedPolicy } from "../models/pick";
 import { modelAccess } from "../models/saved";
 import type { Project } from "../projects/project";
 import { askCount } from "../ui/ask";
@@ -21,7 +21,7 @@ export async function probe(
   const named = await choosePolicy(app, workspace, title, policy);
   const context = {
     runtime,
-    policy: await permittedSpec(app, named),
+    policy: await permittedPolicy(app, workspace, named),
     access: await modelAccess(app.context),
     trials: await askCount(
       title,

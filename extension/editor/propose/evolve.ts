@@ -1,6 +1,6 @@
 import { evolve as evolveTasks, type EvolveRequest } from "../../core/evolve/evolve";
 import { ensureRubricsFile } from "../../core/evolve/rubrics";
-import type { Effort } from "../../core/evolve/sequence";
+import type { Direction, Effort } from "../../core/evolve/sequence";
 import type { ProposerContext } from "../../core/review/proposals/validate";
 import { plural } from "../../core/workspace/text";
 import type { App } from "../app";
@@ -14,6 +14,13 @@ import type { Offers } from "../ui/notify";
 import { withProgress } from "../ui/progress";
 import { announceProposals } from "./announce";
 import { chooseWriter, watcherOf } from "./writer";
+
+const DIRECTIONS: Choice<Direction[]>[] = [
+  { label: "Any", description: "shuffled for each generation", value: [] },
+  { label: "Length", description: "more steps that depend on each other", value: ["length"] },
+  { label: "Scenario", description: "the same skills in a rarer situation", value: ["scenario"] },
+  { label: "Skill", description: "a rarer skill in the same situation", value: ["skill"] },
+];
 
 const EFFORTS: Choice<Effort>[] = [
   { label: "High", description: "one span of the solution's steps", value: "high" },
@@ -39,6 +46,10 @@ export async function evolve(app: App, ...args: unknown[]): Promise<void> {
       "How many generations in all? Any that it has already are included.",
       1,
     );
+    const directions = await choose(DIRECTIONS, {
+      title,
+      placeholder: "Which direction comes first? If it fails, the others are tried.",
+    });
     const effort = await choose(EFFORTS, {
       title,
       placeholder: "How much may a generation change?",
@@ -48,6 +59,7 @@ export async function evolve(app: App, ...args: unknown[]): Promise<void> {
     await run(project, writer, {
       folders,
       generations,
+      directions,
       effort,
       tokenBudget,
       resume: true,

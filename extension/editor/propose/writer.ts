@@ -2,7 +2,7 @@ import type * as vscode from "vscode";
 import type { Proposal } from "../../core/review/proposals/proposal";
 import type { ProposerContext } from "../../core/review/proposals/validate";
 import type { App } from "../app";
-import { chooseModel, permittedSpec } from "../models/pick";
+import { chooseModel, permittedModel } from "../models/pick";
 import { modelAccess } from "../models/saved";
 import type { Project } from "../projects/project";
 
@@ -19,7 +19,7 @@ export async function chooseWriter(
     named && {
       runtime,
       access: await modelAccess(app.context),
-      model: await permittedSpec(app, named),
+      model: await permittedModel(app, runtime.workspace, named),
     }
   );
 }

@@ -4,7 +4,7 @@ import { PROPOSERS } from "../../core/proposers";
 import type { Proposal } from "../../core/review/proposals/proposal";
 import * as lifecycle from "../../core/review/proposals/validate";
 import type { App } from "../app";
-import { allowedCommand, chooseModel, permittedSpec } from "../models/pick";
+import { allowedCommand, chooseModel, permittedModel } from "../models/pick";
 import { modelAccess, savedModel } from "../models/saved";
 import { requireTrust } from "../projects/project";
 import { answered, askText, required } from "../ui/ask";
@@ -61,13 +61,15 @@ export async function reviseProposal(app: App, ...args: unknown[]): Promise<void
   const located = await asEdited(answered(picked));
   const { project, proposal } = located;
   const title = `Revise ${nameOfProposal(proposal)}`;
-  const model = answered(await chooseModel(app, await project.workspace(), title));
+  const workspace = await project.workspace();
+  const named = answered(await chooseModel(app, workspace, title));
+  const model = await permittedModel(app, workspace, named);
   const comment = await askText({
     title,
     prompt: "What should change? The answer is a new proposal, so your edits to this one are kept.",
     validateInput: required("a comment"),
   });
-  const context = { ...(await contextFor(app, located)), model: await permittedSpec(app, model) };
+  const context = { ...(await contextFor(app, located)), model };
   const revised = await withProgress(`Revising ${nameOfProposal(proposal)}`, (operation) =>
     lifecycle.reviseProposal(PROPOSERS, context, { id: proposal.id, comment }, operation),
   );
