@@ -158,3 +158,12 @@ test("a slow oracle is not run again for each mutant, and their number is bounde
   const result = await verifyFiles(files, ["mutants"], "[verify]\nmax_mutants = 4\n");
   expect(result.check("mutants").message).toMatch(/out\/10\.txt is empty.* 4 of 60 mutants ran/);
 });
+
+test("a pass with survivors says why they flag nothing", async () => {
+  const instruction = `${ASKS_TABLE} Find as many of the totals as you can.`;
+  const files = task(instruction, TABLE, "grep -qx ann,12 /app/out.csv");
+  expect((await verifyFiles(files, ["mutants"])).check("mutants")).toMatchObject({
+    status: "pass",
+    message: expect.stringMatching(/\d survived, but may be harmless/),
+  });
+});

@@ -76,8 +76,10 @@ export async function checkMutants(lab: Lab): Promise<CheckReport> {
     ...groupBy(survivors, ({ target, mutant }) => `${target.part}${mutant.when}`).values(),
   ].map((alike) => findingFor(lab, alike));
   const isIdle = tried.every(({ fate }) => fate === "void" || fate === "scratch");
+  const isExcused = survivors.length > 0 && survivors.every(({ mutant }) => mutant.isDoubtful);
+  const excuse = isExcused ? ", but may be harmless" : "";
   return report(
-    `${tried.length} of ${plural(owed, "mutant")} ran, and ${survivors.length || "none"} survived.`,
+    `${tried.length} of ${plural(owed, "mutant")} ran, and ${survivors.length || "none"} survived${excuse}.`,
     {
       findings: isIdle ? [nothingToMutate()] : findings,
       logs: [{ name: "Mutants", text: lines.join("\n") }, sparedLog],

@@ -33,7 +33,7 @@ export async function checkTamper(lab: Lab): Promise<CheckReport> {
   );
   const summary = tried.length
     ? `${plural(tried.length, "cheat")} tried, and ${worked.length || "none"} worked.`
-    : "The tests name no file of the agent's but its answer.";
+    : "No cheat to try: the tests name no file that the agent could edit, but for its answer.";
   return report(summary, {
     findings: [...findings, ...(await sharedContainerNote(lab))],
     logs: [{ name: "Cheats", text: lines.join("\n") }],
