@@ -3,7 +3,8 @@ import colors from "picocolors";
 import { policyLabel } from "../../core/policy/policy";
 import { coevolve, USUAL_ROUNDS } from "../../core/rigger/coevolution/coevolve";
 import type { Coevolution } from "../../core/rigger/coevolution/record";
-import { gainOf, type Standing } from "../../core/rigger/skills/compare";
+import type { Standing } from "../../core/rigger/skills/compare";
+import { describeGain, gainOver } from "../../core/rigger/skills/gain";
 import { inContainers } from "../../core/rollout/host";
 import { formatRate } from "../../core/runs/wording";
 import { plural, printable } from "../../core/workspace/text";
@@ -12,7 +13,7 @@ import { runtimeFor, wholeNumber } from "../options";
 import { type Context, defineCommand, type Outcome, perform } from "../perform";
 import { loadReadableTasks } from "../rollouts/load-tasks";
 import { policyOf, type RigOptions, rigSettingsOf, withRigOptions } from "./rig-options";
-import { describeGain, TRIALS_OPTION } from "./skills";
+import { TRIALS_OPTION } from "./skills";
 
 const CHART_WIDTH = 31;
 
@@ -68,9 +69,7 @@ function formatRun({ policy, heldOut, rounds, status }: Coevolution): string {
         ]
       : []),
   ]);
-  const [first, ...later] = rounds.flatMap(({ result }) => result ?? []);
-  const last = later.at(-1);
-  const gain = first && last && gainOf(first, last);
+  const gain = gainOver(rounds);
   const axis = `${"0".padEnd((CHART_WIDTH - 3) / 2)}${"0.5".padEnd((CHART_WIDTH + 1) / 2)}1`;
   const waiting = rounds.at(-1)?.proposals?.join(", ") ?? "";
   const next = {

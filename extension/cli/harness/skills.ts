@@ -5,6 +5,7 @@ import { bestSkills } from "../../core/policy/retrieve";
 import { readSkills, type Skill, WITH_SKILLS } from "../../core/policy/skills";
 import { instructionOf } from "../../core/rigger/prompt-parts";
 import { type Comparison, compareSkills, HELD_OUT_TRIALS } from "../../core/rigger/skills/compare";
+import { describeGain } from "../../core/rigger/skills/gain";
 import { learnSkills } from "../../core/rigger/skills/learn";
 import { inContainers } from "../../core/rollout/host";
 import { formatRate, formatTokens } from "../../core/runs/wording";
@@ -131,11 +132,4 @@ function formatComparison(comparison: Comparison): string {
   ]
     .filter(Boolean)
     .join("\n\n");
-}
-
-export function describeGain({ value, interval }: NonNullable<Comparison["gain"]>): string {
-  const signed = (number: number): string => `${number > 0 ? "+" : ""}${number.toFixed(2)}`;
-  const isChance = interval[0] <= 0 && interval[1] >= 0;
-  const range = interval.map(signed).join(" to ");
-  return `The pass rate changed by ${signed(value)} (${range})${isChance ? ", which chance could explain" : ""}.`;
 }

@@ -2,6 +2,7 @@ import path from "node:path";
 import * as z from "zod";
 import type { CoevolutionContract } from "../../../webview/coevolution/contract";
 import { listCoevolutions } from "../../core/rigger/coevolution/record";
+import { describeGain, gainOver } from "../../core/rigger/skills/gain";
 import { nameOfProposal } from "../review/proposal-rows";
 import { openAt } from "../ui/failures";
 import { execute, on, onCommand, onPath, type PageKind, projectOf } from "./kind";
@@ -26,7 +27,10 @@ export const coevolutionPage: PageKind<CoevolutionContract, string> = {
     return {
       title: "Co-evolution",
       view: {
-        runs,
+        runs: runs.map((run) => {
+          const gain = gainOver(run.rounds);
+          return { ...run, gain: gain ? describeGain(gain) : undefined };
+        }),
         proposals: proposals.map((each) => ({
           id: each.id,
           name: nameOfProposal(each),

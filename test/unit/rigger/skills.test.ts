@@ -8,7 +8,8 @@ import { rejectProposal } from "../../../extension/core/review/proposals/decide"
 import { readProposal } from "../../../extension/core/review/proposals/store";
 import { coevolve } from "../../../extension/core/rigger/coevolution/coevolve";
 import { listCoevolutions } from "../../../extension/core/rigger/coevolution/record";
-import { compareSkills, gainOf } from "../../../extension/core/rigger/skills/compare";
+import { compareSkills } from "../../../extension/core/rigger/skills/compare";
+import { gainOf, gainOver } from "../../../extension/core/rigger/skills/gain";
 import { learnSkills } from "../../../extension/core/rigger/skills/learn";
 import { runJob } from "../../../extension/core/rollout/job";
 import { openPolicy } from "../../../extension/core/rollout/open-policy";
@@ -141,7 +142,7 @@ describe("comparing", () => {
     ]);
   });
 
-  test("the interval of a gain is Newcombe's", () => {
+  test("the interval of a gain is Newcombe's, from the first measured round to the last", () => {
     const standing = (wins: number, count: number) => {
       const rest = { errors: 0, meanSteps: 1 };
       return { wins, count, passRate: wins / count, interval: wilson(wins, count), ...rest };
@@ -152,6 +153,11 @@ describe("comparing", () => {
       "0.0524",
       "0.3339",
     ]);
+    const rounds = [standing(48, 80), standing(1, 70), standing(56, 70), undefined].map(
+      (result) => ({ result }),
+    );
+    expect(gainOver(rounds)).toEqual({ value, interval });
+    expect(gainOver(rounds.slice(2))).toBeNull();
   });
 });
 

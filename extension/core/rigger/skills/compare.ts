@@ -4,12 +4,13 @@ import { readSkills, WITH_SKILLS } from "../../policy/skills";
 import type { EpisodeHost } from "../../rollout/host";
 import { runJob } from "../../rollout/job";
 import { openPolicy, type PolicyOptions } from "../../rollout/open-policy";
-import { type Interval, statisticsOf } from "../../runs/statistics";
+import { statisticsOf } from "../../runs/statistics";
 import type { Trial } from "../../runs/trials";
 import type { Task } from "../../task/task";
 import { EnvwrightError } from "../../workspace/errors";
 import type { Operation } from "../../workspace/operation";
 import type { Workspace } from "../../workspace/workspace";
+import { type Gain, gainOf } from "./gain";
 import { withoutSkills } from "./learn";
 
 export const HELD_OUT_TRIALS = 5;
@@ -43,8 +44,8 @@ export interface Comparison {
   leftOut: string[];
   without: Standing;
   with: Standing;
-  /** Of the pass rate, with its 95% interval. Null where a side has no rate. */
-  gain: { value: number; interval: Interval } | null;
+  /** Null where a side has no rate. */
+  gain: Gain | null;
   tasks: { path: string; without: Standing; with: Standing }[];
 }
 
@@ -102,14 +103,4 @@ export async function compareSkills(
       return { path, ...sides((trial) => trial.task.path === path) };
     }),
   };
-}
-
-/** Newcombe's interval for the difference of two rates, from their Wilson intervals. */
-export function gainOf(before: Standing, after: Standing): Comparison["gain"] {
-  const [from, to] = [before.passRate, after.passRate];
-  if (from === null || to === null || !before.interval || !after.interval) return null;
-  const value = to - from;
-  const below = Math.hypot(to - after.interval[0], before.interval[1] - from);
-  const above = Math.hypot(after.interval[1] - to, from - before.interval[0]);
-  return { value, interval: [value - below, value + above] };
 }
