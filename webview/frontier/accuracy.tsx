@@ -52,8 +52,7 @@ function Scatter({ pairs, band }: { pairs: Pair[]; band: Band }): VNode {
           x: "predicted",
           y1: ({ after }: Pair) => after.interval[0],
           y2: ({ after }: Pair) => after.interval[1],
-          stroke: "var(--measured)",
-          strokeOpacity: 0.45,
+          stroke: "var(--interval)",
           strokeWidth: 3,
         }),
         Plot.dot(pairs, {
