@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { forEditor } from "../../../webview/shared/remedies";
 import { describeFailure, type Failure } from "../../core/workspace/errors";
 import { printable } from "../../core/workspace/text";
+import { readChosenRows } from "./chosen-rows";
 import { lineRange } from "./failures";
 import { ShownRows } from "./shown-rows";
 
@@ -108,25 +109,17 @@ export class Tree implements vscode.Disposable {
   /** Moves the focus to a row that was made after the last change. */
   async select(row: Row): Promise<void> {
     await this.refreshed;
-    this.redraw();
     // A refresh that arrives meanwhile makes the editor lose the row.
     const reveal = async (): Promise<void> => this.view.reveal(row, { focus: true });
     await reveal().catch(reveal);
   }
 
-  /**
-   * What a key acts on: the row in focus, with the selection if it is part of that. The arrow keys
-   * move only the focus, which the editor does not tell. Toggling that row's selection shows it.
-   */
-  async chosenRows(): Promise<Row[]> {
-    const toggle = async (): Promise<Row[]> => {
+  /** What a key acts on. */
+  chosenRows(): Promise<Row[]> {
+    return readChosenRows(async () => {
       await vscode.commands.executeCommand("list.toggleSelection");
-      return [...this.view.selection];
-    };
-    const toggled = await toggle();
-    const selected = await toggle();
-    const added = toggled.filter((row) => !selected.some((other) => rowId(other) === rowId(row)));
-    return added.length || toggled.length === selected.length ? added : selected;
+      return new Map(this.view.selection.map((row) => [rowId(row), row]));
+    });
   }
 
   refresh(): void {
