@@ -33,48 +33,59 @@ const VERIFYING: Commands = {
   bundles: started("envwright.verify"),
 };
 
+/** Finds the row to go on with, once the view holds what the key did. */
+type FindNext = () => Promise<Row | undefined>;
+
 let isDeciding = false;
 let moving: Promise<unknown> = Promise.resolve();
 
 /**
  * A key during a decision is dropped, since it may be the start of a note that was typed too early.
- * One that comes while the next row opens is meant for that row, and waits for it.
+ * One that comes after it is meant for the next row, and waits for that to open.
  */
 export async function reviewKey(app: App, key?: unknown): Promise<void> {
   if (isDeciding || typeof key !== "string") return;
   isDeciding = true;
-  let next: Row | undefined;
+  let findNext: FindNext | undefined;
   try {
     await moving;
-    next = await press(app, key, await app.reviewView.tree.chosenRows());
+    findNext = await press(app, key, await app.reviewView.tree.chosenRows());
   } finally {
     isDeciding = false;
   }
-  if (!next) return;
-  const move = app.reviewView.tree.select(next).then(() => openFromQueue(app, next));
+  if (!findNext) return;
+  const move = moveOn(app, findNext);
   moving = Promise.allSettled([move]);
   await move;
 }
 
-/** Gives the row to go on with. */
-async function press(app: App, key: string, rows: Row[]): Promise<Row | undefined> {
+async function moveOn(app: App, findNext: FindNext): Promise<void> {
+  await Promise.all(app.projects.all.map((project) => project.current("verdicts", "proposals")));
+  const next = await findNext();
+  if (!next) return;
+  await app.reviewView.tree.select(next);
+  await openFromQueue(app, next);
+}
+
+async function press(app: App, key: string, rows: Row[]): Promise<FindNext | undefined> {
   const view = app.reviewView;
   const uris = urisOf([undefined, rows]);
   const decision = DECISIONS[key];
   if (decision) {
     const [next, earlier] = [await view.rowAfter(rows), view.lastDecided];
     await runOn(app, uris, decision);
-    return view.lastDecided === earlier ? undefined : view.rowLike(next);
+    return view.lastDecided === earlier ? undefined : () => view.rowLike(next);
   }
   if (key === "undo") {
     const decided = rows.some((row) => isKind(row, "decided")) ? uris : view.lastDecided;
     await runOn(app, decided, { proposals: undoProposal, bundles: reopen });
     view.lastDecided = [];
-    return decided[0] && view.rowOf(decided[0]);
+    const [first] = decided;
+    return first && (() => view.rowOf(first));
   }
   if (key === "verify") await runOn(app, uris, VERIFYING);
   if (key === "waive" && uris.length) await waive(app, rows[0]);
-  return key === "next" ? view.rowAfter(rows) : undefined;
+  return key === "next" ? () => view.rowAfter(rows) : undefined;
 }
 
 async function runOn(app: App, uris: vscode.Uri[], commands: Commands): Promise<void> {
@@ -82,7 +93,6 @@ async function runOn(app: App, uris: vscode.Uri[], commands: Commands): Promise<
   const bundles = uris.filter((uri) => !proposals.includes(uri));
   if (proposals.length) await commands.proposals?.(app, proposals[0], proposals);
   if (bundles.length) await commands.bundles(app, bundles[0], bundles);
-  await Promise.all(app.projects.all.map((project) => project.current("verdicts", "proposals")));
 }
 
 export function groupByFinding({ reviewView }: App): Promise<void> {
