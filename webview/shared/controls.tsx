@@ -163,6 +163,15 @@ export function Dropdown<T extends string>(props: DropdownProps<T>): VNode {
   );
 }
 
-export function Spinner(): VNode {
+const SPINNER_DELAY_MS = 500;
+
+/** Not for a short wait, in which it would only flash, and its turning would slow the work. */
+export function Spinner(): VNode | null {
+  const [isDue, setIsDue] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setIsDue(true), SPINNER_DELAY_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  if (!isDue) return null;
   return control("progress-ring", { class: "page-spinner", "aria-label": "Loading" });
 }

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import * as z from "zod";
 import type { StackView, TrajectoryContract } from "../../../webview/trajectory/contract";
+import { packRow } from "../../../webview/trajectory/packed-rows";
 import { loadHarness } from "../../core/harness/load";
 import { viewHarness } from "../../core/harness/view";
 import type { HarnessRef } from "../../core/runs/records";
@@ -55,7 +56,7 @@ export const trajectoryPage: PageKind<TrajectoryContract, string> = {
     let searchable: string[] | undefined;
     return {
       title: rollout.title,
-      view: { ...rollout, hasTask, stack },
+      view: { ...rollout, steps: rollout.steps.map(packRow), hasTask, stack },
       isLive: rollout.isRunning,
       calls: {
         step: on(z.int(), (number) => steps[number - 1]),
