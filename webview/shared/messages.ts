@@ -17,7 +17,7 @@ export type Takes<C extends Contract, Name extends keyof C["calls"]> = C["calls"
 export type Gives<C extends Contract, Name extends keyof C["calls"]> = C["calls"][Name]["gives"];
 
 export type PageMessage =
-  /** The page has loaded, or its reader wants to try again. */
+  /** The page has begun to load, or its reader wants to try again. */
   | { kind: "ready" }
   /** Its subject cannot be read, and its reader wants to see the file at fault as text. */
   | { kind: "openFault" }

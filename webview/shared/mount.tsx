@@ -51,5 +51,4 @@ export function mount<View>(Page: ComponentType<PageProps<View>>): void {
     draw();
   });
   draw();
-  askForView();
 }

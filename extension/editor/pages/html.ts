@@ -3,6 +3,12 @@ import * as vscode from "vscode";
 import { bundledFile } from "../../core/workspace/bundle";
 import { PAGE_TITLES, type PageName } from "./names";
 
+/** Asks for the view at once, so that it travels while the page loads. host.ts takes over from it. */
+const OPENING_SCRIPT = `
+  window.opening = { editor: acquireVsCodeApi(), messages: [] };
+  window.onmessage = (event) => opening.messages.push(event);
+  opening.editor.postMessage({ kind: "ready" });`;
+
 /** Only the page's own script, styles and icons can load, and it can reach no network. */
 export function loadPage(webview: vscode.Webview, name: PageName): void {
   const folder = vscode.Uri.file(bundledFile("webview"));
@@ -25,6 +31,7 @@ export function loadPage(webview: vscode.Webview, name: PageName): void {
     <meta http-equiv="Content-Security-Policy" content="${policy.join("; ")}">
     <meta name="viewport" content="width=device-width, initial-scale=1">
     <title>${PAGE_TITLES[name]}</title>
+    <script nonce="${nonce}">${OPENING_SCRIPT}</script>
     <link rel="stylesheet" href="${address(`${name}.css`)}">
     <script defer nonce="${nonce}" src="${address(`${name}.js`)}"></script>
   </head>
