@@ -5,10 +5,12 @@ import { ensureDependencies } from "./lib/dependencies.mjs";
 import { runNode } from "./lib/programs.mjs";
 import { runScript } from "./lib/script.mjs";
 
+const IN_EDITOR = ["scale", "tasks-view", "trajectory"];
+
 await runScript(async () => {
   await ensureDependencies();
   const names = process.argv.slice(2);
-  const needsEditor = names.length === 0 || names.includes("trajectory") || names.includes("scale");
+  const needsEditor = names.length === 0 || names.some((name) => IN_EDITOR.includes(name));
   await (needsEditor ? runNode("scripts/package.mjs") : runNode("scripts/build.mjs", ["--minify"]));
   const needsHarbor = names.length === 0 || names.includes("trials");
   const peers = needsHarbor ? { ENVWRIGHT_PEERS: await ensurePeers() } : {};

@@ -12,10 +12,13 @@ import { type HarnessView, viewHarness } from "./view";
 export type ListedHarness =
   (HarnessView & { failure?: undefined }) | { name: string; path: string; failure: Failure };
 
-/** Every harness in the workspace. No hook is run. */
-export async function listHarnesses(workspace: Workspace): Promise<ListedHarness[]> {
+/** Every harness in the workspace. No hook is run. Task folders that are known need not be read. */
+export async function listHarnesses(
+  workspace: Workspace,
+  taskFolders: readonly string[] = [],
+): Promise<ListedHarness[]> {
   const listed: ListedHarness[] = [];
-  for (const folder of await findHarnesses(workspace.root)) {
+  for (const folder of await findHarnesses(workspace.root, new Set(taskFolders))) {
     try {
       listed.push(viewHarness(workspace, await loadHarness(folder)));
     } catch (error) {
@@ -26,7 +29,8 @@ export async function listHarnesses(workspace: Workspace): Promise<ListedHarness
   return listed;
 }
 
-async function findHarnesses(folder: string): Promise<string[]> {
+async function findHarnesses(folder: string, tasks: ReadonlySet<string>): Promise<string[]> {
+  if (tasks.has(folder)) return [];
   const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
     if (["EACCES", "EPERM", "ENOENT"].includes(systemCode(error) ?? "")) return [];
     throw error;
@@ -37,7 +41,7 @@ async function findHarnesses(folder: string): Promise<string[]> {
   const found = await Promise.all(
     entries
       .filter((entry) => entry.isDirectory() && !/^(\.|node_modules$)/.test(entry.name))
-      .map((entry) => findHarnesses(path.join(folder, entry.name))),
+      .map((entry) => findHarnesses(path.join(folder, entry.name), tasks)),
   );
   return found.flat().sort(compareText);
 }

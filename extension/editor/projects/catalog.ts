@@ -92,7 +92,7 @@ export class Catalog {
       harnesses: reader("harnesses", async () => {
         const { listHarnesses } = await import("../../core/harness/list");
         const earlier = this.harnesses;
-        this.harnesses = await listHarnesses(await workspace());
+        this.harnesses = await listHarnesses(await workspace(), this.folders);
         return isDeepStrictEqual(earlier, this.harnesses) && UNCHANGED;
       }),
     };
