@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import * as z from "zod";
 import type { StackView, TrajectoryContract } from "../../../webview/trajectory/contract";
-import { packRow } from "../../../webview/trajectory/packed-rows";
+import { packRow } from "../../../webview/shared/packed-rows";
 import { loadHarness } from "../../core/harness/load";
 import { viewHarness } from "../../core/harness/view";
 import type { HarnessRef } from "../../core/runs/records";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { StepRow } from "../../../webview/shared/step-row";
-import { packRow, unpackRows } from "../../../webview/trajectory/packed-rows";
+import { packRow, unpackRows } from "../../../webview/shared/packed-rows";
 
 test("rows reach the page as they were, with a count of zero apart from none", () => {
   const rows: StepRow[] = [

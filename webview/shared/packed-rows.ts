@@ -1,5 +1,5 @@
 // The names of its fields would be half of a long trajectory's message, and of the time to send it.
-import type { StepRow } from "../shared/step-row";
+import type { StepRow } from "./step-row";
 
 /** Its place in the list gives a step's number. */
 export type PackedRow = [
