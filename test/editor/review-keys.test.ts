@@ -18,7 +18,7 @@ test("a key that is pressed as soon as the next row has the focus acts on that r
   for (const name of NAMES) {
     await expect
       .poll(() => ui.focusedRow("Review"), { interval: 5, timeout: 120_000 })
-      .toMatch(name);
+      .toMatch(new RegExp(`^${name},`));
     await editor.page.keyboard.press("f");
     await ui.answer(`Needs a Fix: ${name}`, `Mend ${name}.`);
   }
