@@ -7,7 +7,7 @@ import { TrialWriter } from "../../extension/core/runs/write-trial";
 import type { Trial } from "../../extension/core/runs/trials";
 import type { Task } from "../../extension/core/task/task";
 import { Workspace } from "../../extension/core/workspace/workspace";
-import { writeTrivialTask } from "./scene";
+import { writeTrivialTasks } from "./scene";
 
 export const JOBS = 10;
 
@@ -43,8 +43,6 @@ async function writeJob(workspace: Workspace, tasks: Task[], seed: number): Prom
 /** Tasks that have each won five of ten trials. */
 export async function writeLargeWorkspace(root: string, count: number): Promise<void> {
   const workspace = await Workspace.open(root);
-  const tasks = await pLimit(8).map(Array.from({ length: count }), (_, index) =>
-    writeTrivialTask(path.join(root, "tasks", `task-${index}`)),
-  );
+  const tasks = await writeTrivialTasks(path.join(root, "tasks"), count);
   for (let seed = 0; seed < JOBS; seed++) await writeJob(workspace, tasks, seed);
 }

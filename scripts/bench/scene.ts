@@ -4,6 +4,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
+import pLimit from "p-limit";
 import { Runtime } from "../../extension/core/environment/runtime";
 import { type EpisodeHost, inContainers } from "../../extension/core/rollout/host";
 import { loadTask, type Task } from "../../extension/core/task/task";
@@ -37,6 +38,13 @@ export function writeTrivialTask(folder: string, toml = ""): Promise<Task> {
     fs.writeFileSync(path.join(folder, name), content, { mode: 0o755 });
   }
   return loadTask(folder);
+}
+
+/** Names them task-0, task-1 and so on. */
+export function writeTrivialTasks(folder: string, count: number): Promise<Task[]> {
+  return pLimit(8).map(Array.from({ length: count }), (_, index) =>
+    writeTrivialTask(path.join(folder, `task-${index}`)),
+  );
 }
 
 export function withTrivialTask<T>(

@@ -1,5 +1,4 @@
 import { on, once } from "node:events";
-import path from "node:path";
 import { WebSocket } from "ws";
 import * as z from "zod";
 import { Runtime } from "../../extension/core/environment/runtime";
@@ -11,7 +10,7 @@ import { silentOperation } from "../../extension/core/workspace/operation";
 import { Workspace } from "../../extension/core/workspace/workspace";
 import { gainedSince, heldNow, none } from "./held";
 import { type Measurement, time } from "./measure";
-import { inTempFolder, writeTrivialTask } from "./scene";
+import { inTempFolder, writeTrivialTasks } from "./scene";
 
 const CLIENTS = Number(process.env.BENCH_CLIENTS ?? 32);
 const EPISODES_EACH = Number(process.env.BENCH_EPISODES_EACH ?? 10);
@@ -73,8 +72,7 @@ async function recordedEpisodes(workspace: Workspace): Promise<Set<number>> {
 /** The clients share the server's process, so its CPU time is an upper bound. */
 export function run(): Promise<Measurement[]> {
   return inTempFolder(async (root) => {
-    const names = Array.from({ length: TASKS }, (_, index) => `task-${index}`);
-    const tasks = await Promise.all(names.map((name) => writeTrivialTask(path.join(root, name))));
+    const tasks = await writeTrivialTasks(root, TASKS);
     const workspace = await Workspace.open(root);
     const host = inContainers(new Runtime(workspace, { jobs: SERVE_DEFAULTS.episodes }));
     const server = await startServer(host, { tasks, port: 0 }, silentOperation());

@@ -1,10 +1,9 @@
 // In a window of the real editor that has come to rest, from the click that starts the extension.
 import fs from "node:fs";
 import path from "node:path";
-import pLimit from "p-limit";
 import { openEditor } from "../../test/support/editor";
 import type { Measurement } from "./measure";
-import { inTempFolder, writeTrivialTask } from "./scene";
+import { inTempFolder, writeTrivialTasks } from "./scene";
 
 const TASKS = 5000;
 const REPEATS = 5;
@@ -48,9 +47,7 @@ export function run(): Promise<Measurement[]> {
   return inTempFolder(async (folder) => {
     const root = fs.realpathSync(folder);
     const tasks = path.join(root, "tasks");
-    await pLimit(8).map(Array.from({ length: TASKS }), (_, index) =>
-      writeTrivialTask(path.join(tasks, `task-${index}`)),
-    );
+    await writeTrivialTasks(tasks, TASKS);
     const samples: number[] = [];
     while (samples.length < REPEATS)
       samples.push(await listOnce(path.join(root, `window-${samples.length}`), tasks));

@@ -2,6 +2,7 @@
 // row in focus shows it. While a view is drawn anew, though, the editor leaves rows out of the
 // selection, so one reading could name no row, or the wrong one.
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import { EnvwrightError } from "../../core/workspace/errors";
 
 const MOST_READINGS = 20;
@@ -27,7 +28,7 @@ export async function readChosenRows<Row>(toggle: Toggle<Row>): Promise<Row[]> {
     const reading = await readOnce(toggle);
     if (!reading) await sleep(PAUSE_MS);
     else if (!first) first = reading;
-    else if (String([...first.keys()]) === String([...reading.keys()]))
+    else if (isDeepStrictEqual([...first.keys()], [...reading.keys()]))
       return [...reading.values()];
     else break;
   }

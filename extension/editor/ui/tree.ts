@@ -128,13 +128,10 @@ export class Tree implements vscode.Disposable {
     this.refreshed = this.refreshed.then(async () => {
       this.isRefreshQueued = false;
       // The editor reports a failure to read when it meets it itself.
-      if (!(await this.shown.areCurrent().catch(() => false))) this.redraw();
+      if (await this.shown.areCurrent().catch(() => false)) return;
+      this.shown.forget();
+      this.changes.fire(undefined);
     });
-  }
-
-  private redraw(): void {
-    this.shown.forget();
-    this.changes.fire(undefined);
   }
 
   dispose(): void {
