@@ -48,8 +48,11 @@ export class Workbench {
 
   /** Empty unless the view has the keyboard. */
   async focusedRow(view: View): Promise<string> {
-    const rows = this.view(view).locator(".monaco-list:focus .monaco-list-row.focused");
-    return rows.evaluateAll(([row]) => row?.ariaLabel ?? "");
+    // In one step: between finding a row and reading it, a redraw can give it to another item.
+    return this.view(view).evaluateAll(
+      ([pane]) =>
+        pane?.querySelector(".monaco-list:focus .monaco-list-row.focused")?.ariaLabel ?? "",
+    );
   }
 
   /** The rows in sight, indented by their depth. */

@@ -102,16 +102,23 @@ export class Tree implements vscode.Disposable {
       row = rows.find((each) => each.holds?.(file));
       if (!row) return;
     }
-    await this.refreshed;
-    await this.view.reveal(row);
+    await this.show(row, { focus: false });
   }
 
   /** Moves the focus to a row that was made after the last change. */
-  async select(row: Row): Promise<void> {
-    await this.refreshed;
+  select(row: Row): Promise<void> {
+    return this.show(row, { focus: true });
+  }
+
+  private async show(row: Row, options: { focus: boolean }): Promise<void> {
+    const attempt = async (): Promise<void> => {
+      // Views are drawn some time after a change, and the editor finds only the rows that it has.
+      this.refresh();
+      await this.refreshed;
+      await this.view.reveal(row, options);
+    };
     // A refresh that arrives meanwhile makes the editor lose the row.
-    const reveal = async (): Promise<void> => this.view.reveal(row, { focus: true });
-    await reveal().catch(reveal);
+    await attempt().catch(attempt);
   }
 
   /** What a key acts on. */
