@@ -1,4 +1,5 @@
-import { childrenOf, listTask, listTasks } from "../task/listing";
+import { parentsOf } from "../task/kin";
+import { listTask, listTasks } from "../task/listing";
 import { EnvwrightError } from "../workspace/errors";
 import type { Workspace } from "../workspace/workspace";
 
@@ -6,10 +7,7 @@ import type { Workspace } from "../workspace/workspace";
 export async function requireParent(workspace: Workspace, folder: string): Promise<string> {
   const child = await listTask(folder);
   const others = (await listTasks(workspace.root)).filter((task) => task.folder !== folder);
-  const tasks = [...others, child];
-  const parent = others.find(
-    (task) => task.name === child.parent && childrenOf(task.folder, tasks).includes(child),
-  );
+  const parent = parentsOf([...others, child]).get(child);
   if (parent) return parent.folder;
   throw new EnvwrightError(
     "no-parent",

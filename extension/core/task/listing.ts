@@ -44,17 +44,3 @@ export async function listTask(folder: string): Promise<ListedTask> {
     };
   }
 }
-
-/** The children of a task. Where tasks share a name, a child belongs to the nearest of them. */
-export function childrenOf(folder: string, tasks: ListedTask[]): ListedTask[] {
-  const name = path.basename(folder);
-  const namesakes = tasks.filter((task) => task.name === name);
-  return tasks.filter((child) => {
-    if (child.parent !== name || child.folder === folder) return false;
-    const distance = (other: string): number =>
-      path.relative(child.folder, other).split(path.sep).length;
-    return namesakes.every(
-      (other) => other === child || distance(other.folder) >= distance(folder),
-    );
-  });
-}

@@ -6,7 +6,8 @@ import { removeTomlKey, setTomlValue } from "../workspace/toml";
 import { copyTree, listTree } from "../workspace/tree";
 import { parseTaskConfig, TASK_FILE } from "./config";
 import { harnessesLinkedTo, relinked } from "./harness-links";
-import { childrenOf, listTask, listTasks } from "./listing";
+import { childrenOf } from "./kin";
+import { listTask, listTasks } from "./listing";
 import { readTaskText, requireTaskFolder } from "./task";
 import { requireTaskName, rewriteFile } from "./write";
 

@@ -1,6 +1,7 @@
 import path from "node:path";
 import { groupBy } from "../runs/group";
-import { childrenOf, type ListedTask, listTask, listTasks } from "../task/listing";
+import { parentsOf } from "../task/kin";
+import { type ListedTask, listTask, listTasks } from "../task/listing";
 import { EnvwrightError } from "../workspace/errors";
 import { isInside } from "../workspace/files";
 import { compareText } from "../workspace/text";
@@ -20,8 +21,8 @@ export type Lineage = [root: LineageTask, ...descendants: LineageTask[]];
 /** Who descends from whom. */
 export class Genealogy {
   private readonly byFolder: Map<string, ListedTask>;
-  private readonly children = new Map<string, ListedTask[]>();
-  private readonly parents = new Map<string, ListedTask>();
+  private readonly children: Map<string | undefined, ListedTask[]>;
+  private readonly parents: Map<ListedTask, ListedTask>;
 
   constructor(
     private readonly workspace: Workspace,
@@ -29,15 +30,8 @@ export class Genealogy {
   ) {
     this.byFolder = new Map(tasks.map((task) => [task.folder, task]));
     const all = [...this.byFolder.values()];
-    const byParent = groupBy(all, (task) => task.parent ?? "");
-    for (const [name, namesakes] of groupBy(all, (task) => task.name)) {
-      const kin = [...new Set([...namesakes, ...(byParent.get(name) ?? [])])];
-      for (const task of namesakes) {
-        const children = childrenOf(task.folder, kin);
-        this.children.set(task.folder, children);
-        for (const child of children) this.parents.set(child.folder, task);
-      }
-    }
+    this.parents = parentsOf(all);
+    this.children = groupBy(all, (task) => this.parents.get(task)?.folder);
   }
 
   /** Of the workspace's tasks, and of `folders` with the tasks beside those that lie outside it. */
@@ -94,7 +88,7 @@ export class Genealogy {
   /** The task, its parent, and so on upward. */
   private lineTo(folder: string): ListedTask[] {
     const line: ListedTask[] = [];
-    for (let task = this.byFolder.get(folder); task; task = this.parents.get(task.folder)) {
+    for (let task = this.byFolder.get(folder); task; task = this.parents.get(task)) {
       if (line.includes(task)) {
         const circle = [...line.slice(line.indexOf(task)), task].map(({ name }) => name);
         throw new EnvwrightError(

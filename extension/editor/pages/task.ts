@@ -7,7 +7,7 @@ import { readLanes } from "../../core/runs/lanes";
 import type { Rate } from "../../core/runs/rates";
 import { isPass } from "../../core/runs/statistics";
 import type { Trial } from "../../core/runs/trials";
-import { childrenOf } from "../../core/task/listing";
+import { childrenOf, parentsOf } from "../../core/task/kin";
 import { loadTask, readTaskText, requireTaskFolder } from "../../core/task/task";
 import { readVerification } from "../../core/verify/read";
 import { toFailure } from "../../core/workspace/errors";
@@ -71,11 +71,9 @@ function kinOf(workspace: Workspace, catalog: Catalog, folder: string): TaskView
     name: path.basename(each.folder),
     path: workspace.relative(each.folder),
   });
-  const parents = all.filter(
-    (task) => task.name === own?.parent && childrenOf(task.folder, all).includes(own),
-  );
+  const parent = own && parentsOf(all).get(own);
   return {
-    parents: parents.map(named),
+    parents: parent ? [named(parent)] : [],
     children: childrenOf(folder, all).map(named),
     duplicates: (catalog.duplicates.get(folder) ?? []).map((twin) => ({
       ...named(twin),

@@ -2,8 +2,8 @@ import path from "node:path";
 import { FORGE } from "../../forge/details";
 import type { Proposal } from "../../review/proposals/proposal";
 import { listProposals } from "../../review/proposals/store";
-import { groupBy } from "../../runs/group";
-import { childrenOf, type ListedTask, listTask, listTasks } from "../../task/listing";
+import { parentsOf } from "../../task/kin";
+import { type ListedTask, listTask, listTasks } from "../../task/listing";
 import { loadTask, type Task } from "../../task/task";
 import type { Workspace } from "../../workspace/workspace";
 import { EVOLVE } from "../sequence";
@@ -57,16 +57,12 @@ export class Family {
   }
 
   private linkTasks(tasks: ListedTask[]): void {
-    const byName = groupBy(tasks, ({ name }) => name);
+    const parents = parentsOf(tasks);
     for (const task of tasks) {
       if (task.parent === undefined) continue;
-      const namesakes = byName.get(task.parent) ?? [];
-      const parent = namesakes.find(({ folder }) =>
-        childrenOf(folder, [...new Set([...namesakes, task])]).includes(task),
-      );
       this.link(
         task.folder,
-        parent?.folder ?? (task.parent === task.name ? task.folder : ""),
+        parents.get(task)?.folder ?? (task.parent === task.name ? task.folder : ""),
         task.parent,
       );
     }

@@ -1,0 +1,44 @@
+import fs from "node:fs";
+import path from "node:path";
+import { expect, test } from "vitest";
+import { Family } from "../../../extension/core/evolve/lineage/family";
+import { requireParent } from "../../../extension/core/review/parent";
+import { listTasks } from "../../../extension/core/task/listing";
+import { planDeletion, renameTask } from "../../../extension/core/task/manage";
+import { Genealogy } from "../../../extension/core/training/lineage";
+import { Workspace } from "../../../extension/core/workspace/workspace";
+import { familyOf } from "../../../extension/editor/tasks/family";
+import { taskFiles, tempFolder } from "../../support/workspace";
+
+const CHILD = '[metadata.envwright]\nparent = "base"\n';
+
+function withNamesakes(childPlace: string) {
+  const root = tempFolder({
+    ...taskFiles("one/base"),
+    ...taskFiles("two/base"),
+    ...taskFiles(childPlace, { "task.toml": CHILD }),
+  });
+  return { root, at: (place: string) => path.join(root, place) };
+}
+
+test.each([
+  ["two/child", "two/base"],
+  ["elsewhere/child", "one/base"],
+])("trees, diffs, lineages and exports agree that %s descends from %s", async (child, parent) => {
+  const { root, at } = withNamesakes(child);
+  const workspace = await Workspace.open(root);
+  const inTree = [...familyOf(await listTasks(root)).children].find(([, children]) =>
+    children.some(({ folder }) => folder === at(child)),
+  );
+  expect(inTree?.[0]?.folder).toBe(at(parent));
+  expect(await requireParent(workspace, at(child))).toBe(at(parent));
+  expect((await Family.read(workspace)).lineTo(at(child))[1]?.folder).toBe(at(parent));
+  expect((await Genealogy.read(workspace)).ancestorFolders(at(child))).toEqual([at(parent)]);
+});
+
+test("a namesake that is as near as the parent does not take the child with it", async () => {
+  const { root, at } = withNamesakes("elsewhere/child");
+  expect((await planDeletion(root, at("two/base"))).children).toEqual([]);
+  await renameTask(root, at("two/base"), "other");
+  expect(fs.readFileSync(at("elsewhere/child/task.toml"), "utf8")).toBe(CHILD);
+});
