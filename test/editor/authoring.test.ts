@@ -41,7 +41,7 @@ test("a rename refuses a taken name, and takes the child and the open tabs along
   await editor.webview().getByRole("button", { name: "Edit it" }).click();
   await ui.line("Write the product").waitFor();
   await editor.runCommand("Envwright: Rename Task…");
-  await ui.question.getByText("Its children and harnesses follow").waitFor();
+  await ui.question.getByText("Its children, harnesses and review follow").waitFor();
   await ui.question.locator(".quick-input-box input").fill("answer");
   await ui.question.getByText("That name is taken.").waitFor();
   await ui.answer("Rename draft", "final");

@@ -3,9 +3,10 @@ import { rm } from "node:fs/promises";
 import * as z from "zod";
 import { requireTaskFolder } from "../task/task";
 import { contentHash } from "../verify/store";
-import { reviewFile, workspaceIsTask } from "../verify/waivers";
+import { workspaceIsTask } from "../verify/waivers";
 import { EnvwrightError } from "../workspace/errors";
 import { readJson, unlessMissing, writeJson } from "../workspace/files";
+import { reviewFile } from "../workspace/review-file";
 import type { Workspace } from "../workspace/workspace";
 import { signNow } from "./reviewer";
 

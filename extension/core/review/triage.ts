@@ -1,12 +1,12 @@
 // Incoming bundles, as a reviewer works through them.
 import pLimit from "p-limit";
-import { groupBy } from "../runs/group";
 import { loadTask } from "../task/task";
 import type { CheckName } from "../verify/check";
 import { readVerification } from "../verify/read";
 import { contentHash } from "../verify/store";
 import { openFindings, VERDICTS, type Verification } from "../verify/verdict";
 import { type Failure, toFailure } from "../workspace/errors";
+import { groupBy } from "../workspace/group";
 import { compareText } from "../workspace/text";
 import type { Workspace } from "../workspace/workspace";
 import { type Decision, readDecision, standingDecision } from "./decisions";

@@ -1,5 +1,4 @@
 import { setMaxListeners } from "node:events";
-import { groupBy } from "../runs/group";
 import { type Job, sortTrials } from "../runs/jobs";
 import { resumeCommand } from "../runs/resume-command";
 import { placeInBand, rewardsOf, sum } from "../runs/statistics";
@@ -7,6 +6,7 @@ import type { Trial } from "../runs/trials";
 import { saveJob } from "../runs/write-job";
 import type { Task } from "../task/task";
 import type { Failure } from "../workspace/errors";
+import { groupBy } from "../workspace/group";
 import { once, type Operation, settleAll } from "../workspace/operation";
 import { formatDuration } from "../runs/wording";
 import { isDooming, waitForEngine } from "./outage";

@@ -1,6 +1,6 @@
 // A task names its parent by the name of a folder, which several tasks may share.
 import path from "node:path";
-import { groupBy } from "../runs/group";
+import { groupBy } from "../workspace/group";
 import { compareText } from "../workspace/text";
 import type { ListedTask } from "./listing";
 

@@ -2,8 +2,10 @@ import { rename } from "node:fs/promises";
 import path from "node:path";
 import { EnvwrightError } from "../workspace/errors";
 import { createFolder, exists, readText } from "../workspace/files";
+import { reviewFile } from "../workspace/review-file";
 import { removeTomlKey, setTomlValue } from "../workspace/toml";
 import { copyTree, listTree } from "../workspace/tree";
+import { Workspace } from "../workspace/workspace";
 import { parseTaskConfig, TASK_FILE } from "./config";
 import { harnessesLinkedTo, relinked } from "./harness-links";
 import { childrenOf } from "./kin";
@@ -30,7 +32,7 @@ export async function duplicateTask(folder: string, destination: string): Promis
   });
 }
 
-/** Renames a task's folder, and follows it in children and harnesses below `root`. */
+/** Renames a task's folder, and follows it in children, harnesses and reviews below `root`. */
 export async function renameTask(
   root: string,
   folder: string,
@@ -64,9 +66,23 @@ export async function renameTask(
       text: relinked(harness, destination),
     })),
   ];
+  const workspace = await Workspace.open(root);
   await rename(folder, destination);
+  const reviews = await moveReviews(workspace, folder, destination);
   await apply(edits);
-  return { folder: destination, updated: edits.map(({ file }) => file) };
+  return { folder: destination, updated: [...edits.map(({ file }) => file), ...reviews] };
+}
+
+/** A verdict follows the content, so a rejection that stayed behind would let the task be exported. */
+async function moveReviews(workspace: Workspace, from: string, to: string): Promise<string[]> {
+  const moved: string[] = [];
+  for (const kind of ["decision", "waivers"] as const) {
+    const [old, current] = [reviewFile(workspace, from, kind), reviewFile(workspace, to, kind)];
+    if (!(await exists(old))) continue;
+    await rename(old, current);
+    moved.push(current);
+  }
+  return moved;
 }
 
 /** What deleting a task would leave dangling. */

@@ -1,9 +1,9 @@
 import path from "node:path";
-import { groupBy } from "../runs/group";
 import { parentsOf } from "../task/kin";
 import { type ListedTask, listTask, listTasks } from "../task/listing";
 import { EnvwrightError } from "../workspace/errors";
 import { isInside } from "../workspace/files";
+import { groupBy } from "../workspace/group";
 import { compareText } from "../workspace/text";
 import type { Workspace } from "../workspace/workspace";
 

@@ -1,11 +1,9 @@
-import path from "node:path";
 import * as z from "zod";
 import { TASK_FILE } from "../task/config";
 import { exists, readJson, unlessMissing } from "../workspace/files";
+import { reviewFile } from "../workspace/review-file";
 import type { Workspace } from "../workspace/workspace";
 import type { Leniency } from "./verdict";
-
-export const REVIEWS_FOLDER = "reviews";
 
 const waiverSchema = z.object({
   /** Of the finding. */
@@ -25,20 +23,6 @@ const waiversFileSchema = z.object({
   version: z.literal(1),
   waivers: z.array(waiverSchema),
 });
-
-/** The file in reviews/ that mirrors a task's path. */
-export function reviewFile(
-  workspace: Workspace,
-  folder: string,
-  kind: "waivers" | "decision",
-): string {
-  // A task outside the workspace must not lead out of reviews/.
-  const parts = workspace.relative(folder).split("/");
-  const inside = parts.map((part) =>
-    /^\.\.?$|:$/.test(part) ? `_${part.replace(":", "")}_` : part,
-  );
-  return `${path.join(workspace.root, REVIEWS_FOLDER, ...inside)}.${kind}.json`;
-}
 
 /** Then its settings, reviews and cache are the bundle's own, and a bundle cannot excuse itself. */
 export function workspaceIsTask(workspace: Workspace): Promise<boolean> {

@@ -1,7 +1,7 @@
 import type { PolicyChoice } from "../../../webview/shared/policy-choice";
 import { policyLabel } from "../../core/policy/policy";
-import { groupBy } from "../../core/runs/group";
 import type { Rate } from "../../core/runs/rates";
+import { groupBy } from "../../core/workspace/group";
 
 /** Of those with a current rate: `usual`, then the models, then those that have measured the most tasks. */
 export function policiesOf(rates: Rate[], usual?: string): PolicyChoice[] {

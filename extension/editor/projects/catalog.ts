@@ -10,16 +10,16 @@ import {
   type Fingerprints,
   readBundle,
 } from "../../core/review/triage";
-import { groupBy } from "../../core/runs/group";
 import { type Job, listJobs, readJob } from "../../core/runs/jobs";
 import { type Rate, readRates } from "../../core/runs/rates";
 import { contentHash } from "../../core/verify/store";
 import type { Verification } from "../../core/verify/verdict";
-import { REVIEWS_FOLDER } from "../../core/verify/waivers";
 import { type Failure, toFailure } from "../../core/workspace/errors";
 import { exists, isInside } from "../../core/workspace/files";
+import { groupBy } from "../../core/workspace/group";
 import { HashMemo } from "../../core/workspace/hash-memo";
 import { once } from "../../core/workspace/operation";
+import { REVIEWS_FOLDER } from "../../core/workspace/review-file";
 import type { Band } from "../../core/workspace/settings";
 import { compareText } from "../../core/workspace/text";
 import type { Workspace } from "../../core/workspace/workspace";

@@ -8,8 +8,8 @@ import {
 import { writeMyself as openDrafts } from "../../core/forge/manual";
 import type { PlanRequest } from "../../core/forge/plan/plan";
 import { policyLabel } from "../../core/policy/policy";
-import { groupBy } from "../../core/runs/group";
 import { formatTokens } from "../../core/runs/wording";
+import { groupBy } from "../../core/workspace/group";
 import { plural } from "../../core/workspace/text";
 import type { App } from "../app";
 import { type Project, requireTrust } from "../projects/project";

@@ -1,7 +1,7 @@
 import path from "node:path";
 import * as leniency from "../../core/review/waive";
 import type { VerifiedFinding } from "../../core/verify/verdict";
-import { REVIEWS_FOLDER } from "../../core/verify/waivers";
+import { REVIEWS_FOLDER } from "../../core/workspace/review-file";
 import { SETTINGS_FILE } from "../../core/workspace/settings";
 import { plural } from "../../core/workspace/text";
 import type { App } from "../app";

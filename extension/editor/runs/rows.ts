@@ -2,13 +2,13 @@ import path from "node:path";
 import * as vscode from "vscode";
 import { forEditor } from "../../../webview/shared/remedies";
 import { type PolicyIdentity, policyLabel } from "../../core/policy/policy";
-import { groupBy } from "../../core/runs/group";
 import type { Job } from "../../core/runs/jobs";
 import { ENDINGS } from "../../core/runs/records";
 import { isPass, statisticsOf } from "../../core/runs/statistics";
 import type { Trial } from "../../core/runs/trials";
 import { formatDuration, formatRate } from "../../core/runs/wording";
 import { describeFailure } from "../../core/workspace/errors";
+import { groupBy } from "../../core/workspace/group";
 import { plural } from "../../core/workspace/text";
 import { COLORS, failureRow, type Icon, joinFacts, type Row, SPINNER } from "../ui/tree";
 

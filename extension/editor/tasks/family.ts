@@ -1,6 +1,6 @@
-import { groupBy } from "../../core/runs/group";
 import { parentsOf } from "../../core/task/kin";
 import type { ListedTask } from "../../core/task/listing";
+import { groupBy } from "../../core/workspace/group";
 
 export interface Family {
   roots: ListedTask[];

@@ -68,7 +68,7 @@ export async function renameTask(app: App, ...args: unknown[]): Promise<void> {
     project.catalog.tasks.all.some((other) => other.name === name && other.folder !== task.folder);
   const name = await askText({
     title: `Rename ${task.name}`,
-    prompt: "Its children and harnesses follow.",
+    prompt: "Its children, harnesses and review follow.",
     value: task.name,
     validateInput: (text) => (isTaken(text.trim()) ? NAME_TAKEN : taskNameProblem(text.trim())),
   });

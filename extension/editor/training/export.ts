@@ -1,7 +1,6 @@
 // What leaves the workspace for a trainer.
 import path from "node:path";
 import * as vscode from "vscode";
-import { groupBy } from "../../core/runs/group";
 import { CARD_FILE } from "../../core/training/export/card";
 import { exportChats } from "../../core/training/export/chat";
 import {
@@ -11,6 +10,7 @@ import {
 import { MANIFEST_FILE } from "../../core/training/export/manifest";
 import { EnvwrightError } from "../../core/workspace/errors";
 import { exists } from "../../core/workspace/files";
+import { groupBy } from "../../core/workspace/group";
 import { plural } from "../../core/workspace/text";
 import type { App } from "../app";
 import { pickHarness, taskFor } from "../harness/commands";

@@ -1,8 +1,8 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import { groupBy } from "../../core/runs/group";
 import { TASK_FILE } from "../../core/task/config";
 import { CHECK_NAMES, type CheckName, QUICK_CHECKS } from "../../core/verify/check";
+import { groupBy } from "../../core/workspace/group";
 import type { Projects } from "../projects/projects";
 import { Refresher } from "../projects/refresher";
 import { lineRange, showError } from "../ui/failures";

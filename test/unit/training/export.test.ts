@@ -6,6 +6,7 @@ import { Runtime } from "../../../extension/core/environment/runtime";
 import { loadHarness } from "../../../extension/core/harness/load";
 import { decide } from "../../../extension/core/review/decisions";
 import { resolveTasks } from "../../../extension/core/task/discover";
+import { renameTask } from "../../../extension/core/task/manage";
 import { exportDataset, type ExportRequest } from "../../../extension/core/training/export/export";
 import { splitOf } from "../../../extension/core/training/export/split";
 import { CHECK_NAMES, report, skipped } from "../../../extension/core/verify/check";
@@ -121,6 +122,20 @@ describe("a dataset", () => {
     const { folders, reasons } = await run({ out: path.join(root, "second") });
     expect(folders).toEqual(["b"]);
     expect(reasons["dataset/a"]).toContain("copy of tasks/a");
+  });
+
+  test("does not let a rejected task out under a new name", async () => {
+    const { root, workspace, run, at } = await verified(roots("a", "b"));
+    await decide(workspace, at("a"), "rejected", "Too easy.");
+    writeFiles(root, { "reviews/tasks/a.waivers.json": '{ "version": 1, "waivers": [] }' });
+    await renameTask(root, at("a")[0]!, "z");
+    const { folders, reasons } = await run();
+    expect(folders).toEqual(["b"]);
+    expect(reasons["tasks/z"]).toContain("rejected it: Too easy.");
+    expect(fs.readdirSync(path.join(root, "reviews/tasks")).sort()).toEqual([
+      "z.decision.json",
+      "z.waivers.json",
+    ]);
   });
 
   test("keeps namesakes apart, and twins out", async () => {

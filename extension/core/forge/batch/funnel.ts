@@ -1,6 +1,6 @@
 import type { Attempt, Proposal } from "../../review/proposals/proposal";
-import { groupBy } from "../../runs/group";
 import { sum } from "../../runs/statistics";
+import { groupBy } from "../../workspace/group";
 import { compareText } from "../../workspace/text";
 
 export interface Funnel {

@@ -1,4 +1,4 @@
-import { groupBy } from "../../runs/group";
+import { groupBy } from "../../workspace/group";
 import { plural } from "../../workspace/text";
 import { ACTIONS, type ActionScore, type Frontier, TIE } from "../actions";
 import { skillsUnder } from "../skills";

@@ -1,7 +1,6 @@
 import path from "node:path";
 import pLimit from "p-limit";
 import { hasCode } from "../../model/faults";
-import { groupBy } from "../../runs/group";
 import { listJobs } from "../../runs/jobs";
 import { type Rate, ratesOfPolicy, readRates } from "../../runs/rates";
 import { wilson } from "../../runs/statistics";
@@ -9,6 +8,7 @@ import { loadTask, type Task } from "../../task/task";
 import { readVerification } from "../../verify/read";
 import { decisiveCheck } from "../../verify/verdict";
 import { describeFailure, toFailure } from "../../workspace/errors";
+import { groupBy } from "../../workspace/group";
 import type { Operation } from "../../workspace/operation";
 import { plural } from "../../workspace/text";
 import type { Workspace } from "../../workspace/workspace";

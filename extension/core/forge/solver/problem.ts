@@ -1,4 +1,4 @@
-import { groupBy } from "../../runs/group";
+import { groupBy } from "../../workspace/group";
 import { type ActionName, byScore } from "../actions";
 
 export const OPTIONAL_SKILL_COST = 1e-6;

@@ -1,4 +1,4 @@
-import { groupBy } from "../../runs/group";
+import { groupBy } from "../../workspace/group";
 import { TIE } from "../actions";
 import { byRank, type Candidate, type Problem, Tally } from "./problem";
 

@@ -1,10 +1,10 @@
 import { listHarnesses } from "../../harness/list";
 import { WITH_SKILLS } from "../../policy/skills";
-import { groupBy } from "../../runs/group";
 import { listJobs } from "../../runs/jobs";
 import { isPass } from "../../runs/statistics";
 import type { Trial } from "../../runs/trials";
 import type { Task } from "../../task/task";
+import { groupBy } from "../../workspace/group";
 import { compareText } from "../../workspace/text";
 import type { Workspace } from "../../workspace/workspace";
 

@@ -1,7 +1,7 @@
 import path from "node:path";
-import { groupBy } from "../../runs/group";
 import { formatRate } from "../../runs/wording";
 import { escapeMarkdown } from "../../verify/reports/markdown";
+import { groupBy } from "../../workspace/group";
 import { plural } from "../../workspace/text";
 import { type Entry, type Manifest, MANIFEST_FILE } from "./manifest";
 

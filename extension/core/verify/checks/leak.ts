@@ -1,6 +1,6 @@
 import { isBelow } from "../../sandbox/files";
-import { groupBy } from "../../runs/group";
 import { hasOracle } from "../../task/task";
+import { groupBy } from "../../workspace/group";
 import { settleAll } from "../../workspace/operation";
 import { isBinary, plural, shorten } from "../../workspace/text";
 import { type CheckFinding, type CheckReport, report } from "../check";

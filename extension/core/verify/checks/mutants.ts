@@ -1,6 +1,6 @@
-import { groupBy } from "../../runs/group";
 import type { TaskPart } from "../../task/parts";
 import { testScriptOf } from "../../task/task";
+import { groupBy } from "../../workspace/group";
 import { settleAll } from "../../workspace/operation";
 import { plural } from "../../workspace/text";
 import { type CheckFinding, type CheckReport, couldNotJudge, report } from "../check";

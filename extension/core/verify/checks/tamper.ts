@@ -1,5 +1,5 @@
-import { groupBy } from "../../runs/group";
 import { hasOracle } from "../../task/task";
+import { groupBy } from "../../workspace/group";
 import { settleAll } from "../../workspace/operation";
 import { isBinary, plural } from "../../workspace/text";
 import { fetchFile, isProgram } from "../change";
