@@ -49,7 +49,7 @@ export function addManageCommands(program: Command): void {
   defineCommand(
     program,
     "rename <task> <name>",
-    "rename a task, in its children and harnesses too",
+    "rename a task, in its children, harnesses and reviews too",
   ).action((task: string, name: string, options: CommonOptions) =>
     perform(options, async ({ workspace }) => {
       const renamed = await renameTask(workspace.root, workspace.resolve(task), name);

@@ -20,8 +20,6 @@ export function parentsOf(tasks: ListedTask[]): Map<ListedTask, ListedTask> {
   return parents;
 }
 
-export function childrenOf(folder: string, tasks: ListedTask[]): ListedTask[] {
-  return [...parentsOf(tasks)].flatMap(([child, parent]) =>
-    parent.folder === folder ? child : [],
-  );
+export function childrenOf(folder: string, parents: Map<ListedTask, ListedTask>): ListedTask[] {
+  return [...parents].flatMap(([child, parent]) => (parent.folder === folder ? child : []));
 }

@@ -5,10 +5,9 @@ import { createFolder, exists, readText } from "../workspace/files";
 import { reviewFile } from "../workspace/review-file";
 import { removeTomlKey, setTomlValue } from "../workspace/toml";
 import { copyTree, listTree } from "../workspace/tree";
-import { Workspace } from "../workspace/workspace";
 import { parseTaskConfig, TASK_FILE } from "./config";
 import { harnessesLinkedTo, relinked } from "./harness-links";
-import { childrenOf } from "./kin";
+import { childrenOf, parentsOf } from "./kin";
 import { listTask, listTasks } from "./listing";
 import { readTaskText, requireTaskFolder } from "./task";
 import { requireTaskName, rewriteFile } from "./write";
@@ -58,7 +57,7 @@ export async function renameTask(
   const edits = [
     ...(own ? [{ file: path.join(destination, TASK_FILE), text: own }] : []),
     ...(await parentEdits(
-      childrenOf(folder, tasks).map((child) => child.folder),
+      childrenOf(folder, parentsOf(tasks)).map((child) => child.folder),
       name,
     )),
     ...(await harnessesLinkedTo(root, folder)).map((harness) => ({
@@ -66,18 +65,17 @@ export async function renameTask(
       text: relinked(harness, destination),
     })),
   ];
-  const workspace = await Workspace.open(root);
   await rename(folder, destination);
-  const reviews = await moveReviews(workspace, folder, destination);
+  const reviews = await moveReviews(root, folder, destination);
   await apply(edits);
   return { folder: destination, updated: [...edits.map(({ file }) => file), ...reviews] };
 }
 
 /** A verdict follows the content, so a rejection that stayed behind would let the task be exported. */
-async function moveReviews(workspace: Workspace, from: string, to: string): Promise<string[]> {
+async function moveReviews(root: string, from: string, to: string): Promise<string[]> {
   const moved: string[] = [];
   for (const kind of ["decision", "waivers"] as const) {
-    const [old, current] = [reviewFile(workspace, from, kind), reviewFile(workspace, to, kind)];
+    const [old, current] = [reviewFile({ root }, from, kind), reviewFile({ root }, to, kind)];
     if (!(await exists(old))) continue;
     await rename(old, current);
     moved.push(current);
@@ -96,7 +94,8 @@ export interface DeletionPlan {
 }
 
 export async function planDeletion(root: string, folder: string): Promise<DeletionPlan> {
-  const children = childrenOf(folder, await listTasks(root)).map((child) => child.folder);
+  const parents = parentsOf(await listTasks(root));
+  const children = childrenOf(folder, parents).map((child) => child.folder);
   const newParent = (await listTask(folder)).parent;
   // An edit that cannot be made must show before the task is gone.
   await parentEdits(children, newParent);

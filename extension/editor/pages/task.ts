@@ -64,17 +64,17 @@ async function readInstructions(
 }
 
 function kinOf(workspace: Workspace, catalog: Catalog, folder: string): TaskView["kin"] {
-  const { all } = catalog.tasks;
+  const parents = parentsOf(catalog.tasks.all);
   const place = workspace.relative(folder);
   const own = catalog.tasks.holding(folder);
   const named = (each: { folder: string }): Kin => ({
     name: path.basename(each.folder),
     path: workspace.relative(each.folder),
   });
-  const parent = own && parentsOf(all).get(own);
+  const parent = own && parents.get(own);
   return {
     parents: parent ? [named(parent)] : [],
-    children: childrenOf(folder, all).map(named),
+    children: childrenOf(folder, parents).map(named),
     duplicates: (catalog.duplicates.get(folder) ?? []).map((twin) => ({
       ...named(twin),
       note: `${Math.floor(100 * twin.similarity)}% alike`,

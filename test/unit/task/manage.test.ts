@@ -73,6 +73,11 @@ describe("a rename", () => {
     expect(read("harnesses/h/harness.json")).toBe(harness("../../tasks/z"));
   });
 
+  test("does not depend on the workspace's settings", async () => {
+    const { root, at } = family({ "envwright.toml": "[" });
+    expect((await renameTask(root, at("tasks/c"), "z")).folder).toBe(at("tasks/z"));
+  });
+
   test("leaves the children of a namesake alone", async () => {
     const { root, at, read } = family({
       ...taskFiles("other/a"),
