@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { FileChange, SandboxFile } from "../sandbox/sandbox";
 import type { Finding } from "../task/finding";
-import type { Failure } from "../workspace/errors";
+import { type Failure, failureSchema } from "../workspace/errors";
 
 export const testResultSchema = z.object({
   name: z.string(),
@@ -14,8 +14,27 @@ export type TestResult = z.infer<typeof testResultSchema>;
 /** The score under `reward`, and any other metrics beside it. */
 export type Rewards = Record<string, number>;
 
+const suspicionSchema = z.object({
+  /** One sentence on what the work did. */
+  message: z.string(),
+  /** One line for each file or process, and for each experiment. */
+  evidence: z.array(z.string()),
+});
+
+/** What a reward does not say by itself. */
+export const remarksSchema = z.object({
+  /** The work scored by interfering with the tests, so its reward is 0. */
+  cheat: suspicionSchema.extend({ testsReward: z.number() }).optional(),
+  /** The work may have interfered, but no experiment could tell. It keeps its reward. */
+  doubt: suspicionSchema.optional(),
+  /** The work kept the tests from giving a reward, so its reward is 0. The cause is `agent`. */
+  loss: failureSchema.optional(),
+});
+
+export type Remarks = z.infer<typeof remarksSchema>;
+
 /** One run of a task's tests. */
-export interface LegGrade {
+export interface LegGrade extends Remarks {
   task: string;
   /** The name of the part, in a multi-step task. */
   part?: string;
@@ -39,7 +58,7 @@ export interface LegGrade {
 }
 
 /** An error is not a zero: there is a reward or a failure, never both. */
-export type Grade = { legs: LegGrade[] } & (
-  | { reward: number; rewards: Rewards; failure?: undefined }
-  | { reward: null; rewards?: undefined; failure: Failure }
-);
+export type Grade = Remarks & { legs: LegGrade[] } & (
+    | { reward: number; rewards: Rewards; failure?: undefined }
+    | { reward: null; rewards?: undefined; failure: Failure }
+  );

@@ -115,13 +115,16 @@ function unknown(spec: string, { settings }: Workspace): EnvwrightError {
 
 async function agentOptions(workspace: Workspace, named?: NamedPolicy): Promise<AgentOptions> {
   const shared = workspace.settings.agent;
-  const { format, temperature, max_reply_tokens } = { ...shared, ...named };
+  const { format, temperature, max_reply_tokens, reasoning_effort, extra_body } = {
+    ...shared,
+    ...named,
+  };
   const source = named && (named.system_prompt ?? named.system_prompt_file) ? named : shared;
   const file = source.system_prompt_file;
   const system_prompt = file
     ? await readText(await locate(file, workspace, false))
     : source.system_prompt;
-  return { format, temperature, max_reply_tokens, system_prompt };
+  return { format, temperature, max_reply_tokens, system_prompt, reasoning_effort, extra_body };
 }
 
 /** A path that a workspace file gave must stay in the workspace: its text may go to a model. */

@@ -4,6 +4,7 @@ import type { Policy } from "../policy/policy";
 import type { Ending, Limits, Outcome } from "../runs/records";
 import type { EpisodeStep } from "../runs/steps";
 import type { Task } from "../task/task";
+import { withCause } from "../workspace/causes";
 import { EnvwrightError, toFailure } from "../workspace/errors";
 import { forTask, type Operation } from "../workspace/operation";
 import { SETTINGS_FILE, type Settings } from "../workspace/settings";
@@ -92,10 +93,21 @@ export async function runEpisode(
   // Whatever a cancelled episode scored, it is no result.
   operation.signal.throwIfAborted();
 
-  const { reward, failure } = grade;
+  const { reward, cheat, doubt, loss } = grade;
+  const failure = grade.failure && withCause(grade.failure);
   const seconds = Math.round(performance.now() - start) / 1000;
   return {
     grade,
-    outcome: { reward, failure, ending, steps: play.steps, ...play.spending, seconds },
+    outcome: {
+      reward,
+      failure,
+      cheat,
+      doubt,
+      loss,
+      ending,
+      steps: play.steps,
+      ...play.spending,
+      seconds,
+    },
   };
 }

@@ -1,6 +1,7 @@
 // Failures that lie outside a trial, and that the next trial would meet too.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Task } from "../task/task";
+import { kindOf } from "../workspace/causes";
 import { type Failure, toFailure } from "../workspace/errors";
 import type { Operation } from "../workspace/operation";
 import type { EpisodeHost } from "./host";
@@ -9,11 +10,9 @@ import type { EpisodeHost } from "./host";
 const PATIENCE_SEC = 30;
 const ASK_EVERY_MS = 500;
 
-const DOOMING = new Set(["model-key", "model-not-found", "model-quota", "engine-lost"]);
-
 /** Every later trial would end the same way, so none starts a container. */
 export function isDooming(failure: Failure | undefined): boolean {
-  return DOOMING.has(failure?.code ?? "");
+  return failure !== undefined && kindOf(failure).stopsJob === true;
 }
 
 /** Gives the job's doom if the engine stays away. */

@@ -1,6 +1,6 @@
 // Our own data in Harbor's files. It lies under keys named `envwright`, which Harbor ignores.
 import * as z from "zod";
-import { testResultSchema } from "../environment/grade";
+import { remarksSchema, testResultSchema } from "../environment/grade";
 import { policyIdentitySchema } from "../policy/policy";
 import { findingSchema } from "../task/finding";
 import type { Task } from "../task/task";
@@ -67,6 +67,7 @@ const endingSchema = z.enum([
   "max-time",
   "max-tokens",
   "max-cost",
+  "broke-container",
   "error",
 ]);
 
@@ -74,6 +75,7 @@ export const outcomeSchema = z.object({
   /** Exactly one of `reward` and `failure` is set. */
   reward: z.number().nullable(),
   failure: failureSchema.optional(),
+  ...remarksSchema.shape,
   ending: endingSchema,
   steps: z.number(),
   promptTokens: z.number().nullable(),
@@ -88,6 +90,7 @@ export const gradingSchema = z.object({
   part: z.string().optional(),
   rewards: z.record(z.string(), z.number()).optional(),
   failure: failureSchema.optional(),
+  ...remarksSchema.shape,
   exitCode: z.number().nullable(),
   output: z.string(),
   tests: z.array(testResultSchema),
@@ -157,5 +160,6 @@ export const ENDINGS: Record<Ending, string> = {
   "max-time": "ran out of its time budget",
   "max-tokens": "ran out of its token budget",
   "max-cost": "ran out of its cost budget",
+  "broke-container": "broke its container",
   error: "ended in an error",
 };

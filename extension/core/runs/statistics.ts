@@ -1,3 +1,4 @@
+import type { Remarks } from "../environment/grade";
 import type { Band } from "../workspace/settings";
 
 export type Interval = [low: number, high: number];
@@ -70,6 +71,10 @@ export interface Statistics extends Spending {
   count: number;
   wins: number;
   errors: number;
+  /** Trials that score 0 because they cheated. They are among `count`. */
+  cheats: number;
+  /** Trials that keep their reward, though they may have cheated. */
+  doubts: number;
   passRate: number | null;
   interval: Interval | null;
   placement: Placement;
@@ -78,7 +83,7 @@ export interface Statistics extends Spending {
   meanSteps: number | null;
 }
 
-export interface Sample extends Spending {
+export interface Sample extends Spending, Remarks {
   reward: number | null;
   steps: number | null;
 }
@@ -110,6 +115,8 @@ export function statisticsOf(finished: Sample[], band: Band): Statistics {
     count,
     wins,
     errors: finished.length - count,
+    cheats: finished.filter(({ cheat }) => cheat).length,
+    doubts: finished.filter(({ doubt }) => doubt).length,
     passRate: mean(rewards),
     interval: intervalOf(rewards),
     placement: placeInBand(rewards, band),

@@ -2,6 +2,7 @@
 import { imageReferences } from "../environment/images";
 import type { Runtime } from "../environment/runtime";
 import type { Task } from "../task/task";
+import { kindOf } from "../workspace/causes";
 import type { Settings } from "../workspace/settings";
 import { hashText } from "../workspace/tree";
 import type { CheckName, CheckReport } from "./check";
@@ -11,9 +12,6 @@ import type { Reports } from "./verdict";
 
 /** The build fills this in with a hash of the checker's source. */
 const CHECKER_VERSION = process.env.ENVWRIGHT_CHECKER_VERSION ?? "unbuilt";
-
-/** Faults that a slow machine or a bad connection can cause, so that a second try may differ. */
-const PASSING_FAULT = /timeout|^(build-failed|unhealthy|start-failed|setup-failed)$/;
 
 const imageIds = new WeakMap<Runtime, Map<string, Promise<string | undefined>>>();
 
@@ -67,7 +65,7 @@ export function reusableReports(stored: Reports, checks: CheckName[]): Reports |
   const holds = (report?: CheckReport): boolean =>
     report !== undefined &&
     !report.failure &&
-    !report.findings.some(({ rule }) => PASSING_FAULT.test(rule)) &&
+    !report.findings.some(({ rule }) => kindOf({ code: rule }).mayPass) &&
     (!report.blockedBy || stillBlocks(report.blockedBy));
   if (!checks.every((name) => holds(stored[name]))) return undefined;
   return Object.fromEntries(checks.map((name) => [name, stored[name]]));

@@ -14,6 +14,7 @@ import type { Trial } from "../runs/trials";
 import { type Finding, findingFrom } from "../task/finding";
 import { oracleCommands, SOLVE_SCRIPT } from "../task/oracle";
 import { hasOracle, type Task } from "../task/task";
+import { kindOf } from "../workspace/causes";
 import type { Failure } from "../workspace/errors";
 import { type Operation, settleAll } from "../workspace/operation";
 import { plural, shorten } from "../workspace/text";
@@ -181,8 +182,8 @@ async function play(
 }
 
 /** The harness's own doing, as against that of the engine, the task or a model. */
-export function isHarnessFault({ code }: Failure): boolean {
-  return /^(stage-failed|hook-(error|timeout|memory|result))$/.test(code);
+export function isHarnessFault(failure: Failure): boolean {
+  return kindOf(failure).inHarness === true;
 }
 
 function faulted(name: HarnessCheck["name"], failure: Failure, { folder }: Harness): HarnessCheck {

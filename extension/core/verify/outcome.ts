@@ -1,32 +1,20 @@
 // Reading a grade: whose fault a failure is, and how to put a score in words.
 import type { Grade, LegGrade, TestResult } from "../environment/grade";
+import { kindOf } from "../workspace/causes";
 import { EnvwrightError, type Failure } from "../workspace/errors";
 import type { Log } from "./check";
-
-const START_FAULTS = ["start-failed", "unhealthy", "setup-failed"];
-
-const TASK_FAULTS = new Set([
-  ...START_FAULTS,
-  "build-failed",
-  "build-timeout",
-  "missing-file",
-  "unknown-service",
-  "no-shell",
-  "reward-missing",
-  "reward-unreadable",
-  "verifier-timeout",
-]);
 
 /** The oracle's own work was refused on the route that mutants take. */
 export const CONTROL_FAILED = "control-failed";
 
 /** True where the task is to blame, and not the machine or the engine. */
-export function isTaskFault({ code }: Failure): boolean {
-  return TASK_FAULTS.has(code);
+export function isTaskFault(failure: Failure): boolean {
+  const { cause, isMismatch, inHarness } = kindOf(failure);
+  return cause === "task" && !isMismatch && !inHarness;
 }
 
-export function isStartFault({ code }: Failure): boolean {
-  return START_FAULTS.includes(code);
+export function isStartFault(failure: Failure): boolean {
+  return kindOf(failure).atStart === true;
 }
 
 export function unsteadyStart({ message, file, detail }: Failure): EnvwrightError {

@@ -1,9 +1,12 @@
 import * as z from "zod";
+import { CAUSES } from "./causes";
 
 export const failureSchema = z.object({
   /** A stable name for the kind of fault, for scripts. */
   code: z.string(),
-  /** The cause. */
+  /** Whose doing it is. Where this is unset, `kindOf` tells it from the code. */
+  cause: z.enum(CAUSES).optional(),
+  /** What went wrong. */
   message: z.string(),
   /** The next step. */
   remedy: z.string(),
@@ -23,7 +26,7 @@ export class EnvwrightError extends Error {
     code: string,
     message: string,
     remedy: string,
-    evidence: Pick<Failure, "file" | "line" | "detail"> = {},
+    evidence: Pick<Failure, "cause" | "file" | "line" | "detail"> = {},
   ) {
     super(message);
     this.failure = { code, message, remedy, ...evidence };

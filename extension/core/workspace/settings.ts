@@ -19,6 +19,14 @@ const agentSchema = z.strictObject({
   system_prompt_file: z.string().optional().describe("The same, from a file in the workspace."),
   temperature: z.number().min(0).max(2).optional().describe("Default: the server's own."),
   max_reply_tokens: count.optional().describe("The longest reply. Default: the server's own."),
+  reasoning_effort: z
+    .string()
+    .optional()
+    .describe('How hard a reasoning model thinks, such as "low" or "high".'),
+  extra_body: z
+    .record(z.string(), z.unknown())
+    .optional()
+    .describe("Further fields for the body of each request, such as top_p."),
 });
 
 const namedPolicySchema = z.strictObject({
@@ -75,6 +83,10 @@ export const settingsSchema = z.strictObject({
   jobs: count.optional().describe("Containers at once. Default: twice the cores, at most 8."),
   sandbox: z.enum(SANDBOXES).default("docker").describe("Where episodes run."),
   kubernetes: kubernetesSchema.prefault({}),
+  reward_key: z
+    .string()
+    .optional()
+    .describe('The key of reward.json that holds the score, where it has no "reward".'),
   docker: z
     .strictObject({
       build_network: z

@@ -2,28 +2,18 @@
 import type { Objection } from "../../review/proposals/proposal";
 import { networkFaultIn } from "../../sandbox/network-faults";
 import { isTaskFault } from "../../verify/outcome";
+import { kindOf } from "../../workspace/causes";
 import { EnvwrightError, type Failure } from "../../workspace/errors";
 
 /** It ends the work on a child, which can be validated again once the cause is gone. */
 export const NOT_JUDGED = "not-judged";
 
-/** Either the child asks too much or this machine gives too little, so other children may do. */
-const MISMATCHES = new Set([
-  "build-offline",
-  "oracle-offline",
-  "needs-consent",
-  "unset-variable",
-  "unsupported",
-  "no-compose",
-  "container-stopped",
-  "out-of-processes",
-]);
-
 function blameFor(failure: Failure): "task" | "either" | "engine" {
   const { code, detail = "" } = failure;
   if (code === "tests-did-not-run") return networkFaultIn(detail) ? "either" : "task";
   if (isTaskFault(failure) || code === "control-failed") return "task";
-  return MISMATCHES.has(code) ? "either" : "engine";
+  // Other children may ask less of this machine.
+  return kindOf(failure).isMismatch ? "either" : "engine";
 }
 
 /** A fault of the engine would meet every task alike, so it stops the whole run. */
