@@ -25,6 +25,7 @@ const INSTANT: Environment = {
   step: () => Promise.resolve({ output: OUTPUT, exitCode: 0, done: false }),
   evaluate: () => Promise.resolve({ legs: [], reward: 0, rewards: {} }),
   state: () => ({ leg: 0, hasNextLeg: false, part: 0, staged: [] }),
+  extendTime: () => undefined,
   save: () => Promise.resolve({}),
   restore: () => Promise.resolve(),
   close: () => Promise.resolve(),

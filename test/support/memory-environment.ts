@@ -81,6 +81,10 @@ export class MemoryEnvironment implements Environment {
     return { leg: part, part, hasNextLeg: part + 1 < task.parts.length, task, staged, deadline };
   }
 
+  extendTime(ms: number): void {
+    if (this.deadline) this.deadline += ms;
+  }
+
   async save() {
     return { commands: [...this.commands] };
   }

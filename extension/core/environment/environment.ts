@@ -86,6 +86,8 @@ export interface Environment {
   /** Ends the episode and grades it as it stands, legs that were not reached included. */
   evaluate(): Promise<Grade>;
   state(): EnvironmentState;
+  /** Moves the deadline of this leg, to give back time that was not the agent's to spend. */
+  extendTime(ms: number): void;
   save(): Promise<Checkpoint>;
   /** Takes the place of `reset`. */
   restore(checkpoint: Checkpoint): Promise<void>;

@@ -142,6 +142,10 @@ export class TerminalEnvironment implements Environment {
     return { leg: part, part, hasNextLeg, task: this.task, staged: [...staged], deadline };
   }
 
+  extendTime(ms: number): void {
+    if (this.current.deadline !== undefined) this.current.deadline += ms;
+  }
+
   /** A container's processes cannot be saved, so a checkpoint holds the steps that led here. */
   save(): Promise<Checkpoint> {
     return Promise.resolve({ steps: structuredClone(this.current.steps) });

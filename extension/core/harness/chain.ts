@@ -93,6 +93,10 @@ export class Chain implements Environment {
     return { ...state, leg: this.first.legs + state.leg };
   }
 
+  extendTime(ms: number): void {
+    this.current.extendTime(ms);
+  }
+
   async save(): Promise<Checkpoint> {
     const { seed, first } = this;
     const inner = await this.current.save();

@@ -101,6 +101,10 @@ export class Contract implements Environment {
     return this.inner.state();
   }
 
+  extendTime(ms: number): void {
+    this.inner.extendTime(ms);
+  }
+
   async save(): Promise<Checkpoint> {
     const inner = await this.inner.save();
     return { version: 1, layer: "contract", hooks: this.hooks.save(), inner };

@@ -79,6 +79,7 @@ function playback(task: Task, tape: Tape): Environment {
     // A Chain asks for a grade at its handoff. A dry run never shows it.
     evaluate: () => Promise.resolve({ legs: [], reward: 0, rewards: {} }),
     state: () => ({ leg: part, hasNextLeg: hasNextLeg(), task, part, staged: [] }),
+    extendTime: () => undefined,
     save: () => Promise.resolve({}),
     restore: () => Promise.resolve(),
     close: () => Promise.resolve(),

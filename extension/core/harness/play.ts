@@ -107,6 +107,7 @@ function offTheClock(inner: Environment): Environment {
     observe: () => inner.observe(),
     evaluate: () => inner.evaluate(),
     state: () => inner.state(),
+    extendTime: (ms) => inner.extendTime(ms),
     save: () => inner.save(),
     restore: (checkpoint) => inner.restore(checkpoint),
     close: () => inner.close(),

@@ -82,6 +82,10 @@ export class Stage implements Environment {
     return state.leg === this.start.leg ? { ...state, staged: [...this.start.staged] } : state;
   }
 
+  extendTime(ms: number): void {
+    this.inner.extendTime(ms);
+  }
+
   async save(): Promise<Checkpoint> {
     return { version: 1, layer: "stage", ...this.start, inner: await this.inner.save() };
   }

@@ -65,7 +65,8 @@ async function openKind(spec: string, options: ModelOptions): Promise<Model> {
   return new EndpointModel(spec, address, endpoint.apiKey, options.retry);
 }
 
-function endpointOf({ endpoint }: ModelAccess): Endpoint {
+/** The endpoint that a model of any other kind than `command`, `recorded` or a host's will use. */
+export function endpointOf({ endpoint }: ModelAccess): Endpoint {
   const { baseUrl, apiKey } = endpoint ?? {
     baseUrl: process.env.OPENAI_BASE_URL,
     apiKey: process.env.OPENAI_API_KEY,

@@ -36,6 +36,7 @@ export function toyEnvironment(task: Task): Environment {
       return { legs, rewards, ...rewards };
     },
     state: () => ({ leg: 0, hasNextLeg: false, task, part: 0, staged: [] }),
+    extendTime: () => undefined,
     save: async () => ({ files: [...files] }),
     restore: async (checkpoint) => void (files = new Set(checkpoint.files as string[])),
     close: async () => undefined,

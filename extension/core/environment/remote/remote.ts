@@ -131,6 +131,10 @@ export class RemoteEnvironment implements Environment {
     return { reward, rewards, legs: [{ ...leg, rewards }] };
   }
 
+  extendTime(ms: number): void {
+    if (this.current.deadline !== undefined) this.current.deadline += ms;
+  }
+
   state(): EnvironmentState {
     const { deadline, actionSchema } = this.episode ?? {};
     return { leg: 0, part: 0, hasNextLeg: false, staged: [], deadline, actionSchema };
