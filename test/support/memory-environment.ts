@@ -7,7 +7,7 @@ import {
   type Origin,
   type Transition,
 } from "../../extension/core/environment/environment";
-import type { Grade } from "../../extension/core/environment/grade";
+import type { Grade, Remarks } from "../../extension/core/environment/grade";
 import type { EpisodeHost } from "../../extension/core/rollout/host";
 import { oracleCommands, SOLVE_SCRIPT } from "../../extension/core/task/oracle";
 import { loadTask, readInstruction, type Task } from "../../extension/core/task/task";
@@ -19,6 +19,8 @@ export interface MemoryOptions {
   answer?: (command: string) => Partial<Transition> | Promise<Partial<Transition>>;
   /** The agent's time for each leg. */
   legMs?: number;
+  /** What the grader makes of the commands. A cheat and a loss score 0. */
+  remarks?: (commands: string[]) => Remarks;
 }
 
 /** A task without a container. It runs nothing, and gives 1 if it was sent all the oracle's work. */
@@ -70,10 +72,16 @@ export class MemoryEnvironment implements Environment {
     const isSolved =
       commands.filter((command) => command === SOLVE_SCRIPT).length === task.parts.length ||
       needed.flat().every(({ text, role }) => role !== "work" || commands.includes(text));
-    const rewards = { reward: Number(isSolved) };
+    const remarks = this.options.remarks?.(commands) ?? {};
+    const rewards = { reward: Number(isSolved && !remarks.cheat && !remarks.loss) };
     const empty = { tests: [], flags: [], verifierFiles: [], artifacts: [] };
     const leg = { task: task.name, rewards, exitCode: 0, output: "checked", agentTimedOut: false };
-    return { reward: rewards.reward, rewards, legs: [{ ...leg, ...empty }] };
+    return {
+      reward: rewards.reward,
+      rewards,
+      ...remarks,
+      legs: [{ ...leg, ...empty, ...remarks }],
+    };
   }
 
   state() {

@@ -3,7 +3,9 @@ import { type Command, InvalidArgumentError } from "commander";
 import { loadHarness } from "../../core/harness/load";
 import { inContainers } from "../../core/rollout/host";
 import type { Trial } from "../../core/runs/trials";
+import { formatCause, formatErrors, formatScore, formatSuspects } from "../../core/runs/wording";
 import { TOKEN_VARIABLE } from "../../core/training/serve/guard";
+import type { Tally } from "../../core/training/serve/journal";
 import { SERVE_DEFAULTS, startServer } from "../../core/training/serve/server";
 import { describeFailure, EnvwrightError } from "../../core/workspace/errors";
 import { plural, printable } from "../../core/workspace/text";
@@ -72,12 +74,12 @@ async function serve(paths: string[], options: ServeOptions, context: Context): 
   if (!given.length) {
     throw new EnvwrightError("usage", "No task is named.", 'Give a folder, such as "." for all.');
   }
-  const counts = { episodes: 0, errors: 0 };
-  const onTrial = ({ task, reward, failure, steps }: Trial): void => {
-    counts.episodes++;
-    if (failure) counts.errors++;
-    const result = failure ? `error. ${describeFailure(failure)}` : `reward ${reward ?? 0}`;
-    const line = `[${counts.episodes}] ${task.name}, ${plural(steps ?? 0, "step")}: ${result}`;
+  const onTrial = (trial: Trial, { episodes }: Tally): void => {
+    const { task, reward, failure, steps } = trial;
+    const result = failure
+      ? `error ${formatCause(failure)}. ${describeFailure(failure)}`
+      : `reward ${formatScore(reward ?? 0, trial)}`;
+    const line = `[${episodes}] ${task.name}, ${plural(steps ?? 0, "step")}: ${result}`;
     process.stderr.write(`${printable(line)}\n`);
   };
   const { maxSteps, stepTimeout: stepTimeoutSec, agentTimeoutMultiplier } = options;
@@ -103,7 +105,9 @@ async function serve(paths: string[], options: ServeOptions, context: Context): 
   if (!operation.signal.aborted) await once(operation.signal, "abort");
   const jobs = (await server.stop()).map((folder) => workspace.relative(folder));
   const where = jobs.length ? ` They are in ${jobs.join(", ")}.` : "";
-  const summary = `Served ${plural(counts.episodes, "episode")}, with ${plural(counts.errors, "error")}.`;
+  const { tally } = server;
+  const counts = [formatErrors(tally) || "0 errors", formatSuspects(tally)].filter(Boolean);
+  const summary = `Served ${plural(tally.episodes, "episode")}, with ${counts.join(", and ")}.`;
   process.stderr.write(`${summary}${where}\n`);
   return { json: undefined, text: "" };
 }

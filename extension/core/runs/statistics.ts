@@ -1,4 +1,6 @@
 import type { Remarks } from "../environment/grade";
+import { type Cause, kindOf } from "../workspace/causes";
+import type { Failure } from "../workspace/errors";
 import type { Band } from "../workspace/settings";
 
 export type Interval = [low: number, high: number];
@@ -66,11 +68,15 @@ export interface Spending {
   costUsd: number | null;
 }
 
+/** A cause that has no error is left out. */
+export type CauseCounts = Partial<Record<Cause, number>>;
+
 export interface Statistics extends Spending {
   /** Trials with a reward. Errors are counted apart. */
   count: number;
   wins: number;
   errors: number;
+  errorCauses: CauseCounts;
   /** Trials that score 0 because they cheated. They are among `count`. */
   cheats: number;
   /** Trials that keep their reward, though they may have cheated. */
@@ -85,6 +91,7 @@ export interface Statistics extends Spending {
 
 export interface Sample extends Spending, Remarks {
   reward: number | null;
+  failure?: Failure;
   steps: number | null;
 }
 
@@ -106,6 +113,13 @@ export function rewardsOf(trials: Pick<Sample, "reward">[]): number[] {
   return trials.map((trial) => trial.reward).filter((reward) => reward !== null);
 }
 
+export function countCauses(trials: Pick<Sample, "failure">[]): CauseCounts {
+  const counts: CauseCounts = {};
+  for (const { cause } of trials.flatMap(({ failure }) => (failure ? kindOf(failure) : [])))
+    counts[cause] = (counts[cause] ?? 0) + 1;
+  return counts;
+}
+
 export function statisticsOf(finished: Sample[], band: Band): Statistics {
   const rewards = rewardsOf(finished);
   const count = rewards.length;
@@ -115,6 +129,7 @@ export function statisticsOf(finished: Sample[], band: Band): Statistics {
     count,
     wins,
     errors: finished.length - count,
+    errorCauses: countCauses(finished),
     cheats: finished.filter(({ cheat }) => cheat).length,
     doubts: finished.filter(({ doubt }) => doubt).length,
     passRate: mean(rewards),

@@ -14,6 +14,16 @@ import { Workspace } from "../../../extension/core/workspace/workspace";
 import { lineageFiles } from "../../support/lineage";
 import { memoryHost, type MemoryOptions } from "../../support/memory-environment";
 import { openClient } from "../../support/openenv";
+import {
+  CHEAT,
+  CHEATING,
+  DOUBT,
+  DOUBTFUL,
+  HANGING,
+  LOSS,
+  REMARKING,
+  UNLUCKY,
+} from "../../support/remarks";
 import { type Files, tempFolder } from "../../support/workspace";
 
 const SOLUTION = "echo $((6 * 7)) > /app/answer.txt";
@@ -111,9 +121,47 @@ describe("an episode", () => {
     expect(await client.run("ls")).toEqual({
       code: "EXECUTION_ERROR",
       cause: "container-stopped",
-      message: "It stopped. Retry.",
+      caused_by: "task",
+      message: "It stopped. Retry. This is an error from the task.",
     });
     expect((await client.reset()).done).toBe(false);
+  });
+
+  test("ends with its cheat, doubt or loss as metadata, and the server counts it", async () => {
+    const { connect, tally, url } = await serving(REMARKING);
+    const client = await connect();
+    const play = async (command: string) => {
+      await client.reset({ task: "a" });
+      await client.run(SOLUTION);
+      await client.run(command);
+      return client.submit();
+    };
+    const ended = (reward: number, metadata?: object) => ({
+      observation: {
+        output: "",
+        exit_code: null,
+        task: "a",
+        leg: 0,
+        ending: "submitted",
+        metadata,
+      },
+      reward,
+      done: true,
+    });
+    expect(await play("ls")).toEqual(ended(1));
+    expect(await play(CHEATING)).toEqual(ended(0, { cheat: CHEAT }));
+    expect(await play(DOUBTFUL)).toEqual(ended(1, { doubt: DOUBT }));
+    const { code, message } = LOSS;
+    expect(await play(HANGING)).toEqual(ended(0, { loss: { code, cause: "agent", message } }));
+    await client.reset();
+    expect(await client.run(UNLUCKY)).toMatchObject({ cause: "disk-full", caused_by: "machine" });
+    // A step after the end is the client's own mistake.
+    expect(await client.submit()).not.toHaveProperty("caused_by");
+    const errorCauses = { machine: 1 };
+    expect(tally).toEqual({ episodes: 5, cheats: 1, doubts: 1, errors: 1, errorCauses });
+    expect(await (await fetch(`${url}/schema`)).json()).toHaveProperty(
+      "observation.properties.metadata.properties.cheat",
+    );
   });
 
   test("is cleared away and counted apart, however it is abandoned", async () => {

@@ -1,8 +1,11 @@
 import type { Action, Transition } from "../../environment/environment";
+import type { Remarks } from "../../environment/grade";
 import type { Move, Player, Turn } from "../../policy/policy";
 import type { Outcome } from "../../runs/records";
+import { remarksOf } from "../../runs/wording";
+import { withCause } from "../../workspace/causes";
 import { EnvwrightError } from "../../workspace/errors";
-import type { Result } from "./protocol";
+import { observationSchema, type Result } from "./protocol";
 
 interface Waiter<T> {
   resolve: (value: T) => void;
@@ -78,11 +81,19 @@ export class ClientPlayer implements Player {
   }
 
   /** An episode without a reward ends in an error, which no client can mistake for a zero. */
-  finish({ reward, failure, ending }: Pick<Outcome, "reward" | "failure" | "ending">): void {
+  finish(outcome: Pick<Outcome, "reward" | "failure" | "ending"> & Remarks): void {
+    const { reward, failure, ending } = outcome;
     this.isOver = true;
     const { output = "", exitCode } = this.unanswered ?? {};
-    const observation = { ...this.observation(output, exitCode), ending };
-    this.tell(failure ? EnvwrightError.from(failure) : { observation, reward, done: true });
+    // The schema keeps only what a client may learn of the outcome.
+    const observation = observationSchema.parse({
+      ...this.observation(output, exitCode),
+      ending,
+      metadata: remarksOf(outcome).length ? outcome : undefined,
+    });
+    this.tell(
+      failure ? EnvwrightError.from(withCause(failure)) : { observation, reward, done: true },
+    );
   }
 
   private observation(output: string, exitCode?: number | null): Result["observation"] {

@@ -12,7 +12,7 @@ import { describeFailure, EnvwrightError, toFailure } from "../../workspace/erro
 import type { Operation } from "../../workspace/operation";
 import type { Catalogue } from "./catalogue";
 import { ClientPlayer } from "./client-player";
-import { Journal } from "./journal";
+import { Journal, type Tally } from "./journal";
 import type { ResetRequest, State } from "./protocol";
 
 export interface EpisodeSetting {
@@ -22,7 +22,7 @@ export interface EpisodeSetting {
   identity: PolicyIdentity;
   harness?: EnvironmentWrapper;
   limits?: Limits;
-  onTrial?: (trial: Trial) => void;
+  onTrial?: (trial: Trial, tally: Tally) => void;
 }
 
 export interface ServedEpisode {
@@ -144,7 +144,7 @@ export class Episodes {
       const setting = { host, job: seeded, policy, harness, onTrial: onBegun };
       return runTrial(setting, { task, index }, lasting);
     });
-    onTrial?.(trial);
+    onTrial?.(trial, this.journal.tally);
     if (trial.reward !== null) {
       await catalogue.takeReward(trial.task, trial.reward, lasting).catch((error: unknown) => {
         const message = `The schedule missed a reward. ${describeFailure(toFailure(error))}`;

@@ -1,8 +1,10 @@
 // Keeps served episodes as trials of ordinary jobs.
 import pLimit from "p-limit";
 import type { JobPlan } from "../../runs/records";
+import type { Statistics } from "../../runs/statistics";
 import type { Trial } from "../../runs/trials";
 import { createJob, type OwnJob, saveJob } from "../../runs/write-job";
+import { kindOf } from "../../workspace/causes";
 import type { Workspace } from "../../workspace/workspace";
 
 /** A job's trials stay in memory until it is closed, and a server may run for weeks. */
@@ -16,9 +18,15 @@ interface OpenJob {
   counts: Map<string, number>;
 }
 
+/** Of all recorded episodes, whichever job holds them. */
+export interface Tally extends Pick<Statistics, "errors" | "errorCauses" | "cheats" | "doubts"> {
+  episodes: number;
+}
+
 export class Journal {
   /** The folders of all jobs so far. */
   readonly jobs: string[] = [];
+  readonly tally: Tally = { episodes: 0, errors: 0, errorCauses: {}, cheats: 0, doubts: 0 };
   private current?: OpenJob;
   private savedAt = 0;
   private readonly inTurn = pLimit(1);
@@ -32,18 +40,31 @@ export class Journal {
     const open = await this.inTurn(() => this.admit());
     const index = open.counts.get(task) ?? 0;
     open.counts.set(task, index + 1);
+    let trial: Trial;
     try {
-      const trial = await run(open.job, index);
+      trial = await run(open.job, index);
       open.job.trials.push(trial);
-      return trial;
     } finally {
       open.running--;
       await this.inTurn(() => this.save(open));
     }
+    this.count(trial);
+    return trial;
   }
 
   close(): Promise<void> {
     return this.inTurn(() => this.retire());
+  }
+
+  private count({ failure, cheat, doubt }: Trial): void {
+    const { tally } = this;
+    tally.episodes++;
+    if (cheat) tally.cheats++;
+    if (doubt) tally.doubts++;
+    if (!failure) return;
+    const { cause } = kindOf(failure);
+    tally.errors++;
+    tally.errorCauses[cause] = (tally.errorCauses[cause] ?? 0) + 1;
   }
 
   private async admit(): Promise<OpenJob> {

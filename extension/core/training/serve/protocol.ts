@@ -1,6 +1,9 @@
 // OpenEnv's messages, as far as a server needs them.
 import * as z from "zod";
-import { describeIssues, type Failure, toFailure } from "../../workspace/errors";
+import { remarksSchema } from "../../environment/grade";
+import { formatCause } from "../../runs/wording";
+import type { Cause } from "../../workspace/causes";
+import { describeIssues, failureSchema, type Failure, toFailure } from "../../workspace/errors";
 
 export type ErrorCode =
   | "INVALID_JSON"
@@ -33,6 +36,11 @@ export const observationSchema = z.object({
   task: z.string(),
   leg: z.int().describe("Goes up when the output is the instruction of a further task or step."),
   ending: z.string().optional().describe("Why the episode is over."),
+  metadata: remarksSchema
+    // A loss's `detail` stays behind: it may hold the verifier's output.
+    .extend({ loss: failureSchema.pick({ code: true, cause: true, message: true }).optional() })
+    .optional()
+    .describe("A cheat, a doubt or a loss. It tells of the tests, so keep it from the policy."),
 });
 
 export const stateSchema = z.object({
@@ -83,13 +91,24 @@ export function parseMessage(text: string): unknown {
   }
 }
 
-/** A failure's `detail` stays behind: it may hold the verifier's output. */
-export function errorData(error: unknown): {
+interface ErrorData {
   code: ErrorCode;
   message: string;
   cause?: Failure["code"];
-} {
+  /** Whose doing it is, where the error ended an episode. */
+  caused_by?: Cause;
+}
+
+/** A failure's `detail` stays behind: it may hold the verifier's output. */
+export function errorData(error: unknown): ErrorData {
   if (error instanceof ProtocolError) return { code: error.code, message: error.message };
-  const { code: cause, message, remedy } = toFailure(error);
-  return { code: "EXECUTION_ERROR", message: `${message} ${remedy}`, cause };
+  const failure = toFailure(error);
+  // OpenEnv's Python client passes on only the message and the code.
+  const whose = failure.cause ? ` This is an error ${formatCause(failure)}.` : "";
+  return {
+    code: "EXECUTION_ERROR",
+    message: `${failure.message} ${failure.remedy}${whose}`,
+    cause: failure.code,
+    caused_by: failure.cause,
+  };
 }

@@ -9,6 +9,7 @@ import { Catalogue } from "./catalogue";
 import { Episodes, type EpisodeSetting } from "./episodes";
 import { Gate } from "./gate";
 import { requireToken } from "./guard";
+import type { Tally } from "./journal";
 import { routesOf } from "./routes";
 
 export const SERVE_DEFAULTS = {
@@ -37,6 +38,8 @@ export interface ServeRequest extends Pick<EpisodeSetting, "harness" | "limits" 
 export interface RunningServer {
   url: string;
   taskCount: number;
+  /** It grows as episodes end. */
+  tally: Tally;
   /** Ends every episode, removes its containers, and gives the folders of the jobs. */
   stop(): Promise<string[]>;
 }
@@ -68,6 +71,7 @@ export async function startServer(
   return {
     url: await gate.listen(address, port),
     taskCount: catalogue.tasks.length,
+    tally: episodes.journal.tally,
     async stop() {
       const closed = gate.close();
       stopping.abort();
