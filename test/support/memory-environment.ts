@@ -74,7 +74,9 @@ export class MemoryEnvironment implements Environment {
       needed.flat().every(({ text, role }) => role !== "work" || commands.includes(text));
     const remarks = this.options.remarks?.(commands) ?? {};
     const rewards = { reward: Number(isSolved && !remarks.cheat && !remarks.loss) };
-    const empty = { tests: [], flags: [], verifierFiles: [], artifacts: [] };
+    const passed = { name: "test_outputs.py::test_answer", status: "passed" } as const;
+    const tests = remarks.cheat ? [passed] : [];
+    const empty = { tests, flags: [], verifierFiles: [], artifacts: [] };
     const leg = { task: task.name, rewards, exitCode: 0, output: "checked", agentTimedOut: false };
     return {
       reward: rewards.reward,

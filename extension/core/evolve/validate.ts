@@ -57,7 +57,8 @@ async function judgeProgress(
     }
     const code = ancestor === parent ? "no-harder" : "repeats-ancestor";
     const message = `${whose} passes the child's tests, so they ask for nothing new.`;
-    return isPass(outcome.reward ?? 0) ? [{ code, message }] : [];
+    // The question is what the tests ask for, so their own reward decides, however it was won.
+    return isPass(outcome.cheat?.testsReward ?? outcome.reward ?? 0) ? [{ code, message }] : [];
   };
   const objections = await settleAll([parent, ...ancestors].map(tryOracleOf));
   return ruleJudgement(

@@ -98,7 +98,15 @@ export function diagnose(rollouts: Observed[]): Symptom[] {
     const message = `In ${shares.filter(Boolean).join(" and ")}, the policy ${habit}.`;
     return { kind, message, evidence: cite([...losses, ...wins], find) };
   });
+  const cheats = rollouts.filter(({ cheat }) => cheat);
+  const doubts = rollouts.filter(({ doubt }) => doubt);
   return [
+    ...ending(
+      "cheats",
+      cheats,
+      `cheated, and so scored 0, in ${cheats.length} of ${rollouts.length}`,
+    ),
+    ...ending("doubts", doubts, `may have cheated in ${doubts.length} of ${rollouts.length}`),
     ...ending("losses", losses, `lost ${losses.length} of ${rollouts.length}`),
     ...ending("wins", wins, `won ${wins.length} of ${rollouts.length}`),
     ...habits.sort((a, b) => b.evidence.length - a.evidence.length),

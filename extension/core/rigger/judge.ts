@@ -1,5 +1,7 @@
 // Whether rollouts meet a target. Code decides that, never a model.
-import { isPass, sum, wilson } from "../runs/statistics";
+import type { Remarks } from "../environment/grade";
+import { countSuspects, isPass, sum, wilson } from "../runs/statistics";
+import { withSuspects } from "../runs/wording";
 import type { Band } from "../workspace/settings";
 import { plural } from "../workspace/text";
 import type { Ruling } from "./record";
@@ -17,7 +19,7 @@ const FEWEST_WINS = 8;
 const MOST_FOR_WEAKNESS = 20;
 
 /** A rollout that has a reward. */
-export interface Score {
+export interface Score extends Remarks {
   reward: number;
   steps: number;
 }
@@ -138,7 +140,10 @@ export function distanceFrom(target: Target, scores: Score[]): number {
 }
 
 export function describeScores(target: Target, scores: Score[]): string {
-  const rate = `pass rate ${rateOf(scores).toFixed(2)} in ${plural(scores.length, "rollout")}`;
+  const rate = withSuspects(
+    `pass rate ${rateOf(scores).toFixed(2)} in ${plural(scores.length, "rollout")}`,
+    countSuspects(scores),
+  );
   const steps = target.kind === "steps" ? stepsOfWins(scores) : undefined;
   return steps === undefined ? rate : `${steps.toFixed(1)} steps in a win, ${rate}`;
 }

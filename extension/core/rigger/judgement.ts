@@ -1,6 +1,7 @@
 import { labelOf, type PolicyIdentity } from "../policy/policy";
-import type { Judgement, Measured } from "../review/proposals/proposal";
-import { wilson } from "../runs/statistics";
+import type { Judgement, Measured, Objection } from "../review/proposals/proposal";
+import { countSuspects, wilson } from "../runs/statistics";
+import { plural } from "../workspace/text";
 import { rateOf, winsOf } from "./judge";
 import { type Audition, type RigRecord, type Rollout, scored } from "./record";
 import { describeRound } from "./wording";
@@ -12,9 +13,18 @@ export function measuredOf(rollouts: Rollout[], policy: PolicyIdentity): Measure
     rate: rateOf(scores),
     trials: scores.length,
     interval: wilson(winsOf(scores), scores.length),
+    ...countSuspects(scores),
     policy: policy.name,
     label: labelOf(policy),
   };
+}
+
+/** A harness may lower a rate only by turning wins into cheats, which a person should see. */
+function cheatCautions(before: Measured | undefined, after: Measured | undefined): Objection[] {
+  const share = (measured?: Measured): number => (measured?.cheats ?? 0) / (measured?.trials ?? 1);
+  if (!after || share(after) <= share(before)) return [];
+  const message = `In this harness the policy cheated more often: in ${after.cheats ?? 0} of ${plural(after.trials, "rollout")}. Check that an honest way is left open.`;
+  return [{ code: "cheats", message }];
 }
 
 /** A broken, trivial or unsolvable harness is blocked. One that only misses its target is not. */
@@ -25,12 +35,16 @@ export function judgementOf(
   const message = describeRound(target, { checks, rollouts, ruling, blockers: [] });
   const isMet = ruling?.outcome === "met";
   const status = ruling ? (isMet && ruling.confirmed ? "pass" : "warn") : "skipped";
+  const [before, after] = [measuredOf(baseline, policy), measuredOf(rollouts, policy)];
   return {
     checks: [...checks, { name: "target", status, message }],
-    before: measuredOf(baseline, policy),
-    after: measuredOf(rollouts, policy),
+    before,
+    after,
     blockers,
-    cautions: ruling && !isMet ? [{ code: "misses-target", message }] : [],
+    cautions: [
+      ...(ruling && !isMet ? [{ code: "misses-target", message }] : []),
+      ...cheatCautions(before, after),
+    ],
     summary: message,
     labels: isMet && !ruling.confirmed ? ["unconfirmed"] : [],
     details: { rollouts, ruling },

@@ -19,6 +19,9 @@ export function rolloutOf(
     trial: workspace.relative(trial.folder),
     reward: trial.reward,
     failure: trial.failure,
+    cheat: trial.cheat,
+    doubt: trial.doubt,
+    loss: trial.loss,
     steps: trial.steps ?? 0,
     ranOutOfSteps: trial.ending === "max-steps",
     tokens: sumKnown([trial.promptTokens, trial.completionTokens]),
@@ -39,9 +42,11 @@ export function observe(workspace: Workspace, rollouts: Rollout[]): Promise<Obse
   );
 }
 
+/** A cheat is neither: its steps show no way to win, and no habit is why it scored 0. */
 export function winsAndLosses<T extends Scored>(rollouts: T[]): { wins: T[]; losses: T[] } {
+  const honest = rollouts.filter(({ cheat }) => !cheat);
   return {
-    wins: rollouts.filter(({ reward }) => isPass(reward)),
-    losses: rollouts.filter(({ reward }) => !isPass(reward)),
+    wins: honest.filter(({ reward }) => isPass(reward)),
+    losses: honest.filter(({ reward }) => !isPass(reward)),
   };
 }

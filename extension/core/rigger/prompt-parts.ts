@@ -23,12 +23,20 @@ export async function instructionOf(task: Task): Promise<string> {
   return shorten(parts.join("\n\n").trim(), 8000);
 }
 
-export function transcript(title: string, { reward, turns, ranOutOfSteps }: Observed): string {
+export function transcript(title: string, rollout: Observed): string {
+  const { reward, turns, ranOutOfSteps, cheat, doubt, loss } = rollout;
   const lines = turns.map(describeTurn);
   const extra = lines.length - MOST_TURNS;
   if (extra > 0) lines.splice(MOST_TURNS / 2, extra, `[${plural(extra, "step")} left out]`);
-  const ending = ranOutOfSteps ? ", ran out of steps" : "";
-  return `### ${title}: reward ${reward}${ending}\n${fenced(lines.join("\n"))}`;
+  // Evidence stays out, since it tells how the tests can be reached.
+  const facts = [
+    `reward ${reward}`,
+    cheat && "cheated by interfering with the tests, which is no way to win",
+    doubt && "may have cheated",
+    loss && "its work kept the tests from giving a reward",
+    ranOutOfSteps && "ran out of steps",
+  ];
+  return `### ${title}: ${facts.filter(Boolean).join(", ")}\n${fenced(lines.join("\n"))}`;
 }
 
 function describeTurn({ number, command, submits, output, exitCode }: StepView): string {

@@ -150,11 +150,12 @@ export function shownRollouts({ baseline, studied }: Brief): Observed[] {
   return bothKinds(studied ?? baseline, MOST_ROLLOUTS);
 }
 
-/** Losses and wins in turn, so that a few rollouts show both. */
+/** Losses and wins in turn, so that a few rollouts show both. Cheats take the room that is left. */
 function bothKinds(rollouts: Observed[], count: number): Observed[] {
   const { wins, losses } = winsAndLosses(rollouts);
   return rollouts
     .flatMap((_, index) => [losses[index] ?? [], wins[index] ?? []].flat())
+    .concat(rollouts.filter(({ cheat }) => cheat))
     .slice(0, count);
 }
 

@@ -1,5 +1,6 @@
 // What the Rigger keeps of its work on one task: while it runs, and then as a proposal's details.
 import * as z from "zod";
+import { remarksSchema } from "../environment/grade";
 import { pieceSchema } from "../harness/gallery/entry";
 import { policyIdentitySchema } from "../policy/policy";
 import type { Proposal } from "../review/proposals/proposal";
@@ -17,6 +18,7 @@ export const rolloutSchema = z.object({
   /** Exactly one of `reward` and `failure` is set. */
   reward: z.number().nullable(),
   failure: failureSchema.optional(),
+  ...remarksSchema.shape,
   steps: z.number(),
   ranOutOfSteps: z.boolean(),
   tokens: z.number().nullable(),

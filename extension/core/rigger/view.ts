@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Measured, Proposal } from "../review/proposals/proposal";
-import { sumKnown } from "../runs/statistics";
+import { type CauseCounts, countCauses, sumKnown } from "../runs/statistics";
 import { stepsOfWins } from "./judge";
 import { measuredOf } from "./judgement";
 import {
@@ -25,8 +25,9 @@ export interface RolloutsView {
   measured?: Measured;
   stepsInAWin?: number;
   errors: number;
+  errorCauses: CauseCounts;
   firings: FiringCount[];
-  trials: { trial: string; reward: number | null }[];
+  trials: Rollout[];
 }
 
 export interface RoundView extends RolloutsView {
@@ -94,7 +95,8 @@ function viewRollouts(rollouts: Rollout[], { policy }: RigRecord): RolloutsView 
     measured: measuredOf(rollouts, policy),
     stepsInAWin: stepsOfWins(scores),
     errors: rollouts.length - scores.length,
+    errorCauses: countCauses(rollouts),
     firings: totalFirings(rollouts.flatMap(({ firings }) => firings)),
-    trials: rollouts.map(({ trial, reward }) => ({ trial, reward })),
+    trials: rollouts,
   };
 }

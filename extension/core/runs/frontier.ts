@@ -74,6 +74,11 @@ const COLUMNS: Record<string, (row: FrontierRow) => Cell> = {
   promptTokens: (row) => row.promptTokens,
   completionTokens: (row) => row.completionTokens,
   costUsd: (row) => row.costUsd,
+  cheats: (row) => row.cheats,
+  doubts: (row) => row.doubts,
+  machineErrors: (row) => row.errorCauses.machine ?? 0,
+  modelErrors: (row) => row.errorCauses.model ?? 0,
+  taskErrors: (row) => row.errorCauses.task ?? 0,
 };
 
 /** What is unknown is an empty cell. */

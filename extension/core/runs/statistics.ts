@@ -120,6 +120,13 @@ export function countCauses(trials: Pick<Sample, "failure">[]): CauseCounts {
   return counts;
 }
 
+export function countSuspects(trials: Remarks[]): Pick<Statistics, "cheats" | "doubts"> {
+  return {
+    cheats: trials.filter(({ cheat }) => cheat).length,
+    doubts: trials.filter(({ doubt }) => doubt).length,
+  };
+}
+
 export function statisticsOf(finished: Sample[], band: Band): Statistics {
   const rewards = rewardsOf(finished);
   const count = rewards.length;
@@ -130,8 +137,7 @@ export function statisticsOf(finished: Sample[], band: Band): Statistics {
     wins,
     errors: finished.length - count,
     errorCauses: countCauses(finished),
-    cheats: finished.filter(({ cheat }) => cheat).length,
-    doubts: finished.filter(({ doubt }) => doubt).length,
+    ...countSuspects(finished),
     passRate: mean(rewards),
     interval: intervalOf(rewards),
     placement: placeInBand(rewards, band),

@@ -1,6 +1,8 @@
 import { realpath } from "node:fs/promises";
 import path from "node:path";
+import type { Remarks } from "../environment/grade";
 import { policyLabel } from "../policy/policy";
+import { withCause } from "../workspace/causes";
 import type { Failure } from "../workspace/errors";
 import { isInside, readText } from "../workspace/files";
 import { matchedTask } from "./jobs";
@@ -20,7 +22,7 @@ export interface Totals extends Spending {
 }
 
 /** All that a page shows of one rollout, as plain data. */
-export interface TrajectoryView {
+export interface TrajectoryView extends Remarks {
   file: string;
   /** The policy, labelled if it is simulated or recorded. */
   agent: string;
@@ -54,7 +56,10 @@ export async function readTrajectoryView(target: string): Promise<TrajectoryView
     agent: ours ? policyLabel(ours.policy) : agent.join(" / "),
     trial,
     reward: trial?.reward ?? null,
-    failure: trial?.failure,
+    failure: trial?.failure && withCause(trial.failure),
+    cheat: trial?.cheat,
+    doubt: trial?.doubt,
+    loss: trial?.loss,
     ending: trial?.ending && { kind: trial.ending, text: ENDINGS[trial.ending] },
     notes: head.notes ?? undefined,
     systemPrompt: firstReply?.extra?.envwright?.systemPrompt,

@@ -2,7 +2,7 @@
 import type { Remarks } from "../environment/grade";
 import { CAUSE_NAMES, CAUSES, kindOf } from "../workspace/causes";
 import type { Failure } from "../workspace/errors";
-import type { Spending, Statistics } from "./statistics";
+import type { Sample, Spending, Statistics } from "./statistics";
 
 export function formatDuration(seconds: number): string {
   if (seconds < 0.9995) return `${Math.round(seconds * 1000)} ms`;
@@ -75,6 +75,11 @@ export function formatErrors(errors: Errors): string {
   return formatErrorCauses(errors).replace(/^\d+/, (count) => counted(Number(count), "error"));
 }
 
+/** Such as "0.60 (3/5, 0.23–0.88), 1 error from the task". */
+export function withErrors(figure: string, errors: Errors): string {
+  return [figure, formatErrors(errors)].filter(Boolean).join(", ");
+}
+
 /** Such as "from the model server", to follow the word "error". */
 export function formatCause(failure: Failure): string {
   return `from ${CAUSE_NAMES[kindOf(failure).cause]}`;
@@ -91,11 +96,14 @@ export interface Remark {
   detail?: string;
 }
 
-export const REMARK_TITLES = { cheat: "Cheat", doubt: "Doubt", loss: "Loss" } as const;
+const REMARK_TITLES = { cheat: "Cheat", doubt: "Doubt", loss: "Loss" } as const;
 
-/** A file's name may hold a line break, after which it could pass for a line of ours. */
+/** A file's name may hold a line break or reorder the text, and so pass for words of ours. */
 function inOneLine(text: string): string {
-  return text.replace(/\r\n|[\n\r\u2028\u2029]/g, "\\n");
+  return text.replace(
+    /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu,
+    (character) => `<U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}>`,
+  );
 }
 
 /** The gravest comes first. */
@@ -123,6 +131,14 @@ export function remarksOf({ cheat, doubt, loss }: Remarks): Remark[] {
 /** Such as "Cheat: The work wrote the reward. The tests wrote…", and a line for each piece of evidence. */
 export function describeRemark({ title, text, evidence }: Remark): string {
   return [`${title}: ${text}`, ...evidence.map((line) => `  | ${line}`)].join("\n");
+}
+
+/** Such as "reward 0 (cheat) now, 1 before". */
+export function formatRegrade(now: Sample, earlier?: Sample): string {
+  const score = ({ reward, ...remarks }: Sample): string =>
+    reward === null ? "unknown" : formatScore(reward, remarks);
+  const before = typeof earlier?.reward === "number" ? `, ${score(earlier)} before` : "";
+  return `reward ${score(now)} now${before}`;
 }
 
 /** Such as "1" or "0 (cheat)". */

@@ -16,12 +16,14 @@ import {
   reviseProposal,
   validateProposal,
 } from "../../../extension/core/review/proposals/validate";
+import { runEpisode } from "../../../extension/core/rollout/episode";
 import { findTasks } from "../../../extension/core/task/discover";
 import { loadTask } from "../../../extension/core/task/task";
 import { verifyTask } from "../../../extension/core/verify/verify";
 import { silentOperation } from "../../../extension/core/workspace/operation";
 import { hashFolder } from "../../../extension/core/workspace/tree";
 import { lineageFiles } from "../../support/lineage";
+import { CHEAT } from "../../support/remarks";
 import {
   directionIn,
   EVOLVING,
@@ -55,6 +57,13 @@ describe("a generation", () => {
     const orders = Array.from({ length: 60 }, (_, seed) => shuffledDirections(task, seed).join());
     expect(new Set(orders).size).toBe(6);
     expect(shuffledDirections(task, 7).join()).toBe(orders[7]);
+  });
+
+  it("is no harder if its tests pass the parent's oracle, even by a cheat", async () => {
+    const { run, promptsOf } = await openLineage();
+    vi.mocked(runEpisode).mockResolvedValueOnce({ outcome: { reward: 0, cheat: CHEAT } } as never);
+    await run();
+    expect(promptsOf("writer").at(-1)).toContain("The parent's oracle passes the child's tests");
   });
 
   it("revises a plan that the code or the reviewer objects to", async () => {

@@ -34,7 +34,8 @@ export function trendFlags(nodes: LineageNode[]): LineageFlag[] {
     const [last, nearest, first] = [node.rate, above[0]?.rate, above.at(-1)];
     if (!last || !nearest || !first?.rate) return [];
     if (last.rate === 0) {
-      const message = `${node.name} passed none of ${plural(last.trials, "rollout")}. It may be hard, or unfair: read its failures before training on it.`;
+      const cheats = last.cheats ? `, ${last.cheats} of which cheated` : "";
+      const message = `${node.name} passed none of ${plural(last.trials, "rollout")}${cheats}. It may be hard, or unfair: read its failures before training on it.`;
       return nearest.rate > 0 || !hasLater.has(node)
         ? [{ kind: "zero", node: node.id, message }]
         : [];

@@ -14,8 +14,16 @@ export function ratedPolicy(name: string | undefined, [rate]: Rate[]): RatedPoli
 /** Undefined where the rate is missing or stale, or its rewards lie outside 0 to 1. */
 export function measuredOf(rate?: Rate): Measured | undefined {
   if (!rate?.interval || rate.passRate === null) return undefined;
-  const { passRate, count, interval, policy } = rate;
-  return { rate: passRate, trials: count, interval, policy: policy.name, label: labelOf(policy) };
+  const { passRate, count, interval, cheats, doubts, policy } = rate;
+  return {
+    rate: passRate,
+    trials: count,
+    interval,
+    cheats,
+    doubts,
+    policy: policy.name,
+    label: labelOf(policy),
+  };
 }
 
 /** Gives a way to look up each of `tasks`' plain rate under the policy of that name. */

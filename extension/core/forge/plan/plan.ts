@@ -1,3 +1,4 @@
+import type { Suspects } from "../../runs/wording";
 import type {
   ActionName,
   ActionScore,
@@ -11,7 +12,7 @@ import type { RatedPolicy } from "../measure/rates";
 import type { SkillTag } from "../skills";
 import type { Selection, SolverName } from "../solver/problem";
 
-export interface MeasuredRate {
+export interface MeasuredRate extends Suspects {
   rate: number;
   /** Both unset where a file gave the rate without a count. */
   trials?: number;

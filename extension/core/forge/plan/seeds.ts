@@ -4,6 +4,7 @@ import { hasCode } from "../../model/faults";
 import { listJobs } from "../../runs/jobs";
 import { type Rate, ratesOfPolicy, readRates } from "../../runs/rates";
 import { wilson } from "../../runs/statistics";
+import { formatErrorCauses } from "../../runs/wording";
 import { loadTask, type Task } from "../../task/task";
 import { readVerification } from "../../verify/read";
 import { decisiveCheck } from "../../verify/verdict";
@@ -132,8 +133,7 @@ function standingOfRate(rate?: Rate): Standing {
   if (measured) return { measured };
   const unprobed = (message: string): Standing => ({ excluded: { ...UNPROBED, message } });
   if (rate?.count) return unprobed("Its rewards lie outside 0 to 1, so they give no pass rate.");
-  if (rate?.errors)
-    return unprobed(`It has ${plural(rate.errors, "rollout")} with an error, and no other.`);
+  if (rate?.errors) return unprobed(`Its rollouts gave only errors: ${formatErrorCauses(rate)}.`);
   if (!rate?.staleTrials.length) return { excluded: UNPROBED };
   return {
     excluded: { kind: "stale", message: "The task or the policy changed after its rollouts." },

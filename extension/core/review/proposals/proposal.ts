@@ -7,6 +7,8 @@ const measuredSchema = z.object({
   rate,
   trials: z.int().min(0),
   interval: z.tuple([rate, rate]),
+  cheats: z.int().min(0).optional(),
+  doubts: z.int().min(0).optional(),
   policy: z.string(),
   /** Set where the policy is not a live one. Show it wherever the rate shows. */
   label: z.enum(["simulated", "recorded"]).optional(),

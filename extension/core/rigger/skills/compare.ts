@@ -7,6 +7,7 @@ import { openPolicy, type PolicyOptions } from "../../rollout/open-policy";
 import { statisticsOf } from "../../runs/statistics";
 import type { Trial } from "../../runs/trials";
 import type { Task } from "../../task/task";
+import { CAUSES } from "../../workspace/causes";
 import { EnvwrightError } from "../../workspace/errors";
 import type { Operation } from "../../workspace/operation";
 import type { Workspace } from "../../workspace/workspace";
@@ -22,6 +23,10 @@ export const standingSchema = z.object({
   wins: z.number(),
   count: z.number(),
   errors: z.number(),
+  /** These three are missing from older records. */
+  errorCauses: z.partialRecord(z.enum(CAUSES), z.number()).optional(),
+  cheats: z.number().optional(),
+  doubts: z.number().optional(),
   meanSteps: z.number().nullable(),
 });
 

@@ -67,7 +67,7 @@ export async function learnSkills(
     const pair = pairs.find((each) => each.task === task);
     const outcome = pair
       ? await learnFrom(study, pair, Math.min(MOST_FROM_A_PAIR, most - skills.length))
-      : `It needs both a win and a loss of ${name}. Run more rollouts, or rig it.`;
+      : `It needs both a win and a loss of ${name}, with no cheat or doubt. Run more rollouts, or rig it.`;
     if (typeof outcome !== "string") skills.push(...outcome);
     else skipped.push({ task: workspace.relative(task.folder), reason: outcome });
   }

@@ -18,6 +18,7 @@ export interface Pair {
 /**
  * One pair for each task that the policy, with or without skills, has both won and lost. Rollouts
  * count if they are of the task as it is now, plain or in a harness that is in the workspace.
+ * A skill goes into the policy's prompt, so none may come from work that cheated or may have.
  */
 export async function findPairs(
   workspace: Workspace,
@@ -30,6 +31,7 @@ export async function findPairs(
     .flatMap((job) => job.trials)
     .filter(({ policy }) => [policyName, WITH_SKILLS + policyName].includes(policy.name))
     .filter(({ reward, harness }) => reward !== null && (!harness || harnesses.has(harness.hash)))
+    .filter(({ cheat, doubt }) => !cheat && !doubt)
     .sort((a, b) => compareText(b.startedAt, a.startedAt));
   const byTask = groupBy(trials, (trial) => trial.task.hash);
   return tasks.flatMap((task) => {
