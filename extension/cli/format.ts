@@ -1,8 +1,10 @@
 import { stripVTControlCharacters } from "node:util";
 import colors from "picocolors";
+import type { Remarks } from "../core/environment/grade";
+import { type Remark, remarksOf } from "../core/runs/wording";
 import type { Finding, Severity } from "../core/task/finding";
 import { formatPlace } from "../core/workspace/errors";
-import { printable } from "../core/workspace/text";
+import { lastLines, printable } from "../core/workspace/text";
 
 export function indent(text: string, spaces: number): string {
   return text.replace(/^(?=.)/gm, " ".repeat(spaces));
@@ -36,6 +38,27 @@ export function formatFinding(finding: Finding, taskPath: string): string {
     `${SEVERITY_COLORS[finding.severity](finding.severity)}  ${printable(finding.message)} ${colors.dim(`[${finding.rule}]`)}`,
     ...details.flatMap((detail) => (detail ? [colors.dim(indent(printable(detail), 6))] : [])),
   ].join("\n");
+}
+
+const REMARK_COLORS = { cheat: colors.red, loss: colors.red, doubt: colors.yellow };
+
+/** `where` goes between the title and the text. */
+export function formatRemark({ kind, title, text, evidence, detail }: Remark, where = ""): string {
+  const lines = [...evidence, ...(detail ? lastLines(detail, 20).split("\n") : [])];
+  return [
+    REMARK_COLORS[kind](title) + printable(`${where}: ${text}`),
+    ...lines.map((line) => `  | ${printable(line)}`),
+  ].join("\n");
+}
+
+/** A block for each cheat, doubt and loss. */
+export function formatRemarks(remarks: Remarks): string[] {
+  return remarksOf(remarks).map((remark) => formatRemark(remark));
+}
+
+/** A field that is always there is easier on a script. */
+export function remarksJson({ cheat, doubt, loss }: Remarks): object {
+  return { cheat: cheat ?? null, doubt: doubt ?? null, loss: loss ?? null };
 }
 
 export function formatDiff(diff: string): string {

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import colors from "picocolors";
+import { formatCause } from "../core/runs/wording";
 import { type Failure, formatPlace, toFailure } from "../core/workspace/errors";
 import type { Operation } from "../core/workspace/operation";
 import { printable } from "../core/workspace/text";
@@ -58,7 +59,7 @@ export function reportFailure(failure: Failure, options: CommonOptions): void {
   const place = formatPlace(failure);
   const cause = printable(`${place ? `${place}: ` : ""}${failure.message}`);
   const lines = [
-    `${colors.red("Error:")} ${cause}`,
+    `${colors.red(failure.cause ? `Error ${formatCause(failure)}:` : "Error:")} ${cause}`,
     ...(failure.detail ? [colors.dim(indent(printable(failure.detail), 2))] : []),
     printable(failure.remedy),
   ];

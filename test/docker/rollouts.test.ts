@@ -145,7 +145,9 @@ test("errors are counted apart, and retried alone", async () => {
   const server = await modelServer(submit, refusal(400, `no use for ${KEY}`), bash(SOLVE), submit);
   const env = endpoint(server.baseUrl);
   const first = await runCli(root, ["run", "task", "-p", "model:m", "-n", "2", "-j", "1"], env);
-  expect(first.stdout).toMatch(/0\.00 \(0\/1,[^]*1 error in task: .*HTTP 400/);
+  expect(first.stdout).toMatch(
+    /0\.00 \(0\/1,[^]*1 error from the model server in task: .*HTTP 400/,
+  );
   expect(textOfFolder(root) + first.stdout + first.stderr).not.toContain(KEY);
   const retry = /Retry the errors: envwright (.*)/.exec(first.stdout)![1]!.split(" ");
   const second = (await runCli(root, [...retry, "--json"], env)).json();

@@ -9,7 +9,7 @@ import type {
   Proposal,
   ProposalStatus,
 } from "../../core/review/proposals/proposal";
-import { formatTokens } from "../../core/runs/wording";
+import { formatTokens, withSuspects } from "../../core/runs/wording";
 import { printable, shorten } from "../../core/workspace/text";
 import { indent, table } from "../format";
 
@@ -47,9 +47,12 @@ function section(title: string, lines: string[]): string {
   return lines.length ? `${colors.bold(title)}\n${indent(printable(lines.join("\n")), 2)}` : "";
 }
 
-export function formatMeasured({ rate, trials, interval }: MeasuredRate): string {
+export function formatMeasured({ rate, trials, interval, ...suspects }: MeasuredRate): string {
   const range = interval?.map((end) => end.toFixed(2)).join("–");
-  return rate.toFixed(2) + (trials && range ? ` (n=${trials}, ${range})` : "");
+  return withSuspects(
+    rate.toFixed(2) + (trials && range ? ` (n=${trials}, ${range})` : ""),
+    suspects,
+  );
 }
 
 export function formatPolicy({ name, label }: RatedPolicy): string {

@@ -6,7 +6,7 @@ import type { Coevolution } from "../../core/rigger/coevolution/record";
 import type { Standing } from "../../core/rigger/skills/compare";
 import { describeGain, gainOver } from "../../core/rigger/skills/gain";
 import { inContainers } from "../../core/rollout/host";
-import { formatRate } from "../../core/runs/wording";
+import { formatRate, withErrors } from "../../core/runs/wording";
 import { plural, printable } from "../../core/workspace/text";
 import { table } from "../format";
 import { runtimeFor, wholeNumber } from "../options";
@@ -63,7 +63,7 @@ function formatRun({ policy, heldOut, rounds, status }: Coevolution): string {
     ...(result
       ? [
           String(result.skills),
-          formatRate(result) + (result.errors ? `, ${plural(result.errors, "error")}` : ""),
+          withErrors(formatRate(result), result),
           result.meanSteps?.toFixed(1) ?? "",
           plot(result),
         ]

@@ -6,6 +6,7 @@ import { rig, type RigResult } from "../../core/rigger/rig";
 import { viewRig } from "../../core/rigger/view";
 import { inContainers } from "../../core/rollout/host";
 import { openPolicy } from "../../core/rollout/open-policy";
+import { formatErrors } from "../../core/runs/wording";
 import { describeFailure } from "../../core/workspace/errors";
 import { plural, printable } from "../../core/workspace/text";
 import { formatProposal, formatProposalList } from "../forge/proposal-text";
@@ -76,6 +77,7 @@ function formatEvidence(proposal: Proposal): string {
     ...validated.firings.map(
       ({ hook, count }) => `With the harness, ${hook} ${plural(count, "time")}.`,
     ),
+    ...(validated.errors ? [`Not counted: ${formatErrors(validated)}.`] : []),
   ];
   return `${colors.bold("Evidence")}\n${indent(printable(lines.join("\n")), 2)}`;
 }

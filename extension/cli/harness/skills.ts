@@ -8,7 +8,7 @@ import { type Comparison, compareSkills, HELD_OUT_TRIALS } from "../../core/rigg
 import { describeGain } from "../../core/rigger/skills/gain";
 import { learnSkills } from "../../core/rigger/skills/learn";
 import { inContainers } from "../../core/rollout/host";
-import { formatRate, formatTokens } from "../../core/runs/wording";
+import { formatRate, withErrors, formatTokens } from "../../core/runs/wording";
 import { loadTask } from "../../core/task/task";
 import { plural, printable } from "../../core/workspace/text";
 import { table } from "../format";
@@ -120,7 +120,7 @@ function formatComparison(comparison: Comparison): string {
   const rows = [...tasks, { ...comparison, path: "All" }].map((row) => [
     printable(row.path),
     ...[row.without, row.with].flatMap((side) => [
-      formatRate(side) + (side.errors ? `, ${plural(side.errors, "error")}` : ""),
+      withErrors(formatRate(side), side),
       side.meanSteps?.toFixed(1) ?? "",
     ]),
   ]);

@@ -6,8 +6,10 @@ import { loadHarness, taskOfHarness } from "../../core/harness/load";
 import { type PlayLine, PlaySession } from "../../core/harness/play";
 import { dryRunTrajectory } from "../../core/rigger/dry-run-trajectory";
 import { inContainers } from "../../core/rollout/host";
+import { withCause } from "../../core/workspace/causes";
 import { onlyEvents } from "../../core/workspace/operation";
 import { printable } from "../../core/workspace/text";
+import { formatRemarks, remarksJson } from "../format";
 import { type ContainerOptions, runtimeFor, wholeNumber, withContainerOptions } from "../options";
 import {
   type CommonOptions,
@@ -85,13 +87,17 @@ async function play(
     seed: options.seed ?? 0,
     maxSteps: harness.maxSteps ?? workspace.settings.run.max_steps,
   });
+  const output = options.json ? process.stderr : process.stdout;
   try {
-    await converse(session, options.json ? process.stderr : process.stdout, operation.signal);
+    await converse(session, output, operation.signal);
   } finally {
     await session.close();
   }
   const { reward = null, failure } = session.grade ?? {};
-  const json = { reward, error: failure ?? null, turns: session.turns };
+  const remarks = session.grade ?? {};
+  for (const block of formatRemarks(remarks)) output.write(`${block}\n`);
+  const error = failure ? withCause(failure) : null;
+  const json = { reward, error, ...remarksJson(remarks), turns: session.turns };
   return { json, text: "", exit: failure ? EXIT.couldNotBeDone : EXIT.done };
 }
 

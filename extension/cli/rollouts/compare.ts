@@ -2,8 +2,9 @@ import type { Command } from "commander";
 import colors from "picocolors";
 import { type AlignedRow, type Alignment, alignSteps } from "../../core/runs/compare";
 import { readTrajectoryView, type TrajectoryView } from "../../core/runs/trajectory-view";
+import { formatCause, formatScore, remarksOf } from "../../core/runs/wording";
 import { printable, shorten } from "../../core/workspace/text";
-import { table } from "../format";
+import { formatRemark, table } from "../format";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 
 const COLUMN_WIDTH = 46;
@@ -43,11 +44,18 @@ function compareText(left: TrajectoryView, right: TrajectoryView, alignment: Ali
     firstDivergence === null
       ? "They run the same commands. ~ marks another result."
       : "= same; ~ same command, other result; x other command; < > on one side only";
-  return `${table([titleOf(left), "", titleOf(right), ""], cells)}\n\n${legend}`;
+  const remarks = Object.entries({ left, right }).flatMap(([side, view]) =>
+    remarksOf(view).map((remark) => formatRemark(remark, ` on the ${side}`)),
+  );
+  return [table([titleOf(left), "", titleOf(right), ""], cells), legend, ...remarks].join("\n\n");
 }
 
-function titleOf({ agent, reward }: TrajectoryView): string {
-  return printable(`${agent}, ${reward === null ? "no reward" : `reward ${reward}`}`);
+function titleOf(view: TrajectoryView): string {
+  const { agent, reward, failure } = view;
+  const without = failure ? `error ${formatCause(failure)}` : "no reward";
+  return printable(
+    `${agent}, ${reward === null ? without : `reward ${formatScore(reward, view)}`}`,
+  );
 }
 
 function stepCell({ steps }: TrajectoryView, number: number | null): string {

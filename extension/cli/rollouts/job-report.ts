@@ -1,5 +1,6 @@
 import path from "node:path";
 import colors from "picocolors";
+import type { Remarks } from "../../core/environment/grade";
 import { policyLabel } from "../../core/policy/policy";
 import { isDooming } from "../../core/rollout/outage";
 import type { Job } from "../../core/runs/jobs";
@@ -7,13 +8,20 @@ import { resumeCommand } from "../../core/runs/resume-command";
 import { ENDINGS } from "../../core/runs/records";
 import { type Statistics, statisticsOf, totalSpending } from "../../core/runs/statistics";
 import type { Trial } from "../../core/runs/trials";
-import { formatRate, formatSpending } from "../../core/runs/wording";
+import {
+  formatCause,
+  formatErrorCauses,
+  formatRate,
+  formatSpending,
+  remarksOf,
+} from "../../core/runs/wording";
 import { TRAJECTORY_FILE } from "../../core/runs/write-trajectory";
+import { withCause } from "../../core/workspace/causes";
 import { describeFailure } from "../../core/workspace/errors";
 import { groupBy } from "../../core/workspace/group";
 import { lastLines, plural, printable } from "../../core/workspace/text";
 import type { Workspace } from "../../core/workspace/workspace";
-import { indent, table } from "../format";
+import { formatRemark, indent, remarksJson, table } from "../format";
 import { EXIT, type Outcome } from "../perform";
 import type { Unreadable } from "./load-tasks";
 
@@ -21,13 +29,16 @@ type TrialFacts = Pick<
   Trial,
   "reward" | "failure" | "steps" | "promptTokens" | "completionTokens" | "costUsd"
 > &
-  Partial<Pick<Trial, "folder" | "ending" | "seconds">>;
+  Partial<Pick<Trial, "folder" | "ending" | "seconds">> &
+  Remarks;
 
 interface TaskResult {
   path: string;
   trials: TrialFacts[];
   statistics: Statistics;
 }
+
+const MOST_REMARKS = 10;
 
 const NOTHING = {
   reward: null,
@@ -72,7 +83,8 @@ export function trialJson(trial: TrialFacts): object {
   return {
     reward,
     error: failure ? describeFailure(failure) : null,
-    failure: failure ?? null,
+    failure: failure ? withCause(failure) : null,
+    ...remarksJson(trial),
     steps,
     trajectory: folder ? path.join(folder, TRAJECTORY_FILE) : null,
     ending,
@@ -89,7 +101,7 @@ export function statisticsCells(statistics: Statistics): string[] {
     formatRate(statistics),
     count ? placement : "",
     meanSteps?.toFixed(1) ?? "",
-    errors ? colors.red(errors) : "",
+    errors ? colors.red(formatErrorCauses(statistics)) : "",
   ];
 }
 
@@ -119,6 +131,7 @@ function jobText(job: Job, results: TaskResult[], workspace: Workspace): string 
         `Policy ${policyLabel(plan.policy)}${plan.harness ? `, in the harness ${plan.harness.name}` : ""}, seed ${plan.seed}`,
       ),
     table(["Task", ...STATISTICS_COLUMNS, ...(k ? [`pass@${k}`] : [])], rows),
+    ...remarkBlocks(job, workspace),
     ...errorBlocks(results),
     printable(footer.filter(Boolean).join("\n")),
   ]
@@ -129,7 +142,7 @@ function jobText(job: Job, results: TaskResult[], workspace: Workspace): string 
 /** A low rate may come from a budget, not from the task, so such endings are named. */
 function endingLines(trials: TrialFacts[]): string[] {
   return [...groupBy(trials, (trial) => trial.ending)].flatMap(([ending, group]) =>
-    !ending || ["submitted", "finished", "error"].includes(ending)
+    !ending || ["submitted", "finished", "error", "broke-container"].includes(ending)
       ? []
       : [
           `${plural(group.length, "episode")} ended early (${ENDINGS[ending]}). The work so far was graded.`,
@@ -137,16 +150,36 @@ function endingLines(trials: TrialFacts[]): string[] {
   );
 }
 
+/** For each task and kind, the first with its evidence. `runs list` has them all. */
+function remarkBlocks(job: Job, workspace: Workspace): string[] {
+  const all = job.trials.flatMap((trial) => remarksOf(trial).map((remark) => ({ trial, remark })));
+  const groups = [
+    ...groupBy(all, ({ trial, remark }) => `${remark.kind} ${trial.task.path}`).values(),
+  ];
+  const blocks = groups.slice(0, MOST_REMARKS).map(([{ trial, remark }, ...others]) => {
+    const more = others.length ? ` (1 of ${others.length + 1})` : "";
+    const trace = `  See it: envwright trace ${workspace.relative(trial.folder)}`;
+    return `${formatRemark(remark, ` in ${trial.task.path}${more}`)}\n${colors.dim(printable(trace))}`;
+  });
+  const hidden = all.length - blocks.length;
+  return hidden
+    ? [...blocks, printable(`See the other ${hidden}: envwright runs list ${job.name}`)]
+    : blocks;
+}
+
 function errorBlocks(results: TaskResult[]): string[] {
   const failures = results.flatMap(({ path: task, trials }) =>
     trials.flatMap(({ failure }) => (failure ? [{ task, failure }] : [])),
   );
-  return [...groupBy(failures, ({ failure }) => describeFailure(failure))].map(([text, group]) => {
+  return [
+    ...groupBy(failures, ({ failure }) => formatCause(failure) + describeFailure(failure)).values(),
+  ].map((group) => {
     const tasks = [...new Set(group.map(({ task }) => task))];
     const where = tasks.length > 3 ? plural(tasks.length, "task") : tasks.join(", ");
-    const { detail } = group[0].failure;
+    const [{ failure }] = group;
+    const { detail } = failure;
     return [
-      `${colors.red(plural(group.length, "error"))} in ${printable(`${where}: ${text}`)}`,
+      `${colors.red(plural(group.length, "error"))} ${formatCause(failure)} in ${printable(`${where}: ${describeFailure(failure)}`)}`,
       ...(detail ? [colors.dim(indent(printable(lastLines(detail, 20)), 2))] : []),
     ].join("\n");
   });

@@ -2,9 +2,11 @@ import type { Command } from "commander";
 import { loadHarness } from "../../core/harness/load";
 import { inContainers } from "../../core/rollout/host";
 import { regrade } from "../../core/rollout/replay";
+import { formatRegrade } from "../../core/runs/wording";
 import { loadTask } from "../../core/task/task";
 import { EnvwrightError } from "../../core/workspace/errors";
 import { printable } from "../../core/workspace/text";
+import { formatRemarks } from "../format";
 import { type ContainerOptions, runtimeFor, withContainerOptions } from "../options";
 import { defineCommand, perform } from "../perform";
 import { trialJson } from "./job-report";
@@ -36,12 +38,13 @@ export function addRegradeCommand(program: Command): void {
       if (trial.failure) throw EnvwrightError.from(trial.failure);
       const before = earlier?.reward ?? null;
       const lines = [
-        `${trial.task.path}: reward ${trial.reward ?? "unknown"} now${before === null ? "" : `, ${before} before`}.`,
-        `See the replay: envwright trace ${workspace.relative(trial.folder)}`,
+        printable(`${trial.task.path}: ${formatRegrade(trial, earlier)}.`),
+        ...formatRemarks(trial),
+        printable(`See the replay: envwright trace ${workspace.relative(trial.folder)}`),
       ];
       return {
         json: { job: job.folder, path: trial.task.path, before, ...trialJson(trial) },
-        text: printable(lines.join("\n")),
+        text: lines.join("\n"),
       };
     }),
   );

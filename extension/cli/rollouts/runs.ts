@@ -3,7 +3,9 @@ import { policyLabel } from "../../core/policy/policy";
 import { type ImportedTask, importJob } from "../../core/runs/import";
 import { findJob, type Job, listJobs, readJob } from "../../core/runs/jobs";
 import { olderThan, removeJobs } from "../../core/runs/remove";
-import { rewardsOf, statisticsOf } from "../../core/runs/statistics";
+import { statisticsOf } from "../../core/runs/statistics";
+import type { Trial } from "../../core/runs/trials";
+import { formatCause, formatErrorCauses, formatErrors, formatScore } from "../../core/runs/wording";
 import { describeFailure, EnvwrightError } from "../../core/workspace/errors";
 import { plural, printable, shorten } from "../../core/workspace/text";
 import type { Workspace } from "../../core/workspace/workspace";
@@ -82,6 +84,10 @@ function policiesOf({ plan, trials }: Job): string[] {
 function jobsOutcome(jobs: Job[], workspace: Workspace): Outcome {
   const summaries = jobs.map((job) => {
     const finished = job.trials.filter((trial) => trial.finished);
+    const { wins, cheats, doubts, errors, errorCauses } = statisticsOf(
+      finished,
+      workspace.settings.band,
+    );
     return {
       name: job.name,
       folder: job.folder,
@@ -92,8 +98,11 @@ function jobsOutcome(jobs: Job[], workspace: Workspace): Outcome {
       tasks: job.plan?.tasks.length ?? new Set(job.trials.map(({ task }) => task.name)).size,
       plannedTrials: job.plannedTrials,
       finishedTrials: finished.length,
-      wins: statisticsOf(finished, workspace.settings.band).wins,
-      errors: finished.length - rewardsOf(finished).length,
+      wins,
+      cheats,
+      doubts,
+      errors,
+      errorCauses,
     };
   });
   const rows = summaries.map((job) =>
@@ -104,24 +113,36 @@ function jobsOutcome(jobs: Job[], workspace: Workspace): Outcome {
       job.tasks,
       `${job.finishedTrials}/${job.plannedTrials}`,
       job.wins,
-      job.errors || "",
+      job.cheats || "",
+      job.doubts || "",
+      formatErrorCauses(job),
     ].map((cell) => printable(String(cell))),
   );
   return {
     json: { jobs: summaries },
     text: jobs.length
-      ? table(["Job", "Status", "Policy", "Tasks", "Trials", "Wins", "Errors"], rows)
+      ? table(
+          ["Job", "Status", "Policy", "Tasks", "Trials", "Wins", "Cheats", "Doubts", "Errors"],
+          rows,
+        )
       : 'There are no jobs yet. Start one with "envwright run".',
   };
 }
 
+function resultCell(trial: Trial): string {
+  const { reward, failure, cheat, loss, doubt } = trial;
+  const why = shorten((failure ?? cheat ?? loss ?? doubt)?.message.replace(/\s+/g, " ") ?? "", 80);
+  if (failure) return `error ${formatCause(failure)}: ${why}`;
+  return reward === null ? "not finished" : formatScore(reward, trial) + (why && `: ${why}`);
+}
+
 function trialsOutcome(job: Job, workspace: Workspace): Outcome {
-  const rows = job.trials.map(({ folder, policy, reward, failure, steps }) =>
+  const rows = job.trials.map((trial) =>
     [
-      workspace.relative(folder),
-      policyLabel(policy),
-      steps ?? "",
-      reward ?? (failure ? `error: ${shorten(failure.message, 80)}` : "not finished"),
+      workspace.relative(trial.folder),
+      policyLabel(trial.policy),
+      trial.steps ?? "",
+      resultCell(trial),
     ].map((cell) => printable(String(cell))),
   );
   const trials = job.trials.map((trial) => {
@@ -140,8 +161,15 @@ function importText(job: Job, tasks: ImportedTask[]): string {
     return counts ? `${path}, by ${matchedBy ?? ""}` : `${path} has other content: stale`;
   };
   const rows = tasks.map((task) => [task.name, String(task.trials), verdict(task)].map(printable));
+  const errors = formatErrors(
+    statisticsOf(
+      job.trials.filter(({ finished }) => finished),
+      [0, 1],
+    ),
+  );
   const lines = [
     `Imported ${plural(job.trials.length, "trial")} of ${policiesOf(job).join(", ") || "no policy"} as ${job.name}.`,
+    ...(errors ? [`Not counted: ${errors}.`] : []),
     ...(tasks.some((task) => task.path && !task.counts)
       ? ["If the differences do not matter, import it again with --trust-names."]
       : []),

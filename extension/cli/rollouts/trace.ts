@@ -3,10 +3,17 @@ import colors from "picocolors";
 import type { Grading } from "../../core/runs/records";
 import type { StepView } from "../../core/runs/step-view";
 import { readTrajectoryView, type TrajectoryView } from "../../core/runs/trajectory-view";
-import { formatDuration, formatSpending, formatTokens } from "../../core/runs/wording";
+import {
+  formatCause,
+  formatDuration,
+  formatScore,
+  formatSpending,
+  formatTokens,
+  remarksOf,
+} from "../../core/runs/wording";
 import { describeFailure } from "../../core/workspace/errors";
 import { plural, printable, shorten } from "../../core/workspace/text";
-import { formatFinding, indent } from "../format";
+import { formatFinding, formatRemarks, indent } from "../format";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 
 const LINES_AT_EACH_END = 6;
@@ -37,8 +44,8 @@ function traceText(view: TrajectoryView, full: boolean): string {
   const harness = trial?.harness && `in the harness ${trial.harness.name}`;
   const hasModel = !trial || ["model", "recorded"].includes(trial.policy.kind);
   const summary = [
-    reward !== null && `Reward ${reward}.`,
-    failure && `Error: ${describeFailure(failure)}`,
+    reward !== null && `Reward ${formatScore(reward, view)}.`,
+    failure && `Error ${formatCause(failure)}: ${describeFailure(failure)}`,
     trial?.finished === false && "Not finished.",
     `${plural(totals.steps, "agent step")}${ending ? ` (${ending.text})` : ""}.`,
     hasModel && formatSpending(totals),
@@ -48,6 +55,7 @@ function traceText(view: TrajectoryView, full: boolean): string {
     colors.bold(printable([trial?.task.name, view.agent, harness].filter(Boolean).join(", "))),
     ...view.steps.map((step) => stepText(step, full)),
     ...view.gradings.map((grading) => gradingText(grading, trial?.task.path ?? ".", full)),
+    ...formatRemarks(view),
     printable(summary.filter(Boolean).join(" ")),
   ].join("\n\n");
 }
@@ -89,6 +97,8 @@ function gradingText(grading: Grading, taskPath: string, full: boolean): string 
   const scores = Object.entries(rewards ?? {}).map(([name, value]) => `${name} ${value}`);
   const shown = full ? changes : changes.slice(0, MOST_CHANGES);
   const body = [
+    // The tests' own output may say that all is well.
+    ...remarksOf(grading).map(({ title, text }) => colors.yellow(printable(`! ${title}: ${text}`))),
     ...shown.map((change) => printable(`${change.kind} ${change.path}`)),
     shown.length < changes.length && `[… ${changes.length - shown.length} more changes …]`,
     output && excerpt(output, full).replace(/^/gm, "| "),
