@@ -9,6 +9,7 @@ import { Icon, type Look, LookIcon } from "../shared/icon";
 import { List } from "../shared/list";
 import type { PageProps } from "../shared/mount";
 import { Empty, Link } from "../shared/parts";
+import { RemarkNotices } from "../shared/remarks";
 import { RolloutBadges, RolloutFacts } from "../shared/rollout";
 import { StepCells, StepDetail } from "../shared/step";
 import type { RolloutView } from "../shared/step-row";
@@ -42,6 +43,7 @@ function Summary({ side, rollout }: { side: Side; rollout: RolloutView }): VNode
         <RolloutBadges rollout={rollout} />
       </div>
       <RolloutFacts rollout={rollout} />
+      <RemarkNotices remarks={rollout} isBrief />
       {failed.length > 0 && (
         <p class="clipped" title={names}>
           <span class="muted">Failed {plural(failed.length, "test")}:</span> <code>{names}</code>

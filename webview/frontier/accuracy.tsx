@@ -7,6 +7,7 @@ import { Chart, type ChartOptions, clickable } from "../shared/chart";
 import { Button } from "../shared/controls";
 import { formatMeasured, formatPredicted, plural } from "../shared/format";
 import { Empty, Legend, Section } from "../shared/parts";
+import { suspectMarks } from "../shared/suspect-marks";
 import type { Aims } from "./contract";
 import { call } from "./host";
 
@@ -62,6 +63,12 @@ function Scatter({ pairs, band }: { pairs: Pair[]; band: Band }): VNode {
           fill: "var(--measured)",
           render: clickable(pairs, tipOf, ({ proposal }) => call("openProposal", proposal)),
         }),
+        suspectMarks(pairs, ({ after }) => after, {
+          x: "predicted",
+          y: ({ after }: Pair) => after.rate,
+          dx: 6,
+          dy: -9,
+        }),
       ],
     };
   };
@@ -74,6 +81,7 @@ function Scatter({ pairs, band }: { pairs: Pair[]; band: Band }): VNode {
           { swatch: "dashes", text: "As predicted" },
           { swatch: "band", text: "Target band" },
         ]}
+        suspects={pairs.map(({ after }) => after)}
       />
     </>
   );

@@ -1,6 +1,7 @@
 import type { Choice, Plan, PlannedTask } from "../../extension/core/forge/plan/plan";
 import type { FrontierRow } from "../../extension/core/runs/frontier";
-import type { MeasuredRate } from "../shared/format";
+import { measuredOf, type MeasuredRate } from "../shared/format";
+import { suspicionsIn } from "../shared/suspect-looks";
 import type { FrontierView } from "./contract";
 
 /** A line of the table: one task, plain or in a harness, under the chosen policy. */
@@ -17,10 +18,6 @@ export interface Entry {
   /** Both unset for a harness, which Forge does not rewrite. */
   planned?: PlannedTask;
   choice?: Choice;
-}
-
-function measuredOf({ passRate, count, interval }: FrontierRow): MeasuredRate | undefined {
-  return passRate === null ? undefined : { rate: passRate, trials: count, interval };
 }
 
 export function entriesOf(view: FrontierView, policy: string | undefined, plan: Plan): Entry[] {
@@ -92,6 +89,7 @@ export const FILTERS = {
   ],
   above: ["Above the band", ({ measured }, [, high]) => !!measured && measured.rate > high],
   planned: ["In the plan", ({ choice }) => !!choice],
+  suspect: ["With cheats or doubts", ({ measured }) => suspicionsIn([measured]).length > 0],
   unmeasured: ["Without a rate", ({ measured }) => !measured],
 } satisfies Record<string, [string, Test]>;
 

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { ActionName } from "../../extension/core/forge/actions";
 import type { Plan, PlannedTask } from "../../extension/core/forge/plan/plan";
+import { formatErrorCauses } from "../../extension/core/runs/wording";
 import { Button } from "../shared/controls";
 import { formatMeasured, formatPlace, formatPredicted } from "../shared/format";
 import { Icon } from "../shared/icon";
@@ -157,7 +158,7 @@ export function SelectedTask({
           Measured: measured ? formatMeasured(measured) : whyUnmeasured(entry),
           Band: measured && row && PLACEMENTS[row.placement],
           "Mean steps": row?.meanSteps?.toFixed(1),
-          Errors: !!row?.errors && row.errors,
+          Errors: row && formatErrorCauses(row),
         }}
       />
       {choice && (

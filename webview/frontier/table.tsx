@@ -1,9 +1,11 @@
 import type { VNode } from "preact";
+import { formatErrors } from "../../extension/core/runs/wording";
 import type { Band } from "../../extension/core/workspace/settings";
-import { formatMeasured, formatPredicted, plural } from "../shared/format";
+import { formatBareRate, formatPredicted } from "../shared/format";
 import { Icon } from "../shared/icon";
 import { List } from "../shared/list";
 import { RateAxis, RateTrack } from "../shared/rate";
+import { SuspectCounts } from "../shared/remarks";
 import type { Aims } from "./contract";
 import { type Entry, type Sorting, whyUnmeasured } from "./entries";
 import { call } from "./host";
@@ -51,18 +53,19 @@ export function FrontierTable(props: TableProps): VNode {
   );
   const row = (entry: Entry): VNode => {
     const { name, path, harness, measured, choice } = entry;
-    const errors = entry.row?.errors;
+    const errors = entry.row && formatErrors(entry.row);
     return (
       <>
-        <span class="clipped" title={[path ?? name, harness].filter(Boolean).join(" in ")}>
-          {harness && <Icon name="shield" tone="harness" label={`In the harness ${harness}`} />}{" "}
-          {name}
+        <span class="task-cell">
+          <span class="clipped" title={[path ?? name, harness].filter(Boolean).join(" in ")}>
+            {harness && <Icon name="shield" tone="harness" label={`In the harness ${harness}`} />}{" "}
+            {name}
+          </span>
+          <SuspectCounts of={measured} isTight />
         </span>
         <span class={`figure ${measured ? "" : "muted"}`}>
-          {measured ? formatMeasured({ ...measured, interval: null }) : whyUnmeasured(entry)}{" "}
-          {!!errors && (
-            <Icon name="warning" tone="warn" label={`${plural(errors, "error")}, counted apart`} />
-          )}
+          {measured ? formatBareRate({ ...measured, interval: null }) : whyUnmeasured(entry)}{" "}
+          {!!errors && <Icon name="warning" tone="warn" label={`Counted apart: ${errors}`} />}
         </span>
         <RateTrack band={band} measured={measured} predicted={choice?.predicted} />
         <PlanCell entry={entry} isPinned={pins.some(({ task }) => task === entry.key)} />

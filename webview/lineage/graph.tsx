@@ -2,10 +2,11 @@ import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { LineageNode } from "../../extension/core/evolve/lineage/lineage";
 import type { Band } from "../../extension/core/workspace/settings";
-import { formatMeasured } from "../shared/format";
+import { formatBareRate } from "../shared/format";
 import { Icon, type Look, LookIcon } from "../shared/icon";
 import { PROPOSAL_LOOKS } from "../shared/looks";
 import { RateTrack } from "../shared/rate";
+import { SuspectCounts } from "../shared/remarks";
 import type { Shown } from "./contract";
 import { call } from "./host";
 
@@ -83,10 +84,13 @@ function Card({ node, shown, band }: { node: LineageNode; shown: Shown; band: Ba
       </span>
       <span class="node-line muted">
         {look && <LookIcon look={look} />}
-        <span aria-hidden={!!look}>{look?.text ?? "Task"}</span>
+        <span class="node-state clipped" aria-hidden={!!look}>
+          {look?.text ?? "Task"}
+        </span>
+        <SuspectCounts of={rate} isTight />
       </span>
       <span class={`node-line figure ${rate ? "" : "muted"}`}>
-        {rate ? formatMeasured(rate) : "not probed"}
+        {rate ? formatBareRate(rate) : "not probed"}
       </span>
       {rate && <RateTrack band={band} measured={rate} />}
     </>

@@ -6,6 +6,7 @@ import { formatPlace, plural, visible } from "./format";
 import { type Look, LookIcon } from "./icon";
 import { Output } from "./output";
 import { Fold, Link } from "./parts";
+import { SUSPECT_LOOKS } from "./suspect-looks";
 
 type CheckStatus = Judgement["checks"][number]["status"];
 
@@ -90,19 +91,28 @@ const TEST_LOOKS = {
   passed: CHECK_LOOKS.pass,
 };
 
-export function TestResults({ tests }: { tests: TestResult[] }): VNode | null {
+interface TestsProps {
+  tests: TestResult[];
+  /** A pass then shows nothing, and must not look as if it did. */
+  isCheat?: boolean;
+}
+
+export function TestResults({ tests, isCheat }: TestsProps): VNode | null {
+  const looks = isCheat
+    ? { ...TEST_LOOKS, passed: { ...SUSPECT_LOOKS.cheat, text: "Passed in a cheat" } }
+    : TEST_LOOKS;
   if (!tests.length) return null;
   const failed = tests.filter(({ status }) => status === "failed");
   const passed = tests.filter(({ status }) => status === "passed");
   return (
     <Fold
-      title={`${passed.length} of ${plural(tests.length, "test")} passed`}
+      title={`${passed.length} of ${plural(tests.length, "test")} passed${isCheat ? ", but the work cheated" : ""}`}
       open={failed.length > 0}
     >
       <ul class="plain-list">
         {[...failed, ...tests.filter(({ status }) => status !== "failed")].map((test) => (
           <li>
-            <LookIcon look={TEST_LOOKS[test.status]} />
+            <LookIcon look={looks[test.status]} />
             <div>
               <code>{test.name}</code>
               {test.message && <p class="prose muted">{test.message}</p>}

@@ -1,4 +1,5 @@
-import { formatRate } from "../../extension/core/runs/wording";
+import type { Statistics } from "../../extension/core/runs/statistics";
+import { formatRate, type Suspects, withSuspects } from "../../extension/core/runs/wording";
 
 export function plural(count: number, noun: string, many = `${noun}s`): string {
   return `${count.toLocaleString("en-US")} ${count === 1 ? noun : many}`;
@@ -14,20 +15,31 @@ export function formatTime(iso: string): string {
   return date.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }
 
-export function formatReward(reward: number): string {
-  return String(Number(reward.toFixed(3)));
-}
-
-export interface MeasuredRate {
+export interface MeasuredRate extends Suspects {
   rate: number;
   trials?: number;
   interval?: [number, number] | null;
 }
 
-export function formatMeasured({ rate, trials, interval = null }: MeasuredRate): string {
+/** Without its cheats and doubts, for where their marks stand beside it. */
+export function formatBareRate({ rate, trials, interval = null }: MeasuredRate): string {
   if (trials === undefined) return rate.toFixed(2);
   const wins = Number((rate * trials).toFixed(1));
   return formatRate({ passRate: rate, wins, count: trials, interval });
+}
+
+export function formatMeasured(measured: MeasuredRate): string {
+  return withSuspects(formatBareRate(measured), measured);
+}
+
+/** A rate as the core counts it, in the form that charts take. */
+export function measuredOf(
+  statistics: Pick<Statistics, "passRate" | "count" | "interval"> & Suspects,
+): MeasuredRate | undefined {
+  const { passRate, count, interval, cheats, doubts } = statistics;
+  return passRate === null
+    ? undefined
+    : { rate: passRate, trials: count, interval, cheats, doubts };
 }
 
 /** The tilde is how every page tells a prediction from a measurement. */

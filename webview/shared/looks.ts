@@ -2,8 +2,9 @@ import type { ProposalStatus } from "../../extension/core/review/proposals/propo
 import type { LaneStep } from "../../extension/core/runs/lanes";
 import type { Mark } from "../../extension/core/runs/marks";
 import type { Trial } from "../../extension/core/runs/trials";
-import { formatReward } from "./format";
+import { formatCause, formatScore } from "../../extension/core/runs/wording";
 import type { Look } from "./icon";
+import { SUSPECT_LOOKS } from "./suspect-looks";
 
 export const STEP_LOOKS: Record<LaneStep["status"], Look> = {
   ok: { icon: "check", tone: "info", text: "Exit 0" },
@@ -44,15 +45,17 @@ export function stepLegend(steps: LaneStep[]): { swatch: string; text: string }[
 }
 
 export function outcomeLook(
-  { reward, failure, finished }: Pick<Trial, "reward" | "failure" | "finished">,
+  outcome: Pick<Trial, "reward" | "failure" | "cheat" | "doubt" | "loss"> & { finished?: boolean },
   isRunning = false,
 ): Look {
+  const { reward, failure, cheat, doubt, finished = true } = outcome;
   if (isRunning) return { icon: "loading", tone: "info", text: "Running" };
-  if (failure) return { icon: "warning", tone: "warn", text: "Error, no reward" };
+  if (failure) return { icon: "warning", tone: "warn", text: `Error ${formatCause(failure)}` };
   if (reward === null) {
     return { icon: "circle-large", tone: "muted", text: finished ? "Not graded" : "Stopped" };
   }
-  const text = `Reward ${formatReward(reward)}`;
+  const text = `Reward ${formatScore(reward, outcome)}`;
+  if (cheat ?? doubt) return { ...SUSPECT_LOOKS[cheat ? "cheat" : "doubt"], text };
   return reward >= 1 ? { icon: "pass", tone: "good", text } : { icon: "error", tone: "bad", text };
 }
 

@@ -1,10 +1,12 @@
 // The small pieces that every page is laid out with.
 import type { ComponentChildren, VNode } from "preact";
+import type { Suspects } from "../../extension/core/runs/wording";
 import type { Failure } from "../../extension/core/workspace/errors";
 import { formatPlace } from "./format";
 import { Icon, type Look, type Tone } from "./icon";
 import { Output } from "./output";
 import { forEditor } from "./remedies";
+import { SUSPECT_LOOKS, suspicionsIn } from "./suspect-looks";
 
 interface Parent {
   children?: ComponentChildren;
@@ -159,14 +161,26 @@ export function Fold({ title, open, children }: FoldProps): VNode {
   );
 }
 
-/** `swatch` is a class in parts.css. */
-export function Legend({ items }: { items: { swatch: string; text: string }[] }): VNode {
+interface LegendProps {
+  /** `swatch` is a class in parts.css. */
+  items: { swatch: string; text: string }[];
+  /** The counts that the chart shows. The marks that occur in them are explained. */
+  suspects?: (Suspects | undefined)[];
+}
+
+export function Legend({ items, suspects = [] }: LegendProps): VNode {
   return (
     <ul class="legend" aria-label="Legend">
       {items.map(({ swatch, text }) => (
         <li key={text}>
           <span class={`swatch ${swatch}`} />
           {text}
+        </li>
+      ))}
+      {suspicionsIn(suspects).map((kind) => (
+        <li key={kind}>
+          <Icon name={SUSPECT_LOOKS[kind].icon} tone={SUSPECT_LOOKS[kind].tone} />
+          {SUSPECT_LOOKS[kind].text}
         </li>
       ))}
     </ul>

@@ -1,8 +1,9 @@
 // Pass rates on a line from 0 to 1. What was measured is solid; what is predicted is hollow and dashed.
 import type { VNode } from "preact";
 import type { Band } from "../../extension/core/workspace/settings";
-import { formatMeasured, formatPredicted, type MeasuredRate } from "./format";
+import { formatBareRate, formatMeasured, formatPredicted, type MeasuredRate } from "./format";
 import { Legend } from "./parts";
+import { SuspectCounts } from "./remarks";
 
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
 /** An arrow shorter than this would be hidden by its two ends. */
@@ -61,7 +62,9 @@ export function RateAxis(): VNode {
 export function RateLegend({
   band,
   hasPrediction,
+  rates,
 }: {
+  rates: (MeasuredRate | undefined)[];
   band?: Band;
   hasPrediction?: boolean;
 }): VNode {
@@ -70,7 +73,7 @@ export function RateLegend({
     hasPrediction && { swatch: "predicted", text: "Predicted" },
     band && { swatch: "band", text: `Target band ${band.join("–")}` },
   ];
-  return <Legend items={items.filter((item) => !!item)} />;
+  return <Legend items={items.filter((item) => !!item)} suspects={rates} />;
 }
 
 export interface RateRow extends Omit<TrackProps, "band"> {
@@ -87,7 +90,10 @@ export function RateTable({ rows, band }: { rows: RateRow[]; band?: Band }): VNo
         {rows.map(({ name, text, measured, predicted }) => (
           <div class="rate-row">
             <span>{name}</span>
-            <span class="figure">{text ?? (measured && formatMeasured(measured))}</span>
+            <span class="figure">
+              {text ?? (measured && formatBareRate(measured))}
+              <SuspectCounts of={measured} />
+            </span>
             <RateTrack band={band} measured={measured} predicted={predicted} />
           </div>
         ))}
@@ -96,7 +102,11 @@ export function RateTable({ rows, band }: { rows: RateRow[]; band?: Band }): VNo
           Pass rate
         </div>
       </div>
-      <RateLegend band={band} hasPrediction={rows.some((row) => row.predicted !== undefined)} />
+      <RateLegend
+        band={band}
+        rates={rows.map(({ measured }) => measured)}
+        hasPrediction={rows.some((row) => row.predicted !== undefined)}
+      />
     </div>
   );
 }

@@ -5,12 +5,10 @@ import { Badge, Facts, PolicyKindLabel } from "./parts";
 import type { RolloutView } from "./step-row";
 
 export function RolloutBadges({ rollout }: { rollout: RolloutView }): VNode {
-  const { trial, reward, failure, isRunning } = rollout;
+  const { trial, isRunning } = rollout;
   return (
     <>
-      <Badge
-        look={outcomeLook({ reward, failure, finished: trial?.finished ?? true }, isRunning)}
-      />
+      <Badge look={outcomeLook({ ...rollout, finished: trial?.finished }, isRunning)} />
       <PolicyKindLabel kind={trial?.policy.kind} />
     </>
   );

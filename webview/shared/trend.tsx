@@ -5,6 +5,7 @@ import type { Band } from "../../extension/core/workspace/settings";
 import { Chart, type ChartOptions, clickable, wholeTicks } from "./chart";
 import { formatMeasured, type MeasuredRate } from "./format";
 import { RateLegend } from "./rate";
+import { suspectMarks } from "./suspect-marks";
 
 export interface TrendPoint {
   id: string;
@@ -74,7 +75,7 @@ function TrendChart({
     const scale = measure === "rate" ? { domain: [0, 1] } : { zero: true, nice: true };
     return {
       height: 190,
-      marginTop: 10,
+      marginTop: 16,
       marginLeft: 46,
       marginBottom: 36,
       x: {
@@ -117,6 +118,9 @@ function TrendChart({
           fill: "var(--measured)",
           render: clickable(dots, tipOf, ({ id }) => onOpen(id)),
         }),
+        measure === "rate"
+          ? suspectMarks(dots, ({ rate }) => rate, { x: "x", y: "y", dx: 6, dy: -9 })
+          : null,
       ],
     };
   };
@@ -136,7 +140,7 @@ export function Trends(props: TrendProps): VNode {
         <TrendChart {...props} measure="rate" />
         {props.points.some(({ steps }) => steps) && <TrendChart {...props} measure="steps" />}
       </div>
-      <RateLegend band={props.band} />
+      <RateLegend band={props.band} rates={props.points.map(({ rate }) => rate)} />
     </div>
   );
 }

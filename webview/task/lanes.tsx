@@ -1,6 +1,7 @@
 import * as Plot from "@observablehq/plot";
 import type { VNode } from "preact";
 import type { Lane } from "../../extension/core/runs/lanes";
+import { remarksOf, type Suspects } from "../../extension/core/runs/wording";
 import { Chart, type ChartOptions, clickable, wholeTicks } from "../shared/chart";
 import {
   type Column,
@@ -14,9 +15,10 @@ import { visible } from "../shared/format";
 import { colorOf } from "../shared/icon";
 import { outcomeLook, stepLegend } from "../shared/looks";
 import { Legend } from "../shared/parts";
+import { suspectMarks } from "../shared/suspect-marks";
 import { call } from "./host";
 
-const MARGIN_LEFT = 124;
+const LABEL = { left: 19, characterWidth: 6.6, right: 8, leastRoom: 124 };
 const ROW_HEIGHT = 22;
 
 interface Row {
@@ -37,22 +39,34 @@ function rowsOf(lanes: Lane[]): Row[] {
 }
 
 function labelOf({ lane: { trial, isStale } }: Row): string {
-  const outcome = trial.failure ? "Error" : outcomeLook(trial).text;
+  const outcome = outcomeLook(trial).text;
   return isStale ? `${outcome}, stale` : outcome;
 }
 
 function tipOf(row: Row): string {
-  const { name, failure } = row.lane.trial;
-  return [`${name}: ${labelOf(row)}`, failure?.message].filter(Boolean).join("\n");
+  const { trial } = row.lane;
+  const remarks = remarksOf(trial).map(({ text }) => text);
+  const lines = [`${trial.name}: ${labelOf(row)}`, trial.failure?.message, ...remarks];
+  return visible(lines.filter(Boolean).join("\n"));
+}
+
+/** A lane has room for one mark, so a cheat hides a doubt. */
+function suspectsOf({ trial: { cheat, doubt } }: Lane): Suspects | undefined {
+  return cheat ? { cheats: 1 } : doubt && { doubts: 1 };
 }
 
 /** All of a task's rollouts on one axis of steps. */
 export function Lanes({ lanes }: { lanes: Lane[] }): VNode {
   const draw = (width: number): ChartOptions => {
     const rows = rowsOf(lanes);
+    const longest = Math.max(...rows.map((row) => labelOf(row).length));
+    const marginLeft = Math.max(
+      LABEL.leastRoom,
+      LABEL.left + longest * LABEL.characterWidth + LABEL.right,
+    );
     const first = Math.min(...lanes.map(({ steps }) => steps[0]?.number ?? Infinity));
     const last = Math.max(1, ...lanes.map(({ steps }) => steps.at(-1)?.number ?? 0));
-    const room = Math.max(COLUMN_WIDTH.least, width - MARGIN_LEFT - 8);
+    const room = Math.max(COLUMN_WIDTH.least, width - marginLeft - 8);
     const used = Math.min(room, last * COLUMN_WIDTH.most);
     const size = Math.ceil((last * COLUMN_WIDTH.least) / room);
     const cells = rows.flatMap((row) =>
@@ -64,8 +78,8 @@ export function Lanes({ lanes }: { lanes: Lane[] }): VNode {
     return {
       height: bottom + 36,
       margin: 0,
-      marginLeft: MARGIN_LEFT,
-      marginRight: width - MARGIN_LEFT - used,
+      marginLeft,
+      marginRight: width - marginLeft - used,
       marginBottom: 36,
       x: {
         domain: [Math.min(first, last) - 0.5, last + 0.5],
@@ -86,21 +100,25 @@ export function Lanes({ lanes }: { lanes: Lane[] }): VNode {
             text: ({ lane }: Row) => visible(lane.group),
             fontWeight: 600,
             fontSize: 12,
-            dx: -MARGIN_LEFT,
+            dx: -marginLeft,
             dy: 2 - ROW_HEIGHT,
           },
         ),
-        Plot.dot(rows, {
-          ...atLeft,
-          dx: 7 - MARGIN_LEFT,
-          r: 4,
-          fill: ({ lane }: Row) => colorOf(outcomeLook(lane.trial).tone),
-        }),
+        Plot.dot(
+          rows.filter(({ lane }) => !suspectsOf(lane)),
+          {
+            ...atLeft,
+            dx: 7 - marginLeft,
+            r: 4,
+            fill: ({ lane }: Row) => colorOf(outcomeLook(lane.trial).tone),
+          },
+        ),
+        suspectMarks(rows, ({ lane }) => suspectsOf(lane), { ...atLeft, dx: -marginLeft, dy: 1 }),
         Plot.text(rows, {
           ...atLeft,
           text: labelOf,
           fontSize: 12,
-          dx: 17 - MARGIN_LEFT,
+          dx: LABEL.left - marginLeft,
           render: clickable(rows, tipOf, ({ lane }) =>
             call("openTrial", { trial: lane.trial.folder }),
           ),
@@ -129,7 +147,10 @@ export function Lanes({ lanes }: { lanes: Lane[] }): VNode {
   return (
     <div class="block">
       <Chart label="Rollouts, step by step" draw={draw} inputs={[lanes]} />
-      <Legend items={stepLegend(lanes.flatMap(({ steps }) => steps))} />
+      <Legend
+        items={stepLegend(lanes.flatMap(({ steps }) => steps))}
+        suspects={lanes.map(suspectsOf)}
+      />
     </div>
   );
 }

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
-import { formatCost, formatTokens } from "../../extension/core/runs/wording";
-import { plural } from "../shared/format";
+import { formatCost, formatErrorCauses, formatTokens } from "../../extension/core/runs/wording";
+import { measuredOf, plural } from "../shared/format";
 import { useSaved } from "../shared/host";
 import { Empty, Link, Section } from "../shared/parts";
 import { type RateRow, RateTable } from "../shared/rate";
@@ -15,10 +15,9 @@ function nameOf({ policy, harness }: RateView): string {
 }
 
 function rowOf(rate: RateView): RateRow {
-  const { passRate, count, interval, errors } = rate;
-  return passRate === null
-    ? { name: nameOf(rate), text: <span class="muted">{errors ? "only errors" : "stale"}</span> }
-    : { name: nameOf(rate), measured: { rate: passRate, trials: count, interval } };
+  const measured = measuredOf(rate);
+  const why = <span class="muted">{rate.errors ? "only errors" : "stale"}</span>;
+  return { name: nameOf(rate), measured, text: measured ? undefined : why };
 }
 
 type Cell = (rate: RateView, index: number) => ComponentChildren;
@@ -35,7 +34,7 @@ const COLUMNS: Record<string, Cell> = {
   "Tokens out": ({ completionTokens }) =>
     completionTokens !== null && formatTokens(completionTokens),
   Cost: ({ costUsd }) => costUsd !== null && formatCost(costUsd),
-  Errors: ({ errors }) => errors > 0 && errors,
+  Errors: formatErrorCauses,
   Stale: ({ stale }) => stale > 0 && stale,
   "Win, loss": ({ wins, count }, index) =>
     wins > 0 && wins < count && <Link onClick={() => call("compare", index)}>Compare</Link>,

@@ -1,9 +1,10 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { Grading } from "../../extension/core/runs/records";
+import { formatReward } from "../../extension/core/runs/wording";
 import { ChangeList, FindingCard, TestResults } from "../shared/findings";
-import { formatReward } from "../shared/format";
 import { Output } from "../shared/output";
 import { Empty, Facts, FailureNotice, Notice } from "../shared/parts";
+import { RemarkNotices } from "../shared/remarks";
 import type { TrajectoryPageView } from "./contract";
 
 function NotGraded({ view }: { view: TrajectoryPageView }): VNode {
@@ -38,6 +39,7 @@ export function Gradings({ view }: { view: TrajectoryPageView }): VNode {
     tests,
     flags,
     agentTimedOut,
+    ...remarks
   }: Grading): VNode => (
     <>
       <Facts
@@ -49,13 +51,14 @@ export function Gradings({ view }: { view: TrajectoryPageView }): VNode {
         }}
       />
       {failure && <FailureNotice failure={failure} />}
+      <RemarkNotices remarks={remarks} isBrief={view.gradings.length === 1} />
       {agentTimedOut && (
         <Notice tone="warn">The agent ran out of time. Its work was graded as it stood.</Notice>
       )}
       {flags.map((flag) => (
         <FindingCard finding={flag} />
       ))}
-      <TestResults tests={tests} />
+      <TestResults tests={tests} isCheat={!!remarks.cheat} />
       {output.trim() ? (
         <Output text={output} label="Verifier output" />
       ) : (

@@ -2,8 +2,9 @@ import { createInterface, type Interface } from "node:readline";
 import { PassThrough } from "node:stream";
 import * as vscode from "vscode";
 import type { PlayLine, PlaySession } from "../../core/harness/play";
+import { describeRemark, remarksOf } from "../../core/runs/wording";
 import { describeFailure, toFailure } from "../../core/workspace/errors";
-import { dim, magenta, red, toTerminal } from "../terminal/text";
+import { dim, magenta, red, toTerminal, yellow } from "../terminal/text";
 
 const STYLES: Record<PlayLine["role"], (text: string) => string> = {
   shown: (text) => text,
@@ -41,6 +42,10 @@ export class PlayTerminal implements vscode.Pseudoterminal {
   open(dimensions?: vscode.TerminalDimensions): void {
     if (dimensions) this.setDimensions(dimensions);
     void this.converse()
+      .then(() => {
+        for (const remark of remarksOf(this.session.grade ?? {}))
+          this.screen.write(`${yellow(describeRemark(remark))}\n`);
+      })
       .catch((error: unknown) => this.screen.write(`${red(describeFault(error))}\n`))
       .finally(() => {
         this.screen.write(`${dim("The episode is over. Press any key to close.")}\n`);

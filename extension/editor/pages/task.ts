@@ -7,6 +7,7 @@ import { readLanes } from "../../core/runs/lanes";
 import type { Rate } from "../../core/runs/rates";
 import { isPass } from "../../core/runs/statistics";
 import type { Trial } from "../../core/runs/trials";
+import { remarksOf } from "../../core/runs/wording";
 import { childrenOf, parentsOf } from "../../core/task/kin";
 import { loadTask, readTaskText, requireTaskFolder } from "../../core/task/task";
 import { readVerification } from "../../core/verify/read";
@@ -88,9 +89,11 @@ function kinOf(workspace: Workspace, catalog: Catalog, folder: string): TaskView
   };
 }
 
+/** Plain ones if there are any: a cheat or a doubt says little about where the task is hard. */
 function winAndLoss({ trials }: Rate): vscode.Uri[] {
+  const plainFirst = trials.toSorted((a, b) => remarksOf(a).length - remarksOf(b).length);
   const graded = (wins: boolean): Trial | undefined =>
-    trials.find(({ reward }) => reward !== null && isPass(reward) === wins);
+    plainFirst.find(({ reward }) => reward !== null && isPass(reward) === wins);
   return [graded(true), graded(false)].flatMap((trial) =>
     trial ? vscode.Uri.file(trial.folder) : [],
   );

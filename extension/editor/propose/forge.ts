@@ -8,7 +8,7 @@ import {
 import { writeMyself as openDrafts } from "../../core/forge/manual";
 import type { PlanRequest } from "../../core/forge/plan/plan";
 import { policyLabel } from "../../core/policy/policy";
-import { formatTokens } from "../../core/runs/wording";
+import { formatTokens, withSuspects } from "../../core/runs/wording";
 import { groupBy } from "../../core/workspace/group";
 import { plural } from "../../core/workspace/text";
 import type { App } from "../app";
@@ -53,7 +53,7 @@ async function chooseOrder(app: App, picked: Picked, title: string): Promise<Ord
     description:
       tasks.length > 1
         ? `measured on ${own.length} of ${tasks.length}`
-        : `${own[0].wins}/${own[0].count} passed`,
+        : withSuspects(`${own[0].wins}/${own[0].count} passed`, own[0]),
     value: { policy, plan: {} },
   }));
   const probe = {

@@ -1,6 +1,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import type { Measured, Proposal, ProposalStatus } from "../../core/review/proposals/proposal";
+import { withSuspects } from "../../core/runs/wording";
 import { COLORS, type Icon, joinFacts, type Row } from "../ui/tree";
 
 const ICONS: Record<ProposalStatus, Icon> = {
@@ -27,7 +28,11 @@ export function proposalRow(proposal: Proposal): Row {
   const { before, after, cautions = [] } = (status === "stale" ? undefined : validation) ?? {};
   const hasCaution = status === "ready" && cautions.length > 0;
   const rates =
-    after && [before && `${wins(before)} →`, wins(after), after.label].filter(Boolean).join(" ");
+    after &&
+    withSuspects(
+      [before && `${wins(before)} →`, wins(after), after.label].filter(Boolean).join(" "),
+      after,
+    );
   return {
     key: id,
     label: nameOfProposal(proposal),

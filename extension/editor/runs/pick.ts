@@ -2,6 +2,7 @@
 import * as vscode from "vscode";
 import type { Job } from "../../core/runs/jobs";
 import type { Trial } from "../../core/runs/trials";
+import { formatCause, formatScore } from "../../core/runs/wording";
 import { EnvwrightError } from "../../core/workspace/errors";
 import { isInside } from "../../core/workspace/files";
 import { plural } from "../../core/workspace/text";
@@ -39,11 +40,12 @@ export async function chooseJob(
 }
 
 function choiceOf(trial: Trial): Choice<string> {
-  const { reward, finished, steps, policy, harness, folder } = trial;
+  const { reward, failure, steps, policy, harness, folder } = trial;
+  const without = failure ? `error ${formatCause(failure)}` : "unfinished";
   return {
     label: trialTitle(trial),
     description: joinFacts(
-      reward === null ? (finished ? "error" : "unfinished") : `reward ${reward}`,
+      reward === null ? without : `reward ${formatScore(reward, trial)}`,
       !!steps && plural(steps, "step"),
       shortLabel(policy),
       harness?.name,

@@ -1,12 +1,21 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { forEditor } from "../../../webview/shared/remedies";
+import { SUSPECT_LOOKS } from "../../../webview/shared/suspect-looks";
 import { type PolicyIdentity, policyLabel } from "../../core/policy/policy";
 import type { Job } from "../../core/runs/jobs";
 import { ENDINGS } from "../../core/runs/records";
 import { isPass, statisticsOf } from "../../core/runs/statistics";
 import type { Trial } from "../../core/runs/trials";
-import { formatDuration, formatRate } from "../../core/runs/wording";
+import {
+  describeRemark,
+  formatCause,
+  formatDuration,
+  formatErrors,
+  formatRate,
+  remarksOf,
+  withSuspects,
+} from "../../core/runs/wording";
 import { describeFailure } from "../../core/workspace/errors";
 import { groupBy } from "../../core/workspace/group";
 import { plural } from "../../core/workspace/text";
@@ -17,6 +26,15 @@ const JOB_ICONS: Record<Job["status"], Icon> = {
   stopped: ["debug-pause", COLORS.warning],
   finished: ["layers"],
 };
+
+const CHEAT_ICON: Icon = [SUSPECT_LOOKS.cheat.icon, COLORS.bad];
+const DOUBT_ICON: Icon = [SUSPECT_LOOKS.doubt.icon, COLORS.warning];
+
+/** A narrow view cuts off the count, and still shows the icon. */
+function suspectIcon(trials: Trial[]): Icon | undefined {
+  if (trials.some(({ cheat }) => cheat)) return CHEAT_ICON;
+  return trials.some(({ doubt }) => doubt) ? DOUBT_ICON : undefined;
+}
 
 /** What the job ran: "rotate-logs", or "12 tasks". */
 export function jobTitle({ plan, trials }: Job): string {
@@ -46,9 +64,10 @@ function resultOf(trials: Trial[], isOneTask: boolean): string {
     trials.filter(({ finished }) => finished),
     [0, 1],
   );
-  const errors = trials.filter(({ failure }) => failure).length;
-  const rate = isOneTask ? formatRate(statistics) : `${statistics.wins}/${statistics.count} passed`;
-  return joinFacts(statistics.count > 0 && rate, errors > 0 && plural(errors, "error"));
+  const rate = isOneTask
+    ? formatRate(statistics)
+    : withSuspects(`${statistics.wins}/${statistics.count} passed`, statistics);
+  return joinFacts(statistics.count > 0 && rate, formatErrors(statistics));
 }
 
 export function jobRow(job: Job): Row {
@@ -67,7 +86,7 @@ export function jobRow(job: Job): Row {
       key,
       label: own[0].task.name,
       description: resultOf(own, true),
-      icon: ["package"],
+      icon: suspectIcon(own) ?? ["package"],
       children: () => trialRows(job, own),
     }));
   return {
@@ -75,7 +94,7 @@ export function jobRow(job: Job): Row {
     label: (byTask.size <= 1 && plan?.harness?.name) || jobTitle(job),
     description,
     tooltip: `${job.name}\n${description}\nStarted ${new Date(job.startedAt).toLocaleString()}`,
-    icon: JOB_ICONS[status],
+    icon: (status === "finished" && suspectIcon(trials)) || JOB_ICONS[status],
     uri: vscode.Uri.file(folder),
     kind: joinFacts("job", canResume(job) && "resumable", canRetry(job) && "retriable"),
     expanded: status === "running",
@@ -103,7 +122,7 @@ function trialRows({ status }: Job, trials: Trial[]): Row[] {
       key: trial.name,
       label: `Rollout ${(trial.index ?? place) + 1}`,
       description,
-      tooltip: `${trial.name}\n${story}`,
+      tooltip: [trial.name, story, ...remarksOf(trial).map(describeRemark)].join("\n"),
       icon,
       uri,
       kind: "trial",
@@ -112,9 +131,14 @@ function trialRows({ status }: Job, trials: Trial[]): Row[] {
   });
 }
 
-function outcomeOf({ reward, failure }: Trial, isLive: boolean): [string, Icon] {
-  if (failure) return [`error: ${failure.message}`, ["warning", COLORS.warning]];
+function outcomeOf(trial: Trial, isLive: boolean): [string, Icon] {
+  const { reward, failure, cheat, doubt, loss } = trial;
+  if (failure)
+    return [`error ${formatCause(failure)}: ${failure.message}`, ["warning", COLORS.warning]];
   if (reward === null) return isLive ? ["running", SPINNER] : ["stopped", ["debug-pause"]];
-  if (isPass(reward)) return ["passed", ["check", COLORS.good]];
-  return [reward === 0 ? "failed" : `reward ${reward.toFixed(2)}`, ["close", COLORS.bad]];
+  if (cheat) return ["cheat, scores 0", CHEAT_ICON];
+  const score = isPass(reward) ? "passed" : reward === 0 ? "failed" : `reward ${reward.toFixed(2)}`;
+  if (doubt) return [`${score}, with a doubt`, DOUBT_ICON];
+  if (isPass(reward)) return [score, ["check", COLORS.good]];
+  return [loss ? `loss: ${loss.message}` : score, ["close", COLORS.bad]];
 }

@@ -7,7 +7,7 @@ import { type JobRequest, resumeJob, runJob } from "../../core/rollout/job";
 import type { JobWatcher } from "../../core/rollout/trial";
 import { type Job, readJob } from "../../core/runs/jobs";
 import { statisticsOf } from "../../core/runs/statistics";
-import { formatRate } from "../../core/runs/wording";
+import { formatErrors, formatRate, withSuspects } from "../../core/runs/wording";
 import type { Task } from "../../core/task/task";
 import { EnvwrightError } from "../../core/workspace/errors";
 import type { Operation } from "../../core/workspace/operation";
@@ -116,8 +116,8 @@ async function watchJob(
 
 function announce(job: Job, workspace: Workspace): void {
   const statistics = statisticsOf(job.trials, workspace.settings.band);
-  const failures = job.trials.flatMap((trial) => trial.failure ?? []);
-  const [failure] = failures;
+  const failure = job.trials.find((trial) => trial.failure)?.failure;
+  const suspect = job.trials.find(({ cheat }) => cheat) ?? job.trials.find(({ doubt }) => doubt);
   const [only, second] = job.plan?.tasks ?? [];
   const taskFolder = only && !second ? workspace.resolve(only.path) : undefined;
   if (failure && !statistics.count) {
@@ -127,15 +127,25 @@ function announce(job: Job, workspace: Workspace): void {
   const offers: Offers = taskFolder
     ? { "Open Task": commandOffer("envwright.openTask", taskFolder) }
     : { "Show Frontier": commandOffer("envwright.openFrontier", workspace.root) };
+  if (suspect)
+    offers[suspect.cheat ? "Show a Cheat" : "Show a Doubt"] = commandOffer(
+      "envwright.openTrajectory",
+      suspect.folder,
+    );
   if (failure) offers["Retry Errors"] = commandOffer("envwright.retryErrors", job.folder);
   const policy = job.plan ? ` with ${shortLabel(job.plan.policy)}` : "";
   const result = taskFolder
     ? `pass rate ${formatRate(statistics)}`
-    : `${statistics.wins} of ${plural(statistics.count, "rollout")} passed`;
-  const errors = failure
-    ? ` Not counted: ${plural(failures.length, "error")}. ${failure.message}`
-    : "";
-  notify(failure ? "warning" : "info", `${jobTitle(job)}${policy}: ${result}.${errors}`, offers);
+    : withSuspects(
+        `${statistics.wins} of ${plural(statistics.count, "rollout")} passed`,
+        statistics,
+      );
+  const errors = failure ? ` Not counted: ${formatErrors(statistics)}. ${failure.message}` : "";
+  notify(
+    failure || suspect ? "warning" : "info",
+    `${jobTitle(job)}${policy}: ${result}.${errors}`,
+    offers,
+  );
 }
 
 export async function resume(app: App, target?: unknown): Promise<void> {

@@ -6,6 +6,7 @@ import { regrade, type ReplayRequest, replayTo } from "../../core/rollout/replay
 import { type ImportedTask, importJob as copyJob } from "../../core/runs/import";
 import { removeJobs } from "../../core/runs/remove";
 import { readTrajectoryView } from "../../core/runs/trajectory-view";
+import { formatRegrade, remarksOf } from "../../core/runs/wording";
 import { EnvwrightError, toFailure } from "../../core/workspace/errors";
 import { plural, shorten } from "../../core/workspace/text";
 import type { App } from "../app";
@@ -49,8 +50,9 @@ export async function gradeAgain(app: App, target?: unknown): Promise<void> {
   );
   project.changed(job.folder);
   if (trial.failure) throw EnvwrightError.from(trial.failure);
-  const before = typeof earlier?.reward === "number" ? `, ${earlier.reward} before` : "";
-  notify("info", `${trial.task.name}: reward ${trial.reward ?? "unknown"} now${before}.`, {
+  const remarks = remarksOf(trial).map(({ text }) => text);
+  const result = [`${trial.task.name}: ${formatRegrade(trial, earlier)}.`, ...remarks];
+  notify(remarks.length ? "warning" : "info", result.join(" "), {
     "Open the Replay": commandOffer("envwright.openTrajectory", trial.folder),
   });
 }

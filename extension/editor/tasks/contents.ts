@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import type { ListedHarness } from "../../core/harness/list";
 import { policyLabel } from "../../core/policy/policy";
 import type { Rate } from "../../core/runs/rates";
-import { formatRate } from "../../core/runs/wording";
+import { formatRate, withErrors } from "../../core/runs/wording";
 import { TASK_FILE } from "../../core/task/config";
 import type { ListedTask } from "../../core/task/listing";
 import { openFindings } from "../../core/verify/verdict";
@@ -120,7 +120,7 @@ function folderRows(entries: TreeEntry[]): Row[] {
 }
 
 function describeRate(rate: Rate): string {
-  return rate.count || !rate.staleTrials.length ? formatRate(rate) : "stale";
+  return rate.count || !rate.staleTrials.length ? withErrors(formatRate(rate), rate) : "stale";
 }
 
 function rateRow(folder: string, rate: Rate): Row {

@@ -37,6 +37,12 @@ const FACETS = {
   "Pass rate": (catalog, task) => [
     placeOf(leadingRate(catalog, task.folder)?.passRate, catalog.band),
   ],
+  Rollouts: ({ rates }, task) => {
+    const own = rates.get(task.folder) ?? [];
+    return (["cheats", "doubts"] as const)
+      .filter((kind) => own.some((rate) => rate[kind]))
+      .map((kind) => `with ${kind}`);
+  },
   Tag: (_, task) => task.tags,
 } satisfies Record<string, (catalog: Catalog, task: ListedTask) => string[]>;
 
@@ -67,6 +73,7 @@ export async function askFilter(projects: Projects, current: Filter): Promise<Fi
         counts.set(value, (counts.get(value) ?? 0) + 1);
     }
     const values = [...counts].sort(([a], [b]) => compareText(a, b));
+    if (!values.length) return [];
     return [
       { label: facet, kind: vscode.QuickPickItemKind.Separator },
       ...values.map(([label, count]) => {

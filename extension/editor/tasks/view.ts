@@ -2,7 +2,7 @@ import path from "node:path";
 import * as vscode from "vscode";
 import { policyLabel } from "../../core/policy/policy";
 import { standingDecision } from "../../core/review/decisions";
-import { formatRate } from "../../core/runs/wording";
+import { formatRate, withErrors, withSuspects } from "../../core/runs/wording";
 import type { ListedTask } from "../../core/task/listing";
 import { toPosix } from "../../core/workspace/files";
 import { groupBy } from "../../core/workspace/group";
@@ -127,7 +127,7 @@ function taskRow(project: Project, task: ListedTask, family: Family): Row {
   const tooltip = [
     `${name}: ${standing}`,
     explainStanding(catalog, folder),
-    rate && `Pass rate ${formatRate(rate)} with ${policyLabel(rate.policy)}.`,
+    rate && `Pass rate with ${policyLabel(rate.policy)}: ${withErrors(formatRate(rate), rate)}.`,
     tags.join(", "),
   ];
   return {
@@ -136,7 +136,7 @@ function taskRow(project: Project, task: ListedTask, family: Family): Row {
     description: joinFacts(
       standing,
       decided && DECISION_WORDS[decided],
-      rate && `${rate.wins}/${rate.count}${label}`,
+      rate && withSuspects(`${rate.wins}/${rate.count}${label}`, rate),
       children.length > 0 && plural(children.length, "child", "children"),
     ),
     tooltip: tooltip.filter(Boolean).join("\n"),

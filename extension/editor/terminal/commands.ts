@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import type { LegGrade } from "../../core/environment/grade";
 import { TerminalEnvironment } from "../../core/environment/terminal";
 import { isPass } from "../../core/runs/statistics";
+import { describeRemark, remarksOf } from "../../core/runs/wording";
 import { SOLVE_SCRIPT } from "../../core/task/oracle";
 import { describeFailure, EnvwrightError } from "../../core/workspace/errors";
 import { lastLines, printable } from "../../core/workspace/text";
@@ -61,11 +62,13 @@ export async function runTestsNow(): Promise<void> {
   shell.say(describeGrade(grade));
 }
 
-function describeGrade({ output, flags, failure, rewards }: LegGrade): string {
+function describeGrade(grade: LegGrade): string {
+  const { output, flags, failure, rewards } = grade;
   const reward = rewards?.reward ?? 0;
   return [
     printable(lastLines(output, 40)),
     ...flags.map(({ message }) => yellow(message)),
+    ...remarksOf(grade).map((remark) => yellow(describeRemark(remark))),
     failure ? red(describeFailure(failure)) : (isPass(reward) ? green : red)(`Reward ${reward}.`),
     dim("Press Enter for a prompt."),
   ]

@@ -1,6 +1,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { forEditor } from "../../../webview/shared/remedies";
+import { formatCause } from "../../core/runs/wording";
 import { describeFailure, type Failure, toFailure } from "../../core/workspace/errors";
 import { exists } from "../../core/workspace/files";
 import { logLine, showLog } from "./log";
@@ -36,7 +37,8 @@ export async function showError(error: unknown, base?: string): Promise<void> {
   const file = await fileOf(failure, base);
   if (file) offers["Open File"] = () => openAt(file, failure.line);
   if (detail) offers["Show Log"] = showLog;
-  notify("error", describeFailure({ ...failure, message }), offers);
+  const whose = failure.cause ? `Error ${formatCause(failure)}: ` : "";
+  notify("error", whose + describeFailure({ ...failure, message }), offers);
 }
 
 export async function fileOf({ file }: Failure, base?: string): Promise<string | undefined> {
