@@ -1,6 +1,8 @@
 import { type Command, Option } from "commander";
+import { selects } from "../../core/policy/setup";
 import { frontierCsv, type FrontierRow, frontierRows } from "../../core/runs/frontier";
-import { policyNameOf, readRates } from "../../core/runs/rates";
+import { selectorOf } from "../../core/runs/choose-policy";
+import { readRates } from "../../core/runs/rates";
 import type { Band } from "../../core/workspace/settings";
 import { printable } from "../../core/workspace/text";
 import { table } from "../format";
@@ -15,16 +17,19 @@ interface RatesOptions extends CommonOptions {
 
 export function addRatesCommand(program: Command): void {
   defineCommand(program, "rates [paths...]", "show each task's pass rate, by policy and harness")
-    .option("-p, --policy <policy>", "only the rates of this policy")
+    .option(
+      "-p, --policy <policy>",
+      "only the rates of this policy, or of one of its set-ups by its label",
+    )
     .addOption(new Option("--csv", "print the table as CSV").conflicts("json"))
     .action((paths: string[], options: RatesOptions) =>
       perform(options, async (context) => {
         const { workspace } = context;
         const { band } = workspace.settings;
         const tasks = await loadRatedTasks(paths, context);
-        const policy = options.policy && (await policyNameOf(options.policy, workspace));
+        const policy = options.policy && (await selectorOf(options.policy, workspace));
         const rates = await readRates(workspace, tasks);
-        const chosen = rates.filter((rate) => !policy || rate.policy.name === policy);
+        const chosen = rates.filter((rate) => !policy || selects(policy, rate.policy));
         const rows = frontierRows(workspace, tasks, chosen);
         return {
           json: { band, rates: rows },

@@ -17,6 +17,7 @@ import { loadReadableTasks } from "./load-tasks";
 
 interface ImportOptions extends CommonOptions {
   trustNames?: boolean;
+  policy?: string;
 }
 
 interface RemoveOptions extends CommonOptions {
@@ -41,11 +42,12 @@ export function addRunsCommands(program: Command): void {
 
   defineCommand(runs, "import <dir>", "copy a Harbor job in, so that it counts toward its tasks")
     .option("--trust-names", "also count trials whose task has the same name but other content")
-    .action((dir: string, { trustNames, ...options }: ImportOptions) =>
+    .option("-p, --policy <name>", "count the trials for this policy, whatever their set-up")
+    .action((dir: string, { trustNames, policy, ...options }: ImportOptions) =>
       perform(options, async (context) => {
         const { workspace, operation } = context;
         const tasks = await loadReadableTasks([], context);
-        const request = { folder: workspace.resolve(dir), tasks, trustNames };
+        const request = { folder: workspace.resolve(dir), tasks, trustNames, policy };
         const imported = await importJob(workspace, request, operation);
         const policies = policiesOf(imported.job);
         return {

@@ -67,20 +67,25 @@ function readCtrf(
   }
 }
 
+// Any other command that test.sh misses may be one that the agent was to make.
 const RUNNER_MISSING =
-  /\b(pytest|uvx?|python3?|bats|npx|npm|node): (command )?not found|No module named '?(pytest|unittest)\b|^ERROR: file or directory not found|^=+ no tests ran|^no tests ran|^Ran 0 tests|can't open file '\/tests|\/tests\/test\.sh: .*(bad interpreter|not found|No such file)/;
+  /\b(pytest|uvx?|python3?|bats|npx|npm|node): (command )?not found|No module named '?(pytest|unittest)\b|^ERROR: file or directory not found|^=+ no tests ran|^no tests ran|^Ran 0 tests|can't open file '\/tests|\/tests\/test\.sh: (?!(line )?\d+: ).*(bad interpreter|not found|No such file)|(?<!\S)\/tests\/\S+: No such file|\/\.local\/bin\/env: No such file|^ +× Failed to download `/;
+
+/** How apt, pip and curl report that they gave up. */
+const INSTALL_ERROR = /^(E: |ERROR: |error: |curl: \()/;
 
 /** The line of the output which shows that no test ever started, if there is one. */
 export function whyTestsDidNotRun(output: string, tests: TestResult[]): string | undefined {
   if (tests.length > 0 || /\b\d+ (passed|failed)\b|^Ran [1-9]|AssertionError/m.test(output))
     return undefined;
-  const lines = printable(output).split("\n");
-  const missing = lines.find((line) => RUNNER_MISSING.test(line));
+  const text = printable(output);
+  const lines = text.split("\n");
+  const missing = lines.findIndex((line) => RUNNER_MISSING.test(line));
   // A script under `set -e` stops at the download, before it could miss its runner.
-  const endsInDownload = /^(E: |ERROR: |error: |curl: \()/.test(
-    lines.findLast((line) => line.trim()) ?? "",
-  );
-  const cause =
-    missing || endsInDownload ? (networkFaultIn(lines.join("\n")) ?? missing) : undefined;
+  const endsInDownload = INSTALL_ERROR.test(lines.findLast((line) => line.trim()) ?? "");
+  if (missing < 0 && !endsInDownload) return undefined;
+  // The install that failed says more than the runner that is missing for it.
+  const install = lines.slice(0, Math.max(0, missing)).find((line) => INSTALL_ERROR.test(line));
+  const cause = networkFaultIn(text) ?? install ?? lines[missing];
   return cause && shorten(cause.trim(), 300);
 }

@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { BoundedBuffer } from "../workspace/bounded-buffer";
 import { EnvwrightError } from "../workspace/errors";
+import { hideSecrets } from "../workspace/secrets";
 import { decodeText, lastLines } from "../workspace/text";
 import { noToolCalls } from "./faults";
 import type { Message, Model, ModelReply, ModelRequest } from "./model";
@@ -20,7 +21,7 @@ export class CommandModel implements Model {
     private readonly folder: string,
     private readonly key: string | undefined,
   ) {
-    this.name = hideKey(commandLine, key);
+    this.name = hideKey(hideSecrets(commandLine), key);
   }
 
   async complete(request: ModelRequest, signal: AbortSignal): Promise<ModelReply> {

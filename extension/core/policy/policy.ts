@@ -4,13 +4,15 @@ import type { Usage } from "../model/model";
 import type { Price } from "../workspace/settings";
 
 export const policyIdentitySchema = z.object({
-  /** As `--policy` takes it. Rates are kept apart by this name. */
+  /** As `--policy` takes it. In a rate it is the label, which tells the name's set-ups apart. */
   name: z.string(),
   /** `simulated` and `recorded` must be labelled wherever their results show. */
   kind: z.enum(["oracle", "nop", "replay", "simulated", "model", "recorded"]),
   /** Covers what the name stands for, such as a prompt. Results of another hash are stale. */
   hash: z.string(),
   model: z.string().optional(),
+  /** See setup.ts. Unset under a name that the user made up, and in older records. */
+  setup: z.string().optional(),
 });
 
 export type PolicyIdentity = z.infer<typeof policyIdentitySchema>;

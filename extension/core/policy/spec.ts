@@ -1,7 +1,8 @@
 import { readFile, realpath } from "node:fs/promises";
 import { hideKey } from "../model/secrets";
-import { EnvwrightError } from "../workspace/errors";
+import { EnvwrightError, toFailure } from "../workspace/errors";
 import { isInside, readText, unlessMissing } from "../workspace/files";
+import { HIDDEN, hideSecrets } from "../workspace/secrets";
 import { SETTINGS_FILE, type Settings } from "../workspace/settings";
 import { hashText } from "../workspace/tree";
 import type { Workspace } from "../workspace/workspace";
@@ -62,15 +63,28 @@ export async function planPolicy(
 
   const options = await agentOptions(workspace, named);
   const agent = { type: "agent" as const, model: use, typedByUser: isTyped, options };
+  if (type === "command" && value.includes(HIDDEN)) throw keyNotStored(value);
   if (type !== "recorded") {
-    return {
-      ...agent,
-      identity: identify("model", hideKey(use, process.env.OPENAI_API_KEY), [use, options]),
-    };
+    const name = hideKey(type === "command" ? hideSecrets(use) : use, process.env.OPENAI_API_KEY);
+    return { ...agent, identity: identify("model", name, [use, options]) };
   }
   const file = await locate(value, workspace, isTyped);
   const name = `${type}:${workspace.relative(file)}`;
   return { ...agent, identity: identify(type, name, hashText(await readFile(file))) };
+}
+
+/** The policy that episodes count for when another program played them. Any new name will do. */
+export async function outsidePolicy(name: string, workspace: Workspace): Promise<PolicyIdentity> {
+  const plan = await planPolicy(name, workspace).catch((error: unknown) => {
+    if (toFailure(error).code !== "unknown-policy") throw error;
+  });
+  const identity = plan?.identity ?? { name, kind: "model", hash: "" };
+  if (identity.kind === "model" && name.trim()) return identity;
+  throw new EnvwrightError(
+    "unknown-policy",
+    `Another program's episodes cannot count for the policy "${name}".`,
+    "Give a model, as in model:NAME, or a name of your own, as in step-200.",
+  );
 }
 
 /** Its results have a name of their own, and go stale when a skill is edited. */
@@ -101,6 +115,14 @@ function rateOf(text: string): number {
     "unknown-policy",
     `"${text}" is not a pass rate.`,
     "Give a number from 0 to 1, as in simulated:0.5.",
+  );
+}
+
+function keyNotStored(command: string): EnvwrightError {
+  return new EnvwrightError(
+    "key-not-stored",
+    `A key is never stored, so the command "${command}" is not whole.`,
+    `Type the policy again, with what ${HIDDEN} stands for (--policy on the command line).`,
   );
 }
 

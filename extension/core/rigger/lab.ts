@@ -1,10 +1,10 @@
 import path from "node:path";
 import type { Harness } from "../harness/load";
 import { firingsOf } from "../harness/view";
-import type { Policy } from "../policy/policy";
+import type { Policy, PolicyIdentity } from "../policy/policy";
 import type { EpisodeHost } from "../rollout/host";
 import { runJob } from "../rollout/job";
-import { readRates } from "../runs/rates";
+import { isRateOf, readRates } from "../runs/rates";
 import { sumKnown } from "../runs/statistics";
 import type { StepView } from "../runs/step-view";
 import type { Trial } from "../runs/trials";
@@ -32,11 +32,13 @@ export class Lab {
   constructor(readonly setting: LabSetting) {}
 
   /** A policy's newest rollouts of the plain task that are still current. */
-  async existingRollouts(policyName = this.setting.policy.identity.name): Promise<Rollout[]> {
+  async existingRollouts(
+    policy: string | PolicyIdentity = this.setting.policy.identity,
+  ): Promise<Rollout[]> {
     const { host, task } = this.setting;
     const rates = await readRates(host.workspace, [task]);
     return rates
-      .filter((rate) => !rate.harness && rate.policy.name === policyName)
+      .filter((rate) => !rate.harness && isRateOf(rate, policy))
       .flatMap((rate) => rate.trials)
       .filter(({ reward }) => reward !== null)
       .slice(0, MOST_REUSED)

@@ -5,6 +5,7 @@ import { type Harness, loadHarness } from "../harness/load";
 import { HARNESS_FILE } from "../harness/spec";
 import { openModel } from "../model/open";
 import type { Policy } from "../policy/policy";
+import { isSameSetup } from "../policy/setup";
 import type { Judgement, Proposal } from "../review/proposals/proposal";
 import type { Proposer, ProposerContext } from "../review/proposals/validate";
 import type { EpisodeHost } from "../rollout/host";
@@ -74,7 +75,7 @@ async function validate(
   };
   const isSame =
     task.hash === proposal.parent.hash &&
-    policy.identity.name === record.policy.name &&
+    isSameSetup(policy.identity, record.policy) &&
     policy.identity.hash === record.policy.hash;
   const baseline = isSame ? record.baseline : await lab.existingRollouts();
   await measure(lab, baseline, {

@@ -3,7 +3,7 @@ import type { Policy } from "../policy/policy";
 import type { Proposal } from "../review/proposals/proposal";
 import { readProposal } from "../review/proposals/store";
 import type { EpisodeHost } from "../rollout/host";
-import { policyNameOf } from "../runs/rates";
+import { policyNameOf } from "../runs/choose-policy";
 import type { Task } from "../task/task";
 import { EnvwrightError, type Failure, toFailure } from "../workspace/errors";
 import type { Operation } from "../workspace/operation";

@@ -1,6 +1,7 @@
 import type { Environment, EnvironmentWrapper } from "../environment/environment";
 import type { Grade } from "../environment/grade";
 import type { Policy } from "../policy/policy";
+import { budgetsOf } from "../policy/setup";
 import type { Ending, Limits, Outcome } from "../runs/records";
 import type { EpisodeStep } from "../runs/steps";
 import type { Task } from "../task/task";
@@ -30,27 +31,19 @@ export interface Episode {
 
 export function resolveLimits(
   { limits = {}, policy, harness }: Pick<EpisodeRequest, "limits" | "policy" | "harness">,
-  { run }: Settings,
+  settings: Settings,
 ): Limits {
   const { kind, model } = policy.identity;
-  const usesModel = kind === "model" || kind === "recorded";
-  const maxCostUsd = limits.maxCostUsd ?? run.max_cost_usd;
-  if (kind === "model" && maxCostUsd !== undefined && !policy.price) {
+  const maxSteps = limits.maxSteps ?? harness?.maxSteps;
+  const budgets = budgetsOf(policy.identity, settings, { ...limits, maxSteps });
+  if (kind === "model" && budgets.maxCostUsd !== undefined && !policy.price) {
     throw new EnvwrightError(
       "no-price",
       `A budget for cost is set, but the model "${model ?? ""}" has no price.`,
       `Under [prices] in ${SETTINGS_FILE}, add: "${model ?? ""}" = { input = …, output = … }, in US dollars per million tokens.`,
     );
   }
-  return {
-    // A script ends by itself, and cutting a long oracle short by default would fail a sound task.
-    maxSteps: limits.maxSteps ?? harness?.maxSteps ?? (usesModel ? run.max_steps : undefined),
-    stepTimeoutSec: limits.stepTimeoutSec ?? run.step_timeout_sec,
-    agentTimeoutMultiplier: limits.agentTimeoutMultiplier ?? run.agent_timeout_multiplier,
-    maxTimeSec: limits.maxTimeSec ?? run.max_time_sec,
-    maxTokens: limits.maxTokens ?? run.max_tokens,
-    maxCostUsd,
-  };
+  return budgets;
 }
 
 /**

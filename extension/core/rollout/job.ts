@@ -1,15 +1,18 @@
 import { randomInt } from "node:crypto";
 import type { EnvironmentWrapper } from "../environment/environment";
 import { loadHarness } from "../harness/load";
-import type { Policy } from "../policy/policy";
+import { type Policy, type PolicyIdentity, programOf } from "../policy/policy";
+import { parseSetup, withJobSetup, withParts } from "../policy/setup";
 import { type Job, readJob, requireIdle } from "../runs/jobs";
 import { type JobPlan, type Limits, RECORD_VERSION, taskRef } from "../runs/records";
+import type { Trial } from "../runs/trials";
 import { createJob, type OwnJob, saveJob, setAside } from "../runs/write-job";
 import { loadTask, type Task } from "../task/task";
 import { EnvwrightError } from "../workspace/errors";
 import { groupBy } from "../workspace/group";
 import { withLock } from "../workspace/lock";
 import type { Operation } from "../workspace/operation";
+import { hideSecrets } from "../workspace/secrets";
 import type { Band } from "../workspace/settings";
 import type { Workspace } from "../workspace/workspace";
 import { resolveLimits } from "./episode";
@@ -53,7 +56,7 @@ export async function runJob(
   const plan: JobPlan = {
     version: RECORD_VERSION,
     tasks: tasks.map((task) => taskRef(workspace, task)),
-    policy: policy.identity,
+    policy: withJobSetup(policy.identity, workspace.settings, request),
     harness: harness && taskRef(workspace, harness),
     trials: trialsPerTask(workspace, request),
     seed: request.seed ?? randomInt(2 ** 31),
@@ -102,14 +105,17 @@ async function claimJob(
   const found = await readJob(request.folder);
   const plan = planOf(found);
   requireIdle(found);
-  const policy = request.policy ?? (await openPolicy(plan.policy.name, workspace, request.access));
-  requireSame(`The policy ${plan.policy.name}`, plan.policy, policy.identity);
+  const opened = request.policy ?? (await openPolicy(plan.policy.name, workspace, request.access));
+  // An older job has a command's key in its name.
+  const name = programOf(plan.policy.name) ? hideSecrets(plan.policy.name) : plan.policy.name;
+  requireSame(`The policy ${name}`, { ...plan.policy, name }, opened.identity);
   const harness = plan.harness && (await loadHarness(workspace.resolve(plan.harness.path)));
   if (plan.harness) requireSame(`The harness ${plan.harness.name}`, plan.harness, harness);
 
-  const isKept = (trial: Job["trials"][number]): boolean =>
+  const isKept = (trial: Trial): boolean =>
     trial.finished && trial.index !== undefined && !(request.retryErrors && trial.failure);
   const kept = found.trials.filter(isKept);
+  const policy = { ...opened, identity: resumedAs({ ...plan.policy, name }, opened, kept) };
   const keptByTask = groupBy(kept, (trial) => trial.task.path);
   const tasks: Task[] = [];
   for (const planned of plan.tasks) {
@@ -120,9 +126,30 @@ async function claimJob(
   }
   await host.check(tasks);
   for (const trial of found.trials) if (!isKept(trial)) await setAside(trial);
-  const job: OwnJob = { ...found, plan, trials: kept, status: "running", failure: undefined };
+  const job: OwnJob = {
+    ...found,
+    plan: { ...plan, policy: policy.identity },
+    trials: kept,
+    status: "running",
+    failure: undefined,
+  };
   await saveJob(job);
   return new Schedule({ ...request, host, job, policy, harness }, tasks, operation);
+}
+
+/** A job keeps its budgets. It may move to another endpoint only while it has no result. */
+function resumedAs(then: PolicyIdentity, { identity }: Policy, kept: Trial[]): PolicyIdentity {
+  if (then.setup === undefined) return then;
+  const endpointOf = ({ setup }: PolicyIdentity): string | undefined =>
+    parseSetup(setup).get("endpoint");
+  const now = endpointOf(identity);
+  const other = kept.find(({ reward, policy }) => reward !== null && endpointOf(policy) !== now);
+  if (!other) return withParts(then, [["endpoint", now]]);
+  throw new EnvwrightError(
+    "job-outdated",
+    `The job ran on the endpoint ${endpointOf(other.policy) ?? "of another program"}, so results from ${now ?? "this one"} would not belong with it.`,
+    "Set that endpoint up again, or start a new run.",
+  );
 }
 
 function planOf({ name, plan, failure }: Job): JobPlan {

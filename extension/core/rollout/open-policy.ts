@@ -3,6 +3,15 @@ import { type ModelAccess, openModel } from "../model/open";
 import { agentPolicy } from "../policy/agent";
 import type { Policy, PolicyIdentity } from "../policy/policy";
 import { NOP, ORACLE, replayPolicy } from "../policy/scripted";
+import {
+  BUDGET_NAMES,
+  formatLabel,
+  parseLabel,
+  parseSetup,
+  selects,
+  withCurrentSetup,
+  withParts,
+} from "../policy/setup";
 import { simulatedPolicy } from "../policy/simulated";
 import { WITH_SKILLS } from "../policy/skills";
 import { planPolicy, type PolicyPlan } from "../policy/spec";
@@ -18,11 +27,34 @@ export interface PolicyOptions extends ModelAccess {
   typedByUser?: boolean;
 }
 
-/** Opens anything that `--policy` takes. It sends nothing to a model. */
+/** Opens anything that `--policy` takes, also a rate's label. It sends nothing to a model. */
 export async function openPolicy(
   spec: string,
   workspace: Workspace,
   options: PolicyOptions = {},
+): Promise<Policy> {
+  const { name, parts } = parseLabel(spec);
+  const policy = await openNamed(name, workspace, options);
+  const budgets = [...parts].filter(([part, value]) => isBudget(part, value));
+  const current = withCurrentSetup(policy.identity, workspace.settings, options);
+  const identity = withParts(current, budgets);
+  if (selects(formatLabel(identity.name, parts), identity)) return { ...policy, identity };
+  throw new EnvwrightError(
+    "other-setup",
+    `"${spec}" is not what would run now, which is "${formatLabel(identity.name, parseSetup(identity.setup))}".`,
+    `Set that endpoint up again, or name the policy as ${identity.name} to measure it as it is now.`,
+  );
+}
+
+function isBudget(part: string, value: string): boolean {
+  const isAmount = value === "none" || Number(value) > 0;
+  return isAmount && Object.values<string>(BUDGET_NAMES).includes(part);
+}
+
+async function openNamed(
+  spec: string,
+  workspace: Workspace,
+  options: PolicyOptions,
 ): Promise<Policy> {
   const plan = await planPolicy(spec, workspace, options.typedByUser);
   if (plan.type === "agent") return openAgent(plan, workspace, options);

@@ -1,5 +1,6 @@
 import { cp, lstat, realpath, rm } from "node:fs/promises";
 import path from "node:path";
+import { outsidePolicy } from "../policy/spec";
 import type { Task } from "../task/task";
 import { EnvwrightError } from "../workspace/errors";
 import { createFolder, exists, isInside, writeJson } from "../workspace/files";
@@ -19,6 +20,8 @@ export interface ImportRequest {
   tasks: Task[];
   /** Counts a trial whose task has the same name but other content. */
   trustNames?: boolean;
+  /** The name that its trials count for. Under one that the user made up, all set-ups pool. */
+  policy?: string;
 }
 
 export interface ImportedTask {
@@ -39,7 +42,9 @@ export async function importJob(
   operation: Operation,
 ): Promise<{ job: Job; tasks: ImportedTask[] }> {
   const source = await readJob(request.folder, { asWritten: true });
-  const matches: Matches = { version: RECORD_VERSION, tasks: {} };
+  const policy =
+    request.policy === undefined ? undefined : await outsidePolicy(request.policy, workspace);
+  const matches: Matches = { version: RECORD_VERSION, tasks: {}, policy };
   const report: ImportedTask[] = [];
   const match = await matcherFor(workspace, request, operation);
   for (const trials of groupBy(

@@ -2,6 +2,7 @@ import { hostname } from "node:os";
 import path from "node:path";
 import pLimit from "p-limit";
 import * as z from "zod";
+import { policyIdentitySchema } from "../policy/policy";
 import { EnvwrightError, type Failure, systemCode, toFailure } from "../workspace/errors";
 import { exists, readJson, subfolderNames, subfolders, unlessMissing } from "../workspace/files";
 import { compareText } from "../workspace/text";
@@ -13,7 +14,7 @@ import {
   type TaskRef,
   taskRefSchema,
 } from "./records";
-import { readTrialCache } from "./trial-cache";
+import { readTrialCache, writeTrialCache } from "./trial-cache";
 import { CONFIG_FILE, readTrial, RESULT_FILE, type Trial } from "./trials";
 
 /** Beside Harbor's files in an imported job: the task that each trial counts toward. */
@@ -49,6 +50,8 @@ const resultSchema = z.object({
 const matchesSchema = z.object({
   version: z.literal(RECORD_VERSION),
   tasks: z.record(z.string(), taskRefSchema),
+  /** Set where the user has named the policy that the trials count for. */
+  policy: policyIdentitySchema.optional(),
 });
 
 export type Matches = z.infer<typeof matchesSchema>;
@@ -67,7 +70,7 @@ export async function readJob(folder: string, { asWritten = false } = {}): Promi
     read(CONFIG_FILE, configSchema),
     read(RESULT_FILE, resultSchema),
     asWritten ? undefined : read(MATCHES_FILE, matchesSchema),
-    readTrials(folder),
+    readTrials(folder, !asWritten),
   ]);
   if (!result && !config?.envwright && !trials.some((trial) => trial.task.path)) {
     throw new EnvwrightError(
@@ -77,6 +80,15 @@ export async function readJob(folder: string, { asWritten = false } = {}): Promi
     );
   }
   const matched = new Map(Object.entries(matches?.tasks ?? {}));
+  const asMatched = (trial: Trial): Trial => ({
+    ...trial,
+    task: matched.get(trial.name) ?? trial.task,
+    // An oracle's or a simulation's results never count for a model.
+    policy:
+      matches?.policy && trial.policy.kind === "model"
+        ? { ...trial.policy, ...matches.policy }
+        : trial.policy,
+  });
   const isRunning = isAlive(result?.envwright?.runner);
   return {
     id: result?.id,
@@ -86,9 +98,7 @@ export async function readJob(folder: string, { asWritten = false } = {}): Promi
     startedAt: result?.started_at ?? trials[0]?.startedAt ?? "",
     plannedTrials: result?.n_total_trials ?? trials.length,
     plan: config?.envwright,
-    trials: matched.size
-      ? trials.map((trial) => ({ ...trial, task: matched.get(trial.name) ?? trial.task }))
-      : trials,
+    trials: matches ? trials.map(asMatched) : trials,
     failure,
   };
 }
@@ -100,12 +110,15 @@ export async function matchedTask(trial: Trial): Promise<TaskRef> {
   return new Map(Object.entries(matches?.tasks ?? {})).get(trial.name) ?? trial.task;
 }
 
-async function readTrials(jobFolder: string): Promise<Trial[]> {
+async function readTrials(jobFolder: string, mayWrite: boolean): Promise<Trial[]> {
   const [names, cache] = await Promise.all([subfolderNames(jobFolder), readTrialCache(jobFolder)]);
   const unread = new Set(names);
-  const cached = cache.filter(({ name }) => unread.delete(name));
+  const cached = cache.trials.filter(({ name }) => unread.delete(name));
   const read = await readAtOnce.map(unread, (name) => readTrial(path.join(jobFolder, name)));
-  return sortTrials([...cached, ...read.filter((trial) => trial !== undefined)]);
+  const trials = sortTrials([...cached, ...read.filter((trial) => trial !== undefined)]);
+  // Otherwise every listing would read them all again. A folder that is read-only stays slow.
+  if (cache.isOutdated && mayWrite) await writeTrialCache(jobFolder, trials).catch(() => undefined);
+  return trials;
 }
 
 export function sortTrials(trials: Trial[]): Trial[] {

@@ -1,24 +1,26 @@
 import path from "node:path";
 import type { PolicyIdentity } from "../policy/policy";
+import { isSameSetup } from "../policy/setup";
 import { planPolicy } from "../policy/spec";
 import { TASK_FILE } from "../task/config";
 import type { Task } from "../task/task";
-import { EnvwrightError } from "../workspace/errors";
 import { exists, isInside, subfolders } from "../workspace/files";
 import { groupBy } from "../workspace/group";
 import { pauseNowAndThen } from "../workspace/operation";
 import { compareText } from "../workspace/text";
 import type { Workspace } from "../workspace/workspace";
 import { type Job, listJobs } from "./jobs";
+import { labelTrials } from "./labels";
 import { type HarnessRef, type TaskRef, taskRef } from "./records";
 import { type Statistics, statisticsOf } from "./statistics";
 import type { Trial } from "./trials";
 
 export type RatedTask = Pick<Task, "folder" | "name" | "hash">;
 
-/** One task under one policy and one harness. The figures cover only `trials`. */
+/** One task under one policy, set-up and harness. The figures cover only `trials`. */
 export interface Rate extends Statistics {
   task: TaskRef;
+  /** Its name is the label. A trial's own policy has the name without the set-up. */
   policy: PolicyIdentity;
   /** Unset for the plain task. */
   harness?: HarnessRef;
@@ -34,9 +36,11 @@ export async function readRates(
   tasks: RatedTask[],
   jobs?: Job[],
 ): Promise<Rate[]> {
-  const trials = (jobs ?? (await listJobs(workspace)))
-    .flatMap((job) => job.trials)
-    .filter((trial) => trial.finished && trial.task.path);
+  const labelled = labelTrials(jobs ?? (await listJobs(workspace)), workspace.settings);
+  const labels = new Map<Trial, PolicyIdentity>();
+  for (const { policy, trials } of labelled) for (const trial of trials) labels.set(trial, policy);
+  const trials = [...labels.keys()];
+  const labelOf = (trial: Trial): PolicyIdentity => labels.get(trial) ?? trial.policy;
   const policies = await currentPolicies(workspace, trials);
   const harnesses = await currentHarnesses(workspace, trials);
   const harnessOf = (trial: Trial): HarnessRef | undefined =>
@@ -47,19 +51,22 @@ export async function readRates(
     await pauseNowAndThen();
     const known = own.filter((trial) => !trial.harness || harnessOf(trial)).sort(newestFirst);
     const groups = groupBy(known, (trial) =>
-      trial.harness ? `${trial.policy.name}\0${harnessOf(trial)?.path ?? ""}` : trial.policy.name,
+      trial.harness
+        ? `${labelOf(trial).name}\0${harnessOf(trial)?.path ?? ""}`
+        : labelOf(trial).name,
     );
     for (const group of groups.values()) {
       const harness = harnessOf(group[0]);
-      const hash = policies.get(group[0].policy.name);
       const isCurrent = (trial: Trial): boolean =>
         trial.task.hash === task.hash &&
-        trial.policy.hash === hash &&
+        trial.policy.hash === policies.get(trial.policy.name) &&
         trial.harness?.hash === harness?.hash;
       const current = withoutRepeats(group.filter(isCurrent));
+      const newest = current[0] ?? group[0];
+      const { name, setup } = labelOf(newest);
       rates.push({
         task,
-        policy: (current[0] ?? group[0]).policy,
+        policy: { ...newest.policy, name, setup },
         harness,
         ...statisticsOf(current, workspace.settings.band),
         trials: current,
@@ -73,6 +80,13 @@ export async function readRates(
       compareText(a.policy.name, b.policy.name) ||
       compareText(a.harness?.path ?? "", b.harness?.path ?? ""),
   );
+}
+
+/** Takes a label, or a policy that is about to add rollouts of its own. */
+export function isRateOf(rate: Rate, policy: string | PolicyIdentity): boolean {
+  return typeof policy === "string"
+    ? rate.policy.name === policy
+    : isSameSetup(rate.policy, policy);
 }
 
 function newestFirst(a: Trial, b: Trial): number {
@@ -182,31 +196,4 @@ async function refOf(workspace: Workspace, folder: string): Promise<HarnessRef> 
   const { loadHarness } = await import("../harness/load");
   const hash = (await loadHarness(folder).catch(() => undefined))?.hash ?? "";
   return { path: workspace.relative(folder), name: path.basename(folder), hash };
-}
-
-/** The name under which the results of `spec` are kept, as `simulated:0.5` for `simulated:.50`. */
-export async function policyNameOf(spec: string, workspace: Workspace): Promise<string> {
-  return (await planPolicy(spec, workspace).catch(() => undefined))?.identity.name ?? spec;
-}
-
-/** The plain rates of `spec`. Without one, those of the one model policy that has runs. */
-export async function ratesOfPolicy(
-  workspace: Workspace,
-  rates: Rate[],
-  spec?: string,
-): Promise<{ policy: string; rates: Rate[] }> {
-  const plain = rates.filter((rate) => !rate.harness);
-  const namesOf = (some: Rate[]): string[] => [...new Set(some.map((rate) => rate.policy.name))];
-  const models = namesOf(plain.filter((rate) => rate.policy.kind === "model"));
-  const onlyModel = models.length === 1 ? models[0] : undefined;
-  const policy = spec === undefined ? onlyModel : await policyNameOf(spec, workspace);
-  if (policy) return { policy, rates: plain.filter((rate) => rate.policy.name === policy) };
-  const choices = namesOf(plain).join(", ");
-  throw new EnvwrightError(
-    "which-policy",
-    models.length ? "Several model policies have runs." : "No model policy has run these tasks.",
-    choices
-      ? `Choose one with --policy. These have runs: ${choices}.`
-      : 'Measure them first, as with "envwright run . --policy model:NAME -n 5".',
-  );
 }

@@ -9,6 +9,8 @@ import type { Workspace } from "../workspace/workspace";
 
 export const RECORD_VERSION = 1;
 
+export const VERIFIER_OUTPUT_FILE = "verifier/test-stdout.txt";
+
 const version = z.literal(RECORD_VERSION);
 
 /** Paths are relative to the workspace. */

@@ -7,11 +7,10 @@ import type { Failure } from "../workspace/errors";
 import { isInside, readText } from "../workspace/files";
 import { matchedTask } from "./jobs";
 import { readTrajectory, type Trajectory } from "./read-trajectory";
-import { type Ending, ENDINGS, type Grading } from "./records";
+import { type Ending, ENDINGS, type Grading, VERIFIER_OUTPUT_FILE } from "./records";
 import { type Spending, sumKnown, totalSpending } from "./statistics";
 import { type StepView, StepViewer } from "./step-view";
 import { readTrial, type Trial, trialFrom } from "./trials";
-import { VERIFIER_OUTPUT_FILE } from "./write-trial";
 
 export interface Totals extends Spending {
   /** Turns of the agent. Like the tokens, they leave out copied context. */

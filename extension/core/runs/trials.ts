@@ -1,8 +1,10 @@
 import path from "node:path";
 import * as z from "zod";
+import { withCause } from "../workspace/causes";
 import { type Failure, toFailure } from "../workspace/errors";
 import { readJson, unlessMissing } from "../workspace/files";
-import { isTable } from "../workspace/toml";
+import { foreignScore } from "./foreign-score";
+import { foreignConfigSchema, foreignSetup } from "./foreign-setup";
 import { bindingSchema, type Binding, type Ending, outcomeSchema } from "./records";
 import { type Sample, sumKnown } from "./statistics";
 
@@ -41,7 +43,11 @@ const UNKNOWN = {
 export function trialFrom(folder: string, record: TrialRecord): Trial {
   const { task, policy, harness, draw, index, startedAt, outcome } = record;
   const place = { name: path.basename(folder), folder, index, startedAt };
-  return { ...place, task, policy, harness, draw, finished: !!outcome, ...(outcome ?? UNKNOWN) };
+  const result = {
+    ...(outcome ?? UNKNOWN),
+    failure: outcome?.failure && withCause(outcome.failure),
+  };
+  return { ...place, task, policy, harness, draw, finished: !!outcome, ...result };
 }
 
 const text = z.string().optional().catch(undefined);
@@ -51,6 +57,8 @@ const usageSchema = z
   .object({ n_input_tokens: amount, n_output_tokens: amount, cost_usd: amount })
   .nullish();
 const exceptionSchema = z.object({ exception_type: z.string(), exception_message: text }).nullish();
+
+const verdictSchema = z.object({ rewards: z.unknown().optional() }).nullish();
 
 const harborConfigSchema = z.object({
   task: z.object({ path: text, name: text }),
@@ -63,12 +71,26 @@ const harborResultSchema = z.object({
   task_name: z.string(),
   task_id: z.object({ path: text }).nullish(),
   task_checksum: text,
-  agent_info: z.object({ name: text, model_info: z.object({ name: text }).nullish() }).nullish(),
+  config: foreignConfigSchema.optional().catch(undefined),
+  agent_info: z
+    .object({
+      name: text,
+      version: text,
+      model_info: z.object({ name: text, provider: text }).nullish(),
+    })
+    .nullish(),
   agent_result: usageSchema,
-  verifier_result: z.object({ rewards: z.unknown().optional() }).nullish(),
+  verifier_result: verdictSchema,
   exception_info: exceptionSchema,
   step_results: z
-    .array(z.object({ agent_result: usageSchema, exception_info: exceptionSchema }))
+    .array(
+      z.object({
+        step_name: text,
+        agent_result: usageSchema,
+        verifier_result: verdictSchema,
+        exception_info: exceptionSchema,
+      }),
+    )
     .nullish(),
   started_at: text,
   finished_at: text,
@@ -82,7 +104,7 @@ export async function readTrial(folder: string): Promise<Trial | undefined> {
   let failure: Failure | undefined;
   const read = <T>(name: string, schema: z.ZodType<T>): Promise<T | undefined> =>
     unlessMissing(readJson(path.join(folder, name), schema)).catch((error: unknown) => {
-      failure ??= toFailure(error);
+      failure ??= withCause(toFailure(error));
       return undefined;
     });
 
@@ -93,7 +115,7 @@ export async function readTrial(folder: string): Promise<Trial | undefined> {
   if (!config && !failure) return undefined;
   const begun = config?.envwright
     ? trialFrom(folder, config.envwright)
-    : foreignTrial(folder, {
+    : await foreignTrial(folder, {
         task_name: config?.task.name ?? path.basename(folder).replace(/__[^_]*$/, ""),
         task_id: config?.task,
         agent_info: { name: config?.agent?.name, model_info: { name: config?.agent?.model_name } },
@@ -101,7 +123,7 @@ export async function readTrial(folder: string): Promise<Trial | undefined> {
   return { ...begun, finished: !!failure, failure };
 }
 
-function foreignTrial(folder: string, result: HarborResult): Trial {
+async function foreignTrial(folder: string, result: HarborResult): Promise<Trial> {
   const agent = result.agent_info?.name ?? "unknown";
   const model = result.agent_info?.model_info?.name;
   const usages = result.agent_result
@@ -119,10 +141,15 @@ function foreignTrial(folder: string, result: HarborResult): Trial {
       kind: agent === "oracle" || agent === "nop" ? agent : "model",
       hash: "",
       model,
+      setup: foreignSetup({
+        version: result.agent_info?.version,
+        provider: result.agent_info?.model_info?.provider,
+        config: result.config,
+      }),
     },
     draw: result.id,
     finished: true,
-    ...scoreOf(result),
+    ...(await foreignScore(folder, result)),
     steps: null,
     promptTokens: sumKnown(usages.map((usage) => usage?.n_input_tokens)),
     completionTokens: sumKnown(usages.map((usage) => usage?.n_output_tokens)),
@@ -130,35 +157,4 @@ function foreignTrial(folder: string, result: HarborResult): Trial {
     startedAt: result.started_at ?? "",
     seconds: seconds >= 0 ? seconds : null,
   };
-}
-
-/** Harbor's exceptions that are the agent's own doing, after which its reward still stands. */
-const AGENTS_OWN =
-  /^(AgentTimeout|NonZeroAgentExitCode|(Context|Output)\w+Exceeded|AgentSafetyRefusal|ContentPolicyViolation)Error$/;
-
-function scoreOf(result: HarborResult): Pick<Trial, "reward" | "failure"> {
-  const exceptions = [result, ...(result.step_results ?? [])].flatMap(
-    (at) => at.exception_info ?? [],
-  );
-  const reward = mainReward(result.verifier_result?.rewards);
-  const spoiler = exceptions.find(({ exception_type: type }) => !AGENTS_OWN.test(type));
-  if (reward !== undefined && !spoiler) return { reward };
-  const cause = spoiler ?? exceptions[0];
-  return {
-    reward: null,
-    failure: {
-      code: cause?.exception_type ?? "no-reward",
-      message: cause
-        ? `${cause.exception_type}: ${cause.exception_message ?? "no message"}`
-        : 'The trial has no number under "reward".',
-      remedy: "See the trial's logs, and run it again where it was made.",
-    },
-  };
-}
-
-function mainReward(rewards: unknown): number | undefined {
-  if (!isTable(rewards)) return undefined;
-  const values = Object.values(rewards);
-  const reward = rewards.reward ?? (values.length === 1 ? values[0] : undefined);
-  return typeof reward === "number" ? reward : undefined;
 }

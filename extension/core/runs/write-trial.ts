@@ -9,13 +9,17 @@ import { isDiskFault } from "../workspace/errors";
 import { isInside, writeJson } from "../workspace/files";
 import { VERSION } from "../workspace/version";
 import { WRITTEN_VERSION } from "./atif";
-import { type Binding, gradingSchema, type HarnessRef, type Outcome } from "./records";
+import {
+  type Binding,
+  gradingSchema,
+  type HarnessRef,
+  type Outcome,
+  VERIFIER_OUTPUT_FILE,
+} from "./records";
 import { type StepView, StepViewer } from "./step-view";
 import { type EpisodeStep, toAtifStep } from "./steps";
 import { CONFIG_FILE, RESULT_FILE, type Trial, trialFrom } from "./trials";
 import { TRAJECTORY_FILE, TrajectoryWriter } from "./write-trajectory";
-
-export const VERIFIER_OUTPUT_FILE = "verifier/test-stdout.txt";
 
 const NAME_LETTERS = "23456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz";
 

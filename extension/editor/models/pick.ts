@@ -3,10 +3,11 @@ import type { Model } from "../../core/model/model";
 import { openModel } from "../../core/model/open";
 import { type Policy, programOf } from "../../core/policy/policy";
 import { openPolicy } from "../../core/rollout/open-policy";
+import { HIDDEN } from "../../core/workspace/secrets";
 import { SETTINGS_FILE } from "../../core/workspace/settings";
 import type { Workspace } from "../../core/workspace/workspace";
 import type { App } from "../app";
-import { askPath, type Choice, choose } from "../ui/ask";
+import { askPath, askText, type Choice, choose } from "../ui/ask";
 import { confirm } from "../ui/notify";
 import { modelAccess, savedModel } from "./saved";
 import { setUpModel } from "./set-up";
@@ -137,6 +138,12 @@ export async function allowedCommand({ context }: App, spec?: string): Promise<s
   const program = programOf(spec);
   if (program === undefined) return undefined;
   if (spec === savedModel(context)) return spec;
+  if (program.includes(HIDDEN)) {
+    const prompt = `A key is never stored. To run this command on your machine, put it in place of ${HIDDEN}.`;
+    const validateInput = (text: string): string | undefined =>
+      text.includes(HIDDEN) ? `Replace ${HIDDEN}.` : undefined;
+    return askText({ title: "Complete the Command", prompt, value: spec, validateInput });
+  }
   const detail = `A file in the workspace names it as the model:\n\n${program}`;
   if (await confirm("Run this command on your machine?", detail, "Run")) return spec;
   throw new vscode.CancellationError();

@@ -7,7 +7,7 @@ import { funnelOf } from "../../core/forge/batch/funnel";
 import { forgeDetailsOf } from "../../core/forge/details";
 import { probeChildren } from "../../core/forge/measure/probe";
 import { frontierCsv, frontierRows } from "../../core/runs/frontier";
-import { policyNameOf } from "../../core/runs/rates";
+import { selectorOf } from "../../core/runs/choose-policy";
 import { exists, writeAtomic } from "../../core/workspace/files";
 import { SETTINGS_FILE } from "../../core/workspace/settings";
 import { plural } from "../../core/workspace/text";
@@ -62,7 +62,7 @@ export const frontierPage: PageKind<FrontierContract, z.infer<typeof addressSche
     const folders = tasks.map(({ folder }) => folder);
     const planner = new Planner(workspace, folders, ratesFile);
     const usual = workspace.settings.run.policy;
-    const policies = policiesOf(rates, usual && (await policyNameOf(usual, workspace)));
+    const policies = policiesOf(rates, usual && (await selectorOf(usual, workspace)));
     // As part of the reading, it is spaced out while a job keeps changing the rates.
     await planner.prepare(policies[0]?.name);
     const { proposals } = catalog.proposals;

@@ -1,5 +1,6 @@
 import type { PolicyChoice } from "../../../webview/shared/policy-choice";
 import { policyLabel } from "../../core/policy/policy";
+import { selects } from "../../core/policy/setup";
 import type { Rate } from "../../core/runs/rates";
 import { groupBy } from "../../core/workspace/group";
 
@@ -8,7 +9,7 @@ export function policiesOf(rates: Rate[], usual?: string): PolicyChoice[] {
   const measured = (own: Rate[]): Rate[] => own.filter(({ count }) => count > 0);
   const rank = (own: Rate[]): number => {
     const policy = measured(own)[0]?.policy;
-    return policy && policy.name === usual ? 2 : Number(policy?.kind === "model");
+    return policy && usual && selects(usual, policy) ? 2 : Number(policy?.kind === "model");
   };
   return [...groupBy(rates, ({ policy }) => policy.name).values()]
     .sort((a, b) => rank(b) - rank(a) || measured(b).length - measured(a).length)

@@ -1,6 +1,6 @@
 import { USUAL_PROBES } from "../../core/forge/measure/probe";
 import type { ProposerContext } from "../../core/review/proposals/validate";
-import { policyNameOf } from "../../core/runs/rates";
+import { policyNameOf } from "../../core/runs/choose-policy";
 import type { Operation } from "../../core/workspace/operation";
 import type { App } from "../app";
 import { choosePolicy, permittedPolicy } from "../models/pick";
@@ -34,5 +34,5 @@ export async function probe(
   } finally {
     project.changed(workspace.stateFolder("jobs"), workspace.stateFolder("proposals"));
   }
-  return policyNameOf(named.spec, workspace);
+  return policyNameOf(named.spec, workspace, context.access);
 }

@@ -6,7 +6,7 @@ import { noteCost } from "../../rollout/estimate";
 import { inContainers } from "../../rollout/host";
 import { runJob } from "../../rollout/job";
 import { openPolicy } from "../../rollout/open-policy";
-import { policyNameOf } from "../../runs/rates";
+import { policyNameOf } from "../../runs/choose-policy";
 import { loadTask, type Task } from "../../task/task";
 import { EnvwrightError } from "../../workspace/errors";
 import { groupBy } from "../../workspace/group";
@@ -32,7 +32,7 @@ export async function probeTasks(
   const options = { ...access, record: undefined, typedByUser: typed !== undefined };
   const policy = await openPolicy(typed ?? spec, workspace, options);
   const distinct = [...new Map(tasks.map((task) => [task.folder, task])).values()];
-  const rateOf = await readMeasured(workspace, distinct, policy.identity.name);
+  const rateOf = await readMeasured(workspace, distinct, policy.identity);
   for (const [lacking, some] of groupBy(distinct, (task) => trials - (rateOf(task)?.trials ?? 0))) {
     if (lacking <= 0) continue;
     const request = { tasks: some, policy, trials: lacking };
@@ -83,7 +83,7 @@ export async function measureChild(
   }
   const family = await loadFamily(workspace, proposal);
   if (context.trials) await probeTasks(context, family, spec, operation);
-  return ratesOf(workspace, family, await policyNameOf(spec, workspace));
+  return ratesOf(workspace, family, await policyNameOf(spec, workspace, context.access));
 }
 
 /** Writes the current rates into the proposals' validations, probing first where trials are given. */
@@ -102,7 +102,7 @@ export async function recordRates(
   const rateOf = await readMeasured(
     workspace,
     tasks,
-    await policyNameOf(context.policy ?? spec, workspace),
+    await policyNameOf(context.policy ?? spec, workspace, context.access),
   );
   for (const [id, [parent, child]] of families) {
     await changeProposal(workspace, id, async ({ validation }, save) => {
@@ -146,7 +146,7 @@ export async function probeChildren(
     spec,
     operation,
   );
-  const name = await policyNameOf(spec, workspace);
+  const name = await policyNameOf(spec, workspace, context.access);
   const pairs = await readPairs(workspace, name);
   return {
     policy: { name, label: pairs[0]?.after.label },

@@ -1,7 +1,7 @@
-import { labelOf } from "../../policy/policy";
+import { labelOf, type PolicyIdentity } from "../../policy/policy";
 import type { Measured } from "../../review/proposals/proposal";
 import type { Job } from "../../runs/jobs";
-import { type Rate, type RatedTask, readRates } from "../../runs/rates";
+import { isRateOf, type Rate, type RatedTask, readRates } from "../../runs/rates";
 import type { Workspace } from "../../workspace/workspace";
 
 export type RatedPolicy = { name: string } & Pick<Measured, "label">;
@@ -26,16 +26,16 @@ export function measuredOf(rate?: Rate): Measured | undefined {
   };
 }
 
-/** Gives a way to look up each of `tasks`' plain rate under the policy of that name. */
+/** Gives a way to look up each of `tasks`' plain rate under a label, or under a policy as it runs now. */
 export async function readMeasured(
   workspace: Workspace,
   tasks: RatedTask[],
-  policy: string,
+  policy: string | PolicyIdentity,
   jobs?: Job[],
 ): Promise<(task: RatedTask) => Measured | undefined> {
   const rates = new Map(
     (await readRates(workspace, tasks, jobs))
-      .filter((rate) => !rate.harness && rate.policy.name === policy)
+      .filter((rate) => !rate.harness && isRateOf(rate, policy))
       .map((rate) => [`${rate.task.hash} ${rate.task.path}`, rate]),
   );
   return ({ folder, hash }) => measuredOf(rates.get(`${hash} ${workspace.relative(folder)}`));

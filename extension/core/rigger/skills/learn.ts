@@ -8,7 +8,7 @@ import {
   SKILLS_FOLDER,
   WITH_SKILLS,
 } from "../../policy/skills";
-import { policyNameOf } from "../../runs/rates";
+import { selectorOf } from "../../runs/choose-policy";
 import type { Task } from "../../task/task";
 import { exists, writeAtomic } from "../../workspace/files";
 import type { Operation } from "../../workspace/operation";
@@ -55,7 +55,7 @@ export async function learnSkills(
   { tasks, policy, model, most = Infinity }: LearnRequest,
   { signal, report }: Operation,
 ): Promise<Learned> {
-  const name = await policyNameOf(withoutSkills(policy), workspace);
+  const name = await selectorOf(withoutSkills(policy), workspace);
   const pairs = await findPairs(workspace, tasks, name);
   const study: Study = { workspace, model, known: await readSkills(workspace), calls: [], signal };
   const skills: Skill[] = [];

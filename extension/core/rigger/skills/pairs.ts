@@ -1,6 +1,8 @@
 import { listHarnesses } from "../../harness/list";
+import { selects } from "../../policy/setup";
 import { WITH_SKILLS } from "../../policy/skills";
 import { listJobs } from "../../runs/jobs";
+import { labelTrials } from "../../runs/labels";
 import { isPass } from "../../runs/statistics";
 import type { Trial } from "../../runs/trials";
 import type { Task } from "../../task/task";
@@ -27,9 +29,11 @@ export async function findPairs(
 ): Promise<Pair[]> {
   const listed = await listHarnesses(workspace);
   const harnesses = new Set(listed.flatMap((harness) => (harness.failure ? [] : harness.hash)));
-  const trials = (await listJobs(workspace))
-    .flatMap((job) => job.trials)
-    .filter(({ policy }) => [policyName, WITH_SKILLS + policyName].includes(policy.name))
+  const trials = labelTrials(await listJobs(workspace), workspace.settings)
+    .filter(
+      ({ policy }) => selects(policyName, policy) || selects(WITH_SKILLS + policyName, policy),
+    )
+    .flatMap((labelled) => labelled.trials)
     .filter(({ reward, harness }) => reward !== null && (!harness || harnesses.has(harness.hash)))
     .filter(({ cheat, doubt }) => !cheat && !doubt)
     .sort((a, b) => compareText(b.startedAt, a.startedAt));

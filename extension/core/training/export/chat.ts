@@ -4,8 +4,10 @@ import { mkdir, rename, rm } from "node:fs/promises";
 import path from "node:path";
 import { pipeline } from "node:stream/promises";
 import { toWireMessage } from "../../model/wire";
+import { selects } from "../../policy/setup";
 import { readDecision } from "../../review/decisions";
-import { policyNameOf, type Rate, readRates } from "../../runs/rates";
+import { selectorOf } from "../../runs/choose-policy";
+import { type Rate, readRates } from "../../runs/rates";
 import { readTrajectory, type Trajectory } from "../../runs/read-trajectory";
 import type { Trial } from "../../runs/trials";
 import type { Task } from "../../task/task";
@@ -51,7 +53,7 @@ export async function exportChats(
     const remedy = "Name a new file, or add --replace. Nothing was overwritten.";
     throw new EnvwrightError("already-exists", `${out} already exists.`, remedy);
   }
-  const policy = request.policy && (await policyNameOf(request.policy, workspace));
+  const policy = request.policy && (await selectorOf(request.policy, workspace));
   const genealogy = await Genealogy.read(
     workspace,
     tasks.map(({ folder }) => folder),
@@ -61,9 +63,9 @@ export async function exportChats(
     if (count) result.leftOut[reason] = (result.leftOut[reason] ?? 0) + count;
   };
 
-  async function whyNot({ task, policy: { name, kind } }: Rate): Promise<string | undefined> {
+  async function whyNot({ task, policy: own }: Rate): Promise<string | undefined> {
     const folder = workspace.resolve(task.path);
-    if (policy ? name !== policy : kind !== "model")
+    if (policy ? !selects(policy, own) : own.kind !== "model")
       return policy ? "by another policy" : "not by a model";
     if (splitOf(genealogy.familyOf(folder), request.holdOut ?? 0) !== "train") return "held out";
     if (objectionOf(await readDecision(workspace, folder, task.hash)))

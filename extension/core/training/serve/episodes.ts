@@ -2,6 +2,7 @@
 import { randomInt, randomUUID } from "node:crypto";
 import type { EnvironmentWrapper } from "../../environment/environment";
 import type { Policy, PolicyIdentity } from "../../policy/policy";
+import { withJobSetup } from "../../policy/setup";
 import { resolveLimits, runEpisode } from "../../rollout/episode";
 import type { EpisodeHost } from "../../rollout/host";
 import { runTrial } from "../../rollout/trial";
@@ -54,7 +55,7 @@ export class Episodes {
     this.plan = {
       version: RECORD_VERSION,
       tasks: catalogue.tasks,
-      policy: identity,
+      policy: withJobSetup(identity, host.workspace.settings, setting),
       harness: harness && taskRef(host.workspace, harness),
       trials: 1,
       seed: 0,

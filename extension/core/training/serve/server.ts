@@ -1,10 +1,8 @@
-import type { PolicyIdentity } from "../../policy/policy";
-import { planPolicy } from "../../policy/spec";
+import { TRAINER } from "../../policy/setup";
+import { outsidePolicy } from "../../policy/spec";
 import type { EpisodeHost } from "../../rollout/host";
 import type { Task } from "../../task/task";
-import { EnvwrightError, toFailure } from "../../workspace/errors";
 import type { Operation } from "../../workspace/operation";
-import type { Workspace } from "../../workspace/workspace";
 import { Catalogue } from "./catalogue";
 import { Episodes, type EpisodeSetting } from "./episodes";
 import { Gate } from "./gate";
@@ -18,7 +16,7 @@ export const SERVE_DEFAULTS = {
   episodes: 64,
   idleTimeoutSec: 600,
   maxMessageKb: 1024,
-  policy: "trainer",
+  policy: TRAINER,
 };
 
 export interface ServeRequest extends Pick<EpisodeSetting, "harness" | "limits" | "onTrial"> {
@@ -52,7 +50,7 @@ export async function startServer(
 ): Promise<RunningServer> {
   const { address = SERVE_DEFAULTS.address, port = SERVE_DEFAULTS.port } = request;
   requireToken(address, request.token);
-  const identity = await identityOf(request.policy ?? SERVE_DEFAULTS.policy, host.workspace);
+  const identity = await outsidePolicy(request.policy ?? SERVE_DEFAULTS.policy, host.workspace);
   const catalogue = await Catalogue.open(host.workspace, request.tasks, !!request.isScheduled);
   await host.check(request.tasks);
   const stopping = new AbortController();
@@ -80,18 +78,4 @@ export async function startServer(
       return episodes.journal.jobs;
     },
   };
-}
-
-/** A name such as `model:NAME` makes the episodes count with that policy's own rollouts. */
-async function identityOf(name: string, workspace: Workspace): Promise<PolicyIdentity> {
-  const plan = await planPolicy(name, workspace).catch((error: unknown) => {
-    if (toFailure(error).code !== "unknown-policy") throw error;
-  });
-  const identity = plan?.identity ?? { name, kind: "model", hash: "" };
-  if (identity.kind === "model" && name.trim()) return identity;
-  throw new EnvwrightError(
-    "unknown-policy",
-    `A client's episodes cannot count for the policy "${name}".`,
-    "Give a model, as in model:NAME, or a name of your own, as in step-200.",
-  );
 }

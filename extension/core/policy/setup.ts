@@ -1,0 +1,180 @@
+// A set-up is what a policy's name leaves open, though it moves the pass rate: the endpoint, the
+// budgets, an imported agent's version and arguments. A rate is of one name and one set-up.
+import { endpointOf, type ModelAccess } from "../model/open";
+import { hideKey } from "../model/secrets";
+import { HIDDEN, hideSecrets } from "../workspace/secrets";
+import type { Settings } from "../workspace/settings";
+import { compareText } from "../workspace/text";
+import { hashText } from "../workspace/tree";
+import type { PolicyIdentity } from "./policy";
+
+/** The policy of served episodes, where the user names none. */
+export const TRAINER = "trainer";
+
+/** Each as its flag is called. */
+export const BUDGET_NAMES = {
+  maxSteps: "max-steps",
+  stepTimeoutSec: "step-timeout",
+  agentTimeoutMultiplier: "agent-timeout-multiplier",
+  maxTimeSec: "max-time",
+  maxTokens: "max-tokens",
+  maxCostUsd: "max-cost",
+} as const;
+
+export type Budgets = Partial<Record<keyof typeof BUDGET_NAMES, number>>;
+
+/** The parts of a set-up, by name. It is stored as text: "endpoint=localhost:8000, max-steps=30". */
+export type Setup = Map<string, string>;
+
+const LONGEST_VALUE = 60;
+
+/** What would not read back goes by its hash, and so does the end of what is too long to read. */
+function tidy(given: string): string {
+  const text = given.replaceAll(HIDDEN, "***");
+  const isPlain = /^[^\s,='[\]\p{Cc}]+$/u.test(text);
+  if (isPlain && text.length <= LONGEST_VALUE) return text;
+  return `${isPlain ? text.slice(0, LONGEST_VALUE - 9) : ""}#${hashText(text).slice(0, 8)}`;
+}
+
+export function formatSetup(setup: Iterable<[string, string]>): string {
+  return [...setup]
+    .sort(([a], [b]) => compareText(a, b))
+    .map(([name, value]) => `${tidy(name)}=${tidy(value)}`)
+    .join(", ");
+}
+
+export function parseSetup(text = ""): Setup {
+  const parts = [...text.matchAll(/([^\s,=]+)=([^\s,]+)/g)];
+  return new Map(parts.map(([, name = "", value = ""]) => [name, value]));
+}
+
+/** How a label shows a part, also one that the set-up lacks. */
+export function partOf(setup: Setup, name: string): string {
+  return setup.get(name) ?? (name === "endpoint" ? "unknown" : "none");
+}
+
+/** Splits a label such as "model:m [max-steps=30]". A plain name has no parts. */
+export function parseLabel(label: string): { name: string; parts: Setup } {
+  const [, name = label, parts] = /^(.+) \[((?:[^\s,=]+=[^\s,]+(?:, ?)?)+)\]$/s.exec(label) ?? [];
+  return { name, parts: parseSetup(parts) };
+}
+
+export function formatLabel(name: string, parts: Iterable<[string, string]>): string {
+  const text = formatSetup(parts);
+  return text ? `${name} [${text}]` : name;
+}
+
+/** A name that the user made up stands for one policy, whatever it ran on. */
+export function isOwnName(name: string): boolean {
+  const bare = parseLabel(name).name.replace(/^(skills\+)+/, "");
+  const isBuiltIn = /^(oracle$|nop$|(model|command|recorded|replay|simulated|harbor):)/.test(bare);
+  return !isBuiltIn && bare !== TRAINER;
+}
+
+/** A name selects all its set-ups, and a label those that have its parts. */
+export function selects(label: string, policy: Pick<PolicyIdentity, "name" | "setup">): boolean {
+  const { name, parts } = parseLabel(label);
+  if (name !== parseLabel(policy.name).name) return false;
+  const setup = parseSetup(policy.setup);
+  return [...parts].every(([part, value]) => partOf(setup, part) === value);
+}
+
+/** Whether their rollouts belong in one rate. Either may go by its label. */
+export function isSameSetup(a: PolicyIdentity, b: PolicyIdentity): boolean {
+  return parseLabel(a.name).name === parseLabel(b.name).name && a.setup === b.setup;
+}
+
+/** Such as "localhost:8000" for "http://me:pass@localhost:8000/v1/?key=1". */
+export function shortAddress(address: string): string | undefined {
+  if (!/^https?:\/\//i.test(address) || !URL.canParse(address)) return undefined;
+  const { host, pathname } = new URL(address);
+  return host + hideSecrets(pathname).replace(/(\/v1)?\/*$/, "");
+}
+
+/** Unset where the model lies on no endpoint, or none is set up. */
+export function endpointPart(model: string, access: ModelAccess): string | undefined {
+  const name = /^(?:skills\+)*model:(.*)/s.exec(model)?.[1];
+  const isHosted = Object.keys(access.kinds ?? {}).some((kind) => name?.startsWith(`${kind}:`));
+  if (name === undefined || isHosted) return undefined;
+  const { baseUrl, apiKey } = endpointOf(access);
+  if (baseUrl) return shortAddress(hideKey(baseUrl, apiKey)) ?? shortAddress(baseUrl);
+  return apiKey ? "api.openai.com" : undefined;
+}
+
+function mapBudgets(read: (budget: keyof Budgets, name: string) => number | undefined): Budgets {
+  const names = Object.entries(BUDGET_NAMES) as [keyof Budgets, string][];
+  return Object.fromEntries(names.map(([budget, name]) => [budget, read(budget, name)]));
+}
+
+function usesModel({ kind }: Pick<PolicyIdentity, "kind">): boolean {
+  return kind === "model" || kind === "recorded";
+}
+
+/** What is not `given` comes from the policy's set-up, or without one from the settings. */
+export function budgetsOf(policy: PolicyIdentity, { run }: Settings, given: Budgets = {}): Budgets {
+  const setup = parseSetup(policy.setup);
+  const usual: Budgets =
+    policy.setup === undefined
+      ? {
+          // A script ends by itself, and cutting a long oracle short by default would fail a sound task.
+          maxSteps: usesModel(policy) ? run.max_steps : undefined,
+          stepTimeoutSec: run.step_timeout_sec,
+          agentTimeoutMultiplier: run.agent_timeout_multiplier,
+          maxTimeSec: run.max_time_sec,
+          maxTokens: run.max_tokens,
+          maxCostUsd: run.max_cost_usd,
+        }
+      : mapBudgets((_, name) => Number(setup.get(name)) || undefined);
+  return mapBudgets((budget) => given[budget] ?? usual[budget]);
+}
+
+/** The policy with these budgets in its set-up. One that changes nothing is left out. */
+export function withBudgets(policy: PolicyIdentity, budgets: Budgets): PolicyIdentity {
+  const { agentTimeoutMultiplier: multiplier } = budgets;
+  const telling: Budgets = {
+    ...budgets,
+    agentTimeoutMultiplier: multiplier === 1 ? undefined : multiplier,
+    ...(!usesModel(policy) && { maxTokens: undefined, maxCostUsd: undefined }),
+  };
+  const names = Object.entries(BUDGET_NAMES) as [keyof Budgets, string][];
+  return withParts(
+    policy,
+    names.map(([budget, name]) => [name, telling[budget]?.toString()]),
+  );
+}
+
+/** Sets parts of the set-up, and removes those that are undefined or "none". */
+export function withParts(
+  policy: PolicyIdentity,
+  parts: Iterable<[string, string | undefined]>,
+): PolicyIdentity {
+  if (isOwnName(policy.name)) return policy;
+  const setup = parseSetup(policy.setup);
+  for (const [name, value] of parts) {
+    if (value === undefined || value === "none") setup.delete(name);
+    else setup.set(name, value);
+  }
+  return { ...policy, setup: formatSetup(setup) };
+}
+
+/** The policy as it would run now: on the endpoint that is set up, with the budgets of the settings. */
+export function withCurrentSetup(
+  policy: PolicyIdentity,
+  settings: Settings,
+  access: ModelAccess,
+): PolicyIdentity {
+  const budgeted = withBudgets(policy, budgetsOf(policy, settings));
+  return withParts(budgeted, [["endpoint", endpointPart(policy.name, access)]]);
+}
+
+/** The policy as a job runs it. A harness's own limit of steps is part of the harness. */
+export function withJobSetup(
+  policy: PolicyIdentity,
+  settings: Settings,
+  { limits, harness }: { limits?: Budgets; harness?: { maxSteps?: number } },
+): PolicyIdentity {
+  const own = harness?.maxSteps;
+  const isOverridden = own !== undefined && own !== (limits?.maxSteps ?? own);
+  const budgeted = withBudgets(policy, budgetsOf(policy, settings, limits));
+  return withParts(budgeted, [["harness-steps", isOverridden ? "overridden" : undefined]]);
+}

@@ -1,0 +1,60 @@
+// The names under which rates show. A name that has run in several set-ups gets what tells them apart.
+import { type PolicyIdentity, programOf } from "../policy/policy";
+import {
+  budgetsOf,
+  formatLabel,
+  isOwnName,
+  parseSetup,
+  partOf,
+  withBudgets,
+} from "../policy/setup";
+import { groupBy } from "../workspace/group";
+import { hideSecrets } from "../workspace/secrets";
+import type { Settings } from "../workspace/settings";
+import type { Job } from "./jobs";
+import type { Trial } from "./trials";
+
+/** The finished trials of one policy in one set-up. */
+export interface Labelled {
+  /** Its name is the label. */
+  policy: PolicyIdentity;
+  trials: Trial[];
+}
+
+/** It takes all of a workspace's jobs, so that a label means the same for every task. */
+export function labelTrials(jobs: Job[], settings: Settings): Labelled[] {
+  const found = new Map<string, Labelled>();
+  const keyOf = ({ name, setup }: PolicyIdentity): string => `${name}\0${setup ?? "\0"}`;
+  for (const job of jobs) {
+    const counted = job.trials.filter((trial) => trial.finished && trial.task.path);
+    for (const trials of groupBy(counted, (trial) => keyOf(trial.policy)).values()) {
+      const policy = completed(trials[0].policy, job, settings);
+      const known = found.get(keyOf(policy)) ?? { policy, trials: [] };
+      for (const trial of trials) known.trials.push(trial);
+      found.set(keyOf(policy), known);
+    }
+  }
+  return [...groupBy([...found.values()], ({ policy }) => policy.name).values()].flatMap(tellApart);
+}
+
+/** Older records have a command's key in its name, and their budgets only in the job's plan. */
+function completed(stored: PolicyIdentity, { plan }: Job, settings: Settings): PolicyIdentity {
+  if (isOwnName(stored.name)) return { ...stored, setup: undefined };
+  if (stored.setup !== undefined || !plan) return stored;
+  const policy = programOf(stored.name) ? { ...stored, name: hideSecrets(stored.name) } : stored;
+  // The plan does not say whether its limit of steps was the harness's own.
+  const { maxSteps } = plan.harness ? budgetsOf(policy, settings) : plan.limits;
+  return withBudgets(policy, { ...plan.limits, maxSteps });
+}
+
+function tellApart(namesakes: Labelled[]): Labelled[] {
+  const setups = namesakes.map(({ policy }) => parseSetup(policy.setup));
+  const differing = [...new Set(setups.flatMap((setup) => [...setup.keys()]))].filter(
+    (name) => new Set(setups.map((setup) => partOf(setup, name))).size > 1,
+  );
+  return namesakes.map(({ policy, trials }) => {
+    const setup = parseSetup(policy.setup);
+    const parts = differing.map((name): [string, string] => [name, partOf(setup, name)]);
+    return { policy: { ...policy, name: formatLabel(policy.name, parts) }, trials };
+  });
+}
