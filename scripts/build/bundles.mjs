@@ -14,8 +14,7 @@ export const FOR_NODE = {
   platform: "node",
   format: "cjs",
   target: "node20",
-  // ssh2, which dockerode loads, works without its optional native parts.
-  external: ["vscode", "*.node", "cpu-features"],
+  external: ["vscode"],
   // Error classes and stack traces keep their names. `keepNames` would do that too, but at a cost
   // to every closure.
   minifyIdentifiers: false,

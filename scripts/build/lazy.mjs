@@ -3,7 +3,8 @@
 /** What stands in for each. REAL is the module itself. */
 const LAZY = [
   { name: "./session", importer: /dockerode.lib/, code: "module.exports = (...a) => REAL(...a);" },
-  { name: "./ssh", importer: /docker-modem.lib/, code: "module.exports = (...a) => REAL(...a);" },
+  // Never called, since the system's ssh is used. This keeps ssh2 out of the bundle.
+  { name: "./ssh", importer: /docker-modem.lib/, code: "module.exports = undefined;" },
 ];
 
 /** @type {import("esbuild").Plugin} */

@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import type { Agent } from "node:http";
 import { homedir } from "node:os";
 import path from "node:path";
 import type Docker from "dockerode";
@@ -7,6 +8,7 @@ import { EnvwrightError, messageOf, systemCode } from "../../workspace/errors";
 import { exists, readJson, unlessMissing } from "../../workspace/files";
 import { hashText } from "../../workspace/tree";
 import { dockerConfigFolder, readDockerConfig } from "./config";
+import { sshAgent } from "./ssh";
 
 const contextSchema = z.object({ Endpoints: z.object({ docker: z.object({ Host: z.string() }) }) });
 
@@ -27,10 +29,19 @@ export async function connect(): Promise<Connection> {
     ? { address: process.env.DOCKER_HOST, options: {} }
     : await currentContext();
   try {
-    return { address, docker: new Client(options) };
+    return { address, docker: new Client(isSsh(address) ? overSsh(address) : options) };
   } catch (error) {
     throw noEngine(address, error);
   }
+}
+
+function isSsh(address: string): boolean {
+  return /^ssh:/i.test(address);
+}
+
+/** The client's own ssh would accept any host key, so it is told to speak HTTP over ours. */
+function overSsh(address: string): Docker.DockerOptions & { agent: Agent } {
+  return { protocol: "http", host: "docker", port: 80, agent: sshAgent(address) };
 }
 
 async function currentContext(): Promise<{ address: string; options: Docker.DockerOptions }> {
@@ -61,11 +72,7 @@ async function optionsFor(
 ): Promise<{ address: string; options: Docker.DockerOptions }> {
   const socketPath = /^(?:unix|npipe):\/\/(.+)/.exec(address)?.[1];
   if (socketPath) return { address, options: { socketPath } };
-  const { protocol, hostname: host, port, username } = new URL(address);
-  if (protocol === "ssh:") {
-    const sshOptions = { agent: process.env.SSH_AUTH_SOCK };
-    return { address, options: { protocol: "ssh", host, port: port || 22, username, sshOptions } };
-  }
+  const { hostname: host, port } = new URL(address);
   const [ca, cert, key] = await Promise.all(
     ["ca", "cert", "key"].map((name) =>
       unlessMissing(readFile(path.join(tlsFolder, `${name}.pem`))),
@@ -75,6 +82,7 @@ async function optionsFor(
 }
 
 export function noEngine(address: string, error: unknown): EnvwrightError {
+  if (error instanceof EnvwrightError) return error;
   return new EnvwrightError(
     "no-engine",
     `No Docker engine answers at ${address} (${systemCode(error) ?? messageOf(error)}).`,
