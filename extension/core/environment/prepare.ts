@@ -16,6 +16,7 @@ import { hasFile, type Task, testScriptOf } from "../task/task";
 import { EnvwrightError } from "../workspace/errors";
 import type { Operation } from "../workspace/operation";
 import { subtree } from "../workspace/tree";
+import { checkingWorkdir } from "./workdir";
 
 export interface SeparateVerifier {
   blueprint: Blueprint;
@@ -85,13 +86,22 @@ export async function prepareTask(
     part.agentNetwork,
     ...(part.verifier.separate ? [] : [part.verifierNetwork]),
   ]);
-  const blueprint = await build("environment", environment, phases);
+  const filesOf = (folder?: string): string[] =>
+    folder ? subtree(task.files, folder).map((entry) => entry.path) : [];
+  const fixtures = hasOwnBuild(task, "environment") ? [] : filesOf("environment");
+  const blueprint = checkingWorkdir(await build("environment", environment, phases), environment, [
+    ...fixtures,
+    ...filesOf(parts[0]?.workdirFolder),
+  ]);
   for (const part of parts) {
     const source = part.verifier.separate && verifierSource(task, part, part.verifier.separate);
     if (source) {
       const built = await build(source.folder, source.config, [part.verifierNetwork]);
       part.separateVerifier = {
-        blueprint: built,
+        blueprint: checkingWorkdir(built, source.config, [
+          ...(source.holdsTests ? [] : fixtures),
+          ...part.artifacts.map((one) => path.posix.resolve(blueprint.workdir, one.source)),
+        ]),
         config: source.config,
         holdsTests: source.holdsTests,
       };
