@@ -1,8 +1,9 @@
 import path from "node:path";
+import { builderOf, servicesIn } from "../task/compose";
 import { imagesIn, parseDockerfile } from "../task/dockerfile";
-import { readTaskText, type Task } from "../task/task";
+import { hasFile, readTaskText, type Task } from "../task/task";
 
-/** The images that a task names, in its settings, its Dockerfiles and its Compose files. */
+/** The images that a task rests on, by its settings, its Dockerfiles and its Compose files. */
 export async function imageReferences(task: Task): Promise<string[]> {
   const references = [task.config.environment, ...task.parts.map((part) => part.verifier.separate)]
     .map((environment) => environment?.docker_image)
@@ -13,9 +14,28 @@ export async function imageReferences(task: Task): Promise<string[]> {
     const text = await readTaskText(task, file).catch(() => "");
     references.push(
       ...(name.endsWith(".yaml")
-        ? [...text.matchAll(/\bimage:\s*["']?([\w./:@-]+)/g)].flatMap((match) => match[1] ?? [])
-        : imagesIn(parseDockerfile(text)).map(({ reference }) => reference)),
+        ? composeImages(task, path.posix.dirname(file), text)
+        : basesOf(text)),
     );
   }
   return references;
+}
+
+function basesOf(dockerfile: string): string[] {
+  return imagesIn(parseDockerfile(dockerfile)).map(({ reference }) => reference);
+}
+
+function composeImages(task: Task, folder: string, text: string): string[] {
+  const configs =
+    folder === "environment"
+      ? [task.config.environment]
+      : [task.config, ...(task.config.steps ?? [])].map(({ verifier }) => verifier.environment);
+  const services = servicesIn(text, {
+    hasDockerfile: hasFile(task, `${folder}/Dockerfile`),
+    isPrebuilt: configs.some((config) => config?.docker_image),
+  });
+  return Object.values(services).flatMap(({ image, build }) => {
+    if (build) return basesOf(build.dockerfile_inline ?? "");
+    return image && !image.includes("$") && !builderOf(image, services) ? [image] : [];
+  });
 }

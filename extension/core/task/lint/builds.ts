@@ -1,7 +1,6 @@
 import path from "node:path";
 import dockerignore from "@balena/dockerignore";
-import { parse as parseYaml } from "yaml";
-import * as z from "zod";
+import { servicesIn } from "../compose";
 import { type DockerInstruction, type DockerStage, parseDockerfile } from "../dockerfile";
 import type { Subject, TaskSource } from "./source";
 
@@ -11,6 +10,8 @@ export interface Build {
   forAgent: boolean;
   file: string;
   text: string;
+  /** Set where `file` is a Compose file: the Dockerfile in it, on the same lines. */
+  inline?: string;
   stages: DockerStage[];
   context: string;
   ignoreFile: string;
@@ -19,7 +20,7 @@ export interface Build {
   ignores: (file: string) => boolean;
 }
 
-type Place = Pick<Build, "forAgent" | "file" | "context">;
+type Place = Pick<Build, "forAgent" | "file" | "context" | "inline">;
 
 export async function buildsOf({ source, config, parts }: Subject): Promise<Build[]> {
   const verifierFolders = parts.flatMap((part) =>
@@ -34,42 +35,26 @@ export async function buildsOf({ source, config, parts }: Subject): Promise<Buil
   return (await Promise.all(places.flat().map((place) => readBuild(source, place)))).flat();
 }
 
-const buildSchema = z.preprocess(
-  (build) => (typeof build === "string" ? { context: build } : build),
-  z.object({ context: z.string().default("."), dockerfile: z.string().default("Dockerfile") }),
-);
-const composeSchema = z.object({
-  services: z.record(z.string(), z.object({ build: buildSchema.optional() }).catch({})),
-});
-
 async function placesIn(
   source: TaskSource,
   folder: string,
   forAgent: boolean,
   isPrebuilt: boolean,
 ): Promise<Place[]> {
-  const services = servicesOf((await source.text(`${folder}/docker-compose.yaml`)) ?? "");
-  const main = services.main?.build ?? (isPrebuilt ? undefined : buildSchema.parse({}));
-  return Object.entries({ ...services, main: { build: main } }).flatMap(([name, { build }]) => {
+  const compose = `${folder}/docker-compose.yaml`;
+  const hasDockerfile = source.has(`${folder}/Dockerfile`);
+  const services = servicesIn((await source.text(compose)) ?? "", { hasDockerfile, isPrebuilt });
+  return Object.entries(services).flatMap(([name, { build, linesAboveInline }]) => {
     if (!build) return [];
     const context = path.posix.join(folder, build.context.replace("${CONTEXT_DIR}", "."), ".");
-    return [
-      {
-        forAgent: forAgent && name === "main",
-        context,
-        file: path.posix.join(context, build.dockerfile),
-      },
-    ];
+    const place = { forAgent: forAgent && name === "main", context };
+    if (build.dockerfile_inline === undefined)
+      return [{ ...place, file: path.posix.join(context, build.dockerfile) }];
+    // Findings and fixes go by lines, which a quoted or folded text does not share with its file.
+    if (linesAboveInline === undefined) return [];
+    const inline = "\n".repeat(linesAboveInline) + build.dockerfile_inline;
+    return [{ ...place, file: compose, inline }];
   });
-}
-
-function servicesOf(compose: string): z.infer<typeof composeSchema>["services"] {
-  try {
-    return composeSchema.parse(parseYaml(compose, { merge: true, logLevel: "error" })).services;
-  } catch {
-    // Compose has its own messages for this, which the build check shows.
-    return {};
-  }
 }
 
 async function readBuild(source: TaskSource, place: Place): Promise<Build[]> {
@@ -83,7 +68,8 @@ async function readBuild(source: TaskSource, place: Place): Promise<Build[]> {
     .filter((entry) => entry.path.startsWith(prefix))
     .map((entry) => entry.path.slice(prefix.length));
   const ignores = (file: string): boolean => ignored.ignores(file);
-  return [{ ...place, text, stages: parseDockerfile(text), ignoreFile, paths, ignores }];
+  const stages = parseDockerfile(place.inline ?? text);
+  return [{ ...place, text, stages, ignoreFile, paths, ignores }];
 }
 
 /** The stages that the image is made of, and with `copied` also those that it copies from. */

@@ -53,7 +53,7 @@ function moveToImage(script: ShellScript, build: Build): QuickFix | undefined {
         (installs(script.call(node)) && /^(apt|apk|pip|python)/.test(script.call(node).name)),
     );
   const moved = script.root.commands.filter(isMovable);
-  if (!moved.length || /\bactivate\b/.test(script.text)) return undefined;
+  if (!moved.length || build.inline || /\bactivate\b/.test(script.text)) return undefined;
 
   const lines = build.text.trimEnd().split("\n");
   const user = build.stages.at(-1)?.instructions.find(({ keyword }) => keyword === "USER");

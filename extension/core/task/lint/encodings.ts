@@ -33,10 +33,11 @@ export async function checkEncodings(subject: Subject): Promise<LintFinding[]> {
       ENTRY_SCRIPT.test(file) ||
       ((file.endsWith("sh") || calledBy) && !/dos2unix|(sed|tr) .*\\r/.test(callers)),
   );
+  const dockerfiles = (await buildsOf(subject)).filter(({ inline }) => !inline);
   const kinds: [string[], Effects][] = [
     [[TASK_FILE], CONFIG],
     [parts.map((part) => part.instructionFile), PROSE],
-    [filesOf([...(await buildsOf(subject)), ...scripts]), PROGRAM],
+    [filesOf([...dockerfiles, ...scripts]), PROGRAM],
     [filesOf(strict), SCRIPT],
   ];
   const checks = kinds.flatMap(([files, effects]) =>
