@@ -5,12 +5,12 @@ import { IDLE_COMMAND } from "../../extension/core/sandbox/docker/single";
 import { BASE_IMAGE } from "./scene";
 
 /** The least that any episode needs of the engine: create, start, run one command, remove. */
-export async function floorOnce({ docker, publicNetwork = "none" }: Engine): Promise<void> {
+export async function floorOnce({ docker, bridge }: Engine): Promise<void> {
   const container = await docker.createContainer({
     Image: BASE_IMAGE,
     Cmd: IDLE_COMMAND,
     Labels: sandboxLabels(sandboxName("floor")),
-    HostConfig: { NetworkMode: publicNetwork },
+    HostConfig: { NetworkMode: bridge ? "bridge" : "none" },
   });
   try {
     await container.start();

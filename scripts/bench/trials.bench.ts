@@ -33,7 +33,7 @@ async function runHarbor(engine: Engine, { trials, atOnce, waits }: HarborRun): 
       `[environment]\ndocker_image = "${BASE_IMAGE}"\n`,
     );
     const main = {
-      ...(!engine.publicNetwork && { network_mode: "none" }),
+      ...(!engine.bridge && { network_mode: "none" }),
       ...(!waits && { stop_grace_period: "0s" }),
     };
     const overlay = path.join(root, "overlay.json");

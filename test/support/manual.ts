@@ -20,9 +20,9 @@ function blocksOn(page: string, language: string): string[] {
   return [...readPage(page).matchAll(fenced)].map(([, block]) => block!);
 }
 
-/** The first code block of a language on a page of the manual, so that a test runs it as printed. */
-export function printedBlock(page: string, language: string): string {
-  return blocksOn(`docs/${page}`, language)[0]!;
+/** A code block of a language on a page of the manual, so that a test runs it as printed. */
+export function printedBlock(page: string, language: string, index = 0): string {
+  return blocksOn(`docs/${page}`, language)[index]!;
 }
 
 /** What follows "envwright" on each line of a page's `sh` blocks. */

@@ -11,28 +11,42 @@ const digestOf = (content: Buffer): string =>
   `sha256:${createHash("sha256").update(content).digest("hex")}`;
 const json = (value: unknown): Buffer => Buffer.from(JSON.stringify(value));
 
-/** A registry on loopback that wants `login`. Its one image holds the file /secret. */
+const MANIFEST = "application/vnd.oci.image.manifest.v1+json";
+const INDEX = "application/vnd.oci.image.index.v1+json";
+
+export const NATIVE_ARCHITECTURE = process.arch === "x64" ? "amd64" : process.arch;
+export const FOREIGN_ARCHITECTURE = "s390x";
+
+/** A registry on loopback that wants `login`. Its one image, for two platforms, holds the file /secret. */
 export async function privateRegistry(login: string) {
   const secret = randomUUID();
   const layer = await packFiles([fileEntry("/secret", secret)]);
-  const config = json({
-    os: "linux",
-    architecture: process.arch === "x64" ? "amd64" : process.arch,
-    config: {},
-    rootfs: { type: "layers", diff_ids: [digestOf(layer)] },
-  });
   const part = (kind: string, content: Buffer) => ({
     mediaType: `application/vnd.oci.image.${kind}`,
     digest: digestOf(content),
     size: content.length,
   });
-  const mediaType = "application/vnd.oci.image.manifest.v1+json";
-  const manifest = json({
-    schemaVersion: 2,
-    mediaType,
-    config: part("config.v1+json", config),
-    layers: [part("layer.v1.tar", layer)],
+  const variants = [NATIVE_ARCHITECTURE, FOREIGN_ARCHITECTURE].map((architecture) => {
+    const platform = { os: "linux", architecture };
+    const rootfs = { type: "layers", diff_ids: [digestOf(layer)] };
+    const config = json({ ...platform, config: {}, rootfs });
+    const manifest = json({
+      schemaVersion: 2,
+      mediaType: MANIFEST,
+      config: part("config.v1+json", config),
+      layers: [part("layer.v1.tar", layer)],
+    });
+    return { platform, config, manifest };
   });
+  const index = json({
+    schemaVersion: 2,
+    mediaType: INDEX,
+    manifests: variants.map(({ platform, manifest }) => ({
+      ...part("manifest.v1+json", manifest),
+      platform,
+    })),
+  });
+  const blobs = [layer, ...variants.flatMap(({ config, manifest }) => [config, manifest])];
 
   const loginsSeen = new Set<string>();
   const server = http.createServer(({ url = "", headers }, response) => {
@@ -43,9 +57,9 @@ export async function privateRegistry(login: string) {
     if (given) loginsSeen.add(given);
     if (given !== login)
       return void response.writeHead(401, { "WWW-Authenticate": 'Basic realm="test"' }).end();
-    const body = [layer, config].find((blob) => url.endsWith(digestOf(blob))) ?? manifest;
+    const body = blobs.find((blob) => url.endsWith(digestOf(blob))) ?? index;
     const described = {
-      "Content-Type": mediaType,
+      "Content-Type": body === index ? INDEX : MANIFEST,
       "Content-Length": body.length,
       "Docker-Content-Digest": digestOf(body),
     };

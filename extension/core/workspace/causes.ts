@@ -29,6 +29,7 @@ export interface FailureKind {
 const KINDS: Record<string, FailureKind> = {
   "engine-lost": { cause: "machine", stopsJob: true },
   "start-timeout": { cause: "machine", mayPass: true },
+  "network-open": { cause: "machine" },
   "build-offline": { cause: "machine", isMismatch: true },
   "oracle-offline": { cause: "machine", isMismatch: true },
   "needs-consent": { cause: "machine", isMismatch: true },

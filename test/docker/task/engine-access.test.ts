@@ -2,24 +2,16 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import Docker from "dockerode";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { connect } from "../../../extension/core/sandbox/docker/connection";
-import { dockerConfigFolder } from "../../../extension/core/sandbox/docker/config";
 import { type ProgressEvent, silentOperation } from "../../../extension/core/workspace/operation";
+import { useDockerConfig } from "../../support/docker-config";
 import { failureOf, runtimeWithTask, startEpisode } from "../../support/episode";
-import { privateRegistry } from "../../support/registry";
+import { FOREIGN_ARCHITECTURE, NATIVE_ARCHITECTURE, privateRegistry } from "../../support/registry";
 import { BASE_IMAGE, type Files, tempFolder } from "../../support/workspace";
 
 afterEach(() => void vi.unstubAllEnvs());
-
-/** Puts a new folder of client settings in place of the user's, with the same plugins. */
-function useDockerConfig(config: object): void {
-  const cliPluginsExtraDirs = [path.join(dockerConfigFolder(), "cli-plugins")];
-  vi.stubEnv(
-    "DOCKER_CONFIG",
-    tempFolder({ "config.json": JSON.stringify({ ...config, cliPluginsExtraDirs }) }),
-  );
-}
 
 async function prepare(files: Files, report: (event: ProgressEvent) => void = () => undefined) {
   const { runtime, task } = await runtimeWithTask(files);
@@ -67,6 +59,42 @@ describe("a private registry", () => {
       "environment/docker-compose.yaml": `services:\n  main:\n    build: { args: { DATA: "${image}" } }\n`,
     });
     expect(prepared.blueprint.imageId).toMatch(/^sha256:/);
+  });
+});
+
+describe("DOCKER_DEFAULT_PLATFORM", () => {
+  test.each<[string, (image: string) => Files]>([
+    ["a prebuilt image", (image) => ({ "task.toml": `environment.docker_image = "${image}"\n` })],
+    ["a build", (image) => ({ "environment/Dockerfile": `FROM ${image}\nENV A=1\n` })],
+    ["a build with no base", () => ({ "environment/Dockerfile": "FROM scratch\nCOPY . /\n" })],
+    [
+      "a Compose service",
+      (image) => ({
+        "environment/Dockerfile": `FROM ${image}\nENV A=1\n`,
+        "environment/docker-compose.yaml": "services:\n  main: {}\n",
+      }),
+    ],
+  ])("chooses the platform of %s, though the engine has another", async (_, filesFor) => {
+    const { host, image } = await privateRegistry("ann:word");
+    useDockerConfig({ auths: { [host]: { auth: btoa("ann:word") } } });
+    for (const architecture of [NATIVE_ARCHITECTURE, FOREIGN_ARCHITECTURE]) {
+      vi.stubEnv("DOCKER_DEFAULT_PLATFORM", `linux/${architecture}`);
+      const { imageId } = (await prepare(filesFor(image))).blueprint;
+      expect((await new Docker().getImage(imageId).inspect()).Architecture).toBe(architecture);
+    }
+  });
+
+  test("yields to a service's own platform, and retires a verdict on another", async () => {
+    vi.stubEnv("DOCKER_DEFAULT_PLATFORM", `linux/${FOREIGN_ARCHITECTURE}`);
+    const { run } = await startEpisode({
+      "environment/docker-compose.yaml": `services:\n  main:\n    platform: linux/${NATIVE_ARCHITECTURE}\n    network_mode: none\n`,
+    });
+    expect((await run("pwd")).output).toBe("/app\n");
+    const { runtime } = await runtimeWithTask();
+    expect(await runtime.provider.imageId(BASE_IMAGE)).toBeUndefined();
+    vi.stubEnv("DOCKER_DEFAULT_PLATFORM", `linux/${NATIVE_ARCHITECTURE}`);
+    expect(await runtime.provider.imageId(BASE_IMAGE)).toMatch(/^sha256:/);
+    expect((await (await startEpisode()).run("pwd")).output).toBe("/app\n");
   });
 });
 

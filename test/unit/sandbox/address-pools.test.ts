@@ -15,6 +15,7 @@ vi.mock("../../../extension/core/sandbox/docker/compose-project", () => ({
   projectFor: () => ({}),
 }));
 vi.mock("../../../extension/core/sandbox/docker/compose-cli", () => ({
+  NO_ENV_FILE: [],
   async runCompose([, name]: [string, string]) {
     if (pool.held.size < pool.size) return { ok: !!pool.held.add(name) };
     await pool.whileRefusing();

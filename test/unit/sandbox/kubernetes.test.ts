@@ -4,7 +4,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import path from "node:path";
 import fc from "fast-check";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import YAML from "yaml";
 import { Cluster } from "../../../extension/core/sandbox/kubernetes/cluster";
 import {
   asInputLine,
@@ -13,8 +14,10 @@ import {
 } from "../../../extension/core/sandbox/kubernetes/launch";
 import { Network } from "../../../extension/core/sandbox/kubernetes/network";
 import type { Container } from "../../../extension/core/sandbox/sandbox";
+import type { NetworkMode } from "../../../extension/core/task/config";
 import { silentOperation } from "../../../extension/core/workspace/operation";
 import { settingsSchema } from "../../../extension/core/workspace/settings";
+import { printedBlock } from "../../support/manual";
 import { tempFolder } from "../../support/workspace";
 
 function clusterOf(kubeconfig: string, settings = {}): Cluster {
@@ -23,11 +26,13 @@ function clusterOf(kubeconfig: string, settings = {}): Cluster {
   return new Cluster(settingsSchema.parse({ kubernetes: settings }).kubernetes);
 }
 
-/** An API that answers with these statuses in turn. 0 drops the connection. */
-async function apiAnswering(...statuses: number[]) {
+/** An API that answers with these statuses or bodies in turn. 0 drops the connection. */
+async function apiAnswering(...statuses: (number | object)[]) {
   const server = createServer((request, response) => {
     const status = statuses.shift();
-    if (status) response.writeHead(status).end(JSON.stringify({ message: `Status ${status}` }));
+    if (typeof status === "object") response.end(JSON.stringify(status));
+    else if (status)
+      response.writeHead(status).end(JSON.stringify({ message: `Status ${status}` }));
     else request.destroy();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -89,4 +94,75 @@ test("where policies are enforced, only a switch waits for them, and nothing is 
   expect(await probesAfter(false, false)).toBe(1);
   expect(await probesAfter(true, true)).toBe(2);
   expect(operation.report).not.toHaveBeenCalled();
+});
+
+test("a pod that stays online in an offline phase is an error", async () => {
+  const network = new Network(clusterOf(await apiAnswering()));
+  const probing = (exitCode: number) =>
+    ({ run: async () => ({ exitCode }) }) as unknown as Container;
+  await network.settle(probing(0), false, false, silentOperation());
+  await network.settle(probing(1), true, true, silentOperation());
+  await expect(network.settle(probing(1), false, true, silentOperation())).rejects.toMatchObject({
+    failure: { code: "network-open" },
+  });
+});
+
+describe("another policy in the namespace", () => {
+  /** The notes that a task gets, or the message with which it is refused. */
+  async function verdictOn(listing: number | object, mode: NetworkMode): Promise<string> {
+    const api = await apiAnswering(409, 409, listing);
+    const network = new Network(clusterOf(api, { labels: { team: "rl" } }));
+    const said: string[] = [];
+    await network
+      .prepare(
+        { networkModes: [mode] },
+        { ...silentOperation(), report: (event) => "message" in event && said.push(event.message) },
+      )
+      .catch((error: Error) => said.push(error.message));
+    return said.join();
+  }
+  const listing = (spec: object) => ({ items: [{ metadata: { name: "theirs" }, spec }] });
+  const out = (podSelector: object, rule = {}) =>
+    listing({ podSelector, policyTypes: ["Egress"], egress: [rule] });
+  const into = (...from: object[]) => listing({ policyTypes: ["Ingress"], ingress: [{ from }] });
+  const where = (key: string, operator: string, ...values: string[]) => ({
+    matchExpressions: [{ key, operator, values }],
+  });
+  const inNamespace = (name: string) => ({
+    namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": name } },
+  });
+
+  test.each([
+    out({}, { to: [{ ipBlock: { cidr: "0.0.0.0/0", except: ["10.0.0.0/8"] } }] }),
+    out({ matchLabels: { "app.kubernetes.io/managed-by": "envwright" } }),
+    out({ matchLabels: { team: "rl" } }),
+    out(where("dev.envwright.network", "Exists")),
+    out(where("app", "NotIn", "web"), { ports: [{ port: 53, endPort: 443 }] }),
+  ])("that lets offline pods out stops only offline tasks: %#", async (policies) => {
+    expect(await verdictOn(policies, "no-network")).toContain("theirs lets offline pods out");
+    expect(await verdictOn(policies, "public")).toBe("");
+  });
+
+  test.each([into(), into({ podSelector: {} }), into(inNamespace("team"))])(
+    "that lets episodes meet stops any task: %#",
+    async (policies) => {
+      expect(await verdictOn(policies, "public")).toContain("lets episodes reach each other");
+    },
+  );
+
+  test.each([
+    { items: [YAML.parse(printedBlock("kubernetes.md", "yaml", 1))] },
+    listing({ podSelector: {}, policyTypes: ["Ingress", "Egress"] }),
+    out(where("dev.envwright.network", "NotIn", "none")),
+    out(where("app.kubernetes.io/managed-by", "DoesNotExist")),
+    into(inNamespace("monitoring"), { podSelector: { matchLabels: { app: "probe" } } }),
+  ])("that does neither raises no alarm: %#", async (policies) => {
+    expect(await verdictOn(policies, "no-network")).toBe("");
+  });
+
+  test("is noted where it only allows DNS, or cannot be read", async () => {
+    const dns = out({}, { ports: [{ port: 53, protocol: "UDP" }] });
+    expect(await verdictOn(dns, "no-network")).toContain("look up names");
+    expect(await verdictOn(403, "no-network")).toContain("may not list");
+  });
 });

@@ -14,13 +14,21 @@ import { engineMessages } from "./messages";
 import { LABELS } from "./owner";
 import { localImageId, requireImage } from "./pull";
 
+/** The name under which an inline Dockerfile travels with its context. */
+const INLINE_NAME = ".envwright.Dockerfile";
+
 export interface BuildRequest {
   /** The context's folder as the task calls it, and what is in it. */
   folder: string;
   entries: TreeEntry[];
   dockerfile?: string;
+  /** A Dockerfile that is written in another file. It takes the place of `dockerfile`. */
+  inline?: { text: string; file: string };
   args?: Record<string, string>;
   target?: string;
+  platform?: string;
+  /** The builder hands these to each RUN step, and they do not tell one image from another. */
+  proxies: Record<string, string>;
   network: "default" | "host" | "none";
 }
 
@@ -30,19 +38,29 @@ export async function buildImage(
   request: BuildRequest,
   operation: Operation,
 ): Promise<string> {
-  const name = request.dockerfile ?? "Dockerfile";
-  const file = path.posix.join(request.folder, name);
-  const source = request.entries.find((entry) => entry.path === name);
-  if (!source) {
-    const remedy = "Add one, or set environment.docker_image in task.toml.";
-    throw new EnvwrightError("build-failed", `There is no ${file}.`, remedy);
+  try {
+    return await findOrBuild(engine, request, operation);
+  } catch (error) {
+    // The lines of an inline Dockerfile are not those of its file.
+    if (!request.inline || !(error instanceof EnvwrightError)) throw error;
+    throw EnvwrightError.from({ ...error.failure, line: undefined });
   }
-  const text = await readText(source.absolute);
-  const stages = parseDockerfile(text, request.args);
+}
+
+async function findOrBuild(
+  engine: Engine,
+  request: BuildRequest,
+  operation: Operation,
+): Promise<string> {
+  const { source, file, text } = await dockerfileOf(request);
+  const name = source.path;
+  const { args, target, platform, inline } = request;
+  const stages = parseDockerfile(text, args);
   const entries = await withoutIgnored(request.entries, name);
-  const bases = await requireBases(engine, { file, stages }, operation);
+  const bases = await requireBases(engine, { file, stages, platform }, operation);
+  const settings = [bases, name, args, target, platform, inline?.text];
   const tagOf = async (): Promise<string> =>
-    `envwright/task:${await fingerprint(entries, [bases, name, request.args, request.target])}`;
+    `envwright/task:${await fingerprint(entries, settings)}`;
   const tag = await tagOf();
   if (await localImageId(engine, tag)) return tag;
 
@@ -61,12 +79,13 @@ export async function buildImage(
   const entryScript = path.posix.basename(request.folder) === "tests" ? "test.sh" : undefined;
   const mended = await mendScripts(entries, { stages, entryScript });
   mended.set(name, { content: Buffer.from(text), mode: source.mode });
-  const context = packContext(entries, mended);
+  const context = packContext(inline ? [...entries, source] : entries, mended);
   const stream = await engine.docker.buildImage(context, {
     version: "2",
     dockerfile: name,
-    buildargs: request.args,
-    target: request.target,
+    buildargs: { ...request.proxies, ...args },
+    target,
+    ...(platform && { platform }),
     networkmode: request.network,
     labels: { [LABELS.built]: "true" },
     abortSignal: operation.signal,
@@ -96,13 +115,33 @@ export async function buildImage(
   return tag;
 }
 
+async function dockerfileOf({
+  inline,
+  dockerfile = "Dockerfile",
+  folder,
+  entries,
+}: BuildRequest): Promise<{ source: TreeEntry; file: string; text: string }> {
+  if (inline) {
+    const source = { path: INLINE_NAME, absolute: "", kind: "file", mode: 0o644, size: 0 } as const;
+    return { ...inline, source };
+  }
+  const file = path.posix.join(folder, dockerfile);
+  const source = entries.find((entry) => entry.path === dockerfile);
+  if (source) return { source, file, text: await readText(source.absolute) };
+  const remedy = "Add one, or set environment.docker_image in task.toml.";
+  throw new EnvwrightError("build-failed", `There is no ${file}.`, remedy);
+}
+
 async function requireBases(
   engine: Engine,
-  { file, stages }: { file: string; stages: DockerStage[] },
+  { file, stages, platform: target }: { file: string; stages: DockerStage[]; platform?: string },
   operation: Operation,
 ): Promise<string[]> {
   const digests: string[] = [];
-  for (const { reference, platform, line } of imagesIn(stages)) {
+  for (const { reference, platform: own, line } of imagesIn(stages)) {
+    const from = stages.find((stage) => stage.line === line)?.instructions[0];
+    const isNative = from?.flags.some((flag) => flag.includes("BUILDPLATFORM"));
+    const platform = own ?? (isNative ? undefined : target);
     digests.push(
       await requireImage(engine, { reference, platform, place: { file, line } }, operation),
     );

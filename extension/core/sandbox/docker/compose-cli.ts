@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { devNull } from "node:os";
 import { promisify } from "node:util";
 import * as z from "zod";
 import { EnvwrightError, systemCode } from "../../workspace/errors";
@@ -6,6 +7,9 @@ import { EnvwrightError, systemCode } from "../../workspace/errors";
 /** What the `docker` command needs to find the engine. Compose sees no other host variable. */
 const CLIENT_VARIABLES =
   /^(PATH|HOME|USERPROFILE|SYSTEMROOT|PROGRAM(FILES|DATA)|SSH_AUTH_SOCK|DOCKER_(HOST|CONTEXT|CONFIG|CERT_PATH|TLS_VERIFY))$/i;
+
+/** Without this, Compose fills a task's bare variable names from a .env in the user's own folder. */
+export const NO_ENV_FILE = ["--env-file", devNull];
 
 export type ComposeResult = { ok: true; output: string } | { ok: false; error: string };
 

@@ -1,6 +1,7 @@
 import path from "node:path";
 import YAML from "yaml";
 import * as z from "zod";
+import { buildsMain, unescapeDollars } from "../../task/compose";
 import { describeIssues, EnvwrightError, messageOf } from "../../workspace/errors";
 import { isInside, readText } from "../../workspace/files";
 import { consentNeeded, hostVariable } from "../consent";
@@ -13,6 +14,8 @@ export const COMPOSE_FILE = "docker-compose.yaml";
 export const MAIN_IMAGE = "envwright/main";
 
 const table = z.record(z.string(), z.unknown());
+/** For values that go to the engine, and not back to Compose. */
+const literal = z.string().transform(unescapeDollars);
 const resources = z.record(z.string(), table.nullable()).default({});
 
 const serviceSchema = z.looseObject({
@@ -21,8 +24,9 @@ const serviceSchema = z.looseObject({
     .looseObject({
       context: z.string(),
       dockerfile: z.string().optional(),
+      dockerfile_inline: literal.optional(),
       target: z.string().optional(),
-      args: z.record(z.string(), z.string()).optional(),
+      args: z.record(z.string(), literal).optional(),
     })
     .optional(),
   container_name: z.string().optional(),
@@ -34,6 +38,7 @@ const serviceSchema = z.looseObject({
     })
     .optional(),
   environment: z.record(z.string(), z.string().nullable()).optional(),
+  hostname: z.string().optional(),
   labels: z.record(z.string(), z.string()).optional(),
   network_mode: z.string().optional(),
   networks: z
@@ -49,6 +54,7 @@ const serviceSchema = z.looseObject({
       }),
     )
     .optional(),
+  platform: z.string().optional(),
   working_dir: z.string().optional(),
   user: z.string().optional(),
 });
@@ -90,7 +96,12 @@ export async function readComposeModel(spec: SandboxSpec): Promise<ComposeModel>
   const { services } = parsed.data;
   if (!spec.consent.hostAccess) refuseOutsideFiles(parsed.data, folder, file);
 
-  const main = { image: MAIN_IMAGE, command: IDLE_COMMAND, ...services.main };
+  const isBuilt = buildsMain({
+    hasDockerfile: spec.context.entries.some((entry) => entry.path === "Dockerfile"),
+    isPrebuilt: !!spec.config.docker_image,
+  });
+  const base = { image: MAIN_IMAGE, command: IDLE_COMMAND, ...(isBuilt && { build: "." }) };
+  const main = { ...base, ...services.main };
   const model = { ...parsed.data, services: { ...services, main } };
   const variables = await interpolationVariables(JSON.stringify(model), spec, file);
   const args = [

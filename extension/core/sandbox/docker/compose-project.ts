@@ -2,7 +2,12 @@ import { MAIN_SERVICE, type SandboxSpec } from "../sandbox";
 import { type ComposeModel, type ComposeService, wantsGpu } from "./compose-model";
 import type { Engine } from "./engine";
 import { sandboxLabels } from "./owner";
+import { defaultPlatform } from "./platform";
+import { containerProxies, proxyNames } from "./proxies";
 import { FIRST_TO_BE_KILLED, MAX_PROCESSES } from "./single";
+
+/** Takes the place of Docker's default bridge, on which all episodes would meet. */
+const OWN_BRIDGE = "envwright-bridge";
 
 /** The model for one episode: built images, our labels, and no name or port that two could share. */
 export function projectFor(
@@ -13,26 +18,39 @@ export function projectFor(
   engine: Engine,
 ): unknown {
   const labels = sandboxLabels(name);
-  const isOffline = !engine.publicNetwork || !spec.networkModes.includes("public");
+  const isOffline = !engine.bridge || !spec.networkModes.includes("public");
   const own = (resource: Record<string, unknown> | null): Record<string, unknown> =>
     resource?.external ? resource : { ...resource, name: undefined, labels };
+  const asksForBridge = (service: ComposeService): boolean => service.network_mode === "bridge";
+  const needsBridge = !isOffline && Object.values(model.services).some(asksForBridge);
+  const networks = needsBridge ? { ...model.networks, [OWN_BRIDGE]: null } : model.networks;
+  const proxies = proxySettings(model, spec, engine);
   return {
     services: mapValues(model.services, (service, key) => ({
       ...(service.deploy?.resources?.limits ? {} : { pids_limit: MAX_PROCESSES }),
       oom_score_adj: FIRST_TO_BE_KILLED,
       ...service,
       ...(key === MAIN_SERVICE && mainSettings(service, spec, engine)),
+      environment: {
+        ...proxies,
+        ...service.environment,
+        ...(key === MAIN_SERVICE && escaped(spec.env)),
+      },
+      platform: service.platform ?? defaultPlatform(),
       image: images.get(key),
       pull_policy: "never",
       labels: { ...service.labels, ...labels },
       networks: networksOf(service),
-      network_mode: isOffline && service.network_mode === "bridge" ? "none" : service.network_mode,
+      ...(asksForBridge(service) &&
+        (isOffline
+          ? { network_mode: "none" }
+          : { network_mode: undefined, networks: { [OWN_BRIDGE]: null } })),
       build: undefined,
       container_name: undefined,
       env_file: undefined,
       ports: undefined,
     })),
-    networks: mapValues(model.networks, (network) => ({
+    networks: mapValues(networks, (network) => ({
       ...own(network),
       ...(isOffline && !network?.external && { internal: true }),
     })),
@@ -42,12 +60,28 @@ export function projectFor(
   };
 }
 
-function mainSettings(
-  service: ComposeService,
-  { config, env }: SandboxSpec,
+/** Compose adds the client's proxies, logins included, unless a service sets them. Null unsets. */
+function proxySettings(
+  { services }: ComposeModel,
+  spec: SandboxSpec,
   engine: Engine,
-): object {
-  const escaped = mapValues(env, (value) => value.replaceAll("$", () => "$$"));
+): Record<string, string | null> {
+  const hosts = Object.entries(services).flatMap(([name, service]) => [
+    name,
+    ...[service.container_name, service.hostname].filter((host) => host !== undefined),
+    ...Object.values(service.networks ?? {}).flatMap((network) => network?.aliases ?? []),
+  ]);
+  return {
+    ...Object.fromEntries(proxyNames(engine).map((name) => [name, null])),
+    ...escaped(containerProxies(engine, spec, hosts)),
+  };
+}
+
+function escaped(variables: Record<string, string>): Record<string, string> {
+  return mapValues(variables, (value) => value.replaceAll("$", () => "$$"));
+}
+
+function mainSettings(service: ComposeService, { config }: SandboxSpec, engine: Engine): object {
   // The Compose file's own settings win. Compose refuses a limit that differs in its two places.
   const { limits, reservations } = service.deploy?.resources ?? {};
   const cpus =
@@ -66,7 +100,6 @@ function mainSettings(
     cpus,
     mem_limit: memory,
     deploy: { ...service.deploy, resources },
-    environment: { ...service.environment, ...escaped },
   };
 }
 

@@ -2,17 +2,17 @@ import { EventEmitter, once } from "node:events";
 import { EnvwrightError } from "../../workspace/errors";
 import { lastLines } from "../../workspace/text";
 import { type Blueprint, MAIN_SERVICE, type Sandbox, type SandboxSpec } from "../sandbox";
-import { runCompose } from "./compose-cli";
+import { NO_ENV_FILE, runCompose } from "./compose-cli";
 import { COMPOSE_FILE, type ComposeModel } from "./compose-model";
 import { projectFor } from "./compose-project";
 import { explain } from "./connection";
 import { DockerContainer } from "./container";
 import type { Engine } from "./engine";
+import type { ImageFacts } from "./image-facts";
+import { OUT_OF_ADDRESSES, outOfAddresses } from "./network";
 import { LABELS, sandboxName } from "./owner";
 import { removeLabelled } from "./removal";
-import { type ImageFacts, unknownService } from "./single";
-
-const OUT_OF_ADDRESSES = /address pools? (have been fully subnetted|among the defaults)/;
+import { unknownService } from "./single";
 
 /** The projects of this process that hold a network. Each tells when it lets go of it. */
 const running = { count: 0, freed: 0, events: new EventEmitter().setMaxListeners(0) };
@@ -30,7 +30,8 @@ export function composeBlueprint(
         const name = sandboxName(spec.taskName);
         const model = projectFor(name, built.model, built.images, spec, engine);
         const limit = String(Math.ceil(Math.min(spec.config.build_timeout_sec, 86_400)));
-        const args = ["-p", name, "-f", "-", "up", "--detach", "--wait", "--wait-timeout", limit];
+        const up = ["up", "--detach", "--wait", "--wait-timeout", limit];
+        const args = ["-p", name, ...NO_ENV_FILE, "-f", "-", ...up];
         const remove = holdProject(engine, name);
         const freedBefore = running.freed;
         let error: string;
@@ -47,7 +48,11 @@ export function composeBlueprint(
         if (!isOutOfAddresses) throw startFailure(error, file);
         // A network that was freed during the attempt will not be announced again.
         if (running.freed > freedBefore) continue;
-        if (running.count === 0) throw outOfAddresses(running.events);
+        if (running.count === 0) {
+          // With no project left to wait for, the others that wait must learn the same.
+          running.events.emit("freed");
+          throw outOfAddresses();
+        }
         await once(running.events, "freed", { signal });
       }
     },
@@ -102,15 +107,5 @@ function startFailure(error: string, file: string): EnvwrightError {
     `The services could not start: ${lastLines(error, 1)}`,
     "Check the command and the health check of that service.",
     { file, detail: lastLines(error, 10) },
-  );
-}
-
-/** With no project left to wait for, the others that wait must learn the same. */
-function outOfAddresses(waiting: EventEmitter): EnvwrightError {
-  waiting.emit("freed");
-  return new EnvwrightError(
-    "out-of-addresses",
-    "Docker has no address range left for another network.",
-    'Run "envwright clean" and "docker network prune", or widen default-address-pools in the engine\'s daemon.json.',
   );
 }

@@ -1,5 +1,7 @@
 import * as z from "zod";
+import { type DockerConfig, readDockerConfig } from "./config";
 import { type Connection, connect, noEngine, unlessAbsent } from "./connection";
+import { Bridge } from "./network";
 
 const ANSWER_TIMEOUT_MS = 15_000;
 
@@ -14,22 +16,25 @@ export interface Engine extends Connection {
   version: string;
   cores: number;
   hasGpu: boolean;
-  /** The network that leads to the internet. Unset on an engine that has none. */
-  publicNetwork?: string;
+  /** Unset on an engine that has no way to the internet. */
+  bridge?: Bridge;
+  proxies: NonNullable<DockerConfig["proxies"]>;
 }
 
-export async function openEngine(publicNetwork: string): Promise<Engine> {
+export async function openEngine(defaultBridge: string): Promise<Engine> {
   const connection = await connect();
   const { docker } = connection;
+  const { proxies } = await readDockerConfig();
   return answerOf(connection, async () => {
     const info = infoSchema.parse(await docker.info());
-    const hasNetwork = await unlessAbsent(docker.getNetwork(publicNetwork).inspect());
+    const standard = await unlessAbsent(docker.getNetwork(defaultBridge).inspect());
     return {
       ...connection,
       version: info.ServerVersion,
       cores: info.NCPU,
       hasGpu: "nvidia" in (info.Runtimes ?? {}),
-      publicNetwork: hasNetwork && publicNetwork,
+      bridge: standard && new Bridge(docker, standard),
+      proxies: proxies ?? {},
     };
   });
 }

@@ -9,6 +9,8 @@ export const LABELS = {
   sandbox: "dev.envwright.sandbox",
   /** On built images, which outlive their maker. */
   built: "dev.envwright.built",
+  /** On the network that all runs share, which belongs to none of them. */
+  shared: "dev.envwright.shared",
 } as const;
 
 /** A name that no other episode has, even of the same task at the same time. */

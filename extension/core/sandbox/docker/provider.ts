@@ -1,4 +1,5 @@
 import path from "node:path";
+import { builderOf } from "../../task/compose";
 import { EnvwrightError } from "../../workspace/errors";
 import { isInside, toPosix } from "../../workspace/files";
 import { once, type Operation, timerMs } from "../../workspace/operation";
@@ -16,34 +17,43 @@ import { unsupported } from "../unsupported";
 import { buildImage, type BuildRequest } from "./build";
 import { composeBlueprint } from "./compose";
 import { hostAccessOf } from "./compose-access";
-import { COMPOSE_FILE, type ComposeService, MAIN_IMAGE, readComposeModel } from "./compose-model";
+import {
+  COMPOSE_FILE,
+  type ComposeModel,
+  type ComposeService,
+  MAIN_IMAGE,
+  readComposeModel,
+} from "./compose-model";
 import { explain } from "./connection";
 import { type Engine, openEngine, requireAlive } from "./engine";
+import { factsOf } from "./image-facts";
+import { defaultPlatform } from "./platform";
+import { buildProxies, containerProxies, reportWithheldProxies } from "./proxies";
 import { localImageId, requireImage } from "./pull";
 import { type PushedImage, pushImage } from "./push";
 import { clean } from "./removal";
 import { declareShortfalls } from "./shortfalls";
-import { type ImageFacts, singleBlueprint } from "./single";
+import { singleBlueprint } from "./single";
 
 export class DockerProvider implements SandboxProvider {
   private readonly engine: () => Promise<Engine>;
 
   constructor(
     private readonly settings: Settings["docker"],
-    publicNetwork = "bridge",
+    defaultBridge = "bridge",
   ) {
-    this.engine = once(() => openEngine(publicNetwork));
+    this.engine = once(() => openEngine(defaultBridge));
   }
 
   async describe(): Promise<EngineInfo> {
     const engine = await this.engine();
     await requireAlive(engine);
-    const { version, address, publicNetwork } = engine;
-    return { name: "Docker", version, address, hasNetwork: publicNetwork !== undefined };
+    const { version, address, bridge } = engine;
+    return { name: "Docker", version, address, hasNetwork: bridge !== undefined };
   }
 
   imageId(reference: string): Promise<string | undefined> {
-    return this.withEngine((engine) => localImageId(engine, reference));
+    return this.withEngine((engine) => localImageId(engine, reference, defaultPlatform()));
   }
 
   clean(options: { images: boolean }): Promise<string[]> {
@@ -52,6 +62,7 @@ export class DockerProvider implements SandboxProvider {
 
   build(spec: SandboxSpec, operation: Operation): Promise<Blueprint> {
     return this.inBuildTime(spec, operation, async (engine, timed) => {
+      if (spec.networkModes.includes("public")) await engine.bridge?.prepare(operation);
       const hasCompose = spec.context.entries.some((entry) => entry.path === COMPOSE_FILE);
       if (hasCompose) return this.buildProject(engine, spec, timed);
       declareShortfalls(engine, spec, [], operation);
@@ -69,7 +80,10 @@ export class DockerProvider implements SandboxProvider {
     const facts = await this.inBuildTime(spec, operation, async (engine, timed) =>
       factsOf(engine, spec, await this.mainImage(engine, spec, timed)),
     );
-    return this.withEngine((engine) => pushImage(engine, facts, repository, operation));
+    return this.withEngine(async (engine) => ({
+      ...(await pushImage(engine, facts, repository, operation)),
+      proxies: containerProxies(engine, spec),
+    }));
   }
 
   private inBuildTime<T>(
@@ -81,6 +95,7 @@ export class DockerProvider implements SandboxProvider {
     const timeout = AbortSignal.timeout(timerMs(limit));
     const timed = { ...operation, signal: AbortSignal.any([operation.signal, timeout]) };
     return this.withEngine(async (engine) => {
+      reportWithheldProxies(engine, spec, operation);
       try {
         return await work(engine, timed);
       } catch (error) {
@@ -96,12 +111,18 @@ export class DockerProvider implements SandboxProvider {
     });
   }
 
-  private mainImage(engine: Engine, spec: SandboxSpec, operation: Operation): Promise<string> {
+  private mainImage(
+    engine: Engine,
+    spec: SandboxSpec,
+    operation: Operation,
+    platform = defaultPlatform(),
+  ): Promise<string> {
     const reference = spec.config.docker_image;
     if (reference)
-      return requireImage(engine, { reference, place: { file: "task.toml" } }, operation);
+      return requireImage(engine, { reference, platform, place: { file: "task.toml" } }, operation);
     const { relative: folder, entries } = spec.context;
-    return buildImage(engine, { folder, entries, network: this.buildNetwork(engine) }, operation);
+    const request = { folder, entries, platform, ...this.buildAccess(engine, spec) };
+    return buildImage(engine, request, operation);
   }
 
   private async buildProject(
@@ -110,7 +131,7 @@ export class DockerProvider implements SandboxProvider {
     operation: Operation,
   ): Promise<Blueprint> {
     const file = `${spec.context.relative}/${COMPOSE_FILE}`;
-    if (engine.publicNetwork && new Set(spec.networkModes).size > 1) {
+    if (engine.bridge && new Set(spec.networkModes).size > 1) {
       throw unsupported(
         "Compose services whose network changes between phases",
         "Give all phases the same network_mode.",
@@ -124,7 +145,7 @@ export class DockerProvider implements SandboxProvider {
     }
     const images = new Map<string, string>();
     for (const [name, service] of Object.entries(model.services)) {
-      images.set(name, await this.serviceImage(engine, spec, service, operation));
+      images.set(name, await this.serviceImage(engine, spec, sourceOf(service, model), operation));
     }
     const main = model.services[MAIN_SERVICE];
     const facts = await factsOf(engine, spec, images.get(MAIN_SERVICE) ?? "", main);
@@ -134,13 +155,14 @@ export class DockerProvider implements SandboxProvider {
   private serviceImage(
     engine: Engine,
     spec: SandboxSpec,
-    { build, image: reference = MAIN_IMAGE }: ComposeService,
+    { build, image: reference = MAIN_IMAGE, platform = defaultPlatform() }: ComposeService,
     operation: Operation,
   ): Promise<string> {
     const { absolute, relative, entries } = spec.context;
     const place = { file: `${relative}/${COMPOSE_FILE}` };
-    if (!build && reference === MAIN_IMAGE) return this.mainImage(engine, spec, operation);
-    if (!build) return requireImage(engine, { reference, place }, operation);
+    if (!build && reference === MAIN_IMAGE)
+      return this.mainImage(engine, spec, operation, platform);
+    if (!build) return requireImage(engine, { reference, platform, place }, operation);
     if (!path.isAbsolute(build.context) || !isInside(absolute, build.context)) {
       const remedy = `Keep every build context inside ${relative}/.`;
       throw unsupported(`a build from ${build.context}`, remedy, place.file);
@@ -152,17 +174,22 @@ export class DockerProvider implements SandboxProvider {
       dockerfile:
         build.dockerfile &&
         toPosix(path.relative(build.context, path.resolve(build.context, build.dockerfile))),
+      inline: build.dockerfile_inline ? { text: build.dockerfile_inline, ...place } : undefined,
       args: build.args,
       target: build.target,
-      network: this.buildNetwork(engine),
+      platform,
+      ...this.buildAccess(engine, spec),
     };
     return buildImage(engine, request, operation);
   }
 
-  private buildNetwork(engine: Engine): BuildRequest["network"] {
+  private buildAccess(
+    engine: Engine,
+    spec: SandboxSpec,
+  ): Pick<BuildRequest, "network" | "proxies"> {
     const chosen = this.settings.build_network;
-    if (chosen !== "auto") return chosen;
-    return engine.publicNetwork ? "default" : "host";
+    const usual = engine.bridge ? "default" : "host";
+    return { network: chosen === "auto" ? usual : chosen, proxies: buildProxies(engine, spec) };
   }
 
   private async withEngine<T>(work: (engine: Engine) => Promise<T>): Promise<T> {
@@ -175,17 +202,7 @@ export class DockerProvider implements SandboxProvider {
   }
 }
 
-async function factsOf(
-  engine: Engine,
-  spec: SandboxSpec,
-  image: string,
-  service?: ComposeService,
-): Promise<ImageFacts> {
-  const { Id, Config } = await engine.docker.getImage(image).inspect();
-  return {
-    imageId: Id,
-    user: service?.user ?? (Config.User || "root"),
-    workdir: spec.config.workdir ?? service?.working_dir ?? (Config.WorkingDir || "/"),
-    forcedOffline: !engine.publicNetwork && spec.networkModes.includes("public"),
-  };
+/** The service that says where the image of `service` comes from: itself, or one that builds it. */
+function sourceOf(service: ComposeService, { services }: ComposeModel): ComposeService {
+  return (!service.build && service.image && builderOf(service.image, services)) || service;
 }

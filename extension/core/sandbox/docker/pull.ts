@@ -4,12 +4,19 @@ import { engineMessage, httpStatus, unlessAbsent } from "./connection";
 import { loginFor } from "./credentials";
 import type { Engine } from "./engine";
 import { engineMessages } from "./messages";
+import { isFor } from "./platform";
 
-export async function localImageId(engine: Engine, reference: string): Promise<string | undefined> {
+/** With a `platform`, an image for another one does not count. */
+export async function localImageId(
+  engine: Engine,
+  reference: string,
+  platform?: string,
+): Promise<string | undefined> {
   // The name goes into a URL, so one that no image can have is not asked for.
   if (!/^[a-zA-Z0-9][\w./:@-]*$/.test(reference) || reference.includes("..")) return undefined;
   try {
-    return (await unlessAbsent(engine.docker.getImage(reference).inspect()))?.Id;
+    const image = await unlessAbsent(engine.docker.getImage(reference).inspect());
+    return image && (!platform || isFor(platform, image)) ? image.Id : undefined;
   } catch (error) {
     if (httpStatus(error) === 400) return undefined;
     throw error;
@@ -26,11 +33,11 @@ export async function requireImage(
   operation: Operation,
 ): Promise<string> {
   const { reference, platform, place } = image;
-  const present = await localImageId(engine, reference);
+  const present = await localImageId(engine, reference, platform);
   if (present) return present;
 
   operation.report({ type: "log", text: `Pulling ${reference}\n` });
-  let cause = "the engine does not have it after the pull";
+  let cause: string | undefined;
   try {
     const stream = await engine.docker.pull(reference, {
       platform,
@@ -42,12 +49,13 @@ export async function requireImage(
     if (httpStatus(error) === undefined) throw error;
     cause = engineMessage(error);
   }
-  const pulled = await localImageId(engine, reference);
+  // An engine that keeps several platforms under one name shows only its own, even after a pull.
+  const pulled = await localImageId(engine, reference, cause && platform);
   if (pulled) return pulled;
   throw new EnvwrightError(
     "image-missing",
-    `The image ${reference} is not on this engine, and could not be pulled.`,
+    `The image ${reference}${platform ? ` for ${platform}` : ""} is not on this engine, and could not be pulled.`,
     'Check its name and your connection. For a private registry, run "docker login" first.',
-    { ...place, detail: cause },
+    { ...place, detail: cause ?? "the engine does not have it after the pull" },
   );
 }

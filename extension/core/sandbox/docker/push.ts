@@ -4,8 +4,8 @@ import type { Operation } from "../../workspace/operation";
 import { engineMessage, httpStatus } from "./connection";
 import { loginFor } from "./credentials";
 import type { Engine } from "./engine";
+import type { ImageFacts } from "./image-facts";
 import { engineMessages } from "./messages";
-import type { ImageFacts } from "./single";
 
 export const PUSHED_TAG_PREFIX = "envwright-";
 
@@ -19,6 +19,8 @@ export interface PushedImage extends ImageFacts {
   entrypoint: string[];
   /** The names of those that the image sets. */
   variables: string[];
+  /** The variables that name the proxies of Docker's client. */
+  proxies: Record<string, string>;
 }
 
 /** The registry is sent only the layers that it lacks. */
@@ -27,7 +29,7 @@ export async function pushImage(
   facts: ImageFacts,
   repo: string,
   operation: Operation,
-): Promise<PushedImage> {
+): Promise<Omit<PushedImage, "proxies">> {
   const local = engine.docker.getImage(facts.imageId);
   const tag = PUSHED_TAG_PREFIX + facts.imageId.slice(-32);
   await local.tag({ repo, tag });

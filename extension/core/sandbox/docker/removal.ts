@@ -1,6 +1,6 @@
 import type Docker from "dockerode";
 import { settleAll } from "../../workspace/operation";
-import { httpStatus, unlessAbsent } from "./connection";
+import { engineMessage, httpStatus, unlessAbsent } from "./connection";
 import { isOrphan, LABELS } from "./owner";
 import { PUSHED_TAG_PREFIX } from "./push";
 
@@ -58,6 +58,21 @@ async function removeImages(
   return removed;
 }
 
+/** The next run makes it again. */
+async function removeSharedNetwork(docker: Docker): Promise<string[]> {
+  const removed: string[] = [];
+  for (const { Id, Name } of await docker.listNetworks({ filters: { label: [LABELS.shared] } })) {
+    try {
+      await docker.getNetwork(Id).remove();
+      removed.push(`network ${Name}`);
+    } catch (error) {
+      if (httpStatus(error) !== 404 && !engineMessage(error).includes("active endpoints"))
+        throw error;
+    }
+  }
+  return removed;
+}
+
 export async function clean(docker: Docker, options: { images: boolean }): Promise<string[]> {
   // Labels are inherited, so the name tells our images from those that others built on them.
   const isOurs = ({ RepoTags }: Docker.ImageInfo): boolean =>
@@ -66,6 +81,7 @@ export async function clean(docker: Docker, options: { images: boolean }): Promi
     );
   return [
     ...(await removeLabelled(docker, LABELS.owner, isOrphan)),
+    ...(await removeSharedNetwork(docker)),
     ...(await removeImages(
       docker,
       LABELS.owner,

@@ -1,10 +1,14 @@
 import type Docker from "dockerode";
 import { EnvwrightError } from "../../workspace/errors";
+import { awaitProbe } from "../health";
 import { type Blueprint, MAIN_SERVICE, type Sandbox, type SandboxSpec } from "../sandbox";
 import { engineMessage, explain, httpStatus } from "./connection";
 import { DockerContainer } from "./container";
 import type { Engine } from "./engine";
+import type { ImageFacts } from "./image-facts";
 import { sandboxLabels, sandboxName } from "./owner";
+import { defaultPlatform } from "./platform";
+import { containerProxies } from "./proxies";
 import { removeContainer } from "./removal";
 
 /** A container whose owner was killed ends by itself after a day. */
@@ -12,8 +16,6 @@ export const IDLE_COMMAND = ["sh", "-c", "sleep 86400"];
 export const MAX_PROCESSES = 4096;
 /** If a task with no memory limit fills the machine, the kernel ends it before anything else. */
 export const FIRST_TO_BE_KILLED = 1000;
-
-export type ImageFacts = Omit<Blueprint, "start">;
 
 export function unknownService(name: string): EnvwrightError {
   return new EnvwrightError(
@@ -28,38 +30,66 @@ export function unknownService(name: string): EnvwrightError {
 export function singleBlueprint(engine: Engine, spec: SandboxSpec, facts: ImageFacts): Blueprint {
   return {
     ...facts,
-    async start() {
-      const name = sandboxName(spec.taskName);
-      const container = engine.docker.getContainer(name);
+    async start({ signal }) {
+      const startOn = (network: string): Promise<string> =>
+        startContainer(engine, spec, facts, network);
+      const bridge = spec.networkModes.includes("public") ? engine.bridge : undefined;
+      const name = await (bridge?.withNetwork(startOn) ?? startOn("none")).catch(
+        (error: unknown) => {
+          throw startFailure(error, engine);
+        },
+      );
+      const sandbox = singleSandbox(engine, spec, facts, name);
       try {
-        await engine.docker.createContainer({
-          name,
-          ...containerOptions(engine, spec, facts, name),
-        });
-        await container.start();
+        await sandbox.setOnline(spec.networkModes[0] === "public");
+        await awaitProbe(sandbox.main, facts.healthcheck, { signal });
+        return sandbox;
       } catch (error) {
-        await removeContainer(container).catch(() => undefined);
-        throw startFailure(error, engine);
+        await sandbox.remove().catch(() => undefined);
+        throw error;
       }
-      return singleSandbox(engine, spec, facts, name);
     },
   };
 }
 
+/** Gives its name. */
+async function startContainer(
+  engine: Engine,
+  spec: SandboxSpec,
+  facts: ImageFacts,
+  network: string,
+): Promise<string> {
+  const name = sandboxName(spec.taskName);
+  const container = engine.docker.getContainer(name);
+  try {
+    await engine.docker.createContainer(containerOptions(engine, spec, facts, { name, network }));
+    await container.start();
+    return name;
+  } catch (error) {
+    await removeContainer(container).catch(() => undefined);
+    throw error;
+  }
+}
+
 function containerOptions(
   engine: Engine,
-  { config, env, networkModes }: SandboxSpec,
+  spec: SandboxSpec,
   facts: ImageFacts,
-  name: string,
+  { name, network }: { name: string; network: string },
 ): Docker.ContainerCreateOptions {
+  const { config } = spec;
+  const env = { ...containerProxies(engine, spec), ...spec.env };
+  const platform = defaultPlatform();
   const gpus = { Driver: "nvidia", Count: config.gpus, Capabilities: [["gpu"]] };
   return {
+    name,
+    ...(platform && { platform }),
     Image: facts.imageId,
     Cmd: IDLE_COMMAND,
     Env: Object.entries(env).map(([key, value]) => `${key}=${value}`),
     Labels: sandboxLabels(name),
     HostConfig: {
-      NetworkMode: (networkModes.includes("public") && engine.publicNetwork) || "none",
+      NetworkMode: network,
       NanoCpus: Math.round(Math.min(config.cpus ?? 0, engine.cores) * 1e9),
       Memory: (config.memory_mb ?? 0) * 1024 ** 2,
       PidsLimit: MAX_PROCESSES,
@@ -97,9 +127,11 @@ function singleSandbox(
       throw unknownService(service);
     },
     async setOnline(online) {
-      if (online === isOnline || !engine.publicNetwork) return;
-      const network = engine.docker.getNetwork(engine.publicNetwork);
-      await network[online ? "connect" : "disconnect"]({ Container: name }).catch(explained);
+      if (online === isOnline || !engine.bridge) return;
+      const change = online ? "connect" : "disconnect";
+      await engine.bridge
+        .withNetwork((network) => engine.docker.getNetwork(network)[change]({ Container: name }))
+        .catch(explained);
       isOnline = online;
     },
     async snapshot() {

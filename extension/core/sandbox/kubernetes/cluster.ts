@@ -31,7 +31,7 @@ export class Refusal extends EnvwrightError {
   ) {
     const remedies: Record<number, string> = {
       401: "Log in to the cluster again.",
-      403: "Ask the cluster's administrator. Envwright's manual lists what it needs, under Training.",
+      403: "Ask the cluster's administrator. Envwright's manual lists what it needs, under Kubernetes.",
     };
     const remedy = remedies[status] ?? "Check [kubernetes] in envwright.toml, and the cluster.";
     super("engine-refused", `Kubernetes refused: ${reason.replace(/\.$/, "")}.`, remedy);

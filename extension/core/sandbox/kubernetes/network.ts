@@ -1,10 +1,13 @@
 // Keeps pods apart, and offline pods offline, as far as the cluster will.
 /* eslint-disable @typescript-eslint/no-unsafe-class-instance-assignment -- the client's models are classes in name only */
 import type { V1NetworkPolicy } from "@kubernetes/client-node";
+import * as z from "zod";
+import { EnvwrightError } from "../../workspace/errors";
 import { once, type Operation } from "../../workspace/operation";
-import type { Container } from "../sandbox";
-import { type Cluster, isRefusal } from "./cluster";
-import { networkLabel, OURS } from "./pod-spec";
+import type { Container, SandboxSpec } from "../sandbox";
+import { type Cluster, isRefusal, unlessRefused } from "./cluster";
+import { networkLabel, OURS, podLabels } from "./pod-spec";
+import { admits, egressOf, policySchema } from "./policies";
 
 /** With no rules, a policy lets nothing through. */
 const POLICIES: V1NetworkPolicy[] = [
@@ -21,18 +24,17 @@ const POLICIES: V1NetworkPolicy[] = [
 /** The cluster's own API is the one address that every pod is told of. */
 const REACHES_API = `timeout 1 bash -c ': <"/dev/tcp/$KUBERNETES_SERVICE_HOST/$KUBERNETES_SERVICE_PORT"'`;
 
-/** A policy takes a moment to follow a label. */
-const TRIES = 4;
+/** A policy takes a moment to follow a label. One that is known to work is worth a longer wait. */
+const TRIES = { usual: 4, patient: 40 };
 
 export class Network {
   private isEnforced?: Promise<boolean>;
 
   /** Gives the reason if they could not be made. They stay in the namespace for later runs. */
-  readonly createPolicies = once(async (): Promise<string | undefined> => {
-    const path = `/apis/networking.k8s.io/v1/namespaces/${this.cluster.namespace}/networkpolicies`;
+  private readonly createPolicies = once(async (): Promise<string | undefined> => {
     for (const policy of POLICIES) {
       try {
-        await this.cluster.request("POST", path, policy);
+        await this.cluster.request("POST", this.path, policy);
       } catch (error) {
         if (isRefusal(error, 403)) return error.reason;
         if (!isRefusal(error, 409)) throw error;
@@ -42,6 +44,43 @@ export class Network {
   });
 
   constructor(private readonly cluster: Cluster) {}
+
+  private get path(): string {
+    return `/apis/networking.k8s.io/v1/namespaces/${this.cluster.namespace}/networkpolicies`;
+  }
+
+  /** Makes our policies, and refuses a task for which another policy would undo them. */
+  async prepare(
+    { networkModes }: Pick<SandboxSpec, "networkModes">,
+    operation: Operation,
+  ): Promise<void> {
+    await this.createPolicies();
+    const note = (message: string): void => operation.report({ type: "note", message });
+    const answer = await unlessRefused(403, this.cluster.request("GET", this.path));
+    if (answer === undefined) {
+      note(
+        "You may not list the namespace's network policies, so it is unknown whether one of them lets offline pods out or episodes reach each other.",
+      );
+      return;
+    }
+    const { settings, namespace } = this.cluster;
+    const [online, offline] = [podLabels(settings, "", true), podLabels(settings, "", false)];
+    const pods = networkModes.map((mode) => (mode === "public" ? online : offline));
+    for (const policy of z.object({ items: z.array(policySchema) }).parse(answer).items) {
+      const { name } = policy.metadata;
+      const egress = pods.includes(offline) ? egressOf(policy, offline) : "nothing";
+      if (egress === "dns") note(`The network policy ${name} lets offline pods look up names.`);
+      if (egress === "more") {
+        const remedy = "Give its podSelector the label dev.envwright.network: public";
+        throw undone(name, "lets offline pods out", remedy);
+      }
+      if (pods.some((pod) => admits(policy, pod, online, namespace))) {
+        const remedy =
+          "Keep pods with app.kubernetes.io/managed-by: envwright out of its podSelector";
+        throw undone(name, "lets episodes reach each other", remedy);
+      }
+    }
+  }
 
   /** A cluster takes policies even if nothing enforces them, so the first offline pod tries. */
   async settle(
@@ -69,13 +108,35 @@ export class Network {
         message: `Offline tasks can reach the network on this cluster: ${why}.`,
       });
     } else if (hasSwitched && earlier) {
-      await comesTo(container, isOnline);
+      // A policy for online pods may keep them from the API, so that is no fault.
+      if (isOnline) await comesTo(container, true);
+      else if (!(await comesTo(container, false, TRIES.patient))) throw stillOnline();
     }
   }
 }
 
-async function comesTo(container: Container, isOnline: boolean): Promise<boolean> {
+function undone(policy: string, effect: string, remedy: string): EnvwrightError {
+  return new EnvwrightError(
+    "network-open",
+    `The network policy ${policy} ${effect}, since policies add up.`,
+    `${remedy}, or use a namespace without it.`,
+  );
+}
+
+function stillOnline(): EnvwrightError {
+  return new EnvwrightError(
+    "network-open",
+    "The pod could still reach the network in a phase that has none.",
+    "Check the namespace's network policies and the cluster's network plugin, and run it again.",
+  );
+}
+
+async function comesTo(
+  container: Container,
+  isOnline: boolean,
+  tries = TRIES.usual,
+): Promise<boolean> {
   const probe = `${isOnline ? "" : "! "}${REACHES_API}`;
-  const script = `for ((left = ${TRIES}; left; left--)); do ${probe} && exit; sleep 0.5; done; exit 1`;
+  const script = `for ((left = ${tries}; left; left--)); do ${probe} && exit; sleep 0.5; done; exit 1`;
   return (await container.run(["bash", "-c", script], { user: "0" })).exitCode === 0;
 }

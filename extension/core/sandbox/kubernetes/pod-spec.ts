@@ -13,6 +13,15 @@ export function networkLabel(isOnline: boolean): Record<string, string> {
   return { "dev.envwright.network": isOnline ? "public" : "none" };
 }
 
+/** The labels by which a network policy may select a pod. */
+export function podLabels(
+  settings: ClusterSettings,
+  name: string,
+  isOnline: boolean,
+): Record<string, string> {
+  return { ...settings.labels, ...OURS, ...networkLabel(isOnline), [LABELS.sandbox]: name };
+}
+
 export interface PodPlan {
   spec: SandboxSpec;
   image: PushedImage;
@@ -28,12 +37,7 @@ export function podSpec(name: string, plan: PodPlan): V1Pod {
   return {
     metadata: {
       name,
-      labels: {
-        ...settings.labels,
-        ...OURS,
-        ...networkLabel(spec.networkModes[0] === "public"),
-        [LABELS.sandbox]: name,
-      },
+      labels: podLabels(settings, name, spec.networkModes[0] === "public"),
       annotations: {
         ...sandboxLabels(name),
         "dev.envwright.task": spec.taskName,
@@ -68,7 +72,10 @@ function containerSpec(plan: PodPlan): V1Container {
     image: image.reference,
     imagePullPolicy: "IfNotPresent",
     command: command.map(literal),
-    env: Object.entries(spec.env).map(([name, value]) => ({ name, value: literal(value) })),
+    env: Object.entries({ ...image.proxies, ...spec.env }).map(([name, value]) => ({
+      name,
+      value: literal(value),
+    })),
     resources: resourcesOf(plan),
     terminationMessagePolicy: "FallbackToLogsOnError",
   };

@@ -6,6 +6,7 @@ import { COMPOSE_FILE } from "../docker/compose-model";
 import { isOrphan } from "../docker/owner";
 import type { DockerProvider } from "../docker/provider";
 import { unknownService } from "../docker/single";
+import { awaitProbe } from "../health";
 import {
   type Blueprint,
   type Container,
@@ -63,7 +64,7 @@ export class KubernetesProvider implements SandboxProvider {
     const repository = this.repository();
     const { cluster, network } = await this.open();
     const image = await this.builder.buildAndPush(spec, repository, operation);
-    await network.createPolicies();
+    await network.prepare(spec, operation);
     const plan = { spec, image, settings: this.settings };
     let hasTools = false;
     const start = async (episode: Operation): Promise<Sandbox> => {
@@ -71,6 +72,7 @@ export class KubernetesProvider implements SandboxProvider {
       try {
         const sandbox = await podSandbox(pod, plan, network, episode);
         hasTools ||= await requireTools(sandbox.main);
+        await awaitProbe(sandbox.main, image.healthcheck, { signal: episode.signal });
         return sandbox;
       } catch (error) {
         await pod.remove().catch(() => undefined);
