@@ -4,7 +4,9 @@ import path from "node:path";
 import { parseArgs } from "node:util";
 import { canRunCluster, ensureClusterTools } from "./cluster/tools.mjs";
 import { withEngine } from "./engine/index.mjs";
+import { ensureSpareTools } from "./engine/spare.mjs";
 import { ensureOpenEnv, ensurePeers } from "./interop/peers.mjs";
+import { debianVersionIfRoot } from "./lib/debian.mjs";
 import { ensureDependencies } from "./lib/dependencies.mjs";
 import { messageOf, ScriptError } from "./lib/errors.mjs";
 import { ROOT } from "./lib/paths.mjs";
@@ -50,6 +52,15 @@ async function prepareCluster() {
   return false;
 }
 
+/** These tests start engines of their own, beside the one that the others use. */
+async function prepareSpareEngines() {
+  if (debianVersionIfRoot() === "12") return ensureSpareTools().then(() => true);
+  const lack = "Engines in a namespace of their own need root on Debian 12.";
+  if (IN_CI) throw new ScriptError(lack);
+  say(`The tests of networks and ssh are left out. ${lack}`);
+  return false;
+}
+
 await runScript(async () => {
   const { values, positionals } = readArguments();
   const otherTasks = positionals.map(existingFolder);
@@ -66,6 +77,7 @@ await runScript(async () => {
     ...(values.only ?? []),
     ...(corpus ? [] : ["--exclude", "**/*.corpus.test.ts"]),
     ...((await prepareCluster()) ? [] : ["--exclude", "**/kubernetes.test.ts"]),
+    ...((await prepareSpareEngines()) ? [] : ["--exclude", "**/engines.test.ts"]),
   ];
   await withEngine(({ env }) =>
     runNode("node_modules/vitest/vitest.mjs", ["run", "--project", "interop", ...selection], {

@@ -45,6 +45,27 @@ environment = { docker_image = "${BASE_IMAGE}", workdir = "/srv" }`,
       `${ANSWER} && grep -qsx 268435456 /sys/fs/cgroup/memory.max /sys/fs/cgroup/memory/memory.limit_in_bytes`,
     ),
   }),
+  ...taskFiles("image-healthcheck", {
+    "environment/Dockerfile": `FROM ${BASE_IMAGE}
+WORKDIR /app
+HEALTHCHECK --interval=1s --retries=30 CMD test -s /tmp/ready
+ENTRYPOINT ["sh", "-c", "(sleep 5; echo 42 > /tmp/ready) & exec \\"$@\\"", "sh"]
+`,
+    "solution/solve.sh": script("cp /tmp/ready answer.txt"),
+  }),
+  ...taskFiles("compose-builds", {
+    "environment/docker-compose.yaml": `services:
+  main:
+    image: envwright-compose-builds
+  side:
+    command: sleep 600
+    build:
+      dockerfile_inline: |
+        FROM ${BASE_IMAGE}
+        RUN touch /side
+    healthcheck: { test: test -f /side, interval: 1s, retries: 2 }
+`,
+  }),
   ...taskFiles("final-step-counts", {
     "task.toml": 'multi_step_reward_strategy = "final"\nsteps = [{ name = "a" }, { name = "b" }]\n',
     ...step("a", "touch /logs/artifacts/a /logs/agent/a", "false"),

@@ -116,6 +116,24 @@ describe("on Kubernetes, with only the permissions that the manual lists", () =>
     expect(await pods()).toEqual([]);
   });
 
+  test("the manual's policy for online pods is taken, and one for all pods is refused", async () => {
+    const offline = { "task.toml": 'agent.network_mode = "no-network"\n' };
+    const printed = printedBlock("kubernetes.md", "yaml", 1);
+    const file = write("online.yaml", printed);
+    await kubectl("apply", "--filename", file);
+    onTestFinished(async () => void (await kubectl("delete", "--filename", file)));
+    const { environment } = await startEpisode(offline, { provider: kubernetes() });
+    await environment.close();
+
+    write("online.yaml", printed.replace(/podSelector:\n.*\n.*\n/, "podSelector: {}\n"));
+    await kubectl("apply", "--filename", file);
+    expect(await startFailure(offline)).toMatchObject({
+      code: "network-open",
+      message: expect.stringContaining("envwright-online lets offline pods out"),
+    });
+    expect(await pods()).toEqual([]);
+  });
+
   test("a pod that is deleted mid-episode gives an error, not a zero", async () => {
     const root = workspace({
       ...taskFiles("task"),

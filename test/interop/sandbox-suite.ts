@@ -4,6 +4,7 @@ import { expect, test, vi } from "vitest";
 import { fileEntry, folderEntry } from "../../extension/core/sandbox/files";
 import { listCommands } from "../../extension/core/sandbox/processes";
 import type { RunOptions, SandboxProvider } from "../../extension/core/sandbox/sandbox";
+import { useDockerConfig } from "../support/docker-config";
 import { environmentOf, failureOf, startEpisode } from "../support/episode";
 import { BASE_IMAGE, type Files, gradeBy } from "../support/workspace";
 
@@ -138,6 +139,26 @@ ENTRYPOINT ["sh", "-c", "echo $(id -un) $HOME > /tmp/entry; exec \\"$@\\"", "sh"
     });
     await run("echo 42 > answer.txt; touch other");
     expect((await environment.evaluate()).reward).toBe(1);
+  });
+
+  test("waits for the image's HEALTHCHECK, and names a workdir that is missing", async () => {
+    const { sh } = await start(
+      dockerfile(`HEALTHCHECK CMD test -s /tmp/ready
+ENTRYPOINT ["sh", "-c", "(sleep 4; echo up > /tmp/ready) & exec \\"$@\\"", "sh"]`),
+    );
+    expect(await sh("cat /tmp/ready")).toBe("up\n");
+    const lost = await environmentOf(
+      { "task.toml": 'environment.workdir = "/nowhere"\n' },
+      { provider: provider() },
+    );
+    expect((await failureOf(lost.reset())).code).toBe("no-workdir");
+  });
+
+  test("gets the proxies of Docker's client, but not one with a login", async () => {
+    const httpsProxy = "http://ann:secret@proxy.invalid";
+    useDockerConfig({ proxies: { default: { httpProxy: "http://proxy.invalid", httpsProxy } } });
+    const { sh } = await start();
+    expect(await sh('echo "$http_proxy|$https_proxy"')).toBe("http://proxy.invalid|\n");
   });
 
   test("says why its container ended, and can be removed twice", async () => {
