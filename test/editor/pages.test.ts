@@ -12,7 +12,8 @@ const MARKUP = `<script>document.title="ran"</script><img src=x onerror="documen
 const FORMULA = "=1+1";
 
 /** A command model. It solves the task once in two, and waits while there is a file named "gate". */
-const AGENT = `prompt=$(cat)
+const AGENT = `cd "$(dirname "$0")"
+prompt=$(cat)
 case "$prompt" in
   *turn-2*) echo SUBMIT ;;
   *turn-1*) while [ -e gate ]; do sleep 0.1; done

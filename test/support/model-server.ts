@@ -5,7 +5,7 @@ import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 
 export interface ChatRequest {
-  messages: { role: string; content: string; tool_call_id?: string }[];
+  messages: { role: string; content: string; [field: string]: unknown }[];
   [parameter: string]: unknown;
 }
 
@@ -35,16 +35,38 @@ export function completion(message: object, promptTokens?: number, finish = "sto
   return json({ choices: [{ message, finish_reason: finish }], usage });
 }
 
+/** One chunk of a stream. */
+export function delta(fields: object, finish?: string): object {
+  return { choices: [{ delta: fields, finish_reason: finish ?? null }] };
+}
+
+export const silence: Answer = () => undefined;
+
+/** A model that thinks aloud until it is stopped. */
+export const endlessThought: Answer = (response) => {
+  response.writeHead(200, { "content-type": "text/event-stream" });
+  const chunk = `data: ${JSON.stringify(delta({ reasoning_content: "Wait. " }))}\n\n`;
+  const timer = setInterval(() => response.write(chunk), 10);
+  response.on("close", () => clearInterval(timer));
+};
+
 export function toolCall(name: string, args: object = {}, id = "a"): object {
   return { id, type: "function", function: { name, arguments: JSON.stringify(args) } };
 }
 
 /** An OpenAI-compatible server on loopback. It gives the answers in turn, and repeats the last. */
 export async function modelServer(...answers: Answer[]) {
-  const requests: { body: ChatRequest; authorization?: string; at: number }[] = [];
+  const requests: {
+    body: ChatRequest;
+    url?: string;
+    headers: http.IncomingHttpHeaders;
+    authorization?: string;
+    at: number;
+  }[] = [];
   const server = http.createServer(async (request, response) => {
     const body = JSON.parse(await text(request));
-    requests.push({ body, authorization: request.headers.authorization, at: Date.now() });
+    const { url, headers } = request;
+    requests.push({ body, url, headers, authorization: headers.authorization, at: Date.now() });
     (answers[requests.length - 1] ?? answers.at(-1)!)(response, body);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");

@@ -1,12 +1,16 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import path from "node:path";
 import { BoundedBuffer } from "../workspace/bounded-buffer";
 import { EnvwrightError } from "../workspace/errors";
-import { hideSecrets } from "../workspace/secrets";
 import { decodeText, lastLines } from "../workspace/text";
+import { hideArguments, programName, withAbsolutePaths } from "./command-line";
 import { noToolCalls } from "./faults";
-import type { Message, Model, ModelReply, ModelRequest } from "./model";
-import { hideKey } from "./secrets";
+import type { CallListener, Message, Model, ModelReply, ModelRequest } from "./model";
+import { splitThinking } from "./reasoning";
+import { hideKey, withoutEchoedKey } from "./secrets";
 
 const MAX_REPLY_BYTES = 8 * 1024 ** 2;
 const HAS_PROCESS_GROUPS = process.platform !== "win32";
@@ -18,47 +22,70 @@ export class CommandModel implements Model {
 
   constructor(
     private readonly commandLine: string,
-    private readonly folder: string,
+    private readonly root: string,
     private readonly key: string | undefined,
   ) {
-    this.name = hideKey(hideSecrets(commandLine), key);
+    this.name = programName(commandLine);
   }
 
-  async complete(request: ModelRequest, signal: AbortSignal): Promise<ModelReply> {
+  async complete(
+    request: ModelRequest,
+    signal: AbortSignal,
+    listener?: CallListener,
+  ): Promise<ModelReply> {
     signal.throwIfAborted();
     if (request.tools?.length) throw noToolCalls(this.name);
-    const child = spawn(this.commandLine, {
+    // The program may be an agent that looks around, and the workspace holds the solutions.
+    const folder = await mkdtemp(path.join(tmpdir(), "envwright-model-"));
+    try {
+      const reply = await this.run(promptText(request.messages), folder, signal, listener);
+      return withoutEchoedKey(reply, request, this.key);
+    } finally {
+      // A folder that cannot be removed must not cost the reply.
+      await rm(folder, { recursive: true, force: true }).catch(() => undefined);
+    }
+  }
+
+  private async run(
+    prompt: string,
+    folder: string,
+    signal: AbortSignal,
+    listener?: CallListener,
+  ): Promise<ModelReply> {
+    const child = spawn(withAbsolutePaths(this.commandLine, this.root), {
       shell: true,
-      cwd: this.folder,
+      cwd: folder,
+      // The shell and npm note in these where the user was.
+      env: { ...process.env, PWD: folder, OLDPWD: undefined, INIT_CWD: undefined },
       detached: HAS_PROCESS_GROUPS,
     });
     const output = new BoundedBuffer(MAX_REPLY_BYTES);
     const errors = new BoundedBuffer(16 * 1024);
     child.stdout.on("data", (chunk: Buffer) => {
       output.push(chunk);
+      listener?.onOutput();
       if (output.droppedBytes) stop(child);
     });
     child.stderr.on("data", (chunk: Buffer) => errors.push(chunk));
     // A program may answer without reading all of its input.
-    child.stdin.on("error", () => undefined).end(promptText(request.messages));
+    child.stdin.on("error", () => undefined).end(prompt);
     try {
       await once(child, "close", { signal });
     } catch (error) {
       stop(child);
       throw error;
     }
-    const textOf = (buffer: BoundedBuffer): string =>
-      hideKey(decodeText(buffer.contents()), this.key);
     const cutOff = output.droppedBytes > 0;
     if (child.exitCode !== 0 && !cutOff) {
+      const lastWords = lastLines(hideKey(decodeText(errors.contents()), this.key), 20);
       throw new EnvwrightError(
         "model-command",
         `The model command "${this.name}" ended with ${child.signalCode ?? `status ${child.exitCode ?? "unknown"}`}.`,
-        "Try it in a terminal. It must read a prompt from its input and print the reply.",
-        { detail: lastLines(textOf(errors), 20) },
+        "Try it in a terminal, in an empty folder. It must read a prompt from its input and print the reply.",
+        { detail: hideArguments(lastWords, this.commandLine, this.root) },
       );
     }
-    return { text: textOf(output).trimEnd(), toolCalls: [], cutOff };
+    return { ...splitThinking(decodeText(output.contents()).trimEnd()), toolCalls: [], cutOff };
   }
 }
 

@@ -1,22 +1,23 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { APIError, OpenAI } from "openai";
-import type { ChatCompletionCreateParams } from "openai/resources/chat/completions";
-import { Stream } from "openai/streaming";
-import * as z from "zod";
+import { _iterSSEMessages as eventsOf } from "openai/streaming";
 import { EnvwrightError, messageOf } from "../workspace/errors";
 import { shorten } from "../workspace/text";
+import { connect, type Connection, type Post } from "./connection";
+import { describeError, errorIn } from "./error-body";
 import {
   BAD_ANSWER,
   explainFault,
   type Fault,
   mayPass,
+  NO_REPLY_IN_TIME,
   noToolCalls,
   refusesTools,
   retryAfterMs,
 } from "./faults";
-import type { Model, ModelReply, ModelRequest } from "./model";
-import { hideKey, publicAddress } from "./secrets";
-import { chunkSchema, ReplyBuilder, toWireMessage } from "./wire";
+import type { CallListener, Model, ModelReply, ModelRequest } from "./model";
+import { bodyOf, droppedFields, fieldNamedIn } from "./request";
+import { hideKey, publicAddress, withoutEchoedKey } from "./secrets";
+import { type Chunk, chunkSchema, ReplyBuilder } from "./wire";
 
 export interface RetryRule {
   retries: number;
@@ -26,123 +27,137 @@ export interface RetryRule {
 
 const DEFAULT_RETRY: RetryRule = { retries: 5, firstWaitMs: 500 };
 const LONGEST_WAIT_MS = 120_000;
-const LONGEST_CALL_MS = 30 * 60_000;
+const LONGEST_CALL_MINUTES = 30;
 
-/** Parameters that some servers refuse. Each is left out once a server has named it in an error. */
-const OPTIONAL = ["stream_options", "stream", "max_tokens", "temperature"] as const;
+/** The server itself said that a request failed. */
+class ServerError extends Error {
+  constructor(readonly fault: Fault) {
+    super(fault.text);
+  }
+}
 
 /** A model behind an OpenAI-compatible chat endpoint. */
 export class EndpointModel implements Model {
   readonly kind = "endpoint";
-  private readonly client: OpenAI;
+  private readonly post: Post;
   private readonly address: string;
-  private readonly refused = new Set<(typeof OPTIONAL)[number] | "tools">();
-  /** After that, an error that speaks of tools is about one request, not about the server. */
-  private hasTakenTools = false;
+  /** Fields that the server named in an error, and without which it then answered. */
+  private readonly refused = new Set<string>();
+  /** Once it has taken them, an error that speaks of tools is about one request, not the server. */
+  private tools: "untried" | "taken" | "refused" = "untried";
 
   constructor(
     readonly name: string,
-    baseUrl: string,
-    private readonly key: string | undefined,
+    private readonly connection: Connection,
     private readonly retry = DEFAULT_RETRY,
   ) {
-    this.address = hideKey(publicAddress(baseUrl), key);
-    this.client = new OpenAI({
-      baseURL: baseUrl,
-      // The client insists on a key, and local servers take any.
-      apiKey: key ?? "none",
-      maxRetries: 0,
-      timeout: LONGEST_CALL_MS,
-      logLevel: "off",
-    });
+    this.address = hideKey(publicAddress(connection.baseUrl), connection.apiKey);
+    this.post = connect(connection);
   }
 
-  async complete(request: ModelRequest, signal: AbortSignal): Promise<ModelReply> {
+  async complete(
+    request: ModelRequest,
+    signal: AbortSignal,
+    listener?: CallListener,
+  ): Promise<ModelReply> {
     const hasTools = !!request.tools?.length;
-    if (hasTools && this.refused.has("tools")) throw noToolCalls(this.name);
+    if (hasTools && this.tools === "refused") throw noToolCalls(this.name);
+    const refused = new Set(this.refused);
     for (let retries = 0; ;) {
-      const body = this.bodyOf(request);
+      const start = Date.now();
       try {
-        const reply = await this.send(body, signal);
-        this.hasTakenTools ||= hasTools;
-        return reply;
+        const reply = await this.send(bodyOf(this.name, request, refused), signal, listener);
+        if (hasTools) this.tools = "taken";
+        for (const name of refused) this.refused.add(name);
+        const warning = this.warningOf(droppedFields(request, refused));
+        return withoutEchoedKey({ ...reply, warning }, request, this.connection.apiKey);
       } catch (error) {
         signal.throwIfAborted();
         if (error instanceof EnvwrightError) throw error;
         const fault = this.faultOf(error);
-        if (hasTools && !this.hasTakenTools && refusesTools(fault)) {
-          this.refused.add("tools");
+        if (hasTools && this.tools !== "taken" && refusesTools(fault)) {
+          this.tools = "refused";
           throw noToolCalls(this.name, fault.text);
         }
-        if (this.learnRefusal(fault, body)) continue;
-        const backoff = this.retry.firstWaitMs * 2 ** retries * (1 + Math.random() / 4);
-        const wait = Math.max(fault.retryAfterMs ?? 0, backoff);
-        if (!mayPass(fault) || ++retries > this.retry.retries || wait > LONGEST_WAIT_MS) {
-          throw explainFault(fault, this.name, this.address);
-        }
-        await sleep(Math.ceil(wait), undefined, { signal });
+        const explained = explainFault(fault, this.name, this.address);
+        const isInvalid =
+          explained.failure.code === "model-error" && [400, 422].includes(fault.status ?? 0);
+        const field = isInvalid && fieldNamedIn(fault.text, request, refused);
+        const wait = field ? 0 : this.waitAfter(fault, retries++);
+        if (wait === undefined) throw explained;
+        if (field) refused.add(field);
+        listener?.onRetry(Date.now() - start, wait);
+        await sleep(wait, undefined, { signal });
       }
     }
   }
 
-  private bodyOf({
-    messages,
-    tools,
-    temperature,
-    maxTokens,
-  }: ModelRequest): ChatCompletionCreateParams {
-    const allows = (name: (typeof OPTIONAL)[number]): boolean => !this.refused.has(name);
-    const body = {
-      model: this.name,
-      messages: messages.map(toWireMessage),
-      tools: tools?.length
-        ? tools.map((tool) => ({ type: "function" as const, function: tool }))
-        : undefined,
-      temperature: allows("temperature") ? temperature : undefined,
-      [allows("max_tokens") ? "max_tokens" : "max_completion_tokens"]: maxTokens,
-    };
-    if (!allows("stream")) return body;
-    // Streaming keeps a long reply from tripping the idle limits of proxies, and of fetch itself.
-    const options = allows("stream_options") ? { include_usage: true } : undefined;
-    return { ...body, stream: true, stream_options: options };
+  /** Undefined if there is to be no further try. */
+  private waitAfter(fault: Fault, retries: number): number | undefined {
+    const backoff = this.retry.firstWaitMs * 2 ** retries * (1 + Math.random() / 4);
+    const wait = Math.ceil(Math.max(fault.retryAfterMs ?? 0, backoff));
+    return mayPass(fault) && retries < this.retry.retries && wait <= LONGEST_WAIT_MS
+      ? wait
+      : undefined;
   }
 
-  private learnRefusal(fault: Fault, body: ChatCompletionCreateParams): boolean {
-    if (explainFault(fault, this.name, this.address).failure.code !== "model-error") return false;
-    if (fault.status !== 400 && fault.status !== 422) return false;
-    const sent: Record<string, unknown> = { ...body };
-    const words = fault.text.split(/\W+/);
-    const named = OPTIONAL.find((name) => sent[name] !== undefined && words.includes(name));
-    if (named) this.refused.add(named);
-    return named !== undefined;
+  private warningOf(dropped: string[]): string | undefined {
+    if (!dropped.length) return undefined;
+    return `The server refused ${dropped.join(" and ")}, so ${this.name} was asked without.`;
   }
 
-  private async send(body: ChatCompletionCreateParams, signal: AbortSignal): Promise<ModelReply> {
-    const limited = AbortSignal.any([signal, AbortSignal.timeout(LONGEST_CALL_MS)]);
-    const response = await this.client.chat.completions
-      .create(body, { signal: limited })
-      .asResponse();
+  private async send(
+    body: unknown,
+    signal: AbortSignal,
+    listener?: CallListener,
+  ): Promise<ModelReply> {
+    const limit = AbortSignal.timeout(LONGEST_CALL_MINUTES * 60_000);
+    try {
+      return await this.read(await this.post(body, AbortSignal.any([signal, limit])), listener);
+    } catch (error) {
+      if (!limit.aborted) throw error;
+      throw new EnvwrightError(
+        NO_REPLY_IN_TIME,
+        `No complete answer came from ${this.address} in ${LONGEST_CALL_MINUTES} minutes.`,
+        "Check that the server is working, or run fewer at once. Then retry.",
+      );
+    }
+  }
+
+  private async read(response: Response, listener?: CallListener): Promise<ModelReply> {
+    const { ok, status, headers } = response;
+    if (!ok) {
+      const data = jsonOrText(await response.text());
+      const { text } = describeError(errorIn(data) ?? data);
+      throw new ServerError({ status, text, retryAfterMs: retryAfterMs(headers) });
+    }
     const reply = new ReplyBuilder();
     // Some servers answer in one piece though they were asked to stream.
-    if (response.headers.get("content-type")?.includes("event-stream")) {
-      const chunks = Stream.fromSSEResponse(response, new AbortController(), this.client);
-      for await (const chunk of chunks) reply.add(this.parse(JSON.stringify(chunk)));
-      limited.throwIfAborted();
+    if (headers.get("content-type")?.includes("event-stream")) {
+      for await (const { data } of eventsOf(response, new AbortController())) {
+        if (data.startsWith("[DONE]")) break;
+        if (data.trim() && reply.add(this.parse(data, true))) listener?.onOutput();
+      }
       if (!reply.isFinished) throw new Error("The stream ended in the middle of the reply.");
     } else {
       const text = await response.text();
-      reply.add(this.parse(text));
-      if (!reply.hasChoice) throw this.notACompletion(text);
+      reply.add(this.parse(text, false));
+      if (!reply.hasChoice && !reply.brokenOffBy) throw this.notACompletion(text);
     }
-    return reply.build((text) => hideKey(text, this.key));
+    if (!reply.brokenOffBy) return reply.build();
+    throw new ServerError({ text: `finish_reason: ${reply.brokenOffBy}`, isBrokenOff: true });
   }
 
-  private parse(text: string): z.infer<typeof chunkSchema> {
-    try {
-      return chunkSchema.parse(JSON.parse(text));
-    } catch {
-      throw this.notACompletion(text);
-    }
+  private parse(text: string, isStreamed: boolean): Chunk {
+    const data = jsonOrText(text);
+    const error = errorIn(data);
+    if (error) throw new ServerError({ ...describeError(error), isBrokenOff: true });
+    const { data: chunk } = chunkSchema.safeParse(data);
+    if (chunk) return chunk;
+    // A connection that breaks leaves half a chunk, and a second try may do better.
+    throw isStreamed && typeof data === "string"
+      ? new Error(`A chunk is not JSON: ${text}`)
+      : this.notACompletion(text);
   }
 
   private notACompletion(text: string): EnvwrightError {
@@ -150,27 +165,31 @@ export class EndpointModel implements Model {
       BAD_ANSWER,
       `The answer from ${this.address} is not a chat completion.`,
       "Check that the address is that of an OpenAI-compatible API. It usually ends in /v1.",
-      { detail: shorten(hideKey(text, this.key), 400) },
+      { detail: shorten(this.hideSecrets(text), 400) },
     );
   }
 
   private faultOf(error: unknown): Fault {
-    const http = error instanceof APIError ? httpErrorSchema.parse(error) : undefined;
-    const causes = [http?.code, messageOf(error), rootCause(error)];
-    const text = [...new Set(causes.filter(Boolean))].join(": ");
-    return {
-      status: http?.status,
-      text: shorten(hideKey(text, this.key), 600),
-      retryAfterMs: retryAfterMs(http?.headers),
-    };
+    const causes = new Set([messageOf(error), rootCause(error)]);
+    const fault = error instanceof ServerError ? error.fault : { text: [...causes].join(": ") };
+    return { ...fault, text: shorten(this.hideSecrets(fault.text), 600) };
+  }
+
+  private hideSecrets(text: string): string {
+    const { apiKey, headers = {} } = this.connection;
+    // The last word, since a server may echo a token without the "Bearer" before it.
+    const values = Object.values(headers).map((value) => value.split(" ").at(-1));
+    return [apiKey, ...values].reduce<string>(hideKey, text);
   }
 }
 
-const httpErrorSchema = z.object({
-  status: z.number().optional(),
-  code: z.string().optional().catch(undefined),
-  headers: z.instanceof(Headers).optional().catch(undefined),
-});
+function jsonOrText(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
 
 function rootCause(error: unknown): string {
   return error instanceof Error && error.cause ? rootCause(error.cause) : messageOf(error);

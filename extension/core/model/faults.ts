@@ -2,6 +2,8 @@ import { EnvwrightError } from "../workspace/errors";
 
 export const CONTEXT_FULL = "context-full";
 export const NO_TOOL_CALLS = "no-tool-calls";
+export const NOT_RECORDED = "not-recorded";
+export const NO_REPLY_IN_TIME = "model-timeout";
 /** The server answered with something other than a chat completion. */
 export const BAD_ANSWER = "model-bad-reply";
 
@@ -19,21 +21,25 @@ export function noToolCalls(model: string, detail?: string): EnvwrightError {
   );
 }
 
-/** What went wrong with one request. `status` is unset when no HTTP error came. */
+/** What went wrong with one request. `status` is unset when the server named none. */
 export interface Fault {
   status?: number;
   text: string;
   retryAfterMs?: number;
+  /** The server accepted the request, and then reported that it had failed. */
+  isBrokenOff?: boolean;
 }
 
 const OVERFLOW =
-  /context[ _-]?(length|size|window|limit)|prompt is too long|(input|prompt)\b.{0,40}(too long|exceeds)|maximum model length|too many (input )?tokens/i;
+  /context[ _-]?(length|size|window|limit)|prompt is too long|(input|prompt)\b.{0,40}(too long|exceeds)|maximum (model|prompt|input) length|`inputs` tokens \+|too many (input )?tokens/i;
+/** llama.cpp's slots share one cache. When they fill it together, each of them fails like this. */
+const CROWDED = /context size has been exceeded/i;
 const NO_TOOLS =
-  /(not support|unsupported|unknown|unrecognized|unexpected).{0,40}\btools?\b|\btools?\b.{0,60}(not supported|unsupported|requires|not permitted)/i;
+  /(not support|unsupported|unknown|unrecognized|unexpected).{0,40}\btools?\b|\btools?\b.{0,60}(not supported|unsupported|requires|not permitted)|no endpoints found that support tool|function calling is not (enabled|supported)/i;
 const NO_CREDIT = /insufficient_quota/;
 
 function isOverflow({ status, text }: Fault): boolean {
-  return status !== 429 && OVERFLOW.test(text);
+  return status !== 429 && OVERFLOW.test(text) && !CROWDED.test(text);
 }
 
 export function refusesTools({ status, text }: Fault): boolean {
@@ -42,6 +48,7 @@ export function refusesTools({ status, text }: Fault): boolean {
 
 export function mayPass(fault: Fault): boolean {
   if (isOverflow(fault) || NO_CREDIT.test(fault.text)) return false;
+  if (CROWDED.test(fault.text)) return true;
   return (
     fault.status === undefined || [408, 409, 429].includes(fault.status) || fault.status >= 500
   );
@@ -67,12 +74,26 @@ export function explainFault(fault: Fault, model: string, address: string): Envw
   if (fault.status === 402 || NO_CREDIT.test(fault.text)) {
     return error("model-quota", `The account at ${address} has no credit left.`, "Add credit.");
   }
+  if (CROWDED.test(fault.text)) {
+    return error(
+      "model-overloaded",
+      `${address} has no room for all the requests that it is working on.`,
+      "Run fewer at once (jobs in envwright.toml, or --jobs), or raise the server's context size.",
+    );
+  }
+  if (fault.isBrokenOff && fault.status === undefined) {
+    return error(
+      "model-broke-off",
+      `${address} gave up in the middle of its reply.`,
+      "Read the server's log if you can, or run fewer at once. Then retry.",
+    );
+  }
   switch (fault.status) {
     case undefined:
       return error(
         "model-unreachable",
         `No complete answer came from ${address}.`,
-        "Check that the server runs, and that the address is right.",
+        "Check that the server runs, and that the address is right, and any proxy (HTTPS_PROXY).",
       );
     case 401:
     case 403:

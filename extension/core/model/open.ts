@@ -3,7 +3,9 @@ import path from "node:path";
 import { EnvwrightError } from "../workspace/errors";
 import { isInside, unlessMissing } from "../workspace/files";
 import { CommandModel } from "./command";
+import { programName } from "./command-line";
 import type { RetryRule } from "./endpoint";
+import { headersFor } from "./headers";
 import type { Model, Usage } from "./model";
 import { openRecording, recordTo } from "./recording";
 
@@ -26,7 +28,7 @@ export interface ModelAccess {
 }
 
 export interface ModelOptions extends ModelAccess {
-  /** The workspace folder. Files are relative to it, and a command runs in it. */
+  /** The workspace folder. Paths are relative to it, also those in a command. */
   root: string;
   /** The user typed the spec. One that a workspace file gave may not run a program. */
   typedByUser?: boolean;
@@ -55,14 +57,15 @@ async function openKind(spec: string, options: ModelOptions): Promise<Model> {
     if (options.typedByUser) return new CommandModel(rest, options.root, endpoint.apiKey);
     throw new EnvwrightError(
       "command-from-file",
-      `A file in the workspace names "${spec}" as a model, which would run on this machine.`,
+      `A file in the workspace names the command "${programName(rest)}" as a model, which would run on this machine.`,
       "If you trust that command, type it yourself as the policy or the model.",
     );
   }
   // A colon may also be part of a name, as in "qwen3:8b".
-  const address = addressOf(endpoint, spec);
+  const baseUrl = addressOf(endpoint, spec);
+  const headers = headersFor(baseUrl, !options.endpoint);
   const { EndpointModel } = await import("./endpoint");
-  return new EndpointModel(spec, address, endpoint.apiKey, options.retry);
+  return new EndpointModel(spec, { ...endpoint, baseUrl, headers }, options.retry);
 }
 
 /** The endpoint that a model of any other kind than `command`, `recorded` or a host's will use. */

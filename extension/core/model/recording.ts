@@ -6,7 +6,7 @@ import { EnvwrightError, failureSchema } from "../workspace/errors";
 import { parseJson, readText, unlessMissing, validate } from "../workspace/files";
 import { shorten } from "../workspace/text";
 import { hashText } from "../workspace/tree";
-import { CONTEXT_FULL, hasCode, NO_TOOL_CALLS } from "./faults";
+import { CONTEXT_FULL, hasCode, NO_TOOL_CALLS, NOT_RECORDED } from "./faults";
 import type { Model, ModelReply, ModelRequest } from "./model";
 
 const HOW_TO_RECORD = "--record FILE, or Run Rollouts and Record the Model in the editor";
@@ -101,10 +101,11 @@ export async function recordTo(file: string, model: Model): Promise<Model> {
   return {
     name: model.name,
     kind: model.kind,
-    async complete(request, signal) {
+    async complete(request, signal, listener) {
       try {
-        const reply = await model.complete(request, signal);
-        save(request, { reply });
+        const reply = await model.complete(request, signal, listener);
+        // Parsing leaves out the reasoning state, which only the server can use.
+        save(request, { reply: replySchema.parse(reply) });
         return reply;
       } catch (error) {
         if (hasCode(error, CONTEXT_FULL, NO_TOOL_CALLS)) save(request, { failure: error.failure });
@@ -140,7 +141,7 @@ export async function openRecording(file: string): Promise<Model> {
     if (next?.reply) return exact < 0 ? { ...next.reply, warning: OTHER_OUTPUT } : next.reply;
     if (next?.failure) throw EnvwrightError.from(next.failure);
     throw new EnvwrightError(
-      "not-recorded",
+      NOT_RECORDED,
       queue
         ? "Every recorded reply to this prompt has been used."
         : "The recording has no reply to this prompt: a task or a prompt differs from the recorded run.",

@@ -1,8 +1,43 @@
+import type { ModelReply, ModelRequest } from "./model";
+
 /** Local servers take words such as "EMPTY" or "ollama" as a key. Hiding those would garble text. */
 const SHORTEST_SECRET = 8;
+/** Services issue longer keys. A shorter one is a placeholder, which a model may write by chance. */
+const SHORTEST_ISSUED_KEY = 20;
 
+/** For messages and names. A reply goes through `withoutEchoedKey`. */
 export function hideKey(text: string, key: string | undefined): string {
   return key && key.length >= SHORTEST_SECRET ? text.replaceAll(key, "[key]") : text;
+}
+
+/**
+ * What a model writes stays as it is. But no model can write a real key that its prompt does not
+ * hold: that is the server's echo, and must reach neither a container nor a file.
+ */
+export function withoutEchoedKey(
+  reply: ModelReply,
+  { messages }: ModelRequest,
+  key: string | undefined,
+): ModelReply {
+  if (!key || key.length < SHORTEST_ISSUED_KEY) return reply;
+  if (messages.some(({ content }) => content.includes(key))) return reply;
+  const hide = (text: string): string => hideKey(text, key);
+  return {
+    ...reply,
+    text: hide(reply.text),
+    reasoning: reply.reasoning && hide(reply.reasoning),
+    toolCalls: reply.toolCalls.map((call) => ({
+      ...call,
+      id: hide(call.id),
+      name: hide(call.name),
+      arguments: hide(call.arguments),
+    })),
+  };
+}
+
+/** What is sent there never leaves this machine. */
+export function isLoopback({ hostname }: URL): boolean {
+  return /^((.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/.test(hostname);
 }
 
 /** An address without the user name, password and query, any of which may hold a secret. */

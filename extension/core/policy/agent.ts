@@ -1,8 +1,9 @@
 import type { Transition } from "../environment/environment";
-import { CONTEXT_FULL, hasCode, NO_TOOL_CALLS } from "../model/faults";
-import type { Message, Model, ModelReply, Usage } from "../model/model";
+import { CONTEXT_FULL, hasCode, NO_TOOL_CALLS, NOT_RECORDED } from "../model/faults";
+import type { CallListener, Model, ModelReply, Usage } from "../model/model";
 import type { AgentSettings, Price } from "../workspace/settings";
-import { argumentsOf, type Dialect, type Format, type Reading, SHELL } from "./actions";
+import { type Dialect, type Format, type Reading, SHELL } from "./actions";
+import { Conversation } from "./conversation";
 import type { Move, Player, Policy, PolicyIdentity, Thought, Turn } from "./policy";
 import { skillsPrompt } from "./retrieve";
 import type { Skill } from "./skills";
@@ -10,6 +11,15 @@ import { structuredDialect } from "./structured";
 
 /** A model that misses this often in a row has nothing more to give. */
 const MOST_MISSES = 3;
+const CUT_OFF = "Reply cut off at its token limit. Be shorter.";
+const ONE_CONVERSATION =
+  "This recording was made with one conversation for all the steps of a task, and is played so.";
+const ENDPOINT_SETTINGS = [
+  "temperature",
+  "max_reply_tokens",
+  "reasoning_effort",
+  "extra_body",
+] as const;
 
 export interface AgentOptions extends Omit<AgentSettings, "system_prompt_file"> {
   /** The best of them for the task join the system prompt. */
@@ -18,10 +28,15 @@ export interface AgentOptions extends Omit<AgentSettings, "system_prompt_file"> 
 }
 
 export function agentPolicy(identity: PolicyIdentity, model: Model, options: AgentOptions): Policy {
+  const takesOnlyPrompt = model.kind === "command" || model.kind === "editor";
+  const unused = ENDPOINT_SETTINGS.filter((name) => takesOnlyPrompt && options[name] !== undefined);
   return {
     identity,
     needsSolution: false,
     price: options.price,
+    warnings: unused.length
+      ? [`${model.name} takes only a prompt, so it is not given ${unused.join(" or ")}.`]
+      : undefined,
     start: () => new Agent(model, options),
   };
 }
@@ -39,17 +54,23 @@ interface Request {
   reading: Reading;
 }
 
+type Stop = Extract<Move, { type: "stop" }>;
+
 class Agent implements Player {
-  private readonly history: Message[] = [];
+  private conversation = new Conversation();
+  /** That of the task's previous step, and why the model could not go on in it. */
+  private earlier: { conversation: Conversation; stop?: Stop } | undefined;
+  private stop: Stop | undefined;
   private format: Format;
   private dialect: Dialect = SHELL;
-  private advice: string | undefined;
   private current: Request | undefined;
   private waiting: Request[] = [];
-  private leg = 0;
+  private leg: number | undefined;
   private misses = 0;
-  private lastPromptTokens = 0;
-  private lastWarning: string | undefined;
+  /** For the next reply's step. */
+  private warnings: string[] = [];
+  /** Each is given once in an episode. */
+  private readonly warned = new Set<string>();
 
   constructor(
     private readonly model: Model,
@@ -60,8 +81,10 @@ class Agent implements Player {
 
   private systemPrompt(): string {
     const { system_prompt: own = this.dialect.systemPrompt, skills = [] } = this.options;
-    this.advice ??= skillsPrompt(skills, this.history[0]?.content ?? "");
-    return [own.trim(), this.advice, this.dialect.rules[this.format]].filter(Boolean).join("\n\n");
+    const { conversation } = this;
+    conversation.advice ??= skillsPrompt(skills, conversation.messages[0]?.content ?? "");
+    const parts = [own.trim(), conversation.advice, this.dialect.rules[this.format]];
+    return parts.filter(Boolean).join("\n\n");
   }
 
   present({ output, exitCode }: Transition): string {
@@ -69,96 +92,105 @@ class Agent implements Player {
     return `${output}${output && !output.endsWith("\n") ? "\n" : ""}[exit status ${exitCode}]`;
   }
 
-  async next(turn: Turn, signal: AbortSignal): Promise<Move> {
+  async next(turn: Turn, signal: AbortSignal, listener?: CallListener): Promise<Move> {
     this.hear(turn);
     let thought: Thought | undefined;
     if (!this.waiting.length) {
-      if (this.misses >= MOST_MISSES) return { type: "stop", reason: "no-action" };
-      try {
-        thought = this.take(await this.ask(signal));
-      } catch (error) {
-        if (!hasCode(error, CONTEXT_FULL)) throw error;
-        const { message, remedy } = error.failure;
-        return { type: "stop", reason: "context-full", note: `${message} ${remedy}` };
-      }
+      const reply = await this.ask(signal, listener);
+      if ("reason" in reply) return (this.stop = reply);
+      thought = this.take(reply);
     }
     this.current = this.waiting.shift();
     const reading = this.current?.reading ?? { problem: "" };
     if ("action" in reading) return { type: "act", action: reading.action, thought };
-    const problem = thought?.cutOff
-      ? "Reply cut off at its token limit. Be shorter."
-      : reading.problem;
+    const problem = thought?.cutOff ? CUT_OFF : reading.problem;
     const feedback = `${problem} Nothing was run.\n\n${this.dialect.rules[this.format]}`;
     return { type: "miss", feedback, thought };
   }
 
   private hear({ shown, state }: Turn): void {
     this.dialect = state.actionSchema ? structuredDialect(state.actionSchema) : SHELL;
-    this.answer(this.current, shown);
+    this.conversation.answer(shown, this.current?.id);
     this.current = undefined;
-    if (state.leg === this.leg) return;
+    const isNewLeg = state.leg !== (this.leg ?? state.leg);
     this.leg = state.leg;
-    for (const request of this.waiting.splice(0)) {
-      this.answer(request, "Not run: a new task has begun.");
+    if (!isNewLeg) return;
+    for (const { id } of this.waiting.splice(0)) {
+      this.conversation.answer("Not run: a new task has begun.", id);
     }
+    // A Chain is one long episode by design, and hands over to the first part of its next task.
+    if (state.part === 0) return;
+    this.earlier = { conversation: this.conversation, stop: this.stop };
+    this.conversation = new Conversation();
+    this.conversation.answer(shown);
+    this.stop = undefined;
+    this.misses = 0;
   }
 
-  private answer(request: Request | undefined, content: string): void {
-    this.history.push(
-      request?.id ? { role: "tool", content, toolCallId: request.id } : { role: "user", content },
-    );
-  }
-
-  private async ask(signal: AbortSignal): Promise<ModelReply> {
+  private async ask(signal: AbortSignal, listener?: CallListener): Promise<ModelReply | Stop> {
+    if (this.misses >= MOST_MISSES) return { type: "stop", reason: "no-action" };
+    const { conversation, options, earlier } = this;
+    const request = {
+      messages: [
+        { role: "system" as const, content: this.systemPrompt() },
+        ...conversation.messages,
+      ],
+      tools: this.format === "tools" ? this.dialect.tools : undefined,
+      temperature: options.temperature,
+      maxTokens: options.max_reply_tokens,
+      reasoningEffort: options.reasoning_effort,
+      extraBody: options.extra_body,
+    };
+    listener?.onAsk();
     try {
-      return await this.model.complete(
-        {
-          messages: [{ role: "system", content: this.systemPrompt() }, ...this.history],
-          tools: this.format === "tools" ? this.dialect.tools : undefined,
-          temperature: this.options.temperature,
-          maxTokens: this.options.max_reply_tokens,
-        },
-        signal,
-      );
+      return await this.model.complete(request, signal, listener);
     } catch (error) {
-      const mayTurnToText = this.format === "tools" && this.options.format !== "tools";
-      if (!mayTurnToText || !hasCode(error, NO_TOOL_CALLS)) throw error;
-      this.format = "text";
-      return this.ask(signal);
+      // A first request that does not fit is none of the model's doing, so that stays an error.
+      if (hasCode(error, CONTEXT_FULL) && conversation.hasReply) {
+        const { message, remedy } = error.failure;
+        return { type: "stop", reason: "context-full", note: `${message} ${remedy}` };
+      }
+      if (hasCode(error, NO_TOOL_CALLS) && request.tools && options.format !== "tools") {
+        this.format = "text";
+        // Other kinds of model never have tools.
+        if (this.model.kind === "endpoint") {
+          this.warnings.push(
+            `The server refused tools, so ${this.model.name} gives its commands as text.`,
+          );
+        }
+      } else if (hasCode(error, NOT_RECORDED) && earlier && !conversation.hasReply) {
+        if (earlier.stop) return earlier.stop;
+        this.conversation = earlier.conversation;
+        this.earlier = undefined;
+        this.warnings.push(ONE_CONVERSATION);
+      } else {
+        throw error;
+      }
+      return this.ask(signal, listener);
     }
   }
 
   private take(reply: ModelReply): Thought {
     const { text, reasoning, toolCalls, usage, cutOff } = reply;
-    const isFirst = !this.history.some(({ role }) => role === "assistant");
-    this.history.push({
-      role: "assistant",
-      // Some servers refuse a history that holds an empty turn, or arguments that are not JSON.
-      content: text || (toolCalls.length ? "" : "[empty reply]"),
-      toolCalls: toolCalls.map((call) => (argumentsOf(call) ? call : { ...call, arguments: "{}" })),
-    });
+    const systemPrompt = this.conversation.hasReply ? undefined : this.systemPrompt();
+    const trimming = this.conversation.checkGrowth(usage);
+    this.conversation.add(reply);
     this.waiting = toolCalls.length
       ? toolCalls.map((call) => ({ id: call.id, reading: this.dialect.readToolCall(call) }))
-      : [{ reading: this.dialect.readReplyText(text, this.format) }];
+      : // Text that was cut off may be thinking that never reached its closing tag.
+        [
+          {
+            reading: cutOff ? { problem: CUT_OFF } : this.dialect.readReplyText(text, this.format),
+          },
+        ];
     this.misses = this.waiting.some(({ reading }) => "action" in reading) ? 0 : this.misses + 1;
 
     const { price } = this.options;
     const costUsd = usage && price && costOf(usage, price);
-    const systemPrompt = isFirst ? this.systemPrompt() : undefined;
-    const warnings = this.checkGrowth(usage);
-    if (reply.warning && reply.warning !== this.lastWarning) warnings.push(reply.warning);
-    this.lastWarning = reply.warning;
+    const warnings = [...this.warnings.splice(0), trimming, reply.warning].flatMap((warning) =>
+      warning && !this.warned.has(warning) ? warning : [],
+    );
+    for (const warning of warnings) this.warned.add(warning);
     return { message: text, reasoning, usage, costUsd, cutOff, systemPrompt, warnings };
-  }
-
-  /** The history only grows, so a count that falls means that the server dropped some of it. */
-  private checkGrowth(usage: Usage | undefined): string[] {
-    if (!usage) return [];
-    const before = this.lastPromptTokens;
-    this.lastPromptTokens = usage.promptTokens;
-    if (usage.promptTokens >= before) return [];
-    return [
-      `The history grew, but its prompt tokens fell from ${before} to ${usage.promptTokens}: the server seems to trim the prompt. Raise the server's context size setting.`,
-    ];
   }
 }

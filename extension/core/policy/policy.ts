@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Action, EnvironmentState, Transition } from "../environment/environment";
-import type { Usage } from "../model/model";
+import type { CallListener, Usage } from "../model/model";
 import type { Price } from "../workspace/settings";
 
 export const policyIdentitySchema = z.object({
@@ -50,7 +50,7 @@ export interface Thought {
   usage?: Usage;
   costUsd?: number;
   cutOff: boolean;
-  /** Set with the first reply, since the format of actions is not settled before it. */
+  /** Set with the first reply of each conversation, since the format of actions is not settled before it. */
   systemPrompt?: string;
   warnings: string[];
 }
@@ -64,7 +64,7 @@ export type Move = { thought?: Thought; note?: string } & (
 
 /** A policy within one episode. */
 export interface Player {
-  next(turn: Turn, signal: AbortSignal): Promise<Move>;
+  next(turn: Turn, signal: AbortSignal, listener?: CallListener): Promise<Move>;
   /** Turns a transition into the text that the policy reads. By default that is its output. */
   present?(transition: Transition): string;
 }

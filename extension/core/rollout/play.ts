@@ -3,7 +3,8 @@ import type { Move, Player, Turn } from "../policy/policy";
 import type { Ending, Limits } from "../runs/records";
 import { type Spending, sum } from "../runs/statistics";
 import type { EpisodeStep } from "../runs/steps";
-import { type Operation, timerMs } from "../workspace/operation";
+import type { Operation } from "../workspace/operation";
+import { TurnClock } from "./turn-clock";
 
 type Call = NonNullable<EpisodeStep["call"]>;
 
@@ -20,6 +21,7 @@ export class Play {
   steps = 0;
   private readonly calls: Call[] = [];
   private endsAt = Infinity;
+  private leg = { index: -1, beganAt: 0 };
   private tokens = 0;
   private costUsd = 0;
 
@@ -49,9 +51,10 @@ export class Play {
     let turn: Turn = { shown: instruction, state: environment.state() };
     for (;;) {
       this.operation.signal.throwIfAborted();
-      const deadline = turn.state.deadline ?? Infinity;
+      const { leg, deadline = Infinity } = environment.state();
+      if (leg !== this.leg.index) this.leg = { index: leg, beganAt: Date.now() };
       if (Date.now() >= deadline) {
-        const transition = await this.callTime(environment, turn.state.leg);
+        const transition = await this.callTime(environment, leg);
         if (transition.done) return "timeout";
         turn = { shown: transition.output, state: environment.state() };
         continue;
@@ -60,11 +63,14 @@ export class Play {
       if (spent) return spent;
 
       const [startedAt, start] = [Date.now(), performance.now()];
-      const move = await this.choose(turn, Math.min(deadline, this.endsAt));
+      const move = await this.choose(environment, turn, deadline);
       if (!move) continue;
       if (move.type === "stop") {
         if (move.note) await this.record({ source: "system", startedAt, message: move.note });
-        return move.reason;
+        const next = move.reason === "finished" ? undefined : await this.skipPart(environment);
+        if (!next) return move.reason;
+        turn = next;
+        continue;
       }
       const begun = this.beginStep(move, turn, startedAt, secondsSince(start));
       turn = await this.perform(environment, move, begun);
@@ -81,23 +87,31 @@ export class Play {
   }
 
   /** Undefined if time ran out first. A move that comes too late is never made. */
-  private async choose(turn: Turn, deadline: number): Promise<Move | undefined> {
+  private async choose(
+    environment: Environment,
+    turn: Turn,
+    deadline: number,
+  ): Promise<Move | undefined> {
     const { signal } = this.operation;
-    const controller = new AbortController();
-    const abort = (): void => controller.abort();
-    // A timer may fire a moment early by the wall clock, which the deadline is on.
-    const timer = setTimeout(abort, timerMs((deadline - Date.now() + 5) / 1000));
-    signal.addEventListener("abort", abort);
+    const clock = new TurnClock(signal, {
+      deadline: Math.min(deadline, this.endsAt),
+      wholeMs: Math.min(deadline - this.leg.beganAt, (this.limits.maxTimeSec ?? Infinity) * 1000),
+      hasReplied: this.calls.length > 0,
+      giveBack: (ms) => {
+        this.endsAt += ms;
+        environment.extendTime(ms);
+      },
+    });
     try {
-      const move = await this.player.next(turn, controller.signal);
+      const move = await this.player.next(turn, clock.signal, clock);
       this.count(move);
-      return Date.now() < deadline ? move : undefined;
+      return clock.isUp ? undefined : move;
     } catch (error) {
-      if (signal.aborted || !controller.signal.aborted) throw error;
+      if (signal.aborted || !clock.signal.aborted) throw error;
+      if (clock.fault) throw clock.fault;
       return undefined;
     } finally {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", abort);
+      clock.stop();
     }
   }
 
@@ -151,6 +165,19 @@ export class Play {
     const shown = this.player.present?.(transition) ?? output;
     await this.record({ ...step, ...facts, asked: move.action, shown, seconds });
     return { shown, transition, state: environment.state() };
+  }
+
+  /** A model that can do no more in one part of a task starts afresh in the next, if there is one. */
+  private async skipPart(environment: Environment): Promise<Turn | undefined> {
+    const { task, part, leg } = environment.state();
+    if (!task || part + 1 >= task.parts.length) return undefined;
+    const startedAt = Date.now();
+    const { output: shown, done } = await environment.step(SUBMIT, "agent");
+    const state = environment.state();
+    const message = "The agent can do no more in this step of the task, so its work is submitted.";
+    await this.record({ source: "system", startedAt, message, asked: SUBMIT, shown, leg });
+    // A Contract may have blocked the submit.
+    return done || state.leg === leg ? undefined : { shown, state };
   }
 
   private async callTime(environment: Environment, leg: number): Promise<Transition> {

@@ -10,6 +10,9 @@ const count = z.int().positive();
 
 const price = z.number().nonnegative();
 
+/** Fields of a request that the conversation rests on. With `n`, several replies would run into one. */
+const OWN_FIELDS = ["model", "messages", "tools", "functions", "n", "stream_options"];
+
 const agentSchema = z.strictObject({
   format: z
     .enum(["auto", "tools", "text"])
@@ -25,6 +28,9 @@ const agentSchema = z.strictObject({
     .describe('How hard a reasoning model thinks, such as "low" or "high".'),
   extra_body: z
     .record(z.string(), z.unknown())
+    .refine((body) => !OWN_FIELDS.some((name) => name in body), {
+      error: `Envwright itself sets these, so leave them out: ${OWN_FIELDS.join(", ")}`,
+    })
     .optional()
     .describe("Further fields for the body of each request, such as top_p."),
 });

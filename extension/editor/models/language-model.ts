@@ -1,6 +1,13 @@
 import * as vscode from "vscode";
 import { CONTEXT_FULL, noToolCalls } from "../../core/model/faults";
-import type { Message, Model, ModelReply, ModelRequest } from "../../core/model/model";
+import type {
+  CallListener,
+  Message,
+  Model,
+  ModelReply,
+  ModelRequest,
+} from "../../core/model/model";
+import { splitThinking } from "../../core/model/reasoning";
 import { EnvwrightError, messageOf } from "../../core/workspace/errors";
 
 /** The prefix of a language model that another extension provides. */
@@ -20,7 +27,7 @@ export async function openLanguageModel(name: string): Promise<Model> {
       "Sign in to the extension that provides it, or set up another model.",
     );
   }
-  return { name: spec, kind: "editor", complete: (request, signal) => ask(chat, request, signal) };
+  return { name: spec, kind: "editor", complete: (...call) => ask(chat, ...call) };
 }
 
 /** These models have no system role, and report no usage. */
@@ -28,6 +35,7 @@ async function ask(
   chat: vscode.LanguageModelChat,
   { messages, tools }: ModelRequest,
   signal: AbortSignal,
+  listener?: CallListener,
 ): Promise<ModelReply> {
   signal.throwIfAborted();
   if (tools?.length) throw noToolCalls(chat.name);
@@ -43,9 +51,12 @@ async function ask(
     const justification = "Envwright runs agents on your tasks, and rewrites them.";
     const reply = await chat.sendRequest(messages.map(toChat), { justification }, source.token);
     let text = "";
-    for await (const piece of reply.text) text += piece;
+    for await (const piece of reply.text) {
+      text += piece;
+      listener?.onOutput();
+    }
     signal.throwIfAborted();
-    return { text, toolCalls: [], cutOff: false };
+    return { ...splitThinking(text), toolCalls: [], cutOff: false };
   } catch (error) {
     signal.throwIfAborted();
     if (error instanceof EnvwrightError) throw error;

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import * as vscode from "vscode";
 import { type Endpoint, testModel } from "../../core/model/open";
-import { publicAddress } from "../../core/model/secrets";
+import { isLoopback, publicAddress } from "../../core/model/secrets";
 import { formatDuration } from "../../core/runs/wording";
 import { EnvwrightError } from "../../core/workspace/errors";
 import type { App } from "../app";
@@ -90,10 +90,10 @@ async function askEndpoint(context: vscode.ExtensionContext): Promise<Setup> {
   return { spec: name, endpoint: { baseUrl, apiKey: typedKey || keptKey } };
 }
 
-async function requireSafeRoute({ protocol, hostname }: URL): Promise<void> {
-  if (protocol === "https:" || /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname)) return;
+async function requireSafeRoute(url: URL): Promise<void> {
+  if (url.protocol === "https:" || isLoopback(url)) return;
   const detail = "The address starts with http, so anyone on the way can read the key.";
-  if (!(await confirm(`Send the key to ${hostname} unencrypted?`, detail, "Send")))
+  if (!(await confirm(`Send the key to ${url.hostname} unencrypted?`, detail, "Send")))
     throw new vscode.CancellationError();
 }
 
@@ -117,7 +117,8 @@ async function askLanguageModel(): Promise<Setup> {
 async function askCommand(): Promise<Setup> {
   const command = await askText({
     title: TITLE,
-    prompt: "The command. It runs in the workspace's folder, once for each reply.",
+    prompt:
+      "The command. It runs in an empty folder, once for each reply, and may name files of the workspace.",
     validateInput: required("a command"),
   });
   return { spec: `command:${command}` };

@@ -4,6 +4,7 @@ import { openModel, testModel } from "../../../extension/core/model/open";
 import {
   type Answer,
   completion,
+  delta,
   json,
   modelServer,
   refusal,
@@ -26,10 +27,6 @@ async function serve(...answers: Answer[]) {
   const ask = (request = HELLO, signal = NEVER) => model.complete(request, signal);
   return { requests, options, ask, failure: () => ask().catch((error) => error.failure) };
 }
-
-const delta = (fields: object, finish?: string) => ({
-  choices: [{ delta: fields, finish_reason: finish ?? null }],
-});
 
 describe("replies", () => {
   it("takes null content as empty text and keeps the tool calls", async () => {

@@ -3,46 +3,10 @@ import { readReplyText } from "../../../extension/core/policy/actions";
 import { runJob } from "../../../extension/core/rollout/job";
 import { openPolicy } from "../../../extension/core/rollout/open-policy";
 import type { Limits } from "../../../extension/core/runs/records";
-import { readTrajectoryView } from "../../../extension/core/runs/trajectory-view";
 import { silentOperation } from "../../../extension/core/workspace/operation";
-import { type MemoryOptions, memoryWorkspace } from "../../support/memory-environment";
-import {
-  type Answer,
-  completion,
-  modelServer,
-  refusal,
-  toolCall,
-} from "../../support/model-server";
-import { type Files, textOfFolder } from "../../support/workspace";
-
-const KEY = "sk-made-up-for-this-test";
-const bash = (command: string, tokens?: number) =>
-  completion({ content: null, tool_calls: [toolCall("bash", { command })] }, tokens);
-const submit = (tokens?: number) => completion({ tool_calls: [toolCall("submit")] }, tokens);
-const says = (content: string) => completion({ content });
-
-interface Options extends MemoryOptions {
-  files?: Files;
-  limits?: Limits;
-  record?: string;
-  trials?: number;
-}
-
-async function run(answers: Answer[], { files, limits, trials, ...options }: Options = {}) {
-  const { baseUrl, requests } = await modelServer(...answers);
-  const setting = await memoryWorkspace(files, options);
-  const { workspace, task, host } = setting;
-  const policy = await openPolicy("model:m", workspace, {
-    ...options,
-    endpoint: { baseUrl, apiKey: KEY },
-    retry: { retries: 1, firstWaitMs: 1 },
-  });
-  const job = await runJob(host, { tasks: [task], policy, limits, trials }, silentOperation());
-  const trial = job.trials[0]!;
-  const view = await readTrajectoryView(trial.folder);
-  const marks = view.steps.flatMap((step) => step.marks);
-  return { ...setting, job, trial, view, marks, requests: requests.map(({ body }) => body) };
-}
+import { completion, endlessThought, refusal, toolCall } from "../../support/model-server";
+import { textOfFolder } from "../../support/workspace";
+import { bash, KEY, run, says, submit } from "./run-agent";
 
 describe("actions", () => {
   it("makes each tool call a step, and records what the model was shown", async () => {
@@ -176,14 +140,14 @@ describe("budgets", () => {
   });
 
   it("aborts a call at the time budget", async () => {
-    const { trial } = await run([() => undefined], { limits: { maxTimeSec: 0.1 } });
-    expect(trial).toMatchObject({ reward: 0, ending: "max-time", steps: 0 });
+    const { trial } = await run([bash("ls"), endlessThought], { limits: { maxTimeSec: 1 } });
+    expect(trial).toMatchObject({ reward: 0, ending: "max-time", steps: 1 });
   });
 
   it("aborts a call at the task's deadline, and lets the clock submit", async () => {
-    const { trial, host } = await run([() => undefined], { legMs: 100 });
+    const { trial, host } = await run([bash("ls"), endlessThought], { legMs: 1000 });
     expect(trial).toMatchObject({ reward: 0, ending: "timeout" });
-    expect(host.opened[0]!.origins).toEqual(["clock"]);
+    expect(host.opened[0]!.origins).toEqual(["agent", "clock"]);
   });
 });
 
