@@ -4,6 +4,7 @@ import path from "node:path";
 import * as z from "zod";
 import { EnvwrightError, failureSchema } from "../workspace/errors";
 import { parseJson, readText, unlessMissing, validate } from "../workspace/files";
+import { hideSecrets } from "../workspace/secrets";
 import { shorten } from "../workspace/text";
 import { hashText } from "../workspace/tree";
 import { CONTEXT_FULL, hasCode, NO_TOOL_CALLS, NOT_RECORDED } from "./faults";
@@ -151,7 +152,8 @@ export async function openRecording(file: string): Promise<Model> {
   }
 
   return {
-    name: first.model,
+    // An older recording names a command with its arguments.
+    name: hideSecrets(first.model),
     kind: "recorded",
     complete: (request, signal) =>
       Promise.resolve().then(() => {

@@ -71,6 +71,12 @@ it("keeps its arguments out of errors", async () => {
   expect(JSON.stringify(failures)).not.toContain(SECRET);
 });
 
+it("is not named with a key by a recording that holds one", async () => {
+  const exchange = { version: 1, model: `llm --key ${SECRET}`, request: "0", reply: { text: "" } };
+  const root = tempFolder({ "r.jsonl": JSON.stringify(exchange) });
+  expect((await openModel("recorded:r.jsonl", { root })).name).toBe("llm --key [key]");
+});
+
 it("keeps its thinking apart from its answer", async () => {
   const { ask } = await open("echo 'rm it?</think> No.'");
   expect(await ask()).toMatchObject({ text: "No.", reasoning: "rm it?" });
