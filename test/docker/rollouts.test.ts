@@ -27,8 +27,9 @@ const KEY = "sk-made-up-for-this-test";
 const SOLVE = "echo 42 > /app/answer.txt";
 const PATIENCE = { timeout: 120_000, interval: 100 };
 
-const bash = (command: string) => completion({ tool_calls: [toolCall("bash", { command })] }, 100);
-const submit = completion({ tool_calls: [toolCall("submit")] }, 100);
+const bash = (command: string, turn = 0) =>
+  completion({ tool_calls: [toolCall("bash", { command })] }, 80 + 10 * turn);
+const submit = completion({ tool_calls: [toolCall("submit")] }, 120);
 const endpoint = (baseUrl: string) => ({ OPENAI_BASE_URL: baseUrl, OPENAI_API_KEY: KEY });
 
 test("a model's episode survives its shell, holds no key, and plays back", async () => {
