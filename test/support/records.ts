@@ -17,6 +17,7 @@ export function storedText(folder: string): string {
 
 /** Changes the JSON files of a job, as to make them what an earlier release wrote. */
 export function editRecords(folder: string, edit: Parameters<typeof JSON.parse>[1]): void {
+  fs.rmSync(path.join(folder, "envwright-cache.json"), { force: true });
   for (const file of filesBelow(folder).filter((each) => each.endsWith(".json")))
     fs.writeFileSync(file, JSON.stringify(JSON.parse(fs.readFileSync(file, "utf8"), edit)));
 }

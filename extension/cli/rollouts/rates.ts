@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { selects } from "../../core/policy/setup";
+import { parseLabel, selects } from "../../core/policy/setup";
 import { frontierCsv, type FrontierRow, frontierRows } from "../../core/runs/frontier";
 import { selectorOf } from "../../core/runs/choose-policy";
 import { readRates } from "../../core/runs/rates";
@@ -52,5 +52,8 @@ function ratesText(rows: FrontierRow[], band: Band): string {
   const footer = rows.some((row) => row.policy)
     ? `The band is ${band.join(" to ")}. Stale rollouts are from before an edit, and do not count.`
     : 'Nothing has been measured. Try "envwright run . --policy simulated:0.5 -n 5".';
-  return `${table(["Task", "Policy", "Harness", ...STATISTICS_COLUMNS, "Stale"], cells)}\n\n${footer}`;
+  const setups = rows.some((row) => row.policy && parseLabel(row.policy).parts.size)
+    ? "\nBrackets hold what differs between a policy's set-ups. --policy takes the whole label."
+    : "";
+  return `${table(["Task", "Policy", "Harness", ...STATISTICS_COLUMNS, "Stale"], cells)}\n\n${footer}${setups}`;
 }

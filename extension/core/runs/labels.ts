@@ -24,14 +24,19 @@ export interface Labelled {
 /** It takes all of a workspace's jobs, so that a label means the same for every task. */
 export function labelTrials(jobs: Job[], settings: Settings): Labelled[] {
   const found = new Map<string, Labelled>();
-  const keyOf = ({ name, setup }: PolicyIdentity): string => `${name}\0${setup ?? "\0"}`;
   for (const job of jobs) {
-    const counted = job.trials.filter((trial) => trial.finished && trial.task.path);
-    for (const trials of groupBy(counted, (trial) => keyOf(trial.policy)).values()) {
-      const policy = completed(trials[0].policy, job, settings);
-      const known = found.get(keyOf(policy)) ?? { policy, trials: [] };
-      for (const trial of trials) known.trials.push(trial);
-      found.set(keyOf(policy), known);
+    let last: { stored: PolicyIdentity; labelled: Labelled } | undefined;
+    for (const trial of job.trials) {
+      const { policy: stored, finished, task } = trial;
+      if (!finished || !task.path) continue;
+      // Nearly every trial has the policy of the one before it.
+      if (last?.stored.name !== stored.name || last.stored.setup !== stored.setup) {
+        const policy = completed(stored, job, settings);
+        const key = JSON.stringify([policy.name, policy.setup]);
+        last = { stored, labelled: found.get(key) ?? { policy, trials: [] } };
+        found.set(key, last.labelled);
+      }
+      last.labelled.trials.push(trial);
     }
   }
   return [...groupBy([...found.values()], ({ policy }) => policy.name).values()].flatMap(tellApart);

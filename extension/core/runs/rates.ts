@@ -37,10 +37,11 @@ export async function readRates(
   jobs?: Job[],
 ): Promise<Rate[]> {
   const labelled = labelTrials(jobs ?? (await listJobs(workspace)), workspace.settings);
-  const labels = new Map<Trial, PolicyIdentity>();
-  for (const { policy, trials } of labelled) for (const trial of trials) labels.set(trial, policy);
-  const trials = [...labels.keys()];
-  const labelOf = (trial: Trial): PolicyIdentity => labels.get(trial) ?? trial.policy;
+  const labels = new Map<PolicyIdentity, PolicyIdentity>();
+  for (const { policy, trials } of labelled)
+    for (const trial of trials) labels.set(trial.policy, policy);
+  const labelOf = (trial: Trial): PolicyIdentity => labels.get(trial.policy) ?? trial.policy;
+  const trials = labelled.flatMap((each) => each.trials);
   const policies = await currentPolicies(workspace, trials);
   const harnesses = await currentHarnesses(workspace, trials);
   const harnessOf = (trial: Trial): HarnessRef | undefined =>
