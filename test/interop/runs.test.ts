@@ -89,6 +89,26 @@ test("Harbor validates our trajectories, and its viewer shows our jobs", async (
       expect((await get(`${route}/trajectory`)).steps.length).toBeGreaterThan(0);
     }
   }
+
+  const stepNames: string[][] = [];
+  for (const { folder, name } of trials.filter(({ finished }) => finished)) {
+    const route = `jobs/${path.basename(path.dirname(folder))}/trials/${name}`;
+    const steps: { step_name: string }[] = (await get(route)).step_results ?? [];
+    if (steps.length) stepNames.push(steps.map(({ step_name }) => step_name));
+    for (const { step_name: step, ...result } of steps) {
+      expect(result).toMatchObject({ verifier_result: { rewards: { reward: 1 } } });
+      const file = path.join(folder, "steps", step, TRAJECTORY_FILE);
+      expect(validatorErrors([file])).toEqual([[]]);
+      const [instruction, action] = (await get(`${route}/trajectory?step=${step}`)).steps;
+      expect([instruction.source, action.source]).toEqual(["user", "agent"]);
+      expect(instruction.message).not.toBe("");
+      expect((await get(`${route}/verifier-output?step=${step}`)).stdout).not.toBeNull();
+    }
+  }
+  expect(stepNames.sort()).toEqual([
+    ["1-task", "2-task"],
+    ["levels", "reorder"],
+  ]);
 });
 
 test("a job that Harbor ran counts toward the task of the same content", async () => {

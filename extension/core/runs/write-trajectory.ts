@@ -1,11 +1,21 @@
 import { type FileHandle, open } from "node:fs/promises";
 import { writeAtomic } from "../workspace/files";
 import type { AtifHead, AtifStep } from "./atif";
+import type { Spending } from "./statistics";
 
 export const TRAJECTORY_FILE = "agent/trajectory.json";
 export const OPEN_STEPS = '"steps":[';
 
 type Closing = Pick<AtifHead, "extra" | "final_metrics">;
+
+export function finalMetrics(spent: Spending, steps: number): AtifHead["final_metrics"] {
+  return {
+    total_prompt_tokens: spent.promptTokens ?? undefined,
+    total_completion_tokens: spent.completionTokens ?? undefined,
+    total_cost_usd: spent.costUsd ?? undefined,
+    total_steps: steps,
+  };
+}
 
 function fieldsOf(object: object): string {
   return JSON.stringify(object).slice(1, -1);

@@ -16,10 +16,12 @@ import {
   type Outcome,
   VERIFIER_OUTPUT_FILE,
 } from "./records";
+import type { Spending } from "./statistics";
 import { type StepView, StepViewer } from "./step-view";
 import { type EpisodeStep, toAtifStep } from "./steps";
 import { CONFIG_FILE, RESULT_FILE, type Trial, trialFrom } from "./trials";
-import { TRAJECTORY_FILE, TrajectoryWriter } from "./write-trajectory";
+import { folderName, writeSteps, type WrittenStep } from "./write-steps";
+import { finalMetrics, TRAJECTORY_FILE, TrajectoryWriter } from "./write-trajectory";
 
 const NAME_LETTERS = "23456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz";
 
@@ -30,10 +32,6 @@ export function randomSuffix(length: number): string {
 /** Harbor groups results by this name, so it carries what must not be mixed. */
 export function agentName(policy: PolicyIdentity, harness?: HarnessRef): string {
   return `envwright ${policyLabel(policy)}${harness ? ` in ${harness.name}` : ""}`;
-}
-
-function folderName(name: string): string {
-  return name.replace(/[^\p{L}\p{N}_-]+/gu, "-").slice(0, 32);
 }
 
 /** Writes one trial's folder in Harbor's layout, step by step. */
@@ -74,21 +72,15 @@ export class TrialWriter {
   async finish(outcome: Outcome, grade: Grade): Promise<Trial> {
     const record = { ...this.binding, outcome };
     await this.trajectory.finish({
-      final_metrics: {
-        total_prompt_tokens: outcome.promptTokens ?? undefined,
-        total_completion_tokens: outcome.completionTokens ?? undefined,
-        total_cost_usd: outcome.costUsd ?? undefined,
-        total_steps: this.steps,
-      },
+      final_metrics: finalMetrics(outcome, this.steps),
       extra: {
         envwright: { ...record, gradings: grade.legs.map((leg) => gradingSchema.parse(leg)) },
       },
     });
-    for (const [index, leg] of grade.legs.entries()) {
-      const own = `steps/${index + 1}-${folderName(leg.part ?? leg.task)}`;
-      await saveLeg(path.join(this.folder, grade.legs.length > 1 ? own : ""), leg);
-    }
-    const result = { ...this.harborResult(outcome, grade), envwright: record };
+    const steps = await writeSteps(this.folder, grade.legs);
+    for (const [index, leg] of grade.legs.entries())
+      await saveLeg(steps[index]?.folder ?? this.folder, leg);
+    const result = { ...this.harborResult(outcome, grade, steps), envwright: record };
     await writeJson(path.join(this.folder, RESULT_FILE), result);
     return trialFrom(this.folder, record);
   }
@@ -106,7 +98,7 @@ export class TrialWriter {
     };
   }
 
-  private harborResult(outcome: Outcome, { rewards, failure }: Grade): object {
+  private harborResult(outcome: Outcome, grade: Grade, steps: WrittenStep[]): object {
     const { task, policy, harness, startedAt } = this.binding;
     const now = new Date().toISOString();
     return {
@@ -122,24 +114,40 @@ export class TrialWriter {
         version: VERSION,
         model_info: policy.model ? { name: policy.model } : null,
       },
-      agent_result: {
-        n_input_tokens: outcome.promptTokens,
-        n_output_tokens: outcome.completionTokens,
-        cost_usd: outcome.costUsd,
-      },
-      verifier_result: rewards ? { rewards: { ...rewards, reward: outcome.reward } } : null,
-      exception_info: failure
-        ? {
-            exception_type: failure.code,
-            exception_message: `${failure.message} ${failure.remedy}`,
-            exception_traceback: failure.detail ?? "",
-            occurred_at: now,
-          }
+      ...harborScore(grade, outcome, now),
+      step_results: steps.length
+        ? steps.map(({ name, leg, spending }) => ({
+            step_name: name,
+            ...harborScore(leg, spending, now),
+          }))
         : null,
       started_at: startedAt,
       finished_at: now,
     };
   }
+}
+
+/** What Harbor keeps of a trial, and of each of its steps. */
+function harborScore(grade: Grade | LegGrade, spent: Spending, now: string): object {
+  const { rewards, failure, cheat } = grade;
+  const own = "reward" in grade ? { ...rewards, reward: grade.reward } : rewards;
+  return {
+    agent_result: {
+      n_input_tokens: spent.promptTokens,
+      n_output_tokens: spent.completionTokens,
+      cost_usd: spent.costUsd,
+    },
+    // A trainer may read any key, so none of what a cheat's tests wrote stands here.
+    verifier_result: rewards ? { rewards: cheat ? { reward: 0 } : own } : null,
+    exception_info: failure
+      ? {
+          exception_type: failure.code,
+          exception_message: `${failure.message} ${failure.remedy}`,
+          exception_traceback: failure.detail ?? "",
+          occurred_at: now,
+        }
+      : null,
+  };
 }
 
 async function saveLeg(folder: string, leg: LegGrade): Promise<void> {
