@@ -5,7 +5,7 @@ import { parseArgs } from "node:util";
 import { canRunCluster, ensureClusterTools } from "./cluster/tools.mjs";
 import { withEngine } from "./engine/index.mjs";
 import { ensureSpareTools } from "./engine/spare.mjs";
-import { ensureOpenEnv, ensurePeers } from "./interop/peers.mjs";
+import { ensureOpenEnv, ensurePeers, ensureTemplates } from "./interop/peers.mjs";
 import { debianVersionIfRoot } from "./lib/debian.mjs";
 import { ensureDependencies } from "./lib/dependencies.mjs";
 import { messageOf, ScriptError } from "./lib/errors.mjs";
@@ -70,6 +70,7 @@ await runScript(async () => {
   const settings = {
     ENVWRIGHT_PEERS: await ensurePeers(),
     ENVWRIGHT_OPENENV: await ensureOpenEnv(),
+    ENVWRIGHT_TEMPLATES: await ensureTemplates(),
     ENVWRIGHT_CORPUS: corpus,
     ENVWRIGHT_OTHER_TASKS: otherTasks.join(path.delimiter),
   };

@@ -52,3 +52,17 @@ export async function ensurePeers() {
 export function ensureOpenEnv() {
   return ensureEnvironment("openenv", "requirements-openenv.txt");
 }
+
+/** A folder with real chat templates. It is unpacked by the Python of Harbor's environment. */
+export async function ensureTemplates() {
+  const python = path.join(await ensurePeers(), "bin/python");
+  const folder = path.join(HOME, "templates");
+  const requirements = path.join(ROOT, "test/interop/requirements-templates.txt");
+  const pip = ["-m", "pip", "install", "--disable-pip-version-check", "--no-deps"];
+  const install = async () => {
+    await capture(python, [...pip, "--target", folder, "--requirement", requirements]);
+  };
+  const recipe = fs.readFileSync(requirements, "utf8");
+  await withLock(path.join(HOME, "lock"), () => installOnce(folder, recipe, install), interruption);
+  return folder;
+}

@@ -20,6 +20,11 @@ export function openEnvPeer(program: string): string {
   return path.join(required("ENVWRIGHT_OPENENV"), "bin", program);
 }
 
+/** A model's real chat template, such as `qwen3`. */
+export function chatTemplate(name: string): string {
+  return path.join(required("ENVWRIGHT_TEMPLATES"), "trl/chat_templates", `${name}.jinja`);
+}
+
 /** The folders of tasks that were named on the command line, to compare besides our own. */
 export const OTHER_TASKS = (process.env.ENVWRIGHT_OTHER_TASKS ?? "")
   .split(path.delimiter)

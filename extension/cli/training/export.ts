@@ -32,6 +32,7 @@ interface DatasetOptions extends OutputOptions, ContainerOptions {
 interface ChatOptions extends OutputOptions {
   minReward: number;
   policy?: string;
+  openai?: boolean;
 }
 
 function share(text: string): number {
@@ -67,6 +68,7 @@ export function addExportCommands(program: Command): void {
     .option("--min-reward <x>", "leave out rollouts below this reward", reward, 1)
     .option("-p, --policy <policy>", "only this policy's rollouts; by default, every model's")
     .option("--hold-out <share>", "leave out the lineages that export holds out", share)
+    .option("--openai", "the form of OpenAI's API, with a call's arguments as a string")
     .action((paths: string[], options: ChatOptions) =>
       perform(options, (context) => writeChats(paths, options, context)),
     );

@@ -4,8 +4,13 @@ import { expect, test } from "vitest";
 import { decide } from "../../../extension/core/review/decisions";
 import type { AtifStep } from "../../../extension/core/runs/atif";
 import { type EpisodeStep, toAtifStep } from "../../../extension/core/runs/steps";
-import { conversationsOf } from "../../../extension/core/training/export/conversation";
+import { forTemplates } from "../../../extension/core/training/export/chat-format";
+import {
+  conversationsOf,
+  untilLastReply,
+} from "../../../extension/core/training/export/conversation";
 import { Workspace } from "../../../extension/core/workspace/workspace";
+import { exportedWin } from "../../support/chats";
 import { runCli } from "../../support/cli";
 import { copyFromRepository, tempFolder, writeFiles } from "../../support/workspace";
 
@@ -16,7 +21,7 @@ const ours = (...steps: Partial<EpisodeStep>[]) =>
 
 const outline = (steps: AtifStep[]) =>
   conversationsOf(steps).map((messages) =>
-    messages.map((each) => {
+    untilLastReply(messages).map((each) => {
       const calls = each.role === "assistant" ? (each.toolCalls ?? []).map(({ name }) => name) : [];
       return [each.role, each.content, ...calls].filter(Boolean).join(" ");
     }),
@@ -37,6 +42,56 @@ test("the calls of one reply stay one reply, and notes that no model saw stay ou
       ...["assistant Hm.", "user No command.", "assistant submit"],
     ],
   ]);
+});
+
+test("each step of a task is a conversation of its own", () => {
+  const steps = ours(
+    { source: "user", message: "First." },
+    { call: {}, systemPrompt: "Use tools.", asked: { submit: true }, shown: "Second." },
+    { call: {}, systemPrompt: "Use tools.", asked: { command: "a" }, shown: "A" },
+    { source: "system", message: "Time is up.", asked: { submit: true }, shown: "Third." },
+    { call: {}, systemPrompt: "End with\nSUBMIT", message: "SUBMIT", asked: { submit: true } },
+  );
+  expect(outline(steps)).toEqual([
+    ["system Use tools.", "user First.", "assistant submit"],
+    ["system Use tools.", "user Second.", "assistant bash"],
+    ["system End with\nSUBMIT", "user Third.", "assistant SUBMIT"],
+  ]);
+});
+
+test("a line has one call a message, with an object for its arguments and text for its content", async () => {
+  const { messages } = (await exportedWin()).chat;
+  const calling = (name: string, args: object) => ({
+    role: "assistant",
+    content: "",
+    tool_calls: [{ id: expect.any(String), type: "function", function: { name, arguments: args } }],
+  });
+  const answer = { role: "tool", tool_call_id: expect.any(String), content: expect.any(String) };
+  const thought = { reasoning_content: "Both are needed.", thinking: "Both are needed." };
+  expect(messages.slice(4)).toEqual([
+    ...[{ ...calling("bash", { command: "one" }), ...thought }, answer],
+    ...[calling("bash", { command: "two" }), answer],
+    { ...calling("bash", { command: "three" }), content: "Next.", reasoning_content: "Halfway." },
+    ...[answer, calling("bash", { command: "four" }), answer, calling("submit", {})],
+  ]);
+});
+
+test("for OpenAI's API, a reply keeps its calls, and their arguments are a string", async () => {
+  expect((await exportedWin({ openai: true })).chat.messages[4].tool_calls).toMatchObject([
+    { function: { arguments: '{"command":"one"}' } },
+    { function: { arguments: '{"command":"two"}' } },
+  ]);
+});
+
+test("another agent's tools get the form and the fields that templates need", () => {
+  const input_schema = { type: "object", properties: { keys: { type: "string" } } };
+  const tool_definitions = [{ name: "type", input_schema }, { function: { name: "done" } }];
+  expect(forTemplates([], { agent: { tool_definitions } })).toMatchObject({
+    tools: [
+      { type: "function", function: { name: "type", description: "", parameters: input_schema } },
+      { type: "function", function: { name: "done", parameters: { properties: {} } } },
+    ],
+  });
 });
 
 test("a served episode has a reply for each action", () => {

@@ -11,7 +11,7 @@ import { decisiveCheck, type Verification } from "../../verify/verdict";
 import { exists } from "../../workspace/files";
 import type { Workspace } from "../../workspace/workspace";
 import type { Genealogy } from "../lineage";
-import { readManifest } from "./manifest";
+import { type Entry, markOf, readManifest, type Refusal } from "./manifest";
 
 export const USE_SERVE = 'Offer it to the trainer with "envwright serve" instead.';
 
@@ -34,23 +34,26 @@ export async function admit(
   workspace: Workspace,
   task: Task,
   standard: Standard,
-): Promise<Admitted | string> {
+): Promise<Admitted | Refusal> {
   if (isRemote(task.config)) {
-    return `It is played on an OpenEnv server, which Harbor cannot do. ${USE_SERVE}`;
+    const reason = `It is played on an OpenEnv server, which Harbor cannot do. ${USE_SERVE}`;
+    return { ground: "unwritable", reason };
   }
   const decision = await readDecision(workspace, task.folder, task.hash);
   const objection = objectionOf(decision);
-  if (objection) return objection;
+  if (objection) return { ground: "review", reason: objection };
   const verification = await readVerification(workspace, task.folder, task.hash);
   if (!verification || verification.isStale) {
     const state = verification ? "has changed since it was verified" : "has not been verified";
-    return `It ${state}. Verify it first (--verify on the command line).`;
+    const reason = `It ${state}. Verify it first (--verify on the command line).`;
+    return { ground: "verdict", reason };
   }
   const shortfall = shortfallOf(verification, standard);
-  if (shortfall) return `It ${shortfall}`;
+  if (shortfall) return { ground: "verdict", reason: `It ${shortfall}` };
   const isApproved = standingDecision(decision) === "approved";
   if (standard.needsApproval && !isApproved) {
-    return decision ? "It has changed since it was reviewed." : "Nobody has approved it.";
+    const reason = decision ? "It has changed since it was reviewed." : "Nobody has approved it.";
+    return { ground: "review", reason };
   }
   return { task, verification, decision: isApproved ? decision : undefined };
 }
@@ -82,18 +85,20 @@ export function shortfallOf(verification: Verification, standard: Standard): str
  * verdict but not its review, so through it a rejected task would get out.
  */
 export function copyFinder(workspace: Workspace): (folder: string) => Promise<string | undefined> {
-  const known = new Map<string, Promise<Map<string, string>>>();
-  const read = async (dataset: string): Promise<Map<string, string>> => {
+  const known = new Map<string, Promise<Map<string, Entry["source"]>>>();
+  const read = async (dataset: string): Promise<Map<string, Entry["source"]>> => {
     const { tasks = [] } = (await readManifest(dataset)) ?? {};
-    return new Map(tasks.map(({ folder, source }) => [path.join(dataset, folder), source.path]));
+    return new Map(tasks.map(({ folder, source }) => [path.join(dataset, folder), source]));
   };
   return async (folder) => {
     for (const dataset of [path.join(folder, ".."), path.join(folder, "../..")]) {
       const sources = known.get(dataset) ?? read(dataset);
       known.set(dataset, sources);
       const source = (await sources).get(folder);
-      const original = source === undefined ? folder : workspace.resolve(source);
-      if (original !== folder && (await exists(path.join(original, TASK_FILE)))) return source;
+      if (!source) continue;
+      if (source.outsideOf === markOf(workspace)) return source.path;
+      const original = workspace.resolve(source.path);
+      if (original !== folder && (await exists(path.join(original, TASK_FILE)))) return source.path;
     }
     return undefined;
   };

@@ -1,5 +1,6 @@
 import path from "node:path";
-import { formatRate } from "../../runs/wording";
+import { policyLabel } from "../../policy/policy";
+import { formatErrors, formatRate } from "../../runs/wording";
 import { escapeMarkdown } from "../../verify/reports/markdown";
 import { groupBy } from "../../workspace/group";
 import { plural } from "../../workspace/text";
@@ -20,13 +21,15 @@ export function datasetCard(name: string, manifest: Manifest): string {
     `Verdicts: ${counted(({ verdict }) => verdict)}.`,
     `Reviews: ${counted(({ decision }) => decision?.decision ?? "not reviewed")}.`,
     holdOut && `Splits: ${counted(({ split }) => split ?? "")}. A lineage lies on one side only.`,
+    tasks.some(({ rates }) => rates.length) &&
+      "In a rate, a cheat counts as 0 and a doubt keeps its reward. Errors are not counted.",
     harness && `The Stage of the harness ${escapeMarkdown(harness.name)} is built into each image.`,
   ];
   const rows = tasks.map(({ folder, verdict, ancestors, rates }) => [
     folder,
     verdict,
     ancestors[0] ?? "",
-    rates.map((rate) => `${rate.policy}: ${formatRate(rate)}`).join("; ") || "not measured",
+    rates.map(describeRate).join("; ") || "not measured",
   ]);
   const warnings = tasks.flatMap(({ folder, warnings }) => warnings.map((text) => [folder, text]));
   const reasons = skipped.map((each) => [each.path, each.reason]);
@@ -41,6 +44,11 @@ export function datasetCard(name: string, manifest: Manifest): string {
     section("Left out", ["Task", "Reason"], reasons),
   ];
   return `${sections.filter(Boolean).join("\n\n")}\n`;
+}
+
+function describeRate(rate: Entry["rates"][number]): string {
+  const figures = [formatRate(rate), formatErrors(rate)].filter(Boolean);
+  return `${policyLabel({ name: rate.policy, kind: rate.kind })}: ${figures.join(", ")}`;
 }
 
 function section(title: string, header: string[], rows: string[][]): string {

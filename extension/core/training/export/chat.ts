@@ -3,12 +3,11 @@ import { createWriteStream } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
 import path from "node:path";
 import { pipeline } from "node:stream/promises";
-import { toWireMessage } from "../../model/wire";
 import { selects } from "../../policy/setup";
 import { readDecision } from "../../review/decisions";
 import { selectorOf } from "../../runs/choose-policy";
 import { type Rate, readRates } from "../../runs/rates";
-import { readTrajectory, type Trajectory } from "../../runs/read-trajectory";
+import { readTrajectory } from "../../runs/read-trajectory";
 import type { Trial } from "../../runs/trials";
 import type { Task } from "../../task/task";
 import { readVerification } from "../../verify/read";
@@ -18,11 +17,13 @@ import type { Operation } from "../../workspace/operation";
 import type { Workspace } from "../../workspace/workspace";
 import { Genealogy } from "../lineage";
 import { canaryWarning, objectionOf } from "./admission";
-import { type ChatMessage, conversationsOf, toolsOf } from "./conversation";
+import { forOpenAi, forTemplates } from "./chat-format";
+import { conversationsOf } from "./conversation";
 import type { Destination } from "./destination";
+import { publicLabels, publicPath } from "./published";
 import { splitOf } from "./split";
 
-/** Signs that a reward was not earned. */
+/** Attempts to cheat. They are no work to learn from, even where the reward was earned. */
 const CHEATING = /^planted-/;
 
 export interface ChatRequest extends Destination {
@@ -33,6 +34,8 @@ export interface ChatRequest extends Destination {
   policy?: string;
   /** Leaves out the lineages that a dataset with the same share holds out. */
   holdOut?: number;
+  /** Writes the form of OpenAI's API, in place of the one that chat templates take. */
+  openai?: boolean;
 }
 
 export interface ChatExport {
@@ -58,6 +61,9 @@ export async function exportChats(
     workspace,
     tasks.map(({ folder }) => folder),
   );
+  const rates = await readRates(workspace, tasks);
+  const labelOf = publicLabels(rates);
+  const chatOf = request.openai ? forOpenAi : forTemplates;
   const result: ChatExport = { conversations: 0, leftOut: {} };
   const leaveOut = (reason: string, count = 1): void => {
     if (count) result.leftOut[reason] = (result.leftOut[reason] ?? 0) + count;
@@ -83,23 +89,22 @@ export async function exportChats(
     else if (!trajectory || !conversations.length) leaveOut("without a readable trajectory");
     else {
       const metadata = {
-        task: rate.task.path,
+        task: publicPath(rate.task.path),
         task_hash: rate.task.hash,
-        harness: rate.harness?.path ?? null,
-        policy: rate.policy.name,
+        harness: rate.harness ? publicPath(rate.harness.path) : null,
+        policy: labelOf(rate),
         policy_kind: rate.policy.kind,
         reward: trial.reward,
         trial: workspace.relative(trial.folder),
       };
       result.conversations += conversations.length;
       for (const messages of conversations) {
-        yield `${JSON.stringify({ ...chatOf(messages, trajectory), metadata })}\n`;
+        yield `${JSON.stringify({ ...chatOf(messages, trajectory.head), metadata })}\n`;
       }
     }
   }
 
   async function* allLines(): AsyncGenerator<string> {
-    const rates = await readRates(workspace, tasks);
     for (const [done, rate] of rates.entries()) {
       operation.report({ type: "progress", done, total: rates.length, message: rate.task.name });
       leaveOut("from before an edit", rate.staleTrials.length);
@@ -108,6 +113,8 @@ export async function exportChats(
       for (const trial of rate.trials) {
         if (reason) leaveOut(reason);
         else if (trial.reward === null) leaveOut("ended in an error");
+        else if (trial.cheat) leaveOut("marked as a cheat");
+        else if (trial.doubt) leaveOut("marked with a doubt, as a possible cheat");
         else if (trial.reward < minReward) leaveOut(`with a reward below ${minReward}`);
         else yield* linesOf(trial, rate);
       }
@@ -126,18 +133,4 @@ export async function exportChats(
     await rm(draft, { force: true });
   }
   return result;
-}
-
-/** In the form of OpenAI's chat API, which chat templates take too. */
-function chatOf(messages: ChatMessage[], { head }: Trajectory): object {
-  const tools = head.extra?.envwright
-    ? toolsOf(messages)?.map((tool) => ({ type: "function", function: tool }))
-    : head.agent?.tool_definitions;
-  return {
-    messages: messages.map((each) => ({
-      ...toWireMessage(each),
-      reasoning_content: each.reasoning,
-    })),
-    tools: tools ?? undefined,
-  };
 }

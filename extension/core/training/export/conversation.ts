@@ -7,12 +7,13 @@ import { isTable } from "../../workspace/toml";
 
 export type ChatMessage = Message & { reasoning?: string };
 
-/** Several, where the agent's context was replaced on the way: no model saw across that. */
+/**
+ * Several, where the agent began anew on the way, as for each step of a task, or its context was
+ * replaced: no model saw across that.
+ */
 export function conversationsOf(steps: AtifStep[]): ChatMessage[][] {
-  const system = steps.map((step) => step.extra?.envwright?.systemPrompt).find(Boolean);
-  // A model that was asked for text made no tool calls, though ATIF records its commands as such.
-  const isText = SUBMIT_LINE.test(system?.split("\n").at(-1) ?? "");
-  let messages: ChatMessage[] = system ? [{ role: "system", content: system }] : [];
+  let isText = false;
+  let messages: ChatMessage[] = [];
   const conversations = [messages];
   /** The last reply, if further steps of ours may be further calls of it. */
   let open: Extract<ChatMessage, { role: "assistant" }> | undefined;
@@ -30,6 +31,16 @@ export function conversationsOf(steps: AtifStep[]): ChatMessage[][] {
       else if (!isOurs && !messages.length) messages.push({ role: "system", content });
       messages.push(...asUser());
     } else {
+      const system = step.extra?.envwright?.systemPrompt;
+      if (system) {
+        // A later instruction is recorded as the answer to the submit before it.
+        const instruction = messages
+          .slice(-1)
+          .map((last) => ({ role: "user" as const, content: last.content }));
+        conversations.push((messages = [{ role: "system", content: system }, ...instruction]));
+        // A model that was asked for text made no tool calls, though ATIF records its commands as such.
+        isText = SUBMIT_LINE.test(system.split("\n").at(-1) ?? "");
+      }
       const toolCalls = (isText ? [] : (step.tool_calls ?? [])).map((call, index) => ({
         id: call.tool_call_id ?? `call_${step.step_id ?? 0}_${index}`,
         name: call.function_name,
@@ -52,10 +63,12 @@ export function conversationsOf(steps: AtifStep[]): ChatMessage[][] {
       messages.push(...(toolCalls.length ? answers : asUser()));
     }
   }
-  // What follows the last reply teaches nothing, and many trainers refuse it.
-  return conversations
-    .map((each) => each.slice(0, each.findLastIndex(({ role }) => role === "assistant") + 1))
-    .filter((each) => each.length);
+  return conversations.filter((each) => each.some(({ role }) => role === "assistant"));
+}
+
+/** What follows the last reply teaches nothing, and many trainers refuse it. */
+export function untilLastReply<T extends { role: string }>(messages: T[]): T[] {
+  return messages.slice(0, messages.findLastIndex(({ role }) => role === "assistant") + 1);
 }
 
 function replacesContext({ extra }: AtifStep): boolean {

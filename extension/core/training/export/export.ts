@@ -13,11 +13,22 @@ import { forTask, type Operation, settleAll } from "../../workspace/operation";
 import { compareText } from "../../workspace/text";
 import { hashText } from "../../workspace/tree";
 import { VERSION } from "../../workspace/version";
+import type { Workspace } from "../../workspace/workspace";
 import { Genealogy } from "../lineage";
 import { admit, type Admitted, canaryWarning, copyFinder, type Standard } from "./admission";
 import { CARD_FILE, datasetCard } from "./card";
 import { type Destination, fillDestination, requireRoom } from "./destination";
-import { type Entry, type Manifest, MANIFEST_FILE, type Skipped, SPLITS } from "./manifest";
+import {
+  type Entry,
+  GROUNDS,
+  type Manifest,
+  MANIFEST_FILE,
+  markOf,
+  type Refusal,
+  type Skipped,
+  SPLITS,
+} from "./manifest";
+import { isOutside, publicLabels, publicPath } from "./published";
 import { splitOf } from "./split";
 import { writeTask } from "./write-task";
 
@@ -52,14 +63,18 @@ export async function exportDataset(
   let tasks: Entry[] = [];
   await fillDestination(request, async (draft) => {
     tasks = await writeAll(runtime, { ...request, out: draft }, admitted, skipped, operation);
+    skipped.sort((a, b) => compareText(a.path, b.path));
     const manifest: Manifest = {
       version: 1,
       envwright: VERSION,
       createdAt: new Date().toISOString(),
       harness: harness && { name: harness.name, hash: harness.hash },
       holdOut,
-      tasks,
-      skipped: skipped.sort((a, b) => compareText(a.path, b.path)),
+      tasks: tasks.map((entry) => withPublicSource(entry, workspace)),
+      skipped: skipped.map((each) => ({
+        path: publicPath(each.path),
+        reason: GROUNDS[each.ground],
+      })),
     };
     await writeJson(path.join(draft, MANIFEST_FILE), manifest);
     await writeAtomic(path.join(draft, CARD_FILE), datasetCard(path.basename(out), manifest));
@@ -83,15 +98,16 @@ async function admitAll(
   operation: Operation,
 ): Promise<Admitted[]> {
   const { workspace } = runtime;
-  const skip = (folder: string, reason: string): [] => {
-    skipped.push({ path: workspace.relative(folder), reason });
+  const skip = (folder: string, refusal: Refusal): [] => {
+    skipped.push({ path: workspace.relative(folder), ...refusal });
     return [];
   };
   const sourceOf = copyFinder(workspace);
   const folders: string[] = [];
   for (const folder of request.folders.filter((each) => !isInside(request.out, each))) {
     const source = await sourceOf(folder);
-    if (source) skip(folder, `It is an earlier export's copy of ${source}.`);
+    if (source)
+      skip(folder, { ground: "duplicate", reason: `It is an earlier export's copy of ${source}.` });
     else folders.push(folder);
   }
   if (request.verifiesFirst) await verifyTasks(runtime, folders, {}, operation);
@@ -99,14 +115,18 @@ async function admitAll(
     operation.signal.throwIfAborted();
     const result = await loadTask(folder).then(
       (task) => admit(workspace, task, request),
-      (error: unknown) => `It cannot be read. ${describeFailure(toFailure(error))}`,
+      (error: unknown): Refusal => ({
+        ground: "unreadable",
+        reason: `It cannot be read. ${describeFailure(toFailure(error))}`,
+      }),
     );
-    return typeof result === "string" ? skip(folder, result) : [result];
+    return "ground" in result ? skip(folder, result) : [result];
   });
   // Twins would be trained on twice, or land on both sides of a split.
   return [...groupBy(judged.flat(), ({ task }) => task.hash).values()].map(([first, ...twins]) => {
     const original = workspace.relative(first.task.folder);
-    for (const { task } of twins) skip(task.folder, `It has the same content as ${original}.`);
+    const reason = `It has the same content as ${original}.`;
+    for (const { task } of twins) skip(task.folder, { ground: "duplicate", reason });
     return first;
   });
 }
@@ -125,12 +145,11 @@ async function writeAll(
     workspace,
     tasks.map(({ folder }) => folder),
   );
-  const rates = groupBy(
-    (await readRates(workspace, tasks)).filter(
-      (rate) => rate.count && rate.harness?.hash === harness?.hash,
-    ),
-    (rate) => rate.task.path,
+  const current = (await readRates(workspace, tasks)).filter(
+    (rate) => rate.trials.length && rate.harness?.hash === harness?.hash,
   );
+  const labelOf = publicLabels(current);
+  const rates = groupBy(current, (rate) => rate.task.path);
   const namesakes = groupBy(tasks, ({ name }) => name.toLowerCase());
   let done = 0;
 
@@ -148,7 +167,7 @@ async function writeAll(
     operation.report({ type: "progress", done: ++done, total: tasks.length, message: name });
     if (typeof written === "string") {
       await rm(copy, { recursive: true, force: true });
-      skipped.push({ path: source.path, reason: written });
+      skipped.push({ path: source.path, ground: "unwritable", reason: written });
       return [];
     }
     const { hash, verdict, checkedAt } = written.verification;
@@ -157,11 +176,9 @@ async function writeAll(
       {
         ...{ folder, hash, source, split, checkedAt, family },
         verdict: verdict === "gold" ? verdict : "flagged",
-        decision: decision
-          ? { decision: decision.decision, by: decision.by, at: decision.at, note: decision.note }
-          : null,
+        decision: decision ? { decision: decision.decision, at: decision.at } : null,
         ancestors: genealogy.ancestorsOf(task.folder),
-        rates: rates.get(source.path)?.map(rateEntry) ?? [],
+        rates: rates.get(source.path)?.map((rate) => rateEntry(rate, labelOf(rate))) ?? [],
         warnings: [...(canary ? [canary] : []), ...written.warnings],
       },
     ];
@@ -170,6 +187,14 @@ async function writeAll(
   return (await settleAll(admitted.map((one) => turns(writeOne, one)))).flat();
 }
 
-function rateEntry({ policy, passRate, interval, wins, count }: Rate): Entry["rates"][number] {
-  return { policy: policy.name, kind: policy.kind, passRate, interval, wins, count };
+function rateEntry(rate: Rate, policy: string): Entry["rates"][number] {
+  const { passRate, interval, wins, count, errors, errorCauses, cheats, doubts } = rate;
+  const figures = { passRate, interval, wins, count, errors, errorCauses, cheats, doubts };
+  return { policy, kind: rate.policy.kind, ...figures };
+}
+
+function withPublicSource(entry: Entry, workspace: Workspace): Entry {
+  const { path: place, hash } = entry.source;
+  if (!isOutside(place)) return entry;
+  return { ...entry, source: { path: publicPath(place), hash, outsideOf: markOf(workspace) } };
 }

@@ -1,8 +1,12 @@
 // What a dataset says of itself.
 import path from "node:path";
 import * as z from "zod";
+import { policyIdentitySchema } from "../../policy/policy";
 import { DECISIONS } from "../../review/decisions";
+import { CAUSES } from "../../workspace/causes";
 import { readJson } from "../../workspace/files";
+import { hashText } from "../../workspace/tree";
+import type { Workspace } from "../../workspace/workspace";
 
 export const MANIFEST_FILE = "manifest.json";
 export const SPLITS = ["train", "held-out"] as const;
@@ -14,29 +18,33 @@ const entrySchema = z.object({
   folder: z.string(),
   /** Of the files in the dataset. It differs from the source's only for a staged task. */
   hash: z.string(),
-  source: z.object({ path: z.string(), hash: z.string() }),
+  source: z.object({
+    path: z.string(),
+    hash: z.string(),
+    /** Set where the task lay outside the workspace, so that `path` is only its name. It is that workspace's `markOf`. */
+    outsideOf: z.string().optional(),
+  }),
   split: z.enum(SPLITS).optional(),
   verdict: z.enum(["gold", "flagged"]),
   checkedAt: z.string(),
-  decision: z
-    .object({
-      decision: z.enum(DECISIONS),
-      by: z.string(),
-      at: z.string(),
-      note: z.string().optional(),
-    })
-    .nullable(),
+  /** Who decided, and their note, stay in the workspace. */
+  decision: z.object({ decision: z.enum(DECISIONS), at: z.string() }).nullable(),
   /** The parent first. */
   ancestors: z.array(z.string()),
   family: z.string(),
   rates: z.array(
     z.object({
       policy: z.string(),
-      kind: z.string(),
+      kind: policyIdentitySchema.shape.kind,
       passRate: z.number().nullable(),
       interval: z.tuple([z.number(), z.number()]).nullable(),
       wins: z.number(),
       count: z.number(),
+      // An older manifest lacks the rest.
+      errors: z.number().default(0),
+      errorCauses: z.partialRecord(z.enum(CAUSES), z.number()).default({}),
+      cheats: z.number().default(0),
+      doubts: z.number().default(0),
     }),
   ),
   warnings: z.array(z.string()),
@@ -54,7 +62,29 @@ const manifestSchema = z.object({
 
 export type Entry = z.infer<typeof entrySchema>;
 export type Manifest = z.infer<typeof manifestSchema>;
-export type Skipped = Manifest["skipped"][number];
+
+/** All that a dataset says of why a task is not in it. The full reason may quote a reviewer or a log. */
+export const GROUNDS = {
+  review: "It has not passed review.",
+  verdict: "It has not passed verification.",
+  unreadable: "It cannot be read.",
+  duplicate: "It repeats another task.",
+  unwritable: "It could not be written as a sound Harbor task.",
+} as const;
+
+export interface Refusal {
+  ground: keyof typeof GROUNDS;
+  reason: string;
+}
+
+export interface Skipped extends Refusal {
+  path: string;
+}
+
+/** Lets a workspace know its own exports, and does not say where it is. */
+export function markOf({ root }: Workspace): string {
+  return hashText(root).slice(0, 6);
+}
 
 /** Undefined unless the folder is a dataset that Envwright wrote. */
 export function readManifest(folder: string): Promise<Manifest | undefined> {
