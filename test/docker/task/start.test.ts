@@ -2,6 +2,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { DockerContainer } from "../../../extension/core/sandbox/docker/container";
 import { silentOperation } from "../../../extension/core/workspace/operation";
 import { environmentOf, failureOf, startEpisode, thingsOwnedBy } from "../../support/episode";
+import { privateRegistry } from "../../support/registry";
 import { BASE_IMAGE, type Files, gradeBy } from "../../support/workspace";
 
 const startFailure = async (changes: Files) => failureOf((await environmentOf(changes)).reset());
@@ -53,11 +54,13 @@ HEALTHCHECK --interval=200ms --retries=2 CMD [[ $PWD ]] && echo down in $PWD; ex
 
 describe("a Compose file", () => {
   test("names the image of main, which is still built, and which a sidecar may use", async () => {
+    // It has no such image, and is asked only if the name is taken for one to pull.
+    const { host } = await privateRegistry("ann:word");
     const { environment, run } = await startEpisode({
       ...dockerfile("RUN echo yes > /built"),
       "environment/docker-compose.yaml": `services:
-  main: { image: "localhost:1/own-task:latest", network_mode: none }
-  helper: { image: "localhost:1/own-task", command: sleep 600, network_mode: none }
+  main: { image: "${host}/own-task:latest", network_mode: none }
+  helper: { image: "${host}/own-task", command: sleep 600, network_mode: none }
 `,
     });
     expect((await run("cat /built")).output).toBe("yes\n");
