@@ -111,7 +111,7 @@ async function unstartedTests(folder: string): Promise<Failure | undefined> {
     cause: isMachines ? "machine" : "task",
     message: `The tests never started, so their 0 says nothing of the work: ${why}`,
     remedy:
-      'Put what the tests need into the image. "envwright regrade" on the trial shows whether the agent\'s work is what stopped them.',
+      'Put what the tests need into the image. "envwright regrade" replays the trial and grades it here.',
     detail: lastLines(printable(output), 10),
   };
 }

@@ -1,6 +1,7 @@
 // What leaves the workspace for a trainer.
 import path from "node:path";
 import * as vscode from "vscode";
+import { labelTrials } from "../../core/runs/labels";
 import { CARD_FILE } from "../../core/training/export/card";
 import { exportChats } from "../../core/training/export/chat";
 import {
@@ -10,7 +11,6 @@ import {
 import { MANIFEST_FILE } from "../../core/training/export/manifest";
 import { EnvwrightError } from "../../core/workspace/errors";
 import { exists } from "../../core/workspace/files";
-import { groupBy } from "../../core/workspace/group";
 import { plural } from "../../core/workspace/text";
 import type { App } from "../app";
 import { pickHarness, taskFor } from "../harness/commands";
@@ -124,11 +124,12 @@ export async function exportTrajectories(app: App): Promise<void> {
   const title = "Export Trajectories";
   for (const picked of await selectionOf(app, [])) {
     const { project } = picked;
-    const trials = (await project.current("jobs")).jobs.flatMap((job) => job.trials);
-    const policies = [...groupBy(trials, ({ policy }) => policy.name)].map(([value, own]) => ({
-      label: shortLabel(own[0].policy),
-      description: plural(own.length, "rollout"),
-      value,
+    const workspace = await project.workspace();
+    const { jobs } = await project.current("jobs");
+    const policies = labelTrials(jobs, workspace.settings).map(({ policy, trials }) => ({
+      label: shortLabel(policy),
+      description: plural(trials.length, "rollout"),
+      value: policy.name,
     }));
     if (!policies.length)
       throw new EnvwrightError("no-rollouts", "Nothing has run yet.", "Run rollouts first.");
@@ -141,7 +142,6 @@ export async function exportTrajectories(app: App): Promise<void> {
     // The dialog asks before it gives a file that exists.
     const out = await askSavePath(title, path.join(project.root, "chats.jsonl"));
     const request = { tasks: await loadPicked(picked), policy, minReward, out, replaces: true };
-    const workspace = await project.workspace();
     const { conversations, leftOut } = await withProgress("Exporting", (operation) =>
       exportChats(workspace, request, operation),
     );

@@ -1,10 +1,10 @@
 // What an export may say of policies and paths. A label or a path is written for this machine, and
 // may name a host, a home folder or a key.
 import path from "node:path";
+import { programName } from "../../model/command-line";
 import { programOf } from "../../policy/policy";
 import { formatLabel, isOwnName, parseLabel } from "../../policy/setup";
 import type { Rate } from "../../runs/rates";
-import { programsIn } from "../../task/shell";
 import { groupBy } from "../../workspace/group";
 import { hideSecrets } from "../../workspace/secrets";
 
@@ -42,7 +42,7 @@ function publicName(name: string): string {
   if (isOwnName(name)) return name;
   const command = programOf(name);
   if (command !== undefined) {
-    const program = /^[\w.+-]+$/.exec(programsIn(command)[0]?.name ?? "")?.[0] ?? "program";
+    const program = /^[\w.+-]+$/.exec(programName(command))?.[0] ?? "program";
     return name.slice(0, name.length - command.length) + hideSecrets(program);
   }
   // A server often names a model after the folder that it was loaded from.
