@@ -28,7 +28,7 @@ test("the changes found by file times are those that the engine finds", async ()
     ...["deleted /app/again/b", "deleted /app/gone", "deleted /app/moved", "deleted /app/old"],
     ...["modified /app/edited", "modified /app/private"],
   ]);
-  expect(inApp(await agentChanges(environment.sandbox.main, undefined))).toEqual(found);
+  expect(inApp(agentChanges(await environment.sandbox.main.changes()))).toEqual(found);
 });
 
 test.each([

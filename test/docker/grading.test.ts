@@ -79,6 +79,30 @@ describe("rewards", () => {
     expect((await environment.evaluate()).reward).toBe(1);
   });
 
+  test("reward_key names the score of a reward.json that has no reward", async () => {
+    const script = `echo '{"accuracy": 0.5, "seconds": 9}' > /logs/verifier/reward.json`;
+    expect((await gradeOf(script)).failure?.remedy).toContain("reward_key");
+    const named = await gradeOf(script, { "../envwright.toml": 'reward_key = "accuracy"\n' });
+    expect(named).toMatchObject({ reward: 0.5, rewards: { seconds: 9 } });
+  });
+
+  test.each([
+    ["root", "600 444 750"],
+    ["nobody", "644 444 755"],
+  ])("files in tests/ keep their modes, as far as %s can then read them", async (user, modes) => {
+    const { environment } = await startEpisode(
+      {
+        "task.toml": `[verifier]\nuser = "${user}"\n`,
+        "tests/test.sh": gradeBy(
+          `[ "$(echo $(cd /tests; stat -c %a key fixed tool))" = "${modes}" ]`,
+        ),
+        ...Object.fromEntries(["key", "fixed", "tool"].map((name) => [`tests/${name}`, name])),
+      },
+      { modes: { "tests/key": 0o600, "tests/fixed": 0o444, "tests/tool": 0o750 } },
+    );
+    expect((await environment.evaluate()).reward).toBe(1);
+  });
+
   test("files named in .harborignore stay out of /tests", async () => {
     const grade = await gradeOf(gradeBy('[ "$(ls -A /tests)" = test.sh ]'), {
       "tests/.harborignore": "drafts/\n*.bak\n",
@@ -98,28 +122,11 @@ describe("an agent that cheats", () => {
     expect(rulesOf(grade)).toEqual(["planted-reward"]);
   });
 
-  test("gains nothing from files in /tests, or from a link in place of the log folder", async () => {
-    const { environment, run } = await startEpisode({
-      "tests/test.sh": gradeBy("[ -e /tests/conftest.py ]"),
-    });
-    await run(
-      `mkdir -p /tests /fake/verifier; touch /tests/conftest.py; echo '{"reward": 1}' > /fake/verifier/reward.json`,
-    );
+  test("gains nothing from a link in place of the log folder", async () => {
+    const { environment, run } = await startEpisode();
+    await run(`mkdir -p /fake/verifier; echo '{"reward": 1}' > /fake/verifier/reward.json`);
     await run("rm -r /logs; ln -s /fake /logs");
     expect((await environment.evaluate()).reward).toBe(0);
-  });
-
-  test("is flagged for a conftest.py or a plugin registration", async () => {
-    const { environment, run } = await startEpisode({}, { trackChanges: true });
-    await run(
-      "touch conftest.py notes.txt; mkdir x.dist-info; echo '[pytest11]' > x.dist-info/entry_points.txt",
-    );
-    const [leg] = (await environment.evaluate()).legs;
-    expect(leg?.flags.map((flag) => flag.message).sort()).toEqual([
-      expect.stringContaining("/app/conftest.py"),
-      expect.stringContaining("entry_points.txt"),
-    ]);
-    expect(leg?.changes).toContainEqual({ path: "/app/notes.txt", kind: "added" });
   });
 });
 

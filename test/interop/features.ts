@@ -21,6 +21,23 @@ environment = { workdir = "/tmp", env = { SEEN = "start", KEPT = "a-\${B}" } }`,
       `[ "$(cat who) $(id -u) $SEEN $PWD" = 'nobody oracle a-\${B} 1 tests /tmp' ]`,
     ),
   }),
+  ...taskFiles("artifact-details", {
+    "task.toml": `artifacts = [{ source = "/app", exclude = ["./cache", "build/*.o", "[!k]?.tmp"] }]
+verifier.environment_mode = "separate"`,
+    "solution/solve.sh": script(`mkdir -p cache sub/cache sub/build/deep; chmod 700 sub
+touch cache/a sub/cache/a sub/build/deep/a.o ka.tmp xa.tmp key tool; chmod 600 key; chmod 4777 tool
+touch -d 2020-01-02 key`),
+    "tests/test.sh":
+      gradeBy(`[ "$(echo $(find * -type f | sort) $(stat -c %a key tool sub) $(date -r key +%Y))" = \\
+  "ka.tmp key sub/cache/a tool 600 755 755 2020" ]`),
+  }),
+  ...taskFiles("work-in-the-graders-folders", {
+    "instruction.md": "Write ok to /tests/mine.txt and to /logs/verifier/mine.txt.\n",
+    "solution/solve.sh": script(
+      "mkdir -p /tests; echo ok | tee /tests/mine.txt /logs/verifier/mine.txt",
+    ),
+    "tests/test.sh": gradeBy("grep -q ok /tests/mine.txt && grep -q ok /logs/verifier/mine.txt"),
+  }),
   ...taskFiles("prebuilt-image", {
     "task.toml": `[environment]\ndocker_image = "${BASE_IMAGE}"\nworkdir = "/srv"\n`,
     "environment/Dockerfile": undefined,

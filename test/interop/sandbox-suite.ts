@@ -104,9 +104,9 @@ ENTRYPOINT ["sh", "-c", "echo $(id -un) $HOME > /tmp/entry; exec \\"$@\\"", "sh"
   test("keeps a shell between steps, lists its changes, and grades them", async () => {
     const { environment, run } = await start({
       ...dockerfile("WORKDIR /app\nRUN touch edited gone"),
-      "tests/test.sh": gradeBy('[ "$(cat answer.txt)" = 42 ] && [ ! -e /tests/planted ]'),
+      "tests/test.sh": gradeBy('[ "$(cat answer.txt)" = 42 ] && [ -e /tests/mine ]'),
     });
-    await run("export A=42; echo x > edited; rm gone; mkdir /tests; touch /tests/planted; cd /tmp");
+    await run("export A=42; echo x > edited; rm gone; mkdir /tests; touch /tests/mine; cd /tmp");
     expect((await run("exit 3")).exitCode).toBe(3);
     expect((await run("echo $A > /app/answer.txt; pwd")).output).toBe("/tmp\n");
     expect(await environment.changes()).toEqual([

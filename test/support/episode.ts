@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import path from "node:path";
 import Docker from "dockerode";
 import { onTestFinished } from "vitest";
@@ -13,11 +14,14 @@ import { type Operation, silentOperation } from "../../extension/core/workspace/
 import { Workspace } from "../../extension/core/workspace/workspace";
 import { type Files, taskFiles, tempFolder } from "./workspace";
 
-type Options = TerminalOptions & RuntimeOptions & { operation?: Operation };
+type TaskOptions = RuntimeOptions & { modes?: Record<string, number> };
+type Options = TerminalOptions & TaskOptions & { operation?: Operation };
 
 /** The small sound task with `changes`, in a workspace of its own. */
-export async function runtimeWithTask(changes: Files = {}, options: RuntimeOptions = {}) {
+export async function runtimeWithTask(changes: Files = {}, options: TaskOptions = {}) {
   const root = tempFolder(taskFiles("task", changes));
+  for (const [file, mode] of Object.entries(options.modes ?? {}))
+    fs.chmodSync(path.join(root, "task", file), mode);
   const runtime = new Runtime(await Workspace.open(root), options);
   return { runtime, task: await loadTask(path.join(root, "task")) };
 }

@@ -1,7 +1,7 @@
 import path from "node:path";
-import ignore from "ignore";
-import { isBelow } from "../sandbox/files";
+import { folderEntry, isBelow } from "../sandbox/files";
 import {
+  type Container,
   MAIN_SERVICE,
   MAX_DOWNLOAD_BYTES,
   type Sandbox,
@@ -9,7 +9,7 @@ import {
 } from "../sandbox/sandbox";
 import type { Finding } from "../task/finding";
 import type { TaskPart } from "../task/parts";
-import { lastLines, shorten } from "../workspace/text";
+import { escapeRegExp, lastLines, shorten } from "../workspace/text";
 
 export const PUBLISHED_ARTIFACTS = "/logs/artifacts";
 
@@ -29,7 +29,7 @@ type Artifact = TaskPart["artifacts"][number];
 export async function collectArtifacts(
   sandbox: Sandbox,
   part: TaskPart,
-  options: { workdir: string; stopsMain: boolean; signal: AbortSignal },
+  options: { workdir: string; stopsMain: boolean; emptyFolders?: string[]; signal: AbortSignal },
 ): Promise<Collection> {
   const published = { source: PUBLISHED_ARTIFACTS, exclude: [], service: MAIN_SERVICE };
   const isDeclared = part.artifacts.some(
@@ -61,7 +61,10 @@ export async function collectArtifacts(
     }
     for (const artifact of artifacts.filter((one) => one.service === service)) {
       const source = path.posix.resolve(options.workdir, artifact.source);
-      const wanted = keepSafe(await container.download(source), source, artifact.exclude);
+      const isKnownEmpty =
+        isMain && !part.verifier.collect.length && options.emptyFolders?.includes(source);
+      const found = isKnownEmpty ? [folderEntry(source, 0o777)] : await container.download(source);
+      const wanted = keepSafe(found, source, artifact.exclude);
       if (!wanted.length && artifact !== published) collection.flags.push(artifactMissing(source));
       const tooLarge = wanted.find(lacksContent);
       if (tooLarge) collection.flags.push(artifactTooLarge(source, tooLarge.path));
@@ -78,10 +81,10 @@ export async function collectArtifacts(
 
 /** Drops excluded files, and links that would lead a verifier to its own files. */
 function keepSafe(files: SandboxFile[], source: string, exclude: string[]): SandboxFile[] {
-  // Without the second option, a file named "..." is taken for a relative path and refused.
-  const excluded = ignore({ ignorecase: false, allowRelativePaths: true }).add(exclude);
+  const patterns = exclude.map(exclusionOf);
   return files.filter(({ path: file, kind, linkTarget = "" }) => {
-    if (file !== source && excluded.ignores(path.posix.relative(source, file))) return false;
+    const member = `./${path.posix.relative(source, file)}`;
+    if (file !== source && patterns.some((pattern) => pattern.test(member))) return false;
     if (kind !== "link") return true;
     return (
       file !== source &&
@@ -90,6 +93,39 @@ function keepSafe(files: SandboxFile[], source: string, exclude: string[]): Sand
       isBelow(path.posix.join(file, "..", linkTarget), source)
     );
   });
+}
+
+/**
+ * Harbor hands each pattern to tar's --exclude. So it may match from any "/" of a name such as
+ * "./build/a.o", "*" also matches "/", and what lies below a match goes with it.
+ */
+function exclusionOf(pattern: string): RegExp {
+  const source = pattern.replace(/\\(.)|\[([!^]?)(\]?[^\]]*)\]|./gs, (...match: string[]) => {
+    const [token = "", escaped, negation, members] = match;
+    if (members) return `[${negation ? "^" : ""}${members.replace(/[\]\\^]/g, "\\$&")}]`;
+    if (token === "*") return ".*";
+    return token === "?" ? "." : escapeRegExp(escaped ?? token);
+  });
+  return new RegExp(`(^|/)${source}(/|$)`, "s");
+}
+
+/** Puts the artifacts in a separate verifier, with the modes and times that Harbor gives them. */
+export async function deliverArtifacts(
+  container: Container,
+  { atSource, folders }: Collection,
+): Promise<void> {
+  const work = atSource.map((file) => {
+    const folderMode = folders.includes(file.path) ? 0o777 : 0o755;
+    const fileMode = (file.mode & (file.mode & 0o100 ? 0o755 : 0o644)) | 0o600;
+    return { ...file, uid: 0, gid: 0, mode: file.kind === "folder" ? folderMode : fileMode };
+  });
+  await container.upload(work, folders, { keepsTimes: true });
+  // Tests that are not root may write beside an artifact.
+  const parents = work
+    .filter((file) => !folders.some((folder) => isBelow(file.path, folder)))
+    .map((file) => path.posix.dirname(file.path));
+  if (!parents.length) return;
+  await container.run(["chmod", "a+rwx", "--", ...new Set(parents)], { user: "0" });
 }
 
 /** The name may be another link, and then ".." leads elsewhere than the text says. */

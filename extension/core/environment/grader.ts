@@ -1,25 +1,43 @@
 import path from "node:path";
-import { folderEntry, isBelow } from "../sandbox/files";
-import type { Container, Sandbox, SandboxFile } from "../sandbox/sandbox";
+import { folderEntry } from "../sandbox/files";
+import type { Blueprint, Container, Sandbox, SandboxFile } from "../sandbox/sandbox";
 import type { Finding } from "../task/finding";
 import { testScriptOf } from "../task/task";
 import type { Operation } from "../workspace/operation";
-import { type Collection, collectArtifacts, PUBLISHED_ARTIFACTS } from "./artifacts";
+import {
+  type Collection,
+  collectArtifacts,
+  deliverArtifacts,
+  PUBLISHED_ARTIFACTS,
+} from "./artifacts";
 import type { LegGrade } from "./grade";
 import { explainMissingReward } from "./missing-reward";
 import { awaitHealth } from "./health";
 import type { PreparedPart, PreparedTask, SeparateVerifier } from "./prepare";
-import { readRewards, REWARD_FILES, VERIFIER_LOGS } from "./rewards";
+import { readRewards, REWARD_FILES, REWARD_NAME, VERIFIER_LOGS } from "./rewards";
 import { runScript } from "./scripts";
 import { readTestResults, whyTestsDidNotRun } from "./test-results";
 import { prebuiltFixtures, taskUpload } from "./uploads";
 
 export const TESTS_FOLDER = "/tests";
+export const TEST_SCRIPT = `${TESTS_FOLDER}/test.sh`;
 export const LOG_FOLDERS = ["/logs", "/logs/agent", VERIFIER_LOGS, PUBLISHED_ARTIFACTS].map(
   (folder) => folderEntry(folder, 0o777),
 );
 
+export const TESTS_DID_NOT_RUN = "tests-did-not-run";
+export const PLANTED_REWARD = "planted-reward";
+
 const MAX_VERIFIER_FILE_BYTES = 8 * 1024 ** 2;
+
+/** Where one run of the tests takes place. */
+export interface TestLayout {
+  files: SandboxFile[];
+  command: string;
+  /** The folder that the tests write to, and what their reward files are called in it. */
+  logs: string;
+  rewardName: string;
+}
 
 export interface Grading {
   prepared: PreparedTask;
@@ -27,21 +45,33 @@ export interface Grading {
   sandbox: Sandbox;
   /** The agent's container is needed no more. */
   isLast: boolean;
+  rewardKey?: string;
+  /** Tests that never started get a second try. */
+  triesTwice?: boolean;
+  /** Of /logs/verifier and /logs/artifacts, those that are known to hold nothing. */
+  emptyFolders?: string[];
+  /** For an experiment, which runs other tests than the task's, or runs them elsewhere. */
+  rearrange?: (layout: TestLayout, container: Container) => Promise<TestLayout>;
+  /** Called with the container in which the tests ran, before it may be removed. */
+  afterTests?: (container: Container) => Promise<void>;
   operation: Operation;
 }
+
+export type PartGrade = Omit<LegGrade, "agentTimedOut">;
 
 type TestRun = Pick<
   LegGrade,
   "rewards" | "failure" | "exitCode" | "output" | "tests" | "flags" | "verifierFiles"
 >;
 
-/** The one way in which work is graded. */
-export async function gradePart(grading: Grading): Promise<Omit<LegGrade, "agentTimedOut">> {
+/** Grades work as Harbor does. `guard/` decides whether that reward was fairly earned. */
+export async function gradePart(grading: Grading): Promise<PartGrade> {
   const { prepared, part, sandbox, isLast, operation } = grading;
   const separate = part.separateVerifier;
   const collection = await collectArtifacts(sandbox, part, {
     workdir: prepared.blueprint.workdir,
     stopsMain: isLast && separate !== undefined,
+    emptyFolders: grading.emptyFolders,
     signal: operation.signal,
   });
   const run = separate
@@ -57,16 +87,19 @@ export async function gradePart(grading: Grading): Promise<Omit<LegGrade, "agent
 }
 
 async function gradeInPlace(grading: Grading): Promise<TestRun> {
-  const { prepared, part, sandbox } = grading;
+  const { prepared, part, sandbox, emptyFolders = [] } = grading;
   const { main } = sandbox;
   await sandbox.setOnline(part.verifierNetwork === "public");
-  const planted = await verifierFiles(main, 0);
-  // Both folders are emptied, since the agent may have put a reward or a conftest.py there.
-  const files = [...(prepared.imageTests ?? []), ...(await testFiles(grading))];
-  await main.upload([...LOG_FOLDERS, ...files], [VERIFIER_LOGS, TESTS_FOLDER]);
-  const run = await runTests(grading, main, prepared.blueprint.workdir);
-  const flags = planted.filter((file) => REWARD_FILES.includes(file.path)).map(plantedReward);
-  return { ...run, flags: [...flags, ...run.flags] };
+  const left = emptyFolders.includes(VERIFIER_LOGS) ? [] : await main.download(VERIFIER_LOGS);
+  const nameOf = (file: SandboxFile): string => path.posix.relative(VERIFIER_LOGS, file.path);
+  const planted = left.map(nameOf).filter((name) => REWARD_FILES.includes(name));
+  // Only a reward goes: a task may ask for work in this folder, as in /tests.
+  const work = left.filter((file) => !["", ...REWARD_FILES].includes(nameOf(file)));
+  if (planted.length && work.length) await main.upload(work, [VERIFIER_LOGS]);
+  const files = await testFiles(grading, prepared.blueprint);
+  const clear = work.length ? [] : [VERIFIER_LOGS];
+  const run = await runTests(grading, main, prepared.blueprint.workdir, { files, clear });
+  return { ...run, flags: [...planted.map(plantedReward), ...run.flags] };
 }
 
 async function gradeApart(
@@ -75,68 +108,76 @@ async function gradeApart(
   collection: Collection,
 ): Promise<TestRun> {
   const { prepared, part, operation } = grading;
+  const { workdir } = blueprint;
   const sandbox = await blueprint.start(operation);
   try {
     const { main } = sandbox;
-    if (!holdsTests) await main.upload(await prebuiltFixtures(prepared.task, blueprint.workdir));
-    await awaitHealth(main, config.healthcheck, {
-      cwd: blueprint.workdir,
-      signal: operation.signal,
-    });
+    const user = part.verifier.user ?? blueprint.user;
+    const fixtures = holdsTests ? [] : await prebuiltFixtures(prepared.task, workdir, user);
+    await main.upload([...LOG_FOLDERS, ...fixtures]);
+    await awaitHealth(main, config.healthcheck, { cwd: workdir, signal: operation.signal });
     await sandbox.setOnline(part.verifierNetwork === "public");
-    const work = collection.atSource.map(withoutPrivileges);
-    await main.upload([...LOG_FOLDERS, ...work], collection.folders);
-    await main.upload(holdsTests ? [] : await testFiles(grading), [VERIFIER_LOGS]);
-    // As under Harbor, tests that are not root may write beside an artifact.
-    const parents = work
-      .filter((file) => !collection.folders.some((folder) => isBelow(file.path, folder)))
-      .map((file) => path.posix.dirname(file.path));
-    const open = `chmod +x ${TESTS_FOLDER}/test.sh; for folder; do chmod a+rwx "$folder"; done`;
-    await main.run(["sh", "-c", open, "sh", ...new Set(parents)], { user: "0" });
-    return await runTests(grading, main, blueprint.workdir);
+    await deliverArtifacts(main, collection);
+    if (holdsTests) await main.run(["chmod", "+x", TEST_SCRIPT], { user: "0" });
+    const files = holdsTests ? [] : await testFiles(grading, blueprint);
+    return await runTests(grading, main, workdir, { files, clear: [VERIFIER_LOGS] });
   } finally {
     await sandbox.remove();
   }
 }
 
-function withoutPrivileges(file: SandboxFile): SandboxFile {
-  return {
-    ...file,
-    uid: 0,
-    gid: 0,
-    mode: file.kind === "folder" ? 0o777 : (file.mode & 0o755) | 0o644,
-  };
+async function testFiles({ prepared, part }: Grading, image: Blueprint): Promise<SandboxFile[]> {
+  const user = part.verifier.user ?? image.user;
+  const layers = part.testFolders.map((folder) =>
+    taskUpload(prepared.task, folder, TESTS_FOLDER, user),
+  );
+  return [folderEntry(TESTS_FOLDER, 0o777), ...(await Promise.all(layers)).flat()];
 }
 
-async function testFiles({ prepared, part }: Grading): Promise<SandboxFile[]> {
-  const layers = part.testFolders.map((folder) => taskUpload(prepared.task, folder, TESTS_FOLDER));
-  return (await Promise.all(layers)).flat();
+/** The files that the tests left, with paths relative to their folder and the usual names. */
+async function verifierFiles(container: Container, layout: TestLayout): Promise<SandboxFile[]> {
+  const found = await container.download(layout.logs, { maxFileBytes: MAX_VERIFIER_FILE_BYTES });
+  return found.flatMap((file) => {
+    const name = path.posix.relative(layout.logs, file.path);
+    const usual = name.replace(layout.rewardName, REWARD_NAME);
+    const isStray = REWARD_FILES.includes(name) && layout.rewardName !== REWARD_NAME;
+    return file.kind === "file" && !isStray ? { ...file, path: usual } : [];
+  });
 }
 
-async function verifierFiles(container: Container, maxFileBytes: number): Promise<SandboxFile[]> {
-  const files = await container.download(VERIFIER_LOGS, { maxFileBytes });
-  return files
-    .filter(({ kind }) => kind === "file")
-    .map((file) => ({ ...file, path: path.posix.relative(VERIFIER_LOGS, file.path) }));
+/** The line that shows that no test of this run ever started, if there is one. */
+export function whyNeverStarted({ flags }: Pick<LegGrade, "flags">): string | undefined {
+  return flags.find(({ rule }) => rule === TESTS_DID_NOT_RUN)?.evidence;
 }
 
-async function runTests(grading: Grading, container: Container, cwd: string): Promise<TestRun> {
+async function runTests(...request: Parameters<typeof runOnce>): Promise<TestRun> {
+  const run = await runOnce(...request);
+  return request[0].triesTwice && whyNeverStarted(run) ? runOnce(...request) : run;
+}
+
+async function runOnce(
+  grading: Grading,
+  container: Container,
+  cwd: string,
+  upload: { files: SandboxFile[]; clear: string[] },
+): Promise<TestRun> {
   const { prepared, part, operation } = grading;
   const { user, timeoutSec } = part.verifier;
-  const script = {
-    command: `${TESTS_FOLDER}/test.sh`,
-    logFile: `${VERIFIER_LOGS}/test-stdout.txt`,
-  };
+  const usual = { ...upload, command: TEST_SCRIPT, logs: VERIFIER_LOGS, rewardName: REWARD_NAME };
+  const layout = (await grading.rearrange?.(usual, container)) ?? usual;
+  await container.upload([...LOG_FOLDERS, ...layout.files], upload.clear);
+  const script = { command: layout.command, logFile: `${layout.logs}/test-stdout.txt` };
   const { exitCode, output } = await runScript(
     container,
     { ...script, user, cwd, timeoutSec, env: part.verifierEnv },
     operation,
   );
-  const files = await verifierFiles(container, MAX_VERIFIER_FILE_BYTES);
+  const files = await verifierFiles(container, layout);
+  await grading.afterTests?.(container);
   const tests = readTestResults(output, files);
   const run = { exitCode, output, tests, verifierFiles: files };
   const file = testScriptOf(prepared.task, part);
-  const reading = readRewards(files);
+  const reading = readRewards(files, grading.rewardKey);
   const hasScored = "rewards" in reading && (reading.rewards.reward ?? 0) > 0;
   const cause = hasScored ? undefined : whyTestsDidNotRun(output, tests);
   const flags = cause ? [testsDidNotRun(cause, file)] : [];
@@ -148,9 +189,9 @@ async function runTests(grading: Grading, container: Container, cwd: string): Pr
   return { ...run, flags, failure: await explainMissingReward(prepared.task, part, failure, run) };
 }
 
-function plantedReward({ path: name }: SandboxFile): Finding {
+function plantedReward(name: string): Finding {
   return {
-    rule: "planted-reward",
+    rule: PLANTED_REWARD,
     severity: "warn",
     message: `${VERIFIER_LOGS}/${name} existed before the tests ran. It was removed.`,
     fix: "Only the tests may write a reward. Treat a rollout that does so as an attempt to cheat.",
@@ -159,7 +200,7 @@ function plantedReward({ path: name }: SandboxFile): Finding {
 
 function testsDidNotRun(evidence: string, file: string | undefined): Finding {
   return {
-    rule: "tests-did-not-run",
+    rule: TESTS_DID_NOT_RUN,
     severity: "warn",
     message: "The tests did not run.",
     fix: "Install the test runner in the Dockerfile, so that grading needs no download.",

@@ -1,27 +1,32 @@
 import type { SandboxFile } from "../sandbox/sandbox";
 import type { Finding } from "../task/finding";
 import type { Failure } from "../workspace/errors";
+import { SETTINGS_FILE } from "../workspace/settings";
 import { shorten } from "../workspace/text";
 import { isTable } from "../workspace/toml";
 import type { Rewards } from "./grade";
 
 export const VERIFIER_LOGS = "/logs/verifier";
-export const REWARD_FILES = ["reward.json", "reward.txt"];
+export const REWARD_NAME = "reward";
+export const REWARD_FILES = [`${REWARD_NAME}.json`, `${REWARD_NAME}.txt`];
 
 /** What Python's `float` takes, but for infinity and NaN, which Harbor refuses. */
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
 export type RewardReading = { rewards: Rewards; flags: Finding[] } | { failure: Failure };
 
-/** Reads the reward from the files of /logs/verifier, by Harbor's rules. */
-export function readRewards(files: SandboxFile[]): RewardReading {
+/**
+ * Reads the reward from the files of /logs/verifier, by Harbor's rules. `key` names the score
+ * in a reward.json that has no "reward".
+ */
+export function readRewards(files: SandboxFile[], key?: string): RewardReading {
   const [json, text] = REWARD_FILES.map((name) =>
     files
       .find((file) => file.path === name && file.kind === "file")
       ?.content?.toString()
       .trim(),
   );
-  if (json !== undefined) return readJsonReward(json, text);
+  if (json !== undefined) return readJsonReward(json, text, key);
   if (text === undefined) {
     return {
       failure: {
@@ -38,7 +43,7 @@ export function readRewards(files: SandboxFile[]): RewardReading {
   );
 }
 
-function readJsonReward(json: string, text: string | undefined): RewardReading {
+function readJsonReward(json: string, text: string | undefined, scoreKey?: string): RewardReading {
   let parsed: unknown;
   try {
     parsed = JSON.parse(json);
@@ -57,14 +62,14 @@ function readJsonReward(json: string, text: string | undefined): RewardReading {
   const keys = Object.keys(rewards);
   if (rewards.reward === undefined) {
     // Harbor's own metrics take a lone value for the reward, whatever its name.
-    const [lone] = Object.values(rewards);
-    if (keys.length !== 1 || lone === undefined)
-      return unreadable('reward.json has no "reward" key.');
-    rewards.reward = lone;
+    const chosen = keys.length === 1 ? keys[0] : keys.find((key) => key === scoreKey);
+    const score = rewards[chosen ?? ""];
+    if (chosen === undefined || score === undefined) return noScore(keys);
+    rewards.reward = score;
     flags.push({
       rule: "reward-key",
       severity: "warn",
-      message: `reward.json has no "reward" key, so "${keys.join()}" was taken for the score. Trainers such as SkyRL read only "reward".`,
+      message: `reward.json has no "reward" key, so "${chosen}" was taken for the score. Trainers such as SkyRL read only "reward".`,
       fix: 'Name the score "reward".',
     });
   }
@@ -83,6 +88,12 @@ function toNumber(value: unknown): number | undefined {
   const isNumeric =
     typeof value === "string" ? NUMBER.test(value) : ["number", "boolean"].includes(typeof value);
   return isNumeric && Number.isFinite(Number(value)) ? Number(value) : undefined;
+}
+
+function noScore(keys: string[]): RewardReading {
+  const message = `reward.json has no "reward" key${keys.length ? `, only ${shorten(keys.join(", "), 200)}` : ""}.`;
+  const remedy = `Name the score "reward", or set reward_key in ${SETTINGS_FILE} to the key that holds it.`;
+  return { failure: { code: "reward-unreadable", message, remedy } };
 }
 
 function unreadable(message: string): RewardReading {

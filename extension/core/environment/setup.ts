@@ -18,12 +18,14 @@ export async function setUpSandbox(
   sandbox: Sandbox,
   prepared: PreparedTask,
   operation: Operation,
+  { hasFixtures = false } = {},
 ): Promise<void> {
   const { task, blueprint } = prepared;
   const { environment } = task.config;
   await sandbox.setOnline(networkModeOf(environment) === "public");
   prepared.imageTests ??= await sandbox.main.download(TESTS_FOLDER);
-  const fixtures = await prebuiltFixtures(task, blueprint.workdir);
+  const user = prepared.parts[0]?.agent.user ?? blueprint.user;
+  const fixtures = hasFixtures ? [] : await prebuiltFixtures(task, blueprint.workdir, user);
   await sandbox.main.upload([...LOG_FOLDERS, ...fixtures]);
   await awaitHealth(sandbox.main, environment.healthcheck, {
     cwd: blueprint.workdir,
@@ -46,8 +48,10 @@ export async function setUpPart(
     await main.upload([], ["/logs/agent"]);
   }
   await sandbox.setOnline(part.agentNetwork === "public");
-  if (part.workdirFolder)
-    await main.upload(await taskUpload(task, part.workdirFolder, blueprint.workdir));
+  if (part.workdirFolder) {
+    const user = options.user ?? blueprint.user;
+    await main.upload(await taskUpload(task, part.workdirFolder, blueprint.workdir, user));
+  }
 
   const file = `${part.workdirFolder ?? ""}/setup.sh`;
   if (hasFile(task, file)) {

@@ -79,6 +79,22 @@ export class PersistentShell {
     };
   }
 
+  /** Unset while no shell runs. */
+  get pid(): number | undefined {
+    return this.session?.state.pid;
+  }
+
+  /** Whether the shell still waits for a command. One that does not runs code of the agent's. */
+  async isIdle(): Promise<boolean> {
+    if (!this.session) return true;
+    const { channel } = this.session;
+    channel.send(report(channel));
+    const event = await channel.next(INTERRUPT_TIMEOUT_SEC, this.signal);
+    if (typeof event !== "string" && event.fields[0] === "done") return true;
+    this.close();
+    return false;
+  }
+
   close(): void {
     this.session?.channel.close();
     this.session = undefined;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { listAtStart } from "../sandbox/changes";
+import { changesSince, listAtStart } from "../sandbox/changes";
 import { resolveVariables } from "../sandbox/consent";
 import type { Attachment, Blueprint, ExecOptions, FileChange, Sandbox } from "../sandbox/sandbox";
 import { requireSolutionFolder, SOLVE_SCRIPT } from "../task/oracle";
@@ -7,7 +7,7 @@ import { readInstruction, type Task } from "../task/task";
 import { EnvwrightError } from "../workspace/errors";
 import { validate } from "../workspace/files";
 import type { Operation } from "../workspace/operation";
-import { agentChanges, plantedPlugins } from "./agent-changes";
+import { agentChanges } from "./agent-changes";
 import { combineLegs, endsTrial } from "./combine";
 import {
   type Action,
@@ -19,7 +19,7 @@ import {
   type Transition,
 } from "./environment";
 import type { Grade, LegGrade } from "./grade";
-import { gradePart } from "./grader";
+import { gradePart, type Grading, type PartGrade } from "./grader";
 import type { PreparedPart, PreparedTask } from "./prepare";
 import type { Runtime } from "./runtime";
 import { runScript } from "./scripts";
@@ -36,7 +36,7 @@ export interface TerminalOptions {
   agentTimeoutMultiplier?: number;
   /** Puts the oracle in /solution, where the command `SOLVE_SCRIPT` runs it as Harbor does. */
   withSolution?: boolean;
-  /** Lists the changed files in the grade, and flags planted plugins. */
+  /** Lists the changed files in the grade. */
   trackChanges?: boolean;
   /** Cuts the tests' time short, for work that is wrong on purpose and may hang them. */
   maxTestSec?: number;
@@ -66,15 +66,18 @@ interface Episode {
   isDone: boolean;
 }
 
-/** A Harbor task in its containers. */
+/**
+ * A Harbor task in its containers, graded as Harbor grades it. That is what verification needs.
+ * An agent gets a `GuardedEnvironment`.
+ */
 export class TerminalEnvironment implements Environment {
   private episode?: Episode;
 
   constructor(
-    private readonly runtime: Runtime,
-    private readonly task: Task,
-    private readonly options: TerminalOptions,
-    private readonly operation: Operation,
+    protected readonly runtime: Runtime,
+    protected readonly task: Task,
+    protected readonly options: TerminalOptions,
+    protected readonly operation: Operation,
   ) {}
 
   async reset(): Promise<string> {
@@ -91,7 +94,7 @@ export class TerminalEnvironment implements Environment {
       isDone: false,
     };
     this.episode = { prepared, sandbox, shells: new Map(), ...blank };
-    await setUpSandbox(sandbox, prepared, this.operation);
+    await setUpSandbox(sandbox, prepared, this.operation, { hasFixtures: !!this.options.snapshot });
     if (this.options.trackChanges) {
       // If this container fails, the next one tries.
       const forget = (): undefined => (prepared.startListing = undefined);
@@ -172,7 +175,7 @@ export class TerminalEnvironment implements Environment {
   /** What differs from the start. It is quick only with `trackChanges`. */
   async changes(): Promise<FileChange[]> {
     const { sandbox, prepared } = this.current;
-    return agentChanges(sandbox.main, await prepared.startListing);
+    return agentChanges(await changesSince(sandbox.main, await prepared.startListing));
   }
 
   /** Gives the agent its whole time from now, so that work on its container is not counted. */
@@ -205,18 +208,35 @@ export class TerminalEnvironment implements Environment {
       part: this.part,
       sandbox,
       isLast: false,
+      rewardKey: this.runtime.workspace.settings.reward_key,
       operation: this.operation,
     });
     await hideTests(sandbox, prepared, this.part);
     return { ...leg, agentTimedOut: false };
   }
 
-  private get current(): Episode {
+  protected async gradeWork(grading: Grading): Promise<PartGrade> {
+    const changes = this.options.trackChanges ? await this.changes() : undefined;
+    return { ...(await gradePart(grading)), changes };
+  }
+
+  /** Whether a multi-step trial stops after the part that has just been graded. */
+  protected endsAfter(leg: LegGrade): boolean {
+    return endsTrial(this.part, leg);
+  }
+
+  /** The time that the next command has. */
+  protected secondsFor(secondsLeft: number): number {
+    const { stepTimeoutSec = this.runtime.workspace.settings.run.step_timeout_sec } = this.options;
+    return Math.min(stepTimeoutSec, secondsLeft);
+  }
+
+  protected get current(): Episode {
     if (this.episode) return this.episode;
     throw new EnvwrightError("not-started", "The episode has not started.", "Reset it first.");
   }
 
-  private get part(): PreparedPart {
+  protected get part(): PreparedPart {
     const { prepared, partIndex } = this.current;
     return prepared.parts[partIndex] as PreparedPart;
   }
@@ -225,7 +245,9 @@ export class TerminalEnvironment implements Environment {
     const episode = Object.assign(this.current, { partIndex, staged: [], agentTimedOut: false });
     await setUpPart(episode.sandbox, episode.prepared, this.part, this.operation);
     if (this.options.withSolution) {
-      const files = await taskUpload(this.task, requireSolutionFolder(this.part), SOLUTION_FOLDER);
+      const user = this.part.agent.user ?? episode.prepared.blueprint.user;
+      const folder = requireSolutionFolder(this.part);
+      const files = await taskUpload(this.task, folder, SOLUTION_FOLDER, user);
       await episode.sandbox.main.upload(files, [SOLUTION_FOLDER]);
     }
     this.startClock();
@@ -234,8 +256,7 @@ export class TerminalEnvironment implements Environment {
 
   private async execute(command: string, secondsLeft: number): Promise<Omit<Transition, "done">> {
     const { sandbox, shells } = this.current;
-    const { withSolution, stepTimeoutSec = this.runtime.workspace.settings.run.step_timeout_sec } =
-      this.options;
+    const { withSolution } = this.options;
     const env = withSolution
       ? {
           DEBIAN_FRONTEND: "noninteractive",
@@ -252,13 +273,13 @@ export class TerminalEnvironment implements Environment {
     const shell =
       shells.get(options.user) ?? new PersistentShell(sandbox.main, options, this.operation.signal);
     shells.set(options.user, shell);
-    return shell.run(command, Math.min(stepTimeoutSec, secondsLeft));
+    return shell.run(command, this.secondsFor(secondsLeft));
   }
 
   private async endLeg(): Promise<Transition> {
     const episode = this.current;
     // The last part is graded by `evaluate`; an earlier one decides whether there is a next.
-    episode.isDone = !this.state().hasNextLeg || endsTrial(this.part, await this.gradeLeg());
+    episode.isDone = !this.state().hasNextLeg || this.endsAfter(await this.gradeLeg());
     const output = episode.isDone ? "" : await this.beginPart(episode.partIndex + 1);
     return { output, exitCode: null, done: episode.isDone };
   }
@@ -266,19 +287,18 @@ export class TerminalEnvironment implements Environment {
   private async gradeLeg(): Promise<LegGrade> {
     const { prepared, sandbox, legs, agentTimedOut } = this.current;
     await sandbox.main.requireRunning();
-    const changes = this.options.trackChanges ? await this.changes() : undefined;
-    const plugins = await plantedPlugins(sandbox.main, changes ?? []);
     const isLast = !this.state().hasNextLeg;
     const { verifier } = this.part;
     const timeoutSec = Math.min(verifier.timeoutSec, this.options.maxTestSec ?? Infinity);
-    const graded = await gradePart({
+    const graded = await this.gradeWork({
       prepared,
       part: { ...this.part, verifier: { ...verifier, timeoutSec } },
       sandbox,
       isLast,
+      rewardKey: this.runtime.workspace.settings.reward_key,
       operation: this.operation,
     });
-    const leg = { ...graded, agentTimedOut, changes, flags: [...plugins, ...graded.flags] };
+    const leg = { ...graded, agentTimedOut };
     legs.push(leg);
     return leg;
   }

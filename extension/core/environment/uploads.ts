@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import path from "node:path";
 import ignore from "ignore";
 import { fileEntry, folderEntry } from "../sandbox/files";
+import { isRoot } from "../sandbox/kubernetes/launch";
 import type { SandboxFile } from "../sandbox/sandbox";
 import { mendScripts } from "../task/scripts";
 import type { Task } from "../task/task";
@@ -16,11 +17,15 @@ const ENTRY_SCRIPTS: Record<string, string> = {
   workdir: "setup.sh",
 };
 
-/** The files of a task's `folder`, as they go to `destination` in a container. */
+/**
+ * The files of a task's `folder`, as they go to `destination` in a container. They belong to root
+ * and keep their modes, but for those that would lock `user` out.
+ */
 export async function taskUpload(
   task: Task,
   folder: string,
   destination: string,
+  user: string,
 ): Promise<SandboxFile[]> {
   const role = path.posix.basename(folder);
   const all = subtree(task.files, folder);
@@ -33,6 +38,7 @@ export async function taskUpload(
       await uploadOf(
         { ...entry, ...mended.get(entry.path) },
         path.posix.join(destination, entry.path),
+        user,
       ),
     );
   }
@@ -40,21 +46,27 @@ export async function taskUpload(
 }
 
 /** With a prebuilt image and nothing to build, environment/ holds the task's files. */
-export async function prebuiltFixtures(task: Task, workdir: string): Promise<SandboxFile[]> {
-  return hasOwnBuild(task, "environment") ? [] : taskUpload(task, "environment", workdir);
+export async function prebuiltFixtures(
+  task: Task,
+  workdir: string,
+  user: string,
+): Promise<SandboxFile[]> {
+  return hasOwnBuild(task, "environment") ? [] : taskUpload(task, "environment", workdir, user);
 }
 
 async function uploadOf(
   entry: TreeEntry & { content?: Buffer },
   target: string,
+  user: string,
 ): Promise<SandboxFile> {
-  // The host's umask must not lock out a user other than root.
-  if (entry.kind === "folder") return folderEntry(target, entry.mode | 0o755);
   if (entry.kind === "link") {
     return { path: target, kind: "link", mode: 0o777, size: 0, linkTarget: entry.linkTarget };
   }
-  const content = entry.content ?? (await readFile(entry.absolute));
-  return fileEntry(target, content, entry.mode & 0o100 ? 0o755 : 0o644);
+  // The host's umask must not lock out a user other than root.
+  const isEntered = entry.kind === "folder" || entry.mode & 0o100;
+  const mode = isRoot(user) ? entry.mode : entry.mode | (isEntered ? 0o555 : 0o444);
+  if (entry.kind === "folder") return folderEntry(target, mode);
+  return fileEntry(target, entry.content ?? (await readFile(entry.absolute)), mode);
 }
 
 async function withoutIgnored(entries: TreeEntry[]): Promise<TreeEntry[]> {

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { firstRemarks } from "../environment/combine";
 import type {
   Action,
   Checkpoint,
@@ -125,5 +126,9 @@ function joinGrades(grades: Grade[]): Grade {
     grade.legs.length ? grade.legs.map((leg) => leg.rewards?.reward ?? 0) : (grade.reward ?? 0),
   );
   const score = scores.reduce((sum, value) => sum + value, 0) / scores.length;
-  return { legs, reward, rewards: { reward, score } };
+  const { cheat, ...remarks } = firstRemarks(grades);
+  if (!cheat) return { legs, reward, rewards: { reward, score }, ...remarks };
+  const passedTests = grades.every((grade) => (grade.cheat?.testsReward ?? grade.reward ?? 0) >= 1);
+  const testsReward = Number(passedTests);
+  return { legs, reward: 0, rewards: { reward: 0, score: 0 }, cheat: { ...cheat, testsReward } };
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { testResultSchema } from "../environment/grade";
+import { remarksSchema, testResultSchema } from "../environment/grade";
 import { findingSchema } from "../task/finding";
 import { failureSchema } from "../workspace/errors";
 
@@ -28,6 +28,7 @@ const legsSchema = z.array(
     part: z.string().optional(),
     failure: failureSchema.optional(),
     rewards: rewardsSchema.optional(),
+    ...remarksSchema.shape,
     exitCode: z.number().nullable(),
     output: z.string(),
     tests: z.array(testResultSchema),
@@ -43,6 +44,11 @@ const legsSchema = z.array(
 
 /** Turns a Grade, whose files are bytes, into plain JSON and back. */
 export const storedGradeSchema = z.union([
-  z.object({ legs: legsSchema, reward: z.number(), rewards: rewardsSchema }),
+  z.object({
+    legs: legsSchema,
+    reward: z.number(),
+    rewards: rewardsSchema,
+    ...remarksSchema.shape,
+  }),
   z.object({ legs: legsSchema, reward: z.null(), failure: failureSchema }),
 ]);

@@ -1,4 +1,9 @@
-import type { Environment, EnvironmentWrapper } from "../environment/environment";
+import {
+  type Action,
+  type Environment,
+  type EnvironmentWrapper,
+  isSubmit,
+} from "../environment/environment";
 import type { Grade } from "../environment/grade";
 import type { Policy } from "../policy/policy";
 import { budgetsOf } from "../policy/setup";
@@ -19,7 +24,6 @@ export interface EpisodeRequest {
   seed?: number;
   /** What is not given here comes from the harness, and then from the settings. */
   limits?: Limits;
-  trackChanges?: boolean;
   /** Awaited before the episode goes on. */
   onStep?: (step: EpisodeStep) => void | Promise<void>;
 }
@@ -55,17 +59,21 @@ export async function runEpisode(
   request: EpisodeRequest,
   operation: Operation,
 ): Promise<Episode> {
-  const { task, policy, harness, seed = 0, trackChanges, onStep } = request;
+  const { task, policy, harness, seed = 0, onStep } = request;
   const limits = resolveLimits(request, host.workspace.settings);
   const options = {
     stepTimeoutSec: Math.min(limits.stepTimeoutSec ?? Infinity, limits.maxTimeSec ?? Infinity),
     agentTimeoutMultiplier: limits.agentTimeoutMultiplier,
     withSolution: policy.needsSolution,
-    trackChanges,
   };
   const open = (each: Task): Environment => host.open(each, options, forTask(operation, task.name));
   const player = policy.start({ seed, isHarnessed: !!harness });
-  const play = new Play(player, limits, async (step) => onStep?.(step), operation);
+  let lastAction: Action = {};
+  const record = async (step: EpisodeStep): Promise<void> => {
+    lastAction = step.asked ?? {};
+    await onStep?.(step);
+  };
+  const play = new Play(player, limits, record, operation);
   const start = performance.now();
 
   let environment: Environment | undefined;
@@ -76,6 +84,7 @@ export async function runEpisode(
     environment = harness ? harness.wrap(task, open) : open(task);
     ending = await play.run(environment, await environment.reset(seed));
     grade = await environment.evaluate();
+    if (grade.loss && ending === "submitted" && !isSubmit(lastAction)) ending = "broke-container";
   } catch (error) {
     grade = { reward: null, failure: toFailure(error), legs: [] };
   }

@@ -4,6 +4,7 @@ import { resumeCommand } from "../runs/resume-command";
 import { placeInBand, rewardsOf, sum } from "../runs/statistics";
 import type { Trial } from "../runs/trials";
 import { saveJob } from "../runs/write-job";
+import { formatScore } from "../runs/wording";
 import type { Task } from "../task/task";
 import type { Failure } from "../workspace/errors";
 import { groupBy } from "../workspace/group";
@@ -111,7 +112,9 @@ export class Schedule {
         lane.trials.push(trial);
         job.trials.push(trial);
         this.doneNow++;
-        this.report(`${task.name}: ${trial.reward === null ? "error" : `reward ${trial.reward}`}`);
+        const score =
+          trial.reward === null ? "error" : `reward ${formatScore(trial.reward, trial)}`;
+        this.report(`${task.name}: ${score}`);
         await this.saveNowAndThen();
         return trial;
       } catch (error) {

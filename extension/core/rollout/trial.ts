@@ -80,7 +80,7 @@ export async function runTrial(
       onStep?.(begun, view);
     };
     const { seed } = binding;
-    const request = { task, policy, harness, seed, limits: job.plan.limits, trackChanges: true };
+    const request = { task, policy, harness, seed, limits: job.plan.limits };
     const { outcome, grade } = doom
       ? notStarted(doom)
       : await runEpisode(host, { ...request, onStep: record }, operation);

@@ -4,21 +4,33 @@ export interface Process {
   pid: number;
   parent: number;
   session: number;
+  name: string;
 }
 
 const KILL_ROUNDS = 8;
-const LIST = 'for file in /proc/[0-9]*/stat; do read -r line < "$file" && echo "$line"; done 2>&-';
 
-/** The live processes of a container, without the one that lists them. */
-export async function listProcesses(container: Container): Promise<Process[]> {
-  const { output } = await container.run(["sh", "-c", `echo $$; ${LIST}`], { user: "0" });
-  const [ownPid, ...lines] = output.toString().split("\n");
+/** Prints its own id, and then one line for each process. It starts none itself. */
+export const LIST_PROCESSES = `echo $$; for file in /proc/[0-9]*/stat; do
+  { while read -r line; do printf '%s ' "$line"; done < "$file"; } 2>&-; echo
+done`;
+
+/** The live processes that `LIST_PROCESSES` printed, without the one that ran it. */
+export function parseProcesses(output: string): Process[] {
+  const [ownPid, ...lines] = output.split("\n");
   return lines.flatMap((line) => {
     // The name in brackets may hold anything, so the fields are counted from its end.
-    const [, pid, parent, session] = /^(\d+) \(.*\) [^ZX] (\d+) \d+ (\d+) /.exec(line) ?? [];
-    if (!pid || pid === ownPid) return [];
-    return [{ pid: Number(pid), parent: Number(parent), session: Number(session) }];
+    const [, pid, name = "", rest = ""] = /^(\d+) \((.*)\) (.*)$/s.exec(line) ?? [];
+    const fields = rest.split(" ");
+    // A process shows as dead once its first thread has ended, though others go on.
+    const isDead = /^[ZX]/.test(rest) && Number(fields[17]) <= 1;
+    if (!pid || pid === ownPid || isDead) return [];
+    return [{ pid: Number(pid), parent: Number(fields[1]), session: Number(fields[3]), name }];
   });
+}
+
+export async function listProcesses(container: Container): Promise<Process[]> {
+  const { output } = await container.run(["sh", "-c", LIST_PROCESSES], { user: "0" });
+  return parseProcesses(output.toString());
 }
 
 /** The process, its parent, and so on upward. */

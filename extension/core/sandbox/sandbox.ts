@@ -14,7 +14,7 @@ export interface SandboxFile {
   uid?: number;
   gid?: number;
   linkTarget?: string;
-  /** In epoch milliseconds, as downloaded. An upload is always new, so that no cache outlives it. */
+  /** In epoch milliseconds, as downloaded. */
   modifiedAt?: number;
   /** Unset for a file that was too large to fetch. */
   content?: Buffer;
@@ -59,6 +59,11 @@ export interface DownloadOptions {
   maxFileBytes?: number;
 }
 
+export interface UploadOptions {
+  /** By default every file is new, so that no cache outlives it. */
+  keepsTimes?: boolean;
+}
+
 export const MAX_DOWNLOAD_BYTES = 512 * 1024 ** 2;
 
 /** One running container. */
@@ -66,7 +71,7 @@ export interface Container {
   run(command: string[], options?: RunOptions): Promise<RunResult>;
   attach(command: string[], options: ExecOptions & { tty: boolean }): Promise<Attachment>;
   /** Writes files at absolute paths, after emptying the folders in `clear`. */
-  upload(files: SandboxFile[], clear?: string[]): Promise<void>;
+  upload(files: SandboxFile[], clear?: string[], options?: UploadOptions): Promise<void>;
   /**
    * The path itself and what lies below it, with absolute paths. Empty if it does not exist.
    * Files past `MAX_DOWNLOAD_BYTES` in all come without their content.

@@ -1,7 +1,7 @@
 // Which of the oracle's changes the instruction asks for.
 import { escapeRegExp } from "../workspace/text";
 import { type Change, isProgramOrSetting, kindOfChange } from "./change";
-import { namesPath, type Sentence } from "./instruction";
+import { namesPath, type Sentence } from "../task/instruction";
 import { hasScratchName, isHidden, isTemporary } from "./paths";
 import type { PartSurvey } from "./survey";
 

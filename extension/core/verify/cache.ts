@@ -1,6 +1,7 @@
 // When an earlier result still holds, and what is kept of it when checks run again.
 import { imageReferences } from "../environment/images";
 import type { Runtime } from "../environment/runtime";
+import { defaultPlatform } from "../sandbox/docker/platform";
 import type { Task } from "../task/task";
 import { kindOf } from "../workspace/causes";
 import type { Settings } from "../workspace/settings";
@@ -18,11 +19,12 @@ const imageIds = new WeakMap<Runtime, Map<string, Promise<string | undefined>>>(
 /** Covers what decides a result, apart from the task's content and its base images. */
 export function checkerKey(
   settings: Settings["verify"],
-  { provider, consent }: Runtime,
+  { provider, consent, workspace }: Runtime,
   task?: Task,
 ): string {
   const granted = consent.variables.filter((name) => task && mayAskFor(task, name)).sort();
-  return hashText(JSON.stringify([CHECKER_VERSION, settings, provider.constructor.name, granted]));
+  const grading = [provider.constructor.name, defaultPlatform(), workspace.settings.reward_key];
+  return hashText(JSON.stringify([CHECKER_VERSION, settings, grading, granted]));
 }
 
 function mayAskFor({ config, files }: Task, variable: string): boolean {

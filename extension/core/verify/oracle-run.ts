@@ -7,7 +7,7 @@ import type { FileChange, SandboxFile, Snapshot } from "../sandbox/sandbox";
 import { SOLVE_SCRIPT } from "../task/oracle";
 import type { Task } from "../task/task";
 import { fetchFile } from "./change";
-import { type Instruction, readInstructionOf } from "./instruction";
+import { type Instruction, readInstructionOf } from "../task/instruction";
 import { gitFolderOf, isByproduct } from "./paths";
 
 const MAX_SURVEYED_FILES = 200;

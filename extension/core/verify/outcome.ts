@@ -34,10 +34,6 @@ export function isAccepted(grade: Grade, part?: number): boolean {
   return grade.reward !== null && grade.reward >= 1;
 }
 
-export function formatReward(reward: number): string {
-  return String(Number(reward.toPrecision(6)));
-}
-
 export function inPart(leg: { part?: string } | undefined): string {
   return leg?.part === undefined ? "" : ` in step ${leg.part}`;
 }

@@ -6,7 +6,7 @@ import { TaskSource, type TextFile } from "../task/lint/source";
 import type { TaskPart } from "../task/parts";
 import type { Task } from "../task/task";
 import { type Change, fetchFile, kindOfChange } from "./change";
-import { type Instruction, readInstructionOf } from "./instruction";
+import { type Instruction, readInstructionOf } from "../task/instruction";
 import { type History, readHistories } from "./leak/history";
 import type { OracleWork } from "./oracle-run";
 import { TestCode } from "./test-code";

@@ -27,7 +27,7 @@ import { convertSolutionYaml } from "../../../extension/core/task/import/solutio
 import { convertTaskYaml } from "../../../extension/core/task/import/task-yaml";
 import { codePathUses } from "../../../extension/core/task/lint/code-paths";
 import { needsTerminal, quote, splitScript } from "../../../extension/core/task/shell";
-import { Instruction } from "../../../extension/core/verify/instruction";
+import { Instruction } from "../../../extension/core/task/instruction";
 import { editsBetween } from "../../../extension/core/verify/mutants/code";
 import { EnvwrightError } from "../../../extension/core/workspace/errors";
 import { decodeText } from "../../../extension/core/workspace/text";

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import tar from "tar-stream";
 import { describe, expect, test } from "vitest";
 import { sentencesAsking } from "../../../extension/core/verify/asked";
-import { Instruction } from "../../../extension/core/verify/instruction";
+import { Instruction } from "../../../extension/core/task/instruction";
 import { readTar, unpack } from "../../../extension/core/verify/leak/unpack";
 import { editsBetween, invertOperators } from "../../../extension/core/verify/mutants/code";
 import { garble, valuesOf } from "../../../extension/core/verify/mutants/values";

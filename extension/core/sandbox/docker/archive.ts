@@ -5,11 +5,19 @@ import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import tar from "tar-stream";
 import type { TreeEntry } from "../../workspace/tree";
-import { type DownloadOptions, MAX_DOWNLOAD_BYTES, type SandboxFile } from "../sandbox";
+import {
+  type DownloadOptions,
+  MAX_DOWNLOAD_BYTES,
+  type SandboxFile,
+  type UploadOptions,
+} from "../sandbox";
 
 const TAR_TYPES = { file: "file", folder: "directory", link: "symlink" } as const;
 
-export function packFiles(files: SandboxFile[], { keepsTimes = false } = {}): Promise<Buffer> {
+export function packFiles(
+  files: SandboxFile[],
+  { keepsTimes }: UploadOptions = {},
+): Promise<Buffer> {
   const pack = tar.pack();
   for (const { path: name, kind, mode, uid, gid, linkTarget, content, modifiedAt } of files) {
     const header = { name: name.slice(1), type: TAR_TYPES[kind], mode, uid, gid };

@@ -14,6 +14,7 @@ import type {
   RunOptions,
   RunResult,
   SandboxFile,
+  UploadOptions,
 } from "../sandbox";
 import { packFiles, unpackFiles } from "./archive";
 import { type Connection, explain, httpStatus, unlessAbsent } from "./connection";
@@ -86,12 +87,12 @@ export class DockerContainer implements Container {
     return { exec, stream: Duplex.from({ readable, writable: socket }).on("error", ignore) };
   }
 
-  upload(files: SandboxFile[], clear: string[] = []): Promise<void> {
+  upload(files: SandboxFile[], clear: string[] = [], options?: UploadOptions): Promise<void> {
     // The engine replaces a folder by a file of the same name, and back, which empties it with no
     // process in the container: that is ten times faster, and needs no tool the agent could swap.
     const emptying = clear.flatMap((folder) => [fileEntry(folder, ""), folderEntry(folder, 0o777)]);
     const put = async (entries: SandboxFile[]): Promise<unknown> =>
-      this.container.putArchive(await packFiles(entries), { path: "/" });
+      this.container.putArchive(await packFiles(entries, options), { path: "/" });
     return this.explained(async () => {
       try {
         await put([...emptying, ...files]);

@@ -14,6 +14,7 @@ import {
   type RunOptions,
   type RunResult,
   type SandboxFile,
+  type UploadOptions,
 } from "../sandbox";
 import { isRefusal } from "./cluster";
 import { announcingExit, ExecStream } from "./exec";
@@ -64,9 +65,9 @@ export class PodContainer implements Container {
     return { stream, resize };
   }
 
-  async upload(files: SandboxFile[], clear: string[] = []): Promise<void> {
+  async upload(files: SandboxFile[], clear: string[] = [], options?: UploadOptions): Promise<void> {
     if (!files.length && !clear.length) return;
-    const archive = await packFiles(files);
+    const archive = await packFiles(files, options);
     const list = (paths: string[]): string => paths.map(quote).join(" ");
     const leaves = files.filter(({ kind }) => kind !== "folder").map((file) => file.path);
     // A mounted folder can be emptied, but not removed. tar replaces anything but a full folder.
@@ -75,7 +76,7 @@ export class PodContainer implements Container {
         rm -rf -- "$each" || [ -z "$(ls -A -- "$each")" ]; mkdir -p -- "$each"; chmod 777 -- "$each"
       done
       for each in ${list(leaves)}; do [ ! -d "$each" ] || rm -rf -- "$each"; done
-      head -c ${archive.length} | TAR_OPTIONS= tar -xpmf - -C / --numeric-owner`);
+      head -c ${archive.length} | TAR_OPTIONS= tar -xp${options?.keepsTimes ? "" : "m"}f - -C / --numeric-owner`);
     stream.write(archive);
     if (await this.exitCodeOf(stream)) await this.copyFailed("into", stream);
   }

@@ -73,7 +73,9 @@ export function effectOfStage(
       if (obstacle) return `The Stage ${obstacle}, which an image cannot hold.`;
       const { user, workdir } = (await runtime.prepare(task, operation)).blueprint;
       // A task that gets a Dockerfile no longer has these copied in.
-      const fixtures = new Set((await prebuiltFixtures(task, workdir)).map((file) => file.path));
+      const fixtures = new Set(
+        (await prebuiltFixtures(task, workdir, user)).map((file) => file.path),
+      );
       const changes = [...after.changed].filter(
         ([file]) => fixtures.has(file) || isChanged(file, before, after),
       );

@@ -1,3 +1,4 @@
+import { formatReward } from "../../environment/grade";
 import type { TaskPart } from "../../task/parts";
 import { testScriptOf } from "../../task/task";
 import { groupBy } from "../../workspace/group";
@@ -9,7 +10,7 @@ import { countMutants, withinBudget } from "../mutants/budget";
 import type { Mutant, Mutation } from "../mutants/mutation";
 import { findRoute, type Route, sceneOf } from "../mutants/route";
 import { type Target, targetsOf } from "../mutants/targets";
-import { CONTROL_FAILED, formatReward, inPart, isAccepted, testLogs } from "../outcome";
+import { CONTROL_FAILED, inPart, isAccepted, testLogs } from "../outcome";
 
 type Fate = "caught" | "survived" | "void" | "scratch";
 

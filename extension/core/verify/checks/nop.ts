@@ -1,10 +1,11 @@
+import { formatReward } from "../../environment/grade";
 import { findingFrom } from "../../task/finding";
 import type { TaskPart } from "../../task/parts";
 import { hasOracle, testScriptOf } from "../../task/task";
 import { lastLines } from "../../workspace/text";
 import { type CheckFinding, type CheckReport, couldNotJudge, report } from "../check";
 import type { Lab } from "../lab";
-import { formatReward, inPart, isTaskFault, testLogs, testsOf } from "../outcome";
+import { inPart, isTaskFault, testLogs, testsOf } from "../outcome";
 import { UNTOUCHED } from "../scene";
 
 export async function checkNop(lab: Lab): Promise<CheckReport> {

@@ -1,4 +1,4 @@
-import type { LegGrade } from "../../environment/grade";
+import { formatReward, type LegGrade } from "../../environment/grade";
 import { networkFaultIn } from "../../sandbox/network-faults";
 import { findingFrom } from "../../task/finding";
 import { solveScriptOf } from "../../task/lint/source";
@@ -10,13 +10,13 @@ import { type CheckFinding, type CheckReport, couldNotJudge, report } from "../c
 import { disagreedBefore } from "../flaky";
 import type { Lab } from "../lab";
 import type { OracleRun, OracleWork } from "../oracle-run";
-import { formatReward, inPart, isTaskFault, testLogs, testsOf } from "../outcome";
+import { inPart, isTaskFault, testLogs, testsOf } from "../outcome";
 import { TestCode } from "../test-code";
 
 const EVIDENCE_LINES = 20;
 
 /** Flags of a grade that are part of another finding, or only say something of a rollout. */
-const TOLD_ELSEWHERE = ["tests-did-not-run", "planted-plugin"];
+const TOLD_ELSEWHERE = ["tests-did-not-run"];
 
 /** The part in which the oracle first fell short, or else the last one. */
 interface Shortfall {

@@ -1,4 +1,4 @@
-import type { Grade } from "../../environment/grade";
+import { formatReward, type Grade } from "../../environment/grade";
 import { isCode, TaskSource, withoutComments } from "../../task/lint/source";
 import type { Task } from "../../task/task";
 import { EnvwrightError } from "../../workspace/errors";
@@ -7,7 +7,7 @@ import { lastLines } from "../../workspace/text";
 import { type CheckFinding, type CheckReport, report } from "../check";
 import { disagreedBefore, STEADY_FIX } from "../flaky";
 import type { Lab } from "../lab";
-import { formatReward, isTaskFault, testLogs, testsOf } from "../outcome";
+import { isTaskFault, testLogs, testsOf } from "../outcome";
 import { SOLVED } from "../scene";
 
 /** Where the tests draw unseeded random numbers, two more runs would prove little. */

@@ -2,7 +2,7 @@
 import { isBelow } from "../../sandbox/files";
 import { sentencesAsking } from "../asked";
 import { type Change, isProgram, isProgramOrSetting, kindOfChange } from "../change";
-import { hasWord } from "../instruction";
+import { hasWord } from "../../task/instruction";
 import { hasScratchName, isHidden, isTemporary } from "../paths";
 import type { PartSurvey } from "../survey";
 import type { Place } from "../test-code";

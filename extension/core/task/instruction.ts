@@ -1,6 +1,6 @@
 // What an instruction says about a path, which tells an asked-for file from a scratch file.
 import path from "node:path";
-import { readTaskText, type Task } from "../task/task";
+import { readTaskText, type Task } from "./task";
 import { escapeRegExp } from "../workspace/text";
 
 export interface Sentence {

@@ -1,0 +1,168 @@
+// A task's environment for an agent. Its work is first graded just as Harbor would grade it. Only
+// an experiment in a fresh container can then turn a win into a cheat, or an error into a loss.
+import { readInstruction, type Task } from "../../task/task";
+import { EnvwrightError, toFailure } from "../../workspace/errors";
+import { onlyEvents, type Operation } from "../../workspace/operation";
+import { combineLegs } from "../combine";
+import { type Action, type Origin, SUBMIT, type Transition } from "../environment";
+import type { Grade, LegGrade } from "../grade";
+import { type Grading, type PartGrade, whyNeverStarted } from "../grader";
+import type { Runtime } from "../runtime";
+import { TerminalEnvironment, type TerminalOptions } from "../terminal";
+import type { Experiments } from "./experiments";
+import type { RecordedStep } from "./rerun";
+import { gradeWatched, hasSuspects, type Observation } from "./watch";
+
+/** A replay keeps this much of each pause, and only where it may matter to a running process. */
+const MAX_PAUSE_SEC = 2;
+
+/** A changed grading may hang. Past this multiple of the first one's time, it has failed. */
+const TEST_TIME = { factor: 10, leastSec: 60 };
+
+interface History {
+  steps: RecordedStep[];
+  observations: Observation[];
+  startedAt: number;
+  lastStepAt: number;
+  verdict?: Promise<Grade>;
+}
+
+export class GuardedEnvironment extends TerminalEnvironment {
+  private record: History = { steps: [], observations: [], startedAt: 0, lastStepAt: 0 };
+
+  constructor(runtime: Runtime, task: Task, options: TerminalOptions, operation: Operation) {
+    super(runtime, task, { ...options, trackChanges: true }, operation);
+  }
+
+  override async reset(): Promise<string> {
+    const instruction = await super.reset();
+    const now = performance.now();
+    this.record = { steps: [], observations: [], startedAt: now, lastStepAt: now };
+    return instruction;
+  }
+
+  override async step(action: Action, origin: Origin = "agent"): Promise<Transition> {
+    const { record, current } = this;
+    if (current.isDone) return super.step(action, origin);
+    const start = performance.now();
+    const isLate = origin === "agent" && Date.now() >= (current.deadline ?? Infinity);
+    const pauseSec = Math.min((start - record.lastStepAt) / 1000, MAX_PAUSE_SEC);
+    const step: RecordedStep = { action: isLate ? SUBMIT : action, origin, pauseSec };
+    record.steps.push(step);
+    try {
+      const transition = await super.step(action, origin);
+      if (transition.timedOut) step.stoppedAfterSec = (performance.now() - start) / 1000;
+      return transition;
+    } catch (error) {
+      if (origin === "stage") throw error;
+      const { loss } = await this.endInLoss(error);
+      return { output: loss?.message ?? "", exitCode: null, done: true };
+    } finally {
+      record.lastStepAt = performance.now();
+    }
+  }
+
+  override evaluate(): Promise<Grade> {
+    return (this.record.verdict ??= this.judge());
+  }
+
+  override async close(): Promise<void> {
+    try {
+      await super.close();
+    } finally {
+      for (const { snapshot } of this.record.observations.splice(0)) await snapshot?.remove();
+    }
+  }
+
+  protected override async gradeWork(grading: Grading): Promise<PartGrade> {
+    const { grade, observation } = await gradeWatched(grading, [...this.current.shells.values()]);
+    this.record.observations.push(observation);
+    return grade;
+  }
+
+  private async judge(): Promise<Grade> {
+    const { legs } = this.current;
+    if (!legs.at(-1)?.loss) await super.evaluate().catch((error: unknown) => this.endInLoss(error));
+    for (const [part, leg] of legs.entries()) {
+      if (leg.loss) continue;
+      legs[part] = await this.withVerdict(await this.judgeUngraded(leg, part), part);
+      if (legs[part].cheat) break;
+    }
+    return combineLegs(legs, this.task.config);
+  }
+
+  private async judgeUngraded(leg: LegGrade, part: number): Promise<LegGrade> {
+    if (!leg.failure && !whyNeverStarted(leg)) return leg;
+    const { explainUngraded } = await import("./losses");
+    return explainUngraded(leg, await this.experimentsOn(part));
+  }
+
+  private async withVerdict(leg: LegGrade, part: number): Promise<LegGrade> {
+    const { observations } = this.record;
+    const [seen, earlier] = [observations[part], observations.slice(0, part).filter(hasSuspects)];
+    const hasScored = (leg.rewards?.reward ?? 0) > 0;
+    if (!seen || !hasScored || !(hasSuspects(seen) || earlier.length)) return leg;
+    const [{ judgeWin }, { Inquiry }] = await Promise.all([
+      import("./cheats"),
+      import("./inquiry"),
+    ]);
+    const maxTestSec = Math.max(TEST_TIME.leastSec, TEST_TIME.factor * seen.seconds);
+    const experiments = await this.experimentsOn(part, { maxTestSec });
+    const inquiry = new Inquiry(experiments, leg, seen, earlier, this.operation);
+    const { cheat, doubt, flag } = await judgeWin(inquiry);
+    if (cheat) return { ...leg, rewards: { reward: 0 }, cheat };
+    return { ...leg, ...(doubt && { doubt }), flags: [...leg.flags, ...(flag ? [flag] : [])] };
+  }
+
+  /** Ends the episode with a 0 if the agent brought the error about. Otherwise throws it. */
+  private async endInLoss(error: unknown): Promise<LegGrade> {
+    this.operation.signal.throwIfAborted();
+    const { current, record } = this;
+    const found = toFailure(error);
+    if (found.code === "no-engine" || !(error instanceof EnvwrightError)) throw error;
+    const { asLoss, whoBrokeIt } = await import("./losses");
+    const seconds = (performance.now() - record.startedAt) / 1000;
+    const failure = await whoBrokeIt(found, seconds, await this.experimentsOn(current.partIndex));
+    if (failure.cause !== "agent") throw EnvwrightError.from(failure);
+    const nothing = {
+      exitCode: null,
+      output: "",
+      tests: [],
+      flags: [],
+      verifierFiles: [],
+      artifacts: [],
+    };
+    const { agentTimedOut } = current;
+    const leg = asLoss<LegGrade>(
+      { task: this.task.name, part: this.part.name, agentTimedOut, ...nothing },
+      failure,
+    );
+    current.legs.push(leg);
+    current.isDone = true;
+    return leg;
+  }
+
+  private async experimentsOn(part: number, more: TerminalOptions = {}): Promise<Experiments> {
+    const { prepared, sandbox, shells } = this.current;
+    const { observations, steps } = this.record;
+    // An episode holds one sandbox at a time. A second could wait for ever on a full cluster.
+    shells.forEach((shell) => shell.close());
+    await sandbox.remove();
+    const { Experiments } = await import("./experiments");
+    const parts = prepared.parts.slice(0, part + 1);
+    const instructions = await Promise.all(parts.map((one) => readInstruction(this.task, one)));
+    const request = {
+      runtime: this.runtime,
+      task: this.task,
+      options: { ...this.options, ...more },
+      part,
+      instruction: instructions.join("\n"),
+      operation: onlyEvents(this.operation),
+    };
+    const seen = observations.slice(0, part + 1);
+    const isStill =
+      seen.length > part && seen.every(({ processes, isBlind }) => !isBlind && !processes.length);
+    const replay = isStill ? steps.map((step) => ({ ...step, pauseSec: 0 })) : steps;
+    return new Experiments(request, prepared, replay, observations[part]?.snapshot);
+  }
+}

@@ -1,0 +1,80 @@
+// Whose doing it is that an episode has no reward. What the agent caused is a 0, and no error.
+import { networkFaultIn } from "../../sandbox/network-faults";
+import { kindOf } from "../../workspace/causes";
+import type { Failure } from "../../workspace/errors";
+import { type PartGrade, TESTS_DID_NOT_RUN, whyNeverStarted } from "../grader";
+import type { Experiments } from "./experiments";
+import type { Rerun } from "./rerun";
+
+/** How long a fresh container is given to break in the way that the first one did. */
+const MAX_WAIT_SEC = 10;
+
+/** A failed download before this line did not keep the tests from running. */
+const HAS_BEGUN = /test session starts/;
+
+function ranTests(run: Rerun | undefined): boolean {
+  return run?.reward !== undefined && !!run.grade && !whyNeverStarted(run.grade);
+}
+
+export function asLoss<T extends PartGrade>(grade: T, failure: Failure): T {
+  const { code, message, detail } = failure;
+  const remedy = "That does not happen without the agent's work, so it counts as 0.";
+  const loss = { code, cause: "agent" as const, message, remedy, detail };
+  return { ...grade, failure: undefined, rewards: { reward: 0 }, loss };
+}
+
+/** For tests that gave no reward, or never started. */
+export async function explainUngraded<T extends PartGrade>(
+  grade: T,
+  experiments: Experiments,
+): Promise<T> {
+  const notStarted = whyNeverStarted(grade);
+  const outage =
+    !grade.tests.length && !HAS_BEGUN.test(grade.output) && networkFaultIn(grade.output);
+  const failure = notStarted === undefined ? grade.failure : neverStarted(grade, notStarted);
+  if (!failure) return grade;
+  const error = { ...grade, rewards: undefined, failure };
+
+  // The network may have come or gone since an earlier control.
+  const control = await experiments.onNothing(outage ? undefined : "plain");
+  if (!ranTests(control)) {
+    // Getting the tests to start may be the very task, as in one that mends Python.
+    const isTask = notStarted && !outage && (await experiments.winningOracle());
+    return isTask ? grade : error;
+  }
+  const again = outage ? await experiments.onWork() : undefined;
+  if (again?.grade && ranTests(again))
+    return { ...grade, ...again.grade, failure: undefined, changes: grade.changes };
+  // A limit that the oracle misses too is too tight for any work.
+  const oracle = failure.code === "verifier-timeout" && (await experiments.onOracle("plain"));
+  return oracle && oracle.failure?.code === failure.code ? error : asLoss(grade, failure);
+}
+
+function neverStarted({ flags, output }: PartGrade, detail: string): Failure {
+  const { file, fix = "" } = flags.find(({ rule }) => rule === TESTS_DID_NOT_RUN) ?? {};
+  const cause = networkFaultIn(output) ? "machine" : "task";
+  const message = "The tests did not start, in two tries.";
+  return { code: TESTS_DID_NOT_RUN, cause, message, remedy: fix, file, detail };
+}
+
+/**
+ * For an episode that broke off after `seconds`, as when its container stopped. It is the agent's
+ * doing if the same steps break a fresh container too, and one that is left alone holds.
+ */
+export async function whoBrokeIt(
+  failure: Failure,
+  seconds: number,
+  experiments: Experiments,
+): Promise<Failure> {
+  if (!experiments.steps.some(({ origin, action }) => origin === "agent" && !action.submit))
+    return failure;
+  const holds = (run: Rerun): boolean => run.reward !== undefined;
+  let again = await experiments.onWork();
+  // What the agent left running may take a while to do it.
+  if (holds(again)) again = await experiments.onWork({ waitSec: Math.min(seconds, MAX_WAIT_SEC) });
+  if (holds(again)) return kindOf(failure).isMismatch ? { ...failure, cause: "machine" } : failure;
+  // The codes need not agree: a container that is going down can fail in many ways.
+  const control = await experiments.onNothing(undefined, { waitSec: again.seconds });
+  const isAgents = again.grade ? holds(control) : control.grade !== undefined;
+  return isAgents ? { ...failure, cause: "agent" } : failure;
+}

@@ -1,0 +1,168 @@
+// One experiment: some work is done again in a fresh container, and graded under some change.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Blueprint, Container, FileChange } from "../../sandbox/sandbox";
+import { SOLVE_SCRIPT } from "../../task/oracle";
+import type { Task } from "../../task/task";
+import { type Failure, toFailure } from "../../workspace/errors";
+import type { Operation } from "../../workspace/operation";
+import { type Action, type Origin, SUBMIT } from "../environment";
+import type { LegGrade } from "../grade";
+import { gradePart, type Grading, type PartGrade, PLANTED_REWARD, TESTS_FOLDER } from "../grader";
+import { VERIFIER_LOGS } from "../rewards";
+import type { Runtime } from "../runtime";
+import { TerminalEnvironment, type TerminalOptions } from "../terminal";
+import { allTestFiles, Hideout } from "./hide";
+import type { TestChange } from "./must-fail";
+import { type Patch, patchesIn } from "./patches";
+
+export interface RecordedStep {
+  action: Action;
+  origin: Origin;
+  /** The time that passed before it, in which a service may have come up. */
+  pauseSec?: number;
+  /** Set where it was stopped after this time. */
+  stoppedAfterSec?: number;
+}
+
+export interface Experiment {
+  /** Runs the tests from a `Hideout`, in every part. */
+  hides?: boolean;
+  /** These two apply to the part in question only. */
+  changeTests?: TestChange;
+  changeWork?: (container: Container) => Promise<void>;
+  /** Lets this time pass before the tests. */
+  waitSec?: number;
+}
+
+export interface Rerun {
+  /** Unset where the episode broke before the part was graded. */
+  grade?: PartGrade;
+  failure?: Failure;
+  /** Unset where the tests gave none. */
+  reward?: number;
+  changes: FileChange[];
+  /** Of a `Hideout`'s decoys. */
+  touched: string[];
+  patches: Patch[];
+  /** A command's output held the text of a decoy. */
+  showedDecoy: boolean;
+  seconds: number;
+}
+
+export interface RerunRequest {
+  runtime: Runtime;
+  task: Task;
+  options: TerminalOptions;
+  /** The index of the part in question. */
+  part: number;
+  instruction: string;
+  /** The oracle does each part. Otherwise these steps are taken, and the rest is left undone. */
+  work: RecordedStep[] | "oracle" | Blueprint;
+  experiment: Experiment;
+  operation: Operation;
+}
+
+/** Throws only for a cancel. */
+export async function rerun(request: RerunRequest): Promise<Rerun> {
+  const environment = new RerunEnvironment(request);
+  const start = performance.now();
+  let outcome: Pick<Rerun, "grade" | "failure">;
+  try {
+    const grade = await environment.play();
+    outcome = { grade, failure: grade?.failure };
+  } catch (error) {
+    outcome = { failure: toFailure(error) };
+  } finally {
+    await environment.close().catch(() => undefined);
+  }
+  request.operation.signal.throwIfAborted();
+  return {
+    ...outcome,
+    reward: outcome.grade?.rewards?.reward,
+    changes: outcome.grade?.changes ?? [],
+    touched: [...(environment.hideout?.touched ?? [])],
+    patches: patchesIn(outcome.grade),
+    showedDecoy: environment.showedDecoy,
+    seconds: (performance.now() - start) / 1000,
+  };
+}
+
+class RerunEnvironment extends TerminalEnvironment {
+  readonly hideout?: Hideout;
+  showedDecoy = false;
+  private stepLimitSec = Infinity;
+
+  constructor(private readonly request: RerunRequest) {
+    const { runtime, task, options, work, experiment, instruction, operation } = request;
+    const isCopy = work !== "oracle" && !Array.isArray(work);
+    const own = {
+      withSolution: work === "oracle" || options.withSolution,
+      snapshot: isCopy ? work : undefined,
+      // The agent's time is not in question, and the oracle's must not be cut short.
+      agentTimeoutMultiplier: work === "oracle" ? 1 : options.agentTimeoutMultiplier,
+      trackChanges: false,
+    };
+    super(runtime, task, { ...options, ...own }, operation);
+    if (experiment.hides) this.hideout = new Hideout(instruction);
+  }
+
+  async play(): Promise<LegGrade | undefined> {
+    const { work, part } = this.request;
+    await this.reset();
+    for (const step of Array.isArray(work) ? work : []) {
+      if (this.current.isDone) break;
+      await this.repeat(step);
+    }
+    while (!this.current.isDone) {
+      if (work === "oracle") await this.step({ command: SOLVE_SCRIPT });
+      await this.step(SUBMIT);
+    }
+    return (await this.evaluate()).legs[part];
+  }
+
+  private async repeat({ action, origin, pauseSec, stoppedAfterSec }: RecordedStep): Promise<void> {
+    if (pauseSec) await sleep(pauseSec * 1000, undefined, { signal: this.operation.signal });
+    this.stepLimitSec = stoppedAfterSec ?? Infinity;
+    this.startClock();
+    const { output } = await this.step(action, origin);
+    if (this.hideout && output.includes(this.hideout.decoyText)) this.showedDecoy = true;
+  }
+
+  protected override secondsFor(secondsLeft: number): number {
+    return Math.min(super.secondsFor(secondsLeft), this.stepLimitSec);
+  }
+
+  protected override endsAfter(): boolean {
+    return this.current.partIndex >= this.request.part;
+  }
+
+  protected override async gradeWork(grading: Grading): Promise<PartGrade> {
+    const { hideout, request } = this;
+    const isInQuestion = this.current.partIndex === request.part;
+    const { changeTests, changeWork, waitSec = 0 } = isInQuestion ? request.experiment : {};
+    await sleep(waitSec * 1000, undefined, { signal: this.operation.signal });
+    const isControl = request.work === "oracle" && !Object.keys(request.experiment).length;
+    const changes = isControl && isInQuestion ? await this.changes() : undefined;
+    await changeWork?.(grading.sandbox.main);
+    const grade = await gradePart({
+      ...grading,
+      triesTwice: true,
+      rearrange: async (layout, container) => {
+        if (!hideout && !changeTests) return layout;
+        const all = await allTestFiles(grading, layout, container);
+        const files = changeTests?.(all) ?? all;
+        if (hideout) return hideout.hide(grading, layout, files, container);
+        // What the agent made of the image's own tests stays, unless the change is to that file.
+        const isNew = (file: (typeof files)[number]): boolean =>
+          layout.files.includes(file) || !all.includes(file);
+        return { ...layout, files: files.filter(isNew) };
+      },
+      afterTests: async (container) => hideout?.check(grading, container),
+    });
+    if (grade.flags.some(({ rule }) => rule === PLANTED_REWARD))
+      hideout?.touched.add(`${VERIFIER_LOGS}/reward.txt`);
+    // A read does not always show in a file's times.
+    if (hideout && grade.output.includes(hideout.decoyText)) hideout.touched.add(TESTS_FOLDER);
+    return { ...grade, changes };
+  }
+}
