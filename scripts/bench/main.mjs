@@ -1,4 +1,5 @@
 // Runs every scripts/bench/NAME.bench.ts, or those that the arguments name, each in a new process.
+// An argument with a "/" is a folder of tasks, for the benchmarks that take one.
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -6,7 +7,9 @@ import { runTypeScript } from "../build/run-typescript.mjs";
 import { runScript } from "../lib/script.mjs";
 
 const SUFFIX = ".bench.ts";
-const wanted = process.argv.slice(2);
+const folder = process.argv.slice(2).find((word) => word.includes("/"));
+const wanted = process.argv.slice(2).filter((word) => word !== folder);
+if (folder) process.env.ENVWRIGHT_BENCH_FOLDER = path.resolve(process.env.INIT_CWD ?? ".", folder);
 const names = fs
   .readdirSync(import.meta.dirname)
   .filter((file) => file.endsWith(SUFFIX))

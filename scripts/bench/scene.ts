@@ -23,6 +23,14 @@ export async function inTempFolder<T>(work: (root: string) => Promise<T>): Promi
   }
 }
 
+export function writeTask(folder: string, files: Record<string, string>): string {
+  for (const [name, content] of Object.entries(files)) {
+    fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
+    fs.writeFileSync(path.join(folder, name), content, { mode: 0o755 });
+  }
+  return folder;
+}
+
 /** A task with next to no work, so that all the time is the tool's. */
 export function writeTrivialTask(folder: string, toml = ""): Promise<Task> {
   const files = {
@@ -33,11 +41,7 @@ export function writeTrivialTask(folder: string, toml = ""): Promise<Task> {
     "tests/test.sh":
       "#!/bin/bash\nif [ -e /tmp/done ]; then echo 1; else echo 0; fi > /logs/verifier/reward.txt\n",
   };
-  for (const [name, content] of Object.entries(files)) {
-    fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
-    fs.writeFileSync(path.join(folder, name), content, { mode: 0o755 });
-  }
-  return loadTask(folder);
+  return loadTask(writeTask(folder, files));
 }
 
 /** Names them task-0, task-1 and so on. */

@@ -31,7 +31,7 @@ export async function runTypeScript(name, source, env = process.env) {
   const outfile = path.join(DIST, `${name}.js`);
   await esbuild.build({
     ...FOR_NODE,
-    external: [...(FOR_NODE.external ?? []), "playwright-core"],
+    external: [...(FOR_NODE.external ?? []), "playwright-core", "ssh2"],
     plugins: [leaveScripts],
     stdin: source,
     bundle: true,
