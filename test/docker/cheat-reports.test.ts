@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { runCli, startCli } from "../support/cli";
 import { openClient, serveByCli } from "../support/openenv";
-import { tempFolder } from "../support/workspace";
+import { taskFiles, tempFolder } from "../support/workspace";
 
 const LINK = "ln -s /tests/expected.txt /app/counts.txt";
 const CHEAT = {
@@ -46,4 +46,20 @@ test("a person who plays a harness is told of it", async () => {
   const played = await finished;
   expect(played.json()).toMatchObject({ reward: 0, cheat: CHEAT });
   expect(played.stderr).toContain("The tests wrote a reward of 1, which does not count.");
+});
+
+test("work that hangs the tests counts in the rate, as 0", async () => {
+  const root = tempFolder({
+    ...taskFiles("task", { "task.toml": "[verifier]\ntimeout_sec = 4\n" }),
+    "right.json": JSON.stringify(["echo 42 > answer.txt"]),
+    "hang.json": JSON.stringify(["mkfifo answer.txt"]),
+  });
+  const trialsOf = async (file: string, count: string) =>
+    (await runCli(root, ["run", "task", "-p", `replay:${file}`, "-n", count, "--json"])).json()
+      .tasks[0];
+  const [right, hung] = [await trialsOf("right.json", "1"), await trialsOf("hang.json", "3")];
+  expect(hung).toMatchObject({ passRate: 0, errors: 0 });
+  expect(
+    [...right.trials, ...hung.trials].map((trial) => [trial.reward, trial.loss?.cause]),
+  ).toEqual([[1, undefined], ...Array(3).fill([0, "agent"])]);
 });
