@@ -78,7 +78,7 @@ function stepText(step: StepView, full: boolean): string {
   ];
   const raw = step.harness?.raw?.output;
   const body = [
-    step.reasoning && colors.dim(excerpt(step.reasoning, full)),
+    step.reasoning && colors.dim(asReasoning(excerpt(step.reasoning, full))),
     step.message && excerpt(step.message, full),
     step.command && colors.cyan(`$ ${excerpt(step.command, full)}`),
     step.submits && colors.cyan("submit"),
@@ -108,4 +108,9 @@ function gradingText(grading: Grading, taskPath: string, full: boolean): string 
   return [colors.bold(title), ...body.flatMap((line) => (line ? [indent(line, 3)] : []))].join(
     "\n",
   );
+}
+
+/** Without colours, a command that the model only considered would read as one that it gave. */
+function asReasoning(text: string): string {
+  return text.replace(/^/gm, "(thinks) ");
 }
