@@ -24,12 +24,16 @@ const agentSchema = z.strictObject({
   max_reply_tokens: count.optional().describe("The longest reply. Default: the server's own."),
   reasoning_effort: z
     .string()
+    .min(1)
     .optional()
     .describe('How hard a reasoning model thinks, such as "low" or "high".'),
   extra_body: z
     .record(z.string(), z.unknown())
     .refine((body) => !OWN_FIELDS.some((name) => name in body), {
       error: `Envwright itself sets these, so leave them out: ${OWN_FIELDS.join(", ")}`,
+    })
+    .refine((body) => z.json().safeParse(body).success, {
+      error: "JSON has no dates, inf or nan, so write such a value in quotes or leave it out",
     })
     .optional()
     .describe("Further fields for the body of each request, such as top_p."),
@@ -91,6 +95,7 @@ export const settingsSchema = z.strictObject({
   kubernetes: kubernetesSchema.prefault({}),
   reward_key: z
     .string()
+    .min(1)
     .optional()
     .describe('The key of reward.json that holds the score, where it has no "reward".'),
   docker: z
