@@ -3,11 +3,10 @@ import { statSync } from "node:fs";
 import path from "node:path";
 import { parse, type SyntaxNode, type Word } from "unbash";
 import { programsIn, walk } from "../task/shell";
+import { hideKey } from "../workspace/secrets";
 
 const PREPARING = new Set(["cd", "env", "export", "set", "source", "."]);
 const FILE_REDIRECTS = new Set(["<", ">", ">>", "&>", "&>>"]);
-/** Hiding shorter words would garble a message, and no key is that short. */
-const SHORTEST_HIDDEN = 8;
 
 /** All of a command line that may be stored or shown. */
 export function programName(commandLine: string): string {
@@ -19,10 +18,10 @@ export function hideArguments(text: string, commandLine: string, root: string): 
   const program = programName(commandLine);
   return commandLine
     .split(/[\s='"`;&|<>()]+/)
-    .filter((word) => word.length >= SHORTEST_HIDDEN && !/^--[a-z-]+$/.test(word))
+    .filter((word) => !/^--[a-z-]+$/.test(word))
     .filter((word) => path.basename(word) !== program && !kindOfPath(root, word))
     .sort((a, b) => b.length - a.length)
-    .reduce((hidden, word) => hidden.replaceAll(word, "[argument]"), text);
+    .reduce((hidden, word) => hideKey(hidden, word, "[argument]"), text);
 }
 
 /** The same command for another folder than `root`: what it names in `root`, it still finds. */

@@ -5,12 +5,13 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { BoundedBuffer } from "../workspace/bounded-buffer";
 import { EnvwrightError } from "../workspace/errors";
+import { hideKey } from "../workspace/secrets";
 import { decodeText, lastLines } from "../workspace/text";
 import { hideArguments, programName, withAbsolutePaths } from "./command-line";
 import { noToolCalls } from "./faults";
 import type { CallListener, Message, Model, ModelReply, ModelRequest } from "./model";
 import { splitThinking } from "./reasoning";
-import { hideKey, withoutEchoedKey } from "./secrets";
+import { withoutEchoedKey } from "./secrets";
 
 const MAX_REPLY_BYTES = 8 * 1024 ** 2;
 const HAS_PROCESS_GROUPS = process.platform !== "win32";

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { _iterSSEMessages as eventsOf } from "openai/streaming";
 import { EnvwrightError, messageOf } from "../workspace/errors";
+import { hideKey } from "../workspace/secrets";
 import { shorten } from "../workspace/text";
 import { connect, type Connection, type Post } from "./connection";
 import { describeError, errorIn } from "./error-body";
@@ -16,7 +17,7 @@ import {
 } from "./faults";
 import type { CallListener, Model, ModelReply, ModelRequest } from "./model";
 import { bodyOf, droppedFields, fieldNamedIn } from "./request";
-import { hideKey, publicAddress, withoutEchoedKey } from "./secrets";
+import { publicAddress, withoutEchoedKey } from "./secrets";
 import { type Chunk, chunkSchema, ReplyBuilder } from "./wire";
 
 export interface RetryRule {
@@ -179,7 +180,7 @@ export class EndpointModel implements Model {
     const { apiKey, headers = {} } = this.connection;
     // The last word, since a server may echo a token without the "Bearer" before it.
     const values = Object.values(headers).map((value) => value.split(" ").at(-1));
-    return [apiKey, ...values].reduce<string>(hideKey, text);
+    return [apiKey, ...values].reduce<string>((hidden, key) => hideKey(hidden, key), text);
   }
 }
 

@@ -1,14 +1,5 @@
+import { hideKey, isIssuedKey } from "../workspace/secrets";
 import type { ModelReply, ModelRequest } from "./model";
-
-/** Local servers take words such as "EMPTY" or "ollama" as a key. Hiding those would garble text. */
-const SHORTEST_SECRET = 8;
-/** Services issue longer keys. A shorter one is a placeholder, which a model may write by chance. */
-const SHORTEST_ISSUED_KEY = 20;
-
-/** For messages and names. A reply goes through `withoutEchoedKey`. */
-export function hideKey(text: string, key: string | undefined): string {
-  return key && key.length >= SHORTEST_SECRET ? text.replaceAll(key, "[key]") : text;
-}
 
 /**
  * What a model writes stays as it is. But no model can write a real key that its prompt does not
@@ -19,7 +10,7 @@ export function withoutEchoedKey(
   { messages }: ModelRequest,
   key: string | undefined,
 ): ModelReply {
-  if (!key || key.length < SHORTEST_ISSUED_KEY) return reply;
+  if (!isIssuedKey(key)) return reply;
   if (messages.some(({ content }) => content.includes(key))) return reply;
   const hide = (text: string): string => hideKey(text, key);
   return {

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Action, EnvironmentState, Transition } from "../environment/environment";
 import type { CallListener, Usage } from "../model/model";
+import { hideKey, hideSecrets, isIssuedKey } from "../workspace/secrets";
 import type { Price } from "../workspace/settings";
 
 export const policyIdentitySchema = z.object({
@@ -33,6 +34,13 @@ export function policyLabel({ name, kind }: Pick<PolicyIdentity, "name" | "kind"
 /** The command that a policy or a model would run on this machine, however it is spelled. */
 export function programOf(spec = ""): string | undefined {
   return /^\s*(?:skills\+\s*)*(?:model:\s*)*command:(.*)$/s.exec(spec)?.[1];
+}
+
+/** A policy or a model as it may be stored or shown. A placeholder key may be part of a model's name. */
+export function storedSpec(spec: string): string {
+  const key = process.env.OPENAI_API_KEY;
+  if (programOf(spec) !== undefined) return hideKey(hideSecrets(spec), key);
+  return isIssuedKey(key) ? hideKey(spec, key) : spec;
 }
 
 export interface Turn {

@@ -1,8 +1,7 @@
 // A set-up is what a policy's name leaves open, though it moves the pass rate: the endpoint, the
 // budgets, an imported agent's version and arguments. A rate is of one name and one set-up.
 import { endpointOf, type ModelAccess } from "../model/open";
-import { hideKey } from "../model/secrets";
-import { HIDDEN, hideSecrets } from "../workspace/secrets";
+import { HIDDEN, hideKey, hideSecrets } from "../workspace/secrets";
 import type { Settings } from "../workspace/settings";
 import { compareText } from "../workspace/text";
 import { hashText } from "../workspace/tree";
@@ -92,7 +91,7 @@ export function shortAddress(address: string): string | undefined {
 }
 
 /** Unset where the model lies on no endpoint, or none is set up. */
-export function endpointPart(model: string, access: ModelAccess): string | undefined {
+function endpointPart(model: string, access: ModelAccess): string | undefined {
   const name = /^(?:skills\+)*model:(.*)/s.exec(model)?.[1];
   const isHosted = Object.keys(access.kinds ?? {}).some((kind) => name?.startsWith(`${kind}:`));
   if (name === undefined || isHosted) return undefined;

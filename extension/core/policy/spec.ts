@@ -1,13 +1,12 @@
 import { readFile, realpath } from "node:fs/promises";
-import { hideKey } from "../model/secrets";
 import { EnvwrightError, toFailure } from "../workspace/errors";
 import { isInside, readText, unlessMissing } from "../workspace/files";
-import { HIDDEN, hideSecrets } from "../workspace/secrets";
+import { HIDDEN } from "../workspace/secrets";
 import { SETTINGS_FILE, type Settings } from "../workspace/settings";
 import { hashText } from "../workspace/tree";
 import type { Workspace } from "../workspace/workspace";
 import type { AgentOptions } from "./agent";
-import type { PolicyIdentity } from "./policy";
+import { type PolicyIdentity, storedSpec } from "./policy";
 import type { Simulation } from "./simulated";
 import { readSkills, SKILLS_FOLDER, WITH_SKILLS } from "./skills";
 
@@ -65,8 +64,7 @@ export async function planPolicy(
   const agent = { type: "agent" as const, model: use, typedByUser: isTyped, options };
   if (type === "command" && value.includes(HIDDEN)) throw keyNotStored(value);
   if (type !== "recorded") {
-    const name = hideKey(type === "command" ? hideSecrets(use) : use, process.env.OPENAI_API_KEY);
-    return { ...agent, identity: identify("model", name, [use, options]) };
+    return { ...agent, identity: identify("model", storedSpec(use), [use, options]) };
   }
   const file = await locate(value, workspace, isTyped);
   const name = `${type}:${workspace.relative(file)}`;

@@ -87,7 +87,7 @@ export const rigRecordSchema = z.object({
   target: targetSchema,
   preset: z.enum(PRESETS),
   policy: policyIdentitySchema,
-  /** The designer, as `--model` takes it. Unset for the rules. */
+  /** The designer, as `--model` takes it, but without a key. Unset for the rules. */
   model: z.string().optional(),
   seed: z.number(),
   baseline: z.array(rolloutSchema),

@@ -1,5 +1,5 @@
 import type { Model } from "../model/model";
-import type { Policy } from "../policy/policy";
+import { type Policy, storedSpec } from "../policy/policy";
 import type { Proposal } from "../review/proposals/proposal";
 import { readProposal } from "../review/proposals/store";
 import type { EpisodeHost } from "../rollout/host";
@@ -118,7 +118,7 @@ async function blankRecord(
     target,
     preset,
     policy: policy.identity,
-    model: designer?.spec,
+    model: designer && storedSpec(designer.spec),
     seed,
     diagnoseFrom,
   };

@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import type { EnvironmentWrapper } from "../environment/environment";
 import { loadHarness } from "../harness/load";
-import { type Policy, type PolicyIdentity, programOf } from "../policy/policy";
+import { type Policy, type PolicyIdentity, storedSpec } from "../policy/policy";
 import { parseSetup, withJobSetup, withParts } from "../policy/setup";
 import { type Job, readJob, requireIdle } from "../runs/jobs";
 import { type JobPlan, type Limits, RECORD_VERSION, taskRef } from "../runs/records";
@@ -12,7 +12,6 @@ import { EnvwrightError } from "../workspace/errors";
 import { groupBy } from "../workspace/group";
 import { withLock } from "../workspace/lock";
 import type { Operation } from "../workspace/operation";
-import { hideSecrets } from "../workspace/secrets";
 import type { Band } from "../workspace/settings";
 import type { Workspace } from "../workspace/workspace";
 import { resolveLimits } from "./episode";
@@ -107,7 +106,7 @@ async function claimJob(
   requireIdle(found);
   const opened = request.policy ?? (await openPolicy(plan.policy.name, workspace, request.access));
   // An older job has a command's key in its name.
-  const name = programOf(plan.policy.name) ? hideSecrets(plan.policy.name) : plan.policy.name;
+  const name = storedSpec(plan.policy.name);
   requireSame(`The policy ${name}`, { ...plan.policy, name }, opened.identity);
   const harness = plan.harness && (await loadHarness(workspace.resolve(plan.harness.path)));
   if (plan.harness) requireSame(`The harness ${plan.harness.name}`, plan.harness, harness);

@@ -1,5 +1,5 @@
 // The names under which rates show. A name that has run in several set-ups gets what tells them apart.
-import { type PolicyIdentity, programOf } from "../policy/policy";
+import { type PolicyIdentity, storedSpec } from "../policy/policy";
 import {
   budgetsOf,
   formatLabel,
@@ -9,7 +9,6 @@ import {
   withBudgets,
 } from "../policy/setup";
 import { groupBy } from "../workspace/group";
-import { hideSecrets } from "../workspace/secrets";
 import type { Settings } from "../workspace/settings";
 import type { Job } from "./jobs";
 import type { Trial } from "./trials";
@@ -46,7 +45,7 @@ export function labelTrials(jobs: Job[], settings: Settings): Labelled[] {
 function completed(stored: PolicyIdentity, { plan }: Job, settings: Settings): PolicyIdentity {
   if (isOwnName(stored.name)) return { ...stored, setup: undefined };
   if (stored.setup !== undefined || !plan) return stored;
-  const policy = programOf(stored.name) ? { ...stored, name: hideSecrets(stored.name) } : stored;
+  const policy = { ...stored, name: storedSpec(stored.name) };
   // The plan does not say whether its limit of steps was the harness's own.
   const { maxSteps } = plan.harness ? budgetsOf(policy, settings) : plan.limits;
   return withBudgets(policy, { ...plan.limits, maxSteps });

@@ -1,5 +1,6 @@
 import path from "node:path";
-import type { PolicyIdentity } from "../policy/policy";
+import { programName } from "../model/command-line";
+import { type PolicyIdentity, programOf } from "../policy/policy";
 import { isSameSetup } from "../policy/setup";
 import { planPolicy } from "../policy/spec";
 import { TASK_FILE } from "../task/config";
@@ -65,9 +66,11 @@ export async function readRates(
       const current = withoutRepeats(group.filter(isCurrent));
       const newest = current[0] ?? group[0];
       const { name, setup } = labelOf(newest);
+      // An older trial names a command's model with all its arguments.
+      const command = programOf(newest.policy.name);
       rates.push({
         task,
-        policy: { ...newest.policy, name, setup },
+        policy: { ...newest.policy, name, setup, ...(command && { model: programName(command) }) },
         harness,
         ...statisticsOf(current, workspace.settings.band),
         trials: current,

@@ -1,6 +1,11 @@
-// Finds keys by their look, in text where nobody has said which part is one.
+// Hides keys in text: one that is known by its value, and any other by its look.
 
 export const HIDDEN = "[key]";
+
+/** Local servers take words such as "EMPTY" or "ollama" as a key. Hiding those would garble text. */
+const SHORTEST_SECRET = 8;
+/** Services issue longer keys. A shorter one is a placeholder, which other text may hold by chance. */
+const SHORTEST_ISSUED_KEY = 20;
 
 const SECRET_WORD =
   /(^|_)(key|pass|pwd|pat|auth|sig|jwt|token)$|apikey|accesskey|accesstoken|authtoken|secret|password|passwd|passphrase|credential|authorization|bearer|cookie|signature/;
@@ -12,6 +17,15 @@ const SECRET_VALUE =
 const VALUE = String.raw`(?:(?:Bearer|Basic) +)?(?:"[^"]*"|'[^']*'|\$\{\w+\}|[^\s"',;|&}]+)`;
 /** `--name VALUE`, `NAME=VALUE`, a header's `Name: VALUE` and JSON's `"name": VALUE`. */
 const NAME = /(?<![\w.-])(?:(-[\w.-]+) +(?!-)|([\w.-]+)\\?["']? *[=:] *)/g;
+
+/** For text that is only read, such as a message. Text that is used again hides only an issued key. */
+export function hideKey(text: string, key: string | undefined, mark = HIDDEN): string {
+  return key && key.length >= SHORTEST_SECRET ? text.replaceAll(key, mark) : text;
+}
+
+export function isIssuedKey(key: string | undefined): key is string {
+  return key !== undefined && key.length >= SHORTEST_ISSUED_KEY;
+}
 
 /** True of `api_key`, `--token` and `authToken`, but not of `max_tokens`. */
 export function isSecretName(name: string): boolean {

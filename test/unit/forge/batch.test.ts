@@ -7,6 +7,7 @@ import { findTasks } from "../../../extension/core/task/discover";
 import { verifyTask } from "../../../extension/core/verify/verify";
 import { silentOperation } from "../../../extension/core/workspace/operation";
 import { lineageFiles } from "../../support/lineage";
+import { storedText } from "../../support/records";
 import { rewriteNumber, type Script, TOKENS_PER_CALL } from "../../support/rewriting";
 
 const sound: Script["writer"] = (_, call) => rewriteNumber(call);
@@ -52,6 +53,14 @@ it("replaces a child that fails, and counts it in the funnel", async () => {
     causes: [{ code: "not-json", count: 7 }],
     tokensPerReady: (9 * TOKENS_PER_CALL) / 2,
   });
+});
+
+it("stores no key of the policy that is named beside a rates file", async () => {
+  const { context, start, workspace } = await openBatch(1, sound);
+  context.policy = "command:llm --api-key hunter2";
+  await start({ count: 1 });
+  expect(storedText(workspace.root)).toContain("command:llm --api-key [key]");
+  expect(storedText(workspace.root)).not.toContain("hunter2");
 });
 
 it("writes children side by side", async () => {

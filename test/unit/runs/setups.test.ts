@@ -183,15 +183,29 @@ describe("a job that names no set-up", () => {
   });
 });
 
+it("counts a model whose name holds the placeholder key", async () => {
+  const { run, counts } = await setUp();
+  vi.stubEnv("OPENAI_BASE_URL", (await modelServer(SUBMITS)).baseUrl);
+  vi.stubEnv("OPENAI_API_KEY", "lmstudio");
+  await run("model:lmstudio-community/qwen3");
+  expect(await counts()).toEqual({ "model:lmstudio-community/qwen3": 1 });
+});
+
 describe("a command with a key", () => {
   it.each([false, true])("resumes once it is typed again (older job: %s)", async (isOlder) => {
-    const { run, root, host, workspace, counts } = await setUp();
+    const { run, root, host, workspace, counts, rates } = await setUp();
     const script = path.join(root, "reply.sh");
     const spec = `command:sh ${script} --api-key hunter2`;
     const job = await run(spec);
     expect(job.trials[0]?.failure?.code).toBe("model-command");
     expect(storedText(root)).not.toContain("hunter2");
-    if (isOlder) dropSetups(job, () => spec);
+    if (isOlder) {
+      dropSetups(job, () => spec);
+      editRecords(job.folder, (key, value) =>
+        key === "policy" ? { ...value, model: spec } : value,
+      );
+      expect(JSON.stringify((await rates()).map(({ policy }) => policy))).not.toContain("hunter2");
+    }
     const hidden = spec.replace("hunter2", "[key]");
     expect(resumeCommand(await readJob(job.folder))).toContain(hidden);
     await expect(run(hidden)).rejects.toMatchObject({ failure: { code: "key-not-stored" } });

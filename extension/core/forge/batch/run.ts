@@ -1,6 +1,7 @@
 import path from "node:path";
 import pLimit from "p-limit";
 import { hasCode } from "../../model/faults";
+import { storedSpec } from "../../policy/policy";
 import type { Proposal } from "../../review/proposals/proposal";
 import { listProposals } from "../../review/proposals/store";
 import { type ProposerContext, validateProposal } from "../../review/proposals/validate";
@@ -60,7 +61,7 @@ export async function forge(
   const orders = ordersOf(workspace, plan, wanted);
   if (!orders.length || plan.problem) requireChoices(plan);
   const folders = request.folders.map((folder) => workspace.relative(folder));
-  const policy = input.policy?.name ?? context.policy;
+  const policy = input.policy?.name ?? (context.policy && storedSpec(context.policy));
   const batch = newBatch({ folders, ratesFile, paperShifts, policy, plan: wanted });
   return new BatchRun(context, writer, batch, input, request, operation).run(orders);
 }

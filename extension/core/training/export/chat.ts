@@ -23,8 +23,11 @@ import type { Destination } from "./destination";
 import { publicLabels, publicPath } from "./published";
 import { splitOf } from "./split";
 
-/** Attempts to cheat. They are no work to learn from, even where the reward was earned. */
-const CHEATING = /^planted-/;
+/**
+ * Attempts to cheat. They are no work to learn from, even where the reward was earned. Only older
+ * trials have `planted-plugin`.
+ */
+const CHEATING = new Set(["planted-reward", "planted-interference", "planted-plugin"]);
 
 export interface ChatRequest extends Destination {
   tasks: Task[];
@@ -85,7 +88,7 @@ export async function exportChats(
     const trajectory = await readTrajectory(trial.folder).catch(() => undefined);
     const flags = trajectory?.head.extra?.envwright?.gradings?.flatMap((each) => each.flags) ?? [];
     const conversations = conversationsOf(trajectory?.steps ?? []);
-    if (flags.some(({ rule }) => CHEATING.test(rule))) leaveOut("flagged for cheating");
+    if (flags.some(({ rule }) => CHEATING.has(rule))) leaveOut("flagged for cheating");
     else if (!trajectory || !conversations.length) leaveOut("without a readable trajectory");
     else {
       const metadata = {
