@@ -25,8 +25,14 @@ export interface DockerStage {
   instructions: DockerInstruction[];
 }
 
+/**
+ * BuildKit takes `<< EOF` since version 0.22. The parser does not, and would read a line such as
+ * "from flask import Flask" as a FROM.
+ */
+const SPACED_HEREDOC = /(\s<<-?)([ \t]+)((["']?)([A-Za-z_]\w*)\4)(?=[^]*?\n\t*\5\r?$)/gm;
+
 export function parseDockerfile(text: string, args: Record<string, string> = {}): DockerStage[] {
-  const dockerfile = DockerfileParser.parse(text);
+  const dockerfile = DockerfileParser.parse(text.replace(SPACED_HEREDOC, "$1$3$2"));
   const stages: DockerStage[] = [];
   const defaults = new Map(
     dockerfile
