@@ -48,6 +48,7 @@ function toToolCall(action: Action, number: number): AtifToolCall {
 
 /** The name must fit too: editing tools also have an argument called `command`. */
 const SHELL_TOOL = /bash|shell|terminal|exec|^run(_command)?$|^command$/i;
+const MAX_WAIT_SEC = 60;
 const SUBMIT_TOOL = /^(submit|finish|mark_task_complete|task_complete)$/i;
 
 /** What a tool call of any agent does at a terminal, if it does anything there. */
@@ -67,6 +68,14 @@ export function actionOfCall({
     : undefined;
 }
 
+/** Terminus waits after its keys, and that is the time in which a server comes up. */
+function withWait(action: Action, { arguments: args }: AtifToolCall): Action {
+  const [{ command }, seconds] = [action, args?.duration];
+  if (typeof command !== "string" || typeof seconds !== "number") return action;
+  const startsJob = /(?<![&>])&(?![&>])/.test(command);
+  return startsJob ? { command: `${command}\nsleep ${Math.min(seconds, MAX_WAIT_SEC)}` } : action;
+}
+
 /** The actions to replay, and warnings about what cannot be. */
 export function actionsOf(steps: AtifStep[]): { actions: Action[]; warnings: string[] } {
   const actions: Action[] = [];
@@ -77,7 +86,7 @@ export function actionsOf(steps: AtifStep[]): { actions: Action[]; warnings: str
     if (asked && !step.tool_calls) actions.push(asked);
     for (const call of step.tool_calls ?? []) {
       const action = actionOfCall(call) ?? asked;
-      if (action) actions.push(action);
+      if (action) actions.push(withWait(action, call));
       else skipped.add(call.function_name);
     }
   }

@@ -103,13 +103,22 @@ describe("replay", () => {
     const steps = [
       calls("Bash", { command: "old" }, { is_copied_context: true }),
       calls("bash_command", { keystrokes: "one\n" }),
+      calls("bash_command", { keystrokes: "serve 2>&1 &\n", duration: 2 }),
+      calls("bash_command", { keystrokes: "a && b 2>&1\n", duration: 2 }),
       calls("str_replace_editor", { command: "create" }),
       calls("shell", { command: ["ls", "-l"] }),
       calls("exec_command", { cmd: "two" }),
       calls("finish", {}),
     ];
     const { play, policy } = await setUp("replay:t.json", { "t.json": JSON.stringify({ steps }) });
-    expect((await play()).asked).toEqual(["one", "ls -l", "two", "submit"]);
+    expect((await play()).asked).toEqual([
+      "one",
+      "serve 2>&1 &\nsleep 2",
+      "a && b 2>&1",
+      "ls -l",
+      "two",
+      "submit",
+    ]);
     expect(policy.warnings).toEqual([expect.stringContaining("str_replace_editor")]);
   });
 
