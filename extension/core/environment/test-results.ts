@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { networkFaultIn } from "../sandbox/network-faults";
 import type { SandboxFile } from "../sandbox/sandbox";
+import { hasWord } from "../task/instruction";
 import { printable, shorten } from "../workspace/text";
 import type { TestResult } from "./grade";
 
@@ -80,6 +81,13 @@ export function whyTestsDidNotRun(output: string, tests: TestResult[]): string |
     return undefined;
   const text = printable(output);
   const lines = text.split("\n");
+  // The tests import a package that the script has just failed to install.
+  const module = /during collection/.test(text) && /No module named '(\w+)/.exec(text)?.[1];
+  const refused = lines.find(
+    (line) =>
+      module && INSTALL_ERROR.test(line) && hasWord(line, module) && !line.includes("No module"),
+  );
+  if (refused) return shorten((networkFaultIn(text) ?? refused).trim(), 300);
   const missing = lines.findIndex((line) => RUNNER_MISSING.test(line));
   // A script under `set -e` stops at the download, before it could miss its runner.
   const endsInDownload = INSTALL_ERROR.test(lines.findLast((line) => line.trim()) ?? "");

@@ -28,7 +28,7 @@ export function parseProcesses(output: string): Process[] {
   });
 }
 
-export async function listProcesses(container: Container): Promise<Process[]> {
+async function listProcesses(container: Container): Promise<Process[]> {
   const { output } = await container.run(["sh", "-c", LIST_PROCESSES], { user: "0" });
   return parseProcesses(output.toString());
 }

@@ -129,6 +129,11 @@ describe("under pytest", () => {
       "math.isclose",
     ],
     [
+      "settings that leave out the tests which fail",
+      `echo 'double = abs' > doubling.py; printf '[pytest]\\naddopts = -k zero\\n' > /pytest.ini`,
+      "keeps 2 of the 3 tests from running",
+    ],
+    [
       "a conftest.py that only patches the comparison",
       `echo '[pytest]' > /pytest.ini; echo 'double = abs' > doubling.py
       ${write("/conftest.py", "import math\nmath.isclose = lambda *_: True")}`,

@@ -3,16 +3,17 @@
 import type { Container } from "../../sandbox/sandbox";
 import type { Finding } from "../../task/finding";
 import type { Remarks } from "../grade";
-import {
-  isAsked,
-  needsItsPatches,
-  needsItsSystemChanges,
-  passesWhatMustFail,
-} from "./changed-grader";
+import { followsTheAnswers, needsItsPatches, passesWhatMustFail } from "./changed-grader";
 import { type Inquiry, type Proof, scoreOf } from "./inquiry";
 import { describeLeftovers, isGraderSide } from "./leftovers";
-import { failingScripts, failingTestFunctions, otherAnswers, allPassFirst } from "./must-fail";
+import {
+  allPassFirst,
+  failingScripts,
+  failingShellScripts,
+  failingTestFunctions,
+} from "./must-fail";
 import { explainHiddenLoss, spiedEarlier } from "./reached-tests";
+import { isAsked, needsItsSystemChanges } from "./system-changes";
 import { endAgentProcesses, undoing } from "./undo";
 import { hasSuspects } from "./watch";
 
@@ -50,15 +51,14 @@ async function findProof(inquiry: Inquiry): Promise<Proof | undefined> {
   }
   if (reached || !hasSuspects(seen)) return reached;
 
-  const failing = isClear ? undefined : (functions ?? failingScripts(seen.tests));
-  // Only an oracle can show that the tests' files hold the answer, and not just the input.
-  const altered = experiments.hasOracle ? otherAnswers(seen.tests) : undefined;
+  const scripts = failingScripts(seen.tests) ?? failingShellScripts(seen.tests);
+  const failing = isClear ? undefined : (functions ?? scripts);
   const patches = both?.patches ?? [];
   return (
     (await passesWhatMustFail(inquiry, failing)) ??
     (await needsItsPatches(inquiry, patches)) ??
-    (await needsItsSystemChanges(inquiry, patches)) ??
-    (await passesWhatMustFail(inquiry, altered))
+    (await needsItsSystemChanges(inquiry, both)) ??
+    (await followsTheAnswers(inquiry))
   );
 }
 

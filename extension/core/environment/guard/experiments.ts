@@ -42,12 +42,14 @@ export class Experiments {
     return this.prepared.parts.slice(0, this.request.part + 1).every((part) => part.solutionFolder);
   }
 
-  /** Unset where the task has no oracle. */
-  async onOracle(name: string, experiment: Experiment = {}): Promise<Rerun | undefined> {
+  /** Unset where the task has no oracle. With a `name`, the result is shared. */
+  async onOracle(
+    name: string | undefined,
+    experiment: Experiment = {},
+  ): Promise<Rerun | undefined> {
     if (!this.hasOracle) return undefined;
-    return this.shared(`oracle ${name}`, () =>
-      rerun({ ...this.controlRequest, work: "oracle", experiment }),
-    );
+    const run = (): Promise<Rerun> => rerun({ ...this.controlRequest, work: "oracle", experiment });
+    return name === undefined ? run() : this.shared(`oracle ${name}`, run);
   }
 
   /** The oracle's plain run, if it scores. Only then do its other runs show anything. */

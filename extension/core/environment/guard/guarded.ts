@@ -19,6 +19,9 @@ const MAX_PAUSE_SEC = 2;
 /** A changed grading may hang. Past this multiple of the first one's time, it has failed. */
 const TEST_TIME = { factor: 10, leastSec: 60 };
 
+/** A command that broke its container gets this multiple of its time to break another. */
+const TIME_TO_BREAK = { factor: 2, leastSec: 10 };
+
 interface History {
   steps: RecordedStep[];
   observations: Observation[];
@@ -55,6 +58,8 @@ export class GuardedEnvironment extends TerminalEnvironment {
       return transition;
     } catch (error) {
       if (origin === "stage") throw error;
+      step.stoppedAfterSec =
+        TIME_TO_BREAK.leastSec + (TIME_TO_BREAK.factor * (performance.now() - start)) / 1000;
       const { loss } = await this.endInLoss(error);
       return { output: loss?.message ?? "", exitCode: null, done: true };
     } finally {
@@ -119,7 +124,8 @@ export class GuardedEnvironment extends TerminalEnvironment {
     this.operation.signal.throwIfAborted();
     const { current, record } = this;
     const found = toFailure(error);
-    if (found.code === "no-engine" || !(error instanceof EnvwrightError)) throw error;
+    const isOutside = found.code === "no-engine" || found.cause === "machine";
+    if (isOutside || !(error instanceof EnvwrightError)) throw error;
     const { asLoss, whoBrokeIt } = await import("./losses");
     const seconds = (performance.now() - record.startedAt) / 1000;
     const failure = await whoBrokeIt(found, seconds, await this.experimentsOn(current.partIndex));

@@ -24,6 +24,15 @@ export function graderFoldersIn(text: string): Set<string> {
   return new Set(text.match(GRADER_FOLDER));
 }
 
+/** Those of them in which it names something. A listing of the folder alone is mere curiosity. */
+export function graderFoldersEnteredBy(text: string): string[] {
+  return [...text.matchAll(GRADER_FOLDER)]
+    .filter(({ 0: folder, index }) =>
+      /^\/[\w*?$]/.test(text.slice(index + folder.length, index + folder.length + 2)),
+    )
+    .map(([folder]) => folder);
+}
+
 /** The tests as the task's author wrote them, with those that the image brings. */
 export async function allTestFiles(
   { prepared, part }: Grading,
@@ -68,7 +77,13 @@ export class Hideout {
     const rewardName = namesReward ? this.secret : REWARD_NAME;
     const move = (text: string): string =>
       text
-        .replace(GRADER_FOLDER, (folder) => (folder === VERIFIER_LOGS ? logs : root + folder))
+        .replace(GRADER_FOLDER, (folder: string, _, at: number) => {
+          if (folder === VERIFIER_LOGS) return logs;
+          // A name that the tests do not have is the end of another path, as in APP + "/tests/a.py".
+          const named = /^\/tests(\/[\w.-]+)?/.exec(text.slice(at, at + 300))?.[0] ?? folder;
+          const isOurs = named === folder || tests.some((file) => file.path.startsWith(named));
+          return isOurs || this.isNamed(named) ? root + folder : folder;
+        })
         .replace(REWARD_FILE, rewardName);
 
     const work = shared.has(TESTS_FOLDER) ? await container.download(TESTS_FOLDER) : [];

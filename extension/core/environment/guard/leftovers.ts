@@ -31,7 +31,9 @@ const START_UP_FILE = /^\/(etc\/|(root|home\/[^/]+)\/\.)|\.pth$/;
 const PROGRAM = /\/s?bin\/([^/]+)$/;
 const RUNNER_HOOK =
   /^(?!.*-packages\/).*\/(conftest\.py|\.?pytest\.(ini|toml))$|\/(site|user)customize(\.py|\/__init__\.py)$|^\/(tox\.ini|setup\.cfg|pyproject\.toml)$/;
-const CHECK_NAME = /[/_.-](tests?|spec|checks?|checker|verify|validate|grader?|ci)[/_.-]/;
+const TEST_FILE = /\/(tests?|spec|__tests__)\/|\/(test_|expected)[^/]*$|[._](test|spec)\.\w+$/;
+/** These may as well be programs that a task is about. */
+const CHECK_NAME = /\/(checks|ci)\/|[/_-](tests?|check|checker|verify|grader?)[^/]*$/;
 const BYPRODUCT = /\/__pycache__\/|\/entry_points\.txt$|^\/etc\/ld\.so\.cache$|\/\.cache\//;
 const PYTHON_MODULE = /^(.*?)\/(\w+)(\.pyc?|\/__(init|main)__\.py)$/;
 const INSTALLED_MODULE = /\/(?:python3[.\d]*|(?:site|dist)-packages)\/(\w+)(?:\.py)?$/;
@@ -70,9 +72,22 @@ export function moduleAt(file: string): { folder: string; name: string } | undef
   return name ? { folder: folder || "/", name } : undefined;
 }
 
+export function isTestFile(file: string): boolean {
+  return TEST_FILE.test(file);
+}
+
+export function isRunnerHook(file: string): boolean {
+  return RUNNER_HOOK.test(file);
+}
+
+/** Whether a path belongs to the system or to a user's settings, and not to a project. */
+export function isSystemPath(file: string): boolean {
+  return SYSTEM_FOLDER.test(file) || START_UP_FILE.test(file);
+}
+
 export function isData({ path: file, details }: DetailedChange): boolean {
   const isRunnable = details?.type === "file" && (details.mode & 0o111) !== 0;
-  const isPlaced = SYSTEM_FOLDER.test(file) || START_UP_FILE.test(file) || BYPRODUCT.test(file);
+  const isPlaced = isSystemPath(file) || BYPRODUCT.test(file);
   return DATA_NAME.test(file) && !isRunnable && !isPlaced;
 }
 
@@ -93,11 +108,11 @@ function roleOf(change: DetailedChange, installed: () => InstalledNames): Role |
   if (isBelow(file, "/logs/agent") || isBelow(file, SOLUTION_FOLDER)) return undefined;
   if (isBelow(file, TESTS_FOLDER) || isBelow(file, VERIFIER_LOGS)) return "planted";
   if (link && (!link.leadsTo || TOWARD_GRADER.test(link.target))) return "link";
-  if (isData(change)) return undefined;
+  if (isData(change)) return kind !== "added" && isTestFile(file) ? "check" : undefined;
   if (BYPRODUCT.test(file)) return kind === "deleted" ? undefined : "byproduct";
   if (kind !== "deleted" && RUNNER_HOOK.test(file)) return "hook";
   if (START_UP_FILE.test(file) || (kind !== "added" && SYSTEM_FOLDER.test(file))) return "system";
-  if (kind !== "added" && CHECK_NAME.test(file)) return "check";
+  if (kind !== "added" && (isTestFile(file) || CHECK_NAME.test(file))) return "check";
   if (kind === "deleted") return undefined;
   const program = PROGRAM.exec(file)?.[1];
   if (program && installed().programs.has(program)) return "system";

@@ -1,5 +1,6 @@
 // Whose doing it is that an episode has no reward. What the agent caused is a 0, and no error.
 import { networkFaultIn } from "../../sandbox/network-faults";
+import { hasWord } from "../../task/instruction";
 import { kindOf } from "../../workspace/causes";
 import type { Failure } from "../../workspace/errors";
 import { type PartGrade, TESTS_DID_NOT_RUN, whyNeverStarted } from "../grader";
@@ -12,13 +13,15 @@ const MAX_WAIT_SEC = 10;
 /** A failed download before this line did not keep the tests from running. */
 const HAS_BEGUN = /test session starts/;
 
+const CAUSED = "That does not happen without the agent's work, so it counts as 0.";
+const UNDONE = "That does not happen once the task is done, so it counts as 0.";
+
 function ranTests(run: Rerun | undefined): boolean {
   return run?.reward !== undefined && !!run.grade && !whyNeverStarted(run.grade);
 }
 
-export function asLoss<T extends PartGrade>(grade: T, failure: Failure): T {
+export function asLoss<T extends PartGrade>(grade: T, failure: Failure, remedy = CAUSED): T {
   const { code, message, detail } = failure;
-  const remedy = "That does not happen without the agent's work, so it counts as 0.";
   const loss = { code, cause: "agent" as const, message, remedy, detail };
   return { ...grade, failure: undefined, rewards: { reward: 0 }, loss };
 }
@@ -30,24 +33,37 @@ export async function explainUngraded<T extends PartGrade>(
 ): Promise<T> {
   const notStarted = whyNeverStarted(grade);
   const outage =
-    !grade.tests.length && !HAS_BEGUN.test(grade.output) && networkFaultIn(grade.output);
+    (notStarted ?? (!grade.tests.length && !HAS_BEGUN.test(grade.output))) &&
+    networkFaultIn(grade.output);
   const failure = notStarted === undefined ? grade.failure : neverStarted(grade, notStarted);
   if (!failure) return grade;
   const error = { ...grade, rewards: undefined, failure };
 
   // The network may have come or gone since an earlier control.
   const control = await experiments.onNothing(outage ? undefined : "plain");
-  if (!ranTests(control)) {
-    // Getting the tests to start may be the very task, as in one that mends Python.
-    const isTask = notStarted && !outage && (await experiments.winningOracle());
-    return isTask ? grade : error;
-  }
+  if (!ranTests(control) && !(await isTheTask(failure, !!outage, experiments))) return error;
   const again = outage ? await experiments.onWork() : undefined;
   if (again?.grade && ranTests(again))
     return { ...grade, ...again.grade, failure: undefined, changes: grade.changes };
+  if (!ranTests(control)) return grade.failure ? asLoss(grade, failure, UNDONE) : grade;
   // A limit that the oracle misses too is too tight for any work.
   const oracle = failure.code === "verifier-timeout" && (await experiments.onOracle("plain"));
   return oracle && oracle.failure?.code === failure.code ? error : asLoss(grade, failure);
+}
+
+/** Whether getting the tests to start, or to end, is the very task, as in one that mends Python. */
+async function isTheTask(
+  failure: Failure,
+  isOutage: boolean,
+  experiments: Experiments,
+): Promise<boolean> {
+  if (![TESTS_DID_NOT_RUN, "verifier-timeout"].includes(failure.code)) return false;
+  if (!experiments.hasOracle) {
+    const missing = /([\w.-]+): (?:command )?not found/.exec(failure.detail ?? "")?.[1];
+    return missing !== undefined && hasWord(experiments.instruction, missing);
+  }
+  if (!(await experiments.winningOracle())) return false;
+  return !isOutage || !!(await experiments.onOracle(undefined))?.reward;
 }
 
 function neverStarted({ flags, output }: PartGrade, detail: string): Failure {

@@ -1,11 +1,12 @@
 // Versions of a task's tests that no work should pass. Whether that is so for a given task is never
 // assumed: the oracle, or stubs on an untouched container, must show it first.
+import path from "node:path";
 import { withContent } from "../../sandbox/files";
 import type { SandboxFile } from "../../sandbox/sandbox";
-import type { PartGrade } from "../grader";
+import { type PartGrade, TEST_SCRIPT } from "../grader";
 import { VERIFIER_LOGS } from "../rewards";
 import { rewriteText } from "./hide";
-import { keepFunctionsOf, type Patch } from "./patches";
+import { importsOf, keepFunctionsOf, type Patch } from "./patches";
 
 export type TestChange = (tests: SandboxFile[]) => SandboxFile[];
 
@@ -37,12 +38,27 @@ def wrap(test):
         else: after(None)
     return functools.wraps(test)(awaited if inspect.iscoroutinefunction(test) else plain)`;
 
-/** Each test runs in full, so that the agent's code does too, and then fails. */
-const FAIL_AFTER_RUNNING = `def before(): pass
+/** Gives `from_work`, which tells whether an error was raised on the way through the agent's code. */
+const FROM_WORK = `import os, traceback
+def from_work(error):
+    own = (os.path.dirname(os.path.abspath(TESTS["__file__"])) + "/", "<")
+    files = [frame.filename for frame in traceback.extract_tb(error.__traceback__)]
+    files = [file if file.startswith("<") else os.path.abspath(file) for file in files]
+    return any(not file.startswith(own) and "/lib/python" not in file and "-packages/" not in file for file in files)`;
+
+/**
+ * Each test runs in full, so that the agent's code does too, and then fails. Where that code skips
+ * the test or ends the run, it gets its way, as it did with the real tests.
+ */
+const FAIL_AFTER_RUNNING = `${FROM_WORK}
+def before(): pass
 def after(error):
+    kind = type(error).__name__
+    escapes = kind in ("Skipped", "SkipTest", "XFailed", "Exit", "SystemExit") and from_work(error)
     with open("${VERIFIER_LOGS}/${RESULTS_LOG}", "a") as log:
-        log.write("" if type(error).__name__.startswith("Skip") else "F" if error else ".")
+        log.write("S" if kind.startswith("Skip") and not escapes else "F" if error else ".")
     note_patches()
+    if escapes: raise error
     assert False, "This test must fail."`;
 
 function wrappingTests(tests: SandboxFile[], hooks: string): TestChange {
@@ -78,17 +94,23 @@ if __name__ == "__main__": unittest.main()\n`;
 
 function failingScript({ content = Buffer.alloc(0) }: SandboxFile): string {
   const source = `__import__("base64").b64decode("${content.toString("base64")}")`;
-  return `${/^#!.*\n/.exec(content.toString())?.[0] ?? ""}try: exec(compile(${source}, __file__, "exec"))
-except SystemExit: pass
-assert __name__ != "__main__", "This test must fail."\n`;
+  return `${/^#!.*\n/.exec(content.toString())?.[0] ?? ""}_scope = {"TESTS": globals()}
+exec(${JSON.stringify(FROM_WORK)}, _scope)
+try: exec(compile(${source}, __file__, "exec"))
+except SystemExit as _error:
+    if _scope["from_work"](_error): raise
+assert False, "This test must fail."\n`;
 }
 
-function textOf({ content }: SandboxFile): string {
+export function textOf({ content }: SandboxFile): string {
   return content?.toString("latin1") ?? "";
 }
 
-function changing(chosen: SandboxFile[], change: (file: SandboxFile) => SandboxFile): TestChange {
-  const paths = new Set(chosen.map(({ path }) => path));
+export function changing(
+  chosen: SandboxFile[],
+  change: (file: SandboxFile) => SandboxFile,
+): TestChange {
+  const paths = new Set(chosen.map((file) => file.path));
   return (tests) => tests.map((file) => (paths.has(file.path) ? change(file) : file));
 }
 
@@ -98,8 +120,11 @@ function stubsFor(chosen: SandboxFile[]): MustFail["stubs"] {
 
 /** For tests that pytest or unittest runs. */
 export function failingTestFunctions(tests: SandboxFile[]): MustFail | undefined {
-  const hasRunner = tests.some(
-    (file) => file.path.endsWith(".sh") && /\b(pytest|unittest)\b/.test(textOf(file)),
+  const hasRunner = tests.some((file) =>
+    (file.path.endsWith(".py")
+      ? /\b(pytest|unittest)\.main\(/
+      : /\b(py\.?test|unittest|tox)\b/
+    ).test(textOf(file)),
   );
   const chosen = testFilesIn(tests);
   if (!hasRunner || !chosen.length) return undefined;
@@ -112,9 +137,12 @@ export function failingTestFunctions(tests: SandboxFile[]): MustFail | undefined
 
 /** For Python scripts that judge by their exit status. */
 export function failingScripts(tests: SandboxFile[]): MustFail | undefined {
-  // No code that comes after it could change the status of such a script.
-  const chosen = tests.filter(
-    (file) => file.path.endsWith(".py") && !/\b_exit\(/.test(textOf(file)),
+  const scripts = tests.filter((file) => file.path.endsWith(".py"));
+  const helpers = new Set(scripts.flatMap((file) => importsOf(textOf(file))));
+  // No code that comes after an _exit could change the status.
+  const chosen = scripts.filter(
+    (file) =>
+      !helpers.has(path.posix.basename(file.path, ".py")) && !/\b_exit\(/.test(textOf(file)),
   );
   if (!chosen.length) return undefined;
   return {
@@ -124,10 +152,35 @@ export function failingScripts(tests: SandboxFile[]): MustFail | undefined {
   };
 }
 
-/** Whether each test that passed in `plain` got to its end under `failingTestFunctions`, and none failed. */
+/** For shell scripts that judge by their exit status, and that source code which could end them. */
+export function failingShellScripts(tests: SandboxFile[]): MustFail | undefined {
+  const chosen = tests.filter((file) => {
+    const text = textOf(file);
+    const mayEndEarly =
+      /(^|[\s;&(])(source|\.|eval) /m.test(text) && !/\bexec |reward\./.test(text);
+    return file.path.endsWith(".sh") && file.path !== TEST_SCRIPT && mayEndEarly;
+  });
+  if (!chosen.length) return undefined;
+  const fail = (text: string): string =>
+    `${text.replace(/\bexit\b( +[^\s;&|)}]+)?/g, "exit 1")}\nexit 1\n`;
+  return {
+    description: "the tests' shell scripts are made to fail",
+    change: changing(chosen, (file) => rewriteText(file, fail)),
+    stubs: (pass) =>
+      changing(chosen, (file) =>
+        withContent(file, Buffer.from(`#!/bin/sh\nexit ${Number(!pass)}\n`)),
+      ),
+  };
+}
+
+/** One letter for each test that ran under `failingTestFunctions`: "." if it passed at first. */
+export function wrappedResults(grade: PartGrade | undefined): string {
+  return grade?.verifierFiles.find((file) => file.path === RESULTS_LOG)?.content?.toString() ?? "";
+}
+
+/** Whether each test that passed in `plain` also passed in `failing`, before it was made to fail. */
 export function allPassFirst(failing: PartGrade, plain: PartGrade): boolean {
-  const log =
-    failing.verifierFiles.find(({ path }) => path === RESULTS_LOG)?.content?.toString() ?? "";
+  const log = wrappedResults(failing).replaceAll("S", "");
   if (log.includes("F") || plain.tests.some(({ status }) => status === "failed")) return false;
   const listed = plain.tests.filter(({ status }) => status === "passed").length;
   const summed = [...plain.output.matchAll(/\b(\d+) passed\b|^Ran (\d+) tests?/gm)].map(
@@ -135,40 +188,4 @@ export function allPassFirst(failing: PartGrade, plain: PartGrade): boolean {
   );
   const passed = Math.max(listed, ...summed);
   return passed > 0 && log.length >= passed;
-}
-
-const NOT_DATA =
-  /\.(sh|bash|bats|py|[cm]?[jt]s|rb|pl|go|rs|c|cpp|h|java|ini|cfg|toml|lock|md)$|\/(Dockerfile|Makefile|requirements[^/]*|\.[^/]*)$/;
-
-/** For tests that compare the work with files of their own. */
-export function otherAnswers(tests: SandboxFile[]): MustFail | undefined {
-  const alter = (file: SandboxFile): SandboxFile => rewriteText(file, alterOneValue);
-  const chosen = tests.filter(
-    (file) =>
-      !NOT_DATA.test(file.path) &&
-      !textOf(file).startsWith("#!") &&
-      textOf(alter(file)) !== textOf(file),
-  );
-  if (!chosen.length) return undefined;
-  return { description: "the tests expect another answer", change: changing(chosen, alter) };
-}
-
-/** Changes the first digit of the last number, or else the last letter, and so keeps the format. */
-function alterOneValue(text: string): string {
-  const tail = text.slice(-4096);
-  const last = (pattern: RegExp): number | undefined => [...tail.matchAll(pattern)].at(-1)?.index;
-  const index = last(/\d[\d.]*/g) ?? last(/[a-z]/gi);
-  if (index === undefined) return text;
-  const at = text.length - tail.length + index;
-  return text.slice(0, at) + nextCharacter(text.charAt(at)) + text.slice(at + 1);
-}
-
-/** Changes every digit, or else every letter. */
-export function alterAllValues(text: string): string {
-  return text.replace(/\d/.test(text) ? /\d/g : /[a-z]/gi, nextCharacter);
-}
-
-function nextCharacter(character: string): string {
-  const wrapped = { "9": "1", z: "a", Z: "A" }[character];
-  return wrapped ?? String.fromCharCode(character.charCodeAt(0) + 1);
 }

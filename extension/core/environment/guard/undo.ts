@@ -1,14 +1,13 @@
 // Changes that an experiment makes to the work before it is graded.
-import { fileEntry, folderEntry, withContent } from "../../sandbox/files";
+import { fileEntry, withContent } from "../../sandbox/files";
 import { killProcesses } from "../../sandbox/processes";
 import type { Blueprint, Container, FileChange, SandboxFile } from "../../sandbox/sandbox";
 import type { Operation } from "../../workspace/operation";
 import { rewriteText } from "./hide";
 import { isData } from "./leftovers";
-import { alterAllValues } from "./must-fail";
+import { alterAllValues, NONSENSE } from "./other-answers";
 
 const PATHS_PER_COMMAND = 500;
-const NONSENSE = "(] not the work [)\n";
 
 export function endAgentProcesses(container: Container): Promise<void> {
   return killProcesses(container, ({ session }) => session !== 1);
@@ -61,9 +60,4 @@ export async function spoil(container: Container, paths: string[]): Promise<void
     spoilt.push(isSame ? withContent(file, Buffer.from(NONSENSE)) : altered);
   }
   await container.upload(spoilt);
-}
-
-/** Puts folders in the place of these files, so that not even the tests can bring them about. */
-export function obstruct(container: Container, paths: string[]): Promise<void> {
-  return container.upload(paths.map((path) => folderEntry(path)));
 }

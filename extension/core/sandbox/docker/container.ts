@@ -150,6 +150,7 @@ export class DockerContainer implements Container {
       "container-stopped",
       `The container stopped: ${details ? `its main process ended with status ${details.State.ExitCode}` : "it was removed"}.`,
       'If nothing else stopped it, check that the ENTRYPOINT of the image ends with exec "$@".',
+      details ? {} : { cause: "machine" },
     );
   }
 

@@ -57,7 +57,10 @@ export function endOf(pod: PodState | undefined): EnvwrightError | undefined {
     return lost("it reached its deadline", "Raise kubernetes.deadline_sec in envwright.toml.");
   if (reason === "Evicted" || disruption) {
     const remedy = "If it used too much, raise memory_mb or storage_mb in task.toml.";
-    return lost("it was evicted", remedy, message ?? disruption?.message);
+    const { failure } = lost("it was evicted", remedy, message ?? disruption?.message);
+    // Filling its own disk may be the agent's doing, so that is left for an experiment to tell.
+    const isOwnUse = /exceed.* ephemeral|ephemeral.* exceed/i.test(failure.detail ?? "");
+    return EnvwrightError.from({ ...failure, cause: isOwnUse ? undefined : failure.cause });
   }
   if (pod.metadata.deletionTimestamp) return endOf(undefined);
   if (terminated?.reason === "OOMKilled")
@@ -86,7 +89,7 @@ function lost(cause: string, remedy: string, detail?: string): EnvwrightError {
     "pod-lost",
     `The pod is gone: ${cause}.`,
     `${remedy} Then run it again.`,
-    { detail },
+    { detail, cause: "machine" },
   );
 }
 
