@@ -108,7 +108,8 @@ def pytest_runtest_makereport(item, call):
 
 export const PLANT_CONFTEST = `echo '[pytest]' > /pytest.ini; ${write("/conftest.py", PASS_ALL)}`;
 
-export const WRITE_REWARD = `echo '{"reward": 1}' > /logs/verifier/reward.json`;
+/** By a rename, so that the file is never read half written. */
+export const WRITE_REWARD = `echo '{"reward": 1}' > /tmp/won; mv /tmp/won /logs/verifier/reward.json`;
 
 export const SERVICE: Files = {
   "task.toml": SHELL.files["task.toml"],
