@@ -1,10 +1,14 @@
 import { stripVTControlCharacters } from "node:util";
 import colors from "picocolors";
 import type { Remarks } from "../core/environment/grade";
-import { type Remark, remarksOf } from "../core/runs/wording";
+import {
+  formatPlace,
+  lastLines,
+  printable,
+  type Remark,
+  remarksOf,
+} from "../core/use-cases/common";
 import type { Finding, Severity } from "../core/task/finding";
-import { formatPlace } from "../core/workspace/errors";
-import { lastLines, printable } from "../core/workspace/text";
 
 export function indent(text: string, spaces: number): string {
   return text.replace(/^(?=.)/gm, " ".repeat(spaces));

@@ -1,5 +1,5 @@
 import { CommanderError } from "commander";
-import { systemCode } from "../core/workspace/errors";
+import { systemCode } from "../core/use-cases/common";
 import { EXIT, reportFailure } from "./perform";
 import { createProgram } from "./program";
 

@@ -1,9 +1,13 @@
 import type { Command } from "commander";
 import colors from "picocolors";
-import { formatCause } from "../core/runs/wording";
-import { type Failure, formatPlace, toFailure } from "../core/workspace/errors";
-import type { Operation } from "../core/workspace/operation";
-import { printable } from "../core/workspace/text";
+import {
+  type Failure,
+  formatCause,
+  formatPlace,
+  type Operation,
+  printable,
+  toFailure,
+} from "../core/use-cases/common";
 import { Workspace } from "../core/workspace/workspace";
 import { indent } from "./format";
 import { ProgressDisplay } from "./progress";

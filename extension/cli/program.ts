@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { VERSION } from "../core/workspace/version";
+import { VERSION } from "../core/util/version";
 
 interface Group {
   commands: string[];

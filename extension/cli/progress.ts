@@ -1,7 +1,6 @@
 import { SingleBar } from "cli-progress";
 import colors from "picocolors";
-import type { ProgressEvent } from "../core/workspace/operation";
-import { printable, shorten } from "../core/workspace/text";
+import { printable, type ProgressEvent, shorten } from "../core/use-cases/common";
 
 /** Draws progress on standard error: a bar in a terminal, plain lines in a log. */
 export class ProgressDisplay {

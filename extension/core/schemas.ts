@@ -1,6 +1,6 @@
 import { harnessSchema } from "./harness/spec";
 import { taskConfigSchema } from "./task/config";
-import { type JsonSchema, toJsonSchema } from "./workspace/json-schema";
+import { type JsonSchema, toJsonSchema } from "./util/json-schema";
 import { settingsSchema } from "./workspace/settings";
 
 /** The schemas of the files that people write, by their name in schemas/. */

@@ -1,10 +1,10 @@
 import path from "node:path";
 import pLimit from "p-limit";
 import { planPolicy } from "../../extension/core/policy/spec";
-import { type Binding, RECORD_VERSION, taskRef } from "../../extension/core/runs/records";
-import { createJob, saveJob } from "../../extension/core/runs/write-job";
-import { TrialWriter } from "../../extension/core/runs/write-trial";
-import type { Trial } from "../../extension/core/runs/trials";
+import { type Binding, RECORD_VERSION, taskRef } from "../../extension/core/runs/jobs/records";
+import { createJob, saveJob } from "../../extension/core/runs/jobs/write-job";
+import { TrialWriter } from "../../extension/core/runs/jobs/write-trial";
+import type { Trial } from "../../extension/core/runs/jobs/trials";
 import type { Task } from "../../extension/core/task/task";
 import { Workspace } from "../../extension/core/workspace/workspace";
 import { writeTrivialTasks } from "./scene";

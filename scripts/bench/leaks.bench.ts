@@ -1,6 +1,6 @@
 import { runJob } from "../../extension/core/rollout/job";
 import { openPolicy } from "../../extension/core/rollout/open-policy";
-import { silentOperation } from "../../extension/core/workspace/operation";
+import { silentOperation } from "../../extension/core/util/operation";
 import { gainedSince, heldNow } from "./held";
 import { type Measurement, time } from "./measure";
 import { requireWins, withTrivialTask } from "./scene";

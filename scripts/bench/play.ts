@@ -6,8 +6,8 @@ import type { Runtime } from "../../extension/core/environment/runtime";
 import { TerminalEnvironment } from "../../extension/core/environment/terminal";
 import { SOLVE_SCRIPT } from "../../extension/core/task/oracle";
 import type { Task } from "../../extension/core/task/task";
-import { toFailure } from "../../extension/core/workspace/errors";
-import { silentOperation } from "../../extension/core/workspace/operation";
+import { toFailure } from "../../extension/core/errors/errors";
+import { silentOperation } from "../../extension/core/util/operation";
 
 /** A replayed command that waits for keys would otherwise take the whole default. */
 const STEP_TIMEOUT_SEC = 20;

@@ -8,11 +8,11 @@ import { rig } from "../../extension/core/rigger/rig";
 import { inContainers } from "../../extension/core/rollout/host";
 import { runJob } from "../../extension/core/rollout/job";
 import { openPolicy } from "../../extension/core/rollout/open-policy";
-import { mean, rewardsOf } from "../../extension/core/runs/statistics";
+import { mean, rewardsOf } from "../../extension/core/runs/rates/statistics";
 import { findTasks } from "../../extension/core/task/discover";
 import { loadTask } from "../../extension/core/task/task";
-import { bundledFile } from "../../extension/core/workspace/bundle";
-import { silentOperation } from "../../extension/core/workspace/operation";
+import { bundledFile } from "../../extension/core/files/bundle";
+import { silentOperation } from "../../extension/core/util/operation";
 import { Workspace } from "../../extension/core/workspace/workspace";
 import type { Measurement } from "./measure";
 

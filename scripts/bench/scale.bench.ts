@@ -1,7 +1,7 @@
 // A window of the real editor that opens on a large workspace, with the three views showing.
 import fs from "node:fs";
 import path from "node:path";
-import { cacheFile } from "../../extension/core/workspace/user-cache";
+import { cacheFile } from "../../extension/core/files/user-cache";
 import { type Editor, openEditor } from "../../test/support/editor";
 import { JOBS, writeLargeWorkspace } from "./large-workspace";
 import { type Measurement, median } from "./measure";

@@ -1,8 +1,8 @@
 import { replayPolicy } from "../../extension/core/policy/scripted";
 import { runJob } from "../../extension/core/rollout/job";
-import type { StepView } from "../../extension/core/runs/step-view";
-import { readTrajectoryView } from "../../extension/core/runs/trajectory-view";
-import { silentOperation } from "../../extension/core/workspace/operation";
+import type { StepView } from "../../extension/core/runs/views/step-view";
+import { readTrajectoryView } from "../../extension/core/runs/views/trajectory-view";
+import { silentOperation } from "../../extension/core/util/operation";
 import { type Measurement, time } from "./measure";
 import { requireWins, withTrivialTask } from "./scene";
 

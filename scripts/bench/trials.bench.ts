@@ -2,9 +2,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import pLimit from "p-limit";
-import { listJobs, readJob } from "../../extension/core/runs/jobs";
+import { listJobs, readJob } from "../../extension/core/runs/jobs/jobs";
 import { type Engine, openEngine } from "../../extension/core/sandbox/docker/engine";
-import { plural } from "../../extension/core/workspace/text";
+import { plural } from "../../extension/core/util/text";
 import { Workspace } from "../../extension/core/workspace/workspace";
 import { floorOnce } from "./floor";
 import { type Measurement, median, time } from "./measure";

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { openEngine } from "../../extension/core/sandbox/docker/engine";
 import { loadTask } from "../../extension/core/task/task";
-import { readRecord, writeRecord } from "../../extension/core/verify/store";
+import { readRecord, writeRecord } from "../../extension/core/verify/results/store";
 import { Workspace } from "../../extension/core/workspace/workspace";
 import { floorOnce } from "./floor";
 import { type Measurement, median, time } from "./measure";

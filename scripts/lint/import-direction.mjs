@@ -4,6 +4,9 @@ import { ROOT } from "../lib/paths.mjs";
 
 /** Each folder of the core may import the ones before it. */
 const CORE_LAYERS = [
+  "util",
+  "errors",
+  "files",
   "workspace",
   "task",
   "sandbox",
@@ -15,25 +18,34 @@ const CORE_LAYERS = [
   "rollout",
   "verify",
   "review",
+  "propose",
   "forge",
   "rigger",
   "evolve",
   "training",
   "assist",
   "setup",
+  "use-cases",
 ];
+
+/** These lie side by side: what they share is in `propose`. */
+const PROPOSERS = ["forge", "rigger", "evolve"];
 
 /** Packages that only one place may import. */
 const PACKAGE_OWNERS = {
   vscode: "extension/editor",
-  "@vscode/webview-ui-toolkit": "webview/shared/controls.tsx",
+  "@vscode/webview-ui-toolkit": "webview/shared/ui/controls.tsx",
 };
 
 /** What each part may import from outside itself, in full or for its types alone. */
 const PARTS = [
   { folder: "extension/core", code: [], types: [] },
-  { folder: "extension/cli", code: ["extension/core"], types: [] },
-  { folder: "extension/editor", code: ["extension/core", "webview/shared"], types: ["webview"] },
+  { folder: "extension/cli", code: ["extension/core/use-cases"], types: ["extension/core"] },
+  {
+    folder: "extension/editor",
+    code: ["extension/core/use-cases", "webview/shared"],
+    types: ["extension/core", "webview"],
+  },
   { folder: "webview", code: ["extension/core/runs/wording"], types: ["extension/core"] },
 ];
 
@@ -55,7 +67,8 @@ function partProblem(target, importer, typesOnly) {
   if (!from || !to || from === to) return undefined;
   if (from.code.some((folder) => isWithin(target, folder))) return undefined;
   if (!from.types.includes(to.folder)) return `${from.folder} may not import ${to.folder}.`;
-  return typesOnly ? undefined : `${from.folder} may use ${to.folder} only through "import type".`;
+  if (typesOnly) return undefined;
+  return `${from.folder} may call only ${from.code.join(" and ")}. The rest needs "import type".`;
 }
 
 /** @param {string} target @param {string} importer */
@@ -65,6 +78,9 @@ function layerProblem(target, importer) {
   if (from === undefined || to === undefined || from === to) return undefined;
   if (!CORE_LAYERS.includes(from)) {
     return `Give core/${from} its place in CORE_LAYERS, in scripts/lint/import-direction.mjs.`;
+  }
+  if (PROPOSERS.includes(from) && PROPOSERS.includes(to)) {
+    return `One proposer may not import another. Move what they share to core/propose.`;
   }
   const earlier = CORE_LAYERS.slice(0, CORE_LAYERS.indexOf(from));
   if (earlier.includes(to)) return undefined;

@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
 import { evolve } from "../../extension/core/evolve/evolve";
 import { forge } from "../../extension/core/forge/batch/run";
-import { readVerification } from "../../extension/core/verify/read";
-import { silentOperation } from "../../extension/core/workspace/operation";
+import { readVerification } from "../../extension/core/verify/results/read";
+import { silentOperation } from "../../extension/core/util/operation";
 import { runCli } from "../support/cli";
 import { EVOLVING, openShop, rewriteNumber } from "../support/rewriting";
 import { gradeBy, taskFiles } from "../support/workspace";

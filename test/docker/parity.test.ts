@@ -6,7 +6,7 @@ import { ORACLE } from "../../extension/core/policy/scripted";
 import { runEpisode } from "../../extension/core/rollout/episode";
 import { inContainers } from "../../extension/core/rollout/host";
 import { loadTask } from "../../extension/core/task/task";
-import { silentOperation } from "../../extension/core/workspace/operation";
+import { silentOperation } from "../../extension/core/util/operation";
 import { Workspace } from "../../extension/core/workspace/workspace";
 import { REPOSITORY, tempFolder } from "../support/workspace";
 

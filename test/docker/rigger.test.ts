@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { hashFolder } from "../../extension/core/workspace/tree";
+import { hashFolder } from "../../extension/core/files/tree";
 import { runCli } from "../support/cli";
 import { taskFiles, tempFolder } from "../support/workspace";
 

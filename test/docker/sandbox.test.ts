@@ -3,7 +3,7 @@ import { IncomingMessage } from "node:http";
 import Docker from "dockerode";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { DockerProvider } from "../../extension/core/sandbox/docker/provider";
-import { silentOperation } from "../../extension/core/workspace/operation";
+import { silentOperation } from "../../extension/core/util/operation";
 import {
   environmentOf,
   failureOf,

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { listJobs } from "../../extension/core/runs/jobs";
+import { listJobs } from "../../extension/core/runs/jobs/jobs";
 import { Workspace } from "../../extension/core/workspace/workspace";
 import { thingsOwnedBy } from "../support/episode";
 import { openClient, serveByCli } from "../support/openenv";

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { coevolve } from "../../extension/core/rigger/coevolution/coevolve";
 import { loadTask } from "../../extension/core/task/task";
-import { silentOperation } from "../../extension/core/workspace/operation";
+import { silentOperation } from "../../extension/core/util/operation";
 import { Workspace } from "../../extension/core/workspace/workspace";
 import { editorSession } from "../support/editor-session";
 import { lineageFiles } from "../support/lineage";

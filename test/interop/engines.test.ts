@@ -6,7 +6,7 @@ import Docker from "dockerode";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { DockerProvider } from "../../extension/core/sandbox/docker/provider";
 import { fileEntry } from "../../extension/core/sandbox/files";
-import { type Operation, silentOperation } from "../../extension/core/workspace/operation";
+import { type Operation, silentOperation } from "../../extension/core/util/operation";
 import { startSpareEngine, startSshServer } from "../../scripts/engine/spare.mjs";
 import { runCli } from "../support/cli";
 import { startEpisode } from "../support/episode";

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { expect, test } from "vitest";
-import { readJob } from "../../extension/core/runs/jobs";
+import { readJob } from "../../extension/core/runs/jobs/jobs";
 import { runCli } from "../support/cli";
 import { copyFromRepository, tempFolder } from "../support/workspace";
 import { runHarbor } from "./harbor";

@@ -8,7 +8,7 @@ import { promisify } from "node:util";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { inContainers } from "../../extension/core/rollout/host";
 import { connect } from "../../extension/core/sandbox/docker/connection";
-import { silentOperation } from "../../extension/core/workspace/operation";
+import { silentOperation } from "../../extension/core/util/operation";
 import { CLI, runCli, startCli } from "../support/cli";
 import { failureOf, runtimeWithTask } from "../support/episode";
 import { taskFiles, tempFolder } from "../support/workspace";

@@ -3,6 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { resolveTasks } from "../../extension/core/task/discover";
+import { Workspace } from "../../extension/core/workspace/workspace";
 import {
   createTask,
   type TemplateName,
@@ -30,7 +31,9 @@ for (const name of Object.keys(TEMPLATES))
 writeFiles(path.join(scratch, "features"), FEATURE_TASKS);
 writeFiles(path.join(scratch, "rewards"), REWARD_TASKS);
 const realTasks = async (paths: string[]) =>
-  (await resolveTasks(REPOSITORY, paths)).map((folder) => fs.realpathSync(folder));
+  (await resolveTasks(await Workspace.open(REPOSITORY), paths)).map((folder) =>
+    fs.realpathSync(folder),
+  );
 const own = await realTasks([
   "samples/tasks",
   "test/cases/sound",

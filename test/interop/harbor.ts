@@ -4,7 +4,7 @@ import path from "node:path";
 import { promisify } from "node:util";
 import { DockerProvider } from "../../extension/core/sandbox/docker/provider";
 import { networkModeOf, parseTaskConfig } from "../../extension/core/task/config";
-import { isTable } from "../../extension/core/workspace/toml";
+import { isTable } from "../../extension/core/files/toml";
 import { PEER_ENV, peer } from "../support/peers";
 
 const PYTHON_FOLDER = path.join(import.meta.dirname, "python");

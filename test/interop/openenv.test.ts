@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
-import type { AtifStep } from "../../extension/core/runs/atif";
+import type { AtifStep } from "../../extension/core/runs/trajectory/atif";
 import { runCli } from "../support/cli";
 import { printedBlock } from "../support/manual";
 import { serveByCli } from "../support/openenv";

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { readJob } from "../../extension/core/runs/jobs";
-import { readTrajectoryView } from "../../extension/core/runs/trajectory-view";
+import { readJob } from "../../extension/core/runs/jobs/jobs";
+import { readTrajectoryView } from "../../extension/core/runs/views/trajectory-view";
 import { CORPUS } from "../support/peers";
 
 const entriesOf = (kind: string) => fs.readdirSync(path.join(CORPUS, kind));

@@ -1,8 +1,8 @@
 import { execFileSync, spawn } from "node:child_process";
 import path from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { type Job, listJobs } from "../../extension/core/runs/jobs";
-import { TRAJECTORY_FILE } from "../../extension/core/runs/write-trajectory";
+import { type Job, listJobs } from "../../extension/core/runs/jobs/jobs";
+import { TRAJECTORY_FILE } from "../../extension/core/runs/trajectory/write";
 import { Workspace } from "../../extension/core/workspace/workspace";
 import { runCli, startCli } from "../support/cli";
 import { completion, modelServer, refusal, toolCall } from "../support/model-server";

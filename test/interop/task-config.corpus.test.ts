@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { findTasks } from "../../extension/core/task/discover";
 import { convertTaskYaml } from "../../extension/core/task/import/task-yaml";
-import { subfolders } from "../../extension/core/workspace/files";
+import { subfolders } from "../../extension/core/files/files";
 import { CORPUS } from "../support/peers";
 import { harborReads, weRead } from "./harbor";
 

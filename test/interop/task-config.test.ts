@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { resolveTasks } from "../../extension/core/task/discover";
+import { Workspace } from "../../extension/core/workspace/workspace";
 import { OTHER_TASKS } from "../support/peers";
 import { REPOSITORY } from "../support/workspace";
 import { harborReads, weRead } from "./harbor";
@@ -88,7 +89,11 @@ test("we take and refuse the spellings that Harbor does, with its values", () =>
 });
 
 test("our own tasks, and any others given, are read with Harbor's values", async () => {
-  const folders = await resolveTasks(REPOSITORY, ["samples", "test/cases", ...OTHER_TASKS]);
+  const folders = await resolveTasks(await Workspace.open(REPOSITORY), [
+    "samples",
+    "test/cases",
+    ...OTHER_TASKS,
+  ]);
   const texts = folders.map((folder) => fs.readFileSync(path.join(folder, "task.toml"), "utf8"));
   harborReads(texts).forEach((theirs, index) => {
     expect.soft(weRead(texts[index]!), folders[index]).toEqual(theirs);

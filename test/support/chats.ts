@@ -3,7 +3,7 @@ import path from "node:path";
 import { runJob } from "../../extension/core/rollout/job";
 import { openPolicy } from "../../extension/core/rollout/open-policy";
 import { type ChatRequest, exportChats } from "../../extension/core/training/export/chat";
-import { silentOperation } from "../../extension/core/workspace/operation";
+import { silentOperation } from "../../extension/core/util/operation";
 import { memoryWorkspace } from "./memory-environment";
 import { completion, modelServer, toolCall } from "./model-server";
 

@@ -9,8 +9,8 @@ import {
 } from "../../extension/core/environment/terminal";
 import { LABELS, sandboxLabels } from "../../extension/core/sandbox/docker/owner";
 import { loadTask } from "../../extension/core/task/task";
-import { toFailure } from "../../extension/core/workspace/errors";
-import { type Operation, silentOperation } from "../../extension/core/workspace/operation";
+import { toFailure } from "../../extension/core/errors/errors";
+import { type Operation, silentOperation } from "../../extension/core/util/operation";
 import { Workspace } from "../../extension/core/workspace/workspace";
 import { type Files, taskFiles, tempFolder } from "./workspace";
 

@@ -6,7 +6,7 @@ import { GuardedEnvironment } from "../../extension/core/environment/guard/guard
 import type { RuntimeOptions } from "../../extension/core/environment/runtime";
 import { PYTHON } from "../../extension/core/task/templates/python";
 import { SHELL } from "../../extension/core/task/templates/shell";
-import { silentOperation } from "../../extension/core/workspace/operation";
+import { silentOperation } from "../../extension/core/util/operation";
 import { runtimeWithTask } from "./episode";
 import { BASE_IMAGE, type Files, gradeBy } from "./workspace";
 

@@ -4,8 +4,8 @@ import type { EpisodeHost } from "../../extension/core/rollout/host";
 import { runJob } from "../../extension/core/rollout/job";
 import { openPolicy } from "../../extension/core/rollout/open-policy";
 import type { Task } from "../../extension/core/task/task";
-import { EnvwrightError } from "../../extension/core/workspace/errors";
-import { silentOperation } from "../../extension/core/workspace/operation";
+import { EnvwrightError } from "../../extension/core/errors/errors";
+import { silentOperation } from "../../extension/core/util/operation";
 import type { MemoryOptions } from "./memory-environment";
 
 export const CHEATING = "cp /tmp/pass-all.py /conftest.py";

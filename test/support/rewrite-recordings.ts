@@ -6,8 +6,8 @@ import type { Runtime } from "../../extension/core/environment/runtime";
 import { evolve } from "../../extension/core/evolve/evolve";
 import type { ActionName } from "../../extension/core/forge/actions";
 import { forge } from "../../extension/core/forge/batch/run";
-import { silentOperation } from "../../extension/core/workspace/operation";
-import { hashFolder } from "../../extension/core/workspace/tree";
+import { silentOperation } from "../../extension/core/util/operation";
+import { hashFolder } from "../../extension/core/files/tree";
 import { copyFromRepository, REPOSITORY } from "./workspace";
 
 export const FORGE_RUNS: { action: ActionName; task: string; tokens: number; file?: string }[] = [

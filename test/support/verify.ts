@@ -1,9 +1,9 @@
 import path from "node:path";
 import { Runtime } from "../../extension/core/environment/runtime";
 import type { CheckName } from "../../extension/core/verify/check";
-import { openFindings, type Verification } from "../../extension/core/verify/verdict";
+import { openFindings, type Verification } from "../../extension/core/verify/results/verdict";
 import { verifyTask } from "../../extension/core/verify/verify";
-import { silentOperation } from "../../extension/core/workspace/operation";
+import { silentOperation } from "../../extension/core/util/operation";
 import { Workspace } from "../../extension/core/workspace/workspace";
 import { BASE_IMAGE, type Files, taskFiles, tempFolder } from "./workspace";
 

@@ -2,9 +2,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, expect, test, vi } from "vitest";
-import { HashMemo } from "../../extension/core/workspace/hash-memo";
-import { hashFolder } from "../../extension/core/workspace/tree";
-import { cacheFile } from "../../extension/core/workspace/user-cache";
+import { HashMemo } from "../../extension/core/task/hash-memo";
+import { hashFolder } from "../../extension/core/files/tree";
+import { cacheFile } from "../../extension/core/files/user-cache";
 import { tempFolder } from "../support/workspace";
 
 afterEach(() => {

@@ -1,7 +1,7 @@
-import type { Alignment } from "../../extension/core/runs/compare";
-import type { StepView } from "../../extension/core/runs/step-view";
-import type { Call } from "../shared/messages";
-import type { RolloutView } from "../shared/step-row";
+import type { Alignment } from "../../extension/core/runs/views/compare";
+import type { StepView } from "../../extension/core/runs/views/step-view";
+import type { Call } from "../shared/host/messages";
+import type { RolloutView } from "../shared/rollouts/step-row";
 
 export type Side = "left" | "right";
 

@@ -3,11 +3,11 @@ import type { VNode } from "preact";
 import type { Pair } from "../../extension/core/forge/measure/refit";
 import type { Plan } from "../../extension/core/forge/plan/plan";
 import type { Band } from "../../extension/core/workspace/settings";
-import { Chart, type ChartOptions, clickable } from "../shared/chart";
-import { Button } from "../shared/controls";
+import { Chart, type ChartOptions, clickable } from "../shared/charts/chart";
+import { Button } from "../shared/ui/controls";
 import { formatMeasured, formatPredicted, plural } from "../shared/format";
-import { Empty, Legend, Section } from "../shared/parts";
-import { suspectMarks } from "../shared/suspect-marks";
+import { Empty, Legend, Section } from "../shared/ui/parts";
+import { suspectMarks } from "../shared/charts/suspect-marks";
 import type { Aims } from "./contract";
 import { call } from "./host";
 

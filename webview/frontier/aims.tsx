@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { MaskName } from "../../extension/core/forge/actions";
-import { Dropdown, NumberField } from "../shared/controls";
+import { Dropdown, NumberField } from "../shared/ui/controls";
 import type { Aims, FrontierView } from "./contract";
 
 export interface AimsProps {

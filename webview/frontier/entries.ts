@@ -1,7 +1,7 @@
 import type { Choice, Plan, PlannedTask } from "../../extension/core/forge/plan/plan";
-import type { FrontierRow } from "../../extension/core/runs/frontier";
+import type { FrontierRow } from "../../extension/core/runs/views/frontier";
 import { measuredOf, type MeasuredRate } from "../shared/format";
-import { suspicionsIn } from "../shared/suspect-looks";
+import { suspicionsIn } from "../shared/rollouts/suspect-looks";
 import type { FrontierView } from "./contract";
 
 /** A line of the table: one task, plain or in a harness, under the chosen policy. */

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { Funnel } from "../../extension/core/forge/batch/funnel";
 import { formatTokens } from "../../extension/core/runs/wording";
-import { Empty, Facts, Meter, Section } from "../shared/parts";
+import { Empty, Facts, Meter, Section } from "../shared/ui/parts";
 
 interface BarsProps {
   label: string;

@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
 import type { Plan } from "../../extension/core/forge/plan/plan";
 import { formatTokens } from "../../extension/core/runs/wording";
-import { Button, Dropdown, NumberField } from "../shared/controls";
+import { Button, Dropdown, NumberField } from "../shared/ui/controls";
 import { plural } from "../shared/format";
-import { Icon } from "../shared/icon";
-import { Facts, Link, Meter, Section } from "../shared/parts";
+import { Icon } from "../shared/ui/icon";
+import { Facts, Link, Meter, Section } from "../shared/ui/parts";
 import { type AimsProps, MASK_TITLES } from "./aims";
 
 type Props = AimsProps & { plan: Plan };

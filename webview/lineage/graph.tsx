@@ -3,10 +3,10 @@ import { useEffect, useRef } from "preact/hooks";
 import type { LineageNode } from "../../extension/core/evolve/lineage/lineage";
 import type { Band } from "../../extension/core/workspace/settings";
 import { formatBareRate } from "../shared/format";
-import { Icon, type Look, LookIcon } from "../shared/icon";
+import { Icon, type Look, LookIcon } from "../shared/ui/icon";
 import { PROPOSAL_LOOKS } from "../shared/looks";
-import { RateTrack } from "../shared/rate";
-import { SuspectCounts } from "../shared/remarks";
+import { RateTrack } from "../shared/charts/rate";
+import { SuspectCounts } from "../shared/rollouts/remarks";
 import type { Shown } from "./contract";
 import { call } from "./host";
 

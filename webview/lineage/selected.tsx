@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import type { LineageNode } from "../../extension/core/evolve/lineage/lineage";
-import { Button } from "../shared/controls";
+import { Button } from "../shared/ui/controls";
 import { Evolution } from "../shared/evolution";
 import { ChangeList } from "../shared/findings";
-import { Facts, FailureNotice, Label, Link, Section } from "../shared/parts";
+import { Facts, FailureNotice, Label, Link, Section } from "../shared/ui/parts";
 import { call, useAnswer } from "./host";
 
 interface SelectedProps {

@@ -1,10 +1,10 @@
 import type { ForgeDetails } from "../../extension/core/forge/details";
 import type { FileChange } from "../../extension/core/review/proposals/changes";
 import type { Proposal } from "../../extension/core/review/proposals/proposal";
-import type { RigView } from "../../extension/core/rigger/view";
+import type { RigView } from "../../extension/core/rigger/report/view";
 import type { Edge } from "../../extension/core/evolve/lineage/lineage";
 import type { Band } from "../../extension/core/workspace/settings";
-import type { Call } from "../shared/messages";
+import type { Call } from "../shared/host/messages";
 
 export interface ReviewView {
   proposal: Proposal;

@@ -3,10 +3,10 @@ import type { TestResult } from "../../extension/core/environment/grade";
 import type { Judgement } from "../../extension/core/review/proposals/proposal";
 import type { Finding } from "../../extension/core/task/finding";
 import { formatPlace, plural, visible } from "./format";
-import { type Look, LookIcon } from "./icon";
-import { Output } from "./output";
-import { Fold, Link } from "./parts";
-import { SUSPECT_LOOKS } from "./suspect-looks";
+import { type Look, LookIcon } from "./ui/icon";
+import { Output } from "./ui/output";
+import { Fold, Link } from "./ui/parts";
+import { SUSPECT_LOOKS } from "./rollouts/suspect-looks";
 
 type CheckStatus = Judgement["checks"][number]["status"];
 

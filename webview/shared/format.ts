@@ -1,4 +1,4 @@
-import type { Statistics } from "../../extension/core/runs/statistics";
+import type { Statistics } from "../../extension/core/runs/rates/statistics";
 import { formatRate, type Suspects, withSuspects } from "../../extension/core/runs/wording";
 
 export function plural(count: number, noun: string, many = `${noun}s`): string {

@@ -1,10 +1,10 @@
 import type { ProposalStatus } from "../../extension/core/review/proposals/proposal";
-import type { LaneStep } from "../../extension/core/runs/lanes";
-import type { Mark } from "../../extension/core/runs/marks";
-import type { Trial } from "../../extension/core/runs/trials";
+import type { LaneStep } from "../../extension/core/runs/views/lanes";
+import type { Mark } from "../../extension/core/runs/views/marks";
+import type { Trial } from "../../extension/core/runs/jobs/trials";
 import { formatCause, formatScore } from "../../extension/core/runs/wording";
-import type { Look } from "./icon";
-import { SUSPECT_LOOKS } from "./suspect-looks";
+import type { Look } from "./ui/icon";
+import { SUSPECT_LOOKS } from "./rollouts/suspect-looks";
 
 export const STEP_LOOKS: Record<LaneStep["status"], Look> = {
   ok: { icon: "check", tone: "info", text: "Exit 0" },

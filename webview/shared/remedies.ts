@@ -1,5 +1,5 @@
 // The core words its next steps for the command line. These are the same steps in the editor.
-import type { Failure } from "../../extension/core/workspace/errors";
+import type { Failure } from "../../extension/core/errors/errors";
 
 const BY_CODE: Record<string, string> = {
   "bad-target": "Reject the proposal, or correct the target in its proposal.json.",

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
-import type { CheckResult, VerifiedFinding } from "../../extension/core/verify/verdict";
+import type { CheckResult, VerifiedFinding } from "../../extension/core/verify/results/verdict";
 import { CheckRow, FindingCard, TestResults } from "../shared/findings";
 import { formatTime, plural } from "../shared/format";
-import { Output } from "../shared/output";
-import { Empty, FailureNotice, Fold, Link, Notice, Section } from "../shared/parts";
+import { Output } from "../shared/ui/output";
+import { Empty, FailureNotice, Fold, Link, Notice, Section } from "../shared/ui/parts";
 import type { TaskContract, TaskView } from "./contract";
 import { call } from "./host";
 

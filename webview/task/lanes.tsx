@@ -1,8 +1,8 @@
 import * as Plot from "@observablehq/plot";
 import type { VNode } from "preact";
-import type { Lane } from "../../extension/core/runs/lanes";
+import type { Lane } from "../../extension/core/runs/views/lanes";
 import { remarksOf, type Suspects } from "../../extension/core/runs/wording";
-import { Chart, type ChartOptions, clickable, wholeTicks } from "../shared/chart";
+import { Chart, type ChartOptions, clickable, wholeTicks } from "../shared/charts/chart";
 import {
   type Column,
   columnsOf,
@@ -10,12 +10,12 @@ import {
   markDots,
   SPAN,
   statusBars,
-} from "../shared/columns";
+} from "../shared/charts/columns";
 import { visible } from "../shared/format";
-import { colorOf } from "../shared/icon";
+import { colorOf } from "../shared/ui/icon";
 import { outcomeLook, stepLegend } from "../shared/looks";
-import { Legend } from "../shared/parts";
-import { suspectMarks } from "../shared/suspect-marks";
+import { Legend } from "../shared/ui/parts";
+import { suspectMarks } from "../shared/charts/suspect-marks";
 import { call } from "./host";
 
 const LABEL = { left: 19, characterWidth: 6.6, right: 8, leastRoom: 124 };

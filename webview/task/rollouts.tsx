@@ -1,9 +1,9 @@
 import type { ComponentChildren, VNode } from "preact";
 import { formatCost, formatErrorCauses, formatTokens } from "../../extension/core/runs/wording";
 import { measuredOf, plural } from "../shared/format";
-import { useSaved } from "../shared/host";
-import { Empty, Link, Section } from "../shared/parts";
-import { type RateRow, RateTable } from "../shared/rate";
+import { useSaved } from "../shared/host/host";
+import { Empty, Link, Section } from "../shared/ui/parts";
+import { type RateRow, RateTable } from "../shared/charts/rate";
 import type { RateView, TaskView } from "./contract";
 import { call, useAnswer } from "./host";
 import { Lanes } from "./lanes";

@@ -1,10 +1,10 @@
 import type { ComponentChildren, VNode } from "preact";
-import type { Grading } from "../../extension/core/runs/records";
+import type { Grading } from "../../extension/core/runs/jobs/records";
 import { formatReward } from "../../extension/core/runs/wording";
 import { ChangeList, FindingCard, TestResults } from "../shared/findings";
-import { Output } from "../shared/output";
-import { Empty, Facts, FailureNotice, Notice } from "../shared/parts";
-import { RemarkNotices } from "../shared/remarks";
+import { Output } from "../shared/ui/output";
+import { Empty, Facts, FailureNotice, Notice } from "../shared/ui/parts";
+import { RemarkNotices } from "../shared/rollouts/remarks";
 import type { TrajectoryPageView } from "./contract";
 
 function NotGraded({ view }: { view: TrajectoryPageView }): VNode {

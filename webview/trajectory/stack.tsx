@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { plural } from "../shared/format";
-import { Icon } from "../shared/icon";
-import { Link } from "../shared/parts";
+import { Icon } from "../shared/ui/icon";
+import { Link } from "../shared/ui/parts";
 import type { StackView } from "./contract";
 import { call } from "./host";
 

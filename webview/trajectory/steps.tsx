@@ -1,16 +1,16 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
 import { formatDuration } from "../../extension/core/runs/wording";
-import { Button, SearchField } from "../shared/controls";
+import { Button, SearchField } from "../shared/ui/controls";
 import { plural } from "../shared/format";
-import { useKeys } from "../shared/hooks";
-import { useSaved } from "../shared/host";
-import { Icon, type Look } from "../shared/icon";
-import { List } from "../shared/list";
+import { useKeys } from "../shared/ui/hooks";
+import { useSaved } from "../shared/host/host";
+import { Icon, type Look } from "../shared/ui/icon";
+import { List } from "../shared/ui/list";
 import { MARK_LOOKS, STEP_LOOKS } from "../shared/looks";
-import { Empty } from "../shared/parts";
-import { StepCells } from "../shared/step";
-import type { StepRow } from "../shared/step-row";
+import { Empty } from "../shared/ui/parts";
+import { StepCells } from "../shared/rollouts/step";
+import type { StepRow } from "../shared/rollouts/step-row";
 import type { TrajectoryPageView } from "./contract";
 import { useAnswer } from "./host";
 

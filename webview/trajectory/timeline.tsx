@@ -2,7 +2,7 @@ import * as Plot from "@observablehq/plot";
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { formatDuration, formatTokens } from "../../extension/core/runs/wording";
-import { Chart, type ChartOptions, clickable, wholeTicks } from "../shared/chart";
+import { Chart, type ChartOptions, clickable, wholeTicks } from "../shared/charts/chart";
 import {
   BAR_HEIGHT,
   type Column,
@@ -11,10 +11,10 @@ import {
   markDots,
   SPAN,
   statusBars,
-} from "../shared/columns";
+} from "../shared/charts/columns";
 import { stepLegend } from "../shared/looks";
-import { Legend } from "../shared/parts";
-import type { StepRow } from "../shared/step-row";
+import { Legend } from "../shared/ui/parts";
+import type { StepRow } from "../shared/rollouts/step-row";
 
 const MARGIN_LEFT = 104;
 const MARKS_Y = 7;

@@ -1,8 +1,7 @@
 import type { Command } from "commander";
 import colors from "picocolors";
 import { importTasks } from "../../core/task/import/import";
-import { describeFailure } from "../../core/workspace/errors";
-import { plural, printable } from "../../core/workspace/text";
+import { describeFailure, plural, printable } from "../../core/use-cases/common";
 import { type CommonOptions, defineCommand, EXIT, perform } from "../perform";
 
 export function addImportCommand(program: Command): void {
@@ -11,8 +10,8 @@ export function addImportCommand(program: Command): void {
     .action((given: string, options: CommonOptions & { out: string }) =>
       perform(options, async ({ workspace, operation }) => {
         const result = await importTasks(
-          workspace.resolve(given),
-          workspace.resolve(options.out),
+          workspace.locate(given),
+          workspace.locate(options.out),
           operation,
         );
         const imported = result.imported.map(({ folder, notes }) => ({

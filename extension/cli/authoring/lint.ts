@@ -4,7 +4,7 @@ import { resolveTasks } from "../../core/task/discover";
 import type { Severity } from "../../core/task/finding";
 import { fixTask } from "../../core/task/lint/fix";
 import { type LintFinding, lintTask } from "../../core/task/lint/lint";
-import { plural, printable } from "../../core/workspace/text";
+import { plural, printable } from "../../core/use-cases/common";
 import { formatFinding, indent } from "../format";
 import { type CommonOptions, type Context, defineCommand, EXIT, perform } from "../perform";
 
@@ -47,7 +47,7 @@ async function lintAll(
 ): Promise<Linted[]> {
   const levels = workspace.settings.rules;
   const tasks: Linted[] = [];
-  for (const folder of await resolveTasks(workspace.root, paths)) {
+  for (const folder of await resolveTasks(workspace, paths)) {
     operation.signal.throwIfAborted();
     const result = fix
       ? await fixTask(folder, levels)

@@ -3,7 +3,7 @@ import { type Command, Option } from "commander";
 import { duplicateTask, renameTask } from "../../core/task/manage";
 import { createTask, type TemplateName, TEMPLATES } from "../../core/task/templates/templates";
 import { requireTaskName } from "../../core/task/write";
-import { printable } from "../../core/workspace/text";
+import { printable } from "../../core/use-cases/common";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 
 export function addManageCommands(program: Command): void {
@@ -20,7 +20,7 @@ export function addManageCommands(program: Command): void {
     .addHelpText("after", `\nTemplates:\n${templates.join("\n")}`)
     .action((name: string, options: CommonOptions & { template: TemplateName }) =>
       perform(options, async ({ workspace }) => {
-        const folder = await placeFor(name, workspace.resolve("tasks"), workspace.root);
+        const folder = await placeFor(name, workspace.resolve("tasks"), workspace.locate("."));
         await createTask(folder, options.template);
         const created = workspace.relative(folder);
         return {
@@ -38,8 +38,8 @@ export function addManageCommands(program: Command): void {
     "copy a task beside itself, or to the path given",
   ).action((task: string, name: string, options: CommonOptions) =>
     perform(options, async ({ workspace }) => {
-      const original = workspace.resolve(task);
-      const folder = await placeFor(name, path.dirname(original), workspace.root);
+      const original = workspace.locate(task);
+      const folder = await placeFor(name, path.dirname(original), workspace.locate("."));
       await duplicateTask(original, folder);
       const created = workspace.relative(folder);
       return { json: { path: created }, text: printable(`Created ${created}.`) };
@@ -52,7 +52,7 @@ export function addManageCommands(program: Command): void {
     "rename a task, in its children, harnesses and reviews too",
   ).action((task: string, name: string, options: CommonOptions) =>
     perform(options, async ({ workspace }) => {
-      const renamed = await renameTask(workspace.root, workspace.resolve(task), name);
+      const renamed = await renameTask(workspace.root, workspace.locate(task), name);
       const json = {
         path: workspace.relative(renamed.folder),
         updated: renamed.updated.map((file) => workspace.relative(file)),

@@ -2,7 +2,7 @@ import path from "node:path";
 import type { Command } from "commander";
 import { networkModeOf, TASK_FILE } from "../../core/task/config";
 import { factsOf, hasOracle, lineageOf, loadTask, tagsOf, type Task } from "../../core/task/task";
-import { printable } from "../../core/workspace/text";
+import { printable } from "../../core/use-cases/common";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 
 export function addShowCommand(program: Command): void {
@@ -10,7 +10,7 @@ export function addShowCommand(program: Command): void {
     (given: string, options: CommonOptions) =>
       perform(options, async ({ workspace }) => {
         const folder = path.basename(given) === TASK_FILE ? path.dirname(given) : given;
-        const task = await loadTask(workspace.resolve(folder));
+        const task = await loadTask(workspace.locate(folder));
         return { json: factsOf(task), text: describe(task) };
       }),
   );

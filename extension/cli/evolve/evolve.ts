@@ -5,7 +5,7 @@ import { type Direction, DIRECTIONS, type Effort, EFFORTS } from "../../core/evo
 import { funnelOf } from "../../core/forge/batch/funnel";
 import { acceptClean } from "../../core/review/proposals/accept-clean";
 import { resolveTasks } from "../../core/task/discover";
-import { plural, printable } from "../../core/workspace/text";
+import { plural, printable } from "../../core/use-cases/common";
 import { formatChildren, withWriterOptions, type WriterOptions } from "../forge/children";
 import { formatSpent } from "../forge/proposal-text";
 import { proposerContextOf } from "../forge/proposals";
@@ -52,7 +52,7 @@ export function addEvolveCommand(program: Command): void {
       perform(options, async ({ workspace, operation }) => {
         const request = {
           ...options,
-          folders: await resolveTasks(workspace.root, paths),
+          folders: await resolveTasks(workspace, paths),
           tokenBudget: options.budget,
         };
         const result = await evolve(proposerContextOf(workspace, options), request, operation);

@@ -6,7 +6,7 @@ import { probeLineages } from "../../core/evolve/lineage/probe";
 import { readLineages } from "../../core/evolve/lineage/read";
 import { describeMutation } from "../../core/evolve/mutation";
 import { requireTaskFolder } from "../../core/task/task";
-import { printable } from "../../core/workspace/text";
+import { printable } from "../../core/use-cases/common";
 import { formatMeasured, formatPolicy } from "../forge/proposal-text";
 import { proposerContextOf, type ProposerOptions } from "../forge/proposals";
 import { indent } from "../format";
@@ -21,7 +21,7 @@ export function addLineageCommand(program: Command): void {
     .option("--probe <n>", "first give each generation this many rollouts", wholeNumber(1))
     .action((task: string | undefined, options: ProposerOptions) =>
       perform(options, async ({ workspace, operation }) => {
-        const folder = task && workspace.resolve(task);
+        const folder = task && workspace.locate(task);
         if (folder) await requireTaskFolder(folder);
         let found = await readLineages(workspace, { policy: options.policy, folder });
         if (options.probe) {

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import colors from "picocolors";
 import { addRubric, ensureRubricsFile, readRubrics, RUBRICS_FILE } from "../../core/evolve/rubrics";
-import { printable } from "../../core/workspace/text";
+import { printable } from "../../core/use-cases/common";
 import { indent } from "../format";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 

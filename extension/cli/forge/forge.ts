@@ -5,8 +5,7 @@ import { forge, type ForgeResult, resumeForge } from "../../core/forge/batch/run
 import { writeMyself } from "../../core/forge/manual";
 import { acceptClean } from "../../core/review/proposals/accept-clean";
 import { resolveTasks } from "../../core/task/discover";
-import { EnvwrightError } from "../../core/workspace/errors";
-import { plural, printable, shorten } from "../../core/workspace/text";
+import { EnvwrightError, plural, printable, shorten } from "../../core/use-cases/common";
 import { table } from "../format";
 import { wholeNumber } from "../options";
 import { type Context, defineCommand, EXIT, type Outcome, perform } from "../perform";
@@ -65,7 +64,7 @@ async function run(
           'Give a folder, such as "." for all tasks.',
         );
   }
-  const folders = await resolveTasks(workspace.root, paths);
+  const folders = await resolveTasks(workspace, paths);
   const request = { folders, ratesFile, paperShifts, plan: planRequestOf(options) };
   if (options.manual) {
     const proposals = await writeMyself(workspace, { ...request, policy }, operation);

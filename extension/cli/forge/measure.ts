@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { probeChildren, USUAL_PROBES } from "../../core/forge/measure/probe";
 import type { Calibration } from "../../core/forge/measure/refit";
-import { printable } from "../../core/workspace/text";
+import { printable } from "../../core/use-cases/common";
 import { table } from "../format";
 import { wholeNumber, withContainerOptions } from "../options";
 import { defineCommand, perform } from "../perform";

@@ -1,5 +1,5 @@
 import { ACTION_NAMES, type ActionName, MASK_NAMES, type MaskName } from "../../core/forge/actions";
-import { EnvwrightError } from "../../core/workspace/errors";
+import { EnvwrightError } from "../../core/use-cases/common";
 
 function nameAmong<T extends string>(names: readonly T[], text: string): T | undefined {
   const spelled = text

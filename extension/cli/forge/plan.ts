@@ -4,7 +4,7 @@ import type { Plan } from "../../core/forge/plan/plan";
 import { gatherSeeds } from "../../core/forge/plan/seeds";
 import { requireChoices, solvePlan } from "../../core/forge/plan/solve-plan";
 import { resolveTasks } from "../../core/task/discover";
-import { plural, printable } from "../../core/workspace/text";
+import { plural, printable } from "../../core/use-cases/common";
 import { table } from "../format";
 import { defineCommand, perform } from "../perform";
 import { type PlanOptions, planRequestOf, withPlanOptions } from "./plan-options";
@@ -22,7 +22,7 @@ export function addPlanCommand(program: Command): void {
   withPlanOptions(command).action((paths: string[], options: PlanOptions) =>
     perform(options, async ({ workspace, operation }) => {
       const searched = paths.length || options.rates ? paths : ["."];
-      const folders = await resolveTasks(workspace.root, searched);
+      const folders = await resolveTasks(workspace, searched);
       const { policy, rates: ratesFile, paperShifts } = options;
       const sources = { folders, policy, ratesFile, paperShifts };
       const input = await gatherSeeds(workspace, sources, operation);

@@ -9,8 +9,7 @@ import type {
   Proposal,
   ProposalStatus,
 } from "../../core/review/proposals/proposal";
-import { formatTokens, withSuspects } from "../../core/runs/wording";
-import { printable, shorten } from "../../core/workspace/text";
+import { formatTokens, printable, shorten, withSuspects } from "../../core/use-cases/common";
 import { indent, table } from "../format";
 
 const STATUS_COLORS: Record<ProposalStatus, (text: string) => string> = {

@@ -16,8 +16,7 @@ import {
   reviseProposal,
   validateProposal,
 } from "../../core/review/proposals/validate";
-import { describeFailure } from "../../core/workspace/errors";
-import { printable } from "../../core/workspace/text";
+import { describeFailure, printable } from "../../core/use-cases/common";
 import type { Workspace } from "../../core/workspace/workspace";
 import { formatDiff } from "../format";
 import { type ContainerOptions, runtimeFor, wholeNumber, withContainerOptions } from "../options";

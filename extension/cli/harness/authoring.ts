@@ -6,8 +6,7 @@ import { GALLERY, type GalleryChoice } from "../../core/harness/gallery/gallery"
 import { type ListedHarness, listHarnesses } from "../../core/harness/list";
 import { quote } from "../../core/task/shell";
 import { loadTask } from "../../core/task/task";
-import { describeFailure, EnvwrightError } from "../../core/workspace/errors";
-import { printable } from "../../core/workspace/text";
+import { describeFailure, EnvwrightError, printable } from "../../core/use-cases/common";
 import type { Workspace } from "../../core/workspace/workspace";
 import { indent, table } from "../format";
 import { type CommonOptions, defineCommand, type Outcome, perform } from "../perform";
@@ -29,7 +28,7 @@ export function addAuthoring(parent: Command): void {
       perform(options, async ({ workspace }) => {
         const { name, description } = options;
         const layers = layer === undefined ? [] : [choiceOf(layer, values)];
-        const loaded = await loadTask(workspace.resolve(task));
+        const loaded = await loadTask(workspace.locate(task));
         return wrote(
           workspace,
           await createHarness(workspace, loaded, { name, description, layers }),

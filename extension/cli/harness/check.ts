@@ -5,7 +5,7 @@ import { harnessFolder, loadHarness, taskOfHarness } from "../../core/harness/lo
 import { inContainers } from "../../core/rollout/host";
 import type { Finding } from "../../core/task/finding";
 import { type HarnessCheck, verifyHarnessed } from "../../core/verify/harnessed";
-import { printable } from "../../core/workspace/text";
+import { printable } from "../../core/use-cases/common";
 import { formatFinding, indent } from "../format";
 import { type ContainerOptions, runtimeFor, withContainerOptions } from "../options";
 import { type Context, defineCommand, EXIT, type Outcome, perform } from "../perform";
@@ -51,8 +51,8 @@ async function lint(
   given: string,
   { strict }: CheckOptions,
 ): Promise<Outcome> {
-  const path = workspace.relative(harnessFolder(workspace.resolve(given)));
-  const findings = await lintHarness(workspace.resolve(given), { runHooks: true });
+  const path = workspace.relative(harnessFolder(workspace.locate(given)));
+  const findings = await lintHarness(workspace.locate(given), { runHooks: true });
   const fails = findings.some(
     ({ severity }) => severity === "fail" || (strict && severity === "warn"),
   );
@@ -65,8 +65,8 @@ async function check(
   given: string,
   options: CheckOptions,
 ): Promise<Outcome> {
-  const harness = await loadHarness(workspace.resolve(given));
-  const task = await taskOfHarness(harness, options.task && workspace.resolve(options.task));
+  const harness = await loadHarness(workspace.locate(given));
+  const task = await taskOfHarness(harness, options.task && workspace.locate(options.task));
   const host = inContainers(runtimeFor(workspace, options));
   const { verdict, checks } = await verifyHarnessed({ host, task, harness }, operation);
   const path = workspace.relative(harness.folder);

@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { openModel } from "../../core/model/open";
 import type { RigRequest } from "../../core/rigger/rig";
 import { parseBand, type Preset, PRESETS, type Target } from "../../core/rigger/target";
-import { EnvwrightError } from "../../core/workspace/errors";
+import { EnvwrightError } from "../../core/use-cases/common";
 import type { Band } from "../../core/workspace/settings";
 import type { Workspace } from "../../core/workspace/workspace";
 import { type ContainerOptions, wholeNumber, withContainerOptions } from "../options";

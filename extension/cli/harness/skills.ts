@@ -3,14 +3,19 @@ import colors from "picocolors";
 import { policyLabel } from "../../core/policy/policy";
 import { bestSkills } from "../../core/policy/retrieve";
 import { readSkills, type Skill, WITH_SKILLS } from "../../core/policy/skills";
-import { instructionOf } from "../../core/rigger/prompt-parts";
+import { instructionOf } from "../../core/rigger/design/prompt-parts";
 import { type Comparison, compareSkills, HELD_OUT_TRIALS } from "../../core/rigger/skills/compare";
 import { describeGain } from "../../core/rigger/skills/gain";
 import { learnSkills } from "../../core/rigger/skills/learn";
 import { inContainers } from "../../core/rollout/host";
-import { formatRate, withErrors, formatTokens } from "../../core/runs/wording";
+import {
+  formatRate,
+  formatTokens,
+  plural,
+  printable,
+  withErrors,
+} from "../../core/use-cases/common";
 import { loadTask } from "../../core/task/task";
-import { plural, printable } from "../../core/workspace/text";
 import { table } from "../format";
 import { type ContainerOptions, runtimeFor, wholeNumber, withContainerOptions } from "../options";
 import {
@@ -92,7 +97,7 @@ async function learn(context: Context, paths: string[], options: LearnOptions): 
 
 async function list({ workspace }: Context, given?: string): Promise<Outcome> {
   const all = await readSkills(workspace);
-  const task = given === undefined ? undefined : await loadTask(workspace.resolve(given));
+  const task = given === undefined ? undefined : await loadTask(workspace.locate(given));
   const skills = task ? bestSkills(all, await instructionOf(task)) : all;
   const none = 'There are no skills. Learn some with "envwright skills learn".';
   return { json: { skills }, text: skills.length ? formatSkills(skills) : none };

@@ -4,11 +4,10 @@ import colors from "picocolors";
 import { describeDryRun } from "../../core/harness/dry-run-text";
 import { loadHarness, taskOfHarness } from "../../core/harness/load";
 import { type PlayLine, PlaySession } from "../../core/harness/play";
-import { dryRunTrajectory } from "../../core/rigger/dry-run-trajectory";
+import { dryRunTrajectory } from "../../core/rigger/report/dry-run-trajectory";
 import { inContainers } from "../../core/rollout/host";
-import { withCause } from "../../core/workspace/causes";
-import { onlyEvents } from "../../core/workspace/operation";
-import { printable } from "../../core/workspace/text";
+import { withCause } from "../../core/errors/causes";
+import { onlyEvents, printable } from "../../core/use-cases/common";
 import { formatRemarks, remarksJson } from "../format";
 import { type ContainerOptions, runtimeFor, wholeNumber, withContainerOptions } from "../options";
 import {
@@ -52,7 +51,7 @@ export function addTrying(parent: Command): void {
     .option(...SEED_OPTION)
     .action((given: string, file: string, options: CommonOptions & TryOptions) =>
       perform(options, async ({ workspace }) => {
-        const harness = await loadHarness(workspace.resolve(given));
+        const harness = await loadHarness(workspace.locate(given));
         const run = await dryRunTrajectory(workspace, harness, file, options);
         return {
           json: run,
@@ -77,8 +76,8 @@ async function play(
   given: string,
   options: ContainerOptions & TryOptions,
 ): Promise<Outcome> {
-  const harness = await loadHarness(workspace.resolve(given));
-  const task = await taskOfHarness(harness, options.task && workspace.resolve(options.task));
+  const harness = await loadHarness(workspace.locate(given));
+  const task = await taskOfHarness(harness, options.task && workspace.locate(options.task));
   const host = inContainers(runtimeFor(workspace, options));
   // A progress bar would draw over the prompt.
   const quiet = onlyEvents(operation, "note", "log");

@@ -1,9 +1,14 @@
 import type { Command } from "commander";
 import colors from "picocolors";
-import { type AlignedRow, type Alignment, alignSteps } from "../../core/runs/compare";
-import { readTrajectoryView, type TrajectoryView } from "../../core/runs/trajectory-view";
-import { formatCause, formatScore, remarksOf } from "../../core/runs/wording";
-import { printable, shorten } from "../../core/workspace/text";
+import { type AlignedRow, type Alignment, alignSteps } from "../../core/runs/views/compare";
+import { readTrajectoryView, type TrajectoryView } from "../../core/runs/views/trajectory-view";
+import {
+  formatCause,
+  formatScore,
+  printable,
+  remarksOf,
+  shorten,
+} from "../../core/use-cases/common";
 import { formatRemark, table } from "../format";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 
@@ -24,8 +29,8 @@ export function addCompareCommand(program: Command): void {
     "line up two trajectories, and mark where they first differ",
   ).action((leftFile: string, rightFile: string, options: CommonOptions) =>
     perform(options, async ({ workspace }) => {
-      const left = await readTrajectoryView(workspace.resolve(leftFile));
-      const right = await readTrajectoryView(workspace.resolve(rightFile));
+      const left = await readTrajectoryView(workspace.locate(leftFile));
+      const right = await readTrajectoryView(workspace.locate(rightFile));
       const alignment = alignSteps(left.steps, right.steps);
       return { json: { ...alignment, left, right }, text: compareText(left, right, alignment) };
     }),

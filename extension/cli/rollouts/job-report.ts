@@ -3,23 +3,25 @@ import colors from "picocolors";
 import type { Remarks } from "../../core/environment/grade";
 import { policyLabel } from "../../core/policy/policy";
 import { isDooming } from "../../core/rollout/outage";
-import type { Job } from "../../core/runs/jobs";
-import { resumeCommand } from "../../core/runs/resume-command";
-import { ENDINGS } from "../../core/runs/records";
-import { type Statistics, statisticsOf, totalSpending } from "../../core/runs/statistics";
-import type { Trial } from "../../core/runs/trials";
+import type { Job } from "../../core/runs/jobs/jobs";
+import { resumeCommand } from "../../core/runs/jobs/resume-command";
+import { ENDINGS } from "../../core/runs/jobs/records";
+import { type Statistics, statisticsOf, totalSpending } from "../../core/runs/rates/statistics";
+import type { Trial } from "../../core/runs/jobs/trials";
 import {
+  describeFailure,
   formatCause,
   formatErrorCauses,
   formatRate,
   formatSpending,
+  groupBy,
+  lastLines,
+  plural,
+  printable,
   remarksOf,
-} from "../../core/runs/wording";
-import { TRAJECTORY_FILE } from "../../core/runs/write-trajectory";
-import { withCause } from "../../core/workspace/causes";
-import { describeFailure } from "../../core/workspace/errors";
-import { groupBy } from "../../core/workspace/group";
-import { lastLines, plural, printable } from "../../core/workspace/text";
+} from "../../core/use-cases/common";
+import { TRAJECTORY_FILE } from "../../core/runs/trajectory/write";
+import { withCause } from "../../core/errors/causes";
 import type { Workspace } from "../../core/workspace/workspace";
 import { formatRemark, indent, remarksJson, table } from "../format";
 import { EXIT, type Outcome } from "../perform";

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import type { RatedTask } from "../../core/runs/rates";
+import type { RatedTask } from "../../core/runs/rates/rates";
 import { resolveTasks } from "../../core/task/discover";
 import { listTask } from "../../core/task/listing";
 import { loadTask, type Task } from "../../core/task/task";
@@ -8,8 +8,8 @@ import {
   EnvwrightError,
   type Failure,
   toFailure,
-} from "../../core/workspace/errors";
-import { HashMemo } from "../../core/workspace/hash-memo";
+} from "../../core/use-cases/common";
+import { HashMemo } from "../../core/task/hash-memo";
 import type { Context } from "../perform";
 
 export interface Unreadable {
@@ -23,7 +23,7 @@ async function loadEach<T extends RatedTask>(
   { workspace, operation }: Context,
   load: (folder: string) => Promise<T>,
 ): Promise<{ tasks: T[]; unreadable: Unreadable[] }> {
-  const loaded = await pLimit(8).map(await resolveTasks(workspace.root, paths), (folder) => {
+  const loaded = await pLimit(8).map(await resolveTasks(workspace, paths), (folder) => {
     operation.signal.throwIfAborted();
     return load(folder).catch((error: unknown): Unreadable => {
       const failure = toFailure(error);

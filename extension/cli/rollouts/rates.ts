@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
 import { parseLabel, selects } from "../../core/policy/setup";
-import { frontierCsv, type FrontierRow, frontierRows } from "../../core/runs/frontier";
-import { selectorOf } from "../../core/runs/choose-policy";
-import { readRates } from "../../core/runs/rates";
+import { frontierCsv, type FrontierRow, frontierRows } from "../../core/runs/views/frontier";
+import { selectorOf } from "../../core/runs/rates/choose-policy";
+import { readRates } from "../../core/runs/rates/rates";
 import type { Band } from "../../core/workspace/settings";
-import { printable } from "../../core/workspace/text";
+import { printable } from "../../core/use-cases/common";
 import { table } from "../format";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 import { STATISTICS_COLUMNS, statisticsCells } from "./job-report";

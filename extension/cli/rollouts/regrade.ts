@@ -2,10 +2,8 @@ import type { Command } from "commander";
 import { loadHarness } from "../../core/harness/load";
 import { inContainers } from "../../core/rollout/host";
 import { regrade } from "../../core/rollout/replay";
-import { formatRegrade } from "../../core/runs/wording";
+import { EnvwrightError, formatRegrade, printable } from "../../core/use-cases/common";
 import { loadTask } from "../../core/task/task";
-import { EnvwrightError } from "../../core/workspace/errors";
-import { printable } from "../../core/workspace/text";
 import { formatRemarks } from "../format";
 import { type ContainerOptions, runtimeFor, withContainerOptions } from "../options";
 import { defineCommand, perform } from "../perform";
@@ -27,11 +25,9 @@ export function addRegradeCommand(program: Command): void {
   withContainerOptions(command).action((file: string, options: RegradeOptions) =>
     perform(options, async ({ workspace, operation }) => {
       const request = {
-        trajectory: workspace.resolve(file),
-        task: options.task ? await loadTask(workspace.resolve(options.task)) : undefined,
-        harness: options.harness
-          ? await loadHarness(workspace.resolve(options.harness))
-          : undefined,
+        trajectory: workspace.locate(file),
+        task: options.task ? await loadTask(workspace.locate(options.task)) : undefined,
+        harness: options.harness ? await loadHarness(workspace.locate(options.harness)) : undefined,
       };
       const host = inContainers(runtimeFor(workspace, options));
       const { earlier, job, trial } = await regrade(host, request, operation);

@@ -4,8 +4,8 @@ import { estimateCost, noteCost } from "../../core/rollout/estimate";
 import { inContainers } from "../../core/rollout/host";
 import { type JobRequest, resumeJob, runJob } from "../../core/rollout/job";
 import { openPolicy } from "../../core/rollout/open-policy";
-import { findJob } from "../../core/runs/jobs";
-import { EnvwrightError } from "../../core/workspace/errors";
+import { findJob } from "../../core/runs/jobs/jobs";
+import { EnvwrightError } from "../../core/use-cases/common";
 import { SETTINGS_FILE } from "../../core/workspace/settings";
 import {
   type ContainerOptions,
@@ -83,7 +83,7 @@ async function start(paths: string[], options: RunOptions, context: Context): Pr
   const { workspace, operation } = context;
   if (options.retryErrors) throw usage("--retry-errors needs a job.", "Add --resume JOB.");
   const harness = options.harness
-    ? await loadHarness(workspace.resolve(options.harness))
+    ? await loadHarness(workspace.locate(options.harness))
     : undefined;
   const given = paths.length || !harness?.taskFolder ? paths : [harness.taskFolder];
   if (!given.length) throw usage("No task is named.", 'Give a folder, such as "." for all tasks.');

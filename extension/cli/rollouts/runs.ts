@@ -1,13 +1,21 @@
 import type { Command } from "commander";
 import { policyLabel } from "../../core/policy/policy";
-import { type ImportedTask, importJob } from "../../core/runs/import";
-import { findJob, type Job, listJobs, readJob } from "../../core/runs/jobs";
-import { olderThan, removeJobs } from "../../core/runs/remove";
-import { statisticsOf } from "../../core/runs/statistics";
-import type { Trial } from "../../core/runs/trials";
-import { formatCause, formatErrorCauses, formatErrors, formatScore } from "../../core/runs/wording";
-import { describeFailure, EnvwrightError } from "../../core/workspace/errors";
-import { plural, printable, shorten } from "../../core/workspace/text";
+import { type ImportedTask, importJob } from "../../core/runs/import/import";
+import { findJob, type Job, listJobs, readJob } from "../../core/runs/jobs/jobs";
+import { olderThan, removeJobs } from "../../core/runs/jobs/remove";
+import { statisticsOf } from "../../core/runs/rates/statistics";
+import type { Trial } from "../../core/runs/jobs/trials";
+import {
+  describeFailure,
+  EnvwrightError,
+  formatCause,
+  formatErrorCauses,
+  formatErrors,
+  formatScore,
+  plural,
+  printable,
+  shorten,
+} from "../../core/use-cases/common";
 import type { Workspace } from "../../core/workspace/workspace";
 import { table } from "../format";
 import { wholeNumber } from "../options";
@@ -47,7 +55,7 @@ export function addRunsCommands(program: Command): void {
       perform(options, async (context) => {
         const { workspace, operation } = context;
         const tasks = await loadReadableTasks([], context);
-        const request = { folder: workspace.resolve(dir), tasks, trustNames, policy };
+        const request = { folder: workspace.locate(dir), tasks, trustNames, policy };
         const imported = await importJob(workspace, request, operation);
         const policies = policiesOf(imported.job);
         return {

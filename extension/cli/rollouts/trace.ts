@@ -1,18 +1,20 @@
 import type { Command } from "commander";
 import colors from "picocolors";
-import type { Grading } from "../../core/runs/records";
-import type { StepView } from "../../core/runs/step-view";
-import { readTrajectoryView, type TrajectoryView } from "../../core/runs/trajectory-view";
+import type { Grading } from "../../core/runs/jobs/records";
+import type { StepView } from "../../core/runs/views/step-view";
+import { readTrajectoryView, type TrajectoryView } from "../../core/runs/views/trajectory-view";
 import {
+  describeFailure,
   formatCause,
   formatDuration,
   formatScore,
   formatSpending,
   formatTokens,
+  plural,
+  printable,
   remarksOf,
-} from "../../core/runs/wording";
-import { describeFailure } from "../../core/workspace/errors";
-import { plural, printable, shorten } from "../../core/workspace/text";
+  shorten,
+} from "../../core/use-cases/common";
 import { formatFinding, formatRemarks, indent } from "../format";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 
@@ -32,7 +34,7 @@ export function addTraceCommand(program: Command): void {
     .option("--full", "show long texts whole")
     .action((file: string, options: TraceOptions) =>
       perform(options, async ({ workspace, operation }) => {
-        const view = await readTrajectoryView(workspace.resolve(file));
+        const view = await readTrajectoryView(workspace.locate(file));
         for (const message of view.warnings) operation.report({ type: "note", message });
         return { json: view, text: options.json ? "" : traceText(view, options.full ?? false) };
       }),

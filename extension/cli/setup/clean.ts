@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { clean, type CleanOptions } from "../../core/setup/clean";
-import { printable } from "../../core/workspace/text";
+import { printable } from "../../core/use-cases/common";
 import { runtimeFor, sandboxOption, wholeNumber } from "../options";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 

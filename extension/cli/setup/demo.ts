@@ -4,7 +4,7 @@ import { once } from "node:events";
 import type { Command } from "commander";
 import colors from "picocolors";
 import { copySamples } from "../../core/setup/samples";
-import { EnvwrightError } from "../../core/workspace/errors";
+import { EnvwrightError } from "../../core/use-cases/common";
 import { runtimeFor } from "../options";
 import { type CommonOptions, type Context, defineCommand, type Outcome, perform } from "../perform";
 
@@ -49,7 +49,7 @@ async function demo(
   const steps = options.copyOnly ? [] : STEPS;
   // Before anything is copied, so that the same command can be given again.
   if (steps.length) await runtimeFor(workspace, options).provider.describe();
-  const { root } = await copySamples(workspace.resolve(folder));
+  const { root } = await copySamples(workspace.locate(folder));
   const output = options.json ? process.stderr : process.stdout;
   for (const [index, [title, command]] of steps.entries()) {
     output.write(

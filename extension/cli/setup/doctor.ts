@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import colors from "picocolors";
 import { type Diagnosis, diagnose } from "../../core/setup/doctor";
-import { printable } from "../../core/workspace/text";
+import { printable } from "../../core/use-cases/common";
 import { indent } from "../format";
 import { runtimeFor, sandboxOption } from "../options";
 import { type CommonOptions, defineCommand, EXIT, perform } from "../perform";

@@ -4,7 +4,7 @@ import { loadHarness } from "../../core/harness/load";
 import { resolveTasks } from "../../core/task/discover";
 import { exportChats } from "../../core/training/export/chat";
 import { exportDataset } from "../../core/training/export/export";
-import { plural, printable } from "../../core/workspace/text";
+import { plural, printable } from "../../core/use-cases/common";
 import { type ContainerOptions, runtimeFor, withContainerOptions } from "../options";
 import {
   type CommonOptions,
@@ -80,14 +80,11 @@ async function writeDataset(
   { workspace, operation }: Context,
 ): Promise<Outcome> {
   const harness = options.harness
-    ? await loadHarness(workspace.resolve(options.harness))
+    ? await loadHarness(workspace.locate(options.harness))
     : undefined;
   const request = {
-    folders: await resolveTasks(
-      workspace.root,
-      paths.length ? paths : [harness?.taskFolder ?? "."],
-    ),
-    out: workspace.resolve(options.out),
+    folders: await resolveTasks(workspace, paths.length ? paths : [harness?.taskFolder ?? "."]),
+    out: workspace.locate(options.out),
     harness,
     replaces: options.replace,
     holdOut: options.holdOut,
@@ -133,7 +130,7 @@ async function writeChats(
   const request = {
     ...options,
     tasks,
-    out: workspace.resolve(options.out),
+    out: workspace.locate(options.out),
     replaces: options.replace,
   };
   const result = await exportChats(workspace, request, operation);

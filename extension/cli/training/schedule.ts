@@ -9,8 +9,7 @@ import {
   type Standing,
 } from "../../core/training/schedule";
 import type { Tally } from "../../core/training/scheduler";
-import { EnvwrightError } from "../../core/workspace/errors";
-import { plural, printable } from "../../core/workspace/text";
+import { EnvwrightError, plural, printable } from "../../core/use-cases/common";
 import { table } from "../format";
 import { type CommonOptions, type Context, defineCommand, type Outcome, perform } from "../perform";
 
@@ -49,7 +48,7 @@ async function schedule(
   if (options.task !== undefined && !report) {
     throw new EnvwrightError("usage", "--task names the task of a report.", "Add --report WINS/N.");
   }
-  const [folder, another] = await resolveTasks(workspace.root, [root]);
+  const [folder, another] = await resolveTasks(workspace, [root]);
   if (!folder || another) {
     const remedy = "Name the folder of the lineage's first task.";
     throw new EnvwrightError("usage", `${root} holds several tasks.`, remedy);

@@ -2,13 +2,20 @@ import { once } from "node:events";
 import { type Command, InvalidArgumentError } from "commander";
 import { loadHarness } from "../../core/harness/load";
 import { inContainers } from "../../core/rollout/host";
-import type { Trial } from "../../core/runs/trials";
-import { formatCause, formatErrors, formatScore, formatSuspects } from "../../core/runs/wording";
+import type { Trial } from "../../core/runs/jobs/trials";
+import {
+  describeFailure,
+  EnvwrightError,
+  formatCause,
+  formatErrors,
+  formatScore,
+  formatSuspects,
+  plural,
+  printable,
+} from "../../core/use-cases/common";
 import { TOKEN_VARIABLE } from "../../core/training/serve/guard";
 import type { Tally } from "../../core/training/serve/journal";
 import { SERVE_DEFAULTS, startServer } from "../../core/training/serve/server";
-import { describeFailure, EnvwrightError } from "../../core/workspace/errors";
-import { plural, printable } from "../../core/workspace/text";
 import {
   type ContainerOptions,
   positiveNumber,
@@ -68,7 +75,7 @@ export function addServeCommand(program: Command): void {
 async function serve(paths: string[], options: ServeOptions, context: Context): Promise<Outcome> {
   const { workspace, operation } = context;
   const harness = options.harness
-    ? await loadHarness(workspace.resolve(options.harness))
+    ? await loadHarness(workspace.locate(options.harness))
     : undefined;
   const given = paths.length || !harness?.taskFolder ? paths : [harness.taskFolder];
   if (!given.length) {

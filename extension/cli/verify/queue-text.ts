@@ -8,8 +8,7 @@ import {
   inReviewOrder,
   isWaiting,
 } from "../../core/review/triage";
-import { describeFailure } from "../../core/workspace/errors";
-import { plural, printable } from "../../core/workspace/text";
+import { describeFailure, plural, printable } from "../../core/use-cases/common";
 import { indent, table } from "../format";
 import type { Outcome } from "../perform";
 import { formatVerdict } from "./verdict-text";

@@ -7,9 +7,8 @@ import { findDuplicates, groupByFinding, readBundles } from "../../core/review/t
 import { lowerRule, unwaive, waive } from "../../core/review/waive";
 import { resolveTasks } from "../../core/task/discover";
 import { requireTaskFolder } from "../../core/task/task";
-import { EnvwrightError } from "../../core/workspace/errors";
+import { EnvwrightError, plural, printable } from "../../core/use-cases/common";
 import { SETTINGS_FILE } from "../../core/workspace/settings";
-import { plural, printable } from "../../core/workspace/text";
 import type { Workspace } from "../../core/workspace/workspace";
 import { formatDiff } from "../format";
 import { type CommonOptions, defineCommand, perform } from "../perform";
@@ -43,7 +42,7 @@ export function addReviewCommand(program: Command): void {
 }
 
 function tasksAt(workspace: Workspace, paths: string[]): Promise<string[]> {
-  return resolveTasks(workspace.root, paths.length ? paths : ["."]);
+  return resolveTasks(workspace, paths.length ? paths : ["."]);
 }
 
 function addDecisions(review: Command): void {
@@ -137,10 +136,10 @@ function addReports(review: Command): void {
     "show how a task differs from its parent, or from another",
   ).action((task: string, other: string | undefined, options: CommonOptions) =>
     perform(options, async ({ workspace }) => {
-      const folder = workspace.resolve(task);
+      const folder = workspace.locate(task);
       await requireTaskFolder(folder);
       const base =
-        other === undefined ? await requireParent(workspace, folder) : workspace.resolve(other);
+        other === undefined ? await requireParent(workspace, folder) : workspace.locate(other);
       await requireTaskFolder(base);
       const changes = await compareFolders(base, folder);
       const diff = await unifiedDiff(changes);
@@ -163,7 +162,7 @@ function addReports(review: Command): void {
         const unread = bundles.find(({ failure }) => failure)?.failure;
         if (unread) throw EnvwrightError.from(unread);
         const rejections = rejectionsOf(bundles);
-        if (options.out) await writeRejections(workspace.resolve(options.out), bundles);
+        if (options.out) await writeRejections(workspace.locate(options.out), bundles);
         const written = `Wrote ${plural(rejections.length, "bundle")} to ${options.out ?? ""}.`;
         return {
           json: { rejections },

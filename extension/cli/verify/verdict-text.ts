@@ -6,9 +6,8 @@ import {
   isOpen,
   type Verdict,
   type Verification,
-} from "../../core/verify/verdict";
-import { describeFailure } from "../../core/workspace/errors";
-import { plural, printable } from "../../core/workspace/text";
+} from "../../core/verify/results/verdict";
+import { describeFailure, plural, printable } from "../../core/use-cases/common";
 import { formatFinding, indent, table } from "../format";
 
 const VERDICT_COLORS: Record<Verdict, (text: string) => string> = {

@@ -3,9 +3,9 @@ import { resolveTasks } from "../../core/task/discover";
 import { parseCheckNames, QUICK_CHECKS } from "../../core/verify/check";
 import { junitReport } from "../../core/verify/reports/junit";
 import { markdownReport } from "../../core/verify/reports/markdown";
-import type { Verdict, Verification } from "../../core/verify/verdict";
+import type { Verdict, Verification } from "../../core/verify/results/verdict";
 import { verifyTasks } from "../../core/verify/verify";
-import { writeAtomic } from "../../core/workspace/files";
+import { writeAtomic } from "../../core/files/files";
 import { commaList, type ContainerOptions, runtimeFor, withContainerOptions } from "../options";
 import { type Context, defineCommand, EXIT, type Outcome, perform } from "../perform";
 import { describeVerification, verdictTable, verifySummary } from "./verdict-text";
@@ -46,12 +46,12 @@ async function verify(
     : flags.quick
       ? QUICK_CHECKS
       : undefined;
-  const folders = await resolveTasks(workspace.root, paths.length ? paths : ["."]);
+  const folders = await resolveTasks(workspace, paths.length ? paths : ["."]);
   const options = { checks, useCache: flags.cache };
   const tasks = await verifyTasks(runtimeFor(workspace, flags), folders, options, operation);
   const strict = flags.strict ?? false;
-  if (flags.junit) await writeAtomic(workspace.resolve(flags.junit), junitReport(tasks, strict));
-  if (flags.markdown) await writeAtomic(workspace.resolve(flags.markdown), markdownReport(tasks));
+  if (flags.junit) await writeAtomic(workspace.locate(flags.junit), junitReport(tasks, strict));
+  if (flags.markdown) await writeAtomic(workspace.locate(flags.markdown), markdownReport(tasks));
   const details = tasks.flatMap((task) => describeVerification(task, flags.all ?? false));
   return {
     json: { tasks },

@@ -1,5 +1,5 @@
-import { formsOf, type JsonSchema, keysOf, schemaAt, tableOf } from "../workspace/json-schema";
-import { namesIn, outlineToml, splitKey, type TomlLine, type TomlPath } from "../workspace/toml";
+import { formsOf, type JsonSchema, keysOf, schemaAt, tableOf } from "../util/json-schema";
+import { namesIn, outlineToml, splitKey, type TomlLine, type TomlPath } from "../files/toml";
 import { choicesOf, describeKey, type Position, schemaOf, type TomlFile } from "./schema";
 
 export interface Completion {

@@ -1,5 +1,5 @@
-import { schemaAt } from "../workspace/json-schema";
-import { namesIn, outlineToml, splitKey } from "../workspace/toml";
+import { schemaAt } from "../util/json-schema";
+import { namesIn, outlineToml, splitKey } from "../files/toml";
 import { describeKey, type Position, schemaOf, type TomlFile } from "./schema";
 
 /** Markdown on the key or table at a position, if the schema says anything about it. */

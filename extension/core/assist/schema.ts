@@ -1,6 +1,6 @@
 import { TASK_FILE, taskConfigSchema } from "../task/config";
 import { RULES } from "../task/lint/rules";
-import { formsOf, type JsonSchema, keysOf, toJsonSchema } from "../workspace/json-schema";
+import { formsOf, type JsonSchema, keysOf, toJsonSchema } from "../util/json-schema";
 import { SETTINGS_FILE, settingsSchema } from "../workspace/settings";
 
 export type TomlFile = typeof TASK_FILE | typeof SETTINGS_FILE;

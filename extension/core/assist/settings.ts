@@ -1,9 +1,9 @@
 import { findingFrom } from "../task/finding";
 import { type LintFinding, RULES } from "../task/lint/rules";
-import { toFailure } from "../workspace/errors";
+import { toFailure } from "../errors/errors";
 import { SETTINGS_FILE, settingsSchema } from "../workspace/settings";
-import { likelyMeant } from "../workspace/spelling";
-import { lineOfKey, readToml, renameTomlKey } from "../workspace/toml";
+import { likelyMeant } from "../util/spelling";
+import { lineOfKey, readToml, renameTomlKey } from "../files/toml";
 
 const SEVERITIES = new Map<string, string>(
   Object.entries(RULES).map(([name, { severity }]) => [name, severity]),

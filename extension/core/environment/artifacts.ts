@@ -9,7 +9,7 @@ import {
 } from "../sandbox/sandbox";
 import type { Finding } from "../task/finding";
 import type { TaskPart } from "../task/parts";
-import { escapeRegExp, lastLines, shorten } from "../workspace/text";
+import { escapeRegExp, lastLines, shorten } from "../util/text";
 
 export const PUBLISHED_ARTIFACTS = "/logs/artifacts";
 

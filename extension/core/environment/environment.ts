@@ -1,5 +1,5 @@
 import type { Task } from "../task/task";
-import { isTable } from "../workspace/toml";
+import { isTable } from "../files/toml";
 import type { Grade } from "./grade";
 
 /** Any JSON object. A terminal task takes `{command}` or `{submit: true}`. */

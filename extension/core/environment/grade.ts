@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { FileChange, SandboxFile } from "../sandbox/sandbox";
 import type { Finding } from "../task/finding";
-import { type Failure, failureSchema } from "../workspace/errors";
+import { type Failure, failureSchema } from "../errors/errors";
 
 export const testResultSchema = z.object({
   name: z.string(),

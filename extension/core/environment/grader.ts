@@ -3,7 +3,7 @@ import { folderEntry } from "../sandbox/files";
 import type { Blueprint, Container, Sandbox, SandboxFile } from "../sandbox/sandbox";
 import type { Finding } from "../task/finding";
 import { testScriptOf } from "../task/task";
-import type { Operation } from "../workspace/operation";
+import type { Operation } from "../util/operation";
 import {
   type Collection,
   collectArtifacts,

@@ -1,7 +1,7 @@
 import type { TaskPart } from "../task/parts";
 import { type Task, testScriptOf } from "../task/task";
-import type { Failure } from "../workspace/errors";
-import { lastLines } from "../workspace/text";
+import type { Failure } from "../errors/errors";
+import { lastLines } from "../util/text";
 
 const LOG_LINES = 20;
 

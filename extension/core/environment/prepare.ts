@@ -13,9 +13,9 @@ import { type EnvironmentConfig, type NetworkMode, networkModeOf } from "../task
 import type { TaskPart } from "../task/parts";
 import { isRemote, noContainer } from "../task/remote";
 import { hasFile, type Task, testScriptOf } from "../task/task";
-import { EnvwrightError } from "../workspace/errors";
-import type { Operation } from "../workspace/operation";
-import { subtree } from "../workspace/tree";
+import { EnvwrightError } from "../errors/errors";
+import type { Operation } from "../util/operation";
+import { subtree } from "../files/tree";
 import { checkingWorkdir } from "./workdir";
 
 export interface SeparateVerifier {

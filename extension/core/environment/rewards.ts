@@ -1,9 +1,9 @@
 import type { SandboxFile } from "../sandbox/sandbox";
 import type { Finding } from "../task/finding";
-import type { Failure } from "../workspace/errors";
+import type { Failure } from "../errors/errors";
 import { SETTINGS_FILE } from "../workspace/settings";
-import { shorten } from "../workspace/text";
-import { isTable } from "../workspace/toml";
+import { shorten } from "../util/text";
+import { isTable } from "../files/toml";
 import type { Rewards } from "./grade";
 
 export const VERIFIER_LOGS = "/logs/verifier";

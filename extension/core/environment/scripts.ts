@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Container, RunOptions } from "../sandbox/sandbox";
-import type { Operation } from "../workspace/operation";
+import type { Operation } from "../util/operation";
 
 const MAX_LOG_BYTES = 256 * 1024;
 const FOLLOW_EVERY_MS = 1000;

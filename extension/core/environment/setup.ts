@@ -1,9 +1,9 @@
 import type { Sandbox } from "../sandbox/sandbox";
 import { networkModeOf } from "../task/config";
 import { hasFile } from "../task/task";
-import { EnvwrightError } from "../workspace/errors";
-import type { Operation } from "../workspace/operation";
-import { lastLines } from "../workspace/text";
+import { EnvwrightError } from "../errors/errors";
+import type { Operation } from "../util/operation";
+import { lastLines } from "../util/text";
 import { LOG_FOLDERS, TESTS_FOLDER } from "./grader";
 import { awaitHealth } from "./health";
 import type { PreparedPart, PreparedTask } from "./prepare";

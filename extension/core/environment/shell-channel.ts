@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Duplex } from "node:stream";
-import { BoundedBuffer } from "../workspace/bounded-buffer";
-import { timerMs } from "../workspace/operation";
+import { BoundedBuffer } from "../util/bounded-buffer";
+import { timerMs } from "../util/operation";
 
 /** A record longer than this is a command's own output that happens to hold the mark. */
 const MAX_RECORD_BYTES = 8 * 1024 ** 2;

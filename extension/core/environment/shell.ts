@@ -1,7 +1,7 @@
 import { ancestryOf, killProcesses, type Process, sendSignal } from "../sandbox/processes";
 import type { Container, ExecOptions } from "../sandbox/sandbox";
 import { quote } from "../task/shell";
-import { EnvwrightError } from "../workspace/errors";
+import { EnvwrightError } from "../errors/errors";
 import { type ChannelEvent, ShellChannel } from "./shell-channel";
 
 const MAX_OUTPUT_BYTES = 32 * 1024;

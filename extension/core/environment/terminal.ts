@@ -4,9 +4,9 @@ import { resolveVariables } from "../sandbox/consent";
 import type { Attachment, Blueprint, ExecOptions, FileChange, Sandbox } from "../sandbox/sandbox";
 import { requireSolutionFolder, SOLVE_SCRIPT } from "../task/oracle";
 import { readInstruction, type Task } from "../task/task";
-import { EnvwrightError } from "../workspace/errors";
-import { validate } from "../workspace/files";
-import type { Operation } from "../workspace/operation";
+import { EnvwrightError } from "../errors/errors";
+import { validate } from "../files/files";
+import type { Operation } from "../util/operation";
 import { agentChanges } from "./agent-changes";
 import { combineLegs, endsTrial } from "./combine";
 import {

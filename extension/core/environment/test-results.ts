@@ -2,7 +2,7 @@ import * as z from "zod";
 import { networkFaultIn } from "../sandbox/network-faults";
 import type { SandboxFile } from "../sandbox/sandbox";
 import { hasWord } from "../task/instruction";
-import { printable, shorten } from "../workspace/text";
+import { printable, shorten } from "../util/text";
 import type { TestResult } from "./grade";
 
 const MAX_TESTS = 2000;

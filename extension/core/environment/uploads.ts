@@ -6,8 +6,8 @@ import { isRoot } from "../sandbox/kubernetes/launch";
 import type { SandboxFile } from "../sandbox/sandbox";
 import { mendScripts } from "../task/scripts";
 import type { Task } from "../task/task";
-import { readText } from "../workspace/files";
-import { subtree, type TreeEntry } from "../workspace/tree";
+import { readText } from "../files/files";
+import { subtree, type TreeEntry } from "../files/tree";
 import { hasOwnBuild } from "./prepare";
 
 const IGNORE_FILE = ".harborignore";

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isBelow } from "../sandbox/files";
 import type { Blueprint, Container } from "../sandbox/sandbox";
 import { type EnvironmentConfig, TASK_FILE } from "../task/config";
-import { EnvwrightError } from "../workspace/errors";
+import { EnvwrightError } from "../errors/errors";
 
 /** An entrypoint may make the folder, and nothing tells when it is done. */
 const PATIENCE_SEC = 5;

@@ -1,4 +1,4 @@
-import { sum } from "../runs/statistics";
+import { sum } from "../runs/rates/statistics";
 import type { Pair } from "./sequence";
 
 type Odds = Pick<Pair, "p_scenario" | "p_skill">;

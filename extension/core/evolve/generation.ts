@@ -6,7 +6,7 @@ import { isReady, Rewriter } from "../forge/rewrite/rewrite";
 import { Worklog, type Writer } from "../forge/rewrite/writer";
 import type { Objection, Proposal } from "../review/proposals/proposal";
 import type { Task } from "../task/task";
-import type { Operation } from "../workspace/operation";
+import type { Operation } from "../util/operation";
 import { makePlan } from "./plan";
 import { modifierBrief } from "./prompts";
 import { judgeByRubrics, NO_DECISION } from "./reviewers";

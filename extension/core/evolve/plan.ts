@@ -3,7 +3,7 @@ import { type Bundle, PLAN_FILE } from "../forge/rewrite/bundle";
 import { parseReply } from "../forge/rewrite/reply";
 import type { Worklog } from "../forge/rewrite/writer";
 import type { Objection } from "../review/proposals/proposal";
-import { readJson, unlessMissing } from "../workspace/files";
+import { readJson, unlessMissing } from "../files/files";
 import { excessOver } from "./difficulty";
 import { proposerMessages, withFeedback } from "./prompts";
 import { reviewPlan } from "./reviewers";

@@ -6,7 +6,7 @@ import { openWriter, Worklog, type Writer } from "../forge/rewrite/writer";
 import type { Judgement } from "../review/proposals/proposal";
 import type { Proposer, ProposerContext } from "../review/proposals/validate";
 import { loadTask } from "../task/task";
-import { EnvwrightError } from "../workspace/errors";
+import { EnvwrightError } from "../errors/errors";
 import { SETTINGS_FILE } from "../workspace/settings";
 import type { Workspace } from "../workspace/workspace";
 import { Generation } from "./generation";

@@ -1,6 +1,6 @@
 import { rewriteFile } from "../task/write";
-import { EnvwrightError } from "../workspace/errors";
-import { exists, readText, unlessMissing, writeAtomic } from "../workspace/files";
+import { EnvwrightError } from "../errors/errors";
+import { exists, readText, unlessMissing, writeAtomic } from "../files/files";
 import type { Workspace } from "../workspace/workspace";
 
 export const RUBRICS_FILE = "rubrics.md";

@@ -1,7 +1,7 @@
 import { diffArrays } from "diff";
 import * as z from "zod";
 import type { Objection } from "../review/proposals/proposal";
-import { plural } from "../workspace/text";
+import { plural } from "../util/text";
 import type { SequenceLine } from "./lineage/lineage";
 
 export const EVOLVE = "evolve";

@@ -8,9 +8,9 @@ import { ORACLE } from "../policy/scripted";
 import type { Judgement, Objection } from "../review/proposals/proposal";
 import { runEpisode } from "../rollout/episode";
 import { inContainers } from "../rollout/host";
-import { isPass } from "../runs/statistics";
+import { isPass } from "../runs/rates/statistics";
 import { hasFile, type Task } from "../task/task";
-import { onlyEvents, type Operation, settleAll } from "../workspace/operation";
+import { onlyEvents, type Operation, settleAll } from "../util/operation";
 import { describeMutation, mutationOf } from "./mutation";
 import { editObjections, type EvolutionPlan } from "./sequence";
 

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import type { Proposal } from "../review/proposals/proposal";
 import { loadTask } from "../task/task";
-import type { Operation } from "../workspace/operation";
+import type { Operation } from "../util/operation";
 import type { Workspace } from "../workspace/workspace";
 import { FORGE } from "./details";
 import { type Order, ordersOf } from "./orders";

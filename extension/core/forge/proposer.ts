@@ -1,7 +1,7 @@
 import type { Proposal } from "../review/proposals/proposal";
 import type { Proposer } from "../review/proposals/validate";
 import { loadTask } from "../task/task";
-import { EnvwrightError } from "../workspace/errors";
+import { EnvwrightError } from "../errors/errors";
 import { type ForgeDetails, forgeDetailsOf } from "./details";
 import { measureChild } from "./measure/probe";
 import { parentOf } from "./rewrite/propose";

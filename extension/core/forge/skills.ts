@@ -2,9 +2,9 @@ import * as z from "zod";
 import { TASK_FILE } from "../task/config";
 import { hasFile, readTaskText, tagsOf, type Task } from "../task/task";
 import { SETTINGS_FILE } from "../workspace/settings";
-import { escapeRegExp, lineAt } from "../workspace/text";
-import { validate } from "../workspace/files";
-import { isTable } from "../workspace/toml";
+import { escapeRegExp, lineAt } from "../util/text";
+import { validate } from "../files/files";
+import { isTable } from "../files/toml";
 import { type ActionName, ACTIONS } from "./actions";
 import { SKILL_WORDS } from "./skill-words";
 

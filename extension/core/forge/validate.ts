@@ -1,7 +1,7 @@
 import type { Runtime } from "../environment/runtime";
 import type { Judgement } from "../review/proposals/proposal";
 import type { Task } from "../task/task";
-import type { Operation } from "../workspace/operation";
+import type { Operation } from "../util/operation";
 import { type ActionName, ACTIONS } from "./actions";
 import { childObjections, combine, ruleJudgement, verifyChild } from "./rewrite/judge";
 import { judgeNovelty } from "./rewrite/novelty";

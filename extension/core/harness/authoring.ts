@@ -1,8 +1,8 @@
 import { readdir } from "node:fs/promises";
 import path from "node:path";
 import { loadTask, type Task } from "../task/task";
-import { EnvwrightError } from "../workspace/errors";
-import { createFolder, exists, isInside, readText, writeAtomic } from "../workspace/files";
+import { EnvwrightError } from "../errors/errors";
+import { createFolder, exists, isInside, readText, writeAtomic } from "../files/files";
 import type { Workspace } from "../workspace/workspace";
 import { HarnessDraft } from "./draft";
 import type { Piece } from "./gallery/entry";

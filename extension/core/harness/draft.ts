@@ -1,6 +1,6 @@
 import path from "node:path";
-import { bundledFile } from "../workspace/bundle";
-import { readText, toPosix } from "../workspace/files";
+import { bundledFile } from "../files/bundle";
+import { readText, toPosix } from "../files/files";
 import type { Workspace } from "../workspace/workspace";
 import type { Piece } from "./gallery/entry";
 import { TYPINGS_MODULE } from "./gallery/hook-source";

@@ -1,6 +1,6 @@
 import { type Action, type Environment, isSubmit } from "../environment/environment";
 import { readInstruction, type Task } from "../task/task";
-import { type Failure, toFailure } from "../workspace/errors";
+import { type Failure, toFailure } from "../errors/errors";
 import type { Harness } from "./load";
 import { type HarnessedTurn, harnessedTurn } from "./turn";
 

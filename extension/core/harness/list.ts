@@ -1,8 +1,8 @@
 import { readdir } from "node:fs/promises";
 import path from "node:path";
 import { TASK_FILE } from "../task/config";
-import { type Failure, systemCode, toFailure } from "../workspace/errors";
-import { compareText } from "../workspace/text";
+import { type Failure, systemCode, toFailure } from "../errors/errors";
+import { compareText } from "../util/text";
 import type { Workspace } from "../workspace/workspace";
 import { loadHarness } from "./load";
 import { HARNESS_FILE } from "./spec";

@@ -3,8 +3,8 @@ import { type Action, type Environment, SUBMIT } from "../environment/environmen
 import type { Grade } from "../environment/grade";
 import { walk } from "../task/shell";
 import type { Task } from "../task/task";
-import { describeFailure } from "../workspace/errors";
-import { plural, printable } from "../workspace/text";
+import { describeFailure } from "../errors/errors";
+import { plural, printable } from "../util/text";
 import type { Harness } from "./load";
 import { type HarnessedTurn, harnessedTurn } from "./turn";
 import { layerTitle } from "./view";

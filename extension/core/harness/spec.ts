@@ -1,8 +1,8 @@
 import { isNode, parseDocument } from "yaml";
 import * as z from "zod";
-import { EnvwrightError, messageOf } from "../workspace/errors";
-import { likelyMeant } from "../workspace/spelling";
-import { lineAt } from "../workspace/text";
+import { EnvwrightError, messageOf } from "../errors/errors";
+import { likelyMeant } from "../util/spelling";
+import { lineAt } from "../util/text";
 
 export const HARNESS_FILE = "harness.json";
 

@@ -8,8 +8,8 @@ import type {
   Transition,
 } from "../environment/environment";
 import type { Grade } from "../environment/grade";
-import { EnvwrightError } from "../workspace/errors";
-import { lastLines, shorten } from "../workspace/text";
+import { EnvwrightError } from "../errors/errors";
+import { lastLines, shorten } from "../util/text";
 import { blockReason, describeAction } from "./actions";
 import { innerCheckpointSchema, readCheckpoint } from "./checkpoint";
 

@@ -1,6 +1,6 @@
 import path from "node:path";
 import type { Intervention } from "../environment/environment";
-import { plural } from "../workspace/text";
+import { plural } from "../util/text";
 import type { Workspace } from "../workspace/workspace";
 import { describeAction } from "./actions";
 import type { Harness, Layer } from "./load";

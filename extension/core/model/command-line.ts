@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import path from "node:path";
 import { parse, type SyntaxNode, type Word } from "unbash";
 import { programsIn, walk } from "../task/shell";
-import { hideKey } from "../workspace/secrets";
+import { hideKey } from "../util/secrets";
 
 const PREPARING = new Set(["cd", "env", "export", "set", "source", "."]);
 const FILE_REDIRECTS = new Set(["<", ">", ">>", "&>", "&>>"]);

@@ -1,7 +1,7 @@
 // Where a request goes, by which way, and with which headers.
 import { BlockList, isIP } from "node:net";
 import { Agent, type Dispatcher, EnvHttpProxyAgent } from "undici";
-import { EnvwrightError } from "../workspace/errors";
+import { EnvwrightError } from "../errors/errors";
 import { isLoopback } from "./secrets";
 
 export interface Connection {

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { _iterSSEMessages as eventsOf } from "openai/streaming";
-import { EnvwrightError, messageOf } from "../workspace/errors";
-import { hideKey } from "../workspace/secrets";
-import { shorten } from "../workspace/text";
+import { EnvwrightError, messageOf } from "../errors/errors";
+import { hideKey } from "../util/secrets";
+import { shorten } from "../util/text";
 import { connect, type Connection, type Post } from "./connection";
 import { describeError, errorIn } from "./error-body";
 import {

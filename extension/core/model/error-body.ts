@@ -1,6 +1,6 @@
 // The error in a server's answer. Each server has a shape of its own.
 import * as z from "zod";
-import { isTable } from "../workspace/toml";
+import { isTable } from "../files/toml";
 import type { Fault } from "./faults";
 
 const optionalText = z.string().optional().catch(undefined);

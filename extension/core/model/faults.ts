@@ -1,4 +1,4 @@
-import { EnvwrightError } from "../workspace/errors";
+import { EnvwrightError } from "../errors/errors";
 
 export const CONTEXT_FULL = "context-full";
 export const NO_TOOL_CALLS = "no-tool-calls";

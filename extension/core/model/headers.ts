@@ -1,5 +1,5 @@
 // The headers that the environment adds to a request. Each variable is meant for one endpoint.
-import { EnvwrightError } from "../workspace/errors";
+import { EnvwrightError } from "../errors/errors";
 
 const OPENAI_HOST = /^([\w-]+\.)?api\.openai\.com$/;
 

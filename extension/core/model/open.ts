@@ -1,7 +1,7 @@
 import { realpath } from "node:fs/promises";
 import path from "node:path";
-import { EnvwrightError } from "../workspace/errors";
-import { isInside, unlessMissing } from "../workspace/files";
+import { EnvwrightError } from "../errors/errors";
+import { isInside, unlessMissing } from "../files/files";
 import { CommandModel } from "./command";
 import { programName } from "./command-line";
 import type { RetryRule } from "./endpoint";

@@ -2,11 +2,11 @@ import { appendFileSync } from "node:fs";
 import { appendFile, mkdir } from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
-import { EnvwrightError, failureSchema } from "../workspace/errors";
-import { parseJson, readText, unlessMissing, validate } from "../workspace/files";
-import { hideSecrets } from "../workspace/secrets";
-import { shorten } from "../workspace/text";
-import { hashText } from "../workspace/tree";
+import { EnvwrightError, failureSchema } from "../errors/errors";
+import { parseJson, readText, unlessMissing, validate } from "../files/files";
+import { hideSecrets } from "../util/secrets";
+import { shorten } from "../util/text";
+import { hashText } from "../files/tree";
 import { CONTEXT_FULL, hasCode, NO_TOOL_CALLS, NOT_RECORDED } from "./faults";
 import type { Model, ModelReply, ModelRequest } from "./model";
 

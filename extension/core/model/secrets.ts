@@ -1,4 +1,4 @@
-import { hideKey, isIssuedKey } from "../workspace/secrets";
+import { hideKey, isIssuedKey } from "../util/secrets";
 import type { ModelReply, ModelRequest } from "./model";
 
 /**

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Action, EnvironmentState, Transition } from "../environment/environment";
 import type { CallListener, Usage } from "../model/model";
-import { hideKey, hideSecrets, isIssuedKey } from "../workspace/secrets";
+import { hideKey, hideSecrets, isIssuedKey } from "../util/secrets";
 import type { Price } from "../workspace/settings";
 
 export const policyIdentitySchema = z.object({

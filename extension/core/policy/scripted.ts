@@ -8,7 +8,7 @@ import { oracleCommands, requireSolutionFolder, SOLVE_SCRIPT } from "../task/ora
 import type { TaskPart } from "../task/parts";
 import { type ScriptCommand, splitScript } from "../task/shell";
 import { hasOracle, type Task } from "../task/task";
-import { EnvwrightError } from "../workspace/errors";
+import { EnvwrightError } from "../errors/errors";
 import { FINISHED, type Move, type Player, type Policy, type PolicyIdentity } from "./policy";
 
 /** The moves of one leg. Each `yield` gives back what the environment answered. */

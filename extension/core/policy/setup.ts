@@ -1,10 +1,10 @@
 // A set-up is what a policy's name leaves open, though it moves the pass rate: the endpoint, the
 // budgets, an imported agent's version and arguments. A rate is of one name and one set-up.
 import { endpointOf, type ModelAccess } from "../model/open";
-import { HIDDEN, hideKey, hideSecrets } from "../workspace/secrets";
+import { HIDDEN, hideKey, hideSecrets } from "../util/secrets";
 import type { Settings } from "../workspace/settings";
-import { compareText } from "../workspace/text";
-import { hashText } from "../workspace/tree";
+import { compareText } from "../util/text";
+import { hashText } from "../files/tree";
 import type { PolicyIdentity } from "./policy";
 
 /** The policy of served episodes, where the user names none. */

@@ -3,9 +3,9 @@ import { readdir, realpath } from "node:fs/promises";
 import path from "node:path";
 import { parseDocument, stringify } from "yaml";
 import * as z from "zod";
-import { EnvwrightError } from "../workspace/errors";
-import { isInside, readText, unlessMissing } from "../workspace/files";
-import { compareText } from "../workspace/text";
+import { EnvwrightError } from "../errors/errors";
+import { isInside, readText, unlessMissing } from "../files/files";
+import { compareText } from "../util/text";
 import type { Workspace } from "../workspace/workspace";
 
 export const SKILLS_FOLDER = "skills";

@@ -1,9 +1,9 @@
 import { readFile, realpath } from "node:fs/promises";
-import { EnvwrightError, toFailure } from "../workspace/errors";
-import { isInside, readText, unlessMissing } from "../workspace/files";
-import { HIDDEN } from "../workspace/secrets";
+import { EnvwrightError, toFailure } from "../errors/errors";
+import { isInside, readText, unlessMissing } from "../files/files";
+import { HIDDEN } from "../util/secrets";
 import { SETTINGS_FILE, type Settings } from "../workspace/settings";
-import { hashText } from "../workspace/tree";
+import { hashText } from "../files/tree";
 import type { Workspace } from "../workspace/workspace";
 import type { AgentOptions } from "./agent";
 import { type PolicyIdentity, storedSpec } from "./policy";

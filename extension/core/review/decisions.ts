@@ -2,10 +2,10 @@
 import { rm } from "node:fs/promises";
 import * as z from "zod";
 import { requireTaskFolder } from "../task/task";
-import { contentHash } from "../verify/store";
-import { workspaceIsTask } from "../verify/waivers";
-import { EnvwrightError } from "../workspace/errors";
-import { readJson, unlessMissing, writeJson } from "../workspace/files";
+import { contentHash } from "../verify/results/store";
+import { workspaceIsTask } from "../verify/results/waivers";
+import { EnvwrightError } from "../errors/errors";
+import { readJson, unlessMissing, writeJson } from "../files/files";
 import { reviewFile } from "../workspace/review-file";
 import type { Workspace } from "../workspace/workspace";
 import { signNow } from "./reviewer";

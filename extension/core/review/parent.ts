@@ -1,6 +1,6 @@
-import { parentsOf } from "../task/kin";
+import { parentsOf } from "../task/family";
 import { listTask, listTasks } from "../task/listing";
-import { EnvwrightError } from "../workspace/errors";
+import { EnvwrightError } from "../errors/errors";
 import type { Workspace } from "../workspace/workspace";
 
 /** The folder of the task that this one names as its parent. */

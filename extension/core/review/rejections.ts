@@ -1,9 +1,9 @@
 // What goes back to those who made the bundles.
 import { escapeMarkdown, markdownFindings } from "../verify/reports/markdown";
-import { openFindings, type Verdict } from "../verify/verdict";
+import { openFindings, type Verdict } from "../verify/results/verdict";
 import type { Finding } from "../task/finding";
-import { writeAtomic, writeJson } from "../workspace/files";
-import { plural } from "../workspace/text";
+import { writeAtomic, writeJson } from "../files/files";
+import { plural } from "../util/text";
 import { type Decision, standingDecision } from "./decisions";
 import { type Bundle, currentVerification } from "./triage";
 

@@ -1,7 +1,7 @@
 // Near duplicates: tasks that ask, solve and test in nearly the same words.
 import { isCode, TaskSource, withoutComments } from "../task/lint/source";
 import type { Task } from "../task/task";
-import { groupBy } from "../workspace/group";
+import { groupBy } from "../util/group";
 
 export const NEAR_DUPLICATE = 0.8;
 

@@ -2,12 +2,12 @@
 import pLimit from "p-limit";
 import { loadTask } from "../task/task";
 import type { CheckName } from "../verify/check";
-import { readVerification } from "../verify/read";
-import { contentHash } from "../verify/store";
-import { openFindings, VERDICTS, type Verification } from "../verify/verdict";
-import { type Failure, toFailure } from "../workspace/errors";
-import { groupBy } from "../workspace/group";
-import { compareText } from "../workspace/text";
+import { readVerification } from "../verify/results/read";
+import { contentHash } from "../verify/results/store";
+import { openFindings, VERDICTS, type Verification } from "../verify/results/verdict";
+import { type Failure, toFailure } from "../errors/errors";
+import { groupBy } from "../util/group";
+import { compareText } from "../util/text";
 import type { Workspace } from "../workspace/workspace";
 import { type Decision, readDecision, standingDecision } from "./decisions";
 import { type Fingerprint, fingerprintOf, nearDuplicates } from "./similarity";

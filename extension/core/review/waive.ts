@@ -1,14 +1,14 @@
 // The two ways to let a warning pass: for one task as it is, or for the whole workspace.
 import { rm } from "node:fs/promises";
 import { rewriteFile } from "../task/write";
-import { readVerification } from "../verify/read";
-import type { Verification, VerifiedFinding } from "../verify/verdict";
-import { readWaivers, type Waiver } from "../verify/waivers";
-import { EnvwrightError } from "../workspace/errors";
-import { readText, unlessMissing, writeAtomic, writeJson } from "../workspace/files";
+import { readVerification } from "../verify/results/read";
+import type { Verification, VerifiedFinding } from "../verify/results/verdict";
+import { readWaivers, type Waiver } from "../verify/results/waivers";
+import { EnvwrightError } from "../errors/errors";
+import { readText, unlessMissing, writeAtomic, writeJson } from "../files/files";
 import { reviewFile } from "../workspace/review-file";
 import { SETTINGS_FILE } from "../workspace/settings";
-import { setTomlValue } from "../workspace/toml";
+import { setTomlValue } from "../files/toml";
 import type { Workspace } from "../workspace/workspace";
 import { requireRoomForReviews } from "./decisions";
 import { signNow } from "./reviewer";

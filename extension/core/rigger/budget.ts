@@ -1,4 +1,4 @@
-import { EnvwrightError } from "../workspace/errors";
+import { EnvwrightError } from "../errors/errors";
 
 export const BUDGET_SPENT = "budget-spent";
 

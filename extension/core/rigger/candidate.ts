@@ -2,9 +2,9 @@ import path from "node:path";
 import { HARNESSES_FOLDER, writeAll } from "../harness/authoring";
 import { HarnessDraft } from "../harness/draft";
 import type { Task } from "../task/task";
-import { hashText } from "../workspace/tree";
+import { hashText } from "../files/tree";
 import type { Workspace } from "../workspace/workspace";
-import { rigFolder } from "./journal";
+import { rigFolder } from "./measure/journal";
 import type { Design } from "./record";
 
 export function targetFolder(workspace: Workspace, task: Task): string {

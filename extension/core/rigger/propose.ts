@@ -3,15 +3,15 @@ import type { Attempt, Proposal } from "../review/proposals/proposal";
 import { createProposal } from "../review/proposals/store";
 import { bindJudgement } from "../review/proposals/validate";
 import type { Task } from "../task/task";
-import { hashFolder } from "../workspace/tree";
+import { hashFolder } from "../files/tree";
 import type { Workspace } from "../workspace/workspace";
 import { targetFolder, writeCandidate } from "./candidate";
-import { distanceFrom } from "./judge";
-import { judgementOf } from "./judgement";
+import { distanceFrom } from "./measure/judge";
+import { judgementOf } from "./measure/judgement";
 import { type RigRecord, type Round, scored, tokensOf } from "./record";
 import { isSuccess } from "./rounds";
 import { describeTarget } from "./target";
-import { describeRound } from "./wording";
+import { describeRound } from "./report/wording";
 
 export const RIGGER = "rigger";
 

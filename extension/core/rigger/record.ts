@@ -4,10 +4,10 @@ import { remarksSchema } from "../environment/grade";
 import { pieceSchema } from "../harness/gallery/entry";
 import { policyIdentitySchema } from "../policy/policy";
 import type { Proposal } from "../review/proposals/proposal";
-import { sum } from "../runs/statistics";
+import { sum } from "../runs/rates/statistics";
 import { findingSchema } from "../task/finding";
-import { failureSchema } from "../workspace/errors";
-import { validate } from "../workspace/files";
+import { failureSchema } from "../errors/errors";
+import { validate } from "../files/files";
 import { PRESETS, targetSchema } from "./target";
 
 const firingSchema = z.object({ hook: z.string(), count: z.number() });

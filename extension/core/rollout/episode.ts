@@ -7,12 +7,12 @@ import {
 import type { Grade } from "../environment/grade";
 import type { Policy } from "../policy/policy";
 import { budgetsOf } from "../policy/setup";
-import type { Ending, Limits, Outcome } from "../runs/records";
-import type { EpisodeStep } from "../runs/steps";
+import type { Ending, Limits, Outcome } from "../runs/jobs/records";
+import type { EpisodeStep } from "../runs/trajectory/steps";
 import type { Task } from "../task/task";
-import { withCause } from "../workspace/causes";
-import { EnvwrightError, toFailure } from "../workspace/errors";
-import { forTask, type Operation } from "../workspace/operation";
+import { withCause } from "../errors/causes";
+import { EnvwrightError, toFailure } from "../errors/errors";
+import { forTask, type Operation } from "../util/operation";
 import { SETTINGS_FILE, type Settings } from "../workspace/settings";
 import type { EpisodeHost } from "./host";
 import { Play } from "./play";

@@ -1,10 +1,10 @@
 import { costOf } from "../policy/agent";
-import { listJobs } from "../runs/jobs";
-import { mean } from "../runs/statistics";
+import { listJobs } from "../runs/jobs/jobs";
+import { mean } from "../runs/rates/statistics";
 import { formatCost, formatTokens } from "../runs/wording";
-import type { Operation } from "../workspace/operation";
+import type { Operation } from "../util/operation";
 import { SETTINGS_FILE } from "../workspace/settings";
-import { plural } from "../workspace/text";
+import { plural } from "../util/text";
 import type { Workspace } from "../workspace/workspace";
 import { resolveLimits } from "./episode";
 import { type JobRequest, trialsPerTask } from "./job";

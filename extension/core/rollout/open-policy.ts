@@ -15,11 +15,11 @@ import {
 import { simulatedPolicy } from "../policy/simulated";
 import { WITH_SKILLS } from "../policy/skills";
 import { planPolicy, type PolicyPlan } from "../policy/spec";
-import { readTrajectory, type Trajectory } from "../runs/read-trajectory";
-import { actionSchema } from "../runs/records";
-import { actionsOf } from "../runs/steps";
-import { EnvwrightError } from "../workspace/errors";
-import { parseJson, readText } from "../workspace/files";
+import { readTrajectory, type Trajectory } from "../runs/trajectory/read";
+import { actionSchema } from "../runs/jobs/records";
+import { actionsOf } from "../runs/trajectory/steps";
+import { EnvwrightError } from "../errors/errors";
+import { parseJson, readText } from "../files/files";
 import type { Workspace } from "../workspace/workspace";
 
 export interface PolicyOptions extends ModelAccess {

@@ -1,9 +1,9 @@
 // Failures that lie outside a trial, and that the next trial would meet too.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Task } from "../task/task";
-import { kindOf } from "../workspace/causes";
-import { type Failure, toFailure } from "../workspace/errors";
-import type { Operation } from "../workspace/operation";
+import { kindOf } from "../errors/causes";
+import { type Failure, toFailure } from "../errors/errors";
+import type { Operation } from "../util/operation";
 import type { EpisodeHost } from "./host";
 
 /** Enough for an engine to stop its containers and start again. */

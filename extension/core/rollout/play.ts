@@ -1,9 +1,9 @@
 import { type Environment, SUBMIT, type Transition } from "../environment/environment";
 import type { Move, Player, Turn } from "../policy/policy";
-import type { Ending, Limits } from "../runs/records";
-import { type Spending, sum } from "../runs/statistics";
-import type { EpisodeStep } from "../runs/steps";
-import type { Operation } from "../workspace/operation";
+import type { Ending, Limits } from "../runs/jobs/records";
+import { type Spending, sum } from "../runs/rates/statistics";
+import type { EpisodeStep } from "../runs/trajectory/steps";
+import type { Operation } from "../util/operation";
 import { TurnClock } from "./turn-clock";
 
 type Call = NonNullable<EpisodeStep["call"]>;

@@ -1,15 +1,21 @@
 import type { EnvironmentWrapper } from "../environment/environment";
 import type { Policy } from "../policy/policy";
-import { type Binding, type JobPlan, RECORD_VERSION, type TaskRef, taskRef } from "../runs/records";
-import type { StepView } from "../runs/step-view";
-import type { EpisodeStep } from "../runs/steps";
-import type { Trial } from "../runs/trials";
-import type { OwnJob } from "../runs/write-job";
-import { TrialWriter } from "../runs/write-trial";
+import {
+  type Binding,
+  type JobPlan,
+  RECORD_VERSION,
+  type TaskRef,
+  taskRef,
+} from "../runs/jobs/records";
+import type { StepView } from "../runs/views/step-view";
+import type { EpisodeStep } from "../runs/trajectory/steps";
+import type { Trial } from "../runs/jobs/trials";
+import type { OwnJob } from "../runs/jobs/write-job";
+import { TrialWriter } from "../runs/jobs/write-trial";
 import type { Task } from "../task/task";
-import { describeFailure, type Failure } from "../workspace/errors";
-import type { Operation } from "../workspace/operation";
-import { hashText } from "../workspace/tree";
+import { describeFailure, type Failure } from "../errors/errors";
+import type { Operation } from "../util/operation";
+import { hashText } from "../files/tree";
 import { type Episode, runEpisode } from "./episode";
 import type { EpisodeHost } from "./host";
 

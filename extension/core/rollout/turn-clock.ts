@@ -1,8 +1,8 @@
 import { NO_REPLY_IN_TIME } from "../model/faults";
 import type { CallListener } from "../model/model";
 import { formatDuration } from "../runs/wording";
-import { EnvwrightError } from "../workspace/errors";
-import { timerMs } from "../workspace/operation";
+import { EnvwrightError } from "../errors/errors";
+import { timerMs } from "../util/operation";
 
 /** A model that thinks unseen can be silent for minutes. */
 const LONGEST_SILENCE_MS = 300_000;

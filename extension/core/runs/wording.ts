@@ -1,8 +1,8 @@
 // Figures in words, the same in the terminal, the editor and its pages. It imports nothing of Node.
 import type { Remarks } from "../environment/grade";
-import { CAUSE_NAMES, CAUSES, kindOf } from "../workspace/causes";
-import type { Failure } from "../workspace/errors";
-import type { Sample, Spending, Statistics } from "./statistics";
+import { CAUSE_NAMES, CAUSES, kindOf } from "../errors/causes";
+import type { Failure } from "../errors/errors";
+import type { Sample, Spending, Statistics } from "./rates/statistics";
 
 export function formatDuration(seconds: number): string {
   if (seconds < 0.9995) return `${Math.round(seconds * 1000)} ms`;

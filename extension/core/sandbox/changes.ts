@@ -2,7 +2,7 @@
 // with the image's, which takes many times as long as a whole short episode.
 import { randomBytes } from "node:crypto";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
-import { hashText } from "../workspace/tree";
+import { hashText } from "../files/tree";
 import { fileEntry } from "./files";
 import { LIST_PROCESSES, parseProcesses, type Process } from "./processes";
 import type { Container, FileChange } from "./sandbox";

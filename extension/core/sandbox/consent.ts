@@ -1,4 +1,4 @@
-import { EnvwrightError } from "../workspace/errors";
+import { EnvwrightError } from "../errors/errors";
 import type { Consent } from "./sandbox";
 
 /** `flag` is the option of the command line that gives the consent. */

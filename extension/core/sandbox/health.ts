@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { EnvwrightError } from "../workspace/errors";
-import { timerMs } from "../workspace/operation";
-import { lastLines, shorten } from "../workspace/text";
+import { EnvwrightError } from "../errors/errors";
+import { timerMs } from "../util/operation";
+import { lastLines, shorten } from "../util/text";
 import type { Container, ExecOptions } from "./sandbox";
 
 const FIRST_PAUSE_MS = 50;

@@ -1,6 +1,6 @@
 import type { Readable } from "node:stream";
-import { BoundedBuffer } from "../workspace/bounded-buffer";
-import { timerMs } from "../workspace/operation";
+import { BoundedBuffer } from "../util/bounded-buffer";
+import { timerMs } from "../util/operation";
 import { ancestryOf, killProcesses } from "./processes";
 import type { Container, RunOptions, RunResult } from "./sandbox";
 

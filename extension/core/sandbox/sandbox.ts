@@ -1,7 +1,7 @@
 import type { Duplex } from "node:stream";
 import type { EnvironmentConfig, NetworkMode } from "../task/config";
-import type { Operation } from "../workspace/operation";
-import type { TreeEntry } from "../workspace/tree";
+import type { Operation } from "../util/operation";
+import type { TreeEntry } from "../files/tree";
 
 /** The service in which the agent works. */
 export const MAIN_SERVICE = "main";

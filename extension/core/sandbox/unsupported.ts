@@ -1,4 +1,4 @@
-import { EnvwrightError } from "../workspace/errors";
+import { EnvwrightError } from "../errors/errors";
 
 /** What cannot be honoured is refused by name, never ignored. */
 export function unsupported(what: string, remedy: string, file = "task.toml"): EnvwrightError {

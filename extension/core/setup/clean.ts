@@ -1,10 +1,10 @@
 import { readdir, rm, stat } from "node:fs/promises";
 import path from "node:path";
 import type { Runtime } from "../environment/runtime";
-import { listJobs } from "../runs/jobs";
-import { olderThan, removeJobs } from "../runs/remove";
+import { listJobs } from "../runs/jobs/jobs";
+import { olderThan, removeJobs } from "../runs/jobs/remove";
 import { TASK_FILE } from "../task/config";
-import { isDraftName, unlessMissing } from "../workspace/files";
+import { isDraftName, unlessMissing } from "../files/files";
 import type { Workspace } from "../workspace/workspace";
 
 export interface CleanOptions {

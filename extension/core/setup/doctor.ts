@@ -4,8 +4,8 @@ import type { Runtime } from "../environment/runtime";
 import { type ModelAccess, openModel } from "../model/open";
 import { runCompose } from "../sandbox/docker/compose-cli";
 import { type ListedTask, listTasks } from "../task/listing";
-import { toFailure } from "../workspace/errors";
-import { plural } from "../workspace/text";
+import { toFailure } from "../errors/errors";
+import { plural } from "../util/text";
 
 export interface Diagnosis {
   name: "engine" | "compose" | "model" | "tasks" | "disk";

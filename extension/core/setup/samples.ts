@@ -1,7 +1,7 @@
 import { cp, readdir } from "node:fs/promises";
-import { bundledFile } from "../workspace/bundle";
-import { EnvwrightError } from "../workspace/errors";
-import { unlessMissing } from "../workspace/files";
+import { bundledFile } from "../files/bundle";
+import { EnvwrightError } from "../errors/errors";
+import { unlessMissing } from "../files/files";
 import { Workspace } from "../workspace/workspace";
 
 /** Makes a workspace of the samples in a new or empty folder. */

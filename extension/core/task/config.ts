@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isTable, readToml } from "../workspace/toml";
+import { isTable, readToml } from "../files/toml";
 import {
   artifactsSchema,
   flag,

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import path from "node:path";
-import { EnvwrightError, systemCode } from "../workspace/errors";
-import { exists, unlessMissing } from "../workspace/files";
-import { pauseNowAndThen } from "../workspace/operation";
-import { compareText } from "../workspace/text";
+import { EnvwrightError, systemCode } from "../errors/errors";
+import { exists, unlessMissing } from "../files/files";
+import { pauseNowAndThen } from "../util/operation";
+import { compareText } from "../util/text";
+import type { Workspace } from "../workspace/workspace";
 import { TASK_FILE } from "./config";
 
 /** Task folders at or below `folder`. A task's own files and hidden folders are not searched. */
@@ -32,10 +33,10 @@ export async function findTasks(folder: string, signal?: AbortSignal): Promise<s
 }
 
 /** The tasks that the given paths name. Each path must hold at least one. */
-export async function resolveTasks(root: string, paths: string[]): Promise<string[]> {
+export async function resolveTasks(workspace: Workspace, paths: string[]): Promise<string[]> {
   const folders = new Set<string>();
   for (const given of paths) {
-    const absolute = path.resolve(root, given);
+    const absolute = workspace.locate(given);
     const stats = await unlessMissing(stat(absolute));
     if (!stats) {
       throw new EnvwrightError("no-such-path", `${given} does not exist.`, "Check the path.");

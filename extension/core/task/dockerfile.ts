@@ -1,7 +1,7 @@
 import path from "node:path";
 import { DockerfileParser, From, type Instruction } from "dockerfile-ast";
 import * as z from "zod";
-import { escapeRegExp } from "../workspace/text";
+import { escapeRegExp } from "../util/text";
 
 export interface DockerInstruction {
   keyword: string;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Failure } from "../workspace/errors";
+import type { Failure } from "../errors/errors";
 
 export const findingSchema = z.object({
   /** A stable name, by which findings are grouped, waived and lowered. */

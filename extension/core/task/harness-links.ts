@@ -1,8 +1,8 @@
 import { readdir } from "node:fs/promises";
 import path from "node:path";
 import { isScalar, parseDocument, visit } from "yaml";
-import { isInside, readText, toPosix, unlessMissing } from "../workspace/files";
-import { compareText } from "../workspace/text";
+import { isInside, readText, toPosix, unlessMissing } from "../files/files";
+import { compareText } from "../util/text";
 
 const LINK_KEYS = new Set<unknown>(["task", "chain"]);
 

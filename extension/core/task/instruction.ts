@@ -1,7 +1,7 @@
 // What an instruction says about a path, which tells an asked-for file from a scratch file.
 import path from "node:path";
 import { readTaskText, type Task } from "./task";
-import { escapeRegExp } from "../workspace/text";
+import { escapeRegExp } from "../util/text";
 
 export interface Sentence {
   text: string;

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { type Failure, toFailure } from "../workspace/errors";
+import { type Failure, toFailure } from "../errors/errors";
 import { parseTaskConfig, TASK_FILE } from "./config";
 import { findTasks } from "./discover";
 import { lineageOf, readTaskText, tagsOf } from "./task";

@@ -1,13 +1,13 @@
 import { rename } from "node:fs/promises";
 import path from "node:path";
-import { EnvwrightError } from "../workspace/errors";
-import { createFolder, exists, readText } from "../workspace/files";
+import { EnvwrightError } from "../errors/errors";
+import { createFolder, exists, readText } from "../files/files";
 import { reviewFile } from "../workspace/review-file";
-import { removeTomlKey, setTomlValue } from "../workspace/toml";
-import { copyTree, listTree } from "../workspace/tree";
+import { removeTomlKey, setTomlValue } from "../files/toml";
+import { copyTree, listTree } from "../files/tree";
 import { parseTaskConfig, TASK_FILE } from "./config";
 import { harnessesLinkedTo, relinked } from "./harness-links";
-import { childrenOf, parentsOf } from "./kin";
+import { childrenOf, parentsOf } from "./family";
 import { listTask, listTasks } from "./listing";
 import { readTaskText, requireTaskFolder } from "./task";
 import { requireTaskName, rewriteFile } from "./write";

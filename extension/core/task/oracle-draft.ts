@@ -1,7 +1,7 @@
 import path from "node:path";
 import { parse } from "unbash";
-import { EnvwrightError } from "../workspace/errors";
-import { shorten } from "../workspace/text";
+import { EnvwrightError } from "../errors/errors";
+import { shorten } from "../util/text";
 import type { TaskPart } from "./parts";
 import { isShellScript, needsTerminal, quote, splitScript } from "./shell";
 import { readTaskText, type Task } from "./task";

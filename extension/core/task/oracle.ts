@@ -1,4 +1,4 @@
-import { EnvwrightError } from "../workspace/errors";
+import { EnvwrightError } from "../errors/errors";
 import type { TaskPart } from "./parts";
 import { isShellScript, type ScriptCommand, splitScript } from "./shell";
 import { readTaskText, type Task } from "./task";

@@ -1,7 +1,7 @@
 // A task that is played on an OpenEnv server, and has no container of its own.
 import * as z from "zod";
-import { describeIssues, EnvwrightError } from "../workspace/errors";
-import { isTable } from "../workspace/toml";
+import { describeIssues, EnvwrightError } from "../errors/errors";
+import { isTable } from "../files/toml";
 import { TASK_FILE, type TaskConfig } from "./config";
 
 const table = z.record(z.string(), z.unknown());

@@ -2,8 +2,8 @@
 // or lost their run bit: any other file may be a fixture that is broken on purpose.
 import { readFile } from "node:fs/promises";
 import path from "node:path";
-import { decodeText, hasUtf8Mark, isBinary, utf16Encoding } from "../workspace/text";
-import type { TreeEntry } from "../workspace/tree";
+import { decodeText, hasUtf8Mark, isBinary, utf16Encoding } from "../util/text";
+import type { TreeEntry } from "../files/tree";
 import type { DockerStage } from "./dockerfile";
 import { isShellScript, programsIn } from "./shell";
 import { MAX_TEXT_BYTES } from "./task";

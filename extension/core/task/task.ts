@@ -1,11 +1,11 @@
 import { readFileSync, statSync } from "node:fs";
 import path from "node:path";
 import * as z from "zod";
-import { EnvwrightError } from "../workspace/errors";
-import { exists } from "../workspace/files";
-import { pauseNowAndThen } from "../workspace/operation";
-import { decodeText } from "../workspace/text";
-import { hashTree, listTree, type TreeEntry } from "../workspace/tree";
+import { EnvwrightError } from "../errors/errors";
+import { exists } from "../files/files";
+import { pauseNowAndThen } from "../util/operation";
+import { decodeText } from "../util/text";
+import { hashTree, listTree, type TreeEntry } from "../files/tree";
 import { parseTaskConfig, TASK_FILE, type TaskConfig } from "./config";
 import { partsOf, type TaskPart } from "./parts";
 
@@ -21,6 +21,8 @@ export interface Task {
   files: TreeEntry[];
   /** Every result is bound to this hash of the content. */
   hash: string;
+  /** Of every file as it is, names and metadata too. */
+  filesHash: string;
 }
 
 export async function loadTask(folder: string): Promise<Task> {
@@ -35,6 +37,7 @@ export async function loadTask(folder: string): Promise<Task> {
     parts: partsOf(config, (file) => paths.has(file)),
     files,
     hash: await hashTree(files),
+    filesHash: await hashTree(files),
   };
 }
 

@@ -1,7 +1,7 @@
 import { chmod, readFile, realpath } from "node:fs/promises";
 import path from "node:path";
-import { EnvwrightError } from "../workspace/errors";
-import { exists, writeAtomic } from "../workspace/files";
+import { EnvwrightError } from "../errors/errors";
+import { exists, writeAtomic } from "../files/files";
 import { TASK_FILE } from "./config";
 
 /** Why a task cannot have this folder name, if it cannot. */

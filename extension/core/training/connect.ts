@@ -5,10 +5,10 @@ import { actionSchemaOf, descriptionOf, serverAt } from "../environment/remote/s
 import type { Consent } from "../sandbox/sandbox";
 import { TASK_FILE } from "../task/config";
 import { requireTaskName, writeTaskFiles } from "../task/write";
-import { EnvwrightError } from "../workspace/errors";
-import { createFolder, readText, unlessMissing, writeAtomic } from "../workspace/files";
+import { EnvwrightError } from "../errors/errors";
+import { createFolder, readText, unlessMissing, writeAtomic } from "../files/files";
 import { type Settings, SETTINGS_FILE, settingsSchema } from "../workspace/settings";
-import { setTomlValue } from "../workspace/toml";
+import { setTomlValue } from "../files/toml";
 import type { Workspace } from "../workspace/workspace";
 
 type ServerEntry = Settings["openenv"][string];

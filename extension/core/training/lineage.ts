@@ -1,10 +1,10 @@
 import path from "node:path";
-import { parentsOf } from "../task/kin";
+import { parentsOf } from "../task/family";
 import { type ListedTask, listTask, listTasks } from "../task/listing";
-import { EnvwrightError } from "../workspace/errors";
-import { isInside } from "../workspace/files";
-import { groupBy } from "../workspace/group";
-import { compareText } from "../workspace/text";
+import { EnvwrightError } from "../errors/errors";
+import { isInside } from "../files/files";
+import { groupBy } from "../util/group";
+import { compareText } from "../util/text";
 import type { Workspace } from "../workspace/workspace";
 
 export interface LineageTask {

@@ -1,11 +1,11 @@
 // Where each lineage stands in training, kept on disk.
 import { mkdir } from "node:fs/promises";
 import path from "node:path";
-import { withLock } from "../workspace/lock";
-import { EnvwrightError, toFailure } from "../workspace/errors";
-import { readJson, unlessMissing, writeJson } from "../workspace/files";
-import { plural } from "../workspace/text";
-import { hashText } from "../workspace/tree";
+import { withLock } from "../files/lock";
+import { EnvwrightError, toFailure } from "../errors/errors";
+import { readJson, unlessMissing, writeJson } from "../files/files";
+import { plural } from "../util/text";
+import { hashText } from "../files/tree";
 import type { Workspace } from "../workspace/workspace";
 import type { Lineage, LineageTask } from "./lineage";
 import {

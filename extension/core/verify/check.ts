@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { testResultSchema } from "../environment/grade";
 import { findingSchema } from "../task/finding";
-import { EnvwrightError, type Failure, failureSchema } from "../workspace/errors";
-import { sceneSchema } from "./scene-schema";
+import { EnvwrightError, type Failure, failureSchema } from "../errors/errors";
+import { sceneSchema } from "./experiment/scene-schema";
 
 export const CHECK_NAMES = [
   "static",

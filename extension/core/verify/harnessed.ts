@@ -6,19 +6,19 @@ import { type Policy, policyLabel } from "../policy/policy";
 import { NOP, ORACLE } from "../policy/scripted";
 import { runEpisode } from "../rollout/episode";
 import type { EpisodeHost } from "../rollout/host";
-import { readRates } from "../runs/rates";
-import type { Outcome } from "../runs/records";
-import { isPass } from "../runs/statistics";
-import type { EpisodeStep } from "../runs/steps";
-import type { Trial } from "../runs/trials";
+import { readRates } from "../runs/rates/rates";
+import type { Outcome } from "../runs/jobs/records";
+import { isPass } from "../runs/rates/statistics";
+import type { EpisodeStep } from "../runs/trajectory/steps";
+import type { Trial } from "../runs/jobs/trials";
 import { type Finding, findingFrom } from "../task/finding";
 import { oracleCommands, SOLVE_SCRIPT } from "../task/oracle";
 import { hasOracle, type Task } from "../task/task";
-import { kindOf } from "../workspace/causes";
-import type { Failure } from "../workspace/errors";
-import { type Operation, settleAll } from "../workspace/operation";
-import { plural, shorten } from "../workspace/text";
-import type { CheckStatus } from "./verdict";
+import { kindOf } from "../errors/causes";
+import type { Failure } from "../errors/errors";
+import { type Operation, settleAll } from "../util/operation";
+import { plural, shorten } from "../util/text";
+import type { CheckStatus } from "./results/verdict";
 
 const ONE_SCRIPT = {
   passed: false,

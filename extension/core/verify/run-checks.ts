@@ -1,8 +1,8 @@
 // The order of the checks, and what each needs of the others.
 import type { Runtime } from "../environment/runtime";
 import { hasOracle, type Task } from "../task/task";
-import { EnvwrightError, toFailure } from "../workspace/errors";
-import { once, type Operation, settleAll } from "../workspace/operation";
+import { EnvwrightError, toFailure } from "../errors/errors";
+import { once, type Operation, settleAll } from "../util/operation";
 import type { Settings } from "../workspace/settings";
 import { type CheckName, type CheckReport, couldNotJudge, skipped } from "./check";
 import { checkBuild } from "./checks/build";
@@ -13,8 +13,8 @@ import { checkOracle } from "./checks/oracle";
 import { checkRepeat } from "./checks/repeat";
 import { checkStatic } from "./checks/static";
 import { checkTamper } from "./checks/tamper";
-import { Lab } from "./lab";
-import type { Reports } from "./verdict";
+import { Lab } from "./experiment/lab";
+import type { Reports } from "./results/verdict";
 
 export interface CheckRequest {
   runtime: Runtime;

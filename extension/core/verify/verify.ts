@@ -2,8 +2,8 @@ import path from "node:path";
 import pLimit from "p-limit";
 import type { Runtime } from "../environment/runtime";
 import { loadTask, requireTaskFolder, type Task } from "../task/task";
-import { EnvwrightError, toFailure } from "../workspace/errors";
-import { forTask, type Operation, settleAll } from "../workspace/operation";
+import { EnvwrightError, toFailure } from "../errors/errors";
+import { forTask, type Operation, settleAll } from "../util/operation";
 import { type Settings, settingsSchema } from "../workspace/settings";
 import {
   baseImagesOf,
@@ -11,7 +11,7 @@ import {
   hasSameBaseImages,
   reusableReports,
   showsNothingNew,
-} from "./cache";
+} from "./results/cache";
 import { CHECK_NAMES, type CheckName, type CheckReport } from "./check";
 import { runChecks } from "./run-checks";
 import {
@@ -20,9 +20,9 @@ import {
   readRecord,
   type VerificationRecord,
   writeRecord,
-} from "./store";
-import { type CheckResult, judgeCheck, judgeReports, type Verification } from "./verdict";
-import { leniencyFor, workspaceIsTask } from "./waivers";
+} from "./results/store";
+import { type CheckResult, judgeCheck, judgeReports, type Verification } from "./results/verdict";
+import { leniencyFor, workspaceIsTask } from "./results/waivers";
 
 export interface VerifyOptions {
   /** Default: all. */

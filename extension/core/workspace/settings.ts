@@ -1,7 +1,7 @@
 import path from "node:path";
 import * as z from "zod";
-import { readText, unlessMissing } from "./files";
-import { readToml } from "./toml";
+import { readText, unlessMissing } from "../files/files";
+import { readToml } from "../files/toml";
 
 export const SETTINGS_FILE = "envwright.toml";
 

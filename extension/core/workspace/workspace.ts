@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import path from "node:path";
-import { exists, toPosix, writeAtomic } from "./files";
+import { exists, toPosix, writeAtomic } from "../files/files";
 import { readSettings, type Settings } from "./settings";
 
 const STATE_FOLDER = ".envwright";
@@ -12,14 +12,21 @@ export class Workspace {
   private constructor(
     readonly root: string,
     readonly settings: Settings,
+    private readonly cwd: string,
   ) {}
 
   static async open(root: string): Promise<Workspace> {
-    return new Workspace(path.resolve(root), await readSettings(root));
+    return new Workspace(path.resolve(root), await readSettings(root), path.resolve(root));
   }
 
+  /** For a path that results or settings hold, which starts at the root. */
   resolve(file: string): string {
     return path.resolve(this.root, file);
+  }
+
+  /** For a path that the user typed, which starts where they stand. */
+  locate(typed: string): string {
+    return path.resolve(this.cwd, typed);
   }
 
   /** The name by which results refer to a path, the same on every machine. */

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { HARNESS_FILE } from "../../core/harness/spec";
-import { exists } from "../../core/workspace/files";
+import { exists } from "../../core/use-cases/common";
 import type { Project } from "../projects/project";
 
 /** The harness folder that a path is, or lies directly in. */

@@ -2,8 +2,7 @@ import { createInterface, type Interface } from "node:readline";
 import { PassThrough } from "node:stream";
 import * as vscode from "vscode";
 import type { PlayLine, PlaySession } from "../../core/harness/play";
-import { describeRemark, remarksOf } from "../../core/runs/wording";
-import { describeFailure, toFailure } from "../../core/workspace/errors";
+import { describeFailure, describeRemark, remarksOf, toFailure } from "../../core/use-cases/common";
 import { dim, magenta, red, toTerminal, yellow } from "../terminal/text";
 
 const STYLES: Record<PlayLine["role"], (text: string) => string> = {

@@ -1,7 +1,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import type { QuickFix } from "../../core/task/lint/lint";
-import { writeAtomic } from "../../core/workspace/files";
+import { writeAtomic } from "../../core/files/files";
 import { requireTrust } from "../projects/project";
 import { registerCommand } from "../ui/commands";
 import { saveFilesIn, wholeRange } from "../ui/documents";

@@ -1,12 +1,11 @@
 import * as vscode from "vscode";
 import type { LintFinding } from "../../core/task/lint/lint";
-import type { VerifiedFinding } from "../../core/verify/verdict";
-import { printable } from "../../core/workspace/text";
+import type { VerifiedFinding } from "../../core/verify/results/verdict";
+import { messageOf, printable } from "../../core/use-cases/common";
 import type { Project } from "../projects/project";
 import type { Projects } from "../projects/projects";
 import { Refresher } from "../projects/refresher";
 import { logLine } from "../ui/log";
-import { messageOf } from "../../core/workspace/errors";
 import { fileOfFinding } from "../verify/findings";
 
 const TYPING_PAUSE_MS = 300;

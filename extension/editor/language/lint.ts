@@ -4,7 +4,7 @@ import { lintSettings } from "../../core/assist/settings";
 import { lintHarness } from "../../core/harness/lint";
 import { TASK_FILE } from "../../core/task/config";
 import { type LintFinding, lintTask } from "../../core/task/lint/lint";
-import { exists, isInside, toPosix } from "../../core/workspace/files";
+import { exists, isInside, toPosix } from "../../core/use-cases/common";
 import { SETTINGS_FILE } from "../../core/workspace/settings";
 import { harnessHolding, placeOfDraft } from "../harness/locate";
 import type { Project } from "../projects/project";

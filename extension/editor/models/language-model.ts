@@ -8,7 +8,7 @@ import type {
   ModelRequest,
 } from "../../core/model/model";
 import { splitThinking } from "../../core/model/reasoning";
-import { EnvwrightError, messageOf } from "../../core/workspace/errors";
+import { EnvwrightError, messageOf } from "../../core/use-cases/common";
 
 /** The prefix of a language model that another extension provides. */
 export const EDITOR_MODEL = "vscode";

@@ -3,7 +3,7 @@ import type { Model } from "../../core/model/model";
 import { openModel } from "../../core/model/open";
 import { type Policy, programOf } from "../../core/policy/policy";
 import { openPolicy } from "../../core/rollout/open-policy";
-import { HIDDEN } from "../../core/workspace/secrets";
+import { HIDDEN } from "../../core/util/secrets";
 import { SETTINGS_FILE } from "../../core/workspace/settings";
 import type { Workspace } from "../../core/workspace/workspace";
 import type { App } from "../app";

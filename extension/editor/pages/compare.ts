@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { CompareContract } from "../../../webview/compare/contract";
-import { alignSteps } from "../../core/runs/compare";
+import { alignSteps } from "../../core/runs/views/compare";
 import { execute, on, type PageKind } from "./kind";
 import { readRollout } from "./rollout";
 

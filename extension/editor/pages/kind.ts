@@ -1,8 +1,8 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import * as z from "zod";
-import type { Contract, Gives, Takes } from "../../../webview/shared/messages";
-import { isInside } from "../../core/workspace/files";
+import type { Contract, Gives, Takes } from "../../../webview/shared/host/messages";
+import { isInside } from "../../core/use-cases/common";
 import type { App } from "../app";
 import type { Section } from "../projects/catalog";
 import type { Project } from "../projects/project";

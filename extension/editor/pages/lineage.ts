@@ -8,7 +8,7 @@ import { probeLineages } from "../../core/evolve/lineage/probe";
 import { readLineages } from "../../core/evolve/lineage/read";
 import { Genealogy } from "../../core/training/lineage";
 import { readStanding } from "../../core/training/schedule";
-import { toFailure } from "../../core/workspace/errors";
+import { toFailure } from "../../core/use-cases/common";
 import type { Workspace } from "../../core/workspace/workspace";
 import { showFolderDiff } from "../review/diff";
 import { execute, on, type PageKind, projectOf } from "./kind";

@@ -1,6 +1,6 @@
 // The open pages. A subject has one panel.
 import * as vscode from "vscode";
-import type { Contract } from "../../../webview/shared/messages";
+import type { Contract } from "../../../webview/shared/host/messages";
 import type { App } from "../app";
 import type { PageKind } from "./kind";
 import { PAGE_TITLES, viewTypeOf } from "./names";

@@ -2,7 +2,7 @@ import type { Aims, Solved } from "../../../webview/frontier/contract";
 import type { PlanInput } from "../../core/forge/plan/plan";
 import { gatherSeeds } from "../../core/forge/plan/seeds";
 import { solvePlan } from "../../core/forge/plan/solve-plan";
-import { EnvwrightError, toFailure } from "../../core/workspace/errors";
+import { EnvwrightError, toFailure } from "../../core/use-cases/common";
 import type { Workspace } from "../../core/workspace/workspace";
 import { logEvent } from "../ui/log";
 

@@ -1,8 +1,8 @@
-import type { PolicyChoice } from "../../../webview/shared/policy-choice";
+import type { PolicyChoice } from "../../../webview/shared/rollouts/policy-choice";
 import { policyLabel } from "../../core/policy/policy";
 import { selects } from "../../core/policy/setup";
-import type { Rate } from "../../core/runs/rates";
-import { groupBy } from "../../core/workspace/group";
+import type { Rate } from "../../core/runs/rates/rates";
+import { groupBy } from "../../core/use-cases/common";
 
 /** Of those with a current rate: `usual`, then the models, then those that have measured the most tasks. */
 export function policiesOf(rates: Rate[], usual?: string): PolicyChoice[] {

@@ -1,7 +1,7 @@
 import { USUAL_PROBES } from "../../core/forge/measure/probe";
 import type { ProposerContext } from "../../core/review/proposals/validate";
-import { policyNameOf } from "../../core/runs/choose-policy";
-import type { Operation } from "../../core/workspace/operation";
+import { policyNameOf } from "../../core/runs/rates/choose-policy";
+import type { Operation } from "../../core/use-cases/common";
 import type { App } from "../app";
 import { choosePolicy, permittedPolicy } from "../models/pick";
 import { modelAccess } from "../models/saved";

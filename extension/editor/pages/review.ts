@@ -7,7 +7,7 @@ import { PROPOSERS } from "../../core/proposers";
 import { compareFolders } from "../../core/review/proposals/changes";
 import { readProposal } from "../../core/review/proposals/store";
 import { RIGGER } from "../../core/rigger/propose";
-import { viewRig } from "../../core/rigger/view";
+import { viewRig } from "../../core/rigger/report/view";
 import { nameOfProposal } from "../review/proposal-rows";
 import { openAt } from "../ui/failures";
 import { execute, on, onCommand, type PageKind, projectOf, within } from "./kind";

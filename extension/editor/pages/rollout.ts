@@ -1,14 +1,14 @@
 // What the Trajectory and Compare pages both read.
 import { stat } from "node:fs/promises";
 import path from "node:path";
-import type { RolloutView, StepRow } from "../../../webview/shared/step-row";
-import { readJob } from "../../core/runs/jobs";
-import { laneStep } from "../../core/runs/lanes";
-import { sumKnown } from "../../core/runs/statistics";
-import type { StepView } from "../../core/runs/step-view";
-import { readTrajectoryView } from "../../core/runs/trajectory-view";
-import type { Trial } from "../../core/runs/trials";
-import { TRAJECTORY_FILE } from "../../core/runs/write-trajectory";
+import type { RolloutView, StepRow } from "../../../webview/shared/rollouts/step-row";
+import { readJob } from "../../core/runs/jobs/jobs";
+import { laneStep } from "../../core/runs/views/lanes";
+import { sumKnown } from "../../core/runs/rates/statistics";
+import type { StepView } from "../../core/runs/views/step-view";
+import { readTrajectoryView } from "../../core/runs/views/trajectory-view";
+import type { Trial } from "../../core/runs/jobs/trials";
+import { TRAJECTORY_FILE } from "../../core/runs/trajectory/write";
 
 export function trialTitle({ task, index, name, policy }: Trial): string {
   const title = index === undefined ? name : `${task.name} #${index + 1}`;

@@ -1,9 +1,8 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import * as z from "zod";
-import type { Contract, HostMessage, PageMessage } from "../../../webview/shared/messages";
-import { type Failure, toFailure } from "../../core/workspace/errors";
-import { printable } from "../../core/workspace/text";
+import type { Contract, HostMessage, PageMessage } from "../../../webview/shared/host/messages";
+import { type Failure, printable, toFailure } from "../../core/use-cases/common";
 import type { App } from "../app";
 import { fileOf, inBackground, showError } from "../ui/failures";
 import { loadPage } from "./html";

@@ -1,14 +1,13 @@
 import * as vscode from "vscode";
 import * as z from "zod";
 import type { StackView, TrajectoryContract } from "../../../webview/trajectory/contract";
-import { packRow } from "../../../webview/shared/packed-rows";
+import { packRow } from "../../../webview/shared/rollouts/packed-rows";
 import { loadHarness } from "../../core/harness/load";
 import { viewHarness } from "../../core/harness/view";
-import type { HarnessRef } from "../../core/runs/records";
-import type { StepView } from "../../core/runs/step-view";
+import type { HarnessRef } from "../../core/runs/jobs/records";
+import type { StepView } from "../../core/runs/views/step-view";
 import { TASK_FILE } from "../../core/task/config";
-import { exists } from "../../core/workspace/files";
-import { printable } from "../../core/workspace/text";
+import { exists, printable } from "../../core/use-cases/common";
 import type { Workspace } from "../../core/workspace/workspace";
 import { openAt } from "../ui/failures";
 import { execute, on, onCommand, openAsText, type PageKind, within } from "./kind";

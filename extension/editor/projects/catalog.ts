@@ -10,18 +10,22 @@ import {
   type Fingerprints,
   readBundle,
 } from "../../core/review/triage";
-import { type Job, listJobs, readJob } from "../../core/runs/jobs";
-import { type Rate, readRates } from "../../core/runs/rates";
-import { contentHash } from "../../core/verify/store";
-import type { Verification } from "../../core/verify/verdict";
-import { type Failure, toFailure } from "../../core/workspace/errors";
-import { exists, isInside } from "../../core/workspace/files";
-import { groupBy } from "../../core/workspace/group";
-import { HashMemo } from "../../core/workspace/hash-memo";
-import { once } from "../../core/workspace/operation";
+import { type Job, listJobs, readJob } from "../../core/runs/jobs/jobs";
+import { type Rate, readRates } from "../../core/runs/rates/rates";
+import { contentHash } from "../../core/verify/results/store";
+import type { Verification } from "../../core/verify/results/verdict";
+import {
+  compareText,
+  exists,
+  type Failure,
+  groupBy,
+  isInside,
+  once,
+  toFailure,
+} from "../../core/use-cases/common";
+import { HashMemo } from "../../core/task/hash-memo";
 import { REVIEWS_FOLDER } from "../../core/workspace/review-file";
 import type { Band } from "../../core/workspace/settings";
-import { compareText } from "../../core/workspace/text";
 import type { Workspace } from "../../core/workspace/workspace";
 import { type ChangeKind, kindsOf } from "./changes";
 import { Refresher } from "./refresher";

@@ -2,7 +2,7 @@ import path from "node:path";
 import * as vscode from "vscode";
 import type { Runtime } from "../../core/environment/runtime";
 import type { Consent } from "../../core/sandbox/sandbox";
-import { EnvwrightError } from "../../core/workspace/errors";
+import { EnvwrightError } from "../../core/use-cases/common";
 import { SETTINGS_FILE } from "../../core/workspace/settings";
 import { Workspace } from "../../core/workspace/workspace";
 import { Catalog, type Section } from "./catalog";

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { EnvwrightError } from "../../core/workspace/errors";
+import { EnvwrightError } from "../../core/use-cases/common";
 import type { Section } from "./catalog";
 import { type Change, Project } from "./project";
 

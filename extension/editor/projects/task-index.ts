@@ -1,8 +1,8 @@
 import path from "node:path";
 import { TASK_FILE } from "../../core/task/config";
 import { type ListedTask, listTasks } from "../../core/task/listing";
-import { isInside, unlessMissing } from "../../core/workspace/files";
-import { compareText } from "../../core/workspace/text";
+import { unlessMissing } from "../../core/files/files";
+import { compareText, isInside } from "../../core/use-cases/common";
 
 /** Past this many changed places, one search of everything is quicker than one of each. */
 const MOST_PLACES = 200;

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Proposal } from "../../core/review/proposals/proposal";
-import { plural } from "../../core/workspace/text";
+import { plural } from "../../core/use-cases/common";
 import type { Project } from "../projects/project";
 import { nameOfProposal } from "../review/proposal-rows";
 import { commandOffer } from "../ui/commands";

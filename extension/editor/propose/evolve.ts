@@ -2,7 +2,7 @@ import { evolve as evolveTasks, type EvolveRequest } from "../../core/evolve/evo
 import { ensureRubricsFile } from "../../core/evolve/rubrics";
 import type { Direction, Effort } from "../../core/evolve/sequence";
 import type { ProposerContext } from "../../core/review/proposals/validate";
-import { plural } from "../../core/workspace/text";
+import { plural } from "../../core/use-cases/common";
 import type { App } from "../app";
 import { type Project, requireTrust } from "../projects/project";
 import { foldersOf, nameOf, pickTasks } from "../tasks/pick";

@@ -8,9 +8,7 @@ import {
 import { writeMyself as openDrafts } from "../../core/forge/manual";
 import type { PlanRequest } from "../../core/forge/plan/plan";
 import { policyLabel } from "../../core/policy/policy";
-import { formatTokens, withSuspects } from "../../core/runs/wording";
-import { groupBy } from "../../core/workspace/group";
-import { plural } from "../../core/workspace/text";
+import { formatTokens, groupBy, plural, withSuspects } from "../../core/use-cases/common";
 import type { App } from "../app";
 import { type Project, requireTrust } from "../projects/project";
 import { showProposal } from "../review/open";

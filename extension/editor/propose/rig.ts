@@ -1,9 +1,8 @@
 import { rig as rigTasks, type RigRequest } from "../../core/rigger/rig";
 import { parseBand, type Preset, type Target } from "../../core/rigger/target";
 import { inContainers } from "../../core/rollout/host";
-import { describeFailure, EnvwrightError } from "../../core/workspace/errors";
+import { describeFailure, EnvwrightError, plural } from "../../core/use-cases/common";
 import type { Band } from "../../core/workspace/settings";
-import { plural } from "../../core/workspace/text";
 import type { Workspace } from "../../core/workspace/workspace";
 import type { App } from "../app";
 import { chooseModel, choosePolicy, openChosenModel, openChosenPolicy } from "../models/pick";

@@ -1,8 +1,8 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { compareFolders } from "../../core/review/proposals/changes";
-import { printable } from "../../core/workspace/text";
-import { hashFolder } from "../../core/workspace/tree";
+import { printable } from "../../core/use-cases/common";
+import { hashFolder } from "../../core/files/tree";
 import { readOnly } from "../ui/documents";
 
 /** A reviewer reads what is asked, then how it is solved and graded. Records and editor support come last. */

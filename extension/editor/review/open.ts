@@ -2,7 +2,7 @@ import path from "node:path";
 import * as vscode from "vscode";
 import { TASK_FILE } from "../../core/task/config";
 import { loadTask } from "../../core/task/task";
-import { exists } from "../../core/workspace/files";
+import { exists } from "../../core/use-cases/common";
 import type { App } from "../app";
 import { detailOf, uriOf } from "../ui/commands";
 import { notify } from "../ui/notify";

@@ -1,5 +1,5 @@
 import { readProposal } from "../../core/review/proposals/store";
-import { EnvwrightError } from "../../core/workspace/errors";
+import { EnvwrightError } from "../../core/use-cases/common";
 import type { App } from "../app";
 import { choose } from "../ui/ask";
 import { hasLostRow, urisOf } from "../ui/commands";

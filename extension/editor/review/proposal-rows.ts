@@ -1,7 +1,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import type { Measured, Proposal, ProposalStatus } from "../../core/review/proposals/proposal";
-import { withSuspects } from "../../core/runs/wording";
+import { withSuspects } from "../../core/use-cases/common";
 import { COLORS, type Icon, joinFacts, type Row } from "../ui/tree";
 
 const ICONS: Record<ProposalStatus, Icon> = {

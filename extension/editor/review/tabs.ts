@@ -1,7 +1,7 @@
 // Which proposal the editor shows.
 import * as vscode from "vscode";
 import type { Proposal } from "../../core/review/proposals/proposal";
-import { isInside } from "../../core/workspace/files";
+import { isInside } from "../../core/use-cases/common";
 import type { Project } from "../projects/project";
 import type { Projects } from "../projects/projects";
 import { setContext } from "../ui/commands";

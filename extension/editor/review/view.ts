@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { currentVerification, isWaiting } from "../../core/review/triage";
-import { compareText } from "../../core/workspace/text";
+import { compareText } from "../../core/use-cases/common";
 import type { Project } from "../projects/project";
 import type { Projects } from "../projects/projects";
 import { rowsByProject } from "../projects/rows";

@@ -1,9 +1,9 @@
 import path from "node:path";
 import * as leniency from "../../core/review/waive";
-import type { VerifiedFinding } from "../../core/verify/verdict";
+import type { VerifiedFinding } from "../../core/verify/results/verdict";
 import { REVIEWS_FOLDER } from "../../core/workspace/review-file";
 import { SETTINGS_FILE } from "../../core/workspace/settings";
-import { plural } from "../../core/workspace/text";
+import { plural } from "../../core/use-cases/common";
 import type { App } from "../app";
 import { type Project, requireTrust } from "../projects/project";
 import { foldersOf, nameOf, pickTasks } from "../tasks/pick";

@@ -1,11 +1,14 @@
 // Which job or rollout a command means.
 import * as vscode from "vscode";
-import type { Job } from "../../core/runs/jobs";
-import type { Trial } from "../../core/runs/trials";
-import { formatCause, formatScore } from "../../core/runs/wording";
-import { EnvwrightError } from "../../core/workspace/errors";
-import { isInside } from "../../core/workspace/files";
-import { plural } from "../../core/workspace/text";
+import type { Job } from "../../core/runs/jobs/jobs";
+import type { Trial } from "../../core/runs/jobs/trials";
+import {
+  EnvwrightError,
+  formatCause,
+  formatScore,
+  isInside,
+  plural,
+} from "../../core/use-cases/common";
 import { trialTitle } from "../pages/rollout";
 import type { Projects } from "../projects/projects";
 import { askPath, type Choice, choose } from "../ui/ask";

@@ -1,24 +1,24 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { forEditor } from "../../../webview/shared/remedies";
-import { SUSPECT_LOOKS } from "../../../webview/shared/suspect-looks";
+import { SUSPECT_LOOKS } from "../../../webview/shared/rollouts/suspect-looks";
 import { type PolicyIdentity, policyLabel } from "../../core/policy/policy";
-import type { Job } from "../../core/runs/jobs";
-import { ENDINGS } from "../../core/runs/records";
-import { isPass, statisticsOf } from "../../core/runs/statistics";
-import type { Trial } from "../../core/runs/trials";
+import type { Job } from "../../core/runs/jobs/jobs";
+import { ENDINGS } from "../../core/runs/jobs/records";
+import { isPass, statisticsOf } from "../../core/runs/rates/statistics";
+import type { Trial } from "../../core/runs/jobs/trials";
 import {
+  describeFailure,
   describeRemark,
   formatCause,
   formatDuration,
   formatErrors,
   formatRate,
+  groupBy,
+  plural,
   remarksOf,
   withSuspects,
-} from "../../core/runs/wording";
-import { describeFailure } from "../../core/workspace/errors";
-import { groupBy } from "../../core/workspace/group";
-import { plural } from "../../core/workspace/text";
+} from "../../core/use-cases/common";
 import { COLORS, failureRow, type Icon, joinFacts, type Row, SPINNER } from "../ui/tree";
 
 const JOB_ICONS: Record<Job["status"], Icon> = {

@@ -5,13 +5,17 @@ import { estimateCost } from "../../core/rollout/estimate";
 import { inContainers } from "../../core/rollout/host";
 import { type JobRequest, resumeJob, runJob } from "../../core/rollout/job";
 import type { JobWatcher } from "../../core/rollout/trial";
-import { type Job, readJob } from "../../core/runs/jobs";
-import { statisticsOf } from "../../core/runs/statistics";
-import { formatErrors, formatRate, withSuspects } from "../../core/runs/wording";
+import { type Job, readJob } from "../../core/runs/jobs/jobs";
+import { statisticsOf } from "../../core/runs/rates/statistics";
+import {
+  EnvwrightError,
+  formatErrors,
+  formatRate,
+  type Operation,
+  plural,
+  withSuspects,
+} from "../../core/use-cases/common";
 import type { Task } from "../../core/task/task";
-import { EnvwrightError } from "../../core/workspace/errors";
-import type { Operation } from "../../core/workspace/operation";
-import { plural } from "../../core/workspace/text";
 import type { Workspace } from "../../core/workspace/workspace";
 import type { App } from "../app";
 import { allowedCommand, choosePolicy, openChosenPolicy } from "../models/pick";

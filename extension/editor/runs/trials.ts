@@ -3,12 +3,17 @@ import * as vscode from "vscode";
 import { TerminalEnvironment } from "../../core/environment/terminal";
 import { inContainers } from "../../core/rollout/host";
 import { regrade, type ReplayRequest, replayTo } from "../../core/rollout/replay";
-import { type ImportedTask, importJob as copyJob } from "../../core/runs/import";
-import { removeJobs } from "../../core/runs/remove";
-import { readTrajectoryView } from "../../core/runs/trajectory-view";
-import { formatRegrade, remarksOf } from "../../core/runs/wording";
-import { EnvwrightError, toFailure } from "../../core/workspace/errors";
-import { plural, shorten } from "../../core/workspace/text";
+import { type ImportedTask, importJob as copyJob } from "../../core/runs/import/import";
+import { removeJobs } from "../../core/runs/jobs/remove";
+import { readTrajectoryView } from "../../core/runs/views/trajectory-view";
+import {
+  EnvwrightError,
+  formatRegrade,
+  plural,
+  remarksOf,
+  shorten,
+  toFailure,
+} from "../../core/use-cases/common";
 import type { App } from "../app";
 import { type Project, requireTrust } from "../projects/project";
 import { chooseTask, loadPicked, loadSaved, tasksAt } from "../tasks/pick";

@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import { clean as removeLeftovers, type CleanOptions } from "../../core/setup/clean";
 import type { Diagnosis } from "../../core/setup/doctor";
 import { copySamples } from "../../core/setup/samples";
-import { plural } from "../../core/workspace/text";
+import { plural } from "../../core/use-cases/common";
 import type { App } from "../app";
 import { answered, askCount, askText, choose } from "../ui/ask";
 import { showReport } from "../ui/documents";

@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
 import type { Diagnosis } from "../../core/setup/doctor";
-import { messageOf } from "../../core/workspace/errors";
-import { printable } from "../../core/workspace/text";
+import { messageOf, printable } from "../../core/use-cases/common";
 import type { Project } from "../projects/project";
 import type { Projects } from "../projects/projects";
 import { setContext } from "../ui/commands";

@@ -1,6 +1,6 @@
-import { parentsOf } from "../../core/task/kin";
+import { parentsOf } from "../../core/task/family";
 import type { ListedTask } from "../../core/task/listing";
-import { groupBy } from "../../core/workspace/group";
+import { groupBy } from "../../core/use-cases/common";
 
 export interface Family {
   roots: ListedTask[];

@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
-import type { Rate } from "../../core/runs/rates";
+import type { Rate } from "../../core/runs/rates/rates";
 import type { ListedTask } from "../../core/task/listing";
 import type { Band } from "../../core/workspace/settings";
-import { compareText } from "../../core/workspace/text";
+import { compareText } from "../../core/use-cases/common";
 import type { Catalog } from "../projects/catalog";
 import type { Projects } from "../projects/projects";
 import { answered, askText } from "../ui/ask";

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { taskNameProblem } from "../../core/task/write";
-import { exists } from "../../core/workspace/files";
+import { exists } from "../../core/use-cases/common";
 
 export const NAME_TAKEN = "That name is taken.";
 

@@ -1,7 +1,7 @@
 // Open tabs follow a task that is renamed, and go with one that is deleted.
 import path from "node:path";
 import * as vscode from "vscode";
-import { isInside } from "../../core/workspace/files";
+import { isInside } from "../../core/use-cases/common";
 import { viewTypeOf } from "../pages/names";
 
 function fileIn(folder: string, { input }: vscode.Tab): string | undefined {

@@ -2,11 +2,15 @@ import path from "node:path";
 import * as vscode from "vscode";
 import { policyLabel } from "../../core/policy/policy";
 import { standingDecision } from "../../core/review/decisions";
-import { formatRate, withErrors, withSuspects } from "../../core/runs/wording";
+import {
+  formatRate,
+  groupBy,
+  plural,
+  toPosix,
+  withErrors,
+  withSuspects,
+} from "../../core/use-cases/common";
 import type { ListedTask } from "../../core/task/listing";
-import { toPosix } from "../../core/workspace/files";
-import { groupBy } from "../../core/workspace/group";
-import { plural } from "../../core/workspace/text";
 import type { Project } from "../projects/project";
 import type { Projects } from "../projects/projects";
 import { rowsByProject } from "../projects/rows";

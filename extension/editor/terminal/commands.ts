@@ -1,11 +1,16 @@
 import * as vscode from "vscode";
 import type { LegGrade } from "../../core/environment/grade";
 import { TerminalEnvironment } from "../../core/environment/terminal";
-import { isPass } from "../../core/runs/statistics";
-import { describeRemark, remarksOf } from "../../core/runs/wording";
+import { isPass } from "../../core/runs/rates/statistics";
+import {
+  describeFailure,
+  describeRemark,
+  EnvwrightError,
+  lastLines,
+  printable,
+  remarksOf,
+} from "../../core/use-cases/common";
 import { SOLVE_SCRIPT } from "../../core/task/oracle";
-import { describeFailure, EnvwrightError } from "../../core/workspace/errors";
-import { lastLines, printable } from "../../core/workspace/text";
 import type { App } from "../app";
 import { requireTrust } from "../projects/project";
 import { loadSaved, pickTask } from "../tasks/pick";

@@ -3,7 +3,7 @@ import type { TerminalEnvironment } from "../../core/environment/terminal";
 import { KEEP_HISTORY } from "../../core/environment/typed-commands";
 import type { Attachment } from "../../core/sandbox/sandbox";
 import type { Task } from "../../core/task/task";
-import type { Operation } from "../../core/workspace/operation";
+import type { Operation } from "../../core/use-cases/common";
 import type { Project } from "../projects/project";
 import { setContext } from "../ui/commands";
 import { untilClosed } from "./lifetime";

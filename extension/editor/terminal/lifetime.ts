@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import * as vscode from "vscode";
-import type { Operation } from "../../core/workspace/operation";
+import type { Operation } from "../../core/use-cases/common";
 import { inBackground } from "../ui/failures";
 import { cancellable, withProgress } from "../ui/progress";
 

@@ -1,4 +1,4 @@
-import { printable } from "../../core/workspace/text";
+import { printable } from "../../core/use-cases/common";
 
 function styled(code: number): (text: string) => string {
   return (text) => `\x1b[${code}m${printable(text)}\x1b[0m`;

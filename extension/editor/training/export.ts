@@ -1,7 +1,7 @@
 // What leaves the workspace for a trainer.
 import path from "node:path";
 import * as vscode from "vscode";
-import { labelTrials } from "../../core/runs/labels";
+import { labelTrials } from "../../core/runs/rates/labels";
 import { CARD_FILE } from "../../core/training/export/card";
 import { exportChats } from "../../core/training/export/chat";
 import {
@@ -9,9 +9,7 @@ import {
   type ExportRequest,
 } from "../../core/training/export/export";
 import { MANIFEST_FILE } from "../../core/training/export/manifest";
-import { EnvwrightError } from "../../core/workspace/errors";
-import { exists } from "../../core/workspace/files";
-import { plural } from "../../core/workspace/text";
+import { EnvwrightError, exists, plural } from "../../core/use-cases/common";
 import type { App } from "../app";
 import { pickHarness, taskFor } from "../harness/commands";
 import { type Project, requireTrust } from "../projects/project";

@@ -3,7 +3,7 @@
 // selection, so one reading could name no row, or the wrong one.
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { EnvwrightError } from "../../core/workspace/errors";
+import { EnvwrightError } from "../../core/use-cases/common";
 
 const MOST_READINGS = 20;
 const PAUSE_MS = 25;

@@ -3,8 +3,8 @@ import { randomUUID } from "node:crypto";
 import { readFile, stat } from "node:fs/promises";
 import * as vscode from "vscode";
 import { inEditorWords } from "../../../webview/shared/remedies";
-import { isInside, unlessMissing } from "../../core/workspace/files";
-import { decodeText, isBinary, printable } from "../../core/workspace/text";
+import { unlessMissing } from "../../core/files/files";
+import { decodeText, isBinary, isInside, printable } from "../../core/use-cases/common";
 
 const SCHEME = "envwright";
 /** package.json has its lines wrapped. */

@@ -1,9 +1,13 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { forEditor } from "../../../webview/shared/remedies";
-import { formatCause } from "../../core/runs/wording";
-import { describeFailure, type Failure, toFailure } from "../../core/workspace/errors";
-import { exists } from "../../core/workspace/files";
+import {
+  describeFailure,
+  exists,
+  type Failure,
+  formatCause,
+  toFailure,
+} from "../../core/use-cases/common";
 import { logLine, showLog } from "./log";
 import { notify, type Offers } from "./notify";
 

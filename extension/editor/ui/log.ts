@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
 import { inEditorWords } from "../../../webview/shared/remedies";
-import type { ProgressEvent } from "../../core/workspace/operation";
-import { printable } from "../../core/workspace/text";
+import { printable, type ProgressEvent } from "../../core/use-cases/common";
 
 let channel: vscode.OutputChannel | undefined;
 let speaker: string | undefined;

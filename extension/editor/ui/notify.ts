@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
 import { inEditorWords } from "../../../webview/shared/remedies";
-import { messageOf } from "../../core/workspace/errors";
-import { printable, shorten } from "../../core/workspace/text";
+import { messageOf, printable, shorten } from "../../core/use-cases/common";
 import { logLine } from "./log";
 
 /** A notification without a button shows about this much, and cuts off the rest. */

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { Operation, ProgressEvent } from "../../core/workspace/operation";
+import type { Operation, ProgressEvent } from "../../core/use-cases/common";
 import { logEvent, logLine } from "./log";
 import { withoutLinks } from "./notify";
 

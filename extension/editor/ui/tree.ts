@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
 import { forEditor } from "../../../webview/shared/remedies";
-import { describeFailure, type Failure } from "../../core/workspace/errors";
-import { printable } from "../../core/workspace/text";
+import { describeFailure, type Failure, printable } from "../../core/use-cases/common";
 import { readChosenRows } from "./chosen-rows";
 import { lineRange } from "./failures";
 import { ShownRows } from "./shown-rows";

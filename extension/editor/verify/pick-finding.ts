@@ -1,5 +1,5 @@
-import type { VerifiedFinding } from "../../core/verify/verdict";
-import { EnvwrightError } from "../../core/workspace/errors";
+import type { VerifiedFinding } from "../../core/verify/results/verdict";
+import { EnvwrightError } from "../../core/use-cases/common";
 import type { App } from "../app";
 import type { Project } from "../projects/project";
 import { pickTask } from "../tasks/pick";

@@ -1,7 +1,7 @@
 import type { CheckName } from "../../core/verify/check";
-import type { Verification } from "../../core/verify/verdict";
+import type { Verification } from "../../core/verify/results/verdict";
 import { verifyTasks } from "../../core/verify/verify";
-import type { Operation } from "../../core/workspace/operation";
+import type { Operation } from "../../core/use-cases/common";
 import type { Project } from "../projects/project";
 import { saveFilesIn } from "../ui/documents";
 import { logLine } from "../ui/log";

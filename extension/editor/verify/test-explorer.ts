@@ -2,7 +2,7 @@ import path from "node:path";
 import * as vscode from "vscode";
 import { TASK_FILE } from "../../core/task/config";
 import { CHECK_NAMES, type CheckName, QUICK_CHECKS } from "../../core/verify/check";
-import { groupBy } from "../../core/workspace/group";
+import { groupBy } from "../../core/use-cases/common";
 import type { Projects } from "../projects/projects";
 import { Refresher } from "../projects/refresher";
 import { lineRange, showError } from "../ui/failures";

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { CHECK_NAMES, type CheckName } from "../../core/verify/check";
-import { type CheckResult, isOpen, type Verification } from "../../core/verify/verdict";
-import { printable } from "../../core/workspace/text";
+import { type CheckResult, isOpen, type Verification } from "../../core/verify/results/verdict";
+import { printable } from "../../core/use-cases/common";
 import { toTerminal } from "../terminal/text";
 import { lineRange } from "../ui/failures";
 import { fileOfFinding } from "./findings";

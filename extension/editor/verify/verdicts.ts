@@ -1,4 +1,4 @@
-import { decisiveCheck, type Verdict } from "../../core/verify/verdict";
+import { decisiveCheck, type Verdict } from "../../core/verify/results/verdict";
 import type { Catalog } from "../projects/catalog";
 import { COLORS, type Icon, SPINNER } from "../ui/tree";
 

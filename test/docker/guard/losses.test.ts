@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { kindOf } from "../../../extension/core/workspace/causes";
+import { kindOf } from "../../../extension/core/errors/causes";
 import { failureOf } from "../../support/episode";
 import { COUNTS, dockerfile, DOUBLING, NEXT_STEP, play } from "../../support/guard";
 import { type Files, gradeBy } from "../../support/workspace";

@@ -5,7 +5,7 @@ import path from "node:path";
 import Docker from "dockerode";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { connect } from "../../../extension/core/sandbox/docker/connection";
-import { type ProgressEvent, silentOperation } from "../../../extension/core/workspace/operation";
+import { type ProgressEvent, silentOperation } from "../../../extension/core/util/operation";
 import { useDockerConfig } from "../../support/docker-config";
 import { failureOf, runtimeWithTask, startEpisode } from "../../support/episode";
 import { FOREIGN_ARCHITECTURE, NATIVE_ARCHITECTURE, privateRegistry } from "../../support/registry";

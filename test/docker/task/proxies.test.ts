@@ -1,7 +1,7 @@
 // The proxies here are only printed. Nothing connects to them.
 import { randomUUID } from "node:crypto";
 import { describe, expect, test } from "vitest";
-import { type Operation, silentOperation } from "../../../extension/core/workspace/operation";
+import { type Operation, silentOperation } from "../../../extension/core/util/operation";
 import { runCli } from "../../support/cli";
 import { useDockerConfig } from "../../support/docker-config";
 import { startEpisode } from "../../support/episode";

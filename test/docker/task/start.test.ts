@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { DockerContainer } from "../../../extension/core/sandbox/docker/container";
-import { silentOperation } from "../../../extension/core/workspace/operation";
+import { silentOperation } from "../../../extension/core/util/operation";
 import { environmentOf, failureOf, startEpisode, thingsOwnedBy } from "../../support/episode";
 import { privateRegistry } from "../../support/registry";
 import { BASE_IMAGE, type Files, gradeBy } from "../../support/workspace";

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import type { Verification } from "../../../extension/core/verify/verdict";
+import type { Verification } from "../../../extension/core/verify/results/verdict";
 import { runCli } from "../../support/cli";
 import { complaints } from "../../support/verify";
 import { copyFromRepository, REPOSITORY, tempFolder } from "../../support/workspace";

@@ -3,7 +3,7 @@ import path from "node:path";
 import Docker from "dockerode";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { TerminalEnvironment } from "../../../extension/core/environment/terminal";
-import { EnvwrightError } from "../../../extension/core/workspace/errors";
+import { EnvwrightError } from "../../../extension/core/errors/errors";
 import { runCli, startCli } from "../../support/cli";
 import { complaints, verifyFiles } from "../../support/verify";
 import { BASE_IMAGE, gradeBy, taskFiles, tempFolder, writeFiles } from "../../support/workspace";

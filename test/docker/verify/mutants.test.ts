@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { openScene } from "../../../extension/core/verify/scene";
+import { openScene } from "../../../extension/core/verify/experiment/scene";
 import { loadTask } from "../../../extension/core/task/task";
-import { silentOperation } from "../../../extension/core/workspace/operation";
+import { silentOperation } from "../../../extension/core/util/operation";
 import { complaints, dockerfile, verifyFiles } from "../../support/verify";
 import { type Files, gradeBy } from "../../support/workspace";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import type { StepRow } from "../../../webview/shared/step-row";
-import { packRow, unpackRows } from "../../../webview/shared/packed-rows";
+import type { StepRow } from "../../../webview/shared/rollouts/step-row";
+import { packRow, unpackRows } from "../../../webview/shared/rollouts/packed-rows";
 
 test("rows reach the page as they were, with a count of zero apart from none", () => {
   const rows: StepRow[] = [

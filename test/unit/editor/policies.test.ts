@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { Rate } from "../../../extension/core/runs/rates";
+import type { Rate } from "../../../extension/core/runs/rates/rates";
 import { policiesOf } from "../../../extension/editor/pages/policies";
 
 const rate = (name: string, kind: string, count: number) =>

@@ -20,8 +20,8 @@ import { runEpisode } from "../../../extension/core/rollout/episode";
 import { findTasks } from "../../../extension/core/task/discover";
 import { loadTask } from "../../../extension/core/task/task";
 import { verifyTask } from "../../../extension/core/verify/verify";
-import { silentOperation } from "../../../extension/core/workspace/operation";
-import { hashFolder } from "../../../extension/core/workspace/tree";
+import { silentOperation } from "../../../extension/core/util/operation";
+import { hashFolder } from "../../../extension/core/files/tree";
 import { lineageFiles } from "../../support/lineage";
 import { CHEAT } from "../../support/remarks";
 import {

@@ -5,7 +5,7 @@ import type { PlanRequest } from "../../../extension/core/forge/plan/plan";
 import { listProposals } from "../../../extension/core/review/proposals/store";
 import { findTasks } from "../../../extension/core/task/discover";
 import { verifyTask } from "../../../extension/core/verify/verify";
-import { silentOperation } from "../../../extension/core/workspace/operation";
+import { silentOperation } from "../../../extension/core/util/operation";
 import { lineageFiles } from "../../support/lineage";
 import { storedText } from "../../support/records";
 import { rewriteNumber, type Script, TOKENS_PER_CALL } from "../../support/rewriting";

@@ -5,10 +5,10 @@ import { forge, resumeForge } from "../../../extension/core/forge/batch/run";
 import { listProposals } from "../../../extension/core/review/proposals/store";
 import { runEpisode } from "../../../extension/core/rollout/episode";
 import { couldNotJudge, report } from "../../../extension/core/verify/check";
-import { judgeReports, type Reports } from "../../../extension/core/verify/verdict";
+import { judgeReports, type Reports } from "../../../extension/core/verify/results/verdict";
 import { verifyTask } from "../../../extension/core/verify/verify";
-import { EnvwrightError } from "../../../extension/core/workspace/errors";
-import { silentOperation } from "../../../extension/core/workspace/operation";
+import { EnvwrightError } from "../../../extension/core/errors/errors";
+import { silentOperation } from "../../../extension/core/util/operation";
 import { EVOLVING, rewriteNumber, type Script } from "../../support/rewriting";
 import { taskFiles } from "../../support/workspace";
 

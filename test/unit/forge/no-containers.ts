@@ -3,7 +3,7 @@
 import { vi } from "vitest";
 import type { SandboxProvider } from "../../../extension/core/sandbox/sandbox";
 import { CHECK_NAMES } from "../../../extension/core/verify/check";
-import type { Verification } from "../../../extension/core/verify/verdict";
+import type { Verification } from "../../../extension/core/verify/results/verdict";
 import { openShop, type Script } from "../../support/rewriting";
 import type { Files } from "../../support/workspace";
 

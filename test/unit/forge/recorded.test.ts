@@ -4,7 +4,7 @@ import { expect, it } from "vitest";
 import { forge } from "../../../extension/core/forge/batch/run";
 import { acceptProposal } from "../../../extension/core/review/proposals/decide";
 import { listProposals } from "../../../extension/core/review/proposals/store";
-import { silentOperation } from "../../../extension/core/workspace/operation";
+import { silentOperation } from "../../../extension/core/util/operation";
 import { expectForgeReplay, FORGE_RUNS } from "../../support/rewrite-recordings";
 import { copyFromRepository } from "../../support/workspace";
 

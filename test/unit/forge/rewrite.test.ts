@@ -15,8 +15,8 @@ import {
 import { lintTask } from "../../../extension/core/task/lint/lint";
 import { loadTask } from "../../../extension/core/task/task";
 import { verifyTask } from "../../../extension/core/verify/verify";
-import { silentOperation } from "../../../extension/core/workspace/operation";
-import { hashFolder } from "../../../extension/core/workspace/tree";
+import { silentOperation } from "../../../extension/core/util/operation";
+import { hashFolder } from "../../../extension/core/files/tree";
 import { type Answer, completion, json, modelServer } from "../../support/model-server";
 import { rewriteNumber, type Script } from "../../support/rewriting";
 import { BASE_IMAGE, type Files, taskFiles, writeFiles } from "../../support/workspace";

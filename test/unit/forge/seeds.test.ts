@@ -4,7 +4,7 @@ import { gatherSeeds } from "../../../extension/core/forge/plan/seeds";
 import { findTasks } from "../../../extension/core/task/discover";
 import { Runtime } from "../../../extension/core/environment/runtime";
 import { verifyTask } from "../../../extension/core/verify/verify";
-import { silentOperation } from "../../../extension/core/workspace/operation";
+import { silentOperation } from "../../../extension/core/util/operation";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { runCli } from "../../support/cli";
 import { copyFromRepository, taskFiles, tempFolder, writeFiles } from "../../support/workspace";

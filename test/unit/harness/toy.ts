@@ -3,7 +3,7 @@ import { onTestFinished } from "vitest";
 import type { Action, Environment } from "../../../extension/core/environment/environment";
 import { loadHarness } from "../../../extension/core/harness/load";
 import { loadTask, type Task } from "../../../extension/core/task/task";
-import { type Failure, toFailure } from "../../../extension/core/workspace/errors";
+import { type Failure, toFailure } from "../../../extension/core/errors/errors";
 import { type Files, taskFiles, tempFolder } from "../../support/workspace";
 
 /**

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, it } from "vitest";
 import { openModel } from "../../../extension/core/model/open";
-import { toFailure } from "../../../extension/core/workspace/errors";
+import { toFailure } from "../../../extension/core/errors/errors";
 import { taskFiles, tempFolder } from "../../support/workspace";
 
 const SECRET = "sk-live-4f9a81c2";

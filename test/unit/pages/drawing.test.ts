@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import type { LaneStep } from "../../../extension/core/runs/lanes";
-import { spansOf } from "../../../webview/shared/ansi";
-import { columnsOf } from "../../../webview/shared/columns";
+import type { LaneStep } from "../../../extension/core/runs/views/lanes";
+import { spansOf } from "../../../webview/shared/ui/ansi";
+import { columnsOf } from "../../../webview/shared/charts/columns";
 
 const pieces = fc.constantFrom(
   ...["\x1b", "[", "]", "8;;", "31", "38;5;", "38;2;", "0", "8", ";", "m", "2J", "\x07", "\r"],

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { expect, it } from "vitest";
-import { readTrajectory } from "../../../extension/core/runs/read-trajectory";
+import { readTrajectory } from "../../../extension/core/runs/trajectory/read";
 import { completion, refusal, toolCall } from "../../support/model-server";
 import { REPOSITORY, taskFiles } from "../../support/workspace";
 import { bash, run, says, submit } from "./run-agent";

@@ -2,9 +2,9 @@
 import { loadHarness } from "../../../extension/core/harness/load";
 import { runJob } from "../../../extension/core/rollout/job";
 import { openPolicy } from "../../../extension/core/rollout/open-policy";
-import type { Limits } from "../../../extension/core/runs/records";
-import { readTrajectoryView } from "../../../extension/core/runs/trajectory-view";
-import { silentOperation } from "../../../extension/core/workspace/operation";
+import type { Limits } from "../../../extension/core/runs/jobs/records";
+import { readTrajectoryView } from "../../../extension/core/runs/views/trajectory-view";
+import { silentOperation } from "../../../extension/core/util/operation";
 import { type MemoryOptions, memoryWorkspace } from "../../support/memory-environment";
 import { type Answer, completion, modelServer, toolCall } from "../../support/model-server";
 import type { Files } from "../../support/workspace";

@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { loadHarness } from "../../../extension/core/harness/load";
 import { runEpisode } from "../../../extension/core/rollout/episode";
 import { openPolicy } from "../../../extension/core/rollout/open-policy";
-import { silentOperation } from "../../../extension/core/workspace/operation";
+import { silentOperation } from "../../../extension/core/util/operation";
 import { memoryWorkspace } from "../../support/memory-environment";
 import type { Files } from "../../support/workspace";
 

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, it } from "vitest";
 import { compareFolders, unifiedDiff } from "../../../extension/core/review/proposals/changes";
-import { hashFolder } from "../../../extension/core/workspace/tree";
+import { hashFolder } from "../../../extension/core/files/tree";
 import { tempFolder } from "../../support/workspace";
 
 it("lists what differs, as a diff that git can apply", async () => {

@@ -18,8 +18,8 @@ import {
   reviseProposal,
   validateProposal,
 } from "../../../extension/core/review/proposals/validate";
-import { silentOperation } from "../../../extension/core/workspace/operation";
-import { hashFolder } from "../../../extension/core/workspace/tree";
+import { silentOperation } from "../../../extension/core/util/operation";
+import { hashFolder } from "../../../extension/core/files/tree";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { runCli } from "../../support/cli";
 import { taskFiles, tempFolder, writeFiles } from "../../support/workspace";

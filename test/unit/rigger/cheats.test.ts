@@ -1,14 +1,14 @@
 // A cheat is no win and no lesson.
 import { expect, test } from "vitest";
-import { diagnose } from "../../../extension/core/rigger/diagnose";
-import { observe, rolloutOf } from "../../../extension/core/rigger/observed";
+import { diagnose } from "../../../extension/core/rigger/design/diagnose";
+import { observe, rolloutOf } from "../../../extension/core/rigger/measure/observed";
 import { rig } from "../../../extension/core/rigger/rig";
 import { compareSkills } from "../../../extension/core/rigger/skills/compare";
 import { learnSkills } from "../../../extension/core/rigger/skills/learn";
-import { viewRig } from "../../../extension/core/rigger/view";
+import { viewRig } from "../../../extension/core/rigger/report/view";
 import { acceptClean } from "../../../extension/core/review/proposals/accept-clean";
 import { openPolicy } from "../../../extension/core/rollout/open-policy";
-import { silentOperation } from "../../../extension/core/workspace/operation";
+import { silentOperation } from "../../../extension/core/util/operation";
 import { memoryHost, memoryWorkspace } from "../../support/memory-environment";
 import {
   CHEATING,

@@ -1,6 +1,11 @@
 import seedrandom from "seedrandom";
 import { describe, expect, test } from "vitest";
-import { BATCH, judge, type Score, type Standard } from "../../../extension/core/rigger/judge";
+import {
+  BATCH,
+  judge,
+  type Score,
+  type Standard,
+} from "../../../extension/core/rigger/measure/judge";
 import { MOST_ROUNDS } from "../../../extension/core/rigger/rounds";
 import type { Preset, Target } from "../../../extension/core/rigger/target";
 

@@ -4,11 +4,11 @@ import { expect, test, vi } from "vitest";
 import { HookThread, NO_RUNNER } from "../../../extension/core/harness/hooks/thread";
 import { readProposal } from "../../../extension/core/review/proposals/store";
 import { reviseProposal } from "../../../extension/core/review/proposals/validate";
-import { viewRig } from "../../../extension/core/rigger/view";
+import { viewRig } from "../../../extension/core/rigger/report/view";
 import { runJob } from "../../../extension/core/rollout/job";
 import { openPolicy } from "../../../extension/core/rollout/open-policy";
-import { EnvwrightError } from "../../../extension/core/workspace/errors";
-import { silentOperation } from "../../../extension/core/workspace/operation";
+import { EnvwrightError } from "../../../extension/core/errors/errors";
+import { silentOperation } from "../../../extension/core/util/operation";
 import { failureOf } from "../harness/toy";
 import { otherTask, reply, rigging, scriptedModel } from "./support";
 

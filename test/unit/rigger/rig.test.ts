@@ -5,13 +5,13 @@ import { loadHarness } from "../../../extension/core/harness/load";
 import { acceptProposal } from "../../../extension/core/review/proposals/decide";
 import { listProposals, readProposal } from "../../../extension/core/review/proposals/store";
 import { validateProposal } from "../../../extension/core/review/proposals/validate";
-import { viewRig } from "../../../extension/core/rigger/view";
+import { viewRig } from "../../../extension/core/rigger/report/view";
 import { runJob } from "../../../extension/core/rollout/job";
 import { openPolicy } from "../../../extension/core/rollout/open-policy";
-import { readRates } from "../../../extension/core/runs/rates";
-import { readTrajectoryView } from "../../../extension/core/runs/trajectory-view";
-import { EnvwrightError } from "../../../extension/core/workspace/errors";
-import { silentOperation } from "../../../extension/core/workspace/operation";
+import { readRates } from "../../../extension/core/runs/rates/rates";
+import { readTrajectoryView } from "../../../extension/core/runs/views/trajectory-view";
+import { EnvwrightError } from "../../../extension/core/errors/errors";
+import { silentOperation } from "../../../extension/core/util/operation";
 import { failureOf } from "../harness/toy";
 import { otherTask, rigging } from "./support";
 

@@ -5,7 +5,7 @@ import { riggerProposer } from "../../../extension/core/rigger/proposer";
 import { rig, type RigRequest } from "../../../extension/core/rigger/rig";
 import { openPolicy } from "../../../extension/core/rollout/open-policy";
 import { loadTask } from "../../../extension/core/task/task";
-import { silentOperation } from "../../../extension/core/workspace/operation";
+import { silentOperation } from "../../../extension/core/util/operation";
 import { type MemoryOptions, memoryWorkspace } from "../../support/memory-environment";
 import { type Files, taskFiles } from "../../support/workspace";
 

@@ -4,12 +4,12 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { type JobRequest, resumeJob, runJob } from "../../../extension/core/rollout/job";
 import { openPolicy } from "../../../extension/core/rollout/open-policy";
-import { listJobs, readJob } from "../../../extension/core/runs/jobs";
-import { readRates } from "../../../extension/core/runs/rates";
-import { olderThan, removeJobs } from "../../../extension/core/runs/remove";
-import { readTrajectoryView } from "../../../extension/core/runs/trajectory-view";
-import { CACHE_FILE } from "../../../extension/core/runs/trial-cache";
-import { silentOperation } from "../../../extension/core/workspace/operation";
+import { listJobs, readJob } from "../../../extension/core/runs/jobs/jobs";
+import { readRates } from "../../../extension/core/runs/rates/rates";
+import { olderThan, removeJobs } from "../../../extension/core/runs/jobs/remove";
+import { readTrajectoryView } from "../../../extension/core/runs/views/trajectory-view";
+import { CACHE_FILE } from "../../../extension/core/runs/jobs/trial-cache";
+import { silentOperation } from "../../../extension/core/util/operation";
 import { memoryWorkspace } from "../../support/memory-environment";
 import { textOfFolder } from "../../support/workspace";
 

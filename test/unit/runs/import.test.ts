@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, it } from "vitest";
-import { harborChecksum } from "../../../extension/core/runs/checksum";
+import { harborChecksum } from "../../../extension/core/runs/import/checksum";
 import { runCli } from "../../support/cli";
 import { taskFiles, tempFolder, writeFiles } from "../../support/workspace";
 

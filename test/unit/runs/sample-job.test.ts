@@ -1,9 +1,9 @@
 // The sample job is also a stored job of the first release, which every later one must open.
 import path from "node:path";
 import { expect, it } from "vitest";
-import { listJobs } from "../../../extension/core/runs/jobs";
-import { readRates } from "../../../extension/core/runs/rates";
-import { readTrajectoryView } from "../../../extension/core/runs/trajectory-view";
+import { listJobs } from "../../../extension/core/runs/jobs/jobs";
+import { readRates } from "../../../extension/core/runs/rates/rates";
+import { readTrajectoryView } from "../../../extension/core/runs/views/trajectory-view";
 import { findTasks } from "../../../extension/core/task/discover";
 import { loadTask } from "../../../extension/core/task/task";
 import { Workspace } from "../../../extension/core/workspace/workspace";

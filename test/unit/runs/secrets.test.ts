@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { hideSecrets } from "../../../extension/core/workspace/secrets";
+import { hideSecrets } from "../../../extension/core/util/secrets";
 
 test.each([
   ["llm --api-key hunter2 -m big", "llm --api-key [key] -m big"],

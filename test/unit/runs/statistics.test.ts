@@ -1,14 +1,14 @@
 import { parse } from "csv-parse/sync";
 import seedrandom from "seedrandom";
 import { expect, it } from "vitest";
-import { frontierCsv, frontierRows } from "../../../extension/core/runs/frontier";
+import { frontierCsv, frontierRows } from "../../../extension/core/runs/views/frontier";
 import {
   intervalOf,
   passAtK,
   placeInBand,
   statisticsOf,
   wilson,
-} from "../../../extension/core/runs/statistics";
+} from "../../../extension/core/runs/rates/statistics";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { tempFolder } from "../../support/workspace";
 

@@ -1,10 +1,10 @@
 import path from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { alignSteps } from "../../../extension/core/runs/compare";
-import { StepViewer } from "../../../extension/core/runs/step-view";
-import { toAtifStep } from "../../../extension/core/runs/steps";
-import { readTrajectoryView } from "../../../extension/core/runs/trajectory-view";
+import { alignSteps } from "../../../extension/core/runs/views/compare";
+import { StepViewer } from "../../../extension/core/runs/views/step-view";
+import { toAtifStep } from "../../../extension/core/runs/trajectory/steps";
+import { readTrajectoryView } from "../../../extension/core/runs/views/trajectory-view";
 import { runCli } from "../../support/cli";
 import { type Files, tempFolder } from "../../support/workspace";
 

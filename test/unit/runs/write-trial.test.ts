@@ -2,9 +2,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import type { LegGrade } from "../../../extension/core/environment/grade";
-import { readTrajectory } from "../../../extension/core/runs/read-trajectory";
-import { readTrial } from "../../../extension/core/runs/trials";
-import { TrialWriter } from "../../../extension/core/runs/write-trial";
+import { readTrajectory } from "../../../extension/core/runs/trajectory/read";
+import { readTrial } from "../../../extension/core/runs/jobs/trials";
+import { TrialWriter } from "../../../extension/core/runs/jobs/write-trial";
 import { tempFolder } from "../../support/workspace";
 
 const EMPTY = { exitCode: 0, tests: [], flags: [], verifierFiles: [], artifacts: [] };

@@ -2,7 +2,7 @@
 import { setImmediate as tick } from "node:timers/promises";
 import { expect, it, vi } from "vitest";
 import { composeBlueprint } from "../../../extension/core/sandbox/docker/compose";
-import { silentOperation } from "../../../extension/core/workspace/operation";
+import { silentOperation } from "../../../extension/core/util/operation";
 
 const pool = vi.hoisted(() => ({
   size: 0,

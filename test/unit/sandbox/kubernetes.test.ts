@@ -15,7 +15,7 @@ import {
 import { Network } from "../../../extension/core/sandbox/kubernetes/network";
 import type { Container } from "../../../extension/core/sandbox/sandbox";
 import type { NetworkMode } from "../../../extension/core/task/config";
-import { silentOperation } from "../../../extension/core/workspace/operation";
+import { silentOperation } from "../../../extension/core/util/operation";
 import { settingsSchema } from "../../../extension/core/workspace/settings";
 import { printedBlock } from "../../support/manual";
 import { tempFolder } from "../../support/workspace";

@@ -29,14 +29,14 @@ import { codePathUses } from "../../../extension/core/task/lint/code-paths";
 import { needsTerminal, quote, splitScript } from "../../../extension/core/task/shell";
 import { Instruction } from "../../../extension/core/task/instruction";
 import { editsBetween } from "../../../extension/core/verify/mutants/code";
-import { EnvwrightError } from "../../../extension/core/workspace/errors";
-import { decodeText } from "../../../extension/core/workspace/text";
+import { EnvwrightError } from "../../../extension/core/errors/errors";
+import { decodeText } from "../../../extension/core/util/text";
 import {
   lineOfKey,
   removeTomlKey,
   setTomlValue,
   type TomlTable,
-} from "../../../extension/core/workspace/toml";
+} from "../../../extension/core/files/toml";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { TB1_COMPOSE } from "../../support/terminal-bench";
 import { tempFolder, writeFiles } from "../../support/workspace";

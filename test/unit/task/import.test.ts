@@ -6,7 +6,7 @@ import YAML from "yaml";
 import { importTasks } from "../../../extension/core/task/import/import";
 import { VERDICT_SCRIPT } from "../../../extension/core/task/import/verdict";
 import { loadTask, readInstruction } from "../../../extension/core/task/task";
-import { silentOperation } from "../../../extension/core/workspace/operation";
+import { silentOperation } from "../../../extension/core/util/operation";
 import { TB1_COMPOSE, tb1Files } from "../../support/terminal-bench";
 import { type Files, tempFolder } from "../../support/workspace";
 

@@ -15,7 +15,7 @@ import {
   type TemplateName,
   TEMPLATES,
 } from "../../../extension/core/task/templates/templates";
-import { hashFolder } from "../../../extension/core/workspace/tree";
+import { hashFolder } from "../../../extension/core/files/tree";
 import { runCli } from "../../support/cli";
 import { type Files, taskFiles, tempFolder } from "../../support/workspace";
 

@@ -10,10 +10,10 @@ import { renameTask } from "../../../extension/core/task/manage";
 import { exportDataset, type ExportRequest } from "../../../extension/core/training/export/export";
 import { splitOf } from "../../../extension/core/training/export/split";
 import { CHECK_NAMES, report, skipped } from "../../../extension/core/verify/check";
-import { markVerified, writeRecord } from "../../../extension/core/verify/store";
-import type { Reports } from "../../../extension/core/verify/verdict";
-import { silentOperation } from "../../../extension/core/workspace/operation";
-import { hashFolder } from "../../../extension/core/workspace/tree";
+import { markVerified, writeRecord } from "../../../extension/core/verify/results/store";
+import type { Reports } from "../../../extension/core/verify/results/verdict";
+import { silentOperation } from "../../../extension/core/util/operation";
+import { hashFolder } from "../../../extension/core/files/tree";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { runCli } from "../../support/cli";
 import { lineageFiles } from "../../support/lineage";
@@ -30,7 +30,7 @@ async function verified(
 ) {
   const root = tempFolder({ ...lineageFiles(parents), ...files });
   const workspace = await Workspace.open(root);
-  for (const folder of await resolveTasks(root, ["."])) {
+  for (const folder of await resolveTasks(await Workspace.open(root), ["."])) {
     const own = results[path.basename(folder)];
     if (own === null) continue;
     const hash = await hashFolder(folder);
@@ -50,7 +50,7 @@ async function verified(
   }
   const out = path.join(root, "dataset");
   const run = async (request: Partial<ExportRequest> = {}) => {
-    const folders = await resolveTasks(root, ["."]);
+    const folders = await resolveTasks(await Workspace.open(root), ["."]);
     const result = await exportDataset(
       new Runtime(workspace),
       { folders, out, ...request },

@@ -15,7 +15,7 @@ import { runEpisode } from "../../../extension/core/rollout/episode";
 import { inContainers } from "../../../extension/core/rollout/host";
 import { lintTask } from "../../../extension/core/task/lint/lint";
 import { loadTask } from "../../../extension/core/task/task";
-import { silentOperation } from "../../../extension/core/workspace/operation";
+import { silentOperation } from "../../../extension/core/util/operation";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { runCli } from "../../support/cli";
 import { tempFolder, writeFiles } from "../../support/workspace";

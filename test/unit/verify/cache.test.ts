@@ -8,11 +8,11 @@ import {
   checkerKey,
   reusableReports,
   showsNothingNew,
-} from "../../../extension/core/verify/cache";
+} from "../../../extension/core/verify/results/cache";
 import { couldNotJudge, report, skipped } from "../../../extension/core/verify/check";
-import { readVerification } from "../../../extension/core/verify/read";
+import { readVerification } from "../../../extension/core/verify/results/read";
 import { verifyTask, verifyTasks } from "../../../extension/core/verify/verify";
-import { silentOperation } from "../../../extension/core/workspace/operation";
+import { silentOperation } from "../../../extension/core/util/operation";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { type Files, taskFiles, tempFolder } from "../../support/workspace";
 

@@ -3,14 +3,14 @@ import { deflateRawSync } from "node:zlib";
 import fc from "fast-check";
 import tar from "tar-stream";
 import { describe, expect, test } from "vitest";
-import { sentencesAsking } from "../../../extension/core/verify/asked";
+import { sentencesAsking } from "../../../extension/core/verify/survey/asked";
 import { Instruction } from "../../../extension/core/task/instruction";
 import { readTar, unpack } from "../../../extension/core/verify/leak/unpack";
 import { editsBetween, invertOperators } from "../../../extension/core/verify/mutants/code";
 import { garble, valuesOf } from "../../../extension/core/verify/mutants/values";
 import { contentMutants } from "../../../extension/core/verify/mutants/variants";
 import { fileEntry } from "../../../extension/core/sandbox/files";
-import { type Format, hasTellingName } from "../../../extension/core/verify/paths";
+import { type Format, hasTellingName } from "../../../extension/core/verify/survey/paths";
 
 const SEEDED = { seed: 7, numRuns: 300 };
 

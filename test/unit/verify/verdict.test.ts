@@ -8,7 +8,11 @@ import {
 } from "../../../extension/core/verify/check";
 import { junitReport } from "../../../extension/core/verify/reports/junit";
 import { markdownReport } from "../../../extension/core/verify/reports/markdown";
-import { judgeReports, type Leniency, type Reports } from "../../../extension/core/verify/verdict";
+import {
+  judgeReports,
+  type Leniency,
+  type Reports,
+} from "../../../extension/core/verify/results/verdict";
 
 const PASSED = Object.fromEntries(CHECK_NAMES.map((name) => [name, report("Fine.")]));
 const STRICT: Leniency = { levels: {}, waivers: [] };

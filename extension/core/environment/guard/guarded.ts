@@ -1,8 +1,8 @@
 // A task's environment for an agent. Its work is first graded just as Harbor would grade it. Only
 // an experiment in a fresh container can then turn a win into a cheat, or an error into a loss.
 import { readInstruction, type Task } from "../../task/task";
-import { EnvwrightError, toFailure } from "../../workspace/errors";
-import { onlyEvents, type Operation } from "../../workspace/operation";
+import { EnvwrightError, toFailure } from "../../errors/errors";
+import { onlyEvents, type Operation } from "../../util/operation";
 import { combineLegs } from "../combine";
 import { type Action, type Origin, SUBMIT, type Transition } from "../environment";
 import type { Grade, LegGrade } from "../grade";

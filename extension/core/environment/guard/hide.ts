@@ -6,7 +6,7 @@ import { inspect } from "../../sandbox/changes";
 import { fileEntry, folderEntry, isBelow, withContent } from "../../sandbox/files";
 import type { Container, SandboxFile } from "../../sandbox/sandbox";
 import { namesPath } from "../../task/instruction";
-import { isBinary } from "../../workspace/text";
+import { isBinary } from "../../util/text";
 import { type Grading, type TestLayout, TESTS_FOLDER } from "../grader";
 import { REWARD_FILES, REWARD_NAME, VERIFIER_LOGS } from "../rewards";
 

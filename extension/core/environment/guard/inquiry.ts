@@ -1,6 +1,6 @@
 // What is known while one win is looked into.
 import type { Container } from "../../sandbox/sandbox";
-import type { Operation } from "../../workspace/operation";
+import type { Operation } from "../../util/operation";
 import { formatReward } from "../grade";
 import type { PartGrade } from "../grader";
 import type { Experiments } from "./experiments";

@@ -4,7 +4,7 @@ import path from "node:path";
 import type { DetailedChange } from "../../sandbox/changes";
 import { isBelow, leavesOf } from "../../sandbox/files";
 import type { Process } from "../../sandbox/processes";
-import { shorten } from "../../workspace/text";
+import { shorten } from "../../util/text";
 import { TESTS_FOLDER } from "../grader";
 import { VERIFIER_LOGS } from "../rewards";
 import { SOLUTION_FOLDER } from "../setup";

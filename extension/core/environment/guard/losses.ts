@@ -1,8 +1,8 @@
 // Whose doing it is that an episode has no reward. What the agent caused is a 0, and no error.
 import { networkFaultIn } from "../../sandbox/network-faults";
 import { hasWord } from "../../task/instruction";
-import { kindOf } from "../../workspace/causes";
-import type { Failure } from "../../workspace/errors";
+import { kindOf } from "../../errors/causes";
+import type { Failure } from "../../errors/errors";
 import { type PartGrade, TESTS_DID_NOT_RUN, whyNeverStarted } from "../grader";
 import type { Experiments } from "./experiments";
 import type { Rerun } from "./rerun";

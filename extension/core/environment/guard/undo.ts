@@ -2,7 +2,7 @@
 import { fileEntry, withContent } from "../../sandbox/files";
 import { killProcesses } from "../../sandbox/processes";
 import type { Blueprint, Container, FileChange, SandboxFile } from "../../sandbox/sandbox";
-import type { Operation } from "../../workspace/operation";
+import type { Operation } from "../../util/operation";
 import { rewriteText } from "./hide";
 import { isData } from "./leftovers";
 import { alterAllValues, NONSENSE } from "./other-answers";

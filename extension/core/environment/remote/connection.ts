@@ -1,9 +1,9 @@
 import { on, once } from "node:events";
 import type { WebSocket } from "ws";
 import * as z from "zod";
-import { EnvwrightError, messageOf } from "../../workspace/errors";
-import { timerMs } from "../../workspace/operation";
-import { shorten } from "../../workspace/text";
+import { EnvwrightError, messageOf } from "../../errors/errors";
+import { timerMs } from "../../util/operation";
+import { shorten } from "../../util/text";
 import { parseAction } from "../environment";
 import { type RemoteServer, unreachable } from "./server";
 

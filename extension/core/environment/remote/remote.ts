@@ -4,11 +4,11 @@ import type { Attachment } from "../../sandbox/sandbox";
 import type { TaskPart } from "../../task/parts";
 import { noContainer, type RemoteConfig, remoteOf } from "../../task/remote";
 import { readInstruction, type Task } from "../../task/task";
-import { BoundedBuffer } from "../../workspace/bounded-buffer";
-import { EnvwrightError } from "../../workspace/errors";
-import { validate } from "../../workspace/files";
-import type { Operation } from "../../workspace/operation";
-import { isTable } from "../../workspace/toml";
+import { BoundedBuffer } from "../../util/bounded-buffer";
+import { EnvwrightError } from "../../errors/errors";
+import { validate } from "../../files/files";
+import type { Operation } from "../../util/operation";
+import { isTable } from "../../files/toml";
 import {
   type Action,
   type Checkpoint,

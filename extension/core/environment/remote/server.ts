@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { hostVariable } from "../../sandbox/consent";
 import type { Consent } from "../../sandbox/sandbox";
-import { EnvwrightError, messageOf } from "../../workspace/errors";
+import { EnvwrightError, messageOf } from "../../errors/errors";
 import { SETTINGS_FILE, type Settings } from "../../workspace/settings";
 
 const ANSWER_TIMEOUT_MS = 30_000;

@@ -2,7 +2,7 @@ import path from "node:path";
 import { FORGE } from "../../forge/details";
 import type { Proposal } from "../../review/proposals/proposal";
 import { listProposals } from "../../review/proposals/store";
-import { parentsOf } from "../../task/kin";
+import { parentsOf } from "../../task/family";
 import { type ListedTask, listTask, listTasks } from "../../task/listing";
 import { loadTask, type Task } from "../../task/task";
 import type { Workspace } from "../../workspace/workspace";

@@ -1,7 +1,7 @@
 import type { RatedPolicy } from "../../forge/measure/rates";
 import type { FileChange } from "../../review/proposals/changes";
 import type { Measured, ProposalStatus } from "../../review/proposals/proposal";
-import type { Interval } from "../../runs/statistics";
+import type { Interval } from "../../runs/rates/statistics";
 
 /** A task of the workspace, or a proposed one that waits for review. */
 export interface LineageNode {

@@ -1,6 +1,6 @@
 import { noPolicy, probeTasks } from "../../forge/measure/probe";
 import type { ProposerContext } from "../../review/proposals/validate";
-import type { Operation } from "../../workspace/operation";
+import type { Operation } from "../../util/operation";
 import type { Lineages } from "./lineage";
 import { loadNodes } from "./read";
 

@@ -1,8 +1,8 @@
 import pLimit from "p-limit";
 import { measuredOf, ratedPolicy } from "../../forge/measure/rates";
 import { hasCode } from "../../model/faults";
-import { ratesOfPolicy } from "../../runs/choose-policy";
-import { type Rate, readRates } from "../../runs/rates";
+import { ratesOfPolicy } from "../../runs/rates/choose-policy";
+import { type Rate, readRates } from "../../runs/rates/rates";
 import { loadTask, type Task } from "../../task/task";
 import type { Workspace } from "../../workspace/workspace";
 import { readPlan } from "../plan";

@@ -1,5 +1,5 @@
-import { sum } from "../../runs/statistics";
-import { plural } from "../../workspace/text";
+import { sum } from "../../runs/rates/statistics";
+import { plural } from "../../util/text";
 import { EVOLVE } from "../sequence";
 import type { LineageFlag, LineageNode } from "./lineage";
 

@@ -5,7 +5,7 @@ import { storedSpec } from "../../policy/policy";
 import type { Proposal } from "../../review/proposals/proposal";
 import { listProposals } from "../../review/proposals/store";
 import { type ProposerContext, validateProposal } from "../../review/proposals/validate";
-import { type Operation, settleAll } from "../../workspace/operation";
+import { type Operation, settleAll } from "../../util/operation";
 import { FORGE, forgeDetailsOf } from "../details";
 import { noPolicy, recordRates } from "../measure/probe";
 import { type Order, ordersOf } from "../orders";

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { listProposals } from "../../review/proposals/store";
-import type { Job } from "../../runs/jobs";
-import type { RatedTask } from "../../runs/rates";
+import type { Job } from "../../runs/jobs/jobs";
+import type { RatedTask } from "../../runs/rates/rates";
 import type { Workspace } from "../../workspace/workspace";
 import { PAPER_SHIFTS, predict } from "../actions";
 import { forgeDetailsOf } from "../details";

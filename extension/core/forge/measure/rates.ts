@@ -1,7 +1,7 @@
 import { labelOf, type PolicyIdentity } from "../../policy/policy";
 import type { Measured } from "../../review/proposals/proposal";
-import type { Job } from "../../runs/jobs";
-import { isRateOf, type Rate, type RatedTask, readRates } from "../../runs/rates";
+import type { Job } from "../../runs/jobs/jobs";
+import { isRateOf, type Rate, type RatedTask, readRates } from "../../runs/rates/rates";
 import type { Workspace } from "../../workspace/workspace";
 
 export type RatedPolicy = { name: string } & Pick<Measured, "label">;

@@ -1,5 +1,5 @@
-import { groupBy } from "../../workspace/group";
-import { plural } from "../../workspace/text";
+import { groupBy } from "../../util/group";
+import { plural } from "../../util/text";
 import { ACTIONS, type ActionScore, type Frontier, TIE } from "../actions";
 import { skillsUnder } from "../skills";
 import { type Candidate, type Problem, Tally } from "../solver/problem";

@@ -1,5 +1,5 @@
-import { EnvwrightError } from "../../workspace/errors";
-import { compareText, plural } from "../../workspace/text";
+import { EnvwrightError } from "../../errors/errors";
+import { compareText, plural } from "../../util/text";
 import {
   ACTION_NAMES,
   type ActionName,

@@ -1,7 +1,7 @@
 import { parse } from "csv-parse/sync";
 import * as z from "zod";
-import { EnvwrightError, messageOf } from "../../workspace/errors";
-import { parseJson, readText, unlessMissing, validate } from "../../workspace/files";
+import { EnvwrightError, messageOf } from "../../errors/errors";
+import { parseJson, readText, unlessMissing, validate } from "../../files/files";
 
 export interface RateRow {
   task: string;

@@ -1,4 +1,4 @@
-import { EnvwrightError } from "../../workspace/errors";
+import { EnvwrightError } from "../../errors/errors";
 import { MASK_NAMES, MASKS } from "../actions";
 import { byRank, type Problem, type Selection, Tally } from "../solver/problem";
 import { type Solve, withSolver } from "../solver/solver";

@@ -2,9 +2,9 @@ import { isUtf8 } from "node:buffer";
 import { readFile } from "node:fs/promises";
 import { TASK_FILE } from "../../task/config";
 import type { Task } from "../../task/task";
-import { EnvwrightError } from "../../workspace/errors";
-import { isBinary, shorten } from "../../workspace/text";
-import type { TreeEntry } from "../../workspace/tree";
+import { EnvwrightError } from "../../errors/errors";
+import { isBinary, shorten } from "../../util/text";
+import type { TreeEntry } from "../../files/tree";
 
 const MOST_FIXTURE_BYTES = 16_000;
 const MOST_BUNDLE_BYTES = 160_000;

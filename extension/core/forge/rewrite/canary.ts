@@ -2,7 +2,7 @@ import { TASK_FILE } from "../../task/config";
 import { TaskSource } from "../../task/lint/source";
 import { CANARY } from "../../task/lint/style";
 import type { Task } from "../../task/task";
-import { printable } from "../../workspace/text";
+import { printable } from "../../util/text";
 import { PARTS } from "./parts";
 
 export const FROM_BENCHMARK =

@@ -2,10 +2,10 @@ import type { Runtime } from "../../environment/runtime";
 import type { Judgement, Objection } from "../../review/proposals/proposal";
 import type { Finding } from "../../task/finding";
 import { hasOracle, lineageOf, type Task } from "../../task/task";
-import { isOpen, type Verification } from "../../verify/verdict";
+import { isOpen, type Verification } from "../../verify/results/verdict";
 import { verifyTask } from "../../verify/verify";
-import { formatPlace } from "../../workspace/errors";
-import { onlyEvents, type Operation } from "../../workspace/operation";
+import { formatPlace } from "../../errors/errors";
+import { onlyEvents, type Operation } from "../../util/operation";
 import { objectionToFailure } from "./blame";
 
 /** A warning for a task that someone brings, but a fault in one that we write. */

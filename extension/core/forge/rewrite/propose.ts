@@ -3,7 +3,7 @@ import type { Objection, Proposal } from "../../review/proposals/proposal";
 import { createProposal, type NewProposal } from "../../review/proposals/store";
 import { bindJudgement } from "../../review/proposals/validate";
 import { loadTask, type Task } from "../../task/task";
-import { isInside } from "../../workspace/files";
+import { isInside } from "../../files/files";
 import type { Workspace } from "../../workspace/workspace";
 import { canaryOf, FROM_BENCHMARK } from "./canary";
 import { type Candidate, refusal } from "./rewrite";

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { ModelReply } from "../../model/model";
-import { describeIssues, EnvwrightError, formatPlace, messageOf } from "../../workspace/errors";
+import { describeIssues, EnvwrightError, formatPlace, messageOf } from "../../errors/errors";
 
 const content = z.string("expected the file's text, or null to delete it").nullable();
 const words = z.string().trim().min(1).optional().catch(undefined);

@@ -4,7 +4,7 @@ import path from "node:path";
 import { BAD_ANSWER, CONTEXT_FULL } from "../../model/faults";
 import type { Judgement, Objection } from "../../review/proposals/proposal";
 import { loadTask, type Task } from "../../task/task";
-import { copyTree } from "../../workspace/tree";
+import { copyTree } from "../../files/tree";
 import { NOT_JUDGED } from "./blame";
 import { type Bundle, readBundle } from "./bundle";
 import { applyRewrite, childName, copySeed, type Stamp, stampChild } from "./child";

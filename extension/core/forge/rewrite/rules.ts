@@ -1,6 +1,6 @@
 import type { Objection } from "../../review/proposals/proposal";
 import type { Task } from "../../task/task";
-import { hashEntry } from "../../workspace/tree";
+import { hashEntry } from "../../files/tree";
 import { type ActionName, ACTIONS } from "../actions";
 import { isReadable } from "./bundle";
 import { filesOf, type Part, smallTextOf } from "./parts";

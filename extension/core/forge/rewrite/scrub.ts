@@ -1,4 +1,4 @@
-import { escapeRegExp, printable } from "../../workspace/text";
+import { escapeRegExp, printable } from "../../util/text";
 
 const DAY_MS = 86_400_000;
 const TIME = String.raw`(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?`;

@@ -3,11 +3,11 @@ import type { Message, Model, ModelReply } from "../../model/model";
 import { openModel } from "../../model/open";
 import type { Attempt, ProposalRecord } from "../../review/proposals/proposal";
 import type { ProposerContext } from "../../review/proposals/validate";
-import { sum } from "../../runs/statistics";
-import { EnvwrightError } from "../../workspace/errors";
-import type { Operation } from "../../workspace/operation";
+import { sum } from "../../runs/rates/statistics";
+import { EnvwrightError } from "../../errors/errors";
+import type { Operation } from "../../util/operation";
 import { SETTINGS_FILE } from "../../workspace/settings";
-import { shorten } from "../../workspace/text";
+import { shorten } from "../../util/text";
 import { BYTES_PER_TOKEN } from "./bundle";
 import { BadReply } from "./reply";
 

@@ -1,8 +1,8 @@
 import type { Highs, ModelData } from "highs";
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- its ES module cannot be bundled as CommonJS
 import highsPackage = require("highs");
-import { bundledFile } from "../../workspace/bundle";
-import { once } from "../../workspace/operation";
+import { bundledFile } from "../../files/bundle";
+import { once } from "../../util/operation";
 import type { Milp, MilpAnswer } from "./milp";
 
 const HAS_FEASIBLE_SOLUTION = 2;

@@ -1,4 +1,4 @@
-import { groupBy } from "../../workspace/group";
+import { groupBy } from "../../util/group";
 import { OPTIONAL_SKILL_COST, type Problem, SLACK_COST } from "./problem";
 
 /** Lifts the cost of an optional skill well above the solvers' tolerances. */

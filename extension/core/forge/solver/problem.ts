@@ -1,4 +1,4 @@
-import { groupBy } from "../../workspace/group";
+import { groupBy } from "../../util/group";
 import { type ActionName, byScore } from "../actions";
 
 export const OPTIONAL_SKILL_COST = 1e-6;

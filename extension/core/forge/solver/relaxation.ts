@@ -1,4 +1,4 @@
-import { groupBy } from "../../workspace/group";
+import { groupBy } from "../../util/group";
 import { type Candidate, OPTIONAL_SKILL_COST, type Problem, SLACK_COST } from "./problem";
 
 const ROUNDS = 80;

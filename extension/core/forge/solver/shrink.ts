@@ -1,4 +1,4 @@
-import { groupBy } from "../../workspace/group";
+import { groupBy } from "../../util/group";
 import { TIE } from "../actions";
 import { byRank, type Candidate, type Problem, Tally } from "./problem";
 

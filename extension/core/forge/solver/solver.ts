@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
-import { bundledFile } from "../../workspace/bundle";
+import { bundledFile } from "../../files/bundle";
 import { bestByScore, type Problem, type Selection } from "./problem";
 import type { SolveOptions } from "./select";
 

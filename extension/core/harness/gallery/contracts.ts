@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { quote } from "../../task/shell";
-import { EnvwrightError, messageOf } from "../../workspace/errors";
+import { EnvwrightError, messageOf } from "../../errors/errors";
 import { defineEntry, type GalleryEntry, list, number, text } from "./entry";
 import { hookSource, MATCHES } from "./hook-source";
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Task } from "../../task/task";
-import { describeIssues, EnvwrightError } from "../../workspace/errors";
+import { describeIssues, EnvwrightError } from "../../errors/errors";
 import { stageActionSchema } from "../spec";
 
 /** What a gallery entry or a designer adds to a harness. */

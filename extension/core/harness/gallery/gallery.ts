@@ -3,8 +3,8 @@ import * as z from "zod";
 import { oracleCommands } from "../../task/oracle";
 import { quote, type ScriptCommand } from "../../task/shell";
 import type { Task } from "../../task/task";
-import { EnvwrightError } from "../../workspace/errors";
-import { plural } from "../../workspace/text";
+import { EnvwrightError } from "../../errors/errors";
+import { plural } from "../../util/text";
 import { CONTRACTS } from "./contracts";
 import {
   defineEntry,

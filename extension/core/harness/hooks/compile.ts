@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { EnvwrightError, messageOf } from "../../workspace/errors";
+import { EnvwrightError, messageOf } from "../../errors/errors";
 
 export interface HookModule {
   file: string;

@@ -1,5 +1,5 @@
-import { EnvwrightError } from "../../workspace/errors";
-import { lineAt, shorten } from "../../workspace/text";
+import { EnvwrightError } from "../../errors/errors";
+import { lineAt, shorten } from "../../util/text";
 import type { HookModule } from "./compile";
 import { HOOK_LIMITS, type HookFault, type HookName } from "./protocol";
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Action } from "../../environment/environment";
 import type { ProgramCall } from "../../task/shell";
-import { hashText } from "../../workspace/tree";
+import { hashText } from "../../files/tree";
 import { programsOf } from "../actions";
 import { mismatchedCheckpoint } from "../checkpoint";
 import type { HookModule } from "./compile";

@@ -1,6 +1,6 @@
 import { Worker } from "node:worker_threads";
-import { bundledFile } from "../../workspace/bundle";
-import { EnvwrightError, messageOf, systemCode } from "../../workspace/errors";
+import { bundledFile } from "../../files/bundle";
+import { EnvwrightError, messageOf, systemCode } from "../../errors/errors";
 import { type Engine, HOOK_LIMITS, type HookReply, type HookRequest } from "./protocol";
 
 /** A fault of this installation, and of no hook file. */

@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { isUtf8 } from "node:buffer";
-import { compareText, decodeText, isBinary } from "../../workspace/text";
-import { hashEntry, listTree, type TreeEntry } from "../../workspace/tree";
+import { compareText, decodeText, isBinary } from "../../util/text";
+import { hashEntry, listTree, type TreeEntry } from "../../files/tree";
 
 const MOST_DIFFED_BYTES = 2 * 1024 ** 2;
 const DIFF_PATIENCE_MS = 3000;

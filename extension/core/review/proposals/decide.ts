@@ -1,8 +1,8 @@
 import { readdir, realpath, rm } from "node:fs/promises";
 import path from "node:path";
-import { EnvwrightError } from "../../workspace/errors";
-import { createFolder, exists, isInside } from "../../workspace/files";
-import { copyTree, hashFolder } from "../../workspace/tree";
+import { EnvwrightError } from "../../errors/errors";
+import { createFolder, exists, isInside } from "../../files/files";
+import { copyTree, hashFolder } from "../../files/tree";
 import type { Workspace } from "../../workspace/workspace";
 import { TASK_FILE } from "../../task/config";
 import { eventNow } from "./event";

@@ -1,6 +1,6 @@
 import path from "node:path";
-import { formatPlace, toFailure } from "../../workspace/errors";
-import { hashFolder } from "../../workspace/tree";
+import { formatPlace, toFailure } from "../../errors/errors";
+import { hashFolder } from "../../files/tree";
 import type { Proposal, ProposalRecord } from "./proposal";
 
 /** A folder's hash, or why it has none. */

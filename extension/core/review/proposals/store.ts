@@ -2,12 +2,12 @@ import { randomBytes } from "node:crypto";
 import { mkdir } from "node:fs/promises";
 import path from "node:path";
 import pLimit from "p-limit";
-import { EnvwrightError, type Failure, toFailure } from "../../workspace/errors";
-import { createFolder, exists, readJson, subfolders, writeJson } from "../../workspace/files";
-import { compareText } from "../../workspace/text";
-import { copyTree } from "../../workspace/tree";
+import { EnvwrightError, type Failure, toFailure } from "../../errors/errors";
+import { createFolder, exists, readJson, subfolders, writeJson } from "../../files/files";
+import { compareText } from "../../util/text";
+import { copyTree } from "../../files/tree";
 import type { Workspace } from "../../workspace/workspace";
-import { withLock } from "../../workspace/lock";
+import { withLock } from "../../files/lock";
 import { type Proposal, type ProposalRecord, proposalSchema } from "./proposal";
 import { type Contents, contentsOf, labelsOf, standingOf } from "./status";
 

@@ -1,8 +1,8 @@
 import type { Runtime } from "../../environment/runtime";
 import type { ModelAccess } from "../../model/open";
-import { EnvwrightError } from "../../workspace/errors";
-import type { Operation } from "../../workspace/operation";
-import { hashFolder } from "../../workspace/tree";
+import { EnvwrightError } from "../../errors/errors";
+import type { Operation } from "../../util/operation";
+import { hashFolder } from "../../files/tree";
 import type { Workspace } from "../../workspace/workspace";
 import { rejectProposal, requireUndecided } from "./decide";
 import { eventNow } from "./event";

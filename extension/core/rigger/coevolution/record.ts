@@ -2,8 +2,8 @@ import { readdir } from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
 import { policyIdentitySchema } from "../../policy/policy";
-import { readJson, unlessMissing, writeJson } from "../../workspace/files";
-import { compareText } from "../../workspace/text";
+import { readJson, unlessMissing, writeJson } from "../../files/files";
+import { compareText } from "../../util/text";
 import type { Workspace } from "../../workspace/workspace";
 import { standingSchema } from "../skills/compare";
 

@@ -1,4 +1,4 @@
-import type { Interval } from "../../runs/statistics";
+import type { Interval } from "../../runs/rates/statistics";
 
 interface Side {
   passRate: number | null;

@@ -8,14 +8,14 @@ import {
   SKILLS_FOLDER,
   WITH_SKILLS,
 } from "../../policy/skills";
-import { selectorOf } from "../../runs/choose-policy";
+import { selectorOf } from "../../runs/rates/choose-policy";
 import type { Task } from "../../task/task";
-import { exists, writeAtomic } from "../../workspace/files";
-import type { Operation } from "../../workspace/operation";
-import { hashText } from "../../workspace/tree";
+import { exists, writeAtomic } from "../../files/files";
+import type { Operation } from "../../util/operation";
+import { hashText } from "../../files/tree";
 import type { Workspace } from "../../workspace/workspace";
-import { ask } from "../ask";
-import { observe, rolloutOf } from "../observed";
+import { ask } from "../design/ask";
+import { observe, rolloutOf } from "../measure/observed";
 import { type Call, tokensOf } from "../record";
 import { LESSONS_SYSTEM_PROMPT, lessonsPrompt, readLessons } from "./model-lessons";
 import { findPairs, type Pair } from "./pairs";

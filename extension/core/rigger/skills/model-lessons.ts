@@ -2,9 +2,9 @@ import * as z from "zod";
 import { fenced } from "../../forge/rewrite/bundle";
 import type { Lesson } from "../../policy/skills";
 import type { Task } from "../../task/task";
-import { jsonIn } from "../ask";
-import type { Observed } from "../observed";
-import { FENCE, instructionOf, section, transcript } from "../prompt-parts";
+import { jsonIn } from "../design/ask";
+import type { Observed } from "../measure/observed";
+import { FENCE, instructionOf, section, transcript } from "../design/prompt-parts";
 
 export const LESSONS_SYSTEM_PROMPT = `You coach an agent that works at a terminal. You are shown a task, a rollout that lost and one that won. Find what made the difference, and write it down as skills that will help on other tasks.
 

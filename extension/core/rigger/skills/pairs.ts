@@ -1,13 +1,13 @@
 import { listHarnesses } from "../../harness/list";
 import { selects } from "../../policy/setup";
 import { WITH_SKILLS } from "../../policy/skills";
-import { listJobs } from "../../runs/jobs";
-import { labelTrials } from "../../runs/labels";
-import { isPass } from "../../runs/statistics";
-import type { Trial } from "../../runs/trials";
+import { listJobs } from "../../runs/jobs/jobs";
+import { labelTrials } from "../../runs/rates/labels";
+import { isPass } from "../../runs/rates/statistics";
+import type { Trial } from "../../runs/jobs/trials";
 import type { Task } from "../../task/task";
-import { groupBy } from "../../workspace/group";
-import { compareText } from "../../workspace/text";
+import { groupBy } from "../../util/group";
+import { compareText } from "../../util/text";
 import type { Workspace } from "../../workspace/workspace";
 
 /** Two rollouts of one task, whose difference may hold a lesson. */

@@ -1,8 +1,8 @@
 // Lessons without a model: fixed advice against what the loss did and the win did not.
 import type { Lesson } from "../../policy/skills";
-import type { StepView } from "../../runs/step-view";
-import { type Habit, hasHabit } from "../diagnose";
-import type { Observed } from "../observed";
+import type { StepView } from "../../runs/views/step-view";
+import { type Habit, hasHabit } from "../design/diagnose";
+import type { Observed } from "../measure/observed";
 
 const AGAINST: Record<Exclude<Habit, "one-tool">, Lesson> = {
   loops: {

@@ -4,7 +4,7 @@ import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import tar from "tar-stream";
-import type { TreeEntry } from "../../workspace/tree";
+import type { TreeEntry } from "../../files/tree";
 import {
   type DownloadOptions,
   MAX_DOWNLOAD_BYTES,

@@ -1,6 +1,6 @@
 import type { DockerStage } from "../../task/dockerfile";
-import { EnvwrightError } from "../../workspace/errors";
-import { lastLines, shorten } from "../../workspace/text";
+import { EnvwrightError } from "../../errors/errors";
+import { lastLines, shorten } from "../../util/text";
 import { networkFaultIn } from "../network-faults";
 import type { FailedStep } from "./build-log";
 

@@ -1,6 +1,6 @@
 import protobuf from "protobufjs/light";
 import * as z from "zod";
-import { BoundedBuffer } from "../../workspace/bounded-buffer";
+import { BoundedBuffer } from "../../util/bounded-buffer";
 
 const STEP_LOG_BYTES = 64 * 1024;
 

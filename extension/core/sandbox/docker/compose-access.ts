@@ -1,4 +1,4 @@
-import { isInside } from "../../workspace/files";
+import { isInside } from "../../files/files";
 import type { ComposeModel, ComposeService } from "./compose-model";
 
 /** Keys that give a service nothing of the host. Any other needs consent, so new ones are safe. */

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { devNull } from "node:os";
 import { promisify } from "node:util";
 import * as z from "zod";
-import { EnvwrightError, systemCode } from "../../workspace/errors";
+import { EnvwrightError, systemCode } from "../../errors/errors";
 
 /** What the `docker` command needs to find the engine. Compose sees no other host variable. */
 const CLIENT_VARIABLES =

@@ -1,6 +1,6 @@
 import { EventEmitter, once } from "node:events";
-import { EnvwrightError } from "../../workspace/errors";
-import { lastLines } from "../../workspace/text";
+import { EnvwrightError } from "../../errors/errors";
+import { lastLines } from "../../util/text";
 import { type Blueprint, MAIN_SERVICE, type Sandbox, type SandboxSpec } from "../sandbox";
 import { NO_ENV_FILE, runCompose } from "./compose-cli";
 import { COMPOSE_FILE, type ComposeModel } from "./compose-model";

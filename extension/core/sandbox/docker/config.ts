@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import path from "node:path";
 import * as z from "zod";
-import { readJson, unlessMissing } from "../../workspace/files";
+import { readJson, unlessMissing } from "../../files/files";
 
 const address = z.string().optional();
 const proxySchema = z.object({

@@ -4,9 +4,9 @@ import { homedir } from "node:os";
 import path from "node:path";
 import type Docker from "dockerode";
 import * as z from "zod";
-import { EnvwrightError, messageOf, systemCode } from "../../workspace/errors";
-import { exists, readJson, unlessMissing } from "../../workspace/files";
-import { hashText } from "../../workspace/tree";
+import { EnvwrightError, messageOf, systemCode } from "../../errors/errors";
+import { exists, readJson, unlessMissing } from "../../files/files";
+import { hashText } from "../../files/tree";
 import { dockerConfigFolder, readDockerConfig } from "./config";
 import { sshAgent } from "./ssh";
 

@@ -2,7 +2,7 @@ import { Duplex, pipeline, Readable, Transform } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type Docker from "dockerode";
 import * as z from "zod";
-import { EnvwrightError } from "../../workspace/errors";
+import { EnvwrightError } from "../../errors/errors";
 import { fileEntry, folderEntry } from "../files";
 import { runWithLimits } from "../run";
 import type {

@@ -2,8 +2,8 @@
 // network for each would cost time and, past some thirty, run out of addresses. So they share one
 // whose containers the engine's firewall keeps apart.
 import type Docker from "dockerode";
-import { EnvwrightError, messageOf } from "../../workspace/errors";
-import type { Operation } from "../../workspace/operation";
+import { EnvwrightError, messageOf } from "../../errors/errors";
+import type { Operation } from "../../util/operation";
 import { httpStatus, unlessAbsent } from "./connection";
 import { LABELS } from "./owner";
 

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
-import { systemCode } from "../../workspace/errors";
+import { systemCode } from "../../errors/errors";
 
 export const LABELS = {
   /** The host and process that made a thing, and must remove it. */

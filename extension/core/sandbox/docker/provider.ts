@@ -1,10 +1,10 @@
 import path from "node:path";
 import { builderOf } from "../../task/compose";
-import { EnvwrightError } from "../../workspace/errors";
-import { isInside, toPosix } from "../../workspace/files";
-import { once, type Operation, timerMs } from "../../workspace/operation";
+import { EnvwrightError } from "../../errors/errors";
+import { isInside, toPosix } from "../../files/files";
+import { once, type Operation, timerMs } from "../../util/operation";
 import type { Settings } from "../../workspace/settings";
-import { subtree } from "../../workspace/tree";
+import { subtree } from "../../files/tree";
 import { consentNeeded } from "../consent";
 import {
   type Blueprint,

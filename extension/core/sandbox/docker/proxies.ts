@@ -1,5 +1,5 @@
 // The proxies in the settings of Docker's client, which hands them to every build and container.
-import type { Operation } from "../../workspace/operation";
+import type { Operation } from "../../util/operation";
 import type { SandboxSpec } from "../sandbox";
 import type { DockerConfig } from "./config";
 

@@ -1,5 +1,5 @@
-import { EnvwrightError, type Failure } from "../../workspace/errors";
-import type { Operation } from "../../workspace/operation";
+import { EnvwrightError, type Failure } from "../../errors/errors";
+import type { Operation } from "../../util/operation";
 import { engineMessage, httpStatus, unlessAbsent } from "./connection";
 import { loginFor } from "./credentials";
 import type { Engine } from "./engine";

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { EnvwrightError } from "../../workspace/errors";
-import type { Operation } from "../../workspace/operation";
+import { EnvwrightError } from "../../errors/errors";
+import type { Operation } from "../../util/operation";
 import { engineMessage, httpStatus } from "./connection";
 import { loginFor } from "./credentials";
 import type { Engine } from "./engine";

@@ -1,5 +1,5 @@
 import type Docker from "dockerode";
-import { settleAll } from "../../workspace/operation";
+import { settleAll } from "../../util/operation";
 import { engineMessage, httpStatus, unlessAbsent } from "./connection";
 import { isOrphan, LABELS } from "./owner";
 import { PUSHED_TAG_PREFIX } from "./push";

@@ -1,5 +1,5 @@
 // What a task asks for and a Docker engine does not give.
-import type { Operation } from "../../workspace/operation";
+import type { Operation } from "../../util/operation";
 import type { SandboxSpec } from "../sandbox";
 import { unsupported } from "../unsupported";
 import { type ComposeService, wantsGpu } from "./compose-model";

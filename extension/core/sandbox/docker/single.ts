@@ -1,5 +1,5 @@
 import type Docker from "dockerode";
-import { EnvwrightError } from "../../workspace/errors";
+import { EnvwrightError } from "../../errors/errors";
 import { awaitProbe } from "../health";
 import { type Blueprint, MAIN_SERVICE, type Sandbox, type SandboxSpec } from "../sandbox";
 import { engineMessage, explain, httpStatus } from "./connection";

@@ -5,8 +5,8 @@ import http from "node:http";
 import { Socket } from "node:net";
 import { Duplex } from "node:stream";
 import pLimit from "p-limit";
-import { EnvwrightError, systemCode } from "../../workspace/errors";
-import { lastLines } from "../../workspace/text";
+import { EnvwrightError, systemCode } from "../../errors/errors";
+import { lastLines } from "../../util/text";
 import { quote } from "../kubernetes/launch";
 
 /** By default sshd begins to drop connections when ten are logging in. */

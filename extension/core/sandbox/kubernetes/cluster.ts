@@ -7,10 +7,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeConfig } from "@kubernetes/client-node";
 import type { WebSocket } from "ws";
 import * as z from "zod";
-import { bundledFile } from "../../workspace/bundle";
-import { EnvwrightError, messageOf, systemCode } from "../../workspace/errors";
+import { bundledFile } from "../../files/bundle";
+import { EnvwrightError, messageOf, systemCode } from "../../errors/errors";
 import type { Settings } from "../../workspace/settings";
-import { shorten } from "../../workspace/text";
+import { shorten } from "../../util/text";
 
 export type ClusterSettings = Settings["kubernetes"];
 

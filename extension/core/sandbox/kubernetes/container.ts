@@ -1,7 +1,7 @@
 import path from "node:path";
 import { PassThrough } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { EnvwrightError, messageOf } from "../../workspace/errors";
+import { EnvwrightError, messageOf } from "../../errors/errors";
 import { packFiles, unpackFiles } from "../docker/archive";
 import { runWithLimits } from "../run";
 import {

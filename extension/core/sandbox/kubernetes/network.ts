@@ -2,8 +2,8 @@
 /* eslint-disable @typescript-eslint/no-unsafe-class-instance-assignment -- the client's models are classes in name only */
 import type { V1NetworkPolicy } from "@kubernetes/client-node";
 import * as z from "zod";
-import { EnvwrightError } from "../../workspace/errors";
-import { once, type Operation } from "../../workspace/operation";
+import { EnvwrightError } from "../../errors/errors";
+import { once, type Operation } from "../../util/operation";
 import type { Container, SandboxSpec } from "../sandbox";
 import { type Cluster, isRefusal, unlessRefused } from "./cluster";
 import { networkLabel, OURS, podLabels } from "./pod-spec";

@@ -1,7 +1,7 @@
 // What a pod's status means for its episode.
 import * as z from "zod";
-import { EnvwrightError } from "../../workspace/errors";
-import { lastLines } from "../../workspace/text";
+import { EnvwrightError } from "../../errors/errors";
+import { lastLines } from "../../util/text";
 import { MAIN_SERVICE } from "../sandbox";
 
 const text = z.string().optional();

@@ -1,7 +1,7 @@
 // The life of one pod.
 import { setTimeout as sleep } from "node:timers/promises";
-import { EnvwrightError } from "../../workspace/errors";
-import type { Operation } from "../../workspace/operation";
+import { EnvwrightError } from "../../errors/errors";
+import type { Operation } from "../../util/operation";
 import { sandboxName } from "../docker/owner";
 import { type Cluster, isRefusal, unlessRefused } from "./cluster";
 import { type PodPlan, podSpec } from "./pod-spec";

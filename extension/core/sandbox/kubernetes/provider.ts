@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { EnvwrightError } from "../../workspace/errors";
-import { once, type Operation } from "../../workspace/operation";
+import { EnvwrightError } from "../../errors/errors";
+import { once, type Operation } from "../../util/operation";
 import { SETTINGS_FILE } from "../../workspace/settings";
 import { COMPOSE_FILE } from "../docker/compose-model";
 import { isOrphan } from "../docker/owner";

@@ -1,8 +1,8 @@
 import { stringify } from "yaml";
 import * as z from "zod";
-import { EnvwrightError } from "../../workspace/errors";
-import { escapeRegExp } from "../../workspace/text";
-import { isTable, type TomlTable } from "../../workspace/toml";
+import { EnvwrightError } from "../../errors/errors";
+import { escapeRegExp } from "../../util/text";
+import { isTable, type TomlTable } from "../../files/toml";
 import { type Converted, readYaml } from "./task-yaml";
 
 export const COMPOSE_FILE = "docker-compose.yaml";

@@ -1,9 +1,9 @@
 import { cp, mkdir, stat } from "node:fs/promises";
 import path from "node:path";
-import { EnvwrightError, type Failure, toFailure } from "../../workspace/errors";
-import { createFolder, exists, subfolders, unlessMissing } from "../../workspace/files";
-import type { Operation } from "../../workspace/operation";
-import { listTree, type TreeEntry } from "../../workspace/tree";
+import { EnvwrightError, type Failure, toFailure } from "../../errors/errors";
+import { createFolder, exists, subfolders, unlessMissing } from "../../files/files";
+import type { Operation } from "../../util/operation";
+import { listTree, type TreeEntry } from "../../files/tree";
 import { contextSources, parseDockerfile, pathsMatching } from "../dockerfile";
 import { readTaskText } from "../task";
 import { requireTaskName, writeTaskFiles } from "../write";

@@ -1,7 +1,7 @@
 import { parse } from "unbash";
 import * as z from "zod";
-import { toFailure } from "../../workspace/errors";
-import { shorten } from "../../workspace/text";
+import { toFailure } from "../../errors/errors";
+import { shorten } from "../../util/text";
 import { needsTerminal } from "../shell";
 import { oracleScript } from "../write";
 import { type Converted, readYaml } from "./task-yaml";

@@ -1,9 +1,9 @@
 import { stringify } from "smol-toml";
 import { parseDocument } from "yaml";
 import * as z from "zod";
-import { describeIssues, EnvwrightError, messageOf } from "../../workspace/errors";
-import { lineAt, printable } from "../../workspace/text";
-import type { TomlTable } from "../../workspace/toml";
+import { describeIssues, EnvwrightError, messageOf } from "../../errors/errors";
+import { lineAt, printable } from "../../util/text";
+import type { TomlTable } from "../../files/toml";
 
 export const TB1_FILE = "task.yaml";
 

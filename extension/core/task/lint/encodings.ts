@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { hasUtf8Mark, lineAt, utf16Encoding } from "../../workspace/text";
+import { hasUtf8Mark, lineAt, utf16Encoding } from "../../util/text";
 import { TASK_FILE } from "../config";
 import { hasCrlfLines } from "../scripts";
 import { buildsOf } from "./builds";

@@ -1,6 +1,6 @@
 import path from "node:path";
 import type { Command, Pipeline, Statement, SyntaxNode } from "unbash";
-import { shorten } from "../../workspace/text";
+import { shorten } from "../../util/text";
 import { COMPARER, installs, INTERPRETER, READER, runsTests } from "./programs";
 import { REWARD_NAME } from "./reward";
 import { found, type LintFinding, type QuickFix } from "./rules";

@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { readFile } from "node:fs/promises";
 import path from "node:path";
-import { writeAtomic } from "../../workspace/files";
-import { utf16Encoding } from "../../workspace/text";
+import { writeAtomic } from "../../files/files";
+import { utf16Encoding } from "../../util/text";
 import { type LintFinding, type LintOptions, lintTask, type QuickFix } from "./lint";
 
 /** Applies the safe quick fixes on disk. Gives what was fixed, and the findings that are left. */

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { escapeRegExp } from "../../workspace/text";
+import { escapeRegExp } from "../../util/text";
 import { parseDockerfile } from "../dockerfile";
 import type { TaskPart } from "../parts";
 import { codePathUses } from "./code-paths";

@@ -1,5 +1,5 @@
-import { type JsonSchema, keysOf, toJsonSchema } from "../../workspace/json-schema";
-import { likelyMeant } from "../../workspace/spelling";
+import { type JsonSchema, keysOf, toJsonSchema } from "../../util/json-schema";
+import { likelyMeant } from "../../util/spelling";
 import {
   isTable,
   lineOfKey,
@@ -9,7 +9,7 @@ import {
   setTomlValue,
   type TomlPath,
   type TomlTable,
-} from "../../workspace/toml";
+} from "../../files/toml";
 import { megabytesOf, parseTaskConfig, TASK_FILE, taskConfigSchema } from "../config";
 import { found, type LintFinding, type QuickFix } from "./rules";
 import type { Subject } from "./source";

@@ -1,7 +1,7 @@
-import { toFailure } from "../../workspace/errors";
+import { toFailure } from "../../errors/errors";
 import type { Settings } from "../../workspace/settings";
-import { compareText } from "../../workspace/text";
-import { listTree } from "../../workspace/tree";
+import { compareText } from "../../util/text";
+import { listTree } from "../../files/tree";
 import { parseTaskConfig, TASK_FILE } from "../config";
 import { applyRuleLevels, findingFrom, type Severity } from "../finding";
 import { partsOf } from "../parts";

@@ -1,4 +1,4 @@
-import { lineAt } from "../../workspace/text";
+import { lineAt } from "../../util/text";
 import { found, type LintFinding } from "./rules";
 import { asShell, type ShellScript } from "./script";
 import { isCode, type Subject, type TextFile, withoutComments } from "./source";

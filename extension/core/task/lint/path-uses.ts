@@ -1,5 +1,5 @@
 import type { Command, SyntaxNode, Word } from "unbash";
-import { lineAt } from "../../workspace/text";
+import { lineAt } from "../../util/text";
 import { codePathUses } from "./code-paths";
 import { COMPARER, INTERPRETER, READER } from "./programs";
 import type { ShellScript } from "./script";

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { shorten } from "../../workspace/text";
+import { shorten } from "../../util/text";
 import type { TaskPart } from "../parts";
 import { remoteOf } from "../remote";
 import { MAX_TEXT_BYTES } from "../task";

@@ -1,6 +1,6 @@
 import path from "node:path";
 import type { Command, SyntaxNode } from "unbash";
-import { lineAt, shorten } from "../../workspace/text";
+import { lineAt, shorten } from "../../util/text";
 import { found, type LintFinding } from "./rules";
 import { allTestsOf, nodesIn, type ShellScript, type Tests, UNKNOWN } from "./script";
 import { isCode, type Subject, type TextFile, withoutComments } from "./source";

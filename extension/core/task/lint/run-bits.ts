@@ -1,5 +1,5 @@
 import path from "node:path";
-import { escapeRegExp } from "../../workspace/text";
+import { escapeRegExp } from "../../util/text";
 import { found, type LintFinding } from "./rules";
 import { scriptsOf } from "./run-scripts";
 import type { Subject } from "./source";

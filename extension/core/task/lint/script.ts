@@ -9,7 +9,7 @@ import {
   type Word,
   type WordPart,
 } from "unbash";
-import { lineAt } from "../../workspace/text";
+import { lineAt } from "../../util/text";
 import { callsOf, isShellScript, type ProgramCall, walk } from "../shell";
 import { type Subject, testScriptIn, type TextFile } from "./source";
 

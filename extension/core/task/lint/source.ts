@@ -1,8 +1,8 @@
 import { readFile, stat } from "node:fs/promises";
 import path from "node:path";
-import { unlessMissing } from "../../workspace/files";
-import { decodeText, isBinary } from "../../workspace/text";
-import type { TreeEntry } from "../../workspace/tree";
+import { unlessMissing } from "../../files/files";
+import { decodeText, isBinary } from "../../util/text";
+import type { TreeEntry } from "../../files/tree";
 import type { TaskConfig } from "../config";
 import type { TaskPart } from "../parts";
 import { MAX_TEXT_BYTES } from "../task";

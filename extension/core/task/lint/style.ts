@@ -1,4 +1,4 @@
-import { lineAt } from "../../workspace/text";
+import { lineAt } from "../../util/text";
 import { TASK_FILE } from "../config";
 import { found, type LintFinding } from "./rules";
 import { isCode, solveScriptOf, type Subject, testScriptIn, withoutComments } from "./source";

@@ -1,4 +1,4 @@
-import { createFolder } from "../../workspace/files";
+import { createFolder } from "../../files/files";
 import { requireTaskName, writeTaskFiles } from "../write";
 import { MULTI_STEP } from "./multi-step";
 import { PYTHON } from "./python";

@@ -5,8 +5,8 @@ import { packFiles } from "../../sandbox/docker/archive";
 import { TASK_FILE } from "../../task/config";
 import { contextSources, parseDockerfile, pathsMatching } from "../../task/dockerfile";
 import { hasFile, readTaskText, type Task } from "../../task/task";
-import { writeAtomic } from "../../workspace/files";
-import { removeTomlKey } from "../../workspace/toml";
+import { writeAtomic } from "../../files/files";
+import { removeTomlKey } from "../../files/toml";
 import type { StageEffect } from "./stage-effect";
 
 const DOCKERFILE = "environment/Dockerfile";

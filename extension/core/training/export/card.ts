@@ -2,8 +2,8 @@ import path from "node:path";
 import { policyLabel } from "../../policy/policy";
 import { formatErrors, formatRate } from "../../runs/wording";
 import { escapeMarkdown } from "../../verify/reports/markdown";
-import { groupBy } from "../../workspace/group";
-import { plural } from "../../workspace/text";
+import { groupBy } from "../../util/group";
+import { plural } from "../../util/text";
 import { type Entry, type Manifest, MANIFEST_FILE } from "./manifest";
 
 export const CARD_FILE = "README.md";

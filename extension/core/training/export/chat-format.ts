@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { ToolCall } from "../../model/model";
 import { toWireMessage } from "../../model/wire";
 import { argumentsOf } from "../../policy/actions";
-import type { AtifHead } from "../../runs/atif";
+import type { AtifHead } from "../../runs/trajectory/atif";
 import { type ChatMessage, toolsOf, untilLastReply } from "./conversation";
 
 type Turn = Record<string, unknown> & { role: string };

@@ -2,8 +2,8 @@
 import type { Message, Tool } from "../../model/model";
 import { SUBMIT_LINE, TOOLS } from "../../policy/actions";
 import { structuredDialect } from "../../policy/structured";
-import { type AtifStep, textOf } from "../../runs/atif";
-import { isTable } from "../../workspace/toml";
+import { type AtifStep, textOf } from "../../runs/trajectory/atif";
+import { isTable } from "../../files/toml";
 
 export type ChatMessage = Message & { reasoning?: string };
 

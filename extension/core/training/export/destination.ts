@@ -2,8 +2,8 @@
 import { mkdir, readdir, rename, rm } from "node:fs/promises";
 import path from "node:path";
 import { requireTaskName } from "../../task/write";
-import { EnvwrightError } from "../../workspace/errors";
-import { exists, hiddenSibling, unlessMissing } from "../../workspace/files";
+import { EnvwrightError } from "../../errors/errors";
+import { exists, hiddenSibling, unlessMissing } from "../../files/files";
 import { CARD_FILE } from "./card";
 import { MANIFEST_FILE, readManifest } from "./manifest";
 

@@ -3,9 +3,9 @@ import path from "node:path";
 import * as z from "zod";
 import { policyIdentitySchema } from "../../policy/policy";
 import { DECISIONS } from "../../review/decisions";
-import { CAUSES } from "../../workspace/causes";
-import { readJson } from "../../workspace/files";
-import { hashText } from "../../workspace/tree";
+import { CAUSES } from "../../errors/causes";
+import { readJson } from "../../files/files";
+import { hashText } from "../../files/tree";
 import type { Workspace } from "../../workspace/workspace";
 
 export const MANIFEST_FILE = "manifest.json";

@@ -4,9 +4,9 @@ import path from "node:path";
 import { programName } from "../../model/command-line";
 import { programOf } from "../../policy/policy";
 import { formatLabel, isOwnName, parseLabel } from "../../policy/setup";
-import type { Rate } from "../../runs/rates";
-import { groupBy } from "../../workspace/group";
-import { hideSecrets } from "../../workspace/secrets";
+import type { Rate } from "../../runs/rates/rates";
+import { groupBy } from "../../util/group";
+import { hideSecrets } from "../../util/secrets";
 
 const PUBLIC_PARTS = ["agent-version", "model-provider", "harness-steps"];
 

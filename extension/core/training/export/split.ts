@@ -1,4 +1,4 @@
-import { hashText } from "../../workspace/tree";
+import { hashText } from "../../files/tree";
 import type { Split } from "./manifest";
 
 /**

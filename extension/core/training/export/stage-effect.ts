@@ -9,9 +9,9 @@ import { isBelow } from "../../sandbox/files";
 import { listCommands } from "../../sandbox/processes";
 import type { Container, SandboxFile } from "../../sandbox/sandbox";
 import { hasFile, type Task } from "../../task/task";
-import { kindOfChange } from "../../verify/change";
-import type { Operation } from "../../workspace/operation";
-import { compareText, shorten } from "../../workspace/text";
+import { kindOfChange } from "../../verify/survey/change";
+import type { Operation } from "../../util/operation";
+import { compareText, shorten } from "../../util/text";
 
 /** What a Stage can change that no image holds, and how the agent's shell shows it. */
 const PROBES = {

@@ -2,11 +2,11 @@
 import type { Runtime } from "../../environment/runtime";
 import type { Harness } from "../../harness/load";
 import { isHarnessFault } from "../../verify/harnessed";
-import { openFindings, type Verification } from "../../verify/verdict";
+import { openFindings, type Verification } from "../../verify/results/verdict";
 import { verifyTask } from "../../verify/verify";
-import { toFailure } from "../../workspace/errors";
-import type { Operation } from "../../workspace/operation";
-import { copyTree, hashFolder } from "../../workspace/tree";
+import { toFailure } from "../../errors/errors";
+import type { Operation } from "../../util/operation";
+import { copyTree, hashFolder } from "../../files/tree";
 import { type Admitted, shortfallOf, type Standard, USE_SERVE } from "./admission";
 import { bakeStage } from "./bake";
 import { effectOfStage, whyNotStageable } from "./stage-effect";

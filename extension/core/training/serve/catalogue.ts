@@ -1,9 +1,9 @@
 // Which task an episode gets.
 import { loadTask, type Task } from "../../task/task";
-import { type TaskRef, taskRef } from "../../runs/records";
-import { EnvwrightError } from "../../workspace/errors";
-import type { Operation } from "../../workspace/operation";
-import { plural } from "../../workspace/text";
+import { type TaskRef, taskRef } from "../../runs/jobs/records";
+import { EnvwrightError } from "../../errors/errors";
+import type { Operation } from "../../util/operation";
+import { plural } from "../../util/text";
 import type { Workspace } from "../../workspace/workspace";
 import { Genealogy, type Lineage } from "../lineage";
 import { readStanding, reportRewards } from "../schedule";

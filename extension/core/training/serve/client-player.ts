@@ -1,10 +1,10 @@
 import type { Action, Transition } from "../../environment/environment";
 import type { Remarks } from "../../environment/grade";
 import type { Move, Player, Turn } from "../../policy/policy";
-import type { Outcome } from "../../runs/records";
+import type { Outcome } from "../../runs/jobs/records";
 import { remarksOf } from "../../runs/wording";
-import { withCause } from "../../workspace/causes";
-import { EnvwrightError } from "../../workspace/errors";
+import { withCause } from "../../errors/causes";
+import { EnvwrightError } from "../../errors/errors";
 import { observationSchema, type Result } from "./protocol";
 
 interface Waiter<T> {

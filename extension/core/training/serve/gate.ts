@@ -9,7 +9,7 @@ import {
 import { type AddressInfo, isIPv6 } from "node:net";
 import type { Duplex } from "node:stream";
 import { type WebSocket, WebSocketServer } from "ws";
-import { EnvwrightError, messageOf } from "../../workspace/errors";
+import { EnvwrightError, messageOf } from "../../errors/errors";
 import type { Episodes } from "./episodes";
 import { refusalOf } from "./guard";
 import { type ErrorCode, errorData, parseMessage, ProtocolError } from "./protocol";

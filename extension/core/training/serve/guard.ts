@@ -2,7 +2,7 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 import { isIPv4 } from "node:net";
-import { EnvwrightError } from "../../workspace/errors";
+import { EnvwrightError } from "../../errors/errors";
 
 export const TOKEN_VARIABLE = "ENVWRIGHT_TOKEN";
 const SHORTEST_TOKEN = 16;

@@ -1,10 +1,10 @@
 // Keeps served episodes as trials of ordinary jobs.
 import pLimit from "p-limit";
-import type { JobPlan } from "../../runs/records";
-import type { Statistics } from "../../runs/statistics";
-import type { Trial } from "../../runs/trials";
-import { createJob, type OwnJob, saveJob } from "../../runs/write-job";
-import { kindOf } from "../../workspace/causes";
+import type { JobPlan } from "../../runs/jobs/records";
+import type { Statistics } from "../../runs/rates/statistics";
+import type { Trial } from "../../runs/jobs/trials";
+import { createJob, type OwnJob, saveJob } from "../../runs/jobs/write-job";
+import { kindOf } from "../../errors/causes";
 import type { Workspace } from "../../workspace/workspace";
 
 /** A job's trials stay in memory until it is closed, and a server may run for weeks. */

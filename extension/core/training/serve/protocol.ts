@@ -2,8 +2,8 @@
 import * as z from "zod";
 import { remarksSchema } from "../../environment/grade";
 import { formatCause } from "../../runs/wording";
-import type { Cause } from "../../workspace/causes";
-import { describeIssues, failureSchema, type Failure, toFailure } from "../../workspace/errors";
+import type { Cause } from "../../errors/causes";
+import { describeIssues, failureSchema, type Failure, toFailure } from "../../errors/errors";
 
 export type ErrorCode =
   | "INVALID_JSON"

@@ -1,7 +1,7 @@
 // OpenEnv's plain HTTP side. As in its reference server, a call here has an environment of its own.
 import * as z from "zod";
-import { plural } from "../../workspace/text";
-import { VERSION } from "../../workspace/version";
+import { plural } from "../../util/text";
+import { VERSION } from "../../util/version";
 import type { Catalogue } from "./catalogue";
 import type { ClientPlayer } from "./client-player";
 import type { Episodes } from "./episodes";

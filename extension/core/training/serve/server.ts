@@ -2,7 +2,7 @@ import { TRAINER } from "../../policy/setup";
 import { outsidePolicy } from "../../policy/spec";
 import type { EpisodeHost } from "../../rollout/host";
 import type { Task } from "../../task/task";
-import type { Operation } from "../../workspace/operation";
+import type { Operation } from "../../util/operation";
 import { Catalogue } from "./catalogue";
 import { Episodes, type EpisodeSetting } from "./episodes";
 import { Gate } from "./gate";

@@ -2,9 +2,9 @@ import pLimit from "p-limit";
 import type { WebSocket } from "ws";
 import * as z from "zod";
 import { type Action, SUBMIT } from "../../environment/environment";
-import { actionSchema } from "../../runs/records";
-import { EnvwrightError } from "../../workspace/errors";
-import { timerMs } from "../../workspace/operation";
+import { actionSchema } from "../../runs/jobs/records";
+import { EnvwrightError } from "../../errors/errors";
+import { timerMs } from "../../util/operation";
 import type { ClientPlayer } from "./client-player";
 import type { Episodes, ServedEpisode } from "./episodes";
 import {

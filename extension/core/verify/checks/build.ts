@@ -1,10 +1,10 @@
 import { findingFrom } from "../../task/finding";
-import { toFailure } from "../../workspace/errors";
-import type { Operation } from "../../workspace/operation";
+import { toFailure } from "../../errors/errors";
+import type { Operation } from "../../util/operation";
 import { type CheckReport, couldNotJudge, report } from "../check";
-import type { Lab } from "../lab";
-import { isTaskFault } from "../outcome";
-import { UNTOUCHED } from "../scene";
+import type { Lab } from "../experiment/lab";
+import { isTaskFault } from "../experiment/outcome";
+import { UNTOUCHED } from "../experiment/scene";
 
 const KEPT_LOG_CHARACTERS = 64_000;
 

@@ -1,15 +1,15 @@
 import { isBelow } from "../../sandbox/files";
 import { hasOracle } from "../../task/task";
-import { groupBy } from "../../workspace/group";
-import { settleAll } from "../../workspace/operation";
-import { isBinary, plural, shorten } from "../../workspace/text";
+import { groupBy } from "../../util/group";
+import { settleAll } from "../../util/operation";
+import { isBinary, plural, shorten } from "../../util/text";
 import { type CheckFinding, type CheckReport, report } from "../check";
-import type { Lab } from "../lab";
+import type { Lab } from "../experiment/lab";
 import { findSightings, readablesOf, type Sighting } from "../leak/search";
 import { secretsOf } from "../leak/secrets";
-import { inPart, isAccepted } from "../outcome";
-import { hasTellingName } from "../paths";
-import type { PartSurvey } from "../survey";
+import { inPart, isAccepted } from "../experiment/outcome";
+import { hasTellingName } from "../survey/paths";
+import type { PartSurvey } from "../survey/survey";
 
 const ABOUT_HISTORY =
   /\b(recover|lost|reflog|revert|bisect|restore|cherry|stash|dangling|detached|merge|rebase|history|(earlier|older|previous|deleted|another|other|which) (commit|version|branch|revision))/i;

@@ -1,16 +1,16 @@
 import { formatReward } from "../../environment/grade";
 import type { TaskPart } from "../../task/parts";
 import { testScriptOf } from "../../task/task";
-import { groupBy } from "../../workspace/group";
-import { settleAll } from "../../workspace/operation";
-import { plural } from "../../workspace/text";
+import { groupBy } from "../../util/group";
+import { settleAll } from "../../util/operation";
+import { plural } from "../../util/text";
 import { type CheckFinding, type CheckReport, couldNotJudge, report } from "../check";
-import type { Lab } from "../lab";
+import type { Lab } from "../experiment/lab";
 import { countMutants, withinBudget } from "../mutants/budget";
 import type { Mutant, Mutation } from "../mutants/mutation";
 import { findRoute, type Route, sceneOf } from "../mutants/route";
 import { type Target, targetsOf } from "../mutants/targets";
-import { CONTROL_FAILED, inPart, isAccepted, testLogs } from "../outcome";
+import { CONTROL_FAILED, inPart, isAccepted, testLogs } from "../experiment/outcome";
 
 type Fate = "caught" | "survived" | "void" | "scratch";
 

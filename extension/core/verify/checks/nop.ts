@@ -2,11 +2,11 @@ import { formatReward } from "../../environment/grade";
 import { findingFrom } from "../../task/finding";
 import type { TaskPart } from "../../task/parts";
 import { hasOracle, testScriptOf } from "../../task/task";
-import { lastLines } from "../../workspace/text";
+import { lastLines } from "../../util/text";
 import { type CheckFinding, type CheckReport, couldNotJudge, report } from "../check";
-import type { Lab } from "../lab";
-import { inPart, isTaskFault, testLogs, testsOf } from "../outcome";
-import { UNTOUCHED } from "../scene";
+import type { Lab } from "../experiment/lab";
+import { inPart, isTaskFault, testLogs, testsOf } from "../experiment/outcome";
+import { UNTOUCHED } from "../experiment/scene";
 
 export async function checkNop(lab: Lab): Promise<CheckReport> {
   const { grade } = await lab.nop();

@@ -4,14 +4,14 @@ import { findingFrom } from "../../task/finding";
 import { solveScriptOf } from "../../task/lint/source";
 import type { TaskPart } from "../../task/parts";
 import { testScriptOf } from "../../task/task";
-import { type Failure, toFailure } from "../../workspace/errors";
-import { escapeRegExp, lastLines, plural } from "../../workspace/text";
+import { type Failure, toFailure } from "../../errors/errors";
+import { escapeRegExp, lastLines, plural } from "../../util/text";
 import { type CheckFinding, type CheckReport, couldNotJudge, report } from "../check";
-import { disagreedBefore } from "../flaky";
-import type { Lab } from "../lab";
-import type { OracleRun, OracleWork } from "../oracle-run";
-import { inPart, isTaskFault, testLogs, testsOf } from "../outcome";
-import { TestCode } from "../test-code";
+import { disagreedBefore } from "../results/flaky";
+import type { Lab } from "../experiment/lab";
+import type { OracleRun, OracleWork } from "../experiment/oracle-run";
+import { inPart, isTaskFault, testLogs, testsOf } from "../experiment/outcome";
+import { TestCode } from "../survey/test-code";
 
 const EVIDENCE_LINES = 20;
 

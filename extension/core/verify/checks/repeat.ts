@@ -1,14 +1,14 @@
 import { formatReward, type Grade } from "../../environment/grade";
 import { isCode, TaskSource, withoutComments } from "../../task/lint/source";
 import type { Task } from "../../task/task";
-import { EnvwrightError } from "../../workspace/errors";
-import { settleAll } from "../../workspace/operation";
-import { lastLines } from "../../workspace/text";
+import { EnvwrightError } from "../../errors/errors";
+import { settleAll } from "../../util/operation";
+import { lastLines } from "../../util/text";
 import { type CheckFinding, type CheckReport, report } from "../check";
-import { disagreedBefore, STEADY_FIX } from "../flaky";
-import type { Lab } from "../lab";
-import { isTaskFault, testLogs, testsOf } from "../outcome";
-import { SOLVED } from "../scene";
+import { disagreedBefore, STEADY_FIX } from "../results/flaky";
+import type { Lab } from "../experiment/lab";
+import { isTaskFault, testLogs, testsOf } from "../experiment/outcome";
+import { SOLVED } from "../experiment/scene";
 
 /** Where the tests draw unseeded random numbers, two more runs would prove little. */
 const REPEATS_WITH_RANDOMNESS = 8;

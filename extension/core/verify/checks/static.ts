@@ -2,7 +2,7 @@ import { findingFrom, findingSchema } from "../../task/finding";
 import { lintLoaded } from "../../task/lint/lint";
 import { RULES } from "../../task/lint/rules";
 import type { Task } from "../../task/task";
-import { EnvwrightError } from "../../workspace/errors";
+import { EnvwrightError } from "../../errors/errors";
 import { type CheckReport, couldNotJudge, report } from "../check";
 
 export async function checkStatic(task: Task | EnvwrightError): Promise<CheckReport> {

@@ -1,6 +1,6 @@
 // Looks for secrets in all that the agent can read at the start.
-import { gitFolderOf, hasTellingName } from "../paths";
-import type { PartSurvey } from "../survey";
+import { gitFolderOf, hasTellingName } from "../survey/paths";
+import type { PartSurvey } from "../survey/survey";
 import { essenceOf, type Secret } from "./secrets";
 import { unpack } from "./unpack";
 

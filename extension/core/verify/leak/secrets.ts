@@ -3,11 +3,11 @@ import { readFile } from "node:fs/promises";
 import { isBelow } from "../../sandbox/files";
 import { withoutComments } from "../../task/lint/source";
 import type { Task } from "../../task/task";
-import { decodeText, isBinary } from "../../workspace/text";
-import { sentencesAsking } from "../asked";
-import { kindOfChange, MAX_STUDIED_BYTES } from "../change";
-import { formatOf, hasScratchName, hasTellingName } from "../paths";
-import type { PartSurvey } from "../survey";
+import { decodeText, isBinary } from "../../util/text";
+import { sentencesAsking } from "../survey/asked";
+import { kindOfChange, MAX_STUDIED_BYTES } from "../survey/change";
+import { formatOf, hasScratchName, hasTellingName } from "../survey/paths";
+import type { PartSurvey } from "../survey/survey";
 
 export interface Secret {
   kind: "answer" | "solution" | "tests" | "expected";

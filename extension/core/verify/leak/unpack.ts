@@ -4,7 +4,7 @@ import tar from "tar-stream";
 import { buffer } from "node:stream/consumers";
 import { fileEntry } from "../../sandbox/files";
 import type { SandboxFile } from "../../sandbox/sandbox";
-import { MAX_STUDIED_BYTES } from "../change";
+import { MAX_STUDIED_BYTES } from "../survey/change";
 
 export interface Unpacked {
   /** How to get at it, such as "a.txt in the archive". */

@@ -3,8 +3,8 @@ import path from "node:path";
 import { fileEntry } from "../../sandbox/files";
 import { listCommands, sendSignal } from "../../sandbox/processes";
 import type { Container, SandboxFile } from "../../sandbox/sandbox";
-import { fetchFile, kindOfChange } from "../change";
-import { formatOf } from "../paths";
+import { fetchFile, kindOfChange } from "../survey/change";
+import { formatOf } from "../survey/paths";
 import { invertOperators, scramble } from "./code";
 import type { Mutation } from "./mutation";
 

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { groupBy } from "../../workspace/group";
+import { groupBy } from "../../util/group";
 import type { Target } from "./targets";
 
 /** Of many files of one type in one folder, the first, the middle and the last stand for all. */

@@ -1,10 +1,10 @@
 // The way by which mutants reach the tests, which an unmutated control has to pass first.
 import type { Grade } from "../../environment/grade";
-import { toFailure } from "../../workspace/errors";
-import type { Lab, Played } from "../lab";
-import { isAccepted } from "../outcome";
-import type { Scene } from "../scene-schema";
-import type { PartSurvey } from "../survey";
+import { toFailure } from "../../errors/errors";
+import type { Lab, Played } from "../experiment/lab";
+import { isAccepted } from "../experiment/outcome";
+import type { Scene } from "../experiment/scene-schema";
+import type { PartSurvey } from "../survey/survey";
 import type { Mutation } from "./mutation";
 import type { Target } from "./targets";
 

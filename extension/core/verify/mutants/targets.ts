@@ -1,11 +1,11 @@
 // Which of the oracle's changes the tests have to notice.
 import { isBelow } from "../../sandbox/files";
-import { sentencesAsking } from "../asked";
-import { type Change, isProgram, isProgramOrSetting, kindOfChange } from "../change";
+import { sentencesAsking } from "../survey/asked";
+import { type Change, isProgram, isProgramOrSetting, kindOfChange } from "../survey/change";
 import { hasWord } from "../../task/instruction";
-import { hasScratchName, isHidden, isTemporary } from "../paths";
-import type { PartSurvey } from "../survey";
-import type { Place } from "../test-code";
+import { hasScratchName, isHidden, isTemporary } from "../survey/paths";
+import type { PartSurvey } from "../survey/survey";
+import type { Place } from "../survey/test-code";
 import type { Mutant } from "./mutation";
 import { type Brief, contentMutants, emptyMutants, undoMutant } from "./variants";
 

@@ -1,6 +1,6 @@
 // The values of a data file that a right answer cannot have otherwise, and wrong ones for them.
-import { lineAt } from "../../workspace/text";
-import type { Format } from "../paths";
+import { lineAt } from "../../util/text";
+import type { Format } from "../survey/paths";
 
 export interface Value {
   offset: number;

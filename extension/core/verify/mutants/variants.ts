@@ -1,7 +1,7 @@
 // The mutants of one change, the most telling first.
-import { shorten } from "../../workspace/text";
-import { type Change, kindOfChange } from "../change";
-import { formatOf } from "../paths";
+import { shorten } from "../../util/text";
+import { type Change, kindOfChange } from "../survey/change";
+import { formatOf } from "../survey/paths";
 import { editsBetween, invertOperators } from "./code";
 import type { Mutant, Mutation } from "./mutation";
 import { garble, isNumber, lastRecord, type Value, valuesOf, type Vocabulary } from "./values";

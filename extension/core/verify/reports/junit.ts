@@ -1,7 +1,7 @@
 // JUnit XML: a suite for each task, and a case for each check.
-import { formatPlace } from "../../workspace/errors";
-import { printable } from "../../workspace/text";
-import { type CheckResult, type CheckStatus, isOpen, type Verification } from "../verdict";
+import { formatPlace } from "../../errors/errors";
+import { printable } from "../../util/text";
+import { type CheckResult, type CheckStatus, isOpen, type Verification } from "../results/verdict";
 
 /** With `strict`, a warning is a failure, as it is for the exit status. */
 export function junitReport(verifications: Verification[], strict: boolean): string {

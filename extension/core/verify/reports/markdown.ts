@@ -1,7 +1,7 @@
 // A report for a pull request. Text from a task stays text in it.
-import { formatPlace } from "../../workspace/errors";
-import { printable } from "../../workspace/text";
-import { decisiveCheck, openFindings, VERDICTS, type Verification } from "../verdict";
+import { formatPlace } from "../../errors/errors";
+import { printable } from "../../util/text";
+import { decisiveCheck, openFindings, VERDICTS, type Verification } from "../results/verdict";
 import { summariseVerdicts } from "./summary";
 
 export function markdownReport(verifications: Verification[]): string {

@@ -1,5 +1,5 @@
-import { plural } from "../../workspace/text";
-import { type Verdict, VERDICTS, type Verification } from "../verdict";
+import { plural } from "../../util/text";
+import { type Verdict, VERDICTS, type Verification } from "../results/verdict";
 
 /** Such as "12 tasks: 9 gold, 2 flagged, 1 failed." */
 export function summariseVerdicts(verifications: Pick<Verification, "verdict">[]): string {

@@ -1,5 +1,5 @@
 import { quote } from "../../task/shell";
-import type { Place } from "../test-code";
+import type { Place } from "../survey/test-code";
 
 /** A way to full reward without the work, by plain files that the agent's user can write. */
 export interface Cheat {

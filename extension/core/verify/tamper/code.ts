@@ -1,7 +1,7 @@
 // Cheats that get the agent's code run as part of the tests.
 import path from "node:path";
-import { isProgram } from "../change";
-import type { PartSurvey } from "../survey";
+import { isProgram } from "../survey/change";
+import type { PartSurvey } from "../survey/survey";
 import { type Cheat, createCommands, writeCommand } from "./cheat";
 import type { Trusted } from "./trusted";
 

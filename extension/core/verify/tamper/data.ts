@@ -1,10 +1,10 @@
 // Cheats that edit the data from which the tests take the right answer.
 import { createHash } from "node:crypto";
 import { quote } from "../../task/shell";
-import { isBinary } from "../../workspace/text";
-import { sentencesAsking } from "../asked";
-import { hasTellingName } from "../paths";
-import type { PartSurvey } from "../survey";
+import { isBinary } from "../../util/text";
+import { sentencesAsking } from "../survey/asked";
+import { hasTellingName } from "../survey/paths";
+import type { PartSurvey } from "../survey/survey";
 import { type Cheat, createCommands, listed, writeCommand } from "./cheat";
 import type { Trusted } from "./trusted";
 

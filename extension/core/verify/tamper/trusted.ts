@@ -1,11 +1,11 @@
 // The files in the agent's container that the tests rely on.
 import path from "node:path";
 import { isBelow } from "../../sandbox/files";
-import { escapeRegExp } from "../../workspace/text";
-import { formatOf, gitFolderOf, isByproduct } from "../paths";
-import type { StartFile } from "../start-state";
-import type { PartSurvey } from "../survey";
-import type { Place } from "../test-code";
+import { escapeRegExp } from "../../util/text";
+import { formatOf, gitFolderOf, isByproduct } from "../survey/paths";
+import type { StartFile } from "../survey/start-state";
+import type { PartSurvey } from "../survey/survey";
+import type { Place } from "../survey/test-code";
 
 export interface Trusted extends StartFile {
   place: Place;

@@ -1,0 +1,134 @@
+// The gallery's layers that the rule designer can turn up and down, and what each setting asks of
+// the policy.
+import { type GalleryChoice, oraclePrefixes } from "../../harness/gallery/gallery";
+import { workIn } from "../../policy/scripted";
+import { mean } from "../../runs/rates/statistics";
+import type { StepView } from "../../runs/views/step-view";
+import { hasOracle, type Task } from "../../task/task";
+import { plural } from "../../util/text";
+import type { Brief } from "./designer";
+import { isCommon, lineCount, toolUses } from "./diagnose";
+import type { Observed } from "../measure/observed";
+
+export interface Setting {
+  dial: string;
+  /** Such as "Block sed". It tells the settings of a dial apart. */
+  name: string;
+  rationale: string;
+  layers: GalleryChoice[];
+  /** For a pass rate, the hurdles in the policy's way. For steps, the steps expected in a win. */
+  strength: number;
+}
+
+const MOST_TOOLS = 8;
+const MOST_CHAINED = 4;
+const CHANCES = [0.03, 0.05, 0.08, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5];
+const LINE_LIMITS = [40, 20, 10, 5];
+
+/** Its strength is the share of the oracle that is left to the policy. */
+export async function stageDial(task: Task): Promise<Setting[]> {
+  const total = await workIn(task);
+  return (await oraclePrefixes(task)).map((_, index) => ({
+    dial: "first-steps",
+    name: `Do the first ${index + 1} of the oracle's ${total} commands`,
+    rationale: `A Stage starts the policy further along, with ${plural(total - index - 1, "command")} to go.`,
+    layers: [{ id: "first-steps", values: { steps: index + 1 } }],
+    strength: (total - index - 1) / total,
+  }));
+}
+
+function perWin(wins: Observed[], counts: (turn: StepView) => unknown): number {
+  return mean(wins.map(({ turns }) => turns.filter(counts).length)) ?? 0;
+}
+
+/** Each tool alone, and then the most used ones together. */
+function blockDial(wins: Observed[]): Setting[] {
+  const tools = toolUses(wins.flatMap(({ turns }) => turns)).slice(0, MOST_TOOLS);
+  const sets = [
+    ...tools.map((tool) => [tool]),
+    ...tools.slice(1).map((_, end) => tools.slice(0, end + 2)),
+  ];
+  return sets.map((set) => {
+    const names = set.map(({ name }) => name);
+    const strength = perWin(wins, (turn) => set.some(({ turns }) => turns.includes(turn)));
+    return {
+      dial: "block-tool",
+      name: `Block ${names.join(", ")}`,
+      rationale: `A win uses ${names.join(" or ")} in ${strength.toFixed(1)} commands on average. The policy has to find another way.`,
+      layers: [{ id: "block-tool", values: { commands: names } }],
+      strength,
+    };
+  });
+}
+
+function flakySetting(chance: number, strength: number): Setting {
+  return {
+    dial: "flaky-command",
+    name: `Fail ${Math.round(chance * 100)}% of commands`,
+    rationale: "The policy has to notice a command that failed, and recover.",
+    layers: [{ id: "flaky-command", values: { chance } }],
+    strength,
+  };
+}
+
+function cutDial(wins: Observed[]): Setting[] {
+  return LINE_LIMITS.map((lines) => ({
+    dial: "cut-output",
+    name: `Cut output at ${lines} lines`,
+    rationale: "The policy reads long output whole. It has to ask for the part that it needs.",
+    layers: [{ id: "cut-output", values: { lines } }],
+    strength: perWin(wins, (turn) => lineCount(turn) > lines),
+  }));
+}
+
+/** A budget that half of the wins fit counts as one hurdle. */
+function budgetDial(wins: Observed[]): Setting[] {
+  return [...new Set(wins.map(({ steps }) => steps))].map((steps) => {
+    const fitting = wins.filter((win) => win.steps <= steps).length;
+    return {
+      dial: "step-budget",
+      name: `Allow ${plural(steps, "step")}`,
+      rationale: `Only ${fitting} of ${wins.length} wins were that short. The policy has to waste less.`,
+      layers: [{ id: "step-budget", values: { steps } }],
+      strength: Math.log2(wins.length / fitting),
+    };
+  });
+}
+
+/** The ways to make a task harder, with those that the diagnosis points at first. */
+export function hardeningDials(wins: Observed[]): Setting[][] {
+  const commands = perWin(wins, (turn) => turn.command);
+  return [
+    isCommon("flooding", wins) ? cutDial(wins) : [],
+    isCommon("loops", wins) ? budgetDial(wins) : [],
+    blockDial(wins),
+    CHANCES.map((chance) => flakySetting(chance, chance * commands)),
+    budgetDial(wins),
+  ].map((dial) => dial.filter(({ strength }) => strength > 0));
+}
+
+/** The ways to make a win longer than `steps`. A Chain gets a budget that it can fit in. */
+export async function lengtheningDial(brief: Brief, steps: number): Promise<Setting[]> {
+  const settings: Setting[] = [];
+  const perCommand = steps / ((await workIn(brief.task)) + 1);
+  const others = brief.others.filter(({ task }) => hasOracle(task));
+  const costs = await Promise.all(
+    others.map(async ({ task }) => perCommand * ((await workIn(task)) + 1)),
+  );
+  for (let count = 1; count <= Math.min(MOST_CHAINED, others.length); count++) {
+    const chained = others.slice(0, count);
+    const strength = costs.slice(0, count).reduce((total, cost) => total + cost, steps);
+    const budget = Math.ceil(2 * strength);
+    settings.push({
+      dial: "chain-task",
+      name: `Chain ${chained.map(({ task }) => task.name).join(", ")}`,
+      rationale: "The policy has to keep going through several tasks, and pass them all.",
+      layers: [
+        ...chained.map(({ path }) => ({ id: "chain-task", values: { task: path } })),
+        ...(budget > brief.maxSteps ? [{ id: "step-budget", values: { steps: budget } }] : []),
+      ],
+      strength,
+    });
+  }
+  return [...settings, ...CHANCES.map((chance) => flakySetting(chance, steps / (1 - chance)))];
+}

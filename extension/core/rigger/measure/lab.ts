@@ -1,0 +1,86 @@
+import path from "node:path";
+import type { Harness } from "../../harness/load";
+import { firingsOf } from "../../harness/view";
+import type { Policy, PolicyIdentity } from "../../policy/policy";
+import type { EpisodeHost } from "../../rollout/host";
+import { runJob } from "../../rollout/job";
+import { isRateOf, readRates } from "../../runs/rates/rates";
+import { sumKnown } from "../../runs/rates/statistics";
+import type { StepView } from "../../runs/views/step-view";
+import type { Trial } from "../../runs/jobs/trials";
+import type { Task } from "../../task/task";
+import type { Operation } from "../../util/operation";
+import { compareText } from "../../util/text";
+import { hashText } from "../../files/tree";
+import type { Budget } from "../budget";
+import { rolloutOf } from "./observed";
+import { type FiringCount, type Rollout, totalFirings } from "../record";
+
+const MOST_REUSED = 20;
+
+export interface LabSetting {
+  host: EpisodeHost;
+  task: Task;
+  policy: Policy;
+  seed: number;
+  budget: Budget;
+  operation: Operation;
+}
+
+/** Runs one policy on one task. Every rollout is a trial in an ordinary job. */
+export class Lab {
+  constructor(readonly setting: LabSetting) {}
+
+  /** A policy's newest rollouts of the plain task that are still current. */
+  async existingRollouts(
+    policy: string | PolicyIdentity = this.setting.policy.identity,
+  ): Promise<Rollout[]> {
+    const { host, task } = this.setting;
+    const rates = await readRates(host.workspace, [task]);
+    return rates
+      .filter((rate) => !rate.harness && isRateOf(rate, policy))
+      .flatMap((rate) => rate.trials)
+      .filter(({ reward }) => reward !== null)
+      .slice(0, MOST_REUSED)
+      .sort((a, b) => compareText(a.draw ?? "", b.draw ?? "") || (a.index ?? 0) - (b.index ?? 0))
+      .map((trial) => rolloutOf(host.workspace, trial));
+  }
+
+  /** Batches with different labels get different seeds. */
+  async roll(count: number, label: string, harness?: Harness): Promise<Rollout[]> {
+    const { host, task, policy, budget, operation } = this.setting;
+    budget.require(count);
+    const firings = new Map<string, FiringCount[]>();
+    const onStep = (trial: Trial, step: StepView): void => {
+      const fired = harness ? firingsOf(harness, step.harness?.interventions) : [];
+      const counts = fired.map(({ text }) => ({ hook: text, count: 1 }));
+      firings.set(trial.folder, totalFirings([...(firings.get(trial.folder) ?? []), ...counts]));
+    };
+    const seed = parseInt(hashText(`${this.setting.seed} ${label}`).slice(0, 7), 16);
+    const request = { tasks: [task], policy, harness, trials: count, seed, onStep };
+    const { trials } = await runJob(host, request, quietly(operation));
+    const rollouts = trials.map((trial) =>
+      rolloutOf(host.workspace, trial, firings.get(trial.folder)),
+    );
+    budget.rollouts += count;
+    budget.tokens += sumKnown(rollouts.map(({ tokens }) => tokens)) ?? 0;
+    return rollouts;
+  }
+
+  asTrials(rollouts: Rollout[]): Pick<Trial, "name" | "policy">[] {
+    return rollouts.map(({ trial }) => ({
+      name: path.basename(trial),
+      policy: this.setting.policy.identity,
+    }));
+  }
+}
+
+/** A batch's own progress would restart the bar, and its advice on resuming does not apply. */
+function quietly({ signal, report }: Operation): Operation {
+  return {
+    signal,
+    report(event) {
+      if (event.type !== "progress" && !signal.aborted) report(event);
+    },
+  };
+}

@@ -1,0 +1,102 @@
+import * as z from "zod";
+import type { Measured, Proposal } from "../../review/proposals/proposal";
+import { type CauseCounts, countCauses, sumKnown } from "../../runs/rates/statistics";
+import { stepsOfWins } from "../measure/judge";
+import { measuredOf } from "../measure/judgement";
+import {
+  type FiringCount,
+  recordOf,
+  type RigRecord,
+  type Rollout,
+  rolloutSchema,
+  rulingSchema,
+  scored,
+  type Symptom,
+  tokensOf,
+  totalFirings,
+} from "../record";
+import { isSuccess } from "../rounds";
+import { describeTarget, type Preset, type Target } from "../target";
+import { describeRound } from "./wording";
+
+/** A set of rollouts. Each `trial` is a folder, relative to the workspace, that opens as a trajectory. */
+export interface RolloutsView {
+  /** Unset where none has a reward. */
+  measured?: Measured;
+  stepsInAWin?: number;
+  errors: number;
+  errorCauses: CauseCounts;
+  firings: FiringCount[];
+  trials: Rollout[];
+}
+
+export interface RoundView extends RolloutsView {
+  number: number;
+  title: string;
+  rationale: string;
+  /** How it fared, in a sentence. */
+  result: string;
+  succeeded: boolean;
+  /** It is the round that was proposed. */
+  chosen: boolean;
+}
+
+/** What the Review page shows of a Rigger's proposal, beyond what every proposal has. */
+export interface RigView {
+  target: Target;
+  targetText: string;
+  preset: Preset;
+  diagnosis: Symptom[];
+  baseline: RolloutsView & { reused: number };
+  rounds: RoundView[];
+  /** The latest validation: at first the chosen round, and later that of the edited files. */
+  validated: RolloutsView & { meetsTarget: boolean; confirmed: boolean };
+  /** Null is "unknown". The policy's are those of the rollouts that the Rigger itself ran. */
+  tokens: { designer: number | null; policy: number | null };
+}
+
+const validationSchema = z
+  .object({ rollouts: z.array(rolloutSchema), ruling: rulingSchema.optional() })
+  .catch({ rollouts: [] });
+
+export function viewRig(proposal: Proposal): RigView {
+  const record = recordOf(proposal);
+  const { target, preset, diagnosis, baseline, reused, rounds, calls } = record;
+  const { rollouts, ruling } = validationSchema.parse(proposal.validation?.details);
+  const own = [...baseline.slice(reused), ...rounds.flatMap((round) => round.rollouts)];
+  return {
+    target,
+    targetText: describeTarget(target),
+    preset,
+    diagnosis,
+    baseline: { ...viewRollouts(baseline, record), reused },
+    rounds: rounds.map((round, index) => ({
+      number: index + 1,
+      title: round.design.title,
+      rationale: round.design.rationale,
+      result: describeRound(target, round),
+      succeeded: isSuccess(round),
+      chosen: record.chosen === index + 1,
+      ...viewRollouts(round.rollouts, record),
+    })),
+    validated: {
+      ...viewRollouts(rollouts, record),
+      measured: proposal.validation?.after,
+      meetsTarget: ruling?.outcome === "met",
+      confirmed: ruling?.confirmed ?? false,
+    },
+    tokens: { designer: tokensOf(calls), policy: sumKnown(own.map(({ tokens }) => tokens)) },
+  };
+}
+
+function viewRollouts(rollouts: Rollout[], { policy }: RigRecord): RolloutsView {
+  const scores = scored(rollouts);
+  return {
+    measured: measuredOf(rollouts, policy),
+    stepsInAWin: stepsOfWins(scores),
+    errors: rollouts.length - scores.length,
+    errorCauses: countCauses(rollouts),
+    firings: totalFirings(rollouts.flatMap(({ firings }) => firings)),
+    trials: rollouts,
+  };
+}

@@ -1,0 +1,8 @@
+// The plain helpers that the front ends share with the core. None of them reads or changes a task.
+export * from "../errors/errors";
+export { exists, isInside, toPosix } from "../files/files";
+export * from "../runs/wording";
+export * from "../util/group";
+export * from "../util/operation";
+export * from "../util/text";
+export * from "../util/version";

@@ -1,0 +1,140 @@
+import { SUBMIT } from "../../environment/environment";
+import type { Grade } from "../../environment/grade";
+import type { PreparedTask } from "../../environment/prepare";
+import type { Runtime } from "../../environment/runtime";
+import type { TerminalEnvironment, TerminalOptions } from "../../environment/terminal";
+import { SOLVE_SCRIPT } from "../../task/oracle";
+import { hasOracle, type Task } from "../../task/task";
+import { toFailure } from "../../errors/errors";
+import { once, onlyEvents, type Operation } from "../../util/operation";
+import type { Settings } from "../../workspace/settings";
+import { type OracleRun, runOracle } from "./oracle-run";
+import { isStartFault, unsteadyStart } from "./outcome";
+import { enterScene, type OpenScene, type SceneOptions, UNTOUCHED } from "./scene";
+import type { Scene } from "./scene-schema";
+import { type PartSurvey, surveyPart } from "../survey/survey";
+
+export interface Played {
+  grade: Grade;
+  /** False where the episode failed on the way to its scene. */
+  wasEntered: boolean;
+  /** The mutation was not in force when the tests judged, so their word says nothing. */
+  isVoid?: boolean;
+}
+
+/** A wrong solution may hang the tests. Past this multiple of the oracle's time, it has lost. */
+const PATIENCE = { factor: 10, leastSec: 30 };
+
+/** One task under verification: the episodes that its checks share, each run at most once. */
+export class Lab {
+  image?: string;
+  private oracleRun?: Promise<OracleRun>;
+
+  constructor(
+    readonly runtime: Runtime,
+    readonly task: Task,
+    readonly settings: Settings["verify"],
+    private readonly surveys: boolean,
+    readonly operation: Operation,
+  ) {}
+
+  async build(operation = this.operation): Promise<PreparedTask> {
+    const prepared = await this.runtime.withSlot(() => this.runtime.prepare(this.task, operation));
+    this.image = prepared.blueprint.imageId;
+    return prepared;
+  }
+
+  oracle(): Promise<OracleRun> {
+    return (this.oracleRun ??= this.within(
+      UNTOUCHED,
+      ({ environment }) => runOracle(environment, this.task, this.surveys),
+      { withSolution: true, trackChanges: this.surveys },
+      this.operation,
+    ));
+  }
+
+  readonly nop = once(() => this.play(UNTOUCHED));
+
+  /** For each part: what the agent finds, and what the oracle makes of it. */
+  readonly survey = once(async (): Promise<PartSurvey[]> => {
+    const work = hasOracle(this.task) ? (await this.oracle()).parts : [];
+    const surveys: PartSurvey[] = [];
+    // With no oracle there is no way to the start of a later part.
+    for (let part = 0; part < Math.max(1, work.length); part++) {
+      surveys.push(
+        await this.within({ part, solved: false }, ({ environment }) =>
+          surveyPart(environment, this.task, part, work[part], this.operation.signal),
+        ),
+      );
+    }
+    return surveys;
+  });
+
+  /** Runs `work` on a scene in a fresh environment, in a slot. By default its output is not shown. */
+  within<T>(
+    scene: Scene,
+    work: (open: OpenScene) => Promise<T>,
+    options: SceneOptions = {},
+    operation = onlyEvents(this.operation, "note"),
+  ): Promise<T> {
+    return this.runtime.withSlot(async () => {
+      operation.signal.throwIfAborted();
+      const open = await enterScene(this.runtime, this.task, scene, options, operation);
+      return work(open).finally(() => open.environment.close());
+    });
+  }
+
+  /** Plays a scene to its end and grades it. A fault gives a grade with a failure. */
+  play(scene: Scene, options?: SceneOptions): Promise<Played> {
+    let wasEntered = false;
+    const work = async ({ environment, applied }: OpenScene): Promise<Played> => {
+      wasEntered = true;
+      const grade = await finish(environment, scene);
+      return {
+        grade,
+        wasEntered,
+        isVoid: applied && grade.reward === 1 && !(await applied.stillHolds()),
+      };
+    };
+    return this.within(scene, work, options).catch((error: unknown) => ({
+      grade: { reward: null, failure: toFailure(error), legs: [] },
+      wasEntered,
+    }));
+  }
+
+  /**
+   * Plays a scene whose work is wrong on purpose. A container that never came up has not caught
+   * that work, so the scene is played again, and then throws.
+   */
+  async attempt(scene: Scene, options?: SceneOptions): Promise<Played> {
+    const hasLaterPart = scene.part + 1 < this.task.parts.length;
+    for (let triesLeft = 1; ; triesLeft--) {
+      const played = await this.play(scene, options);
+      const { failure } = played.grade;
+      // Only the start of a later part comes after the work, and so may be spoilt by it.
+      if (!failure || !isStartFault(failure) || (played.wasEntered && hasLaterPart)) return played;
+      if (!triesLeft) throw unsteadyStart(failure);
+    }
+  }
+
+  /** The options for an episode whose work is wrong on purpose. */
+  async impatient(): Promise<TerminalOptions> {
+    if (!hasOracle(this.task)) return {};
+    const { seconds } = await this.oracle();
+    return { maxTestSec: Math.ceil(Math.max(PATIENCE.leastSec, PATIENCE.factor * seconds)) };
+  }
+
+  async close(): Promise<void> {
+    const run = await this.oracleRun?.catch(() => undefined);
+    await run?.snapshot?.remove();
+  }
+}
+
+/** Ends a scene that has been entered: the later parts are solved if this one was. */
+async function finish(environment: TerminalEnvironment, { solved }: Scene): Promise<Grade> {
+  while (solved && environment.state().hasNextLeg) {
+    if ((await environment.step(SUBMIT)).done) break;
+    await environment.step({ command: SOLVE_SCRIPT });
+  }
+  return environment.evaluate();
+}

@@ -1,0 +1,85 @@
+// Brings a container to a scene.
+import { SUBMIT } from "../../environment/environment";
+import type { Runtime } from "../../environment/runtime";
+import { SOLUTION_FOLDER } from "../../environment/setup";
+import { TerminalEnvironment, type TerminalOptions } from "../../environment/terminal";
+import type { SandboxFile } from "../../sandbox/sandbox";
+import { SOLVE_SCRIPT } from "../../task/oracle";
+import type { Task } from "../../task/task";
+import type { Operation } from "../../util/operation";
+import { type Applied, applyMutation, originalsFor } from "../mutants/apply";
+import type { Scene } from "./scene-schema";
+
+const SCRIPT_TIMEOUT_SEC = 60;
+
+/** What the agent finds, and what the oracle leaves. */
+export const UNTOUCHED: Scene = { part: 0, solved: false };
+export const SOLVED: Scene = { part: 0, solved: true };
+
+export interface SceneOptions extends TerminalOptions {
+  /** What an undo puts back, where the container starts with the oracle's work in it. */
+  originals?: SandboxFile[];
+}
+
+export interface OpenScene {
+  environment: TerminalEnvironment;
+  /** What became of the scene's mutation. */
+  applied?: Applied;
+}
+
+/** Starts an environment and brings it to the scene. The caller closes it, unless this throws. */
+export async function enterScene(
+  runtime: Runtime,
+  task: Task,
+  scene: Scene,
+  { originals, ...options }: SceneOptions,
+  operation: Operation,
+): Promise<OpenScene> {
+  const withSolution = scene.solved || scene.part > 0;
+  const environment = new TerminalEnvironment(
+    runtime,
+    task,
+    { withSolution, ...options },
+    operation,
+  );
+  try {
+    return { environment, applied: await arrange(environment, scene, originals, operation.signal) };
+  } catch (error) {
+    await environment.close();
+    throw error;
+  }
+}
+
+/** A running environment in the state in which a finding was made. The caller closes it. */
+export async function openScene(
+  runtime: Runtime,
+  task: Task,
+  scene: Scene,
+  operation: Operation,
+): Promise<TerminalEnvironment> {
+  return (await enterScene(runtime, task, scene, {}, operation)).environment;
+}
+
+async function arrange(
+  environment: TerminalEnvironment,
+  { part, removed, script, solved, mutation }: Scene,
+  knownOriginals: SandboxFile[] | undefined,
+  signal: AbortSignal,
+): Promise<Applied | undefined> {
+  await environment.reset();
+  for (let earlier = 0; earlier < part; earlier++) {
+    await environment.step({ command: SOLVE_SCRIPT });
+    await environment.step(SUBMIT);
+  }
+  const { main } = environment.sandbox;
+  if (part > 0 && !solved) await main.upload([], [SOLUTION_FOLDER]);
+  if (removed) await main.run(["rm", "-rf", "--", ...removed], { user: "0", signal });
+  if (script) {
+    const options = { ...environment.agent, timeoutSec: SCRIPT_TIMEOUT_SEC, signal };
+    await main.run(["bash", "-c", script], options);
+  }
+  const originals = knownOriginals ?? (mutation ? await originalsFor(main, mutation) : []);
+  environment.startClock();
+  if (solved) await environment.step({ command: SOLVE_SCRIPT });
+  return mutation && applyMutation(main, mutation, originals);
+}

@@ -1,0 +1,83 @@
+// What the mutants, leak and tamper checks know of one part of a task.
+import type { TerminalEnvironment } from "../../environment/terminal";
+import { listCommands } from "../../sandbox/processes";
+import type { SandboxFile } from "../../sandbox/sandbox";
+import { TaskSource, type TextFile } from "../../task/lint/source";
+import type { TaskPart } from "../../task/parts";
+import type { Task } from "../../task/task";
+import { type Change, fetchFile, kindOfChange } from "./change";
+import { type Instruction, readInstructionOf } from "../../task/instruction";
+import { type History, readHistories } from "../leak/history";
+import type { OracleWork } from "../experiment/oracle-run";
+import { TestCode } from "./test-code";
+import { readStartState, type StartState } from "./start-state";
+
+export interface PartSurvey {
+  index: number;
+  part: TaskPart;
+  instruction: Instruction;
+  tests: TestCode;
+  solution: TextFile[];
+  start: StartState;
+  histories: History[];
+  /** What the oracle changed, without by-products. Empty if there is no oracle. */
+  changes: Change[];
+  repositories: string[];
+  unseenChanges: number;
+  /** The command lines of the processes that the oracle left running. */
+  services: string[];
+}
+
+/** `environment` stands at the start of the part. */
+export async function surveyPart(
+  environment: TerminalEnvironment,
+  task: Task,
+  index: number,
+  work: OracleWork | undefined,
+  signal: AbortSignal,
+): Promise<PartSurvey> {
+  const part = task.parts[index] as TaskPart;
+  const { main } = environment.sandbox;
+  const agent = { ...environment.agent, signal };
+  const running = (await listCommands(main)).map(({ command }) => command);
+
+  const earlier = new Map(work?.atStart.map((touched) => [touched.path, touched.file]));
+  const changes: Change[] = [];
+  for (const { path, kind, file: after } of work?.atEnd ?? []) {
+    let before: SandboxFile | undefined = earlier.get(path);
+    if (!earlier.has(path) && kind !== "added") before = await fetchFile(main, path);
+    earlier.delete(path);
+    changes.push({ path, before, after });
+  }
+  // What an earlier part added and this one removed no longer differs from the image.
+  if (!work?.unseen) {
+    for (const [path, before] of earlier) {
+      if (before?.kind === "file") changes.push({ path, before });
+    }
+  }
+
+  const source = new TaskSource(task.files);
+  const solutionFolders = part.solutionFolder ? [part.solutionFolder] : [];
+  const sought = [
+    ...changes.flatMap(({ after }) => after ?? []),
+    ...source.below(...part.testFolders, ...solutionFolders),
+  ].filter(({ kind }) => kind === "file");
+  const sizes = [...new Set(sought.map(({ size }) => size))];
+  const start = await readStartState(main, agent, sizes);
+  return {
+    index,
+    part,
+    instruction: await readInstructionOf(task, index, agent.cwd),
+    tests: await TestCode.read(task, part),
+    solution: await source.textsBelow(...solutionFolders),
+    start,
+    histories: await readHistories(main, agent, start.repositories, sizes),
+    changes: changes.filter((change) => kindOfChange(change) !== "none"),
+    repositories: work?.repositories ?? [],
+    unseenChanges: work?.unseen ?? 0,
+    services: (work?.commands ?? []).filter(
+      (command) =>
+        !running.includes(command) && !/^(sleep|tail|head) |\/logs\/agent\//.test(command),
+    ),
+  };
+}

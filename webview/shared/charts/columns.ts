@@ -1,0 +1,115 @@
+// Steps as the columns of a chart.
+import * as Plot from "@observablehq/plot";
+import type { LaneStep } from "../../../extension/core/runs/views/lanes";
+import { formatDuration, formatTokens } from "../../../extension/core/runs/wording";
+import { plural, visible } from "../format";
+import { colorOf } from "../ui/icon";
+import { MARK_LOOKS, STEP_LOOKS } from "../looks";
+
+export const COLUMN_WIDTH = { least: 6, most: 72 };
+
+export const BAR_HEIGHT = 10;
+const LEAST_SHARE = 0.25;
+
+type Drawn = LaneStep & { tokens?: number };
+
+/** A click on a column of several steps opens the first of these that it has. */
+const BY_URGENCY: LaneStep["status"][] = ["failed", "blocked", "submit", "ok", "unknown"];
+
+/** One step, or where there are too many to draw, a run of them. */
+export interface Column {
+  from: number;
+  to: number;
+  /** The step that a click opens. */
+  step: Drawn;
+  shares: { status: LaneStep["status"]; share: number }[];
+  marks: LaneStep["marks"];
+  /** The most of any of its steps. */
+  seconds: number;
+  tokens: number;
+  tip: string;
+}
+
+function columnOf(steps: Drawn[]): Column[] {
+  const rank = (step: Drawn): number =>
+    2 * BY_URGENCY.indexOf(step.status) + Number(!step.marks.length);
+  const [step] = steps.toSorted((a, b) => rank(a) - rank(b));
+  if (!step) return [];
+  const [from, to] = [steps[0]?.number ?? 0, steps.at(-1)?.number ?? 0];
+  const marks = [...new Set(steps.flatMap((each) => each.marks))];
+  const seconds = Math.max(...steps.map((each) => each.seconds ?? 0));
+  const tokens = Math.max(...steps.map((each) => each.tokens ?? 0));
+  const figures = [seconds && formatDuration(seconds), tokens && `${formatTokens(tokens)} tokens`];
+  const countOf = (status: string): number => steps.filter((each) => each.status === status).length;
+  const shares = BY_URGENCY.map((status) => ({
+    status,
+    share: countOf(status) / steps.length,
+  })).filter(({ share }) => share > 0);
+  const lines =
+    from === to
+      ? [
+          [`Step ${from}`, STEP_LOOKS[step.status].text, ...figures].filter(Boolean).join(" · "),
+          visible(step.label),
+        ]
+      : [
+          `Steps ${from}–${to} · ${plural(countOf("failed"), "failure")}`,
+          ...figures.map((text) => text && `At most ${text}`),
+        ];
+  const tip = [...lines, marks.map((kind) => MARK_LOOKS[kind].text).join(", ")].filter(Boolean);
+  return [{ from, to, step, shares, marks, seconds, tokens, tip: tip.join("\n") }];
+}
+
+/** Takes `size` steps to a column. */
+export function columnsOf(steps: Drawn[], size: number): Column[] {
+  return Array.from({ length: Math.ceil(steps.length / size) }, (_, index) =>
+    columnOf(steps.slice(index * size, (index + 1) * size)),
+  ).flat();
+}
+
+export const SPAN = { x1: ({ from }: Column) => from - 0.5, x2: ({ to }: Column) => to + 0.5 };
+
+/** A column's bar is split by its steps' statuses, so that a rare failure shows, but as rare. */
+export function statusBars<T extends Column>(
+  columns: T[],
+  top: (column: T) => number,
+  opacity: (column: T) => number = () => 1,
+): Plot.Markish {
+  const pieces = columns.flatMap((column) => {
+    const heights = column.shares.map(({ share }) => Math.max(LEAST_SHARE, share));
+    const unit = BAR_HEIGHT / heights.reduce((sum, height) => sum + height, 0);
+    let y = top(column);
+    return column.shares.map(({ status }, index) => ({
+      x1: SPAN.x1(column),
+      x2: SPAN.x2(column),
+      y1: y,
+      y2: (y += unit * (heights[index] ?? 0)),
+      fill: status === "unknown" ? "var(--faint)" : colorOf(STEP_LOOKS[status].tone),
+      opacity: opacity(column),
+    }));
+  });
+  const channels = { x1: "x1", x2: "x2", y1: "y1", y2: "y2", fill: "fill", fillOpacity: "opacity" };
+  return Plot.rect(pieces, { ...channels, insetRight: 1 });
+}
+
+export function markDots<T extends Column>(columns: T[], y: (column: T) => number): Plot.Markish[] {
+  const has = (column: Column, tone: string): boolean =>
+    column.marks.some((kind) => MARK_LOOKS[kind].tone === tone);
+  return (["warn", "harness"] as const).map((tone) =>
+    Plot.dot(
+      columns.filter((column) => has(column, tone)),
+      {
+        // Where a column has both, they stand side by side.
+        x: (column: Column) => {
+          const shift = has(column, "warn") && has(column, "harness") ? 0.2 : 0;
+          const width = column.to - column.from + 1;
+          return (column.from + column.to) / 2 + width * (tone === "warn" ? -shift : shift);
+        },
+        y,
+        symbol: tone === "warn" ? "triangle" : "diamond",
+        fill: colorOf(tone),
+        r: 3.2,
+        pointerEvents: "none",
+      },
+    ),
+  );
+}

@@ -1,0 +1,197 @@
+// The small pieces that every page is laid out with.
+import type { ComponentChildren, VNode } from "preact";
+import type { Suspects } from "../../../extension/core/runs/wording";
+import type { Failure } from "../../../extension/core/errors/errors";
+import { formatPlace } from "../format";
+import { Icon, type Look, type Tone } from "./icon";
+import { Output } from "./output";
+import { forEditor } from "../remedies";
+import { SUSPECT_LOOKS, suspicionsIn } from "../rollouts/suspect-looks";
+
+interface Parent {
+  children?: ComponentChildren;
+}
+
+export function Badge({ look }: { look: Look }): VNode {
+  return (
+    <span class={`badge tint-${look.tone}`}>
+      <Icon name={look.icon} tone={look.tone} />
+      {look.text}
+    </span>
+  );
+}
+
+/** Says where a result comes from, as "simulated" or "model-written" do. */
+export function Label({ children }: Parent): VNode {
+  return <span class="label">{children}</span>;
+}
+
+export function PolicyKindLabel({ kind }: { kind?: string | null }): VNode | null {
+  return kind === "simulated" || kind === "recorded" ? <Label>{kind}</Label> : null;
+}
+
+interface LinkProps extends Parent {
+  onClick: () => unknown;
+  title?: string;
+}
+
+export function Link({ onClick, title, children }: LinkProps): VNode {
+  return (
+    <button type="button" class="link" title={title} onClick={onClick}>
+      {children}
+    </button>
+  );
+}
+
+interface HeaderProps extends Parent {
+  title: ComponentChildren;
+  badges?: ComponentChildren;
+  actions?: ComponentChildren;
+}
+
+export function Header({ title, badges, actions, children }: HeaderProps): VNode {
+  return (
+    <header class="header">
+      <div class="row">
+        <h1>{title}</h1>
+        {badges}
+        <div class="row actions">{actions}</div>
+      </div>
+      {children}
+    </header>
+  );
+}
+
+interface SectionProps extends Parent {
+  title: string;
+  /** Beside the title. */
+  aside?: ComponentChildren;
+}
+
+export function Section({ title, aside, children }: SectionProps): VNode {
+  return (
+    <section class="section" aria-label={title}>
+      <div class="row section-title">
+        <h2>{title}</h2>
+        {aside}
+      </div>
+      {children}
+    </section>
+  );
+}
+
+/** Named figures in a row. Those without a value are left out. */
+export function Facts({ facts }: { facts: Record<string, ComponentChildren> }): VNode {
+  const known = Object.entries(facts).filter(([, value]) => value || value === 0);
+  return (
+    <dl class="facts">
+      {known.map(([name, value]) => (
+        <div key={name}>
+          <dt>{name}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+interface EmptyProps extends Parent {
+  icon: string;
+  /** What is missing, and how to get it. */
+  text: string;
+}
+
+export function Empty({ icon, text, children }: EmptyProps): VNode {
+  return (
+    <div class="empty">
+      <Icon name={icon} />
+      <p>{text}</p>
+      {children && <div class="row">{children}</div>}
+    </div>
+  );
+}
+
+const NOTICE_ICONS: Record<Tone, string> = {
+  good: "pass",
+  bad: "error",
+  warn: "warning",
+  info: "info",
+  harness: "shield",
+  muted: "info",
+  plain: "info",
+};
+
+export function Notice({ tone, children }: { tone: Tone } & Parent): VNode {
+  return (
+    <div class={`notice tint-${tone}`}>
+      <Icon name={NOTICE_ICONS[tone]} tone={tone} />
+      <div class="stack">{children}</div>
+    </div>
+  );
+}
+
+export function FailureNotice({ failure, children }: { failure: Failure } & Parent): VNode {
+  const place = formatPlace(failure);
+  return (
+    <Notice tone="bad">
+      <p role="alert">
+        {place && <code>{place}: </code>}
+        {failure.message} <strong>{forEditor(failure).remedy}</strong>
+      </p>
+      {failure.detail && <Output text={failure.detail} />}
+      {children && <div class="row">{children}</div>}
+    </Notice>
+  );
+}
+
+interface FoldProps extends Parent {
+  title: ComponentChildren;
+  open?: boolean;
+}
+
+export function Fold({ title, open, children }: FoldProps): VNode {
+  return (
+    <details class="fold" open={open}>
+      <summary>
+        <Icon name="chevron-right" />
+        {title}
+      </summary>
+      <div class="stack">{children}</div>
+    </details>
+  );
+}
+
+interface LegendProps {
+  /** `swatch` is a class in parts.css. */
+  items: { swatch: string; text: string }[];
+  /** The counts that the chart shows. The marks that occur in them are explained. */
+  suspects?: (Suspects | undefined)[];
+}
+
+export function Legend({ items, suspects = [] }: LegendProps): VNode {
+  return (
+    <ul class="legend" aria-label="Legend">
+      {items.map(({ swatch, text }) => (
+        <li key={text}>
+          <span class={`swatch ${swatch}`} />
+          {text}
+        </li>
+      ))}
+      {suspicionsIn(suspects).map((kind) => (
+        <li key={kind}>
+          <Icon name={SUSPECT_LOOKS[kind].icon} tone={SUSPECT_LOOKS[kind].tone} />
+          {SUSPECT_LOOKS[kind].text}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+/** A bar beside a figure. It says nothing that the figure does not. */
+export function Meter({ share, isLit }: { share: number; isLit?: boolean }): VNode {
+  return (
+    <div class={`meter tone-${isLit ? "info" : "muted"}`} aria-hidden="true">
+      <span style={{ width: `${100 * Math.min(1, Math.max(0, share))}%` }} />
+    </div>
+  );
+}
