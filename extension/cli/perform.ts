@@ -11,6 +11,7 @@ import {
 import { Workspace } from "../core/workspace/workspace";
 import { indent } from "./format";
 import { ProgressDisplay } from "./progress";
+import { toJson, withAction } from "./remedies";
 
 export const EXIT = { done: 0, judgedFailed: 1, couldNotBeDone: 2 } as const;
 
@@ -50,7 +51,7 @@ export async function perform(
     const operation: Operation = { signal, report: (event) => progress.show(event) };
     const outcome = await work({ workspace: await Workspace.open(process.cwd()), operation });
     progress.clear();
-    const printed = options.json ? JSON.stringify(outcome.json, null, 2) : outcome.text;
+    const printed = options.json ? toJson(outcome.json) : outcome.text;
     if (printed) process.stdout.write(`${printed}\n`);
     process.exitCode = outcome.exit ?? EXIT.done;
   } catch (error) {
@@ -65,10 +66,10 @@ export function reportFailure(failure: Failure, options: CommonOptions): void {
   const lines = [
     `${colors.red(failure.cause ? `Error ${formatCause(failure)}:` : "Error:")} ${cause}`,
     ...(failure.detail ? [colors.dim(indent(printable(failure.detail), 2))] : []),
-    printable(failure.remedy),
+    printable(withAction(failure.remedy, failure.action)),
   ];
   process.stderr.write(`${lines.join("\n")}\n`);
-  if (options.json) process.stdout.write(`${JSON.stringify({ error: failure }, null, 2)}\n`);
+  if (options.json) process.stdout.write(`${toJson({ error: failure })}\n`);
   process.exitCode = EXIT.couldNotBeDone;
 }
 

@@ -1,6 +1,7 @@
 import { SingleBar } from "cli-progress";
 import colors from "picocolors";
 import { printable, type ProgressEvent, shorten } from "../core/use-cases/common";
+import { withAction } from "./remedies";
 
 /** Draws progress on standard error: a bar in a terminal, plain lines in a log. */
 export class ProgressDisplay {
@@ -18,7 +19,9 @@ export class ProgressDisplay {
     } else if (!this.noted.has(event.message)) {
       this.noted.add(event.message);
       this.clear();
-      process.stderr.write(`${colors.dim(`Note: ${printable(event.message)}`)}\n`);
+      process.stderr.write(
+        `${colors.dim(`Note: ${printable(withAction(event.message, event.action))}`)}\n`,
+      );
     }
   }
 

@@ -4,8 +4,8 @@ import { ROOT } from "../lib/paths.mjs";
 
 /** Each folder of the core may import the ones before it. */
 const CORE_LAYERS = [
-  "util",
   "errors",
+  "util",
   "files",
   "workspace",
   "task",

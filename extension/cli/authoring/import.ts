@@ -1,8 +1,9 @@
 import type { Command } from "commander";
 import colors from "picocolors";
 import { importTasks } from "../../core/task/import/import";
-import { describeFailure, plural, printable } from "../../core/use-cases/common";
+import { plural, printable } from "../../core/use-cases/common";
 import { type CommonOptions, defineCommand, EXIT, perform } from "../perform";
+import { describeFailure } from "../remedies";
 
 export function addImportCommand(program: Command): void {
   defineCommand(program, "import <path>", "import a Terminal-Bench 1 task, or a folder of them")

@@ -16,12 +16,13 @@ import {
   reviseProposal,
   validateProposal,
 } from "../../core/review/proposals/validate";
-import { describeFailure, printable } from "../../core/use-cases/common";
+import { printable } from "../../core/use-cases/common";
 import type { Workspace } from "../../core/workspace/workspace";
 import { formatDiff } from "../format";
 import { type ContainerOptions, runtimeFor, wholeNumber, withContainerOptions } from "../options";
 import { type CommonOptions, defineCommand, EXIT, type Outcome, perform } from "../perform";
 import { formatProposal, formatProposalList } from "./proposal-text";
+import { describeFailure } from "../remedies";
 
 export interface ProposerOptions extends ContainerOptions {
   model?: string;

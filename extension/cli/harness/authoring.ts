@@ -4,12 +4,13 @@ import { addLayer, createHarness, type WrittenHarness } from "../../core/harness
 import type { GalleryItem } from "../../core/harness/gallery/entry";
 import { GALLERY, type GalleryChoice } from "../../core/harness/gallery/gallery";
 import { type ListedHarness, listHarnesses } from "../../core/harness/list";
-import { quote } from "../../core/task/shell";
+import { quote } from "../../core/use-cases/common";
 import { loadTask } from "../../core/task/task";
-import { describeFailure, EnvwrightError, printable } from "../../core/use-cases/common";
+import { EnvwrightError, printable } from "../../core/use-cases/common";
 import type { Workspace } from "../../core/workspace/workspace";
 import { indent, table } from "../format";
 import { type CommonOptions, defineCommand, type Outcome, perform } from "../perform";
+import { describeFailure } from "../remedies";
 
 interface NewOptions extends CommonOptions {
   name?: string;

@@ -6,13 +6,14 @@ import { rig, type RigResult } from "../../core/rigger/rig";
 import { viewRig } from "../../core/rigger/report/view";
 import { inContainers } from "../../core/rollout/host";
 import { openPolicy } from "../../core/rollout/open-policy";
-import { describeFailure, formatErrors, plural, printable } from "../../core/use-cases/common";
+import { formatErrors, plural, printable } from "../../core/use-cases/common";
 import { formatProposal, formatProposalList } from "../forge/proposal-text";
 import { indent } from "../format";
 import { runtimeFor } from "../options";
 import { type Context, defineCommand, EXIT, type Outcome, perform } from "../perform";
 import { loadTasks } from "../rollouts/load-tasks";
 import { policyOf, type RigOptions, rigSettingsOf, withRigOptions } from "./rig-options";
+import { describeFailure } from "../remedies";
 
 interface Options extends RigOptions {
   diagnoseFrom?: string;

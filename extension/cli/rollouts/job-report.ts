@@ -9,7 +9,6 @@ import { ENDINGS } from "../../core/runs/jobs/records";
 import { type Statistics, statisticsOf, totalSpending } from "../../core/runs/rates/statistics";
 import type { Trial } from "../../core/runs/jobs/trials";
 import {
-  describeFailure,
   formatCause,
   formatErrorCauses,
   formatRate,
@@ -26,6 +25,7 @@ import type { Workspace } from "../../core/workspace/workspace";
 import { formatRemark, indent, remarksJson, table } from "../format";
 import { EXIT, type Outcome } from "../perform";
 import type { Unreadable } from "./load-tasks";
+import { describeFailure } from "../remedies";
 
 type TrialFacts = Pick<
   Trial,

@@ -3,14 +3,10 @@ import type { RatedTask } from "../../core/runs/rates/rates";
 import { resolveTasks } from "../../core/task/discover";
 import { listTask } from "../../core/task/listing";
 import { loadTask, type Task } from "../../core/task/task";
-import {
-  describeFailure,
-  EnvwrightError,
-  type Failure,
-  toFailure,
-} from "../../core/use-cases/common";
+import { EnvwrightError, type Failure, toFailure } from "../../core/use-cases/common";
 import { HashMemo } from "../../core/task/hash-memo";
 import type { Context } from "../perform";
+import { describeFailure } from "../remedies";
 
 export interface Unreadable {
   path: string;

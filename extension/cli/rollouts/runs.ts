@@ -6,7 +6,6 @@ import { olderThan, removeJobs } from "../../core/runs/jobs/remove";
 import { statisticsOf } from "../../core/runs/rates/statistics";
 import type { Trial } from "../../core/runs/jobs/trials";
 import {
-  describeFailure,
   EnvwrightError,
   formatCause,
   formatErrorCauses,
@@ -22,6 +21,7 @@ import { wholeNumber } from "../options";
 import { type CommonOptions, defineCommand, type Outcome, perform } from "../perform";
 import { trialJson } from "./job-report";
 import { loadReadableTasks } from "./load-tasks";
+import { describeFailure } from "../remedies";
 
 interface ImportOptions extends CommonOptions {
   trustNames?: boolean;

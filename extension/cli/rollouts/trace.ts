@@ -4,7 +4,6 @@ import type { Grading } from "../../core/runs/jobs/records";
 import type { StepView } from "../../core/runs/views/step-view";
 import { readTrajectoryView, type TrajectoryView } from "../../core/runs/views/trajectory-view";
 import {
-  describeFailure,
   formatCause,
   formatDuration,
   formatScore,
@@ -17,6 +16,7 @@ import {
 } from "../../core/use-cases/common";
 import { formatFinding, formatRemarks, indent } from "../format";
 import { type CommonOptions, defineCommand, perform } from "../perform";
+import { describeFailure } from "../remedies";
 
 const LINES_AT_EACH_END = 6;
 const MOST_CHANGES = 20;

@@ -4,7 +4,6 @@ import { loadHarness } from "../../core/harness/load";
 import { inContainers } from "../../core/rollout/host";
 import type { Trial } from "../../core/runs/jobs/trials";
 import {
-  describeFailure,
   EnvwrightError,
   formatCause,
   formatErrors,
@@ -25,6 +24,7 @@ import {
 } from "../options";
 import { type Context, defineCommand, type Outcome, perform } from "../perform";
 import { loadReadableTasks } from "../rollouts/load-tasks";
+import { describeFailure } from "../remedies";
 
 interface ServeOptions extends ContainerOptions {
   harness?: string;

@@ -8,10 +8,11 @@ import {
   inReviewOrder,
   isWaiting,
 } from "../../core/review/triage";
-import { describeFailure, plural, printable } from "../../core/use-cases/common";
+import { plural, printable } from "../../core/use-cases/common";
 import { indent, table } from "../format";
 import type { Outcome } from "../perform";
 import { formatVerdict } from "./verdict-text";
+import { describeFailure } from "../remedies";
 
 export function queueOutcome(bundles: Bundle[], duplicates: Map<string, Duplicate[]>): Outcome {
   const waiting = inReviewOrder(bundles.filter(isWaiting));

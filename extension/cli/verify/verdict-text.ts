@@ -7,8 +7,9 @@ import {
   type Verdict,
   type Verification,
 } from "../../core/verify/results/verdict";
-import { describeFailure, plural, printable } from "../../core/use-cases/common";
+import { plural, printable } from "../../core/use-cases/common";
 import { formatFinding, indent, table } from "../format";
+import { describeFailure } from "../remedies";
 
 const VERDICT_COLORS: Record<Verdict, (text: string) => string> = {
   gold: colors.green,

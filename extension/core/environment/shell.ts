@@ -1,6 +1,6 @@
 import { ancestryOf, killProcesses, type Process, sendSignal } from "../sandbox/processes";
 import type { Container, ExecOptions } from "../sandbox/sandbox";
-import { quote } from "../task/shell";
+import { quote } from "../util/quote";
 import { EnvwrightError } from "../errors/errors";
 import { type ChannelEvent, ShellChannel } from "./shell-channel";
 

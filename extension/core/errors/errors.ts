@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { CAUSES } from "./causes";
+import { optionalAction } from "./remedies";
 
 export const failureSchema = z.object({
   /** A stable name for the kind of fault, for scripts. */
@@ -8,8 +9,9 @@ export const failureSchema = z.object({
   cause: z.enum(CAUSES).optional(),
   /** What went wrong. */
   message: z.string(),
-  /** The next step. */
+  /** The next step, in a sentence that names no command or flag. */
   remedy: z.string(),
+  action: optionalAction,
   file: z.string().optional(),
   line: z.number().optional(),
   /** Raw evidence, such as the end of a log. */
@@ -26,7 +28,7 @@ export class EnvwrightError extends Error {
     code: string,
     message: string,
     remedy: string,
-    evidence: Pick<Failure, "cause" | "file" | "line" | "detail"> = {},
+    evidence: Pick<Failure, "cause" | "action" | "file" | "line" | "detail"> = {},
   ) {
     super(message);
     this.failure = { code, message, remedy, ...evidence };
@@ -88,7 +90,7 @@ export function formatPlace({ file, line }: { file?: string; line?: number | nul
   return line ? `${file}:${line}` : file;
 }
 
-/** Place, cause and next step in one line. */
+/** Place, cause and next step in one line, without the action, which a front end words. */
 export function describeFailure(failure: Failure): string {
   const place = formatPlace(failure);
   return `${place ? `${place}: ` : ""}${failure.message} ${failure.remedy}`;

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Failure } from "../errors/errors";
+import { optionalAction } from "../errors/remedies";
 
 export const findingSchema = z.object({
   /** A stable name, by which findings are grouped, waived and lowered. */
@@ -9,6 +10,7 @@ export const findingSchema = z.object({
   message: z.string(),
   /** What to do about it. */
   fix: z.string(),
+  action: optionalAction,
   /** Relative to the task's folder. */
   file: z.string().optional(),
   line: z.number().optional(),
@@ -20,8 +22,8 @@ export type Finding = z.infer<typeof findingSchema>;
 export type Severity = Finding["severity"];
 
 export function findingFrom(failure: Failure, severity: Severity): Finding {
-  const { code, message, remedy, file, line, detail } = failure;
-  return { rule: code, severity, message, fix: remedy, file, line, evidence: detail };
+  const { code, message, remedy, action, file, line, detail } = failure;
+  return { rule: code, severity, message, fix: remedy, action, file, line, evidence: detail };
 }
 
 /** Applies the workspace's `[rules]`. A failure cannot be lowered: the reward is shown to be wrong. */

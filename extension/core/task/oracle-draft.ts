@@ -3,7 +3,8 @@ import { parse } from "unbash";
 import { EnvwrightError } from "../errors/errors";
 import { shorten } from "../util/text";
 import type { TaskPart } from "./parts";
-import { isShellScript, needsTerminal, quote, splitScript } from "./shell";
+import { isShellScript, needsTerminal, splitScript } from "./shell";
+import { quote } from "../util/quote";
 import { readTaskText, type Task } from "./task";
 import { oracleScript } from "./write";
 

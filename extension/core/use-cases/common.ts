@@ -1,5 +1,7 @@
 // The plain helpers that the front ends share with the core. None of them reads or changes a task.
 export * from "../errors/errors";
+export { actionSchema, type RemedyAction } from "../errors/remedies";
+export { quote } from "../util/quote";
 export { exists, isInside, toPosix } from "../files/files";
 export * from "../runs/wording";
 export * from "../util/group";

@@ -1,10 +1,12 @@
+import type { RemedyAction } from "../errors/remedies";
+
 export type ProgressEvent =
   /** How far the whole operation has come. */
   | { type: "progress"; done: number; total: number; message: string }
   /** Live output of a build, an oracle or the tests. */
   | { type: "log"; text: string; task?: string }
   /** Something that the user should know, though nothing failed. */
-  | { type: "note"; message: string };
+  | { type: "note"; message: string; action?: RemedyAction };
 
 /** What every long operation takes: a way to be cancelled and a way to be watched. */
 export interface Operation {

@@ -2,8 +2,9 @@ import { createInterface, type Interface } from "node:readline";
 import { PassThrough } from "node:stream";
 import * as vscode from "vscode";
 import type { PlayLine, PlaySession } from "../../core/harness/play";
-import { describeFailure, describeRemark, remarksOf, toFailure } from "../../core/use-cases/common";
+import { describeRemark, remarksOf, toFailure } from "../../core/use-cases/common";
 import { dim, magenta, red, toTerminal, yellow } from "../terminal/text";
+import { describeFailure } from "../ui/failures";
 
 const STYLES: Record<PlayLine["role"], (text: string) => string> = {
   shown: (text) => text,

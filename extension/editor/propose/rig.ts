@@ -1,7 +1,7 @@
 import { rig as rigTasks, type RigRequest } from "../../core/rigger/rig";
 import { parseBand, type Preset, type Target } from "../../core/rigger/target";
 import { inContainers } from "../../core/rollout/host";
-import { describeFailure, EnvwrightError, plural } from "../../core/use-cases/common";
+import { EnvwrightError, plural } from "../../core/use-cases/common";
 import type { Band } from "../../core/workspace/settings";
 import type { Workspace } from "../../core/workspace/workspace";
 import type { App } from "../app";
@@ -9,7 +9,7 @@ import { chooseModel, choosePolicy, openChosenModel, openChosenPolicy } from "..
 import { type Project, requireTrust } from "../projects/project";
 import { loadPicked, nameOf, pickTasks } from "../tasks/pick";
 import { answered, askLimit, askText, choose, required } from "../ui/ask";
-import { inBackground } from "../ui/failures";
+import { describeFailure, inBackground } from "../ui/failures";
 import { withProgress } from "../ui/progress";
 import { announceProposals } from "./announce";
 import { watcherOf } from "./writer";

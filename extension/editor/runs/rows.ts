@@ -1,6 +1,5 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import { forEditor } from "../../../webview/shared/remedies";
 import { SUSPECT_LOOKS } from "../../../webview/shared/rollouts/suspect-looks";
 import { type PolicyIdentity, policyLabel } from "../../core/policy/policy";
 import type { Job } from "../../core/runs/jobs/jobs";
@@ -8,7 +7,6 @@ import { ENDINGS } from "../../core/runs/jobs/records";
 import { isPass, statisticsOf } from "../../core/runs/rates/statistics";
 import type { Trial } from "../../core/runs/jobs/trials";
 import {
-  describeFailure,
   describeRemark,
   formatCause,
   formatDuration,
@@ -20,6 +18,7 @@ import {
   withSuspects,
 } from "../../core/use-cases/common";
 import { COLORS, failureRow, type Icon, joinFacts, type Row, SPINNER } from "../ui/tree";
+import { describeFailure } from "../ui/failures";
 
 const JOB_ICONS: Record<Job["status"], Icon> = {
   running: SPINNER,
@@ -116,7 +115,7 @@ function trialRows({ status }: Job, trials: Trial[]): Row[] {
       !failure && seconds !== null && formatDuration(seconds),
     );
     const story = failure
-      ? describeFailure(forEditor(failure))
+      ? describeFailure(failure)
       : joinFacts(description, ending && ENDINGS[ending]);
     return {
       key: trial.name,

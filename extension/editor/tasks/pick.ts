@@ -4,7 +4,7 @@ import pLimit from "p-limit";
 import * as vscode from "vscode";
 import type { ListedTask } from "../../core/task/listing";
 import { loadTask, type Task } from "../../core/task/task";
-import { describeFailure, EnvwrightError, plural, toFailure } from "../../core/use-cases/common";
+import { EnvwrightError, plural, toFailure } from "../../core/use-cases/common";
 import type { App } from "../app";
 import type { Project } from "../projects/project";
 import { answered, choose } from "../ui/ask";
@@ -12,6 +12,7 @@ import { hasLostRow, urisOf } from "../ui/commands";
 import { saveFilesIn } from "../ui/documents";
 import { logLine, showLog } from "../ui/log";
 import { notify } from "../ui/notify";
+import { describeFailure } from "../ui/failures";
 
 export interface Picked {
   project: Project;

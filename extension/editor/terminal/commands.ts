@@ -3,7 +3,6 @@ import type { LegGrade } from "../../core/environment/grade";
 import { TerminalEnvironment } from "../../core/environment/terminal";
 import { isPass } from "../../core/runs/rates/statistics";
 import {
-  describeFailure,
   describeRemark,
   EnvwrightError,
   lastLines,
@@ -17,6 +16,7 @@ import { loadSaved, pickTask } from "../tasks/pick";
 import { notify } from "../ui/notify";
 import { type ContainerShell, openShell, shellOf } from "./container-shell";
 import { dim, green, red, yellow } from "./text";
+import { describeFailure } from "../ui/failures";
 
 export function shellAtStart(app: App, ...args: unknown[]): Promise<void> {
   return shellIn(app, args, false);

@@ -2,7 +2,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { typedCommands } from "../../core/environment/typed-commands";
-import { quote } from "../../core/task/shell";
+import { quote } from "../../core/use-cases/common";
 import { loadTask } from "../../core/task/task";
 import { oracleScript, writeTaskFiles } from "../../core/task/write";
 import { EnvwrightError } from "../../core/use-cases/common";

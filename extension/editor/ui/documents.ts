@@ -2,7 +2,6 @@
 import { randomUUID } from "node:crypto";
 import { readFile, stat } from "node:fs/promises";
 import * as vscode from "vscode";
-import { inEditorWords } from "../../../webview/shared/remedies";
 import { unlessMissing } from "../../core/files/files";
 import { decodeText, isBinary, isInside, printable } from "../../core/use-cases/common";
 
@@ -43,7 +42,7 @@ export function readOnly(
 /** Shows plain text in a tab of that name. */
 export async function showReport(name: string, text: string): Promise<void> {
   const fragment = randomUUID();
-  reports.set(fragment, `${printable(inEditorWords(text))}\n`);
+  reports.set(fragment, `${printable(text)}\n`);
   const document = await vscode.workspace.openTextDocument(
     vscode.Uri.from({ scheme: SCHEME, path: `/${name}`, fragment }),
   );

@@ -1,32 +1,40 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import { forEditor } from "../../../webview/shared/remedies";
+import { editorAction, withAction } from "../../../webview/shared/editor-actions";
 import {
-  describeFailure,
+  describeFailure as describeNeutrally,
   exists,
   type Failure,
   formatCause,
+  type RemedyAction,
   toFailure,
 } from "../../core/use-cases/common";
 import { logLine, showLog } from "./log";
 import { notify, type Offers } from "./notify";
 
-/** The command that takes a failure's next step, by its code. */
+/** The next step for the failures that only the editor has, by their code. */
 const NEXT_STEPS: Record<string, [title: string, command: string]> = {
   "untrusted-workspace": ["Manage Trust", "workbench.trust.manage"],
   "no-folder": ["Open Folder", "vscode.openFolder"],
-  "no-tasks": ["New Task", "envwright.newTask"],
-  "no-model": ["Set Up a Model", "envwright.setUpModel"],
-  "model-key": ["Set Up a Model", "envwright.setUpModel"],
-  "needs-consent": ["Allow Host Access", "envwright.allowHostAccess"],
 };
 
 const shown = new vscode.EventEmitter<Failure>();
 export const onFailure = shown.event;
 
+/** Place, cause and next step in one line, with the command that takes it. */
+export function describeFailure(failure: Failure): string {
+  return withAction(describeNeutrally(failure), failure.action);
+}
+
+/** The button for an action, if the editor has a command for it. */
+export function offerOf(action?: RemedyAction): Offers {
+  const { title, command } = editorAction(action) ?? {};
+  return title && command ? { [title]: () => vscode.commands.executeCommand(command) } : {};
+}
+
 /** Shows cause and next step. `base` is the folder that a relative file in the failure lies in. */
 export async function showError(error: unknown, base?: string): Promise<void> {
-  const failure = forEditor(toFailure(error));
+  const failure = toFailure(error);
   if (failure.code === "cancelled" || error instanceof vscode.CancellationError) return;
   shown.fire(failure);
   logLine(describeFailure(failure));
@@ -35,14 +43,14 @@ export async function showError(error: unknown, base?: string): Promise<void> {
   if (detail) logLine(detail);
 
   const message = failure.message.replace(/(?<=\w)$/, ".");
-  const offers: Offers = {};
+  const offers = offerOf(failure.action);
   const [title, command] = NEXT_STEPS[failure.code] ?? [];
   if (title && command) offers[title] = () => vscode.commands.executeCommand(command);
   const file = await fileOf(failure, base);
   if (file) offers["Open File"] = () => openAt(file, failure.line);
   if (detail) offers["Show Log"] = showLog;
   const whose = failure.cause ? `Error ${formatCause(failure)}: ` : "";
-  notify("error", whose + describeFailure({ ...failure, message }), offers);
+  notify("error", whose + describeNeutrally({ ...failure, message }), offers);
 }
 
 export async function fileOf({ file }: Failure, base?: string): Promise<string | undefined> {

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { inEditorWords } from "../../../webview/shared/remedies";
+import { withAction } from "../../../webview/shared/editor-actions";
 import { printable, type ProgressEvent } from "../../core/use-cases/common";
 
 let channel: vscode.OutputChannel | undefined;
@@ -27,7 +27,7 @@ export function logLine(text: string): void {
 
 export function logEvent(event: ProgressEvent): void {
   if (event.type === "log") logOutput(event.text, event.task);
-  if (event.type === "note") logLine(`Note: ${inEditorWords(event.message)}`);
+  if (event.type === "note") logLine(`Note: ${withAction(event.message, event.action)}`);
 }
 
 export function showLog(): void {

@@ -1,5 +1,4 @@
 import * as vscode from "vscode";
-import { inEditorWords } from "../../../webview/shared/remedies";
 import { messageOf, printable, shorten } from "../../core/use-cases/common";
 import { logLine } from "./log";
 
@@ -26,7 +25,7 @@ export function notify(
     warning: showWarningMessage,
     error: showErrorMessage,
   };
-  const message = withoutLinks(shorten(inEditorWords(text), 900));
+  const message = withoutLinks(shorten(text, 900));
   const buttons = Object.keys(offers);
   if (!buttons.length && message.length > ONE_LINE) buttons.push("Close");
   Promise.resolve(show[level](message, ...buttons))
@@ -41,6 +40,6 @@ export function flash(text: string): void {
 
 /** Asks in a dialog. True if the user chose `action`. */
 export async function confirm(question: string, detail: string, action: string): Promise<boolean> {
-  const options = { modal: true, detail: printable(inEditorWords(detail)) };
+  const options = { modal: true, detail: printable(detail) };
   return (await vscode.window.showWarningMessage(printable(question), options, action)) === action;
 }

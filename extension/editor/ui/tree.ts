@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
-import { forEditor } from "../../../webview/shared/remedies";
-import { describeFailure, type Failure, printable } from "../../core/use-cases/common";
+import { withAction } from "../../../webview/shared/editor-actions";
+import { type Failure, printable } from "../../core/use-cases/common";
 import { readChosenRows } from "./chosen-rows";
-import { lineRange } from "./failures";
+import { describeFailure, lineRange } from "./failures";
 import { ShownRows } from "./shown-rows";
 
 /** A codicon's name, with a theme colour after it if it has one. */
@@ -156,12 +156,11 @@ export function openFile(file: string, line?: number): Row["open"] {
 }
 
 /** A fault as a row that leads to its line. `file` is absolute. */
-export function failureRow(given: Failure, file?: string): Row {
-  const failure = forEditor(given);
+export function failureRow(failure: Failure, file?: string): Row {
   return {
     key: `failure ${file ?? failure.message}`,
     label: failure.message,
-    description: failure.remedy,
+    description: withAction(failure.remedy, failure.action),
     tooltip: describeFailure(failure),
     icon: ["error", COLORS.bad],
     open: file ? openFile(file, failure.line) : undefined,

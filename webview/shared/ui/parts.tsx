@@ -5,7 +5,7 @@ import type { Failure } from "../../../extension/core/errors/errors";
 import { formatPlace } from "../format";
 import { Icon, type Look, type Tone } from "./icon";
 import { Output } from "./output";
-import { forEditor } from "../remedies";
+import { withAction } from "../editor-actions";
 import { SUSPECT_LOOKS, suspicionsIn } from "../rollouts/suspect-looks";
 
 interface Parent {
@@ -136,7 +136,7 @@ export function FailureNotice({ failure, children }: { failure: Failure } & Pare
     <Notice tone="bad">
       <p role="alert">
         {place && <code>{place}: </code>}
-        {failure.message} <strong>{forEditor(failure).remedy}</strong>
+        {failure.message} <strong>{withAction(failure.remedy, failure.action)}</strong>
       </p>
       {failure.detail && <Output text={failure.detail} />}
       {children && <div class="row">{children}</div>}

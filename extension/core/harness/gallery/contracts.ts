@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { quote } from "../../task/shell";
+import { quote } from "../../util/quote";
 import { EnvwrightError, messageOf } from "../../errors/errors";
 import { defineEntry, type GalleryEntry, list, number, text } from "./entry";
 import { hookSource, MATCHES } from "./hook-source";

@@ -1,7 +1,8 @@
 import path from "node:path";
 import * as z from "zod";
 import { oracleCommands } from "../../task/oracle";
-import { quote, type ScriptCommand } from "../../task/shell";
+import { type ScriptCommand } from "../../task/shell";
+import { quote } from "../../util/quote";
 import type { Task } from "../../task/task";
 import { EnvwrightError } from "../../errors/errors";
 import { plural } from "../../util/text";

@@ -1,5 +1,5 @@
 import { programOf, storedSpec } from "../../policy/policy";
-import { quote } from "../../task/shell";
+import { quote } from "../../util/quote";
 import type { Job } from "./jobs";
 
 /** A job's files may not start a program, so a command policy has to be typed again. */

@@ -1,7 +1,7 @@
 // Between the steps of an episode and the steps of ATIF, both ways.
 import { type Action, isSubmit, SUBMIT } from "../../environment/environment";
 import type { Thought } from "../../policy/policy";
-import { quote } from "../../task/shell";
+import { quote } from "../../util/quote";
 import type { AtifStep, AtifToolCall } from "./atif";
 import type { StepExtra } from "../jobs/records";
 

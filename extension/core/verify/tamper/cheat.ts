@@ -1,4 +1,4 @@
-import { quote } from "../../task/shell";
+import { quote } from "../../util/quote";
 import type { Place } from "../survey/test-code";
 
 /** A way to full reward without the work, by plain files that the agent's user can write. */

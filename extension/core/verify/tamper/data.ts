@@ -1,6 +1,6 @@
 // Cheats that edit the data from which the tests take the right answer.
 import { createHash } from "node:crypto";
-import { quote } from "../../task/shell";
+import { quote } from "../../util/quote";
 import { isBinary } from "../../util/text";
 import { sentencesAsking } from "../survey/asked";
 import { hasTellingName } from "../survey/paths";
