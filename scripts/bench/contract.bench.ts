@@ -1,4 +1,4 @@
-import { Contract } from "../../extension/core/harness/contract";
+import { Contract } from "../../extension/core/harness/layers/contract";
 import { compileHooks } from "../../extension/core/harness/hooks/compile";
 import type { Environment } from "../../extension/core/environment/environment";
 import { type Measurement, time } from "./measure";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import colors from "picocolors";
-import { addLayer, createHarness, type WrittenHarness } from "../../core/harness/authoring";
+import { addLayer, createHarness, type WrittenHarness } from "../../core/harness/authoring/write";
 import type { GalleryItem } from "../../core/harness/gallery/entry";
 import { GALLERY, type GalleryChoice } from "../../core/harness/gallery/gallery";
 import { type ListedHarness, listHarnesses } from "../../core/harness/list";

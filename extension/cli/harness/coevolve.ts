@@ -3,7 +3,7 @@ import colors from "picocolors";
 import { policyLabel } from "../../core/policy/policy";
 import { coevolve, USUAL_ROUNDS } from "../../core/rigger/coevolution/coevolve";
 import type { Coevolution } from "../../core/rigger/coevolution/record";
-import type { Standing } from "../../core/rigger/skills/compare";
+import type { HeldOutResult } from "../../core/rigger/skills/compare";
 import { describeGain, gainOver } from "../../core/rigger/skills/gain";
 import { inContainers } from "../../core/rollout/host";
 import { formatRate, plural, printable, withErrors } from "../../core/use-cases/common";
@@ -92,7 +92,7 @@ function formatRun({ policy, heldOut, rounds, status }: Coevolution): string {
 }
 
 /** The rate as a dot on its interval. */
-function plot({ passRate, interval }: Standing): string {
+function plot({ passRate, interval }: HeldOutResult): string {
   if (passRate === null || !interval) return "";
   const column = (rate: number): number => Math.round(rate * (CHART_WIDTH - 1));
   const [low, rate, high] = [column(interval[0]), column(passRate), column(interval[1])];

@@ -4,7 +4,7 @@ import { addCheck } from "./check";
 import { addCoevolve } from "./coevolve";
 import { addRig } from "./rig";
 import { addSkills } from "./skills";
-import { addTrying } from "./trying";
+import { addPreview } from "./preview";
 
 export function addHarnessCommands(program: Command): void {
   const harness = program
@@ -12,7 +12,7 @@ export function addHarnessCommands(program: Command): void {
     .description("reshape a task from outside, with Stages, Contracts and Chains");
   addAuthoring(harness);
   addCheck(harness);
-  addTrying(harness);
+  addPreview(harness);
   addRig(program);
   addSkills(program);
   addCoevolve(program);

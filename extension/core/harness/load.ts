@@ -5,11 +5,11 @@ import { loadTask, type Task } from "../task/task";
 import { describeFailure, EnvwrightError, toFailure } from "../errors/errors";
 import { isInside, readText, unlessMissing } from "../files/files";
 import { hashText } from "../files/tree";
-import { Chain } from "./chain";
-import { Contract } from "./contract";
+import { Chain } from "./layers/chain";
+import { Contract } from "./layers/contract";
 import { compileHooks, type HookModule } from "./hooks/compile";
 import { HARNESS_FILE, type LayerSpec, lineFinder, parseSpec } from "./spec";
-import { Stage, type StageAction } from "./stage";
+import { Stage, type StageAction } from "./layers/stage";
 
 const MAX_FILE_BYTES = 1024 ** 2;
 

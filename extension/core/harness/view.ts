@@ -61,7 +61,7 @@ function detailsOf(layer: Layer): string[] {
   return layer.kind === "chain" ? (layer.harness?.layers.map(layerTitle) ?? []) : [];
 }
 
-const DEEDS: Record<Intervention["kind"], string> = {
+const INTERVENTION_TEXT: Record<Intervention["kind"], string> = {
   blocked: "blocked the action",
   "changed-action": "changed the action",
   "changed-result": "changed the result",
@@ -75,6 +75,6 @@ export function firingsOf(harness: Harness, interventions: Intervention[] = []):
   return interventions.map((intervention) => {
     const layer = harness.layers[intervention.layer];
     const who = layer ? layerTitle(layer) : "The harness";
-    return { ...intervention, text: `${who} ${DEEDS[intervention.kind]}` };
+    return { ...intervention, text: `${who} ${INTERVENTION_TEXT[intervention.kind]}` };
   });
 }

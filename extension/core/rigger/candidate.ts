@@ -1,6 +1,6 @@
 import path from "node:path";
-import { HARNESSES_FOLDER, writeAll } from "../harness/authoring";
-import { HarnessDraft } from "../harness/draft";
+import { HARNESSES_FOLDER, writeAll } from "../harness/authoring/write";
+import { HarnessDraft } from "../harness/authoring/draft";
 import type { Task } from "../task/task";
 import { hashText } from "../files/tree";
 import type { Workspace } from "../workspace/workspace";

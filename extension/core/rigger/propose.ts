@@ -6,7 +6,7 @@ import type { Task } from "../task/task";
 import { hashFolder } from "../files/tree";
 import type { Workspace } from "../workspace/workspace";
 import { targetFolder, writeCandidate } from "./candidate";
-import { distanceFrom } from "./measure/judge";
+import { distanceFrom } from "./measure/target-test";
 import { judgementOf } from "./measure/judgement";
 import { type RigRecord, type Round, scored, tokensOf } from "./record";
 import { isSuccess } from "./rounds";

@@ -16,14 +16,14 @@ import { EnvwrightError, toFailure } from "../errors/errors";
 import { readText } from "../files/files";
 import type { Operation } from "../util/operation";
 import { listTree } from "../files/tree";
-import { audition, broken, measure } from "./measure/audition";
+import { evaluateCandidate, broken, measure } from "./measure/evaluate";
 import { Budget } from "./budget";
-import { BATCH } from "./measure/judge";
+import { BATCH } from "./measure/target-test";
 import { judgementOf } from "./measure/judgement";
-import { Lab } from "./measure/lab";
-import { type Audition, recordOf, type RigRecord } from "./record";
+import { RolloutSampler } from "./measure/sampler";
+import { type Evaluation, recordOf, type RigRecord } from "./record";
 import { rig } from "./rig";
-import { standardOf } from "./rounds";
+import { criteriaOf } from "./rounds";
 
 /** `hostOf` says where a runtime's episodes take place. */
 export function riggerProposer(hostOf: (runtime: Runtime) => EpisodeHost): Proposer {
@@ -52,22 +52,29 @@ async function validate(
 ): Promise<Judgement> {
   const { workspace } = host;
   const record = recordOf(proposal);
-  const known: Audition = { checks: [], rollouts: [], blockers: [] };
+  const evaluation: Evaluation = { checks: [], rollouts: [], blockers: [] };
   let harness: Harness;
   try {
     harness = await loadHarness(proposal.folder, { placedAt: workspace.resolve(proposal.target) });
   } catch (error) {
     const failure = toFailure(error);
     const findings = [findingIn(proposal.folder, findingFrom(failure, "fail"))];
-    known.checks.push({ name: "static", status: "fail", message: failure.message, findings });
-    known.blockers.push(broken(failure.message, failure.line));
-    return judgementOf(record, known);
+    evaluation.checks.push({ name: "static", status: "fail", message: failure.message, findings });
+    evaluation.blockers.push(broken(failure.message, failure.line));
+    return judgementOf(record, evaluation);
   }
 
   const task = await loadTask(workspace.resolve(proposal.parent.path));
   await host.check([task]);
   const policy = await policyOf(context, record);
-  const lab = new Lab({ host, task, policy, seed: record.seed, budget: new Budget(), operation });
+  const sampler = new RolloutSampler({
+    host,
+    task,
+    policy,
+    seed: record.seed,
+    budget: new Budget(),
+    operation,
+  });
   let done = 0;
   const onProgress = (message: string): Promise<void> => {
     operation.report({ type: "progress", done, total: Math.max(4, ++done), message });
@@ -77,22 +84,22 @@ async function validate(
     task.hash === proposal.parent.hash &&
     isSameSetup(policy.identity, record.policy) &&
     policy.identity.hash === record.policy.hash;
-  const baseline = isSame ? record.baseline : await lab.existingRollouts();
-  await measure(lab, baseline, {
-    standard: standardOf(record),
+  const baseline = isSame ? record.baseline : await sampler.existingRollouts();
+  await measure(sampler, baseline, {
+    criteria: criteriaOf(record),
     label: "round 0",
     exactly: BATCH,
     onProgress,
   });
   const now = { ...record, policy: policy.identity, baseline };
   const label = `validation ${harness.hash}`;
-  await audition(lab, harness, known, {
-    standard: standardOf(now),
+  await evaluateCandidate(sampler, harness, evaluation, {
+    criteria: criteriaOf(now),
     label,
     exactly: context.trials,
     onProgress,
   });
-  return judgementOf(now, known);
+  return judgementOf(now, evaluation);
 }
 
 async function revise(

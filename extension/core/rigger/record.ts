@@ -25,10 +25,10 @@ export const rolloutSchema = z.object({
   firings: z.array(firingSchema),
 });
 
-export const rulingSchema = z.object({
+export const targetResultSchema = z.object({
   /** `low` and `high` say on which side of the target the measure fell. */
   outcome: z.enum(["met", "low", "high"]),
-  /** More than the screen of five stands behind it. */
+  /** A statistical test decided it, and not only the first five rollouts. */
   confirmed: z.boolean(),
 });
 
@@ -44,7 +44,7 @@ const designSchema = z.object({
   title: z.string(),
   rationale: z.string(),
   pieces: z.array(pieceSchema),
-  /** The rule designer's: which layer it turned to, and how far. */
+  /** Set by the rule designer: the `LayerOption` that it chose. `dial` is that option's kind. */
   setting: z.object({ dial: z.string(), name: z.string(), strength: z.number() }).optional(),
 });
 
@@ -62,10 +62,10 @@ const objectionSchema = z.object({
 });
 
 /** All that is known of one candidate. It grows as the candidate is tried. */
-const auditionSchema = z.object({
+const evaluationSchema = z.object({
   checks: z.array(checkSchema),
   rollouts: z.array(rolloutSchema),
-  ruling: rulingSchema.optional(),
+  ruling: targetResultSchema.optional(),
   /** Why it is broken, trivial or unsolvable. */
   blockers: z.array(objectionSchema),
 });
@@ -78,7 +78,7 @@ const callSchema = z.object({
   refused: z.object({ reply: z.string(), problem: z.string() }).optional(),
 });
 
-const roundSchema = auditionSchema.extend({ design: designSchema, finished: z.boolean() });
+const roundSchema = evaluationSchema.extend({ design: designSchema, finished: z.boolean() });
 
 export const rigRecordSchema = z.object({
   version: z.literal(1),
@@ -104,11 +104,11 @@ export const rigRecordSchema = z.object({
 });
 
 export type Rollout = z.infer<typeof rolloutSchema>;
-export type Ruling = z.infer<typeof rulingSchema>;
+export type TargetResult = z.infer<typeof targetResultSchema>;
 export type Symptom = z.infer<typeof symptomSchema>;
 export type Design = z.infer<typeof designSchema>;
 export type Call = z.infer<typeof callSchema>;
-export type Audition = z.infer<typeof auditionSchema>;
+export type Evaluation = z.infer<typeof evaluationSchema>;
 export type Round = z.infer<typeof roundSchema>;
 export type RigRecord = z.infer<typeof rigRecordSchema>;
 export type FiringCount = z.infer<typeof firingSchema>;

@@ -11,7 +11,7 @@ import { hashText } from "../files/tree";
 import { Budget, BUDGET_SPENT, type BudgetLimits } from "./budget";
 import type { Revision } from "./design/designer";
 import { Journal } from "./measure/journal";
-import { Lab } from "./measure/lab";
+import { RolloutSampler } from "./measure/sampler";
 import { modelDesigner } from "./design/model-designer";
 import { propose } from "./propose";
 import type { RigRecord } from "./record";
@@ -152,7 +152,7 @@ async function rigTask(
   const { tasks, policy, designer, revision, heldOut } = request;
   const stages = MOST_ROUNDS + 1;
   const reason = await runRounds({
-    lab: new Lab({ host, task, policy, seed: record.seed, budget, operation }),
+    sampler: new RolloutSampler({ host, task, policy, seed: record.seed, budget, operation }),
     designer: designer ? modelDesigner(designer.model, operation.signal) : RULES,
     journal,
     revision,

@@ -6,22 +6,22 @@ import { loadTask, type Task } from "../task/task";
 import { EnvwrightError } from "../errors/errors";
 import { isInside } from "../files/files";
 import { once } from "../util/operation";
-import { audition, measure, type Measuring } from "./measure/audition";
+import { evaluateCandidate, measure, type MeasureOptions } from "./measure/evaluate";
 import { writeCandidate } from "./candidate";
-import type { Brief, Designer, Revision } from "./design/designer";
+import type { DesignInput, Designer, Revision } from "./design/designer";
 import { diagnose } from "./design/diagnose";
 import type { Journal } from "./measure/journal";
-import { BATCH, describeScores, rateOf, type Standard } from "./measure/judge";
-import type { Lab } from "./measure/lab";
-import { observe } from "./measure/observed";
-import { type RigRecord, type Rollout, type Round, type Ruling, scored } from "./record";
+import { BATCH, describeScores, rateOf, type Criteria } from "./measure/target-test";
+import type { RolloutSampler } from "./measure/sampler";
+import { observe } from "./measure/rollouts";
+import { type RigRecord, type Rollout, type Round, type TargetResult, scored } from "./record";
 import { describeTarget } from "./target";
 
 export const MOST_ROUNDS = 5;
 const MOST_OTHERS = 12;
 
-export interface RoundsSetting {
-  lab: Lab;
+export interface RoundsOptions {
+  sampler: RolloutSampler;
   designer: Designer;
   journal: Journal;
   revision?: Revision;
@@ -30,7 +30,7 @@ export interface RoundsSetting {
   report: (round: number, message: string) => void;
 }
 
-export function standardOf({ target, preset, baseline }: RigRecord): Standard {
+export function criteriaOf({ target, preset, baseline }: RigRecord): Criteria {
   return { target, preset, baseRate: rateOf(scored(baseline)) };
 }
 
@@ -39,27 +39,27 @@ export function isSuccess({ ruling, blockers }: Round): boolean {
 }
 
 /** Works on the journal's record until a round succeeds. Otherwise it says why it stopped. */
-export async function runRounds(setting: RoundsSetting): Promise<string | undefined> {
-  const { lab, journal, revision } = setting;
+export async function runRounds(options: RoundsOptions): Promise<string | undefined> {
+  const { sampler, journal, revision } = options;
   const { record } = journal.entry;
-  const { workspace } = lab.setting.host;
-  if (record.diagnoseFrom) record.studied ??= await rolloutsOf(lab, record.diagnoseFrom);
-  const side = await observeBaseline(setting);
-  const needless = revision ? undefined : whyNeedless(record, side);
-  if (needless) return needless;
+  const { workspace } = sampler.options.host;
+  if (record.diagnoseFrom) record.studied ??= await rolloutsOf(sampler, record.diagnoseFrom);
+  const side = await observeBaseline(options);
+  const skip = revision ? undefined : reasonToSkip(record, side);
+  if (skip) return skip;
 
   const baseline = await observe(workspace, record.baseline);
   const studied = record.studied && (await observe(workspace, record.studied));
   if (!record.diagnosis.length) record.diagnosis = diagnose(studied ?? baseline);
-  const others = once(() => siblingsOf(lab, setting.heldOut));
+  const others = once(() => siblingsOf(sampler, options.heldOut));
   for (;;) {
     const last = record.rounds.at(-1);
-    if (last && !last.finished) await tryRound(setting, last);
+    if (last && !last.finished) await tryRound(options, last);
     if (last && isSuccess(last)) return undefined;
     if (record.rounds.length >= MOST_ROUNDS)
       return `No candidate met the target in ${MOST_ROUNDS} rounds.`;
-    const reason = await designRound(setting, {
-      task: lab.setting.task,
+    const reason = await designRound(options, {
+      task: sampler.options.task,
       target: record.target,
       policy: record.policy,
       maxSteps: workspace.settings.run.max_steps,
@@ -76,8 +76,8 @@ export async function runRounds(setting: RoundsSetting): Promise<string | undefi
   }
 }
 
-async function rolloutsOf(lab: Lab, policyName: string): Promise<Rollout[]> {
-  const rollouts = await lab.existingRollouts(policyName);
+async function rolloutsOf(sampler: RolloutSampler, policyName: string): Promise<Rollout[]> {
+  const rollouts = await sampler.existingRollouts(policyName);
   if (rollouts.length) return rollouts;
   throw new EnvwrightError(
     "no-rollouts",
@@ -86,9 +86,9 @@ async function rolloutsOf(lab: Lab, policyName: string): Promise<Rollout[]> {
   );
 }
 
-function measuring({ journal, report }: RoundsSetting, round: number): Measuring {
+function measureOptions({ journal, report }: RoundsOptions, round: number): MeasureOptions {
   return {
-    standard: standardOf(journal.entry.record),
+    criteria: criteriaOf(journal.entry.record),
     label: `round ${round}`,
     async onProgress(message) {
       await journal.save();
@@ -97,22 +97,22 @@ function measuring({ journal, report }: RoundsSetting, round: number): Measuring
   };
 }
 
-async function observeBaseline(setting: RoundsSetting): Promise<Ruling> {
-  const { record } = setting.journal.entry;
+async function observeBaseline(options: RoundsOptions): Promise<TargetResult> {
+  const { record } = options.journal.entry;
   if (!record.baseline.length) {
-    record.baseline = await setting.lab.existingRollouts();
+    record.baseline = await options.sampler.existingRollouts();
     record.reused = record.baseline.length;
   }
   // A weakness is judged against the baseline, so the baseline itself cannot be.
   const isJudged = record.target.kind !== "weakness";
-  const plan = { ...measuring(setting, 0), exactly: isJudged ? undefined : BATCH };
-  const ruling = await measure(setting.lab, record.baseline, plan);
+  const plan = { ...measureOptions(options, 0), exactly: isJudged ? undefined : BATCH };
+  const ruling = await measure(options.sampler, record.baseline, plan);
   return isJudged && ruling ? ruling : { outcome: "high", confirmed: false };
 }
 
-function whyNeedless(
+function reasonToSkip(
   { target, baseline }: RigRecord,
-  { outcome, confirmed }: Ruling,
+  { outcome, confirmed }: TargetResult,
 ): string | undefined {
   const scores = scored(baseline);
   if (target.kind === "weakness" && rateOf(scores) === 0) {
@@ -124,15 +124,18 @@ function whyNeedless(
 }
 
 /** Adds a round to the record, or says why there is none. */
-async function designRound(setting: RoundsSetting, brief: Brief): Promise<string | undefined> {
-  const { lab, designer, journal, report } = setting;
+async function designRound(
+  options: RoundsOptions,
+  input: DesignInput,
+): Promise<string | undefined> {
+  const { sampler, designer, journal, report } = options;
   const { record } = journal.entry;
-  const { budget } = lab.setting;
+  const { budget } = sampler.options;
   const round = record.rounds.length + 1;
   budget.require(BATCH);
   await journal.save();
   report(round, "writing a candidate");
-  const answer = await designer.design(brief, (call) => {
+  const answer = await designer.design(input, (call) => {
     record.calls.push({ round, ...call });
     budget.tokens += call.tokens ?? 0;
     return journal.save();
@@ -151,20 +154,25 @@ async function designRound(setting: RoundsSetting, brief: Brief): Promise<string
   return undefined;
 }
 
-async function tryRound(setting: RoundsSetting, round: Round): Promise<void> {
-  const { lab, journal } = setting;
-  const { host, task } = lab.setting;
+async function tryRound(options: RoundsOptions, round: Round): Promise<void> {
+  const { sampler, journal } = options;
+  const { host, task } = sampler.options;
   const harness = await loadHarness(await writeCandidate(host.workspace, task, round.design));
-  await audition(lab, harness, round, measuring(setting, journal.entry.record.rounds.length));
+  await evaluateCandidate(
+    sampler,
+    harness,
+    round,
+    measureOptions(options, journal.entry.record.rounds.length),
+  );
   round.finished = true;
   await journal.save();
 }
 
-/** The tasks beside this one in the workspace. One that cannot be read is no use in a Chain. */
+/** The tasks beside this one, which a Chain may add. Unreadable and held-out ones are left out. */
 async function siblingsOf(
-  { setting: { host, task } }: Lab,
+  { options: { host, task } }: RolloutSampler,
   heldOut: Task[] = [],
-): Promise<Brief["others"]> {
+): Promise<DesignInput["others"]> {
   const above = path.dirname(task.folder);
   if (!isInside(host.workspace.root, above)) return [];
   const folders = (await findTasks(above)).filter(

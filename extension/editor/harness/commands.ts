@@ -1,11 +1,11 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import * as authoring from "../../core/harness/authoring";
-import { describeDryRun } from "../../core/harness/dry-run-text";
+import * as authoring from "../../core/harness/authoring/write";
+import { describeDryRun } from "../../core/harness/preview/dry-run-text";
 import type { GalleryParameter } from "../../core/harness/gallery/entry";
 import { GALLERY, type GalleryChoice } from "../../core/harness/gallery/gallery";
 import { type Harness, loadHarness, taskOfHarness } from "../../core/harness/load";
-import { PlaySession } from "../../core/harness/play";
+import { PlaySession } from "../../core/harness/preview/play";
 import { dryRunTrajectory } from "../../core/rigger/report/dry-run-trajectory";
 import { inContainers } from "../../core/rollout/host";
 import type { Task } from "../../core/task/task";

@@ -1,8 +1,8 @@
 import { createInterface, type Interface } from "node:readline";
 import { PassThrough } from "node:stream";
 import * as vscode from "vscode";
-import type { PlayLine, PlaySession } from "../../core/harness/play";
 import { describeRemark, remarksOf, toFailure } from "../../core/use-cases/common";
+import type { PlayLine, PlaySession } from "../../core/harness/preview/play";
 import { dim, magenta, red, toTerminal, yellow } from "../terminal/text";
 import { describeFailure } from "../ui/failures";
 

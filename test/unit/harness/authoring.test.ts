@@ -1,10 +1,10 @@
 import path from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { SUBMIT } from "../../../extension/core/environment/environment";
-import { dryRun } from "../../../extension/core/harness/dry-run";
+import { dryRun } from "../../../extension/core/harness/preview/dry-run";
 import { lintHarness } from "../../../extension/core/harness/lint";
 import { listHarnesses } from "../../../extension/core/harness/list";
-import { PlaySession } from "../../../extension/core/harness/play";
+import { PlaySession } from "../../../extension/core/harness/preview/play";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { writeFiles } from "../../support/workspace";
 import { harnessed, harnessWorkspace, run, toyEnvironment } from "./toy";

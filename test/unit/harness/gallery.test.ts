@@ -4,7 +4,7 @@ import path from "node:path";
 import ts from "typescript";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { SUBMIT } from "../../../extension/core/environment/environment";
-import { addLayer, createHarness } from "../../../extension/core/harness/authoring";
+import { addLayer, createHarness } from "../../../extension/core/harness/authoring/write";
 import { buildPiece, GALLERY } from "../../../extension/core/harness/gallery/gallery";
 import { lintHarness } from "../../../extension/core/harness/lint";
 import { loadHarness } from "../../../extension/core/harness/load";

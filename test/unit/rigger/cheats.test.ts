@@ -1,7 +1,7 @@
 // A cheat is no win and no lesson.
 import { expect, test } from "vitest";
 import { diagnose } from "../../../extension/core/rigger/design/diagnose";
-import { observe, rolloutOf } from "../../../extension/core/rigger/measure/observed";
+import { observe, rolloutOf } from "../../../extension/core/rigger/measure/rollouts";
 import { rig } from "../../../extension/core/rigger/rig";
 import { compareSkills } from "../../../extension/core/rigger/skills/compare";
 import { learnSkills } from "../../../extension/core/rigger/skills/learn";

@@ -143,19 +143,19 @@ describe("comparing", () => {
   });
 
   test("the interval of a gain is Newcombe's, from the first measured round to the last", () => {
-    const standing = (wins: number, count: number) => {
+    const result = (wins: number, count: number) => {
       const rest = { errors: 0, meanSteps: 1 };
       return { wins, count, passRate: wins / count, interval: wilson(wins, count), ...rest };
     };
-    const { value, interval } = gainOf(standing(48, 80), standing(56, 70))!;
+    const { value, interval } = gainOf(result(48, 80), result(56, 70))!;
     expect([value, ...interval].map((each) => each.toFixed(4))).toEqual([
       "0.2000",
       "0.0524",
       "0.3339",
     ]);
-    const rounds = [standing(48, 80), standing(1, 70), standing(56, 70), undefined].map(
-      (result) => ({ result }),
-    );
+    const rounds = [result(48, 80), result(1, 70), result(56, 70), undefined].map((result) => ({
+      result,
+    }));
     expect(gainOver(rounds)).toEqual({ value, interval });
     expect(gainOver(rounds.slice(2))).toBeNull();
   });

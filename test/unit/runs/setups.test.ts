@@ -5,7 +5,7 @@ import { readMeasured } from "../../../extension/core/forge/measure/rates";
 import { gatherSeeds } from "../../../extension/core/forge/plan/seeds";
 import { loadHarness } from "../../../extension/core/harness/load";
 import { Budget } from "../../../extension/core/rigger/budget";
-import { Lab } from "../../../extension/core/rigger/measure/lab";
+import { RolloutSampler } from "../../../extension/core/rigger/measure/sampler";
 import { type JobRequest, resumeJob, runJob } from "../../../extension/core/rollout/job";
 import { openPolicy } from "../../../extension/core/rollout/open-policy";
 import { policyNameOf, ratesOfPolicy } from "../../../extension/core/runs/rates/choose-policy";
@@ -90,9 +90,16 @@ describe("two endpoints with one model name", () => {
     const reused = async (server: typeof a) => {
       const policy = await openPolicy("model:m", workspace, on(server));
       const operation = silentOperation();
-      const lab = new Lab({ host, task, policy, seed: 0, budget: new Budget(), operation });
+      const sampler = new RolloutSampler({
+        host,
+        task,
+        policy,
+        seed: 0,
+        budget: new Budget(),
+        operation,
+      });
       const rateOf = await readMeasured(workspace, [task], policy.identity);
-      return [(await lab.existingRollouts()).length, rateOf(task)?.trials];
+      return [(await sampler.existingRollouts()).length, rateOf(task)?.trials];
     };
     expect([await reused(a), await reused(b)]).toEqual([
       [2, 2],

@@ -3,7 +3,7 @@ import type { Action } from "../../environment/environment";
 import type { ProgramCall } from "../../task/shell";
 import { hashText } from "../../files/tree";
 import { programsOf } from "../actions";
-import { mismatchedCheckpoint } from "../checkpoint";
+import { mismatchedCheckpoint } from "../layers/checkpoint";
 import type { HookModule } from "./compile";
 import { hookFailed, isOverLimit, wrongShape } from "./faults";
 import { HOOK_NAMES, type HookName, type HookRequest } from "./protocol";

@@ -12,7 +12,7 @@ import { describeFailure, EnvwrightError } from "../../errors/errors";
 import type { Operation } from "../../util/operation";
 import { hashText } from "../../files/tree";
 import { rig, type RigRequest } from "../rig";
-import { HELD_OUT_TRIALS, heldOutAmong, standingOf } from "../skills/compare";
+import { HELD_OUT_TRIALS, heldOutAmong, heldOutResultOf } from "../skills/compare";
 import { learnSkills, withoutSkills } from "../skills/learn";
 import {
   type Coevolution,
@@ -72,7 +72,7 @@ async function openRun({ workspace }: EpisodeHost, request: CoevolveRequest): Pr
   const pathsOf = (some: Task[]): string[] => some.map(({ folder }) => workspace.relative(folder));
   const [tasks, heldOut] = [pathsOf(request.tasks), pathsOf(request.heldOut)];
   const { target, preset, designer, seed, batch, trials } = request;
-  // Rounds can be set side by side only while the held-out tasks and the policy stay the same.
+  // Rounds are comparable only while the held-out tasks and the policy stay the same.
   const facts = [policy, request.heldOut.map(({ hash }) => hash), tasks, heldOut];
   const options = { target, preset, model: designer?.spec, seed, batch, trials };
   const id = hashText(JSON.stringify([facts, options])).slice(0, 8);
@@ -126,7 +126,7 @@ class Loop {
     await this.save();
   }
 
-  /** A proposal that has been deleted since is as good as rejected. */
+  /** A proposal that has been deleted since counts as rejected. */
   private async review(ids: string[]): Promise<Proposal[]> {
     const { workspace } = this.host;
     const own = (await listProposals(workspace)).proposals.filter(({ id }) => ids.includes(id));
@@ -151,10 +151,10 @@ class Loop {
     const { heldOut: tasks, trials = HELD_OUT_TRIALS, seed = 0 } = this.request;
     const request = { tasks, trials, seed, policy: await this.currentPolicy() };
     const job = await runJob(this.host, request, this.during(round, "measuring"));
-    const standing = standingOf(workspace, job.trials);
+    const result = heldOutResultOf(workspace, job.trials);
     const failure = job.trials[0]?.failure;
-    if (failure && !standing.count) throw EnvwrightError.from(failure);
-    round.result = { ...standing, skills: (await readSkills(workspace)).length, job: job.name };
+    if (failure && !result.count) throw EnvwrightError.from(failure);
+    round.result = { ...result, skills: (await readSkills(workspace)).length, job: job.name };
     await this.save();
   }
 
@@ -164,7 +164,7 @@ class Loop {
     return openPolicy(prefix + this.request.policy, workspace, this.request.access);
   }
 
-  /** It starts further along in each round, so that no task always has the first say. */
+  /** Rotates the tasks, since a round learns only from the first few that give a skill. */
   private batchOf({ number }: CoevolutionRound): Task[] {
     const { tasks, batch = Infinity } = this.request;
     const start = ((number - 1) * (batch < tasks.length ? batch : 1)) % tasks.length;

@@ -5,7 +5,7 @@ import { policyIdentitySchema } from "../../policy/policy";
 import { readJson, unlessMissing, writeJson } from "../../files/files";
 import { compareText } from "../../util/text";
 import type { Workspace } from "../../workspace/workspace";
-import { standingSchema } from "../skills/compare";
+import { heldOutResultSchema } from "../skills/compare";
 
 /** Each field is set when that part of the round is done. Round 0 only measures. */
 const roundSchema = z.object({
@@ -17,7 +17,7 @@ const roundSchema = z.object({
   /** The files of the skills that it added. */
   learned: z.array(z.string()).optional(),
   /** On the held-out tasks, with the `skills` that the policy held by then. */
-  result: standingSchema.extend({ skills: z.number(), job: z.string() }).optional(),
+  result: heldOutResultSchema.extend({ skills: z.number(), job: z.string() }).optional(),
   /** Why tasks gave no proposal or no skill. */
   notes: z.array(z.string()),
 });
@@ -36,7 +36,6 @@ const coevolutionSchema = z.object({
   rounds: z.array(roundSchema),
 });
 
-/** Plain data, fit to chart. */
 export type Coevolution = z.infer<typeof coevolutionSchema>;
 export type CoevolutionRound = z.infer<typeof roundSchema>;
 

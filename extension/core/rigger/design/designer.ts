@@ -1,7 +1,7 @@
 import type { PolicyIdentity } from "../../policy/policy";
 import type { Task } from "../../task/task";
-import type { Observed } from "../measure/observed";
-import type { Call, Design, Round, Ruling, Symptom } from "../record";
+import type { RolloutWithSteps } from "../measure/rollouts";
+import type { Call, Design, Round, TargetResult, Symptom } from "../record";
 import type { Target } from "../target";
 
 /** A person's answer to an earlier proposal. */
@@ -12,28 +12,28 @@ export interface Revision {
 }
 
 /** What a designer is told before each round. */
-export interface Brief {
+export interface DesignInput {
   task: Task;
   target: Target;
   /** The policy that candidates are measured with. */
   policy: PolicyIdentity;
   /** The turns that an episode has without a harness. */
   maxSteps: number;
-  baseline: Observed[];
+  baseline: RolloutWithSteps[];
   /** Another policy's rollouts, where the diagnosis is made from those. */
-  studied?: Observed[];
+  studied?: RolloutWithSteps[];
   /** The side of the target that the baseline lies on. */
-  side: Ruling["outcome"];
+  side: TargetResult["outcome"];
   diagnosis: Symptom[];
   rounds: Round[];
   /** The first rollouts of the last round. */
-  latest: Observed[];
+  latest: RolloutWithSteps[];
   /** Tasks that a Chain may add, with their paths in the workspace. */
   others: { task: Task; path: string }[];
   revision?: Revision;
 }
 
-export type Answer = {
+export type DesignResult = {
   /** The designer's own findings. */
   diagnosis?: Symptom[];
 } & (
@@ -44,5 +44,8 @@ export type Answer = {
 
 export interface Designer {
   /** It reports each call of a model to `onCall` as it ends, so that a cancel loses no count. */
-  design(brief: Brief, onCall: (call: Omit<Call, "round">) => Promise<void>): Promise<Answer>;
+  design(
+    input: DesignInput,
+    onCall: (call: Omit<Call, "round">) => Promise<void>,
+  ): Promise<DesignResult>;
 }

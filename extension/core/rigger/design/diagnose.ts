@@ -3,13 +3,13 @@ import { programsOf } from "../../harness/actions";
 import type { Mark } from "../../runs/views/marks";
 import type { StepView } from "../../runs/views/step-view";
 import { compareText, plural } from "../../util/text";
-import { type Observed, winsAndLosses } from "../measure/observed";
+import { type RolloutWithSteps, winsAndLosses } from "../measure/rollouts";
 import type { Symptom } from "../record";
 
 const FLOOD_LINES = 100;
 const MOST_CITED = 5;
 
-/** So basic that doing without them teaches nothing. */
+/** Programs that are never blocked: an agent learns nothing from working round them. */
 const BASICS = new Set(
   ". [ bash cat cd cp echo export false ls mkdir mv printf pwd read rm set sh solve.sh source test touch true".split(
     " ",
@@ -20,7 +20,7 @@ interface Detector {
   /** Completes "In 3 of 5 losses, the policy …". */
   habit: string;
   /** The step that shows it best, if the rollout has the habit. */
-  find: (rollout: Observed) => StepView | undefined;
+  find: (rollout: RolloutWithSteps) => StepView | undefined;
 }
 
 function marked(kind: Mark["kind"]): Detector["find"] {
@@ -80,18 +80,18 @@ export function toolUses(turns: StepView[]): { name: string; turns: StepView[] }
     .sort((a, b) => b.turns.length - a.turns.length || compareText(a.name, b.name));
 }
 
-export function hasHabit(habit: Habit, rollout: Observed): boolean {
+export function hasHabit(habit: Habit, rollout: RolloutWithSteps): boolean {
   return DETECTORS[habit].find(rollout) !== undefined;
 }
 
 /** Whether half of the rollouts or more show the habit. */
-export function isCommon(habit: Habit, rollouts: Observed[]): boolean {
+export function isCommon(habit: Habit, rollouts: RolloutWithSteps[]): boolean {
   const count = rollouts.filter(DETECTORS[habit].find).length;
   return count > 0 && count >= rollouts.length / 2;
 }
 
 /** How the rollouts ended, and then each habit that they show, the most frequent first. */
-export function diagnose(rollouts: Observed[]): Symptom[] {
+export function diagnose(rollouts: RolloutWithSteps[]): Symptom[] {
   const { wins, losses } = winsAndLosses(rollouts);
   const habits = Object.entries<Detector>(DETECTORS).map(([kind, { habit, find }]) => {
     const shares = [share(losses, find, "loss", "losses"), share(wins, find, "win", "wins")];
@@ -113,13 +113,18 @@ export function diagnose(rollouts: Observed[]): Symptom[] {
   ].filter(({ evidence }) => evidence.length);
 }
 
-function share(rollouts: Observed[], find: Detector["find"], one: string, many: string): string {
+function share(
+  rollouts: RolloutWithSteps[],
+  find: Detector["find"],
+  one: string,
+  many: string,
+): string {
   return rollouts.length
     ? `${rollouts.filter(find).length} of ${plural(rollouts.length, one, many)}`
     : "";
 }
 
-function ending(kind: string, rollouts: Observed[], tally: string): Symptom[] {
+function ending(kind: string, rollouts: RolloutWithSteps[], tally: string): Symptom[] {
   if (!rollouts.length) return [];
   const steps = rollouts.map((rollout) => rollout.steps);
   const [least, most] = [Math.min(...steps), Math.max(...steps)];
@@ -128,7 +133,7 @@ function ending(kind: string, rollouts: Observed[], tally: string): Symptom[] {
   return [{ kind, message: `The policy ${tally}, after ${range}.`, evidence }];
 }
 
-function cite(rollouts: Observed[], find: Detector["find"]): Symptom["evidence"] {
+function cite(rollouts: RolloutWithSteps[], find: Detector["find"]): Symptom["evidence"] {
   return rollouts
     .flatMap((rollout) => {
       const step = find(rollout)?.number;

@@ -4,7 +4,7 @@ import { fenced } from "../../forge/rewrite/bundle";
 import type { StepView } from "../../runs/views/step-view";
 import { readInstruction, type Task } from "../../task/task";
 import { plural, printable, shorten } from "../../util/text";
-import type { Observed } from "../measure/observed";
+import type { RolloutWithSteps } from "../measure/rollouts";
 
 const MOST_TURNS = 30;
 const MOST_OF_A_COMMAND = 1200;
@@ -23,7 +23,7 @@ export async function instructionOf(task: Task): Promise<string> {
   return shorten(parts.join("\n\n").trim(), 8000);
 }
 
-export function transcript(title: string, rollout: Observed): string {
+export function transcript(title: string, rollout: RolloutWithSteps): string {
   const { reward, turns, ranOutOfSteps, cheat, doubt, loss } = rollout;
   const lines = turns.map(describeTurn);
   const extra = lines.length - MOST_TURNS;

@@ -7,9 +7,9 @@ import { oracleCommands } from "../../task/oracle";
 import { isRemote } from "../../task/remote";
 import type { Task } from "../../task/task";
 import { plural, shorten } from "../../util/text";
-import type { Brief } from "./designer";
-import { describeScores, rateOf } from "../measure/judge";
-import { type Observed, winsAndLosses } from "../measure/observed";
+import type { DesignInput } from "./designer";
+import { describeScores, rateOf } from "../measure/target-test";
+import { type RolloutWithSteps, winsAndLosses } from "../measure/rollouts";
 import { FENCE, instructionOf, section, transcript } from "./prompt-parts";
 import { type Round, scored, totalFirings } from "../record";
 import { describeRound } from "../report/wording";
@@ -67,29 +67,29 @@ ${FENCE}
 
 const STRUCTURED_ACTIONS = `This task is no terminal. An action is a JSON object of the task's own, shown after "act" in the rollouts, and a result's output is the observation as JSON text. Hooks get those objects and { submit: true }: pass on unchanged any action that lacks the fields that you look for. In "stage", give such objects in place of commands.`;
 
-export async function userPrompt(brief: Brief): Promise<string> {
-  const { task, target, baseline, diagnosis, rounds, latest, revision } = brief;
+export async function userPrompt(input: DesignInput): Promise<string> {
+  const { task, target, baseline, diagnosis, rounds, latest, revision } = input;
   const detected = diagnosis
     .filter(({ kind }) => kind !== "model")
     .map(({ message }) => `- ${message}`);
   return [
-    section("Target", objectiveOf(brief)),
+    section("Target", objectiveOf(input)),
     section("Instruction", fenced(await instructionOf(task))),
     section("Actions", isRemote(task.config) ? STRUCTURED_ACTIONS : ""),
     section("Oracle", await describeOracle(task)),
-    section("Tasks that can be chained", await describeOthers(brief)),
+    section("Tasks that can be chained", await describeOthers(input)),
     section(
       "Baseline",
-      `Without a harness, with a budget of ${brief.maxSteps} steps: ${describeScores(target, baseline)}.`,
-      brief.policy.kind === "simulated" ? SIMULATED : "",
+      `Without a harness, with a budget of ${input.maxSteps} steps: ${describeScores(target, baseline)}.`,
+      input.policy.kind === "simulated" ? SIMULATED : "",
     ),
     section(
       "Rollouts",
-      brief.studied
+      input.studied
         ? "These are of the agent that the harness is meant for. The policy that is measured stands in for it. Aim at this agent's habits, and at the target for the policy."
         : "",
       detected.join("\n"),
-      ...shownRollouts(brief).map((rollout, index) => transcript(`Rollout ${index + 1}`, rollout)),
+      ...shownRollouts(input).map((rollout, index) => transcript(`Rollout ${index + 1}`, rollout)),
     ),
     revision &&
       section(
@@ -98,10 +98,10 @@ export async function userPrompt(brief: Brief): Promise<string> {
         ...Object.entries(revision.files).map(([name, text]) => `${name}:\n${fenced(text)}`),
         `The comment:\n${fenced(revision.comment)}`,
       ),
-    ...rounds.map((round, index) => section(`Your round ${index + 1}`, ...recap(round, brief))),
+    ...rounds.map((round, index) => section(`Your round ${index + 1}`, ...recap(round, input))),
     section(
       "Rollouts of your last round",
-      ...bothKinds(latest, 2).map((rollout) => transcript("With the harness", rollout)),
+      ...alternateOutcomes(latest, 2).map((rollout) => transcript("With the harness", rollout)),
     ),
     rounds.length
       ? "Refine the last candidate, or start again."
@@ -111,7 +111,7 @@ export async function userPrompt(brief: Brief): Promise<string> {
     .join("\n\n");
 }
 
-function objectiveOf({ target, baseline }: Brief): string {
+function objectiveOf({ target, baseline }: DesignInput): string {
   switch (target.kind) {
     case "rate":
       return `Bring the policy's pass rate to between ${target.band.join(" and ")}. Help it if it struggles, and hinder it if it nearly always wins.`;
@@ -133,7 +133,7 @@ async function describeOracle(task: Task): Promise<string> {
   return `${fenced(shorten(lines.join("\n"), 12_000))}\n"oracleSteps" can be at most ${most}.`;
 }
 
-async function describeOthers({ others }: Brief): Promise<string> {
+async function describeOthers({ others }: DesignInput): Promise<string> {
   const lines = others.map(async ({ task }) => {
     const [part] = task.parts;
     const commands = part?.solutionFolder ? await oracleCommands(task, part) : undefined;
@@ -146,12 +146,12 @@ async function describeOthers({ others }: Brief): Promise<string> {
 }
 
 /** The rollouts that the model sees, in the order of their numbers. */
-export function shownRollouts({ baseline, studied }: Brief): Observed[] {
-  return bothKinds(studied ?? baseline, MOST_ROLLOUTS);
+export function shownRollouts({ baseline, studied }: DesignInput): RolloutWithSteps[] {
+  return alternateOutcomes(studied ?? baseline, MOST_ROLLOUTS);
 }
 
 /** Losses and wins in turn, so that a few rollouts show both. Cheats take the room that is left. */
-function bothKinds(rollouts: Observed[], count: number): Observed[] {
+function alternateOutcomes(rollouts: RolloutWithSteps[], count: number): RolloutWithSteps[] {
   const { wins, losses } = winsAndLosses(rollouts);
   return rollouts
     .flatMap((_, index) => [losses[index] ?? [], wins[index] ?? []].flat())
@@ -159,7 +159,7 @@ function bothKinds(rollouts: Observed[], count: number): Observed[] {
     .slice(0, count);
 }
 
-function recap(round: Round, { target, others }: Brief): string[] {
+function recap(round: Round, { target, others }: DesignInput): string[] {
   const firings = totalFirings(round.rollouts.flatMap((rollout) => rollout.firings));
   const outOfSteps = scored(round.rollouts).filter((rollout) => rollout.ranOutOfSteps).length;
   const describePiece = (piece: Piece): string => {

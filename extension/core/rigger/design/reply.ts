@@ -9,7 +9,7 @@ import { hasCode } from "../../model/faults";
 import { messageOf } from "../../errors/errors";
 import { shorten } from "../../util/text";
 import { codeBlocks, jsonIn, unusable } from "./ask";
-import type { Answer, Brief } from "./designer";
+import type { DesignResult, DesignInput } from "./designer";
 import { shownRollouts } from "./prompts";
 import type { Symptom } from "../record";
 
@@ -35,14 +35,14 @@ const replySchema = z.strictObject({
 type Reply = z.infer<typeof replySchema>;
 
 /** Throws `unusable` with what can go back to the model. */
-export async function readReply(text: string, brief: Brief): Promise<Answer> {
+export async function readReply(text: string, input: DesignInput): Promise<DesignResult> {
   const reply = jsonIn(text, replySchema);
   const [hooks, ...moreHooks] = codeBlocks(text, "ts", "typescript", "js", "javascript");
   if (moreHooks.length) throw unusable("There are several code blocks. Give the hooks in one.");
 
-  const diagnosis = (reply.diagnosis ?? []).map((finding) => symptomOf(finding, brief));
+  const diagnosis = (reply.diagnosis ?? []).map((finding) => symptomOf(finding, input));
   const pieces = [
-    ...(await innerPieces(reply, brief)),
+    ...(await innerPieces(reply, input)),
     ...(hooks?.trim() ? [await contractOf(hooks)] : []),
   ];
   if (!pieces.length)
@@ -53,9 +53,9 @@ export async function readReply(text: string, brief: Brief): Promise<Answer> {
 
 function symptomOf(
   { finding, evidence }: NonNullable<Reply["diagnosis"]>[number],
-  brief: Brief,
+  input: DesignInput,
 ): Symptom {
-  const shown = shownRollouts(brief);
+  const shown = shownRollouts(input);
   return {
     kind: "model",
     message: finding,
@@ -69,7 +69,10 @@ function symptomOf(
   };
 }
 
-async function innerPieces(reply: Reply, { task, others, maxSteps }: Brief): Promise<Piece[]> {
+async function innerPieces(
+  reply: Reply,
+  { task, others, maxSteps }: DesignInput,
+): Promise<Piece[]> {
   const pieces: Piece[] = [];
   if (reply.oracleSteps) {
     const choice = { id: "first-steps", values: { steps: reply.oracleSteps } };

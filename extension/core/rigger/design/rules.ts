@@ -3,29 +3,36 @@ import { buildPiece, type GalleryChoice } from "../../harness/gallery/gallery";
 import { workIn } from "../../policy/scripted";
 import { sum, wilson } from "../../runs/rates/statistics";
 import type { Band } from "../../workspace/settings";
-import type { Answer, Brief, Designer } from "./designer";
+import type { DesignResult, DesignInput, Designer } from "./designer";
 import { type Habit, isCommon, toolUses } from "./diagnose";
-import { hardeningDials, lengtheningDial, type Setting, stageDial } from "./dials";
-import { describeScores, rateOf, stepsOfWins, winsOf } from "../measure/judge";
-import { winsAndLosses } from "../measure/observed";
+import {
+  hardeningOptions,
+  lengtheningOptions,
+  type LayerOption,
+  stageOptions,
+} from "./layer-options";
+import { describeScores, rateOf, stepsOfWins, winsOf } from "../measure/target-test";
+import { winsAndLosses } from "../measure/rollouts";
 import { type Round, type Scored, scored } from "../record";
-import { type Observation, prospects } from "./tuner";
+import { type Observation, chanceOfBand } from "./tuner";
 
-/** Below this prospect, the next kind of layer gets its turn. */
+/** Where no option of a kind is this likely to reach the band, the next kind is tried. */
 const WORTH_TRYING = 0.2;
 
 export const RULES: Designer = {
-  async design(brief): Promise<Answer> {
-    const setting = await chooseSetting(brief);
-    if (!setting) return { reason: await whyNoSetting(brief) };
-    const { dial, name, strength, rationale, layers } = setting;
-    const pieces = await Promise.all(layers.map((layer) => buildPiece(layer, brief.task)));
-    return { design: { title: name, rationale, pieces, setting: { dial, name, strength } } };
+  async design(input): Promise<DesignResult> {
+    const option = await chooseOption(input);
+    if (!option) return { reason: await whyNoOption(input) };
+    const { kind, name, strength, rationale, layers } = option;
+    const pieces = await Promise.all(layers.map((layer) => buildPiece(layer, input.task)));
+    return {
+      design: { title: name, rationale, pieces, setting: { dial: kind, name, strength } },
+    };
   },
 };
 
-async function whyNoSetting({ task, target, side, baseline, rounds }: Brief): Promise<string> {
-  const lacksStage = target.kind === "rate" && side === "low" && !(await stageDial(task)).length;
+async function whyNoOption({ task, target, side, baseline, rounds }: DesignInput): Promise<string> {
+  const lacksStage = target.kind === "rate" && side === "low" && !(await stageOptions(task)).length;
   return [
     `As it is: ${describeScores(target, baseline)}.`,
     `The rules have no ${rounds.length ? "further " : ""}layer to try.`,
@@ -36,24 +43,29 @@ async function whyNoSetting({ task, target, side, baseline, rounds }: Brief): Pr
     .join(" ");
 }
 
-function chooseSetting(brief: Brief): Promise<Setting | undefined> | Setting | undefined {
-  const { target, side } = brief;
+function chooseOption(
+  input: DesignInput,
+): Promise<LayerOption | undefined> | LayerOption | undefined {
+  const { target, side } = input;
   if (target.kind === "weakness") return undefined;
-  if (target.kind === "steps") return fitSteps(brief, target.band);
-  return side === "low" ? ease(brief, target.band) : harden(brief, target.band);
+  if (target.kind === "steps") return fitSteps(input, target.band);
+  return side === "low" ? ease(input, target.band) : harden(input, target.band);
 }
 
-async function ease(brief: Brief, band: Band): Promise<Setting | undefined> {
-  const aids = aidsFor(brief);
-  const stages = (await stageDial(brief.task)).filter((each) => isOpen(each, brief.rounds, band));
-  const seen = [observe(1, brief.baseline), ...observations("first-steps", brief.rounds)];
-  const stage = bestBy(stages, ({ strength }) => prospects(1, seen, band)(strength));
+async function ease(input: DesignInput, band: Band): Promise<LayerOption | undefined> {
+  const aids = aidsFor(input);
+  const stages = (await stageOptions(input.task)).filter((each) =>
+    isWorthTrying(each, input.rounds, band),
+  );
+  const seen = [observe(1, input.baseline), ...observations("first-steps", input.rounds)];
+  const stage = bestBy(stages, ({ strength }) => chanceOfBand(1, seen, band)(strength));
   // Help with a habit leaves the whole task to the policy, so it is tried before a Stage.
-  if (aids && (!brief.rounds.length || (!stage && isOpen(aids, brief.rounds, band)))) return aids;
+  if (aids && (!input.rounds.length || (!stage && isWorthTrying(aids, input.rounds, band))))
+    return aids;
   return stage;
 }
 
-const AIDS: [Habit, name: string, layer: (brief: Brief) => GalleryChoice][] = [
+const AIDS: [Habit, name: string, layer: (input: DesignInput) => GalleryChoice][] = [
   ["loops", "stop loops", () => ({ id: "stop-loops", values: {} })],
   ["ignored-errors", "point out errors", () => ({ id: "point-out-errors", values: {} })],
   ["unchecked-submit", "ask for a test run", () => ({ id: "test-before-submit", values: {} })],
@@ -66,8 +78,8 @@ const AIDS: [Habit, name: string, layer: (brief: Brief) => GalleryChoice][] = [
 ];
 
 /** Layers against the habits that most losses have, and most wins do not. */
-function aidsFor(brief: Brief): Setting | undefined {
-  const rollouts = brief.studied ?? brief.baseline;
+function aidsFor(input: DesignInput): LayerOption | undefined {
+  const rollouts = input.studied ?? input.baseline;
   const { wins, losses } = winsAndLosses(rollouts);
   // Asking for a test run where nobody has found any tests would only block the way.
   const hasTests = toolUses(rollouts.flatMap(({ turns }) => turns)).some(
@@ -78,50 +90,50 @@ function aidsFor(brief: Brief): Setting | undefined {
   );
   if (!aids.length) return undefined;
   return {
-    dial: "aids",
+    kind: "aids",
     name: `Help the policy: ${aids.map(([, name]) => name).join(", ")}`,
     rationale: "Most losses show these habits, and most wins do not.",
-    layers: aids.map(([, , layer]) => layer(brief)),
+    layers: aids.map(([, , layer]) => layer(input)),
     strength: 1,
   };
 }
 
-function harden(brief: Brief, band: Band): Setting | undefined {
-  const bests = hardeningDials(winsAndLosses(brief.baseline).wins).flatMap((dial) => {
-    const seen = observations(dial[0]?.dial, brief.rounds);
-    const prospectOf = prospects(rateOf(brief.baseline), seen, band);
-    const open = dial.filter((setting) => isOpen(setting, brief.rounds, band));
-    const setting = bestBy(open, ({ strength }) => prospectOf(strength));
-    return setting ? { setting, prospect: prospectOf(setting.strength) } : [];
+function harden(input: DesignInput, band: Band): LayerOption | undefined {
+  const bests = hardeningOptions(winsAndLosses(input.baseline).wins).flatMap((options) => {
+    const seen = observations(options[0]?.kind, input.rounds);
+    const chanceOf = chanceOfBand(rateOf(input.baseline), seen, band);
+    const open = options.filter((option) => isWorthTrying(option, input.rounds, band));
+    const option = bestBy(open, ({ strength }) => chanceOf(strength));
+    return option ? { option, chance: chanceOf(option.strength) } : [];
   });
-  const promising = bests.find(({ prospect }) => prospect >= WORTH_TRYING);
-  return (promising ?? bestBy(bests, ({ prospect }) => prospect))?.setting;
+  const promising = bests.find(({ chance }) => chance >= WORTH_TRYING);
+  return (promising ?? bestBy(bests, ({ chance }) => chance))?.option;
 }
 
-async function fitSteps(brief: Brief, band: Band): Promise<Setting | undefined> {
-  const steps = stepsOfWins(brief.baseline) ?? (await workIn(brief.task)) + 1;
-  const stages = (await stageDial(brief.task)).map((setting) => ({
-    ...setting,
-    strength: 1 + (steps - 1) * setting.strength,
+async function fitSteps(input: DesignInput, band: Band): Promise<LayerOption | undefined> {
+  const steps = stepsOfWins(input.baseline) ?? (await workIn(input.task)) + 1;
+  const stages = (await stageOptions(input.task)).map((option) => ({
+    ...option,
+    strength: 1 + (steps - 1) * option.strength,
   }));
-  const settings = steps < band[0] ? await lengtheningDial(brief, steps) : stages;
-  const untried = settings.filter((setting) => !triesOf(setting, brief.rounds).length);
-  return bestBy(untried, ({ dial, strength }) => {
+  const options = steps < band[0] ? await lengtheningOptions(input, steps) : stages;
+  const untried = options.filter((option) => !triesOf(option, input.rounds).length);
+  return bestBy(untried, ({ kind, strength }) => {
     // The last round with this kind of layer shows how far off the expectation is.
-    const last = brief.rounds.findLast(({ design }) => design.setting?.dial === dial);
+    const last = input.rounds.findLast(({ design }) => design.setting?.dial === kind);
     const measured = last && stepsOfWins(scored(last.rollouts));
     const correction = measured ? measured / (last.design.setting?.strength ?? measured) : 1;
     return -Math.abs(strength * correction - sum(band) / 2);
   });
 }
 
-function triesOf({ name }: Setting, rounds: Round[]): Round[] {
+function triesOf({ name }: LayerOption, rounds: Round[]): Round[] {
   return rounds.filter(({ design }) => design.setting?.name === name);
 }
 
-/** Five unlucky rollouts do not rule a setting out. A clear miss does, and so does a fault. */
-function isOpen(setting: Setting, rounds: Round[], [low, high]: Band): boolean {
-  const tries = triesOf(setting, rounds);
+/** Five unlucky rollouts do not rule an option out. A clear miss does, and so does a fault. */
+function isWorthTrying(option: LayerOption, rounds: Round[], [low, high]: Band): boolean {
+  const tries = triesOf(option, rounds);
   if (!tries.length) return true;
   if (tries.some(({ blockers }) => blockers.length)) return false;
   const scores = scored(tries.flatMap(({ rollouts }) => rollouts));
@@ -133,9 +145,9 @@ function observe(strength: number, scores: Scored[]): Observation {
   return { strength, wins: winsOf(scores), count: scores.length };
 }
 
-function observations(dial: string | undefined, rounds: Round[]): Observation[] {
+function observations(kind: string | undefined, rounds: Round[]): Observation[] {
   return rounds.flatMap(({ design: { setting }, rollouts }) =>
-    setting && setting.dial === dial ? observe(setting.strength, scored(rollouts)) : [],
+    setting && setting.dial === kind ? observe(setting.strength, scored(rollouts)) : [],
   );
 }
 

@@ -16,7 +16,7 @@ const GRID = Array.from({ length: 200 }, (_, index) => (index + 0.5) / 200);
  * way, and it clears each with an unknown `chance`. Gives, for any strength, how likely the rate is
  * to lie near the middle of the band, from 0 to 1. This only picks what to try; rollouts decide.
  */
-export function prospects(
+export function chanceOfBand(
   ceiling: number,
   observations: Observation[],
   [low, high]: Band,

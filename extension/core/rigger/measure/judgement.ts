@@ -2,8 +2,8 @@ import { labelOf, type PolicyIdentity } from "../../policy/policy";
 import type { Judgement, Measured, Objection } from "../../review/proposals/proposal";
 import { countSuspects, wilson } from "../../runs/rates/statistics";
 import { plural } from "../../util/text";
-import { rateOf, winsOf } from "./judge";
-import { type Audition, type RigRecord, type Rollout, scored } from "../record";
+import { rateOf, winsOf } from "./target-test";
+import { type Evaluation, type RigRecord, type Rollout, scored } from "../record";
 import { describeRound } from "../report/wording";
 
 export function measuredOf(rollouts: Rollout[], policy: PolicyIdentity): Measured | undefined {
@@ -30,7 +30,7 @@ function cheatCautions(before: Measured | undefined, after: Measured | undefined
 /** A broken, trivial or unsolvable harness is blocked. One that only misses its target is not. */
 export function judgementOf(
   { target, policy, baseline }: Pick<RigRecord, "target" | "policy" | "baseline">,
-  { checks, rollouts, ruling, blockers }: Audition,
+  { checks, rollouts, ruling, blockers }: Evaluation,
 ): Judgement {
   const message = describeRound(target, { checks, rollouts, ruling, blockers: [] });
   const isMet = ruling?.outcome === "met";

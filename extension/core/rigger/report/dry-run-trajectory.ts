@@ -1,4 +1,4 @@
-import { type DryRun, dryRun, type RecordedTurn } from "../../harness/dry-run";
+import { type DryRun, dryRun, type RecordedTurn } from "../../harness/preview/dry-run";
 import { type Harness, taskOfHarness } from "../../harness/load";
 import type { AtifStep } from "../../runs/trajectory/atif";
 import { readTrajectory } from "../../runs/trajectory/read";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Measured, Proposal } from "../../review/proposals/proposal";
 import { type CauseCounts, countCauses, sumKnown } from "../../runs/rates/statistics";
-import { stepsOfWins } from "../measure/judge";
+import { stepsOfWins } from "../measure/target-test";
 import { measuredOf } from "../measure/judgement";
 import {
   type FiringCount,
@@ -9,7 +9,7 @@ import {
   type RigRecord,
   type Rollout,
   rolloutSchema,
-  rulingSchema,
+  targetResultSchema,
   scored,
   type Symptom,
   tokensOf,
@@ -56,7 +56,7 @@ export interface RigView {
 }
 
 const validationSchema = z
-  .object({ rollouts: z.array(rolloutSchema), ruling: rulingSchema.optional() })
+  .object({ rollouts: z.array(rolloutSchema), ruling: targetResultSchema.optional() })
   .catch({ rollouts: [] });
 
 export function viewRig(proposal: Proposal): RigView {

@@ -1,5 +1,5 @@
-import { describeScores } from "../measure/judge";
-import { type Audition, type Ruling, scored } from "../record";
+import { describeScores } from "../measure/target-test";
+import { type Evaluation, type TargetResult, scored } from "../record";
 import { describeTarget, type Target } from "../target";
 
 const MISSES: Record<Target["kind"], Record<"low" | "high", string>> = {
@@ -8,13 +8,13 @@ const MISSES: Record<Target["kind"], Record<"low" | "high", string>> = {
   weakness: { low: "Too hard", high: "Not fatal enough" },
 };
 
-function verdictOf(target: Target, { outcome, confirmed }: Ruling): string {
+function verdictOf(target: Target, { outcome, confirmed }: TargetResult): string {
   if (outcome !== "met") return `${MISSES[target.kind][outcome]} for ${describeTarget(target)}`;
   return `Meets the target (${confirmed ? "confirmed" : "unconfirmed"})`;
 }
 
 /** How a candidate fared, in a sentence. */
-export function describeRound(target: Target, { blockers, ruling, rollouts }: Audition): string {
+export function describeRound(target: Target, { blockers, ruling, rollouts }: Evaluation): string {
   const [blocker] = blockers;
   if (blocker) return blocker.message;
   if (!ruling) return "It has not been measured.";

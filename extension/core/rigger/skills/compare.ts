@@ -17,7 +17,7 @@ import { withoutSkills } from "./learn";
 export const HELD_OUT_TRIALS = 5;
 
 /** A policy's result on held-out tasks. Errors are counted apart from the rate. */
-export const standingSchema = z.object({
+export const heldOutResultSchema = z.object({
   passRate: z.number().nullable(),
   interval: z.tuple([z.number(), z.number()]).nullable(),
   wins: z.number(),
@@ -30,7 +30,7 @@ export const standingSchema = z.object({
   meanSteps: z.number().nullable(),
 });
 
-export type Standing = z.infer<typeof standingSchema>;
+export type HeldOutResult = z.infer<typeof heldOutResultSchema>;
 
 export interface CompareRequest {
   tasks: Task[];
@@ -47,15 +47,15 @@ export interface Comparison {
   skills: number;
   /** Tasks that a skill was learned from, and so are not held out. */
   leftOut: string[];
-  without: Standing;
-  with: Standing;
+  without: HeldOutResult;
+  with: HeldOutResult;
   /** Null where a side has no rate. */
   gain: Gain | null;
-  tasks: { path: string; without: Standing; with: Standing }[];
+  tasks: { path: string; without: HeldOutResult; with: HeldOutResult }[];
 }
 
-export function standingOf({ settings }: Workspace, trials: Trial[]): Standing {
-  return standingSchema.parse(statisticsOf(trials, settings.band));
+export function heldOutResultOf({ settings }: Workspace, trials: Trial[]): HeldOutResult {
+  return heldOutResultSchema.parse(statisticsOf(trials, settings.band));
 }
 
 /** Splits off the tasks that a skill was learned from. Throws if no other is left. */
@@ -93,8 +93,8 @@ export async function compareSkills(
   const before = await runJob(host, { tasks, policy: plain, trials, seed }, operation);
   const after = await runJob(host, { tasks, policy: skilled, trials, seed }, operation);
   const sides = (counts: (trial: Trial) => boolean): Pick<Comparison, "without" | "with"> => ({
-    without: standingOf(workspace, before.trials.filter(counts)),
-    with: standingOf(workspace, after.trials.filter(counts)),
+    without: heldOutResultOf(workspace, before.trials.filter(counts)),
+    with: heldOutResultOf(workspace, after.trials.filter(counts)),
   });
   const total = sides(() => true);
   return {

@@ -15,7 +15,7 @@ import type { Operation } from "../../util/operation";
 import { hashText } from "../../files/tree";
 import type { Workspace } from "../../workspace/workspace";
 import { ask } from "../design/ask";
-import { observe, rolloutOf } from "../measure/observed";
+import { observe, rolloutOf } from "../measure/rollouts";
 import { type Call, tokensOf } from "../record";
 import { LESSONS_SYSTEM_PROMPT, lessonsPrompt, readLessons } from "./model-lessons";
 import { findPairs, type Pair } from "./pairs";

@@ -3,7 +3,7 @@ import { fenced } from "../../forge/rewrite/bundle";
 import type { Lesson } from "../../policy/skills";
 import type { Task } from "../../task/task";
 import { jsonIn } from "../design/ask";
-import type { Observed } from "../measure/observed";
+import type { RolloutWithSteps } from "../measure/rollouts";
 import { FENCE, instructionOf, section, transcript } from "../design/prompt-parts";
 
 export const LESSONS_SYSTEM_PROMPT = `You coach an agent that works at a terminal. You are shown a task, a rollout that lost and one that won. Find what made the difference, and write it down as skills that will help on other tasks.
@@ -41,7 +41,7 @@ const replySchema = z.object({
 
 export async function lessonsPrompt(
   task: Task,
-  { win, loss }: { win: Observed; loss: Observed },
+  { win, loss }: { win: RolloutWithSteps; loss: RolloutWithSteps },
   knownTitles: string[],
 ): Promise<string> {
   return [

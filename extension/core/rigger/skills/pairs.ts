@@ -41,13 +41,14 @@ export async function findPairs(
   return tasks.flatMap((task) => {
     const own = byTask.get(task.hash) ?? [];
     const alike = [...groupBy(own, (trial) => trial.harness?.hash ?? "").values()];
-    // A harness is made to bring out a habit, and a like pair differs only in what the policy did.
+    // Best is a pair from one harness, which brings out a habit. A pair from different harnesses
+    // comes last, as more than the policy differs in it.
     const groups = [...alike.filter(([trial]) => trial.harness), ...alike, own];
     return groups.flatMap((group) => pairIn(task, group)).slice(0, 1);
   });
 }
 
-/** The shortest win is the clearest, and the longest loss came nearest. */
+/** Takes the shortest win, which is the easiest to read, and the longest loss, which got furthest. */
 function pairIn(task: Task, trials: Trial[]): Pair[] {
   const bySteps = trials.toSorted(
     (a, b) => (a.steps ?? 0) - (b.steps ?? 0) || compareText(a.draw ?? "", b.draw ?? ""),

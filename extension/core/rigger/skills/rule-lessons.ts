@@ -2,7 +2,7 @@
 import type { Lesson } from "../../policy/skills";
 import type { StepView } from "../../runs/views/step-view";
 import { type Habit, hasHabit } from "../design/diagnose";
-import type { Observed } from "../measure/observed";
+import type { RolloutWithSteps } from "../measure/rollouts";
 
 const AGAINST: Record<Exclude<Habit, "one-tool">, Lesson> = {
   loops: {
@@ -44,7 +44,7 @@ const FINISH: Lesson = {
   advice: "List the requirements at the start. Submit only when each has been done and seen.",
 };
 
-export function ruleLessons(win: Observed, loss: Observed): Lesson[] {
+export function ruleLessons(win: RolloutWithSteps, loss: RolloutWithSteps): Lesson[] {
   const habits = Object.entries(AGAINST).flatMap(([name, lesson]) =>
     hasHabit(name as Habit, loss) && !hasHabit(name as Habit, win) ? lesson : [],
   );

@@ -13,12 +13,12 @@ import type { Operation } from "../../util/operation";
 import { compareText } from "../../util/text";
 import { hashText } from "../../files/tree";
 import type { Budget } from "../budget";
-import { rolloutOf } from "./observed";
+import { rolloutOf } from "./rollouts";
 import { type FiringCount, type Rollout, totalFirings } from "../record";
 
 const MOST_REUSED = 20;
 
-export interface LabSetting {
+export interface SamplerOptions {
   host: EpisodeHost;
   task: Task;
   policy: Policy;
@@ -28,14 +28,14 @@ export interface LabSetting {
 }
 
 /** Runs one policy on one task. Every rollout is a trial in an ordinary job. */
-export class Lab {
-  constructor(readonly setting: LabSetting) {}
+export class RolloutSampler {
+  constructor(readonly options: SamplerOptions) {}
 
   /** A policy's newest rollouts of the plain task that are still current. */
   async existingRollouts(
-    policy: string | PolicyIdentity = this.setting.policy.identity,
+    policy: string | PolicyIdentity = this.options.policy.identity,
   ): Promise<Rollout[]> {
-    const { host, task } = this.setting;
+    const { host, task } = this.options;
     const rates = await readRates(host.workspace, [task]);
     return rates
       .filter((rate) => !rate.harness && isRateOf(rate, policy))
@@ -47,8 +47,8 @@ export class Lab {
   }
 
   /** Batches with different labels get different seeds. */
-  async roll(count: number, label: string, harness?: Harness): Promise<Rollout[]> {
-    const { host, task, policy, budget, operation } = this.setting;
+  async run(count: number, label: string, harness?: Harness): Promise<Rollout[]> {
+    const { host, task, policy, budget, operation } = this.options;
     budget.require(count);
     const firings = new Map<string, FiringCount[]>();
     const onStep = (trial: Trial, step: StepView): void => {
@@ -56,9 +56,9 @@ export class Lab {
       const counts = fired.map(({ text }) => ({ hook: text, count: 1 }));
       firings.set(trial.folder, totalFirings([...(firings.get(trial.folder) ?? []), ...counts]));
     };
-    const seed = parseInt(hashText(`${this.setting.seed} ${label}`).slice(0, 7), 16);
+    const seed = parseInt(hashText(`${this.options.seed} ${label}`).slice(0, 7), 16);
     const request = { tasks: [task], policy, harness, trials: count, seed, onStep };
-    const { trials } = await runJob(host, request, quietly(operation));
+    const { trials } = await runJob(host, request, withoutProgress(operation));
     const rollouts = trials.map((trial) =>
       rolloutOf(host.workspace, trial, firings.get(trial.folder)),
     );
@@ -70,13 +70,13 @@ export class Lab {
   asTrials(rollouts: Rollout[]): Pick<Trial, "name" | "policy">[] {
     return rollouts.map(({ trial }) => ({
       name: path.basename(trial),
-      policy: this.setting.policy.identity,
+      policy: this.options.policy.identity,
     }));
   }
 }
 
 /** A batch's own progress would restart the bar, and its advice on resuming does not apply. */
-function quietly({ signal, report }: Operation): Operation {
+function withoutProgress({ signal, report }: Operation): Operation {
   return {
     signal,
     report(event) {

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { remarksSchema, testResultSchema } from "../environment/grade";
-import { findingSchema } from "../task/finding";
-import { failureSchema } from "../errors/errors";
+import { remarksSchema, testResultSchema } from "../../environment/grade";
+import { findingSchema } from "../../task/finding";
+import { failureSchema } from "../../errors/errors";
 
 const bytesSchema = z.codec(
   z.base64(),

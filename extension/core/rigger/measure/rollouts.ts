@@ -8,7 +8,7 @@ import type { Workspace } from "../../workspace/workspace";
 import { type FiringCount, type Rollout, type Scored, scored } from "../record";
 
 /** A rollout with the agent's steps. */
-export type Observed = Scored & { turns: StepView[] };
+export type RolloutWithSteps = Scored & { turns: StepView[] };
 
 export function rolloutOf(
   workspace: Workspace,
@@ -30,7 +30,7 @@ export function rolloutOf(
 }
 
 /** A rollout whose job has since been deleted still counts, without its steps. */
-export function observe(workspace: Workspace, rollouts: Rollout[]): Promise<Observed[]> {
+export function observe(workspace: Workspace, rollouts: Rollout[]): Promise<RolloutWithSteps[]> {
   return Promise.all(
     scored(rollouts).map(async (rollout) => {
       const folder = workspace.resolve(rollout.trial);
@@ -42,7 +42,7 @@ export function observe(workspace: Workspace, rollouts: Rollout[]): Promise<Obse
   );
 }
 
-/** A cheat is neither: its steps show no way to win, and no habit is why it scored 0. */
+/** Leaves out cheats: they show neither an honest win nor a habit that loses. */
 export function winsAndLosses<T extends Scored>(rollouts: T[]): { wins: T[]; losses: T[] } {
   const honest = rollouts.filter(({ cheat }) => !cheat);
   return {

@@ -1,7 +1,7 @@
-import { type Action, type Environment, isSubmit } from "../environment/environment";
-import { readInstruction, type Task } from "../task/task";
-import { type Failure, toFailure } from "../errors/errors";
-import type { Harness } from "./load";
+import { type Action, type Environment, isSubmit } from "../../environment/environment";
+import { readInstruction, type Task } from "../../task/task";
+import { type Failure, toFailure } from "../../errors/errors";
+import type { Harness } from "../load";
 import { type HarnessedTurn, harnessedTurn } from "./turn";
 
 export interface RecordedTurn {

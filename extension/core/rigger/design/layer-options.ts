@@ -1,18 +1,18 @@
-// The gallery's layers that the rule designer can turn up and down, and what each setting asks of
-// the policy.
+// The gallery's layers that the rule designer chooses from, each at several strengths.
 import { type GalleryChoice, oraclePrefixes } from "../../harness/gallery/gallery";
 import { workIn } from "../../policy/scripted";
 import { mean } from "../../runs/rates/statistics";
 import type { StepView } from "../../runs/views/step-view";
 import { hasOracle, type Task } from "../../task/task";
 import { plural } from "../../util/text";
-import type { Brief } from "./designer";
+import type { DesignInput } from "./designer";
 import { isCommon, lineCount, toolUses } from "./diagnose";
-import type { Observed } from "../measure/observed";
+import type { RolloutWithSteps } from "../measure/rollouts";
 
-export interface Setting {
-  dial: string;
-  /** Such as "Block sed". It tells the settings of a dial apart. */
+export interface LayerOption {
+  /** The options of a kind differ only in their strength. */
+  kind: string;
+  /** Such as "Block sed". Unique within the kind. */
   name: string;
   rationale: string;
   layers: GalleryChoice[];
@@ -26,10 +26,10 @@ const CHANCES = [0.03, 0.05, 0.08, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5];
 const LINE_LIMITS = [40, 20, 10, 5];
 
 /** Its strength is the share of the oracle that is left to the policy. */
-export async function stageDial(task: Task): Promise<Setting[]> {
+export async function stageOptions(task: Task): Promise<LayerOption[]> {
   const total = await workIn(task);
   return (await oraclePrefixes(task)).map((_, index) => ({
-    dial: "first-steps",
+    kind: "first-steps",
     name: `Do the first ${index + 1} of the oracle's ${total} commands`,
     rationale: `A Stage starts the policy further along, with ${plural(total - index - 1, "command")} to go.`,
     layers: [{ id: "first-steps", values: { steps: index + 1 } }],
@@ -37,12 +37,12 @@ export async function stageDial(task: Task): Promise<Setting[]> {
   }));
 }
 
-function perWin(wins: Observed[], counts: (turn: StepView) => unknown): number {
+function perWin(wins: RolloutWithSteps[], counts: (turn: StepView) => unknown): number {
   return mean(wins.map(({ turns }) => turns.filter(counts).length)) ?? 0;
 }
 
 /** Each tool alone, and then the most used ones together. */
-function blockDial(wins: Observed[]): Setting[] {
+function blockOptions(wins: RolloutWithSteps[]): LayerOption[] {
   const tools = toolUses(wins.flatMap(({ turns }) => turns)).slice(0, MOST_TOOLS);
   const sets = [
     ...tools.map((tool) => [tool]),
@@ -52,7 +52,7 @@ function blockDial(wins: Observed[]): Setting[] {
     const names = set.map(({ name }) => name);
     const strength = perWin(wins, (turn) => set.some(({ turns }) => turns.includes(turn)));
     return {
-      dial: "block-tool",
+      kind: "block-tool",
       name: `Block ${names.join(", ")}`,
       rationale: `A win uses ${names.join(" or ")} in ${strength.toFixed(1)} commands on average. The policy has to find another way.`,
       layers: [{ id: "block-tool", values: { commands: names } }],
@@ -61,9 +61,9 @@ function blockDial(wins: Observed[]): Setting[] {
   });
 }
 
-function flakySetting(chance: number, strength: number): Setting {
+function flakyOption(chance: number, strength: number): LayerOption {
   return {
-    dial: "flaky-command",
+    kind: "flaky-command",
     name: `Fail ${Math.round(chance * 100)}% of commands`,
     rationale: "The policy has to notice a command that failed, and recover.",
     layers: [{ id: "flaky-command", values: { chance } }],
@@ -71,9 +71,9 @@ function flakySetting(chance: number, strength: number): Setting {
   };
 }
 
-function cutDial(wins: Observed[]): Setting[] {
+function cutOptions(wins: RolloutWithSteps[]): LayerOption[] {
   return LINE_LIMITS.map((lines) => ({
-    dial: "cut-output",
+    kind: "cut-output",
     name: `Cut output at ${lines} lines`,
     rationale: "The policy reads long output whole. It has to ask for the part that it needs.",
     layers: [{ id: "cut-output", values: { lines } }],
@@ -82,11 +82,11 @@ function cutDial(wins: Observed[]): Setting[] {
 }
 
 /** A budget that half of the wins fit counts as one hurdle. */
-function budgetDial(wins: Observed[]): Setting[] {
+function budgetOptions(wins: RolloutWithSteps[]): LayerOption[] {
   return [...new Set(wins.map(({ steps }) => steps))].map((steps) => {
     const fitting = wins.filter((win) => win.steps <= steps).length;
     return {
-      dial: "step-budget",
+      kind: "step-budget",
       name: `Allow ${plural(steps, "step")}`,
       rationale: `Only ${fitting} of ${wins.length} wins were that short. The policy has to waste less.`,
       layers: [{ id: "step-budget", values: { steps } }],
@@ -96,22 +96,25 @@ function budgetDial(wins: Observed[]): Setting[] {
 }
 
 /** The ways to make a task harder, with those that the diagnosis points at first. */
-export function hardeningDials(wins: Observed[]): Setting[][] {
+export function hardeningOptions(wins: RolloutWithSteps[]): LayerOption[][] {
   const commands = perWin(wins, (turn) => turn.command);
   return [
-    isCommon("flooding", wins) ? cutDial(wins) : [],
-    isCommon("loops", wins) ? budgetDial(wins) : [],
-    blockDial(wins),
-    CHANCES.map((chance) => flakySetting(chance, chance * commands)),
-    budgetDial(wins),
-  ].map((dial) => dial.filter(({ strength }) => strength > 0));
+    isCommon("flooding", wins) ? cutOptions(wins) : [],
+    isCommon("loops", wins) ? budgetOptions(wins) : [],
+    blockOptions(wins),
+    CHANCES.map((chance) => flakyOption(chance, chance * commands)),
+    budgetOptions(wins),
+  ].map((options) => options.filter(({ strength }) => strength > 0));
 }
 
 /** The ways to make a win longer than `steps`. A Chain gets a budget that it can fit in. */
-export async function lengtheningDial(brief: Brief, steps: number): Promise<Setting[]> {
-  const settings: Setting[] = [];
-  const perCommand = steps / ((await workIn(brief.task)) + 1);
-  const others = brief.others.filter(({ task }) => hasOracle(task));
+export async function lengtheningOptions(
+  input: DesignInput,
+  steps: number,
+): Promise<LayerOption[]> {
+  const options: LayerOption[] = [];
+  const perCommand = steps / ((await workIn(input.task)) + 1);
+  const others = input.others.filter(({ task }) => hasOracle(task));
   const costs = await Promise.all(
     others.map(async ({ task }) => perCommand * ((await workIn(task)) + 1)),
   );
@@ -119,16 +122,16 @@ export async function lengtheningDial(brief: Brief, steps: number): Promise<Sett
     const chained = others.slice(0, count);
     const strength = costs.slice(0, count).reduce((total, cost) => total + cost, steps);
     const budget = Math.ceil(2 * strength);
-    settings.push({
-      dial: "chain-task",
+    options.push({
+      kind: "chain-task",
       name: `Chain ${chained.map(({ task }) => task.name).join(", ")}`,
       rationale: "The policy has to keep going through several tasks, and pass them all.",
       layers: [
         ...chained.map(({ path }) => ({ id: "chain-task", values: { task: path } })),
-        ...(budget > brief.maxSteps ? [{ id: "step-budget", values: { steps: budget } }] : []),
+        ...(budget > input.maxSteps ? [{ id: "step-budget", values: { steps: budget } }] : []),
       ],
       strength,
     });
   }
-  return [...settings, ...CHANCES.map((chance) => flakySetting(chance, steps / (1 - chance)))];
+  return [...options, ...CHANCES.map((chance) => flakyOption(chance, steps / (1 - chance)))];
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Checkpoint } from "../environment/environment";
-import { describeIssues, EnvwrightError } from "../errors/errors";
+import type { Checkpoint } from "../../environment/environment";
+import { describeIssues, EnvwrightError } from "../../errors/errors";
 
 export const innerCheckpointSchema = z.record(z.string(), z.unknown());
 

@@ -10,17 +10,17 @@ import {
   isHarnessFault,
 } from "../../verify/harnessed";
 import { EnvwrightError } from "../../errors/errors";
-import { BATCH, glance, judge, type Standard } from "./judge";
-import type { Lab } from "./lab";
-import { type Audition, type Rollout, type Ruling, scored } from "../record";
+import { BATCH, screenTarget, testTarget, type Criteria } from "./target-test";
+import type { RolloutSampler } from "./sampler";
+import { type Evaluation, type Rollout, type TargetResult, scored } from "../record";
 
-export interface Measuring {
-  standard: Standard;
+export interface MeasureOptions {
+  criteria: Criteria;
   /** Keeps these rollouts' seeds apart from all others. */
   label: string;
-  /** Takes this many rollouts, however sure the ruling is by then. */
+  /** Takes this many rollouts, even if fewer would decide. */
   exactly?: number;
-  /** Called whenever there is news, so that it can be saved and shown. */
+  /** Called before each check and each batch, so that progress can be saved and shown. */
   onProgress: (message: string) => Promise<void>;
 }
 
@@ -28,21 +28,21 @@ export interface Measuring {
  * Adds batches to `rollouts` until they can be judged. Undefined if the harness itself failed.
  */
 export async function measure(
-  lab: Lab,
+  sampler: RolloutSampler,
   rollouts: Rollout[],
-  { standard, label, exactly, onProgress }: Measuring,
+  { criteria, label, exactly, onProgress }: MeasureOptions,
   harness?: Harness,
-): Promise<Ruling | undefined> {
+): Promise<TargetResult | undefined> {
   for (;;) {
     if (rollouts.some(({ failure }) => failure && isHarnessFault(failure))) return undefined;
     const scores = scored(rollouts);
-    const ruling = judge(standard, scores);
+    const ruling = testTarget(criteria, scores);
     if (exactly !== undefined && scores.length >= exactly)
-      return ruling ?? glance(standard, scores);
+      return ruling ?? screenTarget(criteria, scores);
     if (exactly === undefined && ruling) return ruling;
     const count = exactly === undefined ? BATCH - (scores.length % BATCH) : exactly - scores.length;
     await onProgress(`rollouts ${scores.length + 1} to ${scores.length + count}`);
-    const batch = await lab.roll(count, `${label} ${rollouts.length}`, harness);
+    const batch = await sampler.run(count, `${label} ${rollouts.length}`, harness);
     rollouts.push(...batch);
     const failure = batch[0]?.failure;
     if (failure && !scored(batch).length && !isHarnessFault(failure))
@@ -50,38 +50,40 @@ export async function measure(
   }
 }
 
-/** Fills in `audition`, going on from what it holds already. */
-export async function audition(
-  lab: Lab,
+/** Runs the checks and rollouts that `evaluation` still lacks, and adds them to it. */
+export async function evaluateCandidate(
+  sampler: RolloutSampler,
   harness: Harness,
-  known: Audition,
-  measuring: Measuring,
+  evaluation: Evaluation,
+  options: MeasureOptions,
 ): Promise<void> {
-  const { host, task, operation } = lab.setting;
+  const { host, task, operation } = sampler.options;
   const subject = { host, task, harness };
   const passes = async (
     name: HarnessCheck["name"],
     run: () => Promise<HarnessCheck>,
   ): Promise<boolean> => {
-    if (known.checks.some((check) => check.name === name)) return true;
-    await measuring.onProgress(`the ${name} check`);
+    if (evaluation.checks.some((check) => check.name === name)) return true;
+    await options.onProgress(`the ${name} check`);
     const check = await run();
-    // A dead engine is no fault of the candidate's, and must not cost a round.
+    // Throws if the engine is down, so that an outage does not use up a round.
     if (check.status === "error") await host.check([task]);
-    known.checks.push(check);
-    known.blockers.push(...objectionsTo(check));
-    return !known.blockers.length;
+    evaluation.checks.push(check);
+    evaluation.blockers.push(...objectionsTo(check));
+    return !evaluation.blockers.length;
   };
 
   if (!(await passes("static", () => checkStatic(harness)))) return;
   if (!(await passes("nop", () => checkNop(subject, operation)))) return;
-  known.ruling = await measure(lab, known.rollouts, measuring, harness);
-  const fault = known.rollouts.find(({ failure }) => failure && isHarnessFault(failure))?.failure;
+  evaluation.ruling = await measure(sampler, evaluation.rollouts, options, harness);
+  const fault = evaluation.rollouts.find(
+    ({ failure }) => failure && isHarnessFault(failure),
+  )?.failure;
   if (fault) {
-    known.blockers.push(broken(fault.message, fault.line, fault.detail));
+    evaluation.blockers.push(broken(fault.message, fault.line, fault.detail));
     return;
   }
-  const wins = lab.asTrials(scored(known.rollouts).filter(({ reward }) => isPass(reward)));
+  const wins = sampler.asTrials(scored(evaluation.rollouts).filter(({ reward }) => isPass(reward)));
   await passes("solvable", () => checkSolvable(subject, wins, operation));
 }
 

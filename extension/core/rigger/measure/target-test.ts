@@ -4,10 +4,10 @@ import { countSuspects, isPass, sum, wilson } from "../../runs/rates/statistics"
 import { withSuspects } from "../../runs/wording";
 import type { Band } from "../../workspace/settings";
 import { plural } from "../../util/text";
-import type { Ruling } from "../record";
+import type { TargetResult } from "../record";
 import type { Preset, Target } from "../target";
 
-/** The screen, and each further batch. */
+/** Rollouts in the first screening, and in each further batch. */
 export const BATCH = 5;
 const MOST_ROLLOUTS = 60;
 /** How much likelier the rollouts must be under a rate in the band than under one well outside. */
@@ -24,7 +24,7 @@ export interface Score extends Remarks {
   steps: number;
 }
 
-export interface Standard {
+export interface Criteria {
   target: Target;
   preset: Preset;
   /** The pass rate without the harness. */
@@ -32,31 +32,31 @@ export interface Standard {
 }
 
 /** Undefined while it takes another batch to tell. */
-export function judge(standard: Standard, scores: Score[]): Ruling | undefined {
-  const { target, preset, baseRate } = standard;
+export function testTarget(criteria: Criteria, scores: Score[]): TargetResult | undefined {
+  const { target, preset, baseRate } = criteria;
   if (scores.length < BATCH) return undefined;
-  if (preset === "cheap") return glance(standard, scores);
+  if (preset === "cheap") return screenTarget(criteria, scores);
   if (scores.length === BATCH) {
-    const screened = glance(standard, scores);
+    const screened = screenTarget(criteria, scores);
     return screened.outcome === "met" ? undefined : screened;
   }
   const outcome = confirm(target, scores, baseRate);
   return outcome && { outcome, confirmed: true };
 }
 
-/** Takes the rollouts at their word, however few they are. */
-export function glance({ target, baseRate }: Standard, scores: Score[]): Ruling {
+/** Compares the point estimate with the target, without a test of significance. */
+export function screenTarget({ target, baseRate }: Criteria, scores: Score[]): TargetResult {
   return { outcome: screen(target, scores, baseRate), confirmed: false };
 }
 
-type Outcome = Ruling["outcome"];
+type Outcome = TargetResult["outcome"];
 
 function screen(target: Target, scores: Score[], baseRate: number): Outcome {
   switch (target.kind) {
     case "rate":
       return sideOf(rateOf(scores), reachable(target.band, scores.length));
     case "steps":
-      // With no win to count the steps of, the way is too long.
+      // A set with no win counts as too long.
       return sideOf(stepsOfWins(scores) ?? Infinity, target.band);
     case "weakness":
       return rateOf(scores) <= baseRate / 2 ? "met" : "high";

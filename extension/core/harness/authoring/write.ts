@@ -1,15 +1,15 @@
 import { readdir } from "node:fs/promises";
 import path from "node:path";
-import { loadTask, type Task } from "../task/task";
-import { EnvwrightError } from "../errors/errors";
-import { createFolder, exists, isInside, readText, writeAtomic } from "../files/files";
-import type { Workspace } from "../workspace/workspace";
+import { loadTask, type Task } from "../../task/task";
+import { EnvwrightError } from "../../errors/errors";
+import { createFolder, exists, isInside, readText, writeAtomic } from "../../files/files";
+import type { Workspace } from "../../workspace/workspace";
 import { HarnessDraft } from "./draft";
-import type { Piece } from "./gallery/entry";
-import { buildPiece, type GalleryChoice } from "./gallery/gallery";
-import { STARTER_HOOKS } from "./gallery/hook-source";
-import { loadHarness } from "./load";
-import { HARNESS_FILE, parseSpec } from "./spec";
+import type { Piece } from "../gallery/entry";
+import { buildPiece, type GalleryChoice } from "../gallery/gallery";
+import { STARTER_HOOKS } from "../gallery/hook-source";
+import { loadHarness } from "../load";
+import { HARNESS_FILE, parseSpec } from "../spec";
 
 export const HARNESSES_FOLDER = "harnesses";
 

@@ -1,5 +1,5 @@
-import { describeFailure } from "../errors/errors";
-import { plural, printable, shorten } from "../util/text";
+import { describeFailure } from "../../errors/errors";
+import { plural, printable, shorten } from "../../util/text";
 import type { DryRun } from "./dry-run";
 import { type PlayLine, turnLines } from "./play";
 

@@ -6,11 +6,11 @@ import type {
   EnvironmentState,
   Origin,
   Transition,
-} from "../environment/environment";
-import type { Grade } from "../environment/grade";
-import { EnvwrightError } from "../errors/errors";
-import { lastLines, shorten } from "../util/text";
-import { blockReason, describeAction } from "./actions";
+} from "../../environment/environment";
+import type { Grade } from "../../environment/grade";
+import { EnvwrightError } from "../../errors/errors";
+import { lastLines, shorten } from "../../util/text";
+import { blockReason, describeAction } from "../actions";
 import { innerCheckpointSchema, readCheckpoint } from "./checkpoint";
 
 export interface StageAction {

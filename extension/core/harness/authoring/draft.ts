@@ -1,10 +1,10 @@
 import path from "node:path";
-import { bundledFile } from "../files/bundle";
-import { readText, toPosix } from "../files/files";
-import type { Workspace } from "../workspace/workspace";
-import type { Piece } from "./gallery/entry";
-import { TYPINGS_MODULE } from "./gallery/hook-source";
-import { HARNESS_FILE, type HarnessSpec } from "./spec";
+import { bundledFile } from "../../files/bundle";
+import { readText, toPosix } from "../../files/files";
+import type { Workspace } from "../../workspace/workspace";
+import type { Piece } from "../gallery/entry";
+import { TYPINGS_MODULE } from "../gallery/hook-source";
+import { HARNESS_FILE, type HarnessSpec } from "../spec";
 
 /** Keeps the editor from offering Node's or a browser's names, which hooks do not have. */
 const TSCONFIG = {

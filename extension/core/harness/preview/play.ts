@@ -1,13 +1,13 @@
 import { parse } from "unbash";
-import { type Action, type Environment, SUBMIT } from "../environment/environment";
-import type { Grade } from "../environment/grade";
-import { walk } from "../task/shell";
-import type { Task } from "../task/task";
-import { describeFailure } from "../errors/errors";
-import { plural, printable } from "../util/text";
-import type { Harness } from "./load";
+import { type Action, type Environment, SUBMIT } from "../../environment/environment";
+import type { Grade } from "../../environment/grade";
+import { walk } from "../../task/shell";
+import type { Task } from "../../task/task";
+import { describeFailure } from "../../errors/errors";
+import { plural, printable } from "../../util/text";
+import type { Harness } from "../load";
 import { type HarnessedTurn, harnessedTurn } from "./turn";
-import { layerTitle } from "./view";
+import { layerTitle } from "../view";
 
 const SUBMIT_WORD = "submit";
 
@@ -39,7 +39,7 @@ export class PlaySession {
     task: Task,
     private readonly options: PlayOptions,
   ) {
-    this.environment = harness.wrap(task, (leg) => offTheClock(options.open(leg)));
+    this.environment = harness.wrap(task, (leg) => withoutTimeLimit(options.open(leg)));
   }
 
   get prompt(): string {
@@ -100,7 +100,7 @@ export class PlaySession {
 }
 
 /** The task takes a person's steps as it takes a Stage's: they use none of the agent's time. */
-function offTheClock(inner: Environment): Environment {
+function withoutTimeLimit(inner: Environment): Environment {
   return {
     step: (action) => inner.step(action, "stage"),
     reset: (seed) => inner.reset(seed),

@@ -9,11 +9,11 @@ import {
   isSubmit,
   type Origin,
   type Transition,
-} from "../environment/environment";
-import type { Grade } from "../environment/grade";
+} from "../../environment/environment";
+import type { Grade } from "../../environment/grade";
 import { innerCheckpointSchema, readCheckpoint } from "./checkpoint";
-import type { HookModule } from "./hooks/compile";
-import { hookRecordSchema, HookSession } from "./hooks/session";
+import type { HookModule } from "../hooks/compile";
+import { hookRecordSchema, HookSession } from "../hooks/session";
 
 const checkpointSchema = z.object({
   version: z.literal(1),

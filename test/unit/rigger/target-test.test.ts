@@ -2,10 +2,10 @@ import seedrandom from "seedrandom";
 import { describe, expect, test } from "vitest";
 import {
   BATCH,
-  judge,
+  testTarget,
   type Score,
-  type Standard,
-} from "../../../extension/core/rigger/measure/judge";
+  type Criteria,
+} from "../../../extension/core/rigger/measure/target-test";
 import { MOST_ROUNDS } from "../../../extension/core/rigger/rounds";
 import type { Preset, Target } from "../../../extension/core/rigger/target";
 
@@ -13,14 +13,14 @@ const RUNS = 10_000;
 const BAND: Target = { kind: "rate", band: [0.4, 0.6] };
 
 /** Tries a candidate whose rollouts come from `draw` for up to five rounds, many times over. */
-function simulate(standard: Standard, draw: (random: () => number) => Score, runs = RUNS) {
+function simulate(criteria: Criteria, draw: (random: () => number) => Score, runs = RUNS) {
   const random = seedrandom("band");
   let [accepted, rollouts] = [0, 0];
   for (let run = 0; run < runs; run++) {
     for (let round = 0; round < MOST_ROUNDS; round++) {
       const scores: Score[] = [];
       let ruling;
-      while (!(ruling = judge(standard, scores))) {
+      while (!(ruling = testTarget(criteria, scores))) {
         for (let index = 0; index < BATCH; index++) scores.push(draw(random));
       }
       rollouts += scores.length;
@@ -93,11 +93,13 @@ describe("over five rounds", () => {
 
 test("five rollouts in the band are believed only by the cheap rule, which says so", () => {
   const five = scores(1, 1, 1, 0, 0);
-  const standard = { target: BAND, baseRate: 0 };
-  expect(judge({ ...standard, preset: "cheap" }, five)).toEqual({
+  const criteria = { target: BAND, baseRate: 0 };
+  expect(testTarget({ ...criteria, preset: "cheap" }, five)).toEqual({
     outcome: "met",
     confirmed: false,
   });
-  expect(judge({ ...standard, preset: "confirmed" }, five)).toBeUndefined();
-  expect(judge({ ...standard, preset: "confirmed" }, scores(1, 1, 1, 1, 0))?.outcome).toBe("high");
+  expect(testTarget({ ...criteria, preset: "confirmed" }, five)).toBeUndefined();
+  expect(testTarget({ ...criteria, preset: "confirmed" }, scores(1, 1, 1, 1, 0))?.outcome).toBe(
+    "high",
+  );
 });

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { firstRemarks } from "../environment/combine";
+import { firstRemarks } from "../../environment/combine";
 import type {
   Action,
   Checkpoint,
@@ -7,8 +7,8 @@ import type {
   EnvironmentState,
   Origin,
   Transition,
-} from "../environment/environment";
-import type { Grade } from "../environment/grade";
+} from "../../environment/environment";
+import type { Grade } from "../../environment/grade";
 import { innerCheckpointSchema, readCheckpoint } from "./checkpoint";
 import { storedGradeSchema } from "./stored-grade";
 

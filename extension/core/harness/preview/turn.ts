@@ -1,7 +1,7 @@
-import type { Action, Transition } from "../environment/environment";
-import { describeAction } from "./actions";
-import type { Harness } from "./load";
-import { type Firing, firingsOf } from "./view";
+import type { Action, Transition } from "../../environment/environment";
+import { describeAction } from "../actions";
+import type { Harness } from "../load";
+import { type Firing, firingsOf } from "../view";
 
 /** One turn in a harness: what was asked, what ran, what came back and what was shown. */
 export interface HarnessedTurn {

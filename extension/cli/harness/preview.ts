@@ -1,9 +1,9 @@
 import { createInterface } from "node:readline";
 import type { Command } from "commander";
 import colors from "picocolors";
-import { describeDryRun } from "../../core/harness/dry-run-text";
+import { describeDryRun } from "../../core/harness/preview/dry-run-text";
 import { loadHarness, taskOfHarness } from "../../core/harness/load";
-import { type PlayLine, PlaySession } from "../../core/harness/play";
+import { type PlayLine, PlaySession } from "../../core/harness/preview/play";
 import { dryRunTrajectory } from "../../core/rigger/report/dry-run-trajectory";
 import { inContainers } from "../../core/rollout/host";
 import { withCause } from "../../core/errors/causes";
@@ -41,7 +41,7 @@ function formatLines(lines: PlayLine[]): string {
   return lines.map(({ role, text }) => `${ROLE_COLORS[role](text)}\n`).join("");
 }
 
-export function addTrying(parent: Command): void {
+export function addPreview(parent: Command): void {
   defineCommand(
     parent,
     "dry-run <harness> <trajectory>",
