@@ -1,9 +1,7 @@
 import type { Model } from "../model/model";
 import type { Attempt, Proposal } from "../review/proposals/proposal";
 import { createProposal } from "../review/proposals/store";
-import { bindJudgement } from "../review/proposals/validate";
 import type { Task } from "../task/task";
-import { hashFolder } from "../files/tree";
 import type { Workspace } from "../workspace/workspace";
 import { targetFolder, writeCandidate } from "./candidate";
 import { distanceFrom } from "./measure/target-test";
@@ -35,7 +33,6 @@ export async function propose(
   if (!round) return undefined;
   const target = targetFolder(workspace, task);
   const files = await writeCandidate(workspace, task, round.design, target);
-  const hashes = { filesHash: await hashFolder(files), parentHash: task.hash };
   return createProposal(workspace, {
     proposer: RIGGER,
     title: round.design.title,
@@ -56,7 +53,7 @@ export async function propose(
     tokens: tokensOf(record.calls),
     attempts: attemptsOf(record),
     details: { ...record, chosen: record.rounds.indexOf(round) + 1 },
-    validation: bindJudgement(judgementOf(record, round), hashes),
+    judgement: judgementOf(record, round),
   });
 }
 

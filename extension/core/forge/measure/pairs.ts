@@ -24,7 +24,11 @@ export async function readPairs(
     const details = forgeDetailsOf(proposal);
     // A broken child's rate measures its fault, not the action.
     if (!details || !validation || validation.blockers.length) return [];
-    const child = rated(proposal.path ?? proposal.folder, target, validation.filesHash);
+    const child = rated(
+      proposal.path ?? proposal.folder,
+      target,
+      validation.hash ?? validation.filesHash,
+    );
     return [{ proposal, details, child, parent: rated(parent.path, parent.path, parent.hash) }];
   });
   if (!families.length) return [];

@@ -106,7 +106,8 @@ export async function recordRates(
   );
   for (const [id, [parent, child]] of families) {
     await changeProposal(workspace, id, async ({ validation }, save) => {
-      if (validation?.filesHash !== child.hash || validation.parentHash !== parent.hash) return;
+      if (validation?.filesHash !== child.filesHash || validation.parentHash !== parent.hash)
+        return;
       await save({ validation: { ...validation, before: rateOf(parent), after: rateOf(child) } });
     });
   }

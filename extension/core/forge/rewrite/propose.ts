@@ -1,7 +1,6 @@
 import path from "node:path";
 import type { Objection, Proposal } from "../../review/proposals/proposal";
 import { createProposal, type NewProposal } from "../../review/proposals/store";
-import { bindJudgement } from "../../review/proposals/validate";
 import { loadTask, type Task } from "../../task/task";
 import { isInside } from "../../files/files";
 import type { Workspace } from "../../workspace/workspace";
@@ -69,7 +68,6 @@ export async function proposeChild(
     target: placeForChild(workspace, parent, name),
     files: task.folder,
     base: parent.task.folder,
-    validation:
-      judgement && bindJudgement(judgement, { filesHash: task.hash, parentHash: parent.task.hash }),
+    judgement,
   });
 }

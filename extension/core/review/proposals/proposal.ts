@@ -76,6 +76,7 @@ export const proposalSchema = z.looseObject({
   /** The task that it was written from. Paths are relative to the workspace. */
   parent: z.object({
     path: z.string(),
+    /** Its content hash (`task.hash`), which a rename or an edit of metadata leaves as it is. */
     hash: z.string(),
     /** Set where that task was itself a proposal. Until that is accepted, `path` is its target. */
     proposal: z.string().optional(),
@@ -95,7 +96,15 @@ export const proposalSchema = z.looseObject({
   /** The proposer's own data, which it reads with a schema of its own. */
   details: z.unknown().optional(),
   validation: judgementSchema
-    .extend({ filesHash: z.string(), parentHash: z.string(), at: z.string() })
+    .extend({
+      /** Of every byte of the proposed files (`task.filesHash`, `hashFolder`). */
+      filesHash: z.string(),
+      /** Their content hash (`task.hash`), by which runs know them. Version 0.1 had only `filesHash`. */
+      hash: z.string().optional(),
+      /** The parent's content hash (`task.hash`). */
+      parentHash: z.string(),
+      at: z.string(),
+    })
     .optional(),
   decision: eventSchema
     .extend({

@@ -5,10 +5,10 @@ import pLimit from "p-limit";
 import { EnvwrightError, type Failure, toFailure } from "../../errors/errors";
 import { createFolder, exists, readJson, subfolders, writeJson } from "../../files/files";
 import { compareText } from "../../util/text";
-import { copyTree } from "../../files/tree";
+import { copyTree, hashFolder } from "../../files/tree";
 import type { Workspace } from "../../workspace/workspace";
 import { withLock } from "../../files/lock";
-import { type Proposal, type ProposalRecord, proposalSchema } from "./proposal";
+import { type Judgement, type Proposal, type ProposalRecord, proposalSchema } from "./proposal";
 import { type Contents, contentsOf, labelsOf, standingOf } from "./status";
 
 const RECORD_FILE = "proposal.json";
@@ -143,7 +143,7 @@ export interface NewProposal extends Pick<
   ProposalRecord,
   "proposer" | "title" | "reasons" | "author" | "tokens" | "attempts" | "details"
 > {
-  /** For a parent that is itself a proposal, `folder` is that proposal's target. */
+  /** `hash` is `task.hash`. For a parent that is itself a proposal, `folder` is that one's target. */
   parent: { folder: string; hash: string; proposal?: string };
   /** Gets a number if a folder or a waiting proposal has that path. */
   target: string;
@@ -151,14 +151,14 @@ export interface NewProposal extends Pick<
   files: string;
   /** Copied to `base/`. Without it, every file shows as added. */
   base?: string;
-  /** From `bindJudgement`, where the proposer has validated the files already. */
-  validation?: ProposalRecord["validation"];
+  /** Where the proposer has validated exactly these files already. */
+  judgement?: Judgement;
 }
 
 /** Appears whole or not at all, and touches nothing outside `.envwright/`. */
 export async function createProposal(
   workspace: Workspace,
-  { files, base, parent, target, ...fields }: NewProposal,
+  { files, base, parent, target, judgement, ...fields }: NewProposal,
 ): Promise<Proposal> {
   const id = randomBytes(4).toString("hex");
   await workspace.ignoreStateInGit();
@@ -167,10 +167,13 @@ export async function createProposal(
     createFolder(homeOf(workspace, id), async (draft) => {
       await copyTree(files, path.join(draft, "files"));
       await (base ? copyTree(base, path.join(draft, "base")) : mkdir(path.join(draft, "base")));
+      const at = new Date().toISOString();
+      const filesHash = judgement && (await hashFolder(path.join(draft, "files")));
       const record = proposalSchema.parse({
         ...fields,
         version: 1,
-        createdAt: new Date().toISOString(),
+        createdAt: at,
+        validation: judgement && { ...judgement, filesHash, parentHash: parent.hash, at },
         parent: {
           path: workspace.relative(parent.folder),
           hash: parent.hash,

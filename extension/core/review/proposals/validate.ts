@@ -6,7 +6,7 @@ import { hashFolder } from "../../files/tree";
 import type { Workspace } from "../../workspace/workspace";
 import { rejectProposal, requireUndecided } from "./decide";
 import { eventNow } from "./event";
-import type { Judgement, Proposal, ProposalRecord } from "./proposal";
+import type { Judgement, Proposal } from "./proposal";
 import { contentsOf, unfitAsParent } from "./status";
 import { changeProposal, readParentProposal, readProposal } from "./store";
 
@@ -34,14 +34,6 @@ export interface Proposer {
 }
 
 export type Proposers = ReadonlyMap<string, Proposer>;
-
-/** Take the hashes before judging, so that an edit during the run leaves the result stale. */
-export function bindJudgement(
-  judgement: Judgement,
-  hashes: { filesHash: string; parentHash: string },
-): NonNullable<ProposalRecord["validation"]> {
-  return { ...judgement, ...hashes, at: new Date().toISOString() };
-}
 
 function proposerOf(proposers: Proposers, { proposer }: Proposal): Proposer {
   const found = proposers.get(proposer);
@@ -83,6 +75,7 @@ export async function validateProposal(
   requireUndecided(proposal);
   const proposer = proposerOf(proposers, proposal);
   const { parent, parentHash } = await currentParent(workspace, proposal);
+  // Hashed before judging, so that an edit during the run leaves the result stale.
   const filesHash = await hashFolder(proposal.folder);
   const judgement = await proposer.validate(context, { ...proposal, parent }, operation);
   operation.signal.throwIfAborted();
@@ -95,7 +88,7 @@ export async function validateProposal(
     requireUndecided(current);
     return save({
       parent,
-      validation: bindJudgement({ ...judgement, cautions }, { filesHash, parentHash }),
+      validation: { ...judgement, cautions, filesHash, parentHash, at: new Date().toISOString() },
     });
   });
 }
