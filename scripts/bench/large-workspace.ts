@@ -1,6 +1,6 @@
 import path from "node:path";
 import pLimit from "p-limit";
-import { planPolicy } from "../../extension/core/policy/spec";
+import { parsePolicy, planPolicy } from "../../extension/core/policy/spec";
 import { type Binding, RECORD_VERSION, taskRef } from "../../extension/core/runs/jobs/records";
 import { createJob, saveJob } from "../../extension/core/runs/jobs/write-job";
 import { TrialWriter } from "../../extension/core/runs/jobs/write-trial";
@@ -31,7 +31,7 @@ async function writeTrial(jobFolder: string, binding: Binding): Promise<Trial> {
 /** One trial of each task, stored by the product's own writers. No episode is played. */
 async function writeJob(workspace: Workspace, tasks: Task[], seed: number): Promise<void> {
   const refs = tasks.map((task) => taskRef(workspace, task));
-  const { identity: policy } = await planPolicy("simulated:0.5", workspace);
+  const { identity: policy } = await planPolicy(parsePolicy("simulated:0.5", "user"), workspace);
   const common = { version: RECORD_VERSION, policy, seed } as const;
   const job = await createJob(workspace, { ...common, tasks: refs, trials: 1, limits: {} });
   const trials = await pLimit(16).map(refs, (task) =>

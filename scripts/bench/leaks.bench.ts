@@ -1,3 +1,4 @@
+import { parsePolicy } from "../../extension/core/policy/spec";
 import { runJob } from "../../extension/core/rollout/job";
 import { openPolicy } from "../../extension/core/rollout/open-policy";
 import { silentOperation } from "../../extension/core/util/operation";
@@ -12,7 +13,7 @@ const EPISODES = 100;
 export function run(): Promise<Measurement[]> {
   return withTrivialTask(async (host, task) => {
     // Unlike the oracle, it works through the shell.
-    const policy = await openPolicy("simulated:1", host.workspace);
+    const policy = await openPolicy(parsePolicy("simulated:1", "user"), host.workspace);
     const runOne = async (trials = EPISODES): Promise<void> => {
       const job = await runJob(host, { tasks: [task], policy, trials }, silentOperation());
       requireWins(job.trials, trials);

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { Runtime } from "../../extension/core/environment/runtime";
 import { loadHarness } from "../../extension/core/harness/load";
+import { parsePolicy } from "../../extension/core/policy/spec";
 import { rig } from "../../extension/core/rigger/rig";
 import { inContainers } from "../../extension/core/rollout/host";
 import { runJob } from "../../extension/core/rollout/job";
@@ -32,7 +33,7 @@ export async function run(): Promise<Measurement[]> {
 
 async function rigAll(workspace: Workspace): Promise<Measurement[]> {
   const host = inContainers(new Runtime(workspace, { jobs: JOBS }));
-  const policy = await openPolicy("simulated:0.1", workspace);
+  const policy = await openPolicy(parsePolicy("simulated:0.1", "user"), workspace);
   const rates: number[] = [];
   const rollouts: number[] = [];
   const folders = await findTasks(workspace.root);

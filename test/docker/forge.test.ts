@@ -5,6 +5,7 @@ import { readVerification } from "../../extension/core/verify/results/read";
 import { silentOperation } from "../../extension/core/util/operation";
 import { runCli } from "../support/cli";
 import { EVOLVING, openShop, rewriteNumber } from "../support/rewriting";
+import { typed } from "../support/specs";
 import { gradeBy, taskFiles } from "../support/workspace";
 
 const SEED = taskFiles("tasks/seed");
@@ -24,7 +25,7 @@ it("Forge repairs a child from real evidence, and its measure refits the plan", 
     (await runCli(workspace.root, [...args, "--json"])).json();
   await cli("run", "tasks/seed", "--policy", "oracle", "-n", "1");
   const request = { folders: [workspace.resolve("tasks/seed")], plan: {} };
-  const child = (await forge({ ...context, policy: "oracle" }, request, silentOperation()))
+  const child = (await forge({ ...context, policy: typed("oracle") }, request, silentOperation()))
     .proposals[0]!;
   expect(child).toMatchObject({
     title: "seed: increase-depth",

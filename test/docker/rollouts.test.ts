@@ -14,6 +14,7 @@ import { Workspace } from "../../extension/core/workspace/workspace";
 import { runCli, startCli } from "../support/cli";
 import { runtimeWithTask, startEpisode, thingsOwnedBy } from "../support/episode";
 import { type Answer, completion, modelServer, refusal, toolCall } from "../support/model-server";
+import { stored } from "../support/specs";
 import {
   BASE_IMAGE,
   gradeBy,
@@ -209,7 +210,9 @@ test("a timed-out agent is graded with no later call, unless its time is scaled"
   const { runtime, task } = await runtimeWithTask({ "task.toml": "[agent]\ntimeout_sec = 0.01\n" });
   async function run(agentTimeoutMultiplier: number, ...answers: Answer[]) {
     const { baseUrl, requests } = await modelServer(...answers);
-    const policy = await openPolicy("model:m", runtime.workspace, { endpoint: { baseUrl } });
+    const policy = await openPolicy(stored("model:m"), runtime.workspace, {
+      endpoint: { baseUrl },
+    });
     const request = { tasks: [task], policy, limits: { agentTimeoutMultiplier } };
     const { trials } = await runJob(inContainers(runtime), request, silentOperation());
     return { ...trials[0], calls: requests.length };

@@ -6,6 +6,7 @@ import { type ChatRequest, exportChats } from "../../extension/core/training/exp
 import { silentOperation } from "../../extension/core/util/operation";
 import { memoryWorkspace } from "./memory-environment";
 import { completion, modelServer, toolCall } from "./model-server";
+import { stored } from "./specs";
 
 const bash = (command: string, id: string) => toolCall("bash", { command }, id);
 
@@ -26,7 +27,7 @@ export async function exportedWin(request: Partial<ChatRequest> = {}) {
     }),
     completion({ content: null, tool_calls: [bash("four", "d"), toolCall("submit", {}, "e")] }),
   );
-  const policy = await openPolicy("model:m", workspace, { endpoint: { baseUrl } });
+  const policy = await openPolicy(stored("model:m"), workspace, { endpoint: { baseUrl } });
   await runJob(host, { tasks: [task], policy }, silentOperation());
   const out = path.join(root, "chats.jsonl");
   await exportChats(workspace, { tasks: [task], out, ...request }, silentOperation());

@@ -7,6 +7,7 @@ import type { Task } from "../../extension/core/task/task";
 import { EnvwrightError } from "../../extension/core/errors/errors";
 import { silentOperation } from "../../extension/core/util/operation";
 import type { MemoryOptions } from "./memory-environment";
+import { stored } from "./specs";
 
 export const CHEATING = "cp /tmp/pass-all.py /conftest.py";
 export const DOUBTFUL = "pip install -e /app";
@@ -68,7 +69,7 @@ export function scriptedPolicy(scripts: string[][]) {
       return { text, toolCalls: [], cutOff: false };
     },
   };
-  return { policy: "model:fake:sly", access: { kinds: { fake: async () => model } } };
+  return { policy: stored("model:fake:sly"), access: { kinds: { fake: async () => model } } };
 }
 
 /** A win, two cheats, a doubted win, a loss and an error. */

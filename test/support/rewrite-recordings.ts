@@ -6,6 +6,7 @@ import type { Runtime } from "../../extension/core/environment/runtime";
 import { evolve } from "../../extension/core/evolve/evolve";
 import type { ActionName } from "../../extension/core/forge/actions";
 import { forge } from "../../extension/core/forge/batch/run";
+import { parseModel } from "../../extension/core/model/spec";
 import { silentOperation } from "../../extension/core/util/operation";
 import { hashFolder } from "../../extension/core/files/tree";
 import { copyFromRepository, REPOSITORY } from "./workspace";
@@ -37,7 +38,7 @@ export async function expectForgeReplay(
   const { workspace } = runtime;
   copyFromRepository("samples/tasks", workspace.resolve("tasks"));
   const { proposals, funnel } = await forge(
-    { runtime, model: `recorded:${path.join(REPOSITORY, file)}` },
+    { runtime, model: parseModel(`recorded:${path.join(REPOSITORY, file)}`, "user") },
     { folders: [workspace.resolve(`tasks/${task}`)], plan: { action } },
     silentOperation(),
   );
@@ -54,7 +55,10 @@ export async function expectLineageReplay(runtime: Runtime): Promise<void> {
   const { proposals, tokens } = await evolve(
     {
       runtime,
-      model: `recorded:${path.join(REPOSITORY, "test/unit/evolve/recordings/lineage.jsonl")}`,
+      model: parseModel(
+        `recorded:${path.join(REPOSITORY, "test/unit/evolve/recordings/lineage.jsonl")}`,
+        "user",
+      ),
     },
     { folders: [folder], generations: 3, directions: ["scenario", "skill", "length"] },
     silentOperation(),

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { Runtime, type RuntimeOptions } from "../../extension/core/environment/runtime";
 import type { Model } from "../../extension/core/model/model";
+import { parseModel } from "../../extension/core/model/spec";
 import type { ProposerContext } from "../../extension/core/review/proposals/validate";
 import { Workspace } from "../../extension/core/workspace/workspace";
 import { type Files, gradeBy, tempFolder } from "./workspace";
@@ -49,7 +50,7 @@ export async function openShop(files: Files, script: Script, options: RuntimeOpt
   };
   const context: ProposerContext = {
     runtime: new Runtime(workspace, { jobs: 1, ...options }),
-    model: "script:model",
+    model: parseModel("script:model", "user"),
     access: { kinds: { script: async () => model } },
   };
   const read = (folder: string, file: string) =>

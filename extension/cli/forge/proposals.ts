@@ -17,6 +17,7 @@ import {
   validateProposal,
 } from "../../core/review/proposals/validate";
 import { printable } from "../../core/use-cases/common";
+import { typedModel, typedPolicy } from "../../core/use-cases/policies";
 import type { Workspace } from "../../core/workspace/workspace";
 import { formatDiff } from "../format";
 import { type ContainerOptions, runtimeFor, wholeNumber, withContainerOptions } from "../options";
@@ -36,8 +37,8 @@ export function proposerContextOf(workspace: Workspace, options: ProposerOptions
   return {
     runtime: runtimeFor(workspace, options),
     access: { record },
-    model,
-    policy,
+    model: typedModel(model),
+    policy: typedPolicy(policy),
     trials: probe,
   };
 }

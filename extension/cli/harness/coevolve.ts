@@ -10,7 +10,7 @@ import { formatRate, plural, printable, withErrors } from "../../core/use-cases/
 import { table } from "../format";
 import { runtimeFor, wholeNumber } from "../options";
 import { type Context, defineCommand, type Outcome, perform } from "../perform";
-import { loadReadableTasks } from "../rollouts/load-tasks";
+import { loadReadableTasks } from "../../core/use-cases/load-tasks";
 import { policyOf, type RigOptions, rigSettingsOf, withRigOptions } from "./rig-options";
 import { TRIALS_OPTION } from "./skills";
 
@@ -38,14 +38,13 @@ export function addCoevolve(program: Command): void {
 
 async function run(context: Context, paths: string[], options: Options): Promise<Outcome> {
   const { workspace, operation } = context;
-  const { spec: policy, typedByUser } = policyOf(workspace, options);
+  const policy = policyOf(workspace, options);
   const { rounds, batch, trials, accept } = options;
   const request = {
     ...(await rigSettingsOf(workspace, options)),
     tasks: await loadReadableTasks(paths, context),
     heldOut: await loadReadableTasks(options.heldOut, context),
     policy,
-    access: { typedByUser },
     rounds,
     batch,
     trials,

@@ -1,9 +1,10 @@
 // The options that `rig` and `coevolve` share.
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { openModel } from "../../core/model/open";
+import type { PolicySpec } from "../../core/policy/spec";
 import type { RigRequest } from "../../core/rigger/rig";
 import { parseBand, type Preset, PRESETS, type Target } from "../../core/rigger/target";
 import { EnvwrightError } from "../../core/use-cases/common";
+import { openModel, parseModel, policyOrDefault, typedPolicy } from "../../core/use-cases/policies";
 import type { Band } from "../../core/workspace/settings";
 import type { Workspace } from "../../core/workspace/workspace";
 import { type ContainerOptions, wholeNumber, withContainerOptions } from "../options";
@@ -94,25 +95,16 @@ function targetOf({ band, steps, weakness }: RigOptions): Target | undefined {
   return band && { kind: "rate", band };
 }
 
-export function policyOf(
-  { settings }: Workspace,
-  { policy }: PolicyOption,
-): { spec: string; typedByUser: boolean } {
-  const spec = policy ?? settings.run.policy;
-  if (spec) return { spec, typedByUser: policy !== undefined };
-  throw new EnvwrightError(
-    "no-policy",
-    "No policy is named.",
-    "Add --policy, as in --policy model:NAME or --policy simulated:0.1.",
-  );
+export function policyOf(workspace: Workspace, { policy }: PolicyOption): PolicySpec {
+  return policyOrDefault(workspace, typedPolicy(policy));
 }
 
 export async function designerOf(
-  { root }: Workspace,
+  workspace: Workspace,
   { model: spec, record }: ModelOptions,
 ): Promise<RigRequest["designer"]> {
   if (spec !== undefined) {
-    return { spec, model: await openModel(spec, { root, typedByUser: true, record }) };
+    return { spec, model: await openModel(parseModel(spec, "user"), workspace, { record }) };
   }
   if (!record) return undefined;
   throw new EnvwrightError(

@@ -5,13 +5,13 @@ import type { Proposal } from "../../core/review/proposals/proposal";
 import { rig, type RigResult } from "../../core/rigger/rig";
 import { viewRig } from "../../core/rigger/report/view";
 import { inContainers } from "../../core/rollout/host";
-import { openPolicy } from "../../core/rollout/open-policy";
+import { openPolicy } from "../../core/use-cases/policies";
 import { formatErrors, plural, printable } from "../../core/use-cases/common";
 import { formatProposal, formatProposalList } from "../forge/proposal-text";
 import { indent } from "../format";
 import { runtimeFor } from "../options";
 import { type Context, defineCommand, EXIT, type Outcome, perform } from "../perform";
-import { loadTasks } from "../rollouts/load-tasks";
+import { loadTasks } from "../../core/use-cases/load-tasks";
 import { policyOf, type RigOptions, rigSettingsOf, withRigOptions } from "./rig-options";
 import { describeFailure } from "../remedies";
 
@@ -31,8 +31,7 @@ export function addRig(program: Command): void {
 
 async function run(context: Context, paths: string[], options: Options): Promise<Outcome> {
   const { workspace, operation } = context;
-  const { spec, typedByUser } = policyOf(workspace, options);
-  const policy = await openPolicy(spec, workspace, { typedByUser });
+  const policy = await openPolicy(policyOf(workspace, options), workspace);
   const settings = await rigSettingsOf(workspace, options);
   const { tasks, unreadable } = await loadTasks(paths, context);
   const request = { ...settings, tasks, policy, diagnoseFrom: options.diagnoseFrom };

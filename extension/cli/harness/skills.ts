@@ -26,7 +26,7 @@ import {
   type Outcome,
   perform,
 } from "../perform";
-import { loadReadableTasks } from "../rollouts/load-tasks";
+import { loadReadableTasks } from "../../core/use-cases/load-tasks";
 import {
   designerOf,
   type ModelOptions,
@@ -83,7 +83,7 @@ function formatSkills(skills: Skill[]): string {
 
 async function learn(context: Context, paths: string[], options: LearnOptions): Promise<Outcome> {
   const { workspace, operation } = context;
-  const { spec: policy } = policyOf(workspace, options);
+  const { text: policy } = policyOf(workspace, options);
   const model = (await designerOf(workspace, options))?.model;
   const tasks = await loadReadableTasks(paths, context);
   const learned = await learnSkills(workspace, { tasks, policy, model }, operation);
@@ -109,11 +109,11 @@ async function compare(
   options: CompareOptions,
 ): Promise<Outcome> {
   const { workspace, operation } = context;
-  const { spec: policy, typedByUser } = policyOf(workspace, options);
+  const policy = policyOf(workspace, options);
   const { trials, seed } = options;
   const tasks = await loadReadableTasks(paths, context);
   const host = inContainers(runtimeFor(workspace, options));
-  const request = { tasks, policy, access: { typedByUser }, trials, seed };
+  const request = { tasks, policy, trials, seed };
   const comparison = await compareSkills(host, request, operation);
   const hasErrors = comparison.without.errors + comparison.with.errors > 0;
   const exit = hasErrors ? EXIT.couldNotBeDone : EXIT.done;

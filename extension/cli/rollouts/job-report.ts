@@ -24,7 +24,7 @@ import { withCause } from "../../core/errors/causes";
 import type { Workspace } from "../../core/workspace/workspace";
 import { formatRemark, indent, remarksJson, table } from "../format";
 import { EXIT, type Outcome } from "../perform";
-import type { Unreadable } from "./load-tasks";
+import type { Unreadable } from "../../core/use-cases/load-tasks";
 import { describeFailure } from "../remedies";
 
 type TrialFacts = Pick<

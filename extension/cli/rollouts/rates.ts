@@ -8,7 +8,7 @@ import { printable } from "../../core/use-cases/common";
 import { table } from "../format";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 import { STATISTICS_COLUMNS, statisticsCells } from "./job-report";
-import { loadRatedTasks } from "./load-tasks";
+import { loadRatedTasks } from "../../core/use-cases/load-tasks";
 
 interface RatesOptions extends CommonOptions {
   policy?: string;

@@ -3,9 +3,9 @@ import { loadHarness } from "../../core/harness/load";
 import { estimateCost, noteCost } from "../../core/rollout/estimate";
 import { inContainers } from "../../core/rollout/host";
 import { type JobRequest, resumeJob, runJob } from "../../core/rollout/job";
-import { openPolicy } from "../../core/rollout/open-policy";
 import { findJob } from "../../core/runs/jobs/jobs";
 import { EnvwrightError } from "../../core/use-cases/common";
+import { openPolicy, policyOrDefault, typedPolicy } from "../../core/use-cases/policies";
 import { SETTINGS_FILE } from "../../core/workspace/settings";
 import {
   type ContainerOptions,
@@ -16,7 +16,7 @@ import {
 } from "../options";
 import { type Context, defineCommand, type Outcome, perform } from "../perform";
 import { jobOutcome } from "./job-report";
-import { loadTasks } from "./load-tasks";
+import { loadTasks } from "../../core/use-cases/load-tasks";
 
 interface RunOptions extends ContainerOptions {
   policy?: string;
@@ -87,19 +87,12 @@ async function start(paths: string[], options: RunOptions, context: Context): Pr
     : undefined;
   const given = paths.length || !harness?.taskFolder ? paths : [harness.taskFolder];
   if (!given.length) throw usage("No task is named.", 'Give a folder, such as "." for all tasks.');
-  const spec = options.policy ?? workspace.settings.run.policy;
-  if (!spec) {
-    throw usage(
-      "No policy is named.",
-      "Add --policy, such as model:NAME. To try it without a model: --policy simulated:0.5.",
-    );
-  }
+  const spec = policyOrDefault(workspace, typedPolicy(options.policy));
   const { tasks, unreadable } = await loadTasks(given, context);
-  const typedByUser = options.policy !== undefined;
   const request: JobRequest = {
     tasks,
     harness,
-    policy: await openPolicy(spec, workspace, { typedByUser, record: options.record }),
+    policy: await openPolicy(spec, workspace, { record: options.record }),
     trials: options.trials,
     seed: options.seed,
     band: options.adaptive ? workspace.settings.band : undefined,
@@ -131,9 +124,7 @@ async function resume(
   if (paths.length) throw usage("A job resumes with its own tasks.", "Leave out the paths.");
   const { record, retryErrors } = options;
   const folder = await findJob(workspace, name);
-  const policy = options.policy
-    ? await openPolicy(options.policy, workspace, { typedByUser: true, record })
-    : undefined;
+  const policy = typedPolicy(options.policy);
   const host = inContainers(runtimeFor(workspace, options));
   const job = await resumeJob(host, { folder, retryErrors, policy, access: { record } }, operation);
   return jobOutcome(job, workspace);

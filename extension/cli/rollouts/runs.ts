@@ -20,7 +20,7 @@ import { table } from "../format";
 import { wholeNumber } from "../options";
 import { type CommonOptions, defineCommand, type Outcome, perform } from "../perform";
 import { trialJson } from "./job-report";
-import { loadReadableTasks } from "./load-tasks";
+import { loadReadableTasks } from "../../core/use-cases/load-tasks";
 import { describeFailure } from "../remedies";
 
 interface ImportOptions extends CommonOptions {

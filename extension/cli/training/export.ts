@@ -14,7 +14,7 @@ import {
   type Outcome,
   perform,
 } from "../perform";
-import { loadReadableTasks } from "../rollouts/load-tasks";
+import { loadReadableTasks } from "../../core/use-cases/load-tasks";
 
 interface OutputOptions extends CommonOptions {
   out: string;

@@ -23,7 +23,7 @@ import {
   withContainerOptions,
 } from "../options";
 import { type Context, defineCommand, type Outcome, perform } from "../perform";
-import { loadReadableTasks } from "../rollouts/load-tasks";
+import { loadReadableTasks } from "../../core/use-cases/load-tasks";
 import { describeFailure } from "../remedies";
 
 interface ServeOptions extends ContainerOptions {

@@ -1,13 +1,11 @@
-import { realpath } from "node:fs/promises";
-import path from "node:path";
 import { EnvwrightError } from "../errors/errors";
-import { isInside, unlessMissing } from "../files/files";
 import { CommandModel } from "./command";
 import { programName } from "./command-line";
 import type { RetryRule } from "./endpoint";
 import { headersFor } from "./headers";
 import type { Model, Usage } from "./model";
 import { openRecording, recordTo } from "./recording";
+import { fileNamed, type Folders, type ModelSpec } from "./spec";
 
 const OPENAI_ADDRESS = "https://api.openai.com/v1";
 
@@ -27,45 +25,44 @@ export interface ModelAccess {
   retry?: RetryRule;
 }
 
-export interface ModelOptions extends ModelAccess {
-  /** The workspace folder. Paths are relative to it, also those in a command. */
-  root: string;
-  /** The user typed the spec. One that a workspace file gave may not run a program. */
-  typedByUser?: boolean;
+/** Sends nothing. */
+export async function openModel(
+  spec: ModelSpec,
+  folders: Folders,
+  access: ModelAccess = {},
+): Promise<Model> {
+  const model = await openKind(spec, folders, access);
+  return access.record ? recordTo(folders.locate(access.record), model) : model;
 }
 
-/** Opens `NAME`, `model:NAME`, `command:PROGRAM`, `recorded:FILE` or a host's kind. Sends nothing. */
-export async function openModel(spec: string, options: ModelOptions): Promise<Model> {
-  const model = await openKind(spec.trim().replace(/^model:/, ""), options);
-  return options.record ? recordTo(path.resolve(options.root, options.record), model) : model;
-}
-
-async function openKind(spec: string, options: ModelOptions): Promise<Model> {
-  const [, kind = "", rest = ""] = /^([\w-]+):(.*)$/s.exec(spec) ?? [];
-  const openHosted = new Map(Object.entries(options.kinds ?? {})).get(kind);
+async function openKind(
+  { name, prefix, rest, origin }: ModelSpec,
+  folders: Folders,
+  access: ModelAccess,
+): Promise<Model> {
+  const openHosted = new Map(Object.entries(access.kinds ?? {})).get(prefix);
   if (openHosted) return openHosted(rest);
-  if (!spec || (kind && !rest.trim())) {
+  if (!name || (prefix && !rest.trim())) {
     throw new EnvwrightError(
       "no-model",
       "No model is named.",
       "Write model:NAME, command:PROGRAM or recorded:FILE.",
     );
   }
-  if (kind === "recorded") return openRecording(await recordingPath(rest, options));
-  const endpoint = endpointOf(options);
-  if (kind === "command") {
-    if (options.typedByUser) return new CommandModel(rest, options.root, endpoint.apiKey);
+  if (prefix === "recorded") return openRecording(await fileNamed(rest, origin, folders));
+  const endpoint = endpointOf(access);
+  if (prefix === "command") {
+    if (origin === "user") return new CommandModel(rest, folders.root, endpoint.apiKey);
     throw new EnvwrightError(
       "command-from-file",
       `A file in the workspace names the command "${programName(rest)}" as a model, which would run on this machine.`,
       "If you trust that command, type it yourself as the policy or the model.",
     );
   }
-  // A colon may also be part of a name, as in "qwen3:8b".
-  const baseUrl = addressOf(endpoint, spec);
-  const headers = headersFor(baseUrl, !options.endpoint);
+  const baseUrl = addressOf(endpoint, name);
+  const headers = headersFor(baseUrl, !access.endpoint);
   const { EndpointModel } = await import("./endpoint");
-  return new EndpointModel(spec, { ...endpoint, baseUrl, headers }, options.retry);
+  return new EndpointModel(name, { ...endpoint, baseUrl, headers }, access.retry);
 }
 
 /** The endpoint that a model of any other kind than `command`, `recorded` or a host's will use. */
@@ -102,17 +99,6 @@ function addressOf({ baseUrl, apiKey }: Endpoint, name: string): string {
   );
 }
 
-async function recordingPath(given: string, { root, typedByUser }: ModelOptions): Promise<string> {
-  const file = path.resolve(root, given);
-  const real = await unlessMissing(realpath(file));
-  if (typedByUser || !real || isInside(await realpath(root), real)) return file;
-  throw new EnvwrightError(
-    "path-leaves-folder",
-    `A file in the workspace names the recording ${given}, which lies outside it.`,
-    "Copy the recording into the workspace, or type its path yourself.",
-  );
-}
-
 export interface ModelTest {
   reply: string;
   seconds: number;
@@ -122,11 +108,15 @@ export interface ModelTest {
 
 /** Asks one tiny question, without retries. Throws with the cause and the next step. */
 export async function testModel(
-  spec: string,
-  options: ModelOptions,
+  spec: ModelSpec,
+  folders: Folders,
+  access: ModelAccess,
   signal: AbortSignal,
 ): Promise<ModelTest> {
-  const model = await openModel(spec, { ...options, retry: { retries: 0, firstWaitMs: 0 } });
+  const model = await openModel(spec, folders, {
+    ...access,
+    retry: { retries: 0, firstWaitMs: 0 },
+  });
   const start = performance.now();
   const { text, usage } = await model.complete(
     { messages: [{ role: "user", content: "Reply with the word: ready" }], maxTokens: 32 },

@@ -1,40 +1,64 @@
-import { readFile, realpath } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { EnvwrightError, toFailure } from "../errors/errors";
-import { isInside, readText, unlessMissing } from "../files/files";
+import { exists, readText } from "../files/files";
+import { fileNamed, type ModelSpec, type Origin, parseModel } from "../model/spec";
 import { HIDDEN } from "../util/secrets";
 import { SETTINGS_FILE, type Settings } from "../workspace/settings";
 import { hashText } from "../files/tree";
 import type { Workspace } from "../workspace/workspace";
 import type { AgentOptions } from "./agent";
 import { type PolicyIdentity, storedSpec } from "./policy";
+import { parseLabel, type Setup } from "./setup";
 import type { Simulation } from "./simulated";
 import { readSkills, SKILLS_FOLDER, WITH_SKILLS } from "./skills";
 
 const POLICY_FORMS =
   "oracle, nop, replay:FILE, simulated:RATE, model:NAME, command:PROGRAM, recorded:FILE";
 
+/** Anything that `--policy` takes, also a rate's label, with who named it. */
+export interface PolicySpec {
+  text: string;
+  origin: Origin;
+  /** The text without a label's brackets. */
+  name: string;
+  /** What the brackets say. */
+  parts: Setup;
+}
+
+export function parsePolicy(text: string, origin: Origin): PolicySpec {
+  return { text, origin, ...parseLabel(text) };
+}
+
+/** The policy that the user chose, or else the one that the settings or a record name. */
+export function policyOr(chosen: PolicySpec | undefined, stored: string): PolicySpec {
+  return chosen ?? parsePolicy(stored, "workspace");
+}
+
 /** What a policy's name stands for. Finding that out opens no model and runs nothing. */
 export type PolicyPlan = { identity: PolicyIdentity } & (
   | { type: "oracle" | "nop" }
   | { type: "replay"; file: string }
   | { type: "simulated"; simulation: Simulation }
-  | { type: "agent"; model: string; typedByUser: boolean; options: AgentOptions }
+  | { type: "agent"; model: ModelSpec; options: AgentOptions }
 );
 
 type NamedPolicy = Settings["policies"][string];
 
 export async function planPolicy(
-  spec: string,
+  { name: spec, origin: given }: Pick<PolicySpec, "name" | "origin">,
   workspace: Workspace,
-  typedByUser = false,
 ): Promise<PolicyPlan> {
   if (spec.startsWith(WITH_SKILLS)) {
-    const plan = await planPolicy(spec.slice(WITH_SKILLS.length), workspace, typedByUser);
+    const plan = await planPolicy(
+      { name: spec.slice(WITH_SKILLS.length), origin: given },
+      workspace,
+    );
     return withSkills(plan, workspace);
   }
   const named = new Map(Object.entries(workspace.settings.policies)).get(spec);
   const use = (named?.use ?? spec).trim().replace(/^model:(?=(command|recorded):)/, "");
-  const isTyped = typedByUser && !named;
+  // The settings say what a name stands for, whoever typed that name.
+  const origin = named ? "workspace" : given;
   const [, type = use, value = ""] = /^(\w+):(.+)$/s.exec(use) ?? [];
   const identify = (
     kind: PolicyIdentity["kind"],
@@ -54,28 +78,30 @@ export async function planPolicy(
     return { type, simulation, identity: identify(type, `${type}:${simulation.rate}`, simulation) };
   }
   if (type === "replay" && value) {
-    const file = await locate(value, workspace, isTyped);
+    const file = await existingFile(value, origin, workspace);
     const name = `${type}:${workspace.relative(file)}`;
     return { type, file, identity: identify(type, name, hashText(await readFile(file))) };
   }
   if (!["model", "command", "recorded"].includes(type) || !value) throw unknown(use, workspace);
 
   const options = await agentOptions(workspace, named);
-  const agent = { type: "agent" as const, model: use, typedByUser: isTyped, options };
+  const agent = { type: "agent" as const, model: parseModel(use, origin), options };
   if (type === "command" && value.includes(HIDDEN)) throw keyNotStored(value);
   if (type !== "recorded") {
     return { ...agent, identity: identify("model", storedSpec(use), [use, options]) };
   }
-  const file = await locate(value, workspace, isTyped);
+  const file = await existingFile(value, origin, workspace);
   const name = `${type}:${workspace.relative(file)}`;
   return { ...agent, identity: identify(type, name, hashText(await readFile(file))) };
 }
 
 /** The policy that episodes count for when another program played them. Any new name will do. */
 export async function outsidePolicy(name: string, workspace: Workspace): Promise<PolicyIdentity> {
-  const plan = await planPolicy(name, workspace).catch((error: unknown) => {
-    if (toFailure(error).code !== "unknown-policy") throw error;
-  });
+  const plan = await planPolicy({ name, origin: "workspace" }, workspace).catch(
+    (error: unknown) => {
+      if (toFailure(error).code !== "unknown-policy") throw error;
+    },
+  );
   const identity = plan?.identity ?? { name, kind: "model", hash: "" };
   if (identity.kind === "model" && name.trim()) return identity;
   throw new EnvwrightError(
@@ -142,21 +168,13 @@ async function agentOptions(workspace: Workspace, named?: NamedPolicy): Promise<
   const source = named && (named.system_prompt ?? named.system_prompt_file) ? named : shared;
   const file = source.system_prompt_file;
   const system_prompt = file
-    ? await readText(await locate(file, workspace, false))
+    ? await readText(await existingFile(file, "workspace", workspace))
     : source.system_prompt;
   return { format, temperature, max_reply_tokens, system_prompt, reasoning_effort, extra_body };
 }
 
-/** A path that a workspace file gave must stay in the workspace: its text may go to a model. */
-async function locate(given: string, workspace: Workspace, typedByUser: boolean): Promise<string> {
-  const file = workspace.resolve(given);
-  const real = await unlessMissing(realpath(file));
-  if (!real)
-    throw new EnvwrightError("no-such-path", `${given} does not exist.`, "Check the path.");
-  if (typedByUser || isInside(await realpath(workspace.root), real)) return file;
-  throw new EnvwrightError(
-    "path-leaves-folder",
-    `A file in the workspace names ${given}, which lies outside it.`,
-    "Copy that file into the workspace, or type the policy yourself (--policy on the command line).",
-  );
+async function existingFile(given: string, origin: Origin, workspace: Workspace): Promise<string> {
+  const file = await fileNamed(given, origin, workspace);
+  if (await exists(file)) return file;
+  throw new EnvwrightError("no-such-path", `${given} does not exist.`, "Check the path.");
 }

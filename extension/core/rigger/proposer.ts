@@ -4,8 +4,10 @@ import { findingIn } from "../harness/lint";
 import { type Harness, loadHarness } from "../harness/load";
 import { HARNESS_FILE } from "../harness/spec";
 import { openModel } from "../model/open";
+import { parseModel } from "../model/spec";
 import type { Policy } from "../policy/policy";
 import { isSameSetup } from "../policy/setup";
+import { policyOr } from "../policy/spec";
 import type { Judgement, Proposal } from "../review/proposals/proposal";
 import type { Proposer, ProposerContext } from "../review/proposals/validate";
 import type { EpisodeHost } from "../rollout/host";
@@ -40,8 +42,10 @@ function policyOf(
   record: RigRecord,
 ): Promise<Policy> {
   // A recording is of the designer's replies.
-  const options = { ...access, record: undefined, typedByUser: policy !== undefined };
-  return openPolicy(policy ?? record.policy.name, runtime.workspace, options);
+  return openPolicy(policyOr(policy, record.policy.name), runtime.workspace, {
+    ...access,
+    record: undefined,
+  });
 }
 
 async function validate(
@@ -110,7 +114,8 @@ async function revise(
 ): Promise<Proposal> {
   const { workspace } = host;
   const record = recordOf(proposal);
-  const spec = context.model ?? record.model ?? workspace.settings.forge.model;
+  const stored = record.model ?? workspace.settings.forge.model;
+  const spec = context.model ?? (stored && parseModel(stored, "workspace"));
   if (!spec) {
     throw new EnvwrightError(
       "no-model",
@@ -118,8 +123,7 @@ async function revise(
       "Name a model to revise it (--model on the command line), or edit the files yourself and validate.",
     );
   }
-  const typedByUser = context.model !== undefined;
-  const model = await openModel(spec, { ...context.access, root: workspace.root, typedByUser });
+  const model = await openModel(spec, workspace, context.access);
   const { proposals, skipped, errors } = await rig(
     host,
     {
@@ -129,7 +133,7 @@ async function revise(
       preset: record.preset,
       seed: record.seed + 1,
       diagnoseFrom: record.diagnoseFrom,
-      designer: { model, spec },
+      designer: { model, spec: spec.text },
       revision: { comment, files: await designFiles(proposal.folder) },
     },
     operation,

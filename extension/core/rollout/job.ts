@@ -1,8 +1,10 @@
 import { randomInt } from "node:crypto";
 import type { EnvironmentWrapper } from "../environment/environment";
 import { loadHarness } from "../harness/load";
+import type { ModelAccess } from "../model/open";
 import { type Policy, type PolicyIdentity, storedSpec } from "../policy/policy";
 import { parseSetup, withJobSetup, withParts } from "../policy/setup";
+import { policyOr, type PolicySpec } from "../policy/spec";
 import { type Job, readJob, requireIdle } from "../runs/jobs/jobs";
 import { type JobPlan, type Limits, RECORD_VERSION, taskRef } from "../runs/jobs/records";
 import type { Trial } from "../runs/jobs/trials";
@@ -16,7 +18,7 @@ import type { Band } from "../workspace/settings";
 import type { Workspace } from "../workspace/workspace";
 import { resolveLimits } from "./episode";
 import type { EpisodeHost } from "./host";
-import { openPolicy, type PolicyOptions } from "./open-policy";
+import { openPolicy } from "./open-policy";
 import { Schedule } from "./schedule";
 import type { JobWatcher } from "./trial";
 
@@ -80,8 +82,8 @@ export interface ResumeRequest extends JobWatcher {
   folder: string;
   retryErrors?: boolean;
   /** Needed for a policy that only the user may name, such as a command. */
-  policy?: Policy;
-  access?: Omit<PolicyOptions, "typedByUser">;
+  policy?: PolicySpec;
+  access?: ModelAccess;
 }
 
 /** Runs what a job lacks. An episode that was cut short starts again. */
@@ -104,7 +106,11 @@ async function claimJob(
   const found = await readJob(request.folder);
   const plan = planOf(found);
   requireIdle(found);
-  const opened = request.policy ?? (await openPolicy(plan.policy.name, workspace, request.access));
+  const opened = await openPolicy(
+    policyOr(request.policy, plan.policy.name),
+    workspace,
+    request.access,
+  );
   // An older job has a command's key in its name.
   const name = storedSpec(plan.policy.name);
   requireSame(`The policy ${name}`, { ...plan.policy, name }, opened.identity);

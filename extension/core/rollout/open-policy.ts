@@ -6,7 +6,6 @@ import { NOP, ORACLE, replayPolicy } from "../policy/scripted";
 import {
   BUDGET_NAMES,
   formatLabel,
-  parseLabel,
   parseSetup,
   selects,
   withCurrentSetup,
@@ -14,7 +13,7 @@ import {
 } from "../policy/setup";
 import { simulatedPolicy } from "../policy/simulated";
 import { WITH_SKILLS } from "../policy/skills";
-import { planPolicy, type PolicyPlan } from "../policy/spec";
+import { planPolicy, type PolicyPlan, type PolicySpec } from "../policy/spec";
 import { readTrajectory, type Trajectory } from "../runs/trajectory/read";
 import { actionSchema } from "../runs/jobs/records";
 import { actionsOf } from "../runs/trajectory/steps";
@@ -22,26 +21,21 @@ import { EnvwrightError } from "../errors/errors";
 import { parseJson, readText } from "../files/files";
 import type { Workspace } from "../workspace/workspace";
 
-export interface PolicyOptions extends ModelAccess {
-  /** The user typed the spec. One that a workspace file gave may not run a program. */
-  typedByUser?: boolean;
-}
-
-/** Opens anything that `--policy` takes, also a rate's label. It sends nothing to a model. */
+/** It sends nothing to a model. */
 export async function openPolicy(
-  spec: string,
+  spec: PolicySpec,
   workspace: Workspace,
-  options: PolicyOptions = {},
+  access: ModelAccess = {},
 ): Promise<Policy> {
-  const { name, parts } = parseLabel(spec);
-  const policy = await openNamed(name, workspace, options);
+  const { text, parts } = spec;
+  const policy = await openNamed(spec, workspace, access);
   const budgets = [...parts].filter(([part, value]) => isBudget(part, value));
-  const current = withCurrentSetup(policy.identity, workspace.settings, options);
+  const current = withCurrentSetup(policy.identity, workspace.settings, access);
   const identity = withParts(current, budgets);
   if (selects(formatLabel(identity.name, parts), identity)) return { ...policy, identity };
   throw new EnvwrightError(
     "other-setup",
-    `"${spec}" is not what would run now, which is "${formatLabel(identity.name, parseSetup(identity.setup))}".`,
+    `"${text}" is not what would run now, which is "${formatLabel(identity.name, parseSetup(identity.setup))}".`,
     `Set that endpoint up again, or name the policy as ${identity.name} to measure it as it is now.`,
   );
 }
@@ -52,21 +46,21 @@ function isBudget(part: string, value: string): boolean {
 }
 
 async function openNamed(
-  spec: string,
+  spec: PolicySpec,
   workspace: Workspace,
-  options: PolicyOptions,
+  access: ModelAccess,
 ): Promise<Policy> {
-  const plan = await planPolicy(spec, workspace, options.typedByUser);
-  if (plan.type === "agent") return openAgent(plan, workspace, options);
-  if (options.record) {
+  const plan = await planPolicy(spec, workspace);
+  if (plan.type === "agent") return openAgent(plan, workspace, access);
+  if (access.record) {
     throw new EnvwrightError(
       "nothing-to-record",
-      `The policy "${spec}" calls no model, so there is nothing to record.`,
+      `The policy "${spec.name}" calls no model, so there is nothing to record.`,
       "Leave out --record. To repeat its commands, use replay: with its trajectory.",
     );
   }
   const policy = await openScript(plan);
-  if (!spec.startsWith(WITH_SKILLS)) return policy;
+  if (!spec.name.startsWith(WITH_SKILLS)) return policy;
   const unread = "This policy reads no prompt, so skills cannot change what it does.";
   return { ...policy, warnings: [...(policy.warnings ?? []), unread] };
 }
@@ -80,10 +74,9 @@ async function openScript(plan: Exclude<PolicyPlan, { type: "agent" }>): Promise
 async function openAgent(
   plan: Extract<PolicyPlan, { type: "agent" }>,
   workspace: Workspace,
-  access: PolicyOptions,
+  access: ModelAccess,
 ): Promise<Policy> {
-  const { typedByUser } = plan;
-  const model = await openModel(plan.model, { ...access, root: workspace.root, typedByUser });
+  const model = await openModel(plan.model, workspace, access);
   const prices = new Map(Object.entries(workspace.settings.prices));
   return agentPolicy({ ...plan.identity, model: model.name }, model, {
     ...plan.options,

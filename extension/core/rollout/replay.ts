@@ -69,8 +69,8 @@ export async function regrade(
   operation: Operation,
 ): Promise<{ earlier?: Trial; job: Job; trial: Trial }> {
   const { trajectory, earlier, task, harness, seed } = await setScene(host.workspace, request);
-  const spec = `replay:${trajectory.file}`;
-  const policy = replayOf(trajectory, (await planPolicy(spec, host.workspace, true)).identity);
+  const spec = { name: `replay:${trajectory.file}`, origin: "user" } as const;
+  const policy = replayOf(trajectory, (await planPolicy(spec, host.workspace)).identity);
   const job = await runJob(
     host,
     { ...request, tasks: [task], policy, harness, trials: 1, episodeSeed: seed },

@@ -2,10 +2,12 @@
 import { statfs } from "node:fs/promises";
 import type { Runtime } from "../environment/runtime";
 import { type ModelAccess, openModel } from "../model/open";
+import { parseModel } from "../model/spec";
 import { runCompose } from "../sandbox/docker/compose-cli";
 import { type ListedTask, listTasks } from "../task/listing";
 import { toFailure } from "../errors/errors";
 import { plural } from "../util/text";
+import type { Workspace } from "../workspace/workspace";
 
 export interface Diagnosis {
   name: "engine" | "compose" | "model" | "tasks" | "disk";
@@ -41,7 +43,7 @@ export function diagnose(
   return Promise.all([
     look("engine", "missing", engine(runtime)),
     look("compose", "limited", compose()),
-    look("model", "limited", model(root, access)),
+    look("model", "limited", model(runtime.workspace, access)),
     look("tasks", "limited", listed.then(tasks)),
     look("disk", "limited", disk(root)),
   ]);
@@ -63,9 +65,9 @@ async function compose(): Promise<Seen> {
   return { status: "limited", message: '"docker compose" is not installed.', remedy };
 }
 
-async function model(root: string, access: ModelAccess): Promise<Seen> {
+async function model(workspace: Workspace, access: ModelAccess): Promise<Seen> {
   try {
-    await openModel("any", { ...access, root, record: undefined });
+    await openModel(parseModel("any", "user"), workspace, { ...access, record: undefined });
     return { status: "ok", message: "An endpoint is set. It was not called." };
   } catch (error) {
     const { code, remedy } = toFailure(error);

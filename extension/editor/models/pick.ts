@@ -1,30 +1,36 @@
 import * as vscode from "vscode";
-import type { Model } from "../../core/model/model";
-import { openModel } from "../../core/model/open";
-import { type Policy, programOf } from "../../core/policy/policy";
-import { openPolicy } from "../../core/rollout/open-policy";
+import type { ModelSpec, Origin } from "../../core/model/spec";
+import { programOf } from "../../core/policy/policy";
+import type { PolicySpec } from "../../core/policy/spec";
+import { parseModel, parsePolicy } from "../../core/use-cases/policies";
 import { HIDDEN } from "../../core/util/secrets";
 import { SETTINGS_FILE } from "../../core/workspace/settings";
 import type { Workspace } from "../../core/workspace/workspace";
 import type { App } from "../app";
 import { askPath, askText, type Choice, choose } from "../ui/ask";
 import { confirm } from "../ui/notify";
-import { modelAccess, savedModel } from "./saved";
+import { savedModel } from "./saved";
 import { setUpModel } from "./set-up";
 
 const LAST_POLICY = "lastPolicy";
 const LAST_MODEL = "lastModel";
 
-/** A policy or a model by name. What a workspace file names may not run a program. */
-export interface Named {
-  spec: string;
-  typedByUser: boolean;
-}
+type Named = Pick<PolicySpec, "text" | "origin">;
 
 type Offer = Choice<Named | (() => Promise<string>)>;
 
-function offer(spec: string, description: string, typedByUser = true): Offer {
-  return { label: spec, description, value: { spec, typedByUser } };
+function offer(text: string, description: string, origin: Origin = "user"): Offer {
+  return { label: text, description, value: { text, origin } };
+}
+
+/** An earlier release stored no origin, and then the choice needs consent again. */
+function lastUsed({ context }: App, key: string): Offer | undefined {
+  const last = context.workspaceState.get<{ spec: string; origin?: Origin }>(key);
+  return last && offer(last.spec, "last used", last.origin ?? "workspace");
+}
+
+async function remember({ context }: App, key: string, { text, origin }: Named): Promise<void> {
+  await context.workspaceState.update(key, { spec: text, origin });
 }
 
 async function chooseNamed(
@@ -38,7 +44,7 @@ async function chooseNamed(
   const typed = (text: string): Offer | undefined =>
     options.form.test(text) ? offer(text, "as typed") : undefined;
   const chosen = await choose(distinct, { ...options, typed });
-  return typeof chosen === "function" ? { spec: await chosen(), typedByUser: true } : chosen;
+  return typeof chosen === "function" ? { text: await chosen(), origin: "user" } : chosen;
 }
 
 function asPolicy(model: string): string {
@@ -50,18 +56,16 @@ export async function choosePolicy(
   { settings, root }: Workspace,
   title: string,
   shown?: string,
-): Promise<Named> {
-  const { workspaceState } = app.context;
-  const last = workspaceState.get<Named>(LAST_POLICY);
+): Promise<PolicySpec> {
   const own = savedModel(app.context);
   const usual = settings.run.policy;
   const chosen = await chooseNamed(
     [
-      shown && offer(shown, "shown on the page", false),
-      last && offer(last.spec, "last used", last.typedByUser),
-      usual && offer(usual, `the default in ${SETTINGS_FILE}`, false),
+      shown && offer(shown, "shown on the page", "workspace"),
+      lastUsed(app, LAST_POLICY),
+      usual && offer(usual, `the default in ${SETTINGS_FILE}`, "workspace"),
       own && offer(asPolicy(own), "your model"),
-      ...Object.entries(settings.policies).map(([name, { use }]) => offer(name, use, false)),
+      ...Object.entries(settings.policies).map(([name, { use }]) => offer(name, use, "workspace")),
       offer("simulated:0.5", "no model: follows the oracle, and slips half the time"),
       offer("simulated:0.1", "no model: a weak agent"),
       offer("simulated:0.9", "no model: a strong agent"),
@@ -79,19 +83,9 @@ export async function choosePolicy(
       form: /^(simulated|model|command|recorded|replay):./,
     },
   );
-  await workspaceState.update(LAST_POLICY, chosen);
-  return chosen;
-}
-
-export async function openChosenPolicy(
-  app: App,
-  workspace: Workspace,
-  named: Named,
-  record?: string,
-): Promise<Policy> {
-  const typedByUser = named.typedByUser || !!(await allowedCommand(app, named.spec));
-  const access = await modelAccess(app.context);
-  return openPolicy(named.spec, workspace, { ...access, typedByUser, record });
+  await remember(app, LAST_POLICY, chosen);
+  const { text, origin } = await withConsent(app, chosen);
+  return parsePolicy(text, origin);
 }
 
 /** `without` offers a way that needs no model, which gives undefined. */
@@ -100,17 +94,15 @@ export async function chooseModel(
   { settings }: Workspace,
   title: string,
   without?: vscode.QuickPickItem,
-): Promise<Named | undefined> {
-  const { workspaceState } = app.context;
-  const last = workspaceState.get<Named>(LAST_MODEL);
+): Promise<ModelSpec | undefined> {
   const own = savedModel(app.context);
   const usual = settings.forge.model;
   const chosen = await chooseNamed(
     [
       own && offer(own, "your model"),
-      usual && offer(usual, `named in ${SETTINGS_FILE}`, false),
-      last && offer(last.spec, "last used", last.typedByUser),
-      without && { ...without, value: { spec: "", typedByUser: false } },
+      usual && offer(usual, `named in ${SETTINGS_FILE}`, "workspace"),
+      lastUsed(app, LAST_MODEL),
+      without && { ...without, value: { text: "", origin: "user" } },
       { label: "$(key) Set up a model…", value: () => setUpModel(app) },
     ],
     {
@@ -119,54 +111,33 @@ export async function chooseModel(
       form: /^(model|command|recorded):./,
     },
   );
-  if (!chosen.spec) return undefined;
+  if (!chosen.text) return undefined;
   // The user's own model is offered anyway, until they have it forgotten.
-  if (chosen.spec !== savedModel(app.context)) await workspaceState.update(LAST_MODEL, chosen);
-  return chosen;
+  if (chosen.text !== savedModel(app.context)) await remember(app, LAST_MODEL, chosen);
+  const { text, origin } = await withConsent(app, chosen);
+  return parseModel(text, origin);
 }
 
-export async function openChosenModel(
-  { context }: App,
-  { root }: Workspace,
-  { spec, typedByUser }: Named,
-): Promise<Model> {
-  return openModel(spec, { ...(await modelAccess(context)), root, typedByUser });
+/** The policy of a stored job or proposal. It is the user's own once they have let its command run. */
+export async function storedPolicy(app: App, text: string): Promise<PolicySpec> {
+  const named = await withConsent(app, { text, origin: "workspace" });
+  return parsePolicy(named.text, named.origin);
 }
 
-/** A stored job or proposal may name a program. Gives its spec once the user has let it run. */
-export async function allowedCommand({ context }: App, spec?: string): Promise<string | undefined> {
-  const program = programOf(spec);
-  if (program === undefined) return undefined;
-  if (spec === savedModel(context)) return spec;
+async function withConsent({ context }: App, named: Named): Promise<Named> {
+  const { text, origin } = named;
+  const program = programOf(text);
+  if (origin === "user" || program === undefined) return named;
+  if (text === savedModel(context)) return { text, origin: "user" };
   if (program.includes(HIDDEN)) {
     const prompt = `A key is never stored. To run this command on your machine, put it in place of ${HIDDEN}.`;
-    const validateInput = (text: string): string | undefined =>
-      text.includes(HIDDEN) ? `Replace ${HIDDEN}.` : undefined;
-    return askText({ title: "Complete the Command", prompt, value: spec, validateInput });
+    const validateInput = (typed: string): string | undefined =>
+      typed.includes(HIDDEN) ? `Replace ${HIDDEN}.` : undefined;
+    const title = "Complete the Command";
+    return { text: await askText({ title, prompt, value: text, validateInput }), origin: "user" };
   }
   const detail = `A file in the workspace names it as the model:\n\n${program}`;
-  if (await confirm("Run this command on your machine?", detail, "Run")) return spec;
+  if (await confirm("Run this command on your machine?", detail, "Run"))
+    return { text, origin: "user" };
   throw new vscode.CancellationError();
-}
-
-// The core's proposers take any spec that they are handed as the user's own. So one that a
-// workspace file named is first opened as such, which refuses a path that leaves the workspace.
-
-export async function permittedModel(
-  app: App,
-  workspace: Workspace,
-  named: Named,
-): Promise<string> {
-  const isAllowed = named.typedByUser || (await allowedCommand(app, named.spec));
-  if (!isAllowed) await openChosenModel(app, workspace, named);
-  return named.spec;
-}
-
-export async function permittedPolicy(
-  app: App,
-  workspace: Workspace,
-  named: Named,
-): Promise<string> {
-  if (!named.typedByUser) await openChosenPolicy(app, workspace, named);
-  return named.spec;
 }

@@ -1,8 +1,10 @@
 import { homedir } from "node:os";
+import path from "node:path";
 import * as vscode from "vscode";
 import { type Endpoint, testModel } from "../../core/model/open";
 import { isLoopback, publicAddress } from "../../core/model/secrets";
 import { EnvwrightError, formatDuration } from "../../core/use-cases/common";
+import { parseModel } from "../../core/use-cases/policies";
 import type { App } from "../app";
 import { requireTrust } from "../projects/project";
 import { askText, choose, required } from "../ui/ask";
@@ -43,9 +45,10 @@ export async function setUpModel({ context, projects }: App): Promise<string> {
   );
   const { spec, endpoint } = await ask();
   const root = projects.all[0]?.root ?? homedir();
-  const options = { ...(await modelAccess(context)), ...(endpoint && { endpoint }), root };
+  const resolve = (file: string): string => path.resolve(root, file);
+  const access = { ...(await modelAccess(context)), ...(endpoint && { endpoint }) };
   const { seconds, usage } = await withProgress("Testing the model", ({ signal }) =>
-    testModel(spec, { ...options, typedByUser: true }, signal),
+    testModel(parseModel(spec, "user"), { root, resolve, locate: resolve }, access, signal),
   );
   await saveModel(context, spec, endpoint);
   const caveat = usage ? "" : " It counts no tokens, so budgets of tokens and cost do not apply.";

@@ -3,7 +3,7 @@ import type { ProposerContext } from "../../core/review/proposals/validate";
 import { policyNameOf } from "../../core/runs/rates/choose-policy";
 import type { Operation } from "../../core/use-cases/common";
 import type { App } from "../app";
-import { choosePolicy, permittedPolicy } from "../models/pick";
+import { choosePolicy } from "../models/pick";
 import { modelAccess } from "../models/saved";
 import type { Project } from "../projects/project";
 import { askCount } from "../ui/ask";
@@ -21,11 +21,11 @@ export async function probe(
   const named = await choosePolicy(app, workspace, title, policy);
   const context = {
     runtime,
-    policy: await permittedPolicy(app, workspace, named),
+    policy: named,
     access: await modelAccess(app.context),
     trials: await askCount(
       title,
-      `Rollouts of ${named.spec} for each task. Earlier ones count toward this.`,
+      `Rollouts of ${named.text} for each task. Earlier ones count toward this.`,
       USUAL_PROBES,
     ),
   };
@@ -34,5 +34,5 @@ export async function probe(
   } finally {
     project.changed(workspace.stateFolder("jobs"), workspace.stateFolder("proposals"));
   }
-  return policyNameOf(named.spec, workspace, context.access);
+  return policyNameOf(named.text, workspace, context.access);
 }

@@ -37,12 +37,12 @@ export async function coevolve(app: App): Promise<void> {
     "The tasks to measure on, and never to learn from",
     learned.tasks,
   );
-  const { spec: policy, typedByUser } = await choosePolicy(app, workspace, TITLE);
+  const policy = await choosePolicy(app, workspace, TITLE);
   await run(project, {
     tasks: await loadPicked(learned),
     heldOut: await loadPicked(held),
     policy,
-    access: { ...(await modelAccess(app.context)), typedByUser },
+    access: await modelAccess(app.context),
     designer: await chooseDesigner(app, workspace, TITLE),
     rounds: await askCount(TITLE, "How many rounds?", USUAL_ROUNDS),
     maxTokens: await askLimit(TITLE, "The most tokens to spend on rigging, in each round."),

@@ -9,6 +9,7 @@ import { writeMyself as openDrafts } from "../../core/forge/manual";
 import type { PlanRequest } from "../../core/forge/plan/plan";
 import { policyLabel } from "../../core/policy/policy";
 import { formatTokens, groupBy, plural, withSuspects } from "../../core/use-cases/common";
+import { parsePolicy } from "../../core/use-cases/policies";
 import type { App } from "../app";
 import { type Project, requireTrust } from "../projects/project";
 import { showProposal } from "../review/open";
@@ -108,7 +109,10 @@ export async function forge(app: App, ...args: unknown[]): Promise<void> {
       ...watcherOf(project),
     };
     // Forge only reads this policy's rates. It runs nothing unless rollouts are asked for.
-    const context = { ...writer, policy: order.policy };
+    const context = {
+      ...writer,
+      policy: order.policy === undefined ? undefined : parsePolicy(order.policy, "workspace"),
+    };
     announce(
       app,
       project,

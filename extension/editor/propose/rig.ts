@@ -2,10 +2,12 @@ import { rig as rigTasks, type RigRequest } from "../../core/rigger/rig";
 import { parseBand, type Preset, type Target } from "../../core/rigger/target";
 import { inContainers } from "../../core/rollout/host";
 import { EnvwrightError, plural } from "../../core/use-cases/common";
+import { openModel, openPolicy } from "../../core/use-cases/policies";
 import type { Band } from "../../core/workspace/settings";
 import type { Workspace } from "../../core/workspace/workspace";
 import type { App } from "../app";
-import { chooseModel, choosePolicy, openChosenModel, openChosenPolicy } from "../models/pick";
+import { chooseModel, choosePolicy } from "../models/pick";
+import { modelAccess } from "../models/saved";
 import { type Project, requireTrust } from "../projects/project";
 import { loadPicked, nameOf, pickTasks } from "../tasks/pick";
 import { answered, askLimit, askText, choose, required } from "../ui/ask";
@@ -25,11 +27,8 @@ export async function rig(app: App, ...args: unknown[]): Promise<void> {
     const workspace = await project.workspace();
     const tasks = await loadPicked(picked);
     const title = `Rig ${nameOf(tasks)}`;
-    const policy = await openChosenPolicy(
-      app,
-      workspace,
-      await choosePolicy(app, workspace, title),
-    );
+    const spec = await choosePolicy(app, workspace, title);
+    const policy = await openPolicy(spec, workspace, await modelAccess(app.context));
     const aim = await chooseAim(title, workspace.settings.band);
     const designer = await chooseDesigner(app, workspace, title, aim.target);
     const isPaid = designer !== undefined || policy.identity.kind === "model";
@@ -51,7 +50,8 @@ export async function chooseDesigner(
     title,
     target?.kind === "weakness" ? undefined : RULES,
   );
-  return named && { spec: named.spec, model: await openChosenModel(app, workspace, named) };
+  const access = await modelAccess(app.context);
+  return named && { spec: named.text, model: await openModel(named, workspace, access) };
 }
 
 async function run(project: Project, request: RigRequest): Promise<void> {

@@ -2,7 +2,7 @@ import type * as vscode from "vscode";
 import type { Proposal } from "../../core/review/proposals/proposal";
 import type { ProposerContext } from "../../core/review/proposals/validate";
 import type { App } from "../app";
-import { chooseModel, permittedModel } from "../models/pick";
+import { chooseModel } from "../models/pick";
 import { modelAccess } from "../models/saved";
 import type { Project } from "../projects/project";
 
@@ -14,14 +14,8 @@ export async function chooseWriter(
   without?: vscode.QuickPickItem,
 ): Promise<ProposerContext | undefined> {
   const runtime = await project.runtime();
-  const named = await chooseModel(app, runtime.workspace, title, without);
-  return (
-    named && {
-      runtime,
-      access: await modelAccess(app.context),
-      model: await permittedModel(app, runtime.workspace, named),
-    }
-  );
+  const model = await chooseModel(app, runtime.workspace, title, without);
+  return model && { runtime, access: await modelAccess(app.context), model };
 }
 
 /** Shows each proposal in the queue as it arrives. */

@@ -3,8 +3,9 @@ import { modelInSettings } from "../../core/evolve/proposer";
 import { PROPOSERS } from "../../core/proposers";
 import type { Proposal } from "../../core/review/proposals/proposal";
 import * as lifecycle from "../../core/review/proposals/validate";
+import { typedModel } from "../../core/use-cases/policies";
 import type { App } from "../app";
-import { allowedCommand, chooseModel, permittedModel } from "../models/pick";
+import { chooseModel, storedPolicy } from "../models/pick";
 import { modelAccess, savedModel } from "../models/saved";
 import { requireTrust } from "../projects/project";
 import { answered, askText, required } from "../ui/ask";
@@ -22,12 +23,14 @@ async function contextFor(
 ): Promise<lifecycle.ProposerContext> {
   const { before, after } = proposal.validation ?? {};
   const runtime = await project.runtime();
+  const measured = after ?? before;
+  const policy = measured && (await storedPolicy(app, measured.policy));
   return {
     runtime,
     // Evolution's rubrics are judged by a model.
-    model: modelInSettings(runtime.workspace) ? undefined : savedModel(app.context),
+    model: modelInSettings(runtime.workspace) ? undefined : typedModel(savedModel(app.context)),
     access: await modelAccess(app.context),
-    policy: await allowedCommand(app, (after ?? before)?.policy),
+    policy: policy?.origin === "user" ? policy : undefined,
   };
 }
 
@@ -62,8 +65,7 @@ export async function reviseProposal(app: App, ...args: unknown[]): Promise<void
   const { project, proposal } = located;
   const title = `Revise ${nameOfProposal(proposal)}`;
   const workspace = await project.workspace();
-  const named = answered(await chooseModel(app, workspace, title));
-  const model = await permittedModel(app, workspace, named);
+  const model = answered(await chooseModel(app, workspace, title));
   const comment = await askText({
     title,
     prompt: "What should change? The answer is a new proposal, so your edits to this one are kept.",

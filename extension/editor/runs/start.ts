@@ -16,9 +16,10 @@ import {
   withSuspects,
 } from "../../core/use-cases/common";
 import type { Task } from "../../core/task/task";
+import { openPolicy } from "../../core/use-cases/policies";
 import type { Workspace } from "../../core/workspace/workspace";
 import type { App } from "../app";
-import { allowedCommand, choosePolicy, openChosenPolicy } from "../models/pick";
+import { choosePolicy, storedPolicy } from "../models/pick";
 import { modelAccess } from "../models/saved";
 import { type Project, requireTrust } from "../projects/project";
 import { loadPicked, nameOf, pickTasks } from "../tasks/pick";
@@ -66,7 +67,10 @@ export async function runTasks(app: App, subject: Subject): Promise<void> {
   const { workspace } = runtime;
   const what = nameOf(tasks) + (harness ? ` in ${harness.name}` : "");
   const named = await choosePolicy(app, workspace, `Run ${what}`, shownPolicy);
-  const policy = await openChosenPolicy(app, workspace, named, record);
+  const policy = await openPolicy(named, workspace, {
+    ...(await modelAccess(app.context)),
+    record,
+  });
   const request = { tasks, harness, policy, ...(await chooseAmount(workspace, `Run ${what}`)) };
   const estimate = await estimateCost(workspace, request);
   if (estimate?.isLarge && !(await confirm(`Run ${what}?`, estimate.text, "Run"))) return;
@@ -166,10 +170,7 @@ async function goOn(app: App, uri: vscode.Uri, retryErrors: boolean): Promise<vo
   const project = app.projects.of(uri);
   const runtime = await project.runtime();
   const job = await readJob(uri.fsPath);
-  const spec = await allowedCommand(app, job.plan?.policy.name);
-  const policy = spec
-    ? await openChosenPolicy(app, runtime.workspace, { spec, typedByUser: true })
-    : undefined;
+  const policy = job.plan && (await storedPolicy(app, job.plan.policy.name));
   const request = {
     folder: job.folder,
     retryErrors,

@@ -1,3 +1,4 @@
+import { typed } from "../../support/specs";
 import { openDryShop } from "./no-containers";
 import { expect, it, vi } from "vitest";
 import { forge, resumeForge } from "../../../extension/core/forge/batch/run";
@@ -57,7 +58,7 @@ it("replaces a child that fails, and counts it in the funnel", async () => {
 
 it("stores no key of the policy that is named beside a rates file", async () => {
   const { context, start, workspace } = await openBatch(1, sound);
-  context.policy = "command:llm --api-key hunter2";
+  context.policy = typed("command:llm --api-key hunter2");
   await start({ count: 1 });
   expect(storedText(workspace.root)).toContain("command:llm --api-key [key]");
   expect(storedText(workspace.root)).not.toContain("hunter2");

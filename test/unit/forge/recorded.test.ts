@@ -1,4 +1,5 @@
 // The rules that need no container. test/interop/rewrites.test.ts replays the same runs in full.
+import { parseModel } from "../../../extension/core/model/spec";
 import { openDryShop } from "./no-containers";
 import { expect, it } from "vitest";
 import { forge } from "../../../extension/core/forge/batch/run";
@@ -19,7 +20,7 @@ it("the samples have two proposals that can be accepted, and a recording that gi
   expect(waiting).toMatchObject(Array(2).fill({ status: "ready", labels: ["model-written"] }));
   for (const { id } of waiting) await acceptProposal(workspace, id);
   const { proposals } = await forge(
-    { ...context, model: "recorded:recordings/forge.jsonl" },
+    { ...context, model: parseModel("recorded:recordings/forge.jsonl", "user") },
     {
       folders: [workspace.resolve("tasks/access-log-incident")],
       plan: { action: "increase-depth" },

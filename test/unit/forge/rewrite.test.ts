@@ -1,3 +1,4 @@
+import { parseModel } from "../../../extension/core/model/spec";
 import { openDryShop } from "./no-containers";
 import fs from "node:fs";
 import path from "node:path";
@@ -54,7 +55,10 @@ describe("an endpoint", () => {
     const shop = await openDryShop(SEED);
     const access = { endpoint: { baseUrl }, retry: { retries: 0, firstWaitMs: 0 } };
     const before = await hashFolder(shop.workspace.root);
-    const proposal = await forgeSeed({ ...shop, context: { ...shop.context, model: "m", access } });
+    const proposal = await forgeSeed({
+      ...shop,
+      context: { ...shop.context, model: parseModel("m", "user"), access },
+    });
     expect(proposal).toMatchObject({ status: "failed", validation: { blockers: [{ code }] } });
     expect(proposal.summary).toBe(proposal.validation!.blockers[0]!.message);
     expect(requests).toHaveLength(6);

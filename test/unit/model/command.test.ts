@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, it } from "vitest";
-import { openModel } from "../../../extension/core/model/open";
 import { toFailure } from "../../../extension/core/errors/errors";
+import { openModelAt } from "../../support/specs";
 import { taskFiles, tempFolder } from "../../support/workspace";
 
 const SECRET = "sk-live-4f9a81c2";
@@ -17,7 +17,7 @@ async function open(line: string) {
     "my work",
   );
   fs.chmodSync(path.join(root, "agent.sh"), 0o755);
-  const model = await openModel(`command:${line}`, { root, typedByUser: true, record: "r.jsonl" });
+  const model = await openModelAt(`command:${line}`, { root, origin: "user", record: "r.jsonl" });
   const ask = () =>
     model.complete({ messages: [{ role: "user", content: "hi" }] }, new AbortController().signal);
   return { root, model, ask };
@@ -62,7 +62,7 @@ it("keeps its arguments out of errors", async () => {
   const line = `ls --api-key=${SECRET}`;
   const failures = [
     await (await open(line)).ask().catch(toFailure),
-    await openModel(`command:${line}`, { root: "." }).catch(toFailure),
+    await openModelAt(`command:${line}`, { root: "." }).catch(toFailure),
   ];
   expect(failures).toMatchObject([
     { code: "model-command", detail: expect.stringContaining("--api-key") },
@@ -74,7 +74,7 @@ it("keeps its arguments out of errors", async () => {
 it("is not named with a key by a recording that holds one", async () => {
   const exchange = { version: 1, model: `llm --key ${SECRET}`, request: "0", reply: { text: "" } };
   const root = tempFolder({ "r.jsonl": JSON.stringify(exchange) });
-  expect((await openModel("recorded:r.jsonl", { root })).name).toBe("llm --key [key]");
+  expect((await openModelAt("recorded:r.jsonl", { root })).name).toBe("llm --key [key]");
 });
 
 it("keeps its thinking apart from its answer", async () => {

@@ -1,6 +1,7 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import type { ModelRequest } from "../../../extension/core/model/model";
-import { openModel, testModel } from "../../../extension/core/model/open";
+import { testModel } from "../../../extension/core/model/open";
+import { parseModel } from "../../../extension/core/model/spec";
 import {
   type Answer,
   completion,
@@ -11,6 +12,7 @@ import {
   stream,
   toolCall,
 } from "../../support/model-server";
+import { foldersAt, openModelAt } from "../../support/specs";
 
 const KEY = "sk-made-up-for-this-test";
 const HELLO: ModelRequest = { messages: [{ role: "user", content: "hello" }] };
@@ -23,7 +25,7 @@ async function serve(...answers: Answer[]) {
     endpoint: { baseUrl, apiKey: KEY },
     retry: { retries: 2, firstWaitMs: 1 },
   };
-  const model = await openModel("model:qwen3:8b", options);
+  const model = await openModelAt("model:qwen3:8b", options);
   const ask = (request = HELLO, signal = NEVER) => model.complete(request, signal);
   return { requests, options, ask, failure: () => ask().catch((error) => error.failure) };
 }
@@ -172,13 +174,18 @@ describe("the key", () => {
     vi.stubEnv("OPENAI_API_KEY", KEY);
     onTestFinished(() => void vi.unstubAllEnvs());
     const { baseUrl, requests } = await modelServer(completion({ content: " ready " }, 4));
-    const result = await testModel("m", { root: ".", endpoint: { baseUrl } }, NEVER);
+    const result = await testModel(
+      parseModel("m", "user"),
+      foldersAt("."),
+      { endpoint: { baseUrl } },
+      NEVER,
+    );
     expect(result).toMatchObject({ reply: "ready", usage: { promptTokens: 4 } });
     expect(requests[0]!.authorization).not.toContain(KEY);
   });
 
   it("is asked for when nothing is set up", async () => {
-    await expect(openModel("m", { root: ".", endpoint: {} })).rejects.toMatchObject({
+    await expect(openModelAt("m", { root: ".", endpoint: {} })).rejects.toMatchObject({
       failure: { code: "no-model", remedy: expect.stringContaining("OPENAI_BASE_URL") },
     });
   });

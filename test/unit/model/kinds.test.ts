@@ -2,8 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
 import type { Model } from "../../../extension/core/model/model";
-import { openModel } from "../../../extension/core/model/open";
 import { completion, modelServer, refusal } from "../../support/model-server";
+import { openModelAt } from "../../support/specs";
 import { tempFolder } from "../../support/workspace";
 
 const ask = (model: Model, content: string, signal = new AbortController().signal) =>
@@ -11,7 +11,7 @@ const ask = (model: Model, content: string, signal = new AbortController().signa
 const failsWith = (code: string) => ({ failure: { code } });
 
 describe("a command", () => {
-  const open = (line: string) => openModel(`command:${line}`, { root: ".", typedByUser: true });
+  const open = (line: string) => openModelAt(`command:${line}`, { root: ".", origin: "user" });
 
   it("gets the prompt and gives the reply", async () => {
     expect(await ask(await open("tr a-z A-Z"), "héllo")).toMatchObject({ text: "HéLLO" });
@@ -29,7 +29,7 @@ describe("a command", () => {
   });
 
   it("never comes from a workspace file", async () => {
-    await expect(openModel("model:command:true", { root: "." })).rejects.toMatchObject(
+    await expect(openModelAt("model:command:true", { root: "." })).rejects.toMatchObject(
       failsWith("command-from-file"),
     );
   });
@@ -43,11 +43,11 @@ describe("a recording", () => {
       completion({ content: "two" }),
       refusal(400, "context length exceeded"),
     );
-    const live = await openModel("m", { root, endpoint: { baseUrl }, record: "a/r.jsonl" });
+    const live = await openModelAt("m", { root, endpoint: { baseUrl }, record: "a/r.jsonl" });
     const replies = [await ask(live, "same"), await ask(live, "same")];
     await expect(ask(live, "long")).rejects.toThrow();
 
-    const played = await openModel("recorded:a/r.jsonl", { root });
+    const played = await openModelAt("recorded:a/r.jsonl", { root });
     expect(played).toMatchObject({ name: "m", kind: "recorded" });
     expect([await ask(played, "same"), await ask(played, "same")]).toEqual(replies);
     await expect(ask(played, "long")).rejects.toMatchObject(failsWith("context-full"));
@@ -71,11 +71,11 @@ describe("a recording", () => {
         },
         new AbortController().signal,
       );
-    const live = await openModel("m", { root, endpoint: { baseUrl }, record: "r.jsonl" });
+    const live = await openModelAt("m", { root, endpoint: { baseUrl }, record: "r.jsonl" });
     await after(live, "date", "Monday");
     await after(live, "date", "Tuesday");
 
-    const played = await openModel("recorded:r.jsonl", { root });
+    const played = await openModelAt("recorded:r.jsonl", { root });
     await expect(after(played, "ls", "Monday")).rejects.toThrow("no reply to this prompt");
     expect(await after(played, "date", "Tuesday")).toEqual({
       text: "two",
@@ -91,14 +91,14 @@ describe("a recording", () => {
   it("is not added to a file of another kind", async () => {
     const root = tempFolder({ "notes.md": "mine\n" });
     await expect(
-      openModel("command:cat", { root, typedByUser: true, record: "notes.md" }),
+      openModelAt("command:cat", { root, origin: "user", record: "notes.md" }),
     ).rejects.toMatchObject({ failure: { code: "invalid-file", line: 1 } });
     expect(fs.readFileSync(path.join(root, "notes.md"), "utf8")).toBe("mine\n");
   });
 
   it("that a workspace file names must lie in the workspace", async () => {
     const root = path.join(tempFolder({ "r.jsonl": "", "inner/x": "" }), "inner");
-    await expect(openModel("recorded:../r.jsonl", { root })).rejects.toMatchObject(
+    await expect(openModelAt("recorded:../r.jsonl", { root })).rejects.toMatchObject(
       failsWith("path-leaves-folder"),
     );
   });
@@ -106,7 +106,7 @@ describe("a recording", () => {
 
 it("lets the host add a kind", async () => {
   const editor = async (name: string) => ({ name, kind: "editor" }) as Model;
-  expect(await openModel("model:vscode:x", { root: ".", kinds: { vscode: editor } })).toEqual({
+  expect(await openModelAt("model:vscode:x", { root: ".", kinds: { vscode: editor } })).toEqual({
     name: "x",
     kind: "editor",
   });

@@ -5,6 +5,7 @@ import { openPolicy } from "../../../extension/core/rollout/open-policy";
 import type { Limits } from "../../../extension/core/runs/jobs/records";
 import { silentOperation } from "../../../extension/core/util/operation";
 import { completion, endlessThought, refusal, toolCall } from "../../support/model-server";
+import { stored } from "../../support/specs";
 import { textOfFolder } from "../../support/workspace";
 import { bash, KEY, run, says, submit } from "./run-agent";
 
@@ -158,7 +159,7 @@ it("plays a recorded run back, labelled as such", async () => {
       record: "r.jsonl",
     },
   );
-  const policy = await openPolicy("recorded:r.jsonl", live.workspace);
+  const policy = await openPolicy(stored("recorded:r.jsonl"), live.workspace);
   const job = await runJob(live.host, { tasks: [live.task], policy }, silentOperation());
   expect(job.trials).toMatchObject([{ steps: 2, policy: { kind: "recorded", model: "m" } }]);
   expect(live.host.opened[1]!.commands).toEqual(["ls"]);

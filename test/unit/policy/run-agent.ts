@@ -7,6 +7,7 @@ import { readTrajectoryView } from "../../../extension/core/runs/views/trajector
 import { silentOperation } from "../../../extension/core/util/operation";
 import { type MemoryOptions, memoryWorkspace } from "../../support/memory-environment";
 import { type Answer, completion, modelServer, toolCall } from "../../support/model-server";
+import { typed } from "../../support/specs";
 import type { Files } from "../../support/workspace";
 
 export const KEY = "sk-made-up-for-this-test";
@@ -32,9 +33,8 @@ export async function run(
   const { baseUrl, requests } = await modelServer(...answers);
   const setting = await memoryWorkspace(files, options);
   const { workspace, task, host } = setting;
-  const policy = await openPolicy(spec, workspace, {
+  const policy = await openPolicy(typed(spec), workspace, {
     record: options.record,
-    typedByUser: true,
     endpoint: { baseUrl, apiKey },
     retry: { retries: 1, firstWaitMs: 1 },
   });

@@ -5,6 +5,7 @@ import { runEpisode } from "../../../extension/core/rollout/episode";
 import { openPolicy } from "../../../extension/core/rollout/open-policy";
 import { silentOperation } from "../../../extension/core/util/operation";
 import { memoryWorkspace } from "../../support/memory-environment";
+import { stored, typed } from "../../support/specs";
 import type { Files } from "../../support/workspace";
 
 const harnessOf = (layers: unknown[], hooks?: string, maxSteps?: number): Files => ({
@@ -24,7 +25,7 @@ const TWO_PARTS: Files = {
 
 async function setUp(spec: string, files: Files = {}) {
   const { root, workspace, task, host } = await memoryWorkspace(files);
-  const policy = await openPolicy(spec, workspace);
+  const policy = await openPolicy(stored(spec), workspace);
   const harness = files["h/harness.json"] ? await loadHarness(path.join(root, "h")) : undefined;
   async function play(seed = 0) {
     const asked: unknown[] = [];
@@ -172,7 +173,7 @@ it.each([
   const { workspace } = await memoryWorkspace({
     "envwright.toml": '[policies.mine]\nuse = "command:true"',
   });
-  await expect(openPolicy(spec, workspace, { typedByUser: true })).rejects.toMatchObject({
+  await expect(openPolicy(typed(spec), workspace)).rejects.toMatchObject({
     failure: { code },
   });
 });

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test, vi } from "vitest";
 import { HookThread, NO_RUNNER } from "../../../extension/core/harness/hooks/thread";
+import { parseModel } from "../../../extension/core/model/spec";
 import { readProposal } from "../../../extension/core/review/proposals/store";
 import { reviseProposal } from "../../../extension/core/review/proposals/validate";
 import { viewRig } from "../../../extension/core/rigger/report/view";
@@ -9,6 +10,7 @@ import { runJob } from "../../../extension/core/rollout/job";
 import { openPolicy } from "../../../extension/core/rollout/open-policy";
 import { EnvwrightError } from "../../../extension/core/errors/errors";
 import { silentOperation } from "../../../extension/core/util/operation";
+import { stored } from "../../support/specs";
 import { failureOf } from "../harness/toy";
 import { otherTask, reply, rigging, scriptedModel } from "./support";
 
@@ -101,7 +103,7 @@ test("it can diagnose from one policy and measure with another", async () => {
   const designer = scriptedModel(SHORTENS);
   const request = { designer, target: SHORT, diagnoseFrom: "replay:own.json" };
   expect((await run("simulated:1", request)).errors[0]!.failure.code).toBe("no-rollouts");
-  const policy = await openPolicy("replay:own.json", workspace);
+  const policy = await openPolicy(stored("replay:own.json"), workspace);
   await runJob(host, { tasks: [task], policy }, silentOperation());
   const { reasons } = (await run("simulated:1", request)).proposals[0]!;
   expect(designer.prompts[0]![1]!.content).toContain("$ rummage");
@@ -117,7 +119,11 @@ test("Revise shows a model the comment and the edited files", async () => {
 
   fs.writeFileSync(path.join(folder, "mine.ts"), "// An edit of mine.");
   const { model, prompts } = scriptedModel(SHORTENS);
-  const withModel = { ...context, model: "fake:m", access: { kinds: { fake: async () => model } } };
+  const withModel = {
+    ...context,
+    model: parseModel("fake:m", "user"),
+    access: { kinds: { fake: async () => model } },
+  };
   const revised = await reviseProposal(proposers, withModel, request, silentOperation());
   for (const part of [request.comment, "An edit of mine.", '"stage"'])
     expect(prompts[0]![1]!.content).toContain(part);

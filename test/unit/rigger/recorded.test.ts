@@ -10,6 +10,7 @@ import { loadTask } from "../../../extension/core/task/task";
 import { silentOperation } from "../../../extension/core/util/operation";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { memoryHost } from "../../support/memory-environment";
+import { stored } from "../../support/specs";
 import { copyFromRepository, tempFolder } from "../../support/workspace";
 import { scriptedModel } from "./support";
 
@@ -28,7 +29,7 @@ async function replay(
   copyFromRepository("samples", root);
   const workspace = await Workspace.open(root);
   const tasks = [await loadTask(workspace.resolve(`tasks/${name}`))];
-  const policy = await openPolicy(spec, workspace);
+  const policy = await openPolicy(stored(spec), workspace);
   const { proposals, errors } = await rig(
     memoryHost(workspace),
     { ...request, tasks, policy, designer, preset: "cheap" },

@@ -12,6 +12,7 @@ import { readRates } from "../../../extension/core/runs/rates/rates";
 import { readTrajectoryView } from "../../../extension/core/runs/views/trajectory-view";
 import { EnvwrightError } from "../../../extension/core/errors/errors";
 import { silentOperation } from "../../../extension/core/util/operation";
+import { stored } from "../../support/specs";
 import { failureOf } from "../harness/toy";
 import { otherTask, rigging } from "./support";
 
@@ -63,7 +64,7 @@ describe("the rules", () => {
 
   test("leave a task alone that is on target, from rollouts that it has", async () => {
     const { run, host, task, workspace } = await rigging();
-    const policy = await openPolicy("simulated:1", workspace);
+    const policy = await openPolicy(stored("simulated:1"), workspace);
     await runJob(host, { tasks: [task], policy, trials: 5 }, silentOperation());
     const result = await run("simulated:1", { target: { kind: "rate", band: [0.9, 1] } });
     expect(result).toMatchObject({ proposals: [], spent: { rollouts: 0 } });

@@ -16,6 +16,7 @@ import { openPolicy } from "../../../extension/core/rollout/open-policy";
 import { readRates } from "../../../extension/core/runs/rates/rates";
 import { wilson } from "../../../extension/core/runs/rates/statistics";
 import { silentOperation } from "../../../extension/core/util/operation";
+import { stored } from "../../support/specs";
 import { tempFolder, writeFiles } from "../../support/workspace";
 import { failureOf } from "../harness/toy";
 import { otherTask, rigging, scriptedModel } from "./support";
@@ -41,12 +42,15 @@ const NEEDS_A_HINT: Model = {
     };
   },
 };
-const PUPIL = { policy: "model:fake:pupil", access: { kinds: { fake: async () => NEEDS_A_HINT } } };
+const PUPIL = {
+  policy: stored("model:fake:pupil"),
+  access: { kinds: { fake: async () => NEEDS_A_HINT } },
+};
 
 async function withRollouts() {
   const setting = await rigging(otherTask("b"));
   const { host, task, workspace } = setting;
-  const policy = await openPolicy("simulated:0.5", workspace);
+  const policy = await openPolicy(stored("simulated:0.5"), workspace);
   await runJob(host, { tasks: [task], policy, trials: 8, seed: 1 }, op);
   return {
     ...setting,
@@ -168,7 +172,7 @@ describe("co-evolution", () => {
     const tasks = [setting.task, ...heldOut];
     return {
       ...setting,
-      request: { tasks, heldOut, policy: "simulated:0.06", preset: "cheap" as const },
+      request: { tasks, heldOut, policy: stored("simulated:0.06"), preset: "cheap" as const },
     };
   }
 
@@ -211,7 +215,7 @@ describe("co-evolution", () => {
       {
         tasks: [task],
         heldOut: [await load("b")],
-        policy: "simulated:1",
+        policy: stored("simulated:1"),
         preset: "cheap",
         target: { kind: "steps", band: [10, 12] },
         rounds: 1,

@@ -11,12 +11,13 @@ import { readTrajectoryView } from "../../../extension/core/runs/views/trajector
 import { CACHE_FILE } from "../../../extension/core/runs/jobs/trial-cache";
 import { silentOperation } from "../../../extension/core/util/operation";
 import { memoryWorkspace } from "../../support/memory-environment";
+import { stored } from "../../support/specs";
 import { textOfFolder } from "../../support/workspace";
 
 async function setUp() {
   const setting = await memoryWorkspace();
   const { workspace, task, host } = setting;
-  const policy = await openPolicy("oracle", workspace);
+  const policy = await openPolicy(stored("oracle"), workspace);
   const run = (request: Partial<JobRequest> = {}) =>
     runJob(host, { tasks: [task], policy, trials: 3, ...request }, silentOperation());
   const resume = (folder: string, retryErrors = false) =>

@@ -16,6 +16,7 @@ import { loadTask } from "../../../extension/core/task/task";
 import { silentOperation } from "../../../extension/core/util/operation";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { type MemoryOptions, memoryWorkspace } from "../../support/memory-environment";
+import { stored } from "../../support/specs";
 import { type Files, writeFiles } from "../../support/workspace";
 
 const STAGE = (...stage: string[]) => JSON.stringify({ version: 1, layers: [{ stage }] });
@@ -26,7 +27,7 @@ async function setUp(files?: Files, options?: MemoryOptions) {
   return {
     ...setting,
     async run(spec: string, request: Partial<JobRequest> = {}, operation = silentOperation()) {
-      const policy = await openPolicy(spec, workspace);
+      const policy = await openPolicy(stored(spec), workspace);
       return runJob(host, { tasks: [task], policy, ...request }, operation);
     },
     rates: async (place = "tasks/a") =>
@@ -119,7 +120,7 @@ describe("a job", () => {
       "envwright.toml": "[prices]\nm = { input = 1, output = 1 }",
     });
     const estimate = async (spec: string) => {
-      const policy = await openPolicy(spec, workspace, {
+      const policy = await openPolicy(stored(spec), workspace, {
         endpoint: { baseUrl: "http://127.0.0.1" },
       });
       return estimateCost(workspace, {

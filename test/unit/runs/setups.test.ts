@@ -18,6 +18,7 @@ import { runCli } from "../../support/cli";
 import { memoryWorkspace } from "../../support/memory-environment";
 import { completion, modelServer, refusal, toolCall } from "../../support/model-server";
 import { editRecords, storedText } from "../../support/records";
+import { stored, typed } from "../../support/specs";
 import type { Files } from "../../support/workspace";
 
 afterEach(() => void vi.unstubAllEnvs());
@@ -38,7 +39,7 @@ async function setUp(files?: Files) {
     counts: async () =>
       Object.fromEntries((await rates()).map(({ policy, count }) => [policy.name, count])),
     async run(spec: string, request: Partial<JobRequest> = {}, access = {}) {
-      const policy = await openPolicy(spec, workspace, { ...access, typedByUser: true });
+      const policy = await openPolicy(typed(spec), workspace, access);
       return runJob(host, { tasks: [task], policy, ...request }, silentOperation());
     },
   };
@@ -88,7 +89,7 @@ describe("two endpoints with one model name", () => {
     const [a, b] = [await modelServer(SUBMITS), await modelServer(SUBMITS)];
     await run("model:m", { trials: 2 }, on(a));
     const reused = async (server: typeof a) => {
-      const policy = await openPolicy("model:m", workspace, on(server));
+      const policy = await openPolicy(stored("model:m"), workspace, on(server));
       const operation = silentOperation();
       const sampler = new RolloutSampler({
         host,
@@ -218,7 +219,7 @@ describe("a command with a key", () => {
     await expect(run(hidden)).rejects.toMatchObject({ failure: { code: "key-not-stored" } });
 
     fs.writeFileSync(script, "echo Nothing to do.");
-    const policy = await openPolicy(spec, workspace, { typedByUser: true });
+    const policy = typed(spec);
     await resumeJob(host, { folder: job.folder, retryErrors: true, policy }, silentOperation());
     await run(spec);
     expect(await counts()).toEqual({ [hidden]: 2 });

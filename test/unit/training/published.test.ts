@@ -17,6 +17,7 @@ import { runCli } from "../../support/cli";
 import { type MemoryOptions, memoryWorkspace } from "../../support/memory-environment";
 import { completion, modelServer, refusal, toolCall } from "../../support/model-server";
 import { editRecords, storedText } from "../../support/records";
+import { typed } from "../../support/specs";
 import { type Files, taskFiles, tempFolder } from "../../support/workspace";
 
 async function setUp(files?: Files, options?: MemoryOptions) {
@@ -27,8 +28,7 @@ async function setUp(files?: Files, options?: MemoryOptions) {
     workspace,
     task,
     async run(spec: string, trials = 1, baseUrl?: string) {
-      const policy = await openPolicy(spec, workspace, {
-        typedByUser: true,
+      const policy = await openPolicy(typed(spec), workspace, {
         endpoint: { baseUrl },
       });
       return runJob({ ...host, jobs: 1 }, { tasks: [task], policy, trials }, silentOperation());

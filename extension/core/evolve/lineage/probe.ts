@@ -10,7 +10,8 @@ export async function probeLineages(
   { lineages, policy }: Lineages,
   operation: Operation,
 ): Promise<string> {
-  const spec = context.policy ?? policy?.name ?? context.runtime.workspace.settings.run.policy;
+  const spec =
+    context.policy?.text ?? policy?.name ?? context.runtime.workspace.settings.run.policy;
   if (spec === undefined) throw noPolicy();
   const sound = lineages
     .flatMap(({ nodes }) => nodes)

@@ -56,12 +56,16 @@ export async function forge(
   const { workspace } = context.runtime;
   const { plan: wanted, ratesFile, paperShifts } = request;
   const writer = await openWriter(context, workspace.settings.forge.model, wanted.tokenBudget);
-  const input = await gatherSeeds(workspace, { ...request, policy: context.policy }, operation);
+  const input = await gatherSeeds(
+    workspace,
+    { ...request, policy: context.policy?.text },
+    operation,
+  );
   const plan = await solvePlan(input, { ...wanted, orFewer: true }, operation.signal);
   const orders = ordersOf(workspace, plan, wanted);
   if (!orders.length || plan.problem) requireChoices(plan);
   const folders = request.folders.map((folder) => workspace.relative(folder));
-  const policy = input.policy?.name ?? (context.policy && storedSpec(context.policy));
+  const policy = input.policy?.name ?? (context.policy && storedSpec(context.policy.text));
   const batch = newBatch({ folders, ratesFile, paperShifts, policy, plan: wanted });
   return new BatchRun(context, writer, batch, input, request, operation).run(orders);
 }

@@ -1,4 +1,5 @@
 import path from "node:path";
+import { policyOr } from "../../policy/spec";
 import type { Judgement, Proposal } from "../../review/proposals/proposal";
 import { changeProposal, listProposals } from "../../review/proposals/store";
 import type { ProposerContext } from "../../review/proposals/validate";
@@ -23,14 +24,14 @@ export const USUAL_PROBES = 8;
 
 /** Gives each task `trials` current rollouts of a policy, by running only those that it lacks. */
 export async function probeTasks(
-  { runtime, access, policy: typed, trials = USUAL_PROBES }: ProposerContext,
+  { runtime, access, policy: chosen, trials = USUAL_PROBES }: ProposerContext,
   tasks: Task[],
   spec: string,
   operation: Operation,
 ): Promise<void> {
   const { workspace } = runtime;
-  const options = { ...access, record: undefined, typedByUser: typed !== undefined };
-  const policy = await openPolicy(typed ?? spec, workspace, options);
+  const options = { ...access, record: undefined };
+  const policy = await openPolicy(policyOr(chosen, spec), workspace, options);
   const distinct = [...new Map(tasks.map((task) => [task.folder, task])).values()];
   const rateOf = await readMeasured(workspace, distinct, policy.identity);
   for (const [lacking, some] of groupBy(distinct, (task) => trials - (rateOf(task)?.trials ?? 0))) {
@@ -76,7 +77,7 @@ export async function measureChild(
   operation: Operation,
 ): Promise<Rates> {
   const { workspace } = context.runtime;
-  const spec = context.policy ?? planned;
+  const spec = context.policy?.text ?? planned;
   if (spec === undefined) {
     if (context.trials) throw noPolicy();
     return {};
@@ -102,7 +103,7 @@ export async function recordRates(
   const rateOf = await readMeasured(
     workspace,
     tasks,
-    await policyNameOf(context.policy ?? spec, workspace, context.access),
+    await policyNameOf(context.policy?.text ?? spec, workspace, context.access),
   );
   for (const [id, [parent, child]] of families) {
     await changeProposal(workspace, id, async ({ validation }, save) => {
@@ -139,7 +140,7 @@ export async function probeChildren(
   const [planned, ...others] = new Set(
     children.flatMap((child) => forgeDetailsOf(child)?.policy ?? []),
   );
-  const spec = context.policy ?? (others.length ? undefined : planned);
+  const spec = context.policy?.text ?? (others.length ? undefined : planned);
   if (spec === undefined) throw noPolicy();
   await recordRates(
     { ...context, trials: context.trials ?? USUAL_PROBES },

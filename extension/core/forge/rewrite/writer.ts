@@ -1,6 +1,7 @@
 import { BAD_ANSWER, CONTEXT_FULL, hasCode } from "../../model/faults";
 import type { Message, Model, ModelReply } from "../../model/model";
 import { openModel } from "../../model/open";
+import { parseModel } from "../../model/spec";
 import type { Attempt, ProposalRecord } from "../../review/proposals/proposal";
 import type { ProposerContext } from "../../review/proposals/validate";
 import { sum } from "../../runs/rates/statistics";
@@ -62,7 +63,8 @@ export async function openWriter(
   fromSettings: string | undefined,
   budget?: number,
 ): Promise<Writer> {
-  const spec = model ?? fromSettings;
+  const spec =
+    model ?? (fromSettings === undefined ? undefined : parseModel(fromSettings, "workspace"));
   if (spec === undefined) {
     throw new EnvwrightError(
       "no-model",
@@ -70,8 +72,11 @@ export async function openWriter(
       `Name one (--model on the command line), or set model under [forge] in ${SETTINGS_FILE}. To do without: forge --manual, or Write a Child Myself in the editor.`,
     );
   }
-  const options = { ...access, root: workspace.root, typedByUser: model !== undefined };
-  return new Writer(await openModel(spec, options), workspace.settings.forge.max_tokens, budget);
+  return new Writer(
+    await openModel(spec, workspace, access),
+    workspace.settings.forge.max_tokens,
+    budget,
+  );
 }
 
 export interface Answer<T> {

@@ -1,6 +1,8 @@
 import type { Runtime } from "../../environment/runtime";
 import type { ModelAccess } from "../../model/open";
 import { EnvwrightError } from "../../errors/errors";
+import type { ModelSpec } from "../../model/spec";
+import type { PolicySpec } from "../../policy/spec";
 import type { Operation } from "../../util/operation";
 import { hashFolder } from "../../files/tree";
 import type { Workspace } from "../../workspace/workspace";
@@ -14,9 +16,9 @@ import { changeProposal, readParentProposal, readProposal } from "./store";
 export interface ProposerContext {
   runtime: Runtime;
   access?: ModelAccess;
-  /** Typed by the user just now. Unlike what proposal.json names, these may run a program. */
-  model?: string;
-  policy?: string;
+  /** Chosen for this run, in place of those that the proposal or the settings name. */
+  model?: ModelSpec;
+  policy?: PolicySpec;
   /** Rollouts to measure with, where the user asked for a number. */
   trials?: number;
 }

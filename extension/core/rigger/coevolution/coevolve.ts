@@ -1,12 +1,14 @@
 // Rig, learn and measure, again and again, against the policy that holds the skills so far.
+import type { ModelAccess } from "../../model/open";
 import type { Policy } from "../../policy/policy";
 import { readSkills, WITH_SKILLS } from "../../policy/skills";
+import { parsePolicy, type PolicySpec } from "../../policy/spec";
 import { acceptClean } from "../../review/proposals/accept-clean";
 import type { Proposal } from "../../review/proposals/proposal";
 import { listProposals } from "../../review/proposals/store";
 import type { EpisodeHost } from "../../rollout/host";
 import { runJob } from "../../rollout/job";
-import { openPolicy, type PolicyOptions } from "../../rollout/open-policy";
+import { openPolicy } from "../../rollout/open-policy";
 import type { Task } from "../../task/task";
 import { describeFailure, EnvwrightError } from "../../errors/errors";
 import type { Operation } from "../../util/operation";
@@ -26,9 +28,8 @@ const SKILLS_A_ROUND = 3;
 
 /** The budget is the Rigger's, for each round. The designer's model also writes the skills. */
 export interface CoevolveRequest extends Omit<RigRequest, "policy" | "revision" | "diagnoseFrom"> {
-  /** As `--policy` takes it. */
-  policy: string;
-  access?: PolicyOptions;
+  policy: PolicySpec;
+  access?: ModelAccess;
   /** Measured after each round. They are taken out of `tasks`. */
   heldOut: Task[];
   rounds?: number;
@@ -56,7 +57,8 @@ export async function coevolve(
       "Name other tasks to rig.",
     );
   }
-  const asked = { ...request, tasks, heldOut, policy: withoutSkills(request.policy) };
+  const policy = parsePolicy(withoutSkills(request.policy.text), request.policy.origin);
+  const asked = { ...request, tasks, heldOut, policy };
   const run = await openRun(host, asked);
   const loop = new Loop(host, asked, run, operation);
   await loop.save("unfinished");
@@ -137,7 +139,12 @@ class Loop {
     const { policy, designer } = this.request;
     const { skills, skipped } = await learnSkills(
       this.host.workspace,
-      { tasks: this.batchOf(round), policy, model: designer?.model, most: SKILLS_A_ROUND },
+      {
+        tasks: this.batchOf(round),
+        policy: policy.text,
+        model: designer?.model,
+        most: SKILLS_A_ROUND,
+      },
       this.during(round, "learning"),
     );
     round.learned = skills.map(({ path }) => path);
@@ -161,7 +168,8 @@ class Loop {
   private async currentPolicy(): Promise<Policy> {
     const { workspace } = this.host;
     const prefix = (await readSkills(workspace)).length ? WITH_SKILLS : "";
-    return openPolicy(prefix + this.request.policy, workspace, this.request.access);
+    const { text, origin } = this.request.policy;
+    return openPolicy(parsePolicy(prefix + text, origin), workspace, this.request.access);
   }
 
   /** Rotates the tasks, since a round learns only from the first few that give a skill. */

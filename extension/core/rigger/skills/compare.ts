@@ -1,9 +1,11 @@
 import * as z from "zod";
+import type { ModelAccess } from "../../model/open";
 import type { PolicyIdentity } from "../../policy/policy";
 import { readSkills, WITH_SKILLS } from "../../policy/skills";
+import { parsePolicy, type PolicySpec } from "../../policy/spec";
 import type { EpisodeHost } from "../../rollout/host";
 import { runJob } from "../../rollout/job";
-import { openPolicy, type PolicyOptions } from "../../rollout/open-policy";
+import { openPolicy } from "../../rollout/open-policy";
 import { statisticsOf } from "../../runs/rates/statistics";
 import type { Trial } from "../../runs/jobs/trials";
 import type { Task } from "../../task/task";
@@ -34,9 +36,8 @@ export type HeldOutResult = z.infer<typeof heldOutResultSchema>;
 
 export interface CompareRequest {
   tasks: Task[];
-  /** As `--policy` takes it. */
-  policy: string;
-  access?: PolicyOptions;
+  policy: PolicySpec;
+  access?: ModelAccess;
   /** For each task, on each side. */
   trials?: number;
   seed?: number;
@@ -86,9 +87,10 @@ export async function compareSkills(
 ): Promise<Comparison> {
   const { workspace } = host;
   const { access, trials = HELD_OUT_TRIALS, seed = 0 } = request;
-  const spec = withoutSkills(request.policy);
-  const plain = await openPolicy(spec, workspace, access);
-  const skilled = await openPolicy(WITH_SKILLS + spec, workspace, access);
+  const { origin } = request.policy;
+  const text = withoutSkills(request.policy.text);
+  const plain = await openPolicy(parsePolicy(text, origin), workspace, access);
+  const skilled = await openPolicy(parsePolicy(WITH_SKILLS + text, origin), workspace, access);
   const { tasks, leftOut } = await heldOutAmong(workspace, request.tasks);
   const before = await runJob(host, { tasks, policy: plain, trials, seed }, operation);
   const after = await runJob(host, { tasks, policy: skilled, trials, seed }, operation);

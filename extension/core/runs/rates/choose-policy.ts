@@ -11,6 +11,7 @@ import {
 } from "../../policy/setup";
 import { planPolicy } from "../../policy/spec";
 import { EnvwrightError } from "../../errors/errors";
+import { exists } from "../../files/files";
 import { groupBy } from "../../util/group";
 import type { Workspace } from "../../workspace/workspace";
 import { listJobs } from "../jobs/jobs";
@@ -21,8 +22,12 @@ type Candidate = Pick<Rate, "policy" | "count">;
 
 /** `spec` as results spell it, such as `simulated:0.5` for `simulated:.50`. It may select several set-ups. */
 export async function selectorOf(spec: string, workspace: Workspace): Promise<string> {
-  const { name, parts } = parseLabel(spec);
-  const plan = await planPolicy(name, workspace).catch(() => undefined);
+  const { name: given, parts } = parseLabel(spec);
+  // Results name a file from the root, and the user may have typed it from a folder below.
+  const [, prefix, file] = /^((?:skills\+)*(?:replay|recorded):)(.+)$/s.exec(given) ?? [];
+  const isTyped = prefix && file && (await exists(workspace.locate(file)));
+  const name = isTyped ? prefix + workspace.relative(workspace.locate(file)) : given;
+  const plan = await planPolicy({ name, origin: "workspace" }, workspace).catch(() => undefined);
   return formatLabel(plan?.identity.name ?? name, parts);
 }
 

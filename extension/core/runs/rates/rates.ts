@@ -151,7 +151,9 @@ async function currentPolicies(
   const hashes = new Map<string, string>();
   for (const own of groupBy(trials, (trial) => trial.policy.name).values()) {
     const { policy } = own.reduce((a, b) => (newestFirst(a, b) > 0 ? b : a));
-    const plan = await planPolicy(policy.name, workspace).catch(() => undefined);
+    const plan = await planPolicy({ name: policy.name, origin: "workspace" }, workspace).catch(
+      () => undefined,
+    );
     hashes.set(policy.name, plan?.identity.name === policy.name ? plan.identity.hash : policy.hash);
   }
   return hashes;

@@ -1,12 +1,18 @@
 import pLimit from "p-limit";
-import type { RatedTask } from "../../core/runs/rates/rates";
-import { resolveTasks } from "../../core/task/discover";
-import { listTask } from "../../core/task/listing";
-import { loadTask, type Task } from "../../core/task/task";
-import { EnvwrightError, type Failure, toFailure } from "../../core/use-cases/common";
-import { HashMemo } from "../../core/task/hash-memo";
-import type { Context } from "../perform";
-import { describeFailure } from "../remedies";
+import type { RatedTask } from "../runs/rates/rates";
+import { resolveTasks } from "../task/discover";
+import { listTask } from "../task/listing";
+import { loadTask, type Task } from "../task/task";
+import { EnvwrightError, type Failure, toFailure } from "../errors/errors";
+import { HashMemo } from "../task/hash-memo";
+import type { Operation } from "../util/operation";
+import type { Workspace } from "../workspace/workspace";
+
+interface Context {
+  workspace: Workspace;
+  operation: Operation;
+}
+import { describeFailure } from "../../cli/remedies";
 
 export interface Unreadable {
   path: string;
@@ -34,6 +40,7 @@ async function loadEach<T extends RatedTask>(
   return { tasks, unreadable };
 }
 
+/** The tasks at or below these paths, which are absolute or as the user typed them. */
 export function loadTasks(
   paths: string[],
   context: Context,
