@@ -1,4 +1,4 @@
-import { parentsOf } from "../task/family";
+import { FamilyTree } from "../task/family";
 import { listTask, listTasks } from "../task/listing";
 import { EnvwrightError } from "../errors/errors";
 import type { Workspace } from "../workspace/workspace";
@@ -7,7 +7,7 @@ import type { Workspace } from "../workspace/workspace";
 export async function requireParent(workspace: Workspace, folder: string): Promise<string> {
   const child = await listTask(folder);
   const others = (await listTasks(workspace.root)).filter((task) => task.folder !== folder);
-  const parent = parentsOf([...others, child]).get(child);
+  const parent = new FamilyTree([...others, child]).parentOf(folder);
   if (parent) return parent.folder;
   throw new EnvwrightError(
     "no-parent",

@@ -7,7 +7,7 @@ import { removeTomlKey, setTomlValue } from "../files/toml";
 import { copyTree, listTree } from "../files/tree";
 import { parseTaskConfig, TASK_FILE } from "./config";
 import { harnessesLinkedTo, relinked } from "./harness-links";
-import { childrenOf, parentsOf } from "./family";
+import { FamilyTree } from "./family";
 import { listTask, listTasks } from "./listing";
 import { readTaskText, requireTaskFolder } from "./task";
 import { requireTaskName, rewriteFile } from "./write";
@@ -57,7 +57,7 @@ export async function renameTask(
   const edits = [
     ...(own ? [{ file: path.join(destination, TASK_FILE), text: own }] : []),
     ...(await parentEdits(
-      childrenOf(folder, parentsOf(tasks)).map((child) => child.folder),
+      new FamilyTree(tasks).childrenOf(folder).map((child) => child.folder),
       name,
     )),
     ...(await harnessesLinkedTo(root, folder)).map((harness) => ({
@@ -94,8 +94,8 @@ export interface DeletionPlan {
 }
 
 export async function planDeletion(root: string, folder: string): Promise<DeletionPlan> {
-  const parents = parentsOf(await listTasks(root));
-  const children = childrenOf(folder, parents).map((child) => child.folder);
+  const family = new FamilyTree(await listTasks(root));
+  const children = family.childrenOf(folder).map((child) => child.folder);
   const newParent = (await listTask(folder)).parent;
   // An edit that cannot be made must show before the task is gone.
   await parentEdits(children, newParent);

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { parentsOf } from "../task/family";
+import { FamilyTree } from "../task/family";
 import { type ListedTask, listTask, listTasks } from "../task/listing";
 import { EnvwrightError } from "../errors/errors";
 import { isInside } from "../files/files";
@@ -30,7 +30,15 @@ export class Genealogy {
   ) {
     this.byFolder = new Map(tasks.map((task) => [task.folder, task]));
     const all = [...this.byFolder.values()];
-    this.parents = parentsOf(all);
+    const tree = new FamilyTree(all);
+    this.parents = new Map(
+      all.flatMap((task) =>
+        tree
+          .possibleParentsOf(task)
+          .slice(0, 1)
+          .map((parent) => [task, parent] as const),
+      ),
+    );
     this.children = groupBy(all, (task) => this.parents.get(task)?.folder);
   }
 

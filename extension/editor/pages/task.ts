@@ -8,7 +8,7 @@ import type { Rate } from "../../core/runs/rates/rates";
 import { isPass } from "../../core/runs/rates/statistics";
 import type { Trial } from "../../core/runs/jobs/trials";
 import { remarksOf, shorten, toFailure } from "../../core/use-cases/common";
-import { childrenOf, parentsOf } from "../../core/task/family";
+import { FamilyTree } from "../../core/use-cases/lineage";
 import { loadTask, readTaskText, requireTaskFolder } from "../../core/task/task";
 import { readVerification } from "../../core/verify/results/read";
 import type { Workspace } from "../../core/workspace/workspace";
@@ -63,17 +63,17 @@ async function readInstructions(
 }
 
 function kinOf(workspace: Workspace, catalog: Catalog, folder: string): TaskView["kin"] {
-  const parents = parentsOf(catalog.tasks.all);
+  const family = new FamilyTree(catalog.tasks.all);
   const place = workspace.relative(folder);
   const own = catalog.tasks.holding(folder);
   const named = (each: { folder: string }): Kin => ({
     name: path.basename(each.folder),
     path: workspace.relative(each.folder),
   });
-  const parent = own && parents.get(own);
+  const parent = own && family.parentOf(own.folder);
   return {
     parents: parent ? [named(parent)] : [],
-    children: childrenOf(folder, parents).map(named),
+    children: family.childrenOf(folder).map(named),
     duplicates: (catalog.duplicates.get(folder) ?? []).map((twin) => ({
       ...named(twin),
       note: `${Math.floor(100 * twin.similarity)}% alike`,

@@ -19,7 +19,7 @@ import { setContext } from "../ui/commands";
 import { failureRow, joinFacts, type Row, Tree } from "../ui/tree";
 import { explainStanding, STANDING_ICONS, standingOf } from "../verify/verdicts";
 import { contentRows, harnessRow } from "./contents";
-import { type Family, familyOf } from "./family";
+import { FamilyTree } from "../../core/use-cases/lineage";
 import { describeFilter, type Filter, leadingRate, NO_FILTER, passes } from "./filter";
 
 export class TasksView implements vscode.Disposable {
@@ -97,7 +97,9 @@ function looseHarnessRows(project: Project): Row[] {
 
 /** Under their folders, if they lie in several. A filter's matches are not hidden under parents. */
 function taskRows(project: Project, tasks: ListedTask[], isFlat: boolean): Row[] {
-  const family = familyOf(isFlat ? tasks.map((task) => ({ ...task, parent: undefined })) : tasks);
+  const family = new FamilyTree(
+    isFlat ? tasks.map((task) => ({ ...task, parent: undefined })) : tasks,
+  );
   const rowsOf = (some: ListedTask[]): Row[] => some.map((task) => taskRow(project, task, family));
   const byHome = groupBy(family.roots, ({ folder }) => path.dirname(folder));
   if (byHome.size < 2) return rowsOf(family.roots);
@@ -109,22 +111,17 @@ function taskRows(project: Project, tasks: ListedTask[], isFlat: boolean): Row[]
     uri: vscode.Uri.file(home),
     kind: "folder",
     expanded: true,
-    holds: (folder) => own.some((task) => descends(family, folder, task)),
+    holds: (folder) => family.lineTo(folder).some((task) => own.includes(task)),
     children: () => rowsOf(own),
   }));
 }
 
-function descends(family: Family, folder: string, from: ListedTask): boolean {
-  const children = family.children.get(from) ?? [];
-  return from.folder === folder || children.some((child) => descends(family, folder, child));
-}
-
-function taskRow(project: Project, task: ListedTask, family: Family): Row {
+function taskRow(project: Project, task: ListedTask, family: FamilyTree<ListedTask>): Row {
   const { catalog } = project;
   const { name, folder, tags } = task;
   const standing = standingOf(catalog, folder);
   const rate = leadingRate(catalog, folder);
-  const children = family.children.get(task) ?? [];
+  const children = family.childrenOf(folder);
   const uri = vscode.Uri.file(folder);
   const decided = standingDecision(catalog.decisions.get(folder));
   const label = rate?.policy.kind === "model" ? "" : ` ${rate?.policy.kind ?? ""}`;
@@ -149,7 +146,7 @@ function taskRow(project: Project, task: ListedTask, family: Family): Row {
     kind: "task",
     // The view keeps the keyboard, as the Explorer does after a click.
     open: ["envwright.openTask", uri, { preserveFocus: true }],
-    holds: (other) => descends(family, other, task),
+    holds: (other) => family.lineTo(other).includes(task),
     children: async () => [
       ...(await contentRows(project, task)),
       ...children.map((child) => taskRow(project, child, family)),

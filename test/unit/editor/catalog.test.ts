@@ -6,7 +6,7 @@ import { decide } from "../../../extension/core/review/decisions";
 import { verifyTasks } from "../../../extension/core/verify/verify";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { Catalog } from "../../../extension/editor/projects/catalog";
-import { familyOf } from "../../../extension/editor/tasks/family";
+import { FamilyTree } from "../../../extension/core/task/family";
 import { type Files, taskFiles, tempFolder, writeFiles } from "../../support/workspace";
 
 async function catalogOf(files: Files) {
@@ -103,9 +103,11 @@ test("tasks that name each other as parents still show", async () => {
     ...child("b", "a"),
     ...child("c", "gone"),
   });
-  const { roots, children } = familyOf(catalog.tasks.all);
-  expect(roots.map((root) => [root.name, children.get(root)?.map(({ name }) => name)])).toEqual([
-    ["b", ["a"]],
-    ["c", undefined],
+  const tree = new FamilyTree(catalog.tasks.all);
+  expect(
+    tree.roots.map((root) => [root.name, tree.childrenOf(root.folder).map(({ name }) => name)]),
+  ).toEqual([
+    ["a", ["b"]],
+    ["c", []],
   ]);
 });

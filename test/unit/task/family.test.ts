@@ -7,7 +7,7 @@ import { listTasks } from "../../../extension/core/task/listing";
 import { planDeletion, renameTask } from "../../../extension/core/task/manage";
 import { Genealogy } from "../../../extension/core/training/lineage";
 import { Workspace } from "../../../extension/core/workspace/workspace";
-import { familyOf } from "../../../extension/editor/tasks/family";
+import { FamilyTree } from "../../../extension/core/task/family";
 import { taskFiles, tempFolder } from "../../support/workspace";
 
 const CHILD = '[metadata.envwright]\nparent = "base"\n';
@@ -27,10 +27,7 @@ test.each([
 ])("trees, diffs, lineages and exports agree that %s descends from %s", async (child, parent) => {
   const { root, at } = withNamesakes(child);
   const workspace = await Workspace.open(root);
-  const inTree = [...familyOf(await listTasks(root)).children].find(([, children]) =>
-    children.some(({ folder }) => folder === at(child)),
-  );
-  expect(inTree?.[0]?.folder).toBe(at(parent));
+  expect(new FamilyTree(await listTasks(root)).parentOf(at(child))?.folder).toBe(at(parent));
   expect(await requireParent(workspace, at(child))).toBe(at(parent));
   expect((await Family.read(workspace)).lineTo(at(child))[1]?.folder).toBe(at(parent));
   expect((await Genealogy.read(workspace)).ancestorFolders(at(child))).toEqual([at(parent)]);

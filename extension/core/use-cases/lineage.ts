@@ -1,0 +1,2 @@
+// Seeing which tasks came from which.
+export { FamilyTree } from "../task/family";
