@@ -1,12 +1,11 @@
 import type { Command } from "commander";
 import colors from "picocolors";
-import { addLayer, createHarness, type WrittenHarness } from "../../core/harness/authoring/write";
+import type { WrittenHarness } from "../../core/harness/authoring/write";
 import type { GalleryItem } from "../../core/harness/gallery/entry";
-import { GALLERY, type GalleryChoice } from "../../core/harness/gallery/gallery";
-import { type ListedHarness, listHarnesses } from "../../core/harness/list";
-import { quote } from "../../core/use-cases/common";
-import { loadTask } from "../../core/task/task";
-import { EnvwrightError, printable } from "../../core/use-cases/common";
+import type { GalleryChoice } from "../../core/harness/gallery/gallery";
+import type { ListedHarness } from "../../core/harness/list";
+import { EnvwrightError, printable, quote } from "../../core/use-cases/common";
+import { addLayer, GALLERY, listHarnesses, newHarness } from "../../core/use-cases/harness";
 import type { Workspace } from "../../core/workspace/workspace";
 import { indent, table } from "../format";
 import { type CommonOptions, defineCommand, type Outcome, perform } from "../perform";
@@ -29,11 +28,7 @@ export function addAuthoring(parent: Command): void {
       perform(options, async ({ workspace }) => {
         const { name, description } = options;
         const layers = layer === undefined ? [] : [choiceOf(layer, values)];
-        const loaded = await loadTask(workspace.locate(task));
-        return wrote(
-          workspace,
-          await createHarness(workspace, loaded, { name, description, layers }),
-        );
+        return wrote(workspace, await newHarness(workspace, task, { name, description, layers }));
       }),
     );
 

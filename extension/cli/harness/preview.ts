@@ -1,13 +1,15 @@
 import { createInterface } from "node:readline";
 import type { Command } from "commander";
 import colors from "picocolors";
-import { describeDryRun } from "../../core/harness/preview/dry-run-text";
-import { loadHarness, taskOfHarness } from "../../core/harness/load";
-import { type PlayLine, PlaySession } from "../../core/harness/preview/play";
-import { dryRunTrajectory } from "../../core/rigger/report/dry-run-trajectory";
-import { inContainers } from "../../core/rollout/host";
-import { withCause } from "../../core/errors/causes";
-import { onlyEvents, printable } from "../../core/use-cases/common";
+import type { PlayLine, PlaySession } from "../../core/harness/preview/play";
+import { onlyEvents, printable, withCause } from "../../core/use-cases/common";
+import { openHarness } from "../../core/use-cases/harness";
+import {
+  describeDryRun,
+  dryRunTrajectory,
+  type PreviewOptions,
+  startPlay,
+} from "../../core/use-cases/preview-harness";
 import { formatRemarks, remarksJson } from "../format";
 import { type ContainerOptions, runtimeFor, wholeNumber, withContainerOptions } from "../options";
 import {
@@ -19,11 +21,6 @@ import {
   perform,
 } from "../perform";
 import { TASK_OPTION } from "./check";
-
-interface TryOptions {
-  task?: string;
-  seed?: number;
-}
 
 const SEED_OPTION = [
   "--seed <n>",
@@ -49,9 +46,9 @@ export function addPreview(parent: Command): void {
   )
     .option(...TASK_OPTION)
     .option(...SEED_OPTION)
-    .action((given: string, file: string, options: CommonOptions & TryOptions) =>
+    .action((given: string, file: string, options: CommonOptions & PreviewOptions) =>
       perform(options, async ({ workspace }) => {
-        const harness = await loadHarness(workspace.locate(given));
+        const harness = await openHarness(workspace, given);
         const run = await dryRunTrajectory(workspace, harness, file, options);
         return {
           json: run,
@@ -66,7 +63,7 @@ export function addPreview(parent: Command): void {
   )
     .option(...TASK_OPTION)
     .option(...SEED_OPTION)
-    .action((given: string, options: ContainerOptions & TryOptions) =>
+    .action((given: string, options: ContainerOptions & PreviewOptions) =>
       perform(options, (context) => play(context, given, options)),
     );
 }
@@ -74,18 +71,12 @@ export function addPreview(parent: Command): void {
 async function play(
   { workspace, operation }: Context,
   given: string,
-  options: ContainerOptions & TryOptions,
+  options: ContainerOptions & PreviewOptions,
 ): Promise<Outcome> {
-  const harness = await loadHarness(workspace.locate(given));
-  const task = await taskOfHarness(harness, options.task && workspace.locate(options.task));
-  const host = inContainers(runtimeFor(workspace, options));
+  const harness = await openHarness(workspace, given);
   // A progress bar would draw over the prompt.
   const quiet = onlyEvents(operation, "note", "log");
-  const session = new PlaySession(harness, task, {
-    open: (leg) => host.open(leg, {}, quiet),
-    seed: options.seed ?? 0,
-    maxSteps: harness.maxSteps ?? workspace.settings.run.max_steps,
-  });
+  const session = await startPlay(runtimeFor(workspace, options), harness, options, quiet);
   const output = options.json ? process.stderr : process.stdout;
   try {
     await converse(session, output, operation.signal);
@@ -105,7 +96,7 @@ async function converse(
   output: NodeJS.WriteStream,
   signal: AbortSignal,
 ): Promise<void> {
-  output.write(formatLines(await session.start()));
+  output.write(formatLines(session.opening));
   const terminal = process.stdin.isTTY && output.isTTY;
   const input = createInterface({ input: process.stdin, output, terminal, signal });
   // While it reads a terminal, readline takes Ctrl-C for itself.

@@ -52,7 +52,8 @@ export async function inspectHarness(
       rule: "harness-empty",
       severity: "warn",
       message: "The harness has no layers, so it changes nothing.",
-      fix: 'Add one. "envwright harness gallery" lists ready ones, as does Add a Layer in the editor.',
+      fix: "Add one. The gallery has ready layers.",
+      action: { kind: "list-layers" },
     });
   }
   for (const [index, layer] of harness.layers.entries()) {

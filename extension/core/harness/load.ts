@@ -57,7 +57,8 @@ export async function taskOfHarness(harness: Harness, folder = harness.taskFolde
   throw new EnvwrightError(
     "no-task",
     `The harness ${harness.name} does not say which task it is for.`,
-    `Set "task" in its ${HARNESS_FILE}, or name one (--task on the command line).`,
+    `Set "task" in its ${HARNESS_FILE}, or name a task.`,
+    { action: { kind: "set-option", option: "task" } },
   );
 }
 
@@ -68,7 +69,8 @@ async function load(folder: string, outer: string[], home = folder): Promise<Har
     throw new EnvwrightError(
       "not-a-harness",
       `${folder} has no ${HARNESS_FILE}.`,
-      'Name a harness folder, or create one: "envwright harness new TASK", or New Harness in the editor.',
+      "Name a harness folder, or create one.",
+      { action: { kind: "new-harness" } },
     );
   }
   const real = await realpath(folder);

@@ -1,21 +1,19 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import * as authoring from "../../core/harness/authoring/write";
-import { describeDryRun } from "../../core/harness/preview/dry-run-text";
 import type { GalleryParameter } from "../../core/harness/gallery/entry";
-import { GALLERY, type GalleryChoice } from "../../core/harness/gallery/gallery";
-import { type Harness, loadHarness, taskOfHarness } from "../../core/harness/load";
-import { PlaySession } from "../../core/harness/preview/play";
-import { dryRunTrajectory } from "../../core/rigger/report/dry-run-trajectory";
+import type { GalleryChoice } from "../../core/harness/gallery/gallery";
+import type { Harness } from "../../core/harness/load";
 import { inContainers } from "../../core/rollout/host";
 import type { Task } from "../../core/task/task";
 import { verifyHarnessed } from "../../core/verify/harnessed";
 import { EnvwrightError } from "../../core/use-cases/common";
+import * as harnesses from "../../core/use-cases/harness";
+import { describeDryRun, dryRunTrajectory, startPlay } from "../../core/use-cases/preview-harness";
 import type { App } from "../app";
 import { type Project, requireTrust } from "../projects/project";
 import { chooseRollout } from "../runs/pick";
 import { runTasks } from "../runs/start";
-import { chooseTask, loadSaved, pickTask } from "../tasks/pick";
+import { chooseTask, pickTask } from "../tasks/pick";
 import { untilClosed } from "../terminal/lifetime";
 import { answered, askText, type Choice, choose, required } from "../ui/ask";
 import { uriOf } from "../ui/commands";
@@ -23,7 +21,7 @@ import { saveFilesIn, showReport } from "../ui/documents";
 import { openAt } from "../ui/failures";
 import { notify } from "../ui/notify";
 import { withProgress } from "../ui/progress";
-import { harnessHolding, placeOfDraft } from "./locate";
+import { harnessHolding } from "./locate";
 import { PlayTerminal } from "./play";
 
 const KINDS = { contract: "Contract", stage: "Stage", chain: "Chain", budget: "Budget" };
@@ -34,7 +32,7 @@ async function chooseLayer(
   title: string,
   ...extras: Choice<undefined>[]
 ): Promise<GalleryChoice | undefined> {
-  const ready = GALLERY.map((item) => ({
+  const ready = harnesses.GALLERY.map((item) => ({
     label: item.id,
     description: `${KINDS[item.kind]}: ${item.description}`,
     value: item,
@@ -68,11 +66,10 @@ export async function newHarness(app: App, ...args: unknown[]): Promise<void> {
   const { project, task } = await pickTask(app, args, "New Harness");
   const own = { label: "$(edit) My own hooks", description: "an empty Contract", value: undefined };
   const layer = await chooseLayer(app, `New Harness for ${task.name}`, own);
-  const { folder, file } = await authoring.createHarness(
-    await project.workspace(),
-    await loadSaved(task.folder),
-    { layers: layer && [layer] },
-  );
+  await saveFilesIn([task.folder]);
+  const { folder, file } = await harnesses.newHarness(await project.workspace(), task.folder, {
+    layers: layer && [layer],
+  });
   project.changed(folder);
   await openAt(file);
 }
@@ -89,16 +86,14 @@ export async function pickHarness(
   const folder =
     (uri && (await harnessHolding(uri.fsPath))) ?? (await chooseHarness(project, title));
   await saveFilesIn([folder]);
-  return [project, await loadHarness(folder, { placedAt: placeOfDraft(project, folder) })];
+  return [project, await harnesses.openHarness(await project.workspace(), folder)];
 }
 
 function chooseHarness({ catalog, root }: Project, title: string): Promise<string> {
   if (!catalog.harnesses.length)
-    throw new EnvwrightError(
-      "no-harness",
-      "There is no harness yet.",
-      'Run "Envwright: New Harness".',
-    );
+    throw new EnvwrightError("no-harness", "There is no harness yet.", "Create one.", {
+      action: { kind: "new-harness" },
+    });
   const choices = catalog.harnesses.map((harness) => ({
     label: harness.name,
     description: harness.failure ? "cannot be read" : harness.description,
@@ -110,13 +105,13 @@ function chooseHarness({ catalog, root }: Project, title: string): Promise<strin
 export async function taskFor(app: App, harness: Harness): Promise<Task> {
   const chosen = harness.taskFolder ?? (await chooseTask(app, harness.name)).tasks[0].folder;
   await saveFilesIn([chosen]);
-  return taskOfHarness(harness, chosen);
+  return harnesses.taskOfHarness(harness, chosen);
 }
 
 export async function addLayer(app: App, target?: unknown): Promise<void> {
   const [project, harness] = await pickHarness(app, target, "Add a Layer");
   const layer = answered(await chooseLayer(app, `Add a Layer to ${harness.name}`));
-  const { file } = await authoring.addLayer(await project.workspace(), harness.folder, layer);
+  const { file } = await harnesses.addLayer(await project.workspace(), harness.folder, layer);
   project.changed(harness.folder);
   await openAt(file);
 }
@@ -146,24 +141,13 @@ export async function verifyHarness(app: App, target?: unknown): Promise<void> {
 
 export async function play(app: App, target?: unknown): Promise<void> {
   const [project, harness] = await pickHarness(app, target, "Play It");
-  const task = await taskFor(app, harness);
-  const host = inContainers(await project.runtime());
-  const maxSteps = harness.maxSteps ?? host.workspace.settings.run.max_steps;
+  const { folder: task } = await taskFor(app, harness);
+  const runtime = await project.runtime();
   await untilClosed(
     `Starting ${harness.name}`,
-    async (operation) => {
-      const open = (leg: Task): ReturnType<typeof host.open> => host.open(leg, {}, operation);
-      const session = new PlaySession(harness, task, { open, seed: 0, maxSteps });
-      const close = (): Promise<void> => session.close();
-      try {
-        return { session, close, opening: await session.start() };
-      } catch (error) {
-        await close();
-        throw error;
-      }
-    },
-    ({ session, opening }, end) => {
-      const pty = new PlayTerminal(session, opening, end);
+    (operation) => startPlay(runtime, harness, { task }, operation),
+    (session, end) => {
+      const pty = new PlayTerminal(session, end);
       const iconPath = new vscode.ThemeIcon("game");
       const name = `Play ${harness.name}`;
       vscode.window.createTerminal({ name, pty, iconPath, isTransient: true }).show();

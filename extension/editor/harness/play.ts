@@ -33,7 +33,6 @@ export class PlayTerminal implements vscode.Pseudoterminal {
 
   constructor(
     private readonly session: PlaySession,
-    private readonly opening: PlayLine[],
     private readonly end: () => void,
   ) {
     this.screen.on("data", (text: string) => this.written.fire(toTerminal(text)));
@@ -55,7 +54,7 @@ export class PlayTerminal implements vscode.Pseudoterminal {
   }
 
   private async converse(): Promise<void> {
-    this.print(this.opening);
+    this.print(this.session.opening);
     const lines = createInterface({ input: this.keys, output: this.screen, terminal: true });
     this.lines = lines;
     const prompt = (): void => {

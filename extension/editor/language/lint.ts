@@ -1,12 +1,12 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { lintSettings } from "../../core/assist/settings";
-import { lintHarness } from "../../core/harness/lint";
+import { lintHarnessAt } from "../../core/use-cases/harness";
 import { TASK_FILE } from "../../core/task/config";
 import { type LintFinding, lintTask } from "../../core/task/lint/lint";
 import { exists, isInside, toPosix } from "../../core/use-cases/common";
 import { SETTINGS_FILE } from "../../core/workspace/settings";
-import { harnessHolding, placeOfDraft } from "../harness/locate";
+import { harnessHolding } from "../harness/locate";
 import type { Project } from "../projects/project";
 import type { Projects } from "../projects/projects";
 
@@ -30,9 +30,9 @@ export async function lintDocuments(
     if (harness && !results.has(harness)) {
       const options = {
         runHooks: vscode.workspace.isTrusted,
-        placedAt: placeOfDraft(project, harness),
+        workspace: await project.workspace().catch(() => undefined),
       };
-      results.set(harness, await lintHarness(harness, options));
+      results.set(harness, await lintHarnessAt(harness, options));
     }
     if (!task && file === path.join(project.root, SETTINGS_FILE))
       results.set(project.root, lintSettings(textOf(document)));

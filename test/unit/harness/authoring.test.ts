@@ -109,12 +109,15 @@ describe("dry run", () => {
 describe("play", () => {
   async function started(layers: unknown[], maxSteps: number) {
     const { harness, task } = await harnessed(layers, HOOKS);
-    const session = new PlaySession(harness, task, { open: toyEnvironment, seed: 0, maxSteps });
+    const session = await PlaySession.start(harness, task, {
+      open: toyEnvironment,
+      seed: 0,
+      maxSteps,
+    });
     onTestFinished(() => session.close());
-    const opening = await session.start();
     const type = async (input: string) =>
       (await session.type(input)).map(({ role, text }) => `${role}: ${text}`);
-    return { session, opening, type };
+    return { session, opening: session.opening, type };
   }
 
   test("a budget of 5, less a block and a command, leaves 3 turns: the Stage is free", async () => {

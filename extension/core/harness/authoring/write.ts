@@ -8,7 +8,7 @@ import { HarnessDraft } from "./draft";
 import type { Piece } from "../gallery/entry";
 import { buildPiece, type GalleryChoice } from "../gallery/gallery";
 import { STARTER_HOOKS } from "../gallery/hook-source";
-import { loadHarness } from "../load";
+import { loadHarness, type LoadOptions } from "../load";
 import { HARNESS_FILE, parseSpec } from "../spec";
 
 export const HARNESSES_FOLDER = "harnesses";
@@ -55,13 +55,14 @@ export async function addLayer(
   workspace: Workspace,
   harnessPath: string,
   choice: GalleryChoice,
+  { placedAt }: LoadOptions = {},
 ): Promise<WrittenHarness> {
-  const { folder, taskFolder } = await loadHarness(workspace.resolve(harnessPath));
+  const { folder, taskFolder } = await loadHarness(workspace.resolve(harnessPath), { placedAt });
   const file = path.join(folder, HARNESS_FILE);
   const task = taskFolder && (await exists(taskFolder)) ? await loadTask(taskFolder) : undefined;
   const draft = new HarnessDraft(
     workspace,
-    folder,
+    placedAt ?? folder,
     parseSpec(await readText(file), file),
     await readdir(folder),
   );
@@ -100,8 +101,9 @@ async function checkedPiece(
   task?: Task,
 ): Promise<Piece> {
   const piece = await buildPiece(choice, task);
-  if (piece.kind === "chain") await loadTask(workspace.resolve(piece.task));
-  return piece;
+  if (piece.kind !== "chain") return piece;
+  const { folder } = await loadTask(workspace.locate(piece.task));
+  return { ...piece, task: workspace.relative(folder) };
 }
 
 export async function writeAll(folder: string, files: Record<string, string>): Promise<void> {

@@ -80,7 +80,8 @@ export function defineEntry<Values>(
       throw new EnvwrightError(
         "invalid-parameter",
         `${item.id}: ${describeIssues(parsed.error)}.`,
-        `It takes ${all.map(([name]) => `${name}=…`).join(" ")}. See "envwright harness gallery".`,
+        `It takes ${all.map(([name]) => `${name}=…`).join(" ")}.`,
+        { action: { kind: "list-layers" } },
       );
     },
   };

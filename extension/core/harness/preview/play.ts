@@ -25,16 +25,17 @@ export interface PlayOptions {
 }
 
 /**
- * An episode in which a person is the agent. Call `start`, then `type` for each line until `grade`
+ * An episode in which a person is the agent. Show `opening`, call `type` for each line until `grade`
  * is set, and `close` in any case. A person is not held to the agent's time limit.
  */
 export class PlaySession {
   readonly turns: HarnessedTurn[] = [];
+  opening: PlayLine[] = [];
   grade?: Grade;
   private readonly environment: Environment;
   private unfinished: string[] = [];
 
-  constructor(
+  private constructor(
     private readonly harness: Harness,
     task: Task,
     private readonly options: PlayOptions,
@@ -46,15 +47,22 @@ export class PlaySession {
     return this.unfinished.length ? "> " : `[${this.turns.length + 1}/${this.options.maxSteps}] $ `;
   }
 
-  async start(): Promise<PlayLine[]> {
-    const instruction = await this.environment.reset(this.options.seed);
-    const layers = this.harness.layers.map(layerTitle).join(", ") || "no layers";
-    return [
-      line("note", `You are the agent in ${this.harness.name}: ${layers}.`),
+  static async start(harness: Harness, task: Task, options: PlayOptions): Promise<PlaySession> {
+    const session = new PlaySession(harness, task, options);
+    const instruction = await session.environment
+      .reset(options.seed)
+      .catch(async (error: unknown) => {
+        await session.close();
+        throw error;
+      });
+    const layers = harness.layers.map(layerTitle).join(", ") || "no layers";
+    session.opening = [
+      line("note", `You are the agent in ${harness.name}: ${layers}.`),
       line("note", `Type commands, then "${SUBMIT_WORD}" to be graded.`),
-      ...this.stagedLines(),
+      ...session.stagedLines(),
       line("shown", instruction),
     ];
+    return session;
   }
 
   /** Takes one line. A command that spans lines runs once it is whole. */

@@ -1,0 +1,65 @@
+// Trying a harness without an agent: by hand, or on a recorded trajectory.
+import type { Runtime } from "../environment/runtime";
+import { type Harness, taskOfHarness } from "../harness/load";
+import { type DryRun, dryRun, type RecordedTurn } from "../harness/preview/dry-run";
+import { PlaySession } from "../harness/preview/play";
+import { inContainers } from "../rollout/host";
+import type { AtifStep } from "../runs/trajectory/atif";
+import { readTrajectory } from "../runs/trajectory/read";
+import { actionsOf } from "../runs/trajectory/steps";
+import { StepViewer } from "../runs/views/step-view";
+import type { Operation } from "../util/operation";
+import type { Workspace } from "../workspace/workspace";
+
+export { describeDryRun } from "../harness/preview/dry-run-text";
+
+export interface PreviewOptions {
+  /** A path as the user typed it. By default the harness's own task. */
+  task?: string;
+  seed?: number;
+}
+
+/** Starts an episode in which the user is the agent. The caller closes it. */
+export async function startPlay(
+  runtime: Runtime,
+  harness: Harness,
+  options: PreviewOptions,
+  operation: Operation,
+): Promise<PlaySession> {
+  const { workspace } = runtime;
+  const host = inContainers(runtime);
+  const task = await taskOfHarness(harness, options.task && workspace.locate(options.task));
+  return PlaySession.start(harness, task, {
+    open: (leg) => host.open(leg, {}, operation),
+    seed: options.seed ?? 0,
+    maxSteps: harness.maxSteps ?? workspace.settings.run.max_steps,
+  });
+}
+
+/** Takes an ATIF file or a trial's folder, of any agent. The trial's task and seed are the fallback. */
+export async function dryRunTrajectory(
+  workspace: Workspace,
+  harness: Harness,
+  trajectory: string,
+  options: PreviewOptions = {},
+): Promise<DryRun> {
+  const { head, steps } = await readTrajectory(workspace.locate(trajectory));
+  const trial = head.extra?.envwright;
+  const folder = options.task
+    ? workspace.locate(options.task)
+    : (harness.taskFolder ?? (trial && workspace.resolve(trial.task.path)));
+  const task = await taskOfHarness(harness, folder);
+  return dryRun(harness, task, turnsOf(steps), options.seed ?? trial?.seed);
+}
+
+function turnsOf(steps: AtifStep[]): RecordedTurn[] {
+  const viewer = new StepViewer();
+  return steps.flatMap((step) => {
+    const { source, output, exitCode, harness } = viewer.view(step);
+    // A step that a harness blocked when it was recorded has no answer of the task's.
+    const result = harness ? (harness.raw ?? { output: "", exitCode: 0 }) : { output, exitCode };
+    return source === "agent"
+      ? actionsOf([step]).actions.map((action) => ({ action, result }))
+      : [];
+  });
+}
