@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Funnel } from "../../extension/core/forge/batch/funnel";
+import type { Funnel } from "../../extension/core/propose/funnel";
 import { formatTokens } from "../../extension/core/runs/wording";
 import { Empty, Facts, Meter, Section } from "../shared/ui/parts";
 

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import colors from "picocolors";
 import { evolve, type EvolveResult, type LineageOutcome } from "../../core/evolve/evolve";
 import { type Direction, DIRECTIONS, type Effort, EFFORTS } from "../../core/evolve/sequence";
-import { funnelOf } from "../../core/forge/batch/funnel";
+import { funnelOf } from "../../core/propose/funnel";
 import { acceptClean } from "../../core/review/proposals/accept-clean";
 import { resolveTasks } from "../../core/task/discover";
 import { plural, printable } from "../../core/use-cases/common";

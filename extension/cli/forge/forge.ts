@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import colors from "picocolors";
-import type { Funnel } from "../../core/forge/batch/funnel";
 import { forge, type ForgeResult, resumeForge } from "../../core/forge/batch/run";
 import { writeMyself } from "../../core/forge/manual";
+import type { Funnel } from "../../core/propose/funnel";
 import { acceptClean } from "../../core/review/proposals/accept-clean";
 import { resolveTasks } from "../../core/task/discover";
 import { EnvwrightError, plural, printable, shorten } from "../../core/use-cases/common";

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
-import { probeChildren, USUAL_PROBES } from "../../core/forge/measure/probe";
+import { probeChildren } from "../../core/forge/measure/probe";
 import type { Calibration } from "../../core/forge/measure/refit";
+import { USUAL_PROBES } from "../../core/propose/measure/probe";
 import { printable } from "../../core/use-cases/common";
 import { table } from "../format";
 import { wholeNumber, withContainerOptions } from "../options";

@@ -1,6 +1,6 @@
 import colors from "picocolors";
-import { funnelOf } from "../../core/forge/batch/funnel";
-import type { RatedPolicy } from "../../core/forge/measure/rates";
+import { funnelOf } from "../../core/propose/funnel";
+import type { RatedPolicy } from "../../core/propose/measure/rates";
 import type { MeasuredRate } from "../../core/forge/plan/plan";
 import type { FileChange } from "../../core/review/proposals/changes";
 import type {

@@ -1,19 +1,20 @@
 import path from "node:path";
-import pLimit from "p-limit";
-import { throwIfEngineFault } from "../forge/rewrite/blame";
-import { TOO_LARGE } from "../forge/rewrite/bundle";
-import { loadParent, type Parent } from "../forge/rewrite/propose";
-import { asSteps, openWriter, OVER_BUDGET } from "../forge/rewrite/writer";
+import { describeFailure, toFailure } from "../errors/errors";
 import { hasCode } from "../model/faults";
+import { Budget, OVER_BUDGET } from "../propose/budget";
+import { throwIfEngineFault } from "../propose/judge/blame";
+import { TOO_LARGE } from "../propose/rewrite/bundle";
+import { loadParent, type Parent } from "../propose/rewrite/propose";
+import { inParallel, RunProgress, type Watcher } from "../propose/run";
+import { openWriter } from "../propose/writer";
 import type { Proposal } from "../review/proposals/proposal";
 import { type ProposerContext, validateProposal } from "../review/proposals/validate";
 import { hasOracle, loadTask } from "../task/task";
+import type { Operation } from "../util/operation";
 import { QUICK_CHECKS } from "../verify/check";
 import { readVerification } from "../verify/results/read";
 import { decisiveCheck } from "../verify/results/verdict";
 import { verifyTask } from "../verify/verify";
-import { describeFailure, toFailure } from "../errors/errors";
-import { type Operation, settleAll } from "../util/operation";
 import { Generation, shuffledDirections, type Workshop } from "./generation";
 import { Family, loadAncestors } from "./lineage/family";
 import type { LineageNode } from "./lineage/lineage";
@@ -21,7 +22,7 @@ import { evolveProposer, modelInSettings } from "./proposer";
 import { readRubrics } from "./rubrics";
 import { type Direction, type Effort, EVOLVE } from "./sequence";
 
-export interface EvolveRequest {
+export interface EvolveRequest extends Watcher {
   /** Each starts a lineage. */
   folders: string[];
   /** For each lineage. Default: 1. */
@@ -35,7 +36,6 @@ export interface EvolveRequest {
   tokenBudget?: number;
   /** Count the generations that a task has already, and go on from the last. */
   resume?: boolean;
-  onProposal?: (proposal: Proposal) => void;
 }
 
 export interface LineageOutcome {
@@ -63,35 +63,20 @@ export async function evolve(
 ): Promise<EvolveResult> {
   const { runtime } = context;
   const { workspace } = runtime;
-  const writer = await openWriter(context, modelInSettings(workspace), request.tokenBudget);
+  const budget = new Budget({ maxTokens: request.tokenBudget });
+  const writer = await openWriter(context, modelInSettings(workspace), budget);
   const rubrics = await readRubrics(workspace);
   await runtime.provider.describe();
-  const proposals: Proposal[] = [];
-  const total = request.folders.length * (request.generations ?? 1);
-  const onProposal = (proposal: Proposal): void => {
-    const message = `${proposal.title}: ${proposal.status}`;
-    operation.report({ type: "progress", done: proposals.push(proposal), total, message });
-    request.onProposal?.(proposal);
-  };
-  operation.report({ type: "progress", done: 0, total, message: "Evolving" });
+  const progress = new RunProgress(operation, request);
+  progress.expect(request.folders.length * (request.generations ?? 1), "Evolving");
   const family = await Family.read(workspace);
-  const limit = pLimit(runtime.jobs);
-  const faults: unknown[] = [];
-  const run = async (folder: string): Promise<LineageOutcome> => {
-    // After a fault, lineages that are under way finish, and no other begins.
-    if (faults.length) throw faults[0];
-    const steps = asSteps(operation, (step) => {
-      const message = `${path.basename(folder)}: ${step}`;
-      operation.report({ type: "progress", done: proposals.length, total, message });
-    });
-    const shop = { runtime, writer, rubrics, onProposal, operation: steps };
-    return new LineageRun(shop, request, family, folder).run().catch((error: unknown) => {
-      faults.push(error);
-      throw error;
-    });
-  };
-  const lineages = await settleAll(startsOf(request, family).map((folder) => limit(run, folder)));
-  return { proposals, lineages, tokens: writer.spent };
+  const onProposal = progress.add.bind(progress);
+  const lineages = await inParallel(runtime.jobs, startsOf(request, family), (folder) => {
+    const operation = progress.stepsOf(path.basename(folder));
+    const shop = { runtime, writer, rubrics, onProposal, operation };
+    return new LineageRun(shop, request, family, folder).run();
+  });
+  return { proposals: progress.proposals, lineages, tokens: budget.tokens };
 }
 
 /** In a folder that is resumed, an accepted generation belongs to its ancestor's lineage. */

@@ -1,9 +1,10 @@
 import seedrandom from "seedrandom";
 import type { Runtime } from "../environment/runtime";
-import { readBundle } from "../forge/rewrite/bundle";
-import { type Parent, proposeChild } from "../forge/rewrite/propose";
-import { isReady, Rewriter } from "../forge/rewrite/rewrite";
-import { Worklog, type Writer } from "../forge/rewrite/writer";
+import { Worklog } from "../propose/ask";
+import { readBundle } from "../propose/rewrite/bundle";
+import { type Parent, proposeChild } from "../propose/rewrite/propose";
+import { isReady, Rewriter } from "../propose/rewrite/rewrite";
+import type { Writer } from "../propose/writer";
 import type { Objection, Proposal } from "../review/proposals/proposal";
 import type { Task } from "../task/task";
 import type { Operation } from "../util/operation";

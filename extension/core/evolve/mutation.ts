@@ -1,6 +1,6 @@
-import { filesOf, smallTextOf } from "../forge/rewrite/parts";
-import type { Task } from "../task/task";
 import { hashEntry } from "../files/tree";
+import { filesOf, smallTextOf } from "../propose/rewrite/parts";
+import type { Task } from "../task/task";
 import type { Mutation } from "./lineage/lineage";
 
 /** The content of each unit, by the name under which parent and child can share it. */

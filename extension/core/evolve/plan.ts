@@ -1,12 +1,12 @@
 import path from "node:path";
-import { type Bundle, PLAN_FILE } from "../forge/rewrite/bundle";
-import { parseReply } from "../forge/rewrite/reply";
-import type { Worklog } from "../forge/rewrite/writer";
-import type { Objection } from "../review/proposals/proposal";
 import { readJson, unlessMissing } from "../files/files";
+import type { Worklog } from "../propose/ask";
+import { parseReply } from "../propose/reply";
+import { type Bundle, PLAN_FILE } from "../propose/rewrite/bundle";
+import type { Objection } from "../review/proposals/proposal";
 import { excessOver } from "./difficulty";
 import { proposerMessages, withFeedback } from "./prompts";
-import { reviewPlan } from "./reviewers";
+import { NO_DECISION, reviewPlan } from "./reviewers";
 import type { Rubric } from "./rubrics";
 import {
   type Direction,
@@ -39,26 +39,24 @@ function objectionsTo(plan: EvolutionPlan): Objection[] {
   ];
 }
 
-/** Loop 1. Gives an accepted plan, or why this direction has none. */
+/** Gives an accepted plan, or why this direction has none. */
 export async function makePlan(
   log: Worklog,
   { parent, direction, effort, rubrics, revisions }: PlanJob,
 ): Promise<{ plan?: EvolutionPlan; objections: Objection[] }> {
   const opening = proposerMessages(parent, direction, effort);
-  let messages = opening;
-  for (let revision = 0; ; revision++) {
-    const title = `${direction}: plan ${revision + 1}`;
-    const { attempt, text, value } = await log.ask(title, messages, (reply) =>
-      parseReply(reply, editSchema),
-    );
-    const plan: EvolutionPlan | undefined = value && { version: 1, direction, effort, ...value };
-    if (plan) attempt.objections = objectionsTo(plan);
-    const { decision, objections } =
-      plan && !attempt.objections.length
-        ? await reviewPlan({ log, title: `${title}, review`, plan, rubrics }, parent)
-        : { decision: "revise", objections: attempt.objections };
-    if (decision === "accept") return { plan, objections };
-    if (decision === "reject" || revision >= revisions) return { objections };
-    messages = withFeedback(opening, text, objections);
-  }
+  const { value, objections } = await log.ask<EvolutionPlan>({
+    title: (revision) => `${direction}: plan ${revision + 1}`,
+    messages: (refused) => withFeedback(opening, refused),
+    read: (reply) => ({ version: 1, direction, effort, ...parseReply(reply, editSchema) }),
+    async judge(plan, title) {
+      const own = objectionsTo(plan);
+      return own.length
+        ? own
+        : reviewPlan({ log, title: `${title}, review`, plan, rubrics }, parent);
+    },
+    repairs: revisions,
+    beyondRepair: ["plan-reject", NO_DECISION],
+  });
+  return { plan: objections.length ? undefined : value, objections };
 }

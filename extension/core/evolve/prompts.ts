@@ -1,8 +1,7 @@
 // Recordings are matched by a hash of these words, so an edit here outdates them.
-import { type Bundle, fenced, formatBundle } from "../forge/rewrite/bundle";
-import { UNANSWERED } from "../forge/rewrite/writer";
 import type { Message } from "../model/model";
-import type { Objection } from "../review/proposals/proposal";
+import type { Answer } from "../propose/ask";
+import { type Bundle, fenced, formatBundle } from "../propose/rewrite/bundle";
 import type { Rubric } from "./rubrics";
 import { diffSequences, type Direction, type Effort, type EvolutionPlan } from "./sequence";
 
@@ -136,14 +135,11 @@ export function rubricMessages(bundle: Bundle, plan: EvolutionPlan, rubrics: Rub
   ]);
 }
 
-/** Sends a reply back with what was wrong with it. Where none came, it only asks again. */
-export function withFeedback(
-  messages: Message[],
-  reply: string,
-  objections: Objection[],
-): Message[] {
-  if (objections.some(({ code }) => UNANSWERED.includes(code))) return messages;
-  const points = objections.map(({ message }, index) => `${index + 1}. ${message}`);
+/** Sends the last refused reply back, with what was wrong with it. */
+export function withFeedback(messages: Message[], refused: Answer<unknown>[]): Message[] {
+  const last = refused.at(-1);
+  if (!last) return messages;
+  const points = last.objections.map(({ message }, index) => `${index + 1}. ${message}`);
   const content = [
     "# That was not accepted",
     ...points,
@@ -151,7 +147,7 @@ export function withFeedback(
   ];
   return [
     ...messages,
-    { role: "assistant", content: reply.trim() || "(nothing)" },
+    { role: "assistant", content: last.text.trim() || "(nothing)" },
     { role: "user", content: content.join("\n\n") },
   ];
 }

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { type Bundle, readBundle } from "../forge/rewrite/bundle";
-import { ruleJudgement } from "../forge/rewrite/judge";
-import { BadReply, parseReply } from "../forge/rewrite/reply";
-import type { Answer, Worklog } from "../forge/rewrite/writer";
 import type { Message, ModelReply } from "../model/model";
+import type { Worklog } from "../propose/ask";
+import { ruleJudgement } from "../propose/judge/judge";
+import { BadReply, parseReply } from "../propose/reply";
+import { type Bundle, readBundle } from "../propose/rewrite/bundle";
 import type { Judgement, Objection } from "../review/proposals/proposal";
 import type { Task } from "../task/task";
 import { planReviewMessages, rubricMessages, withFeedback } from "./prompts";
@@ -30,29 +30,6 @@ const verdictsSchema = z.object({
   ),
 });
 
-/** A reviewer gets one more chance to answer in the right form. */
-async function askTwice<T>(
-  log: Worklog,
-  title: string,
-  messages: Message[],
-  read: (reply: ModelReply) => T,
-): Promise<Answer<T>> {
-  const first = await log.ask(title, messages, read);
-  if (first.value) return first;
-  return log.ask(
-    `${title}, again`,
-    withFeedback(messages, first.text, first.attempt.objections),
-    read,
-  );
-}
-
-function undecided(role: string, { attempt }: Answer<unknown>): Objection[] {
-  return attempt.objections.map(({ message }) => ({
-    code: NO_DECISION,
-    message: `The ${role} gave no decision. ${message}`,
-  }));
-}
-
 export interface Review {
   log: Worklog;
   /** Of the attempt. */
@@ -61,43 +38,52 @@ export interface Review {
   rubrics: Rubric[];
 }
 
-export async function reviewPlan(
-  { log, title, plan, rubrics }: Review,
-  parent: Bundle,
-): Promise<{ decision: z.infer<typeof reviewSchema>["decision"]; objections: Objection[] }> {
-  const messages = planReviewMessages(parent, plan, rubrics);
-  const answer = await askTwice(log, title, messages, (reply) => parseReply(reply, reviewSchema));
-  if (!answer.value) return { decision: "reject", objections: undecided("Plan Reviewer", answer) };
-  const { decision, reasons } = answer.value;
-  const message = `The Plan Reviewer says ${decision}: ${reasons.join(" ") || "it gives no reason."}`;
-  answer.attempt.objections = decision === "accept" ? [] : [{ code: `plan-${decision}`, message }];
-  return { decision, objections: answer.attempt.objections };
+/** Gives a reviewer's objections. It gets one more chance to answer in the right form. */
+async function askReviewer(
+  { log, title }: Review,
+  role: string,
+  messages: Message[],
+  read: (reply: ModelReply) => Objection[],
+): Promise<Objection[]> {
+  const { value, objections } = await log.ask({
+    title: (repair) => (repair ? `${title}, again` : title),
+    messages: (refused) => withFeedback(messages, refused),
+    read,
+    repairs: 1,
+  });
+  const undecided = objections.map(({ message }) => `The ${role} gave no decision. ${message}`);
+  return value ?? undecided.map((message) => ({ code: NO_DECISION, message }));
 }
 
-function readVerdicts(reply: ModelReply, rubrics: Rubric[]): z.infer<typeof verdictsSchema> {
+export function reviewPlan(review: Review, parent: Bundle): Promise<Objection[]> {
+  const messages = planReviewMessages(parent, review.plan, review.rubrics);
+  return askReviewer(review, "Plan Reviewer", messages, (reply) => {
+    const { decision, reasons } = parseReply(reply, reviewSchema);
+    const message = `The Plan Reviewer says ${decision}: ${reasons.join(" ") || "it gives no reason."}`;
+    return decision === "accept" ? [] : [{ code: `plan-${decision}`, message }];
+  });
+}
+
+function failedRubrics(reply: ModelReply, rubrics: Rubric[]): Objection[] {
   const { verdicts } = parseReply(reply, verdictsSchema);
   const missing = rubrics.filter(({ name }) => !verdicts.some(({ rubric }) => rubric === name));
-  if (!missing.length) return { verdicts };
-  const names = missing.map(({ name }) => name).join(", ");
-  throw new BadReply("wrong-shape", `The reply had no verdict on ${names}.`, "Judge every rubric.");
-}
-
-export async function judgeByRubrics(
-  { log, title, plan, rubrics }: Review,
-  child: Task,
-): Promise<Judgement> {
-  const messages = rubricMessages(await readBundle(child), plan, rubrics);
-  const answer = await askTwice(log, title, messages, (reply) => readVerdicts(reply, rubrics));
-  if (!answer.value) return ruleJudgement("rubrics", "", undecided("rubric verifier", answer));
-  answer.attempt.objections = answer.value.verdicts
+  if (missing.length) {
+    const message = `The reply had no verdict on ${missing.map(({ name }) => name).join(", ")}.`;
+    throw new BadReply("wrong-shape", message, "Judge every rubric.");
+  }
+  return verdicts
     .filter(({ verdict }) => verdict === "fail")
     .map(({ rubric, reason }) => ({
       code: "rubric",
       message: `It fails the rubric ${rubric}: ${reason}`,
     }));
-  return ruleJudgement(
-    "rubrics",
-    `A model finds all ${rubrics.length} rubrics met.`,
-    answer.attempt.objections,
+}
+
+export async function judgeByRubrics(review: Review, child: Task): Promise<Judgement> {
+  const { plan, rubrics } = review;
+  const messages = rubricMessages(await readBundle(child), plan, rubrics);
+  const objections = await askReviewer(review, "rubric verifier", messages, (reply) =>
+    failedRubrics(reply, rubrics),
   );
+  return ruleJudgement("rubrics", `A model finds all ${rubrics.length} rubrics met.`, objections);
 }

@@ -1,10 +1,10 @@
 import type { Runtime } from "../environment/runtime";
-import { objectionToFailure } from "../forge/rewrite/blame";
-import { childObjections, combine, ruleJudgement, verifyChild } from "../forge/rewrite/judge";
-import { judgeNovelty } from "../forge/rewrite/novelty";
-import { PARTS } from "../forge/rewrite/parts";
-import { substanceObjections } from "../forge/rewrite/rules";
 import { ORACLE } from "../policy/scripted";
+import { objectionToFailure } from "../propose/judge/blame";
+import { childObjections, combine, ruleJudgement, verifyChild } from "../propose/judge/judge";
+import { judgeNovelty } from "../propose/judge/novelty";
+import { substanceObjections } from "../propose/judge/substance";
+import { PARTS } from "../propose/rewrite/parts";
 import type { Judgement, Objection } from "../review/proposals/proposal";
 import { runEpisode } from "../rollout/episode";
 import { inContainers } from "../rollout/host";

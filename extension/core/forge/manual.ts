@@ -1,18 +1,18 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
+import { childName, copySeed, stampChild } from "../propose/rewrite/child";
+import { loadParent, proposeChild } from "../propose/rewrite/propose";
 import type { Proposal } from "../review/proposals/proposal";
 import { loadTask } from "../task/task";
 import type { Operation } from "../util/operation";
 import type { Workspace } from "../workspace/workspace";
+import { briefOf } from "./brief";
 import { FORGE } from "./details";
 import { type Order, ordersOf } from "./orders";
 import type { PlanRequest } from "./plan/plan";
 import { gatherSeeds, type SeedSources } from "./plan/seeds";
 import { requireChoices, solvePlan } from "./plan/solve-plan";
-import { briefOf } from "./rewrite/brief";
-import { childName, copySeed, stampChild } from "./rewrite/child";
-import { loadParent, proposeChild } from "./rewrite/propose";
 
 /** For each task of the plan, a draft proposal: a copy to edit, with the brief among its reasons. */
 export async function writeMyself(

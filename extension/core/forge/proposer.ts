@@ -1,11 +1,11 @@
+import { EnvwrightError } from "../errors/errors";
+import { measureChild } from "../propose/measure/probe";
+import { parentOf } from "../propose/rewrite/propose";
+import { openWriter } from "../propose/writer";
 import type { Proposal } from "../review/proposals/proposal";
 import type { Proposer } from "../review/proposals/validate";
 import { loadTask } from "../task/task";
-import { EnvwrightError } from "../errors/errors";
 import { type ForgeDetails, forgeDetailsOf } from "./details";
-import { measureChild } from "./measure/probe";
-import { parentOf } from "./rewrite/propose";
-import { openWriter } from "./rewrite/writer";
 import { judgeForged } from "./validate";
 import { writeChild } from "./write";
 

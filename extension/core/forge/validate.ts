@@ -1,11 +1,57 @@
 import type { Runtime } from "../environment/runtime";
-import type { Judgement } from "../review/proposals/proposal";
+import { childObjections, combine, ruleJudgement, verifyChild } from "../propose/judge/judge";
+import { judgeNovelty } from "../propose/judge/novelty";
+import { compareParts, substanceObjections } from "../propose/judge/substance";
+import { isReadable } from "../propose/rewrite/bundle";
+import { filesOf, smallTextOf } from "../propose/rewrite/parts";
+import type { Judgement, Objection } from "../review/proposals/proposal";
 import type { Task } from "../task/task";
 import type { Operation } from "../util/operation";
 import { type ActionName, ACTIONS } from "./actions";
-import { childObjections, combine, ruleJudgement, verifyChild } from "./rewrite/judge";
-import { judgeNovelty } from "./rewrite/novelty";
-import { actionObjections } from "./rewrite/rules";
+
+/** A change of size by less than this many characters says nothing of difficulty. */
+const TELLING_CHARACTERS = 600;
+
+async function hasEditableFixtures(task: Task): Promise<boolean> {
+  for (const entry of filesOf(task, "fixtures")) {
+    const isData = isReadable(entry) && !/(Dockerfile|\.dockerignore)$/.test(entry.path);
+    if (isData && (await smallTextOf(entry))) return true;
+  }
+  return false;
+}
+
+/** Whether the child's files can be the result of the action. Only rollouts show that they are. */
+async function actionObjections(
+  parent: Task,
+  child: Task,
+  action: ActionName,
+): Promise<Objection[]> {
+  const lacking = await substanceObjections(parent, child);
+  if (lacking.length) return lacking;
+  const { instruction, fixtures, oracle, tests } = await compareParts(parent, child);
+  const objections: Objection[] = [];
+  const ignores = (how: string): number =>
+    objections.push({ code: "ignores-action", message: `The child ignores ${action}: ${how}.` });
+  const needed = {
+    instruction,
+    ...((await hasEditableFixtures(parent)) && { fixtures }),
+    oracle,
+    tests,
+  };
+  const same = Object.entries(needed).flatMap(([part, { isSame }]) => (isSame ? part : []));
+  if (same.length) ignores(`its ${same.join(" and ")} must change too`);
+
+  const dwarfs = (big: string, small: string): boolean =>
+    big.length > 2 * small.length && big.length - small.length > TELLING_CHARACTERS;
+  if (ACTIONS[action].projection === "reduce") {
+    if ([oracle, tests].every(({ before, after }) => dwarfs(after, before))) {
+      ignores("its oracle and its tests are both over twice the size of the parent's");
+    }
+  } else if ([oracle, tests].every(({ before, after }) => dwarfs(before, after))) {
+    ignores("its oracle and its tests are both under half the size of the parent's");
+  }
+  return objections;
+}
 
 export interface ForgedChild {
   parent: Task;

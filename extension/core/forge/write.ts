@@ -1,17 +1,19 @@
 import type { Runtime } from "../environment/runtime";
+import { toFailure } from "../errors/errors";
 import { hasCode } from "../model/faults";
+import { Worklog } from "../propose/ask";
+import { BadReply } from "../propose/reply";
+import { TOO_LARGE } from "../propose/rewrite/bundle";
+import { type Parent, proposeChild } from "../propose/rewrite/propose";
+import type { Rewrite } from "../propose/rewrite/reply";
+import { Rewriter } from "../propose/rewrite/rewrite";
+import type { Writer } from "../propose/writer";
 import type { Proposal } from "../review/proposals/proposal";
 import type { Task } from "../task/task";
-import { toFailure } from "../errors/errors";
 import type { Operation } from "../util/operation";
+import { briefOf } from "./brief";
 import { FORGE } from "./details";
 import type { Order } from "./orders";
-import { briefOf } from "./rewrite/brief";
-import { TOO_LARGE } from "./rewrite/bundle";
-import { type Parent, proposeChild } from "./rewrite/propose";
-import { BadReply, type Rewrite } from "./rewrite/reply";
-import { Rewriter } from "./rewrite/rewrite";
-import { Worklog, type Writer } from "./rewrite/writer";
 import { judgeForged } from "./validate";
 
 export interface ChildRequest extends Pick<Order, "details" | "reasons"> {

@@ -1,4 +1,4 @@
-import { USUAL_PROBES } from "../../core/forge/measure/probe";
+import { USUAL_PROBES } from "../../core/propose/measure/probe";
 import type { ProposerContext } from "../../core/review/proposals/validate";
 import { policyNameOf } from "../../core/runs/rates/choose-policy";
 import type { Operation } from "../../core/use-cases/common";

@@ -6,7 +6,7 @@ import { describe, expect, it, vi } from "vitest";
 import type { ActionName } from "../../../extension/core/forge/actions";
 import { forge } from "../../../extension/core/forge/batch/run";
 import { writeMyself } from "../../../extension/core/forge/manual";
-import { scrub } from "../../../extension/core/forge/rewrite/scrub";
+import { scrub } from "../../../extension/core/propose/rewrite/scrub";
 import { PROPOSERS } from "../../../extension/core/proposers";
 import { readProposal } from "../../../extension/core/review/proposals/store";
 import {

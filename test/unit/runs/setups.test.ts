@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { readMeasured } from "../../../extension/core/forge/measure/rates";
+import { readMeasured } from "../../../extension/core/propose/measure/rates";
 import { gatherSeeds } from "../../../extension/core/forge/plan/seeds";
 import { loadHarness } from "../../../extension/core/harness/load";
 import { Budget } from "../../../extension/core/rigger/budget";

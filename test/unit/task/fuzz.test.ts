@@ -8,12 +8,19 @@ import { hoverToml } from "../../../extension/core/assist/hover";
 import { lintSettings } from "../../../extension/core/assist/settings";
 import { readRewards } from "../../../extension/core/environment/rewards";
 import { readTestResults } from "../../../extension/core/environment/test-results";
+import { EnvwrightError } from "../../../extension/core/errors/errors";
 import { readRubrics } from "../../../extension/core/evolve/rubrics";
+import {
+  lineOfKey,
+  removeTomlKey,
+  setTomlValue,
+  type TomlTable,
+} from "../../../extension/core/files/toml";
 import { readRatesFile } from "../../../extension/core/forge/plan/rates-file";
-import { parseRewrite } from "../../../extension/core/forge/rewrite/reply";
 import { parseSpec } from "../../../extension/core/harness/spec";
 import { readReplyText } from "../../../extension/core/policy/actions";
 import { parseSkill } from "../../../extension/core/policy/skills";
+import { parseRewrite } from "../../../extension/core/propose/rewrite/reply";
 import { fileEntry } from "../../../extension/core/sandbox/files";
 import { parseTaskConfig } from "../../../extension/core/task/config";
 import {
@@ -25,19 +32,12 @@ import {
 import { convertCompose } from "../../../extension/core/task/import/compose";
 import { convertSolutionYaml } from "../../../extension/core/task/import/solution-yaml";
 import { convertTaskYaml } from "../../../extension/core/task/import/task-yaml";
+import { Instruction } from "../../../extension/core/task/instruction";
 import { codePathUses } from "../../../extension/core/task/lint/code-paths";
 import { needsTerminal, splitScript } from "../../../extension/core/task/shell";
 import { quote } from "../../../extension/core/util/quote";
-import { Instruction } from "../../../extension/core/task/instruction";
-import { editsBetween } from "../../../extension/core/verify/mutants/code";
-import { EnvwrightError } from "../../../extension/core/errors/errors";
 import { decodeText } from "../../../extension/core/util/text";
-import {
-  lineOfKey,
-  removeTomlKey,
-  setTomlValue,
-  type TomlTable,
-} from "../../../extension/core/files/toml";
+import { editsBetween } from "../../../extension/core/verify/mutants/code";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { TB1_COMPOSE } from "../../support/terminal-bench";
 import { tempFolder, writeFiles } from "../../support/workspace";

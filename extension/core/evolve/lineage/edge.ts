@@ -1,4 +1,4 @@
-import { PLAN_FILE } from "../../forge/rewrite/bundle";
+import { PLAN_FILE } from "../../propose/rewrite/bundle";
 import { compareFolders, unifiedDiff } from "../../review/proposals/changes";
 import { loadTask } from "../../task/task";
 import { difficultyOf } from "../difficulty";

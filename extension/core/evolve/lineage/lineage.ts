@@ -1,4 +1,4 @@
-import type { RatedPolicy } from "../../forge/measure/rates";
+import type { RatedPolicy } from "../../propose/measure/rates";
 import type { FileChange } from "../../review/proposals/changes";
 import type { Measured, ProposalStatus } from "../../review/proposals/proposal";
 import type { Interval } from "../../runs/rates/statistics";

@@ -1,4 +1,4 @@
-import { noPolicy, probeTasks } from "../../forge/measure/probe";
+import { noPolicy, probeTasks } from "../../propose/measure/probe";
 import type { ProposerContext } from "../../review/proposals/validate";
 import type { Operation } from "../../util/operation";
 import type { Lineages } from "./lineage";

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { measuredOf, ratedPolicy } from "../../forge/measure/rates";
+import { measuredOf, ratedPolicy } from "../../propose/measure/rates";
 import { hasCode } from "../../model/faults";
 import { ratesOfPolicy } from "../../runs/rates/choose-policy";
 import { type Rate, readRates } from "../../runs/rates/rates";

@@ -1,3 +1,4 @@
+import { isSound } from "../../propose/funnel";
 import type { Proposal } from "../../review/proposals/proposal";
 import type { Workspace } from "../../workspace/workspace";
 import { forgeDetailsOf } from "../details";
@@ -5,7 +6,6 @@ import { type Order, ordersOf } from "../orders";
 import { isNamed, targetsOf } from "../plan/formulate";
 import type { PlanInput, PlanRequest, Seed } from "../plan/plan";
 import { solvePlan } from "../plan/solve-plan";
-import { isSound } from "./funnel";
 
 /** What is left of a request once some of its children are ready. */
 function remainderOf(request: PlanRequest, seeds: Seed[], ready: Proposal[]): PlanRequest {

@@ -1,9 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { readdir } from "node:fs/promises";
-import path from "node:path";
 import * as z from "zod";
 import { EnvwrightError } from "../../errors/errors";
-import { readJson, unlessMissing, writeJson } from "../../files/files";
+import { Journal, type JournalKind } from "../../propose/journal";
 import { compareText } from "../../util/text";
 import type { Workspace } from "../../workspace/workspace";
 import { ACTION_NAMES, MASK_NAMES } from "../actions";
@@ -45,46 +43,28 @@ const batchSchema = z.object({
 /** One "Forge N". Its children are the proposals that name it. */
 export type Batch = z.infer<typeof batchSchema>;
 
-function fileOf(workspace: Workspace, id: string): string {
-  return path.join(workspace.stateFolder("batches"), `${id}.json`);
-}
+const BATCHES: JournalKind<Batch> = {
+  folder: (workspace) => workspace.stateFolder("batches"),
+  schema: batchSchema,
+};
 
 export function newBatch(
-  request: Pick<Batch, "folders" | "ratesFile" | "policy" | "paperShifts" | "plan">,
-): Batch {
-  const id = randomBytes(4).toString("hex");
-  return {
-    version: 1,
-    id,
-    createdAt: new Date().toISOString(),
-    ...request,
-    spentTokens: 0,
-    finished: false,
-  };
-}
-
-export async function saveBatch(workspace: Workspace, batch: Batch): Promise<void> {
-  await workspace.ignoreStateInGit();
-  await writeJson(fileOf(workspace, batch.id), batch);
-}
-
-/** Newest first. A damaged one is left out; `findBatch` says what is wrong with it. */
-async function listBatches(workspace: Workspace): Promise<Batch[]> {
-  const names = (await unlessMissing(readdir(workspace.stateFolder("batches")))) ?? [];
-  const batches: Batch[] = [];
-  for (const name of names.filter((each) => each.endsWith(".json"))) {
-    const batch = await findBatch(workspace, path.basename(name, ".json")).catch(() => undefined);
-    if (batch) batches.push(batch);
-  }
-  return batches.sort((a, b) => compareText(b.createdAt, a.createdAt));
+  workspace: Workspace,
+  request: Omit<Batch, "version" | "id" | "createdAt" | "spentTokens" | "finished">,
+): Promise<Journal<Batch>> {
+  const [id, createdAt] = [randomBytes(4).toString("hex"), new Date().toISOString()];
+  const blank: Batch = { version: 1, id, createdAt, ...request, spentTokens: 0, finished: false };
+  return Journal.open(workspace, BATCHES, [id], blank);
 }
 
 /** Without an ID, the newest batch that is not finished. */
-export async function findBatch(workspace: Workspace, id?: string): Promise<Batch> {
+export async function findBatch(workspace: Workspace, id?: string): Promise<Journal<Batch>> {
   const batch =
     id === undefined
-      ? (await listBatches(workspace)).find(({ finished }) => !finished)
-      : await unlessMissing(readJson(fileOf(workspace, path.basename(id)), batchSchema));
+      ? (await Journal.list(workspace, BATCHES))
+          .sort((a, b) => compareText(b.entry.createdAt, a.entry.createdAt))
+          .find(({ entry }) => !entry.finished)
+      : await Journal.read(workspace, BATCHES, id);
   if (batch) return batch;
   throw new EnvwrightError(
     "no-such-batch",

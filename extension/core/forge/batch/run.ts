@@ -1,31 +1,29 @@
 import path from "node:path";
-import pLimit from "p-limit";
 import { hasCode } from "../../model/faults";
 import { storedSpec } from "../../policy/policy";
+import { Budget, OVER_BUDGET } from "../../propose/budget";
+import { type Funnel, funnelOf, isSound } from "../../propose/funnel";
+import type { Journal } from "../../propose/journal";
+import { noPolicy, recordRates } from "../../propose/measure/probe";
+import { loadParent } from "../../propose/rewrite/propose";
+import { inParallel, RunProgress, type Watcher } from "../../propose/run";
+import { openWriter, type Writer } from "../../propose/writer";
 import type { Proposal } from "../../review/proposals/proposal";
 import { listProposals } from "../../review/proposals/store";
 import { type ProposerContext, validateProposal } from "../../review/proposals/validate";
 import { type Operation, settleAll } from "../../util/operation";
 import { FORGE, forgeDetailsOf } from "../details";
-import { noPolicy, recordRates } from "../measure/probe";
 import { type Order, ordersOf } from "../orders";
 import type { PlanInput, PlanRequest } from "../plan/plan";
 import { gatherSeeds, type SeedSources } from "../plan/seeds";
 import { requireChoices, solvePlan } from "../plan/solve-plan";
 import { forgeProposer } from "../proposer";
-import { loadParent } from "../rewrite/propose";
-import { asSteps, openWriter, OVER_BUDGET, type Writer } from "../rewrite/writer";
 import { writeChild } from "../write";
-import { type Funnel, funnelOf, isSound } from "./funnel";
 import { nextOrders } from "./next";
-import { type Batch, findBatch, newBatch, saveBatch } from "./record";
+import { type Batch, findBatch, newBatch } from "./record";
 
 /** Without a budget, this is what keeps a useless model from being tried on every task. */
 const MOST_FAILURES_IN_A_ROW = 6;
-
-interface Watcher {
-  onProposal?: (proposal: Proposal) => void;
-}
 
 export interface ForgeRequest extends Omit<SeedSources, "policy">, Watcher {
   /** Its `count` is how many children must come out ready. Default: one try for each task. */
@@ -55,7 +53,8 @@ export async function forge(
 ): Promise<ForgeResult> {
   const { workspace } = context.runtime;
   const { plan: wanted, ratesFile, paperShifts } = request;
-  const writer = await openWriter(context, workspace.settings.forge.model, wanted.tokenBudget);
+  const budget = new Budget({ maxTokens: wanted.tokenBudget });
+  const writer = await openWriter(context, workspace.settings.forge.model, budget);
   const input = await gatherSeeds(
     workspace,
     { ...request, policy: context.policy?.text },
@@ -66,7 +65,13 @@ export async function forge(
   if (!orders.length || plan.problem) requireChoices(plan);
   const folders = request.folders.map((folder) => workspace.relative(folder));
   const policy = input.policy?.name ?? (context.policy && storedSpec(context.policy.text));
-  const batch = newBatch({ folders, ratesFile, paperShifts, policy, plan: wanted });
+  const batch = await newBatch(workspace, {
+    folders,
+    ratesFile,
+    paperShifts,
+    policy,
+    plan: wanted,
+  });
   return new BatchRun(context, writer, batch, input, request, operation).run(orders);
 }
 
@@ -78,30 +83,33 @@ export async function resumeForge(
   operation: Operation,
 ): Promise<ForgeResult> {
   const { workspace } = context.runtime;
-  const found = await findBatch(workspace, id);
-  const tokenBudget = options.tokenBudget ?? found.plan.tokenBudget;
-  const batch = { ...found, plan: { ...found.plan, tokenBudget } };
-  const writer = await openWriter(context, workspace.settings.forge.model, tokenBudget);
-  writer.spent = batch.spentTokens;
+  const journal = await findBatch(workspace, id);
+  const batch = journal.entry;
+  batch.plan.tokenBudget = options.tokenBudget ?? batch.plan.tokenBudget;
+  const budget = new Budget({ maxTokens: batch.plan.tokenBudget }, batch.spentTokens);
+  const writer = await openWriter(context, workspace.settings.forge.model, budget);
   const folders = batch.folders.map((folder) => workspace.resolve(folder));
   const input = await gatherSeeds(workspace, { ...batch, folders }, operation);
-  return new BatchRun(context, writer, batch, input, options, operation).run();
+  return new BatchRun(context, writer, journal, input, options, operation).run();
 }
 
 class BatchRun {
-  private children: Proposal[] = [];
+  private readonly batch: Batch;
+  private readonly progress: RunProgress;
   private failuresInARow = 0;
   private isOverBudget = false;
-  private readonly saving = pLimit(1);
 
   constructor(
     private readonly context: ProposerContext,
     private readonly writer: Writer,
-    private readonly batch: Batch,
+    private readonly journal: Journal<Batch>,
     private readonly input: PlanInput,
-    private readonly watcher: Watcher,
+    watcher: Watcher,
     private readonly operation: Operation,
-  ) {}
+  ) {
+    this.batch = journal.entry;
+    this.progress = new RunProgress(operation, watcher);
+  }
 
   async run(first?: Order[]): Promise<ForgeResult> {
     const { context, batch, operation } = this;
@@ -121,7 +129,7 @@ class BatchRun {
     if (batch.policy !== undefined) {
       await recordRates(
         context,
-        this.children.filter(({ status }) => status === "ready"),
+        this.progress.proposals.filter(({ status }) => status === "ready"),
         batch.policy,
         operation,
       );
@@ -132,7 +140,9 @@ class BatchRun {
   }
 
   private get isFruitless(): boolean {
-    return this.writer.budget === Infinity && this.failuresInARow >= MOST_FAILURES_IN_A_ROW;
+    return (
+      this.writer.budget.tokensLeft === Infinity && this.failuresInARow >= MOST_FAILURES_IN_A_ROW
+    );
   }
 
   private get mustStop(): boolean {
@@ -141,17 +151,14 @@ class BatchRun {
 
   private async causeOfStop(): Promise<keyof typeof STOPS | undefined> {
     const { count } = this.batch.plan;
-    if (count && this.children.filter(isSound).length >= count) return undefined;
+    if (count && this.progress.proposals.filter(isSound).length >= count) return undefined;
     if ((await this.plan(Infinity)).length) return this.isFruitless ? "failures" : "budget";
     if (this.isOverBudget) return "budget";
     return count ? "tasks" : undefined;
   }
 
   private save(): Promise<void> {
-    const { workspace } = this.context.runtime;
-    return this.saving(() =>
-      saveBatch(workspace, { ...this.batch, spentTokens: this.writer.spent }),
-    );
+    return this.journal.save({ spentTokens: this.writer.budget.tokens });
   }
 
   private async readChildren(): Promise<Proposal[]> {
@@ -167,10 +174,10 @@ class BatchRun {
     await settleAll(
       drafts.map(({ id }) => validateProposal(proposers, context, id, this.operation)),
     );
-    this.children = await this.readChildren();
+    this.progress.proposals = await this.readChildren();
   }
 
-  private plan(left = Math.max(0, this.writer.budget - this.writer.spent)): Promise<Order[]> {
+  private plan(left = this.writer.budget.tokensLeft): Promise<Order[]> {
     const request = {
       ...this.batch.plan,
       orFewer: true,
@@ -180,50 +187,37 @@ class BatchRun {
       this.context.runtime.workspace,
       this.input,
       request,
-      this.children,
+      this.progress.proposals,
       this.operation.signal,
     );
   }
 
-  /** After a fault, children that are under way finish, and no other begins. */
   private async write(orders: Order[]): Promise<void> {
-    const limit = pLimit(this.context.runtime.jobs);
-    const total = this.children.length + orders.length;
-    const message = "Rewriting";
-    this.operation.report({ type: "progress", done: this.children.length, total, message });
-    let hasFault = false;
-    const begin = async (order: Order): Promise<void> => {
-      if (hasFault || this.mustStop) return;
+    this.progress.expect(orders.length, "Rewriting");
+    await inParallel(this.context.runtime.jobs, orders, async (order) => {
+      if (this.mustStop) return;
       try {
-        await this.writeOne(order, total);
+        await this.writeOne(order);
       } catch (error) {
-        if (hasCode(error, OVER_BUDGET)) this.isOverBudget = true;
-        else {
-          hasFault = true;
-          throw error;
-        }
+        if (!hasCode(error, OVER_BUDGET)) throw error;
+        this.isOverBudget = true;
       } finally {
         await this.save();
       }
-    };
-    await settleAll(orders.map((order) => limit(begin, order)));
+    });
   }
 
-  private async writeOne({ folder, details, reasons }: Order, total: number): Promise<void> {
-    const { runtime } = this.context;
-    const siblings = this.children
+  private async writeOne({ folder, details, reasons }: Order): Promise<void> {
+    const {
+      context: { runtime },
+      progress,
+    } = this;
+    const siblings = progress.proposals
       .filter(({ parent }) => parent.path === runtime.workspace.relative(folder))
       .map(({ target }) => path.basename(target));
     const onProposal = (proposal: Proposal): void => {
-      const done = this.children.push(proposal);
       this.failuresInARow = isSound(proposal) ? 0 : this.failuresInARow + 1;
-      this.operation.report({
-        type: "progress",
-        done,
-        total,
-        message: `${proposal.title}: ${proposal.status}`,
-      });
-      this.watcher.onProposal?.(proposal);
+      progress.add(proposal);
     };
     const parent = await loadParent(folder);
     const request = {
@@ -233,10 +227,6 @@ class BatchRun {
       siblings,
       onProposal,
     };
-    const steps = asSteps(this.operation, (step) => {
-      const message = `${parent.task.name}: ${step}`;
-      this.operation.report({ type: "progress", done: this.children.length, total, message });
-    });
-    await writeChild(runtime, this.writer, request, steps);
+    await writeChild(runtime, this.writer, request, progress.stepsOf(parent.task.name));
   }
 }

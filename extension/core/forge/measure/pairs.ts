@@ -1,11 +1,11 @@
 import path from "node:path";
+import { readMeasured } from "../../propose/measure/rates";
 import { listProposals } from "../../review/proposals/store";
 import type { Job } from "../../runs/jobs/jobs";
 import type { RatedTask } from "../../runs/rates/rates";
 import type { Workspace } from "../../workspace/workspace";
 import { PAPER_SHIFTS, predict } from "../actions";
 import { forgeDetailsOf } from "../details";
-import { readMeasured } from "./rates";
 import type { Pair } from "./refit";
 
 /** Every sound child that the policy has run, beside its parent as it was when the child was made. */

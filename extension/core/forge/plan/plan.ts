@@ -1,3 +1,4 @@
+import type { RatedPolicy } from "../../propose/measure/rates";
 import type { Suspects } from "../../runs/wording";
 import type {
   ActionName,
@@ -8,7 +9,6 @@ import type {
   Projection,
 } from "../actions";
 import type { Calibration } from "../measure/refit";
-import type { RatedPolicy } from "../measure/rates";
 import type { SkillTag } from "../skills";
 import type { Selection, SolverName } from "../solver/problem";
 

@@ -1,6 +1,6 @@
 // Recordings are matched by a hash of the request, so nothing in a prompt may depend on the machine,
 // the time or a trial's name.
-import { fenced } from "../../forge/rewrite/bundle";
+import { fenced } from "../../propose/rewrite/bundle";
 import type { StepView } from "../../runs/views/step-view";
 import { readInstruction, type Task } from "../../task/task";
 import { plural, printable, shorten } from "../../util/text";

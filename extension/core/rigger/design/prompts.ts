@@ -1,5 +1,5 @@
 // What a model designer is told.
-import { fenced } from "../../forge/rewrite/bundle";
+import { fenced } from "../../propose/rewrite/bundle";
 import type { Piece } from "../../harness/gallery/entry";
 import { oraclePrefixes } from "../../harness/gallery/gallery";
 import { TYPINGS_MODULE } from "../../harness/gallery/hook-source";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { fenced } from "../../forge/rewrite/bundle";
+import { fenced } from "../../propose/rewrite/bundle";
 import type { Lesson } from "../../policy/skills";
 import type { Task } from "../../task/task";
 import { jsonIn } from "../design/ask";

@@ -1,14 +1,15 @@
 import { chmod, mkdir, readdir, rm, rmdir, writeFile } from "node:fs/promises";
 import path from "node:path";
-import { parseTaskConfig, TASK_FILE } from "../../task/config";
-import { hasFile, lineageOf, type Task } from "../../task/task";
 import { systemCode } from "../../errors/errors";
 import { exists, readText, writeAtomic, writeJson } from "../../files/files";
 import { removeTomlKey, setTomlValue } from "../../files/toml";
 import { copyTree } from "../../files/tree";
+import { parseTaskConfig, TASK_FILE } from "../../task/config";
+import { hasFile, lineageOf, type Task } from "../../task/task";
+import { BadReply } from "../reply";
 import { type Bundle, PLAN_FILE } from "./bundle";
 import { canaryOf } from "./canary";
-import { BadReply, type Rewrite } from "./reply";
+import type { Rewrite } from "./reply";
 
 const DOCKERFILE = "environment/Dockerfile";
 const LONGEST_NAME = 60;

@@ -1,7 +1,7 @@
 import { imageReferences } from "../../environment/images";
+import type { Failure } from "../../errors/errors";
 import { networkModeOf } from "../../task/config";
 import type { Task } from "../../task/task";
-import type { Failure } from "../../errors/errors";
 
 /** How much of the network each phase may reach, from 0 for none. */
 function reachOf({ config, parts }: Task): number[] {

@@ -1,7 +1,7 @@
-import type { Attempt, Proposal } from "../../review/proposals/proposal";
-import { sum } from "../../runs/rates/statistics";
-import { groupBy } from "../../util/group";
-import { compareText } from "../../util/text";
+import type { Attempt, Proposal } from "../review/proposals/proposal";
+import { sum } from "../runs/rates/statistics";
+import { groupBy } from "../util/group";
+import { compareText } from "../util/text";
 
 export interface Funnel {
   /** Children that were begun. */

@@ -1,10 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { readFile } from "node:fs/promises";
+import { EnvwrightError } from "../../errors/errors";
+import type { TreeEntry } from "../../files/tree";
 import { TASK_FILE } from "../../task/config";
 import type { Task } from "../../task/task";
-import { EnvwrightError } from "../../errors/errors";
 import { isBinary, shorten } from "../../util/text";
-import type { TreeEntry } from "../../files/tree";
+import { BYTES_PER_TOKEN } from "../budget";
 
 const MOST_FIXTURE_BYTES = 16_000;
 const MOST_BUNDLE_BYTES = 160_000;
@@ -104,7 +105,6 @@ export function formatBundle({ shown, withheld }: Bundle): string {
 }
 
 const PROMPT_TOKENS = 1500;
-export const BYTES_PER_TOKEN = 3.5;
 /** A reply is a little longer than its seed, and a repair reads both. */
 const COPIES_PER_CALL = 3;
 const CALLS_PER_CHILD = 2;

@@ -1,8 +1,8 @@
 import path from "node:path";
+import { isInside } from "../../files/files";
 import type { Objection, Proposal } from "../../review/proposals/proposal";
 import { createProposal, type NewProposal } from "../../review/proposals/store";
 import { loadTask, type Task } from "../../task/task";
-import { isInside } from "../../files/files";
 import type { Workspace } from "../../workspace/workspace";
 import { canaryOf, FROM_BENCHMARK } from "./canary";
 import { type Candidate, refusal } from "./rewrite";

@@ -1,7 +1,7 @@
 // The four parts of a task that a rewrite changes together.
 import { readFile } from "node:fs/promises";
-import { MAX_TEXT_BYTES, type Task } from "../../task/task";
 import type { TreeEntry } from "../../files/tree";
+import { MAX_TEXT_BYTES, type Task } from "../../task/task";
 import { textOf } from "./bundle";
 
 export const PARTS = {

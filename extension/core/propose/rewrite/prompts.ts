@@ -1,6 +1,9 @@
 import type { Message } from "../../model/model";
 import type { Objection } from "../../review/proposals/proposal";
+import type { Answer } from "../ask";
 import { type Bundle, fenced, formatBundle } from "./bundle";
+
+const MOST_OBJECTIONS_SENT = 12;
 
 // Recordings are matched by a hash of these words, so an edit here outdates them.
 const SYSTEM = `You rewrite training tasks for terminal agents. The tests of your task become the reward in reinforcement learning, so they must pass every correct solution and no wrong one.
@@ -58,12 +61,6 @@ export interface Assignment {
   comment?: string;
 }
 
-/** The failed reply is unset where it held no usable object. */
-export interface Setback {
-  reply?: string;
-  objections: Objection[];
-}
-
 function writerPrompt({ brief, bundle, comment }: Assignment, sample: number): string {
   const revision = `The task below is already the result of that action. Revise it as its reviewer asks, and change nothing else:`;
   return [
@@ -77,29 +74,37 @@ function writerPrompt({ brief, bundle, comment }: Assignment, sample: number): s
   ].join("\n\n");
 }
 
-function repairPrompt({ objections }: Setback): string {
+function repairPrompt(objections: Objection[]): string {
   return [
     "# Your rewrite was not accepted",
-    ...objections.map(({ message, evidence }, index) =>
-      [`${index + 1}. ${message}`, ...(evidence ? [fenced(evidence)] : [])].join("\n\n"),
-    ),
+    ...objections
+      .slice(0, MOST_OBJECTIONS_SENT)
+      .map(({ message, evidence }, index) =>
+        [`${index + 1}. ${message}`, ...(evidence ? [fenced(evidence)] : [])].join("\n\n"),
+      ),
     "Find the cause of each point and correct it. Where the oracle and the tests disagree, decide from the instruction which is wrong. Do not weaken the tests to pass, and keep to the action.",
     "Reply with the complete JSON object again. It is laid over the task as first given, not over your last reply, so repeat every file that differs from that task.",
   ].join("\n\n");
 }
 
 /** Depends on nothing but its arguments: no rate, path, time or ID. */
-export function messagesFor(assignment: Assignment, sample: number, setback?: Setback): Message[] {
-  const messages: Message[] = [{ role: "system", content: SYSTEM }];
+export function messagesFor(
+  assignment: Assignment,
+  sample: number,
+  refused?: Answer<unknown>,
+): Message[] {
+  const system: Message = { role: "system", content: SYSTEM };
   const task = writerPrompt(assignment, sample);
-  if (!setback) return [...messages, { role: "user", content: task }];
-  if (setback.reply === undefined) {
-    return [...messages, { role: "user", content: `${task}\n\n${repairPrompt(setback)}` }];
-  }
+  if (!refused) return [system, { role: "user", content: task }];
+  const { value, text, objections } = refused;
+  const repair = repairPrompt(objections);
+  // A reply that held no object is not worth its tokens.
+  const isObject = value !== undefined || /^\s*(```\w*\s*)?\{[^]*\}\s*(```\s*)?$/.test(text);
+  if (!isObject) return [system, { role: "user", content: `${task}\n\n${repair}` }];
   return [
-    ...messages,
+    system,
     { role: "user", content: task },
-    { role: "assistant", content: setback.reply },
-    { role: "user", content: repairPrompt(setback) },
+    { role: "assistant", content: text },
+    { role: "user", content: repair },
   ];
 }

@@ -1,5 +1,5 @@
-import { ACTIONS, type Direction, type Projection } from "../actions";
-import type { ForgeDetails } from "../details";
+import { ACTIONS, type Direction, type Projection } from "./actions";
+import type { ForgeDetails } from "./details";
 
 const AIMS: Record<Projection, string> = {
   increase:

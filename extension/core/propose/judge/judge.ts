@@ -1,11 +1,11 @@
 import type { Runtime } from "../../environment/runtime";
+import { formatPlace } from "../../errors/errors";
 import type { Judgement, Objection } from "../../review/proposals/proposal";
 import type { Finding } from "../../task/finding";
 import { hasOracle, lineageOf, type Task } from "../../task/task";
+import { onlyEvents, type Operation } from "../../util/operation";
 import { isOpen, type Verification } from "../../verify/results/verdict";
 import { verifyTask } from "../../verify/verify";
-import { formatPlace } from "../../errors/errors";
-import { onlyEvents, type Operation } from "../../util/operation";
 import { objectionToFailure } from "./blame";
 
 /** A warning for a task that someone brings, but a fault in one that we write. */

@@ -1,12 +1,8 @@
+import { hashEntry } from "../../files/tree";
 import type { Objection } from "../../review/proposals/proposal";
 import type { Task } from "../../task/task";
-import { hashEntry } from "../../files/tree";
-import { type ActionName, ACTIONS } from "../actions";
-import { isReadable } from "./bundle";
-import { filesOf, type Part, smallTextOf } from "./parts";
+import { filesOf, type Part, smallTextOf } from "../rewrite/parts";
 
-/** A change of size by less than this many characters says nothing of difficulty. */
-const TELLING_CHARACTERS = 600;
 const TELLING_LINE = 25;
 
 /** What a part says, by path: text without comments and spacing, and a hash for the rest. */
@@ -20,14 +16,6 @@ async function substanceOf(task: Task, part: Part): Promise<Map<string, string>>
     substance.set(entry.path, said ?? (await hashEntry(entry)));
   }
   return substance;
-}
-
-async function hasEditableFixtures(task: Task): Promise<boolean> {
-  for (const entry of filesOf(task, "fixtures")) {
-    const isData = isReadable(entry) && !/(Dockerfile|\.dockerignore)$/.test(entry.path);
-    if (isData && (await smallTextOf(entry))) return true;
-  }
-  return false;
 }
 
 interface Comparison {
@@ -46,7 +34,7 @@ async function comparePart(parent: Task, child: Task, part: Part): Promise<Compa
   };
 }
 
-async function compareParts(parent: Task, child: Task): Promise<Record<Part, Comparison>> {
+export async function compareParts(parent: Task, child: Task): Promise<Record<Part, Comparison>> {
   return {
     instruction: await comparePart(parent, child, "instruction"),
     fixtures: await comparePart(parent, child, "fixtures"),
@@ -76,37 +64,4 @@ export async function substanceObjections(parent: Task, child: Task): Promise<Ob
   if (told.length <= lines.length / 2) return [];
   const message = "The instruction gives away most of the oracle.";
   return [{ code: "solution-stated", message, evidence: told.slice(0, 5).join("\n") }];
-}
-
-/** Whether the child's files can be the result of the action. Only rollouts show that they are. */
-export async function actionObjections(
-  parent: Task,
-  child: Task,
-  action: ActionName,
-): Promise<Objection[]> {
-  const lacking = await substanceObjections(parent, child);
-  if (lacking.length) return lacking;
-  const { instruction, fixtures, oracle, tests } = await compareParts(parent, child);
-  const objections: Objection[] = [];
-  const ignores = (how: string): number =>
-    objections.push({ code: "ignores-action", message: `The child ignores ${action}: ${how}.` });
-  const needed = {
-    instruction,
-    ...((await hasEditableFixtures(parent)) && { fixtures }),
-    oracle,
-    tests,
-  };
-  const same = Object.entries(needed).flatMap(([part, { isSame }]) => (isSame ? part : []));
-  if (same.length) ignores(`its ${same.join(" and ")} must change too`);
-
-  const dwarfs = (big: string, small: string): boolean =>
-    big.length > 2 * small.length && big.length - small.length > TELLING_CHARACTERS;
-  if (ACTIONS[action].projection === "reduce") {
-    if ([oracle, tests].every(({ before, after }) => dwarfs(after, before))) {
-      ignores("its oracle and its tests are both over twice the size of the parent's");
-    }
-  } else if ([oracle, tests].every(({ before, after }) => dwarfs(before, after))) {
-    ignores("its oracle and its tests are both under half the size of the parent's");
-  }
-  return objections;
 }

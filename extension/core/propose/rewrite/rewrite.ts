@@ -1,20 +1,18 @@
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
-import { BAD_ANSWER, CONTEXT_FULL } from "../../model/faults";
+import { copyTree } from "../../files/tree";
 import type { Judgement, Objection } from "../../review/proposals/proposal";
 import { loadTask, type Task } from "../../task/task";
-import { copyTree } from "../../files/tree";
-import { NOT_JUDGED } from "./blame";
+import { hasObjection, type Worklog } from "../ask";
+import { NOT_JUDGED } from "../judge/blame";
+import { asBadReply, BadReply } from "../reply";
 import { type Bundle, readBundle } from "./bundle";
 import { applyRewrite, childName, copySeed, type Stamp, stampChild } from "./child";
-import { messagesFor, type Setback } from "./prompts";
+import { messagesFor } from "./prompts";
 import { reachObjections } from "./reach";
-import { asBadReply, BadReply, parseRewrite, type Rewrite } from "./reply";
+import { parseRewrite, type Rewrite } from "./reply";
 import { scrub } from "./scrub";
-import type { Worklog } from "./writer";
-
-const MOST_OBJECTIONS_SENT = 12;
 
 /** A child as one reply made it. */
 export interface Candidate {
@@ -87,31 +85,19 @@ export class Rewriter {
     await copySeed(job.start, start);
     const bundle = await readBundle(await loadTask(start));
     const assignment = { ...job, bundle };
+    const beyondRepair = [NOT_JUDGED, ...(job.beyondRepair ?? [])];
     let objections: Objection[] = [];
     for (let sample = 1; sample <= job.samples && !isReady(this.best); sample++) {
-      let setback: Setback | undefined;
-      for (let repair = 0; repair <= job.repairs; repair++) {
-        const title = `${job.label ?? ""}sample ${sample}${repair ? `, repair ${repair}` : ""}`;
-        const { attempt, text, value } = await this.log.ask(
-          title,
-          messagesFor(assignment, sample, setback),
-          (reply) => this.write(job, start, bundle, parseRewrite(reply)),
-        );
-        if (value) attempt.objections = await this.judge(job, value);
-        objections = attempt.objections;
-        const has = (...codes: string[]): boolean =>
-          objections.some(({ code }) => codes.includes(code));
-        if (!objections.length || has(NOT_JUDGED, ...(job.beyondRepair ?? []))) return objections;
-        // A repair would be longer than the prompt that did not fit.
-        if (has(CONTEXT_FULL)) break;
-        // The server is at fault, so the same prompt goes again.
-        if (has(BAD_ANSWER)) continue;
-        const isObject = value !== undefined || /^\s*(```\w*\s*)?\{[^]*\}\s*(```\s*)?$/.test(text);
-        setback = {
-          reply: isObject ? text : undefined,
-          objections: objections.slice(0, MOST_OBJECTIONS_SENT),
-        };
-      }
+      ({ objections } = await this.log.ask<Candidate>({
+        title: (repair) =>
+          `${job.label ?? ""}sample ${sample}${repair ? `, repair ${repair}` : ""}`,
+        messages: (refused) => messagesFor(assignment, sample, refused.at(-1)),
+        read: (reply) => this.write(job, start, bundle, parseRewrite(reply)),
+        judge: (candidate) => this.judge(job, candidate),
+        repairs: job.repairs,
+        beyondRepair,
+      }));
+      if (hasObjection(objections, ...beyondRepair)) break;
     }
     return objections;
   }

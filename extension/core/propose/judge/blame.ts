@@ -1,9 +1,9 @@
 // Whose fault it is that a child could not be judged. The model hears only of its own.
+import { kindOf } from "../../errors/causes";
+import { EnvwrightError, type Failure } from "../../errors/errors";
 import type { Objection } from "../../review/proposals/proposal";
 import { networkFaultIn } from "../../sandbox/network-faults";
 import { isTaskFault } from "../../verify/experiment/outcome";
-import { kindOf } from "../../errors/causes";
-import { EnvwrightError, type Failure } from "../../errors/errors";
 
 /** It ends the work on a child, which can be validated again once the cause is gone. */
 export const NOT_JUDGED = "not-judged";

@@ -1,0 +1,62 @@
+import { EnvwrightError } from "../errors/errors";
+import type { Message, Model, ModelReply, ModelRequest } from "../model/model";
+import { openModel } from "../model/open";
+import type { Attempt, ProposalRecord } from "../review/proposals/proposal";
+import type { ProposerContext } from "../review/proposals/validate";
+import { sum } from "../runs/rates/statistics";
+import { SETTINGS_FILE } from "../workspace/settings";
+import { Budget, tokensIn } from "./budget";
+import { parseModel } from "../model/spec";
+
+const TEMPERATURE = 0.7;
+
+type Cost = Pick<Attempt, "tokens" | "estimatedTokens">;
+
+/** A model whose every call is charged to a budget. */
+export class Writer {
+  constructor(
+    private readonly model: Model,
+    private readonly options: Pick<ModelRequest, "temperature" | "maxTokens">,
+    readonly budget = new Budget(),
+  ) {}
+
+  get author(): ProposalRecord["author"] {
+    const { name, kind } = this.model;
+    return { kind: "model", name, recorded: kind === "recorded" || undefined };
+  }
+
+  /** Sends no prompt that the budget cannot pay for. The length of a reply cannot be known before. */
+  async call(messages: Message[], signal: AbortSignal): Promise<{ reply: ModelReply; cost: Cost }> {
+    const prompt = sum(messages.map(({ content }) => tokensIn(content)));
+    const { budget } = this;
+    budget.require({ tokens: prompt });
+    // Held while the call is under way, so that parallel calls cannot spend the same tokens.
+    budget.tokens += prompt;
+    const reply = await this.model
+      .complete({ messages, ...this.options }, signal)
+      .finally(() => (budget.tokens -= prompt));
+    const { usage, text } = reply;
+    const tokens = usage ? usage.promptTokens + usage.completionTokens : prompt + tokensIn(text);
+    budget.tokens += tokens;
+    return { reply, cost: usage ? { tokens } : { estimatedTokens: tokens } };
+  }
+}
+
+/** Opens the model that the user typed, else `fromSettings`. It sends nothing. */
+export async function openWriter(
+  { runtime: { workspace }, access, model }: ProposerContext,
+  fromSettings: string | undefined,
+  budget?: Budget,
+): Promise<Writer> {
+  const spec =
+    model ?? (fromSettings === undefined ? undefined : parseModel(fromSettings, "workspace"));
+  if (spec === undefined) {
+    throw new EnvwrightError(
+      "no-model",
+      "Rewriting a task needs a model, and none is named.",
+      `Name one (--model on the command line), or set model under [forge] in ${SETTINGS_FILE}. To do without: forge --manual, or Write a Child Myself in the editor.`,
+    );
+  }
+  const request = { temperature: TEMPERATURE, maxTokens: workspace.settings.forge.max_tokens };
+  return new Writer(await openModel(spec, workspace, access), request, budget);
+}
