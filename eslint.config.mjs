@@ -2,6 +2,7 @@ import js from "@eslint/js";
 import { defineConfig, globalIgnores } from "eslint/config";
 import globals from "globals";
 import tseslint from "typescript-eslint";
+import { importCycles } from "./scripts/lint/import-cycles.mjs";
 import { importDirection } from "./scripts/lint/import-direction.mjs";
 
 export default defineConfig(
@@ -33,8 +34,11 @@ export default defineConfig(
     languageOptions: {
       parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname },
     },
-    plugins: { envwright: { rules: { "import-direction": importDirection } } },
+    plugins: {
+      envwright: { rules: { "import-cycles": importCycles, "import-direction": importDirection } },
+    },
     rules: {
+      "envwright/import-cycles": "error",
       "envwright/import-direction": "error",
       "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
       "@typescript-eslint/restrict-template-expressions": [
