@@ -61,8 +61,9 @@ export default defineConfig(
       "no-restricted-syntax": [
         "error",
         {
-          // ws is an ES module, and of dockerode only the default is used.
-          selector: "ImportExpression[source.value=/^(?!\\.|node:|ws$|dockerode$)/]",
+          // ws is an ES module, and of the other two only the default is used.
+          selector:
+            "ImportExpression[source.value=/^(?!\\.|node:|ws$|dockerode$|proper-lockfile$)/]",
           message:
             "In the built parts, a CommonJS package has only a default export here. Re-export it from a file, and import that.",
         },

@@ -1,10 +1,18 @@
-// Modules that are slow to load and seldom used are loaded when they are first called.
+// Modules that are slow to load and seldom used are loaded when they are first called, and a few
+// are replaced.
 
 /** What stands in for each. REAL is the module itself. */
 const LAZY = [
   { name: "./session", importer: /dockerode.lib/, code: "module.exports = (...a) => REAL(...a);" },
   // Never called, since the system's ssh is used. This keeps ssh2 out of the bundle.
   { name: "./ssh", importer: /docker-modem.lib/, code: "module.exports = undefined;" },
+  // The real one listens to every signal and ends the process on it. That would cut short our own
+  // clean-up after Ctrl-C, and turn a write past the limit on file size into a crash.
+  {
+    name: "signal-exit",
+    importer: /proper-lockfile.lib/,
+    code: 'module.exports = (run) => process.once("exit", run);',
+  },
 ];
 
 /** @type {import("esbuild").Plugin} */

@@ -1,5 +1,11 @@
 import { formsOf, type JsonSchema, keysOf, schemaAt, tableOf } from "../util/json-schema";
-import { namesIn, outlineToml, splitKey, type TomlLine, type TomlPath } from "../files/toml";
+import {
+  namesIn,
+  startsWith,
+  tomlEntries,
+  type TomlEntry,
+  type TomlPath,
+} from "../files/toml-outline";
 import { choicesOf, describeKey, type Position, schemaOf, type TomlFile } from "./schema";
 
 export interface Completion {
@@ -20,20 +26,31 @@ export function completeToml(
 ): Completion[] {
   const lines = text.split(/\r?\n/);
   const current = lines[line] ?? "";
-  // Half a line would throw the outline of the rest.
-  const outline = outlineToml(lines.map((one, index) => (index === line ? "" : one)).join("\n"));
-  const here = outline[line];
-  if (!here || here.continues) return [];
+  const isInValue = tomlEntries(text).some(
+    ({ node: { type, loc } }) =>
+      type === "TOMLKeyValue" && loc.start.line <= line && line < loc.end.line,
+  );
+  if (isInValue || line >= lines.length) return [];
+  // What is being typed is not set yet.
+  const entries = tomlEntries(lines.with(line, "").join("\n"));
+  const table =
+    entries.findLast(({ node }) => node.type === "TOMLTable" && node.loc.start.line <= line)
+      ?.path ?? [];
   const cursor = { before: current.slice(0, character), after: current.slice(character) };
   const root = schemaOf(file);
-  if (/^\s*\[/.test(cursor.before)) return tables(root, outline, cursor);
-  if (cursor.before.includes("=")) return values(root, here.table, cursor);
-  return keys(root, outline, here.table, cursor);
+  if (/^\s*\[/.test(cursor.before)) return tables(root, entries, cursor);
+  if (cursor.before.includes("=")) return values(root, table, cursor);
+  return keys(root, entries, table, cursor);
 }
 
 interface Cursor {
   before: string;
   after: string;
+}
+
+/** The names in a dotted key of a line that is still being typed, and so cannot be parsed. */
+function splitKey(dotted: string): string[] {
+  return dotted.match(/[\w-]+/g) ?? [];
 }
 
 function isList(schema: JsonSchema): boolean {
@@ -52,10 +69,10 @@ function tablesBelow(
     ]);
 }
 
-function tables(root: JsonSchema, outline: TomlLine[], { before, after }: Cursor): Completion[] {
+function tables(root: JsonSchema, entries: TomlEntry[], { before, after }: Cursor): Completion[] {
   if (!/^\s*\[\[?[\w.-]*$/.test(before)) return [];
   const opened = new Set(
-    outline.filter((line) => line.opensTable).map((line) => line.table.join(".")),
+    entries.filter(({ node }) => node.type === "TOMLTable").map(({ path }) => path.join(".")),
   );
   const span = {
     start: before.indexOf("["),
@@ -77,7 +94,7 @@ function tables(root: JsonSchema, outline: TomlLine[], { before, after }: Cursor
 
 function keys(
   root: JsonSchema,
-  outline: TomlLine[],
+  entries: TomlEntry[],
   table: TomlPath,
   { before, after }: Cursor,
 ): Completion[] {
@@ -85,9 +102,7 @@ function keys(
   if (dotted === undefined || typed === undefined) return [];
   const holder = [...table, ...splitKey(dotted)];
   const isSet = (key: string): boolean =>
-    outline.some((line) =>
-      [...holder, key].every((part, index) => (line.key ?? line.table)[index] === part),
-    );
+    entries.some(({ path }) => startsWith(path, [...holder, key]));
   const span = {
     start: before.length - typed.length,
     end: before.length + (/^[\w-]*/.exec(after)?.[0].length ?? 0),

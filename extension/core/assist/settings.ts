@@ -3,7 +3,9 @@ import { type LintFinding, RULES } from "../task/lint/rules";
 import { toFailure } from "../errors/errors";
 import { SETTINGS_FILE, settingsSchema } from "../workspace/settings";
 import { likelyMeant } from "../util/spelling";
-import { lineOfKey, readToml, renameTomlKey } from "../files/toml";
+import { readToml } from "../files/toml";
+import { lineOfKey } from "../files/toml-outline";
+import { renameTomlKey } from "../files/toml-edit";
 
 const SEVERITIES = new Map<string, string>(
   Object.entries(RULES).map(([name, { severity }]) => [name, severity]),

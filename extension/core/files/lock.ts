@@ -1,58 +1,48 @@
-import { readFile, rm, stat, writeFile } from "node:fs/promises";
+import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { EnvwrightError, systemCode } from "../errors/errors";
-import { unlessMissing } from "./files";
 
-const PATIENCE_MS = 60_000;
-const TIME_TO_SIGN_MS = 5000;
+const MAX_WAIT_MS = 60_000;
+/** A holder touches its lock every second. One that was killed loses it after this long. */
+const STALE_MS = 10_000;
+
+/** The library's lock is a folder. Earlier releases used a file, which may have been left behind. */
+const FILE_SYSTEM = {
+  ...fs,
+  rmdir: (lock: string, done: fs.NoParamCallback) => fs.rm(lock, { recursive: true }, done),
+};
 
 /** Lets one caller at a time work in `folder`, across the editor and the command line. */
 export async function withLock<T>(folder: string, work: () => Promise<T>): Promise<T> {
   const file = path.join(folder, ".lock");
-  const deadline = Date.now() + PATIENCE_MS;
-  while (!(await tryLock(file))) {
-    if (Date.now() > deadline) {
-      throw new EnvwrightError(
-        "busy",
-        "Another Envwright is at work in this folder.",
-        "Try again. If no other is running, delete that file.",
-        { file },
-      );
+  const lock = { isLost: false };
+  const release = await acquire(file, () => (lock.isLost = true));
+  const result = await work().finally(() => (lock.isLost ? undefined : release()));
+  if (!lock.isLost) return result;
+  throw new EnvwrightError(
+    "lock-lost",
+    "This process was paused for so long that another Envwright took over its work in this folder.",
+    "Check whether the change was made, and make it again if not.",
+    { file: folder },
+  );
+}
+
+async function acquire(file: string, onCompromised: () => void): Promise<() => Promise<void>> {
+  const { default: lockfile } = await import("proper-lockfile");
+  const options = { stale: STALE_MS, update: 1000, realpath: false, fs: FILE_SYSTEM };
+  // The library's own retries would also wait out a full disk or a missing folder.
+  for (const deadline = Date.now() + MAX_WAIT_MS; Date.now() < deadline; await sleep(25)) {
+    try {
+      return await lockfile.lock(file, { ...options, lockfilePath: file, onCompromised });
+    } catch (error) {
+      if (systemCode(error) !== "ELOCKED") throw error;
     }
-    await sleep(25);
   }
-  try {
-    return await work();
-  } finally {
-    await rm(file, { force: true });
-  }
-}
-
-async function tryLock(file: string): Promise<boolean> {
-  try {
-    await writeFile(file, String(process.pid), { flag: "wx" });
-    return true;
-  } catch (error) {
-    if (systemCode(error) !== "EEXIST") throw error;
-    if (await isAbandoned(file)) await rm(file, { force: true });
-    return false;
-  }
-}
-
-async function isAbandoned(file: string): Promise<boolean> {
-  const owner = Number(await unlessMissing(readFile(file, "utf8")));
-  if (!(owner > 0)) {
-    const stats = await unlessMissing(stat(file));
-    return stats !== undefined && Date.now() - stats.mtimeMs > TIME_TO_SIGN_MS;
-  }
-  try {
-    // Signal 0 only asks whether the process exists.
-    process.kill(owner, 0);
-    return false;
-  } catch (error) {
-    // The owner may have unlocked and ended since the first look, and another may hold the lock now.
-    const stillSigned = Number(await unlessMissing(readFile(file, "utf8"))) === owner;
-    return systemCode(error) === "ESRCH" && stillSigned;
-  }
+  throw new EnvwrightError(
+    "busy",
+    "Another Envwright is at work in this folder.",
+    "Try again. If no other is running, delete that lock.",
+    { file },
+  );
 }

@@ -8,7 +8,7 @@ import { EnvwrightError } from "../errors/errors";
 import { readText, unlessMissing, writeAtomic, writeJson } from "../files/files";
 import { reviewFile } from "../workspace/review-file";
 import { SETTINGS_FILE } from "../workspace/settings";
-import { setTomlValue } from "../files/toml";
+import { setTomlValue } from "../files/toml-edit";
 import type { Workspace } from "../workspace/workspace";
 import { requireRoomForReviews } from "./decisions";
 import { signNow } from "./reviewer";

@@ -3,7 +3,7 @@ import path from "node:path";
 import { EnvwrightError } from "../errors/errors";
 import { createFolder, exists, readText } from "../files/files";
 import { reviewFile } from "../workspace/review-file";
-import { removeTomlKey, setTomlValue } from "../files/toml";
+import { removeTomlKey, setTomlValue } from "../files/toml-edit";
 import { copyTree, listTree } from "../files/tree";
 import { parseTaskConfig, TASK_FILE } from "./config";
 import { harnessesLinkedTo, relinked } from "./harness-links";

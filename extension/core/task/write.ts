@@ -2,6 +2,7 @@ import { chmod, readFile, realpath } from "node:fs/promises";
 import path from "node:path";
 import { EnvwrightError } from "../errors/errors";
 import { exists, writeAtomic } from "../files/files";
+import { encodeLike } from "../util/text";
 import { TASK_FILE } from "./config";
 
 /** Why a task cannot have this folder name, if it cannot. */
@@ -42,10 +43,9 @@ export async function writeTaskFiles(folder: string, files: Record<string, strin
   }
 }
 
-/** Replaces the text of a user's file, and keeps its kind of line end and any link to it. */
+/** Replaces the text of a user's file, and keeps its encoding, its line ends and any link to it. */
 export async function rewriteFile(file: string, text: string): Promise<void> {
-  const usesCrlf = (await readFile(file)).includes("\r\n");
-  await writeAtomic(await realpath(file), usesCrlf ? text.replaceAll("\n", "\r\n") : text);
+  await writeAtomic(await realpath(file), encodeLike(await readFile(file), text));
 }
 
 /** The text of a solve.sh that repeats what was typed in a terminal. */

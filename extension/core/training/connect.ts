@@ -8,7 +8,7 @@ import { requireTaskName, writeTaskFiles } from "../task/write";
 import { EnvwrightError } from "../errors/errors";
 import { createFolder, readText, unlessMissing, writeAtomic } from "../files/files";
 import { type Settings, SETTINGS_FILE, settingsSchema } from "../workspace/settings";
-import { setTomlValue } from "../files/toml";
+import { setTomlValue } from "../files/toml-edit";
 import type { Workspace } from "../workspace/workspace";
 
 type ServerEntry = Settings["openenv"][string];

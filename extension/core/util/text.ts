@@ -15,6 +15,16 @@ function decodeKeepingLineEnds(bytes: Buffer): string {
     : bytes.toString("latin1");
 }
 
+/** The reverse of `decodeText`: `text` with the byte order mark and the line ends of `original`. */
+export function encodeLike(original: Buffer, text: string): Buffer {
+  const usesCrlf = decodeKeepingLineEnds(original).includes("\r\n");
+  const lines = usesCrlf ? text.replace(/\r?\n/g, "\r\n") : text;
+  const utf16 = utf16Encoding(original);
+  if (!utf16) return Buffer.from(hasUtf8Mark(original) ? `\ufeff${lines}` : lines);
+  const bytes = Buffer.from(`\ufeff${lines}`, "utf16le");
+  return utf16 === "utf-16be" ? bytes.swap16() : bytes;
+}
+
 export function utf16Encoding(bytes: Buffer): "utf-16le" | "utf-16be" | undefined {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
   if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";

@@ -10,12 +10,9 @@ import { readRewards } from "../../../extension/core/environment/rewards";
 import { readTestResults } from "../../../extension/core/environment/test-results";
 import { EnvwrightError } from "../../../extension/core/errors/errors";
 import { readRubrics } from "../../../extension/core/evolve/rubrics";
-import {
-  lineOfKey,
-  removeTomlKey,
-  setTomlValue,
-  type TomlTable,
-} from "../../../extension/core/files/toml";
+import type { TomlTable } from "../../../extension/core/files/toml";
+import { lineOfKey } from "../../../extension/core/files/toml-outline";
+import { removeTomlKey, setTomlValue } from "../../../extension/core/files/toml-edit";
 import { readRatesFile } from "../../../extension/core/forge/plan/rates-file";
 import { parseSpec } from "../../../extension/core/harness/spec";
 import { readReplyText } from "../../../extension/core/policy/actions";

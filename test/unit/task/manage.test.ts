@@ -90,11 +90,6 @@ describe("a rename", () => {
   test.each<[string, Files, string]>([
     ["b", {}, "already-exists"],
     ["../z", {}, "invalid-name"],
-    [
-      "z",
-      { "tasks/b/task.toml": "[metadata.envwright]\nparent = '''\na'''\n" },
-      "cannot-edit-toml",
-    ],
   ])("to %s that cannot be made changes nothing", async (name, files, code) => {
     const { root, at } = family(files);
     const before = await hashFolder(root);

@@ -2,7 +2,7 @@ import { chmod, mkdir, readdir, rm, rmdir, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { systemCode } from "../../errors/errors";
 import { exists, readText, writeAtomic, writeJson } from "../../files/files";
-import { removeTomlKey, setTomlValue } from "../../files/toml";
+import { removeTomlKey, setTomlValue } from "../../files/toml-edit";
 import { copyTree } from "../../files/tree";
 import { parseTaskConfig, TASK_FILE } from "../../task/config";
 import { hasFile, lineageOf, type Task } from "../../task/task";

@@ -1,15 +1,8 @@
 import { type JsonSchema, keysOf, toJsonSchema } from "../../util/json-schema";
 import { likelyMeant } from "../../util/spelling";
-import {
-  isTable,
-  lineOfKey,
-  namesIn,
-  parseToml,
-  renameTomlKey,
-  setTomlValue,
-  type TomlPath,
-  type TomlTable,
-} from "../../files/toml";
+import { isTable, parseToml, type TomlTable } from "../../files/toml";
+import { lineOfKey, namesIn, type TomlPath } from "../../files/toml-outline";
+import { renameTomlKey, setTomlValue } from "../../files/toml-edit";
 import { megabytesOf, parseTaskConfig, TASK_FILE, taskConfigSchema } from "../config";
 import { found, type LintFinding, type QuickFix } from "./rules";
 import type { Subject } from "./source";

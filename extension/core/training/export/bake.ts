@@ -6,7 +6,7 @@ import { TASK_FILE } from "../../task/config";
 import { contextSources, parseDockerfile, pathsMatching } from "../../task/dockerfile";
 import { hasFile, readTaskText, type Task } from "../../task/task";
 import { writeAtomic } from "../../files/files";
-import { removeTomlKey } from "../../files/toml";
+import { removeTomlKey } from "../../files/toml-edit";
 import type { StageEffect } from "./stage-effect";
 
 const DOCKERFILE = "environment/Dockerfile";

@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { rewriteFile } from "../../extension/core/task/write";
-import { writeAtomic } from "../../extension/core/files/files";
-import { tempFolder } from "../support/workspace";
+import { rewriteFile } from "../../../extension/core/task/write";
+import { writeAtomic } from "../../../extension/core/files/files";
+import { tempFolder } from "../../support/workspace";
 
 test("an output that names an open stream is written to it", async () => {
   const file = path.join(tempFolder(), "report");
