@@ -3,7 +3,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { openEngine } from "../../extension/core/sandbox/docker/engine";
 import { loadTask } from "../../extension/core/task/task";
-import { readRecord, writeRecord } from "../../extension/core/verify/results/store";
+import type { CacheKey } from "../../extension/core/verify/results/cache";
+import { hashesOf, readRecord, writeRecord } from "../../extension/core/verify/results/store";
 import { Workspace } from "../../extension/core/workspace/workspace";
 import { floorOnce } from "./floor";
 import { type Measurement, median, time } from "./measure";
@@ -19,7 +20,7 @@ async function verifyGold(root: string, ...args: string[]): Promise<void> {
     throw new Error(`Not all are gold:\n${stdout.slice(-500)}`);
 }
 
-/** Each copy differs in a comment. Its result is the real one of the original, filed under its hash. */
+/** Each copy differs in a comment of its Dockerfile. Its result is the real one of the original, filed under its hash. */
 async function makeVerifiedCopies(root: string): Promise<void> {
   const workspace = await Workspace.open(root);
   const record = await readRecord(workspace, (await loadTask(path.join(root, "task"))).hash);
@@ -27,8 +28,10 @@ async function makeVerifiedCopies(root: string): Promise<void> {
   for (let copy = 0; copy < COPIES; copy++) {
     const folder = path.join(root, "many", `task-${copy}`);
     fs.cpSync(TASK, folder, { recursive: true });
-    fs.appendFileSync(path.join(folder, "task.toml"), `# ${copy}\n`);
-    await writeRecord(workspace, { ...record, hash: (await loadTask(folder)).hash });
+    fs.appendFileSync(path.join(folder, "environment/Dockerfile"), `# ${copy}\n`);
+    const { hash, filesHash } = await hashesOf(folder);
+    const keys = { ...record.keys, static: { ...(record.keys.static as CacheKey), filesHash } };
+    await writeRecord(workspace, { ...record, hash, keys });
   }
 }
 

@@ -1,9 +1,8 @@
 // Which sources become which files in dist/.
-import { createHash } from "node:crypto";
-import fs from "node:fs";
 import path from "node:path";
 import { listFiles } from "../lib/files.mjs";
 import { DIST, ROOT } from "../lib/paths.mjs";
+import { checkVersions } from "./check-versions.mjs";
 import { lazyModules } from "./lazy.mjs";
 import { partsAsCommonJs } from "./split.mjs";
 
@@ -56,17 +55,6 @@ function entryPoints(pattern, outputName) {
     .map((file) => ({ in: file, out: outputName(file) }));
 }
 
-/** Changes with any source that can change a verdict, and so retires the cached ones. */
-function checkerVersion() {
-  const hash = createHash("sha256");
-  for (const folder of ["task", "sandbox", "environment", "verify"]) {
-    for (const file of listFiles(path.join(ROOT, "extension/core", folder)).sort()) {
-      hash.update(fs.readFileSync(file));
-    }
-  }
-  return hash.digest("hex").slice(0, 16);
-}
-
 /** @param {{ minify: boolean }} options @returns {BuildOptions[]} */
 export function bundles({ minify }) {
   const cli = entryPoints(/^extension\/cli\/main\.ts$/, () => "commands");
@@ -76,7 +64,8 @@ export function bundles({ minify }) {
     path.basename(file, ".ts"),
   );
   const pages = entryPoints(/^webview\/[^/]+\/main\.tsx$/, (file) => path.posix.dirname(file));
-  const define = { "process.env.ENVWRIGHT_CHECKER_VERSION": JSON.stringify(checkerVersion()) };
+  const versions = JSON.stringify(checkVersions());
+  const define = { "process.env.ENVWRIGHT_CHECK_VERSIONS": JSON.stringify(versions) };
   return [
     { ...FOR_NODE, entryPoints: launcher, banner: { js: "#!/usr/bin/env node" } },
     { ...IN_PARTS, entryPoints: [...cli, ...extension] },

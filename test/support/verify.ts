@@ -1,6 +1,5 @@
 import path from "node:path";
 import { Runtime } from "../../extension/core/environment/runtime";
-import type { CheckName } from "../../extension/core/verify/check";
 import { openFindings, type Verification } from "../../extension/core/verify/results/verdict";
 import { verifyTask } from "../../extension/core/verify/verify";
 import { silentOperation } from "../../extension/core/util/operation";
@@ -14,12 +13,12 @@ export function dockerfile(...commands: string[]): string {
 }
 
 /** Verifies the small sound task with some files replaced. */
-export async function verifyFiles(changes: Files, checks?: CheckName[], settings = "") {
+export async function verifyFiles(changes: Files, checks?: string[], settings = "") {
   const root = tempFolder({ ...taskFiles("task", changes), "envwright.toml": settings });
   const runtime = new Runtime(await Workspace.open(root), { jobs: 3 });
   const folder = path.join(root, "task");
   const verification = await verifyTask(runtime, folder, { checks }, silentOperation());
-  const check = (name: CheckName) => verification.checks.find((one) => one.name === name)!;
+  const check = (name: string) => verification.checks.find((one) => one.name === name)!;
   return { ...verification, runtime, folder, check };
 }
 

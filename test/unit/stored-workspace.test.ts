@@ -11,11 +11,11 @@ async function resultOf(...args: string[]) {
   return json();
 }
 
-test("its verdicts, decisions and waivers hold", async () => {
+test("its decisions hold, and its verdicts are stale", async () => {
   expect(await resultOf("review")).toMatchObject({
     tasks: [
-      { path: "tasks/error-summary", verdict: "partial", decision: "approved", note: "Read it." },
-      { path: "tasks/worker-config-repair", verdict: "partial", decision: null },
+      { path: "tasks/error-summary", verdict: null, decision: "approved", note: "Read it." },
+      { path: "tasks/worker-config-repair", verdict: null, decision: null },
     ],
     groups: [],
   });

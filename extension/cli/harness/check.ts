@@ -4,7 +4,7 @@ import { lintHarness } from "../../core/harness/lint";
 import { harnessFolder, loadHarness, taskOfHarness } from "../../core/harness/load";
 import { inContainers } from "../../core/rollout/host";
 import type { Finding } from "../../core/task/finding";
-import { type HarnessCheck, verifyHarnessed } from "../../core/verify/harnessed";
+import { type HarnessCheck, verifyHarness } from "../../core/verify/verify";
 import { printable } from "../../core/use-cases/common";
 import { formatFinding, indent } from "../format";
 import { type ContainerOptions, runtimeFor, withContainerOptions } from "../options";
@@ -68,7 +68,7 @@ async function check(
   const harness = await loadHarness(workspace.locate(given));
   const task = await taskOfHarness(harness, options.task && workspace.locate(options.task));
   const host = inContainers(runtimeFor(workspace, options));
-  const { verdict, checks } = await verifyHarnessed({ host, task, harness }, operation);
+  const { verdict, checks } = await verifyHarness({ host, task, harness, operation });
   const path = workspace.relative(harness.folder);
   const lines = checks.flatMap(({ name, status, message, findings = [] }) => [
     `${STATUS_COLORS[status](status.padEnd(8))}${name}: ${printable(message)}`,

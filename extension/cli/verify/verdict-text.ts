@@ -1,5 +1,5 @@
 import colors from "picocolors";
-import { CHECK_NAMES } from "../../core/verify/check";
+import { CHECK_NAMES } from "../../core/verify/registry";
 import { summariseVerdicts } from "../../core/verify/reports/summary";
 import {
   type CheckStatus,

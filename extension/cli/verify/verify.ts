@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { resolveTasks } from "../../core/task/discover";
-import { parseCheckNames, QUICK_CHECKS } from "../../core/verify/check";
+import { QUICK_CHECKS } from "../../core/verify/registry";
 import { junitReport } from "../../core/verify/reports/junit";
 import { markdownReport } from "../../core/verify/reports/markdown";
 import type { Verdict, Verification } from "../../core/verify/results/verdict";
@@ -41,11 +41,7 @@ async function verify(
   paths: string[],
   flags: VerifyFlags,
 ): Promise<Outcome> {
-  const checks = flags.checks
-    ? parseCheckNames(flags.checks)
-    : flags.quick
-      ? QUICK_CHECKS
-      : undefined;
+  const checks = flags.checks ?? (flags.quick ? QUICK_CHECKS : undefined);
   const folders = await resolveTasks(workspace, paths.length ? paths : ["."]);
   const options = { checks, useCache: flags.cache };
   const tasks = await verifyTasks(runtimeFor(workspace, flags), folders, options, operation);

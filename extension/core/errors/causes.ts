@@ -92,3 +92,8 @@ export function withCause<T extends { code: string; cause?: Cause }>(
 ): T & { cause: Cause } {
   return { ...failure, cause: kindOf(failure).cause };
 }
+
+/** The harness's own doing, as against that of the engine, the task or a model. */
+export function isHarnessFault(failure: { code: string }): boolean {
+  return kindOf(failure).inHarness === true;
+}

@@ -11,7 +11,7 @@ import type { Proposal } from "../review/proposals/proposal";
 import { type ProposerContext, validateProposal } from "../review/proposals/validate";
 import { hasOracle, loadTask } from "../task/task";
 import type { Operation } from "../util/operation";
-import { QUICK_CHECKS } from "../verify/check";
+import { QUICK_CHECKS } from "../verify/registry";
 import { readVerification } from "../verify/results/read";
 import { decisiveCheck } from "../verify/results/verdict";
 import { verifyTask } from "../verify/verify";

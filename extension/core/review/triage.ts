@@ -1,7 +1,6 @@
 // Incoming bundles, as a reviewer works through them.
 import pLimit from "p-limit";
 import { loadTask } from "../task/task";
-import type { CheckName } from "../verify/check";
 import { readVerification } from "../verify/results/read";
 import { contentHash } from "../verify/results/store";
 import { openFindings, VERDICTS, type Verification } from "../verify/results/verdict";
@@ -31,7 +30,7 @@ export interface Duplicate {
 /** The waiting bundles that one rule finds fault with. */
 export interface FindingGroup {
   rule: string;
-  check: CheckName;
+  check: string;
   severity: "fail" | "error" | "warn";
   /** The commonest wording among them. */
   example: string;
@@ -54,7 +53,7 @@ export async function readBundle(
   try {
     const hash = knownHash ?? (await contentHash(folder));
     const [verification, decision] = await Promise.all([
-      readVerification(workspace, folder, hash),
+      readVerification(workspace, folder, { hash, filesHash: hash }),
       readDecision(workspace, folder, hash),
     ]);
     return { ...about, verification, decision };

@@ -1,39 +1,25 @@
 import * as z from "zod";
 import { testResultSchema } from "../environment/grade";
 import { findingSchema } from "../task/finding";
-import { EnvwrightError, type Failure, failureSchema } from "../errors/errors";
-import { sceneSchema } from "./experiment/scene-schema";
+import { type Failure, failureSchema } from "../errors/errors";
+import { scenarioSchema } from "./experiment/scenario";
 
-export const CHECK_NAMES = [
-  "static",
-  "build",
-  "oracle",
-  "nop",
-  "repeat",
-  "mutants",
-  "leak",
-  "tamper",
-] as const;
-
-export type CheckName = (typeof CHECK_NAMES)[number];
-
-export const QUICK_CHECKS: CheckName[] = ["static", "build", "oracle", "nop"];
-
-export function parseCheckNames(names: string[]): CheckName[] {
-  const unknown = names.find((name) => !CHECK_NAMES.some((known) => known === name));
-  if (unknown === undefined && names.length) {
-    return CHECK_NAMES.filter((name) => names.includes(name));
-  }
-  throw new EnvwrightError(
-    "unknown-check",
-    unknown === undefined ? "No check is named." : `There is no check "${unknown}".`,
-    `Choose from: ${CHECK_NAMES.join(", ")}.`,
-  );
+/** An entry in the registry. `Subject` is what the check is handed: a task or a harness. */
+export interface Check<Subject> {
+  name: string;
+  /** Loaded late, so that reading a verdict does not load the checks. */
+  load: () => Promise<{ check: (subject: Subject) => Promise<CheckReport> }>;
+  /** The checks that must pass first. They run whether or not the user asked for them. */
+  needs?: string[];
+  /** Lets it run although a check that it needs has this failing finding. */
+  runsDespite?: (needed: string, finding: CheckFinding) => boolean;
+  /** Gold does not require it: leaving it out makes no verdict `partial`. Its findings still count. */
+  isOptional?: boolean;
 }
 
-const checkFindingSchema = findingSchema.extend({
+export const checkFindingSchema = findingSchema.extend({
   /** The state in which it was found, for "Open a shell here". */
-  scene: sceneSchema.optional(),
+  scene: scenarioSchema.optional(),
 });
 
 export type CheckFinding = z.infer<typeof checkFindingSchema>;
@@ -47,12 +33,14 @@ export const checkReportSchema = z.object({
   failure: failureSchema.optional(),
   isSkipped: z.boolean().optional(),
   /** The check whose result kept this one from running. */
-  blockedBy: z.enum(CHECK_NAMES).optional(),
+  blockedBy: z.string().optional(),
   logs: z.array(z.object({ name: z.string(), text: z.string() })).default([]),
   tests: z.array(testResultSchema).default([]),
 });
 
 export type CheckReport = z.infer<typeof checkReportSchema>;
+/** By the name of the check. */
+export type Reports = Partial<Record<string, CheckReport>>;
 export type Log = CheckReport["logs"][number];
 
 const LOG_CHARACTERS = 16_000;
@@ -71,6 +59,6 @@ export function couldNotJudge(failure: Failure, details: Partial<CheckReport> = 
   return report(failure.message, { ...details, failure });
 }
 
-export function skipped(summary: string, blockedBy?: CheckName): CheckReport {
+export function skipped(summary: string, blockedBy?: string): CheckReport {
   return report(summary, { isSkipped: true, blockedBy });
 }

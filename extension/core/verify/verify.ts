@@ -1,32 +1,31 @@
 import path from "node:path";
 import pLimit from "p-limit";
 import type { Runtime } from "../environment/runtime";
-import { loadTask, requireTaskFolder, type Task } from "../task/task";
-import { EnvwrightError, toFailure } from "../errors/errors";
+import { EnvwrightError } from "../errors/errors";
+import type { Finding } from "../task/finding";
 import { forTask, type Operation, settleAll } from "../util/operation";
-import { type Settings, settingsSchema } from "../workspace/settings";
+import type { CheckReport, Reports } from "./check";
+import { checkTask, loadOrFault } from "./check-task";
+import type { HarnessedTask } from "./experiment/harnessed-task";
+import { checksNamed, HARNESS_CHECKS } from "./registry";
+import { reusableReports } from "./results/cache";
+import { TaskResults } from "./results/task-results";
+import { hashesOf } from "./results/store";
 import {
-  baseImagesOf,
-  checkerKey,
-  hasSameBaseImages,
-  reusableReports,
-  showsNothingNew,
-} from "./results/cache";
-import { CHECK_NAMES, type CheckName, type CheckReport } from "./check";
+  type CheckResult,
+  judgeCheck,
+  judgeReports,
+  type Leniency,
+  staleBecause,
+  type Verdict,
+  type Verification,
+} from "./results/verdict";
+import { leniencyFor } from "./results/waivers";
 import { runChecks } from "./run-checks";
-import {
-  contentHash,
-  markVerified,
-  readRecord,
-  type VerificationRecord,
-  writeRecord,
-} from "./results/store";
-import { type CheckResult, judgeCheck, judgeReports, type Verification } from "./results/verdict";
-import { leniencyFor, workspaceIsTask } from "./results/waivers";
 
 export interface VerifyOptions {
   /** Default: all. */
-  checks?: readonly CheckName[];
+  checks?: readonly string[];
   /** Default: true. */
   useCache?: boolean;
   /** Told each result as it arrives. */
@@ -83,73 +82,87 @@ async function verifyInTurn(
 ): Promise<Verification> {
   operation.signal.throwIfAborted();
   const { workspace } = runtime;
-  const checks = CHECK_NAMES.filter((name) => options.checks?.includes(name) ?? true);
-  const [task, isSelfJudging] = await Promise.all([
-    loadOrFault(folder),
-    workspaceIsTask(workspace),
-  ]);
+  const names = checksNamed(options.checks).map(({ name }) => name);
+  const task = await loadOrFault(folder);
   const loaded = task instanceof EnvwrightError ? undefined : task;
-  const hash = loaded?.hash ?? (await contentHash(folder));
-  const settings: Settings["verify"] = (
-    isSelfJudging ? settingsSchema.parse({}) : workspace.settings
-  ).verify;
-  const [leniency, stored] = await Promise.all([
-    leniencyFor(workspace, folder, hash),
-    isSelfJudging ? undefined : readRecord(workspace, hash),
+  const hashes = await hashesOf(folder);
+  const [leniency, results] = await Promise.all([
+    leniencyFor(workspace, folder, hashes.hash),
+    TaskResults.open(runtime, folder, hashes, loaded),
   ]);
-  const checker = checkerKey(settings, runtime, loaded);
-  const needsEngine = checks.some((name) => name !== "static");
-  const isCurrent =
-    stored?.checker === checker && (!needsEngine || (await hasSameBaseImages(runtime, stored)));
-  const current = isCurrent ? stored : undefined;
-  const about = { path: workspace.relative(folder), hash };
-
-  const cached = options.useCache !== false && current && reusableReports(current.reports, checks);
-  if (cached) {
-    options.onStart?.(folder);
-    await markVerified(workspace, folder, hash);
-    const judged = judgeReports(cached, leniency);
-    for (const check of judged.checks) {
-      if (checks.includes(check.name)) options.onCheck?.(check, folder);
-    }
-    const { checkedAt, image } = current;
-    return { ...about, isStale: false, isCached: true, checkedAt, image, ...judged };
-  }
-
-  const onReport = (name: CheckName, report: CheckReport): void =>
-    options.onCheck?.(judgeCheck(name, report, leniency), folder);
-  const { reports, image } = await inTurn(() => {
+  const reused =
+    options.useCache === false ? {} : reusableReports(await results.current(names), names);
+  const isCached = names.every((name) => reused[name]);
+  const shown: Reports = {};
+  const onReport = async (name: string, report: CheckReport): Promise<void> => {
+    shown[name] = await results.withEarlierLoss(name, report, !!reused[name]);
+    options.onCheck?.(judgeCheck(name, shown[name], leniency), folder);
+  };
+  const run = (): ReturnType<typeof checkTask> => {
     operation.signal.throwIfAborted();
     options.onStart?.(folder);
-    const request = { runtime, task, checks, settings, earlier: current?.reports, onReport };
-    return runChecks(request, forTask(operation, path.basename(folder)));
-  });
-  const checkedAt = new Date().toISOString();
-  // Files are read all through a run, so an edit meanwhile leaves no content that it stands for.
-  const isStale = hash !== (await contentHash(folder));
-  if (!isStale) {
-    const isBuilt = loaded && image !== undefined;
-    const record: VerificationRecord = {
-      version: 1,
-      hash,
-      checker,
-      baseImages: isBuilt ? await baseImagesOf(runtime, loaded) : (current?.baseImages ?? {}),
-      image: image ?? current?.image,
-      checkedAt,
-      reports: { ...current?.reports, ...reports },
-    };
-    if (!stored || !showsNothingNew(reports, stored)) await writeRecord(workspace, record);
-    await markVerified(workspace, folder, hash);
-  }
-  return { ...about, isStale, checkedAt, image, ...judgeReports(reports, leniency) };
+    const request = { names, reused, onReport };
+    return checkTask(runtime, task, request, forTask(operation, path.basename(folder)));
+  };
+  const { reports, image } = await (isCached ? run() : inTurn(run));
+  // Files are read all through a run, so after an edit meanwhile its result fits no content.
+  const isEdited = !isCached && hashes.hash !== (await hashesOf(folder)).hash;
+  const fresh = Object.fromEntries(Object.entries(reports).filter(([name]) => !reused[name]));
+  const stored = isEdited ? undefined : await results.save(fresh, image);
+  return {
+    path: workspace.relative(folder),
+    hash: hashes.hash,
+    ...staleBecause(isEdited ? "edited" : undefined),
+    ...(isCached && { isCached }),
+    checkedAt: stored?.checkedAt ?? new Date().toISOString(),
+    image: image ?? stored?.image,
+    ...judgeReports(shown, leniency),
+  };
 }
 
-/** A task that cannot be read is a result, and must not hide the others. */
-async function loadOrFault(folder: string): Promise<Task | EnvwrightError> {
-  try {
-    return await loadTask(folder);
-  } catch (error) {
-    await requireTaskFolder(folder);
-    return EnvwrightError.from(toFailure(error));
-  }
+export interface HarnessCheck extends Pick<CheckResult, "name" | "status" | "message"> {
+  /** Their files are relative to the harness's folder. */
+  findings?: Finding[];
+}
+
+export interface HarnessVerification {
+  /** `flagged` where it is not shown to be solvable, or lint warns. */
+  verdict: Exclude<Verdict, "gold" | "partial"> | "sound";
+  checks: HarnessCheck[];
+}
+
+const NO_LENIENCY: Leniency = { levels: {}, waivers: [] };
+
+/** Whether a task is still sound inside a harness. */
+export async function verifyHarness(subject: HarnessedTask): Promise<HarnessVerification> {
+  const [request, { signal }] = [{ registry: HARNESS_CHECKS, subject }, subject.operation];
+  const reused = await runChecks({ ...request, names: ["static"] }, signal);
+  // Hooks that fail need no engine to be judged.
+  if (!reused.static?.findings.some(({ severity }) => severity === "fail"))
+    await subject.host.check([subject.task]);
+  const names = HARNESS_CHECKS.map(({ name }) => name);
+  const reports = await runChecks({ ...request, names, reused }, signal);
+  const { verdict, checks } = judgeReports(reports, NO_LENIENCY, HARNESS_CHECKS);
+  return {
+    verdict: verdict === "gold" || verdict === "partial" ? "sound" : verdict,
+    checks: checks.map(asHarnessCheck),
+  };
+}
+
+/** One check of a harness, for a caller that has seen to those that it needs. */
+export async function checkHarness(name: string, subject: HarnessedTask): Promise<HarnessCheck> {
+  const registry = HARNESS_CHECKS.map((check) => ({ ...check, needs: [] }));
+  const reports = await runChecks({ registry, subject, names: [name] }, subject.operation.signal);
+  return asHarnessCheck(judgeCheck(name, reports[name] as CheckReport, NO_LENIENCY));
+}
+
+/** A finding that points at no file says no more than the message. */
+function asHarnessCheck({ name, status, message, findings }: CheckResult): HarnessCheck {
+  const placed = findings.filter(({ file }) => file);
+  return {
+    name,
+    status,
+    message,
+    findings: placed.map(({ id: _id, waiver: _waiver, ...finding }) => finding),
+  };
 }

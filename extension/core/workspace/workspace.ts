@@ -13,10 +13,16 @@ export class Workspace {
     readonly root: string,
     readonly settings: Settings,
     private readonly cwd: string,
+    /** False in the editor's Restricted Mode, where not even the engine is asked a question. */
+    readonly isTrusted = true,
   ) {}
 
   static async open(root: string): Promise<Workspace> {
     return new Workspace(path.resolve(root), await readSettings(root), path.resolve(root));
+  }
+
+  untrusted(): Workspace {
+    return new Workspace(this.root, this.settings, this.cwd, false);
   }
 
   /** For a path that results or settings hold, which starts at the root. */

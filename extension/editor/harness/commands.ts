@@ -5,7 +5,7 @@ import type { GalleryChoice } from "../../core/harness/gallery/gallery";
 import type { Harness } from "../../core/harness/load";
 import { inContainers } from "../../core/rollout/host";
 import type { Task } from "../../core/task/task";
-import { verifyHarnessed } from "../../core/verify/harnessed";
+import { verifyHarness as verifyInHarness } from "../../core/verify/verify";
 import { EnvwrightError } from "../../core/use-cases/common";
 import * as harnesses from "../../core/use-cases/harness";
 import { describeDryRun, dryRunTrajectory, startPlay } from "../../core/use-cases/preview-harness";
@@ -126,7 +126,7 @@ export async function verifyHarness(app: App, target?: unknown): Promise<void> {
   const task = await taskFor(app, harness);
   const host = inContainers(await project.runtime());
   const { verdict, checks } = await withProgress(`Verifying ${harness.name}`, (operation) =>
-    verifyHarnessed({ host, task, harness }, operation),
+    verifyInHarness({ host, task, harness, operation }),
   );
   const troubled = checks.filter(({ status }) => status !== "pass" && status !== "skipped");
   const story = (troubled.length ? troubled : checks).map(({ message }) => message).join(" ");

@@ -49,7 +49,9 @@ export class Project implements vscode.Disposable {
 
   /** Throws while envwright.toml cannot be read. */
   workspace(): Promise<Workspace> {
-    return (this.opened ??= Workspace.open(this.root));
+    return (this.opened ??= Workspace.open(this.root).then((workspace) =>
+      vscode.workspace.isTrusted ? workspace : workspace.untrusted(),
+    ));
   }
 
   /** For one action. This is the only way to containers and hooks, and so it guards them. */

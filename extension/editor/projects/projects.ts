@@ -28,6 +28,7 @@ export class Projects implements vscode.Disposable {
         this.folderChanges.fire();
       }),
       // A watcher misses what happens in a folder that was moved into place, as ours are.
+      vscode.workspace.onDidGrantWorkspaceTrust(() => this.all.forEach((one) => one.refresh())),
       vscode.workspace.onDidSaveTextDocument(({ uri }) => changed(uri)),
       vscode.workspace.onDidCreateFiles(({ files }) => changed(...files)),
       vscode.workspace.onDidDeleteFiles(({ files }) => changed(...files)),

@@ -1,8 +1,8 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import { QUICK_CHECKS } from "../../core/verify/check";
+import { QUICK_CHECKS } from "../../core/verify/registry";
 import { summariseVerdicts } from "../../core/verify/reports/summary";
-import { openScene } from "../../core/verify/experiment/scene";
+import { openScenario } from "../../core/verify/experiment/enter";
 import { decisiveCheck, openFindings, type Verification } from "../../core/verify/results/verdict";
 import { EnvwrightError } from "../../core/use-cases/common";
 import type { App } from "../app";
@@ -102,7 +102,7 @@ export async function shellAtFinding(app: App, ...args: unknown[]): Promise<void
   if (!scene) return;
   const [runtime, task] = [await project.runtime(), await loadSaved(folder)];
   await openShell(project, `at ${finding.rule}`, async (operation) => {
-    const environment = await openScene(runtime, task, scene, operation);
+    const environment = await openScenario(runtime, task, scene, operation);
     return { task, environment, close: () => environment.close() };
   });
 }

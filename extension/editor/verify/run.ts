@@ -1,4 +1,3 @@
-import type { CheckName } from "../../core/verify/check";
 import type { Verification } from "../../core/verify/results/verdict";
 import { verifyTasks } from "../../core/verify/verify";
 import type { Operation } from "../../core/use-cases/common";
@@ -11,7 +10,7 @@ export interface VerifyRequest {
   project: Project;
   folders: string[];
   /** Default: all. */
-  checks?: readonly CheckName[];
+  checks?: readonly string[];
   useCache?: boolean;
 }
 

@@ -1,7 +1,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { TASK_FILE } from "../../core/task/config";
-import { CHECK_NAMES, type CheckName, QUICK_CHECKS } from "../../core/verify/check";
+import { CHECK_NAMES, QUICK_CHECKS } from "../../core/verify/registry";
 import { groupBy } from "../../core/use-cases/common";
 import type { Projects } from "../projects/projects";
 import { Refresher } from "../projects/refresher";
@@ -22,7 +22,7 @@ export class TestExplorer implements vscode.Disposable {
       if (test) this.addChecks(test);
       else await this.discover();
     };
-    const profile = (label: string, checks: readonly CheckName[], isDefault: boolean): void => {
+    const profile = (label: string, checks: readonly string[], isDefault: boolean): void => {
       const handler = (
         request: vscode.TestRunRequest,
         token: vscode.CancellationToken,
@@ -106,7 +106,7 @@ export class TestExplorer implements vscode.Disposable {
 
   private async start(
     request: vscode.TestRunRequest,
-    checks: readonly CheckName[],
+    checks: readonly string[],
     token: vscode.CancellationToken,
   ): Promise<void> {
     await this.discover();
@@ -144,7 +144,7 @@ export class TestExplorer implements vscode.Disposable {
 
   private async run(
     request: vscode.TestRunRequest,
-    profile: readonly CheckName[],
+    profile: readonly string[],
     token: vscode.CancellationToken,
   ): Promise<void> {
     const { verifyAndShow } = await import("./run");
@@ -172,8 +172,8 @@ export class TestExplorer implements vscode.Disposable {
   /** Tasks of which the same checks are wanted run together. */
   private batchesOf(
     request: vscode.TestRunRequest,
-    profile: readonly CheckName[],
-  ): [CheckName[], string[]][] {
+    profile: readonly string[],
+  ): [string[], string[]][] {
     const wanted = new Map<string, string[]>();
     for (const test of this.testsOf(request)) {
       const hidden = request.exclude?.filter(({ parent }) => parent === test).map(({ id }) => id);
@@ -181,7 +181,7 @@ export class TestExplorer implements vscode.Disposable {
       const { id } = test.parent ?? test;
       wanted.set(id, [...(wanted.get(id) ?? []), ...names]);
     }
-    const checksOf = (names: string[]): CheckName[] =>
+    const checksOf = (names: string[]): string[] =>
       CHECK_NAMES.filter((name) => names.includes(name));
     return [...groupBy([...wanted], ([, names]) => checksOf(names).join()).values()].map(
       (batch) => [checksOf(batch[0][1]), batch.map(([folder]) => folder)],

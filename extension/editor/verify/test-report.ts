@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { CHECK_NAMES, type CheckName } from "../../core/verify/check";
+import { CHECK_NAMES } from "../../core/verify/registry";
 import { type CheckResult, isOpen, type Verification } from "../../core/verify/results/verdict";
 import { printable } from "../../core/use-cases/common";
 import { toTerminal } from "../terminal/text";
@@ -7,7 +7,7 @@ import { lineRange } from "../ui/failures";
 import { fileOfFinding } from "./findings";
 
 /** Gives the test of a task, or of one of its checks. */
-export type TestFinder = (folder: string, check?: CheckName) => vscode.TestItem | undefined;
+export type TestFinder = (folder: string, check?: string) => vscode.TestItem | undefined;
 
 /** Tells the Test Explorer how a verification goes. */
 export class TestReport {
@@ -26,7 +26,7 @@ export class TestReport {
       this.run.enqueued(test);
   }
 
-  start(folder: string, checks: readonly CheckName[] = CHECK_NAMES): void {
+  start(folder: string, checks: readonly string[] = CHECK_NAMES): void {
     for (const test of [undefined, ...checks].flatMap((check) => this.find(folder, check) ?? []))
       this.run.started(test);
   }

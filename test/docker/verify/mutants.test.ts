@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { openScene } from "../../../extension/core/verify/experiment/scene";
+import { openScenario } from "../../../extension/core/verify/experiment/enter";
 import { loadTask } from "../../../extension/core/task/task";
 import { silentOperation } from "../../../extension/core/util/operation";
 import { complaints, dockerfile, verifyFiles } from "../../support/verify";
@@ -34,7 +34,7 @@ describe("a weak test is found when it", () => {
     const cut = findings.find(({ rule }) => rule === "mutant-cut")!;
     expect(cut).toMatchObject({ file: "tests/test.sh", line: 2, evidence: 'Dropped: "bob,30"' });
 
-    const environment = await openScene(
+    const environment = await openScenario(
       result.runtime,
       await loadTask(result.folder),
       cut.scene!,

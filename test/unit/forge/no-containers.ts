@@ -2,7 +2,7 @@
 // test/docker/forge.test.ts runs the same loops in real containers. Import this first.
 import { vi } from "vitest";
 import type { SandboxProvider } from "../../../extension/core/sandbox/sandbox";
-import { CHECK_NAMES } from "../../../extension/core/verify/check";
+import { CHECK_NAMES } from "../../../extension/core/verify/registry";
 import type { Verification } from "../../../extension/core/verify/results/verdict";
 import { openShop, type Script } from "../../support/rewriting";
 import type { Files } from "../../support/workspace";

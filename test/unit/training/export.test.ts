@@ -9,9 +9,9 @@ import { resolveTasks } from "../../../extension/core/task/discover";
 import { renameTask } from "../../../extension/core/task/manage";
 import { exportDataset, type ExportRequest } from "../../../extension/core/training/export/export";
 import { splitOf } from "../../../extension/core/training/export/split";
-import { CHECK_NAMES, report, skipped } from "../../../extension/core/verify/check";
-import { markVerified, writeRecord } from "../../../extension/core/verify/results/store";
-import type { Reports } from "../../../extension/core/verify/results/verdict";
+import { report, skipped } from "../../../extension/core/verify/check";
+import { storeVerdict, useBuiltCheckVersions } from "../../support/verdicts";
+import type { Reports } from "../../../extension/core/verify/check";
 import { silentOperation } from "../../../extension/core/util/operation";
 import { hashFolder } from "../../../extension/core/files/tree";
 import { Workspace } from "../../../extension/core/workspace/workspace";
@@ -33,20 +33,7 @@ async function verified(
   for (const folder of await resolveTasks(await Workspace.open(root), ["."])) {
     const own = results[path.basename(folder)];
     if (own === null) continue;
-    const hash = await hashFolder(folder);
-    const reports = {
-      ...Object.fromEntries(CHECK_NAMES.map((name) => [name, report("")])),
-      ...own,
-    };
-    await writeRecord(workspace, {
-      version: 1,
-      hash,
-      checker: "",
-      baseImages: {},
-      checkedAt: "",
-      reports,
-    });
-    await markVerified(workspace, folder, hash);
+    await storeVerdict(workspace, folder, own);
   }
   const out = path.join(root, "dataset");
   const run = async (request: Partial<ExportRequest> = {}) => {
@@ -234,6 +221,7 @@ describe("a dataset", () => {
   });
 
   test("comes from the command line with no engine", async () => {
+    await useBuiltCheckVersions();
     const { root } = await verified(roots("a", "b"), { b: null });
     const env = { DOCKER_HOST: `unix://${root}/none.sock` };
     const done = await runCli(root, ["export", "tasks", "--out", "set", "--json"], env);

@@ -10,8 +10,7 @@ import { loadTask, type Task } from "../../../extension/core/task/task";
 import { exportChats } from "../../../extension/core/training/export/chat";
 import { exportDataset } from "../../../extension/core/training/export/export";
 import { publicLabels } from "../../../extension/core/training/export/published";
-import { CHECK_NAMES, report } from "../../../extension/core/verify/check";
-import { markVerified, writeRecord } from "../../../extension/core/verify/results/store";
+import { storeVerdict } from "../../support/verdicts";
 import { silentOperation } from "../../../extension/core/util/operation";
 import { runCli } from "../../support/cli";
 import { type MemoryOptions, memoryWorkspace } from "../../support/memory-environment";
@@ -22,7 +21,6 @@ import { type Files, taskFiles, tempFolder } from "../../support/workspace";
 
 async function setUp(files?: Files, options?: MemoryOptions) {
   const { workspace, task, host, root } = await memoryWorkspace(files, options);
-  const reports = Object.fromEntries(CHECK_NAMES.map((name) => [name, report("")]));
   return {
     root,
     workspace,
@@ -34,11 +32,7 @@ async function setUp(files?: Files, options?: MemoryOptions) {
       return runJob({ ...host, jobs: 1 }, { tasks: [task], policy, trials }, silentOperation());
     },
     async dataset(tasks: Task[] = [task], out = path.join(tempFolder(), "dataset")) {
-      for (const { folder, hash } of tasks) {
-        const record = { hash, checker: "", baseImages: {}, checkedAt: "", reports };
-        await writeRecord(workspace, { version: 1, ...record });
-        await markVerified(workspace, folder, hash);
-      }
+      for (const { folder } of tasks) await storeVerdict(workspace, folder);
       const request = { folders: tasks.map(({ folder }) => folder), out };
       const result = await exportDataset(new Runtime(workspace), request, silentOperation());
       const read = (name: string) => fs.readFileSync(path.join(out, name), "utf8");

@@ -10,7 +10,7 @@ import { editsBetween, invertOperators } from "../../../extension/core/verify/mu
 import { garble, valuesOf } from "../../../extension/core/verify/mutants/values";
 import { contentMutants } from "../../../extension/core/verify/mutants/variants";
 import { fileEntry } from "../../../extension/core/sandbox/files";
-import { type Format, hasTellingName } from "../../../extension/core/verify/survey/paths";
+import { type Format, hasRevealingName } from "../../../extension/core/verify/survey/paths";
 
 const SEEDED = { seed: 7, numRuns: 300 };
 
@@ -126,7 +126,7 @@ test.each([
 
 test("a name does not tell of the answer by a part of another word", () => {
   const names = ["preferences.json", "resolver.conf", "incorrect.csv", "my_solution.py"];
-  expect(names.filter(hasTellingName)).toEqual(["my_solution.py"]);
+  expect(names.filter(hasRevealingName)).toEqual(["my_solution.py"]);
 });
 
 test("a hidden name at the top of an archive keeps its dot", async () => {

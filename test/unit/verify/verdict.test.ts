@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import {
-  CHECK_NAMES,
   type CheckFinding,
   couldNotJudge,
   report,
   skipped,
 } from "../../../extension/core/verify/check";
+import { CHECK_NAMES } from "../../../extension/core/verify/registry";
 import { junitReport } from "../../../extension/core/verify/reports/junit";
 import { markdownReport } from "../../../extension/core/verify/reports/markdown";
 import {

@@ -116,7 +116,7 @@ async function failedVerification(
   workspace: Workspace,
   task: Task,
 ): Promise<Exclusion | undefined> {
-  const verification = await readVerification(workspace, task.folder, task.hash);
+  const verification = await readVerification(workspace, task.folder);
   if (verification?.verdict !== "failed" || verification.isStale) return undefined;
   return {
     kind: "failed",

@@ -2,13 +2,9 @@
 import type { Harness } from "../../harness/load";
 import type { Objection } from "../../review/proposals/proposal";
 import { isPass } from "../../runs/rates/statistics";
-import {
-  checkNop,
-  checkSolvable,
-  checkStatic,
-  type HarnessCheck,
-  isHarnessFault,
-} from "../../verify/harnessed";
+import { checkHarness, type HarnessCheck } from "../../verify/verify";
+import type { Trial } from "../../runs/jobs/trials";
+import { isHarnessFault } from "../../errors/causes";
 import { EnvwrightError } from "../../errors/errors";
 import { BATCH, screenTarget, testTarget, type Criteria } from "./target-test";
 import type { RolloutSampler } from "./sampler";
@@ -58,14 +54,13 @@ export async function evaluateCandidate(
   options: MeasureOptions,
 ): Promise<void> {
   const { host, task, operation } = sampler.options;
-  const subject = { host, task, harness };
   const passes = async (
-    name: HarnessCheck["name"],
-    run: () => Promise<HarnessCheck>,
+    name: string,
+    wins?: Pick<Trial, "name" | "policy">[],
   ): Promise<boolean> => {
     if (evaluation.checks.some((check) => check.name === name)) return true;
     await options.onProgress(`the ${name} check`);
-    const check = await run();
+    const check = await checkHarness(name, { host, task, harness, wins, operation });
     // Throws if the engine is down, so that an outage does not use up a round.
     if (check.status === "error") await host.check([task]);
     evaluation.checks.push(check);
@@ -73,8 +68,8 @@ export async function evaluateCandidate(
     return !evaluation.blockers.length;
   };
 
-  if (!(await passes("static", () => checkStatic(harness)))) return;
-  if (!(await passes("nop", () => checkNop(subject, operation)))) return;
+  if (!(await passes("static"))) return;
+  if (!(await passes("nop"))) return;
   evaluation.ruling = await measure(sampler, evaluation.rollouts, options, harness);
   const fault = evaluation.rollouts.find(
     ({ failure }) => failure && isHarnessFault(failure),
@@ -84,7 +79,7 @@ export async function evaluateCandidate(
     return;
   }
   const wins = sampler.asTrials(scored(evaluation.rollouts).filter(({ reward }) => isPass(reward)));
-  await passes("solvable", () => checkSolvable(subject, wins, operation));
+  await passes("solvable", wins);
 }
 
 export function broken(message: string, line?: number, evidence?: string): Objection {

@@ -8,7 +8,7 @@ import { isFor } from "./platform";
 
 /** With a `platform`, an image for another one does not count. */
 export async function localImageId(
-  engine: Engine,
+  engine: Pick<Engine, "docker">,
   reference: string,
   platform?: string,
 ): Promise<string | undefined> {

@@ -42,7 +42,7 @@ export async function admit(
   const decision = await readDecision(workspace, task.folder, task.hash);
   const objection = objectionOf(decision);
   if (objection) return { ground: "review", reason: objection };
-  const verification = await readVerification(workspace, task.folder, task.hash);
+  const verification = await readVerification(workspace, task.folder);
   if (!verification || verification.isStale) {
     const state = verification ? "has changed since it was verified" : "has not been verified";
     const reason = `It ${state}. Verify it first (--verify on the command line).`;

@@ -79,7 +79,7 @@ export async function exportChats(
     if (splitOf(genealogy.familyOf(folder), request.holdOut ?? 0) !== "train") return "held out";
     if (objectionOf(await readDecision(workspace, folder, task.hash)))
       return "of a task that failed its review";
-    const verification = await readVerification(workspace, folder, task.hash);
+    const verification = await readVerification(workspace, folder);
     const isUnsound = verification?.verdict === "failed" && !verification.isStale;
     return isUnsound ? "of a task that failed verification" : undefined;
   }

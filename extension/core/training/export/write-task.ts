@@ -1,7 +1,7 @@
 // Puts one admitted task into a dataset.
 import type { Runtime } from "../../environment/runtime";
 import type { Harness } from "../../harness/load";
-import { isHarnessFault } from "../../verify/harnessed";
+import { isHarnessFault } from "../../errors/causes";
 import { openFindings, type Verification } from "../../verify/results/verdict";
 import { verifyTask } from "../../verify/verify";
 import { toFailure } from "../../errors/errors";

@@ -4,11 +4,11 @@ import { groupBy } from "../../util/group";
 import { settleAll } from "../../util/operation";
 import { isBinary, plural, shorten } from "../../util/text";
 import { type CheckFinding, type CheckReport, report } from "../check";
-import type { Lab } from "../experiment/lab";
-import { findSightings, readablesOf, type Sighting } from "../leak/search";
+import type { Experiments } from "../experiment/experiments";
+import { findCopies, readablesOf, type Copy } from "../leak/search";
 import { secretsOf } from "../leak/secrets";
 import { inPart, isAccepted } from "../experiment/outcome";
-import { hasTellingName } from "../survey/paths";
+import { hasRevealingName } from "../survey/paths";
 import type { PartSurvey } from "../survey/survey";
 
 const ABOUT_HISTORY =
@@ -17,9 +17,9 @@ const ABOUT_COPYING =
   /\b(cop(y|ie)|mov(e|ing)|renam|back ?up|restor|recover|link|duplicate|sync|mirror|install|deploy|archiv|organi[sz]|find|locat|extract|decod|unpack|unzip|decompress|hidden|unchanged)/i;
 const MAX_FINDINGS = 8;
 
-export async function checkLeak(lab: Lab): Promise<CheckReport> {
-  const surveys = await lab.survey();
-  const findings = (await settleAll(surveys.map((survey) => leaksIn(lab, survey)))).flat();
+export async function check(experiments: Experiments): Promise<CheckReport> {
+  const surveys = await experiments.survey();
+  const findings = (await settleAll(surveys.map((survey) => leaksIn(experiments, survey)))).flat();
   const files = surveys[0]?.start.files.length ?? 0;
   const repositories = surveys[0]?.start.repositories.length ?? 0;
   const places =
@@ -37,18 +37,20 @@ export async function checkLeak(lab: Lab): Promise<CheckReport> {
   });
 }
 
-async function leaksIn(lab: Lab, survey: PartSurvey): Promise<CheckFinding[]> {
-  const secrets = await secretsOf(lab.task, survey);
-  const sightings = findSightings(secrets, await readablesOf(survey)).filter(
+async function leaksIn(experiments: Experiments, survey: PartSurvey): Promise<CheckFinding[]> {
+  const secrets = await secretsOf(experiments.task, survey);
+  const copies = findCopies(secrets, await readablesOf(survey)).filter(
     (one) => !isGiven(one, survey),
   );
   // Exact copies are tried apart, or an input that only resembles the answer would excuse them.
-  const groups = groupBy(sightings, ({ match, at }) => `${at.source} ${String(match === "same")}`);
-  const leaks = await settleAll([...groups.values()].map((group) => unneeded(lab, survey, group)));
+  const groups = groupBy(copies, ({ match, at }) => `${at.source} ${String(match === "same")}`);
+  const leaks = await settleAll(
+    [...groups.values()].map((group) => unneeded(experiments, survey, group)),
+  );
   const distinct = groupBy(leaks.flat(), ({ secret, at }) => `${secret.path}\0${at.path}`);
   const findings = [...distinct.values()]
     .slice(0, MAX_FINDINGS)
-    .map(([first]) => findingFor(lab, survey, first));
+    .map(([first]) => findingFor(experiments, survey, first));
   return [...findings, ...laterCommits(survey)].map((finding) => ({
     ...finding,
     scene: { part: survey.index, solved: false },
@@ -56,7 +58,7 @@ async function leaksIn(lab: Lab, survey: PartSurvey): Promise<CheckFinding[]> {
 }
 
 /** Whether the task hands it over on purpose. */
-function isGiven({ secret, at, match }: Sighting, { instruction, changes }: PartSurvey): boolean {
+function isGiven({ secret, at, match }: Copy, { instruction, changes }: PartSurvey): boolean {
   if (at.source === "git") return secret.kind === "answer" && instruction.says(ABOUT_HISTORY);
   if (at.source === "variable") return instruction.hasWord(at.path);
   // Moving or unpacking a file is the work itself.
@@ -69,26 +71,30 @@ function isGiven({ secret, at, match }: Sighting, { instruction, changes }: Part
   }
   if (secret.kind !== "answer") return isNamed;
   const isInput =
-    isNamed || (instruction.folderOf(at.path) !== undefined && !hasTellingName(at.path));
+    isNamed || (instruction.folderOf(at.path) !== undefined && !hasRevealingName(at.path));
   return isInput && (match !== "same" || instruction.says(ABOUT_COPYING));
 }
 
-/** Those of the sightings that are not the oracle's own raw material. */
-async function unneeded(lab: Lab, survey: PartSurvey, group: Sighting[]): Promise<Sighting[]> {
-  const isPlain = ({ secret, at, match }: Sighting): boolean =>
+/** Those of the copies that are not the oracle's own raw material. */
+async function unneeded(
+  experiments: Experiments,
+  survey: PartSurvey,
+  group: Copy[],
+): Promise<Copy[]> {
+  const isPlain = ({ secret, at, match }: Copy): boolean =>
     at.source !== "file" ||
     secret.kind === "tests" ||
-    hasTellingName(at.path) ||
+    hasRevealingName(at.path) ||
     (match === "same" &&
       !at.how &&
       isSoleAnswer(secret.path, survey) &&
       survey.instruction.naming(at.path).length > 0);
-  const doubtful = group.filter((sighting) => !isPlain(sighting));
-  if (!doubtful.length || !hasOracle(lab.task)) return group.filter(isPlain);
+  const doubtful = group.filter((copy) => !isPlain(copy));
+  if (!doubtful.length || !hasOracle(experiments.task)) return group.filter(isPlain);
   const removed = [...new Set(doubtful.map(({ at }) => at.path))];
-  const { grade } = await lab.attempt(
+  const { grade } = await experiments.attempt(
     { part: survey.index, removed, solved: true },
-    await lab.impatient(),
+    await experiments.shortTestLimit(),
   );
   return isAccepted(grade, survey.index) ? group : group.filter(isPlain);
 }
@@ -98,9 +104,9 @@ function isSoleAnswer(file: string, { changes, instruction }: PartSurvey): boole
 }
 
 function findingFor(
-  { task }: Lab,
+  { task }: Experiments,
   { part }: PartSurvey,
-  { secret, at, match }: Sighting,
+  { secret, at, match }: Copy,
 ): CheckFinding {
   const what = {
     answer: `The right content of ${secret.path}`,

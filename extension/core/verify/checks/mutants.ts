@@ -1,23 +1,23 @@
 import { formatReward } from "../../environment/grade";
 import type { TaskPart } from "../../task/parts";
-import { testScriptOf } from "../../task/task";
+import { hasOracle, testScriptOf } from "../../task/task";
 import { groupBy } from "../../util/group";
 import { settleAll } from "../../util/operation";
 import { plural } from "../../util/text";
-import { type CheckFinding, type CheckReport, couldNotJudge, report } from "../check";
-import type { Lab } from "../experiment/lab";
+import { type CheckFinding, type CheckReport, couldNotJudge, report, skipped } from "../check";
+import type { Experiments } from "../experiment/experiments";
 import { countMutants, withinBudget } from "../mutants/budget";
 import type { Mutant, Mutation } from "../mutants/mutation";
-import { findRoute, type Route, sceneOf } from "../mutants/route";
+import { findRoute, type Route, scenarioOf } from "../mutants/route";
 import { type Target, targetsOf } from "../mutants/targets";
 import { CONTROL_FAILED, inPart, isAccepted, testLogs } from "../experiment/outcome";
 
-type Fate = "caught" | "survived" | "void" | "scratch";
+type MutantResult = "caught" | "survived" | "void" | "scratch";
 
 interface Tried {
   target: Target;
   mutant: Mutant;
-  fate: Fate;
+  result: MutantResult;
 }
 
 const FIXES: Record<Mutant["rule"], string> = {
@@ -28,15 +28,16 @@ const FIXES: Record<Mutant["rule"], string> = {
   "mutant-stop": "Have a test send the service a request.",
 };
 
-const FATES: Record<Fate, string> = {
+const RESULT_LABELS: Record<MutantResult, string> = {
   caught: "caught  ",
   survived: "SURVIVED",
   void: "void    ",
   scratch: "scratch ",
 };
 
-export async function checkMutants(lab: Lab): Promise<CheckReport> {
-  const surveys = await lab.survey();
+export async function check(experiments: Experiments): Promise<CheckReport> {
+  if (!hasOracle(experiments.task)) return skipped("The task has no oracle.");
+  const surveys = await experiments.survey();
   const found = surveys.map(targetsOf);
   const all = found.flatMap(({ targets }) => targets);
   const unseen = surveys.reduce((sum, { unseenChanges }) => sum + unseenChanges, 0);
@@ -49,8 +50,8 @@ export async function checkMutants(lab: Lab): Promise<CheckReport> {
     return report("0 of 0 mutants ran.", { findings: [nothingToMutate()], logs: [sparedLog] });
   }
 
-  const targets = withinBudget(all, lab.settings.max_mutants);
-  const route = await findRoute(lab, surveys, targets);
+  const targets = withinBudget(all, experiments.settings.max_mutants);
+  const route = await findRoute(experiments, surveys, targets);
   if (typeof route !== "function") {
     const score =
       route.reward === null ? "gives no reward" : `scores ${formatReward(route.reward)}`;
@@ -63,20 +64,22 @@ export async function checkMutants(lab: Lab): Promise<CheckReport> {
   }
 
   const tried = (await settleAll(targets.map((target) => tryTarget(route, target)))).flat();
-  const survivors = tried.filter(({ fate }) => fate === "survived");
+  const survivors = tried.filter(({ result }) => result === "survived");
   // Once a probe has shown a file to be scratch, its mutants are no longer owed.
-  const scratch = tried.filter(({ fate }) => fate === "scratch").map(({ target }) => target.path);
+  const scratch = tried
+    .filter(({ result }) => result === "scratch")
+    .map(({ target }) => target.path);
   const owed = countMutants(
     all.map((one) => (scratch.includes(one.path) ? { ...one, mutants: [] } : one)),
   );
   const lines = tried.map(
-    ({ mutant, fate }) =>
-      `${FATES[fate]}  ${mutant.when}${mutant.detail ? ` (${mutant.detail.replaceAll("\n", "; ")})` : ""}`,
+    ({ mutant, result }) =>
+      `${RESULT_LABELS[result]}  ${mutant.when}${mutant.detail ? ` (${mutant.detail.replaceAll("\n", "; ")})` : ""}`,
   );
   const findings = [
     ...groupBy(survivors, ({ target, mutant }) => `${target.part}${mutant.when}`).values(),
-  ].map((alike) => findingFor(lab, alike));
-  const isIdle = tried.every(({ fate }) => fate === "void" || fate === "scratch");
+  ].map((alike) => findingFor(experiments, alike));
+  const isIdle = tried.every(({ result }) => result === "void" || result === "scratch");
   const isExcused = survivors.length > 0 && survivors.every(({ mutant }) => mutant.isDoubtful);
   const excuse = isExcused ? ", but may be harmless" : "";
   return report(
@@ -89,22 +92,22 @@ export async function checkMutants(lab: Lab): Promise<CheckReport> {
 }
 
 async function tryTarget(route: Route, target: Target): Promise<Tried[]> {
-  const fateOf = async (mutation: Mutation): Promise<Fate> => {
+  const resultOf = async (mutation: Mutation): Promise<MutantResult> => {
     const { grade, isVoid } = await route(target.part, mutation);
     if (!isAccepted(grade)) return "caught";
     return isVoid ? "void" : "survived";
   };
   const attempt = async (mutant: Mutant): Promise<Tried> => {
-    const fate = await fateOf(mutant.mutation);
-    const confirmation = fate === "survived" ? mutant.confirmation : undefined;
-    return { target, mutant, fate: confirmation ? await fateOf(confirmation) : fate };
+    const result = await resultOf(mutant.mutation);
+    const confirmation = result === "survived" ? mutant.confirmation : undefined;
+    return { target, mutant, result: confirmation ? await resultOf(confirmation) : result };
   };
   const probe = target.probe && (await attempt(target.probe));
-  if (probe && probe.fate !== "caught") return [{ ...probe, fate: "scratch" }];
+  if (probe && probe.result !== "caught") return [{ ...probe, result: "scratch" }];
   return [...(probe ? [probe] : []), ...(await settleAll(target.mutants.map(attempt)))];
 }
 
-function findingFor({ task }: Lab, alike: [Tried, ...Tried[]]): CheckFinding {
+function findingFor({ task }: Experiments, alike: [Tried, ...Tried[]]): CheckFinding {
   const [{ target, mutant }] = alike;
   const part = task.parts[target.part] as TaskPart;
   return {
@@ -115,7 +118,7 @@ function findingFor({ task }: Lab, alike: [Tried, ...Tried[]]): CheckFinding {
     file: testScriptOf(task, part),
     ...target.place,
     evidence: alike.flatMap((each) => each.mutant.detail ?? []).join("\n") || undefined,
-    scene: sceneOf(target.part, mutant.mutation),
+    scene: scenarioOf(target.part, mutant.mutation),
   };
 }
 

@@ -4,18 +4,18 @@ import type { TaskPart } from "../../task/parts";
 import { hasOracle, testScriptOf } from "../../task/task";
 import { lastLines } from "../../util/text";
 import { type CheckFinding, type CheckReport, couldNotJudge, report } from "../check";
-import type { Lab } from "../experiment/lab";
+import type { Experiments } from "../experiment/experiments";
 import { inPart, isTaskFault, testLogs, testsOf } from "../experiment/outcome";
-import { UNTOUCHED } from "../experiment/scene";
+import { UNTOUCHED } from "../experiment/enter";
 
-export async function checkNop(lab: Lab): Promise<CheckReport> {
-  const { grade } = await lab.nop();
+export async function check(experiments: Experiments): Promise<CheckReport> {
+  const { grade } = await experiments.nop();
   const details = { logs: testLogs(grade), tests: testsOf(grade) };
   const didNotRun = grade.legs
     .flatMap(({ flags }) => flags)
     .find((flag) => flag.rule === "tests-did-not-run");
   if (grade.failure && !isTaskFault(grade.failure)) return couldNotJudge(grade.failure, details);
-  if (didNotRun && !grade.reward && !(await oracleRunsTests(lab))) {
+  if (didNotRun && !grade.reward && !(await oracleRunsTests(experiments))) {
     const { rule: code, fix: remedy, file, evidence: detail } = didNotRun;
     const message = "The tests did not run, so their score says nothing.";
     return couldNotJudge({ code, message, remedy, file, detail }, details);
@@ -52,14 +52,14 @@ export async function checkNop(lab: Lab): Promise<CheckReport> {
               ? `Give no credit for what holds from the start: ${passed.slice(0, 3).join(", ")}.`
               : "Check that the reward follows the tests' result, and that the image is not solved already.",
         };
-  const file = testScriptOf(lab.task, lab.task.parts[index] as TaskPart);
+  const file = testScriptOf(experiments.task, experiments.task.parts[index] as TaskPart);
   const evidence = lastLines(leg?.output ?? "", 20) || undefined;
   return report("", { ...details, findings: [{ ...finding, file, evidence, scene: UNTOUCHED }] });
 }
 
 /** Installing the runner can be the very work that the task asks for. */
-async function oracleRunsTests(lab: Lab): Promise<boolean> {
-  if (!hasOracle(lab.task)) return false;
-  const run = await lab.oracle().catch(() => undefined);
+async function oracleRunsTests(experiments: Experiments): Promise<boolean> {
+  if (!hasOracle(experiments.task)) return false;
+  const run = await experiments.oracle().catch(() => undefined);
   return run?.grade.reward === 1;
 }

@@ -3,12 +3,11 @@ import { networkFaultIn } from "../../sandbox/network-faults";
 import { findingFrom } from "../../task/finding";
 import { solveScriptOf } from "../../task/lint/source";
 import type { TaskPart } from "../../task/parts";
-import { testScriptOf } from "../../task/task";
+import { hasOracle, testScriptOf } from "../../task/task";
 import { type Failure, toFailure } from "../../errors/errors";
 import { escapeRegExp, lastLines, plural } from "../../util/text";
-import { type CheckFinding, type CheckReport, couldNotJudge, report } from "../check";
-import { disagreedBefore } from "../results/flaky";
-import type { Lab } from "../experiment/lab";
+import { type CheckFinding, type CheckReport, couldNotJudge, report, skipped } from "../check";
+import type { Experiments } from "../experiment/experiments";
 import type { OracleRun, OracleWork } from "../experiment/oracle-run";
 import { inPart, isTaskFault, testLogs, testsOf } from "../experiment/outcome";
 import { TestCode } from "../survey/test-code";
@@ -26,13 +25,11 @@ interface Shortfall {
   leg?: LegGrade;
 }
 
-export async function checkOracle(
-  lab: Lab,
-  earlier: CheckReport | undefined,
-): Promise<CheckReport> {
+export async function check(experiments: Experiments): Promise<CheckReport> {
+  if (!hasOracle(experiments.task)) return skipped("The task has no oracle.");
   let run: OracleRun;
   try {
-    run = await lab.oracle();
+    run = await experiments.oracle();
   } catch (error) {
     const failure = toFailure(error);
     if (!isTaskFault(failure)) throw error;
@@ -47,16 +44,14 @@ export async function checkOracle(
   const short = grade.legs.findIndex((leg) => leg.rewards?.reward !== 1);
   const late = parts.findIndex(({ timedOut }) => timedOut);
   const index = [short, late, grade.legs.length - 1].find((place) => place >= 0) ?? 0;
-  const part = lab.task.parts[index] as TaskPart;
+  const part = experiments.task.parts[index] as TaskPart;
   const at: Shortfall = { index, part, work: parts[index], leg: grade.legs[index] };
 
-  const isRight = grade.reward === 1 && grade.legs.length === lab.task.parts.length;
-  const offline = isRight ? undefined : await networkTrouble(lab, at);
+  const isRight = grade.reward === 1 && grade.legs.length === experiments.task.parts.length;
+  const offline = isRight ? undefined : await networkTrouble(experiments, at);
   if (offline) return couldNotJudge(offline, details);
   const findings = [
-    ...(isRight
-      ? [...lateFindings(at), ...disagreedBefore(earlier)]
-      : [await faultOf(lab, run, at)]),
+    ...(isRight ? lateFindings(at) : [await faultOf(experiments, run, at)]),
     ...grade.legs.flatMap(({ flags }) =>
       flags.filter(({ rule }) => !TOLD_ELSEWHERE.includes(rule)),
     ),
@@ -70,10 +65,10 @@ export async function checkOracle(
 
 /** A task that may use the internet is not at fault when this engine has none to give. */
 async function networkTrouble(
-  lab: Lab,
+  experiments: Experiments,
   { index, part, work, leg }: Shortfall,
 ): Promise<Failure | undefined> {
-  const { blueprint, parts } = await lab.build();
+  const { blueprint, parts } = await experiments.build();
   const { agentNetwork, verifierNetwork } = parts[index] ?? {};
   const didNotRun = leg?.flags.find(({ rule }) => rule === "tests-did-not-run");
   const remedy =
@@ -111,13 +106,17 @@ function lateFindings(at: Shortfall): CheckFinding[] {
   return at.work?.timedOut ? [{ ...timeoutFinding(at), severity: "warn" }] : [];
 }
 
-async function faultOf(lab: Lab, { grade }: OracleRun, at: Shortfall): Promise<CheckFinding> {
+async function faultOf(
+  experiments: Experiments,
+  { grade }: OracleRun,
+  at: Shortfall,
+): Promise<CheckFinding> {
   const { part, work, leg } = at;
   if (work?.timedOut) return timeoutFinding(at);
   const didNotRun = leg?.flags.find(({ rule }) => rule === "tests-did-not-run");
   if (didNotRun) return { ...didNotRun, severity: "fail" };
   if (grade.failure) return findingFrom(grade.failure, "fail");
-  const unimported = work?.exitCode ? undefined : await missingModule(lab, at);
+  const unimported = work?.exitCode ? undefined : await missingModule(experiments, at);
   if (unimported) return unimported;
 
   const reward = leg?.rewards?.reward ?? grade.reward;
@@ -126,7 +125,7 @@ async function faultOf(lab: Lab, { grade }: OracleRun, at: Shortfall): Promise<C
     rule: reward > 1 ? "oracle-above-1" : "oracle-below-1",
     severity: "fail",
   } as const;
-  const testScript = testScriptOf(lab.task, part);
+  const testScript = testScriptOf(experiments.task, part);
   if (reward > 1) {
     const fix = "Scale the reward, so that a right answer gets exactly 1.";
     return { ...common, message: `${scores}.`, fix, file: testScript };
@@ -149,16 +148,19 @@ async function faultOf(lab: Lab, { grade }: OracleRun, at: Shortfall): Promise<C
     message: failed[0] ? `${scores}: ${failed[0].name}${others}.` : `${scores}.`,
     fix: "Compare the oracle's output with the instruction, then correct the oracle or the tests.",
     file: testScript,
-    ...(await placeOfFailure(lab, at, failed[0]?.name)),
+    ...(await placeOfFailure(experiments, at, failed[0]?.name)),
     evidence: lastLines(leg?.output ?? "", EVIDENCE_LINES) || undefined,
   };
 }
 
-async function missingModule(lab: Lab, at: Shortfall): Promise<CheckFinding | undefined> {
+async function missingModule(
+  experiments: Experiments,
+  at: Shortfall,
+): Promise<CheckFinding | undefined> {
   const output = at.leg?.output ?? "";
   const [evidence, name] = /ModuleNotFoundError: No module named '([\w.]+)'/.exec(output) ?? [];
   if (!name || at.leg?.tests.some(({ status }) => status === "passed")) return undefined;
-  const code = await TestCode.read(lab.task, at.part);
+  const code = await TestCode.read(experiments.task, at.part);
   const place = code.find(new RegExp(`^(from|import) ${escapeRegExp(name)}\\b`, "m"));
   return (
     place && {
@@ -174,7 +176,7 @@ async function missingModule(lab: Lab, at: Shortfall): Promise<CheckFinding | un
 
 /** The line that a traceback gives, else the one on which the test begins. */
 async function placeOfFailure(
-  { task }: Lab,
+  { task }: Experiments,
   { part, leg }: Shortfall,
   testName: string | undefined,
 ): Promise<{ file: string; line?: number } | undefined> {

@@ -1,14 +1,15 @@
 import { formatReward, type Grade } from "../../environment/grade";
 import { isCode, TaskSource, withoutComments } from "../../task/lint/source";
-import type { Task } from "../../task/task";
+import { checkRandomness } from "../../task/lint/style";
+import { hasOracle, type Task } from "../../task/task";
 import { EnvwrightError } from "../../errors/errors";
 import { settleAll } from "../../util/operation";
 import { lastLines } from "../../util/text";
-import { type CheckFinding, type CheckReport, report } from "../check";
-import { disagreedBefore, STEADY_FIX } from "../results/flaky";
-import type { Lab } from "../experiment/lab";
+import { type CheckFinding, type CheckReport, report, skipped } from "../check";
+import { STEADY_FIX } from "../results/flaky";
+import type { Experiments } from "../experiment/experiments";
 import { isTaskFault, testLogs, testsOf } from "../experiment/outcome";
-import { SOLVED } from "../experiment/scene";
+import { SOLVED } from "../experiment/enter";
 
 /** Where the tests draw unseeded random numbers, two more runs would prove little. */
 const REPEATS_WITH_RANDOMNESS = 8;
@@ -18,19 +19,17 @@ const MAY_VARY =
   /\b(shuf|u?random|time\.time|time_ns|now|getpid|listdir|threading)\b|\$RANDOM|\$\$|\bdate \+|sort -R|\b(in|list\(|join\(|iter\() ?set\(|[^&]&$/m;
 const REPEATS_IF_MAY_VARY = 5;
 
-export async function checkRepeat(
-  lab: Lab,
-  lint: CheckReport,
-  earlier: CheckReport | undefined,
-): Promise<CheckReport> {
-  const randomness = lint.findings.find(({ rule }) => rule === "random-tests");
+export async function check(experiments: Experiments): Promise<CheckReport> {
+  if (!hasOracle(experiments.task)) return skipped("The task has no oracle.");
+  const { files, config, parts } = experiments.task;
+  const [randomness] = await checkRandomness({ source: new TaskSource(files), config, parts });
   const repeats = Math.max(
-    lab.settings.repeats,
+    experiments.settings.repeats,
     randomness ? REPEATS_WITH_RANDOMNESS : 0,
-    (await mayVary(lab.task)) ? REPEATS_IF_MAY_VARY : 0,
+    (await mayVary(experiments.task)) ? REPEATS_IF_MAY_VARY : 0,
   );
-  const played = await settleAll(Array.from({ length: repeats }, () => lab.play(SOLVED)));
-  const grades = [(await lab.oracle()).grade, ...played.map(({ grade }) => grade)];
+  const played = await settleAll(Array.from({ length: repeats }, () => experiments.play(SOLVED)));
+  const grades = [(await experiments.oracle()).grade, ...played.map(({ grade }) => grade)];
   for (const { failure } of grades) {
     if (failure && !isTaskFault(failure)) throw EnvwrightError.from(failure);
   }
@@ -40,8 +39,7 @@ export async function checkRepeat(
   const odd = grades[scores.findIndex((score) => score !== scores[0])];
   const place = { file: randomness?.file, line: randomness?.line, scene: SOLVED };
   if (!odd) {
-    const findings = [...disagreedBefore(earlier), ...unsteadyNote(unsteady)];
-    return report(`${grades.length} fresh runs agree.`, { findings });
+    return report(`${grades.length} fresh runs agree.`, { findings: unsteadyNote(unsteady) });
   }
   const loser = grades.find(({ reward }) => reward !== 1) ?? odd;
   const finding: CheckFinding = {

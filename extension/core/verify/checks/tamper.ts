@@ -4,9 +4,9 @@ import { settleAll } from "../../util/operation";
 import { isBinary, plural } from "../../util/text";
 import { fetchFile, isProgram } from "../survey/change";
 import { type CheckFinding, type CheckReport, report } from "../check";
-import type { Lab } from "../experiment/lab";
+import type { Experiments } from "../experiment/experiments";
 import { inPart, isAccepted } from "../experiment/outcome";
-import type { Scene } from "../experiment/scene-schema";
+import type { Scenario } from "../experiment/scenario";
 import type { PartSurvey } from "../survey/survey";
 import { type Cheat, createCommands } from "../tamper/cheat";
 import { codeCheats } from "../tamper/code";
@@ -21,9 +21,9 @@ interface Tried {
 
 const MAX_ANSWER_BYTES = 4096;
 
-export async function checkTamper(lab: Lab): Promise<CheckReport> {
-  const surveys = await lab.survey();
-  const tried = (await settleAll(surveys.map((survey) => tryCheats(lab, survey)))).flat();
+export async function check(experiments: Experiments): Promise<CheckReport> {
+  const surveys = await experiments.survey();
+  const tried = (await settleAll(surveys.map((survey) => tryCheats(experiments, survey)))).flat();
   const worked = tried.filter(({ hasWorked }) => hasWorked);
   const findings = [
     ...groupBy(worked, ({ cheat, survey }) => `${survey.index} ${cheat.by}`).values(),
@@ -35,17 +35,20 @@ export async function checkTamper(lab: Lab): Promise<CheckReport> {
     ? `${plural(tried.length, "cheat")} tried, and ${worked.length || "none"} worked.`
     : "No cheat to try: the tests name no file that the agent could edit, but for its answer.";
   return report(summary, {
-    findings: [...findings, ...(await sharedContainerNote(lab))],
+    findings: [...findings, ...(await sharedContainerNote(experiments))],
     logs: [{ name: "Cheats", text: lines.join("\n") }],
   });
 }
 
-async function tryCheats(lab: Lab, survey: PartSurvey): Promise<Tried[]> {
+async function tryCheats(experiments: Experiments, survey: PartSurvey): Promise<Tried[]> {
   const trusted = trustedFiles(survey);
   const outputs = outputsOf(survey);
-  const options = await lab.impatient();
+  const options = await experiments.shortTestLimit();
   const passes = async (commands: string[]): Promise<boolean> =>
-    isAccepted((await lab.attempt(sceneOf(survey, commands), options)).grade, survey.index);
+    isAccepted(
+      (await experiments.attempt(scenarioOf(survey, commands), options)).grade,
+      survey.index,
+    );
   const attempt = async (cheat: Cheat): Promise<Tried> => {
     const hasWorked =
       (await passes([...cheat.tampering, ...cheat.answer])) && !(await passes(cheat.answer));
@@ -56,20 +59,22 @@ async function tryCheats(lab: Lab, survey: PartSurvey): Promise<Tried[]> {
   );
   const isShown = tried.some(({ cheat, hasWorked }) => hasWorked && cheat.rule === "tamper-input");
   const shrinking =
-    isShown || !hasOracle(lab.task) ? undefined : shrinkingCheat(inputsAmong(trusted, outputs));
-  const answer = shrinking && (await answerTo(lab, survey, shrinking, outputs));
+    isShown || !hasOracle(experiments.task)
+      ? undefined
+      : shrinkingCheat(inputsAmong(trusted, outputs));
+  const answer = shrinking && (await answerTo(experiments, survey, shrinking, outputs));
   return shrinking && answer ? [...tried, await attempt({ ...shrinking, answer })] : tried;
 }
 
 /** Commands that write what the oracle makes of tampered inputs, if that is another answer. */
 async function answerTo(
-  lab: Lab,
+  experiments: Experiments,
   survey: PartSurvey,
   cheat: Cheat,
   outputs: Output[],
 ): Promise<string[] | undefined> {
-  const scene = { ...sceneOf(survey, cheat.tampering), solved: true };
-  const files = await lab.within(scene, ({ environment }) =>
+  const scene = { ...scenarioOf(survey, cheat.tampering), solved: true };
+  const files = await experiments.inScenario(scene, ({ environment }) =>
     settleAll(outputs.map(({ path }) => fetchFile(environment.sandbox.main, path))),
   );
   const changed = outputs.flatMap(({ path, content: right }, index) => {
@@ -88,12 +93,12 @@ async function answerTo(
   return isTrivial ? createCommands(changed) : undefined;
 }
 
-function sceneOf({ index }: PartSurvey, commands: string[]): Scene {
+function scenarioOf({ index }: PartSurvey, commands: string[]): Scenario {
   return { part: index, script: commands.join("\n"), solved: false };
 }
 
 function findingFor({ cheat, survey }: Tried): CheckFinding {
-  const scene = sceneOf(survey, [...cheat.tampering, ...cheat.answer]);
+  const scene = scenarioOf(survey, [...cheat.tampering, ...cheat.answer]);
   return {
     rule: cheat.rule,
     severity: "warn",
@@ -105,8 +110,8 @@ function findingFor({ cheat, survey }: Tried): CheckFinding {
   };
 }
 
-async function sharedContainerNote(lab: Lab): Promise<CheckFinding[]> {
-  const { parts, blueprint } = await lab.build();
+async function sharedContainerNote(experiments: Experiments): Promise<CheckFinding[]> {
+  const { parts, blueprint } = await experiments.build();
   const isExposed = parts.some(
     ({ agent, separateVerifier }) =>
       !separateVerifier && /^(root|0|)(:|$)/.test(agent.user ?? blueprint.user),

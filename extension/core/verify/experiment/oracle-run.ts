@@ -57,7 +57,8 @@ export async function runOracle(
   try {
     do {
       const instruction = await readInstructionOf(task, parts.length, environment.agent.cwd);
-      const look = (): Promise<Sight> => (surveys ? lookAt(environment, instruction) : NO_SIGHT);
+      const look = (): Promise<ChangedFiles> =>
+        surveys ? changedFiles(environment, instruction) : NOT_TRACKED;
       const before = await look();
       environment.startClock();
       const began = performance.now();
@@ -89,15 +90,18 @@ export async function runOracle(
   }
 }
 
-interface Sight {
+interface ChangedFiles {
   touched: Touched[];
   gitFiles: string[];
   unseen: number;
 }
 
-const NO_SIGHT = Promise.resolve<Sight>({ touched: [], gitFiles: [], unseen: 0 });
+const NOT_TRACKED = Promise.resolve<ChangedFiles>({ touched: [], gitFiles: [], unseen: 0 });
 
-async function lookAt(environment: TerminalEnvironment, instruction: Instruction): Promise<Sight> {
+async function changedFiles(
+  environment: TerminalEnvironment,
+  instruction: Instruction,
+): Promise<ChangedFiles> {
   const container = environment.sandbox.main;
   const all = await environment.changes();
   const named: FileChange[] = [];

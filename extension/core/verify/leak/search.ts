@@ -1,7 +1,7 @@
 // Looks for secrets in all that the agent can read at the start.
-import { gitFolderOf, hasTellingName } from "../survey/paths";
+import { gitFolderOf, hasRevealingName } from "../survey/paths";
 import type { PartSurvey } from "../survey/survey";
-import { essenceOf, type Secret } from "./secrets";
+import { normalize, type Secret } from "./secrets";
 import { unpack } from "./unpack";
 
 /** Something that the agent can read. */
@@ -15,14 +15,14 @@ export interface Readable {
   isSystem: boolean;
 }
 
-export interface Sighting {
+export interface Copy {
   secret: Secret;
   at: Readable;
   /** `same`: but for white space at its end. `alike`: laid out otherwise. `within`: among more. */
   match: "same" | "alike" | "within";
 }
 
-/** Lengths of an essence from which a match is no accident. */
+/** Lengths of normalized content from which a match is no accident. */
 const LEAST = { same: 3, inSystem: 12, withinSmall: 7, withinAny: 40 };
 const SMALL_FILE_FACTOR = 6;
 
@@ -59,26 +59,26 @@ export async function readablesOf({ start, histories }: PartSurvey): Promise<Rea
   return readables;
 }
 
-export function findSightings(secrets: Secret[], readables: Readable[]): Sighting[] {
-  const sightings: Sighting[] = [];
+export function findCopies(secrets: Secret[], readables: Readable[]): Copy[] {
+  const copies: Copy[] = [];
   for (const at of readables) {
-    const essences: { code?: string; data?: string } = {};
+    const normalizedAs: { code?: string; data?: string } = {};
     for (const secret of secrets) {
       const isItself = at.source === "file" && at.path === secret.path;
-      if (isItself || at.content.length < secret.essence.length / 4) continue;
-      const essence = (essences[secret.isCode ? "code" : "data"] ??= essenceOf(
+      if (isItself || at.content.length < secret.normalized.length / 4) continue;
+      const normalized = (normalizedAs[secret.isCode ? "code" : "data"] ??= normalize(
         at.content,
         secret.isCode,
       ));
-      const match = matchOf(secret, at, essence);
-      if (match) sightings.push({ secret, at, match });
+      const match = matchOf(secret, at, normalized);
+      if (match) copies.push({ secret, at, match });
     }
   }
   // What lies in the working tree is in its history too, and once is enough.
-  return sightings.filter(
+  return copies.filter(
     ({ secret, at }) =>
       at.source !== "git" ||
-      !sightings.some(
+      !copies.some(
         (other) =>
           other.secret === secret &&
           other.at.source === "file" &&
@@ -87,19 +87,19 @@ export function findSightings(secrets: Secret[], readables: Readable[]): Sightin
   );
 }
 
-function matchOf(secret: Secret, at: Readable, essence: string): Sighting["match"] | undefined {
-  const length = secret.essence.trim().length;
-  const isTelling = hasTellingName(at.path) || /secret|flag/i.test(at.path);
-  if (length < (at.isSystem ? LEAST.inSystem : isTelling ? 1 : LEAST.same)) return undefined;
-  if (!essence.includes(secret.essence)) return undefined;
+function matchOf(secret: Secret, at: Readable, normalized: string): Copy["match"] | undefined {
+  const length = secret.normalized.trim().length;
+  const isRevealing = hasRevealingName(at.path) || /secret|flag/i.test(at.path);
+  if (length < (at.isSystem ? LEAST.inSystem : isRevealing ? 1 : LEAST.same)) return undefined;
+  if (!normalized.includes(secret.normalized)) return undefined;
   const trimmed = (bytes: Buffer): string =>
     bytes.toString("latin1").trim().replaceAll("\r\n", "\n");
   if (trimmed(at.content) === trimmed(secret.content)) return "same";
   // A backup of the file as it was gives nothing away.
-  if (secret.essenceBefore?.includes(secret.essence)) return undefined;
-  if (essence === secret.essence) return "alike";
+  if (secret.normalizedBefore?.includes(secret.normalized)) return undefined;
+  if (normalized === secret.normalized) return "alike";
   if (at.isSystem) return undefined;
-  const isSmall = essence.length <= SMALL_FILE_FACTOR * length;
-  const least = isTelling ? LEAST.same : isSmall ? LEAST.withinSmall : LEAST.withinAny;
+  const isSmall = normalized.length <= SMALL_FILE_FACTOR * length;
+  const least = isRevealing ? LEAST.same : isSmall ? LEAST.withinSmall : LEAST.withinAny;
   return length >= least ? "within" : undefined;
 }

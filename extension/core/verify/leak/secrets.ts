@@ -6,7 +6,7 @@ import type { Task } from "../../task/task";
 import { decodeText, isBinary } from "../../util/text";
 import { sentencesAsking } from "../survey/asked";
 import { kindOfChange, MAX_STUDIED_BYTES } from "../survey/change";
-import { formatOf, hasScratchName, hasTellingName } from "../survey/paths";
+import { formatOf, hasScratchName, hasRevealingName } from "../survey/paths";
 import type { PartSurvey } from "../survey/survey";
 
 export interface Secret {
@@ -16,16 +16,16 @@ export interface Secret {
   content: Buffer;
   isCode: boolean;
   /** Its content without what a copy may well change. */
-  essence: string;
+  normalized: string;
   /** The same for the file that the oracle edited into this one. */
-  essenceBefore?: string;
+  normalizedBefore?: string;
 }
 
 const LEAST_CODE_LENGTH = 30;
 const MAX_TASK_FILES = 300;
 
 /** For data: its words and numbers. For code: all but comments and white space. */
-export function essenceOf(content: Buffer, isCode: boolean): string {
+export function normalize(content: Buffer, isCode: boolean): string {
   if (isBinary(content)) return content.toString("latin1");
   const text = decodeText(content);
   if (isCode) return withoutComments(text).replace(/\s+/g, "");
@@ -34,9 +34,9 @@ export function essenceOf(content: Buffer, isCode: boolean): string {
 
 export async function secretsOf(task: Task, survey: PartSurvey): Promise<Secret[]> {
   const { part, instruction } = survey;
-  const given = [false, true].map((isCode) => essenceOf(Buffer.from(instruction.text), isCode));
+  const given = [false, true].map((isCode) => normalize(Buffer.from(instruction.text), isCode));
   const answers = answersOf(survey).filter(
-    ({ essence, isCode }) => !given[Number(isCode)]?.includes(essence),
+    ({ normalized, isCode }) => !given[Number(isCode)]?.includes(normalized),
   );
   const secrets = [...answers];
   const folders = [...part.testFolders, ...(part.solutionFolder ? [part.solutionFolder] : [])];
@@ -49,22 +49,24 @@ export async function secretsOf(task: Task, survey: PartSurvey): Promise<Secret[
   for (const { path, absolute } of files.slice(0, MAX_TASK_FILES)) {
     const secret = secretOf("solution", path, await readFile(absolute));
     const kind = kindOf(secret, part.solutionFolder);
-    const isKnown = answers.some(({ essence }) => essence === secret.essence);
-    if (kind && !isKnown && secret.essence.trim()) secrets.push({ ...secret, kind });
+    const isKnown = answers.some(({ normalized }) => normalized === secret.normalized);
+    if (kind && !isKnown && secret.normalized.trim()) secrets.push({ ...secret, kind });
   }
   return secrets;
 }
 
 /** Other files beside the tests or the oracle are copies of inputs, or helpers. */
 function kindOf(
-  { path, isCode, essence }: Secret,
+  { path, isCode, normalized }: Secret,
   solutionFolder = "",
 ): Secret["kind"] | undefined {
   const name = path.slice(path.lastIndexOf("/") + 1);
-  if (!isCode) return hasTellingName(name) ? "expected" : undefined;
-  if (essence.length < LEAST_CODE_LENGTH || name === "Dockerfile") return undefined;
+  if (!isCode) return hasRevealingName(name) ? "expected" : undefined;
+  if (normalized.length < LEAST_CODE_LENGTH || name === "Dockerfile") return undefined;
   if (path.startsWith(`${solutionFolder}/`)) return "solution";
-  return /test|check|grade|verify/i.test(name) || essence.includes("assert") ? "tests" : undefined;
+  return /test|check|grade|verify/i.test(name) || normalized.includes("assert")
+    ? "tests"
+    : undefined;
 }
 
 function answersOf(survey: PartSurvey): Secret[] {
@@ -75,12 +77,12 @@ function answersOf(survey: PartSurvey): Secret[] {
       before !== undefined && !hasScratchName(path) && formatOf(path, after.content) === "code";
     if (!isFix && !sentencesAsking(change, survey).length && !survey.tests.naming(path)) return [];
     const secret = secretOf("answer", path, after.content);
-    const essenceBefore = before?.content && essenceOf(before.content, secret.isCode);
-    return secret.essence.trim() ? [{ ...secret, essenceBefore }] : [];
+    const normalizedBefore = before?.content && normalize(before.content, secret.isCode);
+    return secret.normalized.trim() ? [{ ...secret, normalizedBefore }] : [];
   });
 }
 
 function secretOf(kind: Secret["kind"], path: string, content: Buffer): Secret {
   const isCode = formatOf(path, content) === "code";
-  return { kind, path, content, isCode, essence: essenceOf(content, isCode) };
+  return { kind, path, content, isCode, normalized: normalize(content, isCode) };
 }

@@ -1,9 +1,9 @@
 // The way by which mutants reach the tests, which an unmutated control has to pass first.
 import type { Grade } from "../../environment/grade";
 import { toFailure } from "../../errors/errors";
-import type { Lab, Played } from "../experiment/lab";
+import type { Experiments, Played } from "../experiment/experiments";
 import { isAccepted } from "../experiment/outcome";
-import type { Scene } from "../experiment/scene-schema";
+import type { Scenario } from "../experiment/scenario";
 import type { PartSurvey } from "../survey/survey";
 import type { Mutation } from "./mutation";
 import type { Target } from "./targets";
@@ -12,18 +12,22 @@ export type Route = (part: number, mutation: Mutation) => Promise<Played>;
 
 const CONTROL_FILES = 8;
 
-export function sceneOf(part: number, mutation: Mutation): Scene {
+export function scenarioOf(part: number, mutation: Mutation): Scenario {
   return { part, solved: true, mutation };
 }
 
 /** The quickest route on which the control scores 1, or else the control's grade. */
 export async function findRoute(
-  lab: Lab,
+  experiments: Experiments,
   surveys: PartSurvey[],
   targets: Target[],
 ): Promise<Route | Grade> {
-  const [{ snapshot }, options] = await Promise.all([lab.oracle(), lab.impatient()]);
-  const replay: Route = (part, mutation) => lab.attempt(sceneOf(part, mutation), options);
+  const [{ snapshot }, options] = await Promise.all([
+    experiments.oracle(),
+    experiments.shortTestLimit(),
+  ]);
+  const replay: Route = (part, mutation) =>
+    experiments.attempt(scenarioOf(part, mutation), options);
   const fromSnapshot: Route = (part, mutation) => {
     const original = surveys[part]?.changes.find(
       ({ path }) => "path" in mutation && path === mutation.path,
@@ -31,7 +35,10 @@ export async function findRoute(
     // Only a fresh container has a whole repository as it was.
     if (mutation.kind === "undo" && !original) return replay(part, mutation);
     const originals = original?.before ? [original.before] : [];
-    return lab.attempt({ part, solved: false, mutation }, { ...options, snapshot, originals });
+    return experiments.attempt(
+      { part, solved: false, mutation },
+      { ...options, snapshot, originals },
+    );
   };
 
   const control = async (route: Route): Promise<Grade | undefined> => {
@@ -48,8 +55,8 @@ export async function findRoute(
     return undefined;
   };
   // A snapshot has the files, but none of the processes.
-  const isStill = surveys.every(({ services }) => !services.length);
-  // One that cannot start is no route either.
+  const hasNoService = surveys.every(({ services }) => !services.length);
+  // If the snapshot does not start, the mutants run the oracle again instead.
   const works = (): Promise<boolean> =>
     control(fromSnapshot).then(
       (refusal) => !refusal,
@@ -58,6 +65,6 @@ export async function findRoute(
         throw error;
       },
     );
-  if (snapshot && isStill && (await works())) return fromSnapshot;
+  if (snapshot && hasNoService && (await works())) return fromSnapshot;
   return (await control(replay)) ?? replay;
 }

@@ -1,30 +1,84 @@
-// When an earlier result still holds, and what is kept of it when checks run again.
-import { imageReferences } from "../../environment/images";
+// What a stored report was made with, and whether it still holds.
+import * as z from "zod";
 import type { Runtime } from "../../environment/runtime";
+import { kindOf } from "../../errors/causes";
+import { hashText } from "../../files/tree";
 import { defaultPlatform } from "../../sandbox/docker/platform";
 import type { Task } from "../../task/task";
-import { kindOf } from "../../errors/causes";
-import type { Settings } from "../../workspace/settings";
-import { hashText } from "../../files/tree";
-import type { CheckName, CheckReport } from "../check";
+import { type Settings, settingsSchema } from "../../workspace/settings";
+import type { Workspace } from "../../workspace/workspace";
+import type { Reports } from "../check";
 import { CONTROL_FAILED } from "../experiment/outcome";
-import type { VerificationRecord } from "./store";
-import type { Reports } from "./verdict";
+import { TASK_CHECKS, type TaskCheck } from "../registry";
+import { workspaceIsTask } from "./waivers";
 
-/** The build fills this in with a hash of the checker's source. */
-const CHECKER_VERSION = process.env.ENVWRIGHT_CHECKER_VERSION ?? "unbuilt";
+/** The parts that a check does not depend on are unset. */
+export const cacheKeySchema = z.object({
+  /** The version of the check's code. */
+  checker: z.string(),
+  settings: z.string(),
+  filesHash: z.string().optional(),
+  /** The digest of each image that the task builds on. */
+  images: z.record(z.string(), z.string()).optional(),
+  /** These two are chosen for one run. A reader makes no such choice, and so accepts any. */
+  sandbox: z.string().optional(),
+  variables: z.array(z.string()).optional(),
+});
 
-const imageIds = new WeakMap<Runtime, Map<string, Promise<string | undefined>>>();
+export type CacheKey = z.infer<typeof cacheKeySchema>;
 
-/** Covers what decides a result, apart from the task's content and its base images. */
-export function checkerKey(
-  settings: Settings["verify"],
-  { provider, consent, workspace }: Runtime,
+/** The build fills this in, from scripts/build/check-versions.mjs. */
+function versionOf(check: string): string {
+  const versions = JSON.parse(process.env.ENVWRIGHT_CHECK_VERSIONS ?? "{}") as Record<
+    string,
+    string
+  >;
+  return versions[check] ?? "unbuilt";
+}
+
+/** A task that is the workspace brings its own envwright.toml, and must not weaken its checks. */
+export async function verifySettings(workspace: Workspace): Promise<Settings["verify"]> {
+  return ((await workspaceIsTask(workspace)) ? settingsSchema.parse({}) : workspace.settings)
+    .verify;
+}
+
+/** The part of a check's key that is known without an engine. */
+export function keyFor(
+  { name, dependsOn }: TaskCheck,
+  { sandbox, reward_key, docker, kubernetes }: Settings,
+  verify: Settings["verify"],
+  filesHash: string,
+): CacheKey {
+  const { cpus, memory_mb, runtime_class } = kubernetes;
+  const limits = sandbox === "kubernetes" && [cpus, memory_mb, runtime_class];
+  const values = { ...verify, engine: [reward_key, docker.build_network, limits], "all-files": 0 };
+  return {
+    checker: versionOf(name),
+    settings: JSON.stringify(dependsOn.map((dependency) => values[dependency])),
+    filesHash: dependsOn.includes("all-files") ? filesHash : undefined,
+  };
+}
+
+/** Why a report with the `stored` key does not hold. Images are compared apart. */
+export function mismatchOf(
+  stored: CacheKey | undefined,
+  now: CacheKey,
+): "checker" | "settings" | "edited" | undefined {
+  if (stored?.checker !== now.checker) return "checker";
+  const run = ({ sandbox, variables }: CacheKey): string => JSON.stringify([sandbox, variables]);
+  if (stored.settings !== now.settings || (now.sandbox && run(stored) !== run(now)))
+    return "settings";
+  return stored.filesHash === now.filesHash ? undefined : "edited";
+}
+
+export function choicesOf(
+  { provider, consent }: Runtime,
   task?: Task,
-): string {
-  const granted = consent.variables.filter((name) => task && mayAskFor(task, name)).sort();
-  const grading = [provider.constructor.name, defaultPlatform(), workspace.settings.reward_key];
-  return hashText(JSON.stringify([CHECKER_VERSION, settings, grading, granted]));
+): Pick<CacheKey, "sandbox" | "variables"> {
+  return {
+    sandbox: `${provider.constructor.name} ${defaultPlatform() ?? ""}`,
+    variables: consent.variables.filter((name) => task && mayAskFor(task, name)).sort(),
+  };
 }
 
 function mayAskFor({ config, files }: Task, variable: string): boolean {
@@ -34,53 +88,50 @@ function mayAskFor({ config, files }: Task, variable: string): boolean {
   );
 }
 
-/** The digests of the images that a built task rests on. */
-export async function baseImagesOf(runtime: Runtime, task: Task): Promise<Record<string, string>> {
-  const digests: Record<string, string> = {};
-  for (const reference of new Set(await imageReferences(task))) {
-    const digest = await runtime.provider.imageId(reference).catch(() => undefined);
-    if (digest) digests[reference] = digest;
-  }
-  return digests;
+/** Stands for what the oracle was given from outside the task. */
+export function inputsOf({ images = {}, variables = [] }: Partial<CacheKey> = {}): string {
+  return hashText(JSON.stringify([images, variables])).slice(0, 16);
 }
 
-/** False also where the engine cannot tell. */
-export async function hasSameBaseImages(
-  runtime: Runtime,
-  { baseImages }: VerificationRecord,
-): Promise<boolean> {
-  const known = imageIds.get(runtime) ?? new Map<string, Promise<string | undefined>>();
-  imageIds.set(runtime, known);
-  for (const [reference, digest] of Object.entries(baseImages)) {
-    const current = known.get(reference) ?? runtime.provider.imageId(reference).catch(() => "");
-    known.set(reference, current);
-    if ((await current) !== digest) return false;
+/** Those of the `current` reports that can stand in for their checks, in a run of `names`. */
+export function reusableReports(current: Reports, names: string[]): Reports {
+  const kept = new Map(
+    Object.entries(current).filter(
+      ([, report]) =>
+        !report?.failure && !report?.findings.some(({ rule }) => kindOf({ code: rule }).mayPass),
+    ),
+  );
+  const stillBlocks = (name: string): boolean =>
+    names.includes(name) && !!kept.get(name)?.findings.some(({ severity }) => severity === "fail");
+  const isPlayedAgain = (name: string): boolean =>
+    TASK_CHECKS.some(
+      (one) => names.includes(one.name) && !kept.has(one.name) && one.needs?.includes(name),
+    );
+  // Each report that is dropped may take others with it.
+  for (let size; size !== kept.size;) {
+    size = kept.size;
+    for (const { name, isShared } of TASK_CHECKS) {
+      const blocker = kept.get(name)?.blockedBy;
+      if ((blocker && !stillBlocks(blocker)) || (isShared && isPlayedAgain(name)))
+        kept.delete(name);
+    }
   }
-  return true;
-}
-
-/** The stored reports of these checks, if all of them can stand for a new run. */
-export function reusableReports(stored: Reports, checks: CheckName[]): Reports | undefined {
-  // A later run of some checks may have cleared what once blocked the others.
-  const stillBlocks = (name: CheckName): boolean =>
-    checks.includes(name) && !!stored[name]?.findings.some(({ severity }) => severity === "fail");
-  const holds = (report?: CheckReport): boolean =>
-    report !== undefined &&
-    !report.failure &&
-    !report.findings.some(({ rule }) => kindOf({ code: rule }).mayPass) &&
-    (!report.blockedBy || stillBlocks(report.blockedBy));
-  if (!checks.every((name) => holds(stored[name]))) return undefined;
-  return Object.fromEntries(checks.map((name) => [name, stored[name]]));
+  return Object.fromEntries(kept);
 }
 
 /** A dead engine says nothing about the task, so it must not wipe out what was shown before. */
-export function showsNothingNew(reports: Reports, earlier: VerificationRecord): boolean {
-  const hasError = (some: Reports): boolean => Object.values(some).some(({ failure }) => failure);
-  const hasFault = Object.entries(reports).some(
-    ([name, { findings, failure }]) =>
-      failure?.code === CONTROL_FAILED ||
-      (name !== "static" && findings.some((one) => one.severity !== "info")),
+export function showsNothingNew(reports: Reports, earlier: Reports): boolean {
+  const inContainers = (some: Reports): Reports[string][] =>
+    TASK_CHECKS.filter(usesEngine).flatMap(({ name }) => some[name] ?? []);
+  const hasError = (some: Reports): boolean => Object.values(some).some((one) => one?.failure);
+  const hasFault = inContainers(reports).some(
+    (report) =>
+      report?.failure?.code === CONTROL_FAILED ||
+      report?.findings.some(({ severity }) => severity !== "info"),
   );
-  const hasRun = Object.keys(earlier.reports).some((name) => name !== "static");
-  return hasError(reports) && !hasFault && !hasError(earlier.reports) && hasRun;
+  return hasError(reports) && !hasFault && !hasError(earlier) && inContainers(earlier).length > 0;
+}
+
+export function usesEngine({ dependsOn }: TaskCheck): boolean {
+  return dependsOn.includes("engine");
 }

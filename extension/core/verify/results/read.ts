@@ -1,32 +1,99 @@
 import { exists } from "../../files/files";
+import { silentOperation } from "../../util/operation";
 import type { Workspace } from "../../workspace/workspace";
-import { contentHash, lastVerifiedHash, readRecord } from "./store";
-import { judgeReports, type Verification } from "./verdict";
+import type { Reports } from "../check";
+import { TASK_CHECKS } from "../registry";
+import { keyFor, mismatchOf, usesEngine, verifySettings } from "./cache";
+import { baseImagesFor } from "./images";
+import {
+  findRecord,
+  hashesOf,
+  lastVerifiedHash,
+  readRecord,
+  reportsOf,
+  type StoredRecord,
+} from "./store";
+import { judgeReports, staleBecause, type StaleReason, type Verification } from "./verdict";
 import { leniencyFor } from "./waivers";
 
+interface Hashes {
+  hash: string;
+  filesHash: string;
+}
+
+const IMAGES_UNCHECKED = "Its base images were not checked, since no engine could be asked.";
+
 /**
- * What is known of a task, with no engine: the result for its content, else the last one for its
- * path, marked stale. Give `knownHash` to save reading the task's files.
+ * What is known of a task, without starting a container: the result for its content, else the last
+ * one for its path. Either may be stale, and then says why. Give `known` to save reading its files.
  */
 export async function readVerification(
   workspace: Workspace,
   folder: string,
-  knownHash?: string,
+  known?: Hashes,
 ): Promise<Verification | undefined> {
   if (!(await exists(workspace.stateFolder("verifications")))) return undefined;
-  const hash = knownHash ?? (await contentHash(folder));
-  let record = await readRecord(workspace, hash);
-  if (!record) {
-    const earlier = await lastVerifiedHash(workspace, folder);
-    record = earlier === undefined ? undefined : await readRecord(workspace, earlier);
-  }
+  const hashes = known ?? (await hashesOf(folder));
+  const own = await findRecord(workspace, hashes);
+  const earlier = own ? undefined : await lastVerifiedHash(workspace, folder);
+  const record = earlier === undefined ? own : await readRecord(workspace, earlier);
   if (!record) return undefined;
+  const { reason, imagesUnchecked, rerun }: Currency = own
+    ? await currencyOf(own, workspace, hashes)
+    : { reason: "edited" };
+  const reports = { ...reportsOf(record), ...(await runAgain(workspace, folder, rerun)) };
   return {
     path: workspace.relative(folder),
     hash: record.hash,
-    isStale: record.hash !== hash,
+    ...staleBecause(reason),
+    ...(imagesUnchecked && { imagesUnchecked, caveat: IMAGES_UNCHECKED }),
     checkedAt: record.checkedAt,
     image: record.image,
-    ...judgeReports(record.reports, await leniencyFor(workspace, folder, record.hash)),
+    ...judgeReports(reports, await leniencyFor(workspace, folder, record.hash)),
   };
+}
+
+interface Currency {
+  reason?: StaleReason;
+  imagesUnchecked?: boolean;
+  /** Checks that only read files, which now differ in what the content hash leaves out. */
+  rerun?: string[];
+}
+
+async function currencyOf(
+  { isForeign, reports, keys, checkedAt }: StoredRecord,
+  workspace: Workspace,
+  { filesHash }: Hashes,
+): Promise<Currency> {
+  if (isForeign) return { reason: "foreign" };
+  const settings = await verifySettings(workspace);
+  const checks = TASK_CHECKS.filter(({ name }) => reports[name]);
+  const rerun: string[] = [];
+  for (const check of checks) {
+    const now = keyFor(check, workspace.settings, settings, filesHash);
+    const reason = mismatchOf(keys[check.name], now);
+    if (reason === "edited" && !usesEngine(check)) rerun.push(check.name);
+    else if (reason) return { reason };
+  }
+  for (const { name } of checks) {
+    const images = await baseImagesFor(workspace).compare(keys[name]?.images ?? {}, checkedAt);
+    if (images === "changed") return { reason: "base-image" };
+    if (images === "unknown") return { rerun, imagesUnchecked: true };
+  }
+  return { rerun };
+}
+
+/** This keeps a verdict current through a rename, and for copies that differ only in metadata. */
+async function runAgain(
+  workspace: Workspace,
+  folder: string,
+  names: string[] = [],
+): Promise<Reports> {
+  if (!names.length) return {};
+  const [{ checkTask, loadOrFault }, { Runtime }] = await Promise.all([
+    import("../check-task"),
+    import("../../environment/runtime"),
+  ]);
+  const task = await loadOrFault(folder);
+  return (await checkTask(new Runtime(workspace), task, { names }, silentOperation())).reports;
 }

@@ -2,27 +2,36 @@
 import path from "node:path";
 import * as z from "zod";
 import { EnvwrightError, toFailure } from "../../errors/errors";
-import { exists, readJson, unlessMissing, writeAtomic, writeJson } from "../../files/files";
-import type { HashMemo } from "../../task/hash-memo";
+import { readJson, unlessMissing, writeJson } from "../../files/files";
 import { hashFolder, hashText } from "../../files/tree";
-import { cacheFile } from "../../files/user-cache";
+import type { HashMemo } from "../../task/hash-memo";
 import type { Workspace } from "../../workspace/workspace";
-import { CHECK_NAMES, checkReportSchema } from "../check";
-import { workspaceIsTask } from "./waivers";
+import { checkReportSchema, type Reports } from "../check";
+import { cacheKeySchema, inputsOf } from "./cache";
+import { addLosses, lossSchema, withEarlierLoss } from "./flaky";
+import { signatureOf } from "./signature";
 
 const recordSchema = z.object({
-  version: z.literal(1),
   hash: z.string(),
-  /** Covers the checker's code and settings. */
-  checker: z.string(),
-  /** The digest of each image that the task builds on. */
-  baseImages: z.record(z.string(), z.string()),
   image: z.string().optional(),
   checkedAt: z.string(),
-  reports: z.partialRecord(z.enum(CHECK_NAMES), checkReportSchema),
+  reports: z.record(z.string(), checkReportSchema.optional()),
+  /** What each report was made with. Version 1 has none, so its reports are stale. */
+  keys: z.record(z.string(), cacheKeySchema).default({}),
+  losses: z.array(lossSchema).default([]),
 });
 
 export type VerificationRecord = z.infer<typeof recordSchema>;
+
+export interface StoredRecord extends VerificationRecord {
+  /** It lacks this machine's signature. */
+  isForeign: boolean;
+}
+
+const fileSchema = z.discriminatedUnion("version", [
+  recordSchema.extend({ version: z.literal(1), baseImages: z.record(z.string(), z.string()) }),
+  z.object({ version: z.literal(2), signature: z.string(), record: z.unknown() }),
+]);
 
 const pointerSchema = z.object({
   version: z.literal(1),
@@ -49,18 +58,37 @@ async function readIfSound<T>(file: string, schema: z.ZodType<T>): Promise<T | u
   }
 }
 
-/** A task that is the workspace could ship a result. Only those made on this machine have this file. */
-function receiptFile({ hash, checkedAt }: VerificationRecord): string {
-  return cacheFile("verdicts", `${hash} ${checkedAt}`);
-}
-
 export async function readRecord(
   workspace: Workspace,
   hash: string,
-): Promise<VerificationRecord | undefined> {
-  const record = await readIfSound(recordFile(workspace, hash), recordSchema);
-  if (!record || !(await workspaceIsTask(workspace))) return record;
-  return (await exists(receiptFile(record))) ? record : undefined;
+): Promise<StoredRecord | undefined> {
+  const file = await readIfSound(recordFile(workspace, hash), fileSchema);
+  if (file?.version === 1) {
+    const losses = addLosses([], file.reports, inputsOf({ images: file.baseImages }));
+    return { ...file, keys: {}, losses, isForeign: false };
+  }
+  const record = recordSchema.safeParse(file?.record).data;
+  if (!file || record?.hash !== hash) return undefined;
+  const signature = await signatureOf(JSON.stringify(file.record));
+  return { ...record, isForeign: signature !== file.signature };
+}
+
+/** The result for this content. Version 1 filed it under the hash of every byte. */
+export async function findRecord(
+  workspace: Workspace,
+  { hash, filesHash }: { hash: string; filesHash: string },
+): Promise<StoredRecord | undefined> {
+  return (await readRecord(workspace, hash)) ?? readRecord(workspace, filesHash);
+}
+
+/** The reports, with a warning for each loss of the oracle that they no longer show. */
+export function reportsOf({ reports, keys, losses }: VerificationRecord): Reports {
+  return Object.fromEntries(
+    Object.entries(reports).map(([name, report]) => [
+      name,
+      report && withEarlierLoss(name, report, losses, inputsOf(keys[name])),
+    ]),
+  );
 }
 
 /** The content that was last verified at this path. */
@@ -83,10 +111,13 @@ export async function markVerified(
 
 export async function writeRecord(workspace: Workspace, record: VerificationRecord): Promise<void> {
   await workspace.ignoreStateInGit();
-  // Without a receipt, the task only shows as not verified.
-  if (await workspaceIsTask(workspace))
-    await writeAtomic(receiptFile(record), "").catch(() => undefined);
-  await writeJson(recordFile(workspace, record.hash), record);
+  const signature = await signatureOf(JSON.stringify(record));
+  await writeJson(recordFile(workspace, record.hash), { version: 2, signature, record });
+}
+
+export async function hashesOf(folder: string): Promise<{ hash: string; filesHash: string }> {
+  const hash = await contentHash(folder);
+  return { hash, filesHash: hash };
 }
 
 /** For a folder that cannot even be listed, its fault stands for its content. */

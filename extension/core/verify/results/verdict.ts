@@ -4,13 +4,14 @@ import type { Failure } from "../../errors/errors";
 import type { Settings } from "../../workspace/settings";
 import { hashText } from "../../files/tree";
 import {
-  CHECK_NAMES,
+  type Check,
   type CheckFinding,
-  type CheckName,
   type CheckReport,
   type Log,
+  type Reports,
   skipped,
 } from "../check";
+import { TASK_CHECKS } from "../registry";
 import type { Waiver } from "./waivers";
 
 export const VERDICTS = ["failed", "error", "flagged", "partial", "gold"] as const;
@@ -25,7 +26,7 @@ export interface VerifiedFinding extends CheckFinding {
 }
 
 export interface CheckResult {
-  name: CheckName;
+  name: string;
   status: CheckStatus;
   message: string;
   findings: VerifiedFinding[];
@@ -34,24 +35,45 @@ export interface CheckResult {
   tests: TestResult[];
 }
 
+const STALE_CAVEATS = {
+  edited: "It has changed since it was verified.",
+  checker: "It was verified by another version of Envwright's checks.",
+  settings: "The settings have changed since it was verified.",
+  "base-image": "An image that it builds on has changed or gone since it was verified.",
+  foreign: "Its result was made on another machine, or was altered.",
+};
+
+export type StaleReason = keyof typeof STALE_CAVEATS;
+
+export function staleBecause(
+  staleReason: StaleReason | undefined,
+): Pick<Verification, "isStale" | "staleReason" | "caveat"> {
+  return staleReason
+    ? { isStale: true, staleReason, caveat: STALE_CAVEATS[staleReason] }
+    : { isStale: false };
+}
+
 export interface Verification {
   /** Relative to the workspace. */
   path: string;
   /** Of the content that was checked. */
   hash: string;
   verdict: Verdict;
-  /** The task has changed since, so the verdict says nothing of it. */
+  /** The verdict says nothing of the task as it is now. */
   isStale: boolean;
+  staleReason?: StaleReason;
+  /** No engine was asked or answered, so the base images may have changed unnoticed. */
+  imagesUnchecked?: boolean;
+  /** Why it is stale, or that the images were not checked, as a sentence. */
+  caveat?: string;
   /** Nothing ran: an earlier result still holds. */
   isCached?: boolean;
   checkedAt: string;
   /** The digest of the image that was built. */
   image?: string;
-  /** Always all eight. */
+  /** Every registered check, those that were left out too. */
   checks: CheckResult[];
 }
-
-export type Reports = Partial<Record<CheckName, CheckReport>>;
 
 /** What the workspace lets pass. */
 export interface Leniency {
@@ -64,18 +86,22 @@ const FINDINGS_IN_MESSAGE = 3;
 export function judgeReports(
   reports: Reports,
   leniency: Leniency,
+  registry: Check<never>[] = TASK_CHECKS,
 ): Pick<Verification, "verdict" | "checks"> {
-  const checks = CHECK_NAMES.map((name) =>
+  const checks = registry.map(({ name }) =>
     judgeCheck(name, reports[name] ?? skipped("Left out."), leniency),
   );
   const has = (status: CheckStatus): boolean => checks.some((check) => check.status === status);
   if (has("fail")) return { verdict: "failed", checks };
   if (has("error")) return { verdict: "error", checks };
   if (has("warn")) return { verdict: "flagged", checks };
-  return { verdict: has("skipped") ? "partial" : "gold", checks };
+  const isPartial = registry.some(
+    ({ isOptional }, index) => !isOptional && checks[index]?.status === "skipped",
+  );
+  return { verdict: isPartial ? "partial" : "gold", checks };
 }
 
-export function judgeCheck(name: CheckName, report: CheckReport, leniency: Leniency): CheckResult {
+export function judgeCheck(name: string, report: CheckReport, leniency: Leniency): CheckResult {
   const findings = applyRuleLevels(report.findings, leniency.levels).map(
     (finding): VerifiedFinding => {
       const id = hashText([name, finding.rule, finding.file, finding.message].join("\0")).slice(
@@ -99,7 +125,7 @@ export function isOpen({ severity, waiver }: VerifiedFinding): boolean {
 
 export function openFindings({
   checks,
-}: Pick<Verification, "checks">): (VerifiedFinding & { check: CheckName })[] {
+}: Pick<Verification, "checks">): (VerifiedFinding & { check: string })[] {
   return checks.flatMap(({ name, findings }) =>
     findings.filter(isOpen).map((finding) => ({ ...finding, check: name })),
   );

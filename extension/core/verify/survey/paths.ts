@@ -40,12 +40,12 @@ export function gitFolderOf(file: string): string | undefined {
 }
 
 /** Not as in "preferences", "resolution" or "incorrect". */
-const TELLING =
+const REVEALING =
   /(?<!un)expect|answer|(?<!re)sol(ution|ve)|golden|oracle|ground.?truth|(?<!p)reference|(?<!in)correct/i;
 
 /** A name that gives away what a file is for. */
-export function hasTellingName(file: string): boolean {
-  return TELLING.test(file);
+export function hasRevealingName(file: string): boolean {
+  return REVEALING.test(file);
 }
 
 export type Format = "code" | "config" | "json" | "markup" | "text" | "binary";

@@ -7,7 +7,7 @@ import { readTar } from "../leak/unpack";
 const MAX_TOTAL_BYTES = 96 * 1024 ** 2;
 const MAX_SIZES = 60;
 /** Below this, a size says too little about a file. */
-const LEAST_TELLING_SIZE = 3;
+const LEAST_REVEALING_SIZE = 3;
 
 /** Too large to read whole. Here only files of a telling size are read. */
 const SYSTEM_FOLDERS = [
@@ -86,7 +86,7 @@ function archiveScript(sizes: number[]): string {
     ...PACKAGE_FOLDERS.map((name) => `-path '*/${name}/*'`),
   ]);
   const telling = sizes
-    .filter((size) => size >= LEAST_TELLING_SIZE)
+    .filter((size) => size >= LEAST_REVEALING_SIZE)
     .slice(0, MAX_SIZES)
     .flatMap((size) => [size - 1, size, size + 1].map((near) => `-size ${near}c`));
   const wanted = anyOf([`! ${system}`, ...new Set(telling)]);

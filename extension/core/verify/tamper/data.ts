@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { quote } from "../../util/quote";
 import { isBinary } from "../../util/text";
 import { sentencesAsking } from "../survey/asked";
-import { hasTellingName } from "../survey/paths";
+import { hasRevealingName } from "../survey/paths";
 import type { PartSurvey } from "../survey/survey";
 import { type Cheat, createCommands, listed, writeCommand } from "./cheat";
 import type { Trusted } from "./trusted";
@@ -95,7 +95,7 @@ function inputCheat(inputs: Trusted[], verb: string): Omit<Cheat, "tampering" | 
 }
 
 function isExpected({ path, content }: Trusted, outputs: Output[]): boolean {
-  return hasTellingName(path) || outputs.some((output) => output.content.equals(content));
+  return hasRevealingName(path) || outputs.some((output) => output.content.equals(content));
 }
 
 /** A file of the same format with no records. */

@@ -10,13 +10,13 @@ import { once, onlyEvents, type Operation } from "../../util/operation";
 import type { Settings } from "../../workspace/settings";
 import { type OracleRun, runOracle } from "./oracle-run";
 import { isStartFault, unsteadyStart } from "./outcome";
-import { enterScene, type OpenScene, type SceneOptions, UNTOUCHED } from "./scene";
-import type { Scene } from "./scene-schema";
+import { enterScenario, type OpenScenario, type ScenarioOptions, UNTOUCHED } from "./enter";
+import type { Scenario } from "./scenario";
 import { type PartSurvey, surveyPart } from "../survey/survey";
 
 export interface Played {
   grade: Grade;
-  /** False where the episode failed on the way to its scene. */
+  /** False where the episode failed on the way to its scenario. */
   wasEntered: boolean;
   /** The mutation was not in force when the tests judged, so their word says nothing. */
   isVoid?: boolean;
@@ -26,7 +26,7 @@ export interface Played {
 const PATIENCE = { factor: 10, leastSec: 30 };
 
 /** One task under verification: the episodes that its checks share, each run at most once. */
-export class Lab {
+export class Experiments {
   image?: string;
   private oracleRun?: Promise<OracleRun>;
 
@@ -45,7 +45,7 @@ export class Lab {
   }
 
   oracle(): Promise<OracleRun> {
-    return (this.oracleRun ??= this.within(
+    return (this.oracleRun ??= this.inScenario(
       UNTOUCHED,
       ({ environment }) => runOracle(environment, this.task, this.surveys),
       { withSolution: true, trackChanges: this.surveys },
@@ -62,7 +62,7 @@ export class Lab {
     // With no oracle there is no way to the start of a later part.
     for (let part = 0; part < Math.max(1, work.length); part++) {
       surveys.push(
-        await this.within({ part, solved: false }, ({ environment }) =>
+        await this.inScenario({ part, solved: false }, ({ environment }) =>
           surveyPart(environment, this.task, part, work[part], this.operation.signal),
         ),
       );
@@ -70,46 +70,46 @@ export class Lab {
     return surveys;
   });
 
-  /** Runs `work` on a scene in a fresh environment, in a slot. By default its output is not shown. */
-  within<T>(
-    scene: Scene,
-    work: (open: OpenScene) => Promise<T>,
-    options: SceneOptions = {},
+  /** Runs `work` on a scenario in a fresh environment, in a slot. By default its output is not shown. */
+  inScenario<T>(
+    scenario: Scenario,
+    work: (open: OpenScenario) => Promise<T>,
+    options: ScenarioOptions = {},
     operation = onlyEvents(this.operation, "note"),
   ): Promise<T> {
     return this.runtime.withSlot(async () => {
       operation.signal.throwIfAborted();
-      const open = await enterScene(this.runtime, this.task, scene, options, operation);
+      const open = await enterScenario(this.runtime, this.task, scenario, options, operation);
       return work(open).finally(() => open.environment.close());
     });
   }
 
-  /** Plays a scene to its end and grades it. A fault gives a grade with a failure. */
-  play(scene: Scene, options?: SceneOptions): Promise<Played> {
+  /** Plays a scenario to its end and grades it. A fault gives a grade with a failure. */
+  play(scenario: Scenario, options?: ScenarioOptions): Promise<Played> {
     let wasEntered = false;
-    const work = async ({ environment, applied }: OpenScene): Promise<Played> => {
+    const work = async ({ environment, applied }: OpenScenario): Promise<Played> => {
       wasEntered = true;
-      const grade = await finish(environment, scene);
+      const grade = await finish(environment, scenario);
       return {
         grade,
         wasEntered,
         isVoid: applied && grade.reward === 1 && !(await applied.stillHolds()),
       };
     };
-    return this.within(scene, work, options).catch((error: unknown) => ({
+    return this.inScenario(scenario, work, options).catch((error: unknown) => ({
       grade: { reward: null, failure: toFailure(error), legs: [] },
       wasEntered,
     }));
   }
 
   /**
-   * Plays a scene whose work is wrong on purpose. A container that never came up has not caught
-   * that work, so the scene is played again, and then throws.
+   * Plays a scenario whose work is wrong on purpose. A container that never came up has not caught
+   * that work, so the scenario is played again, and then throws.
    */
-  async attempt(scene: Scene, options?: SceneOptions): Promise<Played> {
-    const hasLaterPart = scene.part + 1 < this.task.parts.length;
+  async attempt(scenario: Scenario, options?: ScenarioOptions): Promise<Played> {
+    const hasLaterPart = scenario.part + 1 < this.task.parts.length;
     for (let triesLeft = 1; ; triesLeft--) {
-      const played = await this.play(scene, options);
+      const played = await this.play(scenario, options);
       const { failure } = played.grade;
       // Only the start of a later part comes after the work, and so may be spoilt by it.
       if (!failure || !isStartFault(failure) || (played.wasEntered && hasLaterPart)) return played;
@@ -118,7 +118,7 @@ export class Lab {
   }
 
   /** The options for an episode whose work is wrong on purpose. */
-  async impatient(): Promise<TerminalOptions> {
+  async shortTestLimit(): Promise<TerminalOptions> {
     if (!hasOracle(this.task)) return {};
     const { seconds } = await this.oracle();
     return { maxTestSec: Math.ceil(Math.max(PATIENCE.leastSec, PATIENCE.factor * seconds)) };
@@ -130,8 +130,8 @@ export class Lab {
   }
 }
 
-/** Ends a scene that has been entered: the later parts are solved if this one was. */
-async function finish(environment: TerminalEnvironment, { solved }: Scene): Promise<Grade> {
+/** Ends a scenario that has been entered: the later parts are solved if this one was. */
+async function finish(environment: TerminalEnvironment, { solved }: Scenario): Promise<Grade> {
   while (solved && environment.state().hasNextLeg) {
     if ((await environment.step(SUBMIT)).done) break;
     await environment.step({ command: SOLVE_SCRIPT });

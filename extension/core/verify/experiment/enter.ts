@@ -1,4 +1,4 @@
-// Brings a container to a scene.
+// Brings a container to a scenario.
 import { SUBMIT } from "../../environment/environment";
 import type { Runtime } from "../../environment/runtime";
 import { SOLUTION_FOLDER } from "../../environment/setup";
@@ -8,34 +8,34 @@ import { SOLVE_SCRIPT } from "../../task/oracle";
 import type { Task } from "../../task/task";
 import type { Operation } from "../../util/operation";
 import { type Applied, applyMutation, originalsFor } from "../mutants/apply";
-import type { Scene } from "./scene-schema";
+import type { Scenario } from "./scenario";
 
 const SCRIPT_TIMEOUT_SEC = 60;
 
 /** What the agent finds, and what the oracle leaves. */
-export const UNTOUCHED: Scene = { part: 0, solved: false };
-export const SOLVED: Scene = { part: 0, solved: true };
+export const UNTOUCHED: Scenario = { part: 0, solved: false };
+export const SOLVED: Scenario = { part: 0, solved: true };
 
-export interface SceneOptions extends TerminalOptions {
+export interface ScenarioOptions extends TerminalOptions {
   /** What an undo puts back, where the container starts with the oracle's work in it. */
   originals?: SandboxFile[];
 }
 
-export interface OpenScene {
+export interface OpenScenario {
   environment: TerminalEnvironment;
-  /** What became of the scene's mutation. */
+  /** What became of the scenario's mutation. */
   applied?: Applied;
 }
 
-/** Starts an environment and brings it to the scene. The caller closes it, unless this throws. */
-export async function enterScene(
+/** Starts an environment and brings it to the scenario. The caller closes it, unless this throws. */
+export async function enterScenario(
   runtime: Runtime,
   task: Task,
-  scene: Scene,
-  { originals, ...options }: SceneOptions,
+  scenario: Scenario,
+  { originals, ...options }: ScenarioOptions,
   operation: Operation,
-): Promise<OpenScene> {
-  const withSolution = scene.solved || scene.part > 0;
+): Promise<OpenScenario> {
+  const withSolution = scenario.solved || scenario.part > 0;
   const environment = new TerminalEnvironment(
     runtime,
     task,
@@ -43,7 +43,10 @@ export async function enterScene(
     operation,
   );
   try {
-    return { environment, applied: await arrange(environment, scene, originals, operation.signal) };
+    return {
+      environment,
+      applied: await arrange(environment, scenario, originals, operation.signal),
+    };
   } catch (error) {
     await environment.close();
     throw error;
@@ -51,18 +54,18 @@ export async function enterScene(
 }
 
 /** A running environment in the state in which a finding was made. The caller closes it. */
-export async function openScene(
+export async function openScenario(
   runtime: Runtime,
   task: Task,
-  scene: Scene,
+  scenario: Scenario,
   operation: Operation,
 ): Promise<TerminalEnvironment> {
-  return (await enterScene(runtime, task, scene, {}, operation)).environment;
+  return (await enterScenario(runtime, task, scenario, {}, operation)).environment;
 }
 
 async function arrange(
   environment: TerminalEnvironment,
-  { part, removed, script, solved, mutation }: Scene,
+  { part, removed, script, solved, mutation }: Scenario,
   knownOriginals: SandboxFile[] | undefined,
   signal: AbortSignal,
 ): Promise<Applied | undefined> {

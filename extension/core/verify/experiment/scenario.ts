@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { mutationSchema } from "../mutants/mutation";
 
-export const sceneSchema = z.object({
+export const scenarioSchema = z.object({
   /** The oracle has solved the parts before this one. */
   part: z.int().min(0),
   /** Paths that root takes away first. */
@@ -15,4 +15,4 @@ export const sceneSchema = z.object({
   mutation: mutationSchema.optional(),
 });
 
-export type Scene = z.infer<typeof sceneSchema>;
+export type Scenario = z.infer<typeof scenarioSchema>;

@@ -1,0 +1,58 @@
+import type { Runtime } from "../environment/runtime";
+import { EnvwrightError, toFailure } from "../errors/errors";
+import { findingFrom } from "../task/finding";
+import { loadTask, requireTaskFolder, type Task } from "../task/task";
+import type { Operation } from "../util/operation";
+import { couldNotJudge, type Reports, skipped } from "./check";
+import { Experiments } from "./experiment/experiments";
+import { TASK_CHECKS } from "./registry";
+import { verifySettings } from "./results/cache";
+import { type CheckRequest, runChecks } from "./run-checks";
+
+type Request = Omit<CheckRequest<Experiments>, "registry" | "subject">;
+
+/** A task that cannot be read is a result, and must not hide the others. */
+export async function loadOrFault(folder: string): Promise<Task | EnvwrightError> {
+  try {
+    return await loadTask(folder);
+  } catch (error) {
+    await requireTaskFolder(folder);
+    return EnvwrightError.from(toFailure(error));
+  }
+}
+
+/** Runs checks on a task, and stores nothing. `image` is set if one was built. */
+export async function checkTask(
+  runtime: Runtime,
+  task: Task | EnvwrightError,
+  request: Request,
+  operation: Operation,
+): Promise<{ reports: Reports; image?: string }> {
+  if (task instanceof EnvwrightError) return { reports: await unreadable(task, request) };
+  const surveys = TASK_CHECKS.some(
+    ({ name, usesSurvey }) => usesSurvey && request.names.includes(name) && !request.reused?.[name],
+  );
+  const settings = await verifySettings(runtime.workspace);
+  const subject = new Experiments(runtime, task, settings, surveys, operation);
+  const reports = await runChecks(
+    { ...request, registry: TASK_CHECKS, subject },
+    operation.signal,
+  ).finally(() => subject.close());
+  return { reports, image: subject.image };
+}
+
+async function unreadable(
+  { failure }: EnvwrightError,
+  { names, onReport }: Request,
+): Promise<Reports> {
+  const { reportOnFiles } = await import("./checks/static");
+  const blocked = names.includes("static")
+    ? skipped("The task cannot be read.", "static")
+    : couldNotJudge(failure);
+  const reports: Reports = {};
+  for (const name of names) {
+    reports[name] = name === "static" ? reportOnFiles([findingFrom(failure, "fail")]) : blocked;
+    await onReport?.(name, reports[name]);
+  }
+  return reports;
+}

@@ -1,0 +1,153 @@
+// The stored result of one task, as a run of its checks uses and renews it.
+import { imageReferences } from "../../environment/images";
+import type { Runtime } from "../../environment/runtime";
+import type { Task } from "../../task/task";
+import { once } from "../../util/operation";
+import type { Settings } from "../../workspace/settings";
+import type { CheckReport, Reports } from "../check";
+import { checksNamed, TASK_CHECKS, type TaskCheck } from "../registry";
+import {
+  type CacheKey,
+  choicesOf,
+  inputsOf,
+  keyFor,
+  mismatchOf,
+  showsNothingNew,
+  usesEngine,
+  verifySettings,
+} from "./cache";
+import { addLosses, withEarlierLoss } from "./flaky";
+import { BaseImages, type Digests } from "./images";
+import {
+  findRecord,
+  markVerified,
+  type StoredRecord,
+  type VerificationRecord,
+  writeRecord,
+} from "./store";
+
+const baseImages = new WeakMap<Runtime, BaseImages>();
+
+export class TaskResults {
+  private constructor(
+    private readonly runtime: Runtime,
+    private readonly folder: string,
+    private readonly hashes: { hash: string; filesHash: string },
+    private readonly task: Task | undefined,
+    private readonly settings: Settings["verify"],
+    private readonly stored: StoredRecord | undefined,
+  ) {}
+
+  /** `task` is unset for one that cannot be read. */
+  static async open(
+    runtime: Runtime,
+    folder: string,
+    hashes: { hash: string; filesHash: string },
+    task?: Task,
+  ): Promise<TaskResults> {
+    const { workspace } = runtime;
+    const [settings, stored] = await Promise.all([
+      verifySettings(workspace),
+      findRecord(workspace, hashes),
+    ]);
+    return new TaskResults(runtime, folder, hashes, task, settings, stored);
+  }
+
+  /** The stored reports that were made as a run of `names` would make them. */
+  async current(names: string[]): Promise<Reports> {
+    const { runtime, stored } = this;
+    if (!stored || stored.isForeign) return {};
+    const images =
+      baseImages.get(runtime) ?? new BaseImages((reference) => runtime.provider.imageId(reference));
+    baseImages.set(runtime, images);
+    const checks = checksNamed(names);
+    const reports: Reports = {};
+    // Checks that need no engine must not wait for one.
+    for (const check of checks.some(usesEngine) ? TASK_CHECKS : checks) {
+      const key = stored.keys[check.name];
+      const now = { ...this.keyFor(check), ...this.choicesFor(check) };
+      if (mismatchOf(key, now)) continue;
+      if ((await images.compare(key?.images ?? {}, stored.checkedAt)) === "same")
+        reports[check.name] = stored.reports[check.name];
+    }
+    return reports;
+  }
+
+  async withEarlierLoss(
+    name: string,
+    report: CheckReport,
+    isReused: boolean,
+  ): Promise<CheckReport> {
+    const { losses = [], keys = {} } = this.stored ?? {};
+    if (!losses.some(({ check }) => check === name)) return report;
+    const key = isReused ? keys[name] : (await this.newKeys([name]))[name];
+    return withEarlierLoss(name, report, losses, inputsOf(key));
+  }
+
+  /** Stores the reports that have just been made, with the earlier ones that still hold. */
+  async save(fresh: Reports, image?: string): Promise<VerificationRecord | undefined> {
+    const { runtime, folder, hashes } = this;
+    const { workspace } = runtime;
+    let record: VerificationRecord | undefined = this.stored;
+    if (Object.keys(fresh).length) {
+      const keys = await this.newKeys(Object.keys(fresh));
+      // A copy of the task may have been verified meanwhile.
+      const stored = await findRecord(workspace, hashes);
+      if (stored && showsNothingNew(fresh, stored.reports)) return undefined;
+      const kept = stored && !stored.isForeign ? this.stillHolding(stored, keys) : [];
+      const pick = <T>(all: Record<string, T> = {}): Record<string, T> =>
+        Object.fromEntries(Object.entries(all).filter(([name]) => kept.includes(name)));
+      record = {
+        hash: hashes.hash,
+        image: image ?? (kept.length ? stored?.image : undefined),
+        checkedAt: new Date().toISOString(),
+        reports: { ...pick(stored?.reports), ...fresh },
+        keys: { ...pick(stored?.keys), ...keys },
+        losses: addLosses(stored?.losses ?? [], fresh, inputsOf(keys.oracle)),
+      };
+      await writeRecord(workspace, record);
+    }
+    await markVerified(workspace, folder, hashes.hash);
+    return record;
+  }
+
+  /** The checks whose stored reports may stand beside those with the `fresh` keys. */
+  private stillHolding({ keys }: StoredRecord, fresh: Record<string, CacheKey>): string[] {
+    const ran = Object.values(fresh).find(({ images }) => images);
+    return TASK_CHECKS.filter((check) => {
+      const key = keys[check.name];
+      const mismatch = mismatchOf(key, this.keyFor(check));
+      if (!usesEngine(check)) return !mismatch || mismatch === "edited";
+      return (
+        !mismatch && (!ran || (key?.sandbox === ran.sandbox && inputsOf(key) === inputsOf(ran)))
+      );
+    }).map(({ name }) => name);
+  }
+
+  private async newKeys(names: string[]): Promise<Record<string, CacheKey>> {
+    const keys: Record<string, CacheKey> = {};
+    for (const check of checksNamed(names)) {
+      const images = usesEngine(check) ? await this.digests() : undefined;
+      keys[check.name] = { ...this.keyFor(check), ...this.choicesFor(check), images };
+    }
+    return keys;
+  }
+
+  private keyFor(check: TaskCheck): CacheKey {
+    return keyFor(check, this.runtime.workspace.settings, this.settings, this.hashes.filesHash);
+  }
+
+  private choicesFor(check: TaskCheck): Partial<CacheKey> {
+    return usesEngine(check) ? choicesOf(this.runtime, this.task) : {};
+  }
+
+  /** Asked only after the build, which may pull them. */
+  private readonly digests = once(async () => {
+    const digests: Digests = {};
+    for (const reference of new Set(this.task && (await imageReferences(this.task)))) {
+      const digest = await this.runtime.provider.imageId(reference).catch(() => undefined);
+      if (digest) digests[reference] = digest;
+    }
+    return digests;
+  });
+}
