@@ -9,6 +9,7 @@ import {
   remarksOf,
 } from "../core/use-cases/common";
 import type { Finding, Severity } from "../core/task/finding";
+import { withAction } from "./remedies";
 
 export function indent(text: string, spaces: number): string {
   return text.replace(/^(?=.)/gm, " ".repeat(spaces));
@@ -37,7 +38,11 @@ const SEVERITY_COLORS: Record<Severity, (text: string) => string> = {
 /** `taskPath` goes before the file, so that terminals can link to it. */
 export function formatFinding(finding: Finding, taskPath: string): string {
   const place = formatPlace({ ...finding, file: finding.file && `${taskPath}/${finding.file}` });
-  const details = [place, finding.evidence?.replace(/^/gm, "| "), `Fix: ${finding.fix}`];
+  const details = [
+    place,
+    finding.evidence?.replace(/^/gm, "| "),
+    `Fix: ${withAction(finding.fix, finding.action)}`,
+  ];
   return [
     `${SEVERITY_COLORS[finding.severity](finding.severity)}  ${printable(finding.message)} ${colors.dim(`[${finding.rule}]`)}`,
     ...details.flatMap((detail) => (detail ? [colors.dim(indent(printable(detail), 6))] : [])),

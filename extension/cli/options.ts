@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { Runtime } from "../core/environment/runtime";
-import { SANDBOXES, type Settings } from "../core/workspace/settings";
+import { Runtime } from "../core/use-cases/runtime";
+import type { Settings } from "../core/workspace/settings";
+import { SANDBOXES } from "../core/use-cases/common";
 import type { Workspace } from "../core/workspace/workspace";
 import type { CommonOptions } from "./perform";
 

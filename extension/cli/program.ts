@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { VERSION } from "../core/util/version";
+import { VERSION } from "../core/use-cases/common";
 
 interface Group {
   commands: string[];

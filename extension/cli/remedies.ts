@@ -23,6 +23,7 @@ const WORDS: { [K in Kind]: (action: ActionOf<K>) => string } = {
   "allow-host-access": ({ variable }) =>
     variable ? use("--allow-env", quote(variable)) : use("--allow-host-access"),
 
+  "get-started": () => 'Run "envwright new NAME" or "envwright demo FOLDER".',
   "new-task": () => run("new NAME"),
   lint: () => run("lint"),
   verify: () => run("verify"),

@@ -16,6 +16,7 @@ export const EDITOR_ACTIONS: Record<RemedyAction["kind"], EditorAction | null> =
   "set-up-model": { title: "Set Up a Model", command: "envwright.setUpModel" },
   "allow-host-access": { title: "Allow Host Access", command: "envwright.allowHostAccess" },
 
+  "get-started": { title: "Get Started", command: "envwright.getStarted" },
   "new-task": { title: "New Task", command: "envwright.newTask" },
   lint: null,
   verify: { title: "Verify", command: "envwright.verify" },

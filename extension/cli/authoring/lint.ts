@@ -1,22 +1,15 @@
 import type { Command } from "commander";
 import colors from "picocolors";
-import { resolveTasks } from "../../core/task/discover";
 import type { Severity } from "../../core/task/finding";
-import { fixTask } from "../../core/task/lint/fix";
-import { type LintFinding, lintTask } from "../../core/task/lint/lint";
+import type { LintFinding } from "../../core/task/lint/lint";
 import { plural, printable } from "../../core/use-cases/common";
+import { type LintedTask, lintTasks } from "../../core/use-cases/lint";
 import { formatFinding, indent } from "../format";
-import { type CommonOptions, type Context, defineCommand, EXIT, perform } from "../perform";
+import { type CommonOptions, defineCommand, EXIT, perform } from "../perform";
 
 interface LintOptions extends CommonOptions {
   strict?: boolean;
   fix?: boolean;
-}
-
-interface Linted {
-  path: string;
-  findings: LintFinding[];
-  fixed: LintFinding[];
 }
 
 export function addLintCommand(program: Command): void {
@@ -28,8 +21,8 @@ export function addLintCommand(program: Command): void {
     .option("--strict", "exit with 1 for warnings too")
     .option("--fix", "apply the fixes that need no judgement")
     .action((paths: string[], options: LintOptions) =>
-      perform(options, async (context) => {
-        const tasks = await lintAll(context, paths.length ? paths : ["."], options.fix ?? false);
+      perform(options, async ({ workspace, operation }) => {
+        const tasks = await lintTasks(workspace, { paths, fix: options.fix }, operation);
         const failed = count(tasks, "fail") > 0 || (options.strict && count(tasks, "warn") > 0);
         return {
           json: { tasks: tasks.map(toJson) },
@@ -40,24 +33,7 @@ export function addLintCommand(program: Command): void {
     );
 }
 
-async function lintAll(
-  { workspace, operation }: Context,
-  paths: string[],
-  fix: boolean,
-): Promise<Linted[]> {
-  const levels = workspace.settings.rules;
-  const tasks: Linted[] = [];
-  for (const folder of await resolveTasks(workspace, paths)) {
-    operation.signal.throwIfAborted();
-    const result = fix
-      ? await fixTask(folder, levels)
-      : { findings: await lintTask(folder, { levels }), fixed: [] };
-    tasks.push({ path: workspace.relative(folder), ...result });
-  }
-  return tasks;
-}
-
-function toJson({ path, findings, fixed }: Linted): unknown {
+function toJson({ path, findings, fixed }: LintedTask): unknown {
   const plain = ({ rule, severity, file, line, message, fix }: LintFinding): unknown => ({
     rule,
     severity,
@@ -69,7 +45,7 @@ function toJson({ path, findings, fixed }: Linted): unknown {
   return { path, findings: findings.map(plain), fixed: fixed.map(plain) };
 }
 
-function describe({ path, findings, fixed }: Linted): string[] {
+function describe({ path, findings, fixed }: LintedTask): string[] {
   const lines = [
     ...fixed.map(
       ({ file = "", quickFix }) =>
@@ -80,12 +56,12 @@ function describe({ path, findings, fixed }: Linted): string[] {
   return lines.length ? [`${colors.bold(printable(path))}\n${indent(lines.join("\n"), 2)}`] : [];
 }
 
-function count(tasks: Linted[], severity: Severity): number {
+function count(tasks: LintedTask[], severity: Severity): number {
   return tasks.flatMap((task) => task.findings).filter((finding) => finding.severity === severity)
     .length;
 }
 
-function summarise(tasks: Linted[]): string {
+function summarise(tasks: LintedTask[]): string {
   const fixable = tasks
     .flatMap((task) => task.findings)
     .filter((finding) => finding.quickFix?.safe).length;

@@ -1,8 +1,8 @@
 import path from "node:path";
 import type { Command } from "commander";
-import { networkModeOf, TASK_FILE } from "../../core/task/config";
+import { networkModeOf } from "../../core/task/config";
 import { factsOf, hasOracle, lineageOf, loadTask, tagsOf, type Task } from "../../core/task/task";
-import { printable } from "../../core/use-cases/common";
+import { printable, TASK_FILE } from "../../core/use-cases/common";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 
 export function addShowCommand(program: Command): void {

@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Command } from "commander";
 import colors from "picocolors";
-import { copySamples } from "../../core/setup/samples";
+import { copySamples } from "../../core/use-cases/setup";
 import { EnvwrightError } from "../../core/use-cases/common";
 import { runtimeFor } from "../options";
 import { type CommonOptions, type Context, defineCommand, type Outcome, perform } from "../perform";

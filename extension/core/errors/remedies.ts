@@ -49,6 +49,7 @@ export const actionSchema = z.discriminatedUnion("kind", [
   /** With `variable`, only that host variable is asked for. */
   plain("allow-host-access").extend({ variable: z.string().optional() }),
 
+  plain("get-started"),
   plain("new-task"),
   plain("lint"),
   plain("verify"),

@@ -1,11 +1,12 @@
 // What this machine and workspace have, and what is missing.
 import { statfs } from "node:fs/promises";
 import type { Runtime } from "../environment/runtime";
+import { toFailure } from "../errors/errors";
+import type { RemedyAction } from "../errors/remedies";
 import { type ModelAccess, openModel } from "../model/open";
 import { parseModel } from "../model/spec";
 import { runCompose } from "../sandbox/docker/compose-cli";
 import { type ListedTask, listTasks } from "../task/listing";
-import { toFailure } from "../errors/errors";
 import { plural } from "../util/text";
 import type { Workspace } from "../workspace/workspace";
 
@@ -15,9 +16,10 @@ export interface Diagnosis {
   status: "ok" | "limited" | "missing";
   message: string;
   remedy?: string;
+  action?: RemedyAction;
 }
 
-type Seen = Omit<Diagnosis, "name">;
+type Result = Omit<Diagnosis, "name">;
 
 const LEAST_FREE_BYTES = 1024 ** 3;
 
@@ -28,28 +30,28 @@ export function diagnose(
   listed = listTasks(runtime.workspace.root),
 ): Promise<Diagnosis[]> {
   const { root } = runtime.workspace;
-  const look = (
+  const check = (
     name: Diagnosis["name"],
-    ifNot: Seen["status"],
-    work: Promise<Seen>,
+    onFailure: Result["status"],
+    work: Promise<Result>,
   ): Promise<Diagnosis> =>
     work.then(
-      (seen) => ({ name, ...seen }),
+      (result) => ({ name, ...result }),
       (error: unknown) => {
-        const { message, remedy } = toFailure(error);
-        return { name, status: ifNot, message, remedy };
+        const { message, remedy, action } = toFailure(error);
+        return { name, status: onFailure, message, remedy, action };
       },
     );
   return Promise.all([
-    look("engine", "missing", engine(runtime)),
-    look("compose", "limited", compose()),
-    look("model", "limited", model(runtime.workspace, access)),
-    look("tasks", "limited", listed.then(tasks)),
-    look("disk", "limited", disk(root)),
+    check("engine", "missing", engine(runtime)),
+    check("compose", "limited", compose()),
+    check("model", "limited", model(runtime.workspace, access)),
+    check("tasks", "limited", listed.then(tasks)),
+    check("disk", "limited", disk(root)),
   ]);
 }
 
-async function engine({ provider }: Runtime): Promise<Seen> {
+async function engine({ provider }: Runtime): Promise<Result> {
   const { name, version, address, hasNetwork } = await provider.describe();
   const message = `${name} ${version} at ${address}.`;
   if (hasNetwork) return { status: "ok", message };
@@ -58,52 +60,59 @@ async function engine({ provider }: Runtime): Promise<Seen> {
   return { status: "limited", message: `${message} Its containers have no network.`, remedy };
 }
 
-async function compose(): Promise<Seen> {
+async function compose(): Promise<Result> {
   const result = await runCompose(["version", "--short"], { model: {} }).catch(() => undefined);
   if (result?.ok) return { status: "ok", message: `Docker Compose ${result.output.trim()}.` };
   const remedy = "Only tasks with sidecars need it: https://docs.docker.com/compose/install/";
   return { status: "limited", message: '"docker compose" is not installed.', remedy };
 }
 
-async function model(workspace: Workspace, access: ModelAccess): Promise<Seen> {
+async function model(workspace: Workspace, access: ModelAccess): Promise<Result> {
   try {
     await openModel(parseModel("any", "user"), workspace, { ...access, record: undefined });
     return { status: "ok", message: "An endpoint is set. It was not called." };
   } catch (error) {
-    const { code, remedy } = toFailure(error);
+    const { code, remedy, action } = toFailure(error);
     if (code !== "no-model") throw error;
     return {
       status: "limited",
       message:
         "No endpoint is set. Only model rollouts, Forge's rewrites, Evolution and the model Rigger need one.",
       remedy,
+      action,
     };
   }
 }
 
-function tasks(found: ListedTask[]): Seen {
+function tasks(found: ListedTask[]): Result {
   const broken = found.filter(({ failure }) => failure).length;
   if (!found.length) {
-    const remedy =
-      'Create one with "envwright new NAME", or try the samples with "envwright demo FOLDER".';
-    return { status: "limited", message: "There is no task in this folder.", remedy };
+    const message = "There is no task in this folder.";
+    return {
+      status: "limited",
+      message,
+      remedy: "Create one, or try the samples.",
+      action: { kind: "get-started" },
+    };
   }
   const message = plural(found.length, "task");
   if (!broken) return { status: "ok", message: `${message}.` };
   return {
     status: "limited",
     message: `${message}, of which ${broken} cannot be read.`,
-    remedy: '"envwright lint" shows the lines.',
+    remedy: "Correct the lines at fault.",
+    action: { kind: "lint" },
   };
 }
 
-async function disk(root: string): Promise<Seen> {
+async function disk(root: string): Promise<Result> {
   const { bavail, bsize } = await statfs(root);
   const message = `${((bavail * bsize) / 1024 ** 3).toFixed(1)} GiB free for results.`;
   if (bavail * bsize >= LEAST_FREE_BYTES) return { status: "ok", message };
   return {
     status: "limited",
     message,
-    remedy: '"envwright clean --images --jobs-older-than 30" frees some.',
+    remedy: "Remove old jobs and images to free some.",
+    action: { kind: "free-space" },
   };
 }

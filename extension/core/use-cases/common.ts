@@ -2,10 +2,14 @@
 export { withCause } from "../errors/causes";
 export * from "../errors/errors";
 export { actionSchema, type RemedyAction } from "../errors/remedies";
-export { quote } from "../util/quote";
-export { exists, isInside, toPosix } from "../files/files";
+export { bundledFile } from "../files/bundle";
+export { exists, isInside, toPosix, unlessMissing } from "../files/files";
+export { isTable } from "../files/toml";
 export * from "../runs/wording";
+export { TASK_FILE } from "../task/config";
 export * from "../util/group";
 export * from "../util/operation";
+export * from "../util/quote";
 export * from "../util/text";
 export * from "../util/version";
+export { SANDBOXES, SETTINGS_FILE } from "../workspace/settings";

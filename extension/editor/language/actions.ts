@@ -1,18 +1,17 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import type { QuickFix } from "../../core/task/lint/lint";
-import { writeAtomic } from "../../core/files/files";
 import { requireTrust } from "../projects/project";
 import { registerCommand } from "../ui/commands";
 import { saveFilesIn, wholeRange } from "../ui/documents";
-import { diagnosticOf, type Diagnostics, type Placed } from "./diagnostics";
+import { diagnosticOf, type Diagnostics, type PlacedFinding } from "./diagnostics";
 
 const APPLY_FIX = "envwright.applyFix";
 
 /** A fix as a command's argument. Only this module can make one, so nobody else can have it write. */
 class PendingFix {
   constructor(
-    readonly placed: Placed,
+    readonly placed: PlacedFinding,
     readonly fix: QuickFix,
   ) {}
 }
@@ -27,7 +26,7 @@ async function applyFix(pending: unknown): Promise<void> {
     if (finding.rule === "file-encoding") {
       // The editor would save its own text in the old encoding again.
       await saveFilesIn([file]);
-      await writeAtomic(file, text);
+      await vscode.workspace.fs.writeFile(vscode.Uri.file(file), Buffer.from(text));
     } else {
       const document = await vscode.workspace.openTextDocument(file);
       edit.replace(document.uri, wholeRange(document), text);
@@ -36,7 +35,7 @@ async function applyFix(pending: unknown): Promise<void> {
   await vscode.workspace.applyEdit(edit);
 }
 
-function actionsFor(placed: Placed): vscode.CodeAction[] {
+function actionsFor(placed: PlacedFinding): vscode.CodeAction[] {
   const { folder, finding } = placed;
   const { quickFix, scene, id, rule, severity } = finding;
   const task = vscode.Uri.file(folder);

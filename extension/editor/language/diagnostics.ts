@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { withAction } from "../../../webview/shared/editor-actions";
 import type { LintFinding } from "../../core/task/lint/lint";
 import type { VerifiedFinding } from "../../core/verify/results/verdict";
 import { messageOf, printable } from "../../core/use-cases/common";
@@ -11,7 +12,7 @@ import { fileOfFinding } from "../verify/findings";
 const TYPING_PAUSE_MS = 300;
 
 /** A finding at its file. `folder` is the task, harness or project that it is about. */
-export interface Placed {
+export interface PlacedFinding {
   folder: string;
   finding: LintFinding & Partial<VerifiedFinding>;
 }
@@ -25,7 +26,7 @@ export class Diagnostics implements vscode.Disposable {
     (error) => logLine(`Linting failed: ${messageOf(error)}`),
   );
   private linted = new Map<string, LintFinding[]>();
-  private byFile = new Map<string, Placed[]>();
+  private byFile = new Map<string, PlacedFinding[]>();
   private timer?: NodeJS.Timeout;
 
   constructor(private readonly projects: Projects) {
@@ -44,7 +45,7 @@ export class Diagnostics implements vscode.Disposable {
     );
   }
 
-  at({ fsPath }: vscode.Uri, { start, end }: vscode.Range): Placed[] {
+  at({ fsPath }: vscode.Uri, { start, end }: vscode.Range): PlacedFinding[] {
     return (this.byFile.get(fsPath) ?? []).filter(
       ({ finding: { line = 1 } }) => start.line < line && line <= end.line + 1,
     );
@@ -62,7 +63,7 @@ export class Diagnostics implements vscode.Disposable {
   }
 
   private publish(): void {
-    const all = new Map<string, Placed["finding"][]>(this.linted);
+    const all = new Map<string, PlacedFinding["finding"][]>(this.linted);
     for (const project of this.projects.all) this.addVerified(project, all);
     this.byFile = new Map();
     for (const [folder, findings] of all) {
@@ -80,7 +81,7 @@ export class Diagnostics implements vscode.Disposable {
     this.collection.set(entries);
   }
 
-  private addVerified({ catalog }: Project, all: Map<string, Placed["finding"][]>): void {
+  private addVerified({ catalog }: Project, all: Map<string, PlacedFinding["finding"][]>): void {
     for (const [folder, { isStale, checks }] of catalog.verifications) {
       if (isStale) continue;
       const live = this.linted.get(folder);
@@ -109,18 +110,13 @@ export class Diagnostics implements vscode.Disposable {
   }
 }
 
-export function diagnosticOf({
-  line = 1,
-  severity,
-  message,
-  fix,
-  rule,
-}: LintFinding): vscode.Diagnostic {
+export function diagnosticOf(finding: LintFinding): vscode.Diagnostic {
+  const { line = 1, severity, message, fix, action, rule } = finding;
   const { Error, Warning, Information } = vscode.DiagnosticSeverity;
   const index = Math.max(0, line - 1);
   const diagnostic = new vscode.Diagnostic(
     new vscode.Range(index, 0, index, Number.MAX_SAFE_INTEGER),
-    printable(`${message} ${fix}`),
+    printable(withAction(`${message} ${fix}`, action)),
     { fail: Error, warn: Warning, info: Information }[severity],
   );
   return Object.assign(diagnostic, { source: "Envwright", code: rule });

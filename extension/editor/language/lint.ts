@@ -1,11 +1,9 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import { lintSettings } from "../../core/assist/settings";
+import { lintAsTyped, lintSettings } from "../../core/use-cases/lint";
 import { lintHarnessAt } from "../../core/use-cases/harness";
-import { TASK_FILE } from "../../core/task/config";
-import { type LintFinding, lintTask } from "../../core/task/lint/lint";
-import { exists, isInside, toPosix } from "../../core/use-cases/common";
-import { SETTINGS_FILE } from "../../core/workspace/settings";
+import type { LintFinding } from "../../core/task/lint/lint";
+import { exists, isInside, SETTINGS_FILE, TASK_FILE, toPosix } from "../../core/use-cases/common";
 import { harnessHolding } from "../harness/locate";
 import type { Project } from "../projects/project";
 import type { Projects } from "../projects/projects";
@@ -26,13 +24,13 @@ export async function lintDocuments(
     if (!project) continue;
     const task = await taskHolding(project, file);
     const harness = task ? undefined : await harnessHolding(file);
-    if (task && !results.has(task)) results.set(task, await lintAsTyped(project, task, documents));
+    // Broken settings have a diagnostic of their own.
+    const workspace = await project.workspace().catch(() => undefined);
+    if (task && !results.has(task))
+      results.set(task, await lintAsTyped(workspace, task, unsavedIn(task, documents)));
     if (harness && !results.has(harness)) {
-      const options = {
-        runHooks: vscode.workspace.isTrusted,
-        workspace: await project.workspace().catch(() => undefined),
-      };
-      results.set(harness, await lintHarnessAt(harness, options));
+      const runHooks = vscode.workspace.isTrusted;
+      results.set(harness, await lintHarnessAt(harness, { workspace, runHooks }));
     }
     if (!task && file === path.join(project.root, SETTINGS_FILE))
       results.set(project.root, lintSettings(textOf(document)));
@@ -48,16 +46,9 @@ async function taskHolding({ catalog }: Project, file: string): Promise<string |
   return folder && (await exists(path.join(folder, TASK_FILE))) ? folder : undefined;
 }
 
-async function lintAsTyped(
-  project: Project,
-  folder: string,
-  documents: vscode.TextDocument[],
-): Promise<LintFinding[]> {
+function unsavedIn(folder: string, documents: vscode.TextDocument[]): Map<string, string> {
   const edited = documents.filter(({ isDirty, uri }) => isDirty && isInside(folder, uri.fsPath));
-  const unsaved = new Map(
+  return new Map(
     edited.map((one) => [toPosix(path.relative(folder, one.uri.fsPath)), textOf(one)]),
   );
-  // Broken settings have a diagnostic of their own.
-  const workspace = await project.workspace().catch(() => undefined);
-  return lintTask(folder, { unsaved, levels: workspace?.settings.rules });
 }

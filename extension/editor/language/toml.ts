@@ -13,7 +13,7 @@ async function provideCompletionItems(
   document: vscode.TextDocument,
   position: vscode.Position,
 ): Promise<vscode.CompletionItem[]> {
-  const { completeToml } = await import("../../core/assist/completion");
+  const { completeToml } = await import("../../core/use-cases/toml-help");
   const { Struct, Property, EnumMember } = vscode.CompletionItemKind;
   return completeToml(fileOf(document), document.getText(), position).map((completion) =>
     Object.assign(new vscode.CompletionItem(completion.label), {
@@ -30,7 +30,7 @@ async function provideHover(
   document: vscode.TextDocument,
   position: vscode.Position,
 ): Promise<vscode.Hover | undefined> {
-  const { hoverToml } = await import("../../core/assist/hover");
+  const { hoverToml } = await import("../../core/use-cases/toml-help");
   const text = hoverToml(fileOf(document), document.getText(), position);
   return text ? new vscode.Hover(new vscode.MarkdownString(text)) : undefined;
 }

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import * as vscode from "vscode";
-import { bundledFile } from "../../core/files/bundle";
+import { bundledFile } from "../../core/use-cases/common";
 import { PAGE_TITLES, type PageName } from "./names";
 
 /** Asks for the view at once, so that it travels while the page loads. host.ts takes over from it. */

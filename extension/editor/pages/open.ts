@@ -1,7 +1,7 @@
 // The commands that open pages.
 import * as vscode from "vscode";
 import type { Contract } from "../../../webview/shared/host/messages";
-import { isTable } from "../../core/files/toml";
+import { isTable } from "../../core/use-cases/common";
 import type { App } from "../app";
 import type { Project } from "../projects/project";
 import { pickProposals } from "../review/pick";

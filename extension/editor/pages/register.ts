@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { isTable } from "../../core/files/toml";
+import { isTable } from "../../core/use-cases/common";
 import type { App } from "../app";
 import { PAGE_TITLES, type PageName, TRAJECTORY_EDITOR, viewTypeOf } from "./names";
 import { adoptPanel } from "./panels";

@@ -2,13 +2,14 @@ import { readdir } from "node:fs/promises";
 import { homedir } from "node:os";
 import path from "node:path";
 import * as vscode from "vscode";
-import { clean as removeLeftovers, type CleanOptions } from "../../core/setup/clean";
+import type { CleanOptions } from "../../core/setup/clean";
 import type { Diagnosis } from "../../core/setup/doctor";
-import { copySamples } from "../../core/setup/samples";
 import { plural } from "../../core/use-cases/common";
+import { clean as removeLeftovers, copySamples } from "../../core/use-cases/setup";
 import type { App } from "../app";
 import { answered, askCount, askText, choose } from "../ui/ask";
 import { showReport } from "../ui/documents";
+import { offerOf } from "../ui/failures";
 import { notify } from "../ui/notify";
 import { withProgress } from "../ui/progress";
 import { DIAGNOSIS_TITLES } from "./status";
@@ -27,7 +28,7 @@ const NEXT_STEPS: Partial<Record<Diagnosis["name"], [hint: string, command: stri
 };
 
 export async function doctor({ projects, status }: App): Promise<void> {
-  const diagnoses = await status.look(answered(await projects.pick()));
+  const diagnoses = await status.check(answered(await projects.pick()));
   const choices = diagnoses.map((value) => ({
     label: `$(${ICONS[value.status]}) ${DIAGNOSIS_TITLES[value.name]}`,
     description: value.message,
@@ -36,14 +37,11 @@ export async function doctor({ projects, status }: App): Promise<void> {
   }));
   const canRun = diagnoses.every((one) => one.status !== "missing");
   const placeholder = canRun ? "Tasks can run here" : "Tasks cannot run yet";
-  const {
-    name,
-    message,
-    remedy = "",
-  } = await choose(choices, { title: "Envwright's Setup", placeholder });
+  const chosen = await choose(choices, { title: "Envwright's Setup", placeholder });
+  const { name, message, remedy = "", action } = chosen;
   const command = NEXT_STEPS[name]?.[1];
   if (command) await vscode.commands.executeCommand(command);
-  else notify(remedy ? "warning" : "info", `${message} ${remedy}`);
+  else notify(remedy ? "warning" : "info", `${message} ${remedy}`, offerOf(action));
 }
 
 export async function clean({ projects }: App): Promise<void> {

@@ -1,5 +1,6 @@
 import type * as vscode from "vscode";
-import { diagnose, type Diagnosis } from "../../core/setup/doctor";
+import type { Diagnosis } from "../../core/setup/doctor";
+import { diagnose } from "../../core/use-cases/setup";
 import { modelAccess, savedModel } from "../models/saved";
 import type { Project } from "../projects/project";
 

@@ -9,7 +9,7 @@ import { logLine } from "../ui/log";
 import { standingOf } from "../verify/verdicts";
 
 /** Opening a window never waits for the engine. */
-const FIRST_LOOK_MS = 2000;
+const FIRST_CHECK_MS = 2000;
 
 export const DIAGNOSIS_TITLES: Record<Diagnosis["name"], string> = {
   engine: "Engine",
@@ -37,11 +37,11 @@ export class StatusBar implements vscode.Disposable {
     this.listeners = vscode.Disposable.from(
       projects.onDidRead(["tasks", "verdicts"], () => this.draw()),
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.draw()),
-      context.secrets.onDidChange(() => this.lookSoon()),
-      onFailure(({ code }) => code.includes("engine") && this.lookSoon()),
+      context.secrets.onDidChange(() => this.checkSoon()),
+      onFailure(({ code }) => code.includes("engine") && this.checkSoon()),
       // The user may come back from starting the engine.
       vscode.window.onDidChangeWindowState(
-        ({ focused }) => focused && this.missing && this.lookSoon(),
+        ({ focused }) => focused && this.missing && this.checkSoon(),
       ),
     );
   }
@@ -50,23 +50,23 @@ export class StatusBar implements vscode.Disposable {
     return this.diagnoses.find(({ status }) => status === "missing");
   }
 
-  async look(project: Project): Promise<Diagnosis[]> {
+  async check(project: Project): Promise<Diagnosis[]> {
     this.diagnoses = await (await import("./diagnose")).diagnoseProject(this.context, project);
     setContext("envwright.hasEngine", !this.missing);
     this.draw();
     return this.diagnoses;
   }
 
-  private lookSoon(): void {
+  private checkSoon(): void {
     clearTimeout(this.timer);
     this.timer = setTimeout(() => {
       const [project] = this.projects.all;
       // The views fill first. Broken settings have a row and a diagnostic of their own.
       project
         ?.current("jobs", "rates")
-        .then(() => this.look(project))
+        .then(() => this.check(project))
         .catch((error: unknown) => logLine(messageOf(error)));
-    }, FIRST_LOOK_MS);
+    }, FIRST_CHECK_MS);
   }
 
   private draw(): void {
@@ -79,11 +79,11 @@ export class StatusBar implements vscode.Disposable {
       item.hide();
       return;
     }
-    if (isTrusted && !this.timer) this.lookSoon();
+    if (isTrusted && !this.timer) this.checkSoon();
     const gold = standings.filter((standing) => standing === "gold").length;
-    const trouble = isTrusted ? missing && `no ${missing.name}` : "read-only";
-    const text = trouble ?? `${gold}/${standings.length} gold`;
-    item.text = `$(${trouble ? (isTrusted ? "warning" : "lock") : "verified"}) Envwright: ${text}`;
+    const obstacle = isTrusted ? missing && `no ${missing.name}` : "read-only";
+    const text = obstacle ?? `${gold}/${standings.length} gold`;
+    item.text = `$(${obstacle ? (isTrusted ? "warning" : "lock") : "verified"}) Envwright: ${text}`;
     item.accessibilityInformation = { label: `Envwright: ${text}` };
     item.backgroundColor = missing && new vscode.ThemeColor("statusBarItem.warningBackground");
     item.command = isTrusted ? "envwright.doctor" : "workbench.trust.manage";

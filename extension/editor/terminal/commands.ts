@@ -1,7 +1,5 @@
 import * as vscode from "vscode";
 import type { LegGrade } from "../../core/environment/grade";
-import { TerminalEnvironment } from "../../core/environment/terminal";
-import { isPass } from "../../core/runs/rates/statistics";
 import {
   describeRemark,
   EnvwrightError,
@@ -9,42 +7,33 @@ import {
   printable,
   remarksOf,
 } from "../../core/use-cases/common";
-import { SOLVE_SCRIPT } from "../../core/task/oracle";
+import { isPass, startShell } from "../../core/use-cases/terminal";
 import type { App } from "../app";
 import { requireTrust } from "../projects/project";
 import { loadSaved, pickTask } from "../tasks/pick";
+import { describeFailure } from "../ui/failures";
 import { notify } from "../ui/notify";
 import { type ContainerShell, openShell, shellOf } from "./container-shell";
 import { dim, green, red, yellow } from "./text";
-import { describeFailure } from "../ui/failures";
 
 export function shellAtStart(app: App, ...args: unknown[]): Promise<void> {
-  return shellIn(app, args, false);
+  return shellIn(app, args, "start");
 }
 
 export function shellAfterOracle(app: App, ...args: unknown[]): Promise<void> {
-  return shellIn(app, args, true);
+  return shellIn(app, args, "oracle");
 }
 
-async function shellIn(app: App, args: unknown[], afterOracle: boolean): Promise<void> {
+async function shellIn(app: App, args: unknown[], at: "start" | "oracle"): Promise<void> {
   requireTrust();
   const { project, task: listed } = await pickTask(app, args, "Open a Shell");
   const task = await loadSaved(listed.folder);
   const runtime = await project.runtime();
-  await openShell(project, afterOracle ? "after the oracle" : "at the start", async (operation) => {
-    const options = { withSolution: afterOracle };
-    const environment = new TerminalEnvironment(runtime, task, options, operation);
-    const close = (): Promise<void> => environment.close();
-    try {
-      await environment.reset();
-      const result = afterOracle ? await environment.step({ command: SOLVE_SCRIPT }) : undefined;
-      if (result?.exitCode)
-        notify("warning", `The oracle ended with exit code ${result.exitCode}.`);
-    } catch (error) {
-      await close();
-      throw error;
-    }
-    return { task, environment, afterOracle, canBeOracle: true, close };
+  const moment = at === "oracle" ? "after the oracle" : "at the start";
+  await openShell(project, moment, async (operation) => {
+    const { oracleExitCode: code, ...session } = await startShell(runtime, task, at, operation);
+    if (code) notify("warning", `The oracle ended with exit code ${code}.`);
+    return session;
   });
 }
 
@@ -60,7 +49,7 @@ export function activeShell(): ContainerShell {
 
 export async function runTestsNow(): Promise<void> {
   const shell = activeShell();
-  const { task, environment } = shell.scene;
+  const { task, environment } = shell.session;
   const edited = await loadSaved(task.folder);
   shell.say(dim("Running the tests…"));
   const grade = await environment.runTests(edited);

@@ -1,24 +1,11 @@
 import * as vscode from "vscode";
-import type { TerminalEnvironment } from "../../core/environment/terminal";
-import { KEEP_HISTORY } from "../../core/environment/typed-commands";
 import type { Attachment } from "../../core/sandbox/sandbox";
-import type { Task } from "../../core/task/task";
 import type { Operation } from "../../core/use-cases/common";
+import { attachTerminal, type ShellSession } from "../../core/use-cases/terminal";
 import type { Project } from "../projects/project";
 import { setContext } from "../ui/commands";
 import { untilClosed } from "./lifetime";
 import { dim, toTerminal } from "./text";
-
-/** An episode that has started, and that the terminal closes when it ends. */
-export interface Scene {
-  task: Task;
-  environment: TerminalEnvironment;
-  /** The oracle has run in it, so what is typed continues the oracle. */
-  afterOracle?: boolean;
-  /** What is typed here would do as an oracle, since nothing else has run. */
-  canBeOracle?: boolean;
-  close(): Promise<void>;
-}
 
 const shells = new WeakMap<vscode.Terminal, ContainerShell>();
 
@@ -35,7 +22,7 @@ export class ContainerShell implements vscode.Pseudoterminal {
 
   constructor(
     readonly project: Project,
-    readonly scene: Scene,
+    readonly session: ShellSession,
     private readonly attachment: Attachment,
     private readonly greeting: string,
     private readonly end: () => void,
@@ -77,13 +64,13 @@ export class ContainerShell implements vscode.Pseudoterminal {
 export function openShell(
   project: Project,
   moment: string,
-  start: (operation: Operation) => Promise<Scene>,
+  start: (operation: Operation) => Promise<ShellSession>,
 ): Promise<void> {
-  return untilClosed(`Opening a shell ${moment}`, start, async (scene, end) => {
-    const attachment = await scene.environment.openTerminal(KEEP_HISTORY);
-    const greeting = `${scene.task.name}, ${moment}. Closing this terminal removes the container.`;
-    const pty = new ContainerShell(project, scene, attachment, greeting, end);
-    const name = `${scene.task.name} (${moment})`;
+  return untilClosed(`Opening a shell ${moment}`, start, async (session, end) => {
+    const attachment = await attachTerminal(session);
+    const greeting = `${session.task.name}, ${moment}. Closing this terminal removes the container.`;
+    const pty = new ContainerShell(project, session, attachment, greeting, end);
+    const name = `${session.task.name} (${moment})`;
     const terminal = vscode.window.createTerminal({
       name,
       pty,
@@ -99,8 +86,8 @@ export function openShell(
 /** Lets the terminal's buttons show only while a container's shell is the active one. */
 function followActiveShell(terminal: vscode.Terminal): void {
   const update = (): void => {
-    const scene = shellOf(vscode.window.activeTerminal)?.scene;
-    const kind = scene && (scene.canBeOracle ? "oracle" : "scene");
+    const session = shellOf(vscode.window.activeTerminal)?.session;
+    const kind = session && (session.startedAt ? "oracle" : "plain");
     setContext("envwright.shell", kind);
   };
   const listeners = vscode.Disposable.from(

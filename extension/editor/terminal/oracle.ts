@@ -1,15 +1,12 @@
 // Turning what was typed in a shell into the task's oracle.
+import { createHash } from "node:crypto";
+import { readFile } from "node:fs/promises";
 import path from "node:path";
 import * as vscode from "vscode";
-import { typedCommands } from "../../core/environment/typed-commands";
-import { quote } from "../../core/use-cases/common";
-import { loadTask } from "../../core/task/task";
-import { oracleScript, writeTaskFiles } from "../../core/task/write";
-import { EnvwrightError } from "../../core/use-cases/common";
-import { readText, writeAtomic } from "../../core/files/files";
-import { hashText } from "../../core/files/tree";
+import { decodeText, EnvwrightError, plural } from "../../core/use-cases/common";
+import { draftTypedOracle, writeTaskFiles } from "../../core/use-cases/terminal";
 import type { App } from "../app";
-import { uriOf } from "../ui/commands";
+import { commandOffer, uriOf } from "../ui/commands";
 import { readOnly, saveFilesIn } from "../ui/documents";
 import { flash, notify } from "../ui/notify";
 import { activeShell } from "./commands";
@@ -22,42 +19,25 @@ const targets = new Map<string, { folder: string; name: string }>();
 
 /** The draft lies outside the task, since with auto save an edit to the oracle would replace it. */
 export async function saveAsOracle({ context }: App): Promise<void> {
-  const { task, environment, afterOracle } = activeShell().scene;
-  const script = oracleScript(await typedCommands(environment));
-  const typed = script.slice(script.indexOf("\n") + 1);
-  if (!typed.trim())
-    throw new EnvwrightError(
-      "no-commands",
-      "No command has been typed yet.",
-      "Solve the task here first.",
-    );
-
-  const part = (await loadTask(task.folder)).parts[environment.state().part];
-  const name = `${part?.solutionFolder ?? (part?.name ? `steps/${part.name}/solution` : "solution")}/solve.sh`;
-  const file = path.join(task.folder, name);
-  // The shell began in the working folder, wherever the oracle had got to.
-  const text = afterOracle
-    ? `${(await readText(file)).trimEnd()}\n\ncd ${quote(environment.agent.cwd)}\n${typed}`
-    : script;
-
-  const draft = vscode.Uri.file(
-    path.join(context.globalStorageUri.fsPath, hashText(file), DRAFT_FILE),
-  );
-  await writeAtomic(draft.fsPath, text);
-  targets.set(draft.fsPath, { folder: task.folder, name });
-  const title = `${task.name}: the oracle ↔ what you typed`;
-  await vscode.commands.executeCommand(
-    "vscode.diff",
-    readOnly(file, String(Date.now())),
-    draft,
-    title,
-  );
+  const { session } = activeShell();
+  await saveFilesIn([session.task.folder]);
+  const { file: name, after, leftOut } = await draftTypedOracle(session);
+  const { folder } = session.task;
+  const file = path.join(folder, name);
+  const key = createHash("sha256").update(file).digest("hex");
+  const draft = vscode.Uri.file(path.join(context.globalStorageUri.fsPath, key, DRAFT_FILE));
+  await vscode.workspace.fs.writeFile(draft, Buffer.from(after));
+  targets.set(draft.fsPath, { folder, name });
+  const title = `${session.task.name}: the oracle ↔ what you typed`;
+  const current = readOnly(file, String(Date.now()));
+  await vscode.commands.executeCommand("vscode.diff", current, draft, title);
+  const note = leftOut.length
+    ? ` Left out, since a script has no terminal: ${plural(leftOut.length, "command")}.`
+    : "";
   notify(
-    "info",
-    "Edit the right side as you like. The oracle stays as it is until you keep this.",
-    {
-      "Keep as the Oracle": () => vscode.commands.executeCommand("envwright.keepOracle", draft),
-    },
+    note ? "warning" : "info",
+    `Edit the right side as you like. The oracle stays as it is until you keep this.${note}`,
+    { "Keep as the Oracle": commandOffer("envwright.keepOracle", draft.fsPath) },
   );
 }
 
@@ -70,7 +50,7 @@ export async function keepOracle({ projects }: App, given?: unknown): Promise<vo
   }
   const file = path.join(target.folder, target.name);
   await saveFilesIn([draft, file]);
-  await writeTaskFiles(target.folder, { [target.name]: await readText(draft) });
+  await writeTaskFiles(target.folder, { [target.name]: decodeText(await readFile(draft)) });
   projects.find(vscode.Uri.file(file))?.changed(file);
   flash(`Wrote ${vscode.workspace.asRelativePath(file)}`);
 }

@@ -2,8 +2,13 @@
 import { randomUUID } from "node:crypto";
 import { readFile, stat } from "node:fs/promises";
 import * as vscode from "vscode";
-import { unlessMissing } from "../../core/files/files";
-import { decodeText, isBinary, isInside, printable } from "../../core/use-cases/common";
+import {
+  decodeText,
+  isBinary,
+  isInside,
+  printable,
+  unlessMissing,
+} from "../../core/use-cases/common";
 
 const SCHEME = "envwright";
 /** package.json has its lines wrapped. */

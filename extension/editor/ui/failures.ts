@@ -29,7 +29,8 @@ export function describeFailure(failure: Failure): string {
 /** The button for an action, if the editor has a command for it. */
 export function offerOf(action?: RemedyAction): Offers {
   const { title, command } = editorAction(action) ?? {};
-  return title && command ? { [title]: () => vscode.commands.executeCommand(command) } : {};
+  // With an empty argument the command asks what to act on, and does not take what is in front.
+  return title && command ? { [title]: () => vscode.commands.executeCommand(command, null) } : {};
 }
 
 /** Shows cause and next step. `base` is the folder that a relative file in the failure lies in. */

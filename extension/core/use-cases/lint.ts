@@ -1,0 +1,41 @@
+// Finding the faults that files show without being run, and fixing them.
+import { resolveTasks } from "../task/discover";
+import { fixTask } from "../task/lint/fix";
+import { type LintFinding, lintTask } from "../task/lint/lint";
+import type { Operation } from "../util/operation";
+import type { Workspace } from "../workspace/workspace";
+
+export { lintSettings } from "../assist/settings";
+
+export interface LintedTask {
+  path: string;
+  findings: LintFinding[];
+  fixed: LintFinding[];
+}
+
+/** Without `paths`, the tasks below the current folder. `fix` applies the fixes that are safe. */
+export async function lintTasks(
+  workspace: Workspace,
+  { paths, fix }: { paths: string[]; fix?: boolean },
+  { signal }: Operation,
+): Promise<LintedTask[]> {
+  const levels = workspace.settings.rules;
+  const tasks: LintedTask[] = [];
+  for (const folder of await resolveTasks(workspace, paths.length ? paths : ["."])) {
+    signal.throwIfAborted();
+    const result = fix
+      ? await fixTask(folder, levels)
+      : { findings: await lintTask(folder, { levels }), fixed: [] };
+    tasks.push({ path: workspace.relative(folder), ...result });
+  }
+  return tasks;
+}
+
+/** `unsaved` holds texts by their path in the task. Broken settings leave `workspace` unset. */
+export function lintAsTyped(
+  workspace: Workspace | undefined,
+  folder: string,
+  unsaved: Map<string, string>,
+): Promise<LintFinding[]> {
+  return lintTask(folder, { unsaved, levels: workspace?.settings.rules });
+}

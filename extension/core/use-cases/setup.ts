@@ -1,0 +1,4 @@
+// Checking this machine, cleaning it up, and trying the samples.
+export { clean } from "../setup/clean";
+export { diagnose } from "../setup/doctor";
+export { copySamples } from "../setup/samples";
