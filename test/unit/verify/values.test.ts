@@ -138,29 +138,40 @@ test("a hidden name at the top of an archive keeps its dot", async () => {
 });
 
 /** A zip file with only the fields that are read. */
-function zipOf(members: [name: string, deflated: Buffer][]): Buffer {
+function zipOf(members: [name: string, content: Buffer, claimedSize?: number][]): Buffer {
   const [bodies, directory]: [Buffer[], Buffer[]] = [[], []];
   const record = (magic: string, size: number) => Buffer.from(magic.padEnd(size, "\0"), "latin1");
-  for (const [name, deflated] of members) {
+  for (const [name, content, size = content.length] of members) {
+    const deflated = deflateRawSync(content);
     const entry = record("PK\x01\x02", 46);
     entry.writeUInt16LE(8, 10);
     entry.writeUInt32LE(deflated.length, 20);
+    entry.writeUInt32LE(size, 24);
     entry.writeUInt16LE(name.length, 28);
     entry.writeUInt32LE(Buffer.concat(bodies).length, 42);
     directory.push(entry, Buffer.from(name));
     bodies.push(record("PK\x03\x04", 30), deflated);
   }
   const end = record("PK\x05\x06", 22);
+  end.writeUInt16LE(members.length, 10);
   end.writeUInt32LE(Buffer.concat(bodies).length, 16);
   return Buffer.concat([...bodies, ...directory, end]);
 }
 
 test("a member that is too large to read hides no other", async () => {
   const zip = zipOf([
-    ["large", deflateRawSync(Buffer.alloc(9 * 1024 ** 2))],
-    ["answer", deflateRawSync("42")],
+    ["large", Buffer.alloc(9 * 1024 ** 2)],
+    ["claims to be small", Buffer.alloc(9 * 1024 ** 2), 10],
+    ["answer", Buffer.from("42")],
   ]);
   expect(await unpack("/a.zip", zip)).toEqual([{ how: "as answer", content: Buffer.from("42") }]);
+});
+
+test("padding after a zip file, or an odd name in it, hides nothing", async () => {
+  const zip = Buffer.concat([zipOf([["../answer", Buffer.from("42")]]), Buffer.alloc(512)]);
+  expect(await unpack("/a.zip", zip)).toEqual([
+    { how: "as ../answer", content: Buffer.from("42") },
+  ]);
 });
 
 test("a damaged archive holds nothing, and throws nothing", async () => {

@@ -1,7 +1,8 @@
 // The forms in which a file can lie inside another.
-import { gunzipSync, inflateRawSync, inflateSync } from "node:zlib";
+import { gunzipSync, inflateSync } from "node:zlib";
 import tar from "tar-stream";
 import { buffer } from "node:stream/consumers";
+import yauzl from "yauzl";
 import { fileEntry } from "../../sandbox/files";
 import type { SandboxFile } from "../../sandbox/sandbox";
 import { MAX_STUDIED_BYTES } from "../survey/change";
@@ -50,7 +51,7 @@ export async function unpack(file: string, content: Buffer): Promise<Unpacked[]>
       const members = await unpack("", plain);
       return members.length ? members : [{ how: "compressed", content: plain }];
     }
-    if (start.startsWith("PK\x03\x04")) return readZip(content);
+    if (start.startsWith("PK\x03\x04")) return await readZip(content);
     if (start.endsWith("ustar")) {
       const members = (await readTar(content)).slice(0, MAX_MEMBERS);
       return members.flatMap(({ path, content: inner }) =>
@@ -67,29 +68,32 @@ export async function unpack(file: string, content: Buffer): Promise<Unpacked[]>
   }
 }
 
-/** Follows the central directory, which has the sizes even where the members' headers do not. */
-function readZip(zip: Buffer): Unpacked[] {
+async function readZip(content: Buffer): Promise<Unpacked[]> {
+  // Decoding would refuse the whole archive for one name such as "../a".
+  const zip = await yauzl.fromBufferPromise(withoutPadding(content), { decodeStrings: false });
   const members: Unpacked[] = [];
-  let at = zip.readUInt32LE(zip.lastIndexOf("PK\x05\x06", undefined, "latin1") + 16);
   let budget = 4 * MAX_STUDIED_BYTES;
-  while (zip.readUInt32LE(at) === 0x02014b50 && members.length < MAX_MEMBERS && budget > 0) {
-    const [nameLength, header] = [zip.readUInt16LE(at + 28), zip.readUInt32LE(at + 42)];
-    const start = header + 30 + zip.readUInt16LE(header + 26) + zip.readUInt16LE(header + 28);
-    const stored = zip.subarray(start, start + zip.readUInt32LE(at + 20));
-    const content = zip.readUInt16LE(at + 10) === 0 ? stored : inflateMember(stored);
-    const name = zip.toString("utf8", at + 46, at + 46 + nameLength);
-    if (content) members.push({ how: `as ${name}`, content });
-    budget -= content?.length ?? MAX_STUDIED_BYTES;
-    at += 46 + nameLength + zip.readUInt16LE(at + 30) + zip.readUInt16LE(at + 32);
+  try {
+    for await (const entry of zip.eachEntry()) {
+      if (members.length >= MAX_MEMBERS || budget <= 0) break;
+      // The library fails a member that is larger than it claims to be.
+      if (entry.uncompressedSize > MAX_STUDIED_BYTES) continue;
+      budget -= entry.uncompressedSize;
+      // One that is damaged, encrypted or packed in another way must not hide the others.
+      const inner = await zip
+        .openReadStreamPromise(entry)
+        .then(buffer)
+        .catch(() => undefined);
+      if (inner) members.push({ how: `as ${entry.fileNameRaw.toString()}`, content: inner });
+    }
+  } catch {
+    // The rest of the directory is damaged.
   }
   return members;
 }
 
-/** One member that is too large, or packed in another way, must not hide the others. */
-function inflateMember(stored: Buffer): Buffer | undefined {
-  try {
-    return inflateRawSync(stored, LIMIT);
-  } catch {
-    return undefined;
-  }
+/** `unzip` accepts bytes after the end of an archive, as some writers leave them. yauzl does not. */
+function withoutPadding(zip: Buffer): Buffer {
+  const end = zip.lastIndexOf("PK\x05\x06", undefined, "latin1");
+  return zip.subarray(0, end + 22 + zip.readUInt16LE(end + 20));
 }
