@@ -49,7 +49,7 @@ export async function perform(
   const signal = cancelOnSignals();
   try {
     const operation: Operation = { signal, report: (event) => progress.show(event) };
-    const outcome = await work({ workspace: await Workspace.open(process.cwd()), operation });
+    const outcome = await work({ workspace: await Workspace.find(process.cwd()), operation });
     progress.clear();
     const printed = options.json ? toJson(outcome.json) : outcome.text;
     if (printed) process.stdout.write(`${printed}\n`);

@@ -3,7 +3,7 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, expect, test, vi } from "vitest";
 import { HashMemo } from "../../extension/core/task/hash-memo";
-import { hashFolder } from "../../extension/core/files/tree";
+import { hashTask } from "../../extension/core/task/hash";
 import { cacheFile } from "../../extension/core/files/user-cache";
 import { tempFolder } from "../support/workspace";
 
@@ -42,8 +42,8 @@ test.each(Object.keys(EDITS))("a remembered hash gives way to %s", async (name) 
   const before = await memo.hashOf(at("link"));
   EDITS[name]?.(at);
   const after = await memo.hashOf(at("link"));
-  expect(after).not.toBe(before);
-  expect(after).toBe(await hashFolder(at("link")));
+  expect(after).not.toEqual(before);
+  expect(after).toEqual(await hashTask(at("link")));
 });
 
 test("the next process takes settled hashes from the file, and outlives its damage", async () => {
@@ -56,8 +56,9 @@ test("the next process takes settled hashes from the file, and outlives its dama
   for (const name of names) await first.hashOf(path.join(root, name));
   await first.save();
 
-  const real = await hashFolder(path.join(root, "t0"));
-  const readAgain = async () => (await HashMemo.open(root)).hashOf(path.join(root, "t0"));
+  const { hash: real } = await hashTask(path.join(root, "t0"));
+  const readAgain = async () =>
+    (await (await HashMemo.read(file)).hashOf(path.join(root, "t0"))).hash;
   fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace(real, "from the file"));
   expect(await readAgain()).toBe("from the file");
   fs.writeFileSync(file, "[[1,");

@@ -40,7 +40,7 @@ export function addManageCommands(program: Command): void {
     perform(options, async ({ workspace }) => {
       const original = workspace.locate(task);
       const folder = await placeFor(name, path.dirname(original), workspace.locate("."));
-      await duplicateTask(original, folder);
+      await duplicateTask(workspace, original, folder);
       const created = workspace.relative(folder);
       return { json: { path: created }, text: printable(`Created ${created}.`) };
     }),
@@ -52,7 +52,7 @@ export function addManageCommands(program: Command): void {
     "rename a task, in its children, harnesses and reviews too",
   ).action((task: string, name: string, options: CommonOptions) =>
     perform(options, async ({ workspace }) => {
-      const renamed = await renameTask(workspace.root, workspace.locate(task), name);
+      const renamed = await renameTask(workspace, workspace.locate(task), name);
       const json = {
         path: workspace.relative(renamed.folder),
         updated: renamed.updated.map((file) => workspace.relative(file)),

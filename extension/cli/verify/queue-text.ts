@@ -1,5 +1,5 @@
 import colors from "picocolors";
-import { DECISIONS, standingDecision } from "../../core/review/decisions";
+import { DECISIONS, currentDecision } from "../../core/review/decisions";
 import {
   type Bundle,
   currentVerification,
@@ -23,7 +23,7 @@ export function queueOutcome(bundles: Bundle[], duplicates: Map<string, Duplicat
   const tasks = bundles.map((bundle) => ({
     path: bundle.path,
     verdict: currentVerification(bundle)?.verdict ?? null,
-    decision: standingDecision(bundle.decision) ?? null,
+    decision: currentDecision(bundle.decision) ?? null,
     note: bundle.decision?.note ?? null,
     isReopened: bundle.decision?.isReopened ?? false,
     duplicates: (duplicates.get(bundle.folder) ?? []).map(({ path, similarity }) => ({

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import { decide, type DecisionKind, reopen } from "../../core/review/decisions";
+import { decide, reopen } from "../../core/review/decide";
+import type { DecisionKind } from "../../core/review/decisions";
 import { requireParent } from "../../core/review/parent";
 import { compareFolders, unifiedDiff } from "../../core/review/proposals/changes";
 import { rejectionsMarkdown, rejectionsOf, writeRejections } from "../../core/review/rejections";
@@ -54,7 +55,7 @@ function addDecisions(review: Command): void {
         perform(options, async ({ workspace }) => {
           const all = await tasksAt(workspace, paths);
           const folders = options.rule ? await faultedBy(workspace, all, options.rule) : all;
-          await decide(workspace, folders, decision, options.note);
+          await decide(workspace, folders, decision, options);
           const tasks = folders.map((folder) => ({ path: workspace.relative(folder), decision }));
           return { json: { tasks }, text: `${plural(tasks.length, "task")} marked ${decision}.` };
         }),

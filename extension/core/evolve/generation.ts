@@ -27,7 +27,7 @@ export interface Workshop {
 
 /** The same for the same parent and seed, so that a run can be replayed. */
 export function shuffledDirections(parent: Task, seed: number, first?: Direction): Direction[] {
-  const random = seedrandom(`${seed} ${parent.hash}`);
+  const random = seedrandom(`${seed} ${parent.filesHash}`);
   return DIRECTIONS.map((direction) => ({ direction, place: direction === first ? -1 : random() }))
     .sort((a, b) => a.place - b.place)
     .map(({ direction }) => direction);

@@ -117,11 +117,16 @@ export async function hashEntry(entry: TreeEntry): Promise<string> {
 }
 
 /** Covers what git keeps (names, bytes, run bits), so that every clone gets the same hash. */
-export async function hashTree(entries: TreeEntry[]): Promise<string> {
+export async function hashTree(
+  entries: TreeEntry[],
+  known?: Map<TreeEntry, string>,
+): Promise<string> {
   const hash = createHash("sha256");
   for (const entry of entries.filter(({ kind }) => kind !== "folder")) {
     const runs = entry.kind === "file" && (entry.mode & 0o100) !== 0;
-    hash.update(`${entry.path}\0${String(runs)}\0${await hashEntry(entry)}\0`);
+    hash.update(
+      `${entry.path}\0${String(runs)}\0${known?.get(entry) ?? (await hashEntry(entry))}\0`,
+    );
   }
   return hash.digest("hex");
 }

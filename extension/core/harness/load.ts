@@ -1,6 +1,6 @@
 import { realpath, stat } from "node:fs/promises";
 import path from "node:path";
-import type { Action, Environment, EnvironmentWrapper } from "../environment/environment";
+import type { Environment, EnvironmentWrapper } from "../environment/environment";
 import { loadTask, type Task } from "../task/task";
 import { describeFailure, EnvwrightError, toFailure } from "../errors/errors";
 import { isInside, readText, unlessMissing } from "../files/files";
@@ -90,7 +90,7 @@ async function load(folder: string, outer: string[], home = folder): Promise<Har
   return {
     name: path.basename(home),
     folder,
-    hash: hashText(JSON.stringify([spec.maxSteps ?? null, layers.map(contentOf)])),
+    hash: hashOfHarness({ maxSteps: spec.maxSteps, layers }, (task) => task.hash),
     maxSteps: spec.maxSteps,
     description: spec.description,
     taskFolder: spec.task && resolvePath(home, spec.task),
@@ -168,16 +168,18 @@ async function loadHooks(name: string, line: number, source: Source): Promise<Ho
   );
 }
 
-/** What a layer does, without names or paths, so that a harness keeps its results when it moves. */
-function contentOf(layer: Layer): Record<string, Action[] | string | undefined> {
-  switch (layer.kind) {
-    case "stage":
-      return { stage: layer.actions.map(({ action }) => action) };
-    case "contract":
-      return { contract: layer.hooks.source };
-    case "chain":
-      return { chain: layer.task.hash, harness: layer.harness?.hash };
-  }
+/** Of what the layers do, without names or paths, so that a harness keeps its results when it moves. */
+export function hashOfHarness(
+  { maxSteps, layers }: Pick<Harness, "maxSteps" | "layers">,
+  hashOfTask: (task: Task) => string,
+): string {
+  const contents = layers.map((layer) => {
+    if (layer.kind === "stage") return { stage: layer.actions.map(({ action }) => action) };
+    if (layer.kind === "contract") return { contract: layer.hooks.source };
+    const harness = layer.harness && hashOfHarness(layer.harness, hashOfTask);
+    return { chain: hashOfTask(layer.task), harness };
+  });
+  return hashText(JSON.stringify([maxSteps ?? null, contents]));
 }
 
 function stack(

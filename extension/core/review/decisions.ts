@@ -1,85 +1,49 @@
-// What a person has decided about a task. It holds for the content that they saw, and no other.
-import { rm } from "node:fs/promises";
+// What a person has decided about a task, as it is stored in reviews/.
 import * as z from "zod";
-import { requireTaskFolder } from "../task/task";
-import { contentHash } from "../verify/results/store";
-import { workspaceIsTask } from "../verify/results/waivers";
-import { EnvwrightError } from "../errors/errors";
-import { readJson, unlessMissing, writeJson } from "../files/files";
-import { reviewFile } from "../workspace/review-file";
-import type { Workspace } from "../workspace/workspace";
-import { signNow } from "./reviewer";
 
 export const DECISIONS = ["approved", "rejected", "needs-fix"] as const;
 
 export type DecisionKind = (typeof DECISIONS)[number];
 
-const decisionSchema = z.object({
-  version: z.literal(1),
+const entrySchema = z.object({
   decision: z.enum(DECISIONS),
+  /** Of the content that the person saw. In version 1 it is a `filesHash`. */
   hash: z.string(),
+  /** It finds the task in a clone too, where git has dropped its empty folders. */
+  filesHash: z.string().optional(),
   note: z.string().optional(),
   by: z.string(),
   at: z.string(),
+  /** The task that was kept in its place. */
+  duplicateOf: z.object({ path: z.string(), hash: z.string() }).optional(),
+  /** A sample of a rejected task's wording, by which a near duplicate is noticed. */
+  sketch: z.string().optional(),
 });
 
-export interface Decision extends z.infer<typeof decisionSchema> {
-  /** The task has changed since, so it waits for review again. */
+export const decisionFileSchema = entrySchema.extend({
+  version: z.literal([1, 2]),
+  /** Rejections of the task's earlier content, oldest first. They still bar copies of it. */
+  earlier: z.array(entrySchema).optional(),
+});
+
+export type DecisionEntry = z.infer<typeof entrySchema>;
+export type DecisionFile = z.infer<typeof decisionFileSchema>;
+
+export interface Decision extends Pick<DecisionEntry, "decision" | "hash" | "note" | "by" | "at"> {
+  /** The task has changed since, so it waits for review again. Only an approval ends by that. */
   isReopened: boolean;
+  /** Set where the decision was made on an identical task: that one's path. */
+  madeOn?: string;
+  /** The path of the task that was kept in its place. */
+  duplicateOf?: string;
 }
 
-/** Give `knownHash` to save reading the task's files. */
-export async function readDecision(
-  workspace: Workspace,
-  folder: string,
-  knownHash?: string,
-): Promise<Decision | undefined> {
-  const stored = await unlessMissing(
-    readJson(reviewFile(workspace, folder, "decision"), decisionSchema),
-  );
-  if (!stored || (await workspaceIsTask(workspace))) return undefined;
-  return { ...stored, isReopened: stored.hash !== (knownHash ?? (await contentHash(folder))) };
-}
-
-/** The decision that holds for the task as it is now. */
-export function standingDecision(decision: Decision | undefined): DecisionKind | undefined {
+/** The decision that was made on the task as it is now. */
+export function currentDecision(decision: Decision | undefined): DecisionKind | undefined {
   return decision?.isReopened ? undefined : decision?.decision;
 }
 
-export async function decide(
-  workspace: Workspace,
-  folders: string[],
-  decision: DecisionKind,
-  note?: string,
-): Promise<void> {
-  await requireRoomForReviews(workspace);
-  for (const folder of folders) await requireTaskFolder(folder);
-  const common = {
-    version: 1,
-    decision,
-    note: note?.trim() || undefined,
-    ...(await signNow(workspace)),
-  };
-  for (const folder of folders) {
-    await writeJson(reviewFile(workspace, folder, "decision"), {
-      ...common,
-      hash: await contentHash(folder),
-    });
-  }
-}
-
-/** Takes decisions back. */
-export async function reopen(workspace: Workspace, folders: string[]): Promise<void> {
-  await requireRoomForReviews(workspace);
-  for (const folder of folders)
-    await rm(reviewFile(workspace, folder, "decision"), { force: true });
-}
-
-export async function requireRoomForReviews(workspace: Workspace): Promise<void> {
-  if (!(await workspaceIsTask(workspace))) return;
-  throw new EnvwrightError(
-    "workspace-is-task",
-    "Reviews are kept outside the task, and this workspace is the task's own folder.",
-    "Work from a folder above it.",
-  );
+/** Whether a decision keeps its task from the trainer. */
+export function isBarred(decision: Pick<Decision, "decision"> | undefined): boolean {
+  return decision !== undefined && decision.decision !== "approved";
 }

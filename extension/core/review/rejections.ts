@@ -4,7 +4,7 @@ import { openFindings, type Verdict } from "../verify/results/verdict";
 import type { Finding } from "../task/finding";
 import { writeAtomic, writeJson } from "../files/files";
 import { plural } from "../util/text";
-import { type Decision, standingDecision } from "./decisions";
+import { type Decision, currentDecision } from "./decisions";
 import { type Bundle, currentVerification } from "./triage";
 
 export interface Rejection extends Pick<Decision, "decision" | "hash" | "note" | "by" | "at"> {
@@ -16,7 +16,7 @@ export interface Rejection extends Pick<Decision, "decision" | "hash" | "note" |
 
 function sentBack(bundles: Bundle[]): (Bundle & { decision: Decision })[] {
   return bundles.flatMap(({ decision, ...bundle }) =>
-    decision && ["rejected", "needs-fix"].includes(standingDecision(decision) ?? "")
+    decision && ["rejected", "needs-fix"].includes(currentDecision(decision) ?? "")
       ? { ...bundle, decision }
       : [],
   );

@@ -17,6 +17,7 @@ const MAX_CHARACTERS = 40_000;
 const KEY_HASHES = 6;
 /** A template that hundreds share is compared with its first members only. */
 const MAX_NEIGHBOURS = 50;
+const SKETCH_HASHES = 64;
 
 export async function fingerprintOf(task: Pick<Task, "files" | "parts">): Promise<Fingerprint> {
   const source = new TaskSource(task.files);
@@ -43,14 +44,11 @@ export function similarity(a: Fingerprint, b: Fingerprint): number {
 export function nearDuplicates<T extends { fingerprint: Fingerprint }>(
   items: T[],
 ): Map<T, { other: T; similarity: number }[]> {
-  const keyed = items.flatMap((item) => {
-    const lowest = [...item.fingerprint.instruction.subarray(0, KEY_HASHES)];
-    return lowest.map((key) => ({ key, item }));
-  });
+  const keyed = items.flatMap((item) => keysOf(item.fingerprint).map((key) => ({ key, item })));
   const buckets = groupBy(keyed, ({ key }) => key);
   const found = new Map<T, { other: T; similarity: number }[]>();
   for (const item of items) {
-    const candidates = [...item.fingerprint.instruction.subarray(0, KEY_HASHES)]
+    const candidates = keysOf(item.fingerprint)
       .flatMap((key) => buckets.get(key)?.slice(0, MAX_NEIGHBOURS) ?? [])
       .map((entry) => entry.item);
     const near = [...new Set(candidates)]
@@ -61,6 +59,57 @@ export function nearDuplicates<T extends { fingerprint: Fingerprint }>(
     if (near.length) found.set(item, near);
   }
   return found;
+}
+
+/** The lowest hashes of each half. They are a fair sample of it, and small enough to store. */
+export function sketchOf({ instruction, code }: Fingerprint): string {
+  return [instruction, code]
+    .map((hashes) =>
+      [...hashes.subarray(0, SKETCH_HASHES)].map((hash) => hash.toString(36)).join(" "),
+    )
+    .join("/");
+}
+
+/** Finds near duplicates of tasks of which only a sketch is left. */
+export class SketchIndex<T> {
+  private readonly buckets: Map<number, { item: T; sample: Fingerprint }[]>;
+
+  constructor(items: T[], sketchIn: (item: T) => string | undefined) {
+    const keyed = items.flatMap((item) => {
+      const [instruction = "", code = ""] = sketchIn(item)?.split("/") ?? [];
+      const sample = { instruction: hashesIn(instruction), code: hashesIn(code) };
+      return keysOf(sample).map((key) => ({ key, item, sample }));
+    });
+    this.buckets = groupBy(keyed, ({ key }) => key);
+  }
+
+  nearest(fingerprint: Fingerprint): { item: T; similarity: number } | undefined {
+    return keysOf(fingerprint)
+      .flatMap((key) => this.buckets.get(key)?.slice(0, MAX_NEIGHBOURS) ?? [])
+      .map(({ item, sample }) => ({
+        item,
+        similarity: similarity(sample, {
+          instruction: upTo(fingerprint.instruction, sample.instruction),
+          code: upTo(fingerprint.code, sample.code),
+        }),
+      }))
+      .filter((found) => found.similarity >= NEAR_DUPLICATE)
+      .sort((a, b) => b.similarity - a.similarity)[0];
+  }
+}
+
+function hashesIn(text: string): Uint32Array {
+  return Uint32Array.from(text.match(/\w+/g) ?? [], (word) => parseInt(word, 36)).sort();
+}
+
+/** A full sketch says nothing of the hashes above its highest. */
+function upTo(hashes: Uint32Array, sample: Uint32Array): Uint32Array {
+  const highest = sample[SKETCH_HASHES - 1] ?? Infinity;
+  return hashes.filter((hash) => hash <= highest);
+}
+
+function keysOf({ instruction }: Fingerprint): number[] {
+  return [...instruction.subarray(0, KEY_HASHES)];
 }
 
 /** Numbers count as one word: the same task with other figures is the same task. */

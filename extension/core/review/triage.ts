@@ -2,13 +2,14 @@
 import pLimit from "p-limit";
 import { loadTask } from "../task/task";
 import { readVerification } from "../verify/results/read";
-import { contentHash } from "../verify/results/store";
+import { Waivers } from "../verify/results/waivers";
 import { openFindings, VERDICTS, type Verification } from "../verify/results/verdict";
 import { type Failure, toFailure } from "../errors/errors";
 import { groupBy } from "../util/group";
 import { compareText } from "../util/text";
 import type { Workspace } from "../workspace/workspace";
-import { type Decision, readDecision, standingDecision } from "./decisions";
+import { type Decision, currentDecision } from "./decisions";
+import { Reviews } from "./reviews";
 import { type Fingerprint, fingerprintOf, nearDuplicates } from "./similarity";
 
 export interface Bundle {
@@ -40,22 +41,33 @@ export interface FindingGroup {
 const OPEN_FILES = 16;
 const SEVERITIES = ["fail", "error", "warn"];
 
-export function readBundles(workspace: Workspace, folders: string[]): Promise<Bundle[]> {
-  return pLimit(OPEN_FILES).map(folders, (folder) => readBundle(workspace, folder));
+export async function readBundles(
+  workspace: Workspace,
+  folders: string[],
+  known?: Reviews,
+): Promise<Bundle[]> {
+  const reviews = known ?? (await Reviews.about(workspace, folders));
+  const waivers = await Waivers.read(workspace);
+  return pLimit(OPEN_FILES).map(folders, (folder) =>
+    readBundle(workspace, folder, reviews, waivers),
+  );
 }
 
-export async function readBundle(
+async function readBundle(
   workspace: Workspace,
   folder: string,
-  knownHash?: string,
+  reviews: Reviews,
+  waivers: Waivers,
 ): Promise<Bundle> {
   const about = { folder, path: workspace.relative(folder) };
   try {
-    const hash = knownHash ?? (await contentHash(folder));
-    const [verification, decision] = await Promise.all([
-      readVerification(workspace, folder, { hash, filesHash: hash }),
-      readDecision(workspace, folder, hash),
-    ]);
+    const decision = reviews.decisionOn({ folder });
+    const verification = await readVerification(
+      workspace,
+      folder,
+      reviews.tracked(folder),
+      waivers,
+    );
     return { ...about, verification, decision };
   } catch (error) {
     return { ...about, failure: toFailure(error) };
@@ -63,7 +75,7 @@ export async function readBundle(
 }
 
 export function isWaiting({ decision }: Pick<Bundle, "decision">): boolean {
-  return standingDecision(decision) === undefined;
+  return currentDecision(decision) === undefined;
 }
 
 /** The result for the bundle as it is now. */

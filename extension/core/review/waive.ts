@@ -1,16 +1,17 @@
 // The two ways to let a warning pass: for one task as it is, or for the whole workspace.
 import { rm } from "node:fs/promises";
+import { TaskTracker } from "../task/tracker";
 import { rewriteFile } from "../task/write";
 import { readVerification } from "../verify/results/read";
 import type { Verification, VerifiedFinding } from "../verify/results/verdict";
-import { readWaivers, type Waiver } from "../verify/results/waivers";
+import { type Waiver, Waivers } from "../verify/results/waivers";
 import { EnvwrightError } from "../errors/errors";
 import { readText, unlessMissing, writeAtomic, writeJson } from "../files/files";
 import { reviewFile } from "../workspace/review-file";
 import { SETTINGS_FILE } from "../workspace/settings";
 import { setTomlValue } from "../files/toml-edit";
 import type { Workspace } from "../workspace/workspace";
-import { requireRoomForReviews } from "./decisions";
+import { requireRoomForReviews } from "./decide";
 import { signNow } from "./reviewer";
 
 /**
@@ -33,6 +34,7 @@ export async function waive(
   }
   const signature = await signNow(workspace);
   const waived: { folder: string; waivers: Waiver[] }[] = [];
+  const { byFile } = await Waivers.read(workspace);
   const matches: VerifiedFinding[] = [];
   for (const folder of folders) {
     const verification = await readVerification(workspace, folder);
@@ -51,10 +53,8 @@ export async function waive(
         ...signature,
       }));
     if (!waivers.length) continue;
-    const kept = (await readWaivers(workspace, folder)).filter(
-      ({ id }) => !waivers.some((one) => one.id === id),
-    );
-    await writeWaivers(workspace, folder, [...kept, ...waivers]);
+    const file = reviewFile(workspace.root, folder, "waivers");
+    await writeWaivers(file, [...(byFile.get(file) ?? []), ...waivers]);
     waived.push({ folder, waivers });
   }
   if (!waived.length) throw nothingToWaive(which, matches);
@@ -68,14 +68,19 @@ export async function unwaive(
   which: string,
 ): Promise<number> {
   await requireRoomForReviews(workspace);
-  let count = 0;
-  for (const folder of folders) {
-    const all = await readWaivers(workspace, folder);
-    const kept = all.filter(({ id, rule }) => id !== which && rule !== which);
-    if (kept.length < all.length) await writeWaivers(workspace, folder, kept);
-    count += all.length - kept.length;
+  const tracker = await TaskTracker.read(workspace, folders);
+  const stored = await Waivers.read(workspace);
+  // A waiver for earlier content would hold again if the edit were undone.
+  const given = folders.flatMap((folder) => [
+    ...stored.of({ hash: "", ...tracker.at(folder), folder }),
+    ...(stored.byFile.get(reviewFile(workspace.root, folder, "waivers")) ?? []),
+  ]);
+  const named = new Set(given.filter(({ id, rule }) => id === which || rule === which));
+  for (const [file, all] of stored.byFile) {
+    const kept = all.filter((waiver) => !named.has(waiver));
+    if (kept.length < all.length) await writeWaivers(file, kept);
   }
-  return count;
+  return named.size;
 }
 
 /** Writes the level into envwright.toml. Open the workspace again to see it. */
@@ -104,8 +109,7 @@ function findingsNamed({ checks }: Verification, which: string): VerifiedFinding
     .filter(({ id, rule }) => id === which || rule === which);
 }
 
-function writeWaivers(workspace: Workspace, folder: string, waivers: Waiver[]): Promise<void> {
-  const file = reviewFile(workspace, folder, "waivers");
+function writeWaivers(file: string, waivers: Waiver[]): Promise<void> {
   return waivers.length ? writeJson(file, { version: 1, waivers }) : rm(file, { force: true });
 }
 

@@ -1,16 +1,19 @@
 import { rename } from "node:fs/promises";
 import path from "node:path";
+import * as z from "zod";
 import { EnvwrightError } from "../errors/errors";
-import { createFolder, exists, readText } from "../files/files";
-import { reviewFile } from "../workspace/review-file";
+import { createFolder, exists, readJson, readText } from "../files/files";
 import { removeTomlKey, setTomlValue } from "../files/toml-edit";
 import { copyTree, listTree } from "../files/tree";
+import { reviewFile } from "../workspace/review-file";
+import type { Workspace } from "../workspace/workspace";
 import { parseTaskConfig, TASK_FILE } from "./config";
 import { harnessesLinkedTo, relinked } from "./harness-links";
 import { FamilyTree } from "./family";
-import { listTask, listTasks } from "./listing";
+import { type ListedTask, listTask, listTasks } from "./listing";
 import { readTaskText, requireTaskFolder } from "./task";
-import { requireTaskName, rewriteFile } from "./write";
+import { TaskTracker } from "./tracker";
+import { requireTaskName, rewriteFile, rewriteFiles } from "./write";
 
 const PARENT = ["metadata", "envwright", "parent"];
 
@@ -20,7 +23,11 @@ interface Edit {
 }
 
 /** Copies a task. The copy has the same parent, and no children or harnesses. */
-export async function duplicateTask(folder: string, destination: string): Promise<void> {
+export async function duplicateTask(
+  workspace: Workspace,
+  folder: string,
+  destination: string,
+): Promise<void> {
   await requireTaskFolder(folder);
   await requireTaskName(destination);
   await listTree(folder);
@@ -29,18 +36,20 @@ export async function duplicateTask(folder: string, destination: string): Promis
     await copyTree(folder, draft);
     if (renamed) await rewriteFile(path.join(draft, TASK_FILE), renamed);
   });
+  // Once it is edited, only the history tells that it began as a copy.
+  await TaskTracker.read(workspace, [folder, destination]);
 }
 
-/** Renames a task's folder, and follows it in children, harnesses and reviews below `root`. */
+/** Renames a task's folder, and follows it in children, harnesses and reviews. It does all of that or nothing. */
 export async function renameTask(
-  root: string,
+  workspace: Workspace,
   folder: string,
   name: string,
 ): Promise<{ folder: string; updated: string[] }> {
   const destination = path.join(path.dirname(folder), name);
   await requireTaskFolder(folder);
   await requireTaskName(folder, name);
-  const tasks = await listTasks(root);
+  const tasks = await listTasks(workspace.root);
   // On a file system that ignores case, the task itself answers to a name that differs only so.
   const differsInCase =
     destination !== folder && destination.toLowerCase() === folder.toLowerCase();
@@ -52,35 +61,68 @@ export async function renameTask(
     );
   }
 
+  const tracker = await TaskTracker.read(workspace, [folder]);
   // Every edit is worked out first, so that one which cannot be made stops all of them.
   const own = await packageRenamed(folder, name, false);
   const edits = [
     ...(own ? [{ file: path.join(destination, TASK_FILE), text: own }] : []),
     ...(await parentEdits(
-      new FamilyTree(tasks).childrenOf(folder).map((child) => child.folder),
+      familyOf(workspace, tasks, tracker)
+        .childrenOf(folder)
+        .map((child) => child.folder),
       name,
     )),
-    ...(await harnessesLinkedTo(root, folder)).map((harness) => ({
+    ...(await harnessesLinkedTo(workspace.root, folder)).map((harness) => ({
       file: harness.file,
       text: relinked(harness, destination),
     })),
   ];
-  await rename(folder, destination);
-  const reviews = await moveReviews(root, folder, destination);
-  await apply(edits);
-  return { folder: destination, updated: [...edits.map(({ file }) => file), ...reviews] };
+  const reviews = await reviewsToMove(workspace, tracker, folder, destination);
+  const moved: [string, string][] = [];
+  try {
+    for (const [from, to] of [[folder, destination] as const, ...reviews]) {
+      await rename(from, to);
+      moved.unshift([from, to]);
+    }
+    await rewriteFiles(edits);
+  } catch (error) {
+    for (const [from, to] of moved) await rename(to, from);
+    throw error;
+  }
+  await TaskTracker.read(workspace, [destination]);
+  const updated = [...edits.map(({ file }) => file), ...reviews.map(([, to]) => to)];
+  return { folder: destination, updated };
 }
 
-/** A verdict follows the content, so a rejection that stayed behind would let the task be exported. */
-async function moveReviews(root: string, from: string, to: string): Promise<string[]> {
-  const moved: string[] = [];
+function familyOf(
+  workspace: Workspace,
+  tasks: ListedTask[],
+  tracker: TaskTracker,
+): FamilyTree<ListedTask> {
+  return new FamilyTree(tasks, ({ folder }) =>
+    (tracker.at(folder)?.earlier ?? []).map((state) => workspace.resolve(state.path)),
+  );
+}
+
+/** The tracker would follow the task anyway, but a teammate's clone has only reviews/. */
+async function reviewsToMove(
+  workspace: Workspace,
+  tracker: TaskTracker,
+  from: string,
+  to: string,
+): Promise<[string, string][]> {
+  const moves: [string, string][] = [];
   for (const kind of ["decision", "waivers"] as const) {
-    const [old, current] = [reviewFile({ root }, from, kind), reviewFile({ root }, to, kind)];
-    if (!(await exists(old))) continue;
-    await rename(old, current);
-    moved.push(current);
+    const [old, current] = [
+      reviewFile(workspace.root, from, kind),
+      reviewFile(workspace.root, to, kind),
+    ];
+    // Either file may be that of another task, which had the name before.
+    const stored = await readJson(old, z.object({ hash: z.string().optional() })).catch(() => ({}));
+    const isOwn = tracker.trace({ ...stored, path: workspace.relative(from) }) === tracker.at(from);
+    if (isOwn && (await exists(old)) && !(await exists(current))) moves.push([old, current]);
   }
-  return moved;
+  return moves;
 }
 
 /** What deleting a task would leave dangling. */
@@ -108,7 +150,7 @@ export async function planDeletion(root: string, folder: string): Promise<Deleti
 
 /** Call once the task's folder is in the trash. */
 export async function reparentChildren({ children, newParent }: DeletionPlan): Promise<void> {
-  await apply(await parentEdits(children, newParent));
+  await rewriteFiles(await parentEdits(children, newParent));
 }
 
 function parentEdits(children: string[], parent: string | undefined): Promise<Edit[]> {
@@ -140,8 +182,4 @@ async function packageRenamed(
     .replace(/[^\w.-]+|\.{2,}/g, "-")
     .replace(/^[_.-]+/, "");
   return setTomlValue(text, ["task", "name"], `${organisation}/${plain || "task"}`, TASK_FILE);
-}
-
-async function apply(edits: Edit[]): Promise<void> {
-  for (const { file, text } of edits) await rewriteFile(file, text);
 }

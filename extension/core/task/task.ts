@@ -5,24 +5,21 @@ import { EnvwrightError } from "../errors/errors";
 import { exists } from "../files/files";
 import { pauseNowAndThen } from "../util/operation";
 import { decodeText } from "../util/text";
-import { hashTree, listTree, type TreeEntry } from "../files/tree";
+import { listTree, type TreeEntry } from "../files/tree";
 import { parseTaskConfig, TASK_FILE, type TaskConfig } from "./config";
+import { hashTaskFiles, type TaskHashes } from "./hash";
 import { partsOf, type TaskPart } from "./parts";
 
 /** The most that Envwright reads of a script, an instruction or a configuration file. */
 export const MAX_TEXT_BYTES = 4 * 1024 ** 2;
 
-export interface Task {
+export interface Task extends TaskHashes {
   folder: string;
   /** The folder's name, by which people, children and harnesses refer to the task. */
   name: string;
   config: TaskConfig;
   parts: TaskPart[];
   files: TreeEntry[];
-  /** Every result is bound to this hash of the content. */
-  hash: string;
-  /** Of every file as it is, names and metadata too. */
-  filesHash: string;
 }
 
 export async function loadTask(folder: string): Promise<Task> {
@@ -36,8 +33,7 @@ export async function loadTask(folder: string): Promise<Task> {
     config,
     parts: partsOf(config, (file) => paths.has(file)),
     files,
-    hash: await hashTree(files),
-    filesHash: await hashTree(files),
+    ...(await hashTaskFiles(files)),
   };
 }
 

@@ -1,7 +1,7 @@
-import { chmod, readFile, realpath } from "node:fs/promises";
+import { chmod, readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { EnvwrightError } from "../errors/errors";
-import { exists, writeAtomic } from "../files/files";
+import { exists, hiddenSibling, writeAtomic } from "../files/files";
 import { encodeLike } from "../util/text";
 import { TASK_FILE } from "./config";
 
@@ -44,8 +44,25 @@ export async function writeTaskFiles(folder: string, files: Record<string, strin
 }
 
 /** Replaces the text of a user's file, and keeps its encoding, its line ends and any link to it. */
-export async function rewriteFile(file: string, text: string): Promise<void> {
-  await writeAtomic(await realpath(file), encodeLike(await readFile(file), text));
+export function rewriteFile(file: string, text: string): Promise<void> {
+  return rewriteFiles([{ file, text }]);
+}
+
+/** As `rewriteFile`. All are written before any is replaced, so a full disk changes none. */
+export async function rewriteFiles(edits: { file: string; text: string }[]): Promise<void> {
+  const drafts = new Map<string, string>();
+  try {
+    for (const { file, text } of edits) {
+      const real = await realpath(file);
+      const draft = hiddenSibling(real);
+      drafts.set(draft, real);
+      const { mode } = await stat(real);
+      await writeFile(draft, encodeLike(await readFile(real), text), { mode });
+    }
+    for (const [draft, real] of drafts) await rename(draft, real);
+  } finally {
+    for (const draft of drafts.keys()) await rm(draft, { force: true });
+  }
 }
 
 /** The text of a solve.sh that repeats what was typed in a terminal. */

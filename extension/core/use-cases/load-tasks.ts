@@ -70,7 +70,7 @@ export function loadReadableTasks(paths: string[], context: Context): Promise<Ta
 export async function loadRatedTasks(paths: string[], context: Context): Promise<RatedTask[]> {
   const memo = await HashMemo.open(context.workspace.root);
   const tasks = await loadReadable(paths, context, async (folder) => {
-    const hash = await memo.hashOf(folder);
+    const { hash } = await memo.hashOf(folder);
     const { name, failure } = await listTask(folder);
     if (failure) throw EnvwrightError.from(failure);
     return { name, folder, hash };

@@ -20,7 +20,7 @@ import {
   type Verdict,
   type Verification,
 } from "./results/verdict";
-import { leniencyFor } from "./results/waivers";
+import { Waivers } from "./results/waivers";
 import { runChecks } from "./run-checks";
 
 export interface VerifyOptions {
@@ -43,28 +43,30 @@ const LOOKUPS = 32;
 type Turn = <T>(work: () => Promise<T>) => Promise<T>;
 
 /** Verifies one task and stores the result. Its episodes take slots, so call it outside one. */
-export function verifyTask(
+export async function verifyTask(
   runtime: Runtime,
   folder: string,
   options: VerifyOptions,
   operation: Operation,
 ): Promise<Verification> {
-  return verifyInTurn(runtime, folder, options, (work) => work(), operation);
+  const waivers = await Waivers.read(runtime.workspace);
+  return verifyInTurn(runtime, folder, options, { inTurn: (work) => work(), waivers }, operation);
 }
 
 /** Verifies tasks in parallel, and gives their results in the order of `folders`. */
-export function verifyTasks(
+export async function verifyTasks(
   runtime: Runtime,
   folders: string[],
   options: VerifyManyOptions,
   operation: Operation,
 ): Promise<Verification[]> {
   const [lookups, turns] = [pLimit(LOOKUPS + runtime.jobs), pLimit(runtime.jobs)];
+  const shared = { inTurn: turns, waivers: await Waivers.read(runtime.workspace) };
   const total = folders.length;
   let done = 0;
   operation.report({ type: "progress", done, total, message: "Verifying" });
   const verifyOne = async (folder: string): Promise<Verification> => {
-    const verification = await verifyInTurn(runtime, folder, options, turns, operation);
+    const verification = await verifyInTurn(runtime, folder, options, shared, operation);
     const message = `${path.basename(folder)}: ${verification.verdict}`;
     operation.report({ type: "progress", done: ++done, total, message });
     options.onTask?.(verification, folder);
@@ -77,7 +79,7 @@ async function verifyInTurn(
   runtime: Runtime,
   folder: string,
   options: VerifyManyOptions,
-  inTurn: Turn,
+  { inTurn, waivers }: { inTurn: Turn; waivers: Waivers },
   operation: Operation,
 ): Promise<Verification> {
   operation.signal.throwIfAborted();
@@ -86,10 +88,8 @@ async function verifyInTurn(
   const task = await loadOrFault(folder);
   const loaded = task instanceof EnvwrightError ? undefined : task;
   const hashes = await hashesOf(folder);
-  const [leniency, results] = await Promise.all([
-    leniencyFor(workspace, folder, hashes.hash),
-    TaskResults.open(runtime, folder, hashes, loaded),
-  ]);
+  const leniency = waivers.leniencyFor({ ...hashes, folder });
+  const results = await TaskResults.open(runtime, folder, hashes, loaded);
   const reused =
     options.useCache === false ? {} : reusableReports(await results.current(names), names);
   const isCached = names.every((name) => reused[name]);

@@ -1,18 +1,45 @@
+// reviews/ mirrors the paths of the tasks, with a file of each kind for a task.
+import { readdirSync, statSync } from "node:fs";
 import path from "node:path";
-import type { Workspace } from "./workspace";
 
 export const REVIEWS_FOLDER = "reviews";
 
-/** The file in reviews/ that mirrors a task's path. */
-export function reviewFile(
-  { root }: Pick<Workspace, "root">,
-  folder: string,
-  kind: "waivers" | "decision",
-): string {
+export type ReviewKind = "waivers" | "decision";
+
+export interface ReviewFile {
+  file: string;
+  kind: ReviewKind;
+  /** Where the task was when the file was written. */
+  folder: string;
+}
+
+/** For a folder that may belong to someone else, and so be closed to us. */
+export function listReadableReviewFiles(root: string): ReviewFile[] {
+  try {
+    return listReviewFiles(root);
+  } catch {
+    return [];
+  }
+}
+
+export function reviewFile(root: string, folder: string, kind: ReviewKind): string {
   // A task outside the workspace must not lead out of reviews/.
   const parts = (path.relative(root, path.resolve(root, folder)) || ".").split(path.sep);
   const inside = parts.map((part) =>
     /^\.\.?$|:$/.test(part) ? `_${part.replace(":", "")}_` : part,
   );
   return `${path.join(root, REVIEWS_FOLDER, ...inside)}.${kind}.json`;
+}
+
+export function listReviewFiles(root: string): ReviewFile[] {
+  const home = path.join(root, REVIEWS_FOLDER);
+  if (!statSync(home, { throwIfNoEntry: false })?.isDirectory()) return [];
+  const names = readdirSync(home, { recursive: true, encoding: "utf8" });
+  return names.sort().flatMap((name) => {
+    const [, place, kind] = /^(.+)\.(waivers|decision)\.json$/s.exec(name) ?? [];
+    if (!place) return [];
+    const parts = place.split(path.sep).map((part) => part.replace(/^_(\.\.?)_$/, "$1"));
+    const folder = path.resolve(root, ...parts);
+    return { file: path.join(home, name), kind: kind === "waivers" ? kind : "decision", folder };
+  });
 }

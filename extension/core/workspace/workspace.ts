@@ -1,9 +1,8 @@
 import { availableParallelism } from "node:os";
 import path from "node:path";
 import { exists, toPosix, writeAtomic } from "../files/files";
+import { findRoot, STATE_FOLDER } from "./root";
 import { readSettings, type Settings } from "./settings";
-
-const STATE_FOLDER = ".envwright";
 
 type StateKind = "batches" | "coevolution" | "jobs" | "proposals" | "schedules" | "verifications";
 
@@ -13,12 +12,18 @@ export class Workspace {
     readonly root: string,
     readonly settings: Settings,
     private readonly cwd: string,
-    /** False in the editor's Restricted Mode, where not even the engine is asked a question. */
+    /** False in the editor's Restricted Mode, where nothing is written and the engine is not asked. */
     readonly isTrusted = true,
   ) {}
 
   static async open(root: string): Promise<Workspace> {
     return new Workspace(path.resolve(root), await readSettings(root), path.resolve(root));
+  }
+
+  /** The nearest workspace at or above `cwd`, else `cwd` itself. */
+  static async find(cwd: string): Promise<Workspace> {
+    const root = findRoot(cwd);
+    return new Workspace(root, await readSettings(root), cwd);
   }
 
   untrusted(): Workspace {
@@ -42,6 +47,10 @@ export class Workspace {
 
   stateFolder(kind: StateKind): string {
     return path.join(this.root, STATE_FOLDER, kind);
+  }
+
+  get historyFile(): string {
+    return path.join(this.root, STATE_FOLDER, "tasks.json");
   }
 
   /** Call before writing state: it keeps runs and caches out of the user's commits. */

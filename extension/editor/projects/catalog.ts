@@ -8,11 +8,10 @@ import {
   type Duplicate,
   findDuplicates,
   type Fingerprints,
-  readBundle,
+  readBundles,
 } from "../../core/review/triage";
 import { type Job, listJobs, readJob } from "../../core/runs/jobs/jobs";
 import { type Rate, readRates } from "../../core/runs/rates/rates";
-import { contentHash } from "../../core/verify/results/store";
 import type { Verification } from "../../core/verify/results/verdict";
 import {
   compareText,
@@ -156,7 +155,9 @@ export class Catalog {
   private async hashOf(folder: string): Promise<string> {
     // The entry is made at once, so that an edit during the reading removes it.
     const entry = this.hashes.get(folder) ?? {
-      reading: this.memo().then((memo) => contentHash(folder, memo)),
+      reading: this.memo()
+        .then((memo) => memo.hashOf(folder))
+        .then(({ hash }) => hash),
     };
     this.hashes.set(folder, entry);
     // A folder that has just vanished matches no result.
@@ -184,11 +185,11 @@ export class Catalog {
     const workspace = await this.workspace();
     const hasResults = await exists(workspace.stateFolder("verifications"));
     const hasReviews = await exists(workspace.resolve(REVIEWS_FOLDER));
-    await this.inTurn.map(folders, async (folder) => {
-      const isThere = (hasResults || hasReviews) && this.tasks.holding(folder)?.folder === folder;
-      const bundle = isThere
-        ? await readBundle(workspace, folder, await this.hashOf(folder))
-        : undefined;
+    const present = folders.filter((folder) => this.tasks.holding(folder)?.folder === folder);
+    const bundles = await readBundles(workspace, hasResults || hasReviews ? present : []);
+    const byFolder = new Map(bundles.map((bundle) => [bundle.folder, bundle]));
+    folders.forEach((folder) => {
+      const bundle = byFolder.get(folder);
       setOrDelete(
         this.verifications,
         folder,

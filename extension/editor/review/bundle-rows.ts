@@ -1,7 +1,7 @@
 // Incoming bundles in the Review view.
 import path from "node:path";
 import * as vscode from "vscode";
-import { standingDecision } from "../../core/review/decisions";
+import { currentDecision } from "../../core/review/decisions";
 import {
   type Bundle,
   currentVerification,
@@ -45,7 +45,7 @@ export function bundleRow(project: Project, { folder, decision }: Bundle): Row {
   const uri = vscode.Uri.file(folder);
   const label = path.basename(folder);
   const standing = standingOf(catalog, folder);
-  const decided = standingDecision(decision);
+  const decided = currentDecision(decision);
   const task = catalog.tasks.holding(folder);
   const twins = catalog.duplicates.get(folder) ?? [];
   const below = [

@@ -1,7 +1,8 @@
 // Decisions on incoming bundles, and what a reviewer needs to make them.
 import path from "node:path";
 import * as vscode from "vscode";
-import * as decisions from "../../core/review/decisions";
+import * as decisions from "../../core/review/decide";
+import type { DecisionKind } from "../../core/review/decisions";
 import { requireParent } from "../../core/review/parent";
 import { rejectionsOf, writeRejections } from "../../core/review/rejections";
 import { readBundles } from "../../core/review/triage";
@@ -23,7 +24,7 @@ const TITLES = { approved: "Approve", rejected: "Reject", "needs-fix": "Needs a 
 async function decide(
   app: App,
   args: unknown[],
-  decision: decisions.DecisionKind,
+  decision: DecisionKind,
   wantsNote: boolean,
 ): Promise<void> {
   requireTrust();
@@ -40,7 +41,7 @@ async function decide(
   for (const picked of all) {
     const { project } = picked;
     await saveFilesIn(foldersOf(picked));
-    await decisions.decide(await project.workspace(), foldersOf(picked), decision, note);
+    await decisions.decide(await project.workspace(), foldersOf(picked), decision, { note });
     project.changed(path.join(project.root, REVIEWS_FOLDER));
   }
   app.reviewView.lastDecided = tasks.map(({ folder }) => vscode.Uri.file(folder));

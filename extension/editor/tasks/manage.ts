@@ -56,7 +56,7 @@ export async function duplicateTask(app: App, ...args: unknown[]): Promise<void>
   const home = path.dirname(task.folder);
   const copy = path.join(home, await askName(`Duplicate ${task.name}`, home, `${task.name}-copy`));
   await saveFilesIn([task.folder]);
-  await manage.duplicateTask(task.folder, copy);
+  await manage.duplicateTask(await project.workspace(), task.folder, copy);
   await show(app, project, copy);
 }
 
@@ -73,7 +73,7 @@ export async function renameTask(app: App, ...args: unknown[]): Promise<void> {
   });
   if (name === task.name) return;
   await saveFilesIn([task.folder]);
-  const { folder, updated } = await manage.renameTask(project.root, task.folder, name);
+  const { folder, updated } = await manage.renameTask(await project.workspace(), task.folder, name);
   project.changed(task.folder, ...updated);
   await show(app, project, folder);
   await moveTabs(task.folder, folder);

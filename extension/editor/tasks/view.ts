@@ -1,7 +1,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { policyLabel } from "../../core/policy/policy";
-import { standingDecision } from "../../core/review/decisions";
+import { currentDecision } from "../../core/review/decisions";
 import {
   formatRate,
   groupBy,
@@ -123,7 +123,7 @@ function taskRow(project: Project, task: ListedTask, family: FamilyTree<ListedTa
   const rate = leadingRate(catalog, folder);
   const children = family.childrenOf(folder);
   const uri = vscode.Uri.file(folder);
-  const decided = standingDecision(catalog.decisions.get(folder));
+  const decided = currentDecision(catalog.decisions.get(folder));
   const label = rate?.policy.kind === "model" ? "" : ` ${rate?.policy.kind ?? ""}`;
   const tooltip = [
     `${name}: ${standing}`,

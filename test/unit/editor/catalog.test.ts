@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { Runtime } from "../../../extension/core/environment/runtime";
-import { decide } from "../../../extension/core/review/decisions";
+import { decide } from "../../../extension/core/review/decide";
 import { verifyTasks } from "../../../extension/core/verify/verify";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { Catalog } from "../../../extension/editor/projects/catalog";

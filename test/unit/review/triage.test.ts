@@ -1,12 +1,13 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { decide, readDecision, reopen } from "../../../extension/core/review/decisions";
+import { decide, reopen } from "../../../extension/core/review/decide";
 import { findDuplicates, readBundles } from "../../../extension/core/review/triage";
 import { lowerRule } from "../../../extension/core/review/waive";
 import { findTasks } from "../../../extension/core/task/discover";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { runCli } from "../../support/cli";
+import { readDecision } from "../../support/reviews";
 import {
   copyFromRepository,
   type Files,
@@ -25,7 +26,7 @@ const open = (files: Files) => Workspace.open(tempFolder(files));
 test("a decision holds for the content that was seen, and comes back with it", async () => {
   const workspace = await open(taskFiles("a"));
   const folder = workspace.resolve("a");
-  await decide(workspace, [folder], "needs-fix", " Say more. ");
+  await decide(workspace, [folder], "needs-fix", { note: " Say more. " });
   writeFiles(folder, { "notes.txt": "new" });
   expect(await readDecision(workspace, folder)).toMatchObject({
     note: "Say more.",

@@ -36,6 +36,6 @@ test.each([
 test("a namesake that is as near as the parent does not take the child with it", async () => {
   const { root, at } = withNamesakes("elsewhere/child");
   expect((await planDeletion(root, at("two/base"))).children).toEqual([]);
-  await renameTask(root, at("two/base"), "other");
+  await renameTask(await Workspace.open(root), at("two/base"), "other");
   expect(fs.readFileSync(at("elsewhere/child/task.toml"), "utf8")).toBe(CHILD);
 });

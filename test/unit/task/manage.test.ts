@@ -17,6 +17,7 @@ import {
 } from "../../../extension/core/task/templates/templates";
 import { hashFolder } from "../../../extension/core/files/tree";
 import { runCli } from "../../support/cli";
+import { Workspace } from "../../../extension/core/workspace/workspace";
 import { type Files, taskFiles, tempFolder } from "../../support/workspace";
 
 const childOf = (parent: string): string => `[metadata.envwright]\nparent = "${parent}" # why\n`;
@@ -57,16 +58,16 @@ describe("a new task", () => {
 
 test("a duplicate keeps its parent, run bits and comments, and gets a package name of its own", async () => {
   const { at, read } = family();
-  await duplicateTask(at("tasks/b"), at("tasks/b2"));
+  await duplicateTask(await Workspace.open(at(".")), at("tasks/b"), at("tasks/b2"));
   expect((await loadTask(at("tasks/b2"))).hash).toBe((await loadTask(at("tasks/b"))).hash);
-  await duplicateTask(at("tasks/a"), at("tasks/été 2"));
+  await duplicateTask(await Workspace.open(at(".")), at("tasks/a"), at("tasks/été 2"));
   expect(read("tasks/été 2/task.toml")).toBe('# Mine\n[task]\nname = "org/ete-2"\n');
 });
 
 describe("a rename", () => {
   test("follows the task in children and harnesses, and changes nothing else", async () => {
     const { root, at, read } = family();
-    await renameTask(root, at("tasks/a"), "z");
+    await renameTask(await Workspace.open(root), at("tasks/a"), "z");
     expect(read("tasks/z/task.toml")).toBe('# Mine\n[task]\nname = "org/z"\n');
     expect(read("tasks/b/task.toml")).toBe(childOf("z").replaceAll("\n", "\r\n"));
     expect(read("tasks/c/task.toml")).toBe(childOf("b"));
@@ -75,7 +76,9 @@ describe("a rename", () => {
 
   test("does not depend on the workspace's settings", async () => {
     const { root, at } = family({ "envwright.toml": "[" });
-    expect((await renameTask(root, at("tasks/c"), "z")).folder).toBe(at("tasks/z"));
+    expect((await renameTask(await Workspace.open(root), at("tasks/c"), "z")).folder).toBe(
+      at("tasks/z"),
+    );
   });
 
   test("leaves the children of a namesake alone", async () => {
@@ -83,7 +86,7 @@ describe("a rename", () => {
       ...taskFiles("other/a"),
       ...taskFiles("other/d", { "task.toml": childOf("a") }),
     });
-    await renameTask(root, at("tasks/a"), "z");
+    await renameTask(await Workspace.open(root), at("tasks/a"), "z");
     expect(read("other/d/task.toml")).toBe(childOf("a"));
   });
 
@@ -93,9 +96,11 @@ describe("a rename", () => {
   ])("to %s that cannot be made changes nothing", async (name, files, code) => {
     const { root, at } = family(files);
     const before = await hashFolder(root);
-    await expect(renameTask(root, at("tasks/a"), name)).rejects.toMatchObject({
-      failure: { code },
-    });
+    await expect(renameTask(await Workspace.open(root), at("tasks/a"), name)).rejects.toMatchObject(
+      {
+        failure: { code },
+      },
+    );
     expect(await hashFolder(root)).toBe(before);
   });
 });

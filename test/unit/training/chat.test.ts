@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { decide } from "../../../extension/core/review/decisions";
+import { decide } from "../../../extension/core/review/decide";
 import type { AtifStep } from "../../../extension/core/runs/trajectory/atif";
 import { type EpisodeStep, toAtifStep } from "../../../extension/core/runs/trajectory/steps";
 import { forTemplates } from "../../../extension/core/training/export/chat-format";

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Runtime } from "../../../extension/core/environment/runtime";
 import { loadHarness } from "../../../extension/core/harness/load";
-import { decide } from "../../../extension/core/review/decisions";
+import { decide } from "../../../extension/core/review/decide";
 import { resolveTasks } from "../../../extension/core/task/discover";
 import { renameTask } from "../../../extension/core/task/manage";
 import { exportDataset, type ExportRequest } from "../../../extension/core/training/export/export";
@@ -13,7 +13,7 @@ import { report, skipped } from "../../../extension/core/verify/check";
 import { storeVerdict, useBuiltCheckVersions } from "../../support/verdicts";
 import type { Reports } from "../../../extension/core/verify/check";
 import { silentOperation } from "../../../extension/core/util/operation";
-import { hashFolder } from "../../../extension/core/files/tree";
+import { hashTask } from "../../../extension/core/task/hash";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { runCli } from "../../support/cli";
 import { lineageFiles } from "../../support/lineage";
@@ -73,7 +73,7 @@ describe("a dataset", () => {
       },
     );
     writeFiles(root, { "tasks/edited/instruction.md": "Other.", "tasks/broken/task.toml": "[" });
-    await decide(workspace, at("rejected"), "rejected", "Too easy.");
+    await decide(workspace, at("rejected"), "rejected", { note: "Too easy." });
     await decide(workspace, at("approved"), "approved");
 
     const { folders, reasons, tasks } = await run();
@@ -88,7 +88,7 @@ describe("a dataset", () => {
       "tasks/rejected": expect.stringContaining("rejected it: Too easy."),
     });
     expect(tasks[0]).toMatchObject({
-      hash: await hashFolder(path.join(out, "approved")),
+      hash: (await hashTask(path.join(out, "approved"))).hash,
       decision: { decision: "approved" },
     });
     expect(JSON.parse(fs.readFileSync(path.join(out, "manifest.json"), "utf8")).tasks).toEqual(
@@ -113,9 +113,9 @@ describe("a dataset", () => {
 
   test("does not let a rejected task out under a new name", async () => {
     const { root, workspace, run, at } = await verified(roots("a", "b"));
-    await decide(workspace, at("a"), "rejected", "Too easy.");
+    await decide(workspace, at("a"), "rejected", { note: "Too easy." });
     writeFiles(root, { "reviews/tasks/a.waivers.json": '{ "version": 1, "waivers": [] }' });
-    await renameTask(root, at("a")[0]!, "z");
+    await renameTask(await Workspace.open(root), at("a")[0]!, "z");
     const { folders, reasons } = await run();
     expect(folders).toEqual(["b"]);
     expect(reasons["tasks/z"]).toContain("rejected it: Too easy.");

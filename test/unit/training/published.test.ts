@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { Runtime } from "../../../extension/core/environment/runtime";
-import { decide, readDecision } from "../../../extension/core/review/decisions";
+import { decide } from "../../../extension/core/review/decide";
 import { runJob } from "../../../extension/core/rollout/job";
 import { openPolicy } from "../../../extension/core/rollout/open-policy";
 import type { Rate } from "../../../extension/core/runs/rates/rates";
@@ -17,6 +17,7 @@ import { type MemoryOptions, memoryWorkspace } from "../../support/memory-enviro
 import { completion, modelServer, refusal, toolCall } from "../../support/model-server";
 import { editRecords, storedText } from "../../support/records";
 import { typed } from "../../support/specs";
+import { readDecision } from "../../support/reviews";
 import { type Files, taskFiles, tempFolder } from "../../support/workspace";
 
 async function setUp(files?: Files, options?: MemoryOptions) {
@@ -88,8 +89,8 @@ describe("an export does not publish", () => {
   test("who reviewed a task, or their note", async () => {
     const { workspace, task, root, dataset } = await setUp(taskFiles("tasks/b"));
     const other = await loadTask(path.join(root, "tasks/b"));
-    await decide(workspace, [task.folder], "approved", "A private word.");
-    await decide(workspace, [other.folder], "rejected", "A private word.");
+    await decide(workspace, [task.folder], "approved", { note: "A private word." });
+    await decide(workspace, [other.folder], "rejected", { note: "A private word." });
     const { out, read, skipped } = await dataset([task, other]);
     expect(skipped[0]?.reason).toContain("A private word.");
     expect(read("README.md")).toContain("It has not passed review.");

@@ -1,14 +1,17 @@
 import path from "node:path";
 import { formatPlace, toFailure } from "../../errors/errors";
-import { hashFolder } from "../../files/tree";
+import { hashTask } from "../../task/hash";
 import type { Proposal, ProposalRecord } from "./proposal";
 
 /** A folder's hash, or why it has none. */
-export type Contents = { hash: string; fault?: undefined } | { hash?: undefined; fault: string };
+export type Contents =
+  | { hash: string; contentHash: string; fault?: undefined }
+  | { hash?: undefined; contentHash?: undefined; fault: string };
 
 export async function contentsOf(folder: string): Promise<Contents> {
   try {
-    return { hash: await hashFolder(folder) };
+    const { hash, filesHash } = await hashTask(folder);
+    return { hash: filesHash, contentHash: hash };
   } catch (error) {
     const failure = toFailure(error);
     return { fault: [formatPlace(failure), failure.message].filter(Boolean).join(": ") };
@@ -45,7 +48,7 @@ export async function standingOf(
   }
   const parentNow = await read.parent();
   if (parentNow.fault) return stale(`Its parent ${parent.path} cannot be read: ${parentNow.fault}`);
-  if (parentNow.hash !== (validation?.parentHash ?? parent.hash)) {
+  if (![parentNow.hash, parentNow.contentHash].includes(validation?.parentHash ?? parent.hash)) {
     return stale(`Its parent ${parent.path} has changed.`);
   }
   if (!validation) return { status: "draft", summary: "It has not been validated." };

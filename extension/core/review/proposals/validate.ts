@@ -57,7 +57,7 @@ async function currentParent(
   if (unfit) {
     throw new EnvwrightError("no-parent", unfit, "Make that one ready first, or reject this one.");
   }
-  const { hash } = await contentsOf(proposal.parentFolder);
+  const { contentHash: hash } = await contentsOf(proposal.parentFolder);
   if (hash === undefined) {
     const remedy = "Restore the parent, or reject the proposal.";
     throw new EnvwrightError("no-parent", proposal.summary, remedy);

@@ -3,8 +3,8 @@ import { programName } from "../../model/command-line";
 import { type PolicyIdentity, programOf } from "../../policy/policy";
 import { isSameSetup } from "../../policy/setup";
 import { planPolicy } from "../../policy/spec";
-import { TASK_FILE } from "../../task/config";
 import type { Task } from "../../task/task";
+import { TaskTracker } from "../../task/tracker";
 import { exists, isInside, subfolders } from "../../files/files";
 import { groupBy } from "../../util/group";
 import { pauseNowAndThen } from "../../util/operation";
@@ -31,11 +31,18 @@ export interface Rate extends Statistics {
   staleTrials: Trial[];
 }
 
+interface CurrentHarness {
+  ref: HarnessRef;
+  /** Its hash, and the one that the first release gave it from the files of the tasks in its Chain. */
+  hashes: string[];
+}
+
 /** The rates of `tasks`, for every policy and harness that has run them. */
 export async function readRates(
   workspace: Workspace,
   tasks: RatedTask[],
   jobs?: Job[],
+  knownTracker?: TaskTracker,
 ): Promise<Rate[]> {
   const labelled = labelTrials(jobs ?? (await listJobs(workspace)), workspace.settings);
   const labels = new Map<PolicyIdentity, PolicyIdentity>();
@@ -44,25 +51,28 @@ export async function readRates(
   const labelOf = (trial: Trial): PolicyIdentity => labels.get(trial.policy) ?? trial.policy;
   const trials = labelled.flatMap((each) => each.trials);
   const policies = await currentPolicies(workspace, trials);
-  const harnesses = await currentHarnesses(workspace, trials);
-  const harnessOf = (trial: Trial): HarnessRef | undefined =>
+  if (!trials.length) return [];
+  const folders = tasks.map(({ folder }) => folder);
+  const tracker = knownTracker ?? (await TaskTracker.read(workspace, folders));
+  const harnesses = await currentHarnesses(workspace, trials, tracker);
+  const harnessOf = (trial: Trial): CurrentHarness | undefined =>
     trial.harness && harnesses.get(harnessKey(trial.harness));
 
   const rates: Rate[] = [];
-  for (const [task, own] of await trialsByTask(workspace, tasks, trials)) {
+  for (const [task, own] of trialsByTask(workspace, tasks, trials, tracker)) {
     await pauseNowAndThen();
     const known = own.filter((trial) => !trial.harness || harnessOf(trial)).sort(newestFirst);
     const groups = groupBy(known, (trial) =>
       trial.harness
-        ? `${labelOf(trial).name}\0${harnessOf(trial)?.path ?? ""}`
+        ? `${labelOf(trial).name}\0${harnessOf(trial)?.ref.path ?? ""}`
         : labelOf(trial).name,
     );
     for (const group of groups.values()) {
       const harness = harnessOf(group[0]);
       const isCurrent = (trial: Trial): boolean =>
-        trial.task.hash === task.hash &&
+        tracker.contentHash(trial.task.hash) === tracker.contentHash(task.hash) &&
         trial.policy.hash === policies.get(trial.policy.name) &&
-        trial.harness?.hash === harness?.hash;
+        (!trial.harness || !!harness?.hashes.includes(trial.harness.hash));
       const current = withoutRepeats(group.filter(isCurrent));
       const newest = current[0] ?? group[0];
       const { name, setup } = labelOf(newest);
@@ -71,7 +81,7 @@ export async function readRates(
       rates.push({
         task,
         policy: { ...newest.policy, name, setup, ...(command && { model: programName(command) }) },
-        harness,
+        harness: harness?.ref,
         ...statisticsOf(current, workspace.settings.band),
         trials: current,
         staleTrials: group.filter((trial) => !isCurrent(trial)),
@@ -107,34 +117,36 @@ function withoutRepeats(trials: Trial[]): Trial[] {
   ].map((repeats) => repeats.find((trial) => trial.reward !== null) ?? repeats[0]);
 }
 
-/**
- * A trial belongs to the task at its path. If that task has moved, or was a proposal, it belongs
- * to the task of the same content.
- */
-async function trialsByTask(
+/** A trial belongs to one task: the one that it ran, or one that now has the content that it ran. */
+function trialsByTask(
   workspace: Workspace,
   tasks: RatedTask[],
   trials: Trial[],
-): Promise<Map<TaskRef, Trial[]>> {
+  tracker: TaskTracker,
+): Map<TaskRef, Trial[]> {
   const refs = tasks.map((task) => taskRef(workspace, task));
-  const byPath = new Map(refs.map((ref) => [ref.path, ref]));
-  const byHash = groupBy(refs, (ref) => ref.hash);
-  const moved = new Set<string>();
-  const strays = trials.filter(({ task }) => !byPath.has(task.path) && byHash.has(task.hash));
-  for (const place of new Set(strays.map((trial) => trial.task.path))) {
-    const folder = workspace.resolve(place);
-    if (isDraft(workspace, folder) || !(await exists(path.join(folder, TASK_FILE))))
-      moved.add(place);
-  }
+  // A proposal's draft is not tracked, so its path stands for it.
+  const placeOf = ({ path: place }: TaskRef): string =>
+    tracker.at(workspace.resolve(place))?.path ?? place;
+  const byPlace = new Map(refs.map((ref) => [placeOf(ref), ref]));
+  const byContent = groupBy(refs, (ref) => tracker.contentHash(ref.hash));
+  const ownerOf = (ran: TaskRef): TaskRef | undefined => {
+    const traced = tracker.trace(ran);
+    const own = byPlace.get(
+      traced?.path ?? (isDraft(workspace, workspace.resolve(ran.path)) ? ran.path : ""),
+    );
+    const hash = tracker.contentHash(ran.hash);
+    if (traced?.hash === hash || (own && tracker.contentHash(own.hash) === hash)) return own;
+    const same = byContent.get(hash) ?? [];
+    const found = byPlace.get(tracker.find(ran)?.path ?? "");
+    return same.find((ref) => ref === found || ref.name === ran.name) ?? same[0] ?? own ?? found;
+  };
   const owned = new Map<TaskRef, Trial[]>(refs.map((ref) => [ref, []]));
-  for (const trial of trials) {
-    const { task, checksum } = trial;
-    // Another tool's trial counts only once an import has matched it.
-    if (checksum !== undefined && !task.hash) continue;
-    const twins = moved.has(task.path) ? byHash.get(task.hash) : undefined;
-    const owner =
-      byPath.get(task.path) ?? twins?.find(({ name }) => name === task.name) ?? twins?.[0];
-    if (owner) owned.get(owner)?.push(trial);
+  // Another tool's trial counts only once an import has matched it.
+  const matched = trials.filter(({ task, checksum }) => checksum === undefined || task.hash);
+  for (const same of groupBy(matched, ({ task }) => `${task.hash} ${task.path}`).values()) {
+    const owner = ownerOf(same[0].task);
+    if (owner) owned.set(owner, [...(owned.get(owner) ?? []), ...same]);
   }
   return owned;
 }
@@ -167,8 +179,9 @@ function harnessKey({ path: place, name }: HarnessRef): string {
 async function currentHarnesses(
   workspace: Workspace,
   trials: Trial[],
-): Promise<Map<string, HarnessRef>> {
-  const current = new Map<string, HarnessRef>();
+  tracker: TaskTracker,
+): Promise<Map<string, CurrentHarness>> {
+  const current = new Map<string, CurrentHarness>();
   const used = groupBy(
     trials
       .filter((trial) => trial.harness)
@@ -177,9 +190,9 @@ async function currentHarnesses(
     harnessKey,
   );
   const accepted = await subfolders(workspace.resolve("harnesses"));
-  const loaded = new Map<string, Promise<HarnessRef>>();
-  const harnessAt = (folder: string): Promise<HarnessRef> => {
-    const known = loaded.get(folder) ?? refOf(workspace, folder);
+  const loaded = new Map<string, Promise<CurrentHarness>>();
+  const harnessAt = (folder: string): Promise<CurrentHarness> => {
+    const known = loaded.get(folder) ?? readHarness(workspace, folder, tracker);
     loaded.set(folder, known);
     return known;
   };
@@ -191,15 +204,22 @@ async function currentHarnesses(
     const heirs = accepted.filter((folder) => path.basename(folder).startsWith(name));
     const found = await Promise.all((stays ? [then] : heirs).map(harnessAt));
     const now =
-      found.find(({ hash }) => hash === hashThen) ??
-      found.find((each) => stays || each.name === name);
+      found.find(({ hashes }) => hashes.includes(hashThen)) ??
+      found.find((each) => stays || each.ref.name === name);
     if (now) current.set(key, now);
   }
   return current;
 }
 
-async function refOf(workspace: Workspace, folder: string): Promise<HarnessRef> {
-  const { loadHarness } = await import("../../harness/load");
-  const hash = (await loadHarness(folder).catch(() => undefined))?.hash ?? "";
-  return { path: workspace.relative(folder), name: path.basename(folder), hash };
+async function readHarness(
+  workspace: Workspace,
+  folder: string,
+  tracker: TaskTracker,
+): Promise<CurrentHarness> {
+  const { hashOfHarness, loadHarness } = await import("../../harness/load");
+  const harness = await loadHarness(folder).catch(() => undefined);
+  const hash = harness?.hash ?? "";
+  const first = harness && hashOfHarness(harness, (task) => tracker.firstFilesHash(task));
+  const ref = { path: workspace.relative(folder), name: path.basename(folder), hash };
+  return { ref, hashes: first ? [hash, first] : [hash] };
 }

@@ -1,6 +1,7 @@
 // Which tasks may become training data.
 import path from "node:path";
-import { type Decision, readDecision, standingDecision } from "../../review/decisions";
+import { type Decision, currentDecision } from "../../review/decisions";
+import { Reviews } from "../../review/reviews";
 import { TASK_FILE } from "../../task/config";
 import { readSubject } from "../../task/lint/lint";
 import { checkCanaries } from "../../task/lint/style";
@@ -39,7 +40,7 @@ export async function admit(
     const reason = `It is played on an OpenEnv server, which Harbor cannot do. ${USE_SERVE}`;
     return { ground: "unwritable", reason };
   }
-  const decision = await readDecision(workspace, task.folder, task.hash);
+  const decision = (await Reviews.about(workspace, [task.folder])).decisionOn(task);
   const objection = objectionOf(decision);
   if (objection) return { ground: "review", reason: objection };
   const verification = await readVerification(workspace, task.folder);
@@ -50,7 +51,7 @@ export async function admit(
   }
   const shortfall = shortfallOf(verification, standard);
   if (shortfall) return { ground: "verdict", reason: `It ${shortfall}` };
-  const isApproved = standingDecision(decision) === "approved";
+  const isApproved = currentDecision(decision) === "approved";
   if (standard.needsApproval && !isApproved) {
     const reason = decision ? "It has changed since it was reviewed." : "Nobody has approved it.";
     return { ground: "review", reason };
@@ -59,7 +60,7 @@ export async function admit(
 }
 
 export function objectionOf(decision: Decision | undefined): string | undefined {
-  const standing = standingDecision(decision);
+  const standing = decision?.decision;
   if (!decision || !standing || standing === "approved") return undefined;
   const what = standing === "rejected" ? "rejected it" : "marked it as needing a fix";
   return `${decision.by} ${what}${decision.note ? `: ${decision.note}` : "."}`;

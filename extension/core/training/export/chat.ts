@@ -4,7 +4,7 @@ import { mkdir, rename, rm } from "node:fs/promises";
 import path from "node:path";
 import { pipeline } from "node:stream/promises";
 import { selects } from "../../policy/setup";
-import { readDecision } from "../../review/decisions";
+import { Reviews } from "../../review/reviews";
 import { selectorOf } from "../../runs/rates/choose-policy";
 import { type Rate, readRates } from "../../runs/rates/rates";
 import { readTrajectory } from "../../runs/trajectory/read";
@@ -77,7 +77,7 @@ export async function exportChats(
     if (policy ? !selects(policy, own) : own.kind !== "model")
       return policy ? "by another policy" : "not by a model";
     if (splitOf(genealogy.familyOf(folder), request.holdOut ?? 0) !== "train") return "held out";
-    if (objectionOf(await readDecision(workspace, folder, task.hash)))
+    if (objectionOf((await Reviews.about(workspace, [folder])).decisionOn({ folder })))
       return "of a task that failed its review";
     const verification = await readVerification(workspace, folder);
     const isUnsound = verification?.verdict === "failed" && !verification.isStale;

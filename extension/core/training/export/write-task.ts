@@ -25,7 +25,7 @@ export async function writeTask(
   operation: Operation,
 ): Promise<Written | string> {
   await copyTree(task.folder, copy);
-  if ((await hashFolder(copy)) !== task.hash) return "It changed while it was exported.";
+  if ((await hashFolder(copy)) !== task.filesHash) return "It changed while it was exported.";
   if (!harness) return { verification, warnings: findingsOf(verification) };
 
   const effect =

@@ -1,4 +1,5 @@
 import { exists } from "../../files/files";
+import type { TaskHashes } from "../../task/hash";
 import { silentOperation } from "../../util/operation";
 import type { Workspace } from "../../workspace/workspace";
 import type { Reports } from "../check";
@@ -14,23 +15,20 @@ import {
   type StoredRecord,
 } from "./store";
 import { judgeReports, staleBecause, type StaleReason, type Verification } from "./verdict";
-import { leniencyFor } from "./waivers";
-
-interface Hashes {
-  hash: string;
-  filesHash: string;
-}
+import { Waivers } from "./waivers";
 
 const IMAGES_UNCHECKED = "Its base images were not checked, since no engine could be asked.";
 
 /**
  * What is known of a task, without starting a container: the result for its content, else the last
- * one for its path. Either may be stale, and then says why. Give `known` to save reading its files.
+ * one for its path. Either may be stale, and then says why. A caller that reads many gives
+ * what it already knows.
  */
 export async function readVerification(
   workspace: Workspace,
   folder: string,
-  known?: Hashes,
+  known?: TaskHashes,
+  knownWaivers?: Waivers,
 ): Promise<Verification | undefined> {
   if (!(await exists(workspace.stateFolder("verifications")))) return undefined;
   const hashes = known ?? (await hashesOf(folder));
@@ -42,6 +40,8 @@ export async function readVerification(
     ? await currencyOf(own, workspace, hashes)
     : { reason: "edited" };
   const reports = { ...reportsOf(record), ...(await runAgain(workspace, folder, rerun)) };
+  const waivers = knownWaivers ?? (await Waivers.read(workspace));
+  const leniency = waivers.leniencyFor({ ...(own ? hashes : { hash: record.hash }), folder });
   return {
     path: workspace.relative(folder),
     hash: record.hash,
@@ -49,7 +49,7 @@ export async function readVerification(
     ...(imagesUnchecked && { imagesUnchecked, caveat: IMAGES_UNCHECKED }),
     checkedAt: record.checkedAt,
     image: record.image,
-    ...judgeReports(reports, await leniencyFor(workspace, folder, record.hash)),
+    ...judgeReports(reports, leniency),
   };
 }
 
@@ -63,7 +63,7 @@ interface Currency {
 async function currencyOf(
   { isForeign, reports, keys, checkedAt }: StoredRecord,
   workspace: Workspace,
-  { filesHash }: Hashes,
+  { filesHash }: TaskHashes,
 ): Promise<Currency> {
   if (isForeign) return { reason: "foreign" };
   const settings = await verifySettings(workspace);

@@ -1,10 +1,10 @@
 // Results are kept by content, so that they follow a task that is moved, copied or edited back.
 import path from "node:path";
 import * as z from "zod";
-import { EnvwrightError, toFailure } from "../../errors/errors";
+import { EnvwrightError } from "../../errors/errors";
 import { readJson, unlessMissing, writeJson } from "../../files/files";
-import { hashFolder, hashText } from "../../files/tree";
-import type { HashMemo } from "../../task/hash-memo";
+import { hashText } from "../../files/tree";
+import { hashesOfFault, hashTask, type TaskHashes } from "../../task/hash";
 import type { Workspace } from "../../workspace/workspace";
 import { checkReportSchema, type Reports } from "../check";
 import { cacheKeySchema, inputsOf } from "./cache";
@@ -76,7 +76,7 @@ export async function readRecord(
 /** The result for this content. Version 1 filed it under the hash of every byte. */
 export async function findRecord(
   workspace: Workspace,
-  { hash, filesHash }: { hash: string; filesHash: string },
+  { hash, filesHash }: TaskHashes,
 ): Promise<StoredRecord | undefined> {
   return (await readRecord(workspace, hash)) ?? readRecord(workspace, filesHash);
 }
@@ -115,14 +115,6 @@ export async function writeRecord(workspace: Workspace, record: VerificationReco
   await writeJson(recordFile(workspace, record.hash), { version: 2, signature, record });
 }
 
-export async function hashesOf(folder: string): Promise<{ hash: string; filesHash: string }> {
-  const hash = await contentHash(folder);
-  return { hash, filesHash: hash };
-}
-
-/** For a folder that cannot even be listed, its fault stands for its content. */
-export function contentHash(folder: string, memo?: HashMemo): Promise<string> {
-  return (memo?.hashOf(folder) ?? hashFolder(folder)).catch((error: unknown) =>
-    hashText(JSON.stringify(toFailure(error))),
-  );
+export function hashesOf(folder: string): Promise<TaskHashes> {
+  return hashTask(folder).catch(hashesOfFault);
 }

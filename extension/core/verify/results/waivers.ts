@@ -1,14 +1,22 @@
+// A waiver is bound to content, so it follows a task that moves and ends with an edit.
+import pLimit from "p-limit";
 import * as z from "zod";
+import { EnvwrightError, type Failure, toFailure } from "../../errors/errors";
+import { exists, readJson } from "../../files/files";
 import { TASK_FILE } from "../../task/config";
-import { exists, readJson, unlessMissing } from "../../files/files";
-import { reviewFile } from "../../workspace/review-file";
+import type { TaskHashes } from "../../task/hash";
+import { readHistory } from "../../task/tracker";
+import { groupBy } from "../../util/group";
+import { listReviewFiles } from "../../workspace/review-file";
 import type { Workspace } from "../../workspace/workspace";
 import type { Leniency } from "./verdict";
+
+const OPEN_FILES = 16;
 
 const waiverSchema = z.object({
   /** Of the finding. */
   id: z.string(),
-  /** Of the task's content. After an edit the waiver no longer holds. */
+  /** Of the task's content. The first release stored a `filesHash` here. */
   hash: z.string(),
   rule: z.string(),
   message: z.string(),
@@ -24,23 +32,50 @@ const waiversFileSchema = z.object({
   waivers: z.array(waiverSchema),
 });
 
+type WaivedTask = Pick<TaskHashes, "hash"> & Partial<TaskHashes> & { folder: string };
+
 /** Then its settings, reviews and cache are the bundle's own, and a bundle cannot excuse itself. */
 export function workspaceIsTask(workspace: Workspace): Promise<boolean> {
   return exists(workspace.resolve(TASK_FILE));
 }
 
-/** All that were given for a path, whatever content they were for. */
-export async function readWaivers(workspace: Workspace, folder: string): Promise<Waiver[]> {
-  const file = reviewFile(workspace, folder, "waivers");
-  return (await unlessMissing(readJson(file, waiversFileSchema)))?.waivers ?? [];
-}
+/** All of a workspace's waivers at one moment. */
+export class Waivers {
+  private readonly byHash: Map<string, Waiver[]>;
 
-export async function leniencyFor(
-  workspace: Workspace,
-  folder: string,
-  hash: string,
-): Promise<Leniency> {
-  if (await workspaceIsTask(workspace)) return { levels: {}, waivers: [] };
-  const waivers = await readWaivers(workspace, folder);
-  return { levels: workspace.settings.rules, waivers: waivers.filter((one) => one.hash === hash) };
+  private constructor(
+    private readonly levels: Leniency["levels"],
+    readonly byFile = new Map<string, Waiver[]>(),
+    private readonly damaged = new Map<string, Failure>(),
+    contentHashes = new Map<string, string>(),
+  ) {
+    const all = [...byFile.values()].flat();
+    this.byHash = groupBy(all, ({ hash }) => contentHashes.get(hash) ?? hash);
+  }
+
+  static async read(workspace: Workspace): Promise<Waivers> {
+    if (await workspaceIsTask(workspace)) return new Waivers({});
+    const files = listReviewFiles(workspace.root).filter(({ kind }) => kind === "waivers");
+    const byFile = new Map<string, Waiver[]>();
+    const damaged = new Map<string, Failure>();
+    await pLimit(OPEN_FILES).map(files, ({ file, folder }) =>
+      readJson(file, waiversFileSchema).then(
+        ({ waivers }) => byFile.set(file, waivers),
+        (error: unknown) => damaged.set(folder, toFailure(error)),
+      ),
+    );
+    const hashes = files.length ? (await readHistory(workspace)).contentHashes : {};
+    return new Waivers(workspace.settings.rules, byFile, damaged, new Map(Object.entries(hashes)));
+  }
+
+  /** Throws if the task's own file cannot be read. */
+  of({ folder, hash, filesHash }: WaivedTask): Waiver[] {
+    const failure = this.damaged.get(folder);
+    if (failure) throw EnvwrightError.from(failure);
+    return [hash, filesHash].flatMap((each) => (each && this.byHash.get(each)) || []);
+  }
+
+  leniencyFor(task: WaivedTask): Leniency {
+    return { levels: this.levels, waivers: this.of(task) };
+  }
 }
