@@ -1,17 +1,14 @@
 import type { Command } from "commander";
 import colors from "picocolors";
-import { policyLabel } from "../../core/policy/policy";
-import { coevolve, USUAL_ROUNDS } from "../../core/rigger/coevolution/coevolve";
+import { policyLabel } from "../../core/use-cases/policies";
 import type { Coevolution } from "../../core/rigger/coevolution/record";
 import type { HeldOutResult } from "../../core/rigger/skills/compare";
-import { describeGain, gainOver } from "../../core/rigger/skills/gain";
-import { inContainers } from "../../core/rollout/host";
 import { formatRate, plural, printable, withErrors } from "../../core/use-cases/common";
+import { coevolveTasks, DEFAULT_ROUNDS, describeGain, gainOver } from "../../core/use-cases/rig";
 import { table } from "../format";
 import { runtimeFor, wholeNumber } from "../options";
 import { type Context, defineCommand, type Outcome, perform } from "../perform";
-import { loadReadableTasks } from "../../core/use-cases/load-tasks";
-import { policyOf, type RigOptions, rigSettingsOf, withRigOptions } from "./rig-options";
+import { rigInput, type RigOptions, withRigOptions } from "./rig-options";
 import { TRIALS_OPTION } from "./skills";
 
 const CHART_WIDTH = 31;
@@ -28,7 +25,7 @@ export function addCoevolve(program: Command): void {
     defineCommand(program, "coevolve <paths...>", "rig, learn skills and measure, in rounds"),
   )
     .requiredOption("--held-out <paths...>", "the tasks to measure on, and never to learn from")
-    .option("--rounds <n>", `default: ${USUAL_ROUNDS}`, wholeNumber(1))
+    .option("--rounds <n>", `default: ${DEFAULT_ROUNDS}`, wholeNumber(1))
     .option("--batch <n>", "tasks to rig in a round, taken in turn; default: all", wholeNumber(1))
     .option(...TRIALS_OPTION)
     .action((paths: string[], options: Options) =>
@@ -38,19 +35,9 @@ export function addCoevolve(program: Command): void {
 
 async function run(context: Context, paths: string[], options: Options): Promise<Outcome> {
   const { workspace, operation } = context;
-  const policy = policyOf(workspace, options);
-  const { rounds, batch, trials, accept } = options;
-  const request = {
-    ...(await rigSettingsOf(workspace, options)),
-    tasks: await loadReadableTasks(paths, context),
-    heldOut: await loadReadableTasks(options.heldOut, context),
-    policy,
-    rounds,
-    batch,
-    trials,
-    accept,
-  };
-  const result = await coevolve(inContainers(runtimeFor(workspace, options)), request, operation);
+  const { heldOut, rounds, batch, trials } = options;
+  const input = { ...rigInput(paths, options), heldOut, rounds, batch, trials };
+  const result = await coevolveTasks(runtimeFor(workspace, options), input, operation);
   return { json: result, text: formatRun(result) };
 }
 

@@ -1,24 +1,18 @@
 // The options that `rig` and `coevolve` share.
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { PolicySpec } from "../../core/policy/spec";
-import type { RigRequest } from "../../core/rigger/rig";
-import { parseBand, type Preset, PRESETS, type Target } from "../../core/rigger/target";
-import { EnvwrightError } from "../../core/use-cases/common";
-import { openModel, parseModel, policyOrDefault, typedPolicy } from "../../core/use-cases/policies";
+import type { Preset, Target } from "../../core/rigger/target";
+import { typedModel, typedPolicy } from "../../core/use-cases/policies";
+import { type LearnInput, parseBand, PRESETS, type RigInput } from "../../core/use-cases/rig";
 import type { Band } from "../../core/workspace/settings";
-import type { Workspace } from "../../core/workspace/workspace";
 import { type ContainerOptions, wholeNumber, withContainerOptions } from "../options";
 
-export interface PolicyOption {
+export interface LearnOptions {
   policy?: string;
-}
-
-export interface ModelOptions {
   model?: string;
   record?: string;
 }
 
-export interface RigOptions extends ContainerOptions, PolicyOption, ModelOptions {
+export interface RigOptions extends ContainerOptions, LearnOptions {
   band?: Band;
   steps?: Band;
   weakness?: string;
@@ -95,30 +89,12 @@ function targetOf({ band, steps, weakness }: RigOptions): Target | undefined {
   return band && { kind: "rate", band };
 }
 
-export function policyOf(workspace: Workspace, { policy }: PolicyOption): PolicySpec {
-  return policyOrDefault(workspace, typedPolicy(policy));
+export function learnInput(paths: string[], { policy, model, record }: LearnOptions): LearnInput {
+  return { paths, policy: typedPolicy(policy), model: typedModel(model), record };
 }
 
-export async function designerOf(
-  workspace: Workspace,
-  { model: spec, record }: ModelOptions,
-): Promise<RigRequest["designer"]> {
-  if (spec !== undefined) {
-    return { spec, model: await openModel(parseModel(spec, "user"), workspace, { record }) };
-  }
-  if (!record) return undefined;
-  throw new EnvwrightError(
-    "nothing-to-record",
-    "The rules call no model.",
-    "Add --model, or leave out --record.",
-  );
-}
-
-export async function rigSettingsOf(
-  workspace: Workspace,
-  options: RigOptions,
-): Promise<Omit<RigRequest, "tasks" | "policy">> {
-  const { preset, seed, maxRollouts, maxTokens } = options;
-  const designer = await designerOf(workspace, options);
-  return { designer, target: targetOf(options), preset, seed, maxRollouts, maxTokens };
+export function rigInput(paths: string[], options: RigOptions): RigInput {
+  const { preset, seed, maxRollouts, maxTokens, accept } = options;
+  const settings = { target: targetOf(options), preset, seed, maxRollouts, maxTokens, accept };
+  return { ...learnInput(paths, options), ...settings };
 }

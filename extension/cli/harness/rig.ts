@@ -1,19 +1,15 @@
 import type { Command } from "commander";
 import colors from "picocolors";
-import { acceptClean } from "../../core/review/proposals/accept-clean";
 import type { Proposal } from "../../core/review/proposals/proposal";
-import { rig, type RigResult } from "../../core/rigger/rig";
-import { viewRig } from "../../core/rigger/report/view";
-import { inContainers } from "../../core/rollout/host";
-import { openPolicy } from "../../core/use-cases/policies";
+import type { RigResult } from "../../core/rigger/rig";
 import { formatErrors, plural, printable } from "../../core/use-cases/common";
+import { rigTasks, viewRig } from "../../core/use-cases/rig";
 import { formatProposal, formatProposalList } from "../forge/proposal-text";
 import { indent } from "../format";
 import { runtimeFor } from "../options";
 import { type Context, defineCommand, EXIT, type Outcome, perform } from "../perform";
-import { loadTasks } from "../../core/use-cases/load-tasks";
-import { policyOf, type RigOptions, rigSettingsOf, withRigOptions } from "./rig-options";
-import { describeFailure } from "../remedies";
+import { rigInput, type RigOptions, withRigOptions } from "./rig-options";
+import { describeFailure, withAction } from "../remedies";
 
 interface Options extends RigOptions {
   diagnoseFrom?: string;
@@ -31,13 +27,8 @@ export function addRig(program: Command): void {
 
 async function run(context: Context, paths: string[], options: Options): Promise<Outcome> {
   const { workspace, operation } = context;
-  const policy = await openPolicy(policyOf(workspace, options), workspace);
-  const settings = await rigSettingsOf(workspace, options);
-  const { tasks, unreadable } = await loadTasks(paths, context);
-  const request = { ...settings, tasks, policy, diagnoseFrom: options.diagnoseFrom };
-  const result = await rig(inContainers(runtimeFor(workspace, options)), request, operation);
-  result.errors.unshift(...unreadable.map(({ path, failure }) => ({ task: path, failure })));
-  if (options.accept) result.proposals = await acceptClean(workspace, result.proposals);
+  const input = { ...rigInput(paths, options), diagnoseFrom: options.diagnoseFrom };
+  const result = await rigTasks(runtimeFor(workspace, options), input, operation);
   const hasFailed = result.proposals.some(({ status }) => status === "failed");
   const exit = result.errors.length
     ? EXIT.couldNotBeDone
@@ -49,11 +40,15 @@ async function run(context: Context, paths: string[], options: Options): Promise
 
 function formatResult({ proposals, skipped, errors, unfinished, spent }: RigResult): string {
   const [only] = proposals.length === 1 ? proposals : [];
-  const tokens = spent.tokens ? ` and ${plural(spent.tokens, "token")}` : "";
+  const tokens = spent.tokens
+    ? ` and ${spent.hasEstimate ? "about " : ""}${plural(spent.tokens, "token")}`
+    : "";
   return [
     only && `${formatEvidence(only)}\n\n${formatProposal(only)}`,
     proposals.length > 1 && formatProposalList(proposals),
-    ...skipped.map(({ task, reason }) => printable(`${task}: no proposal. ${reason}`)),
+    ...skipped.map(({ task, reason, action }) =>
+      printable(`${task}: no proposal. ${withAction(reason, action)}`),
+    ),
     ...errors.map(({ task, failure }) =>
       colors.red(printable(`${task}: ${describeFailure(failure)}`)),
     ),

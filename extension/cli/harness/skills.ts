@@ -1,13 +1,7 @@
 import type { Command } from "commander";
 import colors from "picocolors";
-import { policyLabel } from "../../core/policy/policy";
-import { bestSkills } from "../../core/policy/retrieve";
-import { readSkills, type Skill, WITH_SKILLS } from "../../core/policy/skills";
-import { instructionOf } from "../../core/rigger/design/prompt-parts";
-import { type Comparison, compareSkills, HELD_OUT_TRIALS } from "../../core/rigger/skills/compare";
-import { describeGain } from "../../core/rigger/skills/gain";
-import { learnSkills } from "../../core/rigger/skills/learn";
-import { inContainers } from "../../core/rollout/host";
+import type { Skill } from "../../core/policy/skills";
+import type { Comparison } from "../../core/rigger/skills/compare";
 import {
   formatRate,
   formatTokens,
@@ -15,7 +9,15 @@ import {
   printable,
   withErrors,
 } from "../../core/use-cases/common";
-import { loadTask } from "../../core/task/task";
+import { policyLabel, typedPolicy } from "../../core/use-cases/policies";
+import {
+  compareWithSkills,
+  describeGain,
+  HELD_OUT_TRIALS,
+  learnFromRollouts,
+  listSkills,
+  WITH_SKILLS,
+} from "../../core/use-cases/rig";
 import { table } from "../format";
 import { type ContainerOptions, runtimeFor, wholeNumber, withContainerOptions } from "../options";
 import {
@@ -26,19 +28,15 @@ import {
   type Outcome,
   perform,
 } from "../perform";
-import { loadReadableTasks } from "../../core/use-cases/load-tasks";
 import {
-  designerOf,
-  type ModelOptions,
+  learnInput,
+  type LearnOptions,
   POLICY_OPTION,
-  policyOf,
-  type PolicyOption,
   SEED_OPTION,
   withModelOptions,
 } from "./rig-options";
 
-type LearnOptions = CommonOptions & PolicyOption & ModelOptions;
-type CompareOptions = ContainerOptions & PolicyOption & { trials?: number; seed?: number };
+type CompareOptions = ContainerOptions & { policy?: string; trials?: number; seed?: number };
 
 export const TRIALS_OPTION = [
   "-n, --trials <n>",
@@ -56,7 +54,7 @@ export function addSkills(program: Command): void {
     "writes them",
   )
     .option(...POLICY_OPTION)
-    .action((paths: string[], options: LearnOptions) =>
+    .action((paths: string[], options: CommonOptions & LearnOptions) =>
       perform(options, (context) => learn(context, paths, options)),
     );
 
@@ -83,22 +81,17 @@ function formatSkills(skills: Skill[]): string {
 
 async function learn(context: Context, paths: string[], options: LearnOptions): Promise<Outcome> {
   const { workspace, operation } = context;
-  const { text: policy } = policyOf(workspace, options);
-  const model = (await designerOf(workspace, options))?.model;
-  const tasks = await loadReadableTasks(paths, context);
-  const learned = await learnSkills(workspace, { tasks, policy, model }, operation);
+  const learned = await learnFromRollouts(workspace, learnInput(paths, options), operation);
   const lines = [
     learned.skills.length ? formatSkills(learned.skills) : "No new skills.",
     ...learned.skipped.map(({ task, reason }) => colors.dim(printable(`${task}: ${reason}`))),
-    ...(model ? [colors.dim(`Tokens: ${formatTokens(learned.tokens)}.`)] : []),
+    ...(options.model ? [colors.dim(`Tokens: ${formatTokens(learned.tokens)}.`)] : []),
   ];
   return { json: learned, text: lines.join("\n") };
 }
 
 async function list({ workspace }: Context, given?: string): Promise<Outcome> {
-  const all = await readSkills(workspace);
-  const task = given === undefined ? undefined : await loadTask(workspace.locate(given));
-  const skills = task ? bestSkills(all, await instructionOf(task)) : all;
+  const skills = await listSkills(workspace, given);
   const none = 'There are no skills. Learn some with "envwright skills learn".';
   return { json: { skills }, text: skills.length ? formatSkills(skills) : none };
 }
@@ -109,12 +102,9 @@ async function compare(
   options: CompareOptions,
 ): Promise<Outcome> {
   const { workspace, operation } = context;
-  const policy = policyOf(workspace, options);
-  const { trials, seed } = options;
-  const tasks = await loadReadableTasks(paths, context);
-  const host = inContainers(runtimeFor(workspace, options));
-  const request = { tasks, policy, trials, seed };
-  const comparison = await compareSkills(host, request, operation);
+  const { policy, trials, seed } = options;
+  const input = { paths, policy: typedPolicy(policy), trials, seed };
+  const comparison = await compareWithSkills(runtimeFor(workspace, options), input, operation);
   const hasErrors = comparison.without.errors + comparison.with.errors > 0;
   const exit = hasErrors ? EXIT.couldNotBeDone : EXIT.done;
   return { json: comparison, text: formatComparison(comparison), exit };

@@ -1,16 +1,14 @@
 import { EnvwrightError } from "../errors/errors";
 import type { Message, Model, ModelReply, ModelRequest } from "../model/model";
 import { openModel } from "../model/open";
-import type { Attempt, ProposalRecord } from "../review/proposals/proposal";
+import type { ProposalRecord } from "../review/proposals/proposal";
 import type { ProposerContext } from "../review/proposals/validate";
 import { sum } from "../runs/rates/statistics";
 import { SETTINGS_FILE } from "../workspace/settings";
-import { Budget, tokensIn } from "./budget";
+import { Budget, type Cost, tokensIn } from "./budget";
 import { parseModel } from "../model/spec";
 
 const TEMPERATURE = 0.7;
-
-type Cost = Pick<Attempt, "tokens" | "estimatedTokens">;
 
 /** A model whose every call is charged to a budget. */
 export class Writer {
@@ -36,9 +34,11 @@ export class Writer {
       .complete({ messages, ...this.options }, signal)
       .finally(() => (budget.tokens -= prompt));
     const { usage, text } = reply;
-    const tokens = usage ? usage.promptTokens + usage.completionTokens : prompt + tokensIn(text);
-    budget.tokens += tokens;
-    return { reply, cost: usage ? { tokens } : { estimatedTokens: tokens } };
+    const cost = usage
+      ? { tokens: usage.promptTokens + usage.completionTokens }
+      : { estimatedTokens: prompt + tokensIn(text) };
+    budget.charge(cost);
+    return { reply, cost };
   }
 }
 

@@ -4,7 +4,7 @@ import { HarnessDraft } from "../harness/authoring/draft";
 import type { Task } from "../task/task";
 import { hashText } from "../files/tree";
 import type { Workspace } from "../workspace/workspace";
-import { rigFolder } from "./measure/journal";
+import { rigFolder } from "./journal";
 import type { Design } from "./record";
 
 export function targetFolder(workspace: Workspace, task: Task): string {

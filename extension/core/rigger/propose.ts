@@ -61,21 +61,29 @@ function attemptsOf({ rounds, calls, target }: RigRecord): Attempt[] {
   const last = Math.max(rounds.length, ...calls.map(({ round }) => round));
   return Array.from({ length: last }, (_, index): Attempt[] => {
     const own = calls.filter(({ round }) => round === index + 1);
-    const refusals = own.flatMap(({ refused, tokens }, reply) => {
+    const refusals = own.flatMap(({ refused, tokens, estimatedTokens }, reply) => {
       if (!refused) return [];
       const title = `round ${index + 1}, reply ${reply + 1}`;
       const objections = [{ code: "unusable-reply", message: refused.problem }];
-      return { title, objections, tokens: tokens ?? undefined, reply: refused.reply };
+      return {
+        title,
+        objections,
+        tokens: tokens ?? undefined,
+        estimatedTokens,
+        reply: refused.reply,
+      };
     });
     const round = rounds[index];
     if (!round) return refusals;
     const miss = isSuccess(round)
       ? []
       : [{ code: "misses-target", message: describeRound(target, round) }];
+    const used = own.find(({ refused }) => !refused);
     const attempt = {
       title: `round ${index + 1} (${round.design.title})`,
       objections: round.blockers.length ? round.blockers : miss,
-      tokens: own.find(({ refused }) => !refused)?.tokens ?? undefined,
+      tokens: used?.tokens ?? undefined,
+      estimatedTokens: used?.estimatedTokens,
     };
     return [...refusals, attempt];
   }).flat();

@@ -19,7 +19,7 @@ import { readText } from "../files/files";
 import type { Operation } from "../util/operation";
 import { listTree } from "../files/tree";
 import { evaluateCandidate, broken, measure } from "./measure/evaluate";
-import { Budget } from "./budget";
+import { Budget } from "../propose/budget";
 import { BATCH } from "./measure/target-test";
 import { judgementOf } from "./measure/judgement";
 import { RolloutSampler } from "./measure/sampler";
@@ -120,7 +120,8 @@ async function revise(
     throw new EnvwrightError(
       "no-model",
       "The rules wrote this harness, and they cannot read a comment.",
-      "Name a model to revise it (--model on the command line), or edit the files yourself and validate.",
+      "Name a model to revise it, or edit the files yourself and validate.",
+      { action: { kind: "set-option", option: "model" } },
     );
   }
   const model = await openModel(spec, workspace, context.access);

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { remarksSchema } from "../environment/grade";
 import { pieceSchema } from "../harness/gallery/entry";
 import { policyIdentitySchema } from "../policy/policy";
-import type { Proposal } from "../review/proposals/proposal";
+import { objectionSchema, type Proposal } from "../review/proposals/proposal";
 import { sum } from "../runs/rates/statistics";
 import { findingSchema } from "../task/finding";
 import { failureSchema } from "../errors/errors";
@@ -55,12 +55,6 @@ const checkSchema = z.object({
   findings: z.array(findingSchema).optional(),
 });
 
-const objectionSchema = z.object({
-  code: z.string(),
-  message: z.string(),
-  evidence: z.string().optional(),
-});
-
 /** All that is known of one candidate. It grows as the candidate is tried. */
 const evaluationSchema = z.object({
   checks: z.array(checkSchema),
@@ -74,6 +68,7 @@ const callSchema = z.object({
   round: z.number(),
   /** Null where the model gave no count. */
   tokens: z.number().nullable(),
+  estimatedTokens: z.number().optional(),
   /** Set for a reply that went back to the model. */
   refused: z.object({ reply: z.string(), problem: z.string() }).optional(),
 });
@@ -107,7 +102,6 @@ export type Rollout = z.infer<typeof rolloutSchema>;
 export type TargetResult = z.infer<typeof targetResultSchema>;
 export type Symptom = z.infer<typeof symptomSchema>;
 export type Design = z.infer<typeof designSchema>;
-export type Call = z.infer<typeof callSchema>;
 export type Evaluation = z.infer<typeof evaluationSchema>;
 export type Round = z.infer<typeof roundSchema>;
 export type RigRecord = z.infer<typeof rigRecordSchema>;
@@ -125,7 +119,7 @@ export function scored<T extends Rollout>(rollouts: T[]): Scored<T>[] {
 }
 
 /** Unknown unless every call was counted. */
-export function tokensOf(calls: Pick<Call, "tokens">[]): number | null {
+export function tokensOf(calls: RigRecord["calls"]): number | null {
   const counts = calls.flatMap(({ tokens }) => tokens ?? []);
   return counts.length === calls.length ? sum(counts) : null;
 }

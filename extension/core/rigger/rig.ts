@@ -8,18 +8,21 @@ import type { Task } from "../task/task";
 import { EnvwrightError, type Failure, toFailure } from "../errors/errors";
 import type { Operation } from "../util/operation";
 import { hashText } from "../files/tree";
-import { Budget, BUDGET_SPENT, type BudgetLimits } from "./budget";
+import { Budget, type BudgetLimits, OVER_BUDGET } from "../propose/budget";
+import { Journal } from "../propose/journal";
+import type { Watcher } from "../propose/run";
 import type { Revision } from "./design/designer";
-import { Journal } from "./measure/journal";
+import { worklogFor } from "./design/question";
+import { RIG_JOURNALS, type RigJournal, type Skip } from "./journal";
 import { RolloutSampler } from "./measure/sampler";
 import { modelDesigner } from "./design/model-designer";
 import { propose } from "./propose";
-import type { RigRecord } from "./record";
 import { MOST_ROUNDS, runRounds } from "./rounds";
-import { RULES } from "./design/rules";
+import { designByRules } from "./design/rules";
 import type { Preset, Target } from "./target";
 
-export interface RigRequest extends BudgetLimits {
+/** The budget is for all the tasks, and counts the tokens of both the policy and the designer. */
+export interface RigRequest extends BudgetLimits, Watcher {
   tasks: Task[];
   policy: Policy;
   /** By default the workspace's band of pass rates. */
@@ -33,19 +36,18 @@ export interface RigRequest extends BudgetLimits {
   revision?: Revision;
   /** No Chain may add these: skills are learned from all that a rollout did. */
   heldOut?: Task[];
-  /** Called as each proposal joins the queue. */
-  onProposal?: (proposal: Proposal) => void;
 }
 
 /** Paths are relative to the workspace. */
 export interface RigResult {
   proposals: Proposal[];
   /** Tasks that gave no proposal. `record` is the file that has all that was tried. */
-  skipped: { task: string; reason: string; record: string }[];
+  skipped: (Skip & { task: string; record: string })[];
   errors: { task: string; failure: Failure }[];
   /** Tasks that the budget did not reach to the end of. The same request goes on with them. */
   unfinished: string[];
-  spent: { rollouts: number; tokens: number };
+  /** `hasEstimate`: a model gave no count, so its tokens were estimated from the text. */
+  spent: Pick<Budget, "rollouts" | "tokens" | "hasEstimate">;
 }
 
 /**
@@ -61,7 +63,8 @@ export async function rig(
     throw new EnvwrightError(
       "no-model",
       "The rules cannot read a weakness that is named in words.",
-      "Name a model to design with (--model on the command line).",
+      "Name a model to design with.",
+      { action: { kind: "set-option", option: "model" } },
     );
   }
   await host.check(request.tasks);
@@ -72,20 +75,16 @@ export async function rig(
     errors: [],
     unfinished: [],
   };
-  const journals: Journal[] = [];
+  const journals: RigJournal[] = [];
   for (const task of request.tasks) {
     const path = host.workspace.relative(task.folder);
     try {
-      const journal = await Journal.open(host.workspace, await blankRecord(host, task, request));
+      const journal = await openJournal(host, task, request);
       journals.push(journal);
       const outcome = await rigTask({ host, request, budget, operation }, task, journal);
-      if (typeof outcome !== "string") result.proposals.push(outcome);
-      else
-        result.skipped.push({
-          task: path,
-          reason: outcome,
-          record: host.workspace.relative(journal.file),
-        });
+      const record = host.workspace.relative(journal.file);
+      if ("id" in outcome) result.proposals.push(outcome);
+      else result.skipped.push({ task: path, ...outcome, record });
     } catch (error) {
       if (operation.signal.aborted) {
         operation.report({
@@ -95,21 +94,22 @@ export async function rig(
         throw error;
       }
       const failure = toFailure(error);
-      if (failure.code === BUDGET_SPENT) result.unfinished.push(path);
+      if (failure.code === OVER_BUDGET) result.unfinished.push(path);
       else result.errors.push({ task: path, failure });
     }
   }
   if (!result.errors.length && !result.unfinished.length) {
     for (const journal of journals) await journal.save({ closed: true });
   }
-  return { ...result, spent: { rollouts: budget.rollouts, tokens: budget.tokens } };
+  const { rollouts, tokens, hasEstimate } = budget;
+  return { ...result, spent: { rollouts, tokens, hasEstimate } };
 }
 
-async function blankRecord(
+async function openJournal(
   { workspace }: EpisodeHost,
   task: Task,
   request: RigRequest,
-): Promise<RigRecord> {
+): Promise<RigJournal> {
   const { policy, preset = "confirmed", designer, seed = 0, revision } = request;
   const target = request.target ?? { kind: "rate", band: workspace.settings.band };
   const diagnoseFrom =
@@ -126,7 +126,8 @@ async function blankRecord(
     JSON.stringify([workspace.relative(task.folder), task.hash, asked, revision]),
   );
   const nothing = { baseline: [], reused: 0, diagnosis: [], calls: [], rounds: [] };
-  return { version: 1, key: key.slice(0, 16), ...asked, ...nothing };
+  const record = { version: 1 as const, key: key.slice(0, 16), ...asked, ...nothing };
+  return Journal.open(workspace, RIG_JOURNALS, [record.key], { version: 1, record, closed: false });
 }
 
 interface Work {
@@ -140,10 +141,10 @@ interface Work {
 async function rigTask(
   { host, request, budget, operation }: Work,
   task: Task,
-  journal: Journal,
-): Promise<Proposal | string> {
+  journal: RigJournal,
+): Promise<Proposal | Skip> {
   const { record, outcome } = journal.entry;
-  if (outcome && "reason" in outcome) return outcome.reason;
+  if (outcome && "reason" in outcome) return outcome;
   // If that proposal has been deleted since, the record is enough to write it again.
   const earlier =
     outcome && (await readProposal(host.workspace, outcome.proposal).catch(() => undefined));
@@ -151,9 +152,9 @@ async function rigTask(
 
   const { tasks, policy, designer, revision, heldOut } = request;
   const stages = MOST_ROUNDS + 1;
-  const reason = await runRounds({
+  const stop = await runRounds({
     sampler: new RolloutSampler({ host, task, policy, seed: record.seed, budget, operation }),
-    designer: designer ? modelDesigner(designer.model, operation.signal) : RULES,
+    designer: designer ? modelDesigner(worklogFor(designer.model, operation)) : designByRules,
     journal,
     revision,
     heldOut,
@@ -164,7 +165,8 @@ async function rigTask(
     },
   });
   const proposal = await propose(host.workspace, task, record, designer?.model);
-  await journal.save({ outcome: proposal ? { proposal: proposal.id } : { reason: reason ?? "" } });
+  const skip = stop ?? { reason: "" };
+  await journal.save({ outcome: proposal ? { proposal: proposal.id } : skip });
   if (proposal) request.onProposal?.(proposal);
-  return proposal ?? reason ?? "";
+  return proposal ?? skip;
 }

@@ -10,7 +10,7 @@ import { evaluateCandidate, measure, type MeasureOptions } from "./measure/evalu
 import { writeCandidate } from "./candidate";
 import type { DesignInput, Designer, Revision } from "./design/designer";
 import { diagnose } from "./design/diagnose";
-import type { Journal } from "./measure/journal";
+import type { RigJournal, Skip } from "./journal";
 import { BATCH, describeScores, rateOf, type Criteria } from "./measure/target-test";
 import type { RolloutSampler } from "./measure/sampler";
 import { observe } from "./measure/rollouts";
@@ -23,7 +23,7 @@ const MOST_OTHERS = 12;
 export interface RoundsOptions {
   sampler: RolloutSampler;
   designer: Designer;
-  journal: Journal;
+  journal: RigJournal;
   revision?: Revision;
   heldOut?: Task[];
   /** `round` is 0 during the baseline. */
@@ -39,14 +39,14 @@ export function isSuccess({ ruling, blockers }: Round): boolean {
 }
 
 /** Works on the journal's record until a round succeeds. Otherwise it says why it stopped. */
-export async function runRounds(options: RoundsOptions): Promise<string | undefined> {
+export async function runRounds(options: RoundsOptions): Promise<Skip | undefined> {
   const { sampler, journal, revision } = options;
   const { record } = journal.entry;
   const { workspace } = sampler.options.host;
   if (record.diagnoseFrom) record.studied ??= await rolloutsOf(sampler, record.diagnoseFrom);
   const side = await observeBaseline(options);
   const skip = revision ? undefined : reasonToSkip(record, side);
-  if (skip) return skip;
+  if (skip) return { reason: skip };
 
   const baseline = await observe(workspace, record.baseline);
   const studied = record.studied && (await observe(workspace, record.studied));
@@ -57,8 +57,8 @@ export async function runRounds(options: RoundsOptions): Promise<string | undefi
     if (last && !last.finished) await tryRound(options, last);
     if (last && isSuccess(last)) return undefined;
     if (record.rounds.length >= MOST_ROUNDS)
-      return `No candidate met the target in ${MOST_ROUNDS} rounds.`;
-    const reason = await designRound(options, {
+      return { reason: `No candidate met the target in ${MOST_ROUNDS} rounds.` };
+    const stop = await designRound(options, {
       task: sampler.options.task,
       target: record.target,
       policy: record.policy,
@@ -72,7 +72,7 @@ export async function runRounds(options: RoundsOptions): Promise<string | undefi
       others: await others(),
       revision,
     });
-    if (reason) return reason;
+    if (stop) return stop;
   }
 }
 
@@ -82,7 +82,8 @@ async function rolloutsOf(sampler: RolloutSampler, policyName: string): Promise<
   throw new EnvwrightError(
     "no-rollouts",
     `${policyName} has no current rollouts of this task to diagnose from.`,
-    'Run or import some. "envwright rates" lists the policies that have any.',
+    "Run or import some, or name a policy that has rates.",
+    { action: { kind: "list-rates" } },
   );
 }
 
@@ -124,25 +125,25 @@ function reasonToSkip(
 }
 
 /** Adds a round to the record, or says why there is none. */
-async function designRound(
-  options: RoundsOptions,
-  input: DesignInput,
-): Promise<string | undefined> {
+async function designRound(options: RoundsOptions, input: DesignInput): Promise<Skip | undefined> {
   const { sampler, designer, journal, report } = options;
   const { record } = journal.entry;
   const { budget } = sampler.options;
   const round = record.rounds.length + 1;
-  budget.require(BATCH);
+  // Checked once a round and not for each repair, so that any budget gets further with each resume.
+  budget.require({ rollouts: BATCH });
   await journal.save();
   report(round, "writing a candidate");
-  const answer = await designer.design(input, (call) => {
-    record.calls.push({ round, ...call });
-    budget.tokens += call.tokens ?? 0;
+  const answer = await designer(input, ({ objections: [objection], reply = "", ...cost }) => {
+    const refused = objection && { reply, problem: objection.message };
+    const { tokens = null, estimatedTokens } = cost;
+    record.calls.push({ round, tokens, estimatedTokens, refused });
+    budget.charge(cost);
     return journal.save();
   });
   const isFirstDiagnosis = !record.diagnosis.some(({ kind }) => kind === "model");
   if (isFirstDiagnosis) record.diagnosis.unshift(...(answer.diagnosis ?? []));
-  if (!answer.design) return answer.reason;
+  if ("reason" in answer) return { reason: answer.reason, action: answer.action };
   record.rounds.push({
     design: answer.design,
     checks: [],

@@ -6,6 +6,7 @@ import type { Workspace } from "../workspace/workspace";
 
 export { openModel } from "../model/open";
 export { parseModel } from "../model/spec";
+export { policyLabel } from "../policy/policy";
 export { parsePolicy } from "../policy/spec";
 export { openPolicy } from "../rollout/open-policy";
 

@@ -1,8 +1,7 @@
 import path from "node:path";
 import * as z from "zod";
 import type { CoevolutionContract } from "../../../webview/coevolution/contract";
-import { listCoevolutions } from "../../core/rigger/coevolution/record";
-import { describeGain, gainOver } from "../../core/rigger/skills/gain";
+import { describeGain, gainOver, listCoevolutions } from "../../core/use-cases/rig";
 import { nameOfProposal } from "../review/proposal-rows";
 import { openAt } from "../ui/failures";
 import { execute, on, onCommand, onPath, type PageKind, projectOf } from "./kind";

@@ -1,21 +1,17 @@
 import * as vscode from "vscode";
-import {
-  coevolve as runRounds,
-  type CoevolveRequest,
-  USUAL_ROUNDS,
-} from "../../core/rigger/coevolution/coevolve";
-import { inContainers } from "../../core/rollout/host";
+import { type CoevolveInput, coevolveTasks, DEFAULT_ROUNDS } from "../../core/use-cases/rig";
 import type { App } from "../app";
-import { choosePolicy } from "../models/pick";
+import { chooseModel, choosePolicy } from "../models/pick";
 import { modelAccess } from "../models/saved";
 import { type Project, requireTrust } from "../projects/project";
-import { chooseTasks, loadPicked } from "../tasks/pick";
+import { chooseTasks, foldersOf } from "../tasks/pick";
 import { answered, askCount, askLimit } from "../ui/ask";
 import { commandOffer } from "../ui/commands";
+import { saveFilesIn } from "../ui/documents";
 import { inBackground } from "../ui/failures";
 import { notify } from "../ui/notify";
 import { withProgress } from "../ui/progress";
-import { chooseDesigner } from "./rig";
+import { RULES } from "./rig";
 
 const TITLE = "Co-evolve";
 
@@ -37,29 +33,29 @@ export async function coevolve(app: App): Promise<void> {
     "The tasks to measure on, and never to learn from",
     learned.tasks,
   );
-  const policy = await choosePolicy(app, workspace, TITLE);
   await run(project, {
-    tasks: await loadPicked(learned),
-    heldOut: await loadPicked(held),
-    policy,
+    paths: foldersOf(learned),
+    heldOut: foldersOf(held),
+    policy: await choosePolicy(app, workspace, TITLE),
     access: await modelAccess(app.context),
-    designer: await chooseDesigner(app, workspace, TITLE),
-    rounds: await askCount(TITLE, "How many rounds?", USUAL_ROUNDS),
+    model: await chooseModel(app, workspace, TITLE, RULES),
+    rounds: await askCount(TITLE, "How many rounds?", DEFAULT_ROUNDS),
     maxTokens: await askLimit(TITLE, "The most tokens to spend on rigging, in each round."),
   });
 }
 
-async function run(project: Project, request: CoevolveRequest): Promise<void> {
-  const host = inContainers(await project.runtime());
+async function run(project: Project, input: CoevolveInput): Promise<void> {
+  await saveFilesIn([...input.paths, ...input.heldOut]);
+  const runtime = await project.runtime();
   const { status } = await withProgress("Co-evolving", (operation) =>
-    runRounds(host, request, operation),
+    coevolveTasks(runtime, input, operation),
   );
-  project.changed(host.workspace.stateFolder("proposals"));
+  project.changed(runtime.workspace.stateFolder("proposals"));
   await commandOffer("envwright.openCoevolution", project.root)();
   if (status === "review") await vscode.commands.executeCommand("envwright.review.focus");
   notify(
     "info",
     NEWS[status],
-    status === "finished" ? {} : { "Go On": () => inBackground(run(project, request)) },
+    status === "finished" ? {} : { "Go On": () => inBackground(run(project, input)) },
   );
 }

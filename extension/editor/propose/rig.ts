@@ -1,66 +1,55 @@
-import { rig as rigTasks, type RigRequest } from "../../core/rigger/rig";
-import { parseBand, type Preset, type Target } from "../../core/rigger/target";
-import { inContainers } from "../../core/rollout/host";
+import type { Preset, Target } from "../../core/rigger/target";
 import { EnvwrightError, plural } from "../../core/use-cases/common";
-import { openModel, openPolicy } from "../../core/use-cases/policies";
+import { openPolicy } from "../../core/use-cases/policies";
+import { parseBand, type RigInput, rigTasks } from "../../core/use-cases/rig";
 import type { Band } from "../../core/workspace/settings";
-import type { Workspace } from "../../core/workspace/workspace";
 import type { App } from "../app";
 import { chooseModel, choosePolicy } from "../models/pick";
 import { modelAccess } from "../models/saved";
 import { type Project, requireTrust } from "../projects/project";
-import { loadPicked, nameOf, pickTasks } from "../tasks/pick";
+import { foldersOf, nameOf, pickTasks } from "../tasks/pick";
 import { answered, askLimit, askText, choose, required } from "../ui/ask";
 import { describeFailure, inBackground } from "../ui/failures";
+import { saveFilesIn } from "../ui/documents";
 import { withProgress } from "../ui/progress";
 import { announceProposals } from "./announce";
 import { watcherOf } from "./writer";
 
-const RULES = { label: "$(law) Rules", description: "no model: picks and tunes ready layers" };
+export const RULES = {
+  label: "$(law) Rules",
+  description: "no model: picks and tunes ready layers",
+};
 
 type Aim = { target: Target; preset?: Preset };
 
 export async function rig(app: App, ...args: unknown[]): Promise<void> {
   requireTrust();
   for (const picked of await pickTasks(app, args, "Rig")) {
-    const { project } = picked;
+    const { project, tasks } = picked;
     const workspace = await project.workspace();
-    const tasks = await loadPicked(picked);
     const title = `Rig ${nameOf(tasks)}`;
-    const spec = await choosePolicy(app, workspace, title);
-    const policy = await openPolicy(spec, workspace, await modelAccess(app.context));
+    const policy = await choosePolicy(app, workspace, title);
+    const access = await modelAccess(app.context);
+    const { identity } = await openPolicy(policy, workspace, access);
     const aim = await chooseAim(title, workspace.settings.band);
-    const designer = await chooseDesigner(app, workspace, title, aim.target);
-    const isPaid = designer !== undefined || policy.identity.kind === "model";
+    // The rules cannot read a weakness.
+    const rules = aim.target.kind === "weakness" ? undefined : RULES;
+    const model = await chooseModel(app, workspace, title, rules);
+    const isPaid = model !== undefined || identity.kind === "model";
     const maxTokens = isPaid ? await askLimit(title, "The most tokens to spend.") : undefined;
-    await run(project, { tasks, policy, designer, maxTokens, ...aim });
+    const input = { paths: foldersOf(picked), policy, model, access, maxTokens, ...aim };
+    await run(project, nameOf(tasks), input);
   }
 }
 
-/** Undefined stands for the rules, which cannot read a weakness. */
-export async function chooseDesigner(
-  app: App,
-  workspace: Workspace,
-  title: string,
-  target?: Target,
-): Promise<RigRequest["designer"]> {
-  const named = await chooseModel(
-    app,
-    workspace,
-    title,
-    target?.kind === "weakness" ? undefined : RULES,
-  );
-  const access = await modelAccess(app.context);
-  return named && { spec: named.text, model: await openModel(named, workspace, access) };
-}
-
-async function run(project: Project, request: RigRequest): Promise<void> {
-  const host = inContainers(await project.runtime());
+async function run(project: Project, name: string, input: RigInput): Promise<void> {
+  await saveFilesIn(input.paths);
+  const runtime = await project.runtime();
   const { proposals, skipped, errors, unfinished } = await withProgress(
-    `Rigging ${nameOf(request.tasks)}`,
-    (operation) => rigTasks(host, { ...request, ...watcherOf(project) }, operation),
+    `Rigging ${name}`,
+    (operation) => rigTasks(runtime, { ...input, ...watcherOf(project) }, operation),
   );
-  if (errors[0] && errors.length === request.tasks.length)
+  if (errors[0] && errors.length === input.paths.length)
     throw EnvwrightError.from(errors[0].failure);
   const troubles = [
     ...(unfinished.length
@@ -69,7 +58,7 @@ async function run(project: Project, request: RigRequest): Promise<void> {
     ...errors.map(({ task, failure }) => `${task}: ${describeFailure(failure)}`),
     ...skipped.map(({ task, reason }) => `${task}: ${reason}`),
   ];
-  const goOn = { "Go On": () => inBackground(run(project, request)) };
+  const goOn = { "Go On": () => inBackground(run(project, name, input)) };
   announceProposals(
     project,
     { proposals, troubles },

@@ -7,7 +7,7 @@ import { openPolicy } from "../../../extension/core/rollout/open-policy";
 import { loadTask } from "../../../extension/core/task/task";
 import { silentOperation } from "../../../extension/core/util/operation";
 import { type MemoryOptions, memoryWorkspace } from "../../support/memory-environment";
-import { stored } from "../../support/specs";
+import { typed } from "../../support/specs";
 import { type Files, taskFiles } from "../../support/workspace";
 
 /** Gives the replies in turn, and repeats the last. */
@@ -47,7 +47,7 @@ export async function rigging(files: Files = {}, options: MemoryOptions = {}) {
     proposers: new Map([[RIGGER, riggerProposer(() => host)]]),
     context: { runtime: new Runtime(workspace) },
     async run(spec: string, request: Partial<RigRequest> = {}, operation = silentOperation()) {
-      const policy = await openPolicy(stored(spec), workspace);
+      const policy = await openPolicy(typed(spec), workspace);
       return rig(host, { tasks: [task], policy, preset: "cheap", ...request }, operation);
     },
   };

@@ -4,7 +4,7 @@ import { afterEach, describe, expect, it, vi } from "vitest";
 import { readMeasured } from "../../../extension/core/propose/measure/rates";
 import { gatherSeeds } from "../../../extension/core/forge/plan/seeds";
 import { loadHarness } from "../../../extension/core/harness/load";
-import { Budget } from "../../../extension/core/rigger/budget";
+import { Budget } from "../../../extension/core/propose/budget";
 import { RolloutSampler } from "../../../extension/core/rigger/measure/sampler";
 import { type JobRequest, resumeJob, runJob } from "../../../extension/core/rollout/job";
 import { openPolicy } from "../../../extension/core/rollout/open-policy";

@@ -14,7 +14,7 @@ const measuredSchema = z.object({
   label: z.enum(["simulated", "recorded"]).optional(),
 });
 
-const objectionSchema = z.object({
+export const objectionSchema = z.object({
   /** A stable name for the kind of objection, by which they are counted. */
   code: z.string(),
   message: z.string(),

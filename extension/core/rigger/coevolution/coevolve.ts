@@ -3,6 +3,7 @@ import type { ModelAccess } from "../../model/open";
 import type { Policy } from "../../policy/policy";
 import { readSkills, WITH_SKILLS } from "../../policy/skills";
 import { parsePolicy, type PolicySpec } from "../../policy/spec";
+import { Journal } from "../../propose/journal";
 import { acceptClean } from "../../review/proposals/accept-clean";
 import type { Proposal } from "../../review/proposals/proposal";
 import { listProposals } from "../../review/proposals/store";
@@ -16,14 +17,9 @@ import { hashText } from "../../files/tree";
 import { rig, type RigRequest } from "../rig";
 import { HELD_OUT_TRIALS, heldOutAmong, heldOutResultOf } from "../skills/compare";
 import { learnSkills, withoutSkills } from "../skills/learn";
-import {
-  type Coevolution,
-  type CoevolutionRound,
-  readCoevolution,
-  saveCoevolution,
-} from "./record";
+import { type Coevolution, type CoevolutionRound, COEVOLUTIONS } from "./record";
 
-export const USUAL_ROUNDS = 3;
+export const DEFAULT_ROUNDS = 3;
 const SKILLS_A_ROUND = 3;
 
 /** The budget is the Rigger's, for each round. The designer's model also writes the skills. */
@@ -59,17 +55,21 @@ export async function coevolve(
   }
   const policy = parsePolicy(withoutSkills(request.policy.text), request.policy.origin);
   const asked = { ...request, tasks, heldOut, policy };
-  const run = await openRun(host, asked);
-  const loop = new Loop(host, asked, run, operation);
-  await loop.save("unfinished");
-  for (let number = 0; number <= (request.rounds ?? USUAL_ROUNDS); number++) {
-    const pause = await loop.play((run.rounds[number] ??= { number, notes: [] }));
-    if (pause) return loop.save(pause);
+  const journal = await openJournal(host, asked);
+  await journal.save({ status: "unfinished" });
+  const runner = new RoundRunner(host, asked, journal, operation);
+  let pause: Pause | undefined;
+  for (let number = 0; !pause && number <= (request.rounds ?? DEFAULT_ROUNDS); number++) {
+    pause = await runner.play((journal.entry.rounds[number] ??= { number, notes: [] }));
   }
-  return loop.save("finished");
+  await journal.save({ status: pause ?? "finished" });
+  return journal.entry;
 }
 
-async function openRun({ workspace }: EpisodeHost, request: CoevolveRequest): Promise<Coevolution> {
+async function openJournal(
+  { workspace }: EpisodeHost,
+  request: CoevolveRequest,
+): Promise<Journal<Coevolution>> {
   const { identity: policy } = await openPolicy(request.policy, workspace, request.access);
   const pathsOf = (some: Task[]): string[] => some.map(({ folder }) => workspace.relative(folder));
   const [tasks, heldOut] = [pathsOf(request.tasks), pathsOf(request.heldOut)];
@@ -80,25 +80,25 @@ async function openRun({ workspace }: EpisodeHost, request: CoevolveRequest): Pr
   const id = hashText(JSON.stringify([facts, options])).slice(0, 8);
   const startedAt = new Date().toISOString();
   const blank = { id, startedAt, policy, tasks, heldOut, rounds: [] };
-  return (await readCoevolution(workspace, id)) ?? { version: 1, status: "unfinished", ...blank };
+  return Journal.open(workspace, COEVOLUTIONS, [id], {
+    version: 1,
+    status: "unfinished",
+    ...blank,
+  });
 }
 
-class Loop {
+type Pause = "review" | "budget";
+
+class RoundRunner {
   constructor(
     private readonly host: EpisodeHost,
     private readonly request: CoevolveRequest,
-    private readonly run: Coevolution,
+    private readonly journal: Journal<Coevolution>,
     private readonly operation: Operation,
   ) {}
 
-  async save(status = this.run.status): Promise<Coevolution> {
-    this.run.status = status;
-    await saveCoevolution(this.host.workspace, this.run);
-    return this.run;
-  }
-
   /** Does what the round still lacks, or says what it waits for. */
-  async play(round: CoevolutionRound): Promise<"review" | "budget" | undefined> {
+  async play(round: CoevolutionRound): Promise<Pause | undefined> {
     if (round.number > 0 && !round.learned) {
       if (!round.proposals) await this.rig(round);
       if (!round.proposals) return "budget";
@@ -125,7 +125,7 @@ class Loop {
       ...skipped.map(({ task, reason }) => `${task} gave no proposal. ${reason}`),
       ...errors.map(({ task, failure }) => `${task}: ${describeFailure(failure)}`),
     );
-    await this.save();
+    await this.journal.save();
   }
 
   /** A proposal that has been deleted since counts as rejected. */
@@ -149,7 +149,7 @@ class Loop {
     );
     round.learned = skills.map(({ path }) => path);
     round.notes.push(...skipped.map(({ task, reason }) => `${task} gave no skill. ${reason}`));
-    await this.save();
+    await this.journal.save();
   }
 
   /** Every round has the same seeds, so that only the skills differ. */
@@ -162,7 +162,7 @@ class Loop {
     const failure = job.trials[0]?.failure;
     if (failure && !result.count) throw EnvwrightError.from(failure);
     round.result = { ...result, skills: (await readSkills(workspace)).length, job: job.name };
-    await this.save();
+    await this.journal.save();
   }
 
   private async currentPolicy(): Promise<Policy> {

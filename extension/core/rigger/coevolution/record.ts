@@ -1,8 +1,6 @@
-import { readdir } from "node:fs/promises";
-import path from "node:path";
 import * as z from "zod";
 import { policyIdentitySchema } from "../../policy/policy";
-import { readJson, unlessMissing, writeJson } from "../../files/files";
+import { Journal, type JournalKind } from "../../propose/journal";
 import { compareText } from "../../util/text";
 import type { Workspace } from "../../workspace/workspace";
 import { heldOutResultSchema } from "../skills/compare";
@@ -39,26 +37,13 @@ const coevolutionSchema = z.object({
 export type Coevolution = z.infer<typeof coevolutionSchema>;
 export type CoevolutionRound = z.infer<typeof roundSchema>;
 
-function fileOf(workspace: Workspace, id: string): string {
-  return path.join(workspace.stateFolder("coevolution"), `${id}.json`);
-}
-
-export function readCoevolution(
-  workspace: Workspace,
-  id: string,
-): Promise<Coevolution | undefined> {
-  return unlessMissing(readJson(fileOf(workspace, id), coevolutionSchema));
-}
-
-export async function saveCoevolution(workspace: Workspace, run: Coevolution): Promise<void> {
-  await workspace.ignoreStateInGit();
-  await writeJson(fileOf(workspace, run.id), run);
-}
+export const COEVOLUTIONS: JournalKind<Coevolution> = {
+  folder: (workspace) => workspace.stateFolder("coevolution"),
+  schema: coevolutionSchema,
+};
 
 /** Newest first. */
 export async function listCoevolutions(workspace: Workspace): Promise<Coevolution[]> {
-  const names = (await unlessMissing(readdir(workspace.stateFolder("coevolution")))) ?? [];
-  const ids = names.flatMap((name) => /^(\w+)\.json$/.exec(name)?.[1] ?? []);
-  const runs = await Promise.all(ids.map((id) => readCoevolution(workspace, id)));
-  return runs.flatMap((run) => run ?? []).sort((a, b) => compareText(b.startedAt, a.startedAt));
+  const runs = (await Journal.list(workspace, COEVOLUTIONS)).map(({ entry }) => entry);
+  return runs.sort((a, b) => compareText(b.startedAt, a.startedAt));
 }

@@ -1,7 +1,9 @@
 import type { PolicyIdentity } from "../../policy/policy";
+import type { Attempt } from "../../review/proposals/proposal";
 import type { Task } from "../../task/task";
 import type { RolloutWithSteps } from "../measure/rollouts";
-import type { Call, Design, Round, TargetResult, Symptom } from "../record";
+import type { Design, Round, TargetResult, Symptom } from "../record";
+import type { Skip } from "../journal";
 import type { Target } from "../target";
 
 /** A person's answer to an earlier proposal. */
@@ -33,19 +35,11 @@ export interface DesignInput {
   revision?: Revision;
 }
 
-export type DesignResult = {
-  /** The designer's own findings. */
-  diagnosis?: Symptom[];
-} & (
-  | { design: Design }
-  /** It has no further candidate. */
-  | { design?: undefined; reason: string }
-);
+/** A `Skip` where it has no further candidate. `diagnosis` holds the designer's own findings. */
+export type DesignResult = { diagnosis?: Symptom[] } & ({ design: Design } | Skip);
 
-export interface Designer {
-  /** It reports each call of a model to `onCall` as it ends, so that a cancel loses no count. */
-  design(
-    input: DesignInput,
-    onCall: (call: Omit<Call, "round">) => Promise<void>,
-  ): Promise<DesignResult>;
-}
+/** It reports each call of a model to `onAttempt` as it ends, so that a cancel loses no count. */
+export type Designer = (
+  input: DesignInput,
+  onAttempt: (attempt: Attempt) => Promise<void>,
+) => Promise<DesignResult>;

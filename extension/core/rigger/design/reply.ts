@@ -8,7 +8,7 @@ import { stageActionSchema } from "../../harness/spec";
 import { hasCode } from "../../model/faults";
 import { messageOf } from "../../errors/errors";
 import { shorten } from "../../util/text";
-import { codeBlocks, jsonIn, unusable } from "./ask";
+import { codeBlocks, jsonIn, unusable } from "./question";
 import type { DesignResult, DesignInput } from "./designer";
 import { shownRollouts } from "./prompts";
 import type { Symptom } from "../record";

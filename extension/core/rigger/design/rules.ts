@@ -3,7 +3,7 @@ import { buildPiece, type GalleryChoice } from "../../harness/gallery/gallery";
 import { workIn } from "../../policy/scripted";
 import { sum, wilson } from "../../runs/rates/statistics";
 import type { Band } from "../../workspace/settings";
-import type { DesignResult, DesignInput, Designer } from "./designer";
+import type { DesignInput, DesignResult } from "./designer";
 import { type Habit, isCommon, toolUses } from "./diagnose";
 import {
   hardeningOptions,
@@ -19,17 +19,14 @@ import { type Observation, chanceOfBand } from "./tuner";
 /** Where no option of a kind is this likely to reach the band, the next kind is tried. */
 const WORTH_TRYING = 0.2;
 
-export const RULES: Designer = {
-  async design(input): Promise<DesignResult> {
-    const option = await chooseOption(input);
-    if (!option) return { reason: await whyNoOption(input) };
-    const { kind, name, strength, rationale, layers } = option;
-    const pieces = await Promise.all(layers.map((layer) => buildPiece(layer, input.task)));
-    return {
-      design: { title: name, rationale, pieces, setting: { dial: kind, name, strength } },
-    };
-  },
-};
+export async function designByRules(input: DesignInput): Promise<DesignResult> {
+  const option = await chooseOption(input);
+  if (!option)
+    return { reason: await whyNoOption(input), action: { kind: "set-option", option: "model" } };
+  const { kind: dial, name, strength, rationale, layers } = option;
+  const pieces = await Promise.all(layers.map((layer) => buildPiece(layer, input.task)));
+  return { design: { title: name, rationale, pieces, setting: { dial, name, strength } } };
+}
 
 async function whyNoOption({ task, target, side, baseline, rounds }: DesignInput): Promise<string> {
   const lacksStage = target.kind === "rate" && side === "low" && !(await stageOptions(task)).length;
@@ -37,15 +34,13 @@ async function whyNoOption({ task, target, side, baseline, rounds }: DesignInput
     `As it is: ${describeScores(target, baseline)}.`,
     `The rules have no ${rounds.length ? "further " : ""}layer to try.`,
     lacksStage && "A Stage that does the first steps needs an oracle whose commands can be split.",
-    "Name a model to write a layer (--model on the command line).",
+    "Name a model to write a layer.",
   ]
     .filter(Boolean)
     .join(" ");
 }
 
-function chooseOption(
-  input: DesignInput,
-): Promise<LayerOption | undefined> | LayerOption | undefined {
+async function chooseOption(input: DesignInput): Promise<LayerOption | undefined> {
   const { target, side } = input;
   if (target.kind === "weakness") return undefined;
   if (target.kind === "steps") return fitSteps(input, target.band);

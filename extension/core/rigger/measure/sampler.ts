@@ -5,16 +5,15 @@ import type { Policy, PolicyIdentity } from "../../policy/policy";
 import type { EpisodeHost } from "../../rollout/host";
 import { runJob } from "../../rollout/job";
 import { isRateOf, readRates } from "../../runs/rates/rates";
-import { sumKnown } from "../../runs/rates/statistics";
 import type { StepView } from "../../runs/views/step-view";
 import type { Trial } from "../../runs/jobs/trials";
 import type { Task } from "../../task/task";
 import type { Operation } from "../../util/operation";
 import { compareText } from "../../util/text";
 import { hashText } from "../../files/tree";
-import type { Budget } from "../budget";
+import { type Budget, tokensIn } from "../../propose/budget";
 import { rolloutOf } from "./rollouts";
-import { type FiringCount, type Rollout, totalFirings } from "../record";
+import { type Rollout, totalFirings } from "../record";
 
 const MOST_REUSED = 20;
 
@@ -49,22 +48,26 @@ export class RolloutSampler {
   /** Batches with different labels get different seeds. */
   async run(count: number, label: string, harness?: Harness): Promise<Rollout[]> {
     const { host, task, policy, budget, operation } = this.options;
-    budget.require(count);
-    const firings = new Map<string, FiringCount[]>();
-    const onStep = (trial: Trial, step: StepView): void => {
-      const fired = harness ? firingsOf(harness, step.harness?.interventions) : [];
-      const counts = fired.map(({ text }) => ({ hook: text, count: 1 }));
-      firings.set(trial.folder, totalFirings([...(firings.get(trial.folder) ?? []), ...counts]));
-    };
+    budget.require({ rollouts: count });
+    const steps = new Map<string, StepView[]>();
+    const onStep = ({ folder }: Trial, step: StepView): void =>
+      void steps.set(folder, [...(steps.get(folder) ?? []), step]);
     const seed = parseInt(hashText(`${this.options.seed} ${label}`).slice(0, 7), 16);
     const request = { tasks: [task], policy, harness, trials: count, seed, onStep };
     const { trials } = await runJob(host, request, withoutProgress(operation));
-    const rollouts = trials.map((trial) =>
-      rolloutOf(host.workspace, trial, firings.get(trial.folder)),
-    );
     budget.rollouts += count;
-    budget.tokens += sumKnown(rollouts.map(({ tokens }) => tokens)) ?? 0;
-    return rollouts;
+    return trials.map((trial) => {
+      const own = steps.get(trial.folder) ?? [];
+      const fired = own.flatMap((step) =>
+        harness ? firingsOf(harness, step.harness?.interventions) : [],
+      );
+      const firings = totalFirings(fired.map(({ text }) => ({ hook: text, count: 1 })));
+      const rollout = rolloutOf(host.workspace, trial, firings);
+      if (rollout.tokens !== null) budget.charge({ tokens: rollout.tokens });
+      else if (policy.identity.kind === "model")
+        budget.charge({ estimatedTokens: estimateTokens(own) });
+      return rollout;
+    });
   }
 
   asTrials(rollouts: Rollout[]): Pick<Trial, "name" | "policy">[] {
@@ -73,6 +76,17 @@ export class RolloutSampler {
       policy: this.options.policy.identity,
     }));
   }
+}
+
+/** For a model that reports no count. Each of its turns is sent the whole conversation so far. */
+function estimateTokens(steps: StepView[]): number {
+  let [conversation, total] = [0, 0];
+  for (const { source, message, command = "", output } of steps) {
+    conversation += tokensIn(message + command);
+    if (source === "agent") total += conversation;
+    conversation += tokensIn(output);
+  }
+  return total;
 }
 
 /** A batch's own progress would restart the bar, and its advice on resuming does not apply. */

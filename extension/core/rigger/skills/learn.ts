@@ -14,9 +14,9 @@ import { exists, writeAtomic } from "../../files/files";
 import type { Operation } from "../../util/operation";
 import { hashText } from "../../files/tree";
 import type { Workspace } from "../../workspace/workspace";
-import { ask } from "../design/ask";
+import type { Worklog } from "../../propose/ask";
+import { askWith, worklogFor } from "../design/question";
 import { observe, rolloutOf } from "../measure/rollouts";
-import { type Call, tokensOf } from "../record";
 import { LESSONS_SYSTEM_PROMPT, lessonsPrompt, readLessons } from "./model-lessons";
 import { findPairs, type Pair } from "./pairs";
 import { ruleLessons } from "./rule-lessons";
@@ -41,23 +41,24 @@ export interface Learned {
   tokens: number | null;
 }
 
-interface Study {
+interface Learning {
   workspace: Workspace;
-  model?: Model;
+  /** Unset where the rules write. */
+  worklog?: Worklog;
   known: Skill[];
-  calls: Pick<Call, "tokens">[];
-  signal: AbortSignal;
 }
 
 /** Writes new files under skills/. It never changes one that is there. */
 export async function learnSkills(
   workspace: Workspace,
   { tasks, policy, model, most = Infinity }: LearnRequest,
-  { signal, report }: Operation,
+  operation: Operation,
 ): Promise<Learned> {
+  const { signal, report } = operation;
+  const worklog = model && worklogFor(model, operation);
   const name = await selectorOf(withoutSkills(policy), workspace);
   const pairs = await findPairs(workspace, tasks, name);
-  const study: Study = { workspace, model, known: await readSkills(workspace), calls: [], signal };
+  const learning: Learning = { workspace, worklog, known: await readSkills(workspace) };
   const skills: Skill[] = [];
   const skipped: Learned["skipped"] = [];
   for (const [done, task] of tasks.entries()) {
@@ -66,12 +67,12 @@ export async function learnSkills(
     report({ type: "progress", done, total: tasks.length, message: `${task.name}: learning` });
     const pair = pairs.find((each) => each.task === task);
     const outcome = pair
-      ? await learnFrom(study, pair, Math.min(MOST_FROM_A_PAIR, most - skills.length))
+      ? await learnFrom(learning, pair, Math.min(MOST_FROM_A_PAIR, most - skills.length))
       : `It needs both a win and a loss of ${name}, with no cheat or doubt. Run more rollouts, or rig it.`;
     if (typeof outcome !== "string") skills.push(...outcome);
     else skipped.push({ task: workspace.relative(task.folder), reason: outcome });
   }
-  return { skills, skipped, tokens: tokensOf(study.calls) };
+  return { skills, skipped, tokens: worklog ? worklog.record.tokens : 0 };
 }
 
 export function withoutSkills(policy: string): string {
@@ -79,19 +80,21 @@ export function withoutSkills(policy: string): string {
 }
 
 /** Gives the new skills, or why there is none. */
-async function learnFrom(study: Study, pair: Pair, most: number): Promise<Skill[] | string> {
-  const { workspace, model, known } = study;
+async function learnFrom(learning: Learning, pair: Pair, most: number): Promise<Skill[] | string> {
+  const { workspace, worklog, known } = learning;
+  const model = worklog?.record.author;
   const origin = {
-    author: model
-      ? `model-written (${model.name}${model.kind === "recorded" ? ", recorded" : ""})`
-      : "rule-written",
+    author:
+      model?.kind === "model"
+        ? `model-written (${model.name}${model.recorded ? ", recorded" : ""})`
+        : "rule-written",
     task: workspace.relative(pair.task.folder),
     win: workspace.relative(pair.win.folder),
     loss: workspace.relative(pair.loss.folder),
   };
   const twin = known.find(({ loss, author }) => loss === origin.loss && author === origin.author);
   if (twin) return `Its rollouts have given ${twin.path} already.`;
-  const lessons = await lessonsIn(study, pair);
+  const lessons = await lessonsIn(learning, pair);
   if (typeof lessons === "string") return lessons;
   const skills: Skill[] = [];
   for (const lesson of lessons) {
@@ -107,24 +110,16 @@ async function learnFrom(study: Study, pair: Pair, most: number): Promise<Skill[
   return skills.length ? skills : "Its win and its loss teach nothing new.";
 }
 
-async function lessonsIn(study: Study, pair: Pair): Promise<Lesson[] | string> {
-  const { workspace, model, known, calls, signal } = study;
+async function lessonsIn(learning: Learning, pair: Pair): Promise<Lesson[] | string> {
+  const { workspace, worklog, known } = learning;
   const rollouts = [pair.win, pair.loss].map((trial) => rolloutOf(workspace, trial));
   const [win, loss] = await observe(workspace, rollouts);
   if (!win?.turns.length || !loss) return "The steps of its rollouts cannot be read.";
-  if (!model) return ruleLessons(win, loss);
+  if (!worklog) return ruleLessons(win, loss);
   const titles = known.map(({ title }) => title);
-  const reading = await ask(
-    model,
-    {
-      system: LESSONS_SYSTEM_PROMPT,
-      user: await lessonsPrompt(pair.task, { win, loss }, titles),
-      read: readLessons,
-      onCall: (call) => void calls.push(call),
-    },
-    signal,
-  );
-  return reading.problem ?? reading.value;
+  const user = await lessonsPrompt(pair.task, { win, loss }, titles);
+  const answer = await askWith(worklog, { system: LESSONS_SYSTEM_PROMPT, user, read: readLessons });
+  return "reason" in answer ? answer.reason : answer;
 }
 
 function fileNameOf({ title }: Lesson): string {

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { fenced } from "../../propose/rewrite/bundle";
 import type { Lesson } from "../../policy/skills";
 import type { Task } from "../../task/task";
-import { jsonIn } from "../design/ask";
+import { jsonIn } from "../design/question";
 import type { RolloutWithSteps } from "../measure/rollouts";
 import { FENCE, instructionOf, section, transcript } from "../design/prompt-parts";
 
