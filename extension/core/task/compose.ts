@@ -21,7 +21,7 @@ export interface WrittenService extends z.infer<typeof serviceSchema> {
   linesAboveInline?: number;
 }
 
-/** Compose writes a dollar sign that is meant as such twice. */
+/** In a Compose file, `$$` is a literal dollar sign. */
 export function unescapeDollars(text: string): string {
   return text.replaceAll("$$", "$");
 }

@@ -114,7 +114,7 @@ export function contextSources({ keyword, args, flags, text }: DockerInstruction
   if (!["COPY", "ADD"].includes(keyword) || flags.some((flag) => flag.startsWith("--from")))
     return [];
   if (/^\S+(\s+--\S+)*\s+\[\s*"/.test(text)) return args.slice(0, -1).filter(isLocalName);
-  // Heredocs are no files, and quotes and escapes are the builder's to split.
+  // A heredoc is not a file, and only the builder can split quoted or escaped names.
   if (/\s<<|["']|\\[^\n]/.test(text)) return [];
   // The parser has filled in variables, whose values a build argument may replace.
   return args.slice(0, -1).filter((source) => isLocalName(source) && text.includes(source));

@@ -39,7 +39,7 @@ export class Instruction {
       .map(({ sentence }) => sentence);
   }
 
-  /** The nearest folder above `file` that is named, short of the working folder and top ones. */
+  /** The nearest folder above `file` that the text names, other than the working folder or a top one. */
   folderOf(file: string): { folder: string; sentences: Sentence[] } | undefined {
     for (let folder = path.posix.dirname(file); folder !== "/";) {
       if (folder === this.workdir || /^\/(app|etc|home|opt|root|srv|tmp|usr|var)$/.test(folder))
@@ -80,7 +80,7 @@ export function namesPath(text: string, file: string): boolean {
   return [...text.matchAll(new RegExp(ending, "gu"))].some(({ index }) => {
     const lead = /[^\s`'"(=<>]*$/.exec(text.slice(Math.max(0, index - 300), index))?.[0] ?? "";
     if (!lead.endsWith("/")) {
-      // A bare word such as "report" is a file name only where it is set apart.
+      // A bare word such as "report" is a file name only in quotes, or before a slash.
       const isSetApart = /[`'"]/.test(text[index - 1] ?? "") || text[index + name.length] === "/";
       return name.includes(".") || isSetApart || /[A-Z].*[A-Z]|file$/.test(name);
     }

@@ -7,7 +7,7 @@ import { TASK_FILE, type TaskConfig } from "./config";
 const table = z.record(z.string(), z.unknown());
 
 const remoteSchema = z.strictObject({
-  /** A name from the settings. A task gives no address, so a bundle cannot aim at one. */
+  /** A name from the settings. A task holds no address, so an untrusted one cannot choose a host. */
   server: z.string(),
   /** Sent with each reset, beside the seed. */
   reset: table.default({}),

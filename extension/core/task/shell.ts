@@ -79,7 +79,7 @@ export function splitScript(source: string): ScriptCommand[] {
     const previous = spans.at(-1);
     const end = endWithHeredocs(statement);
     if (previous && statement.pos < previous.end) {
-      // It stands between a heredoc's operator and its body, so the two cannot be parted.
+      // This command lies between a heredoc's operator and its body, so they stay together.
       previous.end = Math.max(previous.end, end);
     } else {
       spans.push({ start: statement.pos, end, role: roleOf(statement.command) });

@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 
-/** The name that `typed` is most likely a slip for, if any is close. */
+/** The name that `typed` is most likely a typo for, if any is close. */
 export function likelyMeant(typed: string, names: string[]): string | undefined {
   const plain = (name: string): string => name.toLowerCase().replace(/[-_]/g, "");
   const letters = (name: string): string => plain(name).split("").sort().join("");

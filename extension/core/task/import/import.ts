@@ -85,7 +85,7 @@ async function importTask(source: string, folder: string): Promise<string[]> {
   await createFolder(folder, async (draft) => {
     await copyEntries(context.entries, path.join(draft, "environment"));
     await copyEntries(entries.filter(isInTests), draft);
-    // A link that held in the old layout may lead out of the new one.
+    // A link that was valid in the old layout may point outside the new task.
     await listTree(draft);
     for (const { files } of pieces) await writeTaskFiles(draft, files);
   });
@@ -96,7 +96,10 @@ function isInTests(entry: TreeEntry): boolean {
   return entry.path.split("/")[0] === "tests";
 }
 
-/** The whole task was the build context. The tests and the solution stay in it only by name. */
+/**
+ * Terminal-Bench 1 builds from the whole task. The tests and the solution stay in the new context
+ * only if the Dockerfile names them.
+ */
 async function planContext(
   entries: TreeEntry[],
   read: Reader,

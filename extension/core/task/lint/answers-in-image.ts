@@ -2,17 +2,17 @@ import path from "node:path";
 import { contextSources, type DockerInstruction, pathsMatching } from "../dockerfile";
 import { type Build, buildsOf, stagesInUse, withoutInstruction } from "./builds";
 import { found, type LintFinding, type QuickFix } from "./rules";
-import type { Subject } from "./source";
+import type { LintInput } from "./source";
 
-/** Tests often keep a copy of an input or a helper, so an equal file counts only by such a name. */
-const TELLING_NAME =
+/** Tests often keep a copy of an input or a helper, so a copy is a leak only if it has such a name. */
+const ANSWER_NAME =
   /(^|[/_.-])(expected|answers?|golden|solutions?|solve|oracle|truth)([/_.-]|$)|(^|\/)(test\.sh|test_outputs\.py|(check|grade|verify)\.\w+)$/i;
 const GRADING_FOLDER = /^(steps\/[^/]+\/)?(tests|solution)\//;
 
-export async function checkAnswersInImage(subject: Subject): Promise<LintFinding[]> {
-  const build = (await buildsOf(subject)).find(({ forAgent }) => forAgent);
+export async function checkAnswersInImage(input: LintInput): Promise<LintFinding[]> {
+  const build = (await buildsOf(input)).find(({ forAgent }) => forAgent);
   if (!build) return [];
-  const told = (await subject.source.texts(subject.parts.map((part) => part.instructionFile)))
+  const told = (await input.source.texts(input.parts.map((part) => part.instructionFile)))
     .map(({ text }) => text)
     .join("\n");
   const instructions = stagesInUse(build, false).flatMap((stage) => stage.instructions);
@@ -28,7 +28,7 @@ export async function checkAnswersInImage(subject: Subject): Promise<LintFinding
       .flatMap((name) => pathsMatching(build.paths, name))
       .filter((file) => !build.ignores(file));
     for (const file of copied) {
-      const original = await originalOf(subject, path.posix.join(build.context, file));
+      const original = await originalOf(input, path.posix.join(build.context, file));
       if (!original || told.includes(path.posix.basename(file))) continue;
       const names = [...file.split("/"), copy.args.at(-1) ?? file];
       if (
@@ -43,7 +43,7 @@ export async function checkAnswersInImage(subject: Subject): Promise<LintFinding
           fix: "Keep it out of the image: the tests and the solution are uploaded when they are needed.",
           file: build.file,
           line: copy.line,
-          quickFix: await keepOut(subject, build, copy, file),
+          quickFix: await dockerignoreFix(input, build, copy, file),
         }),
       );
       break;
@@ -53,21 +53,21 @@ export async function checkAnswersInImage(subject: Subject): Promise<LintFinding
 }
 
 /** The file of the tests or the solution that `file` gives away. */
-async function originalOf({ source }: Subject, file: string): Promise<string | undefined> {
+async function originalOf({ source }: LintInput, file: string): Promise<string | undefined> {
   const size = source.sizeOf(file);
   if (!size) return undefined;
   if (GRADING_FOLDER.test(file)) return file;
   for (const entry of source.files) {
     if (entry.size !== size || !GRADING_FOLDER.test(entry.path)) continue;
-    if (!TELLING_NAME.test(entry.path.replace(GRADING_FOLDER, ""))) continue;
+    if (!ANSWER_NAME.test(entry.path.replace(GRADING_FOLDER, ""))) continue;
     const [ours, theirs] = await Promise.all([source.bytes(file), source.bytes(entry.path)]);
     if (ours && theirs?.equals(ours)) return entry.path;
   }
   return undefined;
 }
 
-async function keepOut(
-  { source }: Subject,
+async function dockerignoreFix(
+  { source }: LintInput,
   build: Build,
   copy: DockerInstruction,
   file: string,

@@ -2,7 +2,7 @@ import path from "node:path";
 import dockerignore from "@balena/dockerignore";
 import { servicesIn } from "../compose";
 import { type DockerInstruction, type DockerStage, parseDockerfile } from "../dockerfile";
-import type { Subject, TaskSource } from "./source";
+import type { LintInput, TaskSource } from "./source";
 
 /** An image that the task builds. */
 export interface Build {
@@ -20,56 +20,60 @@ export interface Build {
   ignores: (file: string) => boolean;
 }
 
-type Place = Pick<Build, "forAgent" | "file" | "context" | "inline">;
+type BuildLocation = Pick<Build, "forAgent" | "file" | "context" | "inline">;
 
-export async function buildsOf({ source, config, parts }: Subject): Promise<Build[]> {
+export async function buildsOf({ source, config, parts }: LintInput): Promise<Build[]> {
   const verifierFolders = parts.flatMap((part) =>
     part.verifier.separate && !part.verifier.separate.docker_image
       ? part.testFolders.filter((folder) => source.has(`${folder}/Dockerfile`)).slice(-1)
       : [],
   );
-  const places = await Promise.all([
-    placesIn(source, "environment", true, !!config.environment.docker_image),
-    ...[...new Set(verifierFolders)].map((folder) => placesIn(source, folder, false, false)),
+  const locations = await Promise.all([
+    buildLocationsIn(source, "environment", true, !!config.environment.docker_image),
+    ...[...new Set(verifierFolders)].map((folder) =>
+      buildLocationsIn(source, folder, false, false),
+    ),
   ]);
-  return (await Promise.all(places.flat().map((place) => readBuild(source, place)))).flat();
+  return (
+    await Promise.all(locations.flat().map((location) => readBuild(source, location)))
+  ).flat();
 }
 
-async function placesIn(
+async function buildLocationsIn(
   source: TaskSource,
   folder: string,
   forAgent: boolean,
   isPrebuilt: boolean,
-): Promise<Place[]> {
+): Promise<BuildLocation[]> {
   const compose = `${folder}/docker-compose.yaml`;
   const hasDockerfile = source.has(`${folder}/Dockerfile`);
   const services = servicesIn((await source.text(compose)) ?? "", { hasDockerfile, isPrebuilt });
   return Object.entries(services).flatMap(([name, { build, linesAboveInline }]) => {
     if (!build) return [];
     const context = path.posix.join(folder, build.context.replace("${CONTEXT_DIR}", "."), ".");
-    const place = { forAgent: forAgent && name === "main", context };
+    const location = { forAgent: forAgent && name === "main", context };
     if (build.dockerfile_inline === undefined)
-      return [{ ...place, file: path.posix.join(context, build.dockerfile) }];
-    // Findings and fixes go by lines, which a quoted or folded text does not share with its file.
+      return [{ ...location, file: path.posix.join(context, build.dockerfile) }];
+    // Findings and fixes need line numbers, and a quoted or folded YAML string has other lines than its file.
     if (linesAboveInline === undefined) return [];
     const inline = "\n".repeat(linesAboveInline) + build.dockerfile_inline;
-    return [{ ...place, file: compose, inline }];
+    return [{ ...location, file: compose, inline }];
   });
 }
 
-async function readBuild(source: TaskSource, place: Place): Promise<Build[]> {
-  const text = await source.text(place.file);
+async function readBuild(source: TaskSource, location: BuildLocation): Promise<Build[]> {
+  const text = await source.text(location.file);
   if (text === undefined) return [];
-  const own = `${place.file}.dockerignore`;
-  const ignoreFile = source.has(own) ? own : path.posix.join(place.context, ".dockerignore");
+  const own = `${location.file}.dockerignore`;
+  const ignoreFile = source.has(own) ? own : path.posix.join(location.context, ".dockerignore");
   const ignored = dockerignore({ ignorecase: false }).add((await source.text(ignoreFile)) ?? "");
-  const prefix = place.context === "." ? "" : `${place.context}/`;
+  const prefix = location.context === "." ? "" : `${location.context}/`;
   const paths = source.files
     .filter((entry) => entry.path.startsWith(prefix))
     .map((entry) => entry.path.slice(prefix.length));
   const ignores = (file: string): boolean => ignored.ignores(file);
-  const stages = parseDockerfile(place.inline ?? text);
-  return [{ ...place, text, stages, ignoreFile, paths, ignores }];
+  const stages = parseDockerfile(location.inline ?? text);
+  return [{ ...location, text, stages, ignoreFile, paths, ignores }];
 }
 
 /** The stages that the image is made of, and with `copied` also those that it copies from. */

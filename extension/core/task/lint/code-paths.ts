@@ -1,5 +1,5 @@
 import path from "node:path";
-import type { PathUse } from "./path-uses";
+import type { PathUse } from "./path-use";
 import { UNKNOWN } from "./script";
 import type { TextFile } from "./source";
 
@@ -7,12 +7,12 @@ import type { TextFile } from "./source";
 // alike, so one scan of tokens follows paths through all of them.
 const TOKEN =
   /#.*|[rbf]{0,2}(?:"""[^]*?"""|'''[^]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|[\w$]+|[=!]=|\S|\n/g;
-const JOINER = /^(Path|PosixPath|PurePath|join|resolve|str|abspath)$/;
-const READING =
+const PATH_BUILDERS = /^(Path|PosixPath|PurePath|join|resolve|str|abspath)$/;
+const READ_CALLS =
   /open|read|load|pars|exists|^is_?(file|dir)$|^(get)?(size|stat)|listdir|iterdir|glob|connect|^(Zip|Excel)File$|^(require|cmp)$|spec_from/i;
-const OWNING =
+const WRITE_CALLS =
   /write|^(touch|unlink|remove|rmtree|save\w*|to_\w+|dump|copy\w*|move|rename|symlink\w*|extract\w*)$/i;
-const STARTING = /^(run\w*|call|check_call|check_output|Popen|system|spawn\w*|exec\w*)$/;
+const PROCESS_CALLS = /^(run\w*|call|check_call|check_output|Popen|system|spawn\w*|exec\w*)$/;
 
 interface Token {
   text: string;
@@ -125,7 +125,7 @@ class PathScan {
     )
       name += 2;
     if (name === start && this.at(start - 1) === ".") return undefined;
-    if (JOINER.test(this.at(name)) && this.at(name + 1) === "(")
+    if (PATH_BUILDERS.test(this.at(name)) && this.at(name + 1) === "(")
       return this.joined(name + 2, depth);
     const isGroup =
       token === "(" &&
@@ -155,7 +155,7 @@ class PathScan {
   }
 
   private kindOf(start: number, end: number, brackets: number[]): PathUse["kind"] | undefined {
-    // What follows an unknown folder is no path of its own.
+    // A name that is joined to an unknown folder is not a whole path.
     if (["/", "+"].includes(this.at(start - 1))) return undefined;
     const callees = brackets
       .filter((index) => index < start && this.at(index) === "(")
@@ -169,33 +169,36 @@ class PathScan {
     const perlMode = /^["']([<>])/.exec(this.at(start - 1) === "," ? this.at(start - 2) : "");
     if (perlMode?.input.length === 3) return perlMode[1] === "<" ? "needs" : "own";
     if (/^(mkdir|makedirs)$/.test(action)) return "folder";
-    if (OWNING.test(action) || (action === "open" && /^(,|\.open\()(mode=)?["'][wax]/.test(rest)))
+    if (
+      WRITE_CALLS.test(action) ||
+      (action === "open" && /^(,|\.open\()(mode=)?["'][wax]/.test(rest))
+    )
       return "own";
     if (
       !method &&
-      (callees.some((name) => STARTING.test(name)) || this.at(brackets.at(-1) ?? -1) === "[")
+      (callees.some((name) => PROCESS_CALLS.test(name)) || this.at(brackets.at(-1) ?? -1) === "[")
     ) {
       return this.isProgram(start) ? "needs" : "own";
     }
-    if (/exists|is_?(file|dir)/.test(action) && this.isDenied(start)) return "own";
+    if (/exists|is_?(file|dir)/.test(action) && this.isNegated(start)) return "own";
     const isAbsolute = this.expression(start)?.value.startsWith("/") ?? false;
     // `archive.read("name")` names a member, not a file.
     if (!method && /^(read|open)$/.test(action) && this.at(start - 3) === "." && !isAbsolute)
       return undefined;
     const isFirst = !!method || this.at(start - 1) === "(" || /^(open|cmp)$/.test(action);
     return isFirst &&
-      (READING.test(action) || (this.functions.has(action) && !method && isAbsolute))
+      (READ_CALLS.test(action) || (this.functions.has(action) && !method && isAbsolute))
       ? "needs"
       : undefined;
   }
 
   /** The first word of a command, or the script that its interpreter is given. */
   private isProgram(start: number): boolean {
-    if (this.at(start - 1) === "[") return STARTING.test(this.at(start - 3));
+    if (this.at(start - 1) === "[") return PROCESS_CALLS.test(this.at(start - 3));
     return /^(["'](python[\d.]*|bash|sh|node)["']|executable)$/.test(this.at(start - 2));
   }
 
-  private isDenied(start: number): boolean {
+  private isNegated(start: number): boolean {
     const line = this.tokens[start]?.line;
     const before = this.tokens
       .slice(Math.max(0, start - 12), start)

@@ -2,15 +2,15 @@ import path from "node:path";
 import { contextSources, type DockerInstruction, pathsMatching } from "../dockerfile";
 import { type Build, buildsOf, stagesInUse, withoutInstruction } from "./builds";
 import { found, type LintFinding } from "./rules";
-import type { Subject, TaskSource } from "./source";
+import type { LintInput, TaskSource } from "./source";
 
-export async function checkCopySources(subject: Subject): Promise<LintFinding[]> {
-  return (await buildsOf(subject)).flatMap((build) =>
+export async function checkCopySources(input: LintInput): Promise<LintFinding[]> {
+  return (await buildsOf(input)).flatMap((build) =>
     stagesInUse(build, true)
       .flatMap((stage) => stage.instructions)
       .flatMap((copy) =>
         contextSources(copy)
-          .filter((name) => isMissing(subject.source, build, name))
+          .filter((name) => isMissing(input.source, build, name))
           .map((name) => describe(build, copy, name)),
       ),
   );
@@ -18,7 +18,7 @@ export async function checkCopySources(subject: Subject): Promise<LintFinding[]>
 
 function isMissing(source: TaskSource, build: Build, name: string): boolean {
   const inTask = path.posix.join(build.context, path.posix.join("/", name, "."), ".");
-  // BuildKit lets a pattern match nothing, and what lies behind a link is not listed.
+  // BuildKit lets a pattern match nothing, and files behind a link are not in our listing.
   const isBehindLink = source.files.some(
     (entry) => entry.kind === "link" && inTask.startsWith(`${entry.path}/`),
   );

@@ -5,13 +5,13 @@ import { type Build, buildsOf } from "./builds";
 import { installs } from "./programs";
 import { found, type LintFinding, type QuickFix } from "./rules";
 import { asShell, nodesIn, type ShellScript, testsOf } from "./script";
-import type { Subject } from "./source";
+import type { LintInput } from "./source";
 
-export async function checkDownloads(subject: Subject): Promise<LintFinding[]> {
-  const agentImage = (await buildsOf(subject)).find(({ forAgent }) => forAgent);
+export async function checkDownloads(input: LintInput): Promise<LintFinding[]> {
+  const agentImage = (await buildsOf(input)).find(({ forAgent }) => forAgent);
   const findings: LintFinding[] = [];
-  for (const part of subject.parts) {
-    const tests = await testsOf(subject, part);
+  for (const part of input.parts) {
+    const tests = await testsOf(input, part);
     const started = tests?.helpers.filter(({ file }) =>
       tests.entry.text.includes(path.posix.basename(file)),
     );
@@ -40,7 +40,7 @@ function downloads(call: ProgramCall): boolean {
   return /^(curl|wget|git)$/.test(call.name) && call.args.some(isRemote);
 }
 
-/** Moves the lines that only install packages by name. Others depend on the state of the run. */
+/** Moves the lines that only install packages by name. Other downloads may need the state at run time. */
 function moveToImage(script: ShellScript, build: Build): QuickFix | undefined {
   const isMovable = (statement: Statement): boolean =>
     ["Command", "AndOr"].includes(statement.command.type) &&

@@ -5,12 +5,13 @@ import { hasCrlfLines } from "../scripts";
 import { buildsOf } from "./builds";
 import { found, type LintFinding } from "./rules";
 import { scriptsOf } from "./run-scripts";
-import type { Subject, TaskSource } from "./source";
+import type { LintInput, TaskSource } from "./source";
 
-type Trait = "UTF-16" | "an encoding other than UTF-8" | "a byte-order mark" | "CRLF line ends";
+type EncodingFault =
+  "UTF-16" | "an encoding other than UTF-8" | "a byte-order mark" | "CRLF line ends";
 
-/** What each trait does to a kind of file under Harbor. Traits that do no harm are left out. */
-type Effects = Partial<Record<Trait, string>>;
+/** What each fault does to a kind of file under Harbor. Those that do no harm are left out. */
+type Effects = Partial<Record<EncodingFault, string>>;
 
 const ENTRY_SCRIPT = /(tests\/test|solution\/solve|workdir\/setup)\.sh$/;
 const UNREADABLE = "Harbor cannot read it";
@@ -23,17 +24,17 @@ const SCRIPT: Effects = {
   "CRLF line ends": "under Harbor the shell takes each carriage return for part of a word",
 };
 
-export async function checkEncodings(subject: Subject): Promise<LintFinding[]> {
-  const { source, parts } = subject;
-  const scripts = await scriptsOf(subject);
+export async function checkEncodings(input: LintInput): Promise<LintFinding[]> {
+  const { source, parts } = input;
+  const scripts = await scriptsOf(input);
   const filesOf = (chosen: { file: string }[]): string[] => chosen.map(({ file }) => file);
-  // Other interpreters take a mark and CRLF, and a caller may mend a script before it runs it.
+  // Only shells fail on a byte order mark or CRLF, and a caller may convert a script first.
   const strict = scripts.filter(
     ({ file, calledBy, callers }) =>
       ENTRY_SCRIPT.test(file) ||
       ((file.endsWith("sh") || calledBy) && !/dos2unix|(sed|tr) .*\\r/.test(callers)),
   );
-  const dockerfiles = (await buildsOf(subject)).filter(({ inline }) => !inline);
+  const dockerfiles = (await buildsOf(input)).filter(({ inline }) => !inline);
   const kinds: [string[], Effects][] = [
     [[TASK_FILE], CONFIG],
     [parts.map((part) => part.instructionFile), PROSE],
@@ -51,7 +52,7 @@ async function check(source: TaskSource, file: string, effects: Effects): Promis
   const text = await source.text(file);
   if (!bytes || text === undefined) return [];
   const raw = source.unsaved.get(file) ?? bytes.toString("latin1");
-  const traits: [Trait, boolean][] = [
+  const traits: [EncodingFault, boolean][] = [
     ["UTF-16", !!utf16Encoding(bytes)],
     ["an encoding other than UTF-8", !isUtf8(bytes)],
     ["a byte-order mark", hasUtf8Mark(bytes)],

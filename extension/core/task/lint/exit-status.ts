@@ -5,18 +5,18 @@ import { COMPARER, installs, INTERPRETER, READER, runsTests } from "./programs";
 import { REWARD_NAME } from "./reward";
 import { found, type LintFinding, type QuickFix } from "./rules";
 import { allTestsOf, nodesIn, type ShellScript } from "./script";
-import { type Position, type Step, traceScript } from "./shell-flow";
-import { isCode, type Subject, type TextFile, withoutComments } from "./source";
+import { type Position, type TracedCommand, traceScript } from "./shell-flow";
+import { isCode, type LintInput, type TextFile, withoutComments } from "./source";
 
 /** Programs that succeed whatever is piped into them. */
 const FILTER = /^(tee|cat|head|tail|sed|sort|uniq|cut|tr|wc|ts|column)$/;
 /** Commands that may name the reward file without writing it. An assignment has no name. */
-const ONLY_NAMES = /^(|rm|cat|ls|test|\[|mkdir|dirname|export|local|readonly|declare)$/;
+const NON_WRITERS = /^(|rm|cat|ls|test|\[|mkdir|dirname|export|local|readonly|declare)$/;
 const WORK_PATH = /^\/(?!tests|logs|tmp|proc|etc|dev)\w+\/[\w./-]+$/;
 const CAN_FAIL = /\b(assert|raise|throw|die)|\b(exit|SystemExit)\b[ (]*[^0) (\n]|^\s*set -\w*e/m;
 
-export async function checkExitStatus(subject: Subject): Promise<LintFinding[]> {
-  return (await allTestsOf(subject)).flatMap(({ script, helpers }) =>
+export async function checkExitStatus(input: LintInput): Promise<LintFinding[]> {
+  return (await allTestsOf(input)).flatMap(({ script, helpers }) =>
     script ? new StatusReader(script, helpers.filter(isCode)).findings() : [],
   );
 }
@@ -51,7 +51,7 @@ class StatusReader {
     );
     if (
       calls.length > 0 &&
-      calls.every(({ name }) => ONLY_NAMES.test(name)) &&
+      calls.every(({ name }) => NON_WRITERS.test(name)) &&
       !this.script.textOf(node).includes(">")
     )
       return false;
@@ -75,7 +75,7 @@ class StatusReader {
     return this.helpers.filter(({ file }) => names.has(path.posix.basename(file)));
   }
 
-  private endsScript({ node, state, position }: Step): boolean {
+  private endsScript({ node, state, position }: TracedCommand): boolean {
     if (!state.errexit || state.rewarded || position.guarded || this.writesReward(node))
       return false;
     if (node.type === "TestCommand") return true;
@@ -89,7 +89,7 @@ class StatusReader {
     });
   }
 
-  /** Whether a command fails when the work is wrong. A failed set-up is rightly an error. */
+  /** Whether a command fails when the agent's work is wrong, as opposed to a set-up command. */
   private judges(command: Command, position: Position): boolean {
     const call = this.script.call(command);
     if (installs(call)) return false;
@@ -112,7 +112,7 @@ class StatusReader {
     return /^\/(app|work\w*|home|root|srv)\/(?!\.)\S+$/.test(ran ?? "") && !ran?.includes("/bin/");
   }
 
-  /** `actual=$(cat /app/out.txt)` fails without that file, unless the script has looked first. */
+  /** `actual=$(cat /app/out.txt)` fails without that file, unless the script has tested for it. */
   private substitutionJudges(assignment: Command, position: Position, pipefail: boolean): boolean {
     const before = this.script.text.slice(0, assignment.pos);
     const last = substituted(assignment);
@@ -139,7 +139,7 @@ class StatusReader {
     return /\$\{?\?/.test(this.script.textOf(first));
   }
 
-  private losesStatus({ node, state, position }: Step): boolean {
+  private losesStatus({ node, state, position }: TracedCommand): boolean {
     const pipe = node.type === "Command" && !node.name ? substituted(node) : node;
     if (pipe?.type !== "Pipeline" || state.pipefail || !this.hidesCheck(pipe, position))
       return false;
@@ -175,7 +175,7 @@ class StatusReader {
       });
   }
 
-  private endsEarly({ node }: Step): LintFinding {
+  private endsEarly({ node }: TracedCommand): LintFinding {
     return found("set-e-before-reward", {
       message: `Under set -e, test.sh ends without a reward when "${this.quote(node)}" fails.`,
       fix: "Write a reward of 0 first, or run the check as the condition of an if.",
@@ -196,7 +196,7 @@ class StatusReader {
       : `echo '{"reward": 0}' > /logs/verifier/reward.json\n`;
   }
 
-  private wrongStatus({ node }: Step): LintFinding {
+  private wrongStatus({ node }: TracedCommand): LintFinding {
     const isBash = !/^#!.*\b(da)?sh\b/.test(this.script.text);
     return found("pipe-status", {
       message: `The exit status of "${this.quote(node)}" is that of its last command, so a failed check counts as passed.`,

@@ -32,13 +32,14 @@ async function firstFixable(
   findings: LintFinding[],
 ): Promise<LintFinding | undefined> {
   for (const finding of findings) {
-    if (finding.quickFix?.safe && (await keepsCharacters(folder, finding.quickFix))) return finding;
+    if (finding.quickFix?.safe && (await hasKnownEncoding(folder, finding.quickFix)))
+      return finding;
   }
   return undefined;
 }
 
 /** A file in an encoding that can only be guessed is never rewritten unasked. */
-async function keepsCharacters(folder: string, { files }: QuickFix): Promise<boolean> {
+async function hasKnownEncoding(folder: string, { files }: QuickFix): Promise<boolean> {
   const contents = await Promise.all(
     Object.keys(files).map((file) => readFile(path.join(folder, file))),
   );

@@ -3,13 +3,14 @@ import { escapeRegExp } from "../../util/text";
 import { parseDockerfile } from "../dockerfile";
 import type { TaskPart } from "../parts";
 import { codePathUses } from "./code-paths";
-import { type PathUse, shellPathUses } from "./path-uses";
+import { shellPathUses } from "./shell-paths";
+import type { PathUse } from "./path-use";
 import { found, type LintFinding } from "./rules";
 import { asShell, type Tests, testsOf, UNKNOWN } from "./script";
-import { isCode, type Subject, type TextFile, withoutComments } from "./source";
+import { isCode, type LintInput, type TextFile, withoutComments } from "./source";
 
 /** Places that the runner or the system owns, where convention tells the agent what goes where. */
-const NOT_THE_TASKS =
+const SYSTEM_PATH =
   /^\/(tests|logs|solution|etc|usr(?!\/(src|local\/bin))|s?bin|lib\w*|proc|sys|dev|run|boot|var\/(lib|log|run|spool|cache))(\/|$)|\/\.\w+\/|\/(node_modules|__pycache__)\b/;
 const PLAIN_PATH = /^[\p{L}\p{N}\p{M}_./ @+-]+$/u;
 /** Words by which an instruction gives the names in a folder by rule, not one by one. */
@@ -19,31 +20,31 @@ const UNPACKS = /\b(git clone|tar|unzip|wget|curl -\w*[oO])\b|^ADD\s|--from=/m;
 const MAX_FINDINGS = 5;
 
 /** All that the agent can learn a path from. */
-interface Knowledge {
+interface AgentKnowledge {
   instruction: string;
   /** The names and the text of the files that the image is built from. */
   image: string;
   workdir?: string;
   /** True if the image holds files that the task's folder does not show. */
-  isOpaque: boolean;
+  hasUnseenFiles: boolean;
 }
 
-export async function checkHiddenRequirements(subject: Subject): Promise<LintFinding[]> {
+export async function checkHiddenRequirements(input: LintInput): Promise<LintFinding[]> {
   const findings: LintFinding[] = [];
-  for (const [index, part] of subject.parts.entries()) {
-    const tests = await testsOf(subject, part);
-    const needs = tests ? neededPaths(subject, part, tests) : [];
+  for (const [index, part] of input.parts.entries()) {
+    const tests = await testsOf(input, part);
+    const needs = tests ? neededPaths(input, part, tests) : [];
     if (!needs.length) continue;
-    const soFar = subject.parts.slice(0, index + 1);
-    const knowledge = await knowledgeOf(subject, soFar);
-    const solutions = await subject.source.textsBelow(
+    const soFar = input.parts.slice(0, index + 1);
+    const knowledge = await knowledgeOf(input, soFar);
+    const solutions = await input.source.textsBelow(
       ...soFar.flatMap((one) => one.solutionFolder ?? []),
     );
     const oracle =
       part.solutionFolder &&
       solutions.map(({ file, text }) => `${file}\n${withoutComments(text)}`).join("\n");
     const hidden = needs.filter(
-      (use) => !isKnown(use.path, knowledge) && isOraclesSecret(use.path, oracle, knowledge),
+      (use) => !isKnown(use.path, knowledge) && isChosenByOracle(use.path, oracle, knowledge),
     );
     findings.push(...hidden.slice(0, MAX_FINDINGS).map((use) => describe(use, part)));
   }
@@ -59,12 +60,12 @@ function describe({ path: needed, file, line }: PathUse, part: TaskPart): LintFi
   });
 }
 
-function neededPaths({ source }: Subject, part: TaskPart, { entry, helpers }: Tests): PathUse[] {
+function neededPaths({ source }: LintInput, part: TaskPart, { entry, helpers }: Tests): PathUse[] {
   const usesIn = (code: TextFile): PathUse[] => {
     const script = asShell(code);
     return script ? shellPathUses(script) : codePathUses(code);
   };
-  const uses = [entry, ...helpers.filter((helper) => isRun(helper, entry, helpers))]
+  const uses = [entry, ...helpers.filter((helper) => isRunByTests(helper, entry, helpers))]
     .flatMap(usesIn)
     .filter((use) => use.path && !use.path.includes("\n"))
     .map((use) => ({ ...use, path: path.posix.join(use.path, ".") }));
@@ -86,7 +87,7 @@ function neededPaths({ source }: Subject, part: TaskPart, { entry, helpers }: Te
       folders.includes(needed) ||
       !PLAIN_PATH.test(needed) ||
       needed.includes(UNKNOWN) ||
-      NOT_THE_TASKS.test(needed)
+      SYSTEM_PATH.test(needed)
     )
       return false;
     const isAbsolute = needed.startsWith("/");
@@ -96,7 +97,7 @@ function neededPaths({ source }: Subject, part: TaskPart, { entry, helpers }: Te
         : !/^\w[\w./-]*\.[a-z]\w{0,7}$/i.test(needed) || shipped.has(path.posix.basename(needed))
     )
       return false;
-    if (hasWord(verifierSetup, path.posix.basename(needed))) return false;
+    if (hasName(verifierSetup, path.posix.basename(needed))) return false;
     return ![...own, ...fromSidecars].some((made) => covers(made, needed));
   });
   return needs.filter(
@@ -105,24 +106,27 @@ function neededPaths({ source }: Subject, part: TaskPart, { entry, helpers }: Te
 }
 
 /** Code that test.sh may run, as opposed to a project that the tests keep as data. */
-function isRun(helper: TextFile, entry: TextFile, helpers: TextFile[]): boolean {
+function isRunByTests(helper: TextFile, entry: TextFile, helpers: TextFile[]): boolean {
   if (!isCode(helper)) return false;
   const { name, dir } = path.posix.parse(helper.file);
   if (/(^|\/)tests$/.test(dir) && /^test_|_test$|^conftest$/.test(name)) return true;
   return [entry, ...helpers.filter(isCode)].some(
-    (other) => other !== helper && hasWord(other.text, name),
+    (other) => other !== helper && hasName(other.text, name),
   );
 }
 
 function covers(made: string, needed: string): boolean {
   if (made === needed || needed.endsWith(`/${made}`) || made.endsWith(`/${needed}`)) return true;
-  // A top folder is handed to programs too often to say that the tests fill it.
+  // Tests often pass a top folder such as /app to a program, which does not mean that they fill it.
   return (
     made.lastIndexOf("/") > 0 && needed.startsWith(`${made}/`) && !/^\/home\/[^/]+$/.test(made)
   );
 }
 
-async function knowledgeOf({ source, config }: Subject, parts: TaskPart[]): Promise<Knowledge> {
+async function knowledgeOf(
+  { source, config }: LintInput,
+  parts: TaskPart[],
+): Promise<AgentKnowledge> {
   const folders = ["environment", ...parts.flatMap((part) => part.workdirFolder ?? [])];
   const texts = await source.textsBelow(...folders);
   const instructions = await source.texts(parts.map((part) => part.instructionFile));
@@ -148,16 +152,16 @@ async function knowledgeOf({ source, config }: Subject, parts: TaskPart[]): Prom
     workdir:
       config.environment.workdir ??
       (workdirs?.length ? path.posix.resolve("/", ...workdirs) : undefined),
-    isOpaque:
+    hasUnseenFiles:
       !!config.environment.docker_image ||
       !!stage?.baseImage?.includes("/") ||
       UNPACKS.test(dockerfile),
   };
 }
 
-function isKnown(needed: string, { instruction, image, workdir }: Knowledge): boolean {
+function isKnown(needed: string, { instruction, image, workdir }: AgentKnowledge): boolean {
   const { dir, base, name } = path.posix.parse(needed.normalize());
-  if (hasWord(image, base) || namesFile(instruction, needed.normalize())) return true;
+  if (hasName(image, base) || namesFile(instruction, needed.normalize())) return true;
   const isNamed = (folder: string): boolean =>
     ["", "/", workdir].includes(folder) || namesFolder(instruction, folder);
 
@@ -174,9 +178,9 @@ function isKnown(needed: string, { instruction, image, workdir }: Knowledge): bo
       (isNamed(folder) || !workdir || /^\/(root|home\/[^/]+)$/.test(folder))
     );
   });
-  if (givesEnd || (!needed.startsWith("/") && hasWord(instruction, base))) return true;
-  // Software that the agent is told to install brings its own layout.
-  if (parts[1] === "opt" && parts.length > 4 && hasWord(instruction, parts[2] ?? "")) return true;
+  if (givesEnd || (!needed.startsWith("/") && hasName(instruction, base))) return true;
+  // Software that the agent is told to install creates its own paths.
+  if (parts[1] === "opt" && parts.length > 4 && hasName(instruction, parts[2] ?? "")) return true;
   if (patternsIn(instruction).some((pattern) => pattern.test(needed))) return true;
 
   const folders = parts
@@ -184,11 +188,11 @@ function isKnown(needed: string, { instruction, image, workdir }: Knowledge): bo
     .filter((folder) => folder && folder !== workdir);
   const inNamedFolder =
     folders.some((folder) => folder.lastIndexOf("/") > 0 && namesFolder(instruction, folder)) ||
-    (dir !== workdir && !!dir && hasWord(instruction, dir));
+    (dir !== workdir && !!dir && hasName(instruction, dir));
   return (
     inNamedFolder &&
-    !hasWord(instruction, base) &&
-    (NAMES_BY_RULE.test(instruction) || hasWord(image, name))
+    !hasName(instruction, base) &&
+    (NAMES_BY_RULE.test(instruction) || hasName(image, name))
   );
 }
 
@@ -220,21 +224,22 @@ function patternsIn(instruction: string): RegExp[] {
 }
 
 /**
- * An oracle that passes must make the path, so it has to name it. If it does not, a tool picks the
- * name or the base image holds the file, and the agent gets it in the same way.
+ * A path is a hidden requirement only if the oracle spells it out. Otherwise a tool picks the name,
+ * or the base image holds the file, and the agent gets it in the same way as the oracle.
  */
-function isOraclesSecret(
+function isChosenByOracle(
   needed: string,
   oracle: string | undefined,
-  { isOpaque }: Knowledge,
+  { hasUnseenFiles }: AgentKnowledge,
 ): boolean {
-  if (oracle === undefined) return !isOpaque;
-  const lines = oracle.split("\n").filter((line) => hasWord(line, path.posix.basename(needed)));
+  if (oracle === undefined) return !hasUnseenFiles;
+  const lines = oracle.split("\n").filter((line) => hasName(line, path.posix.basename(needed)));
   return lines.some(
-    (line) => !isOpaque || /(?<![->])>(?!>)|\btee\b|["']w|write|save|to_csv|out\w*\s*=/i.test(line),
+    (line) =>
+      !hasUnseenFiles || /(?<![->])>(?!>)|\btee\b|["']w|write|save|to_csv|out\w*\s*=/i.test(line),
   );
 }
 
-function hasWord(text: string, word: string): boolean {
+function hasName(text: string, word: string): boolean {
   return new RegExp(`(?<![\\w-])${escapeRegExp(word)}(?![\\w-])`).test(text);
 }

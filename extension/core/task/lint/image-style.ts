@@ -1,9 +1,9 @@
 import type { DockerStage } from "../dockerfile";
 import { type Build, buildsOf } from "./builds";
 import { found, type LintFinding } from "./rules";
-import type { Subject } from "./source";
+import type { LintInput } from "./source";
 
-/** A release to offer for the common bases. Finding the newest would take a registry. */
+/** A tag to suggest for each common base image. Finding the newest would need a registry. */
 const RELEASES = new Map([
   ["alpine", "3.21"],
   ["debian", "bookworm"],
@@ -49,8 +49,8 @@ const FRAGILE_STEPS: {
   },
 ];
 
-export async function checkImageStyle(subject: Subject): Promise<LintFinding[]> {
-  return (await buildsOf(subject)).flatMap((build) =>
+export async function checkImageStyle(input: LintInput): Promise<LintFinding[]> {
+  return (await buildsOf(input)).flatMap((build) =>
     build.stages.flatMap((stage) => [...unpinnedBase(build, stage), ...fragileSteps(build, stage)]),
   );
 }

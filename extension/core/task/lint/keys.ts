@@ -5,7 +5,7 @@ import { lineOfKey, namesIn, type TomlPath } from "../../files/toml-outline";
 import { renameTomlKey, setTomlValue } from "../../files/toml-edit";
 import { megabytesOf, parseTaskConfig, TASK_FILE, taskConfigSchema } from "../config";
 import { found, type LintFinding, type QuickFix } from "./rules";
-import type { Subject } from "./source";
+import type { LintInput } from "./source";
 
 let taskSchema: JsonSchema | undefined;
 
@@ -17,7 +17,7 @@ interface Entry {
   known: Map<string, JsonSchema>;
 }
 
-export async function checkKeys({ source }: Subject): Promise<LintFinding[]> {
+export async function checkKeys({ source }: LintInput): Promise<LintFinding[]> {
   const text = (await source.text(TASK_FILE)) ?? "";
   taskSchema ??= toJsonSchema(taskConfigSchema);
   return entriesOf(parseToml(text, TASK_FILE), taskSchema, []).flatMap((entry) => {
@@ -56,7 +56,7 @@ function unknownKey(text: string, { at, key, table, known }: Entry): LintFinding
   return found("mistyped-key", {
     message: `${name} is ignored. Did you mean ${meant}?`,
     fix: `Rename it to ${meant}.`,
-    quickFix: offer(`Rename to ${meant}`, text, () => renameTomlKey(text, at, meant)),
+    quickFix: validFix(`Rename to ${meant}`, text, () => renameTomlKey(text, at, meant)),
     ...place,
   });
 }
@@ -72,7 +72,7 @@ function oldSpelling(text: string, { at, key, table }: Entry): LintFinding {
     fix: name in table ? `Remove it: ${name} is set too.` : `Write ${name} instead.`,
     file: TASK_FILE,
     line: lineOfKey(text, at),
-    quickFix: name in table ? undefined : offer(`Write ${name}`, text, respell),
+    quickFix: name in table ? undefined : validFix(`Write ${name}`, text, respell),
   });
 }
 
@@ -87,7 +87,7 @@ function newSpelling(key: string, value: unknown): [string, string | number | un
 }
 
 /** Offers an edit only if it changes the text and leaves a valid file. */
-function offer(title: string, text: string, edit: () => string): QuickFix | undefined {
+function validFix(title: string, text: string, edit: () => string): QuickFix | undefined {
   try {
     const edited = edit();
     parseTaskConfig(edited);

@@ -19,7 +19,7 @@ import { checkRequiredFiles } from "./required-files";
 import { checkReward } from "./reward";
 import type { LintFinding } from "./rules";
 import { checkRunBits } from "./run-bits";
-import { type Subject, TaskSource } from "./source";
+import { type LintInput, TaskSource } from "./source";
 import { checkCanaries, checkRandomness, checkShebangs } from "./style";
 
 export type { LintFinding, QuickFix } from "./rules";
@@ -30,7 +30,7 @@ export interface LintOptions {
   levels?: Settings["rules"];
 }
 
-const CHECKS: ((subject: Subject) => Promise<LintFinding[]>)[] = [
+const CHECKS: ((input: LintInput) => Promise<LintFinding[]>)[] = [
   checkRequiredFiles,
   checkKeys,
   checkEncodings,
@@ -50,24 +50,24 @@ const CHECKS: ((subject: Subject) => Promise<LintFinding[]>)[] = [
 
 const SEVERITIES: Severity[] = ["fail", "warn", "info"];
 
-/** What can be read from a task's files, the worst first. A broken task gives a finding. */
+/** The findings on a task's files, the worst first. A broken task gives a finding. */
 export async function lintTask(folder: string, options: LintOptions = {}): Promise<LintFinding[]> {
   const findings = await orFailure(async () =>
-    applyRules(await readSubject(folder, options.unsaved)),
+    applyRules(await readLintInput(folder, options.unsaved)),
   );
-  return inOrder(findings, options.levels);
+  return sorted(findings, options.levels);
 }
 
 /** The same for a task that has been read already, at the rules' own levels. */
 export async function lintLoaded({ files, config, parts }: Task): Promise<LintFinding[]> {
-  return inOrder(await applyRules({ source: new TaskSource(files), config, parts }));
+  return sorted(await applyRules({ source: new TaskSource(files), config, parts }));
 }
 
-async function applyRules(subject: Subject): Promise<LintFinding[]> {
-  return (await Promise.all(CHECKS.map((check) => orFailure(() => check(subject))))).flat();
+async function applyRules(input: LintInput): Promise<LintFinding[]> {
+  return (await Promise.all(CHECKS.map((check) => orFailure(() => check(input))))).flat();
 }
 
-function inOrder(findings: LintFinding[], levels: Settings["rules"] = {}): LintFinding[] {
+function sorted(findings: LintFinding[], levels: Settings["rules"] = {}): LintFinding[] {
   // Steps that share a file would report its faults once each.
   const distinct = new Map(
     findings.map((one) => [[one.file, one.line, one.message].join("\0"), one]),
@@ -80,7 +80,10 @@ function inOrder(findings: LintFinding[], levels: Settings["rules"] = {}): LintF
   );
 }
 
-export async function readSubject(folder: string, unsaved?: Map<string, string>): Promise<Subject> {
+export async function readLintInput(
+  folder: string,
+  unsaved?: Map<string, string>,
+): Promise<LintInput> {
   await requireTaskFolder(folder);
   const source = new TaskSource(await listTree(folder), unsaved);
   const config = parseTaskConfig(

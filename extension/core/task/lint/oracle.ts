@@ -1,13 +1,13 @@
 import { lineAt } from "../../util/text";
 import { found, type LintFinding } from "./rules";
 import { asShell, type ShellScript } from "./script";
-import { isCode, type Subject, type TextFile, withoutComments } from "./source";
+import { isCode, type LintInput, type TextFile, withoutComments } from "./source";
 
 const TESTS_PATH = /(?<![\w./}*)\uFFFD~-])\/tests(?![\w.-])/;
 const OPENS_TESTS =
   /\b(?:open|Path|copy\w*|read\w*|load\w*|insert|append)\((?:0, *)?["']\/tests["'/]/;
 
-export async function checkOracle({ source, parts, config }: Subject): Promise<LintFinding[]> {
+export async function checkOracle({ source, parts, config }: LintInput): Promise<LintFinding[]> {
   const image = withoutComments((await source.text("environment/Dockerfile")) ?? "");
   const imageHasTests = image
     .split("\n")
@@ -31,7 +31,7 @@ export async function checkOracle({ source, parts, config }: Subject): Promise<L
 
 function readsTests(code: TextFile): LintFinding[] {
   const text = withoutComments(code.text);
-  // An oracle that looks first, or makes the folder, does not depend on it.
+  // An oracle that tests whether /tests exists, or creates it, does not depend on it.
   if (
     /(\s-[defrs]|mkdir(\s+-p)?|exists\(|isfile\(|isdir\()\s*["']?\/tests\b/.test(
       text.replace(/\b(cp|rm|mv)\s+-\w+/g, "$1"),

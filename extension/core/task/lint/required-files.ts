@@ -4,27 +4,27 @@ import type { TaskPart } from "../parts";
 import { remoteOf } from "../remote";
 import { MAX_TEXT_BYTES } from "../task";
 import { found, type LintFinding } from "./rules";
-import { solveScriptOf, type Subject, type TaskSource } from "./source";
+import { solveScriptOf, type LintInput, type TaskSource } from "./source";
 
 interface Requirement {
   file: string;
   fix: string;
 }
 
-export async function checkRequiredFiles(subject: Subject): Promise<LintFinding[]> {
-  const hasContainer = !remoteOf(subject.config);
+export async function checkRequiredFiles(input: LintInput): Promise<LintFinding[]> {
+  const hasContainer = !remoteOf(input.config);
   const requirements = [
-    ...(hasContainer ? imageRequirements(subject) : []),
-    ...subject.parts.flatMap((part) => [
+    ...(hasContainer ? imageRequirements(input) : []),
+    ...input.parts.flatMap((part) => [
       { file: part.instructionFile, fix: "Write what the agent has to do in it." },
-      ...(hasContainer ? testRequirements(subject, part) : []),
+      ...(hasContainer ? testRequirements(input, part) : []),
       ...oracleRequirements(part),
     ]),
   ];
-  return (await Promise.all(requirements.map((one) => check(subject.source, one)))).flat();
+  return (await Promise.all(requirements.map((one) => check(input.source, one)))).flat();
 }
 
-function imageRequirements({ source, config }: Subject): Requirement[] {
+function imageRequirements({ source, config }: LintInput): Requirement[] {
   if (config.environment.docker_image) return [];
   const file = ["environment/Dockerfile", "environment/docker-compose.yaml"].find((name) =>
     source.has(name),
@@ -37,7 +37,7 @@ function imageRequirements({ source, config }: Subject): Requirement[] {
   ];
 }
 
-function testRequirements({ source, config }: Subject, part: TaskPart): Requirement[] {
+function testRequirements({ source, config }: LintInput, part: TaskPart): Requirement[] {
   const { separate } = part.verifier;
   const imageHoldsTests =
     separate &&

@@ -3,7 +3,7 @@ import type { Command, SyntaxNode } from "unbash";
 import { lineAt, shorten } from "../../util/text";
 import { found, type LintFinding } from "./rules";
 import { allTestsOf, nodesIn, type ShellScript, type Tests, UNKNOWN } from "./script";
-import { isCode, type Subject, type TextFile, withoutComments } from "./source";
+import { isCode, type LintInput, type TextFile, withoutComments } from "./source";
 
 export const REWARD_NAME = /\breward\.(txt|json)\b/;
 
@@ -17,9 +17,9 @@ interface Mention {
   line: number;
 }
 
-export async function checkReward(subject: Subject): Promise<LintFinding[]> {
+export async function checkReward(input: LintInput): Promise<LintFinding[]> {
   const findings: LintFinding[] = [];
-  for (const tests of await allTestsOf(subject)) {
+  for (const tests of await allTestsOf(input)) {
     const code = [
       tests.entry,
       ...tests.helpers.filter((helper) => isCode(helper) || /(Make|Docker)file$/.test(helper.file)),
@@ -33,7 +33,7 @@ export async function checkReward(subject: Subject): Promise<LintFinding[]> {
     const uses = code.map(({ text }) => text.replace(/\bmkdir( -p)? [\w/ ]+$/gm, "")).join("\n");
     const right = mentions.filter(({ target }) => mayBeRewardFile(target, uses));
     if (right.length) findings.push(...wordsAsReward(tests, code), ...missingKey(right, code));
-    else if (!(await imageMayWrite(subject, tests))) findings.push(neverWritten(tests, mentions));
+    else if (!(await imageMayWrite(input, tests))) findings.push(neverWritten(tests, mentions));
   }
   return findings;
 }
@@ -53,7 +53,7 @@ function shellMentions(script: ShellScript): Mention[] {
 }
 
 function textMentions({ file, text }: TextFile): Mention[] {
-  // A path that starts with a variable is the shell parser's to work out, unless it is in a heredoc.
+  // `shellMentions` resolves paths that start with a variable, except those in a heredoc.
   return [
     ...text.matchAll(
       /(?<![\w/.${}-])[\w/.${}-]{0,200}reward(\.(txt|json)\b|\.?[{$"'](?=.*(txt|json|ext|suffix)))/g,
@@ -75,7 +75,7 @@ function mayBeRewardFile(target: string, code: string): boolean {
 }
 
 /** The tests may leave the writing to a program of the image, or take the path from a variable. */
-async function imageMayWrite({ source, config, parts }: Subject, tests: Tests): Promise<boolean> {
+async function imageMayWrite({ source, config, parts }: LintInput, tests: Tests): Promise<boolean> {
   const variables = JSON.stringify([
     config.environment.env,
     parts.map((part) => part.verifier.env),

@@ -75,7 +75,7 @@ export type RuleName = keyof typeof RULES;
 
 export interface QuickFix {
   title: string;
-  /** True where the fix needs no judgement, so that `lint --fix` may apply it. */
+  /** True where the fix needs no judgement, so that it may be applied without asking. */
   safe: boolean;
   /** The whole new text of each file, with LF line ends, by its path in the task. */
   files: Record<string, string>;

@@ -2,18 +2,20 @@ import path from "node:path";
 import { escapeRegExp } from "../../util/text";
 import { found, type LintFinding } from "./rules";
 import { scriptsOf } from "./run-scripts";
-import type { Subject } from "./source";
+import type { LintInput } from "./source";
 
-export async function checkRunBits(subject: Subject): Promise<LintFinding[]> {
+export async function checkRunBits(input: LintInput): Promise<LintFinding[]> {
   // Windows shows no run bits, though git may hold them.
   if (process.platform === "win32") return [];
   const lacking = new Set(
-    subject.source.files
+    input.source.files
       .filter(({ kind, mode }) => kind === "file" && !(mode & 0o100))
       .map((entry) => entry.path),
   );
-  return (await scriptsOf(subject))
-    .filter(({ file, calledBy }) => calledBy && lacking.has(file) && !isNamesake(file, calledBy))
+  return (await scriptsOf(input))
+    .filter(
+      ({ file, calledBy }) => calledBy && lacking.has(file) && !onlySharesName(file, calledBy),
+    )
     .filter(({ callers }) => !/chmod|\binstall\s+-\w*m/.test(callers))
     .map(({ file }) =>
       found("missing-run-bit", {
@@ -25,8 +27,8 @@ export async function checkRunBits(subject: Subject): Promise<LintFinding[]> {
     );
 }
 
-/** The tests may keep a copy of a program of the agent's, and run the agent's. */
-function isNamesake(file: string, caller: string): boolean {
+/** The tests may hold a file with the name of the agent's program, while it is the agent's that runs. */
+function onlySharesName(file: string, caller: string): boolean {
   const own = `(/(tests|solution)|\\$\\S*)/(\\S*/)?${escapeRegExp(path.posix.basename(file))}`;
   return (
     /(^|\/)(tests|solution)\//.test(file) &&

@@ -1,10 +1,10 @@
 import { type RunScript, scriptsFrom, scriptsOfImage } from "../scripts";
 import { buildsOf } from "./builds";
-import { solveScriptOf, type Subject, testScriptIn } from "./source";
+import { solveScriptOf, type LintInput, testScriptIn } from "./source";
 
 /** Every script that the task runs, with the text of the files that lead up to it. */
-export async function scriptsOf(subject: Subject): Promise<(RunScript & { callers: string })[]> {
-  const { source, parts } = subject;
+export async function scriptsOf(input: LintInput): Promise<(RunScript & { callers: string })[]> {
+  const { source, parts } = input;
   const below = (...folders: string[]): string[] =>
     source.below(...folders).map((entry) => entry.path);
   const starts = parts.flatMap((part) => [
@@ -26,7 +26,7 @@ export async function scriptsOf(subject: Subject): Promise<(RunScript & { caller
       ...scripts.map((one) => ({ ...one, callers: texts.map(({ text }) => text).join("\n") })),
     );
   }
-  for (const { stages, context, text } of await buildsOf(subject))
+  for (const { stages, context, text } of await buildsOf(input))
     all.push(...scriptsOfImage(stages, below(context)).map((one) => ({ ...one, callers: text })));
   return all;
 }

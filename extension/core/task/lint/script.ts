@@ -11,7 +11,7 @@ import {
 } from "unbash";
 import { lineAt } from "../../util/text";
 import { callsOf, isShellScript, type ProgramCall, walk } from "../shell";
-import { type Subject, testScriptIn, type TextFile } from "./source";
+import { type LintInput, testScriptIn, type TextFile } from "./source";
 
 /** Stands for text that is known only when the script runs. */
 export const UNKNOWN = "\uFFFD";
@@ -150,8 +150,8 @@ export interface Tests {
 }
 
 export async function testsOf(
-  { source }: Subject,
-  part: Subject["parts"][number],
+  { source }: LintInput,
+  part: LintInput["parts"][number],
 ): Promise<Tests | undefined> {
   const [entry] = await source.texts([testScriptIn(source, part)]);
   if (!entry?.text.trim()) return undefined;
@@ -161,7 +161,7 @@ export async function testsOf(
   return { entry, script: asShell(entry), helpers };
 }
 
-export async function allTestsOf(subject: Subject): Promise<Tests[]> {
-  const tests = await Promise.all(subject.parts.map((part) => testsOf(subject, part)));
+export async function allTestsOf(input: LintInput): Promise<Tests[]> {
+  const tests = await Promise.all(input.parts.map((part) => testsOf(input, part)));
   return tests.filter((one) => one !== undefined);
 }

@@ -19,20 +19,20 @@ export interface Position {
 }
 
 /** A command, a pipeline or a test, with the state of the shell as it starts. */
-export interface Step {
+export interface TracedCommand {
   node: SyntaxNode;
   state: ShellState;
   position: Position;
 }
 
-const MAX_STEPS = 5000;
+const MAX_COMMANDS = 5000;
 
 /** Follows a script in the order in which it runs, through branches and function calls. */
 export function traceScript(
   script: ShellScript,
   writesReward: (node: SyntaxNode) => boolean,
-): Step[] {
-  const steps: Step[] = [];
+): TracedCommand[] {
+  const steps: TracedCommand[] = [];
   const calling = new Set<string>();
 
   function list(statements: readonly Statement[], start: ShellState, outer: Position): ShellState {
@@ -48,7 +48,7 @@ export function traceScript(
   }
 
   function run(node: SyntaxNode, state: ShellState, position: Position): ShellState {
-    if (state.exited || steps.length > MAX_STEPS) return state;
+    if (state.exited || steps.length > MAX_COMMANDS) return state;
     switch (node.type) {
       case "CompoundList":
         return list(node.commands, state, position);
@@ -160,7 +160,7 @@ function withOptions(start: ShellState, args: string[]): ShellState {
   }, start);
 }
 
-/** Where branches differ, takes the reading that raises no alarm. */
+/** Where branches differ, takes the state that gives no finding, to avoid false alarms. */
 function merge(states: ShellState[]): ShellState {
   const live = states.filter((state) => !state.exited);
   return {

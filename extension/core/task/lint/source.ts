@@ -87,7 +87,7 @@ async function readSmallFile(entry: TreeEntry | undefined): Promise<Buffer | und
 }
 
 /** What a rule is given. */
-export interface Subject {
+export interface LintInput {
   source: TaskSource;
   config: TaskConfig;
   parts: TaskPart[];

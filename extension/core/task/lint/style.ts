@@ -1,11 +1,11 @@
 import { lineAt } from "../../util/text";
 import { TASK_FILE } from "../config";
 import { found, type LintFinding } from "./rules";
-import { isCode, solveScriptOf, type Subject, testScriptIn, withoutComments } from "./source";
+import { isCode, solveScriptOf, type LintInput, testScriptIn, withoutComments } from "./source";
 
 export const CANARY = /canary GUID|BENCHMARK DATA SHOULD NEVER APPEAR/i;
 
-export async function checkShebangs({ source, parts }: Subject): Promise<LintFinding[]> {
+export async function checkShebangs({ source, parts }: LintInput): Promise<LintFinding[]> {
   const scripts = await source.texts(
     parts.flatMap((part) => [testScriptIn(source, part), solveScriptOf(part)]),
   );
@@ -21,7 +21,7 @@ export async function checkShebangs({ source, parts }: Subject): Promise<LintFin
         line: 1,
         quickFix: {
           title: `Start with ${shebang}`,
-          // Bash runs it today, and any other interpreter or option would change what it does.
+          // Without a #! line bash runs it, so this line keeps its behaviour.
           safe: /\bbash$/.test(shebang),
           files: { [file]: `${shebang}\n${text.replace(misplaced, "")}` },
         },
@@ -37,7 +37,7 @@ const UNIQUE_NAME =
 const SEED =
   /\b(seed|srand)\(\s*[^\s)]|\bRANDOM=|--random-source|\b(Random|default_rng)\(\s*[^\s)]/;
 
-export async function checkRandomness({ source, parts }: Subject): Promise<LintFinding[]> {
+export async function checkRandomness({ source, parts }: LintInput): Promise<LintFinding[]> {
   const files = await source.textsBelow(...parts.flatMap((part) => part.testFolders));
   return files.filter(isCode).flatMap(({ file, text }) => {
     const code = withoutComments(text).replace(UNIQUE_NAME, (line) => " ".repeat(line.length));
@@ -55,7 +55,7 @@ export async function checkRandomness({ source, parts }: Subject): Promise<LintF
   });
 }
 
-export async function checkCanaries({ source, parts }: Subject): Promise<LintFinding[]> {
+export async function checkCanaries({ source, parts }: LintInput): Promise<LintFinding[]> {
   const files = await source.texts([
     TASK_FILE,
     "environment/Dockerfile",

@@ -3,7 +3,7 @@ import path from "node:path";
 import { type Decision, currentDecision } from "../../review/decisions";
 import { Reviews } from "../../review/reviews";
 import { TASK_FILE } from "../../task/config";
-import { readSubject } from "../../task/lint/lint";
+import { readLintInput } from "../../task/lint/lint";
 import { checkCanaries } from "../../task/lint/style";
 import { isRemote } from "../../task/remote";
 import type { Task } from "../../task/task";
@@ -111,7 +111,7 @@ export async function canaryWarning(
   genealogy: Genealogy,
 ): Promise<string | undefined> {
   for (const carrier of [folder, ...genealogy.ancestorFolders(folder)]) {
-    const [found] = await readSubject(carrier).then(checkCanaries, () => []);
+    const [found] = await readLintInput(carrier).then(checkCanaries, () => []);
     if (!found) continue;
     const who = carrier === folder ? "It" : `Its ancestor ${path.basename(carrier)}`;
     return `${who} carries a benchmark's canary, in ${found.file ?? ""}. The benchmark's authors ask that it is not trained on.`;

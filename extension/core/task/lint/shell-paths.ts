@@ -1,20 +1,9 @@
 import type { Command, SyntaxNode, Word } from "unbash";
 import { lineAt } from "../../util/text";
 import { codePathUses } from "./code-paths";
+import type { PathUse } from "./path-use";
 import { COMPARER, INTERPRETER, READER } from "./programs";
 import type { ShellScript } from "./script";
-
-/** One use of a path by the tests. */
-export interface PathUse {
-  path: string;
-  /**
-   * `own`: the tests make it, hand it to a program, or want it gone, so nobody has to know it.
-   * `folder`: they make it, but not what is in it.
-   */
-  kind: "needs" | "own" | "folder";
-  file: string;
-  line: number;
-}
 
 export function shellPathUses(script: ShellScript): PathUse[] {
   const uses = (word: Word | undefined, kind: PathUse["kind"]): PathUse[] =>
