@@ -14,6 +14,10 @@ const run = (command: string): string => `Run "envwright ${command}".`;
 const see = (command: string): string => `See "envwright ${command}".`;
 const use = (...words: (string | undefined)[]): string => `Use ${words.join(" ").trim()}.`;
 
+export function resumeArguments({ job, policy }: ActionOf<"resume-job">): string {
+  return `run --resume ${quote(job)}${policy ? ` --policy ${quote(policy)}` : ""}`;
+}
+
 const WORDS: { [K in Kind]: (action: ActionOf<K>) => string } = {
   "set-option": ({ option, value }) => use(`--${option}`, value),
   doctor: () => run("doctor"),
@@ -30,8 +34,7 @@ const WORDS: { [K in Kind]: (action: ActionOf<K>) => string } = {
 
   "run-rollouts": () => run("run PATH --policy POLICY -n 8"),
   "record-model": () => use("--record FILE"),
-  "resume-job": ({ job, policy }) =>
-    run(`run --resume ${quote(job)}${policy ? ` --policy ${quote(policy)}` : ""}`),
+  "resume-job": (action) => run(resumeArguments(action)),
   "list-jobs": () => see("runs list"),
   "list-rates": () => see("rates"),
   regrade: () => run("regrade"),

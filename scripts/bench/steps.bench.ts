@@ -1,5 +1,6 @@
 import { replayPolicy } from "../../extension/core/policy/scripted";
 import { runJob } from "../../extension/core/rollout/job";
+import { turnByTurn } from "../../extension/core/rollout/turn-by-turn";
 import type { StepView } from "../../extension/core/runs/views/step-view";
 import { readTrajectoryView } from "../../extension/core/runs/views/trajectory-view";
 import { silentOperation } from "../../extension/core/util/operation";
@@ -20,7 +21,7 @@ export function run(): Promise<Measurement[]> {
         host,
         {
           tasks: [task],
-          policy: replayPolicy({ name: "replay", kind: "replay", hash: "" }, actions),
+          policy: turnByTurn(replayPolicy({ name: "replay", kind: "replay", hash: "" }, actions)),
           limits: { stepTimeoutSec: 600 },
           onStep: (_, step) => onStep(step),
         },

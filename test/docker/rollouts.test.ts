@@ -123,7 +123,7 @@ test("a job whose terminal hangs up twice still removes its container", async ()
   await vi.waitFor(() => expect(server.requests).toHaveLength(1), PATIENCE);
   const hangUps = setInterval(() => child.kill("SIGHUP"), 5);
   const { stderr } = await finished.finally(() => clearInterval(hangUps));
-  expect(stderr).toContain("The job has stopped.");
+  expect(stderr).toContain("The job has stopped");
   expect(await thingsOwnedBy(child.pid)).toEqual([]);
 });
 

@@ -2,9 +2,9 @@ import path from "node:path";
 import colors from "picocolors";
 import type { Remarks } from "../../core/environment/grade";
 import { policyLabel } from "../../core/policy/policy";
-import { isDooming } from "../../core/rollout/outage";
+import { stopsJob } from "../../core/rollout/outage";
 import type { Job } from "../../core/runs/jobs/jobs";
-import { resumeCommand } from "../../core/runs/jobs/resume-command";
+import { resumeAction } from "../../core/runs/jobs/resume-action";
 import { ENDINGS } from "../../core/runs/jobs/records";
 import { type Statistics, statisticsOf, totalSpending } from "../../core/runs/rates/statistics";
 import type { Trial } from "../../core/runs/jobs/trials";
@@ -25,7 +25,7 @@ import type { Workspace } from "../../core/workspace/workspace";
 import { formatRemark, indent, remarksJson, table } from "../format";
 import { EXIT, type Outcome } from "../perform";
 import type { Unreadable } from "../../core/use-cases/load-tasks";
-import { describeFailure } from "../remedies";
+import { describeFailure, resumeArguments } from "../remedies";
 
 type TrialFacts = Pick<
   Trial,
@@ -62,7 +62,7 @@ export function jobOutcome(job: Job, workspace: Workspace, unreadable: Unreadabl
     ...unreadable.map((task) => resultOf(task.path, [{ ...NOTHING, failure: task.failure }])),
   ];
   const hasResult = results.some(({ statistics }) => statistics.count > 0);
-  const isCutShort = job.trials.some(({ failure }) => isDooming(failure));
+  const isCutShort = job.trials.some(({ failure }) => stopsJob(failure));
   return {
     json: {
       job: job.folder,
@@ -125,7 +125,7 @@ function jobText(job: Job, results: TaskResult[], workspace: Workspace): string 
     `Saved in ${workspace.relative(job.folder)}`,
     example && `See a rollout: envwright trace ${workspace.relative(example.folder)}`,
     job.trials.some((trial) => trial.failure) &&
-      `Retry the errors: ${resumeCommand(job)} --retry-errors`,
+      `Retry the errors: envwright ${resumeArguments(resumeAction(job))} --retry-errors`,
   ];
   return [
     plan &&

@@ -124,7 +124,8 @@ async function resume(
   if (paths.length) throw usage("A job resumes with its own tasks.", "Leave out the paths.");
   const { record, retryErrors } = options;
   const folder = await findJob(workspace, name);
-  const policy = typedPolicy(options.policy);
+  const spec = typedPolicy(options.policy);
+  const policy = spec && (await openPolicy(spec, workspace, { record }));
   const host = inContainers(runtimeFor(workspace, options));
   const job = await resumeJob(host, { folder, retryErrors, policy, access: { record } }, operation);
   return jobOutcome(job, workspace);

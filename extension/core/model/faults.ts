@@ -1,4 +1,5 @@
 import { EnvwrightError } from "../errors/errors";
+import type { RemedyAction } from "../errors/remedies";
 
 export const CONTEXT_FULL = "context-full";
 export const NO_TOOL_CALLS = "no-tool-calls";
@@ -36,6 +37,7 @@ const OVERFLOW =
 const CROWDED = /context size has been exceeded/i;
 const NO_TOOLS =
   /(not support|unsupported|unknown|unrecognized|unexpected).{0,40}\btools?\b|\btools?\b.{0,60}(not supported|unsupported|requires|not permitted)|no endpoints found that support tool|function calling is not (enabled|supported)/i;
+const FEWER_JOBS: RemedyAction = { kind: "set-option", option: "jobs" };
 const NO_CREDIT = /insufficient_quota/;
 
 function isOverflow({ status, text }: Fault): boolean {
@@ -62,8 +64,12 @@ export function retryAfterMs(headers: Headers | undefined): number | undefined {
 }
 
 export function explainFault(fault: Fault, model: string, address: string): EnvwrightError {
-  const error = (code: string, message: string, remedy: string): EnvwrightError =>
-    new EnvwrightError(code, message, remedy, { detail: fault.text });
+  const error = (
+    code: string,
+    message: string,
+    remedy: string,
+    action?: RemedyAction,
+  ): EnvwrightError => new EnvwrightError(code, message, remedy, { detail: fault.text, action });
   if (isOverflow(fault)) {
     return error(
       CONTEXT_FULL,
@@ -78,7 +84,8 @@ export function explainFault(fault: Fault, model: string, address: string): Envw
     return error(
       "model-overloaded",
       `${address} has no room for all the requests that it is working on.`,
-      "Run fewer at once (jobs in envwright.toml, or --jobs), or raise the server's context size.",
+      "Run fewer at once (jobs in envwright.toml), or raise the server's context size.",
+      FEWER_JOBS,
     );
   }
   if (fault.isBrokenOff && fault.status === undefined) {
@@ -100,7 +107,8 @@ export function explainFault(fault: Fault, model: string, address: string): Envw
       return error(
         "model-key",
         `${address} refused the key (HTTP ${fault.status}).`,
-        'Check OPENAI_API_KEY, or run "Envwright: Set Up a Model" in the editor.',
+        "Check the key: OPENAI_API_KEY, unless the model was set up with its own.",
+        { kind: "set-up-model" },
       );
     case 404:
       return error(
@@ -112,7 +120,8 @@ export function explainFault(fault: Fault, model: string, address: string): Envw
       return error(
         "rate-limited",
         `${address} is still limiting requests (HTTP 429).`,
-        "Wait, or run fewer at once: lower jobs in envwright.toml, or --jobs. Then retry.",
+        "Wait, or run fewer at once: lower jobs in envwright.toml. Then retry.",
+        FEWER_JOBS,
       );
     default:
       return error(

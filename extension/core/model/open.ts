@@ -79,7 +79,8 @@ function addressOf({ baseUrl, apiKey }: Endpoint, name: string): string {
     throw new EnvwrightError(
       "no-model",
       `No endpoint is set up for the model "${name}".`,
-      'Set OPENAI_API_KEY, and OPENAI_BASE_URL for any server but OpenAI\'s. In the editor, run "Envwright: Set Up a Model".',
+      "Set OPENAI_API_KEY, and OPENAI_BASE_URL for any server but OpenAI's.",
+      { action: { kind: "set-up-model" } },
     );
   }
   if (apiKey && /[^ -~]/.test(apiKey)) {

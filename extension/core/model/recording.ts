@@ -10,7 +10,6 @@ import { hashText } from "../files/tree";
 import { CONTEXT_FULL, hasCode, NO_TOOL_CALLS, NOT_RECORDED } from "./faults";
 import type { Model, ModelReply, ModelRequest } from "./model";
 
-const HOW_TO_RECORD = "--record FILE, or Run Rollouts and Record the Model in the editor";
 const OTHER_OUTPUT =
   "From here on, the replies were recorded after other output than this run gave.";
 
@@ -124,8 +123,8 @@ export async function openRecording(file: string): Promise<Model> {
     throw new EnvwrightError(
       "no-recording",
       exchanges ? "This recording is empty." : "This recording does not exist.",
-      `Check the path, or record a live run: ${HOW_TO_RECORD}.`,
-      { file },
+      "Check the path, or record a live run.",
+      { file, action: { kind: "record-model" } },
     );
   }
   const waiting = new Map<string, Exchange[]>();
@@ -146,8 +145,8 @@ export async function openRecording(file: string): Promise<Model> {
       queue
         ? "Every recorded reply to this prompt has been used."
         : "The recording has no reply to this prompt: a task or a prompt differs from the recorded run.",
-      `Use a live model, or record the run again: ${HOW_TO_RECORD}.`,
-      { file, detail: aboutOf(request) },
+      "Use a live model, or record the run again.",
+      { file, action: { kind: "record-model" }, detail: aboutOf(request) },
     );
   }
 

@@ -82,13 +82,18 @@ export interface EpisodeFacts {
   isHarnessed: boolean;
 }
 
-export interface Policy {
+/** What is known of a policy before it plays. */
+export interface PolicyFacts {
   identity: PolicyIdentity;
   /** The oracle's files must be in the container. */
   needsSolution: boolean;
   price?: Price;
   /** What the user should know before a run. */
   warnings?: string[];
+}
+
+/** Gives one move a turn. */
+export interface Policy extends PolicyFacts {
   start(episode: EpisodeFacts): Player;
 }
 

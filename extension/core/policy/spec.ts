@@ -6,7 +6,7 @@ import { HIDDEN } from "../util/secrets";
 import { SETTINGS_FILE, type Settings } from "../workspace/settings";
 import { hashText } from "../files/tree";
 import type { Workspace } from "../workspace/workspace";
-import type { AgentOptions } from "./agent";
+import type { AgentOptions } from "./model-policy";
 import { type PolicyIdentity, storedSpec } from "./policy";
 import { parseLabel, type Setup } from "./setup";
 import type { Simulation } from "./simulated";
@@ -39,7 +39,7 @@ export type PolicyPlan = { identity: PolicyIdentity } & (
   | { type: "oracle" | "nop" }
   | { type: "replay"; file: string }
   | { type: "simulated"; simulation: Simulation }
-  | { type: "agent"; model: ModelSpec; options: AgentOptions }
+  | { type: "model"; model: ModelSpec; options: AgentOptions }
 );
 
 type NamedPolicy = Settings["policies"][string];
@@ -85,7 +85,7 @@ export async function planPolicy(
   if (!["model", "command", "recorded"].includes(type) || !value) throw unknown(use, workspace);
 
   const options = await agentOptions(workspace, named);
-  const agent = { type: "agent" as const, model: parseModel(use, origin), options };
+  const agent = { type: "model" as const, model: parseModel(use, origin), options };
   if (type === "command" && value.includes(HIDDEN)) throw keyNotStored(value);
   if (type !== "recorded") {
     return { ...agent, identity: identify("model", storedSpec(use), [use, options]) };
@@ -118,7 +118,8 @@ async function withSkills(plan: PolicyPlan, workspace: Workspace): Promise<Polic
     throw new EnvwrightError(
       "no-skills",
       "The workspace has no skills.",
-      `Write Markdown files in ${SKILLS_FOLDER}/, or learn some with "envwright skills learn".`,
+      `Write Markdown files in ${SKILLS_FOLDER}/, or learn some.`,
+      { action: { kind: "learn-skills" } },
     );
   }
   const { name, hash } = plan.identity;
@@ -127,7 +128,7 @@ async function withSkills(plan: PolicyPlan, workspace: Workspace): Promise<Polic
     name: WITH_SKILLS + name,
     hash: hashText(JSON.stringify([hash, skills.map(({ text }) => text)])).slice(0, 16),
   };
-  return plan.type === "agent"
+  return plan.type === "model"
     ? { ...plan, identity, options: { ...plan.options, skills } }
     : { ...plan, identity };
 }
@@ -146,7 +147,8 @@ function keyNotStored(command: string): EnvwrightError {
   return new EnvwrightError(
     "key-not-stored",
     `A key is never stored, so the command "${command}" is not whole.`,
-    `Type the policy again, with what ${HIDDEN} stands for (--policy on the command line).`,
+    `Type the policy again, with what ${HIDDEN} stands for.`,
+    { action: { kind: "set-option", option: "policy" } },
   );
 }
 

@@ -5,11 +5,11 @@ import { type Harness, loadHarness } from "../harness/load";
 import { HARNESS_FILE } from "../harness/spec";
 import { openModel } from "../model/open";
 import { parseModel } from "../model/spec";
-import type { Policy } from "../policy/policy";
 import { isSameSetup } from "../policy/setup";
 import { policyOr } from "../policy/spec";
 import type { Judgement, Proposal } from "../review/proposals/proposal";
 import type { Proposer, ProposerContext } from "../review/proposals/validate";
+import type { Agent } from "../rollout/agent";
 import type { EpisodeHost } from "../rollout/host";
 import { openPolicy } from "../rollout/open-policy";
 import { findingFrom } from "../task/finding";
@@ -37,10 +37,7 @@ export function riggerProposer(hostOf: (runtime: Runtime) => EpisodeHost): Propo
   };
 }
 
-function policyOf(
-  { runtime, access, policy }: ProposerContext,
-  record: RigRecord,
-): Promise<Policy> {
+function policyOf({ runtime, access, policy }: ProposerContext, record: RigRecord): Promise<Agent> {
   // A recording is of the designer's replies.
   return openPolicy(policyOr(policy, record.policy.name), runtime.workspace, {
     ...access,

@@ -1,7 +1,8 @@
 import type { Model } from "../model/model";
-import { type Policy, storedSpec } from "../policy/policy";
+import { storedSpec } from "../policy/policy";
 import type { Proposal } from "../review/proposals/proposal";
 import { readProposal } from "../review/proposals/store";
+import type { Agent } from "../rollout/agent";
 import type { EpisodeHost } from "../rollout/host";
 import { policyNameOf } from "../runs/rates/choose-policy";
 import type { Task } from "../task/task";
@@ -24,7 +25,7 @@ import type { Preset, Target } from "./target";
 /** The budget is for all the tasks, and counts the tokens of both the policy and the designer. */
 export interface RigRequest extends BudgetLimits, Watcher {
   tasks: Task[];
-  policy: Policy;
+  policy: Agent;
   /** By default the workspace's band of pass rates. */
   target?: Target;
   preset?: Preset;

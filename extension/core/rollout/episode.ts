@@ -5,7 +5,7 @@ import {
   isSubmit,
 } from "../environment/environment";
 import type { Grade } from "../environment/grade";
-import type { Policy } from "../policy/policy";
+import type { Policy, PolicyFacts } from "../policy/policy";
 import { budgetsOf } from "../policy/setup";
 import type { Ending, Limits, Outcome } from "../runs/jobs/records";
 import type { EpisodeStep } from "../runs/trajectory/steps";
@@ -33,8 +33,19 @@ export interface Episode {
   grade: Grade;
 }
 
+/** An episode from its grade, and from what the agent knows of how it went. */
+export function episodeOf(grade: Grade, course: Omit<Outcome, keyof Grade>): Episode {
+  const { reward, cheat, doubt, loss } = grade;
+  const failure = grade.failure && withCause(grade.failure);
+  return { grade, outcome: { reward, failure, cheat, doubt, loss, ...course } };
+}
+
 export function resolveLimits(
-  { limits = {}, policy, harness }: Pick<EpisodeRequest, "limits" | "policy" | "harness">,
+  {
+    limits = {},
+    policy,
+    harness,
+  }: Pick<EpisodeRequest, "limits" | "harness"> & { policy: PolicyFacts },
   settings: Settings,
 ): Limits {
   const { kind, model } = policy.identity;
@@ -59,8 +70,16 @@ export async function runEpisode(
   request: EpisodeRequest,
   operation: Operation,
 ): Promise<Episode> {
-  const { task, policy, harness, seed = 0, onStep } = request;
   const limits = resolveLimits(request, host.workspace.settings);
+  return playEpisode(host, { ...request, limits }, operation);
+}
+
+/** As `runEpisode`, with exactly these limits: a job keeps those that it began with. */
+export async function playEpisode(
+  host: EpisodeHost,
+  { task, policy, harness, seed = 0, limits, onStep }: EpisodeRequest & { limits: Limits },
+  operation: Operation,
+): Promise<Episode> {
   const options = {
     stepTimeoutSec: Math.min(limits.stepTimeoutSec ?? Infinity, limits.maxTimeSec ?? Infinity),
     agentTimeoutMultiplier: limits.agentTimeoutMultiplier,
@@ -89,27 +108,12 @@ export async function runEpisode(
     grade = { reward: null, failure: toFailure(error), legs: [] };
   }
   await environment?.close().catch((error: unknown) => {
-    const message = `A container may be left: ${toFailure(error).message} Run "envwright clean".`;
-    operation.report({ type: "note", message });
+    const message = `A container may be left: ${toFailure(error).message}`;
+    operation.report({ type: "note", message, action: { kind: "clean" } });
   });
   // Whatever a cancelled episode scored, it is no result.
   operation.signal.throwIfAborted();
 
-  const { reward, cheat, doubt, loss } = grade;
-  const failure = grade.failure && withCause(grade.failure);
   const seconds = Math.round(performance.now() - start) / 1000;
-  return {
-    grade,
-    outcome: {
-      reward,
-      failure,
-      cheat,
-      doubt,
-      loss,
-      ending,
-      steps: play.steps,
-      ...play.spending,
-      seconds,
-    },
-  };
+  return episodeOf(grade, { ending, steps: play.steps, ...play.spending, seconds });
 }

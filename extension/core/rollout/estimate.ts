@@ -1,4 +1,4 @@
-import { costOf } from "../policy/agent";
+import { costOf } from "../policy/model-policy";
 import { listJobs } from "../runs/jobs/jobs";
 import { mean } from "../runs/rates/statistics";
 import { formatCost, formatTokens } from "../runs/wording";

@@ -2,12 +2,12 @@ import { randomInt } from "node:crypto";
 import type { EnvironmentWrapper } from "../environment/environment";
 import { loadHarness } from "../harness/load";
 import type { ModelAccess } from "../model/open";
-import { type Policy, type PolicyIdentity, storedSpec } from "../policy/policy";
+import { type PolicyIdentity, storedSpec } from "../policy/policy";
 import { parseSetup, withJobSetup, withParts } from "../policy/setup";
-import { policyOr, type PolicySpec } from "../policy/spec";
+import { parsePolicy } from "../policy/spec";
 import { type Job, readJob, requireIdle } from "../runs/jobs/jobs";
 import { type JobPlan, type Limits, RECORD_VERSION, taskRef } from "../runs/jobs/records";
-import type { Trial } from "../runs/jobs/trials";
+import { hasCurrentRewardKey, type Trial } from "../runs/jobs/trials";
 import { createJob, type OwnJob, saveJob, setAside } from "../runs/jobs/write-job";
 import { loadTask, type Task } from "../task/task";
 import { EnvwrightError } from "../errors/errors";
@@ -16,10 +16,11 @@ import { withLock } from "../files/lock";
 import type { Operation } from "../util/operation";
 import type { Band } from "../workspace/settings";
 import type { Workspace } from "../workspace/workspace";
+import type { Agent } from "./agent";
 import { resolveLimits } from "./episode";
 import type { EpisodeHost } from "./host";
 import { openPolicy } from "./open-policy";
-import { Schedule } from "./schedule";
+import { JobRunner } from "./job-runner";
 import type { JobWatcher } from "./trial";
 
 const MOST_ADAPTIVE_TRIALS = 60;
@@ -28,7 +29,7 @@ const MOST_TRIALS = 1_000_000;
 export interface JobRequest extends JobWatcher {
   /** From any folder, in the workspace or not. */
   tasks: Task[];
-  policy: Policy;
+  policy: Agent;
   harness?: EnvironmentWrapper;
   /** For each task. With `band`, the most. */
   trials?: number;
@@ -72,17 +73,17 @@ export async function runJob(
       "Run fewer tasks or trials at a time.",
     );
   }
-  await host.check(tasks);
+  await policy.check(host, { tasks, harness });
   for (const message of policy.warnings ?? []) operation.report({ type: "note", message });
   const job = await createJob(workspace, plan);
-  return new Schedule({ ...request, host, job }, tasks, operation).run();
+  return new JobRunner({ ...request, host, job }, tasks, operation).run();
 }
 
 export interface ResumeRequest extends JobWatcher {
   folder: string;
   retryErrors?: boolean;
   /** Needed for a policy that only the user may name, such as a command. */
-  policy?: PolicySpec;
+  policy?: Agent;
   access?: ModelAccess;
 }
 
@@ -93,24 +94,22 @@ export async function resumeJob(
   operation: Operation,
 ): Promise<Job> {
   // Of two that resume at once, the second must find the job running.
-  const schedule = await withLock(request.folder, () => claimJob(host, request, operation));
-  return schedule.run();
+  const runner = await withLock(request.folder, () => claimJob(host, request, operation));
+  return runner.run();
 }
 
 async function claimJob(
   host: EpisodeHost,
   request: ResumeRequest,
   operation: Operation,
-): Promise<Schedule> {
+): Promise<JobRunner> {
   const { workspace } = host;
   const found = await readJob(request.folder);
   const plan = planOf(found);
   requireIdle(found);
-  const opened = await openPolicy(
-    policyOr(request.policy, plan.policy.name),
-    workspace,
-    request.access,
-  );
+  const opened =
+    request.policy ??
+    (await openPolicy(parsePolicy(plan.policy.name, "workspace"), workspace, request.access));
   // An older job has a command's key in its name.
   const name = storedSpec(plan.policy.name);
   requireSame(`The policy ${name}`, { ...plan.policy, name }, opened.identity);
@@ -121,6 +120,10 @@ async function claimJob(
     trial.finished && trial.index !== undefined && !(request.retryErrors && trial.failure);
   const kept = found.trials.filter(isKept);
   const policy = { ...opened, identity: resumedAs({ ...plan.policy, name }, opened, kept) };
+  // It throws if the model's price is gone, without which the job's budget could not hold.
+  resolveLimits({ limits: plan.limits, policy }, workspace.settings);
+  if (!kept.every((trial) => hasCurrentRewardKey(trial, workspace.settings)))
+    throw outdated("The setting reward_key");
   const keptByTask = groupBy(kept, (trial) => trial.task.path);
   const tasks: Task[] = [];
   for (const planned of plan.tasks) {
@@ -129,7 +132,7 @@ async function claimJob(
     requireSame(`The task ${planned.path}`, planned, task);
     tasks.push(task);
   }
-  await host.check(tasks);
+  await policy.check(host, { tasks, harness });
   for (const trial of found.trials) if (!isKept(trial)) await setAside(trial);
   const job: OwnJob = {
     ...found,
@@ -139,11 +142,11 @@ async function claimJob(
     failure: undefined,
   };
   await saveJob(job);
-  return new Schedule({ ...request, host, job, policy, harness }, tasks, operation);
+  return new JobRunner({ ...request, host, job, policy, harness }, tasks, operation);
 }
 
 /** A job keeps its budgets. It may move to another endpoint only while it has no result. */
-function resumedAs(then: PolicyIdentity, { identity }: Policy, kept: Trial[]): PolicyIdentity {
+function resumedAs(then: PolicyIdentity, { identity }: Agent, kept: Trial[]): PolicyIdentity {
   if (then.setup === undefined) return then;
   const endpointOf = ({ setup }: PolicyIdentity): string | undefined =>
     parseSetup(setup).get("endpoint");
@@ -172,8 +175,11 @@ function requireSame(
   then: { name: string; hash: string },
   now: { name: string; hash: string } | undefined,
 ): void {
-  if (then.name === now?.name && then.hash === now.hash) return;
-  throw new EnvwrightError(
+  if (then.name !== now?.name || then.hash !== now.hash) throw outdated(what);
+}
+
+function outdated(what: string): EnvwrightError {
+  return new EnvwrightError(
     "job-outdated",
     `${what} is not what it was when the job began, so the results would not belong together.`,
     "Undo the change, or start a new run.",

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { type ModelAccess, openModel } from "../model/open";
-import { agentPolicy } from "../policy/agent";
+import { modelPolicy } from "../policy/model-policy";
 import type { Policy, PolicyIdentity } from "../policy/policy";
 import { NOP, ORACLE, replayPolicy } from "../policy/scripted";
 import {
@@ -20,13 +20,15 @@ import { actionsOf } from "../runs/trajectory/steps";
 import { EnvwrightError } from "../errors/errors";
 import { parseJson, readText } from "../files/files";
 import type { Workspace } from "../workspace/workspace";
+import type { Agent } from "./agent";
+import { turnByTurn } from "./turn-by-turn";
 
 /** It sends nothing to a model. */
 export async function openPolicy(
   spec: PolicySpec,
   workspace: Workspace,
   access: ModelAccess = {},
-): Promise<Policy> {
+): Promise<Agent> {
   const { text, parts } = spec;
   const policy = await openNamed(spec, workspace, access);
   const budgets = [...parts].filter(([part, value]) => isBudget(part, value));
@@ -49,36 +51,36 @@ async function openNamed(
   spec: PolicySpec,
   workspace: Workspace,
   access: ModelAccess,
-): Promise<Policy> {
+): Promise<Agent> {
   const plan = await planPolicy(spec, workspace);
-  if (plan.type === "agent") return openAgent(plan, workspace, access);
+  if (plan.type === "model") return turnByTurn(await openModelPolicy(plan, workspace, access));
   if (access.record) {
     throw new EnvwrightError(
       "nothing-to-record",
       `The policy "${spec.name}" calls no model, so there is nothing to record.`,
-      "Leave out --record. To repeat its commands, use replay: with its trajectory.",
+      "Run it without recording. To repeat its commands, use replay: with its trajectory.",
     );
   }
-  const policy = await openScript(plan);
+  const policy = turnByTurn(await openScript(plan));
   if (!spec.name.startsWith(WITH_SKILLS)) return policy;
   const unread = "This policy reads no prompt, so skills cannot change what it does.";
   return { ...policy, warnings: [...(policy.warnings ?? []), unread] };
 }
 
-async function openScript(plan: Exclude<PolicyPlan, { type: "agent" }>): Promise<Policy> {
+async function openScript(plan: Exclude<PolicyPlan, { type: "model" }>): Promise<Policy> {
   if (plan.type === "simulated") return simulatedPolicy(plan.identity, plan.simulation);
   if (plan.type === "replay") return openReplay(plan.identity, plan.file);
   return { ...(plan.type === "oracle" ? ORACLE : NOP), identity: plan.identity };
 }
 
-async function openAgent(
-  plan: Extract<PolicyPlan, { type: "agent" }>,
+async function openModelPolicy(
+  plan: Extract<PolicyPlan, { type: "model" }>,
   workspace: Workspace,
   access: ModelAccess,
 ): Promise<Policy> {
   const model = await openModel(plan.model, workspace, access);
   const prices = new Map(Object.entries(workspace.settings.prices));
-  return agentPolicy({ ...plan.identity, model: model.name }, model, {
+  return modelPolicy({ ...plan.identity, model: model.name }, model, {
     ...plan.options,
     price: prices.get(model.name),
   });

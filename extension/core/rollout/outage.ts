@@ -1,28 +1,25 @@
 // Failures that lie outside a trial, and that the next trial would meet too.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Task } from "../task/task";
 import { kindOf } from "../errors/causes";
 import { type Failure, toFailure } from "../errors/errors";
 import type { Operation } from "../util/operation";
-import type { EpisodeHost } from "./host";
 
 /** Enough for an engine to stop its containers and start again. */
 const PATIENCE_SEC = 30;
 const ASK_EVERY_MS = 500;
 
 /** Every later trial would end the same way, so none starts a container. */
-export function isDooming(failure: Failure | undefined): boolean {
+export function stopsJob(failure: Failure | undefined): boolean {
   return failure !== undefined && kindOf(failure).stopsJob === true;
 }
 
-/** Gives the job's doom if the engine stays away. */
+/** Gives the failure for all later trials if the engine stays away. */
 export async function waitForEngine(
-  host: EpisodeHost,
-  task: Task,
+  check: () => Promise<unknown>,
   { signal, report }: Operation,
 ): Promise<Failure | undefined> {
   const ask = async (): Promise<Failure | undefined> => {
-    const failure = await host.check([task]).then(() => undefined, toFailure);
+    const failure = await check().then(() => undefined, toFailure);
     return failure?.code === "no-engine" ? failure : undefined;
   };
   const deadline = Date.now() + PATIENCE_SEC * 1000;

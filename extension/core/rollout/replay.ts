@@ -16,6 +16,7 @@ import type { EpisodeHost } from "./host";
 import { runJob } from "./job";
 import { replayOf } from "./open-policy";
 import type { JobWatcher } from "./trial";
+import { turnByTurn } from "./turn-by-turn";
 
 export interface ReplayRequest {
   /** An ATIF file, or a trial's folder. */
@@ -25,7 +26,7 @@ export interface ReplayRequest {
   harness?: EnvironmentWrapper;
 }
 
-interface Scene {
+interface Replay {
   trajectory: Trajectory;
   earlier?: Trial;
   task: Task;
@@ -34,7 +35,7 @@ interface Scene {
   seed: number;
 }
 
-async function setScene(workspace: Workspace, request: ReplayRequest): Promise<Scene> {
+async function loadReplay(workspace: Workspace, request: ReplayRequest): Promise<Replay> {
   const trajectory = await readTrajectory(request.trajectory);
   const earlier = await trialOf(trajectory, request.trajectory);
   const harnessPath = earlier?.harness && workspace.resolve(earlier.harness.path);
@@ -55,7 +56,8 @@ async function taskOf(workspace: Workspace, trial: Trial | undefined): Promise<T
   throw new EnvwrightError(
     "which-task",
     place ? `The trajectory's task is not at ${place}.` : "The trajectory names no task.",
-    "Name the task yourself. On the command line, add --task FOLDER.",
+    "Name the task yourself.",
+    { action: { kind: "set-option", option: "task", value: "FOLDER" } },
   );
 }
 
@@ -68,9 +70,10 @@ export async function regrade(
   request: ReplayRequest & JobWatcher,
   operation: Operation,
 ): Promise<{ earlier?: Trial; job: Job; trial: Trial }> {
-  const { trajectory, earlier, task, harness, seed } = await setScene(host.workspace, request);
+  const { trajectory, earlier, task, harness, seed } = await loadReplay(host.workspace, request);
   const spec = { name: `replay:${trajectory.file}`, origin: "user" } as const;
-  const policy = replayOf(trajectory, (await planPolicy(spec, host.workspace)).identity);
+  const { identity } = await planPolicy(spec, host.workspace);
+  const policy = turnByTurn(replayOf(trajectory, identity));
   const job = await runJob(
     host,
     { ...request, tasks: [task], policy, harness, trials: 1, episodeSeed: seed },
@@ -93,7 +96,7 @@ export async function replayTo<Plain extends Environment>(
   request: ReplayRequest & { step: number },
   operation: Operation,
 ): Promise<LiveEpisode<Plain>> {
-  const { trajectory, task, harness, seed } = await setScene(host.workspace, request);
+  const { trajectory, task, harness, seed } = await loadReplay(host.workspace, request);
   const { actions, warnings } = actionsOf(trajectory.steps.slice(0, request.step));
   for (const message of warnings) operation.report({ type: "note", message });
   const withSolution = trajectory.head.extra?.envwright?.withSolution;

@@ -1,5 +1,6 @@
 import type { EnvironmentWrapper } from "../environment/environment";
-import type { Policy } from "../policy/policy";
+import type { Grade, LegGrade } from "../environment/grade";
+import { REWARD_NAME } from "../environment/rewards";
 import {
   type Binding,
   type JobPlan,
@@ -7,16 +8,18 @@ import {
   type TaskRef,
   taskRef,
 } from "../runs/jobs/records";
+import { toAtifStep } from "../runs/trajectory/steps";
 import type { StepView } from "../runs/views/step-view";
-import type { EpisodeStep } from "../runs/trajectory/steps";
+import type { AtifStep } from "../runs/trajectory/atif";
 import type { Trial } from "../runs/jobs/trials";
 import type { OwnJob } from "../runs/jobs/write-job";
 import { TrialWriter } from "../runs/jobs/write-trial";
 import type { Task } from "../task/task";
-import { describeFailure, type Failure } from "../errors/errors";
+import { describeFailure, type Failure, toFailure } from "../errors/errors";
 import type { Operation } from "../util/operation";
 import { hashText } from "../files/tree";
-import { type Episode, runEpisode } from "./episode";
+import type { Agent } from "./agent";
+import { type Episode, episodeOf } from "./episode";
 import type { EpisodeHost } from "./host";
 
 export interface JobWatcher {
@@ -31,7 +34,7 @@ export interface JobWatcher {
 export interface JobSetting extends JobWatcher {
   host: EpisodeHost;
   job: OwnJob;
-  policy: Policy;
+  policy: Agent;
   harness?: EnvironmentWrapper;
 }
 
@@ -56,24 +59,24 @@ function bind(plan: JobPlan, task: TaskRef, index: number, withSolution: boolean
   };
 }
 
-function notStarted(failure: Failure): Episode {
-  const nothing = {
-    steps: 0,
-    seconds: 0,
-    promptTokens: null,
-    completionTokens: null,
-    costUsd: null,
-  };
-  return {
-    grade: { reward: null, failure, legs: [] },
-    outcome: { reward: null, failure, ending: "error", ...nothing },
-  };
+function failedEpisode(failure: Failure, steps: number, seconds: number): Episode {
+  const unknown = { promptTokens: null, completionTokens: null, costUsd: null };
+  const grade = { reward: null, failure, legs: [] };
+  return episodeOf(grade, { ending: "error", steps, ...unknown, seconds });
 }
 
-/** Runs an episode into a trial's folder. With `doom` it only records that failure. */
+/** Set only where the setting chose the score among several, since no other reward depends on it. */
+function rewardKeyOf({ legs }: Grade, key: string | undefined): string | undefined {
+  const wasChosen = ({ rewards = {}, flags }: LegGrade): boolean =>
+    flags.some(({ rule }) => rule === "reward-key") &&
+    Object.keys(rewards).filter((name) => name !== REWARD_NAME).length > 1;
+  return legs.some(wasChosen) ? key : undefined;
+}
+
+/** Runs an episode into a trial's folder. With `outage` it only records that failure. */
 export async function runTrial(
   { host, job, policy, harness, onTrial, onStep }: JobSetting,
-  { task, index, doom }: { task: Task; index: number; doom?: Failure },
+  { task, index, outage }: { task: Task; index: number; outage?: Failure },
   operation: Operation,
 ): Promise<Trial> {
   const binding = bind(job.plan, taskRef(host.workspace, task), index, policy.needsSolution);
@@ -81,20 +84,31 @@ export async function runTrial(
   try {
     const begun = await writer.begin();
     onTrial?.(begun);
-    const record = async (step: EpisodeStep): Promise<void> => {
+    let turns = 0;
+    const addStep = async (step: AtifStep): Promise<void> => {
+      if (step.source === "agent") turns++;
       const view = await writer.add(step);
       onStep?.(begun, view);
     };
-    const { seed } = binding;
-    const request = { task, policy, harness, seed, limits: job.plan.limits };
-    const { outcome, grade } = doom
-      ? notStarted(doom)
-      : await runEpisode(host, { ...request, onStep: record }, operation);
-    if (outcome.failure && outcome.ending === "error") {
-      const message = describeFailure(outcome.failure);
-      await record({ source: "system", startedAt: Date.now(), message });
-    }
-    const trial = await writer.finish(outcome, grade);
+    const addRemark = (message: string): Promise<void> =>
+      addStep(toAtifStep({ source: "system", startedAt: Date.now(), message }, 0));
+
+    const episode = { task, harness, seed: binding.seed, limits: job.plan.limits, addStep };
+    const start = Date.now();
+    const { outcome, grade } = outage
+      ? failedEpisode(outage, 0, 0)
+      : await policy
+          .run(host, episode, operation)
+          .catch((error: unknown) =>
+            failedEpisode(toFailure(error), turns, (Date.now() - start) / 1000),
+          );
+    operation.signal.throwIfAborted();
+    if (outcome.failure && outcome.ending === "error")
+      await addRemark(describeFailure(outcome.failure));
+    // ATIF has no trajectory without a step.
+    if (!writer.steps) await addRemark("The agent left no record of its steps.");
+    const rewardKey = rewardKeyOf(grade, host.workspace.settings.reward_key);
+    const trial = await writer.finish({ ...outcome, rewardKey }, grade);
     onTrial?.(trial);
     return trial;
   } finally {

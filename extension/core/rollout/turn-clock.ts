@@ -97,6 +97,7 @@ function noReplyInTime(hasReplied: boolean, silentMs: number): EnvwrightError {
     hasReplied
       ? `The agent's time ended while the model's server was silent, for ${formatDuration(silentMs / 1000)}.`
       : "The agent's time ended before the model's first reply.",
-    "Check that the server is working. If it is only slow, run fewer at once, or raise --agent-timeout-multiplier or --max-time. Then retry.",
+    "Check that the server is working. If it is only slow, run fewer at once, or give the agent more time (agent_timeout_multiplier or max_time_sec under [run]). Then retry.",
+    { action: { kind: "set-option", option: "agent-timeout-multiplier" } },
   );
 }

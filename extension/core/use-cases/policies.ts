@@ -25,6 +25,7 @@ export function policyOrDefault({ settings }: Workspace, chosen?: PolicySpec): P
   throw new EnvwrightError(
     "no-policy",
     "No policy is named.",
-    "Add --policy, such as model:NAME. To try it without a model: --policy simulated:0.5.",
+    "Name one, such as model:NAME, or simulated:0.5 to try it without a model.",
+    { action: { kind: "set-option", option: "policy" } },
   );
 }

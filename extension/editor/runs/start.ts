@@ -170,7 +170,9 @@ async function goOn(app: App, uri: vscode.Uri, retryErrors: boolean): Promise<vo
   const project = app.projects.of(uri);
   const runtime = await project.runtime();
   const job = await readJob(uri.fsPath);
-  const policy = job.plan && (await storedPolicy(app, job.plan.policy.name));
+  const spec = job.plan && (await storedPolicy(app, job.plan.policy.name));
+  const policy =
+    spec && (await openPolicy(spec, runtime.workspace, await modelAccess(app.context)));
   const request = {
     folder: job.folder,
     retryErrors,

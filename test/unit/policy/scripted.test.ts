@@ -1,7 +1,7 @@
 import path from "node:path";
 import { describe, expect, it } from "vitest";
 import { loadHarness } from "../../../extension/core/harness/load";
-import { runEpisode } from "../../../extension/core/rollout/episode";
+import { resolveLimits } from "../../../extension/core/rollout/episode";
 import { openPolicy } from "../../../extension/core/rollout/open-policy";
 import { silentOperation } from "../../../extension/core/util/operation";
 import { memoryWorkspace } from "../../support/memory-environment";
@@ -29,14 +29,17 @@ async function setUp(spec: string, files: Files = {}) {
   const harness = files["h/harness.json"] ? await loadHarness(path.join(root, "h")) : undefined;
   async function play(seed = 0) {
     const asked: unknown[] = [];
-    const { outcome } = await runEpisode(
+    const { outcome } = await policy.run(
       host,
       {
         task,
-        policy,
+        limits: resolveLimits({ policy, harness }, workspace.settings),
         harness,
         seed,
-        onStep: (step) => void (step.asked && asked.push(step.asked.command ?? "submit")),
+        async addStep(step) {
+          const action = step.extra?.envwright?.asked;
+          if (action) asked.push(action.command ?? "submit");
+        },
       },
       silentOperation(),
     );

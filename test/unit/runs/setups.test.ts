@@ -11,7 +11,7 @@ import { openPolicy } from "../../../extension/core/rollout/open-policy";
 import { policyNameOf, ratesOfPolicy } from "../../../extension/core/runs/rates/choose-policy";
 import { type Job, readJob } from "../../../extension/core/runs/jobs/jobs";
 import { readRates } from "../../../extension/core/runs/rates/rates";
-import { resumeCommand } from "../../../extension/core/runs/jobs/resume-command";
+import { resumeAction } from "../../../extension/core/runs/jobs/resume-action";
 import { silentOperation } from "../../../extension/core/util/operation";
 import { policiesOf } from "../../../extension/editor/pages/policies";
 import { runCli } from "../../support/cli";
@@ -215,11 +215,11 @@ describe("a command with a key", () => {
       expect(JSON.stringify((await rates()).map(({ policy }) => policy))).not.toContain("hunter2");
     }
     const hidden = spec.replace("hunter2", "[key]");
-    expect(resumeCommand(await readJob(job.folder))).toContain(hidden);
+    expect(resumeAction(await readJob(job.folder)).policy).toContain(hidden);
     await expect(run(hidden)).rejects.toMatchObject({ failure: { code: "key-not-stored" } });
 
     fs.writeFileSync(script, "echo Nothing to do.");
-    const policy = typed(spec);
+    const policy = await openPolicy(typed(spec), workspace);
     await resumeJob(host, { folder: job.folder, retryErrors: true, policy }, silentOperation());
     await run(spec);
     expect(await counts()).toEqual({ [hidden]: 2 });

@@ -7,12 +7,13 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { WebSocketServer } from "ws";
 import { Runtime } from "../../../extension/core/environment/runtime";
 import type { Model, ModelRequest } from "../../../extension/core/model/model";
-import { agentPolicy } from "../../../extension/core/policy/agent";
+import { modelPolicy } from "../../../extension/core/policy/model-policy";
 import type { Policy } from "../../../extension/core/policy/policy";
 import { replayPolicy } from "../../../extension/core/policy/scripted";
 import { rig } from "../../../extension/core/rigger/rig";
 import { runEpisode } from "../../../extension/core/rollout/episode";
 import { inContainers } from "../../../extension/core/rollout/host";
+import { turnByTurn } from "../../../extension/core/rollout/turn-by-turn";
 import { lintTask } from "../../../extension/core/task/lint/lint";
 import { loadTask } from "../../../extension/core/task/task";
 import { silentOperation } from "../../../extension/core/util/operation";
@@ -143,11 +144,11 @@ describe("a task on an OpenEnv server", () => {
       requests.push(request);
       return { name: "act", arguments: '{"add": 5}' };
     });
-    expect(await play(agentPolicy(AGENT, calling, {}))).toMatchObject({ reward: 1, steps: 2 });
+    expect(await play(modelPolicy(AGENT, calling, {}))).toMatchObject({ reward: 1, steps: 2 });
     expect(requests[0]!.tools![0]).toMatchObject({ name: "act", parameters: ACTION_SCHEMA });
     expect(requests[1]!.messages.at(-1)!.content).toBe('{"total":5}');
     const writing = modelThat(() => 'Onward.\n```json\n{"add": 4}\n```');
-    expect((await play(agentPolicy(AGENT, writing, { format: "text" }))).steps).toBe(3);
+    expect((await play(modelPolicy(AGENT, writing, { format: "text" }))).steps).toBe(3);
   });
 
   test("is eased by the model Rigger, with a Stage of structured actions", async () => {
@@ -163,7 +164,7 @@ describe("a task on an OpenEnv server", () => {
     });
     const request = {
       tasks: [task],
-      policy: agentPolicy(AGENT, half, {}),
+      policy: turnByTurn(modelPolicy(AGENT, half, {})),
       designer: { model: designer, spec: "scripted" },
       preset: "cheap" as const,
     };

@@ -1,12 +1,12 @@
 // Rig, learn and measure, again and again, against the policy that holds the skills so far.
 import type { ModelAccess } from "../../model/open";
-import type { Policy } from "../../policy/policy";
 import { readSkills, WITH_SKILLS } from "../../policy/skills";
 import { parsePolicy, type PolicySpec } from "../../policy/spec";
 import { Journal } from "../../propose/journal";
 import { acceptClean } from "../../review/proposals/accept-clean";
 import type { Proposal } from "../../review/proposals/proposal";
 import { listProposals } from "../../review/proposals/store";
+import type { Agent } from "../../rollout/agent";
 import type { EpisodeHost } from "../../rollout/host";
 import { runJob } from "../../rollout/job";
 import { openPolicy } from "../../rollout/open-policy";
@@ -165,7 +165,7 @@ class RoundRunner {
     await this.journal.save();
   }
 
-  private async currentPolicy(): Promise<Policy> {
+  private async currentPolicy(): Promise<Agent> {
     const { workspace } = this.host;
     const prefix = (await readSkills(workspace)).length ? WITH_SKILLS : "";
     const { text, origin } = this.request.policy;

@@ -1,7 +1,8 @@
 import path from "node:path";
 import type { Harness } from "../../harness/load";
 import { firingsOf } from "../../harness/view";
-import type { Policy, PolicyIdentity } from "../../policy/policy";
+import type { PolicyIdentity } from "../../policy/policy";
+import type { Agent } from "../../rollout/agent";
 import type { EpisodeHost } from "../../rollout/host";
 import { runJob } from "../../rollout/job";
 import { isRateOf, readRates } from "../../runs/rates/rates";
@@ -20,7 +21,7 @@ const MOST_REUSED = 20;
 export interface SamplerOptions {
   host: EpisodeHost;
   task: Task;
-  policy: Policy;
+  policy: Agent;
   seed: number;
   budget: Budget;
   operation: Operation;

@@ -110,8 +110,8 @@ async function unstartedTests(folder: string): Promise<Failure | undefined> {
     code: TESTS_DID_NOT_RUN,
     cause: isMachines ? "machine" : "task",
     message: `The tests never started, so their 0 says nothing of the work: ${why}`,
-    remedy:
-      'Put what the tests need into the image. "envwright regrade" replays the trial and grades it here.',
+    remedy: "Put what the tests need into the image. A replay of the trial grades it here.",
+    action: { kind: "regrade" },
     detail: lastLines(printable(output), 10),
   };
 }

@@ -155,12 +155,13 @@ export async function listJobs(workspace: Workspace): Promise<Job[]> {
 
 /** The folder of a job that is given by its name or by its path. */
 export async function findJob(workspace: Workspace, given: string): Promise<string> {
-  const candidates = [path.join(workspace.stateFolder("jobs"), given), workspace.resolve(given)];
+  const candidates = [path.join(workspace.stateFolder("jobs"), given), workspace.locate(given)];
   for (const folder of candidates) if (await exists(folder)) return folder;
   throw new EnvwrightError(
     "no-such-job",
     `There is no job "${given}".`,
-    'See the jobs with "envwright runs list".',
+    "Name a job of this workspace, or a job's folder.",
+    { action: { kind: "list-jobs" } },
   );
 }
 

@@ -78,6 +78,8 @@ export const outcomeSchema = z.object({
   reward: z.number().nullable(),
   failure: failureSchema.optional(),
   ...remarksSchema.shape,
+  /** The `reward_key` setting, where it chose the reward among several scores. */
+  rewardKey: z.string().optional(),
   ending: endingSchema,
   steps: z.number(),
   promptTokens: z.number().nullable(),

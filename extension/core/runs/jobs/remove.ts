@@ -20,7 +20,8 @@ export async function removeJobs(workspace: Workspace, jobs: Job[]): Promise<voi
       throw new EnvwrightError(
         "foreign-job",
         `${job.folder} is not one of this workspace's jobs.`,
-        'Name a job from "envwright runs list". Nothing was removed.',
+        "Nothing was removed. Name a job of this workspace.",
+        { action: { kind: "list-jobs" } },
       );
     }
     requireIdle(job);

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { withCause } from "../../errors/causes";
 import { type Failure, toFailure } from "../../errors/errors";
 import { readJson, unlessMissing } from "../../files/files";
+import type { Settings } from "../../workspace/settings";
 import { foreignScore } from "../import/foreign-score";
 import { foreignConfigSchema, foreignSetup } from "../import/foreign-setup";
 import { bindingSchema, type Binding, type Ending, outcomeSchema } from "./records";
@@ -21,10 +22,16 @@ export interface Trial extends Sample, Pick<Binding, "task" | "policy" | "harnes
   /** Unset in another tool's trial. */
   index?: number;
   ending?: Ending;
+  rewardKey?: string;
   startedAt: string;
   seconds: number | null;
   /** Harbor's checksum of the task. Set only in another tool's trial. */
   checksum?: string;
+}
+
+/** False once `reward_key` has changed, for a trial whose reward that setting chose. */
+export function hasCurrentRewardKey({ rewardKey }: Trial, settings: Settings): boolean {
+  return rewardKey === undefined || rewardKey === settings.reward_key;
 }
 
 export const trialRecordSchema = bindingSchema.extend({ outcome: outcomeSchema.optional() });

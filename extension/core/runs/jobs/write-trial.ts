@@ -8,7 +8,7 @@ import type { SandboxFile } from "../../sandbox/sandbox";
 import { isDiskFault } from "../../errors/errors";
 import { isInside, writeJson } from "../../files/files";
 import { VERSION } from "../../util/version";
-import { WRITTEN_VERSION } from "../trajectory/atif";
+import { type AtifStep, WRITTEN_VERSION } from "../trajectory/atif";
 import {
   type Binding,
   gradingSchema,
@@ -18,7 +18,6 @@ import {
 } from "./records";
 import type { Spending } from "../rates/statistics";
 import { type StepView, StepViewer } from "../views/step-view";
-import { type EpisodeStep, toAtifStep } from "../trajectory/steps";
 import { CONFIG_FILE, RESULT_FILE, type Trial, trialFrom } from "./trials";
 import { folderName, writeSteps, type WrittenStep } from "./write-steps";
 import { finalMetrics, TRAJECTORY_FILE, TrajectoryWriter } from "../trajectory/write";
@@ -40,7 +39,7 @@ export class TrialWriter {
   private readonly trajectory: TrajectoryWriter;
   private readonly viewer = new StepViewer();
   private readonly id = randomUUID();
-  private steps = 0;
+  steps = 0;
 
   constructor(
     jobFolder: string,
@@ -62,8 +61,8 @@ export class TrialWriter {
     return trialFrom(this.folder, this.binding);
   }
 
-  async add(step: EpisodeStep): Promise<StepView> {
-    const atif = toAtifStep(step, ++this.steps);
+  async add(step: AtifStep): Promise<StepView> {
+    const atif = { ...step, step_id: ++this.steps };
     await this.trajectory.add(atif);
     return this.viewer.view(atif);
   }

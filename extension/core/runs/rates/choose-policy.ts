@@ -66,9 +66,8 @@ function onlyModel(rates: Rate[]): string {
   throw new EnvwrightError(
     "which-policy",
     only ? "Several model policies have runs." : "No model policy has run these tasks.",
-    choices
-      ? `Choose one with --policy. These have runs: ${choices}.`
-      : 'Measure them first, as with "envwright run . --policy model:NAME -n 5".',
+    choices ? `Choose a policy. These have runs: ${choices}.` : "Measure them first.",
+    { action: choices ? { kind: "set-option", option: "policy" } : { kind: "run-rollouts" } },
   );
 }
 
@@ -101,6 +100,7 @@ function chooseSetup(
   throw new EnvwrightError(
     code,
     `${selector} has run in ${policies.length} set-ups, whose rates are kept apart.`,
-    `Choose one with --policy: ${policies.map((each) => `'${each.name}'`).join(" or ")}.`,
+    `Choose one: ${policies.map((each) => `'${each.name}'`).join(" or ")}.`,
+    { action: { kind: "set-option", option: "policy" } },
   );
 }

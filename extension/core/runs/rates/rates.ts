@@ -14,7 +14,7 @@ import { type Job, listJobs } from "../jobs/jobs";
 import { labelTrials } from "./labels";
 import { type HarnessRef, type TaskRef, taskRef } from "../jobs/records";
 import { type Statistics, statisticsOf } from "./statistics";
-import type { Trial } from "../jobs/trials";
+import { hasCurrentRewardKey, type Trial } from "../jobs/trials";
 
 export type RatedTask = Pick<Task, "folder" | "name" | "hash">;
 
@@ -72,6 +72,7 @@ export async function readRates(
       const isCurrent = (trial: Trial): boolean =>
         tracker.contentHash(trial.task.hash) === tracker.contentHash(task.hash) &&
         trial.policy.hash === policies.get(trial.policy.name) &&
+        hasCurrentRewardKey(trial, workspace.settings) &&
         (!trial.harness || !!harness?.hashes.includes(trial.harness.hash));
       const current = withoutRepeats(group.filter(isCurrent));
       const newest = current[0] ?? group[0];

@@ -6,6 +6,7 @@ import { withJobSetup } from "../../policy/setup";
 import { resolveLimits, runEpisode } from "../../rollout/episode";
 import type { EpisodeHost } from "../../rollout/host";
 import { runTrial } from "../../rollout/trial";
+import { turnByTurn } from "../../rollout/turn-by-turn";
 import { type JobPlan, type Limits, RECORD_VERSION, taskRef } from "../../runs/jobs/records";
 import type { Trial } from "../../runs/jobs/trials";
 import type { Task } from "../../task/task";
@@ -142,7 +143,7 @@ export class Episodes {
     const trial = await this.journal.record(workspace.relative(task.folder), (job, index) => {
       const seeded = { ...job, plan: { ...job.plan, episodeSeed: seed } };
       const onBegun = ({ folder }: Trial): void => onFolder(workspace.relative(folder));
-      const setting = { host, job: seeded, policy, harness, onTrial: onBegun };
+      const setting = { host, job: seeded, policy: turnByTurn(policy), harness, onTrial: onBegun };
       return runTrial(setting, { task, index }, lasting);
     });
     onTrial?.(trial, this.journal.tally);

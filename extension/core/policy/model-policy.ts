@@ -27,7 +27,7 @@ export interface AgentOptions extends Omit<AgentSettings, "system_prompt_file"> 
   price?: Price;
 }
 
-export function agentPolicy(identity: PolicyIdentity, model: Model, options: AgentOptions): Policy {
+export function modelPolicy(identity: PolicyIdentity, model: Model, options: AgentOptions): Policy {
   const takesOnlyPrompt = model.kind === "command" || model.kind === "editor";
   const unused = ENDPOINT_SETTINGS.filter((name) => takesOnlyPrompt && options[name] !== undefined);
   return {

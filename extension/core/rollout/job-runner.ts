@@ -1,16 +1,15 @@
 import { setMaxListeners } from "node:events";
 import { type Job, sortTrials } from "../runs/jobs/jobs";
-import { resumeCommand } from "../runs/jobs/resume-command";
+import { resumeAction } from "../runs/jobs/resume-action";
 import { placeInBand, rewardsOf, sum } from "../runs/rates/statistics";
 import type { Trial } from "../runs/jobs/trials";
 import { saveJob } from "../runs/jobs/write-job";
-import { formatScore } from "../runs/wording";
+import { formatDuration, formatScore } from "../runs/wording";
 import type { Task } from "../task/task";
 import type { Failure } from "../errors/errors";
 import { groupBy } from "../util/group";
 import { once, type Operation, settleAll } from "../util/operation";
-import { formatDuration } from "../runs/wording";
-import { isDooming, waitForEngine } from "./outage";
+import { stopsJob, waitForEngine } from "./outage";
 import { type JobSetting, runTrial } from "./trial";
 
 /** With fewer, not even a run of losses is clearly below the default band. */
@@ -18,7 +17,7 @@ const FIRST_WAVE = 6;
 const SAVE_EVERY_MS = 2000;
 
 /** One task's trials within the job. */
-interface Lane {
+interface TaskQueue {
   task: Task;
   trials: Trial[];
   /** The indexes that are still to run. */
@@ -26,14 +25,14 @@ interface Lane {
 }
 
 /** Runs the trials that a job lacks. The job is already saved as running. */
-export class Schedule {
-  private readonly lanes: Lane[];
+export class JobRunner {
+  private readonly queues: TaskQueue[];
   private readonly began = Date.now();
   private readonly stop = new AbortController();
   private readonly operation: Operation;
   private doneNow = 0;
   private savedAt = Date.now();
-  private doom: Failure | undefined;
+  private outage: Failure | undefined;
   /** Any error may mean that the engine is gone. The trials that start next share one wait for it. */
   private recover: (() => Promise<void>) | undefined;
   private fault: { error: unknown } | undefined;
@@ -48,13 +47,13 @@ export class Schedule {
     // Each episode listens for a cancel, and many may run at once.
     setMaxListeners(0, this.operation.signal);
     const earlier = groupBy(job.trials, (trial) => trial.task.path);
-    this.lanes = tasks.map((task) => {
+    this.queues = tasks.map((task) => {
       const trials = earlier.get(host.workspace.relative(task.folder)) ?? [];
       const taken = new Set(trials.map((trial) => trial.index));
       const all = Array.from({ length: job.plan.trials }, (_, index) => index);
       return { task, trials, open: all.filter((index) => !taken.has(index)) };
     });
-    job.plannedTrials = job.trials.length + sum(this.lanes.map((lane) => lane.open.length));
+    job.plannedTrials = job.trials.length + sum(this.queues.map((queue) => queue.open.length));
   }
 
   async run(): Promise<Job> {
@@ -62,12 +61,14 @@ export class Schedule {
     try {
       onJob?.(job);
       this.report("Starting");
-      await settleAll(job.plan.band ? this.lanes.map((lane) => this.adapt(lane)) : this.startAll());
+      await settleAll(
+        job.plan.band ? this.queues.map((queue) => this.adapt(queue)) : this.startAll(),
+      );
       job.status = "finished";
     } catch (error) {
       job.status = "stopped";
-      const message = `The job has stopped. To go on: ${resumeCommand(job)}`;
-      this.operation.report({ type: "note", message });
+      const message = "The job has stopped, and can be resumed.";
+      this.operation.report({ type: "note", message, action: resumeAction(job) });
       throw this.fault ? this.fault.error : error;
     } finally {
       await saveJob(job);
@@ -77,39 +78,39 @@ export class Schedule {
 
   /** Every task's first trial comes before any second one, so a stopped job covers them evenly. */
   private startAll(): Promise<unknown>[] {
-    return this.lanes
-      .flatMap((lane) => lane.open.map((index) => ({ lane, index })))
+    return this.queues
+      .flatMap((queue) => queue.open.map((index) => ({ queue, index })))
       .sort((a, b) => a.index - b.index)
-      .map(({ lane, index }) => this.start(lane, index));
+      .map(({ queue, index }) => this.start(queue, index));
   }
 
   /** Judges only whole waves: the quickest episodes of a wave are no fair sample of it. */
-  private async adapt(lane: Lane): Promise<void> {
+  private async adapt(queue: TaskQueue): Promise<void> {
     const { job, host } = this.setting;
-    const share = Math.ceil(host.jobs / this.lanes.length);
-    while (lane.open.length && job.plan.band) {
-      if (placeInBand(rewardsOf(lane.trials), job.plan.band) !== "unsure") break;
-      const wave = lane.open.splice(0, Math.max(2, share, FIRST_WAVE - lane.trials.length));
-      const trials = await settleAll(wave.map((index) => this.start(lane, index)));
+    const share = Math.ceil(host.jobs / this.queues.length);
+    while (queue.open.length && job.plan.band) {
+      if (placeInBand(rewardsOf(queue.trials), job.plan.band) !== "unsure") break;
+      const wave = queue.open.splice(0, Math.max(2, share, FIRST_WAVE - queue.trials.length));
+      const trials = await settleAll(wave.map((index) => this.start(queue, index)));
       if (!rewardsOf(trials).length) break;
     }
-    job.plannedTrials -= lane.open.length;
+    job.plannedTrials -= queue.open.length;
   }
 
-  private start(lane: Lane, index: number): Promise<Trial> {
+  private start(queue: TaskQueue, index: number): Promise<Trial> {
     const { job, host } = this.setting;
-    const { task } = lane;
+    const { task } = queue;
     return host.withSlot(async () => {
       this.operation.signal.throwIfAborted();
       try {
-        if (!this.doom) await this.recover?.();
+        if (!this.outage) await this.recover?.();
         const trial = await runTrial(
           this.setting,
-          { task, index, doom: this.doom },
+          { task, index, outage: this.outage },
           this.operation,
         );
         this.learnFrom(trial, task);
-        lane.trials.push(trial);
+        queue.trials.push(trial);
         job.trials.push(trial);
         this.doneNow++;
         const score =
@@ -128,10 +129,14 @@ export class Schedule {
 
   private learnFrom({ failure }: Trial, task: Task): void {
     if (!failure) return;
-    if (isDooming(failure)) this.doom = failure;
+    if (stopsJob(failure)) this.outage = failure;
+    const { host, policy, harness } = this.setting;
     this.recover ??= once(async () => {
-      const doom = await waitForEngine(this.setting.host, task, this.operation);
-      this.doom ??= doom;
+      const outage = await waitForEngine(
+        () => policy.check(host, { tasks: [task], harness }),
+        this.operation,
+      );
+      this.outage ??= outage;
       this.recover = undefined;
     });
   }
