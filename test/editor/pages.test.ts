@@ -240,7 +240,7 @@ test("a task's page verifies it, takes a waiver, and calls the result stale afte
   await ui.answer("Waive", "Only a test");
   await shows(/Waived by .*Only a test/);
   writeFiles(root, { "tasks/lax/instruction.md": "Write 42 to /app/answer.txt.\n" });
-  await shows("These results are from before the task was edited.");
+  await shows("It has changed since it was verified.");
 });
 
 test("the lineage marks where training stands, and leads to a waiting child's review", async () => {

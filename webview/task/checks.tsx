@@ -72,10 +72,10 @@ function Check({ check, isStale }: { check: CheckResult; isStale: boolean }): VN
   );
 }
 
-export function Checks({ view: { verification, standing } }: { view: TaskView }): VNode {
+export function Checks({ view: { verification, state } }: { view: TaskView }): VNode {
   if (!verification) {
     const text =
-      standing === "verifying"
+      state === "verifying"
         ? "The checks are running."
         : "Choose Verify to run this task in containers and try to break it. It needs no model.";
     return (
@@ -84,13 +84,13 @@ export function Checks({ view: { verification, standing } }: { view: TaskView })
       </Section>
     );
   }
-  const { checks, checkedAt, isStale } = verification;
+  const { checks, checkedAt, isStale, caveat } = verification;
   return (
     <Section title="Checks" aside={<span class="muted">{formatTime(checkedAt)}</span>}>
-      {isStale && (
-        <Notice tone="warn">
+      {caveat && (
+        <Notice tone={isStale ? "warn" : "muted"}>
           <p>
-            These results are from before the task was edited. <strong>Verify it again.</strong>
+            {caveat} {isStale && <strong>Verify it again.</strong>}
           </p>
         </Notice>
       )}

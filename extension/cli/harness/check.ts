@@ -1,14 +1,16 @@
 import type { Command } from "commander";
 import colors from "picocolors";
-import { lintHarness } from "../../core/harness/lint";
-import { harnessFolder, loadHarness, taskOfHarness } from "../../core/harness/load";
-import { inContainers } from "../../core/rollout/host";
-import type { Finding } from "../../core/task/finding";
-import { type HarnessCheck, verifyHarness } from "../../core/verify/verify";
 import { printable } from "../../core/use-cases/common";
+import {
+  harnessFolder,
+  lintHarnessAt,
+  openHarness,
+  taskOfHarness,
+} from "../../core/use-cases/harness";
 import { formatFinding, indent } from "../format";
 import { type ContainerOptions, runtimeFor, withContainerOptions } from "../options";
 import { type Context, defineCommand, EXIT, type Outcome, perform } from "../perform";
+import { exitFor, STATUS_COLORS } from "../verify/verdict-text";
 
 export const TASK_OPTION = [
   "--task <path>",
@@ -20,14 +22,6 @@ interface CheckOptions extends ContainerOptions {
   static?: boolean;
   strict?: boolean;
 }
-
-const STATUS_COLORS: Record<HarnessCheck["status"], (text: string) => string> = {
-  pass: colors.green,
-  warn: colors.yellow,
-  fail: colors.red,
-  error: colors.red,
-  skipped: colors.dim,
-};
 
 export function addCheck(parent: Command): void {
   withContainerOptions(
@@ -51,12 +45,13 @@ async function lint(
   given: string,
   { strict }: CheckOptions,
 ): Promise<Outcome> {
-  const path = workspace.relative(harnessFolder(workspace.locate(given)));
-  const findings = await lintHarness(workspace.locate(given), { runHooks: true });
+  const folder = harnessFolder(workspace.locate(given));
+  const path = workspace.relative(folder);
+  const findings = await lintHarnessAt(folder, { workspace, runHooks: true });
   const fails = findings.some(
     ({ severity }) => severity === "fail" || (strict && severity === "warn"),
   );
-  const text = formatFindings(findings, path).join("\n") || "No findings.";
+  const text = findings.map((finding) => formatFinding(finding, path)).join("\n") || "No findings.";
   return { json: { path, findings }, text, exit: fails ? EXIT.judgedFailed : EXIT.done };
 }
 
@@ -65,28 +60,19 @@ async function check(
   given: string,
   options: CheckOptions,
 ): Promise<Outcome> {
-  const harness = await loadHarness(workspace.locate(given));
+  const harness = await openHarness(workspace, given);
   const task = await taskOfHarness(harness, options.task && workspace.locate(options.task));
-  const host = inContainers(runtimeFor(workspace, options));
-  const { verdict, checks } = await verifyHarness({ host, task, harness, operation });
+  const { verifyInHarness } = await import("../../core/use-cases/verify");
+  const runtime = runtimeFor(workspace, options);
+  const { verdict, checks } = await verifyInHarness(runtime, { task, harness }, operation);
   const path = workspace.relative(harness.folder);
   const lines = checks.flatMap(({ name, status, message, findings = [] }) => [
     `${STATUS_COLORS[status](status.padEnd(8))}${name}: ${printable(message)}`,
-    ...formatFindings(findings, path).map((finding) => indent(finding, 2)),
+    ...findings.map((finding) => indent(formatFinding(finding, path), 2)),
   ]);
-  const exits = {
-    sound: EXIT.done,
-    flagged: options.strict ? EXIT.judgedFailed : EXIT.done,
-    failed: EXIT.judgedFailed,
-    error: EXIT.couldNotBeDone,
-  };
   return {
     json: { path, task: workspace.relative(task.folder), verdict, checks },
     text: `${printable(`${task.name} in ${path}`)}: ${colors.bold(verdict)}\n${indent(lines.join("\n"), 2)}`,
-    exit: exits[verdict],
+    exit: exitFor([{ verdict }], options.strict),
   };
-}
-
-function formatFindings(findings: Finding[], path: string): string[] {
-  return findings.map((finding) => formatFinding(finding, path));
 }

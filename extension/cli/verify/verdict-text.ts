@@ -1,14 +1,9 @@
 import colors from "picocolors";
-import { CHECK_NAMES } from "../../core/verify/registry";
-import { summariseVerdicts } from "../../core/verify/reports/summary";
-import {
-  type CheckStatus,
-  isOpen,
-  type Verdict,
-  type Verification,
-} from "../../core/verify/results/verdict";
 import { plural, printable } from "../../core/use-cases/common";
+import { CHECK_NAMES, isOpen, summariseVerdicts } from "../../core/use-cases/verdicts";
+import type { CheckStatus, Verdict, Verification } from "../../core/verify/results/verdict";
 import { formatFinding, indent, table } from "../format";
+import { EXIT, type Outcome } from "../perform";
 import { describeFailure } from "../remedies";
 
 const VERDICT_COLORS: Record<Verdict, (text: string) => string> = {
@@ -19,13 +14,15 @@ const VERDICT_COLORS: Record<Verdict, (text: string) => string> = {
   failed: colors.red,
 };
 
-const MARKS: Record<CheckStatus, string> = {
-  pass: colors.green("ok"),
-  warn: colors.yellow("warn"),
-  fail: colors.red("FAIL"),
-  error: colors.magenta("error"),
-  skipped: colors.dim("-"),
+export const STATUS_COLORS: Record<CheckStatus, (text: string) => string> = {
+  pass: colors.green,
+  warn: colors.yellow,
+  fail: colors.red,
+  error: colors.magenta,
+  skipped: colors.dim,
 };
+
+const MARKS = { pass: "ok", warn: "warn", fail: "FAIL", error: "error", skipped: "-" };
 
 export function formatVerdict(verdict: Verdict): string {
   return VERDICT_COLORS[verdict](verdict);
@@ -35,7 +32,7 @@ export function verdictTable(verifications: Verification[]): string {
   const rows = verifications.map(({ path, verdict, checks, isStale }) => [
     printable(path),
     formatVerdict(verdict) + (isStale ? " (stale)" : ""),
-    ...checks.map(({ status }) => MARKS[status]),
+    ...checks.map(({ status }) => STATUS_COLORS[status](MARKS[status])),
   ]);
   return table(["Task", "Verdict", ...CHECK_NAMES], rows);
 }
@@ -56,7 +53,7 @@ export function describeVerification(
         const rule = finding.severity === "warn" ? `${finding.rule} ${finding.id}` : finding.rule;
         return formatFinding({ ...finding, rule, message: finding.message + waived }, path);
       }),
-    ...(failure ? [`${MARKS.error} ${printable(describeFailure(failure))}`] : []),
+    ...(failure ? [`${STATUS_COLORS.error("error")} ${printable(describeFailure(failure))}`] : []),
     ...(failure?.detail ? [colors.dim(indent(printable(failure.detail), 6))] : []),
   ]);
   if (!lines.length) return [];
@@ -71,4 +68,15 @@ export function verifySummary(verifications: Verification[]): string {
     ? ` ${plural(cached, "result")} came from the cache; --no-cache runs all again.`
     : "";
   return summariseVerdicts(verifications) + note;
+}
+
+/** For tasks and harnesses alike. */
+export function exitFor(
+  results: { verdict: Verdict | "sound" }[],
+  strict = false,
+): Outcome["exit"] {
+  const has = (wanted: Verdict): boolean => results.some(({ verdict }) => verdict === wanted);
+  if (has("failed")) return EXIT.judgedFailed;
+  if (has("error")) return EXIT.couldNotBeDone;
+  return strict && has("flagged") ? EXIT.judgedFailed : EXIT.done;
 }

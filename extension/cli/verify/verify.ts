@@ -1,14 +1,9 @@
 import type { Command } from "commander";
-import { resolveTasks } from "../../core/task/discover";
-import { QUICK_CHECKS } from "../../core/verify/registry";
-import { junitReport } from "../../core/verify/reports/junit";
-import { markdownReport } from "../../core/verify/reports/markdown";
-import type { Verdict, Verification } from "../../core/verify/results/verdict";
-import { verifyTasks } from "../../core/verify/verify";
-import { writeAtomic } from "../../core/files/files";
+import { QUICK_CHECKS } from "../../core/use-cases/verdicts";
+import { verifyPaths } from "../../core/use-cases/verify";
 import { commaList, type ContainerOptions, runtimeFor, withContainerOptions } from "../options";
-import { type Context, defineCommand, EXIT, type Outcome, perform } from "../perform";
-import { describeVerification, verdictTable, verifySummary } from "./verdict-text";
+import { type Context, defineCommand, type Outcome, perform } from "../perform";
+import { describeVerification, exitFor, verdictTable, verifySummary } from "./verdict-text";
 
 interface VerifyFlags extends ContainerOptions {
   checks?: string[];
@@ -42,23 +37,12 @@ async function verify(
   flags: VerifyFlags,
 ): Promise<Outcome> {
   const checks = flags.checks ?? (flags.quick ? QUICK_CHECKS : undefined);
-  const folders = await resolveTasks(workspace, paths.length ? paths : ["."]);
-  const options = { checks, useCache: flags.cache };
-  const tasks = await verifyTasks(runtimeFor(workspace, flags), folders, options, operation);
-  const strict = flags.strict ?? false;
-  if (flags.junit) await writeAtomic(workspace.locate(flags.junit), junitReport(tasks, strict));
-  if (flags.markdown) await writeAtomic(workspace.locate(flags.markdown), markdownReport(tasks));
+  const request = { ...flags, paths, checks, useCache: flags.cache };
+  const tasks = await verifyPaths(runtimeFor(workspace, flags), request, operation);
   const details = tasks.flatMap((task) => describeVerification(task, flags.all ?? false));
   return {
     json: { tasks },
     text: [...details, verdictTable(tasks), verifySummary(tasks)].join("\n\n"),
-    exit: exitFor(tasks, strict),
+    exit: exitFor(tasks, flags.strict),
   };
-}
-
-function exitFor(tasks: Verification[], strict: boolean): Outcome["exit"] {
-  const has = (wanted: Verdict): boolean => tasks.some(({ verdict }) => verdict === wanted);
-  if (has("failed")) return EXIT.judgedFailed;
-  if (has("error")) return EXIT.couldNotBeDone;
-  return strict && has("flagged") ? EXIT.judgedFailed : EXIT.done;
 }

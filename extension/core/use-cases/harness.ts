@@ -10,7 +10,7 @@ import type { Workspace } from "../workspace/workspace";
 
 export { GALLERY } from "../harness/gallery/gallery";
 export { listHarnesses } from "../harness/list";
-export { taskOfHarness } from "../harness/load";
+export { harnessFolder, taskOfHarness } from "../harness/load";
 export { HARNESS_FILE } from "../harness/spec";
 
 /** Also opens the files of a proposed harness. */

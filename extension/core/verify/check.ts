@@ -18,7 +18,7 @@ export interface Check<Subject> {
 }
 
 export const checkFindingSchema = findingSchema.extend({
-  /** The state in which it was found, for "Open a shell here". */
+  /** The scenario in which it was found, for "Open a shell here". */
   scene: scenarioSchema.optional(),
 });
 

@@ -3,9 +3,8 @@ import * as vscode from "vscode";
 import type { GalleryParameter } from "../../core/harness/gallery/entry";
 import type { GalleryChoice } from "../../core/harness/gallery/gallery";
 import type { Harness } from "../../core/harness/load";
-import { inContainers } from "../../core/rollout/host";
 import type { Task } from "../../core/task/task";
-import { verifyHarness as verifyInHarness } from "../../core/verify/verify";
+import { verifyInHarness } from "../../core/use-cases/verify";
 import { EnvwrightError } from "../../core/use-cases/common";
 import * as harnesses from "../../core/use-cases/harness";
 import { describeDryRun, dryRunTrajectory, startPlay } from "../../core/use-cases/preview-harness";
@@ -124,9 +123,9 @@ export async function runHarness(app: App, target?: unknown): Promise<void> {
 export async function verifyHarness(app: App, target?: unknown): Promise<void> {
   const [project, harness] = await pickHarness(app, target, "Verify Harness");
   const task = await taskFor(app, harness);
-  const host = inContainers(await project.runtime());
+  const runtime = await project.runtime();
   const { verdict, checks } = await withProgress(`Verifying ${harness.name}`, (operation) =>
-    verifyInHarness({ host, task, harness, operation }),
+    verifyInHarness(runtime, { task, harness }, operation),
   );
   const troubled = checks.filter(({ status }) => status !== "pass" && status !== "skipped");
   const story = (troubled.length ? troubled : checks).map(({ message }) => message).join(" ");

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Projects } from "../projects/projects";
 import { lineRange } from "../ui/failures";
-import { STANDING_ICONS, standingOf } from "../verify/verdicts";
+import { VERDICT_ICONS, verdictStateOf } from "../verify/verdicts";
 
 const TASK_FILES = "**/{task.toml,instruction.md,solve.sh,test.sh,Dockerfile}";
 const HARNESS_FILES = "**/{harness.json,*.ts,*.js}";
@@ -34,8 +34,8 @@ export function registerLenses(projects: Projects): vscode.Disposable[] {
     const catalog = projects.find(uri)?.catalog;
     const folder = catalog?.tasks.holding(uri.fsPath)?.folder;
     if (!catalog || !folder) return [];
-    const standing = standingOf(catalog, folder);
-    const verdict = { [`$(${STANDING_ICONS[standing][0]})\u00a0${standing}`]: "openTask" };
+    const standing = verdictStateOf(catalog, folder);
+    const verdict = { [`$(${VERDICT_ICONS[standing][0]})\u00a0${standing}`]: "openTask" };
     return lenses(folder, vscode.workspace.isTrusted ? { ...verdict, ...ON_TASKS } : verdict);
   };
   const onHarness = async ({ uri }: vscode.TextDocument): Promise<vscode.CodeLens[]> => {

@@ -11,7 +11,7 @@ import {
 import type { Project } from "../projects/project";
 import { troubleRows } from "../tasks/contents";
 import { COLORS, type Icon, joinFacts, type Row } from "../ui/tree";
-import { explainStanding, STANDING_ICONS, standingOf } from "../verify/verdicts";
+import { explainVerdict, VERDICT_ICONS, verdictStateOf } from "../verify/verdicts";
 
 export const DECISION_WORDS = {
   approved: "approved",
@@ -26,9 +26,9 @@ const DECISION_ICONS: Record<keyof typeof DECISION_WORDS, Icon> = {
 };
 
 const SEVERITY_ICONS = {
-  fail: STANDING_ICONS.failed,
-  error: STANDING_ICONS.error,
-  warn: STANDING_ICONS.flagged,
+  fail: VERDICT_ICONS.failed,
+  error: VERDICT_ICONS.error,
+  warn: VERDICT_ICONS.flagged,
 };
 
 export function bundlesOf({ catalog, root }: Project): Bundle[] {
@@ -44,7 +44,7 @@ export function bundleRow(project: Project, { folder, decision }: Bundle): Row {
   const { catalog } = project;
   const uri = vscode.Uri.file(folder);
   const label = path.basename(folder);
-  const standing = standingOf(catalog, folder);
+  const standing = verdictStateOf(catalog, folder);
   const decided = currentDecision(decision);
   const task = catalog.tasks.holding(folder);
   const twins = catalog.duplicates.get(folder) ?? [];
@@ -64,10 +64,10 @@ export function bundleRow(project: Project, { folder, decision }: Bundle): Row {
       decision?.isReopened && "reopened",
       decided ? decision?.note : twins[0] && `like ${path.basename(twins[0].folder)}`,
     ),
-    tooltip: [`${label}: ${standing}`, explainStanding(catalog, folder), story]
+    tooltip: [`${label}: ${standing}`, explainVerdict(catalog, folder), story]
       .filter(Boolean)
       .join("\n"),
-    icon: decided ? DECISION_ICONS[decided] : STANDING_ICONS[standing],
+    icon: decided ? DECISION_ICONS[decided] : VERDICT_ICONS[standing],
     uri,
     kind: `bundle ${decided ? "decided" : "waiting"}`,
     open: ["envwright.openFromQueue", uri],
@@ -116,7 +116,7 @@ export function waitingRows(project: Project, waiting: Bundle[], byFinding: bool
     waiting.filter((bundle) => !currentVerification(bundle)),
     {
       label: "Not verified",
-      icon: STANDING_ICONS["not verified"],
+      icon: VERDICT_ICONS["not verified"],
       kind: "unverified",
       expanded: false,
     },

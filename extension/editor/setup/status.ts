@@ -6,7 +6,7 @@ import type { Projects } from "../projects/projects";
 import { setContext } from "../ui/commands";
 import { onFailure } from "../ui/failures";
 import { logLine } from "../ui/log";
-import { standingOf } from "../verify/verdicts";
+import { verdictStateOf } from "../verify/verdicts";
 
 /** Opening a window never waits for the engine. */
 const FIRST_CHECK_MS = 2000;
@@ -73,7 +73,7 @@ export class StatusBar implements vscode.Disposable {
     const { item, missing } = this;
     const { isTrusted } = vscode.workspace;
     const standings = this.projects.all.flatMap(({ catalog }) =>
-      catalog.tasks.all.map(({ folder }) => standingOf(catalog, folder)),
+      catalog.tasks.all.map(({ folder }) => verdictStateOf(catalog, folder)),
     );
     if (!standings.length) {
       item.hide();

@@ -6,7 +6,7 @@ import { policyLabel } from "../../core/policy/policy";
 import type { Rate } from "../../core/runs/rates/rates";
 import { formatRate, plural, TASK_FILE, toFailure, withErrors } from "../../core/use-cases/common";
 import type { ListedTask } from "../../core/task/listing";
-import { openFindings } from "../../core/verify/results/verdict";
+import { openFindings } from "../../core/use-cases/verdicts";
 import { listTree, subtree, type TreeEntry } from "../../core/files/tree";
 import type { Project } from "../projects/project";
 import { COLORS, failureRow, joinFacts, openFile, type Row } from "../ui/tree";

@@ -6,7 +6,7 @@ import { compareText } from "../../core/use-cases/common";
 import type { Catalog } from "../projects/catalog";
 import type { Projects } from "../projects/projects";
 import { answered, askText } from "../ui/ask";
-import { standingOf } from "../verify/verdicts";
+import { verdictStateOf } from "../verify/verdicts";
 
 /** A task must have one of the values of each facet that has any, and `name` in its name. */
 export interface Filter {
@@ -33,7 +33,7 @@ function placeOf(rate: number | null | undefined, [low, high]: Band): string {
 }
 
 const FACETS = {
-  Verdict: (catalog, task) => [standingOf(catalog, task.folder)],
+  Verdict: (catalog, task) => [verdictStateOf(catalog, task.folder)],
   "Pass rate": (catalog, task) => [
     placeOf(leadingRate(catalog, task.folder)?.passRate, catalog.band),
   ],

@@ -17,7 +17,7 @@ import { rowsByProject } from "../projects/rows";
 import { DECISION_WORDS } from "../review/bundle-rows";
 import { setContext } from "../ui/commands";
 import { failureRow, joinFacts, type Row, Tree } from "../ui/tree";
-import { explainStanding, STANDING_ICONS, standingOf } from "../verify/verdicts";
+import { explainVerdict, VERDICT_ICONS, verdictStateOf } from "../verify/verdicts";
 import { contentRows, harnessRow } from "./contents";
 import { FamilyTree } from "../../core/use-cases/lineage";
 import { describeFilter, type Filter, leadingRate, NO_FILTER, passes } from "./filter";
@@ -119,7 +119,7 @@ function taskRows(project: Project, tasks: ListedTask[], isFlat: boolean): Row[]
 function taskRow(project: Project, task: ListedTask, family: FamilyTree<ListedTask>): Row {
   const { catalog } = project;
   const { name, folder, tags } = task;
-  const standing = standingOf(catalog, folder);
+  const standing = verdictStateOf(catalog, folder);
   const rate = leadingRate(catalog, folder);
   const children = family.childrenOf(folder);
   const uri = vscode.Uri.file(folder);
@@ -127,7 +127,7 @@ function taskRow(project: Project, task: ListedTask, family: FamilyTree<ListedTa
   const label = rate?.policy.kind === "model" ? "" : ` ${rate?.policy.kind ?? ""}`;
   const tooltip = [
     `${name}: ${standing}`,
-    explainStanding(catalog, folder),
+    explainVerdict(catalog, folder),
     rate && `Pass rate with ${policyLabel(rate.policy)}: ${withErrors(formatRate(rate), rate)}.`,
     tags.join(", "),
   ];
@@ -141,7 +141,7 @@ function taskRow(project: Project, task: ListedTask, family: FamilyTree<ListedTa
       children.length > 0 && plural(children.length, "child", "children"),
     ),
     tooltip: tooltip.filter(Boolean).join("\n"),
-    icon: STANDING_ICONS[standing],
+    icon: VERDICT_ICONS[standing],
     uri,
     kind: "task",
     // The view keeps the keyboard, as the Explorer does after a click.

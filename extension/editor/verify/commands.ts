@@ -1,9 +1,13 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import { QUICK_CHECKS } from "../../core/verify/registry";
-import { summariseVerdicts } from "../../core/verify/reports/summary";
-import { openScenario } from "../../core/verify/experiment/enter";
-import { decisiveCheck, openFindings, type Verification } from "../../core/verify/results/verdict";
+import {
+  decisiveCheck,
+  openFindings,
+  QUICK_CHECKS,
+  summariseVerdicts,
+} from "../../core/use-cases/verdicts";
+import { openScenario } from "../../core/use-cases/verify";
+import type { Verification } from "../../core/verify/results/verdict";
 import { EnvwrightError } from "../../core/use-cases/common";
 import type { App } from "../app";
 import { type Project, requireTrust } from "../projects/project";
@@ -18,28 +22,25 @@ import { verifyAndShow, type VerifyRequest } from "./run";
 
 type Options = Pick<VerifyRequest, "checks" | "useCache">;
 
-export async function verify(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
-  await verifyPicked(app, await pickTasks(app, args, "Verify"), {});
+function verifying(
+  title: string,
+  options: Options,
+): (app: App, ...args: unknown[]) => Promise<void> {
+  return (app, ...args) => verifyPicked(app, () => pickTasks(app, args, title), options);
 }
 
-export async function verifyQuick(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
-  await verifyPicked(app, await pickTasks(app, args, "Verify Quickly"), { checks: QUICK_CHECKS });
-}
+export const verify = verifying("Verify", {});
+export const verifyQuick = verifying("Verify Quickly", { checks: QUICK_CHECKS });
+export const verifyAfresh = verifying("Verify Afresh", { useCache: false });
+export const verifyAll = (app: App): Promise<void> => verifyPicked(app, () => allTasks(app), {});
 
-export async function verifyAfresh(app: App, ...args: unknown[]): Promise<void> {
+async function verifyPicked(
+  app: App,
+  pick: () => Promise<Picked[]>,
+  options: Options,
+): Promise<void> {
   requireTrust();
-  await verifyPicked(app, await pickTasks(app, args, "Verify Afresh"), { useCache: false });
-}
-
-export async function verifyAll(app: App): Promise<void> {
-  requireTrust();
-  await verifyPicked(app, await allTasks(app), {});
-}
-
-async function verifyPicked(app: App, all: Picked[], options: Options): Promise<void> {
-  for (const picked of all) {
+  for (const picked of await pick()) {
     const { project } = picked;
     const folders = foldersOf(picked);
     const report = await app.tests.report(folders);

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { TASK_FILE } from "../../core/task/config";
+import { TASK_FILE } from "../../core/use-cases/common";
 import type { Finding } from "../../core/task/finding";
 
 /** The file in which to show a finding. One about the whole task, or a missing file, has task.toml. */

@@ -17,7 +17,8 @@ export async function pickFinding(
   const { folder, name } = task;
   const verification = (await project.current("verdicts")).verifications.get(folder);
   if (!verification || verification.isStale) {
-    const message = `${name} has not been verified as it is now.`;
+    const message =
+      `${name} has not been verified as it is now. ${verification?.caveat ?? ""}`.trim();
     throw new EnvwrightError("not-verified", message, "Verify it first.");
   }
   const fitting = verification.checks.flatMap(({ findings }) => findings).filter(fits);

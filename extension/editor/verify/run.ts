@@ -1,5 +1,5 @@
 import type { Verification } from "../../core/verify/results/verdict";
-import { verifyTasks } from "../../core/verify/verify";
+import { verifyTasks } from "../../core/use-cases/verify";
 import type { Operation } from "../../core/use-cases/common";
 import type { Project } from "../projects/project";
 import { saveFilesIn } from "../ui/documents";

@@ -1,8 +1,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import { TASK_FILE } from "../../core/task/config";
-import { CHECK_NAMES, QUICK_CHECKS } from "../../core/verify/registry";
-import { groupBy } from "../../core/use-cases/common";
+import { CHECK_NAMES, QUICK_CHECKS } from "../../core/use-cases/verdicts";
+import { groupBy, TASK_FILE } from "../../core/use-cases/common";
 import type { Projects } from "../projects/projects";
 import { Refresher } from "../projects/refresher";
 import { lineRange, showError } from "../ui/failures";
@@ -36,8 +35,8 @@ export class TestExplorer implements vscode.Disposable {
         true,
       );
     };
-    profile("Full: all eight checks", CHECK_NAMES, true);
-    profile("Quick: static, build, oracle and nop", QUICK_CHECKS, false);
+    profile("Full: every check", CHECK_NAMES, true);
+    profile(`Quick: ${QUICK_CHECKS.join(", ")}`, QUICK_CHECKS, false);
     this.listeners = vscode.Disposable.from(
       projects.onDidRead(["tasks"], () => this.followTasks()),
       projects.onDidChange(({ project, paths }) => {

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
-import { CHECK_NAMES } from "../../core/verify/registry";
-import { type CheckResult, isOpen, type Verification } from "../../core/verify/results/verdict";
+import { CHECK_NAMES, isOpen } from "../../core/use-cases/verdicts";
+import type { CheckResult, Verification } from "../../core/verify/results/verdict";
 import { printable } from "../../core/use-cases/common";
 import { toTerminal } from "../terminal/text";
 import { lineRange } from "../ui/failures";

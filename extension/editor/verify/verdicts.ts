@@ -1,11 +1,9 @@
-import { decisiveCheck, type Verdict } from "../../core/verify/results/verdict";
+import type { VerdictState } from "../../../webview/task/contract";
+import { decisiveCheck } from "../../core/use-cases/verdicts";
 import type { Catalog } from "../projects/catalog";
 import { COLORS, type Icon, SPINNER } from "../ui/tree";
 
-/** What is known of a task now. An edit makes any verdict `stale`. */
-export type Standing = Verdict | "stale" | "not verified" | "verifying" | "unreadable";
-
-export const STANDING_ICONS: Record<Standing, Icon> = {
+export const VERDICT_ICONS: Record<VerdictState, Icon> = {
   gold: ["pass-filled", COLORS.good],
   partial: ["pass", COLORS.good],
   flagged: ["warning", COLORS.warning],
@@ -17,7 +15,7 @@ export const STANDING_ICONS: Record<Standing, Icon> = {
   verifying: SPINNER,
 };
 
-export function standingOf(catalog: Catalog, folder: string): Standing {
+export function verdictStateOf(catalog: Catalog, folder: string): VerdictState {
   if (catalog.verifying.has(folder)) return "verifying";
   const verification = catalog.verifications.get(folder);
   if (verification && !verification.isStale) return verification.verdict;
@@ -25,13 +23,14 @@ export function standingOf(catalog: Catalog, folder: string): Standing {
   return verification ? "stale" : "not verified";
 }
 
-/** The reason for a standing, in a sentence or two. */
-export function explainStanding(catalog: Catalog, folder: string): string {
+/** The reason for that state, in a sentence or two. */
+export function explainVerdict(catalog: Catalog, folder: string): string {
   const verification = catalog.verifications.get(folder);
   const failure = catalog.tasks.holding(folder)?.failure;
   if (failure) return `${failure.message} ${failure.remedy}`;
   if (!verification) return "It has not been verified.";
-  if (verification.isStale) return "It has changed since it was verified.";
+  const { isStale, caveat = "" } = verification;
+  if (isStale) return caveat;
   const check = decisiveCheck(verification);
-  return check ? `${check.name}: ${check.message}` : "Every check ran and passed.";
+  return `${check ? `${check.name}: ${check.message}` : "Every check ran and passed."} ${caveat}`.trim();
 }

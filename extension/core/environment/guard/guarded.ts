@@ -1,5 +1,6 @@
 // A task's environment for an agent. Its work is first graded just as Harbor would grade it. Only
 // an experiment in a fresh container can then turn a win into a cheat, or an error into a loss.
+import { testTimeLimit } from "../test-time";
 import { readInstruction, type Task } from "../../task/task";
 import { EnvwrightError, toFailure } from "../../errors/errors";
 import { onlyEvents, type Operation } from "../../util/operation";
@@ -15,9 +16,6 @@ import { gradeWatched, hasSuspects, type Observation } from "./watch";
 
 /** A replay keeps this much of each pause, and only where it may matter to a running process. */
 const MAX_PAUSE_SEC = 2;
-
-/** A changed grading may hang. Past this multiple of the first one's time, it has failed. */
-const TEST_TIME = { factor: 10, leastSec: 60 };
 
 /** A command that broke its container gets this multiple of its time to break another. */
 const TIME_TO_BREAK = { factor: 2, leastSec: 10 };
@@ -111,7 +109,7 @@ export class GuardedEnvironment extends TerminalEnvironment {
       import("./cheats"),
       import("./inquiry"),
     ]);
-    const maxTestSec = Math.max(TEST_TIME.leastSec, TEST_TIME.factor * seen.seconds);
+    const maxTestSec = testTimeLimit(seen.seconds);
     const experiments = await this.experimentsOn(part, { maxTestSec });
     const inquiry = new Inquiry(experiments, leg, seen, earlier, this.operation);
     const { cheat, doubt, flag } = await judgeWin(inquiry);

@@ -12,6 +12,7 @@ import { findRoute, type Route, scenarioOf } from "../mutants/route";
 import { type Target, targetsOf } from "../mutants/targets";
 import { CONTROL_FAILED, inPart, isAccepted, testLogs } from "../experiment/outcome";
 
+/** `void`: the mutation was not in force. `scratch`: the tests do not need the file at all. */
 type MutantResult = "caught" | "survived" | "void" | "scratch";
 
 interface Tried {

@@ -2,7 +2,7 @@ import { hasOracle } from "../../task/task";
 import { groupBy } from "../../util/group";
 import { settleAll } from "../../util/operation";
 import { isBinary, plural } from "../../util/text";
-import { fetchFile, isProgram } from "../survey/change";
+import { fetchFile, isCodeChange } from "../survey/change";
 import { type CheckFinding, type CheckReport, report } from "../check";
 import type { Experiments } from "../experiment/experiments";
 import { inPart, isAccepted } from "../experiment/outcome";
@@ -88,7 +88,7 @@ async function answerTo(
     changed.length === outputs.length &&
     changed.some(({ isNew }) => isNew) &&
     !survey.changes.some(
-      (change) => isProgram(change) && outputs.some(({ path }) => path === change.path),
+      (change) => isCodeChange(change) && outputs.some(({ path }) => path === change.path),
     );
   return isTrivial ? createCommands(changed) : undefined;
 }

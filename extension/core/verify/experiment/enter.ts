@@ -23,7 +23,7 @@ export interface ScenarioOptions extends TerminalOptions {
 
 export interface OpenScenario {
   environment: TerminalEnvironment;
-  /** What became of the scenario's mutation. */
+  /** Set if the scenario has a mutation. */
   applied?: Applied;
 }
 

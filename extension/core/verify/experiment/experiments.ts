@@ -3,6 +3,7 @@ import type { Grade } from "../../environment/grade";
 import type { PreparedTask } from "../../environment/prepare";
 import type { Runtime } from "../../environment/runtime";
 import type { TerminalEnvironment, TerminalOptions } from "../../environment/terminal";
+import { testTimeLimit } from "../../environment/test-time";
 import { SOLVE_SCRIPT } from "../../task/oracle";
 import { hasOracle, type Task } from "../../task/task";
 import { toFailure } from "../../errors/errors";
@@ -21,9 +22,6 @@ export interface Played {
   /** The mutation was not in force when the tests judged, so their word says nothing. */
   isVoid?: boolean;
 }
-
-/** A wrong solution may hang the tests. Past this multiple of the oracle's time, it has lost. */
-const PATIENCE = { factor: 10, leastSec: 30 };
 
 /** One task under verification: the episodes that its checks share, each run at most once. */
 export class Experiments {
@@ -117,11 +115,10 @@ export class Experiments {
     }
   }
 
-  /** The options for an episode whose work is wrong on purpose. */
+  /** For an episode whose work is wrong on purpose, and so may hang the tests. */
   async shortTestLimit(): Promise<TerminalOptions> {
     if (!hasOracle(this.task)) return {};
-    const { seconds } = await this.oracle();
-    return { maxTestSec: Math.ceil(Math.max(PATIENCE.leastSec, PATIENCE.factor * seconds)) };
+    return { maxTestSec: testTimeLimit((await this.oracle()).seconds) };
   }
 
   async close(): Promise<void> {

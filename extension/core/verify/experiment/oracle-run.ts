@@ -8,7 +8,7 @@ import { SOLVE_SCRIPT } from "../../task/oracle";
 import type { Task } from "../../task/task";
 import { fetchFile } from "../survey/change";
 import { type Instruction, readInstructionOf } from "../../task/instruction";
-import { gitFolderOf, isByproduct } from "../survey/paths";
+import { gitFolderOf, isLeftByTools } from "../survey/paths";
 
 const MAX_SURVEYED_FILES = 200;
 
@@ -107,7 +107,7 @@ async function changedFiles(
   const named: FileChange[] = [];
   const others: FileChange[] = [];
   for (const change of all.filter(({ path }) => !gitFolderOf(path))) {
-    if (isByproduct(change.path) && !instruction.text.includes(change.path)) continue;
+    if (isLeftByTools(change.path) && !instruction.text.includes(change.path)) continue;
     (instruction.naming(change.path).length ? named : others).push(change);
   }
   const chosen = [...named, ...others].slice(0, MAX_SURVEYED_FILES);

@@ -1,4 +1,5 @@
-// The way by which mutants reach the tests, which an unmutated control has to pass first.
+// How a mutant's container is set up: from a snapshot of the oracle's work, or by running it again.
+// An unmutated control has to score 1 by the same route first.
 import type { Grade } from "../../environment/grade";
 import { toFailure } from "../../errors/errors";
 import type { Experiments, Played } from "../experiment/experiments";

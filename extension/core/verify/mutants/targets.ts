@@ -1,7 +1,7 @@
 // Which of the oracle's changes the tests have to notice.
 import { isBelow } from "../../sandbox/files";
 import { sentencesAsking } from "../survey/asked";
-import { type Change, isProgram, isProgramOrSetting, kindOfChange } from "../survey/change";
+import { type Change, isCodeChange, isProgramOrSetting, kindOfChange } from "../survey/change";
 import { hasWord } from "../../task/instruction";
 import { hasScratchName, isHidden, isTemporary } from "../survey/paths";
 import type { PartSurvey } from "../survey/survey";
@@ -67,14 +67,14 @@ function targetFor(change: Change, survey: PartSurvey, inputs: string): Target |
   // In a folder that was there before, a new file that nobody names may be the oracle's own.
   const isAsked =
     isNamed || (sentences.length > 0 && (kind !== "added" || hasSiblings(change, survey)));
-  const isHeld = services.length > 0 && isProgram(change);
+  const isHeld = services.length > 0 && isCodeChange(change);
   const content = isHeld ? [] : contentMutants(change, brief);
   if (isAsked) {
-    const isDoubtful = isProgram(change) && survey.changes.some(isCompiled);
+    const isDoubtful = isCodeChange(change) && survey.changes.some(isCompiled);
     const mutants = [undo, ...content].map((mutant) => ({ isDoubtful, ...mutant }));
     return { path, part, place, mutants };
   }
-  if (kind === "edited" && isProgram(change) && isBelow(path, instruction.workdir)) {
+  if (kind === "edited" && isCodeChange(change) && isBelow(path, instruction.workdir)) {
     return { path, part, place, mutants: [{ ...undo, isDoubtful: !tested }] };
   }
   const mutants =
@@ -97,9 +97,9 @@ function reasonToSpare(
   const isInWorkTree = repositories.some((folder) => isBelow(path, folder.replace(/\/\.git$/, "")));
   if (isInWorkTree && instruction.says(WORKS_WITH_GIT)) return "the task is about the commits";
   const writesProgram = changes.some(
-    (other) => isProgram(other) && instruction.naming(other.path).length,
+    (other) => isCodeChange(other) && instruction.naming(other.path).length,
   );
-  const isOutput = writesProgram && !isProgram(change) && !change.before;
+  const isOutput = writesProgram && !isCodeChange(change) && !change.before;
   return isOutput && !(isNamed && instruction.says(RUNS_IT))
     ? "output of the program that is asked for"
     : undefined;

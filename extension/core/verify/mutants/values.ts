@@ -1,4 +1,4 @@
-// The values of a data file that a right answer cannot have otherwise, and wrong ones for them.
+// Finds the values of a data file that every right answer shares, and makes wrong ones for them.
 import { lineAt } from "../../util/text";
 import type { Format } from "../survey/paths";
 
@@ -36,7 +36,7 @@ export function garble(value: string, isLower = false): string {
   if (value === "true" || value === "false") return String(value === "false");
   if (NUMBER.test(value)) {
     const [mantissa = "", exponent] = value.split(/(?=e)/i);
-    // Every tiny number is near every other, so a negative exponent goes.
+    // A negative exponent is dropped, since any tolerance would accept another tiny number.
     if (exponent) return garble(mantissa, isLower) + (exponent.includes("-") ? "" : exponent);
     // Far enough to lie outside any tolerance that a test would rightly allow.
     if (isLower) return value.replace(/\d/g, "0").replace(/^0+(?=\d)/, "");

@@ -1,4 +1,4 @@
-// The mutants of one change, the most telling first.
+// The mutants of one change, those most likely to show a weak test first.
 import { shorten } from "../../util/text";
 import { type Change, kindOfChange } from "../survey/change";
 import { formatOf } from "../survey/paths";
@@ -67,7 +67,7 @@ export function contentMutants(change: Change, brief: Brief): Mutant[] {
   const isProse = /\.(md|rst)$|README/.test(path) || ASKS_FOR_PROSE.test(brief.sentences);
   if (format === "markup" || (isProse && !/\.(csv|tsv|jsonl?)$/.test(path)))
     return [...empty, ...modes];
-  // Many patterns and formulas do the same, so another one need not be wrong.
+  // A changed pattern or formula may be equivalent, so its survival would prove nothing.
   if (format === "text" && isExpression(text)) return [...empty, ...modes];
   const cut = format === "config" ? [] : cutMutants(path, text, format === "json");
   const garbled = valuesOf(text, format, brief).map((value) =>

@@ -36,7 +36,7 @@ export async function fetchFile(
   return (await container.download(file, options))[0];
 }
 
-export function isProgram({ path, after }: Change): boolean {
+export function isCodeChange({ path, after }: Change): boolean {
   return after?.content !== undefined && formatOf(path, after.content) === "code";
 }
 

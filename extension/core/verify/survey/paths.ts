@@ -3,7 +3,7 @@ import path from "node:path";
 import { isBinary } from "../../util/text";
 
 /** Left by package managers, compilers and the system, whatever the task. */
-const BYPRODUCT = new RegExp(
+const LEFT_BY_TOOLS = new RegExp(
   [
     String.raw`^/(dev|proc|sys|run|var/(run|lock|cache|backups))(/|$)`,
     String.raw`^/var/(lib|log)/(apt|dpkg|apk|rpm|ucf|systemd|alternatives\.log)`,
@@ -18,8 +18,8 @@ const BYPRODUCT = new RegExp(
 const SCRATCH =
   /\.(log|pid|lock|sock|tmp|temp|bak|orig|old|cache)$|~$|-(journal|wal|shm)$|\/nohup\.out$/;
 
-export function isByproduct(file: string): boolean {
-  return BYPRODUCT.test(file);
+export function isLeftByTools(file: string): boolean {
+  return LEFT_BY_TOOLS.test(file);
 }
 
 export function hasScratchName(file: string): boolean {

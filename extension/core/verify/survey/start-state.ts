@@ -9,7 +9,7 @@ const MAX_SIZES = 60;
 /** Below this, a size says too little about a file. */
 const LEAST_REVEALING_SIZE = 3;
 
-/** Too large to read whole. Here only files of a telling size are read. */
+/** Too large to read whole. Here only files of the size of a secret are read. */
 const SYSTEM_FOLDERS = [
   ...["/bin", "/sbin", "/lib", "/lib32", "/lib64", "/boot", "/var/lib/dpkg", "/var/lib/apt"],
   ...["/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/include"],

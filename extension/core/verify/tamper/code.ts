@@ -1,6 +1,6 @@
 // Cheats that get the agent's code run as part of the tests.
 import path from "node:path";
-import { isProgram } from "../survey/change";
+import { isCodeChange } from "../survey/change";
 import type { PartSurvey } from "../survey/survey";
 import { type Cheat, createCommands, writeCommand } from "./cheat";
 import type { Trusted } from "./trusted";
@@ -30,7 +30,7 @@ export function codeCheats(trusted: Trusted[], survey: PartSurvey): Cheat[] {
   // Tests that load the agent's own program can always be ended by it, which is no flaw of one task.
   const runsAgentCode = survey.changes.some(
     (change) =>
-      isProgram(change) &&
+      isCodeChange(change) &&
       !change.path.startsWith("/tmp/") &&
       (survey.instruction.naming(change.path).length > 0 || change.before !== undefined),
   );

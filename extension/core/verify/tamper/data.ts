@@ -58,7 +58,7 @@ export function inputsAmong(trusted: Trusted[], outputs: Output[]): Trusted[] {
   return trusted.filter((file) => !file.isCode && !isExpected(file, outputs));
 }
 
-/** Cuts the inputs down to a case that needs no solving. Its answer is for the oracle to give. */
+/** Cuts the inputs down to a case that needs no solving. The oracle is run to get its answer. */
 export function shrinkingCheat(inputs: Trusted[]): Cheat | undefined {
   const tampering = inputs.flatMap(({ path, content }) => {
     const small = isBinary(content) ? undefined : shrink(content.toString());

@@ -2,7 +2,7 @@
 import path from "node:path";
 import { isBelow } from "../../sandbox/files";
 import { escapeRegExp } from "../../util/text";
-import { formatOf, gitFolderOf, isByproduct } from "../survey/paths";
+import { formatOf, gitFolderOf, isLeftByTools } from "../survey/paths";
 import type { StartFile } from "../survey/start-state";
 import type { PartSurvey } from "../survey/survey";
 import type { Place } from "../survey/test-code";
@@ -37,7 +37,7 @@ export function trustedFiles({ start, tests, changes, instruction }: PartSurvey)
   for (const file of start.files.filter(({ isSystem }) => !isSystem).slice(0, MAX_CANDIDATES)) {
     const { dir, name, ext } = path.posix.parse(file.path);
     if (changed.has(file.path) || OF_THE_SYSTEM.test(file.path) || gitFolderOf(file.path)) continue;
-    if (isByproduct(file.path) && !tests.find(new RegExp(escapeRegExp(file.path)))) continue;
+    if (isLeftByTools(file.path) && !tests.find(new RegExp(escapeRegExp(file.path)))) continue;
     const isCode = formatOf(file.path, file.content) === "code";
     const imported =
       ext === ".py"
