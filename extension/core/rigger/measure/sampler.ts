@@ -6,7 +6,7 @@ import type { Agent } from "../../rollout/agent";
 import type { EpisodeHost } from "../../rollout/host";
 import { runJob } from "../../rollout/job";
 import { isRateOf, readRates } from "../../runs/rates/rates";
-import type { StepView } from "../../runs/views/step-view";
+import { readTrajectoryView, type TrajectoryView } from "../../runs/views/trajectory-view";
 import type { Trial } from "../../runs/jobs/trials";
 import type { Task } from "../../task/task";
 import type { Operation } from "../../util/operation";
@@ -50,25 +50,24 @@ export class RolloutSampler {
   async run(count: number, label: string, harness?: Harness): Promise<Rollout[]> {
     const { host, task, policy, budget, operation } = this.options;
     budget.require({ rollouts: count });
-    const steps = new Map<string, StepView[]>();
-    const onStep = ({ folder }: Trial, step: StepView): void =>
-      void steps.set(folder, [...(steps.get(folder) ?? []), step]);
     const seed = parseInt(hashText(`${this.options.seed} ${label}`).slice(0, 7), 16);
-    const request = { tasks: [task], policy, harness, trials: count, seed, onStep };
+    const request = { tasks: [task], policy, harness, trials: count, seed };
     const { trials } = await runJob(host, request, withoutProgress(operation));
     budget.rollouts += count;
-    return trials.map((trial) => {
-      const own = steps.get(trial.folder) ?? [];
-      const fired = own.flatMap((step) =>
+    const rollouts: Rollout[] = [];
+    for (const trial of trials) {
+      const view = await readTrajectoryView(trial.folder);
+      const fired = view.steps.flatMap((step) =>
         harness ? firingsOf(harness, step.harness?.interventions) : [],
       );
       const firings = totalFirings(fired.map(({ text }) => ({ hook: text, count: 1 })));
       const rollout = rolloutOf(host.workspace, trial, firings);
       if (rollout.tokens !== null) budget.charge({ tokens: rollout.tokens });
       else if (policy.identity.kind === "model")
-        budget.charge({ estimatedTokens: estimateTokens(own) });
-      return rollout;
-    });
+        budget.charge({ estimatedTokens: estimateTokens(view) });
+      rollouts.push(rollout);
+    }
+    return rollouts;
   }
 
   asTrials(rollouts: Rollout[]): Pick<Trial, "name" | "policy">[] {
@@ -80,8 +79,8 @@ export class RolloutSampler {
 }
 
 /** For a model that reports no count. Each of its turns is sent the whole conversation so far. */
-function estimateTokens(steps: StepView[]): number {
-  let [conversation, total] = [0, 0];
+function estimateTokens({ systemPrompt = "", steps }: TrajectoryView): number {
+  let [conversation, total] = [tokensIn(systemPrompt), 0];
   for (const { source, message, command = "", output } of steps) {
     conversation += tokensIn(message + command);
     if (source === "agent") total += conversation;
