@@ -1,3 +1,4 @@
+import path from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import colors from "picocolors";
 import type { Remarks } from "../core/environment/grade";
@@ -7,12 +8,18 @@ import {
   printable,
   type Remark,
   remarksOf,
+  toPosix,
 } from "../core/use-cases/common";
 import type { Finding, Severity } from "../core/task/finding";
 import { withAction } from "./remedies";
 
 export function indent(text: string, spaces: number): string {
   return text.replace(/^(?=.)/gm, " ".repeat(spaces));
+}
+
+/** An absolute path as the user would type it here, which may be below the workspace's root. */
+export function shownPath(file: string): string {
+  return printable(toPosix(path.relative(process.cwd(), file))) || ".";
 }
 
 /** Aligns cells in columns. Cells may be coloured. */

@@ -1,20 +1,16 @@
 import type { Command } from "commander";
 import colors from "picocolors";
-import { importTasks } from "../../core/task/import/import";
+import { importTasks } from "../../core/use-cases/authoring";
 import { plural, printable } from "../../core/use-cases/common";
 import { type CommonOptions, defineCommand, EXIT, perform } from "../perform";
 import { describeFailure } from "../remedies";
 
 export function addImportCommand(program: Command): void {
   defineCommand(program, "import <path>", "import a Terminal-Bench 1 task, or a folder of them")
-    .option("--out <folder>", "where the new tasks go", "tasks")
-    .action((given: string, options: CommonOptions & { out: string }) =>
+    .option("--out <folder>", "where the new tasks go, if not in the workspace's tasks/")
+    .action((source: string, options: CommonOptions & { out?: string }) =>
       perform(options, async ({ workspace, operation }) => {
-        const result = await importTasks(
-          workspace.locate(given),
-          workspace.locate(options.out),
-          operation,
-        );
+        const result = await importTasks(workspace, { source, out: options.out }, operation);
         const imported = result.imported.map(({ folder, notes }) => ({
           path: workspace.relative(folder),
           notes,

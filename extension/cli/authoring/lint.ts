@@ -4,7 +4,7 @@ import type { Severity } from "../../core/task/finding";
 import type { LintFinding } from "../../core/task/lint/lint";
 import { plural, printable } from "../../core/use-cases/common";
 import { type LintedTask, lintTasks } from "../../core/use-cases/lint";
-import { formatFinding, indent } from "../format";
+import { formatFinding, indent, shownPath } from "../format";
 import { type CommonOptions, defineCommand, EXIT, perform } from "../perform";
 
 interface LintOptions extends CommonOptions {
@@ -26,7 +26,10 @@ export function addLintCommand(program: Command): void {
         const failed = count(tasks, "fail") > 0 || (options.strict && count(tasks, "warn") > 0);
         return {
           json: { tasks: tasks.map(toJson) },
-          text: [...tasks.flatMap(describe), summarise(tasks)].join("\n\n"),
+          text: [
+            ...tasks.flatMap((task) => describe(task, shownPath(workspace.resolve(task.path)))),
+            summarise(tasks),
+          ].join("\n\n"),
           exit: failed ? EXIT.judgedFailed : EXIT.done,
         };
       }),
@@ -45,7 +48,7 @@ function toJson({ path, findings, fixed }: LintedTask): unknown {
   return { path, findings: findings.map(plain), fixed: fixed.map(plain) };
 }
 
-function describe({ path, findings, fixed }: LintedTask): string[] {
+function describe({ findings, fixed }: LintedTask, path: string): string[] {
   const lines = [
     ...fixed.map(
       ({ file = "", quickFix }) =>
@@ -53,7 +56,7 @@ function describe({ path, findings, fixed }: LintedTask): string[] {
     ),
     ...findings.map((finding) => formatFinding(finding, path)),
   ];
-  return lines.length ? [`${colors.bold(printable(path))}\n${indent(lines.join("\n"), 2)}`] : [];
+  return lines.length ? [`${colors.bold(path)}\n${indent(lines.join("\n"), 2)}`] : [];
 }
 
 function count(tasks: LintedTask[], severity: Severity): number {

@@ -1,7 +1,13 @@
-import path from "node:path";
 import type { Command } from "commander";
-import { networkModeOf } from "../../core/task/config";
-import { factsOf, hasOracle, lineageOf, loadTask, tagsOf, type Task } from "../../core/task/task";
+import type { Task } from "../../core/task/task";
+import {
+  factsOf,
+  hasOracle,
+  lineageOf,
+  networkModeOf,
+  openTask,
+  tagsOf,
+} from "../../core/use-cases/browse-tasks";
 import { printable, TASK_FILE } from "../../core/use-cases/common";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 
@@ -9,8 +15,7 @@ export function addShowCommand(program: Command): void {
   defineCommand(program, "show <task>", "show what a task's task.toml sets").action(
     (given: string, options: CommonOptions) =>
       perform(options, async ({ workspace }) => {
-        const folder = path.basename(given) === TASK_FILE ? path.dirname(given) : given;
-        const task = await loadTask(workspace.locate(folder));
+        const task = await openTask(workspace.locate(given));
         return { json: factsOf(task), text: describe(task) };
       }),
   );

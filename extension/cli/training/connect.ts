@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { NO_CONSENT } from "../../core/sandbox/sandbox";
 import { connectTask } from "../../core/training/connect";
 import { printable } from "../../core/use-cases/common";
-import { placeFor } from "../authoring/manage";
+import { newTaskFolder } from "../../core/use-cases/authoring";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 
 export function addConnectCommand(program: Command): void {
@@ -15,7 +15,7 @@ export function addConnectCommand(program: Command): void {
     .action((url: string, name: string, options: CommonOptions & { tokenVariable?: string }) =>
       perform(options, async ({ workspace, operation }) => {
         const { tokenVariable } = options;
-        const folder = await placeFor(name, workspace.resolve("tasks"), workspace.locate("."));
+        const folder = await newTaskFolder(workspace, name);
         const consent = { ...NO_CONSENT, variables: tokenVariable ? [tokenVariable] : [] };
         const entry = { url, token_variable: tokenVariable };
         await connectTask(workspace, { folder, entry, consent }, operation.signal);

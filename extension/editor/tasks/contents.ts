@@ -1,13 +1,14 @@
 // The rows below a task: what is wrong with it, its files, its rates and its harnesses.
 import path from "node:path";
 import * as vscode from "vscode";
+import { withAction } from "../../../webview/shared/editor-actions";
 import type { ListedHarness } from "../../core/harness/list";
-import { policyLabel } from "../../core/policy/policy";
+import { listTree, policyLabel, subtree } from "../../core/use-cases/browse-tasks";
 import type { Rate } from "../../core/runs/rates/rates";
 import { formatRate, plural, TASK_FILE, toFailure, withErrors } from "../../core/use-cases/common";
 import type { ListedTask } from "../../core/task/listing";
 import { openFindings } from "../../core/use-cases/verdicts";
-import { listTree, subtree, type TreeEntry } from "../../core/files/tree";
+import type { TreeEntry } from "../../core/files/tree";
 import type { Project } from "../projects/project";
 import { COLORS, failureRow, joinFacts, openFile, type Row } from "../ui/tree";
 import { fileOfFinding } from "../verify/findings";
@@ -19,7 +20,7 @@ export async function contentRows(project: Project, task: ListedTask): Promise<R
   const harnesses = catalog.harnesses.filter(
     (harness) => !harness.failure && harness.task && path.resolve(root, harness.task) === folder,
   );
-  const files = await listTree(folder).then(partRows, (error: unknown) => [
+  const files = await listTree(folder).then(roleRows, (error: unknown) => [
     failureRow(toFailure(error)),
   ]);
   return [
@@ -38,7 +39,7 @@ export function troubleRows({ catalog }: Project, { folder, failure }: ListedTas
     key: `finding ${finding.id} ${finding.line ?? ""}`,
     label: finding.message,
     description: finding.check,
-    tooltip: `${finding.message}\n${finding.fix}`,
+    tooltip: `${finding.message}\n${withAction(finding.fix, finding.action)}`,
     icon: finding.severity === "fail" ? ["error", COLORS.bad] : ["warning", COLORS.warning],
     uri: vscode.Uri.file(folder),
     detail: finding.id,
@@ -52,7 +53,7 @@ export function troubleRows({ catalog }: Project, { folder, failure }: ListedTas
 }
 
 /** A task's files by their roles. A step of a multi-step task has the same ones. */
-function partRows(entries: TreeEntry[]): Row[] {
+function roleRows(entries: TreeEntry[]): Row[] {
   const file = (label: string, icon: string, name: string): Row[] =>
     entries
       .filter((entry) => entry.path === name)
@@ -70,7 +71,7 @@ function partRows(entries: TreeEntry[]): Row[] {
   return [
     ...file("Instruction", "book", "instruction.md"),
     ...topOf(steps).map(({ path: name }): Row => {
-      const children = (): Row[] => partRows(subtree(steps, name));
+      const children = (): Row[] => roleRows(subtree(steps, name));
       return {
         key: `step ${name}`,
         label: name,

@@ -16,18 +16,18 @@ export interface Filter {
 
 export const NO_FILTER: Filter = { name: "", values: {} };
 
-const TELLING_POLICIES = ["model", "recorded", "simulated"];
+const POLICY_RANKING = ["model", "recorded", "simulated"];
 
 /** The rate that a task's row shows: of a live model if there is one, and the newest such. */
-export function leadingRate({ rates }: Catalog, folder: string): Rate | undefined {
-  const rank = (rate: Rate): number => TELLING_POLICIES.indexOf(rate.policy.kind);
+export function shownRate({ rates }: Catalog, folder: string): Rate | undefined {
+  const rank = (rate: Rate): number => POLICY_RANKING.indexOf(rate.policy.kind);
   const newest = (rate: Rate): string => rate.trials[0]?.startedAt ?? "";
   return (rates.get(folder) ?? [])
     .filter((rate) => !rate.harness && rate.count > 0 && rank(rate) >= 0)
     .sort((a, b) => rank(a) - rank(b) || compareText(newest(b), newest(a)))[0];
 }
 
-function placeOf(rate: number | null | undefined, [low, high]: Band): string {
+function bandPosition(rate: number | null | undefined, [low, high]: Band): string {
   if (typeof rate !== "number") return "not measured";
   return `${rate < low ? "below" : rate > high ? "above" : "in"} the band`;
 }
@@ -35,7 +35,7 @@ function placeOf(rate: number | null | undefined, [low, high]: Band): string {
 const FACETS = {
   Verdict: (catalog, task) => [verdictStateOf(catalog, task.folder)],
   "Pass rate": (catalog, task) => [
-    placeOf(leadingRate(catalog, task.folder)?.passRate, catalog.band),
+    bandPosition(shownRate(catalog, task.folder)?.passRate, catalog.band),
   ],
   Rollouts: ({ rates }, task) => {
     const own = rates.get(task.folder) ?? [];

@@ -1,10 +1,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import { importTasks as importFolder } from "../../core/task/import/import";
-import * as manage from "../../core/task/manage";
-import { loadTask } from "../../core/task/task";
-import { createTask, type TemplateName, TEMPLATES } from "../../core/task/templates/templates";
-import { taskNameProblem } from "../../core/task/write";
+import * as authoring from "../../core/use-cases/authoring";
+import { openTask, taskNameProblem } from "../../core/use-cases/browse-tasks";
 import { plural } from "../../core/use-cases/common";
 import type { App } from "../app";
 import { type Project, requireTrust } from "../projects/project";
@@ -36,17 +33,17 @@ async function show(app: App, project: Project, folder: string): Promise<void> {
 export async function newTask(app: App): Promise<void> {
   requireTrust();
   const project = answered(await app.projects.pick());
-  const templates = (Object.keys(TEMPLATES) as TemplateName[]).map((value) => ({
-    label: TEMPLATES[value].title,
-    detail: TEMPLATES[value].description,
-    value,
+  const templates = Object.entries(authoring.TEMPLATES).map(([name, { title, description }]) => ({
+    label: title,
+    detail: description,
+    value: name as authoring.TemplateName,
   }));
   const template = await choose(templates, { title: "New Task", placeholder: "Start from" });
-  const home = path.join(project.root, "tasks");
-  const folder = path.join(home, await askName("New Task", home));
-  await createTask(folder, template);
+  const workspace = await project.workspace();
+  const name = await askName("New Task", authoring.tasksFolder(workspace));
+  const folder = await authoring.newTask(workspace, name, template);
   await show(app, project, folder);
-  const [part] = (await loadTask(folder)).parts;
+  const [part] = (await openTask(folder)).parts;
   if (part) await openAt(path.join(folder, part.instructionFile));
 }
 
@@ -54,9 +51,9 @@ export async function duplicateTask(app: App, ...args: unknown[]): Promise<void>
   requireTrust();
   const { project, task } = await pickTask(app, args, "Duplicate Task");
   const home = path.dirname(task.folder);
-  const copy = path.join(home, await askName(`Duplicate ${task.name}`, home, `${task.name}-copy`));
+  const name = await askName(`Duplicate ${task.name}`, home, `${task.name}-copy`);
   await saveFilesIn([task.folder]);
-  await manage.duplicateTask(await project.workspace(), task.folder, copy);
+  const copy = await authoring.duplicateTask(await project.workspace(), task.folder, name);
   await show(app, project, copy);
 }
 
@@ -73,7 +70,8 @@ export async function renameTask(app: App, ...args: unknown[]): Promise<void> {
   });
   if (name === task.name) return;
   await saveFilesIn([task.folder]);
-  const { folder, updated } = await manage.renameTask(await project.workspace(), task.folder, name);
+  const workspace = await project.workspace();
+  const { folder, updated } = await authoring.renameTask(workspace, task.folder, name);
   project.changed(task.folder, ...updated);
   await show(app, project, folder);
   await moveTabs(task.folder, folder);
@@ -86,23 +84,17 @@ export async function deleteTask(app: App, ...args: unknown[]): Promise<void> {
     const folders = foldersOf(picked);
     const detail = await consequences(project, folders);
     if (!(await confirm(`Delete ${nameOf(picked.tasks)}?`, detail, "Move to Trash"))) return;
-    const trash = { works: true };
+    const remove = trashOrDelete();
     for (const folder of folders) {
-      const plan = await manage.planDeletion(project.root, folder);
-      await remove(folder, trash);
-      await manage.reparentChildren(plan);
-      project.changed(folder, ...plan.children);
+      project.changed(folder, ...(await authoring.deleteTask(project.root, folder, remove)));
       await closeTabs(folder);
     }
   }
 }
 
 async function consequences({ root }: Project, folders: string[]): Promise<string> {
-  const plans: manage.DeletionPlan[] = [];
-  for (const folder of folders) plans.push(await manage.planDeletion(root, folder));
-  const children = plans.flatMap((plan) => plan.children).filter((one) => !folders.includes(one));
-  const harnesses = new Set(plans.flatMap((plan) => plan.harnesses));
-  const names = [...harnesses].map((file) => path.basename(path.dirname(file))).join(", ");
+  const { children, harnesses } = await authoring.effectsOfDeleting(root, folders);
+  const names = harnesses.map((file) => path.basename(path.dirname(file))).join(", ");
   return [
     children.length && `${plural(children.length, "child", "children")} will move up a generation.`,
     names && `These harnesses need it, and will stop working: ${names}.`,
@@ -113,18 +105,20 @@ async function consequences({ root }: Project, folders: string[]): Promise<strin
 }
 
 /** A remote machine has no trash. The user is asked once before anything goes for good. */
-async function remove(folder: string, trash: { works: boolean }): Promise<void> {
-  const uri = vscode.Uri.file(folder);
-  try {
-    await vscode.workspace.fs.delete(uri, { recursive: true, useTrash: trash.works });
-  } catch (error) {
-    if (!trash.works) throw error;
-    const question = `${path.basename(folder)} could not be moved to the trash. Delete for good?`;
-    if (!(await confirm(question, "This cannot be undone.", "Delete")))
-      throw new vscode.CancellationError();
-    trash.works = false;
-    await remove(folder, trash);
-  }
+function trashOrDelete(): (folder: string) => Promise<void> {
+  let useTrash = true;
+  return async function remove(folder) {
+    try {
+      await vscode.workspace.fs.delete(vscode.Uri.file(folder), { recursive: true, useTrash });
+    } catch (error) {
+      if (!useTrash) throw error;
+      const question = `${path.basename(folder)} could not be moved to the trash. Delete for good?`;
+      if (!(await confirm(question, "This cannot be undone.", "Delete")))
+        throw new vscode.CancellationError();
+      useTrash = false;
+      await remove(folder);
+    }
+  };
 }
 
 export async function importTasks(app: App): Promise<void> {
@@ -135,11 +129,11 @@ export async function importTasks(app: App): Promise<void> {
     "A Terminal-Bench 1 task, or a folder of them",
     project.root,
   );
-  const home = path.join(project.root, "tasks");
+  const workspace = await project.workspace();
   const { imported, skipped } = await withProgress("Importing tasks", (operation) =>
-    importFolder(source, home, operation),
+    authoring.importTasks(workspace, { source }, operation),
   );
-  project.changed(home);
+  project.changed(authoring.tasksFolder(workspace));
   const summary = `${plural(imported.length, "task")} imported, ${skipped.length} skipped.`;
   const losses = [
     ...imported

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { taskNameProblem } from "../../core/task/write";
+import { taskNameProblem } from "../../core/use-cases/browse-tasks";
 import { exists } from "../../core/use-cases/common";
 
 export const NAME_TAKEN = "That name is taken.";

@@ -1,18 +1,19 @@
 // Which tasks a command means: its arguments, else the task in the editor, else the user's choice.
 import path from "node:path";
-import pLimit from "p-limit";
 import * as vscode from "vscode";
 import type { ListedTask } from "../../core/task/listing";
-import { loadTask, type Task } from "../../core/task/task";
-import { EnvwrightError, plural, toFailure } from "../../core/use-cases/common";
+import type { Task } from "../../core/task/task";
+import { openTask } from "../../core/use-cases/browse-tasks";
+import { EnvwrightError, plural, silentOperation } from "../../core/use-cases/common";
+import { loadTasks } from "../../core/use-cases/load-tasks";
 import type { App } from "../app";
 import type { Project } from "../projects/project";
 import { answered, choose } from "../ui/ask";
 import { hasLostRow, urisOf } from "../ui/commands";
 import { saveFilesIn } from "../ui/documents";
+import { describeFailure } from "../ui/failures";
 import { logLine, showLog } from "../ui/log";
 import { notify } from "../ui/notify";
-import { describeFailure } from "../ui/failures";
 
 export interface Picked {
   project: Project;
@@ -24,6 +25,7 @@ export function noTasks(): EnvwrightError {
     "no-tasks",
     "There is no task here: a task is a folder with a task.toml.",
     "Create one, or open a folder that has some.",
+    { action: { kind: "new-task" } },
   );
 }
 
@@ -58,15 +60,15 @@ export async function pickTasks(app: App, args: unknown[], title: string): Promi
   return [await chooseTask(app, title)];
 }
 
+function itemOf({ name, folder }: ListedTask): vscode.QuickPickItem {
+  return { label: name, description: vscode.workspace.asRelativePath(path.dirname(folder)) };
+}
+
 export async function chooseTask(app: App, title: string, except?: string): Promise<Picked> {
   const choices = (await allTasks(app)).flatMap(({ project, tasks }) =>
     tasks
       .filter(({ folder }) => folder !== except)
-      .map((task) => ({
-        label: task.name,
-        description: vscode.workspace.asRelativePath(path.dirname(task.folder)),
-        value: { project, tasks: [task] } satisfies Picked,
-      })),
+      .map((task) => ({ ...itemOf(task), value: { project, tasks: [task] } satisfies Picked })),
   );
   return choose<Picked>(choices, { title, placeholder: "Which task?" });
 }
@@ -79,11 +81,7 @@ export async function chooseTasks(
 ): Promise<Picked> {
   const items = (await project.current()).tasks.all
     .filter(({ folder }) => !except.some((other) => other.folder === folder))
-    .map((task) => ({
-      label: task.name,
-      description: vscode.workspace.asRelativePath(path.dirname(task.folder)),
-      task,
-    }));
+    .map((task) => ({ ...itemOf(task), task }));
   if (!items.length) throw noTasks();
   const options = {
     title,
@@ -117,31 +115,20 @@ export function nameOf(tasks: { name: string }[]): string {
   return tasks.length === 1 && tasks[0] ? tasks[0].name : plural(tasks.length, "task");
 }
 
-/** Reads one task as it is in the editor, with a fault's file made absolute. */
+/** Reads one task as it is in the editor. */
 export async function loadSaved(folder: string): Promise<Task> {
   await saveFilesIn([folder]);
-  try {
-    return await loadTask(folder);
-  } catch (error) {
-    const failure = toFailure(error);
-    throw EnvwrightError.from({
-      ...failure,
-      file: failure.file && path.resolve(folder, failure.file),
-    });
-  }
+  return openTask(folder);
 }
 
 /** One broken task does not hold up the others. */
 export async function loadPicked(picked: Picked): Promise<Task[]> {
-  const results = await pLimit(8).map(picked.tasks, ({ folder }) =>
-    loadSaved(folder).catch(toFailure),
-  );
-  const tasks = results.filter((result) => "hash" in result);
-  const failures = results.filter((result) => "remedy" in result);
-  if (!tasks.length && failures[0]) throw EnvwrightError.from(failures[0]);
-  for (const failure of failures) logLine(describeFailure(failure));
-  if (failures.length) {
-    const message = `Left out: ${plural(failures.length, "task")} that cannot be read.`;
+  await saveFilesIn(foldersOf(picked));
+  const context = { workspace: await picked.project.workspace(), operation: silentOperation() };
+  const { tasks, unreadable } = await loadTasks(foldersOf(picked), context);
+  for (const { failure } of unreadable) logLine(describeFailure(failure));
+  if (unreadable.length) {
+    const message = `Left out: ${plural(unreadable.length, "task")} that cannot be read.`;
     notify("warning", message, { "Show Log": showLog });
   }
   return tasks;

@@ -1,7 +1,6 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import { policyLabel } from "../../core/policy/policy";
-import { currentDecision } from "../../core/review/decisions";
+import { currentDecision, policyLabel } from "../../core/use-cases/browse-tasks";
 import {
   formatRate,
   groupBy,
@@ -20,7 +19,7 @@ import { failureRow, joinFacts, type Row, Tree } from "../ui/tree";
 import { explainVerdict, VERDICT_ICONS, verdictStateOf } from "../verify/verdicts";
 import { contentRows, harnessRow } from "./contents";
 import { FamilyTree } from "../../core/use-cases/lineage";
-import { describeFilter, type Filter, leadingRate, NO_FILTER, passes } from "./filter";
+import { describeFilter, type Filter, shownRate, NO_FILTER, passes } from "./filter";
 
 export class TasksView implements vscode.Disposable {
   readonly tree = new Tree("envwright.tasks", () => this.roots());
@@ -65,7 +64,7 @@ export class TasksView implements vscode.Disposable {
       const tasks = catalog.tasks.all.filter((task) => passes(filter, catalog, task));
       [shown, total] = [shown + tasks.length, total + catalog.tasks.size];
       const loose = isFiltered ? [] : looseHarnessRows(project);
-      return [...faultRows(project), ...taskRows(project, tasks, isFiltered), ...loose];
+      return [...failureRows(project), ...taskRows(project, tasks, isFiltered), ...loose];
     });
     const count = isFiltered ? `${shown} of ${total}: ${describeFilter(filter)}` : `${total || ""}`;
     this.tree.view.description = count;
@@ -78,7 +77,7 @@ export class TasksView implements vscode.Disposable {
   }
 }
 
-function faultRows({ catalog, root }: Project): Row[] {
+function failureRows({ catalog, root }: Project): Row[] {
   const rows = catalog.failures.map((failure) =>
     failureRow(failure, failure.file && path.resolve(root, failure.file)),
   );
@@ -119,14 +118,14 @@ function taskRows(project: Project, tasks: ListedTask[], isFlat: boolean): Row[]
 function taskRow(project: Project, task: ListedTask, family: FamilyTree<ListedTask>): Row {
   const { catalog } = project;
   const { name, folder, tags } = task;
-  const standing = verdictStateOf(catalog, folder);
-  const rate = leadingRate(catalog, folder);
+  const verdict = verdictStateOf(catalog, folder);
+  const rate = shownRate(catalog, folder);
   const children = family.childrenOf(folder);
   const uri = vscode.Uri.file(folder);
   const decided = currentDecision(catalog.decisions.get(folder));
   const label = rate?.policy.kind === "model" ? "" : ` ${rate?.policy.kind ?? ""}`;
   const tooltip = [
-    `${name}: ${standing}`,
+    `${name}: ${verdict}`,
     explainVerdict(catalog, folder),
     rate && `Pass rate with ${policyLabel(rate.policy)}: ${withErrors(formatRate(rate), rate)}.`,
     tags.join(", "),
@@ -135,13 +134,13 @@ function taskRow(project: Project, task: ListedTask, family: FamilyTree<ListedTa
     key: folder,
     label: name,
     description: joinFacts(
-      standing,
+      verdict,
       decided && DECISION_WORDS[decided],
       rate && withSuspects(`${rate.wins}/${rate.count}${label}`, rate),
       children.length > 0 && plural(children.length, "child", "children"),
     ),
     tooltip: tooltip.filter(Boolean).join("\n"),
-    icon: VERDICT_ICONS[standing],
+    icon: VERDICT_ICONS[verdict],
     uri,
     kind: "task",
     // The view keeps the keyboard, as the Explorer does after a click.
