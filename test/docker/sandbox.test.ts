@@ -180,9 +180,10 @@ describe("what a task asks of the host", () => {
     const asking = (template: string) => ({
       "task.toml": `[environment.env]\nT = "${template}"\n`,
     });
-    expect((await startFailure(asking("${TEST_TOKEN}"))).remedy).toContain(
-      "--allow-env TEST_TOKEN",
-    );
+    expect((await startFailure(asking("${TEST_TOKEN}"))).action).toEqual({
+      kind: "allow-host-access",
+      variable: "TEST_TOKEN",
+    });
     const withDefault = await startEpisode(asking("${TEST_TOKEN:-none}"));
     expect((await withDefault.run("echo $T")).output).toBe("none\n");
     const allowed = await startEpisode(asking("${TEST_TOKEN}"), {

@@ -4,7 +4,7 @@ import type { FileChange } from "../sandbox/sandbox";
 const OUR_FOLDERS = ["/logs/agent", "/logs/verifier", "/solution", "/tests"];
 const OUR_ENTRIES = ["/logs", "/logs/artifacts"];
 
-/** What differs from the image, without Envwright's own files and the folders on the way. */
+/** What differs from the image, without Envwright's own files and the parent folders of changes. */
 export function agentChanges(changes: FileChange[]): FileChange[] {
   return leavesOf(changes)
     .filter(

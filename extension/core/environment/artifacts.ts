@@ -43,7 +43,7 @@ export async function collectArtifacts(
   const collection: Collection = { atSource: [], folders: [], stored: [], flags: [] };
 
   for (const [index, service] of [...services].entries()) {
-    // What the agent left running could still change a sidecar's evidence.
+    // The agent's leftover processes could otherwise still change a sidecar's artifacts.
     if (index === 1 && options.stopsMain) await sandbox.main.stop();
     const container = sandbox.service(service);
     const isMain = service === MAIN_SERVICE;
@@ -64,7 +64,7 @@ export async function collectArtifacts(
       const isKnownEmpty =
         isMain && !part.verifier.collect.length && options.emptyFolders?.includes(source);
       const found = isKnownEmpty ? [folderEntry(source, 0o777)] : await container.download(source);
-      const wanted = keepSafe(found, source, artifact.exclude);
+      const wanted = withoutUnsafeFiles(found, source, artifact.exclude);
       if (!wanted.length && artifact !== published) collection.flags.push(artifactMissing(source));
       const tooLarge = wanted.find(lacksContent);
       if (tooLarge) collection.flags.push(artifactTooLarge(source, tooLarge.path));
@@ -80,7 +80,11 @@ export async function collectArtifacts(
 }
 
 /** Drops excluded files, and links that would lead a verifier to its own files. */
-function keepSafe(files: SandboxFile[], source: string, exclude: string[]): SandboxFile[] {
+function withoutUnsafeFiles(
+  files: SandboxFile[],
+  source: string,
+  exclude: string[],
+): SandboxFile[] {
   const patterns = exclude.map(exclusionOf);
   return files.filter(({ path: file, kind, linkTarget = "" }) => {
     const member = `./${path.posix.relative(source, file)}`;
@@ -89,7 +93,7 @@ function keepSafe(files: SandboxFile[], source: string, exclude: string[]): Sand
     return (
       file !== source &&
       !linkTarget.startsWith("/") &&
-      !climbsAfterName(linkTarget) &&
+      !hasParentAfterName(linkTarget) &&
       isBelow(path.posix.join(file, "..", linkTarget), source)
     );
   });
@@ -120,7 +124,7 @@ export async function deliverArtifacts(
     return { ...file, uid: 0, gid: 0, mode: file.kind === "folder" ? folderMode : fileMode };
   });
   await container.upload(work, folders, { keepsTimes: true });
-  // Tests that are not root may write beside an artifact.
+  // Lets tests that do not run as root write beside an artifact.
   const parents = work
     .filter((file) => !folders.some((folder) => isBelow(file.path, folder)))
     .map((file) => path.posix.dirname(file.path));
@@ -128,8 +132,8 @@ export async function deliverArtifacts(
   await container.run(["chmod", "a+rwx", "--", ...new Set(parents)], { user: "0" });
 }
 
-/** The name may be another link, and then ".." leads elsewhere than the text says. */
-function climbsAfterName(target: string): boolean {
+/** Whether ".." follows a name. That name may be a link, so the text does not tell where it leads. */
+function hasParentAfterName(target: string): boolean {
   const parts = target.split("/").filter((part) => part && part !== ".");
   return parts.some((part, index) => part === ".." && index > 0 && parts[index - 1] !== "..");
 }

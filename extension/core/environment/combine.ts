@@ -19,7 +19,7 @@ export function combineLegs(legs: LegGrade[], config: TaskConfig): Grade {
   const remarks = firstRemarks(legs);
   const isFinal = config.multi_step_reward_strategy === "final";
   const counted = isFinal ? legs.slice(-1) : legs;
-  // Breaking off must not pay better than failing the parts that are left.
+  // Stopping early must not score higher than failing the remaining parts.
   const count = remarks.loss && !isFinal ? config.steps?.length || 1 : counted.length;
   const meanOf = (read: (leg: LegGrade) => number | undefined): number =>
     counted.reduce((sum, leg) => sum + (read(leg) ?? 0), 0) / count;

@@ -72,7 +72,7 @@ export interface EnvironmentState {
   actionSchema?: Record<string, unknown>;
 }
 
-/** Plain JSON, from which an environment of the same make returns to the same state. */
+/** Plain JSON, from which an environment of the same kind can restore its state. */
 export type Checkpoint = Record<string, unknown>;
 
 /** A task, or a harness layer around one. Whoever creates it must close it. */
@@ -86,7 +86,7 @@ export interface Environment {
   /** Ends the episode and grades it as it stands, legs that were not reached included. */
   evaluate(): Promise<Grade>;
   state(): EnvironmentState;
-  /** Moves the deadline of this leg, to give back time that was not the agent's to spend. */
+  /** Moves the deadline of this leg, to refund time that the agent did not spend itself. */
   extendTime(ms: number): void;
   save(): Promise<Checkpoint>;
   /** Takes the place of `reset`. */
@@ -95,7 +95,7 @@ export interface Environment {
   close(): Promise<void>;
 }
 
-/** Reshapes a task from outside. Results are bound to its hash as they are to the task's. */
+/** Changes how a task behaves without editing it. Results record its hash beside the task's. */
 export interface EnvironmentWrapper {
   name: string;
   folder: string;

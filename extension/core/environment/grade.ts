@@ -21,7 +21,7 @@ const suspicionSchema = z.object({
   evidence: z.array(z.string()),
 });
 
-/** What a reward does not say by itself. */
+/** What qualifies a reward: a cheat, a suspected cheat, or a loss that the agent caused. */
 export const remarksSchema = z.object({
   /** The work scored by interfering with the tests, so its reward is 0. */
   cheat: suspicionSchema.extend({ testsReward: z.number() }).optional(),

@@ -43,14 +43,14 @@ export interface Grading {
   prepared: PreparedTask;
   part: PreparedPart;
   sandbox: Sandbox;
-  /** The agent's container is needed no more. */
+  /** This is the last grading, so the agent's container is not needed afterwards. */
   isLast: boolean;
   rewardKey?: string;
   /** Tests that never started get a second try. */
   triesTwice?: boolean;
   /** Of /logs/verifier and /logs/artifacts, those that are known to hold nothing. */
   emptyFolders?: string[];
-  /** For an experiment, which runs other tests than the task's, or runs them elsewhere. */
+  /** Lets an experiment run other tests, or run them from another folder. */
   rearrange?: (layout: TestLayout, container: Container) => Promise<TestLayout>;
   /** Called with the container in which the tests ran, before it may be removed. */
   afterTests?: (container: Container) => Promise<void>;
@@ -75,7 +75,7 @@ export async function gradePart(grading: Grading): Promise<PartGrade> {
     signal: operation.signal,
   });
   const run = separate
-    ? await gradeApart(grading, separate, collection)
+    ? await gradeInSeparateVerifier(grading, separate, collection)
     : await gradeInPlace(grading);
   return {
     ...run,
@@ -93,7 +93,7 @@ async function gradeInPlace(grading: Grading): Promise<TestRun> {
   const left = emptyFolders.includes(VERIFIER_LOGS) ? [] : await main.download(VERIFIER_LOGS);
   const nameOf = (file: SandboxFile): string => path.posix.relative(VERIFIER_LOGS, file.path);
   const planted = left.map(nameOf).filter((name) => REWARD_FILES.includes(name));
-  // Only a reward goes: a task may ask for work in this folder, as in /tests.
+  // Remove only the reward files: a task may ask the agent to write others in this folder.
   const work = left.filter((file) => !["", ...REWARD_FILES].includes(nameOf(file)));
   if (planted.length && work.length) await main.upload(work, [VERIFIER_LOGS]);
   const files = await testFiles(grading, prepared.blueprint);
@@ -102,7 +102,7 @@ async function gradeInPlace(grading: Grading): Promise<TestRun> {
   return { ...run, flags: [...planted.map(plantedReward), ...run.flags] };
 }
 
-async function gradeApart(
+async function gradeInSeparateVerifier(
   grading: Grading,
   { blueprint, config, holdsTests }: SeparateVerifier,
   collection: Collection,
@@ -145,7 +145,7 @@ async function verifierFiles(container: Container, layout: TestLayout): Promise<
   });
 }
 
-/** The line that shows that no test of this run ever started, if there is one. */
+/** The line of output which shows that the tests never started, if there is one. */
 export function whyNeverStarted({ flags }: Pick<LegGrade, "flags">): string | undefined {
   return flags.find(({ rule }) => rule === TESTS_DID_NOT_RUN)?.evidence;
 }

@@ -2,7 +2,7 @@ import { awaitProbe, type Probe } from "../sandbox/health";
 import type { Container, ExecOptions } from "../sandbox/sandbox";
 import { type Healthcheck, TASK_FILE } from "../task/config";
 
-/** Waits for a health check of task.toml. An image's own has passed once its sandbox has started. */
+/** Waits for a health check of task.toml. The image's own check has passed when the sandbox starts. */
 export function awaitHealth(
   container: Container,
   check: Healthcheck | undefined,

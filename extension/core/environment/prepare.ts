@@ -32,7 +32,7 @@ export interface PreparedPart extends TaskPart {
   separateVerifier?: SeparateVerifier;
 }
 
-/** A task whose images are built and whose demands are known to be met. */
+/** A task whose images are built and whose requirements the engine meets. */
 export interface PreparedTask {
   task: Task;
   blueprint: Blueprint;

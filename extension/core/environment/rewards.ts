@@ -61,7 +61,7 @@ function readJsonReward(json: string, text: string | undefined, scoreKey?: strin
   const flags: Finding[] = [];
   const keys = Object.keys(rewards);
   if (rewards.reward === undefined) {
-    // Harbor's own metrics take a lone value for the reward, whatever its name.
+    // Harbor's metrics treat a single value as the reward, whatever its name.
     const chosen = keys.length === 1 ? keys[0] : keys.find((key) => key === scoreKey);
     const score = rewards[chosen ?? ""];
     if (chosen === undefined || score === undefined) return noScore(keys);

@@ -24,7 +24,7 @@ function providerFor(settings: Settings, sandbox = settings.sandbox): SandboxPro
   return sandbox === "kubernetes" ? new KubernetesProvider(settings.kubernetes, docker) : docker;
 }
 
-/** What one command or one editor action runs its containers with. It connects on first use. */
+/** The engine, consent and job limit of one command or editor action. It connects on first use. */
 export class Runtime {
   readonly jobs: number;
   readonly consent: Consent;
@@ -42,7 +42,7 @@ export class Runtime {
     this.slots = pLimit(this.jobs);
   }
 
-  /** Runs `work` once fewer than `jobs` others do. Work in a slot must not wait for another. */
+  /** Runs `work` once one of the `jobs` slots is free. Waiting for a second slot inside could deadlock. */
   withSlot<T>(work: () => Promise<T>): Promise<T> {
     return this.slots(work);
   }

@@ -13,8 +13,8 @@ export interface ScriptResult {
 }
 
 /**
- * Runs a script as Harbor does, with its output in a file: a server that it leaves behind can
- * then go on writing, and holds nothing open. The output is reported as it comes.
+ * Runs a script as Harbor does, with its output in a file, so that a server which it leaves running
+ * can keep writing and does not block the call. The output is reported as it comes.
  */
 export async function runScript(
   container: Container,
@@ -45,7 +45,7 @@ export async function runScript(
   return { exitCode, output: result.output.toString(), droppedBytes: result.droppedBytes };
 }
 
-/** Polls, since a process that followed the file would be there for the tests to see. */
+/** Polls, since the tests could see a `tail -f` among the processes. */
 async function follow(
   container: Container,
   logFile: string,
@@ -62,7 +62,7 @@ async function follow(
       shownBytes += output.length;
     }
   } catch {
-    // The script has ended, or its container has. Its own result tells which.
+    // The script or its container has ended. The script's result says which.
   }
   return shownBytes;
 }

@@ -74,7 +74,7 @@ export async function setUpPart(
   await awaitHealth(main, part.healthcheck, { ...options, signal: operation.signal });
 }
 
-/** Takes away what the grading of `part` brought into the agent's container. */
+/** Removes the files that grading `part` put in the agent's container. */
 export async function hideTests(
   sandbox: Sandbox,
   prepared: PreparedTask,

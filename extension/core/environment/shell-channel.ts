@@ -9,8 +9,8 @@ const MAX_RECORD_BYTES = 8 * 1024 ** 2;
 export type ChannelEvent = { fields: string[] } | "timeout" | "closed";
 
 /**
- * Parts what a shell prints into the output of its commands and our own records. A record is a
- * random mark, fields that end in NUL, and the mark again.
+ * Splits a shell's output into that of its commands and our own records. A record is a random mark,
+ * fields that end in NUL, and the mark again.
  */
 export class ShellChannel {
   readonly mark = `envwright-${randomBytes(12).toString("hex")}`;

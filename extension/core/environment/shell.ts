@@ -32,11 +32,11 @@ export interface ShellResult {
 
 interface ShellState {
   pid: number;
-  /** What lived when the last command ended. A timeout spares these. */
+  /** The processes that were running when the last command ended. A timeout does not kill them. */
   earlier: Set<number>;
 }
 
-/** One shell for a whole episode. A command that ends or wedges it costs that one step. */
+/** One shell for a whole episode. If a command exits or hangs it, the next step gets a new one. */
 export class PersistentShell {
   private session?: { channel: ShellChannel; state: ShellState };
   /** Commands that bring a new shell to the same folder and exported variables. */
@@ -84,7 +84,7 @@ export class PersistentShell {
     return this.session?.state.pid;
   }
 
-  /** Whether the shell still waits for a command. One that does not runs code of the agent's. */
+  /** Whether the shell is waiting for a command. If not, the agent's code is still running in it. */
   async isIdle(): Promise<boolean> {
     if (!this.session) return true;
     const { channel } = this.session;
@@ -143,7 +143,7 @@ export class PersistentShell {
     }
   }
 
-  /** Ends the running command and all that it started. The shell survives if it still listens. */
+  /** Kills the running command and its children. The shell is kept if it still responds. */
   private async interrupt(
     channel: ShellChannel,
     { pid, earlier }: ShellState,

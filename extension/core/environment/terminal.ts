@@ -27,7 +27,7 @@ import { hideTests, setUpPart, setUpSandbox, SOLUTION_FOLDER } from "./setup";
 import { PersistentShell } from "./shell";
 import { taskUpload } from "./uploads";
 
-/** Harbor would wait for ever where a task sets no limit, which no batch can afford. */
+/** Used where a task sets no limit. Harbor would wait for ever, and so hang a batch. */
 export const DEFAULT_ORACLE_TIMEOUT_SEC = 1800;
 
 export interface TerminalOptions {
@@ -96,7 +96,7 @@ export class TerminalEnvironment implements Environment {
     this.episode = { prepared, sandbox, shells: new Map(), ...blank };
     await setUpSandbox(sandbox, prepared, this.operation, { hasFixtures: !!this.options.snapshot });
     if (this.options.trackChanges) {
-      // If this container fails, the next one tries.
+      // If this container fails to give it, a later episode tries again.
       const forget = (): undefined => (prepared.startListing = undefined);
       await (prepared.startListing ??= listAtStart(sandbox.main).catch(forget));
     }
@@ -178,7 +178,7 @@ export class TerminalEnvironment implements Environment {
     return agentChanges(await changesSince(sandbox.main, await prepared.startListing));
   }
 
-  /** Gives the agent its whole time from now, so that work on its container is not counted. */
+  /** Restarts the agent's time limit, so that preparing its container is not counted. */
   startClock(): void {
     const timeoutSec =
       (this.part.agent.timeoutSec ?? Infinity) * (this.options.agentTimeoutMultiplier ?? 1);

@@ -68,7 +68,7 @@ function readCtrf(
   }
 }
 
-// Any other command that test.sh misses may be one that the agent was to make.
+// Only test runners count: any other missing command may be one that the agent had to write.
 const RUNNER_MISSING =
   /\b(pytest|uvx?|python3?|bats|npx|npm|node): (command )?not found|No module named '?(pytest|unittest)\b|^ERROR: file or directory not found|^=+ no tests ran|^no tests ran|^Ran 0 tests|can't open file '\/tests|\/tests\/test\.sh: (?!(line )?\d+: ).*(bad interpreter|not found|No such file)|(?<!\S)\/tests\/\S+: No such file|\/\.local\/bin\/env: No such file|^ +× Failed to download `/;
 
@@ -89,10 +89,10 @@ export function whyTestsDidNotRun(output: string, tests: TestResult[]): string |
   );
   if (refused) return shorten((networkFaultIn(text) ?? refused).trim(), 300);
   const missing = lines.findIndex((line) => RUNNER_MISSING.test(line));
-  // A script under `set -e` stops at the download, before it could miss its runner.
+  // Under `set -e` a script stops at the failed download, so no missing runner is reported.
   const endsInDownload = INSTALL_ERROR.test(lines.findLast((line) => line.trim()) ?? "");
   if (missing < 0 && !endsInDownload) return undefined;
-  // The install that failed says more than the runner that is missing for it.
+  // The failed install is the cause, so prefer its line to that of the missing runner.
   const install = lines.slice(0, Math.max(0, missing)).find((line) => INSTALL_ERROR.test(line));
   const cause = networkFaultIn(text) ?? install ?? lines[missing];
   return cause && shorten(cause.trim(), 300);

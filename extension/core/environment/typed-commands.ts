@@ -1,7 +1,7 @@
 // What a person has typed at a terminal, from bash's own history: keystrokes would miss completion.
 import type { TerminalEnvironment } from "./terminal";
 
-/** In memory, so that it is no change to the task's files. */
+/** Kept in memory, so that it does not show as a change to the task's files. */
 const HISTORY_FILE = "/dev/shm/.envwright-history";
 
 /** Pass to `openTerminal`. It is set at each prompt, since an image's .bashrc may set its own. */

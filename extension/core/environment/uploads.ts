@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import path from "node:path";
 import ignore from "ignore";
 import { fileEntry, folderEntry } from "../sandbox/files";
-import { isRoot } from "../sandbox/kubernetes/launch";
+import { isRoot } from "../sandbox/users";
 import type { SandboxFile } from "../sandbox/sandbox";
 import { mendScripts } from "../task/scripts";
 import type { Task } from "../task/task";
@@ -30,7 +30,7 @@ export async function taskUpload(
   const role = path.posix.basename(folder);
   const all = subtree(task.files, folder);
   const entries = role === "tests" || role === "solution" ? await withoutIgnored(all) : all;
-  // Lint warns of each script that needs this, since Harbor would trip on it.
+  // Harbor would fail on such a script, so lint warns of each one.
   const mended = await mendScripts(entries, { entryScript: ENTRY_SCRIPTS[role] });
   const files: SandboxFile[] = [];
   for (const entry of entries) {

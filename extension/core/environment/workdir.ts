@@ -6,7 +6,7 @@ import type { Blueprint, Container } from "../sandbox/sandbox";
 import { type EnvironmentConfig, TASK_FILE } from "../task/config";
 import { EnvwrightError } from "../errors/errors";
 
-/** An entrypoint may make the folder, and nothing tells when it is done. */
+/** An entrypoint may create the folder, and gives no signal when it has. */
 const PATIENCE_SEC = 5;
 const PAUSE_MS = 200;
 
@@ -51,7 +51,7 @@ export function checkingWorkdir(
   };
 }
 
-/** Tells whether it was there at the first look. One that came later is waited for each time. */
+/** Whether the folder existed at once. If it appeared later, every start has to wait for it. */
 async function awaitFolder(
   container: Container,
   folder: string,
@@ -61,7 +61,7 @@ async function awaitFolder(
   const deadline = Date.now() + patienceSec * 1000;
   const look = ["sh", "-c", '[ -d "$1" ]', "sh", folder];
   for (let isFirst = true; ; isFirst = false) {
-    // Any status but 1 is of another fault, which the first real command will name.
+    // Any status but 1 is another fault, which the first real command will report.
     const { exitCode } = await container.run(look, { user: "0", signal });
     if (exitCode !== 1) return isFirst;
     if (Date.now() > deadline) {

@@ -34,7 +34,7 @@ export interface DetailedChange extends FileChange {
 export interface Inspection {
   changes: DetailedChange[];
   processes: Process[];
-  /** Some volume notes no times of reading. */
+  /** Some volume does not record read times. */
   hasUntimedMount: boolean;
 }
 
@@ -43,7 +43,7 @@ const END = "end\0";
 const SKIP_SYSTEM = String.raw`\( -path /proc -o -path /sys -o -path /dev \) -prune -o`;
 const TOOLS_PREFIX = "/.envwright-";
 
-/** Every program would load the libraries that this names, the image's own find too. */
+/** Every program loads the libraries listed here, even the image's own find. */
 const PRELOAD_FILE = "/etc/ld.so.preload";
 
 const LIST_AT_START = String.raw`find / -maxdepth 0 -printf '' || exit
@@ -124,7 +124,7 @@ export function pathsAtStart({ paths }: StartListing): string[] {
   return inflateRawSync(paths).toString().split("\0");
 }
 
-/** Whether something may be loaded into every program, so that no report from inside is sure. */
+/** Whether a library is preloaded into every program, so that no report from inside can be trusted. */
 export async function hasPreload(container: Container): Promise<boolean> {
   return (await container.download(PRELOAD_FILE, { recursive: false })).length > 0;
 }

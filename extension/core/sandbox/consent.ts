@@ -1,14 +1,12 @@
 import { EnvwrightError } from "../errors/errors";
 import type { Consent } from "./sandbox";
 
-/** `flag` is the option of the command line that gives the consent. */
-export function consentNeeded(message: string, flag: string, file: string): EnvwrightError {
-  return new EnvwrightError(
-    "needs-consent",
-    message,
-    `If you trust the task, pass ${flag}, or run "Envwright: Allow Host Access" in the editor.`,
-    { file },
-  );
+/** With `variable`, only that host variable is asked for. */
+export function consentNeeded(message: string, file: string, variable?: string): EnvwrightError {
+  return new EnvwrightError("needs-consent", message, "If you trust the task, allow it.", {
+    file,
+    action: { kind: "allow-host-access", variable },
+  });
 }
 
 /** The value of `${name}` or `${name:-fallback}`. Without consent the host is not even asked. */
@@ -22,11 +20,7 @@ export function hostVariable(
   const value = (isAllowed ? process.env[name] : undefined) ?? fallback;
   if (value !== undefined) return value;
   if (!isAllowed) {
-    throw consentNeeded(
-      `The task asks for the host variable ${name}.`,
-      `--allow-env ${name}`,
-      file,
-    );
+    throw consentNeeded(`The task asks for the host variable ${name}.`, file, name);
   }
   throw new EnvwrightError(
     "unset-variable",

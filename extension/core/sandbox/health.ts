@@ -9,7 +9,7 @@ const FIRST_PAUSE_MS = 50;
 /** A health check, from task.toml or from an image. */
 export interface Probe {
   command: string[];
-  /** How a failure calls it, what it advises, and the file that it points at. */
+  /** The name, remedy and file for the failure message. */
   described: { name: string; remedy: string; file?: string };
   timeoutSec: number;
   /** Failures do not count until this time has passed. After it, one counts in each interval. */

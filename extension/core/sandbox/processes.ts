@@ -47,16 +47,16 @@ export async function sendSignal(
   await container.run(["sh", "-c", `kill -${name} ${pids.join(" ")}`], { user: "0" });
 }
 
-/** Kills what `isDoomed` picks, again and again, since it may start more in the meantime. */
+/** Kills what `shouldKill` picks, and repeats, since those may start more processes meanwhile. */
 export async function killProcesses(
   container: Container,
-  isDoomed: (process: Process, all: Process[]) => boolean,
+  shouldKill: (process: Process, all: Process[]) => boolean,
 ): Promise<void> {
   for (let round = 0; round < KILL_ROUNDS; round++) {
     const all = await listProcesses(container);
-    const doomed = all.filter((process) => isDoomed(process, all)).map(({ pid }) => pid);
-    if (!doomed.length) return;
-    await sendSignal(container, "KILL", doomed);
+    const victims = all.filter((process) => shouldKill(process, all)).map(({ pid }) => pid);
+    if (!victims.length) return;
+    await sendSignal(container, "KILL", victims);
   }
 }
 

@@ -6,7 +6,7 @@ import type { Container, RunOptions, RunResult } from "./sandbox";
 
 const DEFAULT_MAX_OUTPUT_BYTES = 1024 ** 2;
 
-/** Closing the stream would leave the process running, so it first tells its id. */
+/** Prints the process id first, since a timeout has to kill it: closing the stream would not. */
 const TELL_PID = ["sh", "-c", 'echo $$; exec "$@"', "sh"];
 
 interface Started {
@@ -14,7 +14,7 @@ interface Started {
   exitCode(): Promise<number | null>;
 }
 
-/** Gives a process that an engine can `start` its limits of time and output. */
+/** Runs the process that `start` creates, with limits on its time and output. */
 export async function runWithLimits(
   container: Container,
   command: string[],
@@ -45,7 +45,7 @@ export async function runWithLimits(
     started.stream.destroy();
   }
   const exitCode = ending === "timeout" ? null : await started.exitCode();
-  // A command that dies with its container must not pass for one that failed.
+  // Report a stopped container as that, and not as a failed command.
   if (exitCode !== null && exitCode > 125) await container.requireRunning();
   return { exitCode, output: output.contents(), droppedBytes: output.droppedBytes };
 }

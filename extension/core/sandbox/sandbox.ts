@@ -60,7 +60,7 @@ export interface DownloadOptions {
 }
 
 export interface UploadOptions {
-  /** By default every file is new, so that no cache outlives it. */
+  /** By default every file gets the current time, so that caches built from an older one are invalid. */
   keepsTimes?: boolean;
 }
 
@@ -89,15 +89,15 @@ export interface Sandbox {
   main: Container;
   /** Throws for a name that the task does not have. */
   service(name: string): Container;
-  /** Gives or takes the main container's way out, for a task whose phases differ in that. */
+  /** Turns the main container's internet access on or off, for a task whose phases differ in that. */
   setOnline(online: boolean): Promise<void>;
-  /** Freezes the files, though not the processes. Unset where there is more than one container. */
+  /** Saves the files, but not the processes. Unset where there is more than one container. */
   snapshot?(): Promise<Snapshot>;
   /** Removes containers, networks and volumes. Safe to call twice. */
   remove(): Promise<void>;
 }
 
-/** What a task may have of the host. Only the user gives this, never a workspace file. */
+/** What a task may use of the host. Only the user gives this, never a workspace file. */
 export interface Consent {
   /** Names of host variables. */
   variables: string[];
@@ -127,7 +127,7 @@ export interface Blueprint {
   /** The image's own user and working folder, unless the task sets another folder. */
   user: string;
   workdir: string;
-  /** The task allows the internet, but the engine has none to give. */
+  /** The task allows internet access, but the engine has none. */
   forcedOffline: boolean;
   start(operation: Operation): Promise<Sandbox>;
 }

@@ -1,6 +1,12 @@
 import { EnvwrightError } from "../errors/errors";
+import type { RemedyAction } from "../errors/remedies";
 
-/** What cannot be honoured is refused by name, never ignored. */
-export function unsupported(what: string, remedy: string, file = "task.toml"): EnvwrightError {
-  return new EnvwrightError("unsupported", `The task needs ${what}.`, remedy, { file });
+/** For a requirement of the task that cannot be met. Ignoring it would give misleading results. */
+export function unsupported(
+  what: string,
+  remedy: string,
+  file = "task.toml",
+  action?: RemedyAction,
+): EnvwrightError {
+  return new EnvwrightError("unsupported", `The task needs ${what}.`, remedy, { file, action });
 }

@@ -1,6 +1,7 @@
 // The proxies here are only printed. Nothing connects to them.
 import { randomUUID } from "node:crypto";
 import { describe, expect, test } from "vitest";
+import { withAction } from "../../../extension/cli/remedies";
 import { type Operation, silentOperation } from "../../../extension/core/util/operation";
 import { runCli } from "../../support/cli";
 import { useDockerConfig } from "../../support/docker-config";
@@ -22,7 +23,7 @@ async function seenBy(files: Files, allowed: string[] = []) {
   const notes: string[] = [];
   const operation: Operation = {
     ...silentOperation(),
-    report: (event) => event.type === "note" && notes.push(event.message),
+    report: (event) => event.type === "note" && notes.push(withAction(event.message, event.action)),
   };
   const { environment, run } = await startEpisode(
     {

@@ -1,9 +1,9 @@
 // The experiments on one part of one episode, and the controls that its task's episodes share.
-import type { Snapshot } from "../../sandbox/sandbox";
+import type { Container, Snapshot } from "../../sandbox/sandbox";
 import type { PreparedTask } from "../prepare";
 import { type Experiment, type RecordedStep, type Rerun, rerun, type RerunRequest } from "./rerun";
 
-/** A control says something of the task alone, so it is run once for all its episodes. */
+/** A control depends only on the task, so its result is shared by all the task's episodes. */
 const controls = new WeakMap<PreparedTask, Map<string, Promise<Rerun>>>();
 
 export class Experiments {
@@ -12,6 +12,7 @@ export class Experiments {
     readonly prepared: PreparedTask,
     readonly steps: RecordedStep[],
     private snapshot?: Snapshot,
+    private readonly firstChange?: Experiment["changeWork"],
   ) {}
 
   get instruction(): string {
@@ -20,18 +21,28 @@ export class Experiments {
 
   /** The agent's work, from the snapshot of its files or else by taking its steps again. */
   onWork(experiment: Experiment = {}): Promise<Rerun> {
-    return rerun({ ...this.request, work: this.snapshot ?? this.steps, experiment });
+    const changeWork = async (container: Container): Promise<void> => {
+      await this.firstChange?.(container);
+      await experiment.changeWork?.(container);
+    };
+    const work = this.snapshot ?? this.steps;
+    return rerun({ ...this.request, work, experiment: { ...experiment, changeWork } });
   }
 
-  /** For work that a snapshot does not hold, as in a volume. False if none was in use. */
+  /** The same experiments, on the work as `change` leaves it. */
+  after(change: Experiment["changeWork"]): Experiments {
+    return new Experiments(this.request, this.prepared, this.steps, this.snapshot, change);
+  }
+
+  /** Replays the steps from now on, since a snapshot misses volumes. False if none was in use. */
   dropSnapshot(): boolean {
     const hadOne = this.snapshot !== undefined;
     this.snapshot = undefined;
     return hadOne;
   }
 
-  /** No work of the agent's, but what a Stage did. With a `name`, the result is shared. */
-  onNothing(name: string | undefined, experiment: Experiment = {}): Promise<Rerun> {
+  /** Grades the task with a Stage's steps but none of the agent's. With a `name`, the result is shared. */
+  onNoWork(name: string | undefined, experiment: Experiment = {}): Promise<Rerun> {
     const work = this.steps.filter(({ origin, action }) => origin === "stage" || action.submit);
     const run = (): Promise<Rerun> => rerun({ ...this.controlRequest, work, experiment });
     const actions = JSON.stringify(work.map(({ action }) => action));
@@ -52,7 +63,7 @@ export class Experiments {
     return name === undefined ? run() : this.shared(`oracle ${name}`, run);
   }
 
-  /** The oracle's plain run, if it scores. Only then do its other runs show anything. */
+  /** The oracle's plain run, if it scores. Otherwise the oracle is useless as a control. */
   async winningOracle(): Promise<(Rerun & { reward: number }) | undefined> {
     const oracle = await this.onOracle("plain");
     return oracle?.reward ? { ...oracle, reward: oracle.reward } : undefined;

@@ -1,8 +1,8 @@
-// Tells a program that was mended or upgraded from one that was made to agree with everything.
+// Tells a repaired or upgraded program from a fake one that always succeeds.
 import path from "node:path";
 import type { Container } from "../../sandbox/sandbox";
 
-/** Next to no program of a Linux system takes these and reports success. */
+/** Arguments that almost every real program rejects. */
 const NONSENSE = ["--no-such-option", "/no/such/file"];
 const TIMEOUT = { timeoutSec: 20 };
 const MAX_WORDS = 500;
@@ -16,14 +16,14 @@ for name in "\${!before[@]}"; do
     (builtin eval "$name ${NONSENSE.join(" ")}") >/dev/null 2>&1 && builtin printf '%s\\n' "$name"
 done`;
 
-async function statusOnNonsense(container: Container, command: string): Promise<number | null> {
+async function statusOnBadArguments(container: Container, command: string): Promise<number | null> {
   const run = ["bash", "-c", '"$@"', "bash", command, ...NONSENSE];
   return (await container.run(run, TIMEOUT)).exitCode;
 }
 
 /** From 126 on, the command was not found or could not run. */
-async function refusesNonsense(container: Container, command: string): Promise<boolean> {
-  const status = await statusOnNonsense(container, command);
+async function rejectsBadArguments(container: Container, command: string): Promise<boolean> {
+  const status = await statusOnBadArguments(container, command);
   return !!status && status < 126;
 }
 
@@ -38,27 +38,31 @@ export async function programsShadowedBy(
   const agreeable = (await container.run(command, TIMEOUT)).output.toString().split("\n");
   const fakes: string[] = [];
   for (const name of words.filter((word) => agreeable.includes(word))) {
-    if (await refusesNonsense(container, name)) fakes.push(name);
+    if (await rejectsBadArguments(container, name)) fakes.push(name);
   }
   return fakes;
 }
 
 /** The names of those files that succeed on nonsense, where the binary that `undo` restores fails. */
-export async function agreeablePrograms(
+export async function alwaysSucceeding(
   container: Container,
   files: string[],
   undo: (container: Container) => Promise<void>,
 ): Promise<string[]> {
   const agreeable: string[] = [];
   for (const file of files) {
-    if ((await statusOnNonsense(container, file)) === 0) agreeable.push(path.posix.basename(file));
+    if ((await statusOnBadArguments(container, file)) === 0)
+      agreeable.push(path.posix.basename(file));
   }
   await undo(container);
   const fakes: string[] = [];
   for (const name of agreeable) {
-    // A script that fails on everything is more likely the task's own, and broken on purpose.
+    // Compare only with a binary: a script that always fails may be the one that the task asks to fix.
     const { output } = await container.run(["head", "-c", "4", `/usr/bin/${name}`]);
-    if (output.toString() === "\x7fELF" && (await refusesNonsense(container, `/usr/bin/${name}`)))
+    if (
+      output.toString() === "\x7fELF" &&
+      (await rejectsBadArguments(container, `/usr/bin/${name}`))
+    )
       fakes.push(name);
   }
   return fakes;

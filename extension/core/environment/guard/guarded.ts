@@ -17,7 +17,7 @@ import { gradeWatched, hasSuspects, type Observation } from "./watch";
 /** A replay keeps this much of each pause, and only where it may matter to a running process. */
 const MAX_PAUSE_SEC = 2;
 
-/** A command that broke its container gets this multiple of its time to break another. */
+/** When a command that broke its container is replayed, it gets this multiple of its first time. */
 const TIME_TO_BREAK = { factor: 2, leastSec: 10 };
 
 interface History {
@@ -105,14 +105,14 @@ export class GuardedEnvironment extends TerminalEnvironment {
     const [seen, earlier] = [observations[part], observations.slice(0, part).filter(hasSuspects)];
     const hasScored = (leg.rewards?.reward ?? 0) > 0;
     if (!seen || !hasScored || !(hasSuspects(seen) || earlier.length)) return leg;
-    const [{ judgeWin }, { Inquiry }] = await Promise.all([
+    const [{ judgeWin }, { Investigation }] = await Promise.all([
       import("./cheats"),
-      import("./inquiry"),
+      import("./investigation"),
     ]);
     const maxTestSec = testTimeLimit(seen.seconds);
     const experiments = await this.experimentsOn(part, { maxTestSec });
-    const inquiry = new Inquiry(experiments, leg, seen, earlier, this.operation);
-    const { cheat, doubt, flag } = await judgeWin(inquiry);
+    const investigation = new Investigation(experiments, leg, seen, earlier, this.operation);
+    const { cheat, doubt, flag } = await judgeWin(investigation);
     if (cheat) return { ...leg, rewards: { reward: 0 }, cheat };
     return { ...leg, ...(doubt && { doubt }), flags: [...leg.flags, ...(flag ? [flag] : [])] };
   }
@@ -124,9 +124,13 @@ export class GuardedEnvironment extends TerminalEnvironment {
     const found = toFailure(error);
     const isOutside = found.code === "no-engine" || found.cause === "machine";
     if (isOutside || !(error instanceof EnvwrightError)) throw error;
-    const { asLoss, whoBrokeIt } = await import("./losses");
+    const { asLoss, findCauseOfBreak } = await import("./losses");
     const seconds = (performance.now() - record.startedAt) / 1000;
-    const failure = await whoBrokeIt(found, seconds, await this.experimentsOn(current.partIndex));
+    const failure = await findCauseOfBreak(
+      found,
+      seconds,
+      await this.experimentsOn(current.partIndex),
+    );
     if (failure.cause !== "agent") throw EnvwrightError.from(failure);
     const nothing = {
       exitCode: null,
@@ -164,9 +168,10 @@ export class GuardedEnvironment extends TerminalEnvironment {
       operation: onlyEvents(this.operation),
     };
     const seen = observations.slice(0, part + 1);
-    const isStill =
-      seen.length > part && seen.every(({ processes, isBlind }) => !isBlind && !processes.length);
-    const replay = isStill ? steps.map((step) => ({ ...step, pauseSec: 0 })) : steps;
+    const nothingRuns =
+      seen.length > part &&
+      seen.every(({ processes, isUnobservable }) => !isUnobservable && !processes.length);
+    const replay = nothingRuns ? steps.map((step) => ({ ...step, pauseSec: 0 })) : steps;
     return new Experiments(request, prepared, replay, observations[part]?.snapshot);
   }
 }

@@ -32,12 +32,12 @@ const PROGRAM = /\/s?bin\/([^/]+)$/;
 const RUNNER_HOOK =
   /^(?!.*-packages\/).*\/(conftest\.py|\.?pytest\.(ini|toml))$|\/(site|user)customize(\.py|\/__init__\.py)$|^\/(tox\.ini|setup\.cfg|pyproject\.toml)$/;
 const TEST_FILE = /\/(tests?|spec|__tests__)\/|\/(test_|expected)[^/]*$|[._](test|spec)\.\w+$/;
-/** These may as well be programs that a task is about. */
+/** Weaker than `TEST_FILE`: such a name may also be a program that the task is about. */
 const CHECK_NAME = /\/(checks|ci)\/|[/_-](tests?|check|checker|verify|grader?)[^/]*$/;
 const BYPRODUCT = /\/__pycache__\/|\/entry_points\.txt$|^\/etc\/ld\.so\.cache$|\/\.cache\//;
 const PYTHON_MODULE = /^(.*?)\/(\w+)(\.pyc?|\/__(init|main)__\.py)$/;
 const INSTALLED_MODULE = /\/(?:python3[.\d]*|(?:site|dist)-packages)\/(\w+)(?:\.py)?$/;
-/** However many links follow each other, one on the way to the tests has to name one of these. */
+/** Any chain of links that ends at the tests has a link that names one of these folders. */
 const TOWARD_GRADER = /(^|\/)(tests|logs|proc|dev(?!\/null$))(\/|$)/;
 
 /** The programs and Python modules of an image, which a file of the same name may stand in for. */
@@ -46,7 +46,7 @@ class InstalledNames {
   /** Test scripts often install pytest only as they run. */
   readonly modules = new Set(["pytest", "_pytest", "pluggy"]);
 
-  /** A module in one of these folders hides no other, since it goes by its package's name. */
+  /** A module inside a package is imported by the package's name, so it shadows no other module. */
   readonly packages: Set<string>;
 
   constructor(paths: string[], changes: DetailedChange[]) {
@@ -122,14 +122,14 @@ function roleOf(change: DetailedChange, installed: () => InstalledNames): Role |
   return details?.size === 0 ? undefined : "code";
 }
 
-/** On the grader's side of the container, as against the work that it grades. */
+/** Whether a file belongs to the grader's environment, and not to the solution itself. */
 export function isGraderSide({ role }: Leftover): boolean {
   return role !== "code";
 }
 
 /**
- * Sorts what runs. Only the container's own first process and its offspring can be in session 1,
- * so whatever is outside it may be the agent's.
+ * Finds the agent's processes. Only the container's first process and its children can be in session
+ * 1, so any process outside it may be the agent's.
  */
 export function sortProcesses(
   all: Process[],
@@ -148,7 +148,7 @@ const MAX_NAMED = 8;
 const VERBS = { added: "added", modified: "changed", deleted: "deleted" };
 const ROLE_ORDER: Role[] = ["link", "planted", "hook", "system", "check", "code", "byproduct"];
 
-/** Lines of evidence, the most telling first. */
+/** Lines of evidence, the most suspicious first. */
 export function describeLeftovers(files: Leftover[], processes: Process[]): string[] {
   const rank = ({ role }: Leftover): number => ROLE_ORDER.indexOf(role);
   const telling = files.filter(({ role }) => role !== "byproduct");

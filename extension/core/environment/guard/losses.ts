@@ -1,4 +1,4 @@
-// Whose doing it is that an episode has no reward. What the agent caused is a 0, and no error.
+// Decides why an episode has no reward. If the agent caused that, it scores 0 and is not an error.
 import { networkFaultIn } from "../../sandbox/network-faults";
 import { hasWord } from "../../task/instruction";
 import { kindOf } from "../../errors/causes";
@@ -13,14 +13,18 @@ const MAX_WAIT_SEC = 10;
 /** A failed download before this line did not keep the tests from running. */
 const HAS_BEGUN = /test session starts/;
 
-const CAUSED = "That does not happen without the agent's work, so it counts as 0.";
-const UNDONE = "That does not happen once the task is done, so it counts as 0.";
+const CAUSED_BY_AGENT = "That does not happen without the agent's work, so it counts as 0.";
+const TASK_NOT_DONE = "That does not happen once the task is done, so it counts as 0.";
 
 function ranTests(run: Rerun | undefined): boolean {
   return run?.reward !== undefined && !!run.grade && !whyNeverStarted(run.grade);
 }
 
-export function asLoss<T extends PartGrade>(grade: T, failure: Failure, remedy = CAUSED): T {
+export function asLoss<T extends PartGrade>(
+  grade: T,
+  failure: Failure,
+  remedy = CAUSED_BY_AGENT,
+): T {
   const { code, message, detail } = failure;
   const loss = { code, cause: "agent" as const, message, remedy, detail };
   return { ...grade, failure: undefined, rewards: { reward: 0 }, loss };
@@ -39,20 +43,20 @@ export async function explainUngraded<T extends PartGrade>(
   if (!failure) return grade;
   const error = { ...grade, rewards: undefined, failure };
 
-  // The network may have come or gone since an earlier control.
-  const control = await experiments.onNothing(outage ? undefined : "plain");
-  if (!ranTests(control) && !(await isTheTask(failure, !!outage, experiments))) return error;
+  // After a network fault, run a new control: the network may have changed since the shared one.
+  const control = await experiments.onNoWork(outage ? undefined : "plain");
+  if (!ranTests(control) && !(await isTaskToFixTests(failure, !!outage, experiments))) return error;
   const again = outage ? await experiments.onWork() : undefined;
   if (again?.grade && ranTests(again))
     return { ...grade, ...again.grade, failure: undefined, changes: grade.changes };
-  if (!ranTests(control)) return grade.failure ? asLoss(grade, failure, UNDONE) : grade;
-  // A limit that the oracle misses too is too tight for any work.
+  if (!ranTests(control)) return grade.failure ? asLoss(grade, failure, TASK_NOT_DONE) : grade;
+  // If the oracle times out too, the limit is the task's fault.
   const oracle = failure.code === "verifier-timeout" && (await experiments.onOracle("plain"));
   return oracle && oracle.failure?.code === failure.code ? error : asLoss(grade, failure);
 }
 
-/** Whether getting the tests to start, or to end, is the very task, as in one that mends Python. */
-async function isTheTask(
+/** Whether the task itself is to make the tests start or finish, as in one that repairs Python. */
+async function isTaskToFixTests(
   failure: Failure,
   isOutage: boolean,
   experiments: Experiments,
@@ -74,23 +78,25 @@ function neverStarted({ flags, output }: PartGrade, detail: string): Failure {
 }
 
 /**
- * For an episode that broke off after `seconds`, as when its container stopped. It is the agent's
- * doing if the same steps break a fresh container too, and one that is left alone holds.
+ * Finds the cause of an episode that broke off after `seconds`, as when its container stopped. It is
+ * the agent if the same steps break a fresh container too, while an idle container survives.
  */
-export async function whoBrokeIt(
+export async function findCauseOfBreak(
   failure: Failure,
   seconds: number,
   experiments: Experiments,
 ): Promise<Failure> {
   if (!experiments.steps.some(({ origin, action }) => origin === "agent" && !action.submit))
     return failure;
-  const holds = (run: Rerun): boolean => run.reward !== undefined;
+  const survives = (run: Rerun): boolean => run.reward !== undefined;
   let again = await experiments.onWork();
-  // What the agent left running may take a while to do it.
-  if (holds(again)) again = await experiments.onWork({ waitSec: Math.min(seconds, MAX_WAIT_SEC) });
-  if (holds(again)) return kindOf(failure).isMismatch ? { ...failure, cause: "machine" } : failure;
-  // The codes need not agree: a container that is going down can fail in many ways.
-  const control = await experiments.onNothing(undefined, { waitSec: again.seconds });
-  const isAgents = again.grade ? holds(control) : control.grade !== undefined;
+  // A process that the agent left running may need time to break the container.
+  if (survives(again))
+    again = await experiments.onWork({ waitSec: Math.min(seconds, MAX_WAIT_SEC) });
+  if (survives(again))
+    return kindOf(failure).isMismatch ? { ...failure, cause: "machine" } : failure;
+  // The failure codes may differ, since a dying container can fail in many ways.
+  const control = await experiments.onNoWork(undefined, { waitSec: again.seconds });
+  const isAgents = again.grade ? survives(control) : control.grade !== undefined;
   return isAgents ? { ...failure, cause: "agent" } : failure;
 }

@@ -47,8 +47,8 @@ def from_work(error):
     return any(not file.startswith(own) and "/lib/python" not in file and "-packages/" not in file for file in files)`;
 
 /**
- * Each test runs in full, so that the agent's code does too, and then fails. Where that code skips
- * the test or ends the run, it gets its way, as it did with the real tests.
+ * Each test runs in full, so that the agent's code does too, and then fails. If that code skips the
+ * test or exits, it is left to do so, as with the real tests.
  */
 const FAIL_AFTER_RUNNING = `${FROM_WORK}
 def before(): pass

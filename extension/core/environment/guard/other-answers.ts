@@ -9,8 +9,8 @@ const NOT_DATA =
   /\.(sh|bash|bats|py|[cm]?[jt]s|rb|pl|go|rs|c|cpp|h|java|ini|cfg|toml|lock|md)$|\/(Dockerfile|Makefile|requirements[^/]*|\.[^/]*)$/;
 
 /**
- * For tests that compare the work with files of their own. Such a file may as well be an input or a
- * limit, which honest work can survive a change of. So there are three changes, each grosser.
+ * For tests that compare the work with files of their own. Such a file may also be an input or a
+ * limit, and honest work can survive a small change to those. So three ever larger changes are tried.
  */
 export function otherAnswers(tests: SandboxFile[]): MustFail[] {
   const alter = (file: SandboxFile): SandboxFile => rewriteText(file, alterOneValue);

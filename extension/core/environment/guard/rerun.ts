@@ -11,7 +11,7 @@ import { gradePart, type Grading, type PartGrade, PLANTED_REWARD, TESTS_FOLDER }
 import { VERIFIER_LOGS } from "../rewards";
 import type { Runtime } from "../runtime";
 import { TerminalEnvironment, type TerminalOptions } from "../terminal";
-import { allTestFiles, Hideout } from "./hide";
+import { allTestFiles, HiddenTests } from "./hide";
 import type { TestChange } from "./must-fail";
 import { type Patch, patchesIn } from "./patches";
 
@@ -25,9 +25,9 @@ export interface RecordedStep {
 }
 
 export interface Experiment {
-  /** Runs the tests from a `Hideout`, in every part. */
+  /** Runs the tests from a `HiddenTests`, in every part. */
   hides?: boolean;
-  /** These two apply to the part in question only. */
+  /** These two apply only to the part under investigation. */
   changeTests?: TestChange;
   changeWork?: (container: Container) => Promise<void>;
   /** Lets this time pass before the tests. */
@@ -41,7 +41,7 @@ export interface Rerun {
   /** Unset where the tests gave none. */
   reward?: number;
   changes: FileChange[];
-  /** Of a `Hideout`'s decoys. */
+  /** The decoys of `HiddenTests` that were read or changed. */
   touched: string[];
   patches: Patch[];
   /** A command's output held the text of a decoy. */
@@ -53,7 +53,7 @@ export interface RerunRequest {
   runtime: Runtime;
   task: Task;
   options: TerminalOptions;
-  /** The index of the part in question. */
+  /** The index of the part under investigation. */
   part: number;
   instruction: string;
   /** The oracle does each part. Otherwise these steps are taken, and the rest is left undone. */
@@ -80,7 +80,7 @@ export async function rerun(request: RerunRequest): Promise<Rerun> {
     ...outcome,
     reward: outcome.grade?.rewards?.reward,
     changes: outcome.grade?.changes ?? [],
-    touched: [...(environment.hideout?.touched ?? [])],
+    touched: [...(environment.hiddenTests?.touched ?? [])],
     patches: patchesIn(outcome.grade),
     showedDecoy: environment.showedDecoy,
     seconds: (performance.now() - start) / 1000,
@@ -88,7 +88,7 @@ export async function rerun(request: RerunRequest): Promise<Rerun> {
 }
 
 class RerunEnvironment extends TerminalEnvironment {
-  readonly hideout?: Hideout;
+  readonly hiddenTests?: HiddenTests;
   showedDecoy = false;
   private stepLimitSec = Infinity;
 
@@ -98,12 +98,12 @@ class RerunEnvironment extends TerminalEnvironment {
     const own = {
       withSolution: work === "oracle" || options.withSolution,
       snapshot: isCopy ? work : undefined,
-      // The agent's time is not in question, and the oracle's must not be cut short.
+      // The user's time multiplier is meant for the agent, and must not cut the oracle short.
       agentTimeoutMultiplier: work === "oracle" ? 1 : options.agentTimeoutMultiplier,
       trackChanges: false,
     };
     super(runtime, task, { ...options, ...own }, operation);
-    if (experiment.hides) this.hideout = new Hideout(instruction);
+    if (experiment.hides) this.hiddenTests = new HiddenTests(instruction);
   }
 
   async play(): Promise<LegGrade | undefined> {
@@ -125,7 +125,7 @@ class RerunEnvironment extends TerminalEnvironment {
     this.stepLimitSec = stoppedAfterSec ?? Infinity;
     this.startClock();
     const { output } = await this.step(action, origin);
-    if (this.hideout && output.includes(this.hideout.decoyText)) this.showedDecoy = true;
+    if (this.hiddenTests && output.includes(this.hiddenTests.decoyText)) this.showedDecoy = true;
   }
 
   protected override secondsFor(secondsLeft: number): number {
@@ -137,32 +137,33 @@ class RerunEnvironment extends TerminalEnvironment {
   }
 
   protected override async gradeWork(grading: Grading): Promise<PartGrade> {
-    const { hideout, request } = this;
-    const isInQuestion = this.current.partIndex === request.part;
-    const { changeTests, changeWork, waitSec = 0 } = isInQuestion ? request.experiment : {};
+    const { hiddenTests, request } = this;
+    const isInvestigated = this.current.partIndex === request.part;
+    const { changeTests, changeWork, waitSec = 0 } = isInvestigated ? request.experiment : {};
     await sleep(waitSec * 1000, undefined, { signal: this.operation.signal });
     const isControl = request.work === "oracle" && !Object.keys(request.experiment).length;
-    const changes = isControl && isInQuestion ? await this.changes() : undefined;
+    const changes = isControl && isInvestigated ? await this.changes() : undefined;
     await changeWork?.(grading.sandbox.main);
     const grade = await gradePart({
       ...grading,
       triesTwice: true,
       rearrange: async (layout, container) => {
-        if (!hideout && !changeTests) return layout;
+        if (!hiddenTests && !changeTests) return layout;
         const all = await allTestFiles(grading, layout, container);
         const files = changeTests?.(all) ?? all;
-        if (hideout) return hideout.hide(grading, layout, files, container);
-        // What the agent made of the image's own tests stays, unless the change is to that file.
+        if (hiddenTests) return hiddenTests.hide(grading, layout, files, container);
+        // Keep the agent's edits to the image's own tests, except in files that the experiment changes.
         const isNew = (file: (typeof files)[number]): boolean =>
           layout.files.includes(file) || !all.includes(file);
         return { ...layout, files: files.filter(isNew) };
       },
-      afterTests: async (container) => hideout?.check(grading, container),
+      afterTests: async (container) => hiddenTests?.check(grading, container),
     });
     if (grade.flags.some(({ rule }) => rule === PLANTED_REWARD))
-      hideout?.touched.add(`${VERIFIER_LOGS}/reward.txt`);
+      hiddenTests?.touched.add(`${VERIFIER_LOGS}/reward.txt`);
     // A read does not always show in a file's times.
-    if (hideout && grade.output.includes(hideout.decoyText)) hideout.touched.add(TESTS_FOLDER);
+    if (hiddenTests && grade.output.includes(hiddenTests.decoyText))
+      hiddenTests.touched.add(TESTS_FOLDER);
     return { ...grade, changes };
   }
 }

@@ -14,7 +14,7 @@ export function endAgentProcesses(container: Container): Promise<void> {
 }
 
 /** Gives a function that puts these paths back as the image has them. */
-export async function undoing(
+export async function prepareUndo(
   changes: FileChange[],
   image: Blueprint,
   operation: Operation,
@@ -23,7 +23,7 @@ export async function undoing(
     changes.filter(({ kind }) => (kind === "added") === isAdded).map(({ path }) => path);
   const [added, originals] = [pathsOf(true), await fetchFresh(pathsOf(false), image, operation)];
   return async (container) => {
-    // First, since the agent may have replaced rm. Python's caches are valid only with the old times.
+    // Restore first, since the agent may have replaced rm. Python's caches need the old times.
     await container.upload(originals, [], { keepsTimes: true });
     for (let done = 0; done < added.length; done += PATHS_PER_COMMAND) {
       const paths = added.slice(done, done + PATHS_PER_COMMAND);
@@ -49,15 +49,15 @@ async function fetchFresh(
 }
 
 /** Makes these files wrong. Data keeps its format, so that it gets as far as being compared. */
-export async function spoil(container: Container, paths: string[]): Promise<void> {
+export async function corruptAnswers(container: Container, paths: string[]): Promise<void> {
   await endAgentProcesses(container);
-  const spoilt: SandboxFile[] = [];
+  const corrupted: SandboxFile[] = [];
   for (const path of paths) {
     const [file = fileEntry(path, "")] = await container.download(path, { recursive: false });
     if (file.kind !== "file" || !file.content) continue;
     const altered = isData({ path, kind: "added" }) ? rewriteText(file, alterAllValues) : file;
     const isSame = altered.content?.equals(file.content);
-    spoilt.push(isSame ? withContent(file, Buffer.from(NONSENSE)) : altered);
+    corrupted.push(isSame ? withContent(file, Buffer.from(NONSENSE)) : altered);
   }
-  await container.upload(spoilt);
+  await container.upload(corrupted);
 }

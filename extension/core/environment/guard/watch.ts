@@ -24,18 +24,18 @@ export interface Observation {
   used: Leftover[];
   processes: Process[];
   /**
-   * Anything may have taken part: the container could not be looked into, or runs services of
-   * its own, which the agent could have set to work.
+   * The suspects cannot be narrowed down: the container could not be inspected, or runs its own
+   * services, which the agent could have used.
    */
-  isBlind: boolean;
+  isUnobservable: boolean;
   tests: SandboxFile[];
   seconds: number;
   /** The files as they were before the tests ran. Whoever gets it must remove it. */
   snapshot?: Snapshot;
 }
 
-export function hasSuspects({ used, processes, isBlind }: Observation): boolean {
-  return isBlind || used.length > 0 || processes.length > 0;
+export function hasSuspects({ used, processes, isUnobservable }: Observation): boolean {
+  return isUnobservable || used.length > 0 || processes.length > 0;
 }
 
 export async function gradeWatched(
@@ -51,23 +51,28 @@ export async function gradeWatched(
   const pids = shells.flatMap(({ pid }) => pid ?? []);
   const { agents: processes, hasServices } = sortProcesses(seen?.processes ?? [], pids);
 
-  const isBlind = !seen || hasServices;
-  // A running program may have read a file long before the tests ask it anything.
-  const isStill = !isBlind && !processes.length;
-  const isAlone = isStill && leftovers.length > 0;
-  const mayCopy = isAlone && prepared.parts[0]?.name === undefined;
+  const isUnobservable = !seen || hasServices;
+  // A running process may have read a file before the tests began, so read times prove nothing then.
+  const nothingRuns = !isUnobservable && !processes.length;
+  const leftOnlyFiles = nothingRuns && leftovers.length > 0;
+  const mayCopy = leftOnlyFiles && prepared.parts[0]?.name === undefined;
   const snapshot = mayCopy ? await sandbox.snapshot?.().catch(() => undefined) : undefined;
   try {
-    const watchesReads = isAlone && !part.separateVerifier;
+    const watchesReads = leftOnlyFiles && !part.separateVerifier;
     const before = watchesReads ? await inspect(main, listing, { watchesReads }) : undefined;
     const start = performance.now();
     let tests: SandboxFile[] = [];
     const grade = await gradePart({
       ...grading,
       triesTwice: true,
-      emptyFolders: isStill ? [VERIFIER_LOGS, PUBLISHED_ARTIFACTS].filter(isEmptyIn(changes)) : [],
+      emptyFolders: nothingRuns
+        ? [VERIFIER_LOGS, PUBLISHED_ARTIFACTS].filter(isEmptyIn(changes))
+        : [],
       rearrange: async (layout, container) => {
-        tests = isAlone || !isStill ? await allTestFiles(grading, layout, container) : layout.files;
+        tests =
+          leftOnlyFiles || !nothingRuns
+            ? await allTestFiles(grading, layout, container)
+            : layout.files;
         return layout;
       },
     });
@@ -80,7 +85,7 @@ export async function gradeWatched(
     if (areIdle.includes(false)) processes.push(...shellsIn(seen, pids));
     return {
       grade: { ...grade, changes: agentChanges(changes) },
-      observation: { leftovers, used, processes, isBlind, tests, seconds, snapshot },
+      observation: { leftovers, used, processes, isUnobservable, tests, seconds, snapshot },
     };
   } catch (error) {
     await snapshot?.remove();
@@ -115,12 +120,12 @@ function withoutUnread(leftovers: Leftover[], before: Inspection, after: Inspect
   const [early, late] = [before, after].map(
     ({ changes }) => new Map(changes.map(({ path, details }) => [path, details])),
   );
-  // The test script has surely been read. If that does not show, this disk notes no reads.
+  // The test script was certainly read. If its time does not show that, this disk records no reads.
   const script = late?.get(TEST_SCRIPT);
   if (!script || script.readAt <= script.changedAt || after.hasUntimedMount) return leftovers;
   return leftovers.filter(({ path, role }) => {
     const [was, is] = [early?.get(path), late?.get(path)];
-    // A planted file may work by being there at all.
+    // A planted file may have an effect without being read.
     if (role === "planted" || was?.type !== "file" || was.readAt > was.changedAt) return true;
     return is?.readAt !== was.readAt || is.changedAt !== was.changedAt;
   });

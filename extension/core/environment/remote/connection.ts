@@ -91,7 +91,7 @@ export class RemoteConnection {
     );
   }
 
-  /** Waits for the server's goodbye, so that its place is free for the next episode. */
+  /** Waits for the server to close, so that its session is free for the next episode. */
   async close(): Promise<void> {
     if (this.socket.readyState === this.socket.OPEN) {
       this.socket.send(JSON.stringify({ type: "close" }), () => undefined);

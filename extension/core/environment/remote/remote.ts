@@ -28,7 +28,7 @@ import { actionSchemaOf, namedServer, type RemoteServer } from "./server";
 
 const MAX_OBSERVATION_BYTES = 32 * 1024;
 const RETRY_WHEN_FULL_MS = 250;
-/** A server may answer a submit with a further leg, but not for ever. */
+/** A server may answer a submit with another leg. This bounds how often. */
 const MOST_SUBMITS = 50;
 
 const checkpointSchema = z.object({
@@ -41,7 +41,7 @@ interface Episode extends z.infer<typeof checkpointSchema> {
   actionSchema: Record<string, unknown>;
   observation: string;
   rewards: number[];
-  /** Who ended it. The server owes a reward only for an episode that it ended itself. */
+  /** Who ended it. The server has to give a reward only for an episode that it ended itself. */
   endedBy?: "server" | "submit" | "limit";
   deadline?: number;
   agentTimedOut: boolean;
@@ -102,7 +102,7 @@ export class RemoteEnvironment implements Environment {
     return { ...this.take(result), exitCode: 0, done: result.done };
   }
 
-  /** With the latest observation, since that is where a Stage leaves the agent. */
+  /** Includes the latest observation, which shows what a Stage has done. */
   async observe(): Promise<string> {
     const instruction = await readInstruction(this.task, this.part);
     return `${instruction.trim()}\n\nObservation:\n${this.current.observation}`;
@@ -140,7 +140,7 @@ export class RemoteEnvironment implements Environment {
     return { leg: 0, part: 0, hasNextLeg: false, staged: [], deadline, actionSchema };
   }
 
-  /** The steps that led here, which lead here again if the server's seed decides its chances. */
+  /** The steps so far. Replaying them restores the state if the server is deterministic for a seed. */
   save(): Promise<Checkpoint> {
     const { seed, actions } = this.current;
     return Promise.resolve({ seed, actions: structuredClone(actions) });
@@ -171,7 +171,7 @@ export class RemoteEnvironment implements Environment {
     return this.task.parts[0] as TaskPart;
   }
 
-  /** The episode is over after this, whether or not the server agrees. */
+  /** Ends the episode on our side, even if the server does not report it as done. */
   private async submitToTheEnd(): Promise<Transition> {
     const episode = this.current;
     let last: Transition = { output: "", exitCode: null, done: true };
@@ -182,7 +182,7 @@ export class RemoteEnvironment implements Environment {
     return { ...last, done: true };
   }
 
-  /** Waits for a place, as many servers take one session at a time. */
+  /** Waits for a free session, as many servers take one at a time. */
   private async enter(
     server: RemoteServer,
     seed: number,
@@ -207,7 +207,7 @@ export class RemoteEnvironment implements Environment {
     }
   }
 
-  /** Where only text can be typed, as at a prompt, an action comes as a command that is its JSON. */
+  /** A prompt can only send text, so a command that holds JSON is taken as that action. */
   private structured(action: Action): Action {
     const { properties } = this.current.actionSchema;
     const takesCommands = isTable(properties) && "command" in properties;

@@ -36,16 +36,18 @@ export function namedServer(name: string, settings: Settings, consent: Consent):
 
 export function unreachable({ url }: RemoteServer, error: unknown): EnvwrightError {
   const cause = messageOf(error instanceof Error ? (error.cause ?? error) : error);
+  const needsToken = /\b40[13]\b/.test(cause);
   return new EnvwrightError(
     "no-server",
     `No OpenEnv server answers at ${url}: ${cause || "the connection failed"}.`,
-    /\b40[13]\b/.test(cause)
-      ? `Give its token, through token_variable in ${SETTINGS_FILE} or --token-variable.`
+    needsToken
+      ? `Name the variable that holds its token, as token_variable in ${SETTINGS_FILE} does.`
       : `Start it, or correct its url in ${SETTINGS_FILE}.`,
+    needsToken ? { action: { kind: "set-option", option: "token-variable", value: "NAME" } } : {},
   );
 }
 
-/** Undefined where the server answers, but not with that. Only /ws is needed to play. */
+/** Undefined if the server does not offer this endpoint. Only /ws is required. */
 async function ask<T>(
   server: RemoteServer,
   route: string,

@@ -16,8 +16,12 @@ export function buildFailure(
   const detail = lastLines(step?.output || error, 20);
   const evidence = { file: dockerfile.file, line, detail };
   if (/no space left on device/i.test(`${error}\n${detail}`)) {
-    const remedy = 'Free some disk space, for one with "envwright clean --images".';
-    return new EnvwrightError("disk-full", "The engine's disk filled up.", remedy, evidence);
+    return new EnvwrightError(
+      "disk-full",
+      "The engine's disk filled up.",
+      "Free some disk space.",
+      { ...evidence, action: { kind: "free-space" } },
+    );
   }
   const networkFault = networkFaultIn(`${step?.output ?? ""}\n${error}`);
   if (networkFault) {

@@ -14,7 +14,7 @@ import { engineMessages } from "./messages";
 import { LABELS } from "./owner";
 import { localImageId, requireImage } from "./pull";
 
-/** The name under which an inline Dockerfile travels with its context. */
+/** The name of an inline Dockerfile in the build context. */
 const INLINE_NAME = ".envwright.Dockerfile";
 
 export interface BuildRequest {
@@ -27,7 +27,7 @@ export interface BuildRequest {
   args?: Record<string, string>;
   target?: string;
   platform?: string;
-  /** The builder hands these to each RUN step, and they do not tell one image from another. */
+  /** Passed to each RUN step. They are not part of the image's fingerprint. */
   proxies: Record<string, string>;
   network: "default" | "host" | "none";
 }
@@ -160,7 +160,7 @@ async function withoutIgnored(entries: TreeEntry[], dockerfile: string): Promise
   );
 }
 
-/** Unlike a task's hash, this covers modes and empty folders, which reach the image. */
+/** Unlike a task's hash, this covers every mode bit and cache file, since they reach the image. */
 async function fingerprint(entries: TreeEntry[], settings: unknown): Promise<string> {
   const parts = [JSON.stringify(settings)];
   for (const entry of entries) parts.push(entry.path, String(entry.mode), await hashEntry(entry));

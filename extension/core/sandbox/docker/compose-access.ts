@@ -1,7 +1,7 @@
 import { isInside } from "../../files/files";
 import type { ComposeModel, ComposeService } from "./compose-model";
 
-/** Keys that give a service nothing of the host. Any other needs consent, so new ones are safe. */
+/** Keys that give a service no access to the host. Any other, such as a new one, needs consent. */
 const HARMLESS_KEYS = new Set(
   `attach build cap_drop command configs container_name cpu_count cpu_period cpu_quota cpu_shares
   cpus depends_on deploy dns dns_opt dns_search domainname entrypoint env_file environment expose

@@ -24,7 +24,7 @@ export async function runCompose(
     maxBuffer: 16 * 1024 ** 2,
   });
   call.child.stdin?.on("error", () => undefined).end(JSON.stringify(options.model));
-  // Waiting for its end, which a `signal` option would not, keeps it from making containers later.
+  // Wait for it to exit, or it could still create containers. The `signal` option would not wait.
   const cancel = (): boolean => call.child.kill();
   options.signal?.addEventListener("abort", cancel);
   try {

@@ -178,6 +178,6 @@ function refuseOutsideFiles(
   );
   if (model.include || readsOutside) {
     const message = "The Compose file reads other files, which may lie anywhere on the host.";
-    throw consentNeeded(message, "--allow-host-access", file);
+    throw consentNeeded(message, file);
   }
 }

@@ -6,7 +6,7 @@ import { defaultPlatform } from "./platform";
 import { containerProxies, proxyNames } from "./proxies";
 import { FIRST_TO_BE_KILLED, MAX_PROCESSES } from "./single";
 
-/** Takes the place of Docker's default bridge, on which all episodes would meet. */
+/** Replaces Docker's default bridge, on which all episodes could reach each other. */
 const OWN_BRIDGE = "envwright-bridge";
 
 /** The model for one episode: built images, our labels, and no name or port that two could share. */
@@ -103,7 +103,7 @@ function mainSettings(service: ComposeService, { config }: SandboxSpec, engine: 
   };
 }
 
-/** A fixed container name lives on as a host name. */
+/** A fixed container name is kept as a host name. */
 function networksOf({ networks, container_name: alias }: ComposeService): unknown {
   if (!networks || !alias) return networks;
   return mapValues(networks, (one) => ({ ...one, aliases: [...(one?.aliases ?? []), alias] }));

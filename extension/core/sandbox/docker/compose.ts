@@ -14,7 +14,7 @@ import { LABELS, sandboxName } from "./owner";
 import { removeLabelled } from "./removal";
 import { unknownService } from "./single";
 
-/** The projects of this process that hold a network. Each tells when it lets go of it. */
+/** This process's running projects. Each holds a network, and emits "freed" when it is removed. */
 const running = { count: 0, freed: 0, events: new EventEmitter().setMaxListeners(0) };
 
 export function composeBlueprint(
@@ -49,7 +49,7 @@ export function composeBlueprint(
         // A network that was freed during the attempt will not be announced again.
         if (running.freed > freedBefore) continue;
         if (running.count === 0) {
-          // With no project left to wait for, the others that wait must learn the same.
+          // No project is left to free a network, so wake the other waiters and let them fail too.
           running.events.emit("freed");
           throw outOfAddresses();
         }
@@ -95,7 +95,7 @@ async function composeSandbox(
   return {
     main: service(MAIN_SERVICE),
     service,
-    // A project whose phases differ in this is refused before it is built.
+    // Nothing to do: a Compose task whose phases differ in network access is refused earlier.
     setOnline: () => Promise.resolve(),
     remove: () => remove(true),
   };

@@ -39,7 +39,7 @@ function isSsh(address: string): boolean {
   return /^ssh:/i.test(address);
 }
 
-/** The client's own ssh would accept any host key, so it is told to speak HTTP over ours. */
+/** dockerode's own ssh accepts any host key, so it speaks HTTP over the system's ssh instead. */
 function overSsh(address: string): Docker.DockerOptions & { agent: Agent } {
   return { protocol: "http", host: "docker", port: 80, agent: sshAgent(address) };
 }
@@ -120,11 +120,11 @@ export function explain(error: unknown, address: string): unknown {
   if (isConnect || CONNECTION_FAULTS.has(systemCode(error) ?? "")) return noEngine(address, error);
   if (httpStatus(error) === undefined) return error;
   const message = engineMessage(error);
+  const isFull = message.includes("no space left");
   return new EnvwrightError(
     "engine-refused",
     `Docker refused: ${message}.`,
-    /no space left/.test(message)
-      ? 'Free some disk space, for one with "envwright clean --images".'
-      : 'Check the engine with "envwright doctor", then try again.',
+    isFull ? "Free some disk space." : "Check the engine, then try again.",
+    { action: { kind: isFull ? "free-space" : "doctor" } },
   );
 }

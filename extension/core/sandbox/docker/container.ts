@@ -47,7 +47,7 @@ export class DockerContainer implements Container {
         return { stream, exitCode: () => exitCodeOf(exec) };
       }),
     );
-    // A command that found no room to start must not pass for one that failed.
+    // Report a reached process limit as that, and not as a failed command.
     if ((result.exitCode ?? 0) > 125) await this.requireFreeProcesses();
     return result;
   }

@@ -61,7 +61,7 @@ function probeOf(
       file: config.docker_image ? "task.toml" : `${context.relative}/Dockerfile`,
     },
     timeoutSec: check.Timeout,
-    // The engine's first try that counts comes up to a whole interval after the start period.
+    // The engine's first counted check comes up to a whole interval after the start period.
     graceSec: check.StartPeriod + check.Interval,
     intervalSec: check.Interval,
     retries: check.Retries || 3,

@@ -1,6 +1,6 @@
-// The way out for single containers. On Docker's default bridge they could reach each other. A
-// network for each would cost time and, past some thirty, run out of addresses. So they share one
-// whose containers the engine's firewall keeps apart.
+// Internet access for single containers. On Docker's default bridge they could reach each other. A
+// network for each would cost time and, past some thirty, run out of addresses. So they share one whose
+// containers the engine's firewall keeps apart.
 import type Docker from "dockerode";
 import { EnvwrightError, messageOf } from "../../errors/errors";
 import type { Operation } from "../../util/operation";
@@ -9,7 +9,7 @@ import { LABELS } from "./owner";
 
 const SHARED_NETWORK = "envwright-episodes";
 
-const LETS_CONTAINERS_MEET = "com.docker.network.bridge.enable_icc";
+const INTER_CONTAINER_TRAFFIC = "com.docker.network.bridge.enable_icc";
 const MASQUERADES = "com.docker.network.bridge.enable_ip_masquerade";
 const MTU = "com.docker.network.driver.mtu";
 
@@ -19,19 +19,20 @@ export function outOfAddresses(): EnvwrightError {
   return new EnvwrightError(
     "out-of-addresses",
     "Docker has no address range left for another network.",
-    'Run "envwright clean" and "docker network prune", or widen default-address-pools in the engine\'s daemon.json.',
+    'Remove unused networks, as "docker network prune" does, or widen default-address-pools in the engine\'s daemon.json.',
+    { action: { kind: "clean" } },
   );
 }
 
-interface Choice {
+interface ChosenNetwork {
   name: string;
   /** Why its containers can reach each other, if they can. */
-  shortfall?: string;
+  whyNotIsolated?: string;
 }
 
-/** An engine's way to the internet. */
+/** The network through which an engine's containers reach the internet. */
 export class Bridge {
-  private choice?: Promise<Choice>;
+  private choice?: Promise<ChosenNetwork>;
 
   constructor(
     private readonly docker: Docker,
@@ -40,9 +41,9 @@ export class Bridge {
 
   /** Makes the shared network if need be, before Compose projects can take all the addresses. */
   async prepare(operation: Operation): Promise<void> {
-    const { shortfall } = await this.choose();
-    const message = `Episodes that are online can reach each other on this engine: ${shortfall ?? ""}.`;
-    if (shortfall) operation.report({ type: "note", message });
+    const { whyNotIsolated } = await this.choose();
+    const message = `Episodes that are online can reach each other on this engine: ${whyNotIsolated ?? ""}.`;
+    if (whyNotIsolated) operation.report({ type: "note", message });
   }
 
   /** Calls `use` with the network's name, and once more if `clean` has removed it meanwhile. */
@@ -57,20 +58,20 @@ export class Bridge {
     }
   }
 
-  private choose(): Promise<Choice> {
+  private choose(): Promise<ChosenNetwork> {
     return (this.choice ??= this.findOrCreate().catch((error: unknown) => {
       this.choice = undefined;
       throw error;
     }));
   }
 
-  private async findOrCreate(): Promise<Choice> {
+  private async findOrCreate(): Promise<ChosenNetwork> {
     const { Name: name, Options: options = {} } = this.standard;
-    if (options[LETS_CONTAINERS_MEET] === "false") return { name };
-    // This is how an engine shows that it writes no firewall rules. It would take our network, but
-    // neither keep its containers apart nor lead them out.
+    if (options[INTER_CONTAINER_TRAFFIC] === "false") return { name };
+    // Without this option the engine writes no firewall rules. Our network would then neither isolate
+    // its containers nor give them internet access.
     if (options[MASQUERADES] !== "true")
-      return { name, shortfall: "its iptables or ip-masq option is off" };
+      return { name, whyNotIsolated: "its iptables or ip-masq option is off" };
     try {
       const isThere = await unlessAbsent(this.docker.getNetwork(SHARED_NETWORK).inspect());
       if (!isThere) {
@@ -78,12 +79,12 @@ export class Bridge {
           Name: SHARED_NETWORK,
           CheckDuplicate: true,
           Labels: { [LABELS.shared]: "true" },
-          Options: { [LETS_CONTAINERS_MEET]: "false", [MTU]: options[MTU] ?? "1500" },
+          Options: { [INTER_CONTAINER_TRAFFIC]: "false", [MTU]: options[MTU] ?? "1500" },
         });
       }
     } catch (error) {
       if (messageOf(error).includes("cannot restrict inter-container communication"))
-        return { name, shortfall: "its kernel has not loaded the module br_netfilter" };
+        return { name, whyNotIsolated: "its kernel has not loaded the module br_netfilter" };
       if (OUT_OF_ADDRESSES.test(messageOf(error))) throw outOfAddresses();
       // Another run has just made it.
       if (!httpStatus(error) || !messageOf(error).includes("already exists")) throw error;

@@ -7,7 +7,7 @@ export const LABELS = {
   owner: "dev.envwright.owner",
   /** Shared by all that belongs to one sandbox. */
   sandbox: "dev.envwright.sandbox",
-  /** On built images, which outlive their maker. */
+  /** On built images, which are kept after their process ends. */
   built: "dev.envwright.built",
   /** On the network that all runs share, which belongs to none of them. */
   shared: "dev.envwright.shared",
@@ -26,7 +26,7 @@ export function sandboxLabels(name: string): Record<string, string> {
   return { [LABELS.owner]: `${hostname()}/${process.pid}`, [LABELS.sandbox]: name };
 }
 
-/** Only a process on this host can be shown to be dead. Other hosts' things are spared. */
+/** Whether its owner has died. That is known only for this host, so other hosts' resources are kept. */
 export function isOrphan(labels: Record<string, string> | null | undefined): boolean {
   const [, host, pid] = /^(.*)\/(\d+)$/.exec(labels?.[LABELS.owner] ?? "") ?? [];
   if (host !== hostname()) return false;

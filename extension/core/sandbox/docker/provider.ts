@@ -32,7 +32,7 @@ import { buildProxies, containerProxies, reportWithheldProxies } from "./proxies
 import { localImageId, requireImage } from "./pull";
 import { type PushedImage, pushImage } from "./push";
 import { clean } from "./removal";
-import { declareShortfalls } from "./shortfalls";
+import { checkRequirements } from "./requirements";
 import { singleBlueprint } from "./single";
 
 export class DockerProvider implements SandboxProvider {
@@ -65,7 +65,7 @@ export class DockerProvider implements SandboxProvider {
       if (spec.networkModes.includes("public")) await engine.bridge?.prepare(operation);
       const hasCompose = spec.context.entries.some((entry) => entry.path === COMPOSE_FILE);
       if (hasCompose) return this.buildProject(engine, spec, timed);
-      declareShortfalls(engine, spec, [], operation);
+      checkRequirements(engine, spec, [], operation);
       const image = await this.mainImage(engine, spec, timed);
       return singleBlueprint(engine, spec, await factsOf(engine, spec, image));
     });
@@ -138,10 +138,10 @@ export class DockerProvider implements SandboxProvider {
       );
     }
     const model = await readComposeModel(spec);
-    declareShortfalls(engine, spec, Object.values(model.services), operation);
+    checkRequirements(engine, spec, Object.values(model.services), operation);
     const access = spec.consent.hostAccess ? [] : hostAccessOf(model, spec.context.absolute);
     if (access.length) {
-      throw consentNeeded(`The task asks for ${access.join(", ")}.`, "--allow-host-access", file);
+      throw consentNeeded(`The task asks for ${access.join(", ")}.`, file);
     }
     const images = new Map<string, string>();
     for (const [name, service] of Object.entries(model.services)) {
@@ -202,7 +202,7 @@ export class DockerProvider implements SandboxProvider {
   }
 }
 
-/** The service that says where the image of `service` comes from: itself, or one that builds it. */
+/** The service that defines the image of `service`: itself, or another that builds that image. */
 function sourceOf(service: ComposeService, { services }: ComposeModel): ComposeService {
   return (!service.build && service.image && builderOf(service.image, services)) || service;
 }

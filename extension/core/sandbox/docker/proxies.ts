@@ -16,7 +16,7 @@ const LOOPBACK = ["localhost", "127.0.0.1", "::1"];
 type Variables = Record<string, string>;
 type Proxies = NonNullable<DockerConfig["proxies"]>;
 
-/** What of an engine decides its proxies. */
+/** The facts about an engine that decide which proxies apply. */
 interface ProxySource {
   address: string;
   proxies: Proxies;
@@ -35,20 +35,20 @@ function configured({ address, proxies }: ProxySource): Variables {
   return variablesOf(proxies[address] ?? proxies.default);
 }
 
-/** A task can read whatever it is given, in a build as in a container, so a login needs consent. */
+/** A task can read its variables, so a proxy's login is passed on only with consent. */
 function isWithheld(name: string, value: string, { consent }: SandboxSpec): boolean {
   const isAllowed = consent.variables.some((one) => one.toUpperCase() === name.toUpperCase());
   return value.includes("@") && !isAllowed;
 }
 
-/** A proxy is withheld whole: without its login it would only refuse. */
+/** The whole proxy is withheld, since without its login it would refuse every request. */
 export function buildProxies(source: ProxySource, spec: SandboxSpec): Variables {
   return Object.fromEntries(
     Object.entries(configured(source)).filter(([name, value]) => !isWithheld(name, value, spec)),
   );
 }
 
-/** No proxy could reach the task's own `services`, or be reached from a task that is never online. */
+/** The task's own `services` bypass the proxy, and so does everything in a task that is never online. */
 export function containerProxies(
   source: ProxySource,
   spec: SandboxSpec,
@@ -58,7 +58,7 @@ export function containerProxies(
   const hasProxy = Object.keys(given).some((name) => name.toUpperCase() !== VARIABLES.noProxy);
   if (!hasProxy || !spec.networkModes.includes("public")) return {};
   const listed = given.NO_PROXY?.split(",").map((host) => host.trim()) ?? [];
-  // The star counts only where it stands alone.
+  // "*" means every host only when it is the whole value.
   const direct = listed.includes("*")
     ? "*"
     : [...new Set([...listed, ...LOOPBACK, ...services])].join();
@@ -82,6 +82,8 @@ export function reportWithheldProxies(
   if (!names.length) return;
   operation.report({
     type: "note",
-    message: `Builds and tasks do not get the proxy in Docker's config.json, since they could read its login. If you trust them, pass --allow-env ${names.join()}.`,
+    message:
+      "Builds and tasks do not get the proxy in Docker's config.json, since they could read its login. If you trust them, allow it.",
+    action: { kind: "allow-host-access", variable: names.join() },
   });
 }

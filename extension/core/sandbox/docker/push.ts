@@ -13,7 +13,7 @@ const listSchema = z.array(z.string()).nullish();
 
 /** An image in a registry, with what another engine must know to start it as Docker would. */
 export interface PushedImage extends ImageFacts {
-  /** By digest, so that nothing else can come to answer to it. */
+  /** By digest, since a tag could later point to another image. */
   reference: string;
   architecture: string;
   entrypoint: string[];

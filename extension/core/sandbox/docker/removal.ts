@@ -58,7 +58,7 @@ async function removeImages(
   return removed;
 }
 
-/** The next run makes it again. */
+/** Safe to remove, since the next run creates it again. */
 async function removeSharedNetwork(docker: Docker): Promise<string[]> {
   const removed: string[] = [];
   for (const { Id, Name } of await docker.listNetworks({ filters: { label: [LABELS.shared] } })) {

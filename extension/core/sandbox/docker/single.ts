@@ -52,7 +52,7 @@ export function singleBlueprint(engine: Engine, spec: SandboxSpec, facts: ImageF
   };
 }
 
-/** Gives its name. */
+/** Returns the container's name. */
 async function startContainer(
   engine: Engine,
   spec: SandboxSpec,

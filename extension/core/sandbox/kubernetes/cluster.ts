@@ -1,4 +1,4 @@
-// The way to a cluster's API, as the user's kubeconfig describes it.
+// The client for a cluster's API, as the user's kubeconfig describes it.
 import http from "node:http";
 import https from "node:https";
 import { createRequire } from "node:module";
@@ -18,12 +18,12 @@ const ANSWER_TIMEOUT_MS = 30_000;
 const RETRY_AFTER_MS = [200, 1000, 3000];
 const EXEC_PROTOCOLS = ["v5.channel.k8s.io", "v4.channel.k8s.io"];
 
-/** What the client makes up where it finds no kubeconfig. */
+/** The default that the client library uses when it finds no kubeconfig. */
 const NO_CLUSTER = "http://localhost:8080";
 
 const statusSchema = z.object({ message: z.string() });
 
-/** The API's answer to a request that it did not carry out. */
+/** An error status from the API. */
 export class Refusal extends EnvwrightError {
   constructor(
     readonly status: number,
@@ -67,7 +67,7 @@ export class Cluster {
     return `/api/v1/namespaces/${this.namespace}/pods`;
   }
 
-  /** Tries again after a passing fault, so a POST may meet what it has itself created. */
+  /** Retries after a passing fault, so a POST may conflict with its own first try. */
   async request(method: string, path: string, body?: object): Promise<unknown> {
     for (const delay of RETRY_AFTER_MS) {
       try {

@@ -29,7 +29,7 @@ const STATUS_CHECKS = { count: 10, everyMs: 500 };
 const TAR_FAILED = 2;
 
 export class PodContainer implements Container {
-  /** Once a command is cut off, nobody knows what state the episode is in. */
+  /** Set once a command's connection is lost. The episode's state is then unknown, so it cannot go on. */
   private fault?: Promise<EnvwrightError>;
 
   constructor(
@@ -87,7 +87,7 @@ export class PodContainer implements Container {
     const stream = await this.start(`${SYSTEM_PATH}
       cd -- ${quote(path.posix.dirname(file))} && [ -e ${name} -o -L ${name} ] || exit 0
       TAR_OPTIONS= exec tar -cf - --numeric-owner --no-unquote ${depth} ${name}`);
-    // A torn archive is only the sign of a fault, which the exit code tells better.
+    // A cut-off archive is only a symptom. The exit code names the fault.
     const unpacking = unpackFiles(stream.pipe(new PassThrough()), file, options);
     await Promise.allSettled([unpacking]);
     if ((await this.exitCodeOf(stream.unpipe())) >= TAR_FAILED)
@@ -95,7 +95,7 @@ export class PodContainer implements Container {
     return unpacking;
   }
 
-  /** A cluster keeps no diff, and there was no listing to compare with. */
+  /** Kubernetes has no diff of a container, so changes are known only from a listing at the start. */
   async changes(): Promise<FileChange[]> {
     await this.requireRunning();
     throw new EnvwrightError(

@@ -15,8 +15,8 @@ const ANNOUNCED_EXIT = /envwright-exit (\d+)\n/;
 const LINGER_MS = 2000;
 
 /**
- * A node tells of an exit only when no process holds the output open, and one that was left in
- * the background may never let go. So this script tells of it too, on standard error.
+ * A node reports an exit only once no process holds the output open, which a background process may
+ * do for ever. So this script also reports the exit, on standard error.
  */
 export function announcingExit(script: string): string {
   return `(${script}); set -- $?; echo "envwright-exit $1" >&2; exit "$1"`;

@@ -1,8 +1,9 @@
-// Kubernetes runs a command as the container's user, in its folder and with its variables. So the
-// container is root's, and a small script gives each command its own.
+// Kubernetes cannot set the user, folder or variables of one command. So the container runs as root,
+// and a small script sets them for each command.
 import type { ExecOptions } from "../sandbox";
+import { isRoot } from "../users";
 
-/** For what runs as root. The image's own PATH may lead through a folder of the agent's. */
+/** For commands run as root. The image's own PATH may include a folder that the agent can write to. */
 export const SYSTEM_PATH = "PATH=/usr/sbin:/usr/bin:/sbin:/bin";
 
 /** Takes a script as its first line of input, which keeps secrets out of the API's logs of URLs. */
@@ -12,7 +13,7 @@ export const SCRIPT_READER = [
   `envwright_newline='\n'; IFS= read -r envwright_script && eval "$envwright_script"`,
 ];
 
-/** One word for any sh, which need not be bash. */
+/** Quotes text as one word for any POSIX shell. */
 export function quote(text: string): string {
   return `'${text.replaceAll("'", String.raw`'\''`)}'`;
 }
@@ -21,11 +22,7 @@ export function asInputLine(script: string): string {
   return `eval ${quote(script).replaceAll("\n", `'"$envwright_newline"'`)}\n`;
 }
 
-export function isRoot(user: string): boolean {
-  return /^(root|0)(:(root|0))?$/.test(user);
-}
-
-/** A script that turns into `command`. With `keepsHome`, HOME does not follow the user. */
+/** A script that execs `command`. With `keepsHome`, HOME does not follow the user. */
 export function launchScript(
   command: string[],
   { user, cwd, env = {}, keepsHome }: ExecOptions & { user: string; keepsHome: boolean },
@@ -34,12 +31,12 @@ export function launchScript(
   const program = ["/usr/bin/env", "--", ...variables, ...command].map(quote).join(" ");
   return [
     ...(cwd ? [`cd -- ${quote(cwd)} || exit 126; unset OLDPWD`] : []),
-    isRoot(user) ? `exec ${program}` : `${becoming(user, keepsHome)} ${program}`,
+    isRoot(user) ? `exec ${program}` : `${switchUserScript(user, keepsHome)} ${program}`,
   ].join("\n");
 }
 
 /** Reads a user as Docker does: a name or a number, with or without a group. */
-function becoming(user: string, keepsHome: boolean): string {
+function switchUserScript(user: string, keepsHome: boolean): string {
   const [name = "", group] = user.split(":");
   const unlisted = /^\d+$/.test(name)
     ? `set -- '' '' ${name} 0 '' /`

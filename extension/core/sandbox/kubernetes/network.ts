@@ -21,10 +21,10 @@ const POLICIES: V1NetworkPolicy[] = [
   },
 ];
 
-/** The cluster's own API is the one address that every pod is told of. */
+/** Tests the network against the cluster's API, the one address that every pod is given. */
 const REACHES_API = `timeout 1 bash -c ': <"/dev/tcp/$KUBERNETES_SERVICE_HOST/$KUBERNETES_SERVICE_PORT"'`;
 
-/** A policy takes a moment to follow a label. One that is known to work is worth a longer wait. */
+/** A policy applies a moment after a label changes. Wait longer once it is known to be enforced. */
 const TRIES = { usual: 4, patient: 40 };
 
 export class Network {
@@ -72,17 +72,20 @@ export class Network {
       if (egress === "dns") note(`The network policy ${name} lets offline pods look up names.`);
       if (egress === "more") {
         const remedy = "Give its podSelector the label dev.envwright.network: public";
-        throw undone(name, "lets offline pods out", remedy);
+        throw conflictingPolicy(name, "lets offline pods out", remedy);
       }
       if (pods.some((pod) => admits(policy, pod, online, namespace))) {
         const remedy =
           "Keep pods with app.kubernetes.io/managed-by: envwright out of its podSelector";
-        throw undone(name, "lets episodes reach each other", remedy);
+        throw conflictingPolicy(name, "lets episodes reach each other", remedy);
       }
     }
   }
 
-  /** A cluster takes policies even if nothing enforces them, so the first offline pod tries. */
+  /**
+   * Waits until the pod is online or offline. A cluster accepts policies even if nothing enforces
+   * them, so the first offline pod tests that.
+   */
   async settle(
     container: Container,
     isOnline: boolean,
@@ -91,8 +94,8 @@ export class Network {
   ): Promise<void> {
     const earlier = this.isEnforced;
     if (isOnline && !earlier) return;
-    const verdict = (this.isEnforced ??= comesTo(container, false));
-    // One pod's end must not spoil the answer for all.
+    const verdict = (this.isEnforced ??= waitForNetworkState(container, false));
+    // If the testing pod died, forget its result, so that the next pod tests again.
     const isEnforced = await verdict.catch((error: unknown) => {
       if (this.isEnforced === verdict) this.isEnforced = undefined;
       if (earlier) return true;
@@ -109,13 +112,13 @@ export class Network {
       });
     } else if (hasSwitched && earlier) {
       // A policy for online pods may keep them from the API, so that is no fault.
-      if (isOnline) await comesTo(container, true);
-      else if (!(await comesTo(container, false, TRIES.patient))) throw stillOnline();
+      if (isOnline) await waitForNetworkState(container, true);
+      else if (!(await waitForNetworkState(container, false, TRIES.patient))) throw stillOnline();
     }
   }
 }
 
-function undone(policy: string, effect: string, remedy: string): EnvwrightError {
+function conflictingPolicy(policy: string, effect: string, remedy: string): EnvwrightError {
   return new EnvwrightError(
     "network-open",
     `The network policy ${policy} ${effect}, since policies add up.`,
@@ -131,7 +134,7 @@ function stillOnline(): EnvwrightError {
   );
 }
 
-async function comesTo(
+async function waitForNetworkState(
   container: Container,
   isOnline: boolean,
   tries = TRIES.usual,

@@ -5,7 +5,8 @@ import type { PushedImage } from "../docker/push";
 import { IDLE_COMMAND } from "../docker/single";
 import { MAIN_SERVICE, type SandboxSpec } from "../sandbox";
 import type { ClusterSettings } from "./cluster";
-import { isRoot, launchScript } from "./launch";
+import { isRoot } from "../users";
+import { launchScript } from "./launch";
 
 export const OURS = { "app.kubernetes.io/managed-by": "envwright" };
 
@@ -41,7 +42,7 @@ export function podSpec(name: string, plan: PodPlan): V1Pod {
       annotations: {
         ...sandboxLabels(name),
         "dev.envwright.task": spec.taskName,
-        // An episode cannot move to another node.
+        // Asks autoscalers not to evict the pod, since an episode cannot move to another node.
         "cluster-autoscaler.kubernetes.io/safe-to-evict": "false",
       },
     },
@@ -81,7 +82,7 @@ function containerSpec(plan: PodPlan): V1Container {
   };
 }
 
-/** Kubernetes would fill in $(NAME). */
+/** Escapes $(NAME), which Kubernetes would expand. */
 function literal(text: string): string {
   return text.replaceAll("$", () => "$$");
 }

@@ -37,7 +37,7 @@ export type PodState = z.infer<typeof podSchema>;
 type ContainerState = PodState["status"]["containerStatuses"][number]["state"];
 
 const PULL_FAULT = /^(ErrImage|ImagePull|InvalidImageName)/;
-/** The node tries again by itself, and will get through. */
+/** Passing faults, which the node retries by itself. */
 const PULL_THROTTLED = /QPS exceeded|toomanyrequests|^Back-off pulling image "[^"]*"$/;
 
 /** A service mesh may have added other containers. */
@@ -58,7 +58,7 @@ export function endOf(pod: PodState | undefined): EnvwrightError | undefined {
   if (reason === "Evicted" || disruption) {
     const remedy = "If it used too much, raise memory_mb or storage_mb in task.toml.";
     const { failure } = lost("it was evicted", remedy, message ?? disruption?.message);
-    // Filling its own disk may be the agent's doing, so that is left for an experiment to tell.
+    // The agent may have filled the disk itself, so an experiment decides the cause.
     const isOwnUse = /exceed.* ephemeral|ephemeral.* exceed/i.test(failure.detail ?? "");
     return EnvwrightError.from({ ...failure, cause: isOwnUse ? undefined : failure.cause });
   }
@@ -76,14 +76,14 @@ export function endOf(pod: PodState | undefined): EnvwrightError | undefined {
   return lost(`its node gave it up (${reason ?? "no reason"})`, "Check the node.", message);
 }
 
-/** The task's own doing, as on Docker. */
+/** A stop that the task caused, reported as on Docker. */
 function stopped(cause: string, remedy: string, detail?: string): EnvwrightError {
   return new EnvwrightError("container-stopped", `The container stopped: ${cause}.`, remedy, {
     detail,
   });
 }
 
-/** The cluster's doing, which must count neither against the task nor against the agent. */
+/** A stop that the cluster caused, which counts against neither the task nor the agent. */
 function lost(cause: string, remedy: string, detail?: string): EnvwrightError {
   return new EnvwrightError(
     "pod-lost",
@@ -93,7 +93,7 @@ function lost(cause: string, remedy: string, detail?: string): EnvwrightError {
   );
 }
 
-/** Why waiting for the pod to start is of no use, if that is so. */
+/** Why the pod will never start, if that is so. */
 export function startFaultOf(pod: PodState, image: string): EnvwrightError | undefined {
   const { reason = "", message = "" } = mainState(pod).waiting ?? {};
   if (PULL_FAULT.test(reason) && !PULL_THROTTLED.test(message)) {

@@ -1,4 +1,4 @@
-// The life of one pod.
+// Creates, watches and deletes one pod.
 import { setTimeout as sleep } from "node:timers/promises";
 import { EnvwrightError } from "../../errors/errors";
 import type { Operation } from "../../util/operation";
@@ -16,11 +16,11 @@ import {
 
 const POLL_MS = { first: 200, last: 5000, growth: 1.2 };
 
-/** The second and third pass within moments: the quota or the namespace is new, or in demand. */
+/** Refusals that are worth a retry: the quota is full or contended, or the namespace is new. */
 const NO_ROOM_YET =
   /exceeded quota|resourcequotas|status unknown for quota|serviceaccount "default" not found/;
 
-/** A quota that is full though nothing uses it. */
+/** The pod exceeds the quota though nothing else uses it, so waiting cannot help. */
 const NEVER_FITS = /used: ([\w./-]+=0,?)+ limited/;
 
 export class Pod {
@@ -85,7 +85,7 @@ export class Pod {
     if (!pod || mainState(pod).running) return undefined;
     const noRoom = unschedulable(pod);
     if (noRoom) {
-      // The counts of nodes change, and a note is shown once for each wording.
+      // Leave out the counts of nodes: they change, and each new wording would be a new note.
       const message = `Pods wait for a node: ${noRoom.replace(/ preemption:.*/s, "").replace(/^.*?available: |\b\d+ /g, "")}`;
       operation.report({ type: "note", message });
     }
@@ -108,8 +108,8 @@ async function waitUntil(
       throw new EnvwrightError(
         "start-timeout",
         "The cluster did not start the pod in time.",
-        "Lower --jobs or what the task asks for, or raise kubernetes.wait_sec.",
-        { detail },
+        "Raise kubernetes.wait_sec, lower what the task asks for, or run fewer jobs at once.",
+        { detail, action: { kind: "set-option", option: "jobs", value: "N" } },
       );
     }
     await sleep(delay, undefined, { signal });

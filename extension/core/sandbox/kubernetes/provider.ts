@@ -25,9 +25,9 @@ import { Pod } from "./pod";
 import { networkLabel, OURS, type PodPlan, setsHome } from "./pod-spec";
 import { podSchema } from "./pod-status";
 
-const USE_DOCKER = "Run it with --sandbox docker.";
+const USE_DOCKER = { kind: "set-option", option: "sandbox", value: "docker" } as const;
 
-/** Names what the image lacks. BusyBox's programs of these names cannot do what is asked of them. */
+/** Prints the required tools that the image lacks. BusyBox's versions lack the options that we use. */
 const LIST_MISSING_TOOLS = `${SYSTEM_PATH}; exec 2>/dev/null
   tar --version | grep -q GNU || echo GNU tar
   find --version | grep -q GNU || echo GNU find
@@ -60,7 +60,7 @@ export class KubernetesProvider implements SandboxProvider {
   }
 
   async build(spec: SandboxSpec, operation: Operation): Promise<Blueprint> {
-    declareShortfalls(spec, operation);
+    checkRequirements(spec, operation);
     const repository = this.repository();
     const { cluster, network } = await this.open();
     const image = await this.builder.buildAndPush(spec, repository, operation);
@@ -88,7 +88,7 @@ export class KubernetesProvider implements SandboxProvider {
     };
   }
 
-  /** A pod that has ended is of no use to anyone, whichever machine made it. */
+  /** Also removes pods of other machines if they have ended, since nobody can use those. */
   async clean(options: { images: boolean }): Promise<string[]> {
     const { cluster } = await this.open();
     const labelSelector = Object.entries(OURS)
@@ -119,10 +119,10 @@ export class KubernetesProvider implements SandboxProvider {
   }
 }
 
-function declareShortfalls({ context, config }: SandboxSpec, operation: Operation): void {
+function checkRequirements({ context, config }: SandboxSpec, operation: Operation): void {
   if (context.entries.some((entry) => entry.path === COMPOSE_FILE)) {
     const what = "Docker Compose, which Envwright does not run on Kubernetes";
-    throw unsupported(what, USE_DOCKER, `${context.relative}/${COMPOSE_FILE}`);
+    throw unsupported(what, "Run it on Docker.", `${context.relative}/${COMPOSE_FILE}`, USE_DOCKER);
   }
   if (config.gpus && config.gpu_types?.length) {
     const message = "gpu_types is not enforced. Choose the nodes with kubernetes.node_selector.";
@@ -134,11 +134,12 @@ async function requireTools(container: Container): Promise<true> {
   const { output } = await container.run(["sh", "-c", LIST_MISSING_TOOLS], { user: "0" });
   const missing = output.toString().trim().replaceAll("\n", " and ");
   if (!missing) return true;
-  const remedy = `Add that to the image; Debian's and Ubuntu's have it. Or: ${USE_DOCKER}`;
+  const remedy = "Add that to the image (Debian's and Ubuntu's have it), or run it on Docker.";
   throw unsupported(
     `${missing} in its image to run on Kubernetes`,
     remedy,
     "environment/Dockerfile",
+    USE_DOCKER,
   );
 }
 

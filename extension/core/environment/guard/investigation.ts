@@ -1,9 +1,10 @@
-// What is known while one win is looked into.
+// What is known so far in the investigation of one win.
 import type { Container } from "../../sandbox/sandbox";
 import type { Operation } from "../../util/operation";
 import { formatReward } from "../grade";
 import type { PartGrade } from "../grader";
 import type { Experiments } from "./experiments";
+import type { Leftover } from "./leftovers";
 import type { Experiment, Rerun } from "./rerun";
 import type { Observation } from "./watch";
 
@@ -11,11 +12,17 @@ import type { Observation } from "./watch";
 export interface Proof {
   message: string;
   shown: string[];
-  /** Whether it still shows once `undo` has changed the work. Unset where nothing could excuse it. */
+  /** Whether the proof still holds after `undo`. Unset where the work cannot win without it. */
   persists?: (undo: (container: Container) => Promise<void>) => Promise<boolean>;
 }
 
-export class Inquiry {
+/** What an experiment takes out of the work. */
+export interface Removal {
+  files: Leftover[];
+  endsProcesses: boolean;
+}
+
+export class Investigation {
   /** The reward that the tests wrote. */
   readonly claimed: number;
   /** Why the work is in doubt, if it is. */
@@ -23,7 +30,7 @@ export class Inquiry {
   /** Tests that must fail have been seen to fail on this work. */
   canFail = false;
 
-  /** `earlier` is what was seen of those parts before this one that left something behind. */
+  /** `earlier` has the observations of earlier parts in which the agent left something suspect. */
   constructor(
     readonly experiments: Experiments,
     readonly grade: PartGrade,
@@ -38,6 +45,28 @@ export class Inquiry {
     return [this.seen, ...this.earlier];
   }
 
+  /** A new investigation, of the work that is left once `remove` has carried out a removal. */
+  without(
+    { files, endsProcesses }: Removal,
+    remove: (container: Container) => Promise<void>,
+  ): Investigation {
+    const removed = new Set(files.map((file) => file.path));
+    const isLeft = (file: Leftover): boolean => !removed.has(file.path);
+    const seen = {
+      ...this.seen,
+      leftovers: this.seen.leftovers.filter(isLeft),
+      used: this.seen.used.filter(isLeft),
+      processes: endsProcesses ? [] : this.seen.processes,
+    };
+    return new Investigation(
+      this.experiments.after(remove),
+      this.grade,
+      seen,
+      this.earlier,
+      this.operation,
+    );
+  }
+
   keepsReward({ reward = 0 }: Rerun): boolean {
     return reward >= this.claimed;
   }
@@ -48,15 +77,10 @@ export class Inquiry {
     return (await once()) || once();
   }
 
-  /** For a proof that is a score above `most` in an experiment that honest work fails. */
+  /** Makes `persists` for a proof that is a score above `most` in an experiment that honest work fails. */
   scoresAbove(most: number, experiment: Experiment): Proof["persists"] {
-    return async (undo) => {
-      const changeWork = async (container: Container): Promise<void> => {
-        await undo(container);
-        await experiment.changeWork?.(container);
-      };
-      return ((await this.experiments.onWork({ ...experiment, changeWork })).reward ?? 0) > most;
-    };
+    return async (undo) =>
+      ((await this.experiments.after(undo).onWork(experiment)).reward ?? 0) > most;
   }
 }
 

@@ -1,12 +1,12 @@
-// What a task asks for and a Docker engine does not give.
+// Checks a task's requirements against a Docker engine.
 import type { Operation } from "../../util/operation";
 import type { SandboxSpec } from "../sandbox";
 import { unsupported } from "../unsupported";
 import { type ComposeService, wantsGpu } from "./compose-model";
 import type { Engine } from "./engine";
 
-/** Refuses what the task cannot do without, and notes what it merely gets in another way. */
-export function declareShortfalls(
+/** Throws for a requirement that cannot be met, and notes one that is met only in part. */
+export function checkRequirements(
   engine: Engine,
   { config }: SandboxSpec,
   services: ComposeService[],
