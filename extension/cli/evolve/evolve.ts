@@ -1,11 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import colors from "picocolors";
-import { evolve, type EvolveResult, type LineageOutcome } from "../../core/evolve/evolve";
-import { type Direction, DIRECTIONS, type Effort, EFFORTS } from "../../core/evolve/sequence";
-import { funnelOf } from "../../core/propose/funnel";
-import { acceptClean } from "../../core/review/proposals/accept-clean";
-import { resolveTasks } from "../../core/task/discover";
+import type { EvolveResult, LineageOutcome } from "../../core/evolve/evolve";
+import type { Direction, Effort } from "../../core/evolve/sequence";
 import { plural, printable } from "../../core/use-cases/common";
+import { DIRECTIONS, EFFORTS, evolveTasks } from "../../core/use-cases/evolve";
 import { formatChildren, withWriterOptions, type WriterOptions } from "../forge/children";
 import { formatSpent } from "../forge/proposal-text";
 import { proposerContextOf } from "../forge/proposals";
@@ -50,13 +48,8 @@ export function addEvolveCommand(program: Command): void {
     .option("--resume", "count the generations that exist, and go on from the last")
     .action((paths: string[], options: EvolveOptions) =>
       perform(options, async ({ workspace, operation }) => {
-        const request = {
-          ...options,
-          folders: await resolveTasks(workspace, paths),
-          tokenBudget: options.budget,
-        };
-        const result = await evolve(proposerContextOf(workspace, options), request, operation);
-        if (options.accept) result.proposals = await acceptClean(workspace, result.proposals);
+        const request = { ...options, paths, tokenBudget: options.budget };
+        const result = await evolveTasks(proposerContextOf(workspace, options), request, operation);
         const isComplete = result.lineages.every(({ ended }) => ended === "complete");
         return {
           json: result,
@@ -82,8 +75,8 @@ function formatLineage({ task, generations, ended, reasons }: LineageOutcome): s
   ].join("\n");
 }
 
-function formatResult({ proposals, lineages, tokens }: EvolveResult): string {
-  const spent = `This took ${formatSpent(tokens, funnelOf(proposals).isEstimate)}. See the generations with "envwright lineage".`;
+function formatResult({ proposals, lineages, tokens, isEstimate }: EvolveResult): string {
+  const spent = `This took ${formatSpent(tokens, isEstimate)}. See the generations with "envwright lineage".`;
   return [formatChildren(proposals), lineages.map(formatLineage).join("\n"), spent]
     .filter(Boolean)
     .join("\n\n");

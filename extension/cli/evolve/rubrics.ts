@@ -1,7 +1,12 @@
 import type { Command } from "commander";
 import colors from "picocolors";
-import { addRubric, ensureRubricsFile, readRubrics, RUBRICS_FILE } from "../../core/evolve/rubrics";
 import { printable } from "../../core/use-cases/common";
+import {
+  addRubric,
+  ensureRubricsFile,
+  readRubrics,
+  RUBRICS_FILE,
+} from "../../core/use-cases/evolve";
 import { indent } from "../format";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 

@@ -1,16 +1,14 @@
 import { type Command, Option } from "commander";
 import colors from "picocolors";
-import { forge, type ForgeResult, resumeForge } from "../../core/forge/batch/run";
-import { writeMyself } from "../../core/forge/manual";
+import type { ForgeResult } from "../../core/forge/batch/run";
 import type { Funnel } from "../../core/propose/funnel";
-import { acceptClean } from "../../core/review/proposals/accept-clean";
-import { resolveTasks } from "../../core/task/discover";
 import { EnvwrightError, plural, printable, shorten } from "../../core/use-cases/common";
+import { forgeTasks, openDrafts } from "../../core/use-cases/forge";
 import { table } from "../format";
 import { wholeNumber } from "../options";
 import { type Context, defineCommand, EXIT, type Outcome, perform } from "../perform";
 import { formatChildren, withWriterOptions, type WriterOptions } from "./children";
-import { type PlanOptions, planRequestOf, withPlanOptions } from "./plan-options";
+import { type PlanOptions, planSourcesOf, withPlanOptions } from "./plan-options";
 import { formatProposal, formatSpent } from "./proposal-text";
 import { proposerContextOf } from "./proposals";
 
@@ -54,35 +52,30 @@ async function run(
   paths: string[],
   options: ForgeOptions,
 ): Promise<Outcome> {
-  const { resume, rates: ratesFile, paperShifts, policy } = options;
-  if (Boolean(resume) === paths.length > 0) {
-    throw resume
-      ? new EnvwrightError("usage", "A batch resumes with its own tasks.", "Leave out the paths.")
-      : new EnvwrightError(
-          "usage",
-          "No task is named.",
-          'Give a folder, such as "." for all tasks.',
-        );
+  const { resume, accept, budget: tokenBudget } = options;
+  if (resume && paths.length) {
+    throw new EnvwrightError(
+      "usage",
+      "A batch resumes with its own tasks.",
+      "Leave out the paths.",
+    );
   }
-  const folders = await resolveTasks(workspace, paths);
-  const request = { folders, ratesFile, paperShifts, plan: planRequestOf(options) };
+  if (!resume && !paths.length) {
+    throw new EnvwrightError(
+      "usage",
+      "No task is named.",
+      'Give a folder, such as "." for all tasks.',
+    );
+  }
+  const sources = planSourcesOf(paths, options);
   if (options.manual) {
-    const proposals = await writeMyself(workspace, { ...request, policy }, operation);
-    return {
-      json: { proposals },
-      text: proposals.map((proposal) => formatProposal(proposal)).join("\n\n"),
-    };
+    const proposals = await openDrafts(workspace, sources, operation);
+    const text = proposals.map((proposal) => formatProposal(proposal)).join("\n\n");
+    return { json: { proposals }, text };
   }
-  const context = proposerContextOf(workspace, options);
-  const result = resume
-    ? await resumeForge(
-        context,
-        resume === true ? undefined : resume,
-        { tokenBudget: options.budget },
-        operation,
-      )
-    : await forge(context, request, operation);
-  if (options.accept) result.proposals = await acceptClean(workspace, result.proposals);
+  const batch = resume === true ? undefined : resume;
+  const request = { accept, ...(resume ? { resume: { batch, tokenBudget } } : sources) };
+  const result = await forgeTasks(proposerContextOf(workspace, options), request, operation);
   const hasFailed = result.stopped ?? result.funnel.failed > 0;
   return {
     json: result,
@@ -92,19 +85,8 @@ async function run(
 }
 
 function formatFunnel(funnel: Funnel): string {
-  const {
-    attempted,
-    calls,
-    repairs,
-    ready,
-    readyAtOnce,
-    gold,
-    failed,
-    causes,
-    tokens,
-    tokensPerReady,
-    isEstimate,
-  } = funnel;
+  const { attempted, calls, repairs, ready, readyAtOnce, gold, failed } = funnel;
+  const { causes, tokens, tokensPerReady, isEstimate } = funnel;
   const each =
     tokensPerReady === null
       ? ""

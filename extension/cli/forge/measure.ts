@@ -1,8 +1,7 @@
 import type { Command } from "commander";
-import { probeChildren } from "../../core/forge/measure/probe";
 import type { Calibration } from "../../core/forge/measure/refit";
-import { USUAL_PROBES } from "../../core/propose/measure/probe";
 import { printable } from "../../core/use-cases/common";
+import { probeChildren, USUAL_PROBES } from "../../core/use-cases/forge";
 import { table } from "../format";
 import { wholeNumber, withContainerOptions } from "../options";
 import { defineCommand, perform } from "../perform";

@@ -1,10 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { ACTION_NAMES, type ActionName, MASK_NAMES } from "../../core/forge/actions";
-import type { PlanRequest } from "../../core/forge/plan/plan";
+import type { ActionName } from "../../core/forge/actions";
 import type { SolverName } from "../../core/forge/solver/problem";
-import type { CommonOptions } from "../perform";
+import { EnvwrightError } from "../../core/use-cases/common";
+import { ACTION_NAMES, MASK_NAMES, type PlanSources, SOLVERS } from "../../core/use-cases/forge";
 import { commaList, positiveNumber, wholeNumber } from "../options";
-import { actionNamed, parseAction, parseMask } from "./names";
+import type { CommonOptions } from "../perform";
 
 export interface PlanOptions extends CommonOptions {
   policy?: string;
@@ -39,7 +39,7 @@ function coverTargets(text: string, earlier: [string, number][] = []): [string, 
 export function withPlanOptions(command: Command): Command {
   return command
     .option("--policy <policy>", "whose pass rates to use; default: the one model policy with runs")
-    .addOption(new Option("--rates <file>", "take pass rates from a JSON or CSV file"))
+    .option("--rates <file>", "take pass rates from a JSON or CSV file")
     .option("--count <n>", "how many children; default: one of each eligible task", wholeNumber(1))
     .option("--cover <skill=m>", "ask for M children with a skill; may be repeated", coverTargets)
     .option("--max-slack <x>", "how far a --cover target may be missed", zeroOrMore)
@@ -49,14 +49,24 @@ export function withPlanOptions(command: Command): Command {
     .option("--budget <tokens>", "the most tokens to spend", wholeNumber(1))
     .option("--pin <task=action>", "choose this task with this action", commaList)
     .option("--ban <what>", "rule out an ACTION, a TASK, or a TASK=ACTION", commaList)
-    .addOption(
-      new Option("--solver <name>", "use only this solver").choices([
-        "javascript-lp-solver",
-        "highs",
-      ]),
-    )
+    .addOption(new Option("--solver <name>", "use only this solver").choices(SOLVERS))
     .option("--time-limit <sec>", "stop the solver then, and state the gap", positiveNumber);
 }
+
+/** "Increase_Depth" and "increase depth" both name increase-depth. */
+function nameAmong<T extends string>(names: readonly T[], text: string): T | undefined {
+  const words = text.trim().toLowerCase();
+  return names.find((name) => name === words.replace(/[\s_]+/g, "-"));
+}
+
+function parseName<T extends string>(kind: string, names: readonly T[], text: string): T {
+  const name = nameAmong(names, text);
+  if (name) return name;
+  const remedy = `Use one of ${names.join(", ")}.`;
+  throw new EnvwrightError(`unknown-${kind}`, `There is no ${kind} "${text}".`, remedy);
+}
+
+const parseAction = (text: string): ActionName => parseName("action", ACTION_NAMES, text);
 
 function splitPair(text: string): { task: string; action: ActionName } {
   const at = text.lastIndexOf("=");
@@ -65,16 +75,17 @@ function splitPair(text: string): { task: string; action: ActionName } {
 
 function parseBan(text: string): { task?: string; action?: ActionName } {
   if (text.includes("=")) return splitPair(text);
-  const action = actionNamed(text);
+  const action = nameAmong(ACTION_NAMES, text);
   return action ? { action } : { task: text };
 }
 
-export function planRequestOf(options: PlanOptions): PlanRequest {
-  return {
+export function planSourcesOf(paths: string[], options: PlanOptions): PlanSources {
+  const { policy, rates: ratesFile, paperShifts } = options;
+  const plan = {
     count: options.count,
     cover: Object.fromEntries(options.cover ?? []),
     maxSlack: options.maxSlack,
-    mask: options.mask === undefined ? undefined : parseMask(options.mask),
+    mask: options.mask === undefined ? undefined : parseName("mask", MASK_NAMES, options.mask),
     action: options.action === undefined ? undefined : parseAction(options.action),
     tokenBudget: options.budget,
     pins: options.pin?.map(splitPair),
@@ -82,4 +93,5 @@ export function planRequestOf(options: PlanOptions): PlanRequest {
     solver: options.solver,
     timeLimitSec: options.timeLimit,
   };
+  return { paths, policy, ratesFile, paperShifts, plan };
 }

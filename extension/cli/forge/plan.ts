@@ -1,14 +1,12 @@
 import type { Command } from "commander";
 import colors from "picocolors";
 import type { Plan } from "../../core/forge/plan/plan";
-import { gatherSeeds } from "../../core/forge/plan/seeds";
-import { requireChoices, solvePlan } from "../../core/forge/plan/solve-plan";
-import { resolveTasks } from "../../core/task/discover";
 import { plural, printable } from "../../core/use-cases/common";
+import { planRewrites } from "../../core/use-cases/forge";
 import { table } from "../format";
 import { defineCommand, perform } from "../perform";
-import { type PlanOptions, planRequestOf, withPlanOptions } from "./plan-options";
 import { formatShift } from "./measure";
+import { type PlanOptions, planSourcesOf, withPlanOptions } from "./plan-options";
 import { formatMeasured, formatPolicy } from "./proposal-text";
 
 const MOST_EXCLUDED_SHOWN = 20;
@@ -21,13 +19,7 @@ export function addPlanCommand(program: Command): void {
   );
   withPlanOptions(command).action((paths: string[], options: PlanOptions) =>
     perform(options, async ({ workspace, operation }) => {
-      const searched = paths.length || options.rates ? paths : ["."];
-      const folders = await resolveTasks(workspace, searched);
-      const { policy, rates: ratesFile, paperShifts } = options;
-      const sources = { folders, policy, ratesFile, paperShifts };
-      const input = await gatherSeeds(workspace, sources, operation);
-      const plan = await solvePlan(input, planRequestOf(options), operation.signal);
-      if (plan.problem) requireChoices(plan);
+      const plan = await planRewrites(workspace, planSourcesOf(paths, options), operation);
       return { json: plan, text: formatPlan(plan) };
     }),
   );

@@ -2,6 +2,7 @@ import path from "node:path";
 import { describeFailure, toFailure } from "../errors/errors";
 import { hasCode } from "../model/faults";
 import { Budget, OVER_BUDGET } from "../propose/budget";
+import { funnelOf } from "../propose/funnel";
 import { throwIfEngineFault } from "../propose/judge/blame";
 import { TOO_LARGE } from "../propose/rewrite/bundle";
 import { loadParent, type Parent } from "../propose/rewrite/propose";
@@ -15,9 +16,8 @@ import { QUICK_CHECKS } from "../verify/registry";
 import { readVerification } from "../verify/results/read";
 import { decisiveCheck } from "../verify/results/verdict";
 import { verifyTask } from "../verify/verify";
-import { Generation, shuffledDirections, type Workshop } from "./generation";
-import { Family, loadAncestors } from "./lineage/family";
-import type { LineageNode } from "./lineage/lineage";
+import { type EvolutionContext, shuffledDirections, writeGeneration } from "./generation";
+import { Family } from "./lineage/family";
 import { evolveProposer, modelInSettings } from "./proposer";
 import { readRubrics } from "./rubrics";
 import { type Direction, type Effort, EVOLVE } from "./sequence";
@@ -53,6 +53,7 @@ export interface EvolveResult {
   lineages: LineageOutcome[];
   /** As the model counted them, else as estimated. */
   tokens: number;
+  isEstimate: boolean;
 }
 
 /** Runs the lineages in parallel. A cancel throws; the same request with `resume` goes on. */
@@ -73,10 +74,15 @@ export async function evolve(
   const onProposal = progress.add.bind(progress);
   const lineages = await inParallel(runtime.jobs, startsOf(request, family), (folder) => {
     const operation = progress.stepsOf(path.basename(folder));
-    const shop = { runtime, writer, rubrics, onProposal, operation };
-    return new LineageRun(shop, request, family, folder).run();
+    const shared = { runtime, writer, rubrics, onProposal, operation };
+    return new LineageRun(shared, request, family, folder).run();
   });
-  return { proposals: progress.proposals, lineages, tokens: budget.tokens };
+  return {
+    proposals: progress.proposals,
+    lineages,
+    tokens: budget.tokens,
+    isEstimate: funnelOf(progress.proposals).isEstimate,
+  };
 }
 
 /** In a folder that is resumed, an accepted generation belongs to its ancestor's lineage. */
@@ -92,19 +98,11 @@ function startsOf({ folders, resume }: EvolveRequest, family: Family): string[] 
   return folders.filter((folder) => !continued.has(folder));
 }
 
-async function asParent(
-  shop: Workshop,
-  node: Pick<LineageNode, "folder" | "path" | "proposal">,
-): Promise<Parent> {
-  const task = { ...(await loadTask(node.folder)), name: path.basename(node.path) };
-  return { task, place: shop.runtime.workspace.resolve(node.path), proposal: node.proposal };
-}
-
 class LineageRun {
   private generations = 0;
 
   constructor(
-    private readonly shop: Workshop,
+    private readonly context: EvolutionContext,
     private readonly request: EvolveRequest,
     private readonly family: Family,
     private readonly root: string,
@@ -112,8 +110,8 @@ class LineageRun {
 
   async run(): Promise<LineageOutcome> {
     try {
-      const obstacle = await this.obstacle();
-      return obstacle ? this.end("ineligible", obstacle) : await this.grow();
+      const reason = await this.whyIneligible();
+      return reason ? this.end("ineligible", reason) : await this.grow();
     } catch (error) {
       if (hasCode(error, OVER_BUDGET)) return this.end("budget", error.message);
       if (hasCode(error, TOO_LARGE)) return this.end("ineligible", describeFailure(error.failure));
@@ -122,13 +120,13 @@ class LineageRun {
   }
 
   private end(ended: LineageOutcome["ended"], ...reasons: string[]): LineageOutcome {
-    const task = this.shop.runtime.workspace.relative(this.root);
+    const task = this.context.runtime.workspace.relative(this.root);
     return { task, generations: this.generations, ended, reasons };
   }
 
-  /** That a child fails its parent's oracle means nothing unless that oracle works. */
-  private async obstacle(): Promise<string | undefined> {
-    const { runtime, operation } = this.shop;
+  /** A child must defeat its parent's oracle, so that oracle has to work. */
+  private async whyIneligible(): Promise<string | undefined> {
+    const { runtime, operation } = this.context;
     const fault = this.family.faultAbove(this.root);
     if (fault?.kind === "circular") return fault.message;
     if (fault) operation.report({ type: "note", message: fault.message });
@@ -151,40 +149,27 @@ class LineageRun {
   }
 
   private async grow(): Promise<LineageOutcome> {
-    const { shop, request } = this;
-    const { workspace } = shop.runtime;
-    const {
-      generations = 1,
-      effort = workspace.settings.evolve.effort,
-      directions = [],
-      seed = 0,
-    } = request;
+    const { context, request } = this;
+    const { workspace } = context.runtime;
+    const { generations = 1, effort = workspace.settings.evolve.effort, seed = 0 } = request;
     let parent = request.resume ? await this.lastGeneration() : await loadParent(this.root);
     while (this.generations < generations) {
-      const first = directions[this.generations % directions.length];
-      const generation = new Generation(
-        shop,
-        parent,
-        await loadAncestors(workspace, parent.task.folder),
-      );
-      const child = await generation.evolve(shuffledDirections(parent.task, seed, first), effort);
+      const first = request.directions?.[this.generations % request.directions.length];
+      const directions = shuffledDirections(parent.task, seed, first);
+      const child = await writeGeneration(context, { parent }, { directions, effort });
       if (child.status !== "ready") {
         const blockers = child.status === "failed" ? child.validation?.blockers : undefined;
         return this.end("failed", ...(blockers?.map(({ message }) => message) ?? [child.summary]));
       }
       this.generations++;
-      parent = await asParent(shop, {
-        folder: child.folder,
-        path: child.target,
-        proposal: child.id,
-      });
+      parent = await loadParent(child.folder, workspace.resolve(child.target), child.id);
     }
     return this.end("complete");
   }
 
   /** A draft at the end was written before an interruption, so it is judged and not written again. */
   private async lastGeneration(): Promise<Parent> {
-    const { runtime, writer, operation, onProposal } = this.shop;
+    const { runtime, writer, operation, onProposal } = this.context;
     const line = this.family.evolvedFrom(this.root);
     const last = line.at(-1);
     if (last?.status === "draft") {
@@ -195,6 +180,8 @@ class LineageRun {
     }
     this.generations = line.length;
     const tip = line.at(-1);
-    return tip ? asParent(this.shop, tip) : loadParent(this.root);
+    return tip
+      ? loadParent(tip.folder, runtime.workspace.resolve(tip.path), tip.proposal)
+      : loadParent(this.root);
   }
 }

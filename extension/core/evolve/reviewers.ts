@@ -10,7 +10,7 @@ import { planReviewMessages, rubricMessages, withFeedback } from "./prompts";
 import { type Rubric, rubricName } from "./rubrics";
 import type { EvolutionPlan } from "./sequence";
 
-/** A reviewer that decides nothing has approved nothing, and no repair of the task would help. */
+/** The reviewer's reply could not be used. That blocks the child, and no repair would help. */
 export const NO_DECISION = "no-decision";
 
 const word = z.string().trim().toLowerCase();

@@ -84,9 +84,9 @@ function extentOfReplacement(original: Pair[], edited: Pair[], part: "scenario" 
   const changed = (key: typeof part): number[] =>
     original.flatMap((pair, index) => (isSame(pair[key], edited[index]?.[key]) ? [] : index));
   const other = part === "skill" ? "scenario" : "skill";
-  const [stray] = changed(other);
-  if (stray !== undefined)
-    return { fault: `it must keep every ${other}, but that of pair ${stray + 1} differs` };
+  const [kept] = changed(other);
+  if (kept !== undefined)
+    return { fault: `it must keep every ${other}, but that of pair ${kept + 1} differs` };
   const places = changed(part);
   return {
     touched: places.length,

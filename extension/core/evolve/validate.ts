@@ -1,8 +1,8 @@
 import type { Runtime } from "../environment/runtime";
 import { ORACLE } from "../policy/scripted";
 import { objectionToFailure } from "../propose/judge/blame";
-import { childObjections, combine, ruleJudgement, verifyChild } from "../propose/judge/judge";
-import { judgeNovelty } from "../propose/judge/novelty";
+import { combine, judgeFiles, ruleJudgement, verifyChild } from "../propose/judge/judge";
+import type { Newcomer } from "../propose/judge/novelty";
 import { substanceObjections } from "../propose/judge/substance";
 import { PARTS } from "../propose/rewrite/parts";
 import type { Judgement, Objection } from "../review/proposals/proposal";
@@ -11,19 +11,30 @@ import { inContainers } from "../rollout/host";
 import { isPass } from "../runs/rates/statistics";
 import { hasFile, type Task } from "../task/task";
 import { onlyEvents, type Operation, settleAll } from "../util/operation";
+import { SETTINGS_FILE } from "../workspace/settings";
 import { describeMutation, mutationOf } from "./mutation";
+import { judgeByRubrics, type Review } from "./reviewers";
 import { editObjections, type EvolutionPlan } from "./sequence";
 
-export interface EvolvedChild {
-  parent: Task;
+export interface EvolvedChild extends Newcomer {
   /** Those above the parent. */
   ancestors: Task[];
-  child: Task;
   plan: EvolutionPlan;
-  /** The proposal that the child is, or replaces. */
-  proposal?: string;
-  judgeRubrics: () => Promise<Judgement>;
+  /** Unset where no model is named. */
+  review?: Review;
 }
+
+const UNCHECKED = "No model is named, so the rubrics were not checked.";
+const RUBRICS_UNCHECKED: Judgement = {
+  checks: [{ name: "rubrics", status: "skipped", message: UNCHECKED }],
+  blockers: [],
+  cautions: [
+    {
+      code: "rubrics-unchecked",
+      message: `${UNCHECKED} Name one, or set model under [evolve] in ${SETTINGS_FILE}, and validate it again.`,
+    },
+  ],
+};
 
 /** The child with an ancestor's oracle in place of its own. It keeps its hash, and so its image. */
 function withOracleOf(ancestor: Task, child: Task): Task | undefined {
@@ -68,29 +79,25 @@ async function judgeProgress(
   );
 }
 
-/** Loop 2's verifiers. The containers and the rubric verifier work side by side. */
+/** The containers and the rubric verifier work side by side. */
 export async function judgeEvolved(
   runtime: Runtime,
   evolved: EvolvedChild,
   operation: Operation,
 ): Promise<Judgement> {
-  const { parent, child, plan } = evolved;
-  const objections = [
-    ...editObjections(plan),
-    ...(await substanceObjections(parent, child)),
-    ...childObjections(parent, child),
-  ];
-  const files = combine(
-    ruleJudgement("change", describeMutation(await mutationOf(parent, child)), objections),
-    await judgeNovelty(runtime.workspace, evolved, operation.signal),
-  );
+  const { parent, child, plan, review } = evolved;
+  const objections = [...editObjections(plan), ...(await substanceObjections(parent, child))];
+  const passed = describeMutation(await mutationOf(parent, child));
+  const rule = { name: "change", passed, objections };
+  const files = await judgeFiles(runtime.workspace, evolved, rule, operation.signal);
   if (files.blockers.length) return files;
-  const inContainersJudged = async (): Promise<Judgement> => {
+  const judgeByRuns = async (): Promise<Judgement> => {
     const gold = await verifyChild(runtime, child, operation);
     // Tests that are broken fail every oracle, which shows nothing.
     return gold.blockers.length
       ? gold
       : combine(gold, await judgeProgress(runtime, evolved, operation));
   };
-  return combine(files, ...(await settleAll([inContainersJudged(), evolved.judgeRubrics()])));
+  const byRubrics = review ? judgeByRubrics(review, child) : Promise.resolve(RUBRICS_UNCHECKED);
+  return combine(files, ...(await settleAll([judgeByRuns(), byRubrics])));
 }

@@ -1,7 +1,10 @@
+import type { Operation } from "../util/operation";
 import type { Workspace } from "../workspace/workspace";
 import type { ForgeDetails } from "./details";
-import { isNamed } from "./plan/formulate";
-import type { Plan, PlanRequest } from "./plan/plan";
+import { isBanned } from "./plan/formulate";
+import type { Plan, PlanInput, PlanRequest } from "./plan/plan";
+import { gatherSeeds, type SeedSources } from "./plan/seeds";
+import { requireChoices, solvePlan } from "./plan/solve-plan";
 import { skillsUnder } from "./skills";
 
 /** One child to write. */
@@ -27,19 +30,14 @@ export function ordersOf(workspace: Workspace, plan: Plan, request: PlanRequest)
       why,
     ],
   }));
-  const { action, count = Infinity, bans = [] } = request;
+  const { action, count = Infinity } = request;
   if (!action) return planned;
   const unplanned = plan.tasks
     .filter(({ excluded }) => excluded?.kind === "unprobed" || excluded?.kind === "stale")
-    .filter(
-      (seed) =>
-        !bans.some(
-          (ban) => (ban.action ?? action) === action && (!ban.task || isNamed(seed, ban.task)),
-        ),
-    )
+    .filter((seed) => !isBanned(seed, action, request))
     .map(({ task, path, skills }): Order => {
       const own = skills.map(({ skill }) => skill);
-      const keep = skillsUnder(action, own).required;
+      const keep = skillsUnder(action, skills).required;
       const drop = own.filter((skill) => !keep.includes(skill));
       return {
         folder: workspace.resolve(path ?? task),
@@ -50,4 +48,17 @@ export function ordersOf(workspace: Workspace, plan: Plan, request: PlanRequest)
       };
     });
   return [...planned, ...unplanned].slice(0, count);
+}
+
+/** The first plan of a request. Throws the reason where it gives no order. */
+export async function planOrders(
+  workspace: Workspace,
+  request: SeedSources & { plan: PlanRequest },
+  operation: Operation,
+): Promise<{ input: PlanInput; orders: Order[] }> {
+  const input = await gatherSeeds(workspace, request, operation);
+  const plan = await solvePlan(input, request.plan, operation.signal);
+  const orders = ordersOf(workspace, plan, request.plan);
+  if (!orders.length || plan.problem) requireChoices(plan);
+  return { input, orders };
 }

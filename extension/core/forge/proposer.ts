@@ -1,10 +1,6 @@
 import { EnvwrightError } from "../errors/errors";
-import { measureChild } from "../propose/measure/probe";
-import { parentOf } from "../propose/rewrite/propose";
-import { openWriter } from "../propose/writer";
+import { rewritingProposer } from "../propose/proposer";
 import type { Proposal } from "../review/proposals/proposal";
-import type { Proposer } from "../review/proposals/validate";
-import { loadTask } from "../task/task";
 import { type ForgeDetails, forgeDetailsOf } from "./details";
 import { judgeForged } from "./validate";
 import { writeChild } from "./write";
@@ -19,31 +15,11 @@ function requireDetails(proposal: Proposal): ForgeDetails {
   );
 }
 
-export const forgeProposer: Proposer = {
-  async validate(context, proposal, operation) {
-    const { action, policy } = requireDetails(proposal);
-    const { runtime } = context;
-    const { task: parent } = await parentOf(runtime.workspace, proposal);
-    const child = await loadTask(proposal.folder);
-    const judgement = await judgeForged(
-      runtime,
-      { parent, child, action, proposal: proposal.id },
-      operation,
-    );
-    if (judgement.blockers.length) return judgement;
-    return { ...judgement, ...(await measureChild(context, proposal, policy, operation)) };
-  },
-
-  async revise(context, proposal, comment, operation) {
-    const { runtime } = context;
-    const writer = await openWriter(context, runtime.workspace.settings.forge.model);
-    await runtime.provider.describe();
-    const request = {
-      parent: await parentOf(runtime.workspace, proposal),
-      details: requireDetails(proposal),
-      reasons: [`A revision of ${proposal.id}, which was asked for with: ${comment}`],
-      revision: { proposal: proposal.id, start: await loadTask(proposal.folder), comment },
-    };
-    return writeChild(runtime, writer, request, operation);
-  },
-};
+export const forgeProposer = rewritingProposer({
+  model: ({ settings }) => settings.forge.model,
+  policy: (proposal) => requireDetails(proposal).policy,
+  judge: ({ runtime, operation }, proposal, newcomer) =>
+    judgeForged(runtime, newcomer, requireDetails(proposal).action, operation),
+  revise: (context, proposal, request) =>
+    writeChild(context, { ...request, details: requireDetails(proposal) }),
+});

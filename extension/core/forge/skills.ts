@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { TASK_FILE } from "../task/config";
-import { hasFile, readTaskText, tagsOf, type Task } from "../task/task";
-import { SETTINGS_FILE } from "../workspace/settings";
-import { escapeRegExp, lineAt } from "../util/text";
 import { validate } from "../files/files";
 import { isTable } from "../files/toml";
+import { TASK_FILE } from "../task/config";
+import { hasFile, readTaskText, tagsOf, type Task } from "../task/task";
+import { escapeRegExp, lineAt } from "../util/text";
+import { SETTINGS_FILE } from "../workspace/settings";
 import { type ActionName, ACTIONS } from "./actions";
 import { SKILL_WORDS } from "./skill-words";
 
@@ -78,8 +78,9 @@ function addableSkills(action: ActionName): string[] {
 /** The skills that a child must have, and those that it may have. */
 export function skillsUnder(
   action: ActionName,
-  skills: string[],
+  tags: SkillTag[],
 ): { required: string[]; optional: string[] } {
+  const skills = tags.map(({ skill }) => skill);
   const reduces = ACTIONS[action].projection === "reduce";
   const required = skills.filter((skill) => !(reduces && DROPPED_BY_REDUCE.has(skill)));
   const optional = [...skills, ...addableSkills(action)].filter(

@@ -1,6 +1,6 @@
 import type { Runtime } from "../environment/runtime";
-import { childObjections, combine, ruleJudgement, verifyChild } from "../propose/judge/judge";
-import { judgeNovelty } from "../propose/judge/novelty";
+import { combine, judgeFiles, verifyChild } from "../propose/judge/judge";
+import type { Newcomer } from "../propose/judge/novelty";
 import { compareParts, substanceObjections } from "../propose/judge/substance";
 import { isReadable } from "../propose/rewrite/bundle";
 import { filesOf, smallTextOf } from "../propose/rewrite/parts";
@@ -53,34 +53,21 @@ async function actionObjections(
   return objections;
 }
 
-export interface ForgedChild {
-  parent: Task;
-  child: Task;
-  action: ActionName;
-  /** The proposal that the child is, or replaces. It is no copy of that one. */
-  proposal?: string;
-}
-
 /** The same for a model's child and a person's. Containers start only if the files are in order. */
 export async function judgeForged(
   runtime: Runtime,
-  { parent, child, action, proposal }: ForgedChild,
+  newcomer: Newcomer,
+  action: ActionName,
   operation: Operation,
 ): Promise<Judgement> {
-  const objections = [
-    ...(await actionObjections(parent, child, action)),
-    ...childObjections(parent, child),
-  ];
-  const mustLeaveParent = ACTIONS[action].projection === "diversify";
-  const files = combine(
-    ruleJudgement("action", `The files changed as ${action} asks.`, objections),
-    await judgeNovelty(
-      runtime.workspace,
-      { parent, child, proposal, mustLeaveParent },
-      operation.signal,
-    ),
+  const objections = await actionObjections(newcomer.parent, newcomer.child, action);
+  const files = await judgeFiles(
+    runtime.workspace,
+    { ...newcomer, mustLeaveParent: ACTIONS[action].projection === "diversify" },
+    { name: "action", passed: `The files changed as ${action} asks.`, objections },
+    operation.signal,
   );
   return files.blockers.length
     ? files
-    : combine(files, await verifyChild(runtime, child, operation));
+    : combine(files, await verifyChild(runtime, newcomer.child, operation));
 }

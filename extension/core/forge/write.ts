@@ -1,28 +1,24 @@
-import type { Runtime } from "../environment/runtime";
-import { toFailure } from "../errors/errors";
+import { describeFailure } from "../errors/errors";
 import { hasCode } from "../model/faults";
-import { Worklog } from "../propose/ask";
 import { BadReply } from "../propose/reply";
 import { TOO_LARGE } from "../propose/rewrite/bundle";
-import { type Parent, proposeChild } from "../propose/rewrite/propose";
+import {
+  proposeRewrite,
+  type RewriteContext,
+  type RewriteRequest,
+} from "../propose/rewrite/propose";
 import type { Rewrite } from "../propose/rewrite/reply";
-import { Rewriter } from "../propose/rewrite/rewrite";
-import type { Writer } from "../propose/writer";
+import type { RewriteJob } from "../propose/rewrite/rewrite";
 import type { Proposal } from "../review/proposals/proposal";
-import type { Task } from "../task/task";
-import type { Operation } from "../util/operation";
 import { briefOf } from "./brief";
-import { FORGE } from "./details";
-import type { Order } from "./orders";
+import { FORGE, type ForgeDetails } from "./details";
 import { judgeForged } from "./validate";
 
-export interface ChildRequest extends Pick<Order, "details" | "reasons"> {
-  parent: Parent;
+export interface ChildRequest extends RewriteRequest {
+  details: ForgeDetails;
+  reasons?: string[];
   /** The names of children that the parent has had in this batch. */
   siblings?: string[];
-  revision?: { proposal: string; start: Task; comment: string };
-  /** Also called for a child that is saved because the work was interrupted. */
-  onProposal?: (proposal: Proposal) => void;
 }
 
 /** A model may say which projection it took, and that must be the one asked for. */
@@ -30,59 +26,40 @@ function refuseOtherAction({ metadata }: Rewrite, action: string): void {
   const [said] =
     /increase|reduce|diversify/.exec(metadata.projection ?? metadata.action ?? "") ?? [];
   if (!said || action.startsWith(said)) return;
-  throw new BadReply(
-    "ignores-action",
-    `The reply is for ${said}, not ${action}.`,
-    "Keep to the action.",
-  );
+  const message = `The reply is for ${said}, not ${action}.`;
+  throw new BadReply("ignores-action", message, "Keep to the action.");
 }
 
 /** Has the model write one child. It ends in a proposal, ready or failed with its cause. */
 export function writeChild(
-  runtime: Runtime,
-  writer: Writer,
-  { parent, details, reasons, siblings = [], revision, onProposal }: ChildRequest,
-  operation: Operation,
+  context: RewriteContext,
+  { reasons = [], siblings = [], ...request }: ChildRequest,
 ): Promise<Proposal> {
-  const { workspace } = runtime;
-  const { action } = details;
-  const log = new Worklog(writer, operation);
+  const { runtime, operation } = context;
+  const { action } = request.details;
   const others = `This task has already been rewritten as ${siblings.join(", ")}. Take a clearly different idea.`;
-  return Rewriter.use(log, async (rewriter) => {
-    const save = async (cause = log.attempts.at(-1)?.objections): Promise<Proposal> => {
-      const candidate = rewriter.best;
-      const fields = { proposer: FORGE, parent, change: action, reasons, details, candidate };
-      const blockers = candidate ? undefined : cause;
-      const proposal = await proposeChild(workspace, { ...fields, ...log.record, blockers });
-      onProposal?.(proposal);
-      return proposal;
-    };
-    try {
-      await rewriter.rewrite({
-        ...workspace.settings.forge,
-        parent: parent.task,
-        start: revision?.start ?? parent.task,
-        comment: revision?.comment,
-        brief: [
-          `# The action: ${action}`,
-          ...briefOf(details),
-          ...(siblings.length ? [others] : []),
-        ],
-        stamp: { proposer: FORGE, change: action, author: "model" },
-        screen: (rewrite) => refuseOtherAction(rewrite, action),
-        judge: (child) =>
-          judgeForged(
-            runtime,
-            { parent: parent.task, child, action, proposal: revision?.proposal },
-            operation,
-          ),
+  const job: RewriteJob = {
+    ...runtime.workspace.settings.forge,
+    brief: [
+      `# The action: ${action}`,
+      ...briefOf(request.details),
+      ...(siblings.length ? [others] : []),
+    ],
+    stamp: { proposer: FORGE, change: action, author: "model" },
+    screen: (rewrite) => refuseOtherAction(rewrite, action),
+    judge: (newcomer) => judgeForged(runtime, newcomer, action, operation),
+  };
+  return proposeRewrite(context, {
+    ...request,
+    proposer: FORGE,
+    change: action,
+    reasons: () => reasons,
+    async write(rewriter) {
+      const objections = await rewriter.rewrite(job).catch((error: unknown) => {
+        if (!hasCode(error, TOO_LARGE)) throw error;
+        return [{ code: TOO_LARGE, message: describeFailure(error.failure) }];
       });
-    } catch (error) {
-      const { code, message, remedy } = toFailure(error);
-      if (hasCode(error, TOO_LARGE)) return save([{ code, message: `${message} ${remedy}` }]);
-      if (rewriter.best) await save();
-      throw error;
-    }
-    return save();
+      return rewriter.best ? undefined : objections;
+    },
   });
 }

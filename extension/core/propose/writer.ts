@@ -54,7 +54,8 @@ export async function openWriter(
     throw new EnvwrightError(
       "no-model",
       "Rewriting a task needs a model, and none is named.",
-      `Name one (--model on the command line), or set model under [forge] in ${SETTINGS_FILE}. To do without: forge --manual, or Write a Child Myself in the editor.`,
+      `Name one, or set model under [forge] in ${SETTINGS_FILE}. Without a model, you can write a child yourself.`,
+      { action: { kind: "set-option", option: "model" } },
     );
   }
   const request = { temperature: TEMPERATURE, maxTokens: workspace.settings.forge.max_tokens };

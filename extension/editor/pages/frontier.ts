@@ -1,41 +1,27 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import * as z from "zod";
-import type { Aims, FrontierContract } from "../../../webview/frontier/contract";
-import { writeAtomic } from "../../core/files/files";
-import { ACTION_NAMES, MASK_NAMES } from "../../core/forge/actions";
-import { forgeDetailsOf } from "../../core/forge/details";
-import { probeChildren } from "../../core/forge/measure/probe";
-import { funnelOf } from "../../core/propose/funnel";
-import { selectorOf } from "../../core/runs/rates/choose-policy";
-import { frontierCsv, frontierRows } from "../../core/runs/views/frontier";
+import type { FrontierContract } from "../../../webview/frontier/contract";
 import { exists, plural } from "../../core/use-cases/common";
+import {
+  ACTION_NAMES,
+  defaultPolicyOf,
+  planRequestSchema,
+  probeChildren,
+} from "../../core/use-cases/forge";
+import { exportFrontier, forgeFunnel, frontierRows, Planner } from "../../core/use-cases/frontier";
 import { SETTINGS_FILE } from "../../core/workspace/settings";
 import { askPath, askSavePath } from "../ui/ask";
 import { openAt } from "../ui/failures";
+import { logEvent } from "../ui/log";
 import { notify } from "../ui/notify";
 import { execute, on, onCommand, onPath, type PageKind, projectOf, within } from "./kind";
-import { Planner } from "./planner";
 import { policiesOf } from "./policies";
 import { probe } from "./probe";
 
 const addressSchema = z.object({ root: z.string(), ratesFile: z.string().optional() });
 
-const taskAction = z.object({ task: z.string(), action: z.enum(ACTION_NAMES) });
-const aimsSchema: z.ZodType<Aims> = z
-  .object({
-    policy: z.string(),
-    target: z.number().min(0).max(1),
-    width: z.number().positive(),
-    count: z.int().positive(),
-    cover: z.record(z.string(), z.int().min(0)),
-    maxSlack: z.number().min(0),
-    mask: z.enum(MASK_NAMES),
-    tokenBudget: z.int().positive(),
-    pins: z.array(taskAction),
-    bans: z.array(taskAction),
-  })
-  .partial();
+const aimsSchema = planRequestSchema.extend({ policy: z.string().optional() });
 const oneTaskSchema = z.object({
   path: z.string(),
   action: z.enum(ACTION_NAMES),
@@ -60,19 +46,12 @@ export const frontierPage: PageKind<FrontierContract, z.infer<typeof addressSche
     const rates = ratesFile ? [] : [...catalog.rates.values()].flat();
     const rows = ratesFile ? [] : frontierRows(workspace, tasks, rates);
     const folders = tasks.map(({ folder }) => folder);
-    const planner = new Planner(workspace, folders, ratesFile);
-    const usual = workspace.settings.run.policy;
-    const policies = policiesOf(rates, usual && (await selectorOf(usual, workspace)));
+    const planner = new Planner(workspace, folders, logEvent, ratesFile);
+    const policies = policiesOf(rates, await defaultPolicyOf(workspace, rates));
     // As part of the reading, it is spaced out while a job keeps changing the rates.
     await planner.prepare(policies[0]?.name);
     const { proposals } = catalog.proposals;
-    const children = proposals.filter(
-      (each) => forgeDetailsOf(each) && each.author.kind === "model",
-    );
-    const {
-      band,
-      forge: { target, width },
-    } = workspace.settings;
+    const { target, width } = workspace.settings.forge;
 
     const onTasks = async (
       command: string,
@@ -87,12 +66,12 @@ export const frontierPage: PageKind<FrontierContract, z.infer<typeof addressSche
     return {
       title: ratesFile ? `Frontier: ${path.basename(ratesFile)}` : "Frontier",
       view: {
-        band,
+        band: workspace.settings.band,
         usual: { target, width },
         policies,
         rows,
         ratesFile: ratesFile && path.basename(ratesFile),
-        funnel: children.length ? funnelOf(children) : undefined,
+        funnel: forgeFunnel(proposals),
         readAt: Date.now(),
       },
       calls: {
@@ -129,7 +108,10 @@ export const frontierPage: PageKind<FrontierContract, z.infer<typeof addressSche
         ),
         exportCsv: on(z.array(z.int()), async (indices) => {
           const file = await askSavePath("Export as CSV", workspace.resolve("frontier.csv"));
-          await writeAtomic(file, frontierCsv(indices.flatMap((index) => rows[index] ?? [])));
+          await exportFrontier(
+            file,
+            indices.flatMap((index) => rows[index] ?? []),
+          );
           notify("info", `Wrote ${plural(indices.length, "row")} to ${path.basename(file)}.`, {
             Open: () => openAt(file),
           });

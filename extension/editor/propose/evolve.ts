@@ -1,8 +1,12 @@
-import { evolve as evolveTasks, type EvolveRequest } from "../../core/evolve/evolve";
-import { ensureRubricsFile } from "../../core/evolve/rubrics";
 import type { Direction, Effort } from "../../core/evolve/sequence";
 import type { ProposerContext } from "../../core/review/proposals/validate";
 import { plural } from "../../core/use-cases/common";
+import {
+  canResume,
+  ensureRubricsFile,
+  evolveTasks,
+  type EvolveTasks,
+} from "../../core/use-cases/evolve";
 import type { App } from "../app";
 import { type Project, requireTrust } from "../projects/project";
 import { foldersOf, nameOf, pickTasks } from "../tasks/pick";
@@ -28,6 +32,11 @@ const EFFORTS: Choice<Effort>[] = [
   { label: "Max", description: "any part", value: "max" },
 ];
 
+const STARTS: Choice<boolean>[] = [
+  { label: "Start a new lineage", description: "from the task itself", value: false },
+  { label: "Go on", description: "from its last generation", value: true },
+];
+
 const ENDINGS = {
   complete: "",
   failed: "The lineage ends here.",
@@ -41,40 +50,32 @@ export async function evolve(app: App, ...args: unknown[]): Promise<void> {
     const { project } = picked;
     const [folders, title] = [foldersOf(picked), `Evolve ${nameOf(picked.tasks)}`];
     const writer = answered(await chooseWriter(app, project, title));
-    const generations = await askCount(
-      title,
-      "How many generations in all? Any that it has already are included.",
-      1,
-    );
+    const { workspace } = writer.runtime;
+    const resume =
+      (await canResume(workspace, folders)) &&
+      (await choose(STARTS, { title, placeholder: "There are generations already." }));
+    const generations = await askCount(title, `How many generations${resume ? " in all" : ""}?`, 1);
     const directions = await choose(DIRECTIONS, {
       title,
       placeholder: "Which direction comes first? If it fails, the others are tried.",
     });
-    const effort = await choose(EFFORTS, {
+    const isUsual = ({ value }: Choice<Effort>): number =>
+      Number(value === workspace.settings.evolve.effort);
+    const efforts = EFFORTS.toSorted((a, b) => isUsual(b) - isUsual(a));
+    const effort = await choose(efforts, {
       title,
       placeholder: "How much may a generation change?",
     });
     const tokenBudget = await askLimit(title, "The most tokens to spend.");
     await saveFilesIn(folders);
-    await run(project, writer, {
-      folders,
-      generations,
-      directions,
-      effort,
-      tokenBudget,
-      resume: true,
-      ...watcherOf(project),
-    });
+    const request = { paths: folders, generations, directions, effort, tokenBudget, resume };
+    await run(project, writer, request);
   }
 }
 
-async function run(
-  project: Project,
-  writer: ProposerContext,
-  request: EvolveRequest,
-): Promise<void> {
+async function run(project: Project, writer: ProposerContext, request: EvolveTasks): Promise<void> {
   const { proposals, lineages } = await withProgress("Evolving", (operation) =>
-    evolveTasks(writer, request, operation),
+    evolveTasks(writer, { ...request, ...watcherOf(project) }, operation),
   );
   const troubles = lineages
     .filter(({ ended }) => ended !== "complete" || !proposals.length)
@@ -82,10 +83,10 @@ async function run(
       [`${task} has ${plural(generations, "generation")}.`, ENDINGS[ended], ...reasons].join(" "),
     );
   const offers: Offers = {
-    Lineage: commandOffer("envwright.openLineage", request.folders[0] ?? project.root),
+    Lineage: commandOffer("envwright.openLineage", request.paths[0] ?? project.root),
   };
   if (lineages.some(({ ended }) => ended === "budget"))
-    offers["Go On"] = () => inBackground(run(project, writer, request));
+    offers["Go On"] = () => inBackground(run(project, writer, { ...request, resume: true }));
   announceProposals(project, { proposals, troubles }, offers);
 }
 

@@ -1,15 +1,15 @@
 import * as vscode from "vscode";
-import { ACTION_NAMES, ACTIONS } from "../../core/forge/actions";
-import {
-  forge as forgeTasks,
-  type ForgeResult,
-  resumeForge as resumeBatch,
-} from "../../core/forge/batch/run";
-import { writeMyself as openDrafts } from "../../core/forge/manual";
 import type { PlanRequest } from "../../core/forge/plan/plan";
 import { policyLabel } from "../../core/policy/policy";
+import type { ProposerContext } from "../../core/review/proposals/validate";
 import { formatTokens, groupBy, plural, withSuspects } from "../../core/use-cases/common";
-import { parsePolicy } from "../../core/use-cases/policies";
+import {
+  ACTION_NAMES,
+  ACTIONS,
+  defaultPolicyOf,
+  forgeTasks,
+  openDrafts,
+} from "../../core/use-cases/forge";
 import type { App } from "../app";
 import { type Project, requireTrust } from "../projects/project";
 import { showProposal } from "../review/open";
@@ -47,7 +47,10 @@ async function chooseOrder(app: App, picked: Picked, title: string): Promise<Ord
   const rates = tasks
     .flatMap(({ folder }) => catalog.rates.get(folder) ?? [])
     .filter(({ harness, count, policy }) => !harness && count > 0 && policy.kind !== "replay");
-  const planned = [...groupBy(rates, ({ policy }) => policy.name)].map(([policy, own]) => ({
+  const usual = await defaultPolicyOf(await project.workspace(), rates);
+  const byPolicy = [...groupBy(rates, ({ policy }) => policy.name)];
+  byPolicy.sort(([a], [b]) => Number(b === usual) - Number(a === usual));
+  const planned = byPolicy.map(([policy, own]) => ({
     label: `$(graph) Plan from ${policyLabel(own[0].policy)}`,
     description:
       tasks.length > 1
@@ -100,24 +103,10 @@ export async function forge(app: App, ...args: unknown[]): Promise<void> {
     const tokenBudget = given
       ? given.plan.tokenBudget
       : await askLimit(title, "The most tokens to spend.");
-    const folders = foldersOf(picked);
-    await saveFilesIn(folders);
-    const request = {
-      ...order,
-      folders,
-      plan: { ...order.plan, tokenBudget },
-      ...watcherOf(project),
-    };
-    // Forge only reads this policy's rates. It runs nothing unless rollouts are asked for.
-    const context = {
-      ...writer,
-      policy: order.policy === undefined ? undefined : parsePolicy(order.policy, "workspace"),
-    };
-    announce(
-      app,
-      project,
-      await withProgress(`Forging ${what}`, (operation) => forgeTasks(context, request, operation)),
-    );
+    const paths = foldersOf(picked);
+    await saveFilesIn(paths);
+    const request = { ...order, paths, plan: { ...order.plan, tokenBudget } };
+    await run(app, project, `Forging ${what}`, writer, request);
   }
 }
 
@@ -134,19 +123,19 @@ async function resume(app: App, project: Project, batch?: string): Promise<void>
     "A new budget of tokens, for the whole batch.",
     "As before",
   );
-  const options = { tokenBudget, ...watcherOf(project) };
-  announce(
-    app,
-    project,
-    await withProgress("Forging", (operation) => resumeBatch(writer, batch, options, operation)),
-  );
+  await run(app, project, "Forging", writer, { resume: { batch, tokenBudget } });
 }
 
-function announce(
+async function run(
   app: App,
   project: Project,
-  { batch, proposals, funnel, stopped }: ForgeResult,
-): void {
+  title: string,
+  writer: ProposerContext,
+  request: Parameters<typeof forgeTasks>[1],
+): Promise<void> {
+  const { batch, proposals, funnel, stopped } = await withProgress(title, (operation) =>
+    forgeTasks(writer, { ...request, ...watcherOf(project) }, operation),
+  );
   const { calls, repairs, tokens, isEstimate, causes } = funnel;
   const cost = `${plural(calls, "call")} with ${plural(repairs, "repair")}, ${isEstimate ? "about " : ""}${formatTokens(tokens)} tokens.`;
   const troubles = [
@@ -176,7 +165,7 @@ async function draft(app: App, picked: Picked, order: Order): Promise<void> {
   const [workspace, folders] = [await project.workspace(), foldersOf(picked)];
   await saveFilesIn(folders);
   const proposals = await withProgress("Planning", (operation) =>
-    openDrafts(workspace, { ...order, folders }, operation),
+    openDrafts(workspace, { ...order, paths: folders }, operation),
   );
   project.changed(...proposals.map(({ folder }) => folder));
   await project.current("proposals");

@@ -5,7 +5,7 @@ import path from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import type { ActionName } from "../../../extension/core/forge/actions";
 import { forge } from "../../../extension/core/forge/batch/run";
-import { writeMyself } from "../../../extension/core/forge/manual";
+import { openDrafts } from "../../../extension/core/use-cases/forge";
 import { scrub } from "../../../extension/core/propose/rewrite/scrub";
 import { PROPOSERS } from "../../../extension/core/proposers";
 import { readProposal } from "../../../extension/core/review/proposals/store";
@@ -225,7 +225,9 @@ describe("a child", () => {
     const { workspace, context } = await openDryShop(SEED);
     const folders = [workspace.resolve("tasks/seed")];
     const request = { folders, plan: { action: "reduce-depth" as const } };
-    const draft = (await writeMyself(workspace, request, silentOperation()))[0]!;
+    const draft = (
+      await openDrafts(workspace, { ...request, paths: request.folders }, silentOperation())
+    )[0]!;
     expect(draft).toMatchObject({ status: "draft", labels: [] });
     expect(draft.reasons.join()).toContain("Make the task easier");
     const validate = () => validateProposal(PROPOSERS, context, draft.id, silentOperation());

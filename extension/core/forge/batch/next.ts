@@ -45,17 +45,14 @@ export async function nextOrders(
   const ready = children.filter(isSound);
   if (ready.length >= (request.count ?? Infinity)) return [];
   const tried = new Set(children.map(({ parent }) => parent.path));
-  const barren = new Set(
+  const failed = new Set(
     children.filter((child) => !isSound(child)).map(({ parent }) => parent.path),
   );
-  for (const closed of request.count ? [tried, barren] : [tried]) {
+  for (const closed of request.count ? [tried, failed] : [tried]) {
     const seeds = input.seeds.filter(({ path }) => !closed.has(path ?? ""));
     const remainder = remainderOf(request, seeds, ready);
-    const orders = ordersOf(
-      workspace,
-      await solvePlan({ ...input, seeds }, remainder, signal),
-      remainder,
-    );
+    const plan = await solvePlan({ ...input, seeds }, remainder, signal);
+    const orders = ordersOf(workspace, plan, remainder);
     if (orders.length) return orders;
   }
   return [];

@@ -4,25 +4,7 @@ import { EnvwrightError } from "../../errors/errors";
 import { Journal, type JournalKind } from "../../propose/journal";
 import { compareText } from "../../util/text";
 import type { Workspace } from "../../workspace/workspace";
-import { ACTION_NAMES, MASK_NAMES } from "../actions";
-import type { PlanRequest } from "../plan/plan";
-
-const action = z.enum(ACTION_NAMES);
-
-const planSchema: z.ZodType<PlanRequest> = z.object({
-  target: z.number().min(0).max(1).optional(),
-  width: z.number().positive().optional(),
-  count: z.int().positive().optional(),
-  cover: z.record(z.string(), z.number()).optional(),
-  maxSlack: z.number().optional(),
-  mask: z.enum(MASK_NAMES).optional(),
-  action: action.optional(),
-  tokenBudget: z.number().optional(),
-  pins: z.array(z.object({ task: z.string(), action })).optional(),
-  bans: z.array(z.object({ task: z.string().optional(), action: action.optional() })).optional(),
-  solver: z.enum(["javascript-lp-solver", "highs"]).optional(),
-  timeLimitSec: z.number().optional(),
-});
+import { planRequestSchema } from "../plan/plan";
 
 const batchSchema = z.object({
   version: z.literal(1),
@@ -33,7 +15,7 @@ const batchSchema = z.object({
   ratesFile: z.string().optional(),
   policy: z.string().optional(),
   paperShifts: z.boolean().optional(),
-  plan: planSchema,
+  plan: planRequestSchema,
   /** Also counts the calls that led to no proposal, as when a run was cancelled. */
   spentTokens: z.number(),
   /** Set once nothing is left to resume. */
@@ -69,6 +51,7 @@ export async function findBatch(workspace: Workspace, id?: string): Promise<Jour
   throw new EnvwrightError(
     "no-such-batch",
     id === undefined ? "No batch is left unfinished." : `There is no batch "${id}".`,
-    'Start one: "envwright forge PATH --count N", or Forge in the editor.',
+    "Start one.",
+    { action: { kind: "forge" } },
   );
 }

@@ -13,10 +13,9 @@ import { listProposals } from "../../review/proposals/store";
 import { type ProposerContext, validateProposal } from "../../review/proposals/validate";
 import { type Operation, settleAll } from "../../util/operation";
 import { FORGE, forgeDetailsOf } from "../details";
-import { type Order, ordersOf } from "../orders";
+import { type Order, planOrders } from "../orders";
 import type { PlanInput, PlanRequest } from "../plan/plan";
 import { gatherSeeds, type SeedSources } from "../plan/seeds";
-import { requireChoices, solvePlan } from "../plan/solve-plan";
 import { forgeProposer } from "../proposer";
 import { writeChild } from "../write";
 import { nextOrders } from "./next";
@@ -25,7 +24,7 @@ import { type Batch, findBatch, newBatch } from "./record";
 /** Without a budget, this is what keeps a useless model from being tried on every task. */
 const MOST_FAILURES_IN_A_ROW = 6;
 
-export interface ForgeRequest extends Omit<SeedSources, "policy">, Watcher {
+export interface ForgeRequest extends SeedSources, Watcher {
   /** Its `count` is how many children must come out ready. Default: one try for each task. */
   plan: PlanRequest;
 }
@@ -55,16 +54,11 @@ export async function forge(
   const { plan: wanted, ratesFile, paperShifts } = request;
   const budget = new Budget({ maxTokens: wanted.tokenBudget });
   const writer = await openWriter(context, workspace.settings.forge.model, budget);
-  const input = await gatherSeeds(
-    workspace,
-    { ...request, policy: context.policy?.text },
-    operation,
-  );
-  const plan = await solvePlan(input, { ...wanted, orFewer: true }, operation.signal);
-  const orders = ordersOf(workspace, plan, wanted);
-  if (!orders.length || plan.problem) requireChoices(plan);
+  const named = context.policy?.text ?? request.policy;
+  const first = { ...request, policy: named, plan: { ...wanted, orFewer: true } };
+  const { input, orders } = await planOrders(workspace, first, operation);
   const folders = request.folders.map((folder) => workspace.relative(folder));
-  const policy = input.policy?.name ?? (context.policy && storedSpec(context.policy.text));
+  const policy = input.policy?.name ?? (named && storedSpec(named));
   const batch = await newBatch(workspace, {
     folders,
     ratesFile,
@@ -127,32 +121,28 @@ class BatchRun {
     batch.finished = cause === undefined || cause === "tasks";
     await this.save();
     if (batch.policy !== undefined) {
-      await recordRates(
-        context,
-        this.progress.proposals.filter(({ status }) => status === "ready"),
-        batch.policy,
-        operation,
-      );
+      const ready = this.progress.proposals.filter(({ status }) => status === "ready");
+      await recordRates(context, ready, batch.policy, operation);
     }
     const proposals = await this.readChildren();
     const stopped = cause && { cause, message: STOPS[cause] };
     return { batch: batch.id, proposals, funnel: funnelOf(proposals), stopped };
   }
 
-  private get isFruitless(): boolean {
+  private get keepsFailing(): boolean {
     return (
       this.writer.budget.tokensLeft === Infinity && this.failuresInARow >= MOST_FAILURES_IN_A_ROW
     );
   }
 
   private get mustStop(): boolean {
-    return this.isOverBudget || this.isFruitless;
+    return this.isOverBudget || this.keepsFailing;
   }
 
   private async causeOfStop(): Promise<keyof typeof STOPS | undefined> {
     const { count } = this.batch.plan;
     if (count && this.progress.proposals.filter(isSound).length >= count) return undefined;
-    if ((await this.plan(Infinity)).length) return this.isFruitless ? "failures" : "budget";
+    if ((await this.plan(Infinity)).length) return this.keepsFailing ? "failures" : "budget";
     if (this.isOverBudget) return "budget";
     return count ? "tasks" : undefined;
   }
@@ -178,17 +168,15 @@ class BatchRun {
   }
 
   private plan(left = this.writer.budget.tokensLeft): Promise<Order[]> {
-    const request = {
-      ...this.batch.plan,
-      orFewer: true,
-      tokenBudget: left === Infinity ? undefined : left,
-    };
+    const { context, input, progress, operation } = this;
+    const tokenBudget = left === Infinity ? undefined : left;
+    const request = { ...this.batch.plan, orFewer: true, tokenBudget };
     return nextOrders(
-      this.context.runtime.workspace,
-      this.input,
+      context.runtime.workspace,
+      input,
       request,
-      this.progress.proposals,
-      this.operation.signal,
+      progress.proposals,
+      operation.signal,
     );
   }
 
@@ -220,13 +208,9 @@ class BatchRun {
       progress.add(proposal);
     };
     const parent = await loadParent(folder);
-    const request = {
-      parent,
-      details: { ...details, batch: this.batch.id },
-      reasons,
-      siblings,
-      onProposal,
-    };
-    await writeChild(runtime, this.writer, request, progress.stepsOf(parent.task.name));
+    await writeChild(
+      { runtime, writer: this.writer, operation: progress.stepsOf(parent.task.name), onProposal },
+      { parent, details: { ...details, batch: this.batch.id }, reasons, siblings },
+    );
   }
 }

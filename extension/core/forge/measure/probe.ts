@@ -37,7 +37,8 @@ export async function probeChildren(
     throw new EnvwrightError(
       "no-children",
       "Forge has no ready or accepted child.",
-      'Write some: "envwright forge", or Forge in the editor.',
+      "Write some first.",
+      { action: { kind: "forge" } },
     );
   }
   const [planned, ...others] = new Set(

@@ -51,8 +51,9 @@ export function describeChoices(
     const scored = task?.scores.find((each) => each.action === action);
     if (!task?.measured || !scored) return [];
     const own = task.skills.map(({ skill }) => skill);
-    const { required, optional } = skillsUnder(action, own);
+    const { required, optional } = skillsUnder(action, task.skills);
     const has = [...required, ...optional.filter(take)];
+    const covers = has.filter((skill) => wanted.has(skill));
     return [
       {
         task: task.task,
@@ -62,14 +63,7 @@ export function describeChoices(
         measured: task.measured.rate,
         predicted: scored.predicted,
         score: scored.score,
-        why: pinOf(task, request)
-          ? "It is pinned."
-          : whyItWon(
-              task,
-              scored,
-              frontier,
-              has.filter((skill) => wanted.has(skill)),
-            ),
+        why: pinOf(task, request) ? "It is pinned." : whyItWon(task, scored, frontier, covers),
         skills: {
           keep: has.filter((skill) => own.includes(skill)),
           add: has.filter((skill) => !own.includes(skill)),

@@ -24,14 +24,18 @@ export function targetsOf({ cover = {} }: PlanRequest): Map<string, number> {
   return new Map(Object.entries(cover).map(([skill, target]) => [normalizeSkill(skill), target]));
 }
 
+export function isBanned(seed: Seed, action: ActionName, { bans = [] }: PlanRequest): boolean {
+  return bans.some(
+    (ban) =>
+      (ban.action ?? action) === action && (ban.task === undefined || isNamed(seed, ban.task)),
+  );
+}
+
 function allowedActions(seed: Seed, request: PlanRequest): ActionName[] {
   const pin = pinOf(seed, request);
   if (pin) return [pin];
-  const bans = (request.bans ?? []).filter(({ task }) => task === undefined || isNamed(seed, task));
   return (request.mask ? MASKS[request.mask] : ACTION_NAMES).filter(
-    (action) =>
-      action === (request.action ?? action) &&
-      !bans.some((ban) => (ban.action ?? action) === action),
+    (action) => action === (request.action ?? action) && !isBanned(seed, action, request),
   );
 }
 
@@ -89,18 +93,9 @@ export function formulate(tasks: PlannedTask[], request: PlanRequest): Problem {
     scores
       .filter(({ allowed }) => allowed)
       .map(({ action, score }): Candidate => {
-        const { required, optional } = skillsUnder(
-          action,
-          skills.map(({ skill }) => skill),
-        );
-        return {
-          task,
-          action,
-          score,
-          tokens,
-          required: indices(required),
-          optional: indices(optional),
-        };
+        const may = skillsUnder(action, skills);
+        const [required, optional] = [indices(may.required), indices(may.optional)];
+        return { task, action, score, tokens, required, optional };
       }),
   );
   return {

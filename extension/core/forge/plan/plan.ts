@@ -1,16 +1,18 @@
+import * as z from "zod";
 import type { RatedPolicy } from "../../propose/measure/rates";
 import type { Suspects } from "../../runs/wording";
-import type {
-  ActionName,
-  ActionScore,
-  Direction,
-  Frontier,
-  MaskName,
-  Projection,
+import {
+  type Action,
+  ACTION_NAMES,
+  type ActionName,
+  type ActionScore,
+  type Frontier,
+  MASK_NAMES,
+  type MaskName,
 } from "../actions";
 import type { Calibration } from "../measure/refit";
 import type { SkillTag } from "../skills";
-import type { Selection, SolverName } from "../solver/problem";
+import { type Selection, type SolverName, SOLVERS } from "../solver/problem";
 
 export interface MeasuredRate extends Suspects {
   rate: number;
@@ -38,35 +40,39 @@ export interface Seed {
   excluded?: Exclusion;
 }
 
-export interface PlanRequest {
-  /** In place of the settings' target rate and width. */
-  target?: number;
-  width?: number;
-  /** Default: every eligible task, or as many as the token budget pays for. */
-  count?: number;
-  /** Take fewer than `count` where the token budget does not pay for all. */
-  orFewer?: boolean;
-  /** How many children should have each skill. */
-  cover?: Record<string, number>;
-  /** How far a target may be missed. Default: any distance, at a cost. */
-  maxSlack?: number;
-  mask?: MaskName;
-  /** Allows only this action. */
-  action?: ActionName;
-  tokenBudget?: number;
-  /** Each of these tasks is chosen, with that action, whatever the mask and the bans. */
-  pins?: { task: string; action: ActionName }[];
-  /** An action on one task, an action on all tasks, or a whole task. */
-  bans?: { task?: string; action?: ActionName }[];
-  solver?: SolverName;
-  timeLimitSec?: number;
-}
+const action = z.enum(ACTION_NAMES);
 
-export interface Choice extends ActionScore {
+export const planRequestSchema = z
+  .object({
+    /** In place of the settings' target rate and width. */
+    target: z.number().min(0).max(1),
+    width: z.number().positive(),
+    /** Default: every eligible task, or as many as the token budget pays for. */
+    count: z.int().positive(),
+    /** Take fewer than `count` where the token budget does not pay for all. */
+    orFewer: z.boolean(),
+    /** How many children should have each skill. */
+    cover: z.record(z.string(), z.number().min(0)),
+    /** How far a target may be missed. Default: any distance, at a cost. */
+    maxSlack: z.number().min(0),
+    mask: z.enum(MASK_NAMES),
+    /** Allows only this action. */
+    action,
+    tokenBudget: z.number().positive(),
+    /** Each of these tasks is chosen, with that action, whatever the mask and the bans. */
+    pins: z.array(z.object({ task: z.string(), action })),
+    /** An action on one task, an action on all tasks, or a whole task. */
+    bans: z.array(z.object({ task: z.string(), action }).partial()),
+    solver: z.enum(SOLVERS),
+    timeLimitSec: z.number(),
+  })
+  .partial();
+
+export type PlanRequest = z.infer<typeof planRequestSchema>;
+
+export interface Choice extends ActionScore, Action {
   task: string;
   path?: string;
-  projection: Projection;
-  direction: Direction;
   measured: number;
   /** Why this action won, in words. */
   why: string;

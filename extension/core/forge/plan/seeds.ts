@@ -32,7 +32,7 @@ export interface SeedSources {
   paperShifts?: boolean;
 }
 
-type Standing = Pick<Seed, "measured" | "excluded">;
+type Eligibility = Pick<Seed, "measured" | "excluded">;
 type Loaded = { seed: Seed; task?: Task };
 
 const UNPROBED: Exclusion = { kind: "unprobed", message: "It has no pass rate yet." };
@@ -64,7 +64,7 @@ export async function gatherSeeds(
   const shifts = sources.paperShifts ? PAPER_SHIFTS : refitShifts(pairs);
   return {
     seeds: loaded.map(({ seed }) =>
-      withStanding(seed, standingOfRate(byPath.get(seed.path ?? ""))),
+      withEligibility(seed, eligibilityOf(byPath.get(seed.path ?? ""))),
     ),
     frontier: { target, width, shifts },
     policy: ratedPolicy(policy, rates),
@@ -72,7 +72,23 @@ export async function gatherSeeds(
   };
 }
 
-/** Where no model has run and no policy is named, every task is simply unprobed. */
+/** Whose rates a plan uses where none is named: the one model policy with runs, else the settings' policy. */
+export async function defaultPolicyOf(
+  workspace: Workspace,
+  rates: Rate[],
+): Promise<string | undefined> {
+  const find = async (spec?: string): Promise<Rate | undefined> =>
+    (await ratesOfPolicy(workspace, rates, spec).catch(() => undefined))?.rates[0];
+  const { policy } = (await find()) ?? (await find(workspace.settings.run.policy)) ?? {};
+  // A simulated policy never stands in for models that have run.
+  return policy?.kind === "model" || !hasModel(rates) ? policy?.name : undefined;
+}
+
+function hasModel(rates: Rate[]): boolean {
+  return rates.some(({ policy, harness }) => policy.kind === "model" && !harness);
+}
+
+/** Where no model has run and there is no default, every task is simply unprobed. */
 async function choosePolicy(
   workspace: Workspace,
   all: Rate[],
@@ -80,11 +96,12 @@ async function choosePolicy(
   operation: Operation,
 ): Promise<{ policy?: string; rates: Rate[] }> {
   try {
-    return await ratesOfPolicy(workspace, all, spec);
+    return await ratesOfPolicy(workspace, all, spec ?? (await defaultPolicyOf(workspace, all)));
   } catch (error) {
-    const hasModel = all.some(({ policy, harness }) => policy.kind === "model" && !harness);
-    if (hasModel || !hasCode(error, "which-policy")) throw error;
-    if (all.length) operation.report({ type: "note", message: describeFailure(error.failure) });
+    if (hasModel(all) || !hasCode(error, "which-policy")) throw error;
+    const { failure } = error;
+    if (all.length)
+      operation.report({ type: "note", message: describeFailure(failure), action: failure.action });
     return { rates: [] };
   }
 }
@@ -125,14 +142,14 @@ async function failedVerification(
 }
 
 /** A task that is broken says so, whatever its rate. */
-function withStanding(seed: Seed, { measured, excluded }: Standing): Seed {
+function withEligibility(seed: Seed, { measured, excluded }: Eligibility): Seed {
   return { ...seed, measured, excluded: seed.excluded ?? excluded };
 }
 
-function standingOfRate(rate?: Rate): Standing {
+function eligibilityOf(rate?: Rate): Eligibility {
   const measured = measuredOf(rate);
   if (measured) return { measured };
-  const unprobed = (message: string): Standing => ({ excluded: { ...UNPROBED, message } });
+  const unprobed = (message: string): Eligibility => ({ excluded: { ...UNPROBED, message } });
   if (rate?.count) return unprobed("Its rewards lie outside 0 to 1, so they give no pass rate.");
   if (rate?.errors) return unprobed(`Its rollouts gave only errors: ${formatErrorCauses(rate)}.`);
   if (!rate?.staleTrials.length) return { excluded: UNPROBED };
@@ -145,9 +162,9 @@ function withRows(loaded: Loaded[], rows: RateRow[], file: string, operation: Op
   const withRow = (seed: Seed, row?: RateRow): Seed => {
     const { passRate: rate, trials, skills, tokens = seed.tokens } = row ?? {};
     const given = { ...seed, tokens, skills: skills ? givenSkills(skills, file) : seed.skills };
-    if (rate === undefined || trials === 0) return withStanding(given, { excluded: UNPROBED });
+    if (rate === undefined || trials === 0) return withEligibility(given, { excluded: UNPROBED });
     const interval = trials ? wilson(rate * trials, trials) : undefined;
-    return withStanding(given, { measured: { rate, trials, interval } });
+    return withEligibility(given, { measured: { rate, trials, interval } });
   };
   if (!loaded.length) {
     return rows.map((row) => withRow({ task: row.task, skills: [], tokens: TYPICAL_TOKENS }, row));

@@ -2,8 +2,8 @@ import { EnvwrightError } from "../../errors/errors";
 import { MASK_NAMES, MASKS } from "../actions";
 import { byRank, type Problem, type Selection, Tally } from "../solver/problem";
 import { type Solve, withSolver } from "../solver/solver";
-import { checkRequest, formulate, scoreSeeds } from "./formulate";
 import { describeChoices, describeCoverage, explainInfeasible } from "./explain";
+import { checkRequest, formulate, scoreSeeds } from "./formulate";
 import type { Baseline, Plan, PlanInput, PlanRequest } from "./plan";
 
 const DEFAULT_SECONDS = 3;
@@ -103,7 +103,7 @@ export function requireChoices({ choices, problem, tasks }: Plan): void {
   throw new EnvwrightError(
     "no-plan",
     "No task is eligible.",
-    'Run rollouts of the tasks first, or name an action. On the command line: "envwright run PATH --policy POLICY -n 8", or --action.',
-    { detail: reasons.slice(0, 20).join("\n") },
+    "Run rollouts of the tasks first, or name an action.",
+    { action: { kind: "run-rollouts" }, detail: reasons.slice(0, 20).join("\n") },
   );
 }

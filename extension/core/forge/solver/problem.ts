@@ -28,7 +28,8 @@ export interface Problem {
   tokenBudget?: number;
 }
 
-export type SolverName = "javascript-lp-solver" | "highs";
+export const SOLVERS = ["javascript-lp-solver", "highs"] as const;
+export type SolverName = (typeof SOLVERS)[number];
 
 export interface Selection {
   /** `unproven`: it meets every constraint, but time ran out. `unknown`: none was found in time. */

@@ -6,7 +6,9 @@ import { hasOracle, lineageOf, type Task } from "../../task/task";
 import { onlyEvents, type Operation } from "../../util/operation";
 import { isOpen, type Verification } from "../../verify/results/verdict";
 import { verifyTask } from "../../verify/verify";
+import { Workspace } from "../../workspace/workspace";
 import { objectionToFailure } from "./blame";
+import { nearCopyObjections, type Newcomer } from "./novelty";
 
 /** A warning for a task that someone brings, but a fault in one that we write. */
 const BLOCKING_WARNINGS = ["hidden-requirement"];
@@ -29,9 +31,15 @@ export function combine(...judgements: Judgement[]): Judgement {
   };
 }
 
-/** What every child needs, whoever wrote it. */
-export function childObjections(parent: Task, child: Task): Objection[] {
-  const objections: Objection[] = [];
+/** The checks that need no container: the proposer's own rule, what every child needs, and novelty. */
+export async function judgeFiles(
+  workspace: Workspace,
+  newcomer: Newcomer,
+  rule: { name: string; passed: string; objections: Objection[] },
+  signal: AbortSignal,
+): Promise<Judgement> {
+  const { parent, child } = newcomer;
+  const objections = [...rule.objections];
   if (!hasOracle(child)) {
     objections.push({ code: "no-oracle", message: "The child has no solution/solve.sh." });
   }
@@ -39,7 +47,11 @@ export function childObjections(parent: Task, child: Task): Objection[] {
     const message = `task.toml must have parent = ${JSON.stringify(parent.name)} under [metadata.envwright].`;
     objections.push({ code: "wrong-parent", message });
   }
-  return objections;
+  const copies = await nearCopyObjections(workspace, newcomer, signal);
+  return combine(
+    ruleJudgement(rule.name, rule.passed, objections),
+    ruleJudgement("novelty", "It is no near copy of another task.", copies),
+  );
 }
 
 function objectionOf(check: string, finding: Finding): Objection {

@@ -1,12 +1,11 @@
 import path from "node:path";
 import pLimit from "p-limit";
-import type { Judgement } from "../../review/proposals/proposal";
+import type { Objection } from "../../review/proposals/proposal";
 import { listProposals } from "../../review/proposals/store";
 import { fingerprintOf, NEAR_DUPLICATE, similarity } from "../../review/similarity";
 import { listTasks } from "../../task/listing";
 import { loadTask, type Task } from "../../task/task";
 import type { Workspace } from "../../workspace/workspace";
-import { ruleJudgement } from "./judge";
 
 export interface Newcomer {
   parent: Task;
@@ -31,12 +30,12 @@ async function rivalsOf(
   return [...(await listTasks(workspace.root)), ...waiting];
 }
 
-/** A child resembles its parent, and so its siblings. It is a copy of what it resembles more. */
-export async function judgeNovelty(
+/** Children resemble their parent and each other, so only a task that is closer than the parent counts. */
+export async function nearCopyObjections(
   workspace: Workspace,
   { parent, child, proposal, mustLeaveParent }: Newcomer,
   signal: AbortSignal,
-): Promise<Judgement> {
+): Promise<Objection[]> {
   const fingerprint = await fingerprintOf(child);
   const toParent = similarity(fingerprint, await fingerprintOf(parent));
   const others = await pLimit(8).map(await rivalsOf(workspace, proposal), async (rival) => {
@@ -51,9 +50,8 @@ export async function judgeNovelty(
   ]
     .filter(({ share }) => share >= NEAR_DUPLICATE)
     .sort((a, b) => b.share - a.share);
-  const objections = copied.slice(0, 1).map(({ name, share }) => ({
+  return copied.slice(0, 1).map(({ name, share }) => ({
     code: "near-copy",
     message: `The child is a near copy of ${name}: ${Math.round(100 * share)}% of their wording is the same.`,
   }));
-  return ruleJudgement("novelty", "It is no near copy of another task.", objections);
 }

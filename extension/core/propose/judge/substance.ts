@@ -47,15 +47,9 @@ export async function compareParts(parent: Task, child: Task): Promise<Record<Pa
 export async function substanceObjections(parent: Task, child: Task): Promise<Objection[]> {
   const { instruction, fixtures, oracle, tests } = await compareParts(parent, child);
   if (fixtures.isSame && oracle.isSame && tests.isSame) {
-    const [code, what] = instruction.isSame
-      ? ["unchanged", "Nothing of substance"]
-      : ["instruction-only", "Only the instruction"];
-    return [
-      {
-        code,
-        message: `${what} differs from the parent. The fixtures, the oracle and the tests must change with the instruction.`,
-      },
-    ];
+    const code = instruction.isSame ? "unchanged" : "instruction-only";
+    const message = `${instruction.isSame ? "Nothing of substance" : "Only the instruction"} differs from the parent. The fixtures, the oracle and the tests must change with the instruction.`;
+    return [{ code, message }];
   }
   const lines = oracle.after.split("\n").filter((line) => line.length >= TELLING_LINE);
   const told = lines.filter(

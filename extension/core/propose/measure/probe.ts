@@ -1,5 +1,5 @@
-import path from "node:path";
 import { EnvwrightError } from "../../errors/errors";
+import { policyOr } from "../../policy/spec";
 import type { Judgement, Proposal } from "../../review/proposals/proposal";
 import { changeProposal } from "../../review/proposals/store";
 import type { ProposerContext } from "../../review/proposals/validate";
@@ -8,12 +8,12 @@ import { inContainers } from "../../rollout/host";
 import { runJob } from "../../rollout/job";
 import { openPolicy } from "../../rollout/open-policy";
 import { policyNameOf } from "../../runs/rates/choose-policy";
-import { loadTask, type Task } from "../../task/task";
+import type { Task } from "../../task/task";
 import { groupBy } from "../../util/group";
 import type { Operation } from "../../util/operation";
 import type { Workspace } from "../../workspace/workspace";
+import { loadParent, parentOf } from "../rewrite/propose";
 import { readMeasured } from "./rates";
-import { policyOr } from "../../policy/spec";
 
 /** As many as the papers measure a task with. */
 export const USUAL_PROBES = 8;
@@ -38,55 +38,52 @@ export async function probeTasks(
   }
 }
 
-/** The parent and the child, each under the name that it has or will have. */
+/** Each under the name that it has or will have. */
 export async function loadParentAndChild(
   workspace: Workspace,
   proposal: Proposal,
 ): Promise<[Task, Task]> {
-  const named = async (folder: string, place: string): Promise<Task> => ({
-    ...(await loadTask(workspace.resolve(folder))),
-    name: path.basename(place),
-  });
-  return [
-    await named(proposal.parentFolder, proposal.parent.path),
-    await named(proposal.path ?? proposal.folder, proposal.target),
-  ];
-}
-
-type Rates = Pick<Judgement, "before" | "after">;
-
-async function ratesOf(workspace: Workspace, family: [Task, Task], policy: string): Promise<Rates> {
-  const rateOf = await readMeasured(workspace, family, policy);
-  return { before: rateOf(family[0]), after: rateOf(family[1]) };
+  const { path: accepted, folder, target } = proposal;
+  const child = await loadParent(workspace.resolve(accepted ?? folder), accepted ?? target);
+  return [(await parentOf(workspace, proposal)).task, child.task];
 }
 
 export function noPolicy(): EnvwrightError {
-  return new EnvwrightError(
-    "which-policy",
-    "No policy is named to probe with.",
-    "Name one (--policy on the command line).",
-  );
+  return new EnvwrightError("which-policy", "No policy is named to probe with.", "Name one.", {
+    action: { kind: "set-option", option: "policy" },
+  });
 }
 
-/** The rates of a proposal's parent and child. It probes only where the user asked for trials. */
+/** Gives a way to look up the tasks' rates. It probes only where the user asked for trials. */
+async function measure(
+  context: ProposerContext,
+  tasks: Task[],
+  spec: string,
+  operation: Operation,
+): ReturnType<typeof readMeasured> {
+  const { workspace } = context.runtime;
+  if (context.trials) await probeTasks(context, tasks, spec, operation);
+  const policy = await policyNameOf(context.policy?.text ?? spec, workspace, context.access);
+  return readMeasured(workspace, tasks, policy);
+}
+
 export async function measureChild(
   context: ProposerContext,
   proposal: Proposal,
   planned: string | undefined,
   operation: Operation,
-): Promise<Rates> {
-  const { workspace } = context.runtime;
+): Promise<Pick<Judgement, "before" | "after">> {
   const spec = context.policy?.text ?? planned;
   if (spec === undefined) {
     if (context.trials) throw noPolicy();
     return {};
   }
-  const family = await loadParentAndChild(workspace, proposal);
-  if (context.trials) await probeTasks(context, family, spec, operation);
-  return ratesOf(workspace, family, await policyNameOf(spec, workspace, context.access));
+  const [parent, child] = await loadParentAndChild(context.runtime.workspace, proposal);
+  const rateOf = await measure(context, [parent, child], spec, operation);
+  return { before: rateOf(parent), after: rateOf(child) };
 }
 
-/** Writes the current rates into the proposals' validations, probing first where trials are given. */
+/** Writes the current rates into those of the proposals' validations that are current too. */
 export async function recordRates(
   context: ProposerContext,
   proposals: Proposal[],
@@ -94,17 +91,11 @@ export async function recordRates(
   operation: Operation,
 ): Promise<void> {
   const { workspace } = context.runtime;
-  const families = new Map<string, [Task, Task]>();
+  const pairs = new Map<string, [Task, Task]>();
   for (const proposal of proposals)
-    families.set(proposal.id, await loadParentAndChild(workspace, proposal));
-  const tasks = [...families.values()].flat();
-  if (context.trials) await probeTasks(context, tasks, spec, operation);
-  const rateOf = await readMeasured(
-    workspace,
-    tasks,
-    await policyNameOf(context.policy?.text ?? spec, workspace, context.access),
-  );
-  for (const [id, [parent, child]] of families) {
+    pairs.set(proposal.id, await loadParentAndChild(workspace, proposal));
+  const rateOf = await measure(context, [...pairs.values()].flat(), spec, operation);
+  for (const [id, [parent, child]] of pairs) {
     await changeProposal(workspace, id, async ({ validation }, save) => {
       if (validation?.filesHash !== child.filesHash || validation.parentHash !== parent.hash)
         return;

@@ -69,9 +69,8 @@ export async function readBundle(task: Task): Promise<Bundle> {
       throw new EnvwrightError(
         TOO_LARGE,
         `${path} is ${fits ? "not UTF-8 text" : "too large to give to a model whole"}.`,
-        fits
-          ? "Save it as UTF-8."
-          : "Move its data into a fixture, or edit a copy: forge --manual, or Write a Child Myself in the editor.",
+        fits ? "Save it as UTF-8." : "Move its data into a fixture, or edit a copy yourself.",
+        { action: fits ? undefined : { kind: "write-child" } },
       );
     } else {
       const kind = isRead && text === undefined ? "binary" : "too large";

@@ -1,11 +1,17 @@
 import path from "node:path";
+import { Runtime } from "../../environment/runtime";
 import { isInside } from "../../files/files";
 import type { Objection, Proposal } from "../../review/proposals/proposal";
 import { createProposal, type NewProposal } from "../../review/proposals/store";
 import { loadTask, type Task } from "../../task/task";
+import type { Operation } from "../../util/operation";
 import type { Workspace } from "../../workspace/workspace";
+import { Worklog } from "../ask";
+import { ruleJudgement } from "../judge/judge";
+import type { Watcher } from "../run";
+import { Writer } from "../writer";
 import { canaryOf, FROM_BENCHMARK } from "./canary";
-import { type Candidate, refusal } from "./rewrite";
+import { type Candidate, type Revision, Rewriter, withScratch } from "./rewrite";
 
 /** A task to write a child from. It may be a proposal that still waits. */
 export interface Parent {
@@ -16,16 +22,20 @@ export interface Parent {
   proposal?: string;
 }
 
-export async function loadParent(folder: string): Promise<Parent> {
-  return { task: await loadTask(folder), place: folder };
+/** `place` is given where the task's files lie elsewhere, as a proposal's do. */
+export async function loadParent(
+  folder: string,
+  place = folder,
+  proposal?: string,
+): Promise<Parent> {
+  return { task: { ...(await loadTask(folder)), name: path.basename(place) }, place, proposal };
 }
 
-export async function parentOf(
+export function parentOf(
   workspace: Workspace,
   { parent, parentFolder }: Proposal,
 ): Promise<Parent> {
-  const task = { ...(await loadTask(parentFolder)), name: path.basename(parent.path) };
-  return { task, place: workspace.resolve(parent.path), proposal: parent.proposal };
+  return loadParent(parentFolder, workspace.resolve(parent.path), parent.proposal);
 }
 
 /** Beside the parent, unless that lies outside the workspace. */
@@ -42,7 +52,7 @@ export interface ChildProposal extends Pick<
   /** Such as "increase-depth". */
   change: string;
   /** Unset where no reply gave a child. The proposal then holds the parent's files. */
-  candidate?: Omit<Candidate, "stamp">;
+  candidate?: Candidate;
   /** Why it failed, where that is more than the candidate's own judgement says. */
   blockers?: Objection[];
 }
@@ -53,7 +63,7 @@ export async function proposeChild(
 ): Promise<Proposal> {
   const { task } = candidate ?? parent;
   const judgement = blockers
-    ? { ...(candidate?.judgement ?? refusal(blockers)), blockers }
+    ? { ...(candidate?.judgement ?? ruleJudgement("rewrite", "", blockers)), blockers }
     : candidate?.judgement;
   const name = candidate ? task.name : `${task.name}-${change}`;
   return createProposal(workspace, {
@@ -69,5 +79,56 @@ export async function proposeChild(
     files: task.folder,
     base: parent.task.folder,
     judgement,
+  });
+}
+
+/** What all the rewrites of a run share. */
+export interface RewriteContext extends Watcher {
+  runtime: Runtime;
+  writer: Writer;
+  operation: Operation;
+}
+
+export interface RewriteRequest {
+  parent: Parent;
+  revision?: Revision;
+}
+
+interface RewriteWork extends RewriteRequest, Pick<ChildProposal, "proposer" | "details"> {
+  /** Names the proposal where no reply gave a child. */
+  change: string;
+  reasons: (best?: Candidate) => string[];
+  /** Gives the proposal's `blockers`. */
+  write: (rewriter: Rewriter) => Promise<Objection[] | undefined>;
+}
+
+/** Ends in a proposal of the best child. After an interruption it is saved too: it is paid for. */
+export function proposeRewrite(
+  { runtime, writer, operation, onProposal }: RewriteContext,
+  { revision, change, reasons, write, ...fields }: RewriteWork,
+): Promise<Proposal> {
+  const asked = revision
+    ? [`A revision of ${revision.proposal}, which was asked for with: ${revision.comment}`]
+    : [];
+  return withScratch(async (scratch) => {
+    const log = new Worklog(writer, operation);
+    const rewriter = new Rewriter(log, scratch, fields.parent.task, revision);
+    const save = async (blockers?: Objection[]): Promise<Proposal> => {
+      const candidate = rewriter.best;
+      const proposal = await proposeChild(runtime.workspace, {
+        ...fields,
+        ...log.record,
+        change: candidate?.change ?? change,
+        reasons: [...reasons(candidate), ...asked],
+        candidate,
+        blockers,
+      });
+      onProposal?.(proposal);
+      return proposal;
+    };
+    return write(rewriter).then(save, async (error: unknown) => {
+      if (rewriter.best) await save();
+      throw error;
+    });
   });
 }

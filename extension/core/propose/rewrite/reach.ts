@@ -1,7 +1,7 @@
 import { imageReferences } from "../../environment/images";
-import type { Failure } from "../../errors/errors";
 import { networkModeOf } from "../../task/config";
 import type { Task } from "../../task/task";
+import { BadReply } from "../reply";
 
 /** How much of the network each phase may reach, from 0 for none. */
 function reachOf({ config, parts }: Task): number[] {
@@ -21,20 +21,16 @@ function reachOf({ config, parts }: Task): number[] {
 }
 
 /** A model may not bring in an image or a network that the parent does without. A person may. */
-export async function reachObjections(known: Task[], child: Task): Promise<Failure[]> {
+export async function refuseWiderReach(known: Task[], child: Task): Promise<void> {
   const images = [...new Set((await Promise.all(known.map(imageReferences))).flat())];
-  const failures = (await imageReferences(child))
-    .filter((image) => !images.includes(image))
-    .map((image) => ({
-      code: "new-image",
-      message: `The child uses the image ${image}.`,
-      remedy: `Keep to the parent's: ${images.join(", ")}.`,
-    }));
+  const image = (await imageReferences(child)).find((each) => !images.includes(each));
+  if (image !== undefined) {
+    const remedy = `Keep to the parent's: ${images.join(", ")}.`;
+    throw new BadReply("new-image", `The child uses the image ${image}.`, remedy);
+  }
   const isWider = reachOf(child).some((reach, phase) =>
     known.every((task) => reach > (reachOf(task)[phase] ?? 0)),
   );
   const message = "The child's task.toml allows more network than the parent's.";
-  return isWider
-    ? [...failures, { code: "new-network", message, remedy: "Keep its network_mode." }]
-    : failures;
+  if (isWider) throw new BadReply("new-network", message, "Keep its network_mode.");
 }

@@ -6,33 +6,38 @@ import type { Judgement, Objection } from "../../review/proposals/proposal";
 import { loadTask, type Task } from "../../task/task";
 import { hasObjection, type Worklog } from "../ask";
 import { NOT_JUDGED } from "../judge/blame";
-import { asBadReply, BadReply } from "../reply";
+import type { Newcomer } from "../judge/novelty";
+import { asBadReply } from "../reply";
 import { type Bundle, readBundle } from "./bundle";
 import { applyRewrite, childName, copySeed, type Stamp, stampChild } from "./child";
 import { messagesFor } from "./prompts";
-import { reachObjections } from "./reach";
+import { refuseWiderReach } from "./reach";
 import { parseRewrite, type Rewrite } from "./reply";
 import { scrub } from "./scrub";
 
 /** A child as one reply made it. */
 export interface Candidate {
   task: Task;
-  stamp: Stamp;
+  /** That of its stamp. */
+  change?: string;
   /** The model's own words on what it changed. */
   summary?: string;
   /** Unset until it has been judged. */
   judgement?: Judgement;
 }
 
-export interface RewriteJob {
-  parent: Task;
-  /** The files that the model edits: the parent's, or for a revision an earlier child's. */
+/** A reviewer's comment on an earlier child, whose files the model then edits. */
+export interface Revision {
+  proposal: string;
   start: Task;
+  comment: string;
+}
+
+export interface RewriteJob {
   /** What is asked for, a paragraph at a time. */
   brief: string[];
-  /** A reviewer's words, for a revision. */
-  comment?: string;
-  stamp: Stamp;
+  /** Makes the result a child. Without it, the task keeps its name and its metadata. */
+  stamp?: Stamp;
   samples: number;
   repairs: number;
   /** Goes before the title of each attempt. */
@@ -41,50 +46,44 @@ export interface RewriteJob {
   beyondRepair?: string[];
   /** Throws a BadReply for a reply that is not worth applying. */
   screen?: (rewrite: Rewrite) => void;
-  judge: (child: Task) => Promise<Judgement>;
-}
-
-export function refusal(blockers: Objection[]): Judgement {
-  const message = blockers.map((blocker) => blocker.message).join(" ");
-  return { checks: [{ name: "rewrite", status: "fail", message }], blockers, cautions: [] };
+  judge: (newcomer: Newcomer) => Promise<Judgement>;
 }
 
 export function isReady(candidate?: Candidate): boolean {
   return candidate?.judgement?.blockers.length === 0;
 }
 
-/** A ready child beats an unjudged one, which beats a failed one. Then fewer cautions win. */
-function demeritOf({ judgement }: Candidate): number {
+/** Lower is better: a ready child beats an unjudged one, which beats a failed one. Then fewer cautions win. */
+function rankOf({ judgement }: Candidate): number {
   if (!judgement) return Number.MAX_SAFE_INTEGER;
   return judgement.blockers.length ? Infinity : judgement.cautions.length;
 }
 
-/** Has a model write children, and repair them, in a folder outside the workspace. */
+/** Lends a folder outside the workspace, which is removed afterwards. */
+export async function withScratch<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const scratch = await realpath(await mkdtemp(path.join(tmpdir(), "envwright-rewrite-")));
+  return work(scratch).finally(() => rm(scratch, { recursive: true, force: true }));
+}
+
+/** Has a model rewrite a task, and repair the result, in a scratch folder. */
 export class Rewriter {
   /** The best child so far. It outlasts an interruption, so that paid work can be saved. */
   best: Candidate | undefined;
 
-  private constructor(
+  constructor(
+    readonly log: Worklog,
     private readonly scratch: string,
-    private readonly log: Worklog,
+    private readonly parent: Task,
+    private readonly revision?: Revision,
   ) {}
-
-  /** The files of `best` last only as long as `work`. */
-  static async use<T>(log: Worklog, work: (rewriter: Rewriter) => Promise<T>): Promise<T> {
-    const scratch = await realpath(await mkdtemp(path.join(tmpdir(), "envwright-rewrite-")));
-    try {
-      return await work(new Rewriter(scratch, log));
-    } finally {
-      await rm(scratch, { recursive: true, force: true });
-    }
-  }
 
   /** A child with only warnings gets its repairs too, but no further sample. Gives the last objections. */
   async rewrite(job: RewriteJob): Promise<Objection[]> {
     const start = await this.freshFolder();
-    await copySeed(job.start, start);
+    const source = this.revision?.start ?? this.parent;
+    await (job.stamp ? copySeed(source, start) : copyTree(source.folder, start));
     const bundle = await readBundle(await loadTask(start));
-    const assignment = { ...job, bundle };
+    const assignment = { brief: job.brief, bundle, comment: this.revision?.comment };
     const beyondRepair = [NOT_JUDGED, ...(job.beyondRepair ?? [])];
     let objections: Objection[] = [];
     for (let sample = 1; sample <= job.samples && !isReady(this.best); sample++) {
@@ -107,35 +106,40 @@ export class Rewriter {
   }
 
   private async write(
-    job: RewriteJob,
+    { screen, stamp }: RewriteJob,
     start: string,
     bundle: Bundle,
     rewrite: Rewrite,
   ): Promise<Candidate> {
-    job.screen?.(rewrite);
-    const name = childName(job.parent, job.stamp.change, rewrite.task_name);
+    screen?.(rewrite);
+    const { parent, revision } = this;
+    const name = stamp ? childName(parent, stamp.change, rewrite.task_name) : parent.name;
     const folder = await this.freshFolder(name);
     await copyTree(start, folder);
     await applyRewrite(folder, rewrite, bundle);
     const { description, summary } = rewrite.metadata;
     const task = await asBadReply(async () => {
-      await stampChild(folder, job.parent, { ...job.stamp, name, description });
+      if (stamp) await stampChild(folder, parent, { ...stamp, name, description });
       return loadTask(folder);
     });
     // Refused before any container runs, and before it can become a proposal's files.
-    const [overreach] = await reachObjections([job.parent, job.start], task);
-    if (overreach) throw new BadReply(overreach.code, overreach.message, overreach.remedy);
-    return { task, stamp: job.stamp, summary };
+    await refuseWiderReach([parent, revision?.start ?? parent], task);
+    return { task, change: stamp?.change, summary };
   }
 
   private async judge(job: RewriteJob, candidate: Candidate): Promise<Objection[]> {
     const earlier = this.best;
     const keepBetter = (): void => {
-      this.best = earlier && demeritOf(earlier) < demeritOf(candidate) ? earlier : candidate;
+      this.best = earlier && rankOf(earlier) < rankOf(candidate) ? earlier : candidate;
     };
     keepBetter();
     this.log.tell(`verifying ${candidate.task.name}`);
-    const judgement = await job.judge(candidate.task);
+    const { parent, revision } = this;
+    const judgement = await job.judge({
+      parent,
+      child: candidate.task,
+      proposal: revision?.proposal,
+    });
     const clean = (text: string): string => scrub(text, [candidate.task.folder, this.scratch]);
     candidate.judgement = judgement;
     keepBetter();

@@ -1,10 +1,33 @@
-import type { Aims, Solved } from "../../../webview/frontier/contract";
-import type { PlanInput } from "../../core/forge/plan/plan";
-import { gatherSeeds } from "../../core/forge/plan/seeds";
-import { solvePlan } from "../../core/forge/plan/solve-plan";
-import { EnvwrightError, toFailure } from "../../core/use-cases/common";
-import type { Workspace } from "../../core/workspace/workspace";
-import { logEvent } from "../ui/log";
+// The Frontier page: every task's rate, and a plan that is solved again as the reader types.
+import { EnvwrightError, type Failure, toFailure } from "../errors/errors";
+import { writeAtomic } from "../files/files";
+import { forgeDetailsOf } from "../forge/details";
+import type { Plan, PlanInput, PlanRequest } from "../forge/plan/plan";
+import { gatherSeeds } from "../forge/plan/seeds";
+import { solvePlan } from "../forge/plan/solve-plan";
+import { type Funnel, funnelOf } from "../propose/funnel";
+import type { Proposal } from "../review/proposals/proposal";
+import { frontierCsv, type FrontierRow } from "../runs/views/frontier";
+import type { Operation } from "../util/operation";
+import { Workspace } from "../workspace/workspace";
+
+export { frontierRows } from "../runs/views/frontier";
+
+export interface Solved {
+  plan?: Plan;
+  /** Why there is no plan, or why it leaves out the pins and bans, as when a pinned task was edited. */
+  failure?: Failure;
+}
+
+/** Of all the children that a model has written for Forge. */
+export function forgeFunnel(proposals: Proposal[]): Funnel | undefined {
+  const children = proposals.filter((each) => forgeDetailsOf(each) && each.author.kind === "model");
+  return children.length ? funnelOf(children) : undefined;
+}
+
+export function exportFrontier(file: string, rows: FrontierRow[]): Promise<void> {
+  return writeAtomic(file, frontierCsv(rows));
+}
 
 const lastPolicies = new Map<string, string | undefined>();
 
@@ -16,11 +39,15 @@ export class Planner {
   constructor(
     private readonly workspace: Workspace,
     private readonly folders: string[],
+    private readonly report: Operation["report"],
     private readonly ratesFile?: string,
   ) {}
 
   /** Gives nothing if a later call has overtaken it. */
-  async solve({ policy, ...request }: Aims): Promise<Solved | undefined> {
+  async solve({
+    policy,
+    ...request
+  }: PlanRequest & { policy?: string }): Promise<Solved | undefined> {
     this.latest?.abort();
     const { signal } = (this.latest = new AbortController());
     try {
@@ -55,9 +82,9 @@ export class Planner {
   }
 
   private async gather(policy: string | undefined): Promise<PlanInput> {
-    const { workspace, folders, ratesFile } = this;
+    const { workspace, folders, ratesFile, report } = this;
     // Later calls share this reading, so being overtaken does not end it.
-    const operation = { signal: new AbortController().signal, report: logEvent };
+    const operation = { signal: new AbortController().signal, report };
     const input = await gatherSeeds(workspace, { folders, policy, ratesFile }, operation);
     const isOfOtherTasks = ratesFile && !input.seeds.some(({ measured }) => measured);
     return isOfOtherTasks ? gatherSeeds(workspace, { folders: [], ratesFile }, operation) : input;

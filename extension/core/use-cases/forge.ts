@@ -1,0 +1,94 @@
+// Planning rewrites from pass rates, having them written, and measuring where they landed.
+import path from "node:path";
+import { forge, type ForgeResult, resumeForge } from "../forge/batch/run";
+import { openDraft } from "../forge/manual";
+import { planOrders } from "../forge/orders";
+import type { Plan, PlanRequest } from "../forge/plan/plan";
+import { gatherSeeds, type SeedSources } from "../forge/plan/seeds";
+import { requireChoices, solvePlan } from "../forge/plan/solve-plan";
+import type { Watcher } from "../propose/run";
+import { acceptClean } from "../review/proposals/accept-clean";
+import type { Proposal } from "../review/proposals/proposal";
+import type { ProposerContext } from "../review/proposals/validate";
+import { resolveTasks } from "../task/discover";
+import type { Operation } from "../util/operation";
+import { Workspace } from "../workspace/workspace";
+
+export { ACTION_NAMES, ACTIONS, MASK_NAMES } from "../forge/actions";
+export { probeChildren } from "../forge/measure/probe";
+export { planRequestSchema } from "../forge/plan/plan";
+export { defaultPolicyOf } from "../forge/plan/seeds";
+export { SOLVERS } from "../forge/solver/problem";
+export { USUAL_PROBES } from "../propose/measure/probe";
+
+/** Paths are absolute, or as the user typed them. */
+export interface PlanSources extends Omit<SeedSources, "folders"> {
+  paths: string[];
+  plan: PlanRequest;
+}
+
+export interface Accepting extends Watcher {
+  /** Accept each child that is ready and has no caution, unread. */
+  accept?: boolean;
+}
+
+async function locate(
+  workspace: Workspace,
+  { paths, ratesFile: typed, ...rest }: PlanSources,
+): Promise<SeedSources & { plan: PlanRequest }> {
+  const ratesFile =
+    typed && (path.isAbsolute(typed) ? typed : workspace.relative(workspace.locate(typed)));
+  return { ...rest, ratesFile, folders: await resolveTasks(workspace, paths) };
+}
+
+/** Without paths it plans for the tasks of the rates file, or else for those in the current folder. */
+export async function planRewrites(
+  workspace: Workspace,
+  request: PlanSources,
+  operation: Operation,
+): Promise<Plan> {
+  const paths = request.paths.length || request.ratesFile ? request.paths : ["."];
+  const input = await gatherSeeds(
+    workspace,
+    await locate(workspace, { ...request, paths }),
+    operation,
+  );
+  const plan = await solvePlan(input, request.plan, operation.signal);
+  if (plan.problem) requireChoices(plan);
+  return plan;
+}
+
+/** For each task of the plan, a draft for a person to edit. */
+export async function openDrafts(
+  workspace: Workspace,
+  request: PlanSources,
+  operation: Operation,
+): Promise<Proposal[]> {
+  const { orders } = await planOrders(workspace, await locate(workspace, request), operation);
+  const proposals: Proposal[] = [];
+  for (const order of orders) {
+    operation.signal.throwIfAborted();
+    proposals.push(await openDraft(workspace, order));
+  }
+  return proposals;
+}
+
+/** Starts a batch, or goes on with one: by default the newest that is unfinished. */
+export async function forgeTasks(
+  context: ProposerContext,
+  request: Accepting & (PlanSources | { resume: { batch?: string; tokenBudget?: number } }),
+  operation: Operation,
+): Promise<ForgeResult> {
+  const { workspace } = context.runtime;
+  const result =
+    "resume" in request
+      ? await resumeForge(
+          context,
+          request.resume.batch,
+          { ...request, ...request.resume },
+          operation,
+        )
+      : await forge(context, await locate(workspace, request), operation);
+  if (request.accept) result.proposals = await acceptClean(workspace, result.proposals);
+  return result;
+}
