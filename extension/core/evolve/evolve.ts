@@ -2,7 +2,6 @@ import path from "node:path";
 import { describeFailure, toFailure } from "../errors/errors";
 import { hasCode } from "../model/faults";
 import { Budget, OVER_BUDGET } from "../propose/budget";
-import { funnelOf } from "../propose/funnel";
 import { throwIfEngineFault } from "../propose/judge/blame";
 import { TOO_LARGE } from "../propose/rewrite/bundle";
 import { loadParent, type Parent } from "../propose/rewrite/propose";
@@ -81,7 +80,7 @@ export async function evolve(
     proposals: progress.proposals,
     lineages,
     tokens: budget.tokens,
-    isEstimate: funnelOf(progress.proposals).isEstimate,
+    isEstimate: budget.hasEstimate,
   };
 }
 

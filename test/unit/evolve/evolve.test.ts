@@ -1,4 +1,5 @@
 import { openDryShop } from "../forge/no-containers";
+import seedrandom from "seedrandom";
 import { describe, expect, it, vi } from "vitest";
 import { evolve, type EvolveRequest } from "../../../extension/core/evolve/evolve";
 import { shuffledDirections } from "../../../extension/core/evolve/generation";
@@ -33,6 +34,8 @@ import {
   TOKENS_PER_CALL,
 } from "../../support/rewriting";
 import { writeFiles } from "../../support/workspace";
+import { DIRECTIONS } from "../../../extension/core/evolve/sequence";
+import { canResume, evolveTasks } from "../../../extension/core/use-cases/evolve";
 
 const CALLS_PER_GENERATION = 4;
 
@@ -57,6 +60,16 @@ describe("a generation", () => {
     const orders = Array.from({ length: 60 }, (_, seed) => shuffledDirections(task, seed).join());
     expect(new Set(orders).size).toBe(6);
     expect(shuffledDirections(task, 7).join()).toBe(orders[7]);
+  });
+
+  it("shuffles as the first release did, so that its recordings still play", async () => {
+    const { workspace } = await openLineage();
+    const task = await loadTask(workspace.resolve("tasks/root"));
+    const random = seedrandom(`7 ${await hashFolder(task.folder)}`);
+    const places = { length: random(), scenario: random(), skill: random() };
+    const order = DIRECTIONS.toSorted((a, b) => places[a] - places[b]);
+    for (const hash of ["a", "b", "c", "d"])
+      expect(shuffledDirections({ ...task, hash }, 7)).toEqual(order);
   });
 
   it("is no harder if its tests pass the parent's oracle, even by a cheat", async () => {
@@ -199,6 +212,24 @@ describe("a lineage", () => {
     expect(await statuses()).toEqual(["accepted", "ready", "ready"]);
     writeFiles(second.folder, { "instruction.md": "Edited." });
     expect(await statuses()).toEqual(["accepted", "stale", "stale"]);
+  });
+
+  it("keeps a failed child whose repair the budget does not pay for", async () => {
+    const writer = () => rewriteNumber(1, { "solution/solve.sh": null });
+    const { run, statuses } = await openLineage({ writer });
+    const { lineages } = await run({ tokenBudget: 3 * TOKENS_PER_CALL });
+    expect(lineages).toMatchObject([{ ended: "budget" }]);
+    expect(await statuses()).toEqual(["failed"]);
+  });
+
+  it("starts anew unless it is resumed, which is offered once there are generations", async () => {
+    const { workspace, context } = await openLineage();
+    const paths = [workspace.resolve("tasks/root")];
+    expect(await canResume(workspace, paths)).toBe(false);
+    await evolveTasks(context, { paths }, silentOperation());
+    expect(await canResume(workspace, paths)).toBe(true);
+    const { proposals } = await evolveTasks(context, { paths }, silentOperation());
+    expect(proposals).toMatchObject([{ parent: { path: "tasks/root" } }]);
   });
 
   it("stops at the budget, and resumes from its last generation", async () => {

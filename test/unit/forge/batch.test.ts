@@ -1,5 +1,6 @@
 import { typed } from "../../support/specs";
 import { openDryShop } from "./no-containers";
+import fs from "node:fs";
 import { expect, it, vi } from "vitest";
 import { forge, resumeForge } from "../../../extension/core/forge/batch/run";
 import type { PlanRequest } from "../../../extension/core/forge/plan/plan";
@@ -10,6 +11,7 @@ import { silentOperation } from "../../../extension/core/util/operation";
 import { lineageFiles } from "../../support/lineage";
 import { storedText } from "../../support/records";
 import { rewriteNumber, type Script, TOKENS_PER_CALL } from "../../support/rewriting";
+import { writeFiles } from "../../support/workspace";
 
 const sound: Script["writer"] = (_, call) => rewriteNumber(call);
 
@@ -104,6 +106,37 @@ it("keeps a child that was cancelled while it was verified, and does not pay for
   expect((await listProposals(workspace)).proposals).toMatchObject([{ status: "draft" }]);
   expect((await resume()).funnel).toMatchObject({ attempted: 2, ready: 2 });
   expect(calls).toHaveLength(2);
+});
+
+it("resumes with tasks that were renamed or moved, and keeps their rates and bans", async () => {
+  const { start, resume, workspace } = await openBatch(4, sound);
+  await start({ bans: [{ task: "t3" }], tokenBudget: TOKENS_PER_CALL });
+  const move = (from: string, to: string) =>
+    fs.renameSync(workspace.resolve(from), workspace.resolve(to));
+  move("tasks", "moved");
+  for (const number of [0, 1, 3]) move(`moved/t${number}`, `moved/new${number}`);
+  const { proposals } = await resume(10 * TOKENS_PER_CALL);
+  expect(proposals.slice(-2).map(({ title }) => title.split(":")[0])).toEqual(["new1", "t2"]);
+});
+
+it("resumes a batch as the first release stored it", async () => {
+  const { resume, workspace } = await openBatch(2, sound);
+  const batch = {
+    version: 1,
+    id: "0a1b2c3d",
+    createdAt: "2026-01-01T00:00:00.000Z",
+    folders: ["tasks/t0", "tasks/t1"],
+    ratesFile: "rates.json",
+    plan: { count: 2, cover: {}, tokenBudget: 2 * TOKENS_PER_CALL },
+    spentTokens: TOKENS_PER_CALL,
+    finished: false,
+  };
+  writeFiles(workspace.root, { ".envwright/batches/0a1b2c3d.json": JSON.stringify(batch) });
+  expect(await resume()).toMatchObject({
+    batch: batch.id,
+    stopped: { cause: "budget" },
+    funnel: { ready: 1 },
+  });
 });
 
 it("gives up on a useless model", async () => {

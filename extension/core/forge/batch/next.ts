@@ -44,10 +44,12 @@ export async function nextOrders(
 ): Promise<Order[]> {
   const ready = children.filter(isSound);
   if (ready.length >= (request.count ?? Infinity)) return [];
-  const tried = new Set(children.map(({ parent }) => parent.path));
-  const failed = new Set(
-    children.filter((child) => !isSound(child)).map(({ parent }) => parent.path),
-  );
+  const parentsOf = (some: Proposal[]): Set<string> =>
+    new Set(some.map(({ parentFolder }) => workspace.relative(parentFolder)));
+  const [tried, failed] = [
+    parentsOf(children),
+    parentsOf(children.filter((child) => !isSound(child))),
+  ];
   for (const closed of request.count ? [tried, failed] : [tried]) {
     const seeds = input.seeds.filter(({ path }) => !closed.has(path ?? ""));
     const remainder = remainderOf(request, seeds, ready);

@@ -1,17 +1,26 @@
 import { randomBytes } from "node:crypto";
+import path from "node:path";
 import * as z from "zod";
 import { EnvwrightError } from "../../errors/errors";
 import { Journal, type JournalKind } from "../../propose/journal";
+import { TaskTracker } from "../../task/tracker";
 import { compareText } from "../../util/text";
 import type { Workspace } from "../../workspace/workspace";
+import { pathsByFormerName } from "../plan/names";
 import { planRequestSchema } from "../plan/plan";
+import type { SeedSources } from "../plan/seeds";
 
 const batchSchema = z.object({
   version: z.literal(1),
   id: z.string().regex(/^\w+$/),
   createdAt: z.string(),
-  /** Relative to the workspace. */
-  folders: z.array(z.string()),
+  /** Its tasks. The first release stored only their paths. */
+  folders: z.array(
+    z.preprocess(
+      (task) => (typeof task === "string" ? { path: task } : task),
+      z.object({ path: z.string(), hash: z.string().optional() }),
+    ),
+  ),
   ratesFile: z.string().optional(),
   policy: z.string().optional(),
   paperShifts: z.boolean().optional(),
@@ -30,13 +39,41 @@ const BATCHES: JournalKind<Batch> = {
   schema: batchSchema,
 };
 
-export function newBatch(
+export async function newBatch(
   workspace: Workspace,
-  request: Omit<Batch, "version" | "id" | "createdAt" | "spentTokens" | "finished">,
+  { folders, ratesFile, paperShifts, policy, plan }: SeedSources & Pick<Batch, "plan">,
 ): Promise<Journal<Batch>> {
-  const [id, createdAt] = [randomBytes(4).toString("hex"), new Date().toISOString()];
-  const blank: Batch = { version: 1, id, createdAt, ...request, spentTokens: 0, finished: false };
-  return Journal.open(workspace, BATCHES, [id], blank);
+  const tracker = await TaskTracker.read(workspace, folders);
+  await tracker.save();
+  const id = randomBytes(4).toString("hex");
+  return Journal.open<Batch>(workspace, BATCHES, [id], {
+    version: 1,
+    id,
+    createdAt: new Date().toISOString(),
+    folders: folders.map((folder) => ({
+      path: workspace.relative(folder),
+      hash: tracker.at(folder)?.hash,
+    })),
+    ratesFile,
+    paperShifts,
+    policy,
+    plan,
+    spentTokens: 0,
+    finished: false,
+  });
+}
+
+/** Brings a batch's tasks, pins and bans up to date with renames and moves. Gives the tasks' folders. */
+export async function followTasks(workspace: Workspace, batch: Batch): Promise<string[]> {
+  const tracker = await TaskTracker.read(workspace);
+  const renamed = pathsByFormerName(tracker);
+  for (const rule of [...(batch.plan.pins ?? []), ...(batch.plan.bans ?? [])]) {
+    rule.task &&= renamed.get(path.posix.normalize(rule.task).replace(/\/$/, "")) ?? rule.task;
+  }
+  const folders = batch.folders.map(
+    (task) => tracker.find(task)?.folder ?? workspace.resolve(task.path),
+  );
+  return [...new Set(folders)];
 }
 
 /** Without an ID, the newest batch that is not finished. */

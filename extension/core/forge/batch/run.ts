@@ -19,7 +19,7 @@ import { gatherSeeds, type SeedSources } from "../plan/seeds";
 import { forgeProposer } from "../proposer";
 import { writeChild } from "../write";
 import { nextOrders } from "./next";
-import { type Batch, findBatch, newBatch } from "./record";
+import { type Batch, findBatch, followTasks, newBatch } from "./record";
 
 /** Without a budget, this is what keeps a useless model from being tried on every task. */
 const MOST_FAILURES_IN_A_ROW = 6;
@@ -51,21 +51,13 @@ export async function forge(
   operation: Operation,
 ): Promise<ForgeResult> {
   const { workspace } = context.runtime;
-  const { plan: wanted, ratesFile, paperShifts } = request;
-  const budget = new Budget({ maxTokens: wanted.tokenBudget });
+  const budget = new Budget({ maxTokens: request.plan.tokenBudget });
   const writer = await openWriter(context, workspace.settings.forge.model, budget);
   const named = context.policy?.text ?? request.policy;
-  const first = { ...request, policy: named, plan: { ...wanted, orFewer: true } };
+  const first = { ...request, policy: named, plan: { ...request.plan, orFewer: true } };
   const { input, orders } = await planOrders(workspace, first, operation);
-  const folders = request.folders.map((folder) => workspace.relative(folder));
   const policy = input.policy?.name ?? (named && storedSpec(named));
-  const batch = await newBatch(workspace, {
-    folders,
-    ratesFile,
-    paperShifts,
-    policy,
-    plan: wanted,
-  });
+  const batch = await newBatch(workspace, { ...request, policy });
   return new BatchRun(context, writer, batch, input, request, operation).run(orders);
 }
 
@@ -82,7 +74,7 @@ export async function resumeForge(
   batch.plan.tokenBudget = options.tokenBudget ?? batch.plan.tokenBudget;
   const budget = new Budget({ maxTokens: batch.plan.tokenBudget }, batch.spentTokens);
   const writer = await openWriter(context, workspace.settings.forge.model, budget);
-  const folders = batch.folders.map((folder) => workspace.resolve(folder));
+  const folders = await followTasks(workspace, batch);
   const input = await gatherSeeds(workspace, { ...batch, folders }, operation);
   return new BatchRun(context, writer, journal, input, options, operation).run();
 }
@@ -201,7 +193,7 @@ class BatchRun {
       progress,
     } = this;
     const siblings = progress.proposals
-      .filter(({ parent }) => parent.path === runtime.workspace.relative(folder))
+      .filter(({ parentFolder }) => parentFolder === folder)
       .map(({ target }) => path.basename(target));
     const onProposal = (proposal: Proposal): void => {
       this.failuresInARow = isSound(proposal) ? 0 : this.failuresInARow + 1;

@@ -10,6 +10,7 @@ import { type Rate, readRates } from "../../runs/rates/rates";
 import { wilson } from "../../runs/rates/statistics";
 import { formatErrorCauses } from "../../runs/wording";
 import { loadTask, type Task } from "../../task/task";
+import { TaskTracker } from "../../task/tracker";
 import { groupBy } from "../../util/group";
 import type { Operation } from "../../util/operation";
 import { plural } from "../../util/text";
@@ -20,6 +21,7 @@ import { PAPER_SHIFTS } from "../actions";
 import { readPairs } from "../measure/pairs";
 import { calibrationOf, refitShifts } from "../measure/refit";
 import { givenSkills, tagSkills } from "../skills";
+import { pathsByFormerName } from "./names";
 import type { Exclusion, PlanInput, Seed } from "./plan";
 import { type RateRow, readRatesFile } from "./rates-file";
 
@@ -43,24 +45,23 @@ export async function gatherSeeds(
   operation: Operation,
 ): Promise<PlanInput> {
   const { target, width } = workspace.settings.forge;
-  const loaded = await loadSeeds(workspace, sources.folders, operation.signal);
+  const tracker = await TaskTracker.read(workspace, sources.folders);
+  const renamed = pathsByFormerName(tracker);
+  const loaded = await loadSeeds(workspace, sources.folders, renamed, operation.signal);
   if (sources.ratesFile !== undefined) {
     const rows = await readRatesFile(workspace.resolve(sources.ratesFile), sources.ratesFile);
     return {
-      seeds: withRows(loaded, rows, sources.ratesFile, operation),
+      seeds: withRows(loaded, rows, renamed, sources.ratesFile, operation),
       frontier: { target, width, shifts: PAPER_SHIFTS },
       calibration: calibrationOf([], PAPER_SHIFTS),
     };
   }
   const jobs = await listJobs(workspace);
-  const all = await readRates(
-    workspace,
-    loaded.flatMap(({ task }) => task ?? []),
-    jobs,
-  );
+  const tasks = loaded.flatMap(({ task }) => task ?? []);
+  const all = await readRates(workspace, tasks, jobs, tracker);
   const { policy, rates } = await choosePolicy(workspace, all, sources.policy, operation);
   const byPath = new Map(rates.map((rate) => [rate.task.path, rate]));
-  const pairs = policy === undefined ? [] : await readPairs(workspace, policy, jobs);
+  const pairs = policy === undefined ? [] : await readPairs(workspace, policy, jobs, tracker);
   const shifts = sources.paperShifts ? PAPER_SHIFTS : refitShifts(pairs);
   return {
     seeds: loaded.map(({ seed }) =>
@@ -109,17 +110,23 @@ async function choosePolicy(
 function loadSeeds(
   workspace: Workspace,
   folders: string[],
+  renamed: Map<string, string>,
   signal: AbortSignal,
 ): Promise<Loaded[]> {
   const byName = groupBy(folders, (folder) => path.basename(folder));
-  const ownSkills = new Map(Object.entries(workspace.settings.forge.skills));
+  const ownSkills = new Map(
+    Object.entries(workspace.settings.forge.skills).map(([name, skills]) => [
+      renamed.get(name) ?? name,
+      skills,
+    ]),
+  );
   return pLimit(8).map(folders, async (folder): Promise<Loaded> => {
     signal.throwIfAborted();
     const [name, relative] = [path.basename(folder), workspace.relative(folder)];
     const names = { task: byName.get(name)?.length === 1 ? name : relative, path: relative };
     try {
       const task = await loadTask(folder);
-      const skills = await tagSkills(task, ownSkills.get(name));
+      const skills = await tagSkills(task, ownSkills.get(name) ?? ownSkills.get(relative));
       const excluded = await failedVerification(workspace, task);
       return { task, seed: { ...names, skills, tokens: estimateTokens(task), excluded } };
     } catch (error) {
@@ -158,7 +165,13 @@ function eligibilityOf(rate?: Rate): Eligibility {
   };
 }
 
-function withRows(loaded: Loaded[], rows: RateRow[], file: string, operation: Operation): Seed[] {
+function withRows(
+  loaded: Loaded[],
+  rows: RateRow[],
+  renamed: Map<string, string>,
+  file: string,
+  operation: Operation,
+): Seed[] {
   const withRow = (seed: Seed, row?: RateRow): Seed => {
     const { passRate: rate, trials, skills, tokens = seed.tokens } = row ?? {};
     const given = { ...seed, tokens, skills: skills ? givenSkills(skills, file) : seed.skills };
@@ -170,8 +183,14 @@ function withRows(loaded: Loaded[], rows: RateRow[], file: string, operation: Op
     return rows.map((row) => withRow({ task: row.task, skills: [], tokens: TYPICAL_TOKENS }, row));
   }
   const unused = new Map(rows.map((row) => [row.task, row]));
+  const formerNames = groupBy([...unused.keys()], (name) => renamed.get(name));
   const seeds = loaded.map(({ seed, task }) => {
-    const name = [seed.path, seed.task, task?.config.task?.name]
+    const name = [
+      seed.path,
+      seed.task,
+      task?.config.task?.name,
+      ...(formerNames.get(seed.path) ?? []),
+    ]
       .map((each) => each?.normalize() ?? "")
       .find((each) => unused.has(each));
     const row = unused.get(name ?? "");

@@ -2,6 +2,7 @@ import { labelOf, type PolicyIdentity } from "../../policy/policy";
 import type { Measured } from "../../review/proposals/proposal";
 import type { Job } from "../../runs/jobs/jobs";
 import { isRateOf, type Rate, type RatedTask, readRates } from "../../runs/rates/rates";
+import type { TaskTracker } from "../../task/tracker";
 import type { Workspace } from "../../workspace/workspace";
 
 export type RatedPolicy = { name: string } & Pick<Measured, "label">;
@@ -32,9 +33,10 @@ export async function readMeasured(
   tasks: RatedTask[],
   policy: string | PolicyIdentity,
   jobs?: Job[],
+  tracker?: TaskTracker,
 ): Promise<(task: RatedTask) => Measured | undefined> {
   const rates = new Map(
-    (await readRates(workspace, tasks, jobs))
+    (await readRates(workspace, tasks, jobs, tracker))
       .filter((rate) => !rate.harness && isRateOf(rate, policy))
       .map((rate) => [`${rate.task.hash} ${rate.task.path}`, rate]),
   );
