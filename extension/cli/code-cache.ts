@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "no
 import path from "node:path";
 import { deserialize, serialize } from "node:v8";
 import { Script } from "node:vm";
-import { cacheFile } from "../core/files/user-cache";
+import { cacheFile } from "../core/use-cases/user-cache";
 
 export class CodeCache {
   private readonly file: string;

@@ -1,5 +1,6 @@
 import path from "node:path";
 import * as vscode from "vscode";
+import { editorAction } from "../../../webview/shared/editor-actions";
 import type { QuickFix } from "../../core/task/lint/lint";
 import { requireTrust } from "../projects/project";
 import { registerCommand } from "../ui/commands";
@@ -8,7 +9,7 @@ import { diagnosticOf, type Diagnostics, type PlacedFinding } from "./diagnostic
 
 const APPLY_FIX = "envwright.applyFix";
 
-/** A fix as a command's argument. Only this module can make one, so nobody else can have it write. */
+/** A fix as a command's argument. Only this module can make one, so no link can make the command write. */
 class PendingFix {
   constructor(
     readonly placed: PlacedFinding,
@@ -39,6 +40,7 @@ function actionsFor(placed: PlacedFinding): vscode.CodeAction[] {
   const { folder, finding } = placed;
   const { quickFix, scene, id, rule, severity } = finding;
   const task = vscode.Uri.file(folder);
+  const advised = editorAction(finding.action);
   const action = (title: string, command: string, ...args: unknown[]): vscode.CodeAction =>
     Object.assign(new vscode.CodeAction(title, vscode.CodeActionKind.QuickFix), {
       diagnostics: [diagnosticOf(finding)],
@@ -47,6 +49,7 @@ function actionsFor(placed: PlacedFinding): vscode.CodeAction[] {
     });
   return [
     quickFix && action(quickFix.title, APPLY_FIX, new PendingFix(placed, quickFix)),
+    advised && action(advised.title, advised.command, task),
     scene && action("Open a shell here", "envwright.shellAtFinding", task, id),
     id !== undefined &&
       severity === "warn" &&

@@ -34,9 +34,9 @@ export function registerLenses(projects: Projects): vscode.Disposable[] {
     const catalog = projects.find(uri)?.catalog;
     const folder = catalog?.tasks.holding(uri.fsPath)?.folder;
     if (!catalog || !folder) return [];
-    const standing = verdictStateOf(catalog, folder);
-    const verdict = { [`$(${VERDICT_ICONS[standing][0]})\u00a0${standing}`]: "openTask" };
-    return lenses(folder, vscode.workspace.isTrusted ? { ...verdict, ...ON_TASKS } : verdict);
+    const verdict = verdictStateOf(catalog, folder);
+    const page = { [`$(${VERDICT_ICONS[verdict][0]})\u00a0${verdict}`]: "openTask" };
+    return lenses(folder, vscode.workspace.isTrusted ? { ...page, ...ON_TASKS } : page);
   };
   const onHarness = async ({ uri }: vscode.TextDocument): Promise<vscode.CodeLens[]> => {
     const mayBe = vscode.workspace.isTrusted && projects.find(uri) && !uri.path.endsWith(".d.ts");

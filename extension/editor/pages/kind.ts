@@ -48,7 +48,7 @@ export interface PageKind<C extends Contract, Address> {
   name: PageName;
   address: z.ZodType<Address>;
   read(address: Address, app: App): Promise<Reading<C>>;
-  /** What makes it read again: news in a catalog, or changes to files that none follows. */
+  /** The page is read again when these sections of the catalog change, or these other files. */
   follows(address: Address): { sections?: Section[]; files?: string[] };
 }
 
@@ -70,7 +70,7 @@ export function onPath(folder: string, open: (file: string) => unknown): Handler
   });
 }
 
-/** Also where a page is the file's usual editor. */
+/** Opens the text editor, also for a file that opens as a page by default. */
 export async function openAsText(file: string): Promise<void> {
   await vscode.commands.executeCommand("vscode.openWith", vscode.Uri.file(file), "default");
 }

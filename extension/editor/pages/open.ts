@@ -68,8 +68,8 @@ export async function openFrontier(app: App, subject?: unknown, rates?: unknown)
 export async function openProposal(app: App, subject?: unknown): Promise<void> {
   const [picked] = await pickProposals(app, [subject], "Open a Proposal's Page");
   const { project, proposal } = answered(picked);
-  const placing = { viewColumn: vscode.ViewColumn.Two, preserveFocus: true, reuse: true };
-  showPage(app, reviewPage, { root: project.root, id: proposal.id }, placing);
+  const placement = { viewColumn: vscode.ViewColumn.Two, preserveFocus: true, reuse: true };
+  showPage(app, reviewPage, { root: project.root, id: proposal.id }, placement);
 }
 
 export async function openLineage(app: App, subject?: unknown): Promise<void> {

@@ -6,7 +6,7 @@ import type { PageKind } from "./kind";
 import { PAGE_TITLES, viewTypeOf } from "./names";
 import { PageSession } from "./session";
 
-export interface Placing {
+export interface Placement {
   viewColumn?: vscode.ViewColumn;
   preserveFocus?: boolean;
   /** Turn a panel of this kind to the new subject, where one is open. */
@@ -19,14 +19,14 @@ export function showPage<Address>(
   app: App,
   kind: PageKind<Contract, Address>,
   address: Address,
-  { viewColumn, preserveFocus, reuse }: Placing = {},
+  { viewColumn, preserveFocus, reuse }: Placement = {},
 ): PageSession {
   const viewType = viewTypeOf(kind.name);
   const open = [...sessions].filter(({ panel }) => panel.viewType === viewType);
   const same = open.find((session) => JSON.stringify(session.address) === JSON.stringify(address));
   const session = same ?? (reuse ? open[0] : undefined);
   if (session) {
-    if (!same) session.turnTo(address);
+    if (!same) session.navigate(address);
     session.panel.reveal(viewColumn ?? session.panel.viewColumn, preserveFocus);
     return session;
   }

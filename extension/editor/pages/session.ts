@@ -8,7 +8,7 @@ import { fileOf, inBackground, showError } from "../ui/failures";
 import { loadPage } from "./html";
 import { openAsText, type PageKind, type Reading } from "./kind";
 
-const LEAST_REST_MS = 150;
+const MIN_PAUSE_MS = 150;
 const LIVE_INTERVAL_MS = 1000;
 
 const messageSchema: z.ZodType<PageMessage> = z.discriminatedUnion("kind", [
@@ -17,7 +17,7 @@ const messageSchema: z.ZodType<PageMessage> = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("call"), id: z.number(), name: z.string(), takes: z.unknown() }),
 ]);
 
-/** As text a message is quick to compare, and the editor need not search it for buffers. */
+/** A string is quick to compare with the last message, and VS Code posts it without a scan for buffers. */
 function encode(message: HostMessage): string {
   return JSON.stringify(message);
 }
@@ -32,7 +32,7 @@ export class PageSession<Address = unknown> {
   private isOutdated = true;
   private isReading = false;
   private isClosed = false;
-  private restsUntil = 0;
+  private nextReadAt = 0;
   private timer?: NodeJS.Timeout;
   private watchers: vscode.Disposable[] = [];
 
@@ -56,13 +56,13 @@ export class PageSession<Address = unknown> {
       vscode.Disposable.from(...listeners, ...this.watchers).dispose();
     });
     loadPage(panel.webview, kind.name);
-    this.turnTo(address);
+    this.navigate(address);
   }
 
-  turnTo(address: Address): void {
+  navigate(address: Address): void {
     this.address = address;
     this.reading = this.failure = this.latest = undefined;
-    this.restsUntil = 0;
+    this.nextReadAt = 0;
     vscode.Disposable.from(...this.watchers).dispose();
     const { sections = [], files = [] } = this.kind.follows(address);
     this.watchers = [
@@ -84,19 +84,19 @@ export class PageSession<Address = unknown> {
     if (this.isReading || this.isClosed || canWait) return;
     clearTimeout(this.timer);
     this.timer = setTimeout(
-      () => inBackground(this.readInTurn()),
-      Math.max(0, this.restsUntil - Date.now()),
+      () => inBackground(this.readThrottled()),
+      Math.max(0, this.nextReadAt - Date.now()),
     );
   }
 
-  private async readInTurn(): Promise<void> {
+  private async readThrottled(): Promise<void> {
     const [address, start] = [this.address, Date.now()];
     this.isReading = true;
     this.isOutdated = false;
     await this.read().finally(() => (this.isReading = false));
     // A running job changes its files all the time, and must not keep the extension busy.
-    const rest = Math.max(LEAST_REST_MS, 2 * (Date.now() - start));
-    if (address === this.address) this.restsUntil = Date.now() + rest;
+    const pause = Math.max(MIN_PAUSE_MS, 2 * (Date.now() - start));
+    if (address === this.address) this.nextReadAt = Date.now() + pause;
     if (this.isOutdated as boolean) this.refresh();
     else if (this.reading?.isLive) this.timer = setTimeout(() => this.refresh(), LIVE_INTERVAL_MS);
   }

@@ -1,4 +1,4 @@
-import type { Row } from "../ui/tree";
+import type { Row } from "../ui/row";
 import type { Project } from "./project";
 import type { Projects } from "./projects";
 

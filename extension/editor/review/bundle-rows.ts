@@ -10,7 +10,8 @@ import {
 } from "../../core/review/triage";
 import type { Project } from "../projects/project";
 import { troubleRows } from "../tasks/contents";
-import { COLORS, type Icon, joinFacts, type Row } from "../ui/tree";
+import { COLORS, joinFacts } from "../ui/tree";
+import type { Icon, Row } from "../ui/row";
 import { explainVerdict, VERDICT_ICONS, verdictStateOf } from "../verify/verdicts";
 
 export const DECISION_WORDS = {

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import type { App } from "../app";
 import { urisOf } from "../ui/commands";
 import { inBackground } from "../ui/failures";
-import type { Row } from "../ui/tree";
+import type { Row } from "../ui/row";
 import { acceptProposal, rejectProposal, undoProposal } from "./decide";
 import { openFromQueue } from "./open";
 import { proposalAt } from "./tabs";

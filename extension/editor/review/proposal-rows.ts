@@ -2,7 +2,8 @@ import path from "node:path";
 import * as vscode from "vscode";
 import type { Measured, Proposal, ProposalStatus } from "../../core/review/proposals/proposal";
 import { withSuspects } from "../../core/use-cases/common";
-import { COLORS, type Icon, joinFacts, type Row } from "../ui/tree";
+import { COLORS, joinFacts } from "../ui/tree";
+import type { Icon, Row } from "../ui/row";
 
 const ICONS: Record<ProposalStatus, Icon> = {
   draft: ["git-pull-request-draft"],

@@ -5,7 +5,8 @@ import type { Project } from "../projects/project";
 import type { Projects } from "../projects/projects";
 import { rowsByProject } from "../projects/rows";
 import { setContext, urisOf } from "../ui/commands";
-import { adopt, failureRow, type Row, rowId, Tree } from "../ui/tree";
+import { adopt, failureRow, rowId, Tree } from "../ui/tree";
+import type { Row } from "../ui/row";
 import { bundleRow, bundlesOf, waitingRows } from "./bundle-rows";
 import { proposalRow } from "./proposal-rows";
 

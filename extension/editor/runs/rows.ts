@@ -17,7 +17,8 @@ import {
   remarksOf,
   withSuspects,
 } from "../../core/use-cases/common";
-import { COLORS, failureRow, type Icon, joinFacts, type Row, SPINNER } from "../ui/tree";
+import { COLORS, failureRow, joinFacts, SPINNER } from "../ui/tree";
+import type { Icon, Row } from "../ui/row";
 import { describeFailure } from "../ui/failures";
 
 const JOB_ICONS: Record<Job["status"], Icon> = {

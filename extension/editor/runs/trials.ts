@@ -69,7 +69,7 @@ export async function shellAtStep(app: App, target?: unknown, given?: unknown): 
   const step = typeof given === "number" ? given : await chooseStep(trajectory);
   const host = inContainers(await project.runtime());
   await withItsTask(app, trajectory, (request) =>
-    openShell(project, `after step ${step}`, async (operation) => {
+    openShell(`after step ${step}`, async (operation) => {
       const { environment, plain, task } = await replayTo(host, { ...request, step }, operation);
       if (plain instanceof TerminalEnvironment)
         return { task, environment: plain, close: () => environment.close() };

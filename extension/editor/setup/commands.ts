@@ -85,9 +85,9 @@ async function folderProblem(text: string): Promise<string | undefined> {
 }
 
 export async function openSamples({ context, projects }: App): Promise<void> {
-  const usual = path.join(homedir(), "envwright-samples");
-  let value = usual;
-  for (let number = 2; await folderProblem(value); number++) value = `${usual}-${number}`;
+  const base = path.join(homedir(), "envwright-samples");
+  let value = base;
+  for (let number = 2; await folderProblem(value); number++) value = `${base}-${number}`;
   const prompt = "A new folder, for your own copy of the sample tasks.";
   const folder = folderOf(
     await askText({

@@ -39,7 +39,7 @@ export class StatusBar implements vscode.Disposable {
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.draw()),
       context.secrets.onDidChange(() => this.checkSoon()),
       onFailure(({ code }) => code.includes("engine") && this.checkSoon()),
-      // The user may come back from starting the engine.
+      // The user may have left the window to start the engine.
       vscode.window.onDidChangeWindowState(
         ({ focused }) => focused && this.missing && this.checkSoon(),
       ),
@@ -72,17 +72,17 @@ export class StatusBar implements vscode.Disposable {
   private draw(): void {
     const { item, missing } = this;
     const { isTrusted } = vscode.workspace;
-    const standings = this.projects.all.flatMap(({ catalog }) =>
+    const verdicts = this.projects.all.flatMap(({ catalog }) =>
       catalog.tasks.all.map(({ folder }) => verdictStateOf(catalog, folder)),
     );
-    if (!standings.length) {
+    if (!verdicts.length) {
       item.hide();
       return;
     }
     if (isTrusted && !this.timer) this.checkSoon();
-    const gold = standings.filter((standing) => standing === "gold").length;
+    const gold = verdicts.filter((verdict) => verdict === "gold").length;
     const obstacle = isTrusted ? missing && `no ${missing.name}` : "read-only";
-    const text = obstacle ?? `${gold}/${standings.length} gold`;
+    const text = obstacle ?? `${gold}/${verdicts.length} gold`;
     item.text = `$(${obstacle ? (isTrusted ? "warning" : "lock") : "verified"}) Envwright: ${text}`;
     item.accessibilityInformation = { label: `Envwright: ${text}` };
     item.backgroundColor = missing && new vscode.ThemeColor("statusBarItem.warningBackground");

@@ -10,7 +10,8 @@ import type { ListedTask } from "../../core/task/listing";
 import { openFindings } from "../../core/use-cases/verdicts";
 import type { TreeEntry } from "../../core/files/tree";
 import type { Project } from "../projects/project";
-import { COLORS, failureRow, joinFacts, openFile, type Row } from "../ui/tree";
+import { COLORS, failureRow, joinFacts, openFile } from "../ui/tree";
+import type { Row } from "../ui/row";
 import { fileOfFinding } from "../verify/findings";
 
 export async function contentRows(project: Project, task: ListedTask): Promise<Row[]> {

@@ -30,7 +30,7 @@ async function shellIn(app: App, args: unknown[], at: "start" | "oracle"): Promi
   const task = await loadSaved(listed.folder);
   const runtime = await project.runtime();
   const moment = at === "oracle" ? "after the oracle" : "at the start";
-  await openShell(project, moment, async (operation) => {
+  await openShell(moment, async (operation) => {
     const { oracleExitCode: code, ...session } = await startShell(runtime, task, at, operation);
     if (code) notify("warning", `The oracle ended with exit code ${code}.`);
     return session;

@@ -2,7 +2,6 @@ import * as vscode from "vscode";
 import type { Attachment } from "../../core/sandbox/sandbox";
 import type { Operation } from "../../core/use-cases/common";
 import { attachTerminal, type ShellSession } from "../../core/use-cases/terminal";
-import type { Project } from "../projects/project";
 import { setContext } from "../ui/commands";
 import { untilClosed } from "./lifetime";
 import { dim, toTerminal } from "./text";
@@ -21,7 +20,6 @@ export class ContainerShell implements vscode.Pseudoterminal {
   readonly onDidClose = this.exit.event;
 
   constructor(
-    readonly project: Project,
     readonly session: ShellSession,
     private readonly attachment: Attachment,
     private readonly greeting: string,
@@ -62,14 +60,13 @@ export class ContainerShell implements vscode.Pseudoterminal {
 
 /** `moment` says what state the container is in, such as "after the oracle". */
 export function openShell(
-  project: Project,
   moment: string,
   start: (operation: Operation) => Promise<ShellSession>,
 ): Promise<void> {
   return untilClosed(`Opening a shell ${moment}`, start, async (session, end) => {
     const attachment = await attachTerminal(session);
     const greeting = `${session.task.name}, ${moment}. Closing this terminal removes the container.`;
-    const pty = new ContainerShell(project, session, attachment, greeting, end);
+    const pty = new ContainerShell(session, attachment, greeting, end);
     const name = `${session.task.name} (${moment})`;
     const terminal = vscode.window.createTerminal({
       name,

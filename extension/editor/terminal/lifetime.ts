@@ -15,31 +15,23 @@ export async function untilClosed<Episode extends { close(): Promise<void> }>(
 ): Promise<void> {
   const life = new vscode.CancellationTokenSource();
   const end = (): void => life.cancel();
-  const starting = cancellableStart(title, start, life);
+  const starting = new Promise<Episode>((resolve, reject) => {
+    const living = cancellable([life.token], async (signal) => {
+      const started = withProgress(title, (operation) => {
+        operation.signal.addEventListener("abort", end);
+        return start({ signal, report: operation.report });
+      });
+      started.then(resolve, reject);
+      const episode = await started.catch(() => undefined);
+      if (episode && !signal.aborted) await once(signal, "abort");
+      await episode?.close();
+    });
+    inBackground(living);
+  });
   try {
     await use(await starting, end);
   } catch (error) {
     end();
     throw error;
   }
-}
-
-function cancellableStart<Episode extends { close(): Promise<void> }>(
-  title: string,
-  start: (operation: Operation) => Promise<Episode>,
-  life: vscode.CancellationTokenSource,
-): Promise<Episode> {
-  return new Promise((resolve, reject) => {
-    const living = cancellable([life.token], async (signal) => {
-      const starting = withProgress(title, (operation) => {
-        operation.signal.addEventListener("abort", () => life.cancel());
-        return start({ signal, report: operation.report });
-      });
-      starting.then(resolve, reject);
-      const episode = await starting.catch(() => undefined);
-      if (episode && !signal.aborted) await once(signal, "abort");
-      await episode?.close();
-    });
-    inBackground(living);
-  });
 }

@@ -23,15 +23,15 @@ export async function choose<T>(choices: Choice<T>[], options: ChooseOptions<T>)
   const { title, placeholder, typed } = options;
   Object.assign(list, { title, placeholder, items: choices, ignoreFocusOut: true });
   list.matchOnDescription = !typed;
-  // Enter can arrive before the window has drawn what was typed, and then means that.
-  let undrawn: Choice<T> | undefined;
+  // Enter can arrive before the list shows what was typed. It then chooses the typed text.
+  let pendingChoice: Choice<T> | undefined;
   if (typed) {
     list.onDidChangeActive(([active]) => {
-      if (active?.label === undrawn?.label) undrawn = undefined;
+      if (active?.label === pendingChoice?.label) pendingChoice = undefined;
     });
     list.onDidChangeValue((text) => {
       const own = typed(text.trim());
-      undrawn = own;
+      pendingChoice = own;
       const others = choices.filter(({ label }) => label !== own?.label);
       list.items = own ? [{ ...own, alwaysShow: true }, ...others] : choices;
     });
@@ -39,8 +39,8 @@ export async function choose<T>(choices: Choice<T>[], options: ChooseOptions<T>)
   try {
     const chosen = await new Promise<Choice<T> | undefined>((resolve) => {
       list.onDidAccept(() => {
-        const meant = undrawn ?? list.selectedItems[0];
-        if (meant) resolve(meant);
+        const choice = pendingChoice ?? list.selectedItems[0];
+        if (choice) resolve(choice);
       });
       list.onDidHide(() => resolve(undefined));
       list.show();
@@ -61,10 +61,10 @@ export function required(what: string): (text: string) => string | undefined {
   return (text) => (text.trim() ? undefined : `Give ${what}.`);
 }
 
-export async function askCount(title: string, prompt: string, usual: number): Promise<number> {
+export async function askCount(title: string, prompt: string, initial: number): Promise<number> {
   const validateInput = (text: string): string | undefined =>
     /^[1-9]\d{0,8}$/.test(text.trim()) ? undefined : "Give a whole number, 1 or more.";
-  return Number(await askText({ title, prompt, value: String(usual), validateInput }));
+  return Number(await askText({ title, prompt, value: String(initial), validateInput }));
 }
 
 /** Gives the path of one file, or of one folder. */
@@ -82,8 +82,8 @@ export async function askPath(
   return answered(picked?.[0]).fsPath;
 }
 
-export async function askSavePath(title: string, usual: string): Promise<string> {
-  const defaultUri = vscode.Uri.file(usual);
+export async function askSavePath(title: string, initial: string): Promise<string> {
+  const defaultUri = vscode.Uri.file(initial);
   return answered(await vscode.window.showSaveDialog({ title, defaultUri })).fsPath;
 }
 

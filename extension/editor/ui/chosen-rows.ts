@@ -11,7 +11,7 @@ const PAUSE_MS = 25;
 /** Toggles the row in focus, and gives the selection after that by the rows' IDs. */
 type Toggle<Row> = () => Promise<Map<string, Row>>;
 
-/** Undefined unless exactly one row came or went, as a toggle has it. */
+/** A toggle adds or removes exactly one row. Any other result is a bad reading, and gives undefined. */
 async function readOnce<Row>(toggle: Toggle<Row>): Promise<Map<string, Row> | undefined> {
   const toggled = await toggle();
   const selected = await toggle();

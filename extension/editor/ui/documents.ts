@@ -56,7 +56,7 @@ export async function showReport(name: string, text: string): Promise<void> {
   );
 }
 
-/** What runs must be what the user sees. */
+/** Saves unsaved edits, so that a command runs on what the user sees. */
 export async function saveFilesIn(folders: string[]): Promise<void> {
   const unsaved = vscode.workspace.textDocuments.filter(
     ({ isDirty, uri }) =>

@@ -3,7 +3,7 @@ import { withAction } from "../../../webview/shared/editor-actions";
 import { printable, type ProgressEvent } from "../../core/use-cases/common";
 
 let channel: vscode.OutputChannel | undefined;
-let speaker: string | undefined;
+let lastTask: string | undefined;
 let atLineStart = true;
 
 function open(): vscode.OutputChannel {
@@ -12,8 +12,8 @@ function open(): vscode.OutputChannel {
 
 /** Adds live output. A heading marks each change of task, since tasks run side by side. */
 function logOutput(text: string, task?: string): void {
-  if (task && task !== speaker) logLine(`── ${task}`);
-  speaker = task;
+  if (task && task !== lastTask) logLine(`── ${task}`);
+  lastTask = task;
   const plain = printable(text);
   open().append(plain);
   if (plain) atLineStart = plain.endsWith("\n");
@@ -22,7 +22,7 @@ function logOutput(text: string, task?: string): void {
 export function logLine(text: string): void {
   open().appendLine(`${atLineStart ? "" : "\n"}${printable(text)}`);
   atLineStart = true;
-  speaker = undefined;
+  lastTask = undefined;
 }
 
 export function logEvent(event: ProgressEvent): void {

@@ -1,5 +1,5 @@
-// The editor loses a click on a row while its view is drawn anew. So that happens only on a change.
-import type { Row } from "./tree";
+// The editor loses a click on a row while its view is redrawn, so we redraw only on a change.
+import type { Row } from "./row";
 
 /** A URI's own JSON varies with what it has cached. */
 function plain(argument: unknown): unknown {
@@ -7,7 +7,7 @@ function plain(argument: unknown): unknown {
   return isUri ? argument.fsPath : argument;
 }
 
-function lookOf(row: Row): string {
+function appearanceOf(row: Row): string {
   const { key, label, description, tooltip, icon, kind, uri, open, children } = row;
   const actions = [plain(uri), open?.map(plain), !!children];
   return JSON.stringify([key, label, description, tooltip, icon, kind, actions]);
@@ -29,7 +29,7 @@ export class ShownRows {
     this.given.clear();
   }
 
-  /** Whether they would look the same if read now. If so, they take over what does not show. */
+  /** Whether they would look the same if read now. If so, their unseen fields are updated in place. */
   async areCurrent(parent?: Row): Promise<boolean> {
     const given = await this.given.get(parent);
     if (!given) return false;
@@ -37,7 +37,7 @@ export class ShownRows {
     if (fresh.length !== given.length) return false;
     for (const [index, row] of given.entries()) {
       const now = fresh[index];
-      if (!now || lookOf(now) !== lookOf(row)) return false;
+      if (!now || appearanceOf(now) !== appearanceOf(row)) return false;
       Object.assign(row, now);
       if (this.given.has(row) && !(await this.areCurrent(row))) return false;
     }

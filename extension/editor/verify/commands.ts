@@ -102,7 +102,7 @@ export async function shellAtFinding(app: App, ...args: unknown[]): Promise<void
   const { scene } = finding;
   if (!scene) return;
   const [runtime, task] = [await project.runtime(), await loadSaved(folder)];
-  await openShell(project, `at ${finding.rule}`, async (operation) => {
+  await openShell(`at ${finding.rule}`, async (operation) => {
     const environment = await openScenario(runtime, task, scene, operation);
     return { task, environment, close: () => environment.close() };
   });

@@ -1,7 +1,8 @@
 import type { VerdictState } from "../../../webview/task/contract";
 import { decisiveCheck } from "../../core/use-cases/verdicts";
 import type { Catalog } from "../projects/catalog";
-import { COLORS, type Icon, SPINNER } from "../ui/tree";
+import { COLORS, SPINNER } from "../ui/tree";
+import type { Icon } from "../ui/row";
 
 export const VERDICT_ICONS: Record<VerdictState, Icon> = {
   gold: ["pass-filled", COLORS.good],

@@ -8,12 +8,12 @@ import { plural, visible } from "../format";
 const CHARACTERS_AT_ONCE = 60_000;
 
 /** The text that the reader searches for, to be marked wherever it shows. */
-export const Sought = createContext("");
+export const SearchText = createContext("");
 
 export function Marked({ text }: { text: string }): ComponentChildren {
-  const sought = useContext(Sought);
-  if (!sought) return text;
-  const pattern = new RegExp(`(${sought.replace(/[^\w\s]/g, "\\$&")})`, "i");
+  const searched = useContext(SearchText);
+  if (!searched) return text;
+  const pattern = new RegExp(`(${searched.replace(/[^\w\s]/g, "\\$&")})`, "i");
   return text.split(pattern).map((piece, index) => (index % 2 ? <mark>{piece}</mark> : piece));
 }
 
