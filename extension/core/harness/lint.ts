@@ -38,13 +38,25 @@ export async function inspectHarness(
   harness: Harness,
   { runHooks }: LintOptions,
 ): Promise<Finding[]> {
-  const findings: Finding[] = [];
+  const { staleLinks } = harness;
+  // The record of moves stays on this machine, so the path would fail in another clone.
+  const findings = staleLinks
+    .filter(({ isFollowed }) => isFollowed)
+    .map(({ given, line, advice }): Finding => ({
+      rule: "harness-task-moved",
+      severity: "warn",
+      message: `The task ${given} has moved. It is followed here, but another clone will not find it.`,
+      fix: advice,
+      line,
+    }));
   if (harness.taskFolder && !(await exists(path.join(harness.taskFolder, TASK_FILE)))) {
     findings.push({
       rule: "harness-task-missing",
       severity: "warn",
       message: 'There is no task at the path that "task" gives.',
-      fix: `Correct the path, which is relative to ${HARNESS_FILE}.`,
+      fix:
+        staleLinks.find(({ isFollowed }) => !isFollowed)?.advice ??
+        `Correct the path, which is relative to ${HARNESS_FILE}.`,
     });
   }
   if (!harness.layers.length && !harness.maxSteps) {

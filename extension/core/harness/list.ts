@@ -5,6 +5,7 @@ import { type Failure, systemCode, toFailure } from "../errors/errors";
 import { compareText } from "../util/text";
 import type { Workspace } from "../workspace/workspace";
 import { loadHarness } from "./load";
+import { moveFinder } from "./moved-task";
 import { HARNESS_FILE } from "./spec";
 import { type HarnessView, viewHarness } from "./view";
 
@@ -18,9 +19,10 @@ export async function listHarnesses(
   taskFolders: readonly string[] = [],
 ): Promise<ListedHarness[]> {
   const listed: ListedHarness[] = [];
+  const findMoved = moveFinder(workspace.root);
   for (const folder of await findHarnesses(workspace.root, new Set(taskFolders))) {
     try {
-      listed.push(viewHarness(workspace, await loadHarness(folder)));
+      listed.push(viewHarness(workspace, await loadHarness(folder, { findMoved })));
     } catch (error) {
       const name = path.basename(folder);
       listed.push({ name, path: workspace.relative(folder), failure: toFailure(error) });

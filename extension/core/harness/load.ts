@@ -8,6 +8,7 @@ import { hashText } from "../files/tree";
 import { Chain } from "./layers/chain";
 import { Contract } from "./layers/contract";
 import { compileHooks, type HookModule } from "./hooks/compile";
+import { type MoveFinder, moveFinder, relinkAdvice } from "./moved-task";
 import { HARNESS_FILE, type LayerSpec, lineFinder, parseSpec } from "./spec";
 import { Stage, type StageAction } from "./layers/stage";
 
@@ -25,11 +26,22 @@ export interface Harness extends EnvironmentWrapper {
   taskFolder?: string;
   /** Innermost first. */
   layers: Layer[];
+  staleLinks: StaleLink[];
+}
+
+/** A path in harness.json whose task now lies elsewhere. */
+interface StaleLink {
+  given: string;
+  line: number;
+  isFollowed: boolean;
+  advice: string;
 }
 
 export interface LoadOptions {
   /** For a draft: the folder that it will move to, from which its paths to tasks are resolved. */
   placedAt?: string;
+  /** To share among many harnesses. */
+  findMoved?: MoveFinder;
 }
 
 interface Source {
@@ -39,11 +51,14 @@ interface Source {
   lineOf: (path: PropertyKey[]) => number;
   /** The real paths of this harness and of those that chain it. */
   loading: string[];
+  findMoved: MoveFinder;
+  staleLinks: StaleLink[];
 }
 
 /** Reads a harness from its folder or its harness.json. It compiles the hooks, but runs none. */
 export function loadHarness(given: string, options: LoadOptions = {}): Promise<Harness> {
-  return load(harnessFolder(given), [], options.placedAt);
+  const folder = harnessFolder(given);
+  return load(folder, [], options.findMoved ?? moveFinder(folder), options.placedAt);
 }
 
 export function harnessFolder(given: string): string {
@@ -53,6 +68,16 @@ export function harnessFolder(given: string): string {
 
 /** The task in `folder`, or else the one that the harness was made for. */
 export async function taskOfHarness(harness: Harness, folder = harness.taskFolder): Promise<Task> {
+  const lost = harness.staleLinks.find(({ isFollowed }) => !isFollowed);
+  if (lost && folder === harness.taskFolder) {
+    const place = { file: path.join(harness.folder, HARNESS_FILE), line: lost.line };
+    throw new EnvwrightError(
+      "not-a-task",
+      `There is no task at ${lost.given}.`,
+      lost.advice,
+      place,
+    );
+  }
   if (folder) return loadTask(folder);
   throw new EnvwrightError(
     "no-task",
@@ -62,7 +87,12 @@ export async function taskOfHarness(harness: Harness, folder = harness.taskFolde
   );
 }
 
-async function load(folder: string, outer: string[], home = folder): Promise<Harness> {
+async function load(
+  folder: string,
+  outer: string[],
+  findMoved: MoveFinder,
+  home = folder,
+): Promise<Harness> {
   const file = path.join(folder, HARNESS_FILE);
   const text = await readHarnessFile(file);
   if (text === undefined) {
@@ -82,7 +112,16 @@ async function load(folder: string, outer: string[], home = folder): Promise<Har
     );
   }
   const spec = parseSpec(text, file);
-  const source = { folder, home, file, lineOf: lineFinder(text), loading: [...outer, real] };
+  const lineOf = lineFinder(text);
+  const source: Source = {
+    folder,
+    home,
+    file,
+    lineOf,
+    loading: [...outer, real],
+    findMoved,
+    staleLinks: [],
+  };
   const layers: Layer[] = [];
   for (const [index, layer] of spec.layers.entries()) {
     layers.push(await loadLayer(layer, index, source));
@@ -93,8 +132,9 @@ async function load(folder: string, outer: string[], home = folder): Promise<Har
     hash: hashOfHarness({ maxSteps: spec.maxSteps, layers }, (task) => task.hash),
     maxSteps: spec.maxSteps,
     description: spec.description,
-    taskFolder: spec.task && resolvePath(home, spec.task),
+    taskFolder: spec.task && (await followLink(spec.task, lineOf(["task"]), source)),
     layers,
+    staleLinks: source.staleLinks,
     wrap: (task, open) => stack(layers, () => open(task), open),
   };
 }
@@ -102,6 +142,15 @@ async function load(folder: string, outer: string[], home = folder): Promise<Har
 /** Takes backslashes too, as someone on Windows writes them. */
 function resolvePath(folder: string, relative: string): string {
   return path.resolve(folder, relative.replaceAll("\\", "/"));
+}
+
+async function followLink(given: string, line: number, source: Source): Promise<string> {
+  const folder = resolvePath(source.home, given);
+  const moved = await source.findMoved(folder);
+  if (!moved) return folder;
+  const advice = relinkAdvice(source.home, moved);
+  source.staleLinks.push({ given, line, isFollowed: moved.isTraced, advice });
+  return moved.isTraced ? moved.folder : folder;
 }
 
 async function readHarnessFile(file: string): Promise<string | undefined> {
@@ -114,7 +163,7 @@ async function readHarnessFile(file: string): Promise<string | undefined> {
 }
 
 async function loadLayer(spec: LayerSpec, index: number, source: Source): Promise<Layer> {
-  const { file, home, lineOf, loading } = source;
+  const { file, home, lineOf, loading, findMoved, staleLinks } = source;
   const line = lineOf(["layers", index]);
   if ("stage" in spec) {
     const actions = spec.stage.map((entry, position) => ({
@@ -127,22 +176,27 @@ async function loadLayer(spec: LayerSpec, index: number, source: Source): Promis
   if ("contract" in spec) {
     return { kind: "contract", line, hooks: await loadHooks(spec.contract, line, source) };
   }
-  const task = await loadTask(resolvePath(home, spec.chain)).catch((error: unknown) => {
-    const failure = toFailure(error);
-    const cause = describeFailure({ ...failure, remedy: "" }).trim();
-    throw new EnvwrightError(
-      failure.code,
-      `The chained task ${spec.chain} cannot be read: ${cause}`,
-      `Correct the task, or its path, which is relative to ${HARNESS_FILE}.`,
-      { file, line },
-    );
-  });
-  if (!spec.harness) return { kind: "chain", line, task };
-  const harness = await load(harnessFolder(resolvePath(home, spec.harness)), loading).catch(
+  const task = await loadTask(await followLink(spec.chain, line, source)).catch(
     (error: unknown) => {
-      throw EnvwrightError.from({ file, line, ...toFailure(error) });
+      const failure = toFailure(error);
+      const cause = describeFailure({ ...failure, remedy: "" }).trim();
+      throw new EnvwrightError(
+        failure.code,
+        `The chained task ${spec.chain} cannot be read: ${cause}`,
+        staleLinks.find(({ isFollowed }) => !isFollowed)?.advice ??
+          `Correct the task, or its path, which is relative to ${HARNESS_FILE}.`,
+        { file, line },
+      );
     },
   );
+  if (!spec.harness) return { kind: "chain", line, task };
+  const harness = await load(
+    harnessFolder(resolvePath(home, spec.harness)),
+    loading,
+    findMoved,
+  ).catch((error: unknown) => {
+    throw EnvwrightError.from({ file, line, ...toFailure(error) });
+  });
   return { kind: "chain", line, task, harness };
 }
 

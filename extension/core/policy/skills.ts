@@ -20,6 +20,8 @@ const originSchema = z.object({
   author: z.string().optional(),
   /** The task and the two trials that it was learned from, relative to the workspace. */
   task: z.string().optional(),
+  /** Finds that task again after a move, also in another clone. */
+  taskHash: z.string().optional(),
   win: z.string().optional(),
   loss: z.string().optional(),
 });

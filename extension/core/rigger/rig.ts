@@ -6,6 +6,7 @@ import type { Agent } from "../rollout/agent";
 import type { EpisodeHost } from "../rollout/host";
 import { policyNameOf } from "../runs/rates/choose-policy";
 import type { Task } from "../task/task";
+import { TaskTracker } from "../task/tracker";
 import { EnvwrightError, type Failure, toFailure } from "../errors/errors";
 import type { Operation } from "../util/operation";
 import { hashText } from "../files/tree";
@@ -69,7 +70,13 @@ export async function rig(
     );
   }
   await host.check(request.tasks);
+  const tracker = await TaskTracker.read(
+    host.workspace,
+    request.tasks.map(({ folder }) => folder),
+  );
+  await tracker.save();
   const budget = new Budget(request);
+  const work = { host, request, tracker, budget, operation };
   const result: Omit<RigResult, "spent"> = {
     proposals: [],
     skipped: [],
@@ -80,9 +87,9 @@ export async function rig(
   for (const task of request.tasks) {
     const path = host.workspace.relative(task.folder);
     try {
-      const journal = await openJournal(host, task, request);
+      const journal = await openJournal(work, task);
       journals.push(journal);
-      const outcome = await rigTask({ host, request, budget, operation }, task, journal);
+      const outcome = await rigTask(work, task, journal);
       const record = host.workspace.relative(journal.file);
       if ("id" in outcome) result.proposals.push(outcome);
       else result.skipped.push({ task: path, ...outcome, record });
@@ -106,10 +113,10 @@ export async function rig(
   return { ...result, spent: { rollouts, tokens, hasEstimate } };
 }
 
+/** Also finds the journal that the task has under an earlier path, or from the first release. */
 async function openJournal(
-  { workspace }: EpisodeHost,
+  { host: { workspace }, request, tracker }: Work,
   task: Task,
-  request: RigRequest,
 ): Promise<RigJournal> {
   const { policy, preset = "confirmed", designer, seed = 0, revision } = request;
   const target = request.target ?? { kind: "rate", band: workspace.settings.band };
@@ -123,17 +130,32 @@ async function openJournal(
     seed,
     diagnoseFrom,
   };
-  const key = hashText(
-    JSON.stringify([workspace.relative(task.folder), task.hash, asked, revision]),
-  );
+  const keyOf = (...facts: unknown[]): string =>
+    hashText(JSON.stringify([...facts, revision])).slice(0, 16);
+  const here = workspace.relative(task.folder);
+  const places = [here, ...(tracker.at(task.folder)?.earlier ?? []).map(({ path }) => path)];
+  // The first release hashed every byte of a task, and knew no set-ups.
+  const askedThen = { ...asked, policy: { ...asked.policy, setup: undefined } };
+  const earlierKeys = places.flatMap((place) => [
+    keyOf(place, task.hash, asked),
+    keyOf(place, tracker.firstFilesHash(task), askedThen),
+  ]);
   const nothing = { baseline: [], reused: 0, diagnosis: [], calls: [], rounds: [] };
-  const record = { version: 1 as const, key: key.slice(0, 16), ...asked, ...nothing };
-  return Journal.open(workspace, RIG_JOURNALS, [record.key], { version: 1, record, closed: false });
+  const record = { version: 1 as const, key: keyOf(here, task.hash, asked), ...asked, ...nothing };
+  const blank = { version: 1 as const, record, closed: false };
+  const journal = await Journal.open(workspace, RIG_JOURNALS, [record.key, ...earlierKeys], blank);
+  // A task in a candidate's Chain may have moved too.
+  for (const piece of journal.entry.record.rounds.flatMap(({ design }) => design.pieces)) {
+    if (piece.kind === "chain")
+      piece.task = tracker.trace({ path: piece.task })?.path ?? piece.task;
+  }
+  return journal;
 }
 
 interface Work {
   host: EpisodeHost;
   request: RigRequest;
+  tracker: TaskTracker;
   budget: Budget;
   operation: Operation;
 }

@@ -6,6 +6,7 @@ import { lintHarness, type LintOptions } from "../harness/lint";
 import { type Harness, harnessFolder, loadHarness, type LoadOptions } from "../harness/load";
 import type { Finding } from "../task/finding";
 import { loadTask } from "../task/task";
+import { TaskTracker } from "../task/tracker";
 import type { Workspace } from "../workspace/workspace";
 
 export { GALLERY } from "../harness/gallery/gallery";
@@ -43,7 +44,13 @@ export async function newHarness(
   task: string,
   options: authoring.NewHarness,
 ): Promise<authoring.WrittenHarness> {
-  return authoring.createHarness(workspace, await loadTask(workspace.locate(task)), options);
+  const written = await authoring.createHarness(
+    workspace,
+    await loadTask(workspace.locate(task)),
+    options,
+  );
+  await recordPlaces(workspace);
+  return written;
 }
 
 export async function addLayer(
@@ -52,5 +59,12 @@ export async function addLayer(
   choice: GalleryChoice,
 ): Promise<authoring.WrittenHarness> {
   const place = await placement(workspace, given);
-  return authoring.addLayer(workspace, workspace.locate(given), choice, place);
+  const written = await authoring.addLayer(workspace, workspace.locate(given), choice, place);
+  await recordPlaces(workspace);
+  return written;
+}
+
+/** Notes where the tasks are now, so that a harness can follow one that moves. */
+async function recordPlaces(workspace: Workspace): Promise<void> {
+  await (await TaskTracker.read(workspace)).save();
 }

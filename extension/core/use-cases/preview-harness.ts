@@ -8,6 +8,7 @@ import type { AtifStep } from "../runs/trajectory/atif";
 import { readTrajectory } from "../runs/trajectory/read";
 import { actionsOf } from "../runs/trajectory/steps";
 import { StepViewer } from "../runs/views/step-view";
+import { type TaskReference, TaskTracker } from "../task/tracker";
 import type { Operation } from "../util/operation";
 import type { Workspace } from "../workspace/workspace";
 
@@ -47,9 +48,13 @@ export async function dryRunTrajectory(
   const trial = head.extra?.envwright;
   const folder = options.task
     ? workspace.locate(options.task)
-    : (harness.taskFolder ?? (trial && workspace.resolve(trial.task.path)));
+    : (harness.taskFolder ?? (trial && (await folderNow(workspace, trial.task))));
   const task = await taskOfHarness(harness, folder);
   return dryRun(harness, task, turnsOf(steps), options.seed ?? trial?.seed);
+}
+
+async function folderNow(workspace: Workspace, task: TaskReference): Promise<string> {
+  return (await TaskTracker.read(workspace)).find(task)?.folder ?? workspace.resolve(task.path);
 }
 
 function turnsOf(steps: AtifStep[]): RecordedTurn[] {

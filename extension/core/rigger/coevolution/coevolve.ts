@@ -11,13 +11,14 @@ import type { EpisodeHost } from "../../rollout/host";
 import { runJob } from "../../rollout/job";
 import { openPolicy } from "../../rollout/open-policy";
 import type { Task } from "../../task/task";
+import { TaskTracker } from "../../task/tracker";
 import { describeFailure, EnvwrightError } from "../../errors/errors";
 import type { Operation } from "../../util/operation";
 import { hashText } from "../../files/tree";
 import { rig, type RigRequest } from "../rig";
 import { HELD_OUT_TRIALS, heldOutAmong, heldOutResultOf } from "../skills/compare";
 import { learnSkills, withoutSkills } from "../skills/learn";
-import { type Coevolution, type CoevolutionRound, COEVOLUTIONS } from "./record";
+import { type Coevolution, type CoevolutionRound, COEVOLUTIONS, currentPaths } from "./record";
 
 export const DEFAULT_ROUNDS = 3;
 const SKILLS_A_ROUND = 3;
@@ -57,6 +58,10 @@ export async function coevolve(
   const asked = { ...request, tasks, heldOut, policy };
   const journal = await openJournal(host, asked);
   await journal.save({ status: "unfinished" });
+  // A rename may have changed the order in which the tasks were found.
+  const placeOf = ({ folder }: Task): number =>
+    journal.entry.tasks.indexOf(workspace.relative(folder));
+  tasks.sort((a, b) => placeOf(a) - placeOf(b));
   const runner = new RoundRunner(host, asked, journal, operation);
   let pause: Pause | undefined;
   for (let number = 0; !pause && number <= (request.rounds ?? DEFAULT_ROUNDS); number++) {
@@ -66,6 +71,7 @@ export async function coevolve(
   return journal.entry;
 }
 
+/** Goes on with the run that has the same request and the same tasks, wherever they are now. */
 async function openJournal(
   { workspace }: EpisodeHost,
   request: CoevolveRequest,
@@ -74,17 +80,40 @@ async function openJournal(
   const pathsOf = (some: Task[]): string[] => some.map(({ folder }) => workspace.relative(folder));
   const [tasks, heldOut] = [pathsOf(request.tasks), pathsOf(request.heldOut)];
   const { target, preset, designer, seed, batch, trials } = request;
-  // Rounds are comparable only while the held-out tasks and the policy stay the same.
-  const facts = [policy, request.heldOut.map(({ hash }) => hash), tasks, heldOut];
   const options = { target, preset, model: designer?.spec, seed, batch, trials };
-  const id = hashText(JSON.stringify([facts, options])).slice(0, 8);
+  const idOf = (...facts: unknown[]): string =>
+    hashText(JSON.stringify([facts, options])).slice(0, 8);
+  // Rounds are comparable only while the held-out tasks and the policy stay the same.
+  const key = idOf(policy, request.heldOut.map(({ hash }) => hash).sort());
+  const folders = [...request.tasks, ...request.heldOut].map(({ folder }) => folder);
+  const tracker = await TaskTracker.read(workspace, folders);
+  await tracker.save();
+
+  for (const journal of await Journal.list(workspace, COEVOLUTIONS)) {
+    const run = journal.entry;
+    const now = currentPaths(run, tracker);
+    // The first release hashed every byte of a task and its path, and knew no set-ups.
+    const hashesThen = now.heldOut
+      .map((path) => tracker.trace({ path }))
+      .map((task) => task && tracker.firstFilesHash(task));
+    const idThen = idOf({ ...policy, setup: undefined }, hashesThen, run.tasks, run.heldOut);
+    const isSame = run.key ? run.key === key : run.id === idThen && isSameSet(now.heldOut, heldOut);
+    if (!isSame || !isSameSet(now.tasks, tasks)) continue;
+    Object.assign(run, { key, tasks: now.tasks, heldOut });
+    return journal;
+  }
   const startedAt = new Date().toISOString();
-  const blank = { id, startedAt, policy, tasks, heldOut, rounds: [] };
+  const id = idOf(key, tasks, startedAt);
+  const blank = { id, key, startedAt, policy, tasks, heldOut, rounds: [] };
   return Journal.open(workspace, COEVOLUTIONS, [id], {
     version: 1,
     status: "unfinished",
     ...blank,
   });
+}
+
+function isSameSet(a: string[], b: string[]): boolean {
+  return a.length === b.length && a.every((each) => b.includes(each));
 }
 
 type Pause = "review" | "budget";

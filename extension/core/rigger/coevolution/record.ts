@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { policyIdentitySchema } from "../../policy/policy";
 import { Journal, type JournalKind } from "../../propose/journal";
+import { TaskTracker } from "../../task/tracker";
 import { compareText } from "../../util/text";
 import type { Workspace } from "../../workspace/workspace";
 import { heldOutResultSchema } from "../skills/compare";
@@ -22,8 +23,9 @@ const roundSchema = z.object({
 
 const coevolutionSchema = z.object({
   version: z.literal(1),
-  /** Follows from the request, so the same request goes on with the same run. */
   id: z.string(),
+  /** A hash of the request without its paths. Records of the first release have only `id`. */
+  key: z.string().optional(),
   startedAt: z.string(),
   policy: policyIdentitySchema,
   /** Paths are relative to the workspace. */
@@ -42,8 +44,21 @@ export const COEVOLUTIONS: JournalKind<Coevolution> = {
   schema: coevolutionSchema,
 };
 
+/** Where the run's tasks are now. */
+export function currentPaths(
+  run: Coevolution,
+  tracker: TaskTracker,
+): Pick<Coevolution, "tasks" | "heldOut"> {
+  const follow = (path: string): string => tracker.trace({ path })?.path ?? path;
+  return { tasks: run.tasks.map(follow), heldOut: run.heldOut.map(follow) };
+}
+
 /** Newest first. */
 export async function listCoevolutions(workspace: Workspace): Promise<Coevolution[]> {
-  const runs = (await Journal.list(workspace, COEVOLUTIONS)).map(({ entry }) => entry);
-  return runs.sort((a, b) => compareText(b.startedAt, a.startedAt));
+  const journals = await Journal.list(workspace, COEVOLUTIONS);
+  if (!journals.length) return [];
+  const tracker = await TaskTracker.read(workspace);
+  return journals
+    .map(({ entry }) => ({ ...entry, ...currentPaths(entry, tracker) }))
+    .sort((a, b) => compareText(b.startedAt, a.startedAt));
 }

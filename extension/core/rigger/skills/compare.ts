@@ -9,6 +9,7 @@ import { openPolicy } from "../../rollout/open-policy";
 import { statisticsOf } from "../../runs/rates/statistics";
 import type { Trial } from "../../runs/jobs/trials";
 import type { Task } from "../../task/task";
+import { TaskTracker } from "../../task/tracker";
 import { CAUSES } from "../../errors/causes";
 import { EnvwrightError } from "../../errors/errors";
 import type { Operation } from "../../util/operation";
@@ -59,15 +60,20 @@ export function heldOutResultOf({ settings }: Workspace, trials: Trial[]): HeldO
   return heldOutResultSchema.parse(statisticsOf(trials, settings.band));
 }
 
-/** Splits off the tasks that a skill was learned from. Throws if no other is left. */
+/** Splits off the tasks that a skill came from, and their copies. Throws if no other is left. */
 export async function heldOutAmong(
   workspace: Workspace,
   given: Task[],
 ): Promise<{ tasks: Task[]; leftOut: string[] }> {
-  const sources = new Set(
-    (await readSkills(workspace)).map(({ task }) => task && workspace.resolve(task)),
+  const tracker = await TaskTracker.read(
+    workspace,
+    given.map(({ folder }) => folder),
   );
-  const tasks = given.filter(({ folder }) => !sources.has(folder));
+  const sources = (await readSkills(workspace)).flatMap(({ task, taskHash: hash }) => {
+    if (task === undefined) return [];
+    return [hash, tracker.find({ path: workspace.relative(task), hash })?.hash];
+  });
+  const tasks = given.filter(({ hash }) => !sources.includes(hash));
   if (!tasks.length) {
     throw new EnvwrightError(
       "not-held-out",

@@ -89,6 +89,7 @@ async function learnFrom(learning: Learning, pair: Pair, most: number): Promise<
         ? `model-written (${model.name}${model.recorded ? ", recorded" : ""})`
         : "rule-written",
     task: workspace.relative(pair.task.folder),
+    taskHash: pair.task.hash,
     win: workspace.relative(pair.win.folder),
     loss: workspace.relative(pair.loss.folder),
   };

@@ -1,4 +1,5 @@
 import { listHarnesses } from "../../harness/list";
+import { hashOfHarness, loadHarness } from "../../harness/load";
 import { selects } from "../../policy/setup";
 import { WITH_SKILLS } from "../../policy/skills";
 import { listJobs } from "../../runs/jobs/jobs";
@@ -6,6 +7,7 @@ import { labelTrials } from "../../runs/rates/labels";
 import { isPass } from "../../runs/rates/statistics";
 import type { Trial } from "../../runs/jobs/trials";
 import type { Task } from "../../task/task";
+import { TaskTracker } from "../../task/tracker";
 import { groupBy } from "../../util/group";
 import { compareText } from "../../util/text";
 import type { Workspace } from "../../workspace/workspace";
@@ -27,8 +29,11 @@ export async function findPairs(
   tasks: Task[],
   policyName: string,
 ): Promise<Pair[]> {
-  const listed = await listHarnesses(workspace);
-  const harnesses = new Set(listed.flatMap((harness) => (harness.failure ? [] : harness.hash)));
+  const tracker = await TaskTracker.read(
+    workspace,
+    tasks.map(({ folder }) => folder),
+  );
+  const harnesses = await harnessHashes(workspace, tracker);
   const trials = labelTrials(await listJobs(workspace), workspace.settings)
     .filter(
       ({ policy }) => selects(policyName, policy) || selects(WITH_SKILLS + policyName, policy),
@@ -37,15 +42,35 @@ export async function findPairs(
     .filter(({ reward, harness }) => reward !== null && (!harness || harnesses.has(harness.hash)))
     .filter(({ cheat, doubt }) => !cheat && !doubt)
     .sort((a, b) => compareText(b.startedAt, a.startedAt));
-  const byTask = groupBy(trials, (trial) => trial.task.hash);
+  const byTask = groupBy(trials, (trial) => tracker.contentHash(trial.task.hash));
   return tasks.flatMap((task) => {
     const own = byTask.get(task.hash) ?? [];
-    const alike = [...groupBy(own, (trial) => trial.harness?.hash ?? "").values()];
+    const alike = [
+      ...groupBy(own, (trial) => harnesses.get(trial.harness?.hash ?? "") ?? "").values(),
+    ];
     // Best is a pair from one harness, which brings out a habit. A pair from different harnesses
     // comes last, as more than the policy differs in it.
     const groups = [...alike.filter(([trial]) => trial.harness), ...alike, own];
     return groups.flatMap((group) => pairIn(task, group)).slice(0, 1);
   });
+}
+
+/** Maps each hash that a trial may hold for one of the workspace's harnesses to its hash today. */
+async function harnessHashes(
+  workspace: Workspace,
+  tracker: TaskTracker,
+): Promise<Map<string, string>> {
+  const hashes = new Map<string, string>();
+  for (const { path, failure } of await listHarnesses(workspace)) {
+    if (failure) continue;
+    const harness = await loadHarness(workspace.resolve(path));
+    hashes.set(harness.hash, harness.hash);
+    hashes.set(
+      hashOfHarness(harness, (task) => tracker.firstFilesHash(task)),
+      harness.hash,
+    );
+  }
+  return hashes;
 }
 
 /** Takes the shortest win, which is the easiest to read, and the longest loss, which got furthest. */
