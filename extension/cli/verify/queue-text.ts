@@ -1,20 +1,13 @@
 import colors from "picocolors";
-import { DECISIONS, currentDecision } from "../../core/review/decisions";
-import {
-  type Bundle,
-  currentVerification,
-  type Duplicate,
-  groupByFinding,
-  inReviewOrder,
-  isWaiting,
-} from "../../core/review/triage";
+import type { Bundle } from "../../core/review/triage";
 import { plural, printable } from "../../core/use-cases/common";
 import { indent, table } from "../format";
 import type { Outcome } from "../perform";
 import { formatVerdict } from "./verdict-text";
+import { currentDecision, currentVerification, DECISIONS, groupByFinding, inReviewOrder, isBarred, isWaiting } from "../../core/use-cases/review";
 import { describeFailure } from "../remedies";
 
-export function queueOutcome(bundles: Bundle[], duplicates: Map<string, Duplicate[]>): Outcome {
+export function queueOutcome(bundles: Bundle[]): Outcome {
   const waiting = inReviewOrder(bundles.filter(isWaiting));
   const groups = groupByFinding(waiting).map(({ bundles: members, ...group }) => ({
     ...group,
@@ -26,10 +19,8 @@ export function queueOutcome(bundles: Bundle[], duplicates: Map<string, Duplicat
     decision: currentDecision(bundle.decision) ?? null,
     note: bundle.decision?.note ?? null,
     isReopened: bundle.decision?.isReopened ?? false,
-    duplicates: (duplicates.get(bundle.folder) ?? []).map(({ path, similarity }) => ({
-      path,
-      similarity,
-    })),
+    isBarred: isBarred(bundle.decision),
+    duplicates: (bundle.duplicates ?? []).map(({ folder, ...duplicate }) => duplicate),
     error: bundle.failure ?? null,
   }));
 
@@ -40,7 +31,7 @@ export function queueOutcome(bundles: Bundle[], duplicates: Map<string, Duplicat
   const rows = waiting.map((bundle) => [
     printable(bundle.path),
     verdictOf(bundle),
-    printable(remarksOn(bundle, duplicates.get(bundle.folder))),
+    printable(remarksOn(bundle)),
   ]);
   const counts = DECISIONS.map(
     (kind) => `${tasks.filter(({ decision }) => decision === kind).length} ${kind}`,
@@ -57,11 +48,12 @@ function verdictOf(bundle: Bundle): string {
     : colors.dim(bundle.verification ? "stale" : "not verified");
 }
 
-function remarksOn({ decision, failure }: Bundle, [nearest]: Duplicate[] = []): string {
+function remarksOn({ decision, failure, duplicates: [nearest] = [] }: Bundle): string {
   return [
     failure && describeFailure(failure),
     decision?.isReopened && `edited since it was marked ${decision.decision}`,
-    nearest && `${Math.floor(100 * nearest.similarity)}% like ${nearest.path}`,
+    isBarred(decision) && "barred until it is approved",
+    nearest && `${Math.floor(100 * nearest.similarity)}% like ${nearest.path}${nearest.isRejected ? ", which was rejected" : ""}`,
   ]
     .filter(Boolean)
     .join("; ");

@@ -1,23 +1,17 @@
 import type { Command } from "commander";
-import { decide, reopen } from "../../core/review/decide";
 import type { DecisionKind } from "../../core/review/decisions";
-import { requireParent } from "../../core/review/parent";
 import { compareFolders, unifiedDiff } from "../../core/review/proposals/changes";
-import { rejectionsMarkdown, rejectionsOf, writeRejections } from "../../core/review/rejections";
-import { findDuplicates, groupByFinding, readBundles } from "../../core/review/triage";
-import { lowerRule, unwaive, waive } from "../../core/review/waive";
-import { resolveTasks } from "../../core/task/discover";
-import { requireTaskFolder } from "../../core/task/task";
-import { EnvwrightError, plural, printable } from "../../core/use-cases/common";
-import { SETTINGS_FILE } from "../../core/workspace/settings";
-import type { Workspace } from "../../core/workspace/workspace";
+import { plural, printable, SETTINGS_FILE } from "../../core/use-cases/common";
+import { decideOn, lowerRule, readQueue, reopenTasks, reportRejections, tasksToCompare, unwaive, waive } from "../../core/use-cases/review";
 import { formatDiff } from "../format";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 import { queueOutcome } from "./queue-text";
 
+type DecisionFlags = Partial<Record<"note" | "rule" | "duplicateOf", string>>;
+
 const DECIDING: [string, DecisionKind, string][] = [
   ["approve", "approved", "approve tasks as they are now"],
-  ["reject", "rejected", "reject tasks as they are now"],
+  ["reject", "rejected", "reject tasks, and their identical copies"],
   ["needs-fix", "needs-fix", "send tasks back for a fix"],
 ];
 
@@ -28,63 +22,38 @@ export function addReviewCommand(program: Command): void {
     .description("show what waits, grouped by finding")
     .option("--json", "print the result as one JSON document")
     .action((paths: string[], options: CommonOptions) =>
-      perform(options, async ({ workspace }) => {
-        const folders = await tasksAt(workspace, paths);
-        const [bundles, duplicates] = await Promise.all([
-          readBundles(workspace, folders),
-          findDuplicates(workspace, folders),
-        ]);
-        return queueOutcome(bundles, duplicates);
-      }),
+      perform(options, async ({ workspace }) => queueOutcome(await readQueue(workspace, paths))),
     );
   addDecisions(review);
   addWaivers(review);
   addReports(review);
 }
 
-function tasksAt(workspace: Workspace, paths: string[]): Promise<string[]> {
-  return resolveTasks(workspace, paths.length ? paths : ["."]);
-}
-
 function addDecisions(review: Command): void {
   for (const [name, decision, description] of DECIDING) {
-    defineCommand(review, `${name} <paths...>`, description)
+    const command = defineCommand(review, `${name} <paths...>`, description)
       .option("--note <text>", "why")
-      .option("--rule <rule>", "only the tasks that this rule finds fault with")
-      .action((paths: string[], options: CommonOptions & { note?: string; rule?: string }) =>
-        perform(options, async ({ workspace }) => {
-          const all = await tasksAt(workspace, paths);
-          const folders = options.rule ? await faultedBy(workspace, all, options.rule) : all;
-          await decide(workspace, folders, decision, options);
-          const tasks = folders.map((folder) => ({ path: workspace.relative(folder), decision }));
-          return { json: { tasks }, text: `${plural(tasks.length, "task")} marked ${decision}.` };
-        }),
-      );
+      .option("--rule <rule>", "only the tasks that this rule finds fault with");
+    if (decision === "rejected")
+      command.option("--duplicate-of <task>", "keep that task, which a rejection of its copy would bar");
+    command.action((paths: string[], options: CommonOptions & DecisionFlags) =>
+      perform(options, async ({ workspace }) => {
+        const { decided, copies } = await decideOn(workspace, { ...options, paths, decision });
+        const keep = "To keep one of them, reject the others with --duplicate-of.";
+        const also = `\nThat also bars these identical copies: ${copies.join(", ")}. ${keep}`;
+        return {
+          json: { tasks: decided.map((path) => ({ path, decision })), copies },
+          text: printable(`${plural(decided.length, "task")} marked ${decision}.${copies.length ? also : ""}`),
+        };
+      }),
+    );
   }
   defineCommand(review, "reopen <paths...>", "take decisions back").action(
     (paths: string[], options: CommonOptions) =>
       perform(options, async ({ workspace }) => {
-        const folders = await tasksAt(workspace, paths);
-        await reopen(workspace, folders);
-        const tasks = folders.map((folder) => ({
-          path: workspace.relative(folder),
-          decision: null,
-        }));
+        const tasks = (await reopenTasks(workspace, paths)).map((path) => ({ path, decision: null }));
         return { json: { tasks }, text: `${plural(tasks.length, "task")} reopened.` };
       }),
-  );
-}
-
-async function faultedBy(workspace: Workspace, folders: string[], rule: string): Promise<string[]> {
-  const groups = groupByFinding(await readBundles(workspace, folders)).filter(
-    (group) => group.rule === rule,
-  );
-  const faulted = new Set(groups.flatMap(({ bundles }) => bundles.map(({ folder }) => folder)));
-  if (faulted.size) return [...faulted];
-  throw new EnvwrightError(
-    "no-such-finding",
-    `None of these tasks has an open finding "${rule}".`,
-    '"envwright review" lists the rules that apply.',
   );
 }
 
@@ -93,16 +62,7 @@ function addWaivers(review: Command): void {
     .requiredOption("--reason <text>", "why it does no harm")
     .action((which: string, paths: string[], options: CommonOptions & { reason: string }) =>
       perform(options, async ({ workspace }) => {
-        const waived = await waive(
-          workspace,
-          await tasksAt(workspace, paths),
-          which,
-          options.reason,
-        );
-        const tasks = waived.map(({ folder, waivers }) => ({
-          path: workspace.relative(folder),
-          waivers,
-        }));
+        const tasks = await waive(workspace, { paths, which, reason: options.reason });
         const lines = tasks.flatMap(({ path, waivers }) =>
           waivers.map(({ message }) => `Waived in ${path}: ${message}`),
         );
@@ -112,7 +72,7 @@ function addWaivers(review: Command): void {
   defineCommand(review, "unwaive <finding> <paths...>", "take waivers back").action(
     (which: string, paths: string[], options: CommonOptions) =>
       perform(options, async ({ workspace }) => {
-        const removed = await unwaive(workspace, await tasksAt(workspace, paths), which);
+        const removed = await unwaive(workspace, paths, which);
         return { json: { removed }, text: `${plural(removed, "waiver")} taken back.` };
       }),
   );
@@ -137,16 +97,12 @@ function addReports(review: Command): void {
     "show how a task differs from its parent, or from another",
   ).action((task: string, other: string | undefined, options: CommonOptions) =>
     perform(options, async ({ workspace }) => {
-      const folder = workspace.locate(task);
-      await requireTaskFolder(folder);
-      const base =
-        other === undefined ? await requireParent(workspace, folder) : workspace.locate(other);
-      await requireTaskFolder(base);
-      const changes = await compareFolders(base, folder);
+      const { before, after } = await tasksToCompare(workspace, task, other);
+      const changes = await compareFolders(before, after);
       const diff = await unifiedDiff(changes);
       const files = changes.map(({ path, kind }) => ({ path, kind }));
       return {
-        json: { base: workspace.relative(base), files, diff },
+        json: { base: workspace.relative(before), files, diff },
         text: formatDiff(diff) || "They are the same.",
       };
     }),
@@ -159,15 +115,11 @@ function addReports(review: Command): void {
     .option("--out <file>", "write Markdown to this file, or JSON to a .json file")
     .action((paths: string[], options: CommonOptions & { out?: string }) =>
       perform(options, async ({ workspace }) => {
-        const bundles = await readBundles(workspace, await tasksAt(workspace, paths));
-        const unread = bundles.find(({ failure }) => failure)?.failure;
-        if (unread) throw EnvwrightError.from(unread);
-        const rejections = rejectionsOf(bundles);
-        if (options.out) await writeRejections(workspace.locate(options.out), bundles);
+        const { rejections, markdown } = await reportRejections(workspace, paths, options.out);
         const written = `Wrote ${plural(rejections.length, "bundle")} to ${options.out ?? ""}.`;
         return {
           json: { rejections },
-          text: options.out ? written : rejectionsMarkdown(bundles).trimEnd(),
+          text: options.out ? written : markdown.trimEnd(),
         };
       }),
     );

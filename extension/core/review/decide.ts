@@ -18,13 +18,13 @@ export interface DecisionDetails {
   duplicateOf?: string;
 }
 
-/** Gives the paths of the other tasks that the decision bars, which are identical copies. */
+/** Gives the paths of the tasks, and of the identical copies that the decision bars too. */
 export async function decide(
   workspace: Workspace,
   folders: string[],
   decision: DecisionKind,
   { note, duplicateOf }: DecisionDetails = {},
-): Promise<string[]> {
+): Promise<{ decided: string[]; copies: string[] }> {
   const reviews = await openReviews(workspace, [...folders, ...(duplicateOf ? [duplicateOf] : [])]);
   const kept = duplicateOf === undefined ? undefined : reviews.tracked(duplicateOf);
   const tasks = new Set(folders.map((folder) => reviews.tracked(folder)));
@@ -55,7 +55,10 @@ export async function decide(
   const copies = [...tasks].flatMap(({ hash }) =>
     isBarred(common) && hash !== kept?.hash ? reviews.tracker.withContent(hash) : [],
   );
-  return [...new Set(copies)].filter((copy) => !tasks.has(copy)).map(({ path }) => path);
+  return {
+    decided: [...tasks].map(({ path }) => path),
+    copies: [...new Set(copies)].filter((copy) => !tasks.has(copy)).map(({ path }) => path),
+  };
 }
 
 /** Takes decisions back. If an approval had lifted a rejection, that stands again. */

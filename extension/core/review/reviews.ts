@@ -124,6 +124,13 @@ export class Reviews {
     return isBarred(decision) ? decision : undefined;
   }
 
+  /** Whether it is barred for a fault of its own, which a near duplicate may share. */
+  isRejected(folder: string): boolean {
+    const task = this.tracker.at(folder);
+    const entry = task && this.applyingTo(task)?.entry;
+    return isBarred(entry) && !entry?.duplicateOf;
+  }
+
   /**
    * The rejected task that is most like this one. A task that was both moved and edited cannot be
    * traced, and this is how it is noticed.

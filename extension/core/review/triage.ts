@@ -1,6 +1,5 @@
 // Incoming bundles, as a reviewer works through them.
 import pLimit from "p-limit";
-import { loadTask } from "../task/task";
 import { readVerification } from "../verify/results/read";
 import { Waivers } from "../verify/results/waivers";
 import { openFindings, VERDICTS, type Verification } from "../verify/results/verdict";
@@ -9,8 +8,8 @@ import { groupBy } from "../util/group";
 import { compareText } from "../util/text";
 import type { Workspace } from "../workspace/workspace";
 import { type Decision, currentDecision } from "./decisions";
+import type { Duplicate } from "./duplicates";
 import { Reviews } from "./reviews";
-import { type Fingerprint, fingerprintOf, nearDuplicates } from "./similarity";
 
 export interface Bundle {
   folder: string;
@@ -18,14 +17,9 @@ export interface Bundle {
   path: string;
   verification?: Verification;
   decision?: Decision;
+  duplicates?: Duplicate[];
   /** Why its verdict or its decision cannot be read. */
   failure?: Failure;
-}
-
-export interface Duplicate {
-  folder: string;
-  path: string;
-  similarity: number;
 }
 
 /** The waiting bundles that one rule finds fault with. */
@@ -131,35 +125,4 @@ export function groupByFinding(bundles: Bundle[]): FindingGroup[] {
         b.bundles.length - a.bundles.length ||
         compareText(a.rule, b.rule),
     );
-}
-
-/** Lets a caller that knows which tasks have changed save reading the others again. */
-export type Fingerprints = Map<string, Promise<Fingerprint | undefined>>;
-
-/** By folder. A task that cannot be read is like no other. */
-export async function findDuplicates(
-  workspace: Workspace,
-  folders: string[],
-  known: Fingerprints = new Map(),
-): Promise<Map<string, Duplicate[]>> {
-  const printed = await pLimit(OPEN_FILES).map(folders, async (folder) => {
-    const reading =
-      known.get(folder) ??
-      loadTask(folder)
-        .then(fingerprintOf)
-        .catch(() => undefined);
-    known.set(folder, reading);
-    const fingerprint = await reading;
-    return fingerprint ? [{ folder, fingerprint }] : [];
-  });
-  return new Map(
-    [...nearDuplicates(printed.flat())].map(([{ folder }, near]) => [
-      folder,
-      near.map(({ other, similarity }) => ({
-        folder: other.folder,
-        path: workspace.relative(other.folder),
-        similarity,
-      })),
-    ]),
-  );
 }

@@ -23,7 +23,7 @@ export async function waive(
   folders: string[],
   which: string,
   reason: string,
-): Promise<{ folder: string; waivers: Waiver[] }[]> {
+): Promise<{ path: string; waivers: Waiver[] }[]> {
   await requireRoomForReviews(workspace);
   if (!reason.trim()) {
     throw new EnvwrightError(
@@ -33,11 +33,11 @@ export async function waive(
     );
   }
   const signature = await signNow(workspace);
-  const waived: { folder: string; waivers: Waiver[] }[] = [];
-  const { byFile } = await Waivers.read(workspace);
+  const waived: { path: string; waivers: Waiver[] }[] = [];
+  const stored = await Waivers.read(workspace);
   const matches: VerifiedFinding[] = [];
   for (const folder of folders) {
-    const verification = await readVerification(workspace, folder);
+    const verification = await readVerification(workspace, folder, undefined, stored);
     if (!verification || verification.isStale) continue;
     const found = findingsNamed(verification, which);
     matches.push(...found);
@@ -54,8 +54,8 @@ export async function waive(
       }));
     if (!waivers.length) continue;
     const file = reviewFile(workspace.root, folder, "waivers");
-    await writeWaivers(file, [...(byFile.get(file) ?? []), ...waivers]);
-    waived.push({ folder, waivers });
+    await writeWaivers(file, [...(stored.byFile.get(file) ?? []), ...waivers]);
+    waived.push({ path: workspace.relative(folder), waivers });
   }
   if (!waived.length) throw nothingToWaive(which, matches);
   return waived;

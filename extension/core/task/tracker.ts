@@ -72,13 +72,8 @@ export class TaskTracker {
 
   /** `alsoFolders` are tasks that a search may not find, such as those outside the workspace. */
   static async read(workspace: Workspace, alsoFolders: string[] = []): Promise<TaskTracker> {
-    const memo = await HashMemo.open(workspace.root);
-    const tasks: HashedTask[] = [];
-    for (const folder of new Set([...(await findTasks(workspace.root)), ...alsoFolders])) {
-      tasks.push({ folder, ...(await memo.hashOf(folder).catch(hashesOfFault)) });
-    }
-    await memo.save();
-    return TaskTracker.of(workspace, tasks);
+    const folders = new Set([...(await findTasks(workspace.root)), ...alsoFolders]);
+    return TaskTracker.of(workspace, await hashTasks(workspace.root, [...folders]));
   }
 
   /** For a caller that already has the hashes of all the workspace's tasks. */
@@ -174,6 +169,25 @@ export class TaskTracker {
     }
     return index;
   }
+}
+
+/** `known` lets a caller that watches the files save looking at the tasks that are unchanged. */
+export async function hashTasks(
+  root: string,
+  folders: string[],
+  known = new Map<string, Promise<HashedTask>>(),
+): Promise<HashedTask[]> {
+  const memo = await HashMemo.open(root);
+  const tasks: HashedTask[] = [];
+  for (const folder of folders) {
+    const reading =
+      known.get(folder) ??
+      memo.hashOf(folder).catch(hashesOfFault).then((hashes) => ({ ...hashes, folder }));
+    known.set(folder, reading);
+    tasks.push(await reading);
+  }
+  await memo.save();
+  return tasks;
 }
 
 /** A damaged history counts as none: tasks are then known by their paths and content alone. */

@@ -13,3 +13,5 @@ export * from "../util/quote";
 export * from "../util/text";
 export * from "../util/version";
 export { SANDBOXES, SETTINGS_FILE } from "../workspace/settings";
+export { findRoot } from "../workspace/root";
+export { Workspace } from "../workspace/workspace";

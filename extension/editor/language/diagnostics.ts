@@ -5,7 +5,7 @@ import type { VerifiedFinding } from "../../core/verify/results/verdict";
 import { messageOf, printable } from "../../core/use-cases/common";
 import type { Project } from "../projects/project";
 import type { Projects } from "../projects/projects";
-import { Refresher } from "../projects/refresher";
+import { Refresher } from "../../core/use-cases/catalog/refresher";
 import { logLine } from "../ui/log";
 import { fileOfFinding } from "../verify/findings";
 

@@ -4,7 +4,7 @@ import * as z from "zod";
 import type { Contract, Gives, Takes } from "../../../webview/shared/host/messages";
 import { isInside } from "../../core/use-cases/common";
 import type { App } from "../app";
-import type { Section } from "../projects/catalog";
+import type { Section } from "../../core/use-cases/catalog/catalog";
 import type { Project } from "../projects/project";
 import type { PageName } from "./names";
 

@@ -6,7 +6,7 @@ import { HARNESS_FILE } from "../../core/use-cases/harness";
 import { FamilyTree } from "../../core/use-cases/lineage";
 import { readLanes, readTaskDetails, winAndLoss } from "../../core/use-cases/task-details";
 import type { Workspace } from "../../core/workspace/workspace";
-import type { Catalog } from "../projects/catalog";
+import type { Catalog } from "../../core/use-cases/catalog/catalog";
 import { nameOfProposal } from "../review/proposal-rows";
 import { shortLabel } from "../runs/rows";
 import { openAt } from "../ui/failures";

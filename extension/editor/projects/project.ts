@@ -2,11 +2,9 @@ import path from "node:path";
 import * as vscode from "vscode";
 import type { Runtime } from "../../core/environment/runtime";
 import type { Consent } from "../../core/sandbox/sandbox";
-import { EnvwrightError } from "../../core/use-cases/common";
-import { SETTINGS_FILE } from "../../core/workspace/settings";
-import { Workspace } from "../../core/workspace/workspace";
-import { Catalog, type Section } from "./catalog";
-import { type ChangeKind, kindsOf } from "./changes";
+import { EnvwrightError, SETTINGS_FILE, Workspace } from "../../core/use-cases/common";
+import { Catalog, type Section } from "../../core/use-cases/catalog/catalog";
+import { type ChangeKind, kindsOf } from "../../core/use-cases/catalog/changes";
 
 /** Long enough to gather a burst of writes, short enough to feel live. */
 const GATHER_MS = 150;
@@ -18,9 +16,8 @@ export interface Change {
   paths: readonly string[];
 }
 
-/** One folder of the window, as the core sees it. */
+/** The workspace that a folder of the window lies in. */
 export class Project implements vscode.Disposable {
-  readonly root: string;
   readonly name: string;
   readonly catalog: Catalog;
   private readonly watcher: vscode.FileSystemWatcher;
@@ -29,17 +26,16 @@ export class Project implements vscode.Disposable {
   private timer?: NodeJS.Timeout;
 
   constructor(
-    readonly folder: vscode.WorkspaceFolder,
+    readonly root: string,
     private readonly memory: vscode.Memento,
     private readonly announce: (change: Change) => void,
     announceReading: (section: Section) => void,
   ) {
-    this.root = folder.uri.fsPath;
-    this.name = folder.name;
+    this.name = path.basename(root);
     this.catalog = new Catalog(this.root, () => this.workspace(), announceReading);
     this.catalog.readAll();
     this.watcher = vscode.workspace.createFileSystemWatcher(
-      new vscode.RelativePattern(folder, "**"),
+      new vscode.RelativePattern(vscode.Uri.file(root), "**"),
     );
     const onEvent = (uri: vscode.Uri): void => this.changed(uri.fsPath);
     this.watcher.onDidCreate(onEvent);
@@ -57,7 +53,7 @@ export class Project implements vscode.Disposable {
   /** For one action. This is the only way to containers and hooks, and so it guards them. */
   async runtime(): Promise<Runtime> {
     requireTrust();
-    const { Runtime } = await import("../../core/environment/runtime");
+    const { Runtime } = await import("../../core/use-cases/runtime");
     return new Runtime(await this.workspace(), { consent: this.consent });
   }
 

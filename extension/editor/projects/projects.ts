@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
-import { EnvwrightError } from "../../core/use-cases/common";
-import type { Section } from "./catalog";
+import { EnvwrightError, findRoot, isInside } from "../../core/use-cases/common";
+import type { Section } from "../../core/use-cases/catalog/catalog";
 import { type Change, Project } from "./project";
 
 const LEAST_ABSENCE_MS = 2000;
@@ -8,7 +8,7 @@ const MOST_TASKS_REREAD = 500;
 
 /** The window's folders, and one stream of what changes in them. */
 export class Projects implements vscode.Disposable {
-  private readonly byUri = new Map<string, Project>();
+  private readonly byRoot = new Map<string, Project>();
   private readonly changes = new vscode.EventEmitter<Change>();
   private readonly folderChanges = new vscode.EventEmitter<void>();
   private readonly readings = new vscode.EventEmitter<Section>();
@@ -65,13 +65,13 @@ export class Projects implements vscode.Disposable {
   }
 
   get all(): Project[] {
-    return [...this.byUri.values()];
+    return [...this.byRoot.values()];
   }
 
   /** The project that holds a file or folder. */
   find(uri: vscode.Uri): Project | undefined {
-    const folder = vscode.workspace.getWorkspaceFolder(uri);
-    return folder && this.byUri.get(folder.uri.toString());
+    const around = this.all.filter(({ root }) => uri.scheme === "file" && isInside(root, uri.fsPath));
+    return around.sort((a, b) => b.root.length - a.root.length)[0];
   }
 
   of(uri: vscode.Uri): Project {
@@ -107,18 +107,15 @@ export class Projects implements vscode.Disposable {
   }
 
   private followFolders(): void {
-    const before = new Map(this.byUri);
-    this.byUri.clear();
+    const before = new Map(this.byRoot);
+    this.byRoot.clear();
     for (const folder of vscode.workspace.workspaceFolders ?? []) {
       if (folder.uri.scheme !== "file") continue;
-      const key = folder.uri.toString();
+      const root = findRoot(folder.uri.fsPath);
       const announce = (change: Change): void => this.changes.fire(change);
-      this.byUri.set(
-        key,
-        before.get(key) ??
-          new Project(folder, this.memory, announce, (section) => this.readings.fire(section)),
-      );
-      before.delete(key);
+      const known = this.byRoot.get(root) ?? before.get(root);
+      this.byRoot.set(root, known ?? new Project(root, this.memory, announce, (section) => this.readings.fire(section)));
+      before.delete(root);
     }
     for (const gone of before.values()) gone.dispose();
   }

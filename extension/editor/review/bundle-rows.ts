@@ -1,13 +1,9 @@
 // Incoming bundles in the Review view.
 import path from "node:path";
 import * as vscode from "vscode";
-import { currentDecision } from "../../core/review/decisions";
-import {
-  type Bundle,
-  currentVerification,
-  groupByFinding,
-  inReviewOrder,
-} from "../../core/review/triage";
+import type { Duplicate } from "../../core/review/duplicates";
+import type { Bundle } from "../../core/review/triage";
+import { currentDecision, currentVerification, groupByFinding, inReviewOrder, isBarred } from "../../core/use-cases/review";
 import type { Project } from "../projects/project";
 import { troubleRows } from "../tasks/contents";
 import { COLORS, joinFacts } from "../ui/tree";
@@ -53,17 +49,21 @@ export function bundleRow(project: Project, { folder, decision }: Bundle): Row {
     ...(task ? troubleRows(project, task) : []),
     ...twins.map((twin) => twinRow(uri, twin)),
   ];
-  const story =
-    decision &&
-    `${decision.isReopened ? "Before its last edit: " : ""}${DECISION_WORDS[decision.decision]}, says ${decision.by}. ${decision.note ?? ""}`;
+  const story = decision && [
+    `${decision.isReopened ? "Before its last edit: " : ""}${DECISION_WORDS[decision.decision]}, says ${decision.by}.`,
+    decision.madeOn && `That was decided on its identical copy, ${decision.madeOn}.`,
+    decision.duplicateOf && `It is a duplicate of ${decision.duplicateOf}.`,
+    decision.note,
+  ].filter(Boolean).join(" ");
+  const [twin] = twins;
   return {
     key: folder,
     label,
     description: joinFacts(
       decided && DECISION_WORDS[decided],
       standing,
-      decision?.isReopened && "reopened",
-      decided ? decision?.note : twins[0] && `like ${path.basename(twins[0].folder)}`,
+      decision?.isReopened && (isBarred(decision) ? "edited, still barred" : "reopened"),
+      decided ? decision?.note : twin && `like ${twin.isRejected ? "rejected " : ""}${path.basename(twin.folder)}`,
     ),
     tooltip: [`${label}: ${standing}`, explainVerdict(catalog, folder), story]
       .filter(Boolean)
@@ -78,13 +78,13 @@ export function bundleRow(project: Project, { folder, decision }: Bundle): Row {
 
 function twinRow(
   own: vscode.Uri,
-  { folder, similarity }: { folder: string; similarity: number },
+  { folder, similarity, isRejected }: Duplicate,
 ): Row {
   return {
     key: `twin ${folder}`,
     label: `Near duplicate of ${path.basename(folder)}`,
-    description: `${Math.floor(100 * similarity)}% alike`,
-    icon: ["diff"],
+    description: joinFacts(`${Math.floor(100 * similarity)}% alike`, isRejected && "rejected"),
+    icon: isRejected ? ["warning", COLORS.warning] : ["diff"],
     open: ["envwright.compareWith", own, vscode.Uri.file(folder)],
   };
 }

@@ -1,17 +1,14 @@
 // Decisions on incoming bundles, and what a reviewer needs to make them.
 import path from "node:path";
 import * as vscode from "vscode";
-import * as decisions from "../../core/review/decide";
 import type { DecisionKind } from "../../core/review/decisions";
-import { requireParent } from "../../core/review/parent";
-import { rejectionsOf, writeRejections } from "../../core/review/rejections";
-import { readBundles } from "../../core/review/triage";
 import { EnvwrightError, plural } from "../../core/use-cases/common";
-import { REVIEWS_FOLDER } from "../../core/workspace/review-file";
+import * as review from "../../core/use-cases/review";
+import type { Workspace } from "../../core/workspace/workspace";
 import type { App } from "../app";
 import { requireTrust } from "../projects/project";
 import { chooseTask, foldersOf, nameOf, pickTask, pickTasks } from "../tasks/pick";
-import { answered, askSavePath, askText } from "../ui/ask";
+import { answered, askSavePath, askText, choose } from "../ui/ask";
 import { urisOf } from "../ui/commands";
 import { saveFilesIn } from "../ui/documents";
 import { openAt } from "../ui/failures";
@@ -41,11 +38,24 @@ async function decide(
   for (const picked of all) {
     const { project } = picked;
     await saveFilesIn(foldersOf(picked));
-    await decisions.decide(await project.workspace(), foldersOf(picked), decision, { note });
-    project.changed(path.join(project.root, REVIEWS_FOLDER));
+    const [workspace, paths] = [await project.workspace(), foldersOf(picked)];
+    const copies = decision === "rejected" ? await review.identicalCopies(workspace, paths) : [];
+    const duplicateOf = copies.length ? await askWhichIsKept(workspace, copies) : undefined;
+    await review.decideOn(workspace, { paths, decision, note, duplicateOf });
+    project.changed(path.join(project.root, review.REVIEWS_FOLDER));
   }
   app.reviewView.lastDecided = tasks.map(({ folder }) => vscode.Uri.file(folder));
   flash(`${nameOf(tasks)}: ${DECISION_WORDS[decision]}`);
+}
+
+function askWhichIsKept(workspace: Workspace, copies: string[]): Promise<string | undefined> {
+  const kept = copies.map((folder) => ({
+    label: `Keep ${workspace.relative(folder)}`,
+    description: "and reject this as its duplicate",
+    value: folder,
+  }));
+  const placeholder = `The workspace holds ${plural(copies.length, "more task")} with the same content`;
+  return choose([{ label: "Reject every copy", value: undefined }, ...kept], { title: "Reject", placeholder });
 }
 
 export function approve(app: App, ...args: unknown[]): Promise<void> {
@@ -68,8 +78,8 @@ export async function reopen(app: App, ...args: unknown[]): Promise<void> {
   requireTrust();
   for (const picked of await pickTasks(app, args, "Reopen")) {
     const { project } = picked;
-    await decisions.reopen(await project.workspace(), foldersOf(picked));
-    project.changed(path.join(project.root, REVIEWS_FOLDER));
+    await review.reopenTasks(await project.workspace(), foldersOf(picked));
+    project.changed(path.join(project.root, review.REVIEWS_FOLDER));
     flash(`${nameOf(picked.tasks)}: back in the queue`);
   }
 }
@@ -77,8 +87,8 @@ export async function reopen(app: App, ...args: unknown[]): Promise<void> {
 export async function exportRejections(app: App): Promise<void> {
   const project = answered(await app.projects.pick());
   const { decisions: decided } = await project.current("verdicts");
-  const bundles = await readBundles(await project.workspace(), [...decided.keys()]);
-  const count = rejectionsOf(bundles).length;
+  const sentBack = [...decided].filter(([, one]) => review.isBarred(one) && !one.isReopened);
+  const count = sentBack.length;
   if (!count) {
     throw new EnvwrightError(
       "no-rejections",
@@ -90,13 +100,13 @@ export async function exportRejections(app: App): Promise<void> {
     "Export as Markdown, or as .json",
     path.join(project.root, "rejections.md"),
   );
-  await writeRejections(file, bundles);
+  await review.reportRejections(await project.workspace(), sentBack.map(([folder]) => folder), file);
   notify("info", `Wrote ${plural(count, "bundle")} to ${path.basename(file)}.`, {
     Open: () => openAt(file),
   });
 }
 
-async function compare(before: string, after: string): Promise<void> {
+async function compare({ before, after }: { before: string; after: string }): Promise<void> {
   const [left, right] = [path.basename(before), path.basename(after)];
   if (!(await showFolderDiff(`${left} ↔ ${right}`, { before, after })))
     notify("info", `${right} has the same files as ${left}.`);
@@ -104,7 +114,7 @@ async function compare(before: string, after: string): Promise<void> {
 
 export async function compareWithParent(app: App, ...args: unknown[]): Promise<void> {
   const { project, task } = await pickTask(app, args, "Compare with Parent");
-  await compare(await requireParent(await project.workspace(), task.folder), task.folder);
+  await compare(await review.tasksToCompare(await project.workspace(), task.folder));
 }
 
 /** The other task is the second argument, or the rest of the selection, or the user's choice. */
@@ -119,5 +129,5 @@ export async function compareWith(app: App, ...args: unknown[]): Promise<void> {
   const other = isTask
     ? named.fsPath
     : (await chooseTask(app, `Compare ${task.name} with`, task.folder)).tasks[0].folder;
-  await compare(other, task.folder);
+  await compare({ before: other, after: task.folder });
 }

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { currentVerification, isWaiting } from "../../core/review/triage";
+import { currentVerification, isWaiting } from "../../core/use-cases/review";
 import { compareText } from "../../core/use-cases/common";
 import type { Project } from "../projects/project";
 import type { Projects } from "../projects/projects";

@@ -1,9 +1,7 @@
 import path from "node:path";
-import * as leniency from "../../core/review/waive";
 import type { VerifiedFinding } from "../../core/verify/results/verdict";
-import { REVIEWS_FOLDER } from "../../core/workspace/review-file";
-import { SETTINGS_FILE } from "../../core/workspace/settings";
-import { plural } from "../../core/use-cases/common";
+import { plural, SETTINGS_FILE } from "../../core/use-cases/common";
+import * as review from "../../core/use-cases/review";
 import type { App } from "../app";
 import { type Project, requireTrust } from "../projects/project";
 import { foldersOf, nameOf, pickTasks } from "../tasks/pick";
@@ -48,8 +46,8 @@ export async function waive(app: App, ...args: unknown[]): Promise<void> {
     prompt: "Why does it do no harm? The waiver holds until the task is edited.",
     validateInput: required("a reason"),
   });
-  const waived = await leniency.waive(await project.workspace(), folders, which, reason);
-  project.changed(path.join(project.root, REVIEWS_FOLDER));
+  const waived = await review.waive(await project.workspace(), { paths: folders, which, reason });
+  project.changed(path.join(project.root, review.REVIEWS_FOLDER));
   flash(`Waived ${plural(waived.flatMap(({ waivers }) => waivers).length, "finding")}`);
 }
 
@@ -61,8 +59,8 @@ export async function unwaive(app: App, ...args: unknown[]): Promise<void> {
     "Take Back a Waiver",
     ({ waiver }) => !!waiver,
   );
-  const count = await leniency.unwaive(await project.workspace(), folders, which);
-  project.changed(path.join(project.root, REVIEWS_FOLDER));
+  const count = await review.unwaive(await project.workspace(), folders, which);
+  project.changed(path.join(project.root, review.REVIEWS_FOLDER));
   flash(`Took back ${plural(count, "waiver")}`);
 }
 
@@ -86,7 +84,7 @@ export async function lowerRule(app: App, ...args: unknown[]): Promise<void> {
   );
   const file = path.join(project.root, SETTINGS_FILE);
   await saveFilesIn([file]);
-  await leniency.lowerRule(await project.workspace(), rule, level);
+  await review.lowerRule(await project.workspace(), rule, level);
   project.changed(file);
   flash(`${rule} is now ${level}`);
 }

@@ -101,7 +101,7 @@ export async function importJob(app: App, target?: unknown, trustNames?: unknown
       ? target.fsPath
       : await askPath("folder", "A Harbor job", project.root);
   const workspace = await project.workspace();
-  const [picked] = await tasksAt(app, [project.folder.uri]);
+  const [picked] = await tasksAt(app, [vscode.Uri.file(project.root)]);
   const { job, tasks } = await withProgress("Importing the job", async (operation) => {
     const candidates = picked ? await loadPicked(picked) : [];
     return copyJob(

@@ -3,7 +3,7 @@ import type { Rate } from "../../core/runs/rates/rates";
 import type { ListedTask } from "../../core/task/listing";
 import type { Band } from "../../core/workspace/settings";
 import { compareText } from "../../core/use-cases/common";
-import type { Catalog } from "../projects/catalog";
+import type { Catalog } from "../../core/use-cases/catalog/catalog";
 import type { Projects } from "../projects/projects";
 import { answered, askText } from "../ui/ask";
 import { verdictStateOf } from "../verify/verdicts";

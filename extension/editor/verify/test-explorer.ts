@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { CHECK_NAMES, QUICK_CHECKS } from "../../core/use-cases/verdicts";
 import { groupBy, TASK_FILE } from "../../core/use-cases/common";
 import type { Projects } from "../projects/projects";
-import { Refresher } from "../projects/refresher";
+import { Refresher } from "../../core/use-cases/catalog/refresher";
 import { lineRange, showError } from "../ui/failures";
 import { logEvent } from "../ui/log";
 import { cancellable } from "../ui/progress";

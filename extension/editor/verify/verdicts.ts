@@ -1,6 +1,6 @@
 import type { VerdictState } from "../../../webview/task/contract";
 import { decisiveCheck } from "../../core/use-cases/verdicts";
-import type { Catalog } from "../projects/catalog";
+import type { Catalog } from "../../core/use-cases/catalog/catalog";
 import { COLORS, SPINNER } from "../ui/tree";
 import type { Icon } from "../ui/row";
 

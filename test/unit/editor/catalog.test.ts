@@ -5,7 +5,7 @@ import { Runtime } from "../../../extension/core/environment/runtime";
 import { decide } from "../../../extension/core/review/decide";
 import { verifyTasks } from "../../../extension/core/verify/verify";
 import { Workspace } from "../../../extension/core/workspace/workspace";
-import { Catalog } from "../../../extension/editor/projects/catalog";
+import { Catalog } from "../../../extension/core/use-cases/catalog/catalog";
 import { FamilyTree } from "../../../extension/core/task/family";
 import { type Files, taskFiles, tempFolder, writeFiles } from "../../support/workspace";
 

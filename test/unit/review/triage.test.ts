@@ -2,7 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { decide, reopen } from "../../../extension/core/review/decide";
-import { findDuplicates, readBundles } from "../../../extension/core/review/triage";
+import { readQueue } from "../../../extension/core/use-cases/review";
+import { readBundles } from "../../../extension/core/review/triage";
 import { lowerRule } from "../../../extension/core/review/waive";
 import { findTasks } from "../../../extension/core/task/discover";
 import { Workspace } from "../../../extension/core/workspace/workspace";
@@ -103,8 +104,8 @@ test("of the cases and samples, only a copy with other numbers is a near duplica
   writeFiles(workspace.root, {
     "copy/instruction.md": `${instruction.replace("2025-06-15", "2024-01-02")}\nBe careful.\n`,
   });
-  const duplicates = await findDuplicates(workspace, await findTasks(workspace.root));
-  expect([...duplicates.values()].map((near) => near.map((one) => one.path))).toEqual([
+  const near = (await readQueue(workspace, [])).filter(({ duplicates }) => duplicates);
+  expect(near.map(({ duplicates }) => duplicates!.map((one) => one.path))).toEqual([
     ["rotate-logs"],
     ["copy"],
   ]);

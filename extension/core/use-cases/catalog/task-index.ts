@@ -1,8 +1,8 @@
 import path from "node:path";
-import { TASK_FILE } from "../../core/task/config";
-import { type ListedTask, listTasks } from "../../core/task/listing";
-import { unlessMissing } from "../../core/files/files";
-import { compareText, isInside } from "../../core/use-cases/common";
+import { TASK_FILE } from "../../task/config";
+import { type ListedTask, listTasks } from "../../task/listing";
+import { unlessMissing } from "../../files/files";
+import { compareText, isInside } from "../common";
 
 /** Past this many changed places, one search of everything is quicker than one of each. */
 const MOST_PLACES = 200;

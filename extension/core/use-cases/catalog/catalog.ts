@@ -1,31 +1,22 @@
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import pLimit from "p-limit";
-import type { ListedHarness } from "../../core/harness/list";
-import type { Decision } from "../../core/review/decisions";
-import { listProposals, type ProposalList } from "../../core/review/proposals/store";
-import {
-  type Duplicate,
-  findDuplicates,
-  type Fingerprints,
-  readBundles,
-} from "../../core/review/triage";
-import { type Job, listJobs, readJob } from "../../core/runs/jobs/jobs";
-import { type Rate, readRates } from "../../core/runs/rates/rates";
-import type { Verification } from "../../core/verify/results/verdict";
-import {
-  compareText,
-  exists,
-  type Failure,
-  groupBy,
-  isInside,
-  once,
-  toFailure,
-} from "../../core/use-cases/common";
-import { HashMemo } from "../../core/task/hash-memo";
-import { REVIEWS_FOLDER } from "../../core/workspace/review-file";
-import type { Band } from "../../core/workspace/settings";
-import type { Workspace } from "../../core/workspace/workspace";
+import { type Failure, toFailure } from "../../errors/errors";
+import { exists, isInside } from "../../files/files";
+import type { ListedHarness } from "../../harness/list";
+import type { Decision } from "../../review/decisions";
+import { type Compared, type Duplicate, findDuplicates, type Fingerprints, markRejected } from "../../review/duplicates";
+import { listProposals, type ProposalList } from "../../review/proposals/store";
+import { Reviews } from "../../review/reviews";
+import { readBundles } from "../../review/triage";
+import { type Job, listJobs, readJob } from "../../runs/jobs/jobs";
+import { type Rate, readRates } from "../../runs/rates/rates";
+import { type HashedTask, hashTasks, TaskTracker } from "../../task/tracker";
+import { groupBy } from "../../util/group";
+import { compareText } from "../../util/text";
+import type { Verification } from "../../verify/results/verdict";
+import { REVIEWS_FOLDER } from "../../workspace/review-file";
+import type { Band } from "../../workspace/settings";
+import type { Workspace } from "../../workspace/workspace";
 import { type ChangeKind, kindsOf } from "./changes";
 import { Refresher } from "./refresher";
 import { TaskIndex } from "./task-index";
@@ -35,7 +26,7 @@ export type Section =
 
 /** From a reading that found nothing new. A view that refreshes for nothing can lose a click. */
 const UNCHANGED = "unchanged";
-const TASKS_AT_ONCE = 16;
+const ONE_TASK = /([\\/][\da-f]+|\.decision)\.json$/;
 
 /** What a project's files say, kept current, so that views can draw without waiting. */
 export class Catalog {
@@ -56,11 +47,13 @@ export class Catalog {
   /** Why a task's waivers or decision cannot be read. */
   private readonly damaged = new Map<string, Failure>();
 
-  private readonly hashes = new Map<string, { reading: Promise<string>; hash?: string }>();
-  private readonly memo = once(() => HashMemo.open(this.root));
-  private readonly prints: Fingerprints = new Map();
-  private wantsTwins = true;
-  private readonly inTurn = pLimit(TASKS_AT_ONCE);
+  /** An edit removes a task's entry, so only that task is read again. */
+  private readonly hashed = new Map<string, Promise<HashedTask>>();
+  private readonly fingerprints: Fingerprints = new Map();
+  /** These three are read when first needed, and dropped when a change outdates them. */
+  private tracker?: Promise<TaskTracker>;
+  private reviews?: Promise<Reviews>;
+  private compared?: Promise<Compared>;
   private readonly readers: Record<Section, Refresher>;
 
   constructor(
@@ -74,7 +67,6 @@ export class Catalog {
         async (items) => {
           const isSame = (await read(items)) === UNCHANGED;
           if (this.faults.delete(section) || !isSame) announce(section);
-          if (this.hashes.size) await (await this.memo()).save();
         },
         (error) => {
           this.faults.set(section, toFailure(error));
@@ -90,10 +82,14 @@ export class Catalog {
         this.proposals = await listProposals(await workspace());
       }),
       duplicates: reader("duplicates", async () => {
-        this.duplicates = await findDuplicates(await workspace(), this.folders, this.prints);
+        const opened = await workspace();
+        const compared = (this.compared ??= findDuplicates(opened, this.folders, this.fingerprints));
+        const earlier = this.duplicates;
+        this.duplicates = markRejected(opened, await compared, await this.readReviews());
+        return isDeepStrictEqual(earlier, this.duplicates) && UNCHANGED;
       }),
       harnesses: reader("harnesses", async () => {
-        const { listHarnesses } = await import("../../core/harness/list");
+        const { listHarnesses } = await import("../../harness/list");
         const earlier = this.harnesses;
         this.harnesses = await listHarnesses(await workspace(), this.folders);
         return isDeepStrictEqual(earlier, this.harnesses) && UNCHANGED;
@@ -106,6 +102,7 @@ export class Catalog {
   }
 
   readAll(): void {
+    this.tracker = this.reviews = undefined;
     this.readers.tasks.request([this.root]);
     this.readers.jobs.request([this.root]);
   }
@@ -121,8 +118,9 @@ export class Catalog {
     if (of("files").length) this.readers.tasks.request(of("files"));
     if (of("jobs").length) this.readers.jobs.request(of("jobs"));
     if (of("proposals").length) this.readers.proposals.request();
-    const judged = of("reviews").length ? this.folders : this.verifiedIn(of("verifications"));
-    if (judged.length) this.readers.verdicts.request(judged);
+    if (of("reviews").length) this.reviews = undefined;
+    const stored = [...of("reviews"), ...of("verifications")];
+    if (stored.length) this.readers.verdicts.request(stored);
   }
 
   async settled(...sections: Section[]): Promise<void> {
@@ -141,34 +139,22 @@ export class Catalog {
     return this.tasks.all.map(({ folder }) => folder);
   }
 
-  /** Results are stored under the hash of a task's content. */
-  private verifiedIn(paths: string[]): string[] {
-    const names = paths.map((file) => path.basename(file));
-    if (names.some((name) => !name.endsWith(".json"))) return this.folders;
-    const hashes = new Set(names.map((name) => path.basename(name, ".json")));
-    return this.folders.filter((folder) => {
-      const hash = this.hashes.get(folder)?.hash;
-      return hashes.size > 0 && (hash === undefined || hashes.has(hash));
-    });
+  private readTracker(): Promise<TaskTracker> {
+    const tasks = (): Promise<HashedTask[]> => hashTasks(this.root, this.folders, this.hashed);
+    return (this.tracker ??= Promise.all([this.workspace(), tasks()]).then((read) => TaskTracker.of(...read)));
   }
 
-  private async hashOf(folder: string): Promise<string> {
-    // The entry is made at once, so that an edit during the reading removes it.
-    const entry = this.hashes.get(folder) ?? {
-      reading: this.memo()
-        .then((memo) => memo.hashOf(folder))
-        .then(({ hash }) => hash),
-    };
-    this.hashes.set(folder, entry);
-    // A folder that has just vanished matches no result.
-    return (entry.hash = await entry.reading.catch(() => ""));
+  private readReviews(): Promise<Reviews> {
+    return (this.reviews ??= Promise.all([this.workspace(), this.readTracker()]).then((read) => Reviews.read(...read)));
   }
 
   private async readTasks(paths: string[]): Promise<typeof UNCHANGED | undefined> {
     const touched = await this.tasks.update(paths);
-    for (const folder of touched) this.hashes.delete(folder);
-    for (const folder of touched) this.prints.delete(folder);
-    this.wantsTwins ||= touched.length > 0;
+    for (const folder of touched) {
+      this.hashed.delete(folder);
+      this.fingerprints.delete(folder);
+    }
+    if (touched.length) this.tracker = this.reviews = this.compared = undefined;
     const isNew = touched.length > 0 || paths.includes(this.root);
     if (isNew) {
       this.readers.verdicts.request(touched);
@@ -181,28 +167,39 @@ export class Catalog {
     return isNew ? undefined : UNCHANGED;
   }
 
-  private async readVerdicts(folders: string[]): Promise<void> {
+  /** `changed` holds the folders of tasks, and files of results and reviews. */
+  private async readVerdicts(changed: string[]): Promise<void> {
     const workspace = await this.workspace();
-    const hasResults = await exists(workspace.stateFolder("verifications"));
-    const hasReviews = await exists(workspace.resolve(REVIEWS_FOLDER));
-    const present = folders.filter((folder) => this.tasks.holding(folder)?.folder === folder);
-    const bundles = await readBundles(workspace, hasResults || hasReviews ? present : []);
-    const byFolder = new Map(bundles.map((bundle) => [bundle.folder, bundle]));
-    folders.forEach((folder) => {
-      const bundle = byFolder.get(folder);
-      setOrDelete(
-        this.verifications,
-        folder,
-        bundle?.verification && withoutLogs(bundle.verification),
-      );
-      setOrDelete(this.decisions, folder, bundle?.decision);
-      setOrDelete(this.damaged, folder, bundle?.failure);
-    });
-    // Comparing reads every task, which is worth it only once there are verdicts to review.
-    if (this.wantsTwins && this.verifications.size) {
-      this.wantsTwins = false;
-      this.readers.duplicates.request();
+    const stores = [workspace.stateFolder("verifications"), workspace.resolve(REVIEWS_FOLDER)];
+    const hasAny = (await Promise.all(stores.map(exists))).includes(true);
+    const reviews = hasAny ? await this.readReviews() : undefined;
+    const folders = this.folders.filter((folder) => reviews?.tracker.at(folder));
+    const [places, names] = [new Set(changed), new Set(changed.map((file) => path.basename(file)))];
+    // A result is filed under its task's hash. Any other file, but for a decision, may bear on all.
+    const isAll = changed.some(
+      (file) => stores.some((store) => isInside(store, file) || isInside(file, store)) && !ONE_TASK.test(file),
+    );
+    const wanted = folders.filter(
+      (folder) => isAll || places.has(folder) || this.damaged.has(folder) || names.has(`${reviews?.tracked(folder).hash ?? ""}.json`),
+    );
+    for (const { folder, verification, failure } of reviews ? await readBundles(workspace, wanted, reviews) : []) {
+      setOrDelete(this.verifications, folder, verification && withoutLogs(verification));
+      setOrDelete(this.damaged, folder, failure);
     }
+    // One rejection may bar many copies, so every task's decision is looked up again.
+    this.decisions.clear();
+    for (const folder of folders) {
+      try {
+        setOrDelete(this.decisions, folder, reviews?.decisionOn({ folder }));
+      } catch (error) {
+        this.damaged.set(folder, toFailure(error));
+      }
+    }
+    const present = new Set(folders);
+    for (const known of [this.verifications, this.damaged])
+      for (const folder of known.keys()) if (!present.has(folder)) known.delete(folder);
+    // Comparing reads every task, which is worth it only once there is something to review.
+    if (this.verifications.size || this.decisions.size) this.readers.duplicates.request();
   }
 
   private async readJobs(paths: string[]): Promise<void> {
@@ -230,17 +227,12 @@ export class Catalog {
     const workspace = await this.workspace();
     const { jobs } = this;
     this.band = workspace.settings.band;
-    const ran = new Set<string>();
-    for (const { trials } of jobs) for (const { task } of trials) ran.add(task.name);
-    const candidates = this.tasks.all.filter(
-      ({ name, folder }) => ran.has(name) || this.hashes.has(folder),
-    );
-    const tasks = await this.inTurn.map(ran.size ? candidates : [], async ({ name, folder }) => ({
-      name,
-      folder,
-      hash: await this.hashOf(folder),
-    }));
-    const rates = await readRates(workspace, tasks, jobs);
+    const tracker = jobs.length ? await this.readTracker() : undefined;
+    const tasks = this.tasks.all.flatMap(({ name, folder }) => {
+      const hash = tracker?.at(folder)?.hash;
+      return hash ? { name, folder, hash } : [];
+    });
+    const rates = await readRates(workspace, tasks, jobs, tracker);
     this.rates = groupBy(rates, ({ task }) => workspace.resolve(task.path));
   }
 }

@@ -1,0 +1,115 @@
+// Working through incoming bundles: the queue, decisions, waivers, and what goes back to their makers.
+import { EnvwrightError } from "../errors/errors";
+import { decide, reopen } from "../review/decide";
+import type { DecisionKind } from "../review/decisions";
+import { requireParent } from "../review/parent";
+import { type Rejection, rejectionsMarkdown, rejectionsOf, writeRejections } from "../review/rejections";
+import { Reviews } from "../review/reviews";
+import { findDuplicates, markRejected } from "../review/duplicates";
+import { type Bundle, groupByFinding, readBundles } from "../review/triage";
+import * as waivers from "../review/waive";
+import { resolveTasks } from "../task/discover";
+import { requireTaskFolder } from "../task/task";
+import { TaskTracker } from "../task/tracker";
+import type { Workspace } from "../workspace/workspace";
+
+export { currentDecision, DECISIONS, isBarred } from "../review/decisions";
+export { currentVerification, groupByFinding, inReviewOrder, isWaiting } from "../review/triage";
+export { lowerRule } from "../review/waive";
+export { REVIEWS_FOLDER } from "../workspace/review-file";
+
+export interface DecisionRequest {
+  paths: string[];
+  decision: DecisionKind;
+  note?: string;
+  /** Only the tasks that this rule finds fault with. */
+  rule?: string;
+  /** The task that is kept in their place. */
+  duplicateOf?: string;
+}
+
+function tasksAt(workspace: Workspace, paths: string[]): Promise<string[]> {
+  return resolveTasks(workspace, paths.length ? paths : ["."]);
+}
+
+export async function readQueue(workspace: Workspace, paths: string[]): Promise<Bundle[]> {
+  const folders = await tasksAt(workspace, paths);
+  const reviews = await Reviews.about(workspace, folders);
+  const duplicates = markRejected(workspace, await findDuplicates(workspace, folders), reviews);
+  const bundles = await readBundles(workspace, folders, reviews);
+  return bundles.map((bundle) => ({ ...bundle, duplicates: duplicates.get(bundle.folder) }));
+}
+
+/** `copies` are the other tasks that the decision bars, since they are identical. */
+export async function decideOn(
+  workspace: Workspace,
+  { paths, decision, note, rule, duplicateOf }: DecisionRequest,
+): Promise<{ decided: string[]; copies: string[] }> {
+  const all = await tasksAt(workspace, paths);
+  const kept = duplicateOf && workspace.locate(duplicateOf);
+  const folders = rule ? await faultedBy(workspace, all, rule) : all;
+  return decide(workspace, folders, decision, { note, duplicateOf: kept });
+}
+
+async function faultedBy(workspace: Workspace, folders: string[], rule: string): Promise<string[]> {
+  const groups = groupByFinding(await readBundles(workspace, folders));
+  const faulted = groups.flatMap((group) => (group.rule === rule ? group.bundles : []));
+  if (faulted.length) return [...new Set(faulted.map(({ folder }) => folder))];
+  throw new EnvwrightError(
+    "no-such-finding",
+    `None of these tasks has an open finding "${rule}".`,
+    "The review queue lists the rules that apply.",
+  );
+}
+
+/** The folders of the other tasks that a rejection of these would bar. */
+export async function identicalCopies(workspace: Workspace, folders: string[]): Promise<string[]> {
+  const tracker = await TaskTracker.read(workspace, folders);
+  const tasks = new Set(folders.flatMap((folder) => tracker.at(folder) ?? []));
+  const same = new Set([...tasks].flatMap(({ hash }) => tracker.withContent(hash)));
+  return [...same].filter((task) => !tasks.has(task)).map(({ folder }) => folder);
+}
+
+export async function reopenTasks(workspace: Workspace, paths: string[]): Promise<string[]> {
+  const folders = await tasksAt(workspace, paths);
+  await reopen(workspace, folders);
+  return folders.map((folder) => workspace.relative(folder));
+}
+
+/** `which` is a finding's id, or a rule. */
+export async function waive(
+  workspace: Workspace,
+  { paths, which, reason }: { paths: string[]; which: string; reason: string },
+): ReturnType<typeof waivers.waive> {
+  return waivers.waive(workspace, await tasksAt(workspace, paths), which, reason);
+}
+
+export async function unwaive(workspace: Workspace, paths: string[], which: string): Promise<number> {
+  return waivers.unwaive(workspace, await tasksAt(workspace, paths), which);
+}
+
+/** The folders of a task and of what it is compared with: `other`, or else its parent. */
+export async function tasksToCompare(
+  workspace: Workspace,
+  task: string,
+  other?: string,
+): Promise<{ before: string; after: string }> {
+  const after = workspace.locate(task);
+  await requireTaskFolder(after);
+  const before = other === undefined ? await requireParent(workspace, after) : workspace.locate(other);
+  await requireTaskFolder(before);
+  return { before, after };
+}
+
+/** With `out`, it is also written there: as JSON to a .json file, else as Markdown. */
+export async function reportRejections(
+  workspace: Workspace,
+  paths: string[],
+  out?: string,
+): Promise<{ rejections: Rejection[]; markdown: string }> {
+  const bundles = await readBundles(workspace, await tasksAt(workspace, paths));
+  const unread = bundles.find(({ failure }) => failure)?.failure;
+  if (unread) throw EnvwrightError.from(unread);
+  if (out) await writeRejections(workspace.locate(out), bundles);
+  return { rejections: rejectionsOf(bundles), markdown: rejectionsMarkdown(bundles) };
+}
