@@ -1,4 +1,6 @@
 // test/fixtures/workspace was written by version 0.1. Never edit it: every release must open it.
+import fs from "node:fs";
+import path from "node:path";
 import { expect, test } from "vitest";
 import { runCli } from "../support/cli";
 import { copyFromRepository, tempFolder } from "../support/workspace";
@@ -44,4 +46,21 @@ test("its schedule goes on from where it stood", async () => {
     generation: 0,
     updates: 1,
   });
+});
+
+test("its approval, rates and waivers follow a rename and a move", async () => {
+  const root = tempFolder();
+  copyFromRepository("test/fixtures/workspace", root);
+  const json = async (...args: string[]) => (await runCli(root, [...args, "--json"])).json();
+  await json("rename", "tasks/error-summary", "errors");
+  fs.renameSync(path.join(root, "tasks"), path.join(root, "moved"));
+  expect((await json("review")).tasks[0]).toMatchObject({
+    path: "moved/errors",
+    decision: "approved",
+  });
+  expect((await json("rates", "moved/errors")).rates).toMatchObject([{ count: 1 }, { count: 1 }]);
+  const [{ rule }] = JSON.parse(
+    fs.readFileSync(path.join(root, "reviews/tasks/worker-config-repair.waivers.json"), "utf8"),
+  ).waivers;
+  expect((await json("review", "unwaive", rule, "moved/worker-config-repair")).removed).toBe(1);
 });

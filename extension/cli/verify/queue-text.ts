@@ -4,7 +4,15 @@ import { plural, printable } from "../../core/use-cases/common";
 import { indent, table } from "../format";
 import type { Outcome } from "../perform";
 import { formatVerdict } from "./verdict-text";
-import { currentDecision, currentVerification, DECISIONS, groupByFinding, inReviewOrder, isBarred, isWaiting } from "../../core/use-cases/review";
+import {
+  currentDecision,
+  currentVerification,
+  DECISIONS,
+  groupByFinding,
+  inReviewOrder,
+  isBarred,
+  isWaiting,
+} from "../../core/use-cases/review";
 import { describeFailure } from "../remedies";
 
 export function queueOutcome(bundles: Bundle[]): Outcome {
@@ -53,7 +61,8 @@ function remarksOn({ decision, failure, duplicates: [nearest] = [] }: Bundle): s
     failure && describeFailure(failure),
     decision?.isReopened && `edited since it was marked ${decision.decision}`,
     isBarred(decision) && "barred until it is approved",
-    nearest && `${Math.floor(100 * nearest.similarity)}% like ${nearest.path}${nearest.isRejected ? ", which was rejected" : ""}`,
+    nearest &&
+      `${Math.floor(100 * nearest.similarity)}% like ${nearest.path}${nearest.isRejected ? ", which was rejected" : ""}`,
   ]
     .filter(Boolean)
     .join("; ");

@@ -2,7 +2,16 @@ import type { Command } from "commander";
 import type { DecisionKind } from "../../core/review/decisions";
 import { compareFolders, unifiedDiff } from "../../core/review/proposals/changes";
 import { plural, printable, SETTINGS_FILE } from "../../core/use-cases/common";
-import { decideOn, lowerRule, readQueue, reopenTasks, reportRejections, tasksToCompare, unwaive, waive } from "../../core/use-cases/review";
+import {
+  decideOn,
+  lowerRule,
+  readQueue,
+  reopenTasks,
+  reportRejections,
+  tasksToCompare,
+  unwaive,
+  waive,
+} from "../../core/use-cases/review";
 import { formatDiff } from "../format";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 import { queueOutcome } from "./queue-text";
@@ -35,7 +44,10 @@ function addDecisions(review: Command): void {
       .option("--note <text>", "why")
       .option("--rule <rule>", "only the tasks that this rule finds fault with");
     if (decision === "rejected")
-      command.option("--duplicate-of <task>", "keep that task, which a rejection of its copy would bar");
+      command.option(
+        "--duplicate-of <task>",
+        "keep that task, which a rejection of its copy would bar",
+      );
     command.action((paths: string[], options: CommonOptions & DecisionFlags) =>
       perform(options, async ({ workspace }) => {
         const { decided, copies } = await decideOn(workspace, { ...options, paths, decision });
@@ -43,7 +55,9 @@ function addDecisions(review: Command): void {
         const also = `\nThat also bars these identical copies: ${copies.join(", ")}. ${keep}`;
         return {
           json: { tasks: decided.map((path) => ({ path, decision })), copies },
-          text: printable(`${plural(decided.length, "task")} marked ${decision}.${copies.length ? also : ""}`),
+          text: printable(
+            `${plural(decided.length, "task")} marked ${decision}.${copies.length ? also : ""}`,
+          ),
         };
       }),
     );
@@ -51,7 +65,10 @@ function addDecisions(review: Command): void {
   defineCommand(review, "reopen <paths...>", "take decisions back").action(
     (paths: string[], options: CommonOptions) =>
       perform(options, async ({ workspace }) => {
-        const tasks = (await reopenTasks(workspace, paths)).map((path) => ({ path, decision: null }));
+        const tasks = (await reopenTasks(workspace, paths)).map((path) => ({
+          path,
+          decision: null,
+        }));
         return { json: { tasks }, text: `${plural(tasks.length, "task")} reopened.` };
       }),
   );

@@ -182,7 +182,10 @@ export async function hashTasks(
   for (const folder of folders) {
     const reading =
       known.get(folder) ??
-      memo.hashOf(folder).catch(hashesOfFault).then((hashes) => ({ ...hashes, folder }));
+      memo
+        .hashOf(folder)
+        .catch(hashesOfFault)
+        .then((hashes) => ({ ...hashes, folder }));
     known.set(folder, reading);
     tasks.push(await reading);
   }

@@ -3,7 +3,12 @@ import { EnvwrightError } from "../errors/errors";
 import { decide, reopen } from "../review/decide";
 import type { DecisionKind } from "../review/decisions";
 import { requireParent } from "../review/parent";
-import { type Rejection, rejectionsMarkdown, rejectionsOf, writeRejections } from "../review/rejections";
+import {
+  type Rejection,
+  rejectionsMarkdown,
+  rejectionsOf,
+  writeRejections,
+} from "../review/rejections";
 import { Reviews } from "../review/reviews";
 import { findDuplicates, markRejected } from "../review/duplicates";
 import { type Bundle, groupByFinding, readBundles } from "../review/triage";
@@ -84,7 +89,11 @@ export async function waive(
   return waivers.waive(workspace, await tasksAt(workspace, paths), which, reason);
 }
 
-export async function unwaive(workspace: Workspace, paths: string[], which: string): Promise<number> {
+export async function unwaive(
+  workspace: Workspace,
+  paths: string[],
+  which: string,
+): Promise<number> {
   return waivers.unwaive(workspace, await tasksAt(workspace, paths), which);
 }
 
@@ -96,7 +105,8 @@ export async function tasksToCompare(
 ): Promise<{ before: string; after: string }> {
   const after = workspace.locate(task);
   await requireTaskFolder(after);
-  const before = other === undefined ? await requireParent(workspace, after) : workspace.locate(other);
+  const before =
+    other === undefined ? await requireParent(workspace, after) : workspace.locate(other);
   await requireTaskFolder(before);
   return { before, after };
 }

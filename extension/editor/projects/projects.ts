@@ -70,7 +70,9 @@ export class Projects implements vscode.Disposable {
 
   /** The project that holds a file or folder. */
   find(uri: vscode.Uri): Project | undefined {
-    const around = this.all.filter(({ root }) => uri.scheme === "file" && isInside(root, uri.fsPath));
+    const around = this.all.filter(
+      ({ root }) => uri.scheme === "file" && isInside(root, uri.fsPath),
+    );
     return around.sort((a, b) => b.root.length - a.root.length)[0];
   }
 
@@ -114,7 +116,10 @@ export class Projects implements vscode.Disposable {
       const root = findRoot(folder.uri.fsPath);
       const announce = (change: Change): void => this.changes.fire(change);
       const known = this.byRoot.get(root) ?? before.get(root);
-      this.byRoot.set(root, known ?? new Project(root, this.memory, announce, (section) => this.readings.fire(section)));
+      this.byRoot.set(
+        root,
+        known ?? new Project(root, this.memory, announce, (section) => this.readings.fire(section)),
+      );
       before.delete(root);
     }
     for (const gone of before.values()) gone.dispose();

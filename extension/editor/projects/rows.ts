@@ -10,7 +10,13 @@ export function rowsByProject(projects: Projects, rowsOf: (project: Project) => 
   return all.flatMap((project): Row[] => {
     const rows = rowsOf(project);
     const { root: key, name: label } = project;
-    const heading: Row = { key, label, icon: ["root-folder"], uri: vscode.Uri.file(key), kind: "project" };
+    const heading: Row = {
+      key,
+      label,
+      icon: ["root-folder"],
+      uri: vscode.Uri.file(key),
+      kind: "project",
+    };
     const holds = (file: string): boolean => rows.some((row) => row.holds?.(file));
     return rows.length ? [{ ...heading, expanded: true, holds, children: () => rows }] : [];
   });

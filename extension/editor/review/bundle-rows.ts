@@ -3,7 +3,13 @@ import path from "node:path";
 import * as vscode from "vscode";
 import type { Duplicate } from "../../core/review/duplicates";
 import type { Bundle } from "../../core/review/triage";
-import { currentDecision, currentVerification, groupByFinding, inReviewOrder, isBarred } from "../../core/use-cases/review";
+import {
+  currentDecision,
+  currentVerification,
+  groupByFinding,
+  inReviewOrder,
+  isBarred,
+} from "../../core/use-cases/review";
 import type { Project } from "../projects/project";
 import { troubleRows } from "../tasks/contents";
 import { COLORS, joinFacts } from "../ui/tree";
@@ -49,12 +55,16 @@ export function bundleRow(project: Project, { folder, decision }: Bundle): Row {
     ...(task ? troubleRows(project, task) : []),
     ...twins.map((twin) => twinRow(uri, twin)),
   ];
-  const story = decision && [
-    `${decision.isReopened ? "Before its last edit: " : ""}${DECISION_WORDS[decision.decision]}, says ${decision.by}.`,
-    decision.madeOn && `That was decided on its identical copy, ${decision.madeOn}.`,
-    decision.duplicateOf && `It is a duplicate of ${decision.duplicateOf}.`,
-    decision.note,
-  ].filter(Boolean).join(" ");
+  const story =
+    decision &&
+    [
+      `${decision.isReopened ? "Before its last edit: " : ""}${DECISION_WORDS[decision.decision]}, says ${decision.by}.`,
+      decision.madeOn && `That was decided on its identical copy, ${decision.madeOn}.`,
+      decision.duplicateOf && `It is a duplicate of ${decision.duplicateOf}.`,
+      decision.note,
+    ]
+      .filter(Boolean)
+      .join(" ");
   const [twin] = twins;
   return {
     key: folder,
@@ -63,7 +73,9 @@ export function bundleRow(project: Project, { folder, decision }: Bundle): Row {
       decided && DECISION_WORDS[decided],
       standing,
       decision?.isReopened && (isBarred(decision) ? "edited, still barred" : "reopened"),
-      decided ? decision?.note : twin && `like ${twin.isRejected ? "rejected " : ""}${path.basename(twin.folder)}`,
+      decided
+        ? decision?.note
+        : twin && `like ${twin.isRejected ? "rejected " : ""}${path.basename(twin.folder)}`,
     ),
     tooltip: [`${label}: ${standing}`, explainVerdict(catalog, folder), story]
       .filter(Boolean)
@@ -76,10 +88,7 @@ export function bundleRow(project: Project, { folder, decision }: Bundle): Row {
   };
 }
 
-function twinRow(
-  own: vscode.Uri,
-  { folder, similarity, isRejected }: Duplicate,
-): Row {
+function twinRow(own: vscode.Uri, { folder, similarity, isRejected }: Duplicate): Row {
   return {
     key: `twin ${folder}`,
     label: `Near duplicate of ${path.basename(folder)}`,

@@ -55,7 +55,10 @@ function askWhichIsKept(workspace: Workspace, copies: string[]): Promise<string 
     value: folder,
   }));
   const placeholder = `The workspace holds ${plural(copies.length, "more task")} with the same content`;
-  return choose([{ label: "Reject every copy", value: undefined }, ...kept], { title: "Reject", placeholder });
+  return choose([{ label: "Reject every copy", value: undefined }, ...kept], {
+    title: "Reject",
+    placeholder,
+  });
 }
 
 export function approve(app: App, ...args: unknown[]): Promise<void> {
@@ -100,7 +103,11 @@ export async function exportRejections(app: App): Promise<void> {
     "Export as Markdown, or as .json",
     path.join(project.root, "rejections.md"),
   );
-  await review.reportRejections(await project.workspace(), sentBack.map(([folder]) => folder), file);
+  await review.reportRejections(
+    await project.workspace(),
+    sentBack.map(([folder]) => folder),
+    file,
+  );
   notify("info", `Wrote ${plural(count, "bundle")} to ${path.basename(file)}.`, {
     Open: () => openAt(file),
   });

@@ -4,7 +4,13 @@ import { type Failure, toFailure } from "../../errors/errors";
 import { exists, isInside } from "../../files/files";
 import type { ListedHarness } from "../../harness/list";
 import type { Decision } from "../../review/decisions";
-import { type Compared, type Duplicate, findDuplicates, type Fingerprints, markRejected } from "../../review/duplicates";
+import {
+  type Compared,
+  type Duplicate,
+  findDuplicates,
+  type Fingerprints,
+  markRejected,
+} from "../../review/duplicates";
 import { listProposals, type ProposalList } from "../../review/proposals/store";
 import { Reviews } from "../../review/reviews";
 import { readBundles } from "../../review/triage";
@@ -83,7 +89,11 @@ export class Catalog {
       }),
       duplicates: reader("duplicates", async () => {
         const opened = await workspace();
-        const compared = (this.compared ??= findDuplicates(opened, this.folders, this.fingerprints));
+        const compared = (this.compared ??= findDuplicates(
+          opened,
+          this.folders,
+          this.fingerprints,
+        ));
         const earlier = this.duplicates;
         this.duplicates = markRejected(opened, await compared, await this.readReviews());
         return isDeepStrictEqual(earlier, this.duplicates) && UNCHANGED;
@@ -141,11 +151,15 @@ export class Catalog {
 
   private readTracker(): Promise<TaskTracker> {
     const tasks = (): Promise<HashedTask[]> => hashTasks(this.root, this.folders, this.hashed);
-    return (this.tracker ??= Promise.all([this.workspace(), tasks()]).then((read) => TaskTracker.of(...read)));
+    return (this.tracker ??= Promise.all([this.workspace(), tasks()]).then((read) =>
+      TaskTracker.of(...read),
+    ));
   }
 
   private readReviews(): Promise<Reviews> {
-    return (this.reviews ??= Promise.all([this.workspace(), this.readTracker()]).then((read) => Reviews.read(...read)));
+    return (this.reviews ??= Promise.all([this.workspace(), this.readTracker()]).then((read) =>
+      Reviews.read(...read),
+    ));
   }
 
   private async readTasks(paths: string[]): Promise<typeof UNCHANGED | undefined> {
@@ -177,12 +191,20 @@ export class Catalog {
     const [places, names] = [new Set(changed), new Set(changed.map((file) => path.basename(file)))];
     // A result is filed under its task's hash. Any other file, but for a decision, may bear on all.
     const isAll = changed.some(
-      (file) => stores.some((store) => isInside(store, file) || isInside(file, store)) && !ONE_TASK.test(file),
+      (file) =>
+        stores.some((store) => isInside(store, file) || isInside(file, store)) &&
+        !ONE_TASK.test(file),
     );
     const wanted = folders.filter(
-      (folder) => isAll || places.has(folder) || this.damaged.has(folder) || names.has(`${reviews?.tracked(folder).hash ?? ""}.json`),
+      (folder) =>
+        isAll ||
+        places.has(folder) ||
+        this.damaged.has(folder) ||
+        names.has(`${reviews?.tracked(folder).hash ?? ""}.json`),
     );
-    for (const { folder, verification, failure } of reviews ? await readBundles(workspace, wanted, reviews) : []) {
+    for (const { folder, verification, failure } of reviews
+      ? await readBundles(workspace, wanted, reviews)
+      : []) {
       setOrDelete(this.verifications, folder, verification && withoutLogs(verification));
       setOrDelete(this.damaged, folder, failure);
     }
