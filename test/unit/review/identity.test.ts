@@ -217,7 +217,7 @@ describe("a rejection", () => {
 
   test("leaves a warning on a task that was both moved and edited unseen", async () => {
     const { workspace, at, move, edit, decide } = await setUp();
-    copyFromRepository("samples/tasks/error-summary", at("unrelated"));
+    copyFromRepository("test/cases/sound/error-summary", at("unrelated"));
     await decide("rejected");
     move(TASK, "other");
     edit("other");
