@@ -45,7 +45,7 @@ async function selectionOf(app: App, args: unknown[]): Promise<Picked[]> {
   const given = urisOf(args);
   const picked = await tasksAt(
     app,
-    given.length ? given : [answered(await app.projects.pick()).folder.uri],
+    given.length ? given : [vscode.Uri.file(answered(await app.projects.pick()).root)],
   );
   if (!picked.length) throw noTasks();
   return picked;
