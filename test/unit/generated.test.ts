@@ -20,7 +20,8 @@ const INTRODUCTION = `# Reference
 
 Made from the source. \`envwright COMMAND --help\` prints the same.
 
-The workspace is the current folder. A path is a task, or a folder to search for tasks. The exit
+The [workspace](review.md#the-workspace) is the nearest one at or above the current folder. A path
+is a task, or a folder to search for tasks. The exit
 status is 0 when done, 1 when done and something judged has failed, and 2 when it could not be done.
 With \`--json\`, standard output is one JSON document, and a failure is \`{error: {code, message, remedy}}\`.
 \`DOCKER_HOST\`, Docker contexts, \`KUBECONFIG\`, \`OPENAI_BASE_URL\` and \`OPENAI_API_KEY\` mean what they usually do.`;

@@ -2,6 +2,7 @@
 import { resolveTasks } from "../task/discover";
 import { fixTask } from "../task/lint/fix";
 import { type LintFinding, lintTask } from "../task/lint/lint";
+import { TaskTracker } from "../task/tracker";
 import type { Operation } from "../util/operation";
 import type { Workspace } from "../workspace/workspace";
 
@@ -21,13 +22,17 @@ export async function lintTasks(
 ): Promise<LintedTask[]> {
   const levels = workspace.settings.rules;
   const tasks: LintedTask[] = [];
-  for (const folder of await resolveTasks(workspace, paths.length ? paths : ["."])) {
+  const folders = await resolveTasks(workspace, paths.length ? paths : ["."]);
+  // With a look before and after, a task that was also moved or copied is still known.
+  if (fix) await TaskTracker.read(workspace, folders);
+  for (const folder of folders) {
     signal.throwIfAborted();
     const result = fix
       ? await fixTask(folder, levels)
       : { findings: await lintTask(folder, { levels }), fixed: [] };
     tasks.push({ path: workspace.relative(folder), ...result });
   }
+  if (fix) await TaskTracker.read(workspace, folders);
   return tasks;
 }
 

@@ -45,7 +45,7 @@ export async function tasksAt({ projects }: App, uris: vscode.Uri[]): Promise<Pi
 export async function allTasks(app: App): Promise<Picked[]> {
   const picked = await tasksAt(
     app,
-    app.projects.all.map(({ folder }) => folder.uri),
+    app.projects.all.map(({ root }) => vscode.Uri.file(root)),
   );
   if (!picked.length) throw noTasks();
   return picked;

@@ -5,6 +5,8 @@ import { describe, expect, test, vi } from "vitest";
 import { loadHarness } from "../../../extension/core/harness/load";
 import { hashTask } from "../../../extension/core/task/hash";
 import { duplicateTask, renameTask } from "../../../extension/core/task/manage";
+import { lintTasks } from "../../../extension/core/use-cases/lint";
+import { silentOperation } from "../../../extension/core/util/operation";
 import * as review from "../../../extension/core/use-cases/review";
 import { hashFolder } from "../../../extension/core/files/tree";
 import { Workspace } from "../../../extension/core/workspace/workspace";
@@ -149,6 +151,17 @@ describe("a rejection", () => {
     await decide("approved", "other");
     edit("other");
     expect(await states()).toEqual({ other: "approved*" });
+  });
+
+  test("stays with a copy that lint --fix has changed", async () => {
+    const { workspace, at, copy, decide, states } = await setUp();
+    const script = at(`${TASK}/tests/test.sh`);
+    fs.writeFileSync(script, fs.readFileSync(script, "utf8").replaceAll("\n", "\r\n"));
+    await decide("rejected");
+    copy(TASK, "copy");
+    const [linted] = await lintTasks(workspace, { paths: ["copy"], fix: true }, silentOperation());
+    expect(linted!.fixed).not.toEqual([]);
+    expect(await states()).toEqual({ copy: "rejected*", [TASK]: "rejected" });
   });
 
   test("stays with an edited task, though a backup has the old content", async () => {
