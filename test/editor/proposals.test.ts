@@ -92,7 +92,7 @@ test("a task goes from a click on Verify to an edited and accepted proposal", as
 
   const out = path.join(tempFolder(), "dataset");
   await editor.runCommand("Envwright: Export Dataset…");
-  await ui.question.getByText("Verify first").waitFor();
+  await ui.question.getByText("Verify first").click();
   await ui.question.getByRole("button", { name: "OK" }).click();
   await ui.answer("The folder to write", out);
   await ui.toast("Exported 2 tasks").waitFor();

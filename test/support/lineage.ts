@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { type Files, taskFiles } from "./workspace";
 
 /** Small sound tasks below `tasks/`, each with the given parent. */
@@ -9,4 +10,22 @@ export function lineageFiles(parents: Record<string, string | null>): Files {
     }),
   );
   return Object.assign({}, ...tasks);
+}
+
+/** Long enough that a small edit leaves a near duplicate, and with no run of words that another seed gives. */
+export function distinctText(seed: string): string {
+  const word = (index: number) =>
+    createHash("sha256")
+      .update(`${seed} ${index}`)
+      .digest("hex")
+      .slice(0, 8)
+      .replace(/\d/g, (digit) => "ghijklmnop"[Number(digit)]!);
+  return `${Array.from({ length: 40 }, (_, index) => word(index)).join(" ")}\n`;
+}
+
+/** Keeps these tasks from being near duplicates of each other. */
+export function distinctInstructions(names: string[]): Files {
+  return Object.fromEntries(
+    names.map((name) => [`tasks/${name}/instruction.md`, distinctText(name)]),
+  );
 }

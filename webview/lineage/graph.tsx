@@ -18,6 +18,7 @@ const TRAINING_LOOKS: Partial<Record<string, Look>> = {
   cleared: { icon: "check", tone: "good", text: "Cleared in training" },
   current: { icon: "location", tone: "info", text: "Training is here" },
   "passed-over": { icon: "debug-step-over", tone: "muted", text: "Passed over in training" },
+  barred: { icon: "circle-slash", tone: "warn", text: "Barred from training" },
 };
 
 interface Placed {
@@ -68,7 +69,7 @@ function Connector({ from, to }: { from: Placed; to: Placed }): VNode {
 
 function Card({ node, shown, band }: { node: LineageNode; shown: Shown; band: Band }): VNode {
   const { id, name, path, status, rate } = node;
-  const state = shown.training?.standing?.tasks.find((task) => task.path === path)?.state;
+  const state = shown.training?.status?.tasks.find((task) => task.path === path)?.state;
   const look =
     status === "task"
       ? TRAINING_LOOKS[state ?? ""]

@@ -1,11 +1,12 @@
 import type { Command } from "commander";
 import colors from "picocolors";
-import { readEdge } from "../../core/evolve/lineage/edge";
-import type { Edge, Lineage, LineageNode, Lineages } from "../../core/evolve/lineage/lineage";
-import { probeLineages } from "../../core/evolve/lineage/probe";
-import { readLineages } from "../../core/evolve/lineage/read";
-import { describeMutation } from "../../core/evolve/mutation";
-import { requireTaskFolder } from "../../core/task/task";
+import type { Lineage, LineageNode, Lineages } from "../../core/evolve/lineage/lineage";
+import {
+  describeMutation,
+  type Edges,
+  probeGenerations,
+  readLineagesWithEdges,
+} from "../../core/use-cases/generations";
 import { printable } from "../../core/use-cases/common";
 import { formatMeasured, formatPolicy } from "../forge/proposal-text";
 import { proposerContextOf, type ProposerOptions } from "../forge/proposals";
@@ -13,44 +14,23 @@ import { indent } from "../format";
 import { wholeNumber, withContainerOptions } from "../options";
 import { defineCommand, perform } from "../perform";
 
-type Edges = Record<string, Omit<Edge, "diff">>;
-
 export function addLineageCommand(program: Command): void {
   withContainerOptions(defineCommand(program, "lineage [task]", "show which tasks came from which"))
     .option("--policy <policy>", "whose pass rates to show")
     .option("--probe <n>", "first give each generation this many rollouts", wholeNumber(1))
     .action((task: string | undefined, options: ProposerOptions) =>
       perform(options, async ({ workspace, operation }) => {
-        const folder = task && workspace.locate(task);
-        if (folder) await requireTaskFolder(folder);
-        let found = await readLineages(workspace, { policy: options.policy, folder });
-        if (options.probe) {
-          const policy = await probeLineages(
+        const input = { policy: options.policy, folder: task && workspace.locate(task) };
+        if (options.probe)
+          input.policy = await probeGenerations(
             proposerContextOf(workspace, options),
-            found,
+            input,
             operation,
           );
-          found = await readLineages(workspace, { policy, folder });
-        }
-        const edges = await readEdges(found);
-        return { json: { ...found, edges }, text: formatLineages(found, edges) };
+        const found = await readLineagesWithEdges(workspace, input);
+        return { json: found, text: formatLineages(found, found.edges) };
       }),
     );
-}
-
-/** By the ID of the child. A task that cannot be read has none. */
-async function readEdges({ lineages }: Lineages): Promise<Edges> {
-  const edges: [string, Edges[string]][] = [];
-  for (const { nodes } of lineages) {
-    for (const node of nodes) {
-      const parent = nodes.find(({ id }) => id === node.parent);
-      const edge = parent && (await readEdge(parent, node).catch(() => undefined));
-      if (!edge) continue;
-      const { diff, ...brief } = edge;
-      edges.push([node.id, brief]);
-    }
-  }
-  return Object.fromEntries(edges);
 }
 
 function formatNode(

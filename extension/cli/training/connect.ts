@@ -1,6 +1,5 @@
 import type { Command } from "commander";
-import { NO_CONSENT } from "../../core/sandbox/sandbox";
-import { connectTask } from "../../core/training/connect";
+import { connectTask } from "../../core/use-cases/serve";
 import { printable } from "../../core/use-cases/common";
 import { newTaskFolder } from "../../core/use-cases/authoring";
 import { type CommonOptions, defineCommand, perform } from "../perform";
@@ -16,9 +15,8 @@ export function addConnectCommand(program: Command): void {
       perform(options, async ({ workspace, operation }) => {
         const { tokenVariable } = options;
         const folder = await newTaskFolder(workspace, name);
-        const consent = { ...NO_CONSENT, variables: tokenVariable ? [tokenVariable] : [] };
         const entry = { url, token_variable: tokenVariable };
-        await connectTask(workspace, { folder, entry, consent }, operation.signal);
+        await connectTask(workspace, { folder, entry }, operation.signal);
         const created = workspace.relative(folder);
         const allow = tokenVariable ? ` --allow-env ${tokenVariable}` : "";
         return {

@@ -1,9 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import colors from "picocolors";
-import { loadHarness } from "../../core/harness/load";
-import { resolveTasks } from "../../core/task/discover";
-import { exportChats } from "../../core/training/export/chat";
-import { exportDataset } from "../../core/training/export/export";
+import { exportChats, exportDataset } from "../../core/use-cases/export";
 import { plural, printable } from "../../core/use-cases/common";
 import { type ContainerOptions, runtimeFor, withContainerOptions } from "../options";
 import {
@@ -14,17 +11,17 @@ import {
   type Outcome,
   perform,
 } from "../perform";
-import { loadReadableTasks } from "../../core/use-cases/load-tasks";
+import { withAction } from "../remedies";
 
 interface OutputOptions extends CommonOptions {
   out: string;
   replace?: boolean;
   holdOut?: number;
+  flagged?: boolean;
 }
 
 interface DatasetOptions extends OutputOptions, ContainerOptions {
   harness?: string;
-  flagged?: boolean;
   approved?: boolean;
   verify?: boolean;
 }
@@ -54,7 +51,7 @@ export function addExportCommands(program: Command): void {
     .requiredOption("-o, --out <dir>", "a new or empty folder")
     .option("--replace", "replace an earlier export in that folder")
     .option("--harness <dir>", "build this harness's Stage into each task")
-    .option("--hold-out <share>", "split off this share of the lineages, such as 0.1", share)
+    .option("--hold-out <share>", "split off this share of the families, such as 0.1", share)
     .option("--verify", "first verify the tasks that need it")
     .option("--flagged", "also tasks with warnings that nobody has waived")
     .option("--approved", "only tasks that a reviewer has approved");
@@ -67,7 +64,8 @@ export function addExportCommands(program: Command): void {
     .option("--replace", "replace that file")
     .option("--min-reward <x>", "leave out rollouts below this reward", reward, 1)
     .option("-p, --policy <policy>", "only this policy's rollouts; by default, every model's")
-    .option("--hold-out <share>", "leave out the lineages that export holds out", share)
+    .option("--hold-out <share>", "leave out the families that export holds out", share)
+    .option("--flagged", "also tasks with warnings that nobody has waived")
     .option("--openai", "the form of OpenAI's API, with a call's arguments as a string")
     .action((paths: string[], options: ChatOptions) =>
       perform(options, (context) => writeChats(paths, options, context)),
@@ -79,26 +77,12 @@ async function writeDataset(
   options: DatasetOptions,
   { workspace, operation }: Context,
 ): Promise<Outcome> {
-  const harness = options.harness
-    ? await loadHarness(workspace.locate(options.harness))
-    : undefined;
-  const request = {
-    folders: await resolveTasks(workspace, paths.length ? paths : [harness?.taskFolder ?? "."]),
-    out: workspace.locate(options.out),
-    harness,
-    replaces: options.replace,
-    holdOut: options.holdOut,
-    verifiesFirst: options.verify,
-    takesFlagged: options.flagged,
-    needsApproval: options.approved,
-  };
-  const { tasks, skipped } = await exportDataset(
+  const { out, harness, holdOut, replace: replaces, verify: verifiesFirst } = options;
+  const gate = { takesFlagged: options.flagged, needsApproval: options.approved };
+  const { tasks, skipped, warnings } = await exportDataset(
     runtimeFor(workspace, options),
-    request,
+    { paths, out, harness, holdOut, replaces, verifiesFirst, ...gate },
     operation,
-  );
-  const warnings = tasks.flatMap(({ source: { path }, warnings }) =>
-    warnings.map((message) => ({ path, message })),
   );
   const heldOut = tasks.filter(({ split }) => split === "held-out").length;
   const summary = tasks.length
@@ -106,7 +90,8 @@ async function writeDataset(
     : "No task qualifies, so nothing was written.";
   const lines = [
     ...skipped.map(
-      ({ path, reason }) => `${colors.dim("skipped")}  ${printable(`${path}: ${reason}`)}`,
+      ({ path, reason, action }) =>
+        `${colors.dim("skipped")}  ${printable(`${path}: ${withAction(reason, action)}`)}`,
     ),
     ...warnings.map(
       ({ path, message }) => `${colors.yellow("warning")}  ${printable(`${path}: ${message}`)}`,
@@ -123,16 +108,9 @@ async function writeDataset(
 async function writeChats(
   paths: string[],
   options: ChatOptions,
-  context: Context,
+  { workspace, operation }: Context,
 ): Promise<Outcome> {
-  const { workspace, operation } = context;
-  const tasks = await loadReadableTasks(paths, context);
-  const request = {
-    ...options,
-    tasks,
-    out: workspace.locate(options.out),
-    replaces: options.replace,
-  };
+  const request = { ...options, paths, replaces: options.replace, takesFlagged: options.flagged };
   const result = await exportChats(workspace, request, operation);
   const lines = [
     result.conversations

@@ -1,10 +1,7 @@
 import { once } from "node:events";
 import { type Command, InvalidArgumentError } from "commander";
-import { loadHarness } from "../../core/harness/load";
-import { inContainers } from "../../core/rollout/host";
 import type { Trial } from "../../core/runs/jobs/trials";
 import {
-  EnvwrightError,
   formatCause,
   formatErrors,
   formatScore,
@@ -12,9 +9,8 @@ import {
   plural,
   printable,
 } from "../../core/use-cases/common";
-import { TOKEN_VARIABLE } from "../../core/training/serve/guard";
-import type { Tally } from "../../core/training/serve/journal";
-import { SERVE_DEFAULTS, startServer } from "../../core/training/serve/server";
+import type { ServedTotals } from "../../core/training/serve/journal";
+import { serve, SERVE_DEFAULTS, TOKEN_VARIABLE } from "../../core/use-cases/serve";
 import {
   type ContainerOptions,
   positiveNumber,
@@ -23,7 +19,6 @@ import {
   withContainerOptions,
 } from "../options";
 import { type Context, defineCommand, type Outcome, perform } from "../perform";
-import { loadReadableTasks } from "../../core/use-cases/load-tasks";
 import { describeFailure } from "../remedies";
 
 interface ServeOptions extends ContainerOptions {
@@ -31,6 +26,7 @@ interface ServeOptions extends ContainerOptions {
   port: number;
   host: string;
   schedule?: boolean;
+  flagged?: boolean;
   policy: string;
   maxSteps?: number;
   stepTimeout?: number;
@@ -55,6 +51,7 @@ export function addServeCommand(program: Command): void {
     .option("--port <n>", "0 takes any free port", portNumber, port)
     .option("--host <address>", `any but loopback needs a token in ${TOKEN_VARIABLE}`, address)
     .option("--schedule", "hand out each lineage's current task, and report the rewards")
+    .option("--flagged", "also tasks with warnings that nobody has waived")
     .option("-p, --policy <name>", "whom the episodes count for: model:NAME, or any name", policy)
     .option("--max-steps <n>", "turns for one episode", wholeNumber(1))
     .option("--step-timeout <sec>", "time for one command", positiveNumber)
@@ -68,20 +65,17 @@ export function addServeCommand(program: Command): void {
     .option("--max-message <kb>", "the largest message from a client", wholeNumber(1), maxMessageKb)
     .addHelpText("after", `\nIt runs until Ctrl-C. --jobs is ${episodes} by default.`);
   withContainerOptions(command).action((paths: string[], options: ServeOptions) =>
-    perform(options, (context) => serve(paths, options, context)),
+    perform(options, (context) => serveUntilStopped(paths, options, context)),
   );
 }
 
-async function serve(paths: string[], options: ServeOptions, context: Context): Promise<Outcome> {
+async function serveUntilStopped(
+  paths: string[],
+  options: ServeOptions,
+  context: Context,
+): Promise<Outcome> {
   const { workspace, operation } = context;
-  const harness = options.harness
-    ? await loadHarness(workspace.locate(options.harness))
-    : undefined;
-  const given = paths.length || !harness?.taskFolder ? paths : [harness.taskFolder];
-  if (!given.length) {
-    throw new EnvwrightError("usage", "No task is named.", 'Give a folder, such as "." for all.');
-  }
-  const onTrial = (trial: Trial, { episodes }: Tally): void => {
+  const onTrial = (trial: Trial, { episodes }: ServedTotals): void => {
     const { task, reward, failure, steps } = trial;
     const result = failure
       ? `error ${formatCause(failure)}. ${describeFailure(failure)}`
@@ -92,8 +86,9 @@ async function serve(paths: string[], options: ServeOptions, context: Context): 
   const { maxSteps, stepTimeout: stepTimeoutSec, agentTimeoutMultiplier } = options;
   const runtime = runtimeFor(workspace, { jobs: SERVE_DEFAULTS.episodes, ...options });
   const request = {
-    tasks: await loadReadableTasks(given, context),
-    harness,
+    paths,
+    harness: options.harness,
+    takesFlagged: options.flagged,
     limits: { maxSteps, stepTimeoutSec, agentTimeoutMultiplier },
     isScheduled: options.schedule,
     policy: options.policy,
@@ -104,7 +99,7 @@ async function serve(paths: string[], options: ServeOptions, context: Context): 
     maxMessageKb: options.maxMessage,
     onTrial,
   };
-  const server = await startServer(inContainers(runtime), request, operation);
+  const server = await serve(runtime, request, operation);
   const { url, taskCount } = server;
   // A script that started the server needs its address now, not when it ends.
   if (options.json) process.stdout.write(`${JSON.stringify({ url, tasks: taskCount })}\n`);

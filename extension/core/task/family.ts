@@ -3,6 +3,9 @@
 import path from "node:path";
 import { groupBy } from "../util/group";
 import { compareText } from "../util/text";
+import type { Workspace } from "../workspace/workspace";
+import { type ListedTask, listTask } from "./listing";
+import type { TaskTracker } from "./tracker";
 
 export interface Relative {
   name: string;
@@ -124,6 +127,24 @@ export class FamilyTree<T extends Relative> {
       this.parents.delete(root);
     }
   }
+}
+
+/** For a tree that also finds a parent that was renamed or moved outside Envwright. */
+export function formerFoldersIn(
+  workspace: Workspace,
+  tracker: TaskTracker,
+): (task: Relative) => string[] {
+  return ({ folder }) =>
+    tracker.at(folder)?.earlier.map((state) => workspace.resolve(state.path)) ?? [];
+}
+
+export async function readFamilyTree(
+  workspace: Workspace,
+  tracker: TaskTracker,
+): Promise<FamilyTree<ListedTask>> {
+  const tasks: ListedTask[] = [];
+  for (const { folder } of tracker.tasks) tasks.push(await listTask(folder));
+  return new FamilyTree(tasks, formerFoldersIn(workspace, tracker));
 }
 
 function byPath(a: { folder: string }, b: { folder: string }): number {

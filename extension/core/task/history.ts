@@ -10,6 +10,8 @@ const stateSchema = z.object({ path: z.string(), hash: z.string() });
 const entrySchema = stateSchema.extend({
   /** Oldest first. `until` is when the change was noticed. */
   earlier: z.array(stateSchema.extend({ until: z.string() })).optional(),
+  /** The parent that it named when it was first seen, or "". It links its children to that one once it is gone. */
+  firstParent: z.string().optional(),
   /** It was not there at the last look. It may come back, as with a change of git branch. */
   isGone: z.literal(true).optional(),
 });
@@ -39,7 +41,12 @@ export function updateHistory(history: History, seen: SeenTask[], now: string): 
       old && (old.path !== task.path || old.hash !== task.hash)
         ? [...(old.earlier ?? []), { path: old.path, hash: old.hash, until: now }]
         : old?.earlier;
-    return { path: task.path, hash: task.hash, ...(earlier && { earlier }) };
+    return {
+      path: task.path,
+      hash: task.hash,
+      ...(earlier && { earlier }),
+      firstParent: old?.firstParent,
+    };
   });
   const matched = new Set(matches.values());
   const gone = history.tasks

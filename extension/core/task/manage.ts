@@ -2,19 +2,21 @@ import { rename } from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
 import { EnvwrightError } from "../errors/errors";
-import { createFolder, exists, readJson, readText } from "../files/files";
+import { createFolder, exists, isInside, readJson, readText } from "../files/files";
 import { removeTomlKey, setTomlValue } from "../files/toml-edit";
-import { copyTree, listTree } from "../files/tree";
+import { copyTree } from "../files/tree";
 import { reviewFile } from "../workspace/review-file";
 import type { Workspace } from "../workspace/workspace";
 import { parseTaskConfig, TASK_FILE } from "./config";
+import { hashTask } from "./hash";
 import { harnessesLinkedTo, relinked } from "./harness-links";
-import { FamilyTree } from "./family";
-import { type ListedTask, listTask, listTasks } from "./listing";
+import { FamilyTree, formerFoldersIn } from "./family";
+import { listTask, listTasks } from "./listing";
 import { readTaskText, requireTaskFolder } from "./task";
 import { TaskTracker } from "./tracker";
 import { requireTaskName, rewriteFile, rewriteFiles } from "./write";
 
+const COPY_OF = ["metadata", "envwright", "copy_of"];
 const PARENT = ["metadata", "envwright", "parent"];
 
 interface Edit {
@@ -30,14 +32,30 @@ export async function duplicateTask(
 ): Promise<void> {
   await requireTaskFolder(folder);
   await requireTaskName(destination);
-  await listTree(folder);
+  const { hash } = await hashTask(folder);
   const renamed = await packageRenamed(folder, path.basename(destination), true);
+  const config = await markedAsCopy(workspace, { folder, hash }, renamed);
   await createFolder(destination, async (draft) => {
     await copyTree(folder, draft);
-    if (renamed) await rewriteFile(path.join(draft, TASK_FILE), renamed);
+    if (config) await rewriteFile(path.join(draft, TASK_FILE), config);
   });
   // Once it is edited, only the history tells that it began as a copy.
   await TaskTracker.read(workspace, [folder, destination]);
+}
+
+/** The mark keeps the two on one side of a hold-out, in every clone and after any edit. */
+async function markedAsCopy(
+  workspace: Workspace,
+  { folder, hash }: { folder: string; hash: string },
+  renamed?: string,
+): Promise<string | undefined> {
+  if ((await listTask(folder)).failure) return undefined;
+  const place = isInside(workspace.root, folder)
+    ? workspace.relative(folder)
+    : path.basename(folder);
+  const text = renamed ?? (await readTaskText({ folder }, TASK_FILE));
+  const withPath = setTomlValue(text, [...COPY_OF, "path"], place, TASK_FILE);
+  return setTomlValue(withPath, [...COPY_OF, "hash"], hash, TASK_FILE);
 }
 
 /** Renames a task's folder, and follows it in children, harnesses and reviews. It does all of that or nothing. */
@@ -67,7 +85,7 @@ export async function renameTask(
   const edits = [
     ...(own ? [{ file: path.join(destination, TASK_FILE), text: own }] : []),
     ...(await parentEdits(
-      familyOf(workspace, tasks, tracker)
+      new FamilyTree(tasks, formerFoldersIn(workspace, tracker))
         .childrenOf(folder)
         .map((child) => child.folder),
       name,
@@ -92,16 +110,6 @@ export async function renameTask(
   await TaskTracker.read(workspace, [destination]);
   const updated = [...edits.map(({ file }) => file), ...reviews.map(([, to]) => to)];
   return { folder: destination, updated };
-}
-
-function familyOf(
-  workspace: Workspace,
-  tasks: ListedTask[],
-  tracker: TaskTracker,
-): FamilyTree<ListedTask> {
-  return new FamilyTree(tasks, ({ folder }) =>
-    (tracker.at(folder)?.earlier ?? []).map((state) => workspace.resolve(state.path)),
-  );
 }
 
 /** The tracker would follow the task anyway, but a teammate's clone has only reviews/. */

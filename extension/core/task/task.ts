@@ -107,6 +107,8 @@ const lineageSchema = z
     proposer: origin,
     change: origin,
     author: origin,
+    /** The task that this one began as a duplicate of. */
+    copy_of: z.object({ path: z.string(), hash: z.string() }).optional().catch(undefined),
   })
   .catch({ generation: 0 });
 

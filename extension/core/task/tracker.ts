@@ -5,6 +5,7 @@ import { readJson, writeAtomic } from "../files/files";
 import { groupBy } from "../util/group";
 import { isWorkspace } from "../workspace/root";
 import type { Workspace } from "../workspace/workspace";
+import { TASK_FILE } from "./config";
 import { findTasks } from "./discover";
 import { hashesOfFault, type TaskHashes } from "./hash";
 import { HashMemo } from "./hash-memo";
@@ -15,6 +16,8 @@ import {
   NO_HISTORY,
   updateHistory,
 } from "./history";
+import { listTask } from "./listing";
+import { readTaskText } from "./task";
 
 /** How a result names its task. The path is relative to the workspace. */
 export interface TaskReference {
@@ -31,12 +34,15 @@ export interface TrackedTask extends HashedTask {
   path: string;
   /** Where it was and what it held before, oldest first. */
   earlier: NonNullable<HistoryEntry["earlier"]>;
+  firstParent?: string;
 }
 
 /** The workspace's tasks at one moment. Reading it records what has changed since the last time. */
 export class TaskTracker {
   /** One for each real folder, however many links lead to it. */
   readonly tasks: TrackedTask[];
+  /** Those that were seen once, and are not there now. */
+  readonly gone: HistoryEntry[];
   private readonly byPlace: Map<string, TrackedTask | undefined>;
   private readonly byHash: Map<string, TrackedTask[]>;
   private readonly byEarlierHash: Map<string, TrackedTask[]>;
@@ -52,7 +58,9 @@ export class TaskTracker {
     this.tasks = found.map(({ real, ...task }, index) => ({
       ...task,
       earlier: history.tasks[index]?.earlier ?? [],
+      firstParent: history.tasks[index]?.firstParent,
     }));
+    this.gone = history.tasks.slice(found.length);
     this.byPlace = new Map(found.map(({ real }, index) => [real, this.tasks[index]]));
     for (const task of this.tasks) this.byPlace.set(task.folder, task);
     this.byHash = groupBy(this.tasks, ({ hash }) => hash);
@@ -93,6 +101,10 @@ export class TaskTracker {
     );
     const before = await readHistory(workspace);
     const history = updateHistory(before, found, new Date().toISOString());
+    for (const [index, { folder }] of found.entries()) {
+      const entry = history.tasks[index];
+      if (entry) entry.firstParent ??= await parentNamedIn(folder);
+    }
     const tracker = new TaskTracker(workspace, found, history);
     const hasChanged = JSON.stringify(history) !== JSON.stringify(before);
     // Reading must work in a folder that cannot be written to, and makes no folder a workspace.
@@ -196,6 +208,12 @@ export async function hashTasks(
 /** A damaged history counts as none: tasks are then known by their paths and content alone. */
 export function readHistory(workspace: Workspace): Promise<History> {
   return readJson(workspace.historyFile, historySchema).catch(() => NO_HISTORY);
+}
+
+/** Most tasks have none, and are not parsed. */
+async function parentNamedIn(folder: string): Promise<string> {
+  const text = await readTaskText({ folder }, TASK_FILE).catch(() => "");
+  return (text.includes("parent") && (await listTask(folder)).parent) || "";
 }
 
 function realPath(folder: string): string {

@@ -2,7 +2,7 @@ import path from "node:path";
 import { stringify } from "smol-toml";
 import { RemoteConnection } from "../environment/remote/connection";
 import { actionSchemaOf, descriptionOf, serverAt } from "../environment/remote/server";
-import type { Consent } from "../sandbox/sandbox";
+import { NO_CONSENT } from "../sandbox/sandbox";
 import { TASK_FILE } from "../task/config";
 import { requireTaskName, writeTaskFiles } from "../task/write";
 import { EnvwrightError } from "../errors/errors";
@@ -16,7 +16,7 @@ type ServerEntry = Settings["openenv"][string];
 /** Creates the task `folder`, to be played on an OpenEnv server, and names that in the settings. */
 export async function connectTask(
   workspace: Workspace,
-  { folder, entry, consent }: { folder: string; entry: ServerEntry; consent: Consent },
+  { folder, entry }: { folder: string; entry: ServerEntry },
   signal: AbortSignal,
 ): Promise<void> {
   await requireTaskName(folder);
@@ -24,7 +24,9 @@ export async function connectTask(
     const remedy = "Give one such as http://127.0.0.1:8000.";
     throw new EnvwrightError("usage", `${entry.url} is not the address of a server.`, remedy);
   }
-  const server = serverAt(entry, consent);
+  // To name the variable is to allow it, for this one connection.
+  const variables = entry.token_variable ? [entry.token_variable] : [];
+  const server = serverAt(entry, { ...NO_CONSENT, variables });
   await (await RemoteConnection.open(server, signal)).close();
   const name = serverName(workspace.settings, entry, path.basename(folder));
   const settings = await settingsWith(workspace, name, entry);

@@ -1,15 +1,16 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import * as z from "zod";
-import type { LineageContract, Shown, Training } from "../../../webview/lineage/contract";
-import { readEdge } from "../../core/evolve/lineage/edge";
-import type { Lineage, LineageNode, Lineages } from "../../core/evolve/lineage/lineage";
-import { probeLineages } from "../../core/evolve/lineage/probe";
-import { readLineages } from "../../core/evolve/lineage/read";
-import { Genealogy } from "../../core/training/lineage";
-import { readStanding } from "../../core/training/schedule";
+import type { LineageContract, Shown } from "../../../webview/lineage/contract";
+import type { LineageNode } from "../../core/evolve/lineage/lineage";
 import { toFailure } from "../../core/use-cases/common";
-import type { Workspace } from "../../core/workspace/workspace";
+import {
+  type LineageInput,
+  probeGenerations,
+  readEdge,
+  readLineages,
+  readTraining,
+} from "../../core/use-cases/generations";
 import { showFolderDiff } from "../review/diff";
 import { execute, on, type PageKind, projectOf } from "./kind";
 import { policiesOf } from "./policies";
@@ -18,20 +19,6 @@ import { probe } from "./probe";
 const addressSchema = z.object({ root: z.string(), folder: z.string().optional() });
 const showSchema = z.object({ id: z.string(), policy: z.string().optional() });
 const diffSchema = z.object({ id: z.string(), file: z.string().optional() });
-
-async function readTraining(
-  workspace: Workspace,
-  genealogy: Genealogy,
-  { nodes: [top], flags }: Lineage,
-): Promise<Training | undefined> {
-  if (top?.status !== "task" || flags.some(({ kind }) => kind === "circular")) return undefined;
-  try {
-    const standing = await readStanding(workspace, genealogy.lineageOf(top.folder));
-    return standing.started ? { standing } : undefined;
-  } catch (error) {
-    return { failure: toFailure(error) };
-  }
-}
 
 export const lineagePage: PageKind<LineageContract, z.infer<typeof addressSchema>> = {
   name: "lineage",
@@ -50,12 +37,14 @@ export const lineagePage: PageKind<LineageContract, z.infer<typeof addressSchema
       lineages.flatMap((lineage) => lineage.nodes).map((node) => [node.id, node]),
     );
     const asked = folder === undefined ? undefined : catalog.tasks.holding(folder);
-    const familyOf = (id: string): [parent?: LineageNode, child?: LineageNode] => [
+    const endsOf = (id: string): [parent?: LineageNode, child?: LineageNode] => [
       nodes.get(nodes.get(id)?.parent ?? ""),
       nodes.get(id),
     ];
-    const read = ({ id, policy }: z.infer<typeof showSchema>): Promise<Lineages> =>
-      readLineages(workspace, { policy, folder: nodes.get(id)?.folder ?? root });
+    const inputOf = ({ id, policy }: z.infer<typeof showSchema>): LineageInput => ({
+      policy,
+      folder: nodes.get(id)?.folder ?? root,
+    });
     const policies = policiesOf(
       [...catalog.rates.values()].flat().filter(({ harness }) => !harness),
     );
@@ -68,7 +57,7 @@ export const lineagePage: PageKind<LineageContract, z.infer<typeof addressSchema
           name: lineage.nodes[0]?.name ?? "",
         })),
         asked: askedNode?.id,
-        withoutKin: askedNode ? undefined : asked?.name,
+        loneTask: askedNode ? undefined : asked?.name,
         policies,
         usualPolicy: usualPolicy?.name,
         band: workspace.settings.band,
@@ -76,21 +65,14 @@ export const lineagePage: PageKind<LineageContract, z.infer<typeof addressSchema
       },
       calls: {
         show: on(showSchema, async (request): Promise<Shown | undefined> => {
-          const {
-            lineages: [lineage],
-            policy,
-          } = await read(request);
-          const genealogy = new Genealogy(workspace, catalog.tasks.all);
+          const { lineages, policy } = await readLineages(workspace, inputOf(request));
+          const [lineage] = lineages;
           return (
-            lineage && {
-              ...lineage,
-              policy,
-              training: await readTraining(workspace, genealogy, lineage),
-            }
+            lineage && { ...lineage, policy, training: await readTraining(workspace, lineage) }
           );
         }),
         edge: on(z.string(), async (id) => {
-          const [parent, child] = familyOf(id);
+          const [parent, child] = endsOf(id);
           if (!parent || !child) return { id };
           return readEdge(parent, child).then(
             (edge) => ({ id, edge }),
@@ -102,7 +84,7 @@ export const lineagePage: PageKind<LineageContract, z.infer<typeof addressSchema
           return node && execute(node.proposal ? "reviewProposal" : "openTask", node.folder);
         }),
         openDiff: on(diffSchema, ({ id, file }) => {
-          const [parent, child] = familyOf(id);
+          const [parent, child] = endsOf(id);
           return (
             parent &&
             child &&
@@ -124,7 +106,7 @@ export const lineagePage: PageKind<LineageContract, z.infer<typeof addressSchema
             app,
             project,
             { title: "Probe the Generations", policy: request.policy },
-            async (context, operation) => probeLineages(context, await read(request), operation),
+            (context, operation) => probeGenerations(context, inputOf(request), operation),
           ),
         ),
       },

@@ -1,20 +1,20 @@
 // What leaves the workspace for a trainer.
 import path from "node:path";
 import * as vscode from "vscode";
-import { labelTrials } from "../../core/runs/rates/labels";
-import { CARD_FILE } from "../../core/training/export/card";
-import { exportChats } from "../../core/training/export/chat";
 import {
+  CARD_FILE,
+  type DatasetInput,
+  exportChats,
   exportDataset as writeDataset,
-  type ExportRequest,
-} from "../../core/training/export/export";
-import { MANIFEST_FILE } from "../../core/training/export/manifest";
-import { EnvwrightError, exists, plural } from "../../core/use-cases/common";
+  MANIFEST_FILE,
+} from "../../core/use-cases/export";
+import { EnvwrightError, exists, groupBy, plural } from "../../core/use-cases/common";
+import { withAction } from "../../../webview/shared/editor-actions";
 import type { App } from "../app";
 import { pickHarness, taskFor } from "../harness/commands";
 import { type Project, requireTrust } from "../projects/project";
 import { shortLabel } from "../runs/rows";
-import { foldersOf, loadPicked, noTasks, type Picked, tasksAt } from "../tasks/pick";
+import { foldersOf, noTasks, type Picked, tasksAt } from "../tasks/pick";
 import { answered, askSavePath, askText, choose, required } from "../ui/ask";
 import { urisOf } from "../ui/commands";
 import { saveFilesIn, showReport } from "../ui/documents";
@@ -24,11 +24,10 @@ import { withProgress } from "../ui/progress";
 
 const TITLE = "Export a Dataset";
 
-const OPTIONS: (vscode.QuickPickItem & { sets: Partial<ExportRequest> })[] = [
+const OPTIONS: (vscode.QuickPickItem & { sets: Partial<DatasetInput> })[] = [
   {
     label: "Verify first",
     description: "where no earlier result holds",
-    picked: true,
     sets: { verifiesFirst: true },
   },
   { label: "Only approved tasks", sets: { needsApproval: true } },
@@ -37,7 +36,7 @@ const OPTIONS: (vscode.QuickPickItem & { sets: Partial<ExportRequest> })[] = [
     description: "with warnings that nobody has waived",
     sets: { takesFlagged: true },
   },
-  { label: "Hold out a tenth", description: "a lineage stays on one side", sets: { holdOut: 0.1 } },
+  { label: "Hold out a tenth", description: "a family stays on one side", sets: { holdOut: 0.1 } },
 ];
 
 /** Without a selection, an export is of the whole project. */
@@ -59,17 +58,17 @@ export function exportDataset(app: App): Promise<void> {
 export async function exportSelection(app: App, ...args: unknown[]): Promise<void> {
   requireTrust();
   for (const picked of await selectionOf(app, args))
-    await write(picked.project, { folders: foldersOf(picked) });
+    await write(picked.project, { paths: foldersOf(picked) });
 }
 
 export async function exportHarnessed(app: App, target?: unknown): Promise<void> {
   const [project, harness] = await pickHarness(app, target, TITLE);
-  await write(project, { harness, folders: [(await taskFor(app, harness)).folder] });
+  await write(project, { harness: harness.folder, paths: [(await taskFor(app, harness)).folder] });
 }
 
 async function write(
   project: Project,
-  subject: Pick<ExportRequest, "folders" | "harness">,
+  subject: Pick<DatasetInput, "paths" | "harness">,
 ): Promise<void> {
   const placeHolder = "Gold tasks that are not rejected are exported";
   const chosen = answered(
@@ -80,7 +79,7 @@ async function write(
       ignoreFocusOut: true,
     }),
   );
-  const options = chosen.reduce<Partial<ExportRequest>>(
+  const options = chosen.reduce<Partial<DatasetInput>>(
     (all, { sets }) => ({ ...all, ...sets }),
     {},
   );
@@ -94,19 +93,23 @@ async function write(
   const replaces = await exists(path.join(out, MANIFEST_FILE));
   if (
     replaces &&
-    !(await confirm(`Replace the export in ${out}?`, "Its files are deleted.", "Replace"))
+    !(await confirm(
+      `Replace the export in ${out}?`,
+      "If a file in it was edited, nothing is replaced.",
+      "Replace",
+    ))
   )
     return;
 
-  await saveFilesIn(subject.folders);
+  await saveFilesIn(subject.paths);
   const runtime = await project.runtime();
-  const { tasks, skipped } = await withProgress("Exporting", (operation) =>
+  const { tasks, skipped, warnings } = await withProgress("Exporting", (operation) =>
     writeDataset(runtime, { ...options, ...subject, out, replaces }, operation),
   );
-  const warnings = tasks.flatMap(({ source, warnings }) =>
-    warnings.map((text) => `Warning for ${source.path}: ${text}`),
-  );
-  const notes = [...skipped.map(({ path, reason }) => `Skipped ${path}: ${reason}`), ...warnings];
+  const notes = [
+    ...skipped.map(({ path, reason, action }) => `Skipped ${path}: ${withAction(reason, action)}`),
+    ...warnings.map(({ path, message }) => `Warning for ${path}: ${message}`),
+  ];
   const summary = tasks.length
     ? `Exported ${plural(tasks.length, "task")} to ${out}, with ${skipped.length} skipped and ${plural(warnings.length, "warning")}.`
     : "No task qualifies, so nothing was written.";
@@ -123,15 +126,18 @@ export async function exportTrajectories(app: App): Promise<void> {
   for (const picked of await selectionOf(app, [])) {
     const { project } = picked;
     const workspace = await project.workspace();
-    const { jobs } = await project.current("jobs");
-    const policies = labelTrials(jobs, workspace.settings).map(({ policy, trials }) => ({
-      label: shortLabel(policy),
-      description: plural(trials.length, "rollout"),
-      value: policy.name,
+    const rates = [...(await project.current("jobs", "rates")).rates.values()].flat();
+    const policies = [...groupBy(rates, ({ policy }) => policy.name)].map(([value, own]) => ({
+      label: shortLabel(own[0].policy),
+      description: plural(own.flatMap(({ trials }) => trials).length, "rollout"),
+      value,
     }));
     if (!policies.length)
       throw new EnvwrightError("no-rollouts", "Nothing has run yet.", "Run rollouts first.");
-    const policy = await choose(policies, { title, placeholder: "Of which policy?" });
+    const policy = await choose([{ label: "Every model", value: "" }, ...policies], {
+      title,
+      placeholder: "Of which policy?",
+    });
     const rewards = [
       { label: "Wins", value: 1 },
       { label: "All that have a reward", value: -Infinity },
@@ -139,7 +145,13 @@ export async function exportTrajectories(app: App): Promise<void> {
     const minReward = await choose(rewards, { title, placeholder: "Which rollouts?" });
     // The dialog asks before it gives a file that exists.
     const out = await askSavePath(title, path.join(project.root, "chats.jsonl"));
-    const request = { tasks: await loadPicked(picked), policy, minReward, out, replaces: true };
+    const request = {
+      paths: foldersOf(picked),
+      policy: policy || undefined,
+      minReward,
+      out,
+      replaces: true,
+    };
     const { conversations, leftOut } = await withProgress("Exporting", (operation) =>
       exportChats(workspace, request, operation),
     );

@@ -5,9 +5,9 @@ import { Family } from "../../../extension/core/evolve/lineage/family";
 import { requireParent } from "../../../extension/core/review/parent";
 import { listTasks } from "../../../extension/core/task/listing";
 import { planDeletion, renameTask } from "../../../extension/core/task/manage";
-import { Genealogy } from "../../../extension/core/training/lineage";
+import { TaskTracker } from "../../../extension/core/task/tracker";
 import { Workspace } from "../../../extension/core/workspace/workspace";
-import { FamilyTree } from "../../../extension/core/task/family";
+import { FamilyTree, readFamilyTree } from "../../../extension/core/task/family";
 import { taskFiles, tempFolder } from "../../support/workspace";
 
 const CHILD = '[metadata.envwright]\nparent = "base"\n';
@@ -30,7 +30,8 @@ test.each([
   expect(new FamilyTree(await listTasks(root)).parentOf(at(child))?.folder).toBe(at(parent));
   expect(await requireParent(workspace, at(child))).toBe(at(parent));
   expect((await Family.read(workspace)).lineTo(at(child))[1]?.folder).toBe(at(parent));
-  expect((await Genealogy.read(workspace)).ancestorFolders(at(child))).toEqual([at(parent)]);
+  const tree = await readFamilyTree(workspace, await TaskTracker.read(workspace));
+  expect(tree.parentOf(at(child))?.folder).toBe(at(parent));
 });
 
 test("a namesake that is as near as the parent does not take the child with it", async () => {
@@ -38,4 +39,14 @@ test("a namesake that is as near as the parent does not take the child with it",
   expect((await planDeletion(root, at("two/base"))).children).toEqual([]);
   await renameTask(await Workspace.open(root), at("two/base"), "other");
   expect(fs.readFileSync(at("elsewhere/child/task.toml"), "utf8")).toBe(CHILD);
+});
+
+test("a parent that was renamed and moved outside Envwright is found, and not its namesake", async () => {
+  const { root, at } = withNamesakes("two/child");
+  fs.writeFileSync(at("two/base/instruction.md"), "Something else.");
+  const workspace = await Workspace.open(root);
+  await (await TaskTracker.read(workspace)).save();
+  fs.renameSync(at("two/base"), at("renamed"));
+  expect(await requireParent(workspace, at("two/child"))).toBe(at("renamed"));
+  expect((await Family.read(workspace)).lineTo(at("two/child"))[1]?.folder).toBe(at("renamed"));
 });

@@ -61,7 +61,10 @@ test("a duplicate keeps its parent, run bits and comments, and gets a package na
   await duplicateTask(await Workspace.open(at(".")), at("tasks/b"), at("tasks/b2"));
   expect((await loadTask(at("tasks/b2"))).hash).toBe((await loadTask(at("tasks/b"))).hash);
   await duplicateTask(await Workspace.open(at(".")), at("tasks/a"), at("tasks/été 2"));
-  expect(read("tasks/été 2/task.toml")).toBe('# Mine\n[task]\nname = "org/ete-2"\n');
+  expect(read("tasks/été 2/task.toml")).toContain('# Mine\n[task]\nname = "org/ete-2"\n');
+  expect((await loadTask(at("tasks/été 2"))).config.metadata.envwright).toEqual({
+    copy_of: { path: "tasks/a", hash: (await loadTask(at("tasks/a"))).hash },
+  });
 });
 
 describe("a rename", () => {

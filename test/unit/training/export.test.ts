@@ -2,13 +2,14 @@ import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { withAction } from "../../../extension/cli/remedies";
 import { Runtime } from "../../../extension/core/environment/runtime";
 import { loadHarness } from "../../../extension/core/harness/load";
 import { decide } from "../../../extension/core/review/decide";
 import { resolveTasks } from "../../../extension/core/task/discover";
 import { renameTask } from "../../../extension/core/task/manage";
 import { exportDataset, type ExportRequest } from "../../../extension/core/training/export/export";
-import { splitOf } from "../../../extension/core/training/export/split";
+import { splitOf } from "../../../extension/core/training/hold-out/sides";
 import { report, skipped } from "../../../extension/core/verify/check";
 import { storeVerdict, useBuiltCheckVersions } from "../../support/verdicts";
 import type { Reports } from "../../../extension/core/verify/check";
@@ -16,7 +17,7 @@ import { silentOperation } from "../../../extension/core/util/operation";
 import { hashTask } from "../../../extension/core/task/hash";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { runCli } from "../../support/cli";
-import { lineageFiles } from "../../support/lineage";
+import { distinctInstructions, lineageFiles } from "../../support/lineage";
 import { type Files, tempFolder, textOfFolder, writeFiles } from "../../support/workspace";
 
 const finding = (severity: "warn" | "fail") =>
@@ -43,7 +44,9 @@ async function verified(
       { folders, out, ...request },
       silentOperation(),
     );
-    const reasons = Object.fromEntries(result.skipped.map((each) => [each.path, each.reason]));
+    const reasons = Object.fromEntries(
+      result.skipped.map((each) => [each.path, withAction(each.reason, each.action)]),
+    );
     return { ...result, reasons, folders: result.tasks.map(({ folder }) => folder) };
   };
   return { root, workspace, out, run, at: (name: string) => [path.join(root, "tasks", name)] };
@@ -66,7 +69,7 @@ describe("a dataset", () => {
         "broken",
       ),
       {
-        flagged: { leak: finding("warn") },
+        flagged: { mutants: finding("warn") },
         quick: { static: finding("warn"), mutants: skipped("Left out.") },
         failed: { nop: finding("fail") },
         new: null,
@@ -88,7 +91,8 @@ describe("a dataset", () => {
       "tasks/rejected": expect.stringContaining("rejected it: Too easy."),
     });
     expect(tasks[0]).toMatchObject({
-      hash: (await hashTask(path.join(out, "approved"))).hash,
+      hash: (await hashTask(path.join(out, "approved"))).filesHash,
+      source: { hash: (await hashTask(at("approved")[0]!)).hash },
       decision: { decision: "approved" },
     });
     expect(JSON.parse(fs.readFileSync(path.join(out, "manifest.json"), "utf8")).tasks).toEqual(
@@ -97,7 +101,10 @@ describe("a dataset", () => {
 
     const lenient = await run({ takesFlagged: true, replaces: true });
     expect(lenient.folders).toEqual(["approved", "flagged", "gold"]);
-    expect(lenient.tasks[1]!.warnings).toEqual(["Flagged (leak): Odd."]);
+    expect(lenient.tasks[1]!.warnings).toEqual([
+      "Flagged (mutants): Odd.",
+      "It is nearly the same as the rejected tasks/rejected.",
+    ]);
     expect((await run({ needsApproval: true, replaces: true })).folders).toEqual(["approved"]);
     expect(fs.readdirSync(out).sort()).toEqual(["README.md", "approved", "manifest.json"]);
   });
@@ -136,7 +143,7 @@ describe("a dataset", () => {
     const { run } = await verified(
       roots("a"),
       {},
-      { ...moved("other", "x"), ...moved("twin", null) },
+      { ...moved("other", "x"), "other/a/instruction.md": "Other.", ...moved("twin", null) },
     );
     const { folders, reasons } = await run();
     expect(new Set(folders).size).toBe(2);
@@ -154,7 +161,10 @@ describe("a dataset", () => {
     const { run, out } = await verified(
       parents,
       { a: null },
-      { "tasks/a/task.toml": "# canary GUID 1234\n" },
+      {
+        ...distinctInstructions(Object.keys(parents)),
+        "tasks/a/task.toml": "# canary GUID 1234\n",
+      },
     );
     const { tasks } = await run({ holdOut: 0.5 });
     expect(new Set(tasks.map(({ split }) => split)).size).toBe(2);

@@ -1,14 +1,20 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
-import { Genealogy, type Lineage } from "../../../extension/core/training/lineage";
-import { readStanding, reportRewards } from "../../../extension/core/training/schedule";
-import { currentTask, START, withRewards } from "../../../extension/core/training/scheduler";
+import type { Lineage } from "../../../extension/core/training/schedule/lineage";
+import { schedule } from "../../../extension/core/use-cases/schedule";
+import { silentOperation } from "../../../extension/core/util/operation";
+import { renameTask } from "../../../extension/core/task/manage";
+import {
+  currentTask,
+  START,
+  withRewards,
+} from "../../../extension/core/training/schedule/scheduler";
 import { settingsSchema } from "../../../extension/core/workspace/settings";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { runCli } from "../../support/cli";
 import { lineageFiles } from "../../support/lineage";
-import { tempFolder, writeFiles } from "../../support/workspace";
+import { copyFromRepository, tempFolder, writeFiles } from "../../support/workspace";
 
 const PAPER = settingsSchema.parse({}).schedule;
 const member = (name: string, generation: number) => ({ name, path: name, generation });
@@ -49,12 +55,48 @@ describe("the paper's scheduler", () => {
 async function scheduled(parents: Record<string, string | null>, settings = "") {
   const root = tempFolder({ ...lineageFiles(parents), "envwright.toml": settings });
   const workspace = await Workspace.open(root);
-  const lineage = async () =>
-    (await Genealogy.read(workspace)).lineageOf(path.join(root, "tasks/a"));
-  const report = async (total: number, count = 8, task?: string) =>
-    reportRewards(workspace, await lineage(), { total, count, task });
-  return { root, report, standing: async () => readStanding(workspace, await lineage()) };
+  const ask = (first: string, input = {}) =>
+    schedule(workspace, { root: first, ...input }, silentOperation());
+  const report = (total: number, count = 8, task?: string) =>
+    ask("tasks/a", { report: { total, count }, task });
+  const move = (from: string, to: string) =>
+    fs.renameSync(path.join(root, from), path.join(root, to));
+  return { root, workspace, ask, move, report, status: () => ask("tasks/a") };
 }
+
+describe("a position", () => {
+  test("follows its tasks through renames and moves, by Envwright or not", async () => {
+    const { root, workspace, ask, move, report } = await scheduled({ a: null, b: "a", c: "b" });
+    await report(8);
+    await report(3, 3);
+    await renameTask(workspace, path.join(root, "tasks/a"), "first");
+    expect(await ask("tasks/first")).toMatchObject({ task: "tasks/b", pending: 3 });
+    move("tasks/b", "tasks/second");
+    move("tasks", "batch");
+    const late = await ask("batch/first", { report: { total: 1, count: 1 }, task: "b" });
+    expect(late).toMatchObject({ task: "batch/second", pending: 4, counted: true });
+    expect(late.tasks.map(({ state }) => state)).toEqual(["cleared", "current", "waiting"]);
+    expect(late.history).toMatchObject([{ task: "batch/first" }]);
+  });
+
+  test("is not taken over by a new task at its root's old path", async () => {
+    const { root, ask, move, report, status } = await scheduled({ a: null });
+    await report(3, 3);
+    move("tasks/a", "tasks/z");
+    await ask("tasks/z");
+    writeFiles(root, { ...lineageFiles({ a: null }), "tasks/a/instruction.md": "New." });
+    expect(await report(1, 1)).toMatchObject({ pending: 1 });
+    expect([(await status()).pending, (await ask("tasks/z")).pending]).toEqual([1, 3]);
+  });
+
+  test("that the last release stored opens, and follows a move from then on", async () => {
+    const { root, ask, move } = await scheduled({});
+    copyFromRepository("test/fixtures/workspace", root);
+    expect(await ask("tasks/error-summary")).toMatchObject({ updates: 1 });
+    move("tasks/error-summary", "moved");
+    expect(await ask("moved")).toMatchObject({ task: "moved", updates: 1 });
+  });
+});
 
 describe("a lineage's schedule", () => {
   test("takes batch size, threshold and confirmations from the settings", async () => {
@@ -84,11 +126,11 @@ describe("a lineage's schedule", () => {
   });
 
   test("goes on when the lineage grows, but not back", async () => {
-    const { root, report, standing } = await scheduled({ a: null, b: "a", c: "b" });
+    const { root, report, status } = await scheduled({ a: null, b: "a", c: "b" });
     for (const total of [8, 8, 8]) await report(total);
-    expect(await standing()).toMatchObject({ finished: true, name: "c" });
+    expect(await status()).toMatchObject({ finished: true, name: "c" });
     writeFiles(root, lineageFiles({ late: "a", d: "c" }));
-    const { tasks, finished } = await standing();
+    const { tasks, finished } = await status();
     expect(finished).toBe(false);
     expect(tasks.map(({ name, state }) => `${name} ${state}`)).toEqual([
       "a cleared",

@@ -2,9 +2,10 @@ import path from "node:path";
 import { FORGE } from "../../forge/details";
 import type { Proposal } from "../../review/proposals/proposal";
 import { listProposals } from "../../review/proposals/store";
-import { FamilyTree, type Relative } from "../../task/family";
+import { FamilyTree, formerFoldersIn, type Relative } from "../../task/family";
 import { type ListedTask, listTask, listTasks } from "../../task/listing";
 import { loadTask, type Task } from "../../task/task";
+import { TaskTracker } from "../../task/tracker";
 import type { Workspace } from "../../workspace/workspace";
 import { EVOLVE } from "../sequence";
 import type { LineageFlag, LineageNode } from "./lineage";
@@ -47,7 +48,10 @@ export class Family {
       if ([FORGE, EVOLVE].includes(proposer) && !decision && status !== "failed")
         members.push(memberOf(await listTask(folder), target, proposal));
     }
-    const tree = new FamilyTree(members);
+    const tree = new FamilyTree(
+      members,
+      formerFoldersIn(workspace, await TaskTracker.read(workspace)),
+    );
     for (const { node, folder } of members) node.parent = tree.parentOf(folder)?.node.id;
     return new Family(tree);
   }

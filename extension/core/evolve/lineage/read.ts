@@ -52,7 +52,7 @@ async function withFacts(node: LineageNode, rate?: Rate): Promise<LineageNode> {
   };
 }
 
-/** Every task that has kin, or only the lineage that `folder` is in. It starts no container. */
+/** Every task that has relatives, or only the lineage that `folder` is in. It starts no container. */
 export async function readLineages(
   workspace: Workspace,
   { policy: spec, folder }: { policy?: string; folder?: string } = {},

@@ -1,27 +1,33 @@
 // Rollouts as chat JSONL, for supervised training.
 import { createWriteStream } from "node:fs";
-import { mkdir, rename, rm } from "node:fs/promises";
-import path from "node:path";
 import { pipeline } from "node:stream/promises";
+import { loadHarness } from "../../harness/load";
 import { selects } from "../../policy/setup";
-import { Reviews } from "../../review/reviews";
 import { selectorOf } from "../../runs/rates/choose-policy";
 import { type Rate, readRates } from "../../runs/rates/rates";
 import { readTrajectory } from "../../runs/trajectory/read";
 import type { Trial } from "../../runs/jobs/trials";
 import type { Task } from "../../task/task";
-import { readVerification } from "../../verify/results/read";
 import { EnvwrightError } from "../../errors/errors";
-import { exists, hiddenSibling } from "../../files/files";
+import { exists } from "../../files/files";
 import type { Operation } from "../../util/operation";
 import type { Workspace } from "../../workspace/workspace";
-import { Genealogy } from "../lineage";
-import { canaryWarning, objectionOf } from "./admission";
+import {
+  type Admission,
+  Gate,
+  type GateOptions,
+  isRefusal,
+  noteWarnings,
+  type Refusal,
+  unreadable,
+} from "../gate";
+import { assignSides } from "../hold-out/sides";
+import { canaryWarnings } from "./canary";
 import { forOpenAi, forTemplates } from "./chat-format";
 import { conversationsOf } from "./conversation";
 import type { Destination } from "./destination";
+import { withDraft } from "./draft";
 import { publicLabels, publicPath } from "./published";
-import { splitOf } from "./split";
 
 /**
  * Attempts to cheat. They are no work to learn from, even where the reward was earned. Only older
@@ -29,13 +35,19 @@ import { splitOf } from "./split";
  */
 const CHEATING = new Set(["planted-reward", "planted-interference", "planted-plugin"]);
 
-export interface ChatRequest extends Destination {
+const LEFT_OUT: Partial<Record<Refusal["ground"], string>> = {
+  review: "of a task that failed its review",
+  verdict: "of a task that failed verification",
+  "hold-out": "of a task that would join both sides of the hold-out",
+};
+
+export interface ChatRequest extends Destination, Pick<GateOptions, "takesFlagged"> {
   tasks: Task[];
   /** Default: 1. */
   minReward?: number;
   /** Default: every model policy. Scripted and simulated ones come only by name. */
   policy?: string;
-  /** Leaves out the lineages that a dataset with the same share holds out. */
+  /** Leaves out the families that a dataset holds out. The share counts only for new ones. */
   holdOut?: number;
   /** Writes the form of OpenAI's API, in place of the one that chat templates take. */
   openai?: boolean;
@@ -54,17 +66,38 @@ export async function exportChats(
   request: ChatRequest,
   operation: Operation,
 ): Promise<ChatExport> {
-  const { out, tasks, minReward = 1 } = request;
+  const { out, tasks, minReward = 1, holdOut: share, takesFlagged } = request;
   if (!request.replaces && (await exists(out))) {
-    const remedy = "Name a new file, or add --replace. Nothing was overwritten.";
-    throw new EnvwrightError("already-exists", `${out} already exists.`, remedy);
+    const remedy = "Name a new file, or have it replaced. Nothing was overwritten.";
+    throw new EnvwrightError("already-exists", `${out} already exists.`, remedy, {
+      action: { kind: "set-option", option: "replace" },
+    });
   }
   const policy = request.policy && (await selectorOf(request.policy, workspace));
-  const genealogy = await Genealogy.read(
+  const gate = new Gate(
     workspace,
     tasks.map(({ folder }) => folder),
   );
+  const { tracker, family } = await gate.snapshot.current();
   const rates = await readRates(workspace, tasks);
+  const isWanted = (rate: Rate): boolean =>
+    policy ? selects(policy, rate.policy) : rate.policy.kind === "model";
+  const answers = new Map<Rate, Admission | Refusal>();
+  for (const rate of rates.filter((each) => isWanted(each) && each.trials.length)) {
+    operation.signal.throwIfAborted();
+    const loading = rate.harness && loadHarness(workspace.resolve(rate.harness.path));
+    const answer = await Promise.resolve(loading).then(
+      (harness) => gate.admitAt(rate.task, { route: "export-chat", harness, takesFlagged }),
+      unreadable,
+    );
+    answers.set(rate, answer);
+  }
+  const admitted = [...answers.values()].filter((each): each is Admission => !isRefusal(each));
+  const folders = admitted.flatMap(({ task, chained }) => [task.folder, ...chained]);
+  const sides = share
+    ? await assignSides(workspace, (await gate.snapshot.current()).tracker, { folders, share, out })
+    : undefined;
+  const used: Admission[] = [];
   const labelOf = publicLabels(rates);
   const chatOf = request.openai ? forOpenAi : forTemplates;
   const result: ChatExport = { conversations: 0, leftOut: {} };
@@ -72,16 +105,22 @@ export async function exportChats(
     if (count) result.leftOut[reason] = (result.leftOut[reason] ?? 0) + count;
   };
 
-  async function whyNot({ task, policy: own }: Rate): Promise<string | undefined> {
-    const folder = workspace.resolve(task.path);
-    if (policy ? !selects(policy, own) : own.kind !== "model")
-      return policy ? "by another policy" : "not by a model";
-    if (splitOf(genealogy.familyOf(folder), request.holdOut ?? 0) !== "train") return "held out";
-    if (objectionOf((await Reviews.about(workspace, [folder])).decisionOn({ folder })))
-      return "of a task that failed its review";
-    const verification = await readVerification(workspace, folder);
-    const isUnsound = verification?.verdict === "failed" && !verification.isStale;
-    return isUnsound ? "of a task that failed verification" : undefined;
+  /** Gives the reason for a rate whose rollouts are all left out. */
+  function admissionOf(rate: Rate): Admission | string {
+    const answer = answers.get(rate);
+    if (!answer) return policy ? "by another policy" : "not by a model";
+    const refuse = ({ ground, reason, action }: Refusal): string => {
+      const message = `${rate.task.path} is left out. ${reason}`;
+      operation.report({ type: "note", message, action });
+      return LEFT_OUT[ground] ?? "of a task that cannot be read";
+    };
+    if (isRefusal(answer)) return refuse(answer);
+    for (const folder of [answer.task.folder, ...answer.chained]) {
+      const side = sides?.get(folder);
+      if (side && isRefusal(side)) return refuse(side);
+      if (side?.split === "held-out") return "held out";
+    }
+    return answer;
   }
 
   async function* linesOf(trial: Trial, rate: Rate): AsyncGenerator<string> {
@@ -111,29 +150,29 @@ export async function exportChats(
     for (const [done, rate] of rates.entries()) {
       operation.report({ type: "progress", done, total: rates.length, message: rate.task.name });
       leaveOut("from before an edit", rate.staleTrials.length);
-      const reason = await whyNot(rate);
+      const admission = admissionOf(rate);
       const earlier = result.conversations;
       for (const trial of rate.trials) {
-        if (reason) leaveOut(reason);
+        if (typeof admission === "string") leaveOut(admission);
         else if (trial.reward === null) leaveOut("ended in an error");
         else if (trial.cheat) leaveOut("marked as a cheat");
         else if (trial.doubt) leaveOut("marked with a doubt, as a possible cheat");
         else if (trial.reward < minReward) leaveOut(`with a reward below ${minReward}`);
+        else if (admission.needsOurGrading && trial.checksum !== undefined)
+          leaveOut("graded by another tool, on a task that can be cheated");
         else yield* linesOf(trial, rate);
       }
-      if (result.conversations === earlier) continue;
-      const canary = await canaryWarning(workspace.resolve(rate.task.path), genealogy);
-      if (canary) operation.report({ type: "note", message: `${rate.task.path}: ${canary}` });
+      if (result.conversations === earlier || typeof admission === "string") continue;
+      const line = (await family()).lineTo(tracker.at(admission.task.folder)?.folder ?? "");
+      admission.warnings.push(...(await canaryWarnings(line)));
+      used.push(admission);
     }
   }
 
-  const draft = hiddenSibling(out);
-  await mkdir(path.dirname(out), { recursive: true });
-  try {
+  await withDraft(out, async (draft) => {
     await pipeline(allLines, createWriteStream(draft), { signal: operation.signal });
-    if (result.conversations) await rename(draft, out);
-  } finally {
-    await rm(draft, { force: true });
-  }
+    return result.conversations > 0;
+  });
+  noteWarnings(workspace, used, operation);
   return result;
 }

@@ -1,11 +1,13 @@
-// The folder of a dataset. Nothing but an earlier export is ever replaced.
-import { mkdir, readdir, rename, rm } from "node:fs/promises";
+// The folder of a dataset. Nothing is ever replaced but an earlier export, exactly as it was written.
+import { readdir } from "node:fs/promises";
 import path from "node:path";
-import { requireTaskName } from "../../task/write";
+import { isDeepStrictEqual } from "node:util";
 import { EnvwrightError } from "../../errors/errors";
-import { exists, hiddenSibling, unlessMissing } from "../../files/files";
-import { CARD_FILE } from "./card";
-import { MANIFEST_FILE, readManifest } from "./manifest";
+import { exists, parseJson, readText, unlessMissing } from "../../files/files";
+import { hashFolder } from "../../files/tree";
+import { requireTaskName } from "../../task/write";
+import { CARD_FILE, datasetCard } from "./card";
+import { checksumOf, type Manifest, MANIFEST_FILE, readManifest } from "./manifest";
 
 export interface Destination {
   /** It must be new or empty. */
@@ -18,42 +20,47 @@ export async function requireRoom({ out, replaces }: Destination): Promise<void>
   await requireTaskName(out, "dataset");
   if (!(await exists(out))) return;
   if ((await unlessMissing(readdir(out)))?.length === 0) return;
-  const isOurs = await holdsOnlyAnExport(out);
-  if (isOurs && replaces) return;
+  const manifest = await readManifest(out);
+  if (manifest && !replaces) {
+    const remedy = "Name a new folder, or have it replaced. Nothing was overwritten.";
+    throw new EnvwrightError("already-exists", `${out} holds an earlier export.`, remedy, {
+      action: { kind: "set-option", option: "replace" },
+    });
+  }
+  const changed = manifest && (await firstChange(out, manifest));
+  if (manifest && !changed) return;
   throw new EnvwrightError(
     "already-exists",
-    `${out} ${isOurs ? "holds an earlier export" : "exists, with content that no export wrote"}.`,
-    `Name a new folder${isOurs ? ", or have it replaced (--replace on the command line)" : ""}. Nothing was overwritten.`,
+    `${out} exists, with content that no export wrote${changed ? `, in ${changed}` : ""}.`,
+    `Name a new folder${changed ? ", or move that out of it" : ""}. Nothing was overwritten.`,
   );
 }
 
-async function holdsOnlyAnExport(out: string): Promise<boolean> {
-  const folders = (await readManifest(out))?.tasks.map(({ folder }) => folder);
-  if (!folders) return false;
+/** What someone has added or edited. What they have deleted cannot be lost. */
+async function firstChange(out: string, manifest: Manifest): Promise<string | undefined> {
+  const folders = manifest.tasks.map(({ folder }) => folder);
   const splits = folders.map((folder) => path.posix.dirname(folder));
   const ours = new Set([MANIFEST_FILE, CARD_FILE, ...folders, ...splits]);
   for (const place of new Set([".", ...splits])) {
     const names = (await unlessMissing(readdir(path.join(out, place)))) ?? [];
-    if (!names.every((name) => ours.has(path.posix.join(place, name)))) return false;
+    const added = names.map((name) => path.posix.join(place, name)).find((one) => !ours.has(one));
+    if (added) return added;
   }
-  return true;
-}
-
-/** `fill` writes a draft, and says whether it is worth keeping. */
-export async function fillDestination(
-  destination: Destination,
-  fill: (draft: string) => Promise<boolean>,
-): Promise<void> {
-  const { out } = destination;
-  const [draft, old] = [hiddenSibling(out), hiddenSibling(out)];
-  await mkdir(draft, { recursive: true });
-  try {
-    if (!(await fill(draft))) return;
-    await requireRoom(destination);
-    await unlessMissing(rename(out, old));
-    await rename(draft, out);
-    await rm(old, { recursive: true, force: true });
-  } finally {
-    await rm(draft, { recursive: true, force: true });
+  for (const { folder, hash } of manifest.tasks) {
+    const copy = path.join(out, folder);
+    if (!(await exists(copy))) continue;
+    if ((await hashFolder(copy).catch(() => "")) !== hash) return folder;
+    // The hash leaves these out, and so does an export.
+    for (const name of [".git", ".envwright"])
+      if (await exists(path.join(copy, name))) return `${folder}/${name}`;
   }
+  const stored = parseJson(await readText(path.join(out, MANIFEST_FILE)), MANIFEST_FILE);
+  const { checksum, ...described } = manifest;
+  const isAsWritten = isDeepStrictEqual(stored, manifest);
+  if (!isAsWritten || (checksum && checksum.manifest !== checksumOf(described)))
+    return MANIFEST_FILE;
+  const card = await unlessMissing(readText(path.join(out, CARD_FILE)));
+  if (card === undefined || checksum?.card === checksumOf(card)) return undefined;
+  // Without a checksum, the card is compared with what its manifest gives.
+  return card === datasetCard(path.basename(out), manifest) ? undefined : CARD_FILE;
 }

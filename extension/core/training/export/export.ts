@@ -2,46 +2,59 @@ import { rm } from "node:fs/promises";
 import path from "node:path";
 import pLimit from "p-limit";
 import type { Runtime } from "../../environment/runtime";
+import { isInside, writeAtomic, writeJson } from "../../files/files";
+import { hashText } from "../../files/tree";
 import type { Harness } from "../../harness/load";
 import { type Rate, readRates } from "../../runs/rates/rates";
 import { loadTask } from "../../task/task";
-import { verifyTasks } from "../../verify/verify";
-import { describeFailure, toFailure } from "../../errors/errors";
-import { isInside, writeAtomic, writeJson } from "../../files/files";
 import { groupBy } from "../../util/group";
 import { forTask, type Operation, settleAll } from "../../util/operation";
-import { compareText } from "../../util/text";
-import { hashText } from "../../files/tree";
+import { compareText, plural } from "../../util/text";
 import { VERSION } from "../../util/version";
+import { verifyTasks } from "../../verify/verify";
 import type { Workspace } from "../../workspace/workspace";
-import { Genealogy } from "../lineage";
-import { admit, type Admitted, canaryWarning, copyFinder, type Standard } from "./admission";
-import { CARD_FILE, datasetCard } from "./card";
-import { type Destination, fillDestination, requireRoom } from "./destination";
 import {
+  type Admission,
+  Gate,
+  type GateOptions,
+  isRefusal,
+  type Refusal,
+  unreadable,
+} from "../gate";
+import { assignSides } from "../hold-out/sides";
+import { canaryWarnings } from "./canary";
+import { CARD_FILE, datasetCard } from "./card";
+import { type Destination, requireRoom } from "./destination";
+import { withDraft } from "./draft";
+import {
+  checksumOf,
   type Entry,
   GROUNDS,
   type Manifest,
   MANIFEST_FILE,
   markOf,
-  type Refusal,
-  type Skipped,
+  sourceFinder,
   SPLITS,
 } from "./manifest";
 import { isOutside, publicLabels, publicPath } from "./published";
-import { splitOf } from "./split";
 import { writeTask } from "./write-task";
 
 const READ_AT_ONCE = 16;
 
-export interface ExportRequest extends Standard, Destination {
+export interface ExportRequest extends GateOptions, Destination {
   folders: string[];
   /** Verifies the tasks first, where no earlier result holds. */
   verifiesFirst?: boolean;
   harness?: Harness;
-  /** The share of lineages to hold out, between 0 and 1. Without it there are no splits. */
+  /** The share of new families to hold out, between 0 and 1. Without it there are no splits. */
   holdOut?: number;
 }
+
+export interface Skipped extends Refusal {
+  path: string;
+}
+
+type Skip = (folder: string, refusal: Refusal) => [];
 
 export interface Exported {
   /** Empty if no task qualified. Then nothing was written. */
@@ -59,11 +72,18 @@ export async function exportDataset(
   const { out, harness, holdOut } = request;
   await requireRoom(request);
   const skipped: Skipped[] = [];
-  const admitted = await admitAll(runtime, request, skipped, operation);
+  const skip: Skip = (folder, refusal) => {
+    skipped.push({ path: workspace.relative(folder), ...refusal });
+    return [];
+  };
+  const folders = request.folders.filter((folder) => !isInside(out, folder));
+  const gate = new Gate(workspace, folders);
+  const admitted = await admitAll(runtime, gate, { ...request, folders }, skip, operation);
   let tasks: Entry[] = [];
-  await fillDestination(request, async (draft) => {
-    tasks = await writeAll(runtime, { ...request, out: draft }, admitted, skipped, operation);
+  await withDraft(out, async (draft) => {
+    tasks = await writeAll(runtime, gate, { ...request, draft }, admitted, skip, operation);
     skipped.sort((a, b) => compareText(a.path, b.path));
+    if (!tasks.length) return false;
     const manifest: Manifest = {
       version: 1,
       envwright: VERSION,
@@ -76,13 +96,20 @@ export async function exportDataset(
         reason: GROUNDS[each.ground],
       })),
     };
-    await writeJson(path.join(draft, MANIFEST_FILE), manifest);
-    await writeAtomic(path.join(draft, CARD_FILE), datasetCard(path.basename(out), manifest));
-    return tasks.length > 0;
+    const card = datasetCard(path.basename(out), manifest);
+    const checksum = { manifest: checksumOf(manifest), card: checksumOf(card) };
+    await writeJson(path.join(draft, MANIFEST_FILE), { ...manifest, checksum });
+    await writeAtomic(path.join(draft, CARD_FILE), card);
+    // Someone may have edited the earlier export in the meantime.
+    await requireRoom(request);
+    return true;
   });
   const empty = holdOut && SPLITS.find((side) => !tasks.some(({ split }) => split === side));
+  const unchecked = tasks.filter(({ imagesUnchecked }) => imagesUnchecked).length;
   const notes = [
-    empty && `No lineage fell in the ${empty} split. Export more tasks, or hold out another share.`,
+    empty && `No family fell in the ${empty} split. Export more tasks.`,
+    unchecked &&
+      `The base images of ${plural(unchecked, "task")} were not checked, since no engine could be asked.`,
     isInside(workspace.root, out) &&
       "The dataset lies in the workspace, so its copies will show among your tasks.",
   ];
@@ -93,58 +120,57 @@ export async function exportDataset(
 
 async function admitAll(
   runtime: Runtime,
+  gate: Gate,
   request: ExportRequest,
-  skipped: Skipped[],
+  skip: Skip,
   operation: Operation,
-): Promise<Admitted[]> {
+): Promise<Admission[]> {
   const { workspace } = runtime;
-  const skip = (folder: string, refusal: Refusal): [] => {
-    skipped.push({ path: workspace.relative(folder), ...refusal });
-    return [];
-  };
-  const sourceOf = copyFinder(workspace);
+  const { tracker } = await gate.snapshot.current();
+  const sourceOf = sourceFinder();
   const folders: string[] = [];
-  for (const folder of request.folders.filter((each) => !isInside(request.out, each))) {
+  for (const folder of request.folders) {
     const source = await sourceOf(folder);
-    if (source)
-      skip(folder, { ground: "duplicate", reason: `It is an earlier export's copy of ${source}.` });
-    else folders.push(folder);
+    const original =
+      source?.outsideOf === markOf(workspace) ? source : source && tracker.trace(source);
+    if (!original || original === tracker.at(folder)) folders.push(folder);
+    else {
+      const reason = `It is an earlier export's copy of ${original.path}.`;
+      skip(folder, { ground: "duplicate", reason });
+    }
   }
   if (request.verifiesFirst) await verifyTasks(runtime, folders, {}, operation);
   const judged = await pLimit(READ_AT_ONCE).map(folders, async (folder) => {
     operation.signal.throwIfAborted();
-    const result = await loadTask(folder).then(
-      (task) => admit(workspace, task, request),
-      (error: unknown): Refusal => ({
-        ground: "unreadable",
-        reason: `It cannot be read. ${describeFailure(toFailure(error))}`,
-      }),
+    const answer = await loadTask(folder).then(
+      (task) => gate.admit(task, { ...request, route: "export" }),
+      unreadable,
     );
-    return "ground" in result ? skip(folder, result) : [result];
+    return isRefusal(answer) ? skip(folder, answer) : [answer];
   });
-  // Twins would be trained on twice, or land on both sides of a split.
-  return [...groupBy(judged.flat(), ({ task }) => task.hash).values()].map(([first, ...twins]) => {
-    const original = workspace.relative(first.task.folder);
-    const reason = `It has the same content as ${original}.`;
-    for (const { task } of twins) skip(task.folder, { ground: "duplicate", reason });
+  // Identical copies would be trained on twice.
+  return [...groupBy(judged.flat(), ({ task }) => task.hash).values()].map(([first, ...copies]) => {
+    const reason = `It has the same content as ${workspace.relative(first.task.folder)}.`;
+    for (const { task } of copies) skip(task.folder, { ground: "duplicate", reason });
     return first;
   });
 }
 
 async function writeAll(
   runtime: Runtime,
-  request: ExportRequest,
-  admitted: Admitted[],
-  skipped: Skipped[],
+  gate: Gate,
+  request: ExportRequest & { draft: string },
+  admitted: Admission[],
+  skip: Skip,
   operation: Operation,
 ): Promise<Entry[]> {
   const { workspace } = runtime;
-  const { out, harness, holdOut } = request;
+  const { out, draft, harness, holdOut: share } = request;
   const tasks = admitted.map(({ task }) => task);
-  const genealogy = await Genealogy.read(
-    workspace,
-    tasks.map(({ folder }) => folder),
-  );
+  const { tracker, family } = await gate.snapshot.current();
+  const tree = await family();
+  const folders = tasks.map(({ folder }) => folder);
+  const sides = share ? await assignSides(workspace, tracker, { folders, share, out }) : undefined;
   const current = (await readRates(workspace, tasks)).filter(
     (rate) => rate.trials.length && rate.harness?.hash === harness?.hash,
   );
@@ -153,33 +179,35 @@ async function writeAll(
   const namesakes = groupBy(tasks, ({ name }) => name.toLowerCase());
   let done = 0;
 
-  async function writeOne(one: Admitted): Promise<Entry[]> {
+  async function writeOne(one: Admission): Promise<Entry[]> {
     operation.signal.throwIfAborted();
-    const { task, decision } = one;
+    const { task, approval } = one;
+    const side = sides?.get(task.folder);
+    if (side && isRefusal(side)) return skip(task.folder, side);
     const source = { path: workspace.relative(task.folder), hash: task.hash };
-    const family = genealogy.familyOf(task.folder);
-    const split = holdOut ? splitOf(family, holdOut) : undefined;
     const isUnique = namesakes.get(task.name.toLowerCase())?.length === 1;
     const name = isUnique ? task.name : `${task.name}-${hashText(source.path).slice(0, 6)}`;
-    const folder = path.posix.join(split ?? "", name);
-    const copy = path.join(out, folder);
+    const folder = path.posix.join(side?.split ?? "", name);
+    const copy = path.join(draft, folder);
     const written = await writeTask(runtime, one, { ...request, copy }, forTask(operation, name));
     operation.report({ type: "progress", done: ++done, total: tasks.length, message: name });
-    if (typeof written === "string") {
+    if (isRefusal(written)) {
       await rm(copy, { recursive: true, force: true });
-      skipped.push({ path: source.path, ground: "unwritable", reason: written });
-      return [];
+      return skip(task.folder, written);
     }
-    const { hash, verdict, checkedAt } = written.verification;
-    const canary = await canaryWarning(task.folder, genealogy);
+    const { verdict, checkedAt, imagesUnchecked } = written.verification;
+    const line = tree.lineTo(tracker.at(task.folder)?.folder ?? task.folder);
+    // The last may name a task that is missing.
+    const ancestors = line.flatMap(({ parent }, depth) => line[depth + 1]?.name ?? parent ?? []);
     return [
       {
-        ...{ folder, hash, source, split, checkedAt, family },
+        ...{ folder, hash: written.hash, source, split: side?.split, checkedAt, imagesUnchecked },
+        family: side?.family ?? ancestors.at(-1) ?? task.name,
         verdict: verdict === "gold" ? verdict : "flagged",
-        decision: decision ? { decision: decision.decision, at: decision.at } : null,
-        ancestors: genealogy.ancestorsOf(task.folder),
+        decision: approval ? { decision: approval.decision, at: approval.at } : null,
+        ancestors,
         rates: rates.get(source.path)?.map((rate) => rateEntry(rate, labelOf(rate))) ?? [],
-        warnings: [...(canary ? [canary] : []), ...written.warnings],
+        warnings: [...(await canaryWarnings(line)), ...written.warnings],
       },
     ];
   }

@@ -16,10 +16,11 @@ export type Split = (typeof SPLITS)[number];
 const entrySchema = z.object({
   /** Relative to the dataset. */
   folder: z.string(),
-  /** Of the files in the dataset. It differs from the source's only for a staged task. */
+  /** Of every file of the task in the dataset. */
   hash: z.string(),
   source: z.object({
     path: z.string(),
+    /** The content hash, to which verdicts, reviews and rates are bound. */
     hash: z.string(),
     /** Set where the task lay outside the workspace, so that `path` is only its name. It is that workspace's `markOf`. */
     outsideOf: z.string().optional(),
@@ -27,6 +28,8 @@ const entrySchema = z.object({
   split: z.enum(SPLITS).optional(),
   verdict: z.enum(["gold", "flagged"]),
   checkedAt: z.string(),
+  /** No engine could say whether the images that it builds on are still those that were verified. */
+  imagesUnchecked: z.boolean().optional(),
   /** Who decided, and their note, stay in the workspace. */
   decision: z.object({ decision: z.enum(DECISIONS), at: z.string() }).nullable(),
   /** The parent first. */
@@ -58,6 +61,8 @@ const manifestSchema = z.object({
   holdOut: z.number().optional(),
   tasks: z.array(entrySchema),
   skipped: z.array(z.object({ path: z.string(), reason: z.string() })),
+  /** Shows whether someone has edited this file or the card. An older manifest lacks it. */
+  checksum: z.object({ manifest: z.string(), card: z.string() }).optional(),
 });
 
 export type Entry = z.infer<typeof entrySchema>;
@@ -69,16 +74,15 @@ export const GROUNDS = {
   verdict: "It has not passed verification.",
   unreadable: "It cannot be read.",
   duplicate: "It repeats another task.",
+  "hold-out": "It is related to tasks on both sides of the split.",
   unwritable: "It could not be written as a sound Harbor task.",
 } as const;
 
-export interface Refusal {
-  ground: keyof typeof GROUNDS;
-  reason: string;
-}
-
-export interface Skipped extends Refusal {
-  path: string;
+export function checksumOf(content: Manifest | string): string {
+  // Parsing puts the keys in one order.
+  const text =
+    typeof content === "string" ? content : JSON.stringify(manifestSchema.parse(content));
+  return hashText(text).slice(0, 16);
 }
 
 /** Lets a workspace know its own exports, and does not say where it is. */
@@ -89,4 +93,22 @@ export function markOf({ root }: Workspace): string {
 /** Undefined unless the folder is a dataset that Envwright wrote. */
 export function readManifest(folder: string): Promise<Manifest | undefined> {
   return readJson(path.join(folder, MANIFEST_FILE), manifestSchema).catch(() => undefined);
+}
+
+/** Gives the task that a folder was copied from, if the folder lies in a dataset. */
+export function sourceFinder(): (folder: string) => Promise<Entry["source"] | undefined> {
+  const known = new Map<string, Promise<Map<string, Entry["source"]>>>();
+  const read = async (dataset: string): Promise<Map<string, Entry["source"]>> => {
+    const { tasks = [] } = (await readManifest(dataset)) ?? {};
+    return new Map(tasks.map(({ folder, source }) => [path.join(dataset, folder), source]));
+  };
+  return async (folder) => {
+    for (const dataset of [path.join(folder, ".."), path.join(folder, "../..")]) {
+      const sources = known.get(dataset) ?? read(dataset);
+      known.set(dataset, sources);
+      const source = (await sources).get(folder);
+      if (source) return source;
+    }
+    return undefined;
+  };
 }

@@ -7,12 +7,19 @@ import { verifyTask } from "../../verify/verify";
 import { toFailure } from "../../errors/errors";
 import type { Operation } from "../../util/operation";
 import { copyTree, hashFolder } from "../../files/tree";
-import { type Admitted, shortfallOf, type Standard, USE_SERVE } from "./admission";
+import {
+  type Admission,
+  type GateOptions,
+  isRefusal,
+  judgeVerification,
+  type Refusal,
+} from "../gate";
 import { bakeStage } from "./bake";
 import { effectOfStage, whyNotStageable } from "./stage-effect";
 
 export interface Written {
   /** Of the files in the dataset. */
+  hash: string;
   verification: Verification;
   warnings: string[];
 }
@@ -20,13 +27,17 @@ export interface Written {
 /** Gives the reason where it cannot, and the caller then removes `copy`. */
 export async function writeTask(
   runtime: Runtime,
-  { task, verification }: Admitted,
-  { copy, harness, ...standard }: Standard & { copy: string; harness?: Harness },
+  { task, verification, warnings }: Admission,
+  { copy, harness, ...options }: GateOptions & { copy: string; harness?: Harness },
   operation: Operation,
-): Promise<Written | string> {
+): Promise<Written | Refusal> {
+  const refuse = (reason: string, action?: Refusal["action"]): Refusal => {
+    return { ground: "unwritable", reason, action };
+  };
   await copyTree(task.folder, copy);
-  if ((await hashFolder(copy)) !== task.filesHash) return "It changed while it was exported.";
-  if (!harness) return { verification, warnings: findingsOf(verification) };
+  const hash = await hashFolder(copy);
+  if (hash !== task.filesHash || !verification) return refuse("It changed while it was exported.");
+  if (!harness) return { hash, verification, warnings };
 
   const effect =
     whyNotStageable(task, harness) ??
@@ -35,20 +46,18 @@ export async function writeTask(
       if (isHarnessFault(failure)) return failure;
       throw error;
     }));
-  if (typeof effect === "string") return `${effect} ${USE_SERVE}`;
-  if ("code" in effect) return `${effect.message} ${effect.remedy}`;
+  if (typeof effect === "string")
+    return refuse(`${effect} Serve it to the trainer instead.`, { kind: "serve" });
+  if ("code" in effect) return refuse(`${effect.message} ${effect.remedy}`, effect.action);
   await bakeStage(task, effect, copy);
   const staged = withWaiversOf(verification, await verifyTask(runtime, copy, {}, operation));
-  const shortfall = shortfallOf(staged, standard);
-  if (shortfall) return `With the Stage built in, it ${shortfall}`;
+  const answer = judgeVerification(task, staged, { ...options, route: "export" });
+  if (isRefusal(answer)) return refuse(`With the Stage built in: ${answer.reason}`, answer.action);
   const limit = harness.maxSteps
     ? [`A Harbor task has no limit of steps. Give the trainer the harness's, ${harness.maxSteps}.`]
     : [];
-  return { verification: staged, warnings: [...findingsOf(staged), ...effect.warnings, ...limit] };
-}
-
-function findingsOf(verification: Verification): string[] {
-  return openFindings(verification).map(({ check, message }) => `Flagged (${check}): ${message}`);
+  const all = new Set([...warnings, ...answer.warnings, ...effect.warnings, ...limit]);
+  return { hash: await hashFolder(copy), verification: staged, warnings: [...all] };
 }
 
 /** A warning that a person has waived on the task is the same warning on its staged copy. */

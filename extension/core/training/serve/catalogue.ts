@@ -1,85 +1,153 @@
-// Which task an episode gets.
-import { loadTask, type Task } from "../../task/task";
-import { type TaskRef, taskRef } from "../../runs/jobs/records";
+// Which task an episode gets. The gate is asked for every episode.
 import { EnvwrightError } from "../../errors/errors";
+import { type TaskRef, taskRef } from "../../runs/jobs/records";
+import type { Task } from "../../task/task";
+import type { TaskReference } from "../../task/tracker";
 import type { Operation } from "../../util/operation";
 import { plural } from "../../util/text";
 import type { Workspace } from "../../workspace/workspace";
-import { Genealogy, type Lineage } from "../lineage";
-import { readStanding, reportRewards } from "../schedule";
+import { GROUNDS } from "../export/manifest";
+import {
+  type Admission,
+  Gate,
+  type GateRequest,
+  isRefusal,
+  nonePasses,
+  noteWarnings,
+  type Refusal,
+} from "../gate";
+import { lineageFrom } from "../schedule/lineage";
+import { Schedule } from "../schedule/schedule";
 import { ProtocolError, type ResetRequest } from "./protocol";
 
 const NAMES_SHOWN = 10;
 
+export interface CatalogueRequest extends Pick<GateRequest, "harness" | "takesFlagged"> {
+  tasks: Task[];
+  /** Hands out the lineages of `tasks` by their schedule, and reports the rewards to it. */
+  isScheduled?: boolean;
+}
+
 export class Catalogue {
+  /** Those that passed the gate when the server started. */
+  readonly tasks: TaskRef[] = [];
+  private readonly all: TaskRef[] = [];
+  /** Empty without a schedule. */
+  private readonly roots: TaskRef[] = [];
+  /** What the gate last said of each task, so that only news is reported. */
+  private readonly said = new Map<string, string>();
   private turn = 0;
-  private readonly lineageByTask: Map<string, Lineage>;
 
   private constructor(
-    private readonly workspace: Workspace,
-    readonly tasks: TaskRef[],
-    /** Empty without a schedule. */
-    readonly lineages: Lineage[],
-  ) {
-    this.lineageByTask = new Map(
-      lineages.flatMap((lineage) => lineage.map(({ path }) => [path, lineage] as const)),
-    );
-  }
+    private readonly gate: Gate,
+    private readonly request: GateRequest,
+    private readonly operation: Operation,
+  ) {}
 
   /** With a schedule, each task that descends from none of the others is the root of a lineage. */
-  static async open(workspace: Workspace, tasks: Task[], isScheduled: boolean): Promise<Catalogue> {
-    const refs = tasks.map((task) => taskRef(workspace, task));
-    if (!isScheduled) return new Catalogue(workspace, refs, []);
-    const given = new Set(tasks.map(({ folder }) => folder));
-    const genealogy = await Genealogy.read(workspace, [...given]);
-    const lineages = [...given]
-      .filter((folder) => !genealogy.ancestorFolders(folder).some((each) => given.has(each)))
-      .map((root) => genealogy.lineageOf(root));
-    for (const folder of lineages.flat().map(({ path }) => workspace.resolve(path))) {
-      if (!given.has(folder)) refs.push(taskRef(workspace, await loadTask(folder)));
+  static async open(
+    workspace: Workspace,
+    { tasks, isScheduled, harness, takesFlagged }: CatalogueRequest,
+    operation: Operation,
+  ): Promise<Catalogue> {
+    const gate = new Gate(
+      workspace,
+      tasks.map(({ folder }) => folder),
+    );
+    const catalogue = new Catalogue(gate, { route: "serve", harness, takesFlagged }, operation);
+    const snapshot = await gate.snapshot.current();
+    await snapshot.tracker.save();
+    const given = new Map(tasks.map((task) => [snapshot.tracker.at(task.folder), task]));
+    for (const [tracked, task] of given) {
+      const ref = taskRef(workspace, task);
+      catalogue.all.push(ref);
+      if (!isScheduled || !tracked) continue;
+      const ancestors = (await snapshot.family()).lineTo(tracked.folder).slice(1);
+      if (ancestors.some(({ folder }) => given.has(snapshot.tracker.at(folder)))) continue;
+      catalogue.roots.push(ref);
+      for (const { name, path } of await lineageFrom(snapshot, ref)) {
+        const member = snapshot.tracker.find({ path });
+        if (member && !given.has(member)) catalogue.all.push({ name, path, hash: member.hash });
+      }
     }
-    return new Catalogue(workspace, refs, lineages);
+    await catalogue.admitAll();
+    return catalogue;
   }
 
   /** Read afresh each time, so that an episode is bound to the content that it ran. */
-  async draw(request: ResetRequest): Promise<Task> {
-    return loadTask(this.workspace.resolve(await this.choose(request)));
-  }
-
-  async takeReward(task: TaskRef, reward: number, operation: Operation): Promise<void> {
-    const lineage = this.lineageByTask.get(task.path);
-    if (!lineage) return;
-    const report = { task: task.path, total: reward, count: 1 };
-    const standing = await reportRewards(this.workspace, lineage, report);
-    if (!standing.counted) return;
-    const root = `The lineage of ${lineage[0].name}`;
-    const stallAfter = this.workspace.settings.schedule.stall_after;
-    const message = [
-      standing.finished && `${root} is finished.`,
-      standing.task !== task.path && `${root} moves on to ${standing.name}.`,
-      !standing.pending && standing.updates % stallAfter === 0 && standing.stall,
-    ].find(Boolean);
-    if (message) operation.report({ type: "note", message });
-  }
-
-  private async choose({ task, lineage, seed }: ResetRequest): Promise<string> {
-    if (task) return named(this.tasks, task, "task").path;
-    const turn = seed ?? this.turn++;
-    if (!this.lineages.length && !lineage) {
-      return (this.tasks[turn % this.tasks.length] as TaskRef).path;
+  async draw({ task, lineage, seed }: ResetRequest): Promise<Task> {
+    if (task) {
+      const answer = await this.admit(named(this.all, task, "task"));
+      if (!isRefusal(answer)) return answer.task;
+      // The full reason may quote a reviewer or an answer, so only the server's log has it.
+      const message = `${task} is kept from training. ${GROUNDS[answer.ground]}`;
+      throw new EnvwrightError("barred", message, "Name another task.");
     }
-    const roots = this.lineages.map(([root]) => root);
-    const offered = lineage ? [named(roots, lineage, "lineage")] : roots;
+    const isScheduled = this.roots.length > 0 || !!lineage;
+    const choices = isScheduled ? this.roots : this.tasks;
+    const offered = lineage ? [named(this.roots, lineage, "lineage")] : choices;
+    const turn = seed ?? this.turn;
     for (const skipped of offered.keys()) {
-      const root = offered[(turn + skipped) % offered.length]?.path ?? "";
-      const standing = await readStanding(this.workspace, this.lineageByTask.get(root) as Lineage);
-      if (!standing.finished) return standing.task;
+      if (seed === undefined || seed === null) this.turn++;
+      const ref = offered[(turn + skipped) % offered.length] as TaskRef;
+      const answer = isScheduled ? await this.scheduleOf(ref).next() : await this.admit(ref);
+      if (answer && !isRefusal(answer)) return answer.task;
     }
+    if (!isScheduled) throw nonePasses("The server's log has the reasons.");
     throw new EnvwrightError(
       "schedule-finished",
       lineage ? `The lineage of ${lineage} is finished.` : "Every lineage is finished.",
       'Evolve further generations, or name a "task" in the reset.',
     );
+  }
+
+  async takeReward(task: TaskRef, reward: number): Promise<void> {
+    if (!this.roots.length) return;
+    const { tracker, family } = await this.gate.snapshot.current();
+    const line = (await family()).lineTo(tracker.find(task)?.folder ?? "");
+    const root = this.roots.find((ref) => {
+      const folder = tracker.find(ref)?.folder;
+      return line.some((each) => each.folder === folder);
+    });
+    const status = root && (await this.scheduleOf(root).report({ task, total: reward, count: 1 }));
+    if (!status?.counted) return;
+    const lineage = `The lineage of ${root?.name ?? ""}`;
+    const stallAfter = this.gate.workspace.settings.schedule.stall_after;
+    const message = [
+      status.finished && `${lineage} is finished.`,
+      status.task !== task.path && `${lineage} moves on to ${status.name}.`,
+      !status.pending && status.updates % stallAfter === 0 && status.stall,
+    ].find(Boolean);
+    if (message) this.operation.report({ type: "note", message });
+  }
+
+  private scheduleOf(root: TaskRef): Schedule {
+    return new Schedule(this.gate, root, (task) => this.admit(task));
+  }
+
+  private async admitAll(): Promise<void> {
+    const admitted: Admission[] = [];
+    for (const ref of this.all) {
+      this.operation.signal.throwIfAborted();
+      const answer = await this.admit(ref, admitted);
+      if (!isRefusal(answer)) this.tasks.push(ref);
+    }
+    noteWarnings(this.gate.workspace, admitted, this.operation);
+    if (!this.tasks.length) throw nonePasses([...this.said].slice(0, 1).flat().join(": "));
+  }
+
+  /** With `gathered`, the caller reports the warnings. */
+  private async admit(ref: TaskReference, gathered?: Admission[]): Promise<Admission | Refusal> {
+    const answer = await this.gate.admitAt(ref, this.request);
+    const text = isRefusal(answer) ? answer.reason : answer.warnings.join();
+    if (this.said.get(ref.path) === text) return answer;
+    this.said.set(ref.path, text);
+    if (isRefusal(answer)) {
+      const message = `${ref.path} is not served. ${answer.reason}`;
+      this.operation.report({ type: "note", message, action: answer.action });
+    } else if (gathered) gathered.push(answer);
+    else noteWarnings(this.gate.workspace, [answer], this.operation);
+    return answer;
   }
 }
 

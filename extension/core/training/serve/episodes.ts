@@ -14,7 +14,7 @@ import { describeFailure, EnvwrightError, toFailure } from "../../errors/errors"
 import type { Operation } from "../../util/operation";
 import type { Catalogue } from "./catalogue";
 import { ClientPlayer } from "./client-player";
-import { Journal, type Tally } from "./journal";
+import { Journal, type ServedTotals } from "./journal";
 import type { ResetRequest, State } from "./protocol";
 
 export interface EpisodeSetting {
@@ -24,7 +24,7 @@ export interface EpisodeSetting {
   identity: PolicyIdentity;
   harness?: EnvironmentWrapper;
   limits?: Limits;
-  onTrial?: (trial: Trial, tally: Tally) => void;
+  onTrial?: (trial: Trial, tally: ServedTotals) => void;
 }
 
 export interface ServedEpisode {
@@ -36,7 +36,7 @@ export interface ServedEpisode {
 
 type Ending = Parameters<ClientPlayer["finish"]>[0];
 
-interface Seat {
+interface EpisodeSetup {
   task: Task;
   seed: number;
   policy: Policy;
@@ -69,7 +69,7 @@ export class Episodes {
     const task = await this.setting.catalogue.draw(request);
     const abandoned = new AbortController();
     const player = new ClientPlayer(task.name, abandoned.signal);
-    const seat = {
+    const setup = {
       task,
       seed: request.seed ?? randomInt(2 ** 31),
       policy: this.policyOf(player),
@@ -78,7 +78,7 @@ export class Episodes {
     let trial: string | null = null;
     const play = (): Promise<Ending> => {
       abandoned.signal.throwIfAborted();
-      return isRecorded ? this.playRecorded(seat, (folder) => (trial = folder)) : this.play(seat);
+      return isRecorded ? this.playRecorded(setup, (folder) => (trial = folder)) : this.play(setup);
     };
     const ended = this.setting.host
       .withSlot(play)
@@ -127,13 +127,13 @@ export class Episodes {
     };
   }
 
-  private async play({ host, ...seat }: Seat): Promise<Ending> {
-    const request = { ...seat, harness: this.setting.harness, limits: this.plan.limits };
+  private async play({ host, ...setup }: EpisodeSetup): Promise<Ending> {
+    const request = { ...setup, harness: this.setting.harness, limits: this.plan.limits };
     return (await runEpisode(host, request, this.operation)).outcome;
   }
 
   private async playRecorded(
-    { host, task, seed, policy }: Seat,
+    { host, task, seed, policy }: EpisodeSetup,
     onFolder: (folder: string) => void,
   ): Promise<Ending> {
     const { harness, catalogue, onTrial } = this.setting;
@@ -148,7 +148,7 @@ export class Episodes {
     });
     onTrial?.(trial, this.journal.tally);
     if (trial.reward !== null) {
-      await catalogue.takeReward(trial.task, trial.reward, lasting).catch((error: unknown) => {
+      await catalogue.takeReward(trial.task, trial.reward).catch((error: unknown) => {
         const message = `The schedule missed a reward. ${describeFailure(toFailure(error))}`;
         lasting.report({ type: "note", message });
       });

@@ -7,7 +7,7 @@ import { EnvwrightError } from "../../errors/errors";
 export const TOKEN_VARIABLE = "ENVWRIGHT_TOKEN";
 const SHORTEST_TOKEN = 16;
 
-export interface Refusal {
+export interface AccessRefusal {
   status: 401 | 403;
   message: string;
 }
@@ -28,7 +28,7 @@ export function requireToken(address: string, token: string | undefined): void {
 export function refusalOf(
   { host = "", origin, authorization = "" }: IncomingHttpHeaders,
   token: string | undefined,
-): Refusal | undefined {
+): AccessRefusal | undefined {
   if (origin !== undefined && origin.replace(/^(http|ws)s?:\/\//, "") !== host) {
     return { status: 403, message: "Web pages of another origin are refused." };
   }

@@ -19,14 +19,17 @@ interface OpenJob {
 }
 
 /** Of all recorded episodes, whichever job holds them. */
-export interface Tally extends Pick<Statistics, "errors" | "errorCauses" | "cheats" | "doubts"> {
+export interface ServedTotals extends Pick<
+  Statistics,
+  "errors" | "errorCauses" | "cheats" | "doubts"
+> {
   episodes: number;
 }
 
 export class Journal {
   /** The folders of all jobs so far. */
   readonly jobs: string[] = [];
-  readonly tally: Tally = { episodes: 0, errors: 0, errorCauses: {}, cheats: 0, doubts: 0 };
+  readonly tally: ServedTotals = { episodes: 0, errors: 0, errorCauses: {}, cheats: 0, doubts: 0 };
   private current?: OpenJob;
   private savedAt = 0;
   private readonly inTurn = pLimit(1);

@@ -1,13 +1,12 @@
 import { TRAINER } from "../../policy/setup";
 import { outsidePolicy } from "../../policy/spec";
 import type { EpisodeHost } from "../../rollout/host";
-import type { Task } from "../../task/task";
 import type { Operation } from "../../util/operation";
-import { Catalogue } from "./catalogue";
+import { Catalogue, type CatalogueRequest } from "./catalogue";
 import { Episodes, type EpisodeSetting } from "./episodes";
-import { Gate } from "./gate";
 import { requireToken } from "./guard";
-import type { Tally } from "./journal";
+import type { ServedTotals } from "./journal";
+import { Listener } from "./listener";
 import { routesOf } from "./routes";
 
 export const SERVE_DEFAULTS = {
@@ -19,10 +18,7 @@ export const SERVE_DEFAULTS = {
   policy: TRAINER,
 };
 
-export interface ServeRequest extends Pick<EpisodeSetting, "harness" | "limits" | "onTrial"> {
-  tasks: Task[];
-  /** Hands out the lineages of `tasks` by their schedule, and reports the rewards to it. */
-  isScheduled?: boolean;
+export interface ServeRequest extends CatalogueRequest, Pick<EpisodeSetting, "limits" | "onTrial"> {
   /** The name that the episodes are recorded under. */
   policy?: string;
   address?: string;
@@ -37,7 +33,7 @@ export interface RunningServer {
   url: string;
   taskCount: number;
   /** It grows as episodes end. */
-  tally: Tally;
+  tally: ServedTotals;
   /** Ends every episode, removes its containers, and gives the folders of the jobs. */
   stop(): Promise<string[]>;
 }
@@ -51,7 +47,7 @@ export async function startServer(
   const { address = SERVE_DEFAULTS.address, port = SERVE_DEFAULTS.port } = request;
   requireToken(address, request.token);
   const identity = await outsidePolicy(request.policy ?? SERVE_DEFAULTS.policy, host.workspace);
-  const catalogue = await Catalogue.open(host.workspace, request.tasks, !!request.isScheduled);
+  const catalogue = await Catalogue.open(host.workspace, request, operation);
   await host.check(request.tasks);
   const stopping = new AbortController();
   const { harness, limits, onTrial } = request;
@@ -60,18 +56,18 @@ export async function startServer(
     { ...operation, signal: stopping.signal },
   );
   const { token, idleTimeoutSec, maxMessageKb } = request;
-  const gate = new Gate(episodes, routesOf(episodes, catalogue), {
+  const listener = new Listener(episodes, routesOf(episodes, catalogue), {
     token,
     capacity: host.jobs,
     idleTimeoutSec: idleTimeoutSec ?? SERVE_DEFAULTS.idleTimeoutSec,
     maxBytes: (maxMessageKb ?? SERVE_DEFAULTS.maxMessageKb) * 1024,
   });
   return {
-    url: await gate.listen(address, port),
+    url: await listener.listen(address, port),
     taskCount: catalogue.tasks.length,
     tally: episodes.journal.tally,
     async stop() {
-      const closed = gate.close();
+      const closed = listener.close();
       stopping.abort();
       await closed;
       await episodes.journal.close();

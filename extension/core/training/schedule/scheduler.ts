@@ -1,7 +1,7 @@
 // The lineage scheduler of Environment Evolution, as pure functions of a position.
 import * as z from "zod";
-import type { Settings } from "../workspace/settings";
-import type { Lineage, LineageTask } from "./lineage";
+import type { Settings } from "../../workspace/settings";
+import type { LineageTask } from "./lineage";
 
 const KEPT_UPDATES = 200;
 
@@ -39,7 +39,7 @@ export const START: Position = { version: 1, generation: 0, cleared: [], history
 const NOTHING: Tally = { total: 0, count: 0 };
 
 /** Undefined once the lineage is finished. */
-export function currentTask(lineage: Lineage, position: Position): LineageTask | undefined {
+export function currentTask(lineage: LineageTask[], position: Position): LineageTask | undefined {
   const open = lineage.filter(
     ({ path, generation }) => generation >= position.generation && !position.cleared.includes(path),
   );

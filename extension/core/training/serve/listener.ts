@@ -25,7 +25,7 @@ const HTTP_STATUS: Partial<Record<ErrorCode, number>> = {
   CAPACITY_REACHED: 503,
 };
 
-interface GateLimits {
+interface ListenerLimits {
   token?: string;
   capacity: number;
   idleTimeoutSec: number;
@@ -33,7 +33,7 @@ interface GateLimits {
 }
 
 /** Lets clients in, within the limits. */
-export class Gate {
+export class Listener {
   private readonly http: Server;
   private readonly sockets: WebSocketServer;
   private readonly sessions = new Set<Session>();
@@ -42,7 +42,7 @@ export class Gate {
   constructor(
     private readonly episodes: Episodes,
     private readonly routes: Route[],
-    private readonly limits: GateLimits,
+    private readonly limits: ListenerLimits,
   ) {
     this.sockets = new WebSocketServer({ noServer: true, maxPayload: limits.maxBytes });
     this.http = createServer({ keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MS })
@@ -58,7 +58,8 @@ export class Gate {
       throw new EnvwrightError(
         "cannot-listen",
         `The server cannot listen: ${messageOf(error)}.`,
-        "Choose another --port or --host. Port 0 takes any that is free.",
+        "Choose another port or address. Port 0 takes any that is free.",
+        { action: { kind: "set-option", option: "port" } },
       );
     });
     const bound = this.http.address() as AddressInfo;
@@ -106,7 +107,7 @@ export class Gate {
   private whyFull(): ProtocolError | undefined {
     const { capacity } = this.limits;
     if ([...this.sessions].filter(({ isOpen }) => isOpen).length < capacity) return undefined;
-    const message = `The server is at its limit of ${capacity} at once. Try again, or raise --jobs.`;
+    const message = `The server is at its limit of ${capacity} at once. Try again, or start it with more jobs.`;
     return new ProtocolError("CAPACITY_REACHED", message);
   }
 

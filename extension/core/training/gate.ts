@@ -1,0 +1,231 @@
+// The one gate to the trainer. docs/training.md has its rules as a table.
+import path from "node:path";
+import { describeFailure, EnvwrightError, toFailure } from "../errors/errors";
+import type { RemedyAction } from "../errors/remedies";
+import { exists } from "../files/files";
+import type { Harness } from "../harness/load";
+import { currentDecision, type Decision } from "../review/decisions";
+import { fingerprintOf } from "../review/similarity";
+import { TASK_FILE } from "../task/config";
+import { isRemote } from "../task/remote";
+import { hasOracle, loadTask, type Task } from "../task/task";
+import type { TaskReference } from "../task/tracker";
+import { groupBy } from "../util/group";
+import type { Operation } from "../util/operation";
+import { plural } from "../util/text";
+import { TASK_CHECKS } from "../verify/registry";
+import { readVerification } from "../verify/results/read";
+import { type CheckResult, openFindings, type Verification } from "../verify/results/verdict";
+import type { Workspace } from "../workspace/workspace";
+import { type GROUNDS, sourceFinder } from "./export/manifest";
+import { publicPath } from "./export/published";
+import { LiveSnapshot, type Snapshot } from "./snapshot";
+
+/** Commits later than the checked-out one are only suspected of holding the answer. */
+const SHOWN_LEAK = /^leak-(?!later-commits$)/;
+const PATHS_IN_NOTE = 3;
+
+export interface GateOptions {
+  /** Also takes tasks with warnings that nobody has waived, but for leaks. */
+  takesFlagged?: boolean;
+  /** Takes only tasks that a person has approved as they are now. */
+  needsApproval?: boolean;
+}
+
+export interface GateRequest extends GateOptions {
+  route: "export" | "export-chat" | "serve" | "schedule";
+  /** Every task that it chains must pass too. */
+  harness?: Harness;
+}
+
+export interface Refusal {
+  ground: keyof typeof GROUNDS;
+  reason: string;
+  action?: RemedyAction;
+}
+
+export interface Admission {
+  task: Task;
+  /** Current and complete, if the route is an export. */
+  verification?: Verification;
+  /** Set if it holds for the task as it is now. */
+  approval?: Decision;
+  /** The folders of the tasks that the harness chains. */
+  chained: string[];
+  warnings: string[];
+  /** A cheat works on it, or on a chained task, wherever Envwright does not do the grading. */
+  needsOurGrading: boolean;
+}
+
+export function isRefusal(answer: object): answer is Refusal {
+  return "ground" in answer;
+}
+
+export function unreadable(error: unknown): Refusal {
+  const failure = toFailure(error);
+  const reason = `It cannot be read. ${describeFailure(failure)}`;
+  return { ground: "unreadable", reason, action: failure.action };
+}
+
+export function nonePasses(why: string, action?: RemedyAction): EnvwrightError {
+  const remedy = "Mend a task, or review it again.";
+  return new EnvwrightError("barred", `No task may be trained on. ${why}`, remedy, { action });
+}
+
+/** It may stay open for weeks: each answer rests on the reviews and verdicts of that moment. */
+export class Gate {
+  readonly snapshot: LiveSnapshot;
+  private readonly sourceOf = sourceFinder();
+
+  /** Naming the tasks that will be asked about saves a second look at the workspace. */
+  constructor(
+    readonly workspace: Workspace,
+    folders: string[],
+  ) {
+    this.snapshot = new LiveSnapshot(workspace, folders);
+  }
+
+  /** Whether the task may reach a trainer by this route. */
+  async admit(task: Task, { harness, ...request }: GateRequest): Promise<Admission | Refusal> {
+    const answer = await this.judge(task, request).catch(unreadable);
+    if (isRefusal(answer)) return answer;
+    for (const layer of harness?.layers ?? []) {
+      if (layer.kind !== "chain") continue;
+      const chained = await loadTask(layer.task.folder).then(
+        (next) => this.admit(next, { ...request, harness: layer.harness }),
+        unreadable,
+      );
+      const about = `The harness chains ${publicPath(this.workspace.relative(layer.task.folder))}.`;
+      if (isRefusal(chained)) return { ...chained, reason: `${about} ${chained.reason}` };
+      answer.warnings.push(...chained.warnings.map((warning) => `${about} ${warning}`));
+      answer.chained.push(chained.task.folder, ...chained.chained);
+      answer.needsOurGrading ||= chained.needsOurGrading;
+    }
+    return answer;
+  }
+
+  /** As `admit`, for the task that a reference means now. */
+  async admitAt(reference: TaskReference, request: GateRequest): Promise<Admission | Refusal> {
+    const folderIn = ({ tracker }: Snapshot): string => {
+      const [given, found] = [this.workspace.resolve(reference.path), tracker.find(reference)];
+      return !found || found === tracker.at(given) ? given : found.folder;
+    };
+    const snapshot = await this.snapshot.current();
+    const hasMoved =
+      snapshot.tracker.find(reference) && !(await exists(path.join(folderIn(snapshot), TASK_FILE)));
+    const folder = folderIn(hasMoved ? await this.snapshot.after(snapshot) : snapshot);
+    return loadTask(folder).then((task) => this.admit(task, request), unreadable);
+  }
+
+  private async judge(task: Task, request: GateRequest): Promise<Admission | Refusal> {
+    const { reviews, tracker } = await this.snapshot.with(task);
+    const decision = reviews.decisionOn(task);
+    const approval = currentDecision(decision) === "approved" ? decision : undefined;
+    // An export's copy may differ from its source, by a Stage or a later edit.
+    const source = approval ? undefined : await this.sourceOf(task.folder);
+    const original = source && tracker.trace(source);
+    const rejection = reviews.rejectionOf(task) ?? (original && reviews.rejectionOf(original));
+    if (rejection) return { ground: "review", reason: describeRejection(rejection) };
+
+    if (isRemote(task.config)) {
+      const reason =
+        "It is played on an OpenEnv server, so it cannot be verified or run by Harbor.";
+      return request.route === "export"
+        ? { ground: "unwritable", reason, action: { kind: "serve" } }
+        : { task, approval, chained: [], warnings: [reason], needsOurGrading: false };
+    }
+    const verification = await readVerification(this.workspace, task.folder, task);
+    const answer = judgeVerification(task, verification, request);
+    if (isRefusal(answer)) return answer;
+    if (request.needsApproval && !approval) {
+      const reason = decision ? "It has changed since it was reviewed." : "Nobody has approved it.";
+      return { ground: "review", reason };
+    }
+    const mayBeRejected = !approval && reviews.decisions.length > 0;
+    const similar = mayBeRejected && reviews.similarRejected(await fingerprintOf(task));
+    if (similar)
+      answer.warnings.push(`It is nearly the same as the rejected ${publicPath(similar.path)}.`);
+    return { ...answer, task, verification, approval, chained: [] };
+  }
+}
+
+function describeRejection({ by, decision, note, madeOn, isReopened }: Decision): string {
+  const target = madeOn ? `its copy ${madeOn}` : "it";
+  const what = decision === "rejected" ? `rejected ${target}` : `marked ${target} as needing a fix`;
+  return `${isReopened ? "Before an edit, " : ""}${by} ${what}${note ? `: ${note}` : "."}`;
+}
+
+/** The part of the gate that asks only what verification found. */
+export function judgeVerification(
+  task: Task,
+  verification: Verification | undefined,
+  { route, takesFlagged }: GateRequest,
+): Pick<Admission, "warnings" | "needsOurGrading"> | Refusal {
+  const isExport = route === "export";
+  // What was shown of this content counts until a new run clears it, whatever else has changed.
+  const isEdited = verification?.staleReason === "edited";
+  const findings = verification && !isEdited ? openFindings(verification) : [];
+  const isStoppedCheat = ({ rule }: { rule: string }): boolean =>
+    rule === "tamper-conftest" || (rule === "tamper-module" && hasOracle(task));
+  const refuse = (reason: string, action?: RemedyAction): Refusal => {
+    return { ground: "verdict", reason, action };
+  };
+
+  const failure = findings.find(({ severity }) => severity === "fail");
+  if (failure) {
+    const reason = `It has failed (${failure.check}): ${failure.message}`;
+    return verification?.isStale
+      ? refuse(`${reason} That stands until it is verified again.`, { kind: "verify" })
+      : refuse(reason);
+  }
+  const leak = findings.find(({ rule }) => SHOWN_LEAK.test(rule));
+  if (leak) return refuse(`It has a leak: ${leak.message} Close it, or waive it.`);
+  const unknown = verification ? verification.caveat : "It has not been verified.";
+  if (isExport && (!verification || verification.isStale))
+    return refuse(`${unknown ?? ""} Verify it first.`, { kind: "set-option", option: "verify" });
+  const weakness = findings.find((finding) => isExport || !isStoppedCheat(finding));
+  if (weakness && !takesFlagged) {
+    const reason = `It is flagged (${weakness.check}): ${weakness.message} Waive that, or take flagged tasks too.`;
+    return refuse(reason, { kind: "set-option", option: "flagged" });
+  }
+  const check = verification && !verification.isStale ? missingCheck(verification) : undefined;
+  const gap = check && `It was not fully verified (${check.name}): ${check.message}`;
+  if (isExport && gap) return refuse(gap);
+  const warnings = [
+    // An export says once for all its tasks that the base images were not checked.
+    !isExport && unknown,
+    isEdited && verification.verdict === "failed" && "It failed verification before that edit.",
+    gap,
+    ...findings.map(({ check: name, message }) => `Flagged (${name}): ${message}`),
+  ];
+  return {
+    warnings: warnings.flatMap((warning) => warning || []),
+    needsOurGrading: !takesFlagged && findings.some(isStoppedCheat),
+  };
+}
+
+/** A check that could not be judged, or that gold requires and was left out. It might have failed. */
+function missingCheck({ checks }: Verification): CheckResult | undefined {
+  const isOptional = (name: string): boolean =>
+    TASK_CHECKS.some((check) => check.name === name && check.isOptional);
+  return (
+    checks.find(({ status }) => status === "error") ??
+    checks.find(({ name, status }) => status === "skipped" && !isOptional(name))
+  );
+}
+
+/** One note for each warning, however many tasks it is about. */
+export function noteWarnings(
+  workspace: Workspace,
+  admitted: Pick<Admission, "task" | "warnings">[],
+  operation: Operation,
+): void {
+  const all = admitted.flatMap(({ task, warnings }) => warnings.map((text) => ({ task, text })));
+  for (const [text, same] of groupBy(all, (warning) => warning.text)) {
+    const paths = [...new Set(same.map(({ task }) => workspace.relative(task.folder)))];
+    const more = paths.length - PATHS_IN_NOTE;
+    const who = paths.slice(0, PATHS_IN_NOTE).join(", ");
+    const message = `Warning for ${who}${more > 0 ? ` and ${plural(more, "other")}` : ""}: ${text}`;
+    operation.report({ type: "note", message });
+  }
+}

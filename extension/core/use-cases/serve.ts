@@ -1,0 +1,32 @@
+// Offering tasks over OpenEnv, and playing tasks that another server offers.
+import type { Runtime } from "../environment/runtime";
+import { EnvwrightError } from "../errors/errors";
+import { inContainers } from "../rollout/host";
+import { type RunningServer, type ServeRequest, startServer } from "../training/serve/server";
+import type { Operation } from "../util/operation";
+import { openHarness } from "./harness";
+import { loadReadableTasks } from "./load-tasks";
+
+export { connectTask } from "../training/connect";
+export { TOKEN_VARIABLE } from "../training/serve/guard";
+export { SERVE_DEFAULTS } from "../training/serve/server";
+
+export interface ServeInput extends Omit<ServeRequest, "tasks" | "harness"> {
+  /** By default the harness's task. */
+  paths: string[];
+  harness?: string;
+}
+
+export async function serve(
+  runtime: Runtime,
+  { paths, ...input }: ServeInput,
+  operation: Operation,
+): Promise<RunningServer> {
+  const { workspace } = runtime;
+  const harness = input.harness ? await openHarness(workspace, input.harness) : undefined;
+  const given = paths.length || !harness?.taskFolder ? paths : [harness.taskFolder];
+  if (!given.length)
+    throw new EnvwrightError("usage", "No task is named.", 'Give a folder, such as "." for all.');
+  const tasks = await loadReadableTasks(given, { workspace, operation });
+  return startServer(inContainers(runtime), { ...input, tasks, harness }, operation);
+}
