@@ -4,11 +4,12 @@ import type { Pair } from "../../extension/core/forge/measure/refit";
 import type { Plan } from "../../extension/core/forge/plan/plan";
 import type { Band } from "../../extension/core/workspace/settings";
 import { Chart, type ChartOptions, clickable } from "../shared/charts/chart";
-import { Button } from "../shared/ui/controls";
-import { formatMeasured, formatPredicted, plural } from "../shared/format";
-import { Empty, Legend, Section } from "../shared/ui/parts";
 import { suspectMarks } from "../shared/charts/suspect-marks";
+import { formatMeasured, formatPredicted, plural } from "../shared/format";
+import { Button } from "../shared/ui/controls";
+import { Empty, Legend, Section } from "../shared/ui/parts";
 import type { Aims } from "./contract";
+import { Figures } from "./figures";
 import { call } from "./host";
 
 const LARGEST_CHART = 340;
@@ -114,26 +115,16 @@ export function Accuracy({ band, plan, aims }: { band: Band; plan: Plan; aims: A
             ? `Refitted from ${plural(pairs.length, "child", "children")}, starting from the Envs-FORGE paper's.`
             : "The constants of the Envs-FORGE paper."}
         </p>
-        <table aria-label="Shifts">
-          <thead>
+        <Figures label="Shifts" head={["Action", "Paper", "Used", "Children"]}>
+          {shifts.map(({ action, paper, used, pairs: count }) => (
             <tr>
-              <th>Action</th>
-              <th class="figure">Paper</th>
-              <th class="figure">Used</th>
-              <th class="figure">Children</th>
+              <td>{action}</td>
+              <td class="figure">{signed(paper)}</td>
+              <td class="figure">{signed(used)}</td>
+              <td class="figure">{count}</td>
             </tr>
-          </thead>
-          <tbody>
-            {shifts.map(({ action, paper, used, pairs: count }) => (
-              <tr>
-                <td>{action}</td>
-                <td class="figure">{signed(paper)}</td>
-                <td class="figure">{signed(used)}</td>
-                <td class="figure">{count}</td>
-              </tr>
-            ))}
-          </tbody>
-        </table>
+          ))}
+        </Figures>
       </Section>
     </>
   );

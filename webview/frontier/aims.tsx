@@ -17,6 +17,22 @@ export const MASK_TITLES: Record<MaskName, string> = {
 
 export function AimFields({ view, aims, change }: AimsProps & { view: FrontierView }): VNode {
   const masks = Object.entries(MASK_TITLES) as [MaskName, string][];
+  /** Without a range, it takes a whole number from 1. */
+  const field = (
+    aim: "target" | "width" | "count" | "tokenBudget",
+    label: string,
+    placeholder: string,
+    range?: [number, number],
+  ): VNode => (
+    <NumberField
+      label={label}
+      value={aims[aim]}
+      placeholder={placeholder}
+      range={range ?? [1, Infinity]}
+      whole={!range}
+      onChange={(value) => change({ [aim]: value })}
+    />
+  );
   return (
     <div class="row aims">
       {aims.policy !== undefined && (
@@ -27,36 +43,10 @@ export function AimFields({ view, aims, change }: AimsProps & { view: FrontierVi
           onChange={(policy) => change({ policy })}
         />
       )}
-      <NumberField
-        label="Target rate"
-        value={aims.target}
-        placeholder={String(view.usual.target)}
-        range={[0, 1]}
-        onChange={(target) => change({ target })}
-      />
-      <NumberField
-        label="Width"
-        value={aims.width}
-        placeholder={String(view.usual.width)}
-        range={[0.01, 10]}
-        onChange={(width) => change({ width })}
-      />
-      <NumberField
-        label="Count"
-        value={aims.count}
-        placeholder="all"
-        range={[1, Infinity]}
-        whole
-        onChange={(count) => change({ count })}
-      />
-      <NumberField
-        label="Token budget"
-        value={aims.tokenBudget}
-        placeholder="none"
-        range={[1, Infinity]}
-        whole
-        onChange={(tokenBudget) => change({ tokenBudget })}
-      />
+      {field("target", "Target rate", String(view.usual.target), [0, 1])}
+      {field("width", "Width", String(view.usual.width), [0.01, 10])}
+      {field("count", "Count", "all")}
+      {field("tokenBudget", "Token budget", "none")}
       <Dropdown<MaskName | "all">
         label="Actions"
         value={aims.mask ?? "all"}

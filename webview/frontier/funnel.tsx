@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
 import type { Funnel } from "../../extension/core/propose/funnel";
 import { formatTokens } from "../../extension/core/runs/wording";
-import { Empty, Facts, Meter, Section } from "../shared/ui/parts";
+import { Empty, Facts, Section } from "../shared/ui/parts";
+import { Bar, Figures } from "./figures";
 
 interface BarsProps {
   label: string;
@@ -12,27 +13,16 @@ interface BarsProps {
 
 function Bars({ label, unit, bars, whole }: BarsProps): VNode {
   return (
-    <table aria-label={label}>
-      <thead>
-        <tr>
-          <th>{label}</th>
-          <th colSpan={2} class="figure">
-            {unit}
-          </th>
+    <Figures label={label} head={[label, [unit, 2]]}>
+      {bars.map(({ name, count, title }) => (
+        <tr key={name} title={title}>
+          <td>{name}</td>
+          <Bar share={count / whole} isLit>
+            {count}
+          </Bar>
         </tr>
-      </thead>
-      <tbody>
-        {bars.map(({ name, count, title }) => (
-          <tr key={name} title={title}>
-            <td>{name}</td>
-            <td class="meter-cell">
-              <Meter share={count / whole} isLit />
-            </td>
-            <td class="figure">{count}</td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
+      ))}
+    </Figures>
   );
 }
 

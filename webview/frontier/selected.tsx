@@ -2,12 +2,13 @@ import type { VNode } from "preact";
 import type { ActionName } from "../../extension/core/forge/actions";
 import type { Plan, PlannedTask } from "../../extension/core/forge/plan/plan";
 import { formatErrorCauses } from "../../extension/core/runs/wording";
-import { Button } from "../shared/ui/controls";
 import { formatMeasured, formatPlace, formatPredicted } from "../shared/format";
+import { Button } from "../shared/ui/controls";
 import { Icon } from "../shared/ui/icon";
-import { Facts, Link, Meter, Notice, Section } from "../shared/ui/parts";
+import { Facts, Link, Notice, Section } from "../shared/ui/parts";
 import type { AimsProps } from "./aims";
 import { type Entry, whyUnmeasured } from "./entries";
+import { Bar, Figures } from "./figures";
 import { call } from "./host";
 
 const PLACEMENTS = {
@@ -20,84 +21,54 @@ const PLACEMENTS = {
 function Scores({ planned, aims, change }: AimsProps & { planned: PlannedTask }): VNode {
   const { task, scores, chosen } = planned;
   const { pins = [], bans = [] } = aims;
-  const isPinned = (action: ActionName): boolean =>
-    pins.some((pin) => pin.task === task && pin.action === action);
-  const isBanned = (action: ActionName): boolean =>
-    bans.some((ban) => ban.task === task && ban.action === action);
-  const toggle = (kind: "pin" | "ban", action: ActionName): void => {
-    const adds = kind === "pin" ? !isPinned(action) : !isBanned(action);
-    const added = adds ? [{ task, action }] : [];
+  const isOn = (rules: typeof bans, action: ActionName): boolean =>
+    rules.some((rule) => rule.task === task && rule.action === action);
+  const toggle = (kind: "Pin" | "Ban", action: ActionName): VNode => {
+    const pressed = isOn(kind === "Pin" ? pins : bans, action);
+    const added = pressed ? [] : [{ task, action }];
+    // A task has one pin at most, and no action is both pinned and banned.
     const keptPins = pins.filter(
-      (pin) => pin.task !== task || (kind === "ban" && pin.action !== action),
+      (pin) => pin.task !== task || (kind === "Ban" && pin.action !== action),
     );
     const keptBans = bans.filter((ban) => ban.task !== task || ban.action !== action);
-    change({
-      pins: kind === "pin" ? [...keptPins, ...added] : keptPins,
-      bans: kind === "ban" ? [...keptBans, ...added] : keptBans,
-    });
+    const next = {
+      pins: kind === "Pin" ? [...keptPins, ...added] : keptPins,
+      bans: kind === "Ban" ? [...keptBans, ...added] : keptBans,
+    };
+    const label = `${kind} ${action}`;
+    return (
+      <button
+        type="button"
+        class="chip toggle"
+        title={label}
+        aria-label={label}
+        aria-pressed={pressed}
+        onClick={() => change(next)}
+      >
+        <Icon name={kind === "Pin" ? "pin" : "circle-slash"} />
+      </button>
+    );
   };
   return (
-    <table class="scores" aria-label="Scores">
-      <thead>
-        <tr>
-          <th>Action</th>
-          <th class="figure">Predicted</th>
-          <th colSpan={2}>Score</th>
-          <th aria-label="Pin or ban" />
+    <Figures class="scores" label="Scores" head={["Action", "Predicted", ["Score", 2], ""]}>
+      {scores.map(({ action, predicted, score, allowed }) => (
+        <tr
+          key={action}
+          class={action === chosen ? "chosen" : allowed ? "" : "muted"}
+          aria-current={action === chosen}
+        >
+          <td>{isOn(bans, action) ? <s>{action}</s> : action}</td>
+          <td class="figure prediction">{formatPredicted(predicted)}</td>
+          <Bar share={score} isLit={action === chosen}>
+            {score.toFixed(3)}
+          </Bar>
+          <td class="figure">
+            {toggle("Pin", action)}
+            {toggle("Ban", action)}
+          </td>
         </tr>
-      </thead>
-      <tbody>
-        {scores.map(({ action, predicted, score, allowed }) => (
-          <tr
-            key={action}
-            class={action === chosen ? "chosen" : allowed ? "" : "muted"}
-            aria-current={action === chosen}
-          >
-            <td>{isBanned(action) ? <s>{action}</s> : action}</td>
-            <td class="figure prediction">{formatPredicted(predicted)}</td>
-            <td class="meter-cell">
-              <Meter share={score} isLit={action === chosen} />
-            </td>
-            <td class="figure">{score.toFixed(3)}</td>
-            <td class="figure">
-              <Toggle
-                icon="pin"
-                label={`Pin ${action}`}
-                pressed={isPinned(action)}
-                onClick={() => toggle("pin", action)}
-              />
-              <Toggle
-                icon="circle-slash"
-                label={`Ban ${action}`}
-                pressed={isBanned(action)}
-                onClick={() => toggle("ban", action)}
-              />
-            </td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
-  );
-}
-
-function Toggle(props: {
-  icon: string;
-  label: string;
-  pressed: boolean;
-  onClick: () => void;
-}): VNode {
-  const { icon, label, pressed, onClick } = props;
-  return (
-    <button
-      type="button"
-      class="chip toggle"
-      title={label}
-      aria-label={label}
-      aria-pressed={pressed}
-      onClick={onClick}
-    >
-      <Icon name={icon} />
-    </button>
+      ))}
+    </Figures>
   );
 }
 

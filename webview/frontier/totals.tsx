@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
 import type { Plan } from "../../extension/core/forge/plan/plan";
 import { formatTokens } from "../../extension/core/runs/wording";
-import { Button, Dropdown, NumberField } from "../shared/ui/controls";
 import { plural } from "../shared/format";
+import { Button, Dropdown, NumberField } from "../shared/ui/controls";
 import { Icon } from "../shared/ui/icon";
-import { Facts, Link, Meter, Section } from "../shared/ui/parts";
+import { Facts, Link, Section } from "../shared/ui/parts";
 import { type AimsProps, MASK_TITLES } from "./aims";
+import { Bar, Figures } from "./figures";
 
 type Props = AimsProps & { plan: Plan };
 
@@ -16,30 +17,17 @@ function Baselines({ plan }: { plan: Plan }): VNode {
   ];
   const most = Math.max(...totals.map(({ objective }) => objective ?? 0));
   return (
-    <table aria-label="Total score">
-      <thead>
-        <tr>
-          <th>Against the baselines</th>
-          <th colSpan={2} class="figure">
-            Total score
-          </th>
+    <Figures label="Total score" head={["Against the baselines", ["Total score", 2]]}>
+      {totals.map(({ title, status, objective }, index) => (
+        <tr class={index ? "" : "chosen"}>
+          <td>{title}</td>
+          <Bar share={most ? (objective ?? 0) / most : 0} isLit={!index}>
+            {status === "unproven" && "≥ "}
+            {objective?.toFixed(3) ?? (status === "infeasible" ? "infeasible" : "not found")}
+          </Bar>
         </tr>
-      </thead>
-      <tbody>
-        {totals.map(({ title, status, objective }, index) => (
-          <tr class={index ? "" : "chosen"}>
-            <td>{title}</td>
-            <td class="meter-cell">
-              <Meter share={most ? (objective ?? 0) / most : 0} isLit={!index} />
-            </td>
-            <td class="figure">
-              {status === "unproven" && "≥ "}
-              {objective?.toFixed(3) ?? (status === "infeasible" ? "infeasible" : "not found")}
-            </td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
+      ))}
+    </Figures>
   );
 }
 
@@ -64,11 +52,8 @@ function Coverage({ plan, aims, change }: Props): VNode {
           </thead>
           <tbody>
             {targets.map(([skill, target]) => {
-              const {
-                covered = 0,
-                slack = 0,
-                available = 0,
-              } = plan.coverage.find((each) => each.skill === skill) ?? {};
+              const coverage = plan.coverage.find((each) => each.skill === skill);
+              const { covered = 0, slack = 0, available = 0 } = coverage ?? {};
               return (
                 <tr key={skill}>
                   <td>{skill}</td>
@@ -82,10 +67,7 @@ function Coverage({ plan, aims, change }: Props): VNode {
                       onChange={(value = 0) => setTarget(skill, value)}
                     />
                   </td>
-                  <td class="meter-cell">
-                    <Meter share={target ? covered / target : 1} isLit={!slack} />
-                  </td>
-                  <td class="figure">
+                  <Bar share={target ? covered / target : 1} isLit={!slack}>
                     {slack > 0 && (
                       <Icon
                         name="warning"
@@ -94,7 +76,7 @@ function Coverage({ plan, aims, change }: Props): VNode {
                       />
                     )}{" "}
                     {covered}
-                  </td>
+                  </Bar>
                   <td class="figure">
                     <Button
                       icon="close"

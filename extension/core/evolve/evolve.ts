@@ -86,14 +86,8 @@ export async function evolve(
 
 /** In a folder that is resumed, an accepted generation belongs to its ancestor's lineage. */
 function startsOf({ folders, resume }: EvolveRequest, family: Family): string[] {
-  const given = new Set(folders);
-  const continued = new Set(
-    resume
-      ? folders
-          .flatMap((folder) => family.evolvedFrom(folder).map((node) => node.folder))
-          .filter((each) => given.has(each))
-      : [],
-  );
+  const generations = resume ? folders.flatMap((folder) => family.evolvedFrom(folder)) : [];
+  const continued = new Set(generations.map(({ folder }) => folder));
   return folders.filter((folder) => !continued.has(folder));
 }
 

@@ -140,14 +140,10 @@ export function withFeedback(messages: Message[], refused: Answer<unknown>[]): M
   const last = refused.at(-1);
   if (!last) return messages;
   const points = last.objections.map(({ message }, index) => `${index + 1}. ${message}`);
-  const content = [
-    "# That was not accepted",
-    ...points,
-    "Reply with the complete JSON object again.",
-  ];
+  const again = "Reply with the complete JSON object again.";
   return [
     ...messages,
     { role: "assistant", content: last.text.trim() || "(nothing)" },
-    { role: "user", content: content.join("\n\n") },
+    { role: "user", content: ["# That was not accepted", ...points, again].join("\n\n") },
   ];
 }

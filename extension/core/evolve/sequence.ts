@@ -109,14 +109,10 @@ export function editObjections({
   if ("fault" in extent)
     return object("wrong-direction", `This is no ${direction} edit: ${extent.fault}.`);
   if (!extent.touched) return object("no-edit", "The edited sequence is the same as the original.");
-  if (effort === "low" && extent.touched > 1) {
-    return object("out-of-scope", `Low effort edits one pair, but this edits ${extent.touched}.`);
-  }
-  if (effort === "high" && !extent.isOneSpan) {
-    return object(
-      "out-of-scope",
-      "High effort edits one contiguous span, but these pairs lie apart.",
-    );
-  }
-  return [];
+  const outOfScope = {
+    low: extent.touched > 1 && `Low effort edits one pair, but this edits ${extent.touched}.`,
+    high: !extent.isOneSpan && "High effort edits one contiguous span, but these pairs lie apart.",
+    max: false as const,
+  }[effort];
+  return outOfScope ? object("out-of-scope", outOfScope) : [];
 }

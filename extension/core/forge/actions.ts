@@ -1,22 +1,13 @@
-/** In the order that breaks ties: the smaller change first. */
-export const ACTION_NAMES = [
-  "diversify-breadth",
-  "diversify-depth",
-  "increase-breadth",
-  "increase-depth",
-  "reduce-breadth",
-  "reduce-depth",
-] as const;
-
-export type ActionName = (typeof ACTION_NAMES)[number];
 export type Projection = "increase" | "reduce" | "diversify";
 export type Direction = "depth" | "breadth";
+export type ActionName = `${Projection}-${Direction}`;
 
 export interface Action {
   projection: Projection;
   direction: Direction;
 }
 
+/** In the order that breaks ties: the smaller change first. */
 export const ACTIONS: Record<ActionName, Action> = {
   "diversify-breadth": { projection: "diversify", direction: "breadth" },
   "diversify-depth": { projection: "diversify", direction: "depth" },
@@ -25,6 +16,7 @@ export const ACTIONS: Record<ActionName, Action> = {
   "reduce-breadth": { projection: "reduce", direction: "breadth" },
   "reduce-depth": { projection: "reduce", direction: "depth" },
 };
+export const ACTION_NAMES = Object.keys(ACTIONS) as ActionName[];
 
 /** How far each action is expected to move a pass rate. */
 export type Shifts = Record<ActionName, number>;

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { childName, copySeed, stampChild } from "../propose/rewrite/child";
+import { childName, copyForChild, stampChild } from "../propose/rewrite/child";
 import { loadParent, proposeChild } from "../propose/rewrite/propose";
 import { withScratch } from "../propose/rewrite/rewrite";
 import type { Proposal } from "../review/proposals/proposal";
@@ -19,7 +19,7 @@ export async function openDraft(
   const name = childName(parent.task, details.action);
   return withScratch(async (scratch) => {
     const draft = path.join(scratch, name);
-    await copySeed(parent.task, draft);
+    await copyForChild(parent.task, draft);
     await stampChild(draft, parent.task, { ...origin, author: "person", name });
     return proposeChild(workspace, {
       ...origin,

@@ -14,13 +14,11 @@ export interface SkillTag {
   evidence: { file: string; line?: number; word?: string };
 }
 
-const PATTERNS = Object.values(SKILL_WORDS)
-  .flatMap((group) => Object.entries(group))
-  .map(([skill, words]) => {
-    const choices = words.split(", ").map(escapeRegExp).join("|");
-    const pattern = new RegExp(`(?<![\\p{L}\\p{N}_])(?:${choices})(?![\\p{L}\\p{N}_])`, "iu");
-    return { skill, pattern };
-  });
+const PATTERNS = Object.entries(SKILL_WORDS).map(([skill, words]) => {
+  const choices = words.split(", ").map(escapeRegExp).join("|");
+  const pattern = new RegExp(`(?<![\\p{L}\\p{N}_])(?:${choices})(?![\\p{L}\\p{N}_])`, "iu");
+  return { skill, pattern };
+});
 
 export function normalizeSkill(skill: string): string {
   return skill.normalize("NFKC").trim().toLowerCase();

@@ -10,7 +10,7 @@ import type { Operation } from "../util/operation";
 import { type ActionName, ACTIONS } from "./actions";
 
 /** A change of size by less than this many characters says nothing of difficulty. */
-const TELLING_CHARACTERS = 600;
+const LEAST_SIZE_CHANGE = 600;
 
 async function hasEditableFixtures(task: Task): Promise<boolean> {
   for (const entry of filesOf(task, "fixtures")) {
@@ -29,28 +29,27 @@ async function actionObjections(
   const lacking = await substanceObjections(parent, child);
   if (lacking.length) return lacking;
   const { instruction, fixtures, oracle, tests } = await compareParts(parent, child);
-  const objections: Objection[] = [];
-  const ignores = (how: string): number =>
-    objections.push({ code: "ignores-action", message: `The child ignores ${action}: ${how}.` });
-  const needed = {
+  const mustChange = {
     instruction,
     ...((await hasEditableFixtures(parent)) && { fixtures }),
     oracle,
     tests,
   };
-  const same = Object.entries(needed).flatMap(([part, { isSame }]) => (isSame ? part : []));
-  if (same.length) ignores(`its ${same.join(" and ")} must change too`);
+  const same = Object.entries(mustChange).flatMap(([part, { isSame }]) => (isSame ? part : []));
+  const faults = same.length ? [`its ${same.join(" and ")} must change too`] : [];
 
-  const dwarfs = (big: string, small: string): boolean =>
-    big.length > 2 * small.length && big.length - small.length > TELLING_CHARACTERS;
-  if (ACTIONS[action].projection === "reduce") {
-    if ([oracle, tests].every(({ before, after }) => dwarfs(after, before))) {
-      ignores("its oracle and its tests are both over twice the size of the parent's");
-    }
-  } else if ([oracle, tests].every(({ before, after }) => dwarfs(before, after))) {
-    ignores("its oracle and its tests are both under half the size of the parent's");
-  }
-  return objections;
+  const reduces = ACTIONS[action].projection === "reduce";
+  const goesAgainst = [oracle, tests].every(({ before, after }) => {
+    const [big, small] = reduces ? [after.length, before.length] : [before.length, after.length];
+    return big > 2 * small && big - small > LEAST_SIZE_CHANGE;
+  });
+  const size = reduces ? "over twice" : "under half";
+  if (goesAgainst)
+    faults.push(`its oracle and its tests are both ${size} the size of the parent's`);
+  return faults.map((how) => ({
+    code: "ignores-action",
+    message: `The child ignores ${action}: ${how}.`,
+  }));
 }
 
 /** The same for a model's child and a person's. Containers start only if the files are in order. */

@@ -42,7 +42,7 @@ export class RunProgress {
   private total = 0;
 
   constructor(
-    private readonly operation: Operation,
+    readonly operation: Operation,
     private readonly watcher: Watcher,
   ) {}
 

@@ -2,7 +2,7 @@ import path from "node:path";
 import * as vscode from "vscode";
 import * as z from "zod";
 import type { FrontierContract } from "../../../webview/frontier/contract";
-import { exists, plural } from "../../core/use-cases/common";
+import { exists, plural, SETTINGS_FILE } from "../../core/use-cases/common";
 import {
   ACTION_NAMES,
   defaultPolicyOf,
@@ -10,7 +10,6 @@ import {
   probeChildren,
 } from "../../core/use-cases/forge";
 import { exportFrontier, forgeFunnel, frontierRows, Planner } from "../../core/use-cases/frontier";
-import { SETTINGS_FILE } from "../../core/workspace/settings";
 import { askPath, askSavePath } from "../ui/ask";
 import { openAt } from "../ui/failures";
 import { logEvent } from "../ui/log";

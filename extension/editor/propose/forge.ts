@@ -1,6 +1,5 @@
 import * as vscode from "vscode";
 import type { PlanRequest } from "../../core/forge/plan/plan";
-import { policyLabel } from "../../core/policy/policy";
 import type { ProposerContext } from "../../core/review/proposals/validate";
 import { formatTokens, groupBy, plural, withSuspects } from "../../core/use-cases/common";
 import {
@@ -10,6 +9,7 @@ import {
   forgeTasks,
   openDrafts,
 } from "../../core/use-cases/forge";
+import { policyLabel } from "../../core/use-cases/policies";
 import type { App } from "../app";
 import { type Project, requireTrust } from "../projects/project";
 import { showProposal } from "../review/open";

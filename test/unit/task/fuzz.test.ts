@@ -11,8 +11,8 @@ import { readTestResults } from "../../../extension/core/environment/test-result
 import { EnvwrightError } from "../../../extension/core/errors/errors";
 import { readRubrics } from "../../../extension/core/evolve/rubrics";
 import type { TomlTable } from "../../../extension/core/files/toml";
-import { lineOfKey } from "../../../extension/core/files/toml-outline";
 import { removeTomlKey, setTomlValue } from "../../../extension/core/files/toml-edit";
+import { lineOfKey } from "../../../extension/core/files/toml-outline";
 import { readRatesFile } from "../../../extension/core/forge/plan/rates-file";
 import { parseSpec } from "../../../extension/core/harness/spec";
 import { readReplyText } from "../../../extension/core/policy/actions";

@@ -16,8 +16,7 @@ import { FORGE, forgeDetailsOf } from "../details";
 import { type Order, planOrders } from "../orders";
 import type { PlanInput, PlanRequest } from "../plan/plan";
 import { gatherSeeds, type SeedSources } from "../plan/seeds";
-import { forgeProposer } from "../proposer";
-import { writeChild } from "../write";
+import { forgeProposer, writeChild } from "../proposer";
 import { nextOrders } from "./next";
 import { type Batch, findBatch, followTasks, newBatch } from "./record";
 
@@ -58,7 +57,9 @@ export async function forge(
   const { input, orders } = await planOrders(workspace, first, operation);
   const policy = input.policy?.name ?? (named && storedSpec(named));
   const batch = await newBatch(workspace, { ...request, policy });
-  return new BatchRun(context, writer, batch, input, request, operation).run(orders);
+  return new BatchRun(context, writer, batch, input, new RunProgress(operation, request)).run(
+    orders,
+  );
 }
 
 /** Goes on with a batch: by default the newest unfinished one. A new budget covers all its runs. */
@@ -76,12 +77,10 @@ export async function resumeForge(
   const writer = await openWriter(context, workspace.settings.forge.model, budget);
   const folders = await followTasks(workspace, batch);
   const input = await gatherSeeds(workspace, { ...batch, folders }, operation);
-  return new BatchRun(context, writer, journal, input, options, operation).run();
+  return new BatchRun(context, writer, journal, input, new RunProgress(operation, options)).run();
 }
 
 class BatchRun {
-  private readonly batch: Batch;
-  private readonly progress: RunProgress;
   private failuresInARow = 0;
   private isOverBudget = false;
 
@@ -90,41 +89,46 @@ class BatchRun {
     private readonly writer: Writer,
     private readonly journal: Journal<Batch>,
     private readonly input: PlanInput,
-    watcher: Watcher,
-    private readonly operation: Operation,
-  ) {
-    this.batch = journal.entry;
-    this.progress = new RunProgress(operation, watcher);
-  }
+    private readonly progress: RunProgress,
+  ) {}
 
   async run(first?: Order[]): Promise<ForgeResult> {
-    const { context, batch, operation } = this;
-    if (context.trials && batch.policy === undefined) throw noPolicy();
+    const { context, progress } = this;
+    const { id, policy } = this.journal.entry;
+    if (context.trials && policy === undefined) throw noPolicy();
     // No token is spent on a child that nothing could verify.
     await context.runtime.provider.describe();
-    await this.save();
-    await this.validateDrafts();
+    await this.journal.save();
+    // A child that an earlier run wrote but did not judge is paid for already.
+    const proposers = new Map([[FORGE, forgeProposer]]);
+    const validate = async (child: Proposal): Promise<Proposal> =>
+      child.status === "draft"
+        ? validateProposal(
+            proposers,
+            { ...context, trials: undefined },
+            child.id,
+            progress.operation,
+          )
+        : child;
+    progress.proposals = await settleAll((await this.readChildren()).map(validate));
     let orders = first ?? (await this.plan());
     while (orders.length && !this.mustStop) {
-      await this.write(orders);
+      progress.expect(orders.length, "Rewriting");
+      await inParallel(context.runtime.jobs, orders, (order) => this.write(order));
       orders = await this.plan();
     }
     const cause = await this.causeOfStop();
-    batch.finished = cause === undefined || cause === "tasks";
-    await this.save();
-    if (batch.policy !== undefined) {
-      const ready = this.progress.proposals.filter(({ status }) => status === "ready");
-      await recordRates(context, ready, batch.policy, operation);
-    }
+    await this.journal.save({ finished: cause === undefined || cause === "tasks" });
+    const ready = progress.proposals.filter(({ status }) => status === "ready");
+    if (policy !== undefined) await recordRates(context, ready, policy, progress.operation);
     const proposals = await this.readChildren();
     const stopped = cause && { cause, message: STOPS[cause] };
-    return { batch: batch.id, proposals, funnel: funnelOf(proposals), stopped };
+    return { batch: id, proposals, funnel: funnelOf(proposals), stopped };
   }
 
   private get keepsFailing(): boolean {
-    return (
-      this.writer.budget.tokensLeft === Infinity && this.failuresInARow >= MOST_FAILURES_IN_A_ROW
-    );
+    const hasBudget = this.writer.budget.tokensLeft < Infinity;
+    return !hasBudget && this.failuresInARow >= MOST_FAILURES_IN_A_ROW;
   }
 
   private get mustStop(): boolean {
@@ -132,66 +136,29 @@ class BatchRun {
   }
 
   private async causeOfStop(): Promise<keyof typeof STOPS | undefined> {
-    const { count } = this.batch.plan;
+    const { count } = this.journal.entry.plan;
     if (count && this.progress.proposals.filter(isSound).length >= count) return undefined;
     if ((await this.plan(Infinity)).length) return this.keepsFailing ? "failures" : "budget";
     if (this.isOverBudget) return "budget";
     return count ? "tasks" : undefined;
   }
 
-  private save(): Promise<void> {
-    return this.journal.save({ spentTokens: this.writer.budget.tokens });
-  }
-
   private async readChildren(): Promise<Proposal[]> {
     const { proposals } = await listProposals(this.context.runtime.workspace);
-    return proposals.filter((proposal) => forgeDetailsOf(proposal)?.batch === this.batch.id);
-  }
-
-  /** A child that was written but not yet judged when a run ended is paid for already. */
-  private async validateDrafts(): Promise<void> {
-    const drafts = (await this.readChildren()).filter(({ status }) => status === "draft");
-    const proposers = new Map([[FORGE, forgeProposer]]);
-    const context = { ...this.context, trials: undefined };
-    await settleAll(
-      drafts.map(({ id }) => validateProposal(proposers, context, id, this.operation)),
-    );
-    this.progress.proposals = await this.readChildren();
+    return proposals.filter((child) => forgeDetailsOf(child)?.batch === this.journal.entry.id);
   }
 
   private plan(left = this.writer.budget.tokensLeft): Promise<Order[]> {
-    const { context, input, progress, operation } = this;
+    const { proposals, operation } = this.progress;
     const tokenBudget = left === Infinity ? undefined : left;
-    const request = { ...this.batch.plan, orFewer: true, tokenBudget };
-    return nextOrders(
-      context.runtime.workspace,
-      input,
-      request,
-      progress.proposals,
-      operation.signal,
-    );
+    const request = { ...this.journal.entry.plan, orFewer: true, tokenBudget };
+    const { workspace } = this.context.runtime;
+    return nextOrders(workspace, this.input, request, proposals, operation.signal);
   }
 
-  private async write(orders: Order[]): Promise<void> {
-    this.progress.expect(orders.length, "Rewriting");
-    await inParallel(this.context.runtime.jobs, orders, async (order) => {
-      if (this.mustStop) return;
-      try {
-        await this.writeOne(order);
-      } catch (error) {
-        if (!hasCode(error, OVER_BUDGET)) throw error;
-        this.isOverBudget = true;
-      } finally {
-        await this.save();
-      }
-    });
-  }
-
-  private async writeOne({ folder, details, reasons }: Order): Promise<void> {
-    const {
-      context: { runtime },
-      progress,
-    } = this;
+  private async write({ folder, details, reasons }: Order): Promise<void> {
+    if (this.mustStop) return;
+    const { context, writer, journal, progress } = this;
     const siblings = progress.proposals
       .filter(({ parentFolder }) => parentFolder === folder)
       .map(({ target }) => path.basename(target));
@@ -199,10 +166,17 @@ class BatchRun {
       this.failuresInARow = isSound(proposal) ? 0 : this.failuresInARow + 1;
       progress.add(proposal);
     };
-    const parent = await loadParent(folder);
-    await writeChild(
-      { runtime, writer: this.writer, operation: progress.stepsOf(parent.task.name), onProposal },
-      { parent, details: { ...details, batch: this.batch.id }, reasons, siblings },
-    );
+    try {
+      const parent = await loadParent(folder);
+      await writeChild(
+        { ...context, writer, operation: progress.stepsOf(parent.task.name), onProposal },
+        { parent, details: { ...details, batch: journal.entry.id }, reasons, siblings },
+      );
+    } catch (error) {
+      if (!hasCode(error, OVER_BUDGET)) throw error;
+      this.isOverBudget = true;
+    } finally {
+      await journal.save({ spentTokens: writer.budget.tokens });
+    }
   }
 }

@@ -14,17 +14,13 @@ import { policyNameOf } from "../../runs/rates/choose-policy";
 import type { Operation } from "../../util/operation";
 import { forgeDetailsOf } from "../details";
 import { readPairs } from "./pairs";
-import { type Calibration, calibrationOf, refitShifts } from "./refit";
-
-export interface Probed extends Calibration {
-  policy: RatedPolicy;
-}
+import { type Calibration, calibrationOf } from "./refit";
 
 /** Probes Forge's ready and accepted children with the policy of their plan, and refits the shifts. */
 export async function probeChildren(
   context: ProposerContext,
   operation: Operation,
-): Promise<Probed> {
+): Promise<Calibration & { policy: RatedPolicy }> {
   const { workspace } = context.runtime;
   const children: Proposal[] = [];
   for (const proposal of (await listProposals(workspace)).proposals) {
@@ -34,28 +30,17 @@ export async function probeChildren(
       children.push(proposal);
   }
   if (!children.length) {
-    throw new EnvwrightError(
-      "no-children",
-      "Forge has no ready or accepted child.",
-      "Write some first.",
-      { action: { kind: "forge" } },
-    );
+    const message = "Forge has no ready or accepted child.";
+    throw new EnvwrightError("no-children", message, "Write some.", { action: { kind: "forge" } });
   }
   const [planned, ...others] = new Set(
     children.flatMap((child) => forgeDetailsOf(child)?.policy ?? []),
   );
   const spec = context.policy?.text ?? (others.length ? undefined : planned);
   if (spec === undefined) throw noPolicy();
-  await recordRates(
-    { ...context, trials: context.trials ?? USUAL_PROBES },
-    children,
-    spec,
-    operation,
-  );
+  const trials = context.trials ?? USUAL_PROBES;
+  await recordRates({ ...context, trials }, children, spec, operation);
   const name = await policyNameOf(spec, workspace, context.access);
   const pairs = await readPairs(workspace, name);
-  return {
-    policy: { name, label: pairs[0]?.after.label },
-    ...calibrationOf(pairs, refitShifts(pairs)),
-  };
+  return { policy: { name, label: pairs[0]?.after.label }, ...calibrationOf(pairs) };
 }

@@ -57,7 +57,7 @@ export function refitShifts(observations: Observation[]): Shifts {
   return shifts;
 }
 
-export function calibrationOf(pairs: Pair[], shifts: Shifts): Calibration {
+export function calibrationOf(pairs: Pair[], shifts = refitShifts(pairs)): Calibration {
   return {
     pairs,
     shifts: ACTION_NAMES.map((action) => ({

@@ -1,3 +1,4 @@
+import { sum } from "../../runs/rates/statistics";
 import { groupBy } from "../../util/group";
 import { plural } from "../../util/text";
 import { ACTIONS, type ActionScore, type Frontier, TIE } from "../actions";
@@ -20,13 +21,8 @@ export function describeCoverage(
   }
   return [...targetsOf(request)].map(([skill, target], index) => {
     const { required, added, slack } = tally.use(index);
-    return {
-      skill,
-      target,
-      covered: required + added,
-      slack,
-      available: providers[index]?.size ?? 0,
-    };
+    const available = providers[index]?.size ?? 0;
+    return { skill, target, covered: required + added, slack, available };
   });
 }
 
@@ -98,14 +94,9 @@ function whyItWon(
 
 function leastTokens({ candidates, pinned, count, orFewer }: Problem): number {
   const costs = [...groupBy(candidates, ({ task }) => task)]
-    .map(([task, actions]) => ({
-      isPinned: pinned.includes(task),
-      tokens: actions[0].tokens,
-    }))
+    .map(([task, [{ tokens }]]) => ({ isPinned: pinned.includes(task), tokens }))
     .sort((a, b) => Number(b.isPinned) - Number(a.isPinned) || a.tokens - b.tokens);
-  return costs
-    .slice(0, orFewer ? pinned.length : count)
-    .reduce((sum, { tokens }) => sum + tokens, 0);
+  return sum(costs.slice(0, orFewer ? pinned.length : count).map(({ tokens }) => tokens));
 }
 
 /** Names the budget, or the targets that the plan which comes closest still misses. */

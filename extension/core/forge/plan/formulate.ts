@@ -57,6 +57,10 @@ export function scoreSeeds(seeds: Seed[], frontier: Frontier, request: PlanReque
     });
 }
 
+function badPin(message: string, remedy: string): EnvwrightError {
+  return new EnvwrightError("bad-pin", message, remedy);
+}
+
 export function checkRequest(seeds: Seed[], request: PlanRequest): void {
   for (const { task } of [...(request.pins ?? []), ...(request.bans ?? [])]) {
     if (task === undefined || seeds.some((seed) => isNamed(seed, task))) continue;
@@ -68,19 +72,11 @@ export function checkRequest(seeds: Seed[], request: PlanRequest): void {
   }
   const pinned = seeds.filter((seed) => pinOf(seed, request));
   for (const { task, excluded } of pinned) {
-    if (!excluded) continue;
-    throw new EnvwrightError(
-      "bad-pin",
-      `${task} cannot be pinned. ${excluded.message}`,
-      "Remove the pin.",
-    );
+    if (excluded) throw badPin(`${task} cannot be pinned. ${excluded.message}`, "Remove the pin.");
   }
   if (pinned.length > (request.count ?? Infinity)) {
-    throw new EnvwrightError(
-      "bad-pin",
-      `The count is too low for ${plural(pinned.length, "pinned task")}.`,
-      "Raise the count, or remove a pin.",
-    );
+    const message = `The count is too low for ${plural(pinned.length, "pinned task")}.`;
+    throw badPin(message, "Raise the count, or remove a pin.");
   }
 }
 

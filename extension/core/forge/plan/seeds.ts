@@ -53,7 +53,7 @@ export async function gatherSeeds(
     return {
       seeds: withRows(loaded, rows, renamed, sources.ratesFile, operation),
       frontier: { target, width, shifts: PAPER_SHIFTS },
-      calibration: calibrationOf([], PAPER_SHIFTS),
+      calibration: calibrationOf([]),
     };
   }
   const jobs = await listJobs(workspace);

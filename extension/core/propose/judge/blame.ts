@@ -5,7 +5,7 @@ import type { Objection } from "../../review/proposals/proposal";
 import { networkFaultIn } from "../../sandbox/network-faults";
 import { isTaskFault } from "../../verify/experiment/outcome";
 
-/** It ends the work on a child, which can be validated again once the cause is gone. */
+/** This machine could not judge the child. No repair is tried, and it can be validated again. */
 export const NOT_JUDGED = "not-judged";
 
 function blameFor(failure: Failure): "task" | "either" | "engine" {

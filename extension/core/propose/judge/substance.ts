@@ -1,9 +1,11 @@
+import { isDeepStrictEqual } from "node:util";
 import { hashEntry } from "../../files/tree";
 import type { Objection } from "../../review/proposals/proposal";
 import type { Task } from "../../task/task";
 import { filesOf, type Part, smallTextOf } from "../rewrite/parts";
 
-const TELLING_LINE = 25;
+/** A shorter line of the oracle may well be in the instruction by chance. */
+const SHORTEST_LEAK = 25;
 
 /** What a part says, by path: text without comments and spacing, and a hash for the rest. */
 async function substanceOf(task: Task, part: Part): Promise<Map<string, string>> {
@@ -24,22 +26,21 @@ interface Comparison {
   isSame: boolean;
 }
 
-async function comparePart(parent: Task, child: Task, part: Part): Promise<Comparison> {
-  const [before, after] = await Promise.all([substanceOf(parent, part), substanceOf(child, part)]);
-  return {
-    before: [...before.values()].join("\n"),
-    after: [...after.values()].join("\n"),
-    isSame:
-      before.size === after.size && [...before].every(([path, said]) => after.get(path) === said),
-  };
-}
-
 export async function compareParts(parent: Task, child: Task): Promise<Record<Part, Comparison>> {
+  const compare = async (part: Part): Promise<Comparison> => {
+    const [before, after] = [await substanceOf(parent, part), await substanceOf(child, part)];
+    const textOf = (files: typeof before): string => [...files.values()].join("\n");
+    return {
+      before: textOf(before),
+      after: textOf(after),
+      isSame: isDeepStrictEqual(before, after),
+    };
+  };
   return {
-    instruction: await comparePart(parent, child, "instruction"),
-    fixtures: await comparePart(parent, child, "fixtures"),
-    oracle: await comparePart(parent, child, "oracle"),
-    tests: await comparePart(parent, child, "tests"),
+    instruction: await compare("instruction"),
+    fixtures: await compare("fixtures"),
+    oracle: await compare("oracle"),
+    tests: await compare("tests"),
   };
 }
 
@@ -51,7 +52,7 @@ export async function substanceObjections(parent: Task, child: Task): Promise<Ob
     const message = `${instruction.isSame ? "Nothing of substance" : "Only the instruction"} differs from the parent. The fixtures, the oracle and the tests must change with the instruction.`;
     return [{ code, message }];
   }
-  const lines = oracle.after.split("\n").filter((line) => line.length >= TELLING_LINE);
+  const lines = oracle.after.split("\n").filter((line) => line.length >= SHORTEST_LEAK);
   const told = lines.filter(
     (line) => instruction.after.includes(line) && !instruction.before.includes(line),
   );

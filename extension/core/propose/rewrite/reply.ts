@@ -1,6 +1,12 @@
+import { chmod, mkdir, readdir, rm, rmdir, writeFile } from "node:fs/promises";
+import path from "node:path";
 import * as z from "zod";
+import { systemCode } from "../../errors/errors";
+import { exists } from "../../files/files";
 import type { ModelReply } from "../../model/model";
-import { parseReply } from "../reply";
+import { TASK_FILE } from "../../task/config";
+import { BadReply, parseReply } from "../reply";
+import type { Bundle } from "./bundle";
 
 const content = z.string("expected the file's text, or null to delete it").nullable();
 const words = z.string().trim().min(1).optional().catch(undefined);
@@ -28,4 +34,88 @@ export type Rewrite = z.infer<typeof replySchema>;
 
 export function parseRewrite(reply: ModelReply): Rewrite {
   return parseReply(reply, replySchema);
+}
+
+function checkedPath(given: string, bundle: Bundle): string {
+  const parts = given.replace(/^(\.\/)+/, "").split("/");
+  const isOdd = (part: string): boolean =>
+    ["", ".", "..", ".git", ".envwright"].includes(part.toLowerCase()) || /[\\:\p{Cc}]/u.test(part);
+  if (parts.some(isOdd)) {
+    const message = `The path ${JSON.stringify(given)} is not a plain path inside the task's folder.`;
+    throw new BadReply("path-outside", message, "Use relative paths such as environment/data.csv.");
+  }
+  // Without case, as some file systems compare. This also keeps writes from passing through a link.
+  const folded = (file: string): string => `${file.normalize().toLowerCase()}/`;
+  const kept = bundle.withheld.find((file) =>
+    folded(parts.join("/")).startsWith(folded(file.path)),
+  );
+  if (kept) {
+    throw new BadReply(
+      "withheld-file",
+      `The reply changes ${kept.path}, which was not shown (${kept.why}).`,
+      "Leave that file out, and put new data in a new file.",
+    );
+  }
+  return parts.join("/");
+}
+
+/** Every path is checked before anything is written. Null stands for a deletion. */
+function editsOf(
+  { files, instruction_md: instruction }: Rewrite,
+  bundle: Bundle,
+): Map<string, string | null> {
+  const edits = new Map(files.map((file) => [checkedPath(file.path, bundle), file.content]));
+  if (edits.get(TASK_FILE) === null) {
+    throw new BadReply("wrong-shape", `The reply deletes ${TASK_FILE}.`, "Leave that file out.");
+  }
+  if (!instruction || !bundle.shown.has("instruction.md")) return edits;
+  const copy = edits.get("instruction.md");
+  if (copy !== undefined && copy?.trim() !== instruction.trim()) {
+    throw new BadReply(
+      "wrong-shape",
+      "instruction_md and the file instruction.md differ.",
+      "Give the instruction once, as instruction_md.",
+    );
+  }
+  return edits.set("instruction.md", `${instruction.trim()}\n`);
+}
+
+/** Lays a reply over the copy of the bundle that is in `folder`. */
+export async function applyRewrite(
+  folder: string,
+  rewrite: Rewrite,
+  bundle: Bundle,
+): Promise<void> {
+  const edits = [...editsOf(rewrite, bundle)].filter(
+    ([file, text]) => text !== bundle.shown.get(file),
+  );
+  // Deletions first, so that a folder can take the place of a file.
+  for (const [file, text] of edits.sort((a, b) => Number(b[1] === null) - Number(a[1] === null))) {
+    try {
+      await (text === null ? deleteFile(folder, file) : putFile(path.join(folder, file), text));
+    } catch (error) {
+      if (!/EISDIR|ENOTDIR|EEXIST|ENAMETOOLONG/.test(systemCode(error) ?? "")) throw error;
+      throw new BadReply(
+        "wrong-shape",
+        `${file} cannot be a file in this task.`,
+        "Name files one by one, and no folders.",
+      );
+    }
+  }
+}
+
+async function putFile(file: string, text: string): Promise<void> {
+  await mkdir(path.dirname(file), { recursive: true });
+  await writeFile(file, text);
+  if (file.endsWith(".sh") || text.startsWith("#!")) await chmod(file, 0o755);
+}
+
+/** Also removes the folders that this empties, which git would not keep. */
+async function deleteFile(folder: string, file: string): Promise<void> {
+  if (!(await exists(path.join(folder, file)))) return;
+  await rm(path.join(folder, file));
+  for (let above = path.dirname(file); above !== "."; above = path.dirname(above)) {
+    if ((await readdir(path.join(folder, above))).length) return;
+    await rmdir(path.join(folder, above));
+  }
 }

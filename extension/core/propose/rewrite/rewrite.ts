@@ -9,10 +9,10 @@ import { NOT_JUDGED } from "../judge/blame";
 import type { Newcomer } from "../judge/novelty";
 import { asBadReply } from "../reply";
 import { type Bundle, readBundle } from "./bundle";
-import { applyRewrite, childName, copySeed, type Stamp, stampChild } from "./child";
+import { childName, copyForChild, type Stamp, stampChild } from "./child";
 import { messagesFor } from "./prompts";
 import { refuseWiderReach } from "./reach";
-import { parseRewrite, type Rewrite } from "./reply";
+import { applyRewrite, parseRewrite, type Rewrite } from "./reply";
 import { scrub } from "./scrub";
 
 /** A child as one reply made it. */
@@ -81,7 +81,7 @@ export class Rewriter {
   async rewrite(job: RewriteJob): Promise<Objection[]> {
     const start = await this.freshFolder();
     const source = this.revision?.start ?? this.parent;
-    await (job.stamp ? copySeed(source, start) : copyTree(source.folder, start));
+    await (job.stamp ? copyForChild(source, start) : copyTree(source.folder, start));
     const bundle = await readBundle(await loadTask(start));
     const assignment = { brief: job.brief, bundle, comment: this.revision?.comment };
     const beyondRepair = [NOT_JUDGED, ...(job.beyondRepair ?? [])];
