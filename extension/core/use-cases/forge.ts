@@ -20,6 +20,7 @@ export { planRequestSchema } from "../forge/plan/plan";
 export { defaultPolicyOf } from "../forge/plan/seeds";
 export { SOLVERS } from "../forge/solver/problem";
 export { USUAL_PROBES } from "../propose/measure/probe";
+export { policyNameOf } from "../runs/rates/choose-policy";
 
 /** Paths are absolute, or as the user typed them. */
 export interface PlanSources extends Omit<SeedSources, "folders"> {

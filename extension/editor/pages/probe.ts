@@ -1,7 +1,6 @@
 import type { ProposerContext } from "../../core/review/proposals/validate";
-import { policyNameOf } from "../../core/runs/rates/choose-policy";
 import type { Operation } from "../../core/use-cases/common";
-import { USUAL_PROBES } from "../../core/use-cases/forge";
+import { policyNameOf, USUAL_PROBES } from "../../core/use-cases/forge";
 import type { App } from "../app";
 import { choosePolicy } from "../models/pick";
 import { modelAccess } from "../models/saved";
