@@ -1,9 +1,17 @@
 import path from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { SOLVE_SCRIPT } from "../../../extension/core/task/oracle";
 import { draftOracle } from "../../../extension/core/task/oracle-draft";
 import { loadTask } from "../../../extension/core/task/task";
 import { TEMPLATES } from "../../../extension/core/task/templates/templates";
+import { Runtime } from "../../../extension/core/use-cases/runtime";
+import {
+  attachTerminal,
+  draftTypedOracle,
+  startShell,
+} from "../../../extension/core/use-cases/terminal";
+import { silentOperation } from "../../../extension/core/util/operation";
+import { Workspace } from "../../../extension/core/workspace/workspace";
 import { runCli } from "../../support/cli";
 import { startEpisode } from "../../support/episode";
 import { tb1Files } from "../../support/terminal-bench";
@@ -57,4 +65,28 @@ test("commands added to a strict oracle run as they did in the terminal", async 
   const { environment, run } = await startEpisode({ [file]: after }, { withSolution: true });
   await run(SOLVE_SCRIPT);
   expect((await environment.evaluate()).reward).toBe(1);
+});
+
+test("what is typed in a shell after the oracle continues that oracle", async () => {
+  const root = tempFolder(
+    taskFiles("task", {
+      "task.toml": '[task]\nname = "org/task"\n',
+      "solution/solve.sh": "#!/bin/bash\nset -e\necho 21 > half\nexit 0\n",
+    }),
+  );
+  const runtime = new Runtime(await Workspace.open(root));
+  const task = await loadTask(path.join(root, "task"));
+  const session = await startShell(runtime, task, "oracle", silentOperation());
+  onTestFinished(session.close);
+  const { stream } = await attachTerminal(session);
+  stream.resume().write("echo )\recho $((2 * $(cat half))) > answer.txt\r");
+  const draft = () => draftTypedOracle(session).catch(() => undefined);
+  await expect
+    .poll(async () => (await draft())?.after, { timeout: 30_000 })
+    .toContain("answer.txt");
+  expect((await draft())?.after).toBe(
+    "#!/bin/bash\nset -e\necho 21 > half\n\nset +eu\ncd /app\necho $((2 * $(cat half))) > answer.txt\n",
+  );
+  expect((await session.environment.runTests(task)).rewards?.reward).toBe(1);
+  stream.destroy();
 });
