@@ -1,12 +1,13 @@
 import { createInterface } from "node:readline";
 import type { Command } from "commander";
 import colors from "picocolors";
-import type { PlayLine, PlaySession } from "../../core/harness/preview/play";
+import type { PlaySession } from "../../core/harness/preview/play";
 import { onlyEvents, printable, withCause } from "../../core/use-cases/common";
 import { openHarness } from "../../core/use-cases/harness";
 import {
   describeDryRun,
   dryRunTrajectory,
+  formatLines,
   type PreviewOptions,
   startPlay,
 } from "../../core/use-cases/preview-harness";
@@ -28,15 +29,7 @@ const SEED_OPTION = [
   wholeNumber(0),
 ] as const;
 
-const ROLE_COLORS: Record<PlayLine["role"], (text: string) => string> = {
-  shown: (text) => text,
-  hook: (text) => colors.magenta(text.replace(/^/gm, "» ")),
-  note: colors.dim,
-};
-
-function formatLines(lines: PlayLine[]): string {
-  return lines.map(({ role, text }) => `${ROLE_COLORS[role](text)}\n`).join("");
-}
+const PAINTS = { hook: colors.magenta, note: colors.dim };
 
 export function addPreview(parent: Command): void {
   defineCommand(
@@ -50,11 +43,8 @@ export function addPreview(parent: Command): void {
       perform(options, async ({ workspace }) => {
         const harness = await openHarness(workspace, given);
         const run = await dryRunTrajectory(workspace, harness, file, options);
-        return {
-          json: run,
-          text: describeDryRun(run, formatLines),
-          exit: run.failure ? EXIT.judgedFailed : EXIT.done,
-        };
+        const exit = run.failure ? EXIT.judgedFailed : EXIT.done;
+        return { json: run, text: describeDryRun(run, PAINTS), exit };
       }),
     );
 
@@ -96,7 +86,7 @@ async function converse(
   output: NodeJS.WriteStream,
   signal: AbortSignal,
 ): Promise<void> {
-  output.write(formatLines(session.opening));
+  output.write(formatLines(session.opening, PAINTS));
   const terminal = process.stdin.isTTY && output.isTTY;
   const input = createInterface({ input: process.stdin, output, terminal, signal });
   // While it reads a terminal, readline takes Ctrl-C for itself.
@@ -110,7 +100,7 @@ async function converse(
     prompt();
     for await (const line of input) {
       if (!terminal) output.write(`${session.prompt}${printable(line)}\n`);
-      output.write(formatLines(await session.type(line)));
+      output.write(formatLines(await session.type(line), PAINTS));
       if (session.grade) return;
       prompt();
     }
@@ -118,5 +108,5 @@ async function converse(
     input.close();
   }
   signal.throwIfAborted();
-  output.write(formatLines(await session.finish()));
+  output.write(formatLines(await session.finish(), PAINTS));
 }

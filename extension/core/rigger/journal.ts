@@ -3,6 +3,8 @@ import path from "node:path";
 import * as z from "zod";
 import { optionalAction } from "../errors/remedies";
 import type { Journal, JournalKind } from "../propose/journal";
+import type { Task } from "../task/task";
+import { TaskTracker } from "../task/tracker";
 import type { Workspace } from "../workspace/workspace";
 import { rigRecordSchema } from "./record";
 
@@ -30,3 +32,11 @@ export const RIG_JOURNALS: JournalKind<RigJournal["entry"]> = {
   schema: entrySchema,
   isClosed: ({ closed }) => closed,
 };
+
+/** Notes where the tasks are, so that work on them can resume after they have moved. */
+export async function trackFromNow(workspace: Workspace, tasks: Task[]): Promise<TaskTracker> {
+  const folders = tasks.map(({ folder }) => folder);
+  const tracker = await TaskTracker.read(workspace, folders);
+  await tracker.save();
+  return tracker;
+}

@@ -1,15 +1,13 @@
-import type { Model } from "../model/model";
 import type { Attempt, Proposal } from "../review/proposals/proposal";
 import { createProposal } from "../review/proposals/store";
+import { sum } from "../runs/rates/statistics";
 import type { Task } from "../task/task";
 import type { Workspace } from "../workspace/workspace";
 import { targetFolder, writeCandidate } from "./candidate";
 import { distanceFrom } from "./measure/target-test";
-import { judgementOf } from "./measure/judgement";
-import { type RigRecord, type Round, scored, tokensOf } from "./record";
-import { isSuccess } from "./rounds";
+import { describeRound, judgementOf } from "./report/judgement";
+import { type RigRecord, type Round, isSuccess, scored } from "./record";
 import { describeTarget } from "./target";
-import { describeRound } from "./report/wording";
 
 export const RIGGER = "rigger";
 
@@ -27,12 +25,13 @@ export async function propose(
   workspace: Workspace,
   task: Task,
   record: RigRecord,
-  model?: Model,
+  author: Proposal["author"] = { kind: "rules" },
 ): Promise<Proposal | undefined> {
   const round = bestRound(record);
   if (!round) return undefined;
   const target = targetFolder(workspace, task);
   const files = await writeCandidate(workspace, task, round.design, target);
+  const counts = record.calls.flatMap(({ tokens }) => tokens ?? []);
   return createProposal(workspace, {
     proposer: RIGGER,
     title: round.design.title,
@@ -47,44 +46,32 @@ export async function propose(
     parent: task,
     target,
     files,
-    author: model
-      ? { kind: "model", name: model.name, recorded: model.kind === "recorded" }
-      : { kind: "rules" },
-    tokens: tokensOf(record.calls),
+    author,
+    tokens: counts.length === record.calls.length ? sum(counts) : null,
     attempts: attemptsOf(record),
     details: { ...record, chosen: record.rounds.indexOf(round) + 1 },
     judgement: judgementOf(record, round),
   });
 }
 
+/** For each round, its unusable replies and then its candidate. The last round may have none. */
 function attemptsOf({ rounds, calls, target }: RigRecord): Attempt[] {
-  const last = Math.max(rounds.length, ...calls.map(({ round }) => round));
-  return Array.from({ length: last }, (_, index): Attempt[] => {
-    const own = calls.filter(({ round }) => round === index + 1);
-    const refusals = own.flatMap(({ refused, tokens, estimatedTokens }, reply) => {
+  return [...rounds, undefined].flatMap((round, index) => {
+    const name = `round ${index + 1}`;
+    const own = calls
+      .filter((call) => call.round === index + 1)
+      .map((call) => ({ ...call, tokens: call.tokens ?? undefined }));
+    const refusals = own.flatMap(({ refused, tokens, estimatedTokens }, number) => {
       if (!refused) return [];
-      const title = `round ${index + 1}, reply ${reply + 1}`;
-      const objections = [{ code: "unusable-reply", message: refused.problem }];
-      return {
-        title,
-        objections,
-        tokens: tokens ?? undefined,
-        estimatedTokens,
-        reply: refused.reply,
-      };
+      const { reply, problem: message } = refused;
+      const objections = [{ code: "unusable-reply", message }];
+      return { title: `${name}, reply ${number + 1}`, objections, tokens, estimatedTokens, reply };
     });
-    const round = rounds[index];
     if (!round) return refusals;
-    const miss = isSuccess(round)
-      ? []
-      : [{ code: "misses-target", message: describeRound(target, round) }];
-    const used = own.find(({ refused }) => !refused);
-    const attempt = {
-      title: `round ${index + 1} (${round.design.title})`,
-      objections: round.blockers.length ? round.blockers : miss,
-      tokens: used?.tokens ?? undefined,
-      estimatedTokens: used?.estimatedTokens,
-    };
-    return [...refusals, attempt];
-  }).flat();
+    const miss = { code: "misses-target", message: describeRound(target, round) };
+    const objections = isSuccess(round) || round.blockers.length ? round.blockers : [miss];
+    const { tokens, estimatedTokens } = own.find(({ refused }) => !refused) ?? {};
+    const title = `${name} (${round.design.title})`;
+    return [...refusals, { title, objections, tokens, estimatedTokens }];
+  });
 }

@@ -18,14 +18,13 @@ import { EnvwrightError, toFailure } from "../errors/errors";
 import { readText } from "../files/files";
 import type { Operation } from "../util/operation";
 import { listTree } from "../files/tree";
-import { evaluateCandidate, broken, measure } from "./measure/evaluate";
+import { broken, evaluateCandidate, measure, type MeasureOptions } from "./measure/evaluate";
 import { Budget } from "../propose/budget";
-import { BATCH } from "./measure/target-test";
-import { judgementOf } from "./measure/judgement";
+import { BATCH, criteriaOf } from "./measure/target-test";
+import { judgementOf } from "./report/judgement";
 import { RolloutSampler } from "./measure/sampler";
 import { type Evaluation, recordOf, type RigRecord } from "./record";
 import { rig } from "./rig";
-import { criteriaOf } from "./rounds";
 
 /** `hostOf` says where a runtime's episodes take place. */
 export function riggerProposer(hostOf: (runtime: Runtime) => EpisodeHost): Proposer {
@@ -39,10 +38,8 @@ export function riggerProposer(hostOf: (runtime: Runtime) => EpisodeHost): Propo
 
 function policyOf({ runtime, access, policy }: ProposerContext, record: RigRecord): Promise<Agent> {
   // A recording is of the designer's replies.
-  return openPolicy(policyOr(policy, record.policy.name), runtime.workspace, {
-    ...access,
-    record: undefined,
-  });
+  const unrecorded = { ...access, record: undefined };
+  return openPolicy(policyOr(policy, record.policy.name), runtime.workspace, unrecorded);
 }
 
 async function validate(
@@ -68,14 +65,8 @@ async function validate(
   const task = await loadTask(workspace.resolve(proposal.parent.path));
   await host.check([task]);
   const policy = await policyOf(context, record);
-  const sampler = new RolloutSampler({
-    host,
-    task,
-    policy,
-    seed: record.seed,
-    budget: new Budget(),
-    operation,
-  });
+  const budget = new Budget();
+  const sampler = new RolloutSampler({ host, task, policy, seed: record.seed, budget, operation });
   let done = 0;
   const onProgress = (message: string): Promise<void> => {
     operation.report({ type: "progress", done, total: Math.max(4, ++done), message });
@@ -86,20 +77,16 @@ async function validate(
     isSameSetup(policy.identity, record.policy) &&
     policy.identity.hash === record.policy.hash;
   const baseline = isSame ? record.baseline : await sampler.existingRollouts();
-  await measure(sampler, baseline, {
-    criteria: criteriaOf(record),
-    label: "round 0",
-    exactly: BATCH,
-    onProgress,
-  });
   const now = { ...record, policy: policy.identity, baseline };
-  const label = `validation ${harness.hash}`;
-  await evaluateCandidate(sampler, harness, evaluation, {
+  const measuring = (label: string, exactly?: number): MeasureOptions => ({
     criteria: criteriaOf(now),
     label,
-    exactly: context.trials,
+    exactly,
     onProgress,
   });
+  await measure(sampler, baseline, measuring("round 0", BATCH));
+  const options = measuring(`validation ${harness.hash}`, context.trials);
+  await evaluateCandidate(sampler, harness, evaluation, options);
   return judgementOf(now, evaluation);
 }
 
@@ -122,20 +109,15 @@ async function revise(
     );
   }
   const model = await openModel(spec, workspace, context.access);
-  const { proposals, skipped, errors } = await rig(
-    host,
-    {
-      tasks: [await loadTask(workspace.resolve(proposal.parent.path))],
-      policy: await policyOf(context, record),
-      target: record.target,
-      preset: record.preset,
-      seed: record.seed + 1,
-      diagnoseFrom: record.diagnoseFrom,
-      designer: { model, spec: spec.text },
-      revision: { comment, files: await designFiles(proposal.folder) },
-    },
-    operation,
-  );
+  const request = {
+    ...record,
+    tasks: [await loadTask(workspace.resolve(proposal.parent.path))],
+    policy: await policyOf(context, record),
+    seed: record.seed + 1,
+    designer: { model, spec: spec.text },
+    revision: { comment, files: await designFiles(proposal.folder) },
+  };
+  const { proposals, skipped, errors } = await rig(host, request, operation);
   if (proposals[0]) return proposals[0];
   if (errors[0]) throw EnvwrightError.from(errors[0].failure);
   throw new EnvwrightError(

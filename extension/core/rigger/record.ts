@@ -3,16 +3,14 @@ import * as z from "zod";
 import { remarksSchema } from "../environment/grade";
 import { pieceSchema } from "../harness/gallery/entry";
 import { policyIdentitySchema } from "../policy/policy";
-import { objectionSchema, type Proposal } from "../review/proposals/proposal";
-import { sum } from "../runs/rates/statistics";
-import { findingSchema } from "../task/finding";
+import { judgementSchema, type Proposal } from "../review/proposals/proposal";
 import { failureSchema } from "../errors/errors";
 import { validate } from "../files/files";
 import { PRESETS, targetSchema } from "./target";
 
 const firingSchema = z.object({ hook: z.string(), count: z.number() });
 
-export const rolloutSchema = z.object({
+const rolloutSchema = z.object({
   /** The trial's folder, relative to the workspace. */
   trial: z.string(),
   /** Exactly one of `reward` and `failure` is set. */
@@ -25,7 +23,7 @@ export const rolloutSchema = z.object({
   firings: z.array(firingSchema),
 });
 
-export const targetResultSchema = z.object({
+const targetResultSchema = z.object({
   /** `low` and `high` say on which side of the target the measure fell. */
   outcome: z.enum(["met", "low", "high"]),
   /** A statistical test decided it, and not only the first five rollouts. */
@@ -48,20 +46,10 @@ const designSchema = z.object({
   setting: z.object({ dial: z.string(), name: z.string(), strength: z.number() }).optional(),
 });
 
-const checkSchema = z.object({
-  name: z.string(),
-  status: z.enum(["pass", "warn", "fail", "error", "skipped"]),
-  message: z.string(),
-  findings: z.array(findingSchema).optional(),
-});
-
-/** All that is known of one candidate. It grows as the candidate is tried. */
-const evaluationSchema = z.object({
-  checks: z.array(checkSchema),
+/** All that is known of one candidate. `blockers` say why it is broken, trivial or unsolvable. */
+export const evaluationSchema = judgementSchema.pick({ checks: true, blockers: true }).extend({
   rollouts: z.array(rolloutSchema),
   ruling: targetResultSchema.optional(),
-  /** Why it is broken, trivial or unsolvable. */
-  blockers: z.array(objectionSchema),
 });
 
 const callSchema = z.object({
@@ -118,10 +106,8 @@ export function scored<T extends Rollout>(rollouts: T[]): Scored<T>[] {
   return rollouts.filter((rollout): rollout is Scored<T> => rollout.reward !== null);
 }
 
-/** Unknown unless every call was counted. */
-export function tokensOf(calls: RigRecord["calls"]): number | null {
-  const counts = calls.flatMap(({ tokens }) => tokens ?? []);
-  return counts.length === calls.length ? sum(counts) : null;
+export function isSuccess({ ruling, blockers }: Evaluation): boolean {
+  return ruling?.outcome === "met" && !blockers.length;
 }
 
 /** Adds up the counts of each hook. */

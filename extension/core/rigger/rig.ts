@@ -6,7 +6,7 @@ import type { Agent } from "../rollout/agent";
 import type { EpisodeHost } from "../rollout/host";
 import { policyNameOf } from "../runs/rates/choose-policy";
 import type { Task } from "../task/task";
-import { TaskTracker } from "../task/tracker";
+import type { TaskTracker } from "../task/tracker";
 import { EnvwrightError, type Failure, toFailure } from "../errors/errors";
 import type { Operation } from "../util/operation";
 import { hashText } from "../files/tree";
@@ -15,12 +15,10 @@ import { Journal } from "../propose/journal";
 import type { Watcher } from "../propose/run";
 import type { Revision } from "./design/designer";
 import { worklogFor } from "./design/question";
-import { RIG_JOURNALS, type RigJournal, type Skip } from "./journal";
+import { RIG_JOURNALS, type RigJournal, type Skip, trackFromNow } from "./journal";
 import { RolloutSampler } from "./measure/sampler";
-import { modelDesigner } from "./design/model-designer";
 import { propose } from "./propose";
 import { MOST_ROUNDS, runRounds } from "./rounds";
-import { designByRules } from "./design/rules";
 import type { Preset, Target } from "./target";
 
 /** The budget is for all the tasks, and counts the tokens of both the policy and the designer. */
@@ -46,7 +44,7 @@ export interface RigResult {
   /** Tasks that gave no proposal. `record` is the file that has all that was tried. */
   skipped: (Skip & { task: string; record: string })[];
   errors: { task: string; failure: Failure }[];
-  /** Tasks that the budget did not reach to the end of. The same request goes on with them. */
+  /** Tasks that were not finished when the budget ran out. The same request goes on with them. */
   unfinished: string[];
   /** `hasEstimate`: a model gave no count, so its tokens were estimated from the text. */
   spent: Pick<Budget, "rollouts" | "tokens" | "hasEstimate">;
@@ -70,11 +68,7 @@ export async function rig(
     );
   }
   await host.check(request.tasks);
-  const tracker = await TaskTracker.read(
-    host.workspace,
-    request.tasks.map(({ folder }) => folder),
-  );
-  await tracker.save();
+  const tracker = await trackFromNow(host.workspace, request.tasks);
   const budget = new Budget(request);
   const work = { host, request, tracker, budget, operation };
   const result: Omit<RigResult, "spent"> = {
@@ -95,10 +89,8 @@ export async function rig(
       else result.skipped.push({ task: path, ...outcome, record });
     } catch (error) {
       if (operation.signal.aborted) {
-        operation.report({
-          type: "note",
-          message: "The work so far is kept. Rig the same again to go on.",
-        });
+        const message = "The work so far is kept. Rig the same again to go on.";
+        operation.report({ type: "note", message });
         throw error;
       }
       const failure = toFailure(error);
@@ -111,6 +103,14 @@ export async function rig(
   }
   const { rollouts, tokens, hasEstimate } = budget;
   return { ...result, spent: { rollouts, tokens, hasEstimate } };
+}
+
+interface Work {
+  host: EpisodeHost;
+  request: RigRequest;
+  tracker: TaskTracker;
+  budget: Budget;
+  operation: Operation;
 }
 
 /** Also finds the journal that the task has under an earlier path, or from the first release. */
@@ -152,14 +152,6 @@ async function openJournal(
   return journal;
 }
 
-interface Work {
-  host: EpisodeHost;
-  request: RigRequest;
-  tracker: TaskTracker;
-  budget: Budget;
-  operation: Operation;
-}
-
 /** Gives the proposal, or why there is none. */
 async function rigTask(
   { host, request, budget, operation }: Work,
@@ -175,20 +167,16 @@ async function rigTask(
 
   const { tasks, policy, designer, revision, heldOut } = request;
   const stages = MOST_ROUNDS + 1;
-  const stop = await runRounds({
-    sampler: new RolloutSampler({ host, task, policy, seed: record.seed, budget, operation }),
-    designer: designer ? modelDesigner(worklogFor(designer.model, operation)) : designByRules,
-    journal,
-    revision,
-    heldOut,
-    report(round, news) {
-      const message = `${task.name}, ${round ? `round ${round}` : "baseline"}: ${news}`;
-      const done = tasks.indexOf(task) * stages + round;
-      operation.report({ type: "progress", done, total: tasks.length * stages, message });
-    },
-  });
-  const proposal = await propose(host.workspace, task, record, designer?.model);
-  const skip = stop ?? { reason: "" };
+  const checkpoint = async (round: number, news: string): Promise<void> => {
+    await journal.save();
+    const message = `${task.name}, ${round ? `round ${round}` : "baseline"}: ${news}`;
+    const done = tasks.indexOf(task) * stages + round;
+    operation.report({ type: "progress", done, total: tasks.length * stages, message });
+  };
+  const sampler = new RolloutSampler({ host, task, policy, seed: record.seed, budget, operation });
+  const worklog = designer && worklogFor(designer.model, operation);
+  const skip = await runRounds({ sampler, journal, worklog, revision, heldOut, checkpoint });
+  const proposal = await propose(host.workspace, task, record, worklog?.record.author);
   await journal.save({ outcome: proposal ? { proposal: proposal.id } : skip });
   if (proposal) request.onProposal?.(proposal);
   return proposal ?? skip;

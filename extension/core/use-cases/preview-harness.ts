@@ -13,6 +13,7 @@ import type { Operation } from "../util/operation";
 import type { Workspace } from "../workspace/workspace";
 
 export { describeDryRun } from "../harness/preview/dry-run-text";
+export { formatLines } from "../harness/preview/play";
 
 export interface PreviewOptions {
   /** A path as the user typed it. By default the harness's own task. */

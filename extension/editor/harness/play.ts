@@ -3,14 +3,9 @@ import { PassThrough } from "node:stream";
 import * as vscode from "vscode";
 import { describeRemark, remarksOf, toFailure } from "../../core/use-cases/common";
 import type { PlayLine, PlaySession } from "../../core/harness/preview/play";
+import { formatLines } from "../../core/use-cases/preview-harness";
 import { dim, magenta, red, toTerminal, yellow } from "../terminal/text";
 import { describeFailure } from "../ui/failures";
-
-const STYLES: Record<PlayLine["role"], (text: string) => string> = {
-  shown: (text) => text,
-  hook: (text) => magenta(text.replace(/^/gm, "» ")),
-  note: dim,
-};
 
 function describeFault(error: unknown): string {
   const failure = toFailure(error);
@@ -78,7 +73,7 @@ export class PlayTerminal implements vscode.Pseudoterminal {
   }
 
   private print(lines: PlayLine[]): void {
-    for (const { role, text } of lines) this.screen.write(`${STYLES[role](text)}\n`);
+    this.screen.write(formatLines(lines, { hook: magenta, note: dim }));
   }
 
   handleInput(text: string): void {

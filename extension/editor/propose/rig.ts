@@ -20,8 +20,6 @@ export const RULES = {
   description: "no model: picks and tunes ready layers",
 };
 
-type Aim = { target: Target; preset?: Preset };
-
 export async function rig(app: App, ...args: unknown[]): Promise<void> {
   requireTrust();
   for (const picked of await pickTasks(app, args, "Rig")) {
@@ -33,7 +31,7 @@ export async function rig(app: App, ...args: unknown[]): Promise<void> {
     const { identity } = await openPolicy(policy, workspace, access);
     const aim = await chooseAim(title, workspace.settings.band);
     // The rules cannot read a weakness.
-    const rules = aim.target.kind === "weakness" ? undefined : RULES;
+    const rules = aim.target?.kind === "weakness" ? undefined : RULES;
     const model = await chooseModel(app, workspace, title, rules);
     const isPaid = model !== undefined || identity.kind === "model";
     const maxTokens = isPaid ? await askLimit(title, "The most tokens to spend.") : undefined;
@@ -66,48 +64,34 @@ async function run(project: Project, name: string, input: RigInput): Promise<voi
   );
 }
 
-async function chooseAim(title: string, band: Band): Promise<Aim> {
-  const usual: Target = { kind: "rate", band };
-  const ask = await choose<() => Aim | Promise<Aim>>(
+async function chooseAim(title: string, band: Band): Promise<Pick<RigInput, "target" | "preset">> {
+  const choice = await choose<Preset | Target["kind"]>(
     [
       {
         label: `A pass rate of ${band.join(" to ")}`,
         description: "confirmed on further rollouts",
-        value: () => ({ target: usual }),
+        value: "confirmed",
       },
       {
         label: "The same, from five rollouts",
         description: "cheap, and marked unconfirmed",
-        value: () => ({ target: usual, preset: "cheap" }),
+        value: "cheap",
       },
-      {
-        label: "Another pass rate…",
-        value: async () => ({ target: { kind: "rate", band: await askBand(title, [0, 1], band) } }),
-      },
-      {
-        label: "A number of steps in a win…",
-        value: async () => ({
-          target: { kind: "steps", band: await askBand(title, [1, 1000], [25, 35]) },
-        }),
-      },
-      {
-        label: "A weakness, in words…",
-        description: "needs a model",
-        value: async () => {
-          const prompt =
-            "The habit that should make the policy lose, such as: submits without running the tests.";
-          return {
-            target: {
-              kind: "weakness",
-              text: await askText({ title, prompt, validateInput: required("a sentence") }),
-            },
-          };
-        },
-      },
+      { label: "Another pass rate…", value: "rate" },
+      { label: "A number of steps in a win…", value: "steps" },
+      { label: "A weakness, in words…", description: "needs a model", value: "weakness" },
     ],
     { title, placeholder: "What should the harness aim at?" },
   );
-  return ask();
+  if (choice === "confirmed" || choice === "cheap") return { preset: choice };
+  if (choice === "rate")
+    return { target: { kind: choice, band: await askBand(title, [0, 1], band) } };
+  if (choice === "steps")
+    return { target: { kind: choice, band: await askBand(title, [1, 1000], [25, 35]) } };
+  const prompt =
+    "The habit that should make the policy lose, such as: submits without running the tests.";
+  const text = await askText({ title, prompt, validateInput: required("a sentence") });
+  return { target: { kind: "weakness", text } };
 }
 
 async function askBand(title: string, limits: Band, usual: Band): Promise<Band> {

@@ -1,18 +1,12 @@
 import { describeFailure } from "../../errors/errors";
 import { plural, printable, shorten } from "../../util/text";
 import type { DryRun } from "./dry-run";
-import { type PlayLine, turnLines } from "./play";
+import { formatLines, type Paints, turnLines } from "./play";
 
-function plainLines(lines: PlayLine[]): string {
-  return lines
-    .map(({ role, text }) => `${role === "hook" ? text.replace(/^/gm, "» ") : text}\n`)
-    .join("");
-}
-
-/** The turns that the hooks touched, and a summary. `format` may give the lines colours. */
+/** The turns that the hooks touched, and a summary. */
 export function describeDryRun(
   { instruction, turns, divergesAt, unreached, failure }: DryRun,
-  format = plainLines,
+  paints?: Paints,
 ): string {
   const touched = turns.filter(({ firings }) => firings.length);
   return [
@@ -20,7 +14,7 @@ export function describeDryRun(
     ...touched.map((turn) => {
       const lines = turnLines(turn).map((line) => ({ ...line, text: shorten(line.text, 400) }));
       const asked = shorten(printable(turn.asked).replace(/\s+/g, " "), 100);
-      return `Turn ${turn.turn}  ${asked}\n${format(lines).replace(/^(?=.)/gm, "  ")}`;
+      return `Turn ${turn.turn}  ${asked}\n${formatLines(lines, paints).replace(/^(?=.)/gm, "  ")}`;
     }),
     `${touched.length} of ${plural(turns.length, "turn")} would be blocked or changed.`,
     divergesAt &&

@@ -17,6 +17,15 @@ export interface PlayLine {
   text: string;
 }
 
+export type Paints = Partial<Record<PlayLine["role"], (text: string) => string>>;
+
+/** Marks what the hooks did, so that it stands out without colour too. */
+export function formatLines(lines: PlayLine[], paints: Paints = {}): string {
+  const marked = ({ role, text }: PlayLine): string =>
+    role === "hook" ? text.replace(/^/gm, "» ") : text;
+  return lines.map((each) => `${paints[each.role]?.(marked(each)) ?? marked(each)}\n`).join("");
+}
+
 export interface PlayOptions {
   /** Makes the plain environment of a task. */
   open: (task: Task) => Environment;

@@ -14,7 +14,7 @@ const measuredSchema = z.object({
   label: z.enum(["simulated", "recorded"]).optional(),
 });
 
-export const objectionSchema = z.object({
+const objectionSchema = z.object({
   /** A stable name for the kind of objection, by which they are counted. */
   code: z.string(),
   message: z.string(),
@@ -22,7 +22,7 @@ export const objectionSchema = z.object({
   evidence: z.string().optional(),
 });
 
-const judgementSchema = z.object({
+export const judgementSchema = z.object({
   checks: z.array(
     z.object({
       name: z.string(),

@@ -1,7 +1,7 @@
 // Rig, learn and measure, again and again, against the policy that holds the skills so far.
 import type { ModelAccess } from "../../model/open";
-import { readSkills, WITH_SKILLS } from "../../policy/skills";
-import { parsePolicy, type PolicySpec } from "../../policy/spec";
+import { readSkills } from "../../policy/skills";
+import type { PolicySpec } from "../../policy/spec";
 import { Journal } from "../../propose/journal";
 import { acceptClean } from "../../review/proposals/accept-clean";
 import type { Proposal } from "../../review/proposals/proposal";
@@ -11,13 +11,13 @@ import type { EpisodeHost } from "../../rollout/host";
 import { runJob } from "../../rollout/job";
 import { openPolicy } from "../../rollout/open-policy";
 import type { Task } from "../../task/task";
-import { TaskTracker } from "../../task/tracker";
 import { describeFailure, EnvwrightError } from "../../errors/errors";
 import type { Operation } from "../../util/operation";
 import { hashText } from "../../files/tree";
+import { trackFromNow } from "../journal";
 import { rig, type RigRequest } from "../rig";
-import { HELD_OUT_TRIALS, heldOutAmong, heldOutResultOf } from "../skills/compare";
-import { learnSkills, withoutSkills } from "../skills/learn";
+import { HELD_OUT_TRIALS, heldOutAmong, heldOutResultOf, skillVariant } from "../skills/compare";
+import { learnSkills } from "../skills/learn";
 import { type Coevolution, type CoevolutionRound, COEVOLUTIONS, currentPaths } from "./record";
 
 export const DEFAULT_ROUNDS = 3;
@@ -54,8 +54,7 @@ export async function coevolve(
       "Name other tasks to rig.",
     );
   }
-  const policy = parsePolicy(withoutSkills(request.policy.text), request.policy.origin);
-  const asked = { ...request, tasks, heldOut, policy };
+  const asked = { ...request, tasks, heldOut, policy: skillVariant(request.policy, false) };
   const journal = await openJournal(host, asked);
   await journal.save({ status: "unfinished" });
   // A rename may have changed the order in which the tasks were found.
@@ -85,9 +84,7 @@ async function openJournal(
     hashText(JSON.stringify([facts, options])).slice(0, 8);
   // Rounds are comparable only while the held-out tasks and the policy stay the same.
   const key = idOf(policy, request.heldOut.map(({ hash }) => hash).sort());
-  const folders = [...request.tasks, ...request.heldOut].map(({ folder }) => folder);
-  const tracker = await TaskTracker.read(workspace, folders);
-  await tracker.save();
+  const tracker = await trackFromNow(workspace, [...request.tasks, ...request.heldOut]);
 
   for (const journal of await Journal.list(workspace, COEVOLUTIONS)) {
     const run = journal.entry;
@@ -165,15 +162,19 @@ class RoundRunner {
   }
 
   private async learn(round: CoevolutionRound): Promise<void> {
-    const { policy, designer } = this.request;
+    const {
+      policy: { text: policy },
+      designer,
+    } = this.request;
+    const request = {
+      tasks: this.batchOf(round),
+      policy,
+      model: designer?.model,
+      most: SKILLS_A_ROUND,
+    };
     const { skills, skipped } = await learnSkills(
       this.host.workspace,
-      {
-        tasks: this.batchOf(round),
-        policy: policy.text,
-        model: designer?.model,
-        most: SKILLS_A_ROUND,
-      },
+      request,
       this.during(round, "learning"),
     );
     round.learned = skills.map(({ path }) => path);
@@ -196,9 +197,9 @@ class RoundRunner {
 
   private async currentPolicy(): Promise<Agent> {
     const { workspace } = this.host;
-    const prefix = (await readSkills(workspace)).length ? WITH_SKILLS : "";
-    const { text, origin } = this.request.policy;
-    return openPolicy(parsePolicy(prefix + text, origin), workspace, this.request.access);
+    const { policy, access } = this.request;
+    const hasSkills = (await readSkills(workspace)).length > 0;
+    return openPolicy(skillVariant(policy, hasSkills), workspace, access);
   }
 
   /** Rotates the tasks, since a round learns only from the first few that give a skill. */

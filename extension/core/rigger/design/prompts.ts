@@ -12,7 +12,7 @@ import { describeScores, rateOf } from "../measure/target-test";
 import { type RolloutWithSteps, winsAndLosses } from "../measure/rollouts";
 import { FENCE, instructionOf, section, transcript } from "./prompt-parts";
 import { type Round, scored, totalFirings } from "../record";
-import { describeRound } from "../report/wording";
+import { describeRound } from "../report/judgement";
 
 const MOST_ROLLOUTS = 5;
 

@@ -6,9 +6,8 @@ import { BAD_ANSWER, CONTEXT_FULL } from "../../model/faults";
 import type { Model } from "../../model/model";
 import { type Question, Worklog } from "../../propose/ask";
 import { BadReply } from "../../propose/reply";
-import { asSteps } from "../../propose/run";
 import { Writer } from "../../propose/writer";
-import type { Operation } from "../../util/operation";
+import { onlyEvents, type Operation } from "../../util/operation";
 import type { Skip } from "../journal";
 
 const REPAIRS = 2;
@@ -21,10 +20,7 @@ export function unusable(problem: string): BadReply {
 
 export function worklogFor(model: Model, operation: Operation): Worklog {
   const writer = new Writer(model, { maxTokens: MAX_REPLY_TOKENS });
-  return new Worklog(
-    writer,
-    asSteps(operation, () => undefined),
-  );
+  return new Worklog(writer, onlyEvents(operation, "note", "log"));
 }
 
 interface Prompt<T> extends Pick<Question<T>, "onAttempt"> {

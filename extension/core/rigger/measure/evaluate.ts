@@ -1,11 +1,12 @@
 // Tries one candidate. The Rigger's rounds and a reviewer's "validate" both go through here.
+import path from "node:path";
 import type { Harness } from "../../harness/load";
 import type { Objection } from "../../review/proposals/proposal";
 import { isPass } from "../../runs/rates/statistics";
 import { checkHarness, type HarnessCheck } from "../../verify/verify";
 import type { Trial } from "../../runs/jobs/trials";
 import { isHarnessFault } from "../../errors/causes";
-import { EnvwrightError } from "../../errors/errors";
+import { EnvwrightError, type Failure } from "../../errors/errors";
 import { BATCH, screenTarget, testTarget, type Criteria } from "./target-test";
 import type { RolloutSampler } from "./sampler";
 import { type Evaluation, type Rollout, type TargetResult, scored } from "../record";
@@ -20,9 +21,7 @@ export interface MeasureOptions {
   onProgress: (message: string) => Promise<void>;
 }
 
-/**
- * Adds batches to `rollouts` until they can be judged. Undefined if the harness itself failed.
- */
+/** Adds batches to `rollouts` until they can be judged. Undefined if the harness itself failed. */
 export async function measure(
   sampler: RolloutSampler,
   rollouts: Rollout[],
@@ -30,7 +29,7 @@ export async function measure(
   harness?: Harness,
 ): Promise<TargetResult | undefined> {
   for (;;) {
-    if (rollouts.some(({ failure }) => failure && isHarnessFault(failure))) return undefined;
+    if (harnessFaultIn(rollouts)) return undefined;
     const scores = scored(rollouts);
     const ruling = testTarget(criteria, scores);
     if (exactly !== undefined && scores.length >= exactly)
@@ -53,7 +52,7 @@ export async function evaluateCandidate(
   evaluation: Evaluation,
   options: MeasureOptions,
 ): Promise<void> {
-  const { host, task, operation } = sampler.options;
+  const { host, task, policy, operation } = sampler.options;
   const passes = async (
     name: string,
     wins?: Pick<Trial, "name" | "policy">[],
@@ -71,15 +70,19 @@ export async function evaluateCandidate(
   if (!(await passes("static"))) return;
   if (!(await passes("nop"))) return;
   evaluation.ruling = await measure(sampler, evaluation.rollouts, options, harness);
-  const fault = evaluation.rollouts.find(
-    ({ failure }) => failure && isHarnessFault(failure),
-  )?.failure;
+  const fault = harnessFaultIn(evaluation.rollouts);
   if (fault) {
     evaluation.blockers.push(broken(fault.message, fault.line, fault.detail));
     return;
   }
-  const wins = sampler.asTrials(scored(evaluation.rollouts).filter(({ reward }) => isPass(reward)));
+  const wins = scored(evaluation.rollouts)
+    .filter(({ reward }) => isPass(reward))
+    .map(({ trial }) => ({ name: path.basename(trial), policy: policy.identity }));
   await passes("solvable", wins);
+}
+
+function harnessFaultIn(rollouts: Rollout[]): Failure | undefined {
+  return rollouts.flatMap(({ failure }) => failure ?? []).find(isHarnessFault);
 }
 
 export function broken(message: string, line?: number, evidence?: string): Objection {

@@ -1,4 +1,3 @@
-import path from "node:path";
 import type { Harness } from "../../harness/load";
 import { firingsOf } from "../../harness/view";
 import type { PolicyIdentity } from "../../policy/policy";
@@ -7,7 +6,6 @@ import type { EpisodeHost } from "../../rollout/host";
 import { runJob } from "../../rollout/job";
 import { isRateOf, readRates } from "../../runs/rates/rates";
 import { readTrajectoryView, type TrajectoryView } from "../../runs/views/trajectory-view";
-import type { Trial } from "../../runs/jobs/trials";
 import type { Task } from "../../task/task";
 import type { Operation } from "../../util/operation";
 import { compareText } from "../../util/text";
@@ -18,7 +16,7 @@ import { type Rollout, totalFirings } from "../record";
 
 const MOST_REUSED = 20;
 
-export interface SamplerOptions {
+interface SamplerOptions {
   host: EpisodeHost;
   task: Task;
   policy: Agent;
@@ -68,13 +66,6 @@ export class RolloutSampler {
       rollouts.push(rollout);
     }
     return rollouts;
-  }
-
-  asTrials(rollouts: Rollout[]): Pick<Trial, "name" | "policy">[] {
-    return rollouts.map(({ trial }) => ({
-      name: path.basename(trial),
-      policy: this.options.policy.identity,
-    }));
   }
 }
 

@@ -4,7 +4,7 @@ import { countSuspects, isPass, sum, wilson } from "../../runs/rates/statistics"
 import { withSuspects } from "../../runs/wording";
 import type { Band } from "../../workspace/settings";
 import { plural } from "../../util/text";
-import type { TargetResult } from "../record";
+import { type RigRecord, scored, type TargetResult } from "../record";
 import type { Preset, Target } from "../target";
 
 /** Rollouts in the first screening, and in each further batch. */
@@ -29,6 +29,10 @@ export interface Criteria {
   preset: Preset;
   /** The pass rate without the harness. */
   baseRate: number;
+}
+
+export function criteriaOf({ target, preset, baseline }: RigRecord): Criteria {
+  return { target, preset, baseRate: rateOf(scored(baseline)) };
 }
 
 /** Undefined while it takes another batch to tell. */

@@ -1,23 +1,17 @@
-import * as z from "zod";
 import type { Measured, Proposal } from "../../review/proposals/proposal";
 import { type CauseCounts, countCauses, sumKnown } from "../../runs/rates/statistics";
 import { stepsOfWins } from "../measure/target-test";
-import { measuredOf } from "../measure/judgement";
+import { describeRound, measuredOf } from "./judgement";
 import {
-  type FiringCount,
+  evaluationSchema,
+  isSuccess,
   recordOf,
   type RigRecord,
   type Rollout,
-  rolloutSchema,
-  targetResultSchema,
   scored,
-  type Symptom,
-  tokensOf,
   totalFirings,
 } from "../record";
-import { isSuccess } from "../rounds";
-import { describeTarget, type Preset, type Target } from "../target";
-import { describeRound } from "./wording";
+import { describeTarget, type Target } from "../target";
 
 /** A set of rollouts. Each `trial` is a folder, relative to the workspace, that opens as a trajectory. */
 export interface RolloutsView {
@@ -26,7 +20,7 @@ export interface RolloutsView {
   stepsInAWin?: number;
   errors: number;
   errorCauses: CauseCounts;
-  firings: FiringCount[];
+  firings: Rollout["firings"];
   trials: Rollout[];
 }
 
@@ -45,29 +39,27 @@ export interface RoundView extends RolloutsView {
 export interface RigView {
   target: Target;
   targetText: string;
-  preset: Preset;
-  diagnosis: Symptom[];
+  diagnosis: RigRecord["diagnosis"];
   baseline: RolloutsView & { reused: number };
   rounds: RoundView[];
   /** The latest validation: at first the chosen round, and later that of the edited files. */
   validated: RolloutsView & { meetsTarget: boolean; confirmed: boolean };
-  /** Null is "unknown". The policy's are those of the rollouts that the Rigger itself ran. */
-  tokens: { designer: number | null; policy: number | null };
+  /** Of the rollouts that the Rigger itself ran. Null is "unknown". */
+  policyTokens: number | null;
 }
 
-const validationSchema = z
-  .object({ rollouts: z.array(rolloutSchema), ruling: targetResultSchema.optional() })
+const validationSchema = evaluationSchema
+  .pick({ rollouts: true, ruling: true })
   .catch({ rollouts: [] });
 
 export function viewRig(proposal: Proposal): RigView {
   const record = recordOf(proposal);
-  const { target, preset, diagnosis, baseline, reused, rounds, calls } = record;
+  const { target, diagnosis, baseline, reused, rounds } = record;
   const { rollouts, ruling } = validationSchema.parse(proposal.validation?.details);
   const own = [...baseline.slice(reused), ...rounds.flatMap((round) => round.rollouts)];
   return {
     target,
     targetText: describeTarget(target),
-    preset,
     diagnosis,
     baseline: { ...viewRollouts(baseline, record), reused },
     rounds: rounds.map((round, index) => ({
@@ -85,7 +77,7 @@ export function viewRig(proposal: Proposal): RigView {
       meetsTarget: ruling?.outcome === "met",
       confirmed: ruling?.confirmed ?? false,
     },
-    tokens: { designer: tokensOf(calls), policy: sumKnown(own.map(({ tokens }) => tokens)) },
+    policyTokens: sumKnown(own.map(({ tokens }) => tokens)),
   };
 }
 

@@ -60,15 +60,17 @@ export function heldOutResultOf({ settings }: Workspace, trials: Trial[]): HeldO
   return heldOutResultSchema.parse(statisticsOf(trials, settings.band));
 }
 
+export function skillVariant({ text, origin }: PolicySpec, hasSkills: boolean): PolicySpec {
+  return parsePolicy((hasSkills ? WITH_SKILLS : "") + withoutSkills(text), origin);
+}
+
 /** Splits off the tasks that a skill came from, and their copies. Throws if no other is left. */
 export async function heldOutAmong(
   workspace: Workspace,
   given: Task[],
 ): Promise<{ tasks: Task[]; leftOut: string[] }> {
-  const tracker = await TaskTracker.read(
-    workspace,
-    given.map(({ folder }) => folder),
-  );
+  const folders = given.map(({ folder }) => folder);
+  const tracker = await TaskTracker.read(workspace, folders);
   const sources = (await readSkills(workspace)).flatMap(({ task, taskHash: hash }) => {
     if (task === undefined) return [];
     return [hash, tracker.find({ path: workspace.relative(task), hash })?.hash];
@@ -93,10 +95,8 @@ export async function compareSkills(
 ): Promise<Comparison> {
   const { workspace } = host;
   const { access, trials = HELD_OUT_TRIALS, seed = 0 } = request;
-  const { origin } = request.policy;
-  const text = withoutSkills(request.policy.text);
-  const plain = await openPolicy(parsePolicy(text, origin), workspace, access);
-  const skilled = await openPolicy(parsePolicy(WITH_SKILLS + text, origin), workspace, access);
+  const plain = await openPolicy(skillVariant(request.policy, false), workspace, access);
+  const skilled = await openPolicy(skillVariant(request.policy, true), workspace, access);
   const { tasks, leftOut } = await heldOutAmong(workspace, request.tasks);
   const before = await runJob(host, { tasks, policy: plain, trials, seed }, operation);
   const after = await runJob(host, { tasks, policy: skilled, trials, seed }, operation);

@@ -29,10 +29,8 @@ export async function findPairs(
   tasks: Task[],
   policyName: string,
 ): Promise<Pair[]> {
-  const tracker = await TaskTracker.read(
-    workspace,
-    tasks.map(({ folder }) => folder),
-  );
+  const folders = tasks.map(({ folder }) => folder);
+  const tracker = await TaskTracker.read(workspace, folders);
   const harnesses = await harnessHashes(workspace, tracker);
   const trials = labelTrials(await listJobs(workspace), workspace.settings)
     .filter(

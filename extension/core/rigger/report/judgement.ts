@@ -2,9 +2,26 @@ import { labelOf, type PolicyIdentity } from "../../policy/policy";
 import type { Judgement, Measured, Objection } from "../../review/proposals/proposal";
 import { countSuspects, wilson } from "../../runs/rates/statistics";
 import { plural } from "../../util/text";
-import { rateOf, winsOf } from "./target-test";
+import { describeScores, rateOf, winsOf } from "../measure/target-test";
 import { type Evaluation, type RigRecord, type Rollout, scored } from "../record";
-import { describeRound } from "../report/wording";
+import { describeTarget, type Target } from "../target";
+
+const MISSES: Record<Target["kind"], Record<"low" | "high", string>> = {
+  rate: { low: "Too hard", high: "Too easy" },
+  steps: { low: "Too short", high: "Too long" },
+  weakness: { low: "Too hard", high: "Not fatal enough" },
+};
+
+/** How a candidate fared, in a sentence. */
+export function describeRound(target: Target, { blockers, ruling, rollouts }: Evaluation): string {
+  if (blockers[0]) return blockers[0].message;
+  if (!ruling) return "It has not been measured.";
+  const verdict =
+    ruling.outcome === "met"
+      ? `Meets the target (${ruling.confirmed ? "confirmed" : "unconfirmed"})`
+      : `${MISSES[target.kind][ruling.outcome]} for ${describeTarget(target)}`;
+  return `${verdict}: ${describeScores(target, scored(rollouts))}.`;
+}
 
 export function measuredOf(rollouts: Rollout[], policy: PolicyIdentity): Measured | undefined {
   const scores = scored(rollouts);
