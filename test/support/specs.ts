@@ -7,7 +7,7 @@ import { parsePolicy, type PolicySpec } from "../../extension/core/policy/spec";
 export const typed = (text: string): PolicySpec => parsePolicy(text, "user");
 export const stored = (text: string): PolicySpec => parsePolicy(text, "workspace");
 
-export function foldersAt(root: string): Folders {
+function foldersAt(root: string): Folders {
   const resolve = (file: string): string => path.resolve(root, file);
   return { root, resolve, locate: resolve };
 }

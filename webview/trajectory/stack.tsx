@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
+import type { StackView } from "../../extension/core/use-cases/trajectories";
 import { plural } from "../shared/format";
 import { Icon } from "../shared/ui/icon";
 import { Link } from "../shared/ui/parts";
-import type { StackView } from "./contract";
 import { call } from "./host";
 
 const LAYER_ICONS = { stage: "layers", contract: "shield", chain: "link" };

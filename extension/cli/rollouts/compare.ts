@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import colors from "picocolors";
-import { type AlignedRow, type Alignment, alignSteps } from "../../core/runs/views/compare";
-import { readTrajectoryView, type TrajectoryView } from "../../core/runs/views/trajectory-view";
+import type { AlignedRow } from "../../core/runs/views/compare";
+import type { TrajectoryView } from "../../core/runs/views/trajectory-view";
 import {
   formatCause,
   formatScore,
@@ -9,6 +9,7 @@ import {
   remarksOf,
   shorten,
 } from "../../core/use-cases/common";
+import { compareTrajectories, type Comparison } from "../../core/use-cases/trajectories";
 import { formatRemark, table } from "../format";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 
@@ -27,18 +28,15 @@ export function addCompareCommand(program: Command): void {
     program,
     "compare <left> <right>",
     "line up two trajectories, and mark where they first differ",
-  ).action((leftFile: string, rightFile: string, options: CommonOptions) =>
+  ).action((left: string, right: string, options: CommonOptions) =>
     perform(options, async ({ workspace }) => {
-      const left = await readTrajectoryView(workspace.locate(leftFile));
-      const right = await readTrajectoryView(workspace.locate(rightFile));
-      const alignment = alignSteps(left.steps, right.steps);
-      return { json: { ...alignment, left, right }, text: compareText(left, right, alignment) };
+      const comparison = await compareTrajectories(workspace.locate(left), workspace.locate(right));
+      return { json: comparison, text: compareText(comparison) };
     }),
   );
 }
 
-function compareText(left: TrajectoryView, right: TrajectoryView, alignment: Alignment): string {
-  const { rows, firstDivergence } = alignment;
+function compareText({ left, right, rows, firstDivergence }: Comparison): string {
   const cells = rows.map((row, index) => [
     stepCell(left, row.left),
     SIGNS[row.kind],

@@ -1,13 +1,7 @@
 import path from "node:path";
 import colors from "picocolors";
-import type { Remarks } from "../../core/environment/grade";
-import { policyLabel } from "../../core/policy/policy";
-import { stopsJob } from "../../core/rollout/outage";
 import type { Job } from "../../core/runs/jobs/jobs";
-import { resumeAction } from "../../core/runs/jobs/resume-action";
-import { ENDINGS } from "../../core/runs/jobs/records";
-import { type Statistics, statisticsOf, totalSpending } from "../../core/runs/rates/statistics";
-import type { Trial } from "../../core/runs/jobs/trials";
+import type { Statistics } from "../../core/runs/rates/statistics";
 import {
   formatCause,
   formatErrorCauses,
@@ -18,69 +12,43 @@ import {
   plural,
   printable,
   remarksOf,
+  toPosix,
+  withCause,
 } from "../../core/use-cases/common";
-import { TRAJECTORY_FILE } from "../../core/runs/trajectory/write";
-import { withCause } from "../../core/errors/causes";
+import { ENDINGS, policyLabel, totalSpending, TRAJECTORY_FILE } from "../../core/use-cases/jobs";
+import type { JobReport, TrialResult } from "../../core/use-cases/run";
 import type { Workspace } from "../../core/workspace/workspace";
 import { formatRemark, indent, remarksJson, table } from "../format";
 import { EXIT, type Outcome } from "../perform";
-import type { Unreadable } from "../../core/use-cases/load-tasks";
 import { describeFailure, resumeArguments } from "../remedies";
-
-type TrialFacts = Pick<
-  Trial,
-  "reward" | "failure" | "steps" | "promptTokens" | "completionTokens" | "costUsd"
-> &
-  Partial<Pick<Trial, "folder" | "ending" | "seconds">> &
-  Remarks;
-
-interface TaskResult {
-  path: string;
-  trials: TrialFacts[];
-  statistics: Statistics;
-}
 
 const MOST_REMARKS = 10;
 
-const NOTHING = {
-  reward: null,
-  steps: 0,
-  promptTokens: null,
-  completionTokens: null,
-  costUsd: null,
-};
-
-export function jobOutcome(job: Job, workspace: Workspace, unreadable: Unreadable[] = []): Outcome {
-  const byTask = groupBy(job.trials, (trial) => trial.task.path);
-  const resultOf = (taskPath: string, trials: TrialFacts[]): TaskResult => ({
-    path: taskPath,
-    trials,
-    statistics: statisticsOf(trials, job.plan?.band ?? workspace.settings.band),
-  });
-  const results = [
-    ...(job.plan?.tasks ?? []).map((task) => resultOf(task.path, byTask.get(task.path) ?? [])),
-    ...unreadable.map((task) => resultOf(task.path, [{ ...NOTHING, failure: task.failure }])),
-  ];
-  const hasResult = results.some(({ statistics }) => statistics.count > 0);
-  const isCutShort = job.trials.some(({ failure }) => stopsJob(failure));
+export function jobOutcome(report: JobReport, workspace: Workspace): Outcome {
+  const { job } = report;
   return {
     json: {
       job: job.folder,
       policy: job.plan?.policy,
       harness: job.plan?.harness ?? null,
       seed: job.plan?.seed,
-      tasks: results.map(({ path: taskPath, statistics, trials }) => ({
+      tasks: report.tasks.map(({ path: taskPath, statistics, trials }) => ({
         path: taskPath,
         ...statistics,
         trials: trials.map(trialJson),
       })),
     },
-    text: jobText(job, results, workspace),
-    exit: hasResult && !isCutShort ? EXIT.done : EXIT.couldNotBeDone,
+    text: jobText(report, workspace),
+    exit: report.isComplete ? EXIT.done : EXIT.couldNotBeDone,
   };
 }
 
-export function trialJson(trial: TrialFacts): object {
+/** The path as it would be typed in the current folder, which may lie below the root. */
+export function asTyped(workspace: Workspace, file: string): string {
+  return toPosix(path.relative(workspace.locate("."), file));
+}
+
+export function trialJson(trial: TrialResult): object {
   const { reward, failure, steps, folder, ending, seconds } = trial;
   return {
     reward,
@@ -107,7 +75,7 @@ export function statisticsCells(statistics: Statistics): string[] {
   ];
 }
 
-function jobText(job: Job, results: TaskResult[], workspace: Workspace): string {
+function jobText({ job, tasks: results, resume }: JobReport, workspace: Workspace): string {
   const { plan } = job;
   const trials = results.flatMap((result) => result.trials);
   const k = [20, 10, 5, 2].find((each) =>
@@ -122,10 +90,10 @@ function jobText(job: Job, results: TaskResult[], workspace: Workspace): string 
   const footer = [
     ...endingLines(trials),
     plan?.policy.model && formatSpending(totalSpending(trials)),
-    `Saved in ${workspace.relative(job.folder)}`,
-    example && `See a rollout: envwright trace ${workspace.relative(example.folder)}`,
+    `Saved in ${asTyped(workspace, job.folder)}`,
+    example && `See a rollout: envwright trace ${asTyped(workspace, example.folder)}`,
     job.trials.some((trial) => trial.failure) &&
-      `Retry the errors: envwright ${resumeArguments(resumeAction(job))} --retry-errors`,
+      `Retry the errors: envwright ${resumeArguments(resume)} --retry-errors`,
   ];
   return [
     plan &&
@@ -142,7 +110,7 @@ function jobText(job: Job, results: TaskResult[], workspace: Workspace): string 
 }
 
 /** A low rate may come from a budget, not from the task, so such endings are named. */
-function endingLines(trials: TrialFacts[]): string[] {
+function endingLines(trials: TrialResult[]): string[] {
   return [...groupBy(trials, (trial) => trial.ending)].flatMap(([ending, group]) =>
     !ending || ["submitted", "finished", "error", "broke-container"].includes(ending)
       ? []
@@ -160,7 +128,7 @@ function remarkBlocks(job: Job, workspace: Workspace): string[] {
   ];
   const blocks = groups.slice(0, MOST_REMARKS).map(([{ trial, remark }, ...others]) => {
     const more = others.length ? ` (1 of ${others.length + 1})` : "";
-    const trace = `  See it: envwright trace ${workspace.relative(trial.folder)}`;
+    const trace = `  See it: envwright trace ${asTyped(workspace, trial.folder)}`;
     return `${formatRemark(remark, ` in ${trial.task.path}${more}`)}\n${colors.dim(printable(trace))}`;
   });
   const hidden = all.length - blocks.length;
@@ -169,7 +137,7 @@ function remarkBlocks(job: Job, workspace: Workspace): string[] {
     : blocks;
 }
 
-function errorBlocks(results: TaskResult[]): string[] {
+function errorBlocks(results: JobReport["tasks"]): string[] {
   const failures = results.flatMap(({ path: task, trials }) =>
     trials.flatMap(({ failure }) => (failure ? [{ task, failure }] : [])),
   );

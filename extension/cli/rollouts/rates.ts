@@ -1,14 +1,11 @@
 import { type Command, Option } from "commander";
-import { parseLabel, selects } from "../../core/policy/setup";
-import { frontierCsv, type FrontierRow, frontierRows } from "../../core/runs/views/frontier";
-import { selectorOf } from "../../core/runs/rates/choose-policy";
-import { readRates } from "../../core/runs/rates/rates";
+import type { FrontierRow } from "../../core/runs/views/frontier";
+import { frontierCsv, listRates } from "../../core/use-cases/jobs";
 import type { Band } from "../../core/workspace/settings";
 import { printable } from "../../core/use-cases/common";
 import { table } from "../format";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 import { STATISTICS_COLUMNS, statisticsCells } from "./job-report";
-import { loadRatedTasks } from "../../core/use-cases/load-tasks";
 
 interface RatesOptions extends CommonOptions {
   policy?: string;
@@ -24,22 +21,17 @@ export function addRatesCommand(program: Command): void {
     .addOption(new Option("--csv", "print the table as CSV").conflicts("json"))
     .action((paths: string[], options: RatesOptions) =>
       perform(options, async (context) => {
-        const { workspace } = context;
-        const { band } = workspace.settings;
-        const tasks = await loadRatedTasks(paths, context);
-        const policy = options.policy && (await selectorOf(options.policy, workspace));
-        const rates = await readRates(workspace, tasks);
-        const chosen = rates.filter((rate) => !policy || selects(policy, rate.policy));
-        const rows = frontierRows(workspace, tasks, chosen);
+        const { band } = context.workspace.settings;
+        const { rows, hasSetups } = await listRates(context, { paths, policy: options.policy });
         return {
           json: { band, rates: rows },
-          text: options.csv ? frontierCsv(rows).trimEnd() : ratesText(rows, band),
+          text: options.csv ? frontierCsv(rows).trimEnd() : ratesText(rows, band, hasSetups),
         };
       }),
     );
 }
 
-function ratesText(rows: FrontierRow[], band: Band): string {
+function ratesText(rows: FrontierRow[], band: Band, hasSetups: boolean): string {
   const cells = rows.map((row) => {
     const [rate = "", ...others] = statisticsCells(row);
     return [
@@ -52,7 +44,7 @@ function ratesText(rows: FrontierRow[], band: Band): string {
   const footer = rows.some((row) => row.policy)
     ? `The band is ${band.join(" to ")}. Stale rollouts are from before an edit, and do not count.`
     : 'Nothing has been measured. Try "envwright run . --policy simulated:0.5 -n 5".';
-  const setups = rows.some((row) => row.policy && parseLabel(row.policy).parts.size)
+  const setups = hasSetups
     ? "\nBrackets hold what differs between a policy's set-ups. --policy takes the whole label."
     : "";
   return `${table(["Task", "Policy", "Harness", ...STATISTICS_COLUMNS, "Stale"], cells)}\n\n${footer}${setups}`;

@@ -1,13 +1,10 @@
 import type { Command } from "commander";
-import { loadHarness } from "../../core/harness/load";
-import { inContainers } from "../../core/rollout/host";
-import { regrade } from "../../core/rollout/replay";
-import { EnvwrightError, formatRegrade, printable } from "../../core/use-cases/common";
-import { loadTask } from "../../core/task/task";
+import { formatRegrade, printable } from "../../core/use-cases/common";
+import { regradeTrajectory } from "../../core/use-cases/replay";
 import { formatRemarks } from "../format";
 import { type ContainerOptions, runtimeFor, withContainerOptions } from "../options";
 import { defineCommand, perform } from "../perform";
-import { trialJson } from "./job-report";
+import { asTyped, trialJson } from "./job-report";
 
 interface RegradeOptions extends ContainerOptions {
   task?: string;
@@ -24,19 +21,14 @@ export function addRegradeCommand(program: Command): void {
     .option("--harness <dir>", "the harness, if not the one that the trajectory names");
   withContainerOptions(command).action((file: string, options: RegradeOptions) =>
     perform(options, async ({ workspace, operation }) => {
-      const request = {
-        trajectory: workspace.locate(file),
-        task: options.task ? await loadTask(workspace.locate(options.task)) : undefined,
-        harness: options.harness ? await loadHarness(workspace.locate(options.harness)) : undefined,
-      };
-      const host = inContainers(runtimeFor(workspace, options));
-      const { earlier, job, trial } = await regrade(host, request, operation);
-      if (trial.failure) throw EnvwrightError.from(trial.failure);
+      const input = { trajectory: file, task: options.task, harness: options.harness };
+      const runtime = runtimeFor(workspace, options);
+      const { earlier, job, trial } = await regradeTrajectory(runtime, input, operation);
       const before = earlier?.reward ?? null;
       const lines = [
         printable(`${trial.task.path}: ${formatRegrade(trial, earlier)}.`),
         ...formatRemarks(trial),
-        printable(`See the replay: envwright trace ${workspace.relative(trial.folder)}`),
+        printable(`See the replay: envwright trace ${asTyped(workspace, trial.folder)}`),
       ];
       return {
         json: { job: job.folder, path: trial.task.path, before, ...trialJson(trial) },

@@ -1,12 +1,7 @@
 import { type Command, Option } from "commander";
-import { loadHarness } from "../../core/harness/load";
-import { estimateCost, noteCost } from "../../core/rollout/estimate";
-import { inContainers } from "../../core/rollout/host";
-import { type JobRequest, resumeJob, runJob } from "../../core/rollout/job";
-import { findJob } from "../../core/runs/jobs/jobs";
-import { EnvwrightError } from "../../core/use-cases/common";
+import { EnvwrightError, SETTINGS_FILE } from "../../core/use-cases/common";
 import { openPolicy, policyOrDefault, typedPolicy } from "../../core/use-cases/policies";
-import { SETTINGS_FILE } from "../../core/workspace/settings";
+import { loadRunSubject, planRun, resumeRun, startRun } from "../../core/use-cases/run";
 import {
   type ContainerOptions,
   positiveNumber,
@@ -16,7 +11,6 @@ import {
 } from "../options";
 import { type Context, defineCommand, type Outcome, perform } from "../perform";
 import { jobOutcome } from "./job-report";
-import { loadTasks } from "../../core/use-cases/load-tasks";
 
 interface RunOptions extends ContainerOptions {
   policy?: string;
@@ -82,20 +76,14 @@ function usage(message: string, remedy: string): EnvwrightError {
 async function start(paths: string[], options: RunOptions, context: Context): Promise<Outcome> {
   const { workspace, operation } = context;
   if (options.retryErrors) throw usage("--retry-errors needs a job.", "Add --resume JOB.");
-  const harness = options.harness
-    ? await loadHarness(workspace.locate(options.harness))
-    : undefined;
-  const given = paths.length || !harness?.taskFolder ? paths : [harness.taskFolder];
-  if (!given.length) throw usage("No task is named.", 'Give a folder, such as "." for all tasks.');
+  const subject = await loadRunSubject(context, paths, options.harness);
   const spec = policyOrDefault(workspace, typedPolicy(options.policy));
-  const { tasks, unreadable } = await loadTasks(given, context);
-  const request: JobRequest = {
-    tasks,
-    harness,
+  const run = await planRun(workspace, {
+    ...subject,
     policy: await openPolicy(spec, workspace, { record: options.record }),
     trials: options.trials,
     seed: options.seed,
-    band: options.adaptive ? workspace.settings.band : undefined,
+    adaptive: options.adaptive,
     limits: {
       maxSteps: options.maxSteps,
       stepTimeoutSec: options.stepTimeout,
@@ -104,29 +92,25 @@ async function start(paths: string[], options: RunOptions, context: Context): Pr
       maxTokens: options.maxTokens,
       maxCostUsd: options.maxCost,
     },
-  };
+  });
+  const { estimate } = run;
   if (options.estimate) {
-    const estimate = await estimateCost(workspace, request);
     const text = estimate?.text ?? "This policy calls no live model, so it costs no tokens.";
     return { json: { estimate: estimate ?? null }, text };
   }
-  await noteCost(workspace, request, operation);
-  const job = await runJob(inContainers(runtimeFor(workspace, options)), request, operation);
-  return jobOutcome(job, workspace, unreadable);
+  // A script must not hang on a question.
+  if (estimate?.isLarge) operation.report({ type: "note", message: estimate.text });
+  return jobOutcome(await startRun(runtimeFor(workspace, options), run, operation), workspace);
 }
 
 async function resume(
-  name: string,
+  job: string,
   paths: string[],
   options: RunOptions,
   { workspace, operation }: Context,
 ): Promise<Outcome> {
   if (paths.length) throw usage("A job resumes with its own tasks.", "Leave out the paths.");
   const { record, retryErrors } = options;
-  const folder = await findJob(workspace, name);
-  const spec = typedPolicy(options.policy);
-  const policy = spec && (await openPolicy(spec, workspace, { record }));
-  const host = inContainers(runtimeFor(workspace, options));
-  const job = await resumeJob(host, { folder, retryErrors, policy, access: { record } }, operation);
-  return jobOutcome(job, workspace);
+  const input = { job, retryErrors, policy: typedPolicy(options.policy), access: { record } };
+  return jobOutcome(await resumeRun(runtimeFor(workspace, options), input, operation), workspace);
 }

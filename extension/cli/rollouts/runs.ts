@@ -1,9 +1,6 @@
 import type { Command } from "commander";
-import { policyLabel } from "../../core/policy/policy";
-import { type ImportedTask, importJob } from "../../core/runs/import/import";
-import { findJob, type Job, listJobs, readJob } from "../../core/runs/jobs/jobs";
-import { olderThan, removeJobs } from "../../core/runs/jobs/remove";
-import { statisticsOf } from "../../core/runs/rates/statistics";
+import type { ImportedTask } from "../../core/runs/import/import";
+import type { Job } from "../../core/runs/jobs/jobs";
 import type { Trial } from "../../core/runs/jobs/trials";
 import {
   EnvwrightError,
@@ -15,12 +12,19 @@ import {
   printable,
   shorten,
 } from "../../core/use-cases/common";
+import {
+  deleteJobs,
+  importJob,
+  policiesIn,
+  policyLabel,
+  readJobs,
+  tallyOf,
+} from "../../core/use-cases/jobs";
 import type { Workspace } from "../../core/workspace/workspace";
 import { table } from "../format";
 import { wholeNumber } from "../options";
 import { type CommonOptions, defineCommand, type Outcome, perform } from "../perform";
-import { trialJson } from "./job-report";
-import { loadReadableTasks } from "../../core/use-cases/load-tasks";
+import { asTyped, trialJson } from "./job-report";
 import { describeFailure } from "../remedies";
 
 interface ImportOptions extends CommonOptions {
@@ -38,13 +42,11 @@ export function addRunsCommands(program: Command): void {
   defineCommand(runs, "list [job]", "list the jobs, or the trials of any Harbor job").action(
     (job: string | undefined, options: CommonOptions) =>
       perform(options, async ({ workspace, operation }) => {
-        const jobs = job
-          ? [await readJob(await findJob(workspace, job))]
-          : await listJobs(workspace);
+        const jobs = await readJobs(workspace, job ? [job] : []);
         for (const { failure } of jobs) {
           if (failure) operation.report({ type: "note", message: describeFailure(failure) });
         }
-        return job && jobs[0] ? trialsOutcome(jobs[0], workspace) : jobsOutcome(jobs, workspace);
+        return job && jobs[0] ? trialsOutcome(jobs[0], workspace) : jobsOutcome(jobs);
       }),
   );
 
@@ -53,11 +55,8 @@ export function addRunsCommands(program: Command): void {
     .option("-p, --policy <name>", "count the trials for this policy, whatever their set-up")
     .action((dir: string, { trustNames, policy, ...options }: ImportOptions) =>
       perform(options, async (context) => {
-        const { workspace, operation } = context;
-        const tasks = await loadReadableTasks([], context);
-        const request = { folder: workspace.locate(dir), tasks, trustNames, policy };
-        const imported = await importJob(workspace, request, operation);
-        const policies = policiesOf(imported.job);
+        const imported = await importJob(context, { folder: dir, trustNames, policy });
+        const policies = policiesIn(imported.job);
         return {
           json: { job: imported.job.folder, policies, tasks: imported.tasks },
           text: importText(imported.job, imported.tasks),
@@ -69,41 +68,29 @@ export function addRunsCommands(program: Command): void {
     .option("--older-than <days>", "the jobs that began more than this long ago", wholeNumber(0))
     .action((names: string[], options: RemoveOptions) =>
       perform(options, async ({ workspace }) => {
-        const jobs = await jobsToRemove(workspace, names, options.olderThan);
-        await removeJobs(workspace, jobs);
-        const removed = jobs.map((job) => job.name);
+        if (!names.length && options.olderThan === undefined) {
+          throw new EnvwrightError(
+            "usage",
+            "No job is named.",
+            "Name jobs, or add --older-than DAYS.",
+          );
+        }
+        const removed = await deleteJobs(workspace, names, options.olderThan);
         return { json: { removed }, text: `Removed ${plural(removed.length, "job")}.` };
       }),
     );
 }
 
-async function jobsToRemove(workspace: Workspace, names: string[], days?: number): Promise<Job[]> {
-  if (!names.length && days === undefined) {
-    throw new EnvwrightError("usage", "No job is named.", "Name jobs, or add --older-than DAYS.");
-  }
-  const jobs = names.length
-    ? await Promise.all(names.map(async (name) => readJob(await findJob(workspace, name))))
-    : await listJobs(workspace);
-  return days === undefined ? jobs : olderThan(jobs, days);
-}
-
-function policiesOf({ plan, trials }: Job): string[] {
-  return [...new Set((plan ? [plan] : trials).map(({ policy }) => policyLabel(policy)))];
-}
-
-function jobsOutcome(jobs: Job[], workspace: Workspace): Outcome {
+function jobsOutcome(jobs: Job[]): Outcome {
   const summaries = jobs.map((job) => {
     const finished = job.trials.filter((trial) => trial.finished);
-    const { wins, cheats, doubts, errors, errorCauses } = statisticsOf(
-      finished,
-      workspace.settings.band,
-    );
+    const { wins, cheats, doubts, errors, errorCauses } = tallyOf(finished);
     return {
       name: job.name,
       folder: job.folder,
       status: job.status,
       startedAt: job.startedAt,
-      policies: policiesOf(job),
+      policies: policiesIn(job),
       harness: job.plan?.harness?.name ?? null,
       tasks: job.plan?.tasks.length ?? new Set(job.trials.map(({ task }) => task.name)).size,
       plannedTrials: job.plannedTrials,
@@ -149,7 +136,7 @@ function resultCell(trial: Trial): string {
 function trialsOutcome(job: Job, workspace: Workspace): Outcome {
   const rows = job.trials.map((trial) =>
     [
-      workspace.relative(trial.folder),
+      asTyped(workspace, trial.folder),
       policyLabel(trial.policy),
       trial.steps ?? "",
       resultCell(trial),
@@ -171,14 +158,9 @@ function importText(job: Job, tasks: ImportedTask[]): string {
     return counts ? `${path}, by ${matchedBy ?? ""}` : `${path} has other content: stale`;
   };
   const rows = tasks.map((task) => [task.name, String(task.trials), verdict(task)].map(printable));
-  const errors = formatErrors(
-    statisticsOf(
-      job.trials.filter(({ finished }) => finished),
-      [0, 1],
-    ),
-  );
+  const errors = formatErrors(tallyOf(job.trials));
   const lines = [
-    `Imported ${plural(job.trials.length, "trial")} of ${policiesOf(job).join(", ") || "no policy"} as ${job.name}.`,
+    `Imported ${plural(job.trials.length, "trial")} of ${policiesIn(job).join(", ") || "no policy"} as ${job.name}.`,
     ...(errors ? [`Not counted: ${errors}.`] : []),
     ...(tasks.some((task) => task.path && !task.counts)
       ? ["If the differences do not matter, import it again with --trust-names."]

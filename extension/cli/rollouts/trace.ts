@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import colors from "picocolors";
 import type { Grading } from "../../core/runs/jobs/records";
 import type { StepView } from "../../core/runs/views/step-view";
-import { readTrajectoryView, type TrajectoryView } from "../../core/runs/views/trajectory-view";
+import type { TrajectoryView } from "../../core/runs/views/trajectory-view";
 import {
   formatCause,
   formatDuration,
@@ -14,6 +14,7 @@ import {
   remarksOf,
   shorten,
 } from "../../core/use-cases/common";
+import { readTrajectoryView } from "../../core/use-cases/trajectories";
 import { formatFinding, formatRemarks, indent } from "../format";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 import { describeFailure } from "../remedies";

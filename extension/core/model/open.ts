@@ -1,3 +1,4 @@
+import path from "node:path";
 import { EnvwrightError } from "../errors/errors";
 import { CommandModel } from "./command";
 import { programName } from "./command-line";
@@ -5,7 +6,7 @@ import type { RetryRule } from "./endpoint";
 import { headersFor } from "./headers";
 import type { Model, Usage } from "./model";
 import { openRecording, recordTo } from "./recording";
-import { fileNamed, type Folders, type ModelSpec } from "./spec";
+import { fileNamed, type Folders, type ModelSpec, parseModel } from "./spec";
 
 const OPENAI_ADDRESS = "https://api.openai.com/v1";
 
@@ -109,12 +110,14 @@ export interface ModelTest {
 
 /** Asks one tiny question, without retries. Throws with the cause and the next step. */
 export async function testModel(
-  spec: ModelSpec,
-  folders: Folders,
+  typed: string,
+  root: string,
   access: ModelAccess,
   signal: AbortSignal,
 ): Promise<ModelTest> {
-  const model = await openModel(spec, folders, {
+  const resolve = (file: string): string => path.resolve(root, file);
+  const folders = { root, resolve, locate: resolve };
+  const model = await openModel(parseModel(typed, "user"), folders, {
     ...access,
     retry: { retries: 0, firstWaitMs: 0 },
   });

@@ -10,6 +10,7 @@ import { type JobPlan, type Limits, RECORD_VERSION, taskRef } from "../runs/jobs
 import { hasCurrentRewardKey, type Trial } from "../runs/jobs/trials";
 import { createJob, type OwnJob, saveJob, setAside } from "../runs/jobs/write-job";
 import { loadTask, type Task } from "../task/task";
+import { TaskTracker } from "../task/tracker";
 import { EnvwrightError } from "../errors/errors";
 import { groupBy } from "../util/group";
 import { withLock } from "../files/lock";
@@ -18,6 +19,7 @@ import type { Band } from "../workspace/settings";
 import type { Workspace } from "../workspace/workspace";
 import type { Agent } from "./agent";
 import { resolveLimits } from "./episode";
+import { followerOf, isCurrentHarness } from "./follow";
 import type { EpisodeHost } from "./host";
 import { openPolicy } from "./open-policy";
 import { JobRunner } from "./job-runner";
@@ -112,13 +114,18 @@ async function claimJob(
     (await openPolicy(parsePolicy(plan.policy.name, "workspace"), workspace, request.access));
   // An older job has a command's key in its name.
   const name = storedSpec(plan.policy.name);
-  requireSame(`The policy ${name}`, { ...plan.policy, name }, opened.identity);
+  if (name !== opened.identity.name || plan.policy.hash !== opened.identity.hash)
+    throw outdated(`The policy ${name}`);
+  const tracker = await TaskTracker.read(workspace);
   const harness = plan.harness && (await loadHarness(workspace.resolve(plan.harness.path)));
-  if (plan.harness) requireSame(`The harness ${plan.harness.name}`, plan.harness, harness);
+  if (harness && !isCurrentHarness(harness, plan.harness?.hash ?? "", tracker))
+    throw outdated(`The harness ${harness.name}`);
+  const follow = followerOf(workspace, tracker, plan.tasks);
+  const planned = plan.tasks.map(follow);
 
   const isKept = (trial: Trial): boolean =>
     trial.finished && trial.index !== undefined && !(request.retryErrors && trial.failure);
-  const kept = found.trials.filter(isKept);
+  const kept = found.trials.filter(isKept).map((trial) => ({ ...trial, task: follow(trial.task) }));
   const policy = { ...opened, identity: resumedAs({ ...plan.policy, name }, opened, kept) };
   // It throws if the model's price is gone, without which the job's budget could not hold.
   resolveLimits({ limits: plan.limits, policy }, workspace.settings);
@@ -126,17 +133,23 @@ async function claimJob(
     throw outdated("The setting reward_key");
   const keptByTask = groupBy(kept, (trial) => trial.task.path);
   const tasks: Task[] = [];
-  for (const planned of plan.tasks) {
-    if ((keptByTask.get(planned.path)?.length ?? 0) >= plan.trials) continue;
-    const task = await loadTask(workspace.resolve(planned.path));
-    requireSame(`The task ${planned.path}`, planned, task);
+  for (const { path, hash } of planned) {
+    if ((keptByTask.get(path)?.length ?? 0) >= plan.trials) continue;
+    const task = await loadTask(workspace.resolve(path));
+    if (!tracker.isCurrent(task, hash) && task.filesHash !== hash)
+      throw outdated(`The task ${path}`);
     tasks.push(task);
   }
   await policy.check(host, { tasks, harness });
   for (const trial of found.trials) if (!isKept(trial)) await setAside(trial);
   const job: OwnJob = {
     ...found,
-    plan: { ...plan, policy: policy.identity },
+    plan: {
+      ...plan,
+      tasks: planned,
+      policy: policy.identity,
+      harness: harness && taskRef(workspace, harness),
+    },
     trials: kept,
     status: "running",
     failure: undefined,
@@ -168,14 +181,6 @@ function planOf({ name, plan, failure }: Job): JobPlan {
     `Envwright did not start the job ${name}.`,
     "Resume it with the tool that did.",
   );
-}
-
-function requireSame(
-  what: string,
-  then: { name: string; hash: string },
-  now: { name: string; hash: string } | undefined,
-): void {
-  if (then.name !== now?.name || then.hash !== now.hash) throw outdated(what);
 }
 
 function outdated(what: string): EnvwrightError {

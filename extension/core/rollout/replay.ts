@@ -6,12 +6,12 @@ import { readTrajectory, type Trajectory } from "../runs/trajectory/read";
 import { actionsOf } from "../runs/trajectory/steps";
 import { trialOf } from "../runs/views/trajectory-view";
 import type { Trial } from "../runs/jobs/trials";
-import { TASK_FILE } from "../task/config";
 import { loadTask, type Task } from "../task/task";
+import { TaskTracker } from "../task/tracker";
 import { EnvwrightError } from "../errors/errors";
-import { exists } from "../files/files";
 import type { Operation } from "../util/operation";
 import type { Workspace } from "../workspace/workspace";
+import { folderOf } from "./follow";
 import type { EpisodeHost } from "./host";
 import { runJob } from "./job";
 import { replayOf } from "./open-policy";
@@ -50,9 +50,8 @@ async function loadReplay(workspace: Workspace, request: ReplayRequest): Promise
 
 async function taskOf(workspace: Workspace, trial: Trial | undefined): Promise<Task> {
   const place = trial?.task.path;
-  if (place && (await exists(workspace.resolve(`${place}/${TASK_FILE}`)))) {
-    return loadTask(workspace.resolve(place));
-  }
+  const folder = trial && folderOf(workspace, await TaskTracker.read(workspace), trial.task);
+  if (folder) return loadTask(folder);
   throw new EnvwrightError(
     "which-task",
     place ? `The trajectory's task is not at ${place}.` : "The trajectory names no task.",

@@ -3,16 +3,15 @@ import type { RatedTask } from "../runs/rates/rates";
 import { resolveTasks } from "../task/discover";
 import { listTask } from "../task/listing";
 import { loadTask, type Task } from "../task/task";
-import { EnvwrightError, type Failure, toFailure } from "../errors/errors";
+import { describeFailure, EnvwrightError, type Failure, toFailure } from "../errors/errors";
 import { HashMemo } from "../task/hash-memo";
 import type { Operation } from "../util/operation";
 import type { Workspace } from "../workspace/workspace";
 
-interface Context {
+export interface Context {
   workspace: Workspace;
   operation: Operation;
 }
-import { describeFailure } from "../../cli/remedies";
 
 export interface Unreadable {
   path: string;
@@ -54,10 +53,14 @@ async function loadReadable<T extends RatedTask>(
   context: Context,
   load: (folder: string) => Promise<T>,
 ): Promise<T[]> {
-  const { tasks, unreadable } = await loadEach(paths.length ? paths : ["."], context, load);
+  const { tasks, unreadable } = await loadEach(
+    paths.length ? paths : [context.workspace.root],
+    context,
+    load,
+  );
   for (const { path, failure } of unreadable) {
     const message = `${path} is left out. ${describeFailure(failure)}`;
-    context.operation.report({ type: "note", message });
+    context.operation.report({ type: "note", message, action: failure.action });
   }
   return tasks;
 }

@@ -7,8 +7,10 @@ import type { Workspace } from "../workspace/workspace";
 export { openModel } from "../model/open";
 export { parseModel } from "../model/spec";
 export { policyLabel } from "../policy/policy";
+export { programOf } from "../policy/policy";
 export { parsePolicy } from "../policy/spec";
 export { openPolicy } from "../rollout/open-policy";
+export { HIDDEN } from "../util/secrets";
 
 export function typedPolicy(text: string | undefined): PolicySpec | undefined {
   return text === undefined ? undefined : parsePolicy(text, "user");

@@ -1,5 +1,4 @@
 import * as vscode from "vscode";
-import { CONTEXT_FULL, noToolCalls } from "../../core/model/faults";
 import type {
   CallListener,
   Message,
@@ -7,8 +6,8 @@ import type {
   ModelReply,
   ModelRequest,
 } from "../../core/model/model";
-import { splitThinking } from "../../core/model/reasoning";
 import { EnvwrightError, messageOf } from "../../core/use-cases/common";
+import { CONTEXT_FULL, noToolCalls, splitThinking } from "../../core/use-cases/models";
 
 /** The prefix of a language model that another extension provides. */
 export const EDITOR_MODEL = "vscode";

@@ -1,10 +1,8 @@
 import * as vscode from "vscode";
 import type { ModelSpec, Origin } from "../../core/model/spec";
-import { programOf } from "../../core/policy/policy";
 import type { PolicySpec } from "../../core/policy/spec";
-import { parseModel, parsePolicy } from "../../core/use-cases/policies";
-import { HIDDEN } from "../../core/util/secrets";
-import { SETTINGS_FILE } from "../../core/workspace/settings";
+import { SETTINGS_FILE } from "../../core/use-cases/common";
+import { HIDDEN, parseModel, parsePolicy, programOf } from "../../core/use-cases/policies";
 import type { Workspace } from "../../core/workspace/workspace";
 import type { App } from "../app";
 import { askPath, askText, type Choice, choose } from "../ui/ask";

@@ -1,10 +1,8 @@
 import { homedir } from "node:os";
-import path from "node:path";
 import * as vscode from "vscode";
-import { type Endpoint, testModel } from "../../core/model/open";
-import { isLoopback, publicAddress } from "../../core/model/secrets";
+import type { Endpoint } from "../../core/model/open";
 import { EnvwrightError, formatDuration } from "../../core/use-cases/common";
-import { parseModel } from "../../core/use-cases/policies";
+import { isLoopback, publicAddress, testModel } from "../../core/use-cases/models";
 import type { App } from "../app";
 import { requireTrust } from "../projects/project";
 import { askText, choose, required } from "../ui/ask";
@@ -45,10 +43,9 @@ export async function setUpModel({ context, projects }: App): Promise<string> {
   );
   const { spec, endpoint } = await ask();
   const root = projects.all[0]?.root ?? homedir();
-  const resolve = (file: string): string => path.resolve(root, file);
   const access = { ...(await modelAccess(context)), ...(endpoint && { endpoint }) };
   const { seconds, usage } = await withProgress("Testing the model", ({ signal }) =>
-    testModel(parseModel(spec, "user"), { root, resolve, locate: resolve }, access, signal),
+    testModel(spec, root, access, signal),
   );
   await saveModel(context, spec, endpoint);
   const caveat = usage ? "" : " It counts no tokens, so budgets of tokens and cost do not apply.";

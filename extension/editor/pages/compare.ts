@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { CompareContract } from "../../../webview/compare/contract";
-import { alignSteps } from "../../core/runs/views/compare";
+import { compareTrajectories } from "../../core/use-cases/trajectories";
 import { execute, on, type PageKind } from "./kind";
-import { readRollout } from "./rollout";
+import { rolloutOf } from "./rollout";
 
 const addressSchema = z.object({ left: z.string(), right: z.string() });
 const openSchema = z.object({ side: z.enum(["left", "right"]), step: z.int().optional() });
@@ -13,21 +13,18 @@ export const comparePage: PageKind<CompareContract, z.infer<typeof addressSchema
   follows: ({ left, right }) => ({ files: [left, right] }),
 
   async read(address) {
-    const [left, right] = await Promise.all([
-      readRollout(address.left),
-      readRollout(address.right),
-    ]);
-    const alignment = alignSteps(left.steps, right.steps);
+    const comparison = await compareTrajectories(address.left, address.right);
+    const [left, right] = [await rolloutOf(comparison.left), await rolloutOf(comparison.right)];
     return {
-      title: `${left.rollout.title} ↔ ${right.rollout.title}`,
-      view: { ...alignment, left: left.rollout, right: right.rollout },
-      isLive: left.rollout.isRunning || right.rollout.isRunning,
+      title: `${left.title} ↔ ${right.title}`,
+      view: { ...comparison, left, right },
+      isLive: left.isRunning || right.isRunning,
       calls: {
         row: on(z.int(), (index) => {
-          const row = alignment.rows[index];
+          const row = comparison.rows[index];
           return {
-            left: left.steps[(row?.left ?? 0) - 1],
-            right: right.steps[(row?.right ?? 0) - 1],
+            left: comparison.left.steps[(row?.left ?? 0) - 1],
+            right: comparison.right.steps[(row?.right ?? 0) - 1],
           };
         }),
         open: on(openSchema, ({ side, step }) => execute("openTrajectory", address[side], step)),

@@ -15,7 +15,7 @@ import { openAt } from "../ui/failures";
 import { logEvent } from "../ui/log";
 import { notify } from "../ui/notify";
 import { execute, on, onCommand, onPath, type PageKind, projectOf, within } from "./kind";
-import { policiesOf } from "./policies";
+import { policiesOf } from "../../core/use-cases/policy-choices";
 import { probe } from "./probe";
 
 const addressSchema = z.object({ root: z.string(), ratesFile: z.string().optional() });

@@ -13,7 +13,7 @@ import {
 } from "../../core/use-cases/generations";
 import { showFolderDiff } from "../review/diff";
 import { execute, on, type PageKind, projectOf } from "./kind";
-import { policiesOf } from "./policies";
+import { policiesOf } from "../../core/use-cases/policy-choices";
 import { probe } from "./probe";
 
 const addressSchema = z.object({ root: z.string(), folder: z.string().optional() });

@@ -2,13 +2,11 @@
 import { stat } from "node:fs/promises";
 import path from "node:path";
 import type { RolloutView, StepRow } from "../../../webview/shared/rollouts/step-row";
-import { readJob } from "../../core/runs/jobs/jobs";
-import { laneStep } from "../../core/runs/views/lanes";
-import { sumKnown } from "../../core/runs/rates/statistics";
 import type { StepView } from "../../core/runs/views/step-view";
-import { readTrajectoryView } from "../../core/runs/views/trajectory-view";
+import type { TrajectoryView } from "../../core/runs/views/trajectory-view";
 import type { Trial } from "../../core/runs/jobs/trials";
-import { TRAJECTORY_FILE } from "../../core/runs/trajectory/write";
+import { TRAJECTORY_FILE } from "../../core/use-cases/jobs";
+import { isRunning, laneStep, sumKnown } from "../../core/use-cases/trajectories";
 
 export function trialTitle({ task, index, name, policy }: Trial): string {
   const title = index === undefined ? name : `${task.name} #${index + 1}`;
@@ -30,21 +28,11 @@ function rowOf(step: StepView): StepRow {
   });
 }
 
-async function isRunning(trial: Trial | undefined): Promise<boolean> {
-  if (!trial || trial.finished) return false;
-  const job = await readJob(path.dirname(trial.folder)).catch(() => undefined);
-  return job?.status === "running";
-}
-
-export async function readRollout(
-  target: string,
-): Promise<{ rollout: RolloutView; steps: StepView[] }> {
-  const { steps, ...rest } = await readTrajectoryView(target);
-  const rollout = {
-    ...rest,
-    title: rest.trial ? trialTitle(rest.trial) : path.basename(rest.file),
-    isRunning: await isRunning(rest.trial),
+export async function rolloutOf({ steps, ...view }: TrajectoryView): Promise<RolloutView> {
+  return {
+    ...view,
+    title: view.trial ? trialTitle(view.trial) : path.basename(view.file),
+    isRunning: await isRunning(view.trial),
     steps: steps.map(rowOf),
   };
-  return { rollout, steps };
 }

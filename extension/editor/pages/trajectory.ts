@@ -1,36 +1,13 @@
 import * as vscode from "vscode";
 import * as z from "zod";
-import type { StackView, TrajectoryContract } from "../../../webview/trajectory/contract";
+import type { TrajectoryContract } from "../../../webview/trajectory/contract";
 import { packRow } from "../../../webview/shared/rollouts/packed-rows";
-import { loadHarness } from "../../core/harness/load";
-import { viewHarness } from "../../core/harness/view";
-import type { HarnessRef } from "../../core/runs/jobs/records";
 import type { StepView } from "../../core/runs/views/step-view";
-import { TASK_FILE } from "../../core/task/config";
-import { exists, printable } from "../../core/use-cases/common";
-import type { Workspace } from "../../core/workspace/workspace";
+import { printable } from "../../core/use-cases/common";
+import { readTrajectoryView, readTrialSubject } from "../../core/use-cases/trajectories";
 import { openAt } from "../ui/failures";
-import { execute, on, onCommand, openAsText, type PageKind, within } from "./kind";
-import { readRollout } from "./rollout";
-
-async function readStack(
-  workspace: Workspace,
-  used: HarnessRef,
-  steps: StepView[],
-): Promise<StackView | undefined> {
-  const folder = within(workspace.root, used.path);
-  const harness = folder && (await loadHarness(folder).catch(() => undefined));
-  if (!harness) return undefined;
-  const firedAt = (index: number): number[] =>
-    steps
-      .filter((step) => step.harness?.interventions.some(({ layer }) => layer === index))
-      .map(({ number }) => number);
-  const { layers, hash } = viewHarness(workspace, harness);
-  return {
-    layers: layers.map((layer, index) => ({ ...layer, firedAt: firedAt(index) })),
-    isStale: hash !== used.hash,
-  };
-}
+import { execute, on, onCommand, openAsText, type PageKind } from "./kind";
+import { rolloutOf } from "./rollout";
 
 /** Without colour codes, which would split a word that the reader sees whole. */
 function searchableText({ message, reasoning, command, output, harness }: StepView): string {
@@ -45,17 +22,16 @@ export const trajectoryPage: PageKind<TrajectoryContract, string> = {
   follows: (target) => ({ files: [target] }),
 
   async read(target, { projects }) {
-    const { rollout, steps } = await readRollout(target);
-    const { trial, file } = rollout;
+    const view = await readTrajectoryView(target);
+    const { steps, file } = view;
+    const rollout = await rolloutOf(view);
     const project = projects.find(vscode.Uri.file(target)) ?? projects.all[0];
     const workspace = await project?.workspace().catch(() => undefined);
-    const task = project && within(project.root, trial?.task.path);
-    const hasTask = task !== undefined && (await exists(`${task}/${TASK_FILE}`));
-    const stack = workspace && trial?.harness && (await readStack(workspace, trial.harness, steps));
+    const { taskFolder: task, stack } = workspace ? await readTrialSubject(workspace, view) : {};
     let searchable: string[] | undefined;
     return {
       title: rollout.title,
-      view: { ...rollout, steps: rollout.steps.map(packRow), hasTask, stack },
+      view: { ...rollout, steps: rollout.steps.map(packRow), hasTask: !!task, stack },
       isLive: rollout.isRunning,
       calls: {
         step: on(z.int(), (number) => steps[number - 1]),

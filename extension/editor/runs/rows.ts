@@ -1,10 +1,8 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { SUSPECT_LOOKS } from "../../../webview/shared/rollouts/suspect-looks";
-import { type PolicyIdentity, policyLabel } from "../../core/policy/policy";
+import type { PolicyIdentity } from "../../core/policy/policy";
 import type { Job } from "../../core/runs/jobs/jobs";
-import { ENDINGS } from "../../core/runs/jobs/records";
-import { isPass, statisticsOf } from "../../core/runs/rates/statistics";
 import type { Trial } from "../../core/runs/jobs/trials";
 import {
   describeRemark,
@@ -17,6 +15,7 @@ import {
   remarksOf,
   withSuspects,
 } from "../../core/use-cases/common";
+import { ENDINGS, isPass, policyLabel, tallyOf } from "../../core/use-cases/jobs";
 import { COLORS, failureRow, joinFacts, SPINNER } from "../ui/tree";
 import type { Icon, Row } from "../ui/row";
 import { describeFailure } from "../ui/failures";
@@ -58,12 +57,9 @@ export function canRetry({ plan, status, trials }: Job): boolean {
   return !!plan && status !== "running" && trials.some((trial) => trial.failure);
 }
 
-/** A rate, with errors apart from it. Where the trials lie in the band is not shown here. */
+/** A rate, with errors apart from it. */
 function resultOf(trials: Trial[], isOneTask: boolean): string {
-  const statistics = statisticsOf(
-    trials.filter(({ finished }) => finished),
-    [0, 1],
-  );
+  const statistics = tallyOf(trials);
   const rate = isOneTask
     ? formatRate(statistics)
     : withSuspects(`${statistics.wins}/${statistics.count} passed`, statistics);

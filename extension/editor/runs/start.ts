@@ -1,12 +1,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import type { EnvironmentWrapper } from "../../core/environment/environment";
-import { estimateCost } from "../../core/rollout/estimate";
-import { inContainers } from "../../core/rollout/host";
-import { type JobRequest, resumeJob, runJob } from "../../core/rollout/job";
 import type { JobWatcher } from "../../core/rollout/trial";
-import { type Job, readJob } from "../../core/runs/jobs/jobs";
-import { statisticsOf } from "../../core/runs/rates/statistics";
+import type { Job } from "../../core/runs/jobs/jobs";
 import {
   EnvwrightError,
   formatErrors,
@@ -15,8 +10,16 @@ import {
   plural,
   withSuspects,
 } from "../../core/use-cases/common";
-import type { Task } from "../../core/task/task";
+import { readJobs } from "../../core/use-cases/jobs";
 import { openPolicy } from "../../core/use-cases/policies";
+import {
+  type JobReport,
+  planRun,
+  resumeRun,
+  type RunInput,
+  type RunSubject,
+  startRun,
+} from "../../core/use-cases/run";
 import type { Workspace } from "../../core/workspace/workspace";
 import type { App } from "../app";
 import { choosePolicy, storedPolicy } from "../models/pick";
@@ -31,12 +34,10 @@ import { withProgress } from "../ui/progress";
 import { chooseJob } from "./pick";
 import { canResume, canRetry, jobTitle, shortLabel } from "./rows";
 
-type Amount = Pick<JobRequest, "trials" | "band">;
+type Amount = Pick<RunInput, "trials" | "adaptive">;
 
-interface Subject {
+interface Subject extends RunSubject {
   project: Project;
-  tasks: Task[];
-  harness?: EnvironmentWrapper;
   /** The file to add the model's replies to. */
   record?: string;
   /** The policy of the page that asks for the run. */
@@ -71,11 +72,12 @@ export async function runTasks(app: App, subject: Subject): Promise<void> {
     ...(await modelAccess(app.context)),
     record,
   });
-  const request = { tasks, harness, policy, ...(await chooseAmount(workspace, `Run ${what}`)) };
-  const estimate = await estimateCost(workspace, request);
+  const amount = await chooseAmount(workspace, `Run ${what}`);
+  const planned = await planRun(workspace, { tasks, harness, policy, ...amount });
+  const { estimate } = planned;
   if (estimate?.isLarge && !(await confirm(`Run ${what}?`, estimate.text, "Run"))) return;
   await watchJob(project, `Running ${what}`, (watcher, operation) =>
-    runJob(inContainers(runtime), { ...request, ...watcher }, operation),
+    startRun(runtime, { ...planned, ...watcher }, operation),
   );
 }
 
@@ -87,7 +89,7 @@ function chooseAmount({ settings }: Workspace, title: string): Promise<Amount> {
   const adaptive = {
     label: "As many as it takes",
     description: `until the rate is clearly below, in or above ${settings.band.join("–")}`,
-    value: { band: settings.band },
+    value: { adaptive: true },
   };
   return choose([...[...new Set([settings.run.trials, 1, 5, 10, 20])].map(fixed), adaptive], {
     title,
@@ -100,7 +102,7 @@ function chooseAmount({ settings }: Workspace, title: string): Promise<Amount> {
 async function watchJob(
   project: Project,
   title: string,
-  work: (watcher: JobWatcher, operation: Operation) => Promise<Job>,
+  work: (watcher: JobWatcher, operation: Operation) => Promise<JobReport>,
 ): Promise<void> {
   let started: Pick<Job, "folder" | "plan"> | undefined;
   let isShown = false;
@@ -115,15 +117,14 @@ async function watchJob(
     },
   };
   try {
-    const job = await withProgress(title, (operation) => work(watcher, operation));
-    announce(job, await project.workspace());
+    const report = await withProgress(title, (operation) => work(watcher, operation));
+    announce(report, await project.workspace());
   } finally {
     if (started) project.changed(started.folder);
   }
 }
 
-function announce(job: Job, workspace: Workspace): void {
-  const statistics = statisticsOf(job.trials, workspace.settings.band);
+function announce({ job, statistics }: JobReport, workspace: Workspace): void {
   const failure = job.trials.find((trial) => trial.failure)?.failure;
   const suspect = job.trials.find(({ cheat }) => cheat) ?? job.trials.find(({ doubt }) => doubt);
   const [only, second] = job.plan?.tasks ?? [];
@@ -158,28 +159,21 @@ function announce(job: Job, workspace: Workspace): void {
 
 export async function resume(app: App, target?: unknown): Promise<void> {
   const asking = { title: "Resume Job", none: "No job has stopped early." };
-  await goOn(app, uriOf(target) ?? (await chooseJob(app.projects, asking, canResume)), false);
+  await resumeAt(app, uriOf(target) ?? (await chooseJob(app.projects, asking, canResume)), false);
 }
 
 export async function retryErrors(app: App, target?: unknown): Promise<void> {
   const asking = { title: "Retry Errored Rollouts", none: "No job has an errored rollout." };
-  await goOn(app, uriOf(target) ?? (await chooseJob(app.projects, asking, canRetry)), true);
+  await resumeAt(app, uriOf(target) ?? (await chooseJob(app.projects, asking, canRetry)), true);
 }
 
-async function goOn(app: App, uri: vscode.Uri, retryErrors: boolean): Promise<void> {
+async function resumeAt(app: App, uri: vscode.Uri, retryErrors: boolean): Promise<void> {
   const project = app.projects.of(uri);
   const runtime = await project.runtime();
-  const job = await readJob(uri.fsPath);
-  const spec = job.plan && (await storedPolicy(app, job.plan.policy.name));
-  const policy =
-    spec && (await openPolicy(spec, runtime.workspace, await modelAccess(app.context)));
-  const request = {
-    folder: job.folder,
-    retryErrors,
-    policy,
-    access: await modelAccess(app.context),
-  };
-  await watchJob(project, `Resuming ${jobTitle(job)}`, (watcher, operation) =>
-    resumeJob(inContainers(runtime), { ...request, ...watcher }, operation),
+  const [job] = await readJobs(runtime.workspace, [uri.fsPath]);
+  const policy = job?.plan && (await storedPolicy(app, job.plan.policy.name));
+  const input = { job: uri.fsPath, retryErrors, policy, access: await modelAccess(app.context) };
+  await watchJob(project, `Resuming ${job ? jobTitle(job) : "the job"}`, (watcher, operation) =>
+    resumeRun(runtime, { ...input, ...watcher }, operation),
   );
 }

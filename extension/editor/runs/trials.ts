@@ -1,22 +1,13 @@
 // What can be done with a finished trial or with another tool's job.
 import * as vscode from "vscode";
-import { TerminalEnvironment } from "../../core/environment/terminal";
-import { inContainers } from "../../core/rollout/host";
-import { regrade, type ReplayRequest, replayTo } from "../../core/rollout/replay";
-import { type ImportedTask, importJob as copyJob } from "../../core/runs/import/import";
-import { removeJobs } from "../../core/runs/jobs/remove";
-import { readTrajectoryView } from "../../core/runs/views/trajectory-view";
-import {
-  EnvwrightError,
-  formatRegrade,
-  plural,
-  remarksOf,
-  shorten,
-  toFailure,
-} from "../../core/use-cases/common";
+import type { ImportedTask } from "../../core/runs/import/import";
+import { formatRegrade, plural, remarksOf, shorten, toFailure } from "../../core/use-cases/common";
+import { deleteJobs, importJob as copyJob } from "../../core/use-cases/jobs";
+import { regradeTrajectory, type ReplayInput, startShellAtStep } from "../../core/use-cases/replay";
+import { readTrajectoryView } from "../../core/use-cases/trajectories";
 import type { App } from "../app";
 import { type Project, requireTrust } from "../projects/project";
-import { chooseTask, loadPicked, loadSaved, tasksAt } from "../tasks/pick";
+import { chooseTask } from "../tasks/pick";
 import { openShell } from "../terminal/container-shell";
 import { answered, askPath, choose } from "../ui/ask";
 import { commandOffer, uriOf, urisOf } from "../ui/commands";
@@ -34,14 +25,15 @@ async function trajectoryOf(app: App, target: unknown, title: string): Promise<[
 async function withItsTask<T>(
   app: App,
   trajectory: string,
-  work: (request: ReplayRequest) => Promise<T>,
+  work: (input: ReplayInput) => Promise<T>,
 ): Promise<T> {
   try {
     return await work({ trajectory });
   } catch (error) {
     if (toFailure(error).code !== "which-task") throw error;
     const { tasks } = await chooseTask(app, "The trajectory names no task of this workspace");
-    return work({ trajectory, task: await loadSaved(tasks[0].folder) });
+    await saveFilesIn([tasks[0].folder]);
+    return work({ trajectory, task: tasks[0].folder });
   }
 }
 
@@ -49,12 +41,10 @@ export async function gradeAgain(app: App, target?: unknown): Promise<void> {
   requireTrust();
   const [project, trajectory] = await trajectoryOf(app, target, "Grade Again");
   await saveFilesIn([project.root]);
-  const host = inContainers(await project.runtime());
-  const { earlier, job, trial } = await withItsTask(app, trajectory, (request) =>
-    withProgress("Grading again", (operation) => regrade(host, request, operation)),
-  );
-  project.changed(job.folder);
-  if (trial.failure) throw EnvwrightError.from(trial.failure);
+  const runtime = await project.runtime();
+  const { earlier, trial } = await withItsTask(app, trajectory, (input) =>
+    withProgress("Grading again", (operation) => regradeTrajectory(runtime, input, operation)),
+  ).finally(() => project.changed(runtime.workspace.stateFolder("jobs")));
   const remarks = remarksOf(trial).map(({ text }) => text);
   const result = [`${trial.task.name}: ${formatRegrade(trial, earlier)}.`, ...remarks];
   notify(remarks.length ? "warning" : "info", result.join(" "), {
@@ -62,24 +52,15 @@ export async function gradeAgain(app: App, target?: unknown): Promise<void> {
   });
 }
 
-/** `step` counts from 1, as the Trajectory page does, and is replayed too. */
 export async function shellAtStep(app: App, target?: unknown, given?: unknown): Promise<void> {
   requireTrust();
   const [project, trajectory] = await trajectoryOf(app, target, "Open a Shell at a Step");
   const step = typeof given === "number" ? given : await chooseStep(trajectory);
-  const host = inContainers(await project.runtime());
-  await withItsTask(app, trajectory, (request) =>
-    openShell(`after step ${step}`, async (operation) => {
-      const { environment, plain, task } = await replayTo(host, { ...request, step }, operation);
-      if (plain instanceof TerminalEnvironment)
-        return { task, environment: plain, close: () => environment.close() };
-      await environment.close();
-      throw new EnvwrightError(
-        "no-shell",
-        `${task.name} runs on a remote server, which has no shell.`,
-        "Read its trajectory instead.",
-      );
-    }),
+  const runtime = await project.runtime();
+  await withItsTask(app, trajectory, (input) =>
+    openShell(`after step ${step}`, (operation) =>
+      startShellAtStep(runtime, input, step, operation),
+    ),
   );
 }
 
@@ -101,15 +82,10 @@ export async function importJob(app: App, target?: unknown, trustNames?: unknown
       ? target.fsPath
       : await askPath("folder", "A Harbor job", project.root);
   const workspace = await project.workspace();
-  const [picked] = await tasksAt(app, [vscode.Uri.file(project.root)]);
-  const { job, tasks } = await withProgress("Importing the job", async (operation) => {
-    const candidates = picked ? await loadPicked(picked) : [];
-    return copyJob(
-      workspace,
-      { folder, tasks: candidates, trustNames: trustNames === true },
-      operation,
-    );
-  });
+  await saveFilesIn([project.root]);
+  const { job, tasks } = await withProgress("Importing the job", (operation) =>
+    copyJob({ workspace, operation }, { folder, trustNames: trustNames === true }),
+  );
   project.changed(job.folder);
   await vscode.commands.executeCommand("envwright.runs.focus");
   const uncounted = tasks.filter(({ counts }) => !counts);
@@ -135,14 +111,15 @@ export async function deleteJob({ projects }: App, ...args: unknown[]): Promise<
     const detail = `${trials} will no longer count toward pass rates. This cannot be undone.`;
     if (!jobs.length || !(await confirm(`Delete ${plural(jobs.length, "job")}?`, detail, "Delete")))
       continue;
-    await removeJobs(await project.workspace(), jobs);
-    project.changed(...jobs.map(({ folder }) => folder));
+    const own = jobs.map(({ folder }) => folder);
+    await deleteJobs(await project.workspace(), own);
+    project.changed(...own);
   }
 }
 
 function describeMatch({ name, trials, path, counts }: ImportedTask): string {
-  const fate = counts
+  const result = counts
     ? `count toward ${path ?? ""}`
     : `are stale, as ${path ?? ""} has other content`;
-  return `${name}: ${plural(trials, "trial")} ${path ? fate : "match no task here"}.`;
+  return `${name}: ${plural(trials, "trial")} ${path ? result : "match no task here"}.`;
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Rate } from "../../../extension/core/runs/rates/rates";
-import { policiesOf } from "../../../extension/editor/pages/policies";
+import { policiesOf } from "../../../extension/core/use-cases/policy-choices";
 
 const rate = (name: string, kind: string, count: number) =>
   ({ policy: { name, kind, hash: "" }, count }) as Rate;

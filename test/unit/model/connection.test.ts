@@ -5,13 +5,11 @@ import { Agent, getGlobalDispatcher, setGlobalDispatcher } from "undici";
 import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { headersFor } from "../../../extension/core/model/headers";
 import { type Endpoint, testModel } from "../../../extension/core/model/open";
-import { parseModel } from "../../../extension/core/model/spec";
 import { completion, json, modelServer, refusal } from "../../support/model-server";
-import { foldersAt } from "../../support/specs";
 
 const READY = completion({ content: "ready" });
 const ask = (endpoint?: Endpoint) =>
-  testModel(parseModel("m", "user"), foldersAt("."), { endpoint }, new AbortController().signal);
+  testModel("m", ".", { endpoint }, new AbortController().signal);
 
 function setVariables(variables: Record<string, string>): void {
   for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);

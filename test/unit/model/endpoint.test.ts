@@ -1,7 +1,6 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import type { ModelRequest } from "../../../extension/core/model/model";
 import { testModel } from "../../../extension/core/model/open";
-import { parseModel } from "../../../extension/core/model/spec";
 import {
   type Answer,
   completion,
@@ -12,7 +11,7 @@ import {
   stream,
   toolCall,
 } from "../../support/model-server";
-import { foldersAt, openModelAt } from "../../support/specs";
+import { openModelAt } from "../../support/specs";
 
 const KEY = "sk-made-up-for-this-test";
 const HELLO: ModelRequest = { messages: [{ role: "user", content: "hello" }] };
@@ -174,12 +173,7 @@ describe("the key", () => {
     vi.stubEnv("OPENAI_API_KEY", KEY);
     onTestFinished(() => void vi.unstubAllEnvs());
     const { baseUrl, requests } = await modelServer(completion({ content: " ready " }, 4));
-    const result = await testModel(
-      parseModel("m", "user"),
-      foldersAt("."),
-      { endpoint: { baseUrl } },
-      NEVER,
-    );
+    const result = await testModel("m", ".", { endpoint: { baseUrl } }, NEVER);
     expect(result).toMatchObject({ reply: "ready", usage: { promptTokens: 4 } });
     expect(requests[0]!.authorization).not.toContain(KEY);
   });

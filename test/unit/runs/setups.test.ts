@@ -13,7 +13,7 @@ import { type Job, readJob } from "../../../extension/core/runs/jobs/jobs";
 import { readRates } from "../../../extension/core/runs/rates/rates";
 import { resumeAction } from "../../../extension/core/runs/jobs/resume-action";
 import { silentOperation } from "../../../extension/core/util/operation";
-import { policiesOf } from "../../../extension/editor/pages/policies";
+import { policiesOf } from "../../../extension/core/use-cases/policy-choices";
 import { runCli } from "../../support/cli";
 import { memoryWorkspace } from "../../support/memory-environment";
 import { completion, modelServer, refusal, toolCall } from "../../support/model-server";

@@ -5,6 +5,7 @@ import type { LegGrade } from "../../../extension/core/environment/grade";
 import { readTrajectory } from "../../../extension/core/runs/trajectory/read";
 import { readTrial } from "../../../extension/core/runs/jobs/trials";
 import { TrialWriter } from "../../../extension/core/runs/jobs/write-trial";
+import { toAtifStep } from "../../../extension/core/runs/trajectory/steps";
 import { tempFolder } from "../../support/workspace";
 
 const EMPTY = { exitCode: 0, tests: [], flags: [], verifierFiles: [], artifacts: [] };
@@ -17,12 +18,12 @@ async function written(...some: Partial<LegGrade>[]) {
     policy: { name: "model:m", kind: "model", hash: "" },
     ...{ index: 0, seed: 0, startedAt: "" },
   });
-  await writer.add({ source: "user", startedAt: 0, message: "Task 0." });
+  await writer.add(toAtifStep({ source: "user", startedAt: 0, message: "Task 0." }, 0));
   const call = { usage: { promptTokens: 100, completionTokens: 1 } };
   const legs: LegGrade[] = [];
   for (const [leg, own] of some.entries()) {
     const submit = { asked: { submit: true }, shown: `Task ${leg + 1}.`, leg, call };
-    await writer.add({ source: "agent", startedAt: 0, message: `Reply ${leg}.`, ...submit });
+    await writer.add(toAtifStep({ source: "agent", startedAt: 0, message: `Reply ${leg}.`, ...submit }, 0));
     const usual = { task: "a", output: `Log ${leg}.`, agentTimedOut: false, ...EMPTY };
     legs.push({ ...usual, rewards: { reward: 1 }, ...own });
   }

@@ -2,14 +2,15 @@ import { cp, lstat, realpath, rm } from "node:fs/promises";
 import path from "node:path";
 import { outsidePolicy } from "../../policy/spec";
 import type { Task } from "../../task/task";
+import { TaskTracker } from "../../task/tracker";
 import { EnvwrightError } from "../../errors/errors";
-import { createFolder, exists, isInside, writeJson } from "../../files/files";
+import { createFolder, exists, isInside, subfolders, writeJson } from "../../files/files";
 import { groupBy } from "../../util/group";
 import type { Operation } from "../../util/operation";
 import { hashText } from "../../files/tree";
 import type { Workspace } from "../../workspace/workspace";
 import { harborChecksum } from "./checksum";
-import { type Job, listJobs, type Matches, MATCHES_FILE, readJob } from "../jobs/jobs";
+import { type Job, listJobs, type Matches, MATCHES_FILE, readJob, readMatches } from "../jobs/jobs";
 import { RECORD_VERSION, type TaskRef, taskRef } from "../jobs/records";
 import { CACHE_FILE, writeTrialCache } from "../jobs/trial-cache";
 import type { Trial } from "../jobs/trials";
@@ -44,7 +45,8 @@ export async function importJob(
   const source = await readJob(request.folder, { asWritten: true });
   const policy =
     request.policy === undefined ? undefined : await outsidePolicy(request.policy, workspace);
-  const matches: Matches = { version: RECORD_VERSION, tasks: {}, policy };
+  const checksums: Record<string, string> = {};
+  const matches: Matches = { version: RECORD_VERSION, tasks: {}, checksums, policy };
   const report: ImportedTask[] = [];
   const match = await matcherFor(workspace, request, operation);
   for (const trials of groupBy(
@@ -53,6 +55,7 @@ export async function importJob(
   ).values()) {
     const found = match(trials[0]);
     if (found) for (const { name } of trials) matches.tasks[name] = found.ref;
+    if (found?.by === "checksum") checksums[checksumOf(trials[0])] = found.ref.hash;
     report.push({
       name: trials[0].task.name,
       trials: trials.length,
@@ -79,11 +82,24 @@ interface Match {
   counts: boolean;
 }
 
+/** The key of a name that a task had before a rename. */
+function formerly(name: string): string {
+  return `\0${name}`;
+}
+
 async function matcherFor(
   workspace: Workspace,
   { tasks, trustNames = false }: ImportRequest,
   { signal, report }: Operation,
 ): Promise<(trial: Trial) => Match | undefined> {
+  const tracker = await TaskTracker.read(
+    workspace,
+    tasks.map(({ folder }) => folder),
+  );
+  const imports = await Promise.all(
+    (await subfolders(workspace.stateFolder("jobs"))).map(readMatches),
+  );
+  const hashes = new Map(imports.flatMap((each) => Object.entries(each?.checksums ?? {})));
   const keys: { key: string | undefined; task: Task }[] = [];
   for (const [done, task] of tasks.entries()) {
     signal.throwIfAborted();
@@ -96,6 +112,10 @@ async function matcherFor(
       task.config.task?.name,
     ]);
     for (const key of own) keys.push({ key, task });
+    const earlier = tracker
+      .at(task.folder)
+      ?.earlier.map((state) => path.posix.basename(state.path));
+    for (const name of new Set(earlier)) keys.push({ key: formerly(name), task });
   }
   const byKey = groupBy(keys, ({ key }) => key);
   const tasksWith = (key: string): Task[] => byKey.get(key)?.map(({ task }) => task) ?? [];
@@ -103,12 +123,17 @@ async function matcherFor(
   return (trial) => {
     const names = [trial.task.name, path.posix.basename(trial.task.path.replaceAll("\\", "/"))];
     // A name that several tasks share tells nothing.
-    const named = names.map(tasksWith).find((some) => some.length === 1)?.[0];
-    const same = tasksWith(checksumOf(trial));
+    const named = [...names, ...names.map(formerly)]
+      .map(tasksWith)
+      .find((some) => some.length === 1)?.[0];
+    const checksum = checksumOf(trial);
+    const same = [checksum, tracker.contentHash(hashes.get(checksum) ?? checksum)].flatMap(
+      tasksWith,
+    );
     const twin = same.find((task) => task === named) ?? same[0];
     if (twin) return { ref: taskRef(workspace, twin), by: "checksum", counts: true };
     if (!named) return undefined;
-    const hash = trustNames ? named.hash : `other:${checksumOf(trial)}`;
+    const hash = trustNames ? named.hash : `other:${checksum}`;
     return { ref: { ...taskRef(workspace, named), hash }, by: "name", counts: trustNames };
   };
 }

@@ -50,6 +50,8 @@ const resultSchema = z.object({
 const matchesSchema = z.object({
   version: z.literal(RECORD_VERSION),
   tasks: z.record(z.string(), taskRefSchema),
+  /** The content hash that each of Harbor's checksums stood for. A rename changes only the checksum. */
+  checksums: z.record(z.string(), z.string()).optional(),
   /** Set where the user has named the policy that the trials count for. */
   policy: policyIdentitySchema.optional(),
 });
@@ -103,10 +105,13 @@ export async function readJob(folder: string, { asWritten = false } = {}): Promi
   };
 }
 
+export function readMatches(jobFolder: string): Promise<Matches | undefined> {
+  return readJson(path.join(jobFolder, MATCHES_FILE), matchesSchema).catch(() => undefined);
+}
+
 /** The task that an import has matched a trial to, or else the one that the trial names. */
 export async function matchedTask(trial: Trial): Promise<TaskRef> {
-  const file = path.join(path.dirname(trial.folder), MATCHES_FILE);
-  const matches = await readJson(file, matchesSchema).catch(() => undefined);
+  const matches = await readMatches(path.dirname(trial.folder));
   return new Map(Object.entries(matches?.tasks ?? {})).get(trial.name) ?? trial.task;
 }
 

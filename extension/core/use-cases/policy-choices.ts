@@ -1,8 +1,12 @@
-import type { PolicyChoice } from "../../../webview/shared/rollouts/policy-choice";
-import { policyLabel } from "../../core/policy/policy";
-import { selects } from "../../core/policy/setup";
-import type { Rate } from "../../core/runs/rates/rates";
-import { groupBy } from "../../core/use-cases/common";
+import { type PolicyIdentity, policyLabel } from "../policy/policy";
+import { selects } from "../policy/setup";
+import type { Rate } from "../runs/rates/rates";
+import { groupBy } from "../util/group";
+
+/** A policy that has runs, whose rates a page can show. */
+export interface PolicyChoice extends Pick<PolicyIdentity, "name" | "kind"> {
+  label: string;
+}
 
 /** Of those with a current rate: `usual`, then the models, then those that have measured the most tasks. */
 export function policiesOf(rates: Rate[], usual?: string): PolicyChoice[] {
