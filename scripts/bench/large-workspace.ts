@@ -1,7 +1,7 @@
 import path from "node:path";
 import pLimit from "p-limit";
 import { parsePolicy, planPolicy } from "../../extension/core/policy/spec";
-import { type Binding, RECORD_VERSION, taskRef } from "../../extension/core/runs/jobs/records";
+import { type TrialConfig, RECORD_VERSION, taskRef } from "../../extension/core/runs/jobs/records";
 import { createJob, saveJob } from "../../extension/core/runs/jobs/write-job";
 import { TrialWriter } from "../../extension/core/runs/jobs/write-trial";
 import type { Trial } from "../../extension/core/runs/jobs/trials";
@@ -11,7 +11,7 @@ import { writeTrivialTasks } from "./scene";
 
 export const JOBS = 10;
 
-async function writeTrial(jobFolder: string, binding: Binding): Promise<Trial> {
+async function writeTrial(jobFolder: string, binding: TrialConfig): Promise<Trial> {
   const reward = binding.seed % 2;
   const writer = new TrialWriter(jobFolder, binding);
   await writer.begin();

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { Grading } from "../../extension/core/runs/jobs/records";
-import { formatReward } from "../../extension/core/runs/wording";
+import { formatScore } from "../../extension/core/runs/wording";
 import { ChangeList, FindingCard, TestResults } from "../shared/findings";
 import { Output } from "../shared/ui/output";
 import { Empty, Facts, FailureNotice, Notice } from "../shared/ui/parts";
@@ -45,7 +45,7 @@ export function Gradings({ view }: { view: TrajectoryPageView }): VNode {
       <Facts
         facts={{
           ...Object.fromEntries(
-            Object.entries(rewards).map(([name, value]) => [name, formatReward(value)]),
+            Object.entries(rewards).map(([name, value]) => [name, formatScore(value, {})]),
           ),
           "test.sh exit": exitCode,
         }}

@@ -2,13 +2,7 @@ import type { Command } from "commander";
 import colors from "picocolors";
 import type { AlignedRow } from "../../core/runs/views/compare";
 import type { TrajectoryView } from "../../core/runs/views/trajectory-view";
-import {
-  formatCause,
-  formatScore,
-  printable,
-  remarksOf,
-  shorten,
-} from "../../core/use-cases/common";
+import { formatResult, printable, remarksOf, shorten } from "../../core/use-cases/common";
 import { compareTrajectories, type Comparison } from "../../core/use-cases/trajectories";
 import { formatRemark, table } from "../format";
 import { type CommonOptions, defineCommand, perform } from "../perform";
@@ -54,11 +48,7 @@ function compareText({ left, right, rows, firstDivergence }: Comparison): string
 }
 
 function titleOf(view: TrajectoryView): string {
-  const { agent, reward, failure } = view;
-  const without = failure ? `error ${formatCause(failure)}` : "no reward";
-  return printable(
-    `${agent}, ${reward === null ? without : `reward ${formatScore(reward, view)}`}`,
-  );
+  return printable(`${view.agent}, ${formatResult(view) ?? "no reward"}`);
 }
 
 function stepCell({ steps }: TrajectoryView, number: number | null): string {

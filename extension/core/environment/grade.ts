@@ -62,7 +62,3 @@ export type Grade = Remarks & { legs: LegGrade[] } & (
     | { reward: number; rewards: Rewards; failure?: undefined }
     | { reward: null; rewards?: undefined; failure: Failure }
   );
-
-export function formatReward(reward: number): string {
-  return String(Number(reward.toPrecision(6)));
-}

@@ -178,7 +178,7 @@ export class EndpointModel implements Model {
 
   private hideSecrets(text: string): string {
     const { apiKey, headers = {} } = this.connection;
-    // The last word, since a server may echo a token without the "Bearer" before it.
+    // Only the value's last word is hidden, since a server may echo a token without the "Bearer" before it.
     const values = Object.values(headers).map((value) => value.split(" ").at(-1));
     return [apiKey, ...values].reduce<string>((hidden, key) => hideKey(hidden, key), text);
   }

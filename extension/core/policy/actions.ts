@@ -42,7 +42,7 @@ export const TOOLS: Tool[] = [
 ];
 
 /** An action, or what to tell the model about why there is none. */
-export type Reading = { action: Action } | { problem: string };
+export type ParsedAction = { action: Action } | { problem: string };
 
 const commandSchema = z.object({ command: z.string().regex(/\S/) });
 
@@ -54,7 +54,7 @@ export function argumentsOf(call: ToolCall): unknown {
   }
 }
 
-export function readToolCall(call: ToolCall): Reading {
+export function readToolCall(call: ToolCall): ParsedAction {
   if (call.name === "submit") return { action: SUBMIT };
   if (call.name !== "bash") return { problem: `There is no tool "${call.name}".` };
   const { data } = commandSchema.safeParse(argumentsOf(call));
@@ -67,7 +67,7 @@ const SHELL_LANGUAGES = new Set(["bash", "sh", "shell", ""]);
 export const CODE_BLOCK = /^ {0,3}(`{3,})(\w*)[ \t]*\n([\s\S]*?)^ {0,3}\1[ \t]*$/gm;
 export const SUBMIT_LINE = /^[\s*`]*SUBMIT[*`.]*[ \t]*$/m;
 
-export function readReplyText(reply: string, format: Format): Reading {
+export function readReplyText(reply: string, format: Format): ParsedAction {
   const text = reply.replaceAll("\r\n", "\n");
   const blocks = [...text.matchAll(CODE_BLOCK)].flatMap(([, , language = "", body = ""]) =>
     // Beside tools, a block with no language is more often quoted output than a command.
@@ -83,15 +83,15 @@ export function readReplyText(reply: string, format: Format): Reading {
 }
 
 /** How a model is told to act, and how its replies are read. */
-export interface Dialect {
+export interface ActionProtocol {
   systemPrompt: string;
   rules: Record<Format, string>;
   tools: Tool[];
-  readToolCall(call: ToolCall): Reading;
-  readReplyText(reply: string, format: Format): Reading;
+  readToolCall(call: ToolCall): ParsedAction;
+  readReplyText(reply: string, format: Format): ParsedAction;
 }
 
-export const SHELL: Dialect = {
+export const SHELL: ActionProtocol = {
   systemPrompt: DEFAULT_SYSTEM_PROMPT,
   rules: FORMAT_RULES,
   tools: TOOLS,

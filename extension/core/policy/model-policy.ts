@@ -2,14 +2,14 @@ import type { Transition } from "../environment/environment";
 import { CONTEXT_FULL, hasCode, NO_TOOL_CALLS, NOT_RECORDED } from "../model/faults";
 import type { CallListener, Model, ModelReply, Usage } from "../model/model";
 import type { AgentSettings, Price } from "../workspace/settings";
-import { type Dialect, type Format, type Reading, SHELL } from "./actions";
+import { type ActionProtocol, type Format, type ParsedAction, SHELL } from "./actions";
 import { Conversation } from "./conversation";
-import type { Move, Player, Policy, PolicyIdentity, Thought, Turn } from "./policy";
+import type { Move, Player, Policy, PolicyIdentity, ModelCall, Turn } from "./policy";
 import { skillsPrompt } from "./retrieve";
 import type { Skill } from "./skills";
-import { structuredDialect } from "./structured";
+import { structuredProtocol } from "./structured";
 
-/** A model that misses this often in a row has nothing more to give. */
+/** The episode ends after this many replies in a row without an action. */
 const MOST_MISSES = 3;
 const CUT_OFF = "Reply cut off at its token limit. Be shorter.";
 const ONE_CONVERSATION =
@@ -37,7 +37,7 @@ export function modelPolicy(identity: PolicyIdentity, model: Model, options: Age
     warnings: unused.length
       ? [`${model.name} takes only a prompt, so it is not given ${unused.join(" or ")}.`]
       : undefined,
-    start: () => new Agent(model, options),
+    start: () => new ModelPlayer(model, options),
   };
 }
 
@@ -51,18 +51,18 @@ export function costOf(usage: Usage, price: Price): number {
 /** One action that a reply asks for. With an id, it is a tool call and needs an answer by that id. */
 interface Request {
   id?: string;
-  reading: Reading;
+  reading: ParsedAction;
 }
 
 type Stop = Extract<Move, { type: "stop" }>;
 
-class Agent implements Player {
+class ModelPlayer implements Player {
   private conversation = new Conversation();
   /** That of the task's previous step, and why the model could not go on in it. */
   private earlier: { conversation: Conversation; stop?: Stop } | undefined;
   private stop: Stop | undefined;
   private format: Format;
-  private dialect: Dialect = SHELL;
+  private protocol: ActionProtocol = SHELL;
   private current: Request | undefined;
   private waiting: Request[] = [];
   private leg: number | undefined;
@@ -80,10 +80,10 @@ class Agent implements Player {
   }
 
   private systemPrompt(): string {
-    const { system_prompt: own = this.dialect.systemPrompt, skills = [] } = this.options;
+    const { system_prompt: own = this.protocol.systemPrompt, skills = [] } = this.options;
     const { conversation } = this;
     conversation.advice ??= skillsPrompt(skills, conversation.messages[0]?.content ?? "");
-    const parts = [own.trim(), conversation.advice, this.dialect.rules[this.format]];
+    const parts = [own.trim(), conversation.advice, this.protocol.rules[this.format]];
     return parts.filter(Boolean).join("\n\n");
   }
 
@@ -94,22 +94,22 @@ class Agent implements Player {
 
   async next(turn: Turn, signal: AbortSignal, listener?: CallListener): Promise<Move> {
     this.hear(turn);
-    let thought: Thought | undefined;
+    let modelCall: ModelCall | undefined;
     if (!this.waiting.length) {
       const reply = await this.ask(signal, listener);
       if ("reason" in reply) return (this.stop = reply);
-      thought = this.take(reply);
+      modelCall = this.take(reply);
     }
     this.current = this.waiting.shift();
     const reading = this.current?.reading ?? { problem: "" };
-    if ("action" in reading) return { type: "act", action: reading.action, thought };
-    const problem = thought?.cutOff ? CUT_OFF : reading.problem;
-    const feedback = `${problem} Nothing was run.\n\n${this.dialect.rules[this.format]}`;
-    return { type: "miss", feedback, thought };
+    if ("action" in reading) return { type: "act", action: reading.action, modelCall };
+    const problem = modelCall?.cutOff ? CUT_OFF : reading.problem;
+    const feedback = `${problem} Nothing was run.\n\n${this.protocol.rules[this.format]}`;
+    return { type: "miss", feedback, modelCall };
   }
 
   private hear({ shown, state }: Turn): void {
-    this.dialect = state.actionSchema ? structuredDialect(state.actionSchema) : SHELL;
+    this.protocol = state.actionSchema ? structuredProtocol(state.actionSchema) : SHELL;
     this.conversation.answer(shown, this.current?.id);
     this.current = undefined;
     const isNewLeg = state.leg !== (this.leg ?? state.leg);
@@ -135,7 +135,7 @@ class Agent implements Player {
         { role: "system" as const, content: this.systemPrompt() },
         ...conversation.messages,
       ],
-      tools: this.format === "tools" ? this.dialect.tools : undefined,
+      tools: this.format === "tools" ? this.protocol.tools : undefined,
       temperature: options.temperature,
       maxTokens: options.max_reply_tokens,
       reasoningEffort: options.reasoning_effort,
@@ -145,7 +145,7 @@ class Agent implements Player {
     try {
       return await this.model.complete(request, signal, listener);
     } catch (error) {
-      // A first request that does not fit is none of the model's doing, so that stays an error.
+      // If even the first prompt is too long, the model did not cause that, so it is an error.
       if (hasCode(error, CONTEXT_FULL) && conversation.hasReply) {
         const { message, remedy } = error.failure;
         return { type: "stop", reason: "context-full", note: `${message} ${remedy}` };
@@ -170,17 +170,17 @@ class Agent implements Player {
     }
   }
 
-  private take(reply: ModelReply): Thought {
+  private take(reply: ModelReply): ModelCall {
     const { text, reasoning, toolCalls, usage, cutOff } = reply;
     const systemPrompt = this.conversation.hasReply ? undefined : this.systemPrompt();
     const trimming = this.conversation.checkGrowth(usage);
     this.conversation.add(reply);
     this.waiting = toolCalls.length
-      ? toolCalls.map((call) => ({ id: call.id, reading: this.dialect.readToolCall(call) }))
+      ? toolCalls.map((call) => ({ id: call.id, reading: this.protocol.readToolCall(call) }))
       : // Text that was cut off may be thinking that never reached its closing tag.
         [
           {
-            reading: cutOff ? { problem: CUT_OFF } : this.dialect.readReplyText(text, this.format),
+            reading: cutOff ? { problem: CUT_OFF } : this.protocol.readReplyText(text, this.format),
           },
         ];
     this.misses = this.waiting.some(({ reading }) => "action" in reading) ? 0 : this.misses + 1;

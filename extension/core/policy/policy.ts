@@ -52,7 +52,7 @@ export interface Turn {
 }
 
 /** What a model said and spent on the way to a move. */
-export interface Thought {
+export interface ModelCall {
   message: string;
   reasoning?: string;
   usage?: Usage;
@@ -63,7 +63,7 @@ export interface Thought {
   warnings: string[];
 }
 
-export type Move = { thought?: Thought; note?: string } & (
+export type Move = { modelCall?: ModelCall; note?: string } & (
   | { type: "act"; action: Action }
   /** The reply held no usable action. That costs a turn, and the policy is shown `feedback`. */
   | { type: "miss"; feedback: string }

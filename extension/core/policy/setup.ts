@@ -27,8 +27,8 @@ export type Setup = Map<string, string>;
 
 const LONGEST_VALUE = 60;
 
-/** What would not read back goes by its hash, and so does the end of what is too long to read. */
-function tidy(given: string): string {
+/** A value with characters that a label cannot hold becomes a hash, as does the end of a long one. */
+function labelValue(given: string): string {
   const text = given.replaceAll(HIDDEN, "***");
   const isPlain = /^[^\s,='[\]\p{Cc}]+$/u.test(text);
   if (isPlain && text.length <= LONGEST_VALUE) return text;
@@ -38,7 +38,7 @@ function tidy(given: string): string {
 export function formatSetup(setup: Iterable<[string, string]>): string {
   return [...setup]
     .sort(([a], [b]) => compareText(a, b))
-    .map(([name, value]) => `${tidy(name)}=${tidy(value)}`)
+    .map(([name, value]) => `${labelValue(name)}=${labelValue(value)}`)
     .join(", ");
 }
 

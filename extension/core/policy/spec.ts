@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { EnvwrightError, toFailure } from "../errors/errors";
 import { exists, readText } from "../files/files";
-import { fileNamed, type ModelSpec, type Origin, parseModel } from "../model/spec";
+import { fileNamed, type ModelSpec, type SpecOrigin, parseModel } from "../model/spec";
 import { HIDDEN } from "../util/secrets";
 import { SETTINGS_FILE, type Settings } from "../workspace/settings";
 import { hashText } from "../files/tree";
@@ -18,14 +18,14 @@ const POLICY_FORMS =
 /** Anything that `--policy` takes, also a rate's label, with who named it. */
 export interface PolicySpec {
   text: string;
-  origin: Origin;
+  origin: SpecOrigin;
   /** The text without a label's brackets. */
   name: string;
   /** What the brackets say. */
   parts: Setup;
 }
 
-export function parsePolicy(text: string, origin: Origin): PolicySpec {
+export function parsePolicy(text: string, origin: SpecOrigin): PolicySpec {
   return { text, origin, ...parseLabel(text) };
 }
 
@@ -175,7 +175,11 @@ async function agentOptions(workspace: Workspace, named?: NamedPolicy): Promise<
   return { format, temperature, max_reply_tokens, system_prompt, reasoning_effort, extra_body };
 }
 
-async function existingFile(given: string, origin: Origin, workspace: Workspace): Promise<string> {
+async function existingFile(
+  given: string,
+  origin: SpecOrigin,
+  workspace: Workspace,
+): Promise<string> {
   const file = await fileNamed(given, origin, workspace);
   if (await exists(file)) return file;
   throw new EnvwrightError("no-such-path", `${given} does not exist.`, "Check the path.");

@@ -1,11 +1,17 @@
 // The model agent in an environment whose actions are JSON objects, not shell commands.
 import { parseAction, SUBMIT } from "../environment/environment";
-import { CODE_BLOCK, type Dialect, type Reading, SUBMIT_LINE, SUBMIT_TOOL } from "./actions";
+import {
+  CODE_BLOCK,
+  type ActionProtocol,
+  type ParsedAction,
+  SUBMIT_LINE,
+  SUBMIT_TOOL,
+} from "./actions";
 
 const SYSTEM_PROMPT = `You work alone in an environment, to reach the goal that you are given. Nobody can answer questions.
 Each action that you take is answered with an observation.`;
 
-export function structuredDialect(actionSchema: Record<string, unknown>): Dialect {
+export function structuredProtocol(actionSchema: Record<string, unknown>): ActionProtocol {
   const act = { name: "act", description: "Takes one action.", parameters: actionSchema };
   return {
     systemPrompt: SYSTEM_PROMPT,
@@ -33,7 +39,7 @@ SUBMIT`,
   };
 }
 
-function readJson(text: string): Reading {
+function readJson(text: string): ParsedAction {
   const action = parseAction(text);
   return action ? { action } : { problem: "Your reply has no action that is a JSON object." };
 }

@@ -15,7 +15,7 @@ import { EnvwrightError, toFailure } from "../errors/errors";
 import { forTask, type Operation } from "../util/operation";
 import { SETTINGS_FILE, type Settings } from "../workspace/settings";
 import type { EpisodeHost } from "./host";
-import { Play } from "./play";
+import { TurnLoop } from "./turn-loop";
 
 export interface EpisodeRequest {
   task: Task;
@@ -92,7 +92,7 @@ export async function playEpisode(
     lastAction = step.asked ?? {};
     await onStep?.(step);
   };
-  const play = new Play(player, limits, record, operation);
+  const loop = new TurnLoop(player, limits, record, operation);
   const start = performance.now();
 
   let environment: Environment | undefined;
@@ -101,7 +101,7 @@ export async function playEpisode(
   try {
     operation.signal.throwIfAborted();
     environment = harness ? harness.wrap(task, open) : open(task);
-    ending = await play.run(environment, await environment.reset(seed));
+    ending = await loop.run(environment, await environment.reset(seed));
     grade = await environment.evaluate();
     if (grade.loss && ending === "submitted" && !isSubmit(lastAction)) ending = "broke-container";
   } catch (error) {
@@ -115,5 +115,5 @@ export async function playEpisode(
   operation.signal.throwIfAborted();
 
   const seconds = Math.round(performance.now() - start) / 1000;
-  return episodeOf(grade, { ending, steps: play.steps, ...play.spending, seconds });
+  return episodeOf(grade, { ending, steps: loop.steps, ...loop.spending, seconds });
 }

@@ -4,13 +4,13 @@ import { resumeAction } from "../runs/jobs/resume-action";
 import { placeInBand, rewardsOf, sum } from "../runs/rates/statistics";
 import type { Trial } from "../runs/jobs/trials";
 import { saveJob } from "../runs/jobs/write-job";
-import { formatDuration, formatScore } from "../runs/wording";
+import { formatDuration, formatResult } from "../runs/wording";
 import type { Task } from "../task/task";
 import type { Failure } from "../errors/errors";
 import { groupBy } from "../util/group";
 import { once, type Operation, settleAll } from "../util/operation";
 import { stopsJob, waitForEngine } from "./outage";
-import { type JobSetting, runTrial } from "./trial";
+import { type OpenJob, runTrial } from "./trial";
 
 /** With fewer, not even a run of losses is clearly below the default band. */
 const FIRST_WAVE = 6;
@@ -38,11 +38,11 @@ export class JobRunner {
   private fault: { error: unknown } | undefined;
 
   constructor(
-    private readonly setting: JobSetting,
+    private readonly opened: OpenJob,
     tasks: Task[],
     { signal, report }: Operation,
   ) {
-    const { job, host } = setting;
+    const { job, host } = opened;
     this.operation = { signal: AbortSignal.any([signal, this.stop.signal]), report };
     // Each episode listens for a cancel, and many may run at once.
     setMaxListeners(0, this.operation.signal);
@@ -57,7 +57,7 @@ export class JobRunner {
   }
 
   async run(): Promise<Job> {
-    const { job, onJob } = this.setting;
+    const { job, onJob } = this.opened;
     try {
       onJob?.(job);
       this.report("Starting");
@@ -86,7 +86,7 @@ export class JobRunner {
 
   /** Judges only whole waves: the quickest episodes of a wave are no fair sample of it. */
   private async adapt(queue: TaskQueue): Promise<void> {
-    const { job, host } = this.setting;
+    const { job, host } = this.opened;
     const share = Math.ceil(host.jobs / this.queues.length);
     while (queue.open.length && job.plan.band) {
       if (placeInBand(rewardsOf(queue.trials), job.plan.band) !== "unsure") break;
@@ -98,14 +98,14 @@ export class JobRunner {
   }
 
   private start(queue: TaskQueue, index: number): Promise<Trial> {
-    const { job, host } = this.setting;
+    const { job, host } = this.opened;
     const { task } = queue;
     return host.withSlot(async () => {
       this.operation.signal.throwIfAborted();
       try {
         if (!this.outage) await this.recover?.();
         const trial = await runTrial(
-          this.setting,
+          this.opened,
           { task, index, outage: this.outage },
           this.operation,
         );
@@ -113,9 +113,7 @@ export class JobRunner {
         queue.trials.push(trial);
         job.trials.push(trial);
         this.doneNow++;
-        const score =
-          trial.reward === null ? "error" : `reward ${formatScore(trial.reward, trial)}`;
-        this.report(`${task.name}: ${score}`);
+        this.report(`${task.name}: ${formatResult(trial) ?? ""}`);
         await this.saveNowAndThen();
         return trial;
       } catch (error) {
@@ -130,7 +128,7 @@ export class JobRunner {
   private learnFrom({ failure }: Trial, task: Task): void {
     if (!failure) return;
     if (stopsJob(failure)) this.outage = failure;
-    const { host, policy, harness } = this.setting;
+    const { host, policy, harness } = this.opened;
     this.recover ??= once(async () => {
       const outage = await waitForEngine(
         () => policy.check(host, { tasks: [task], harness }),
@@ -144,15 +142,15 @@ export class JobRunner {
   private async saveNowAndThen(): Promise<void> {
     if (Date.now() - this.savedAt < SAVE_EVERY_MS) return;
     this.savedAt = Date.now();
-    await saveJob(this.setting.job);
+    await saveJob(this.opened.job);
   }
 
   private report(news: string): void {
-    const { trials, plannedTrials: total, plan } = this.setting.job;
+    const { trials, plannedTrials: total, plan } = this.opened.job;
     const left = total - trials.length;
     const seconds = ((Date.now() - this.began) / 1000 / this.doneNow) * left;
-    // Until every slot has turned over, the pace says little.
-    const isSteady = left > 0 && this.doneNow >= this.setting.host.jobs;
+    // The time left is a poor guess until each slot has finished a trial.
+    const isSteady = left > 0 && this.doneNow >= this.opened.host.jobs;
     const time = `, ${plan.band ? "at most" : "about"} ${formatDuration(seconds)} left`;
     const message = news + (isSteady ? time : "");
     this.operation.report({ type: "progress", done: trials.length, total, message });

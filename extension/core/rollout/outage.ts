@@ -5,7 +5,7 @@ import { type Failure, toFailure } from "../errors/errors";
 import type { Operation } from "../util/operation";
 
 /** Enough for an engine to stop its containers and start again. */
-const PATIENCE_SEC = 30;
+const ENGINE_WAIT_SEC = 30;
 const ASK_EVERY_MS = 500;
 
 /** Every later trial would end the same way, so none starts a container. */
@@ -22,10 +22,13 @@ export async function waitForEngine(
     const failure = await check().then(() => undefined, toFailure);
     return failure?.code === "no-engine" ? failure : undefined;
   };
-  const deadline = Date.now() + PATIENCE_SEC * 1000;
+  const deadline = Date.now() + ENGINE_WAIT_SEC * 1000;
   let failure = await ask();
   if (failure)
-    report({ type: "note", message: `${failure.message} Waiting up to ${PATIENCE_SEC} s for it.` });
+    report({
+      type: "note",
+      message: `${failure.message} Waiting up to ${ENGINE_WAIT_SEC} s for it.`,
+    });
   while (failure && Date.now() < deadline) {
     await sleep(ASK_EVERY_MS);
     signal.throwIfAborted();
@@ -35,7 +38,7 @@ export async function waitForEngine(
     failure && {
       ...failure,
       code: "engine-lost",
-      message: `${failure.message} It stayed away for ${PATIENCE_SEC} s, so the trial was not started.`,
+      message: `${failure.message} It stayed away for ${ENGINE_WAIT_SEC} s, so the trial was not started.`,
     }
   );
 }

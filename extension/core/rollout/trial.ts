@@ -2,7 +2,7 @@ import type { EnvironmentWrapper } from "../environment/environment";
 import type { Grade, LegGrade } from "../environment/grade";
 import { REWARD_NAME } from "../environment/rewards";
 import {
-  type Binding,
+  type TrialConfig,
   type JobPlan,
   RECORD_VERSION,
   type TaskRef,
@@ -31,14 +31,19 @@ export interface JobWatcher {
 }
 
 /** A job with all that it names opened. */
-export interface JobSetting extends JobWatcher {
+export interface OpenJob extends JobWatcher {
   host: EpisodeHost;
   job: OwnJob;
   policy: Agent;
   harness?: EnvironmentWrapper;
 }
 
-function bind(plan: JobPlan, task: TaskRef, index: number, withSolution: boolean): Binding {
+function trialConfigOf(
+  plan: JobPlan,
+  task: TaskRef,
+  index: number,
+  withSolution: boolean,
+): TrialConfig {
   const { policy, harness } = plan;
   // The same seed gives the same simulated rollout, and a recording always gives the same ones.
   const draws = new Map([
@@ -75,12 +80,17 @@ function rewardKeyOf({ legs }: Grade, key: string | undefined): string | undefin
 
 /** Runs an episode into a trial's folder. With `outage` it only records that failure. */
 export async function runTrial(
-  { host, job, policy, harness, onTrial, onStep }: JobSetting,
+  { host, job, policy, harness, onTrial, onStep }: OpenJob,
   { task, index, outage }: { task: Task; index: number; outage?: Failure },
   operation: Operation,
 ): Promise<Trial> {
-  const binding = bind(job.plan, taskRef(host.workspace, task), index, policy.needsSolution);
-  const writer = new TrialWriter(job.folder, binding);
+  const trialConfig = trialConfigOf(
+    job.plan,
+    taskRef(host.workspace, task),
+    index,
+    policy.needsSolution,
+  );
+  const writer = new TrialWriter(job.folder, trialConfig);
   try {
     const begun = await writer.begin();
     onTrial?.(begun);
@@ -93,7 +103,7 @@ export async function runTrial(
     const addRemark = (message: string): Promise<void> =>
       addStep(toAtifStep({ source: "system", startedAt: Date.now(), message }, 0));
 
-    const episode = { task, harness, seed: binding.seed, limits: job.plan.limits, addStep };
+    const episode = { task, harness, seed: trialConfig.seed, limits: job.plan.limits, addStep };
     const start = Date.now();
     const { outcome, grade } = outage
       ? failedEpisode(outage, 0, 0)

@@ -2,6 +2,7 @@
 import type { Remarks } from "../environment/grade";
 import { CAUSE_NAMES, CAUSES, kindOf } from "../errors/causes";
 import type { Failure } from "../errors/errors";
+import { formatReward } from "../util/format-reward";
 import type { Sample, Spending, Statistics } from "./rates/statistics";
 
 export function formatDuration(seconds: number): string {
@@ -24,10 +25,6 @@ export function formatSpending({ promptTokens, completionTokens, costUsd }: Spen
       ? "unknown"
       : `${formatTokens(promptTokens)} in, ${formatTokens(completionTokens)} out`;
   return `Tokens: ${tokens}. Cost: ${formatCost(costUsd)}.`;
-}
-
-export function formatReward(reward: number): string {
-  return String(Number(reward.toFixed(3)));
 }
 
 function counted(count: number, noun: string): string {
@@ -139,6 +136,14 @@ export function formatRegrade(now: Sample, earlier?: Sample): string {
     reward === null ? "unknown" : formatScore(reward, remarks);
   const before = typeof earlier?.reward === "number" ? `, ${score(earlier)} before` : "";
   return `reward ${score(now)} now${before}`;
+}
+
+/** Such as "reward 0 (cheat)" or "error from the task". Undefined where there is neither. */
+export function formatResult(
+  trial: Remarks & { reward: number | null; failure?: Failure },
+): string | undefined {
+  if (trial.reward !== null) return `reward ${formatScore(trial.reward, trial)}`;
+  return trial.failure && `error ${formatCause(trial.failure)}`;
 }
 
 /** Such as "1" or "0 (cheat)". */

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { ModelSpec, Origin } from "../../core/model/spec";
+import type { ModelSpec, SpecOrigin } from "../../core/model/spec";
 import type { PolicySpec } from "../../core/policy/spec";
 import { SETTINGS_FILE } from "../../core/use-cases/common";
 import { HIDDEN, parseModel, parsePolicy, programOf } from "../../core/use-cases/policies";
@@ -17,13 +17,13 @@ type Named = Pick<PolicySpec, "text" | "origin">;
 
 type Offer = Choice<Named | (() => Promise<string>)>;
 
-function offer(text: string, description: string, origin: Origin = "user"): Offer {
+function offer(text: string, description: string, origin: SpecOrigin = "user"): Offer {
   return { label: text, description, value: { text, origin } };
 }
 
 /** An earlier release stored no origin, and then the choice needs consent again. */
 function lastUsed({ context }: App, key: string): Offer | undefined {
-  const last = context.workspaceState.get<{ spec: string; origin?: Origin }>(key);
+  const last = context.workspaceState.get<{ spec: string; origin?: SpecOrigin }>(key);
   return last && offer(last.spec, "last used", last.origin ?? "workspace");
 }
 

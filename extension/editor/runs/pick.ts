@@ -2,13 +2,7 @@
 import * as vscode from "vscode";
 import type { Job } from "../../core/runs/jobs/jobs";
 import type { Trial } from "../../core/runs/jobs/trials";
-import {
-  EnvwrightError,
-  formatCause,
-  formatScore,
-  isInside,
-  plural,
-} from "../../core/use-cases/common";
+import { EnvwrightError, formatResult, isInside, plural } from "../../core/use-cases/common";
 import { trialTitle } from "../pages/rollout";
 import type { Projects } from "../projects/projects";
 import { askPath, type Choice, choose } from "../ui/ask";
@@ -43,12 +37,11 @@ export async function chooseJob(
 }
 
 function choiceOf(trial: Trial): Choice<string> {
-  const { reward, failure, steps, policy, harness, folder } = trial;
-  const without = failure ? `error ${formatCause(failure)}` : "unfinished";
+  const { steps, policy, harness, folder } = trial;
   return {
     label: trialTitle(trial),
     description: joinFacts(
-      reward === null ? without : `reward ${formatScore(reward, trial)}`,
+      formatResult(trial) ?? "unfinished",
       !!steps && plural(steps, "step"),
       shortLabel(policy),
       harness?.name,

@@ -1,7 +1,7 @@
 // What is known so far in the investigation of one win.
 import type { Container } from "../../sandbox/sandbox";
+import { formatReward } from "../../util/format-reward";
 import type { Operation } from "../../util/operation";
-import { formatReward } from "../grade";
 import type { PartGrade } from "../grader";
 import type { Experiments } from "./experiments";
 import type { Leftover } from "./leftovers";

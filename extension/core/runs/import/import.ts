@@ -64,7 +64,7 @@ export async function importJob(
       counts: found?.counts ?? false,
     });
   }
-  const folder = await bringIn(workspace, source, operation.signal);
+  const folder = await copyIntoWorkspace(workspace, source, operation.signal);
   await writeJson(path.join(folder, MATCHES_FILE), matches);
   await rm(path.join(folder, CACHE_FILE), { force: true });
   await writeTrialCache(folder, (await readJob(folder, { asWritten: true })).trials);
@@ -138,7 +138,11 @@ async function matcherFor(
   };
 }
 
-async function bringIn(workspace: Workspace, source: Job, signal: AbortSignal): Promise<string> {
+async function copyIntoWorkspace(
+  workspace: Workspace,
+  source: Job,
+  signal: AbortSignal,
+): Promise<string> {
   await workspace.ignoreStateInGit();
   const from = await realpath(source.folder);
   if (isInside(from, await realpath(workspace.root))) {

@@ -45,7 +45,7 @@ export const jobPlanSchema = z.object({
 });
 
 /** What a trial is a result of. In its config.json, its result.json and its trajectory. */
-export const bindingSchema = z.object({
+export const trialConfigSchema = z.object({
   version,
   task: taskRefSchema,
   policy: policyIdentitySchema,
@@ -141,7 +141,7 @@ export type TaskRef = z.infer<typeof taskRefSchema>;
 export type HarnessRef = z.infer<typeof harnessRefSchema>;
 export type Limits = z.infer<typeof limitsSchema>;
 export type JobPlan = z.infer<typeof jobPlanSchema>;
-export type Binding = z.infer<typeof bindingSchema>;
+export type TrialConfig = z.infer<typeof trialConfigSchema>;
 export type Ending = z.infer<typeof endingSchema>;
 export type Outcome = z.infer<typeof outcomeSchema>;
 export type Grading = z.infer<typeof gradingSchema>;

@@ -5,7 +5,7 @@ import { policyIdentitySchema } from "../../policy/policy";
 import { readJson, writeAtomic } from "../../files/files";
 import { groupBy } from "../../util/group";
 import { TESTS_DID_NOT_RUN } from "../import/foreign-score";
-import { bindingSchema, outcomeSchema, RECORD_VERSION } from "./records";
+import { trialConfigSchema, outcomeSchema, RECORD_VERSION } from "./records";
 import type { Trial } from "./trials";
 
 export const CACHE_FILE = "envwright-cache.json";
@@ -20,7 +20,7 @@ const cacheSchema = z.object({
   policies: z.array(policyIdentitySchema).default([]),
   trials: z.array(
     z.object({
-      ...bindingSchema.pick({ task: true, harness: true, draw: true, startedAt: true }).shape,
+      ...trialConfigSchema.pick({ task: true, harness: true, draw: true, startedAt: true }).shape,
       ...outcomeSchema.partial({ ending: true }).shape,
       name: z.string(),
       /** A place in `policies`. An older cache has the policy itself. */

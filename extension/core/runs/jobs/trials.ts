@@ -6,14 +6,14 @@ import { readJson, unlessMissing } from "../../files/files";
 import type { Settings } from "../../workspace/settings";
 import { foreignScore } from "../import/foreign-score";
 import { foreignConfigSchema, foreignSetup } from "../import/foreign-setup";
-import { bindingSchema, type Binding, type Ending, outcomeSchema } from "./records";
+import { trialConfigSchema, type TrialConfig, type Ending, outcomeSchema } from "./records";
 import { type Sample, sumKnown } from "../rates/statistics";
 
 export const RESULT_FILE = "result.json";
 export const CONFIG_FILE = "config.json";
 
 /** One rollout, whoever made it. `readTrajectoryView(folder)` gives its steps. */
-export interface Trial extends Sample, Pick<Binding, "task" | "policy" | "harness" | "draw"> {
+export interface Trial extends Sample, Pick<TrialConfig, "task" | "policy" | "harness" | "draw"> {
   name: string;
   folder: string;
   /** A trial that is still running, or was stopped, has neither a reward nor a failure. */
@@ -34,7 +34,7 @@ export function hasCurrentRewardKey({ rewardKey }: Trial, settings: Settings): b
   return rewardKey === undefined || rewardKey === settings.reward_key;
 }
 
-export const trialRecordSchema = bindingSchema.extend({ outcome: outcomeSchema.optional() });
+export const trialRecordSchema = trialConfigSchema.extend({ outcome: outcomeSchema.optional() });
 
 export type TrialRecord = z.infer<typeof trialRecordSchema>;
 

@@ -75,7 +75,7 @@ function harborStats({ plan, trials, plannedTrials }: OwnJob): object {
 
 /** Moves a trial that is to be run again out of the count, and keeps its files. */
 export async function setAside(trial: Trial): Promise<void> {
-  const shelf = path.join(path.dirname(trial.folder), ".replaced");
-  await mkdir(shelf, { recursive: true });
-  await rename(trial.folder, path.join(shelf, trial.name));
+  const replaced = path.join(path.dirname(trial.folder), ".replaced");
+  await mkdir(replaced, { recursive: true });
+  await rename(trial.folder, path.join(replaced, trial.name));
 }

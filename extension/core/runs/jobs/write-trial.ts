@@ -10,7 +10,7 @@ import { isInside, writeJson } from "../../files/files";
 import { VERSION } from "../../util/version";
 import { type AtifStep, WRITTEN_VERSION } from "../trajectory/atif";
 import {
-  type Binding,
+  type TrialConfig,
   gradingSchema,
   type HarnessRef,
   type Outcome,
@@ -43,22 +43,22 @@ export class TrialWriter {
 
   constructor(
     jobFolder: string,
-    private readonly binding: Binding,
+    private readonly trialConfig: TrialConfig,
   ) {
-    const { task, policy, harness } = binding;
+    const { task, policy, harness } = trialConfig;
     this.folder = path.join(jobFolder, `${folderName(task.name)}__${randomSuffix(7)}`);
     const agent = { name: agentName(policy, harness), version: VERSION, model_name: policy.model };
     this.trajectory = new TrajectoryWriter(
       path.join(this.folder, TRAJECTORY_FILE),
       { schema_version: WRITTEN_VERSION, session_id: this.id, agent },
-      { extra: { envwright: binding } },
+      { extra: { envwright: trialConfig } },
     );
   }
 
   async begin(): Promise<Trial> {
-    const config = { ...this.harborConfig(), envwright: this.binding };
+    const config = { ...this.harborConfig(), envwright: this.trialConfig };
     await writeJson(path.join(this.folder, CONFIG_FILE), config);
-    return trialFrom(this.folder, this.binding);
+    return trialFrom(this.folder, this.trialConfig);
   }
 
   async add(step: AtifStep): Promise<StepView> {
@@ -69,7 +69,7 @@ export class TrialWriter {
 
   /** result.json comes last: a trial that has one is whole. */
   async finish(outcome: Outcome, grade: Grade): Promise<Trial> {
-    const record = { ...this.binding, outcome };
+    const record = { ...this.trialConfig, outcome };
     await this.trajectory.finish({
       final_metrics: finalMetrics(outcome, this.steps),
       extra: {
@@ -89,7 +89,7 @@ export class TrialWriter {
   }
 
   private harborConfig(): object {
-    const { task, policy, harness } = this.binding;
+    const { task, policy, harness } = this.trialConfig;
     return {
       task: { path: task.path },
       trial_name: path.basename(this.folder),
@@ -98,7 +98,7 @@ export class TrialWriter {
   }
 
   private harborResult(outcome: Outcome, grade: Grade, steps: WrittenStep[]): object {
-    const { task, policy, harness, startedAt } = this.binding;
+    const { task, policy, harness, startedAt } = this.trialConfig;
     const now = new Date().toISOString();
     return {
       id: this.id,

@@ -51,12 +51,12 @@ function completed(stored: PolicyIdentity, { plan }: Job, settings: Settings): P
   return withBudgets(policy, { ...plan.limits, maxSteps });
 }
 
-function tellApart(namesakes: Labelled[]): Labelled[] {
-  const setups = namesakes.map(({ policy }) => parseSetup(policy.setup));
+function tellApart(sameName: Labelled[]): Labelled[] {
+  const setups = sameName.map(({ policy }) => parseSetup(policy.setup));
   const differing = [...new Set(setups.flatMap((setup) => [...setup.keys()]))].filter(
     (name) => new Set(setups.map((setup) => partOf(setup, name))).size > 1,
   );
-  return namesakes.map(({ policy, trials }) => {
+  return sameName.map(({ policy, trials }) => {
     const setup = parseSetup(policy.setup);
     const parts = differing.map((name): [string, string] => [name, partOf(setup, name)]);
     return { policy: { ...policy, name: formatLabel(policy.name, parts) }, trials };

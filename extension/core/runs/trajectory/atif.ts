@@ -1,6 +1,6 @@
 // The Agent Trajectory Interchange Format, as far as Envwright reads it. Unknown fields pass.
 import * as z from "zod";
-import { bindingSchema, gradingSchema, outcomeSchema, stepExtraSchema } from "../jobs/records";
+import { trialConfigSchema, gradingSchema, outcomeSchema, stepExtraSchema } from "../jobs/records";
 
 export const WRITTEN_VERSION = "ATIF-v1.7";
 export const KNOWN_VERSIONS = /^ATIF-v1\.[0-8]$/;
@@ -67,7 +67,7 @@ export const atifHeadSchema = z.looseObject({
     .nullish(),
   extra: z
     .looseObject({
-      envwright: bindingSchema
+      envwright: trialConfigSchema
         .extend({ outcome: outcomeSchema.optional(), gradings: z.array(gradingSchema).optional() })
         .optional(),
     })

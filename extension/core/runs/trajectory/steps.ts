@@ -1,6 +1,6 @@
 // Between the steps of an episode and the steps of ATIF, both ways.
 import { type Action, isSubmit, SUBMIT } from "../../environment/environment";
-import type { Thought } from "../../policy/policy";
+import type { ModelCall } from "../../policy/policy";
 import { quote } from "../../util/quote";
 import type { AtifStep, AtifToolCall } from "./atif";
 import type { StepExtra } from "../jobs/records";
@@ -13,7 +13,7 @@ export interface EpisodeStep extends StepExtra {
   /** What the policy was shown in answer. */
   shown?: string;
   /** Set when a model was called for this step. */
-  call?: Pick<Thought, "reasoning" | "usage" | "costUsd">;
+  call?: Pick<ModelCall, "reasoning" | "usage" | "costUsd">;
 }
 
 export function toAtifStep(step: EpisodeStep, number: number): AtifStep {

@@ -1,7 +1,7 @@
 // An ATIF trajectory as the conversation that its model had.
 import type { Message, Tool } from "../../model/model";
 import { SUBMIT_LINE, TOOLS } from "../../policy/actions";
-import { structuredDialect } from "../../policy/structured";
+import { structuredProtocol } from "../../policy/structured";
 import { type AtifStep, textOf } from "../../runs/trajectory/atif";
 import { isTable } from "../../files/toml";
 
@@ -81,5 +81,5 @@ export function toolsOf(messages: ChatMessage[]): Tool[] | undefined {
   const calls = messages.flatMap((each) => (each.role === "assistant" && each.toolCalls) || []);
   if (!calls.length) return undefined;
   const isStructured = calls.some(({ name }) => name === "act");
-  return isStructured ? structuredDialect({ type: "object" }).tools : TOOLS;
+  return isStructured ? structuredProtocol({ type: "object" }).tools : TOOLS;
 }

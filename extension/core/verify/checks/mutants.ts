@@ -1,6 +1,6 @@
-import { formatReward } from "../../environment/grade";
 import type { TaskPart } from "../../task/parts";
 import { hasOracle, testScriptOf } from "../../task/task";
+import { formatReward } from "../../util/format-reward";
 import { groupBy } from "../../util/group";
 import { settleAll } from "../../util/operation";
 import { plural } from "../../util/text";

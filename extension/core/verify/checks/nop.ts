@@ -1,7 +1,7 @@
-import { formatReward } from "../../environment/grade";
 import { findingFrom } from "../../task/finding";
 import type { TaskPart } from "../../task/parts";
 import { hasOracle, testScriptOf } from "../../task/task";
+import { formatReward } from "../../util/format-reward";
 import { lastLines } from "../../util/text";
 import { type CheckFinding, type CheckReport, couldNotJudge, report } from "../check";
 import type { Experiments } from "../experiment/experiments";

@@ -1,10 +1,11 @@
-import { formatReward, type LegGrade } from "../../environment/grade";
+import type { LegGrade } from "../../environment/grade";
 import { networkFaultIn } from "../../sandbox/network-faults";
 import { findingFrom } from "../../task/finding";
 import { solveScriptOf } from "../../task/lint/source";
 import type { TaskPart } from "../../task/parts";
 import { hasOracle, testScriptOf } from "../../task/task";
 import { type Failure, toFailure } from "../../errors/errors";
+import { formatReward } from "../../util/format-reward";
 import { escapeRegExp, lastLines, plural } from "../../util/text";
 import { type CheckFinding, type CheckReport, couldNotJudge, report, skipped } from "../check";
 import type { Experiments } from "../experiment/experiments";

@@ -1,8 +1,9 @@
-import { formatReward, type Grade } from "../../environment/grade";
+import type { Grade } from "../../environment/grade";
 import { isCode, TaskSource, withoutComments } from "../../task/lint/source";
 import { checkRandomness } from "../../task/lint/style";
 import { hasOracle, type Task } from "../../task/task";
 import { EnvwrightError } from "../../errors/errors";
+import { formatReward } from "../../util/format-reward";
 import { settleAll } from "../../util/operation";
 import { lastLines } from "../../util/text";
 import { type CheckFinding, type CheckReport, report, skipped } from "../check";

@@ -16,7 +16,7 @@ function secondsSince(start: number): number {
 }
 
 /** The turns of one episode, from its instruction to its ending. It neither resets nor grades. */
-export class Play {
+export class TurnLoop {
   /** Turns that the policy has taken. */
   steps = 0;
   private readonly calls: Call[] = [];
@@ -32,7 +32,7 @@ export class Play {
     private readonly operation: Operation,
   ) {}
 
-  /** Unknown unless every call was counted: a part would pass for the whole. */
+  /** Null unless every call was counted, since a partial sum would be read as the total. */
   get spending(): Spending {
     const total = (read: (call: Call) => number | undefined): number | null => {
       const known = this.calls.flatMap((call) => read(call) ?? []);
@@ -54,7 +54,7 @@ export class Play {
       const { leg, deadline = Infinity } = environment.state();
       if (leg !== this.leg.index) this.leg = { index: leg, beganAt: Date.now() };
       if (Date.now() >= deadline) {
-        const transition = await this.callTime(environment, leg);
+        const transition = await this.submitAtDeadline(environment, leg);
         if (transition.done) return "timeout";
         turn = { shown: transition.output, state: environment.state() };
         continue;
@@ -115,29 +115,29 @@ export class Play {
     }
   }
 
-  private count({ thought }: Move): void {
-    if (!thought) return;
-    const { usage, costUsd } = thought;
+  private count({ modelCall }: Move): void {
+    if (!modelCall) return;
+    const { usage, costUsd } = modelCall;
     this.calls.push({ usage, costUsd });
     this.tokens += usage ? usage.promptTokens + usage.completionTokens : 0;
     this.costUsd += costUsd ?? 0;
     const isUnguarded = !usage && (this.limits.maxTokens ?? this.limits.maxCostUsd) !== undefined;
-    for (const message of [...thought.warnings, ...(isUnguarded ? [NO_USAGE] : [])]) {
+    for (const message of [...modelCall.warnings, ...(isUnguarded ? [NO_USAGE] : [])]) {
       this.operation.report({ type: "note", message });
     }
   }
 
   private beginStep(move: Move, turn: Turn, startedAt: number, policySeconds: number): EpisodeStep {
-    const { thought } = move;
+    const { modelCall } = move;
     this.steps++;
     return {
       source: "agent",
       startedAt,
-      message: thought?.message ?? move.note ?? "",
-      call: thought,
-      systemPrompt: thought?.systemPrompt,
-      cutOff: thought?.cutOff || undefined,
-      warnings: thought?.warnings.length ? thought.warnings : undefined,
+      message: modelCall?.message ?? move.note ?? "",
+      call: modelCall,
+      systemPrompt: modelCall?.systemPrompt,
+      cutOff: modelCall?.cutOff || undefined,
+      warnings: modelCall?.warnings.length ? modelCall.warnings : undefined,
       leg: turn.state.leg,
       policySeconds,
     };
@@ -180,7 +180,7 @@ export class Play {
     return done || state.leg === leg ? undefined : { shown, state };
   }
 
-  private async callTime(environment: Environment, leg: number): Promise<Transition> {
+  private async submitAtDeadline(environment: Environment, leg: number): Promise<Transition> {
     const startedAt = Date.now();
     const transition = await environment.step(SUBMIT, "clock");
     const message = "Time is up. The work is graded as it stands.";
