@@ -8,7 +8,8 @@ import {
   printable,
   toFailure,
 } from "../core/use-cases/common";
-import { Workspace } from "../core/workspace/workspace";
+import { findWorkspace } from "../core/use-cases/workspace";
+import type { Workspace } from "../core/workspace/workspace";
 import { indent } from "./format";
 import { ProgressDisplay } from "./progress";
 import { toJson, withAction } from "./remedies";
@@ -49,7 +50,7 @@ export async function perform(
   const signal = cancelOnSignals();
   try {
     const operation: Operation = { signal, report: (event) => progress.show(event) };
-    const outcome = await work({ workspace: await Workspace.find(process.cwd()), operation });
+    const outcome = await work({ workspace: await findWorkspace(process.cwd()), operation });
     progress.clear();
     const printed = options.json ? toJson(outcome.json) : outcome.text;
     if (printed) process.stdout.write(`${printed}\n`);

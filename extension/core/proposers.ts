@@ -2,6 +2,7 @@ import { evolveProposer } from "./evolve/proposer";
 import { EVOLVE } from "./evolve/sequence";
 import { FORGE } from "./forge/details";
 import { forgeProposer } from "./forge/proposer";
+import { EDIT, editProposer } from "./propose/edit";
 import type { Proposer, Proposers } from "./review/proposals/validate";
 import { RIGGER } from "./rigger/propose";
 import { riggerProposer } from "./rigger/proposer";
@@ -12,4 +13,5 @@ export const PROPOSERS: Proposers = new Map<string, Proposer>([
   [FORGE, forgeProposer],
   [EVOLVE, evolveProposer()],
   [RIGGER, riggerProposer(inContainers)],
+  [EDIT, editProposer],
 ]);

@@ -68,7 +68,7 @@ export const COMMANDS: CommandGroup[] = [
     "nextProposal",
   ),
   group(() => import("./review/decide"), "acceptProposal", "rejectProposal", "undoProposal"),
-  group(() => import("./review/judge"), "validateProposal", "reviseProposal"),
+  group(() => import("./review/judge"), "proposeEdit", "validateProposal", "reviseProposal"),
   group(() => import("./review/keys"), "reviewKey", "groupByFinding", "listByVerdict"),
   group(() => import("./propose/rig"), "rig"),
   group(() => import("./propose/coevolve"), "coevolve"),

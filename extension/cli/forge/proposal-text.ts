@@ -1,5 +1,4 @@
 import colors from "picocolors";
-import { funnelOf } from "../../core/propose/funnel";
 import type { RatedPolicy } from "../../core/propose/measure/rates";
 import type { MeasuredRate } from "../../core/forge/plan/plan";
 import type { FileChange } from "../../core/review/proposals/changes";
@@ -10,6 +9,7 @@ import type {
   ProposalStatus,
 } from "../../core/review/proposals/proposal";
 import { formatTokens, printable, shorten, withSuspects } from "../../core/use-cases/common";
+import { funnelOf } from "../../core/use-cases/proposals";
 import { indent, table } from "../format";
 
 const STATUS_COLORS: Record<ProposalStatus, (text: string) => string> = {
@@ -86,7 +86,10 @@ export function formatSpent(tokens: number, isEstimate: boolean): string {
   return `${isEstimate ? "an estimated " : ""}${formatTokens(tokens)} tokens`;
 }
 
-export function formatProposal(proposal: Proposal, changes: FileChange[] = []): string {
+export function formatProposal(
+  proposal: Proposal,
+  changes: Pick<FileChange, "path" | "kind">[] = [],
+): string {
   const { id, title, summary, parent, target, author, labels, validation } = proposal;
   const spent = author.kind === "model" ? spentOn(proposal) : undefined;
   const source = [proposal.proposer, author.name, ...labels, spent].filter(Boolean).join(", ");
@@ -99,7 +102,7 @@ export function formatProposal(proposal: Proposal, changes: FileChange[] = []): 
   const outdated = proposal.status === "stale" ? " (stale)" : "";
   return [
     `${oneLine(id)}  ${statusOf(proposal)}  ${colors.bold(oneLine(title))}\n${printable(summary)}`,
-    printable(`${parent.path} → ${target} (${source})`),
+    printable(`${proposal.replaces ? "Replaces" : `${parent.path} →`} ${target} (${source})`),
     section("Why", proposal.reasons),
     section(
       "Files",

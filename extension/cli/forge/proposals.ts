@@ -1,23 +1,20 @@
 import type { Command } from "commander";
-import { addRubric, RUBRICS_FILE } from "../../core/evolve/rubrics";
-import { EVOLVE } from "../../core/evolve/sequence";
-import { PROPOSERS } from "../../core/proposers";
-import { compareFolders, unifiedDiff } from "../../core/review/proposals/changes";
-import {
-  acceptProposal,
-  rejectProposal,
-  requireUndecided,
-  undoDecision,
-} from "../../core/review/proposals/decide";
 import type { Proposal } from "../../core/review/proposals/proposal";
-import { listProposals, readProposal } from "../../core/review/proposals/store";
-import {
-  type ProposerContext,
-  reviseProposal,
-  validateProposal,
-} from "../../core/review/proposals/validate";
+import type { ProposerContext } from "../../core/review/proposals/validate";
 import { printable } from "../../core/use-cases/common";
 import { typedModel, typedPolicy } from "../../core/use-cases/policies";
+import {
+  acceptProposal,
+  diffProposal,
+  listProposals,
+  rejectProposal,
+  undoDecision,
+} from "../../core/use-cases/proposals";
+import {
+  proposeEdit,
+  reviseProposal,
+  validateProposal,
+} from "../../core/use-cases/validate-proposals";
 import type { Workspace } from "../../core/workspace/workspace";
 import { formatDiff } from "../format";
 import { type ContainerOptions, runtimeFor, wholeNumber, withContainerOptions } from "../options";
@@ -80,8 +77,7 @@ function addReading(parent: Command): void {
   defineCommand(parent, "show <id>", "show a proposal's reasons and evidence").action(
     (id: string, options: CommonOptions) =>
       perform(options, async ({ workspace }) => {
-        const proposal = await readProposal(workspace, id);
-        const changes = await compareFolders(proposal.baseFolder, proposal.folder);
+        const { changes, diff, ...proposal } = await diffProposal(workspace, id);
         return outcomeOf(proposal, formatProposal(proposal, changes));
       }),
   );
@@ -89,19 +85,26 @@ function addReading(parent: Command): void {
   defineCommand(parent, "diff <id>", "show what a proposal changes").action(
     (id: string, options: CommonOptions) =>
       perform(options, async ({ workspace }) => {
-        const proposal = await readProposal(workspace, id);
-        const changes = await compareFolders(proposal.baseFolder, proposal.folder);
-        const diff = await unifiedDiff(changes);
-        const files = changes.map(({ path, kind }) => ({ path, kind }));
-        return {
-          json: { proposals: [{ ...proposal, changes: files, diff }] },
-          text: formatDiff(diff) || "No file differs.",
-        };
+        const proposal = await diffProposal(workspace, id);
+        return outcomeOf(proposal, formatDiff(proposal.diff) || "No file differs.");
       }),
   );
 }
 
 function addJudging(parent: Command): void {
+  defineCommand(
+    parent,
+    "new <task>",
+    "start your own edit of a task, to verify before it replaces the task",
+  )
+    .option("--reason <text>", "why, for the record")
+    .action((task: string, options: CommonOptions & { reason?: string }) =>
+      perform(options, async ({ workspace }) => {
+        const proposal = await proposeEdit(workspace, workspace.locate(task), options.reason);
+        return outcomeOf(proposal, formatProposal(proposal));
+      }),
+    );
+
   const judging = (usage: string, description: string): Command =>
     withContainerOptions(defineCommand(parent, usage, description))
       .option("--policy <policy>", "the policy to measure with; default: the proposal's own")
@@ -113,7 +116,7 @@ function addJudging(parent: Command): void {
     (id: string, options: ProposerOptions) =>
       perform(options, async ({ workspace, operation }) => {
         const context = proposerContextOf(workspace, options);
-        return judgedOutcome(await validateProposal(PROPOSERS, context, id, operation));
+        return judgedOutcome(await validateProposal(context, id, operation));
       }),
   );
 
@@ -123,53 +126,47 @@ function addJudging(parent: Command): void {
   ).action((id: string, comment: string, options: ProposerOptions) =>
     perform(options, async ({ workspace, operation }) => {
       const context = proposerContextOf(workspace, options);
-      return judgedOutcome(await reviseProposal(PROPOSERS, context, { id, comment }, operation));
+      return judgedOutcome(await reviseProposal(context, { id, comment }, operation));
     }),
   );
 }
 
-interface RejectOptions extends CommonOptions {
-  reason?: string;
-  rubric?: boolean;
-}
-
-async function reject(
-  workspace: Workspace,
-  id: string,
-  { reason = "", rubric }: RejectOptions,
-): Promise<Outcome> {
-  requireUndecided(await readProposal(workspace, id));
-  const added = rubric ? await addRubric(workspace, reason) : undefined;
-  const proposal = await rejectProposal(workspace, id, reason);
-  const offer = `To hold later children to that, run "envwright rubrics add REASON".`;
-  const lines = [
-    `Rejected ${proposal.id}.`,
-    added
-      ? `${RUBRICS_FILE} now has the rubric ${added.name}.`
-      : proposal.proposer === EVOLVE && reason && offer,
-  ];
-  return outcomeOf(proposal, printable(lines.filter(Boolean).join("\n")));
-}
-
 function addDeciding(parent: Command): void {
-  defineCommand(parent, "accept <id>", "add a ready proposal to the workspace")
+  defineCommand(
+    parent,
+    "accept <id>",
+    "add a ready proposal to the workspace, or put it in its task's place",
+  )
     .option("--force", "accept it despite its cautions")
     .option("--as <path>", "the folder to create, in place of the proposal's target")
     .action((id: string, options: CommonOptions & { force?: boolean; as?: string }) =>
       perform(options, async ({ workspace }) => {
         const proposal = await acceptProposal(workspace, id, {
           force: options.force,
-          target: options.as,
+          target: options.as && workspace.locate(options.as),
         });
-        return outcomeOf(proposal, printable(`Accepted ${proposal.id} as ${proposal.target}.`));
+        return outcomeOf(
+          proposal,
+          printable(
+            `Accepted ${proposal.id} ${proposal.replaces ? "in place of" : "as"} ${proposal.target}.`,
+          ),
+        );
       }),
     );
 
   defineCommand(parent, "reject <id>", "decline a proposal")
     .option("--reason <text>", "why, for the record")
     .option("--rubric", "also make the reason a rubric for Evolution's reviewers")
-    .action((id: string, options: RejectOptions) =>
-      perform(options, ({ workspace }) => reject(workspace, id, options)),
+    .action((id: string, options: CommonOptions & { reason?: string; rubric?: boolean }) =>
+      perform(options, async ({ workspace }) => {
+        const { proposal, rubric, mayBecomeRubric } = await rejectProposal(workspace, id, options);
+        const lines = [
+          `Rejected ${proposal.id}.`,
+          rubric && `${rubric.file} now has the rubric ${rubric.name}.`,
+          mayBecomeRubric && 'To hold later children to that, run "envwright rubrics add REASON".',
+        ];
+        return outcomeOf(proposal, printable(lines.filter(Boolean).join("\n")));
+      }),
     );
 
   defineCommand(parent, "undo <id>", "take back an acceptance or a rejection").action(

@@ -16,7 +16,7 @@ export const TREE_LIMITS = {
 };
 
 const READ_AT_ONCE_BYTES = 1024 ** 2;
-const NOT_CONTENT = new Set([".git", ".envwright"]);
+export const NOT_CONTENT = new Set([".git", ".envwright"]);
 
 export interface TreeEntry {
   /** Relative to the listed folder, with forward slashes. */

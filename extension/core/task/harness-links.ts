@@ -30,7 +30,7 @@ export async function harnessesLinkedTo(root: string, task: string): Promise<Lin
 }
 
 /** JSON is YAML, whose parser keeps places and gets past a slip elsewhere in the file. */
-function spansNaming(task: string, file: string, text: string): LinkedHarness["spans"] {
+export function spansNaming(task: string, file: string, text: string): LinkedHarness["spans"] {
   const spans: LinkedHarness["spans"] = [];
   visit(parseDocument(text), {
     Pair(_, { key, value }) {

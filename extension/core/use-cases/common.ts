@@ -14,4 +14,3 @@ export * from "../util/text";
 export * from "../util/version";
 export { SANDBOXES, SETTINGS_FILE } from "../workspace/settings";
 export { findRoot } from "../workspace/root";
-export { Workspace } from "../workspace/workspace";

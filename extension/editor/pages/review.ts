@@ -1,13 +1,6 @@
 import * as z from "zod";
 import type { ReviewContract } from "../../../webview/review/contract";
-import { readEdge } from "../../core/evolve/lineage/edge";
-import { EVOLVE } from "../../core/evolve/sequence";
-import { forgeDetailsOf } from "../../core/forge/details";
-import { PROPOSERS } from "../../core/proposers";
-import { compareFolders } from "../../core/review/proposals/changes";
-import { readProposal } from "../../core/review/proposals/store";
-import { RIGGER } from "../../core/rigger/propose";
-import { viewRig } from "../../core/rigger/report/view";
+import { viewProposal } from "../../core/use-cases/validate-proposals";
 import { nameOfProposal } from "../review/proposal-rows";
 import { openAt } from "../ui/failures";
 import { execute, on, onCommand, type PageKind, projectOf, within } from "./kind";
@@ -24,28 +17,13 @@ export const reviewPage: PageKind<ReviewContract, z.infer<typeof addressSchema>>
 
   async read({ root, id }, app) {
     const workspace = await projectOf(app, root).workspace();
-    const proposal = await readProposal(workspace, id);
-    const { folder, baseFolder, proposer } = proposal;
-    const rig = proposer === RIGGER ? viewRig(proposal) : undefined;
-    // A child that cannot be read has its checks to say so.
-    const edge =
-      proposer === EVOLVE
-        ? await readEdge({ folder: baseFolder }, proposal).catch(() => undefined)
-        : undefined;
-    const changes = await compareFolders(baseFolder, folder);
-    const ownBand = rig?.target.kind === "rate" ? rig.target.band : undefined;
+    const view = await viewProposal(workspace, id);
+    const { proposal } = view;
+    const { folder } = proposal;
     return {
       // The keys that decide find the proposal by the ID in its tab.
       title: `${nameOfProposal(proposal)} · ${proposal.id}`,
-      view: {
-        proposal: { ...proposal, details: undefined },
-        band: rig ? ownBand : workspace.settings.band,
-        files: changes.map(({ path, kind }) => ({ path, kind })),
-        canRevise: !!PROPOSERS.get(proposer)?.revise,
-        rig,
-        forge: forgeDetailsOf(proposal),
-        evolution: edge,
-      },
+      view,
       calls: {
         decide: on(decisionSchema, (decision) => execute(`${decision}Proposal`, folder)),
         next: onCommand("nextProposal", folder),

@@ -2,9 +2,11 @@ import path from "node:path";
 import * as vscode from "vscode";
 import type { Runtime } from "../../core/environment/runtime";
 import type { Consent } from "../../core/sandbox/sandbox";
-import { EnvwrightError, SETTINGS_FILE, Workspace } from "../../core/use-cases/common";
+import { EnvwrightError, SETTINGS_FILE } from "../../core/use-cases/common";
 import { Catalog, type Section } from "../../core/use-cases/catalog/catalog";
 import { type ChangeKind, kindsOf } from "../../core/use-cases/catalog/changes";
+import { openWorkspace } from "../../core/use-cases/workspace";
+import type { Workspace } from "../../core/workspace/workspace";
 
 /** Long enough to gather a burst of writes, short enough to feel live. */
 const GATHER_MS = 150;
@@ -45,9 +47,7 @@ export class Project implements vscode.Disposable {
 
   /** Throws while envwright.toml cannot be read. */
   workspace(): Promise<Workspace> {
-    return (this.opened ??= Workspace.open(this.root).then((workspace) =>
-      vscode.workspace.isTrusted ? workspace : workspace.untrusted(),
-    ));
+    return (this.opened ??= openWorkspace(this.root, vscode.workspace.isTrusted));
   }
 
   /** For one action. This is the only way to containers and hooks, and so it guards them. */

@@ -7,7 +7,7 @@ import { commandOffer } from "../ui/commands";
 import { showReport } from "../ui/documents";
 import { notify, type Offers } from "../ui/notify";
 
-export interface Harvest {
+interface ProposerResult {
   proposals: Proposal[];
   /** What gave no proposal, a sentence each. */
   troubles: string[];
@@ -16,7 +16,7 @@ export interface Harvest {
 
 export function announceProposals(
   project: Project,
-  { proposals, troubles, cost }: Harvest,
+  { proposals, troubles, cost }: ProposerResult,
   more: Offers = {},
 ): void {
   project.changed(...proposals.map(({ folder }) => folder));

@@ -1,13 +1,12 @@
 // Accepting and rejecting proposals, and taking that back.
 import path from "node:path";
 import * as vscode from "vscode";
-import { addRubric, RUBRICS_FILE } from "../../core/evolve/rubrics";
-import { EVOLVE } from "../../core/evolve/sequence";
-import * as lifecycle from "../../core/review/proposals/decide";
 import type { Proposal } from "../../core/review/proposals/proposal";
 import { exists, plural } from "../../core/use-cases/common";
+import { addRubric, RUBRICS_FILE } from "../../core/use-cases/evolve";
+import * as lifecycle from "../../core/use-cases/proposals";
 import type { App } from "../app";
-import { requireTrust } from "../projects/project";
+import { type Project, requireTrust } from "../projects/project";
 import { freeNameIn } from "../tasks/names";
 import { askText } from "../ui/ask";
 import { commandOffer, setContext } from "../ui/commands";
@@ -16,14 +15,14 @@ import { inBackground, openAt } from "../ui/failures";
 import { confirm, notify, type Offers } from "../ui/notify";
 import { asEdited, pickProposals } from "./pick";
 import { nameOfProposal } from "./proposal-rows";
-import type { Located } from "./tabs";
+import type { ProjectProposal } from "./tabs";
 
-function nameOfAll(all: Located[]): string {
+function nameOfAll(all: ProjectProposal[]): string {
   const [only, second] = all;
   return only && !second ? nameOfProposal(only.proposal) : plural(all.length, "proposal");
 }
 
-function announce(app: App, message: string, decided: Located[], more: Offers = {}): void {
+function announce(app: App, message: string, decided: ProjectProposal[], more: Offers = {}): void {
   const uris = decided.map(({ proposal }) => vscode.Uri.file(proposal.folder));
   app.reviewView.lastDecided = uris;
   const Undo = (): unknown =>
@@ -42,9 +41,9 @@ function refuse(proposal: Proposal): void {
 }
 
 /** Its own target, unless something has appeared there. */
-async function freeTarget({ project, proposal }: Located): Promise<string> {
+async function freeTarget({ project, proposal }: ProjectProposal): Promise<string> {
   const wanted = path.resolve(project.root, proposal.target);
-  if (!(await exists(wanted))) return wanted;
+  if (proposal.replaces || proposal.decision || !(await exists(wanted))) return wanted;
   const home = path.dirname(wanted);
   const name = await askText({
     title: "Accept Under Another Name",
@@ -55,14 +54,15 @@ async function freeTarget({ project, proposal }: Located): Promise<string> {
   return path.join(home, name);
 }
 
-async function acceptOne(located: Located): Promise<Located | undefined> {
+async function acceptOne(located: ProjectProposal): Promise<ProjectProposal | undefined> {
   const { project, proposal } = located;
-  lifecycle.requireUndecided(proposal);
-  if (proposal.status !== "ready") {
+  if (proposal.status !== "ready" && !proposal.decision) {
     refuse(proposal);
     return undefined;
   }
-  const cautions = proposal.validation?.cautions.map(({ message }) => message) ?? [];
+  const cautions = proposal.decision
+    ? []
+    : (proposal.validation?.cautions.map(({ message }) => message) ?? []);
   const question = `Accept ${nameOfProposal(proposal)} despite ${cautions.length > 1 ? "these" : "this"}?`;
   if (cautions.length && !(await confirm(question, cautions.join("\n"), "Accept")))
     return undefined;
@@ -74,7 +74,7 @@ async function acceptOne(located: Located): Promise<Located | undefined> {
 
 export async function acceptProposal(app: App, ...args: unknown[]): Promise<void> {
   requireTrust();
-  const accepted: Located[] = [];
+  const accepted: ProjectProposal[] = [];
   try {
     for (const picked of await pickProposals(app, args, "Accept a Proposal")) {
       const done = await acceptOne(await asEdited(picked));
@@ -85,7 +85,7 @@ export async function acceptProposal(app: App, ...args: unknown[]): Promise<void
     if (only) {
       announce(
         app,
-        `Accepted ${second ? nameOfAll(accepted) : `as ${only.proposal.target}`}.`,
+        `Accepted ${second ? nameOfAll(accepted) : `${only.proposal.replaces ? "in place of" : "as"} ${only.proposal.target}`}.`,
         accepted,
       );
       setContext("envwright.hasAccepted", true);
@@ -100,19 +100,19 @@ export async function rejectProposal(app: App, ...args: unknown[]): Promise<void
     title: `Reject ${nameOfAll(picked)}`,
     prompt: "Why? The reason is kept with the decision.",
   });
+  const offers: Offers = {};
   for (const { project, proposal } of picked) {
-    await lifecycle.rejectProposal(await project.workspace(), proposal.id, reason);
+    const rejection = await lifecycle.rejectProposal(await project.workspace(), proposal.id, {
+      reason,
+    });
     project.changed(proposal.folder);
+    if (rejection.mayBecomeRubric)
+      offers["Make It a Rubric"] ??= () => inBackground(keepAsRubric(project, reason));
   }
-  const evolved = picked.find(({ proposal }) => proposal.proposer === EVOLVE);
-  const offers: Offers =
-    evolved && reason
-      ? { "Make It a Rubric": () => inBackground(keepAsRubric(evolved, reason)) }
-      : {};
   announce(app, `Rejected ${nameOfAll(picked)}.`, picked, offers);
 }
 
-async function keepAsRubric({ project }: Located, reason: string): Promise<void> {
+async function keepAsRubric(project: Project, reason: string): Promise<void> {
   const file = path.join(project.root, RUBRICS_FILE);
   await saveFilesIn([file]);
   await addRubric(await project.workspace(), reason);

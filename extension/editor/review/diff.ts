@@ -1,8 +1,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import { compareFolders } from "../../core/review/proposals/changes";
 import { printable } from "../../core/use-cases/common";
-import { hashFolder } from "../../core/files/tree";
+import { compareFolders, hashFolder } from "../../core/use-cases/proposals";
 import { readOnly } from "../ui/documents";
 
 /** A reviewer reads what is asked, then how it is solved and graded. Records and editor support come last. */

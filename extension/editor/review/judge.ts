@@ -1,34 +1,32 @@
-// Validating a proposal as it was edited, and sending a comment back to its proposer.
-import { modelInSettings } from "../../core/evolve/proposer";
-import { PROPOSERS } from "../../core/proposers";
+// Starting an edit as a proposal, validating a proposal as it was edited, and sending a comment back to its proposer.
 import type { Proposal } from "../../core/review/proposals/proposal";
-import * as lifecycle from "../../core/review/proposals/validate";
+import type { ProposerContext } from "../../core/review/proposals/validate";
 import { typedModel } from "../../core/use-cases/policies";
+import * as lifecycle from "../../core/use-cases/validate-proposals";
 import type { App } from "../app";
 import { chooseModel, storedPolicy } from "../models/pick";
 import { modelAccess, savedModel } from "../models/saved";
 import { requireTrust } from "../projects/project";
+import { pickTask } from "../tasks/pick";
 import { answered, askText, required } from "../ui/ask";
 import { commandOffer } from "../ui/commands";
+import { saveFilesIn } from "../ui/documents";
 import { notify, type Offers } from "../ui/notify";
 import { withProgress } from "../ui/progress";
 import { showProposal } from "./open";
 import { asEdited, pickProposals } from "./pick";
 import { nameOfProposal } from "./proposal-rows";
-import type { Located } from "./tabs";
+import type { ProjectProposal } from "./tabs";
 
 async function contextFor(
   app: App,
-  { project, proposal }: Located,
-): Promise<lifecycle.ProposerContext> {
+  { project, proposal }: ProjectProposal,
+): Promise<ProposerContext> {
   const { before, after } = proposal.validation ?? {};
-  const runtime = await project.runtime();
   const measured = after ?? before;
   const policy = measured && (await storedPolicy(app, measured.policy));
   return {
-    runtime,
-    // Evolution's rubrics are judged by a model.
-    model: modelInSettings(runtime.workspace) ? undefined : typedModel(savedModel(app.context)),
+    runtime: await project.runtime(),
     access: await modelAccess(app.context),
     policy: policy?.origin === "user" ? policy : undefined,
   };
@@ -44,14 +42,27 @@ function announce(proposal: Proposal): void {
   notify(level, `${nameOfProposal(proposal)}: ${status}. ${summary}`, offers);
 }
 
+export async function proposeEdit(app: App, ...args: unknown[]): Promise<void> {
+  requireTrust();
+  const { project, task } = await pickTask(app, args, "Edit as a Proposal");
+  await saveFilesIn([task.folder]);
+  const proposal = await lifecycle.proposeEdit(await project.workspace(), task.folder);
+  project.changed(proposal.folder);
+  await project.current("proposals");
+  await showProposal(app, { project, proposal });
+}
+
 export async function validateProposal(app: App, ...args: unknown[]): Promise<void> {
   requireTrust();
   for (const picked of await pickProposals(app, args, "Validate a Proposal")) {
     const located = await asEdited(picked);
     const { project, proposal } = located;
-    const context = await contextFor(app, located);
+    const context = {
+      ...(await contextFor(app, located)),
+      fallbackModel: typedModel(savedModel(app.context)),
+    };
     const validated = await withProgress(`Validating ${nameOfProposal(proposal)}`, (operation) =>
-      lifecycle.validateProposal(PROPOSERS, context, proposal.id, operation),
+      lifecycle.validateProposal(context, proposal.id, operation),
     );
     project.changed(proposal.folder);
     announce(validated);
@@ -73,7 +84,7 @@ export async function reviseProposal(app: App, ...args: unknown[]): Promise<void
   });
   const context = { ...(await contextFor(app, located)), model };
   const revised = await withProgress(`Revising ${nameOfProposal(proposal)}`, (operation) =>
-    lifecycle.reviseProposal(PROPOSERS, context, { id: proposal.id, comment }, operation),
+    lifecycle.reviseProposal(context, { id: proposal.id, comment }, operation),
   );
   project.changed(proposal.folder, revised.folder);
   await project.current("proposals");

@@ -1,36 +1,32 @@
-import path from "node:path";
 import * as vscode from "vscode";
-import { TASK_FILE } from "../../core/task/config";
-import { loadTask } from "../../core/task/task";
-import { exists } from "../../core/use-cases/common";
+import { filesToWrite } from "../../core/use-cases/proposals";
 import type { App } from "../app";
 import { detailOf, uriOf } from "../ui/commands";
 import { notify } from "../ui/notify";
 import { showFolderDiff } from "./diff";
 import { noProposal, pickProposals } from "./pick";
 import { nameOfProposal } from "./proposal-rows";
-import { allProposals, finishedDiffs, type Located, proposalAt, proposalInFront } from "./tabs";
+import {
+  allProposals,
+  finishedDiffs,
+  type ProjectProposal,
+  proposalAt,
+  proposalInFront,
+} from "./tabs";
 
 const { executeCommand } = vscode.commands;
 
-/** The files that a person who writes a child will have to edit, though none differs yet. */
-async function filesToWrite({ proposal }: Located): Promise<string[]> {
-  if (proposal.author.kind !== "person" || !(await exists(path.join(proposal.folder, TASK_FILE))))
-    return [];
-  const task = await loadTask(proposal.folder).catch(() => undefined);
-  const isCode = /(instruction\.md|Dockerfile)$|(^|\/)(solution|tests)\//;
-  return (task?.files ?? [])
-    .filter((file) => file.kind === "file" && isCode.test(file.path))
-    .map((file) => file.path);
-}
-
-async function showDiff({ projects }: App, located: Located, first?: string): Promise<void> {
+async function showDiff(
+  { projects }: App,
+  located: ProjectProposal,
+  first?: string,
+): Promise<void> {
   const { proposal } = located;
   const earlier = finishedDiffs(projects);
   await executeCommand("workbench.action.focusFirstEditorGroup");
   const title = `${nameOfProposal(proposal)} · ${proposal.id}`;
   const folders = { before: proposal.baseFolder, after: proposal.folder };
-  if (!(await showFolderDiff(title, folders, { always: await filesToWrite(located), first })))
+  if (!(await showFolderDiff(title, folders, { always: await filesToWrite(proposal), first })))
     notify("info", `No file of ${nameOfProposal(proposal)} differs from its parent's.`);
   // Fifty proposals must not leave fifty tabs.
   const outdated = finishedDiffs(projects).filter((tab) => earlier.includes(tab) && !tab.isActive);
@@ -38,7 +34,7 @@ async function showDiff({ projects }: App, located: Located, first?: string): Pr
 }
 
 /** The editable diff, with the evidence beside it. */
-export async function showProposal(app: App, located: Located): Promise<void> {
+export async function showProposal(app: App, located: ProjectProposal): Promise<void> {
   await showDiff(app, located);
   await executeCommand("envwright.openProposal", vscode.Uri.file(located.proposal.folder));
 }
@@ -65,7 +61,10 @@ export async function openFromQueue(app: App, target?: unknown): Promise<void> {
 }
 
 /** The waiting proposal that follows one, going round at the end. */
-export function proposalAfter({ projects }: App, current?: Located): Located | undefined {
+export function proposalAfter(
+  { projects }: App,
+  current?: ProjectProposal,
+): ProjectProposal | undefined {
   const all = allProposals(projects);
   const place = all.findIndex(({ proposal }) => proposal.folder === current?.proposal.folder);
   return [...all.slice(place + 1), ...all.slice(0, Math.max(0, place))].find(

@@ -1,11 +1,11 @@
-import { readProposal } from "../../core/review/proposals/store";
 import { EnvwrightError } from "../../core/use-cases/common";
+import { readProposal } from "../../core/use-cases/proposals";
 import type { App } from "../app";
 import { choose } from "../ui/ask";
 import { hasLostRow, urisOf } from "../ui/commands";
 import { saveFilesIn } from "../ui/documents";
 import { nameOfProposal } from "./proposal-rows";
-import { allProposals, type Located, proposalAt, proposalInFront } from "./tabs";
+import { allProposals, type ProjectProposal, proposalAt, proposalInFront } from "./tabs";
 
 export function noProposal(which: string): EnvwrightError {
   return new EnvwrightError(
@@ -21,11 +21,12 @@ export async function pickProposals(
   args: unknown[],
   title: string,
   which: "waiting" | "decided" = "waiting",
-): Promise<Located[]> {
+): Promise<ProjectProposal[]> {
   await Promise.all(projects.all.map((project) => project.current("proposals")));
   const named = urisOf(args).flatMap((uri) => proposalAt(projects, uri) ?? []);
   if (named.length) return named;
-  const fits = ({ proposal }: Located): boolean => !proposal.decision === (which === "waiting");
+  const fits = ({ proposal }: ProjectProposal): boolean =>
+    !proposal.decision === (which === "waiting");
   const inFront = proposalInFront(projects);
   if (inFront && !hasLostRow(args) && fits(inFront)) return [inFront];
   const choices = allProposals(projects)
@@ -40,7 +41,8 @@ export async function pickProposals(
 }
 
 /** Saves its edits first, so that what is judged is what the user sees. */
-export async function asEdited({ project, proposal }: Located): Promise<Located> {
-  await saveFilesIn([proposal.folder]);
+export async function asEdited({ project, proposal }: ProjectProposal): Promise<ProjectProposal> {
+  // An unsaved edit of a task that is to be replaced counts as a later edit too.
+  await saveFilesIn([proposal.folder, ...(proposal.replaces ? [proposal.parentFolder] : [])]);
   return { project, proposal: await readProposal(await project.workspace(), proposal.id) };
 }

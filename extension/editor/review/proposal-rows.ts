@@ -14,7 +14,7 @@ const ICONS: Record<ProposalStatus, Icon> = {
   rejected: ["circle-slash", COLORS.muted],
 };
 
-/** What accepting it would create. */
+/** What accepting it would create or replace. */
 export function nameOfProposal({ target }: Proposal): string {
   return path.basename(target);
 }

@@ -6,29 +6,32 @@ import type { Project } from "../projects/project";
 import type { Projects } from "../projects/projects";
 import { setContext } from "../ui/commands";
 
-export interface Located {
+export interface ProjectProposal {
   project: Project;
   proposal: Proposal;
 }
 
-export function allProposals(projects: Projects): Located[] {
+export function allProposals(projects: Projects): ProjectProposal[] {
   return projects.all.flatMap((project) =>
     project.catalog.proposals.proposals.map((proposal) => ({ project, proposal })),
   );
 }
 
-export function proposalAt(projects: Projects, { fsPath }: vscode.Uri): Located | undefined {
+export function proposalAt(
+  projects: Projects,
+  { fsPath }: vscode.Uri,
+): ProjectProposal | undefined {
   return allProposals(projects).find(({ proposal }) => isInside(proposal.folder, fsPath));
 }
 
 /** A diff of many files and a page tell nothing but their title, so that has the proposal's ID. */
-function proposalIn(projects: Projects, { input, label }: vscode.Tab): Located | undefined {
+function proposalIn(projects: Projects, { input, label }: vscode.Tab): ProjectProposal | undefined {
   if (input instanceof vscode.TabInputText) return proposalAt(projects, input.uri);
   if (input instanceof vscode.TabInputTextDiff) return proposalAt(projects, input.modified);
   return allProposals(projects).find(({ proposal }) => label.includes(proposal.id));
 }
 
-export function proposalInFront(projects: Projects): Located | undefined {
+export function proposalInFront(projects: Projects): ProjectProposal | undefined {
   const { activeTab } = vscode.window.tabGroups.activeTabGroup;
   return activeTab && proposalIn(projects, activeTab);
 }

@@ -20,8 +20,10 @@ import {
 } from "../../../extension/core/review/proposals/validate";
 import { silentOperation } from "../../../extension/core/util/operation";
 import { hashFolder } from "../../../extension/core/files/tree";
+import { hashTask } from "../../../extension/core/task/hash";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { runCli } from "../../support/cli";
+import { refusedAs } from "../../support/proposals";
 import { taskFiles, tempFolder, writeFiles } from "../../support/workspace";
 
 const PASSED: Judgement = { checks: [], blockers: [], cautions: [] };
@@ -37,7 +39,7 @@ async function setUp(target = "tasks/child") {
       proposer: "test",
       title: "A child",
       reasons: ["The seed is too easy."],
-      parent: { folder: seed, hash: await hashFolder(seed) },
+      parent: { folder: seed, hash: (await hashTask(seed)).hash },
       target,
       author: { kind: "model", name: "mock", recorded: true },
       tokens: 12,
@@ -66,9 +68,6 @@ async function setUp(target = "tasks/child") {
     status,
   };
 }
-
-const refusedAs = (work: Promise<unknown>, code: string) =>
-  expect(work).rejects.toMatchObject({ failure: { code } });
 
 describe("a proposal", () => {
   it("touches the workspace only when accepted, and undoing restores it", async () => {

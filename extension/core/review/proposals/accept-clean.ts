@@ -1,7 +1,7 @@
 import type { Workspace } from "../../workspace/workspace";
 import { acceptProposal } from "./decide";
 import type { Proposal } from "./proposal";
-import { readParentProposal } from "./store";
+import { readProposal } from "./store";
 
 /**
  * Accepts those that are ready and have no caution, and gives them all as they then stand. It goes
@@ -13,9 +13,11 @@ export async function acceptClean(
 ): Promise<Proposal[]> {
   const result: Proposal[] = [];
   for (const proposal of proposals) {
-    const parent = await readParentProposal(workspace, proposal);
+    const { parentStatus } = proposal.parent.proposal
+      ? await readProposal(workspace, proposal.id)
+      : proposal;
     const isClean = proposal.status === "ready" && !proposal.validation?.cautions.length;
-    const isFree = !parent || parent.status === "accepted";
+    const isFree = !parentStatus || parentStatus === "accepted";
     result.push(isClean && isFree ? await acceptProposal(workspace, proposal.id) : proposal);
   }
   return result;

@@ -1,122 +1,212 @@
-import { readdir, realpath, rm } from "node:fs/promises";
+import { readdir, realpath, rename, rm } from "node:fs/promises";
 import path from "node:path";
 import { EnvwrightError } from "../../errors/errors";
-import { createFolder, exists, isInside } from "../../files/files";
-import { copyTree, hashFolder } from "../../files/tree";
-import type { Workspace } from "../../workspace/workspace";
+import { createFolder, exists, hiddenSibling, isInside } from "../../files/files";
+import { copyTree, hashFolder, NOT_CONTENT } from "../../files/tree";
 import { TASK_FILE } from "../../task/config";
-import { eventNow } from "./event";
-import type { Proposal, ProposalStatus } from "./proposal";
+import { hashTask } from "../../task/hash";
+import { requireTaskFolder } from "../../task/task";
+import type { Workspace } from "../../workspace/workspace";
+import { signNow } from "../reviewer";
+import type { Proposal, ProposalEvent, ProposalRecord } from "./proposal";
+import { replaceTask } from "./replace";
 import { contentsOf } from "./status";
-import { changeProposal, listProposals, readParentProposal } from "./store";
+import { changeProposal, listProposals } from "./store";
 
-const VALIDATE = 'Validate it with "envwright proposals validate ID".';
-const UNDO = 'To take that back, use "envwright proposals undo ID".';
-const NEXT_STEPS: Record<Exclude<ProposalStatus, "ready">, string> = {
-  draft: VALIDATE,
-  stale: VALIDATE,
-  failed: 'Edit its files and run "envwright proposals validate ID", or reject it.',
-  accepted: UNDO,
-  rejected: UNDO,
-};
+export async function eventNow<A extends ProposalEvent["action"]>(
+  workspace: Workspace,
+  action: A,
+  text?: string,
+): Promise<ProposalEvent & { action: A }> {
+  return { action, ...(await signNow(workspace)), text: text?.trim() || undefined };
+}
 
-function refuseStatus({ id, status, summary }: Proposal): void {
-  if (status === "ready") return;
-  throw new EnvwrightError(
+function wrongStatus({ id, status, summary, decision }: Proposal): EnvwrightError {
+  const remedy =
+    status === "failed"
+      ? "Reject it, or edit its files and validate it again."
+      : "Validate it first.";
+  return new EnvwrightError(
     `proposal-${status}`,
     `Proposal ${id} is ${status === "draft" ? "a draft" : status}. ${summary}`,
-    NEXT_STEPS[status].replace("ID", id),
+    decision ? "Undo that first." : remedy,
+    { action: { kind: decision ? "undo-proposal" : "validate-proposal", id } },
   );
 }
 
 export function requireUndecided(proposal: Proposal): void {
-  if (proposal.decision) refuseStatus(proposal);
+  if (proposal.decision) throw wrongStatus(proposal);
+}
+
+export function wouldOverwrite(message: string): EnvwrightError {
+  const remedy =
+    "A later edit is never overwritten. Take it back, or make a new proposal from the task as it is.";
+  return new EnvwrightError("later-edit", message, remedy);
 }
 
 /** proposal.json may come from someone else, so its target is checked, links included. */
-async function placeOf(workspace: Workspace, target: string): Promise<string> {
+async function newFolderAt(workspace: Workspace, target: string): Promise<string> {
+  const refuse = (fault: string): EnvwrightError =>
+    new EnvwrightError(
+      "bad-target",
+      `The target ${target} ${fault}.`,
+      "Name another.",
+      OTHER_TARGET,
+    );
   const folder = workspace.resolve(target);
   const root = await realpath(workspace.root);
   let above = path.dirname(folder);
   while (!(await exists(above))) above = path.dirname(above);
   const real = path.join(await realpath(above), path.relative(above, folder));
+  if (!isPlainlyInside(root, real)) throw refuse("is not a plain folder inside the workspace");
   const parts = path.relative(root, real).split(path.sep);
-  const isPlain = parts.every((part) => part && !part.startsWith("."));
-  if (!isInside(root, real) || !isPlain)
-    throw badTarget(target, "is not a plain folder inside the workspace");
   for (let depth = 0; depth < parts.length; depth++) {
-    const taskFile = path.join(root, ...parts.slice(0, depth), TASK_FILE);
-    if (await exists(taskFile)) throw badTarget(target, "lies inside a task");
+    if (await exists(path.join(root, ...parts.slice(0, depth), TASK_FILE)))
+      throw refuse("lies inside a task");
   }
   return folder;
 }
 
-function badTarget(target: string, fault: string): EnvwrightError {
-  return new EnvwrightError(
+const OTHER_TARGET = { action: { kind: "set-option", option: "as", value: "PATH" } } as const;
+
+function isPlainlyInside(root: string, folder: string): boolean {
+  const parts = path.relative(root, folder).split(path.sep);
+  return isInside(root, folder) && parts.every((part) => part && !part.startsWith("."));
+}
+
+/** The task may be a link to another place, but must not hold the workspace and its proposals. */
+export async function requireReplaceable(workspace: Workspace, task: string): Promise<void> {
+  await requireTaskFolder(task);
+  const holdsWorkspace = isInside(await realpath(task), await realpath(workspace.root));
+  if (isPlainlyInside(workspace.root, task) && !holdsWorkspace) return;
+  throw new EnvwrightError(
     "bad-target",
-    `The target ${target} ${fault}.`,
-    "Name another with --as PATH.",
+    `A proposal can replace only a task below the workspace's folder, and ${task} is not one.`,
+    "Work in a folder that holds the task.",
   );
+}
+
+async function haveSameFiles(one: string, other: string): Promise<boolean> {
+  const [a, b] = [await contentsOf(one), await contentsOf(other)];
+  // The first hash covers every byte, and the second adds empty folders.
+  return a.fault === undefined && a.filesHash === b.filesHash && a.hash === b.hash;
+}
+
+async function requireValidated(proposal: Proposal, copy: string): Promise<void> {
+  if ((await hashFolder(copy)) === proposal.validation?.filesHash) return;
+  throw wrongStatus({ ...proposal, status: "stale", summary: "Its files were edited just now." });
 }
 
 export interface AcceptOptions {
   /** Accept despite cautions. */
   force?: boolean;
-  /** In place of the proposal's own. */
+  /** The folder to create, in place of the proposal's own. */
   target?: string;
 }
 
-/** Creates the target whole or not at all, from exactly the files that were validated. */
+/** Creates or replaces the target whole or not at all, from exactly the files that were validated. */
 export function acceptProposal(
   workspace: Workspace,
   id: string,
   options: AcceptOptions = {},
 ): Promise<Proposal> {
   return changeProposal(workspace, id, async (proposal, save) => {
-    refuseStatus(proposal);
-    const above = await readParentProposal(workspace, proposal);
-    if (above && above.status !== "accepted") {
+    const { status, parent, parentStatus, replaces, validation, history } = proposal;
+    if (status !== "ready") throw wrongStatus(proposal);
+    if (parent.proposal && parentStatus && parentStatus !== "accepted") {
       throw new EnvwrightError(
         "parent-waits",
-        `Proposal ${proposal.id} builds on ${above.id}, which still waits for review.`,
-        `Accept ${above.id} first.`,
+        `Proposal ${proposal.id} builds on ${parent.proposal}, which still waits for review.`,
+        `Accept ${parent.proposal} first.`,
       );
     }
-    const cautions = proposal.validation?.cautions ?? [];
+    const cautions = validation?.cautions ?? [];
     if (cautions.length && !options.force) {
       throw new EnvwrightError(
         "proposal-has-cautions",
         `Proposal ${proposal.id} needs a second look. ${cautions.map(({ message }) => message).join(" ")}`,
-        "To accept it knowingly, add --force.",
+        "You can accept it knowingly.",
+        { action: { kind: "set-option", option: "force" } },
       );
     }
     const target = workspace.relative(options.target ?? proposal.target);
-    const folder = await placeOf(workspace, target);
-    // An accept that was killed after the copy has left exactly the validated files.
-    const isThere = await exists(folder);
-    const found = isThere ? await hashFolder(folder).catch(() => "") : undefined;
-    if (isThere && found !== proposal.validation?.filesHash) {
-      throw new EnvwrightError(
-        "already-exists",
-        `The target ${target} has appeared meanwhile. Nothing was overwritten.`,
-        "Move that folder away, or name another with --as PATH.",
-      );
+    if (replaces && target !== proposal.target) {
+      const message = `Proposal ${proposal.id} replaces ${proposal.target}.`;
+      throw new EnvwrightError("bad-target", message, "Accept it without another target.");
     }
     const event = await eventNow(workspace, "accepted");
-    const fill = async (draft: string): Promise<void> => {
-      await copyTree(proposal.folder, draft);
-      if ((await hashFolder(draft)) === proposal.validation?.filesHash) return;
-      refuseStatus({ ...proposal, status: "stale", summary: "Its files were edited just now." });
+    const changes = {
+      target,
+      decision: { ...event, forced: cautions.length > 0 },
+      history: [...history, event],
     };
-    if (!isThere) await createFolder(folder, fill);
-    try {
-      const decision = { ...event, forced: cautions.length > 0 };
-      await save({ target, decision, history: [...proposal.history, event] });
-    } catch (error) {
-      if (!isThere) await rm(folder, { recursive: true, force: true });
-      throw error;
-    }
+    await (replaces
+      ? save(changes, (record) => replaceParent(workspace, proposal, record))
+      : createTarget(workspace, { ...proposal, target }, () => save(changes)));
   });
+}
+
+async function createTarget(
+  workspace: Workspace,
+  proposal: Proposal,
+  save: () => Promise<void>,
+): Promise<void> {
+  const folder = await newFolderAt(workspace, proposal.target);
+  if (await exists(folder)) {
+    // An accept that was killed after the copy has left exactly the validated files.
+    if (await haveSameFiles(folder, proposal.folder)) return save();
+    throw new EnvwrightError(
+      "already-exists",
+      `The target ${proposal.target} has appeared meanwhile. Nothing was overwritten.`,
+      "Move that folder away, or name another.",
+      OTHER_TARGET,
+    );
+  }
+  await createFolder(folder, async (draft) => {
+    await copyTree(proposal.folder, draft);
+    await requireValidated(proposal, draft);
+  });
+  await save().catch(async (error: unknown) => {
+    await removeWhole(folder);
+    throw error;
+  });
+}
+
+/** Moves it out of sight first, so that a kill leaves no half of a task. */
+async function removeWhole(folder: string): Promise<void> {
+  const hidden = hiddenSibling(folder);
+  await rename(folder, hidden);
+  await rm(hidden, { recursive: true });
+}
+
+/** Puts `files/` in the place of a task that equals `base/`, or the reverse for an undo. */
+async function replaceParent(
+  workspace: Workspace,
+  proposal: Proposal,
+  record: ProposalRecord,
+): Promise<void> {
+  const { id, folder, baseFolder, target, parent } = proposal;
+  const isUndo = !record.decision;
+  const task = workspace.resolve(target);
+  await requireReplaceable(workspace, task);
+  const requireUnedited = async (current: string): Promise<void> => {
+    if (await haveSameFiles(current, isUndo ? folder : baseFolder)) return;
+    throw isUndo
+      ? editedSinceAccepted(
+          target,
+          `Take that edit back first, or copy what you need from ${baseFolder}.`,
+        )
+      : wouldOverwrite(`${target} has changed since this was written.`);
+  };
+  await requireUnedited(task);
+  const check = async (movedAside: string, copy: string): Promise<void> => {
+    await requireUnedited(movedAside);
+    if (!isUndo) return requireValidated(proposal, copy);
+    if ((await hashTask(copy)).hash === parent.hash) return;
+    const message = `${baseFolder} no longer holds the task as it was.`;
+    throw new EnvwrightError("base-edited", message, "Restore that folder, then undo again.");
+  };
+  await replaceTask(workspace, { id, record, task, source: isUndo ? baseFolder : folder, check });
 }
 
 export function rejectProposal(
@@ -131,25 +221,37 @@ export function rejectProposal(
   });
 }
 
-/** Puts a decided proposal back in the queue. An accepted folder goes only if nobody edited it. */
+/** Puts a decided proposal back in the queue. What was accepted goes only if nobody edited it. */
 export function undoDecision(workspace: Workspace, id: string): Promise<Proposal> {
   return changeProposal(workspace, id, async (proposal, save) => {
     if (!proposal.decision) {
       throw new EnvwrightError(
         "nothing-to-undo",
         `Proposal ${proposal.id} has been neither accepted nor rejected.`,
-        'See "envwright proposals list".',
+        "It still waits for review.",
+        { action: { kind: "list-proposals" } },
       );
     }
-    if (proposal.status === "accepted") await removeAccepted(workspace, proposal);
-    const event = await eventNow(workspace, "undone");
-    await save({ decision: undefined, history: [...proposal.history, event] });
+    const changes = {
+      decision: undefined,
+      history: [...proposal.history, await eventNow(workspace, "undone")],
+    };
+    if (proposal.status === "accepted" && (await exists(workspace.resolve(proposal.target)))) {
+      if (proposal.replaces)
+        return save(changes, (record) => replaceParent(workspace, proposal, record));
+      await removeAccepted(workspace, proposal);
+    }
+    await save(changes);
   });
 }
 
+function editedSinceAccepted(target: string, remedy: string): EnvwrightError {
+  const message = `${target} differs from the proposal's files, so undoing would lose work.`;
+  return new EnvwrightError("edited-since-accepted", message, remedy);
+}
+
 async function removeAccepted(workspace: Workspace, proposal: Proposal): Promise<void> {
-  const { target, validation } = proposal;
-  if (!(await exists(workspace.resolve(target)))) return;
+  const { target } = proposal;
   const child = (await listProposals(workspace)).proposals.find(
     ({ parent, status }) => parent.proposal === proposal.id && status === "accepted",
   );
@@ -160,23 +262,14 @@ async function removeAccepted(workspace: Workspace, proposal: Proposal): Promise
       `Undo ${child.id} first.`,
     );
   }
-  const folder = await placeOf(workspace, target);
-  // The hash leaves these two out, but they would be someone's work all the same.
-  const hasState = (await readdir(folder)).some((name) => [".git", ".envwright"].includes(name));
-  const { hash } = await contentsOf(folder);
-  if (hasState || !hash || hash !== validation?.filesHash) {
-    throw new EnvwrightError(
-      "edited-since-accepted",
-      `${target} was edited after it was accepted, and undoing would lose that work.`,
-      "Move or delete the folder yourself, then undo again.",
+  const folder = await newFolderAt(workspace, target);
+  // No hash covers .git, but it would be someone's work all the same.
+  const hasState = (await readdir(folder)).some((name) => NOT_CONTENT.has(name));
+  if (hasState || !(await haveSameFiles(folder, proposal.folder))) {
+    throw editedSinceAccepted(
+      target,
+      "Delete the folder yourself, or move it out of the workspace, then undo again.",
     );
   }
-  if ((await contentsOf(proposal.folder)).hash !== hash) {
-    throw new EnvwrightError(
-      "edited-since-accepted",
-      `The proposal's own files have changed, so ${target} is the only copy of what was accepted.`,
-      "Move or delete the folder yourself, then undo again.",
-    );
-  }
-  await rm(folder, { recursive: true });
+  await removeWhole(folder);
 }

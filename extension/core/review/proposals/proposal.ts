@@ -81,8 +81,10 @@ export const proposalSchema = z.looseObject({
     /** Set where that task was itself a proposal. Until that is accepted, `path` is its target. */
     proposal: z.string().optional(),
   }),
-  /** The folder that accepting creates. */
+  /** The folder that accepting creates or replaces. */
   target: z.string(),
+  /** Accepting replaces the parent, which is then also the target. */
+  replaces: z.boolean().optional(),
   author: z.object({
     kind: z.enum(["model", "rules", "person"]),
     /** The model's or the person's. */
@@ -128,7 +130,7 @@ export type ProposalRecord = z.infer<typeof proposalSchema>;
 
 export type ProposalStatus = "draft" | "ready" | "failed" | "stale" | "accepted" | "rejected";
 
-/** A proposal as it stands now. Plain data, fit to send to a page. */
+/** A proposal as it stands now, with the paths that its parent and target have now. Plain data. */
 export interface Proposal extends ProposalRecord {
   id: string;
   /** The proposed files, which a person may edit. Absolute. */
@@ -137,6 +139,8 @@ export interface Proposal extends ProposalRecord {
   baseFolder: string;
   /** Where its parent's files are now. Absolute. */
   parentFolder: string;
+  /** Set where its parent is itself a proposal. */
+  parentStatus?: ProposalStatus;
   status: ProposalStatus;
   /** Why it has that status, in a sentence. */
   summary: string;

@@ -1,38 +1,56 @@
-import path from "node:path";
 import { formatPlace, toFailure } from "../../errors/errors";
-import { hashTask } from "../../task/hash";
+import { TASK_FILE } from "../../task/config";
+import { hashTask, type TaskHashes } from "../../task/hash";
 import type { Proposal, ProposalRecord } from "./proposal";
 
-/** A folder's hash, or why it has none. */
+/** A folder's hashes, or why it has none. */
 export type Contents =
-  | { hash: string; contentHash: string; fault?: undefined }
-  | { hash?: undefined; contentHash?: undefined; fault: string };
+  (TaskHashes & { fault?: undefined }) | { hash?: undefined; filesHash?: undefined; fault: string };
 
 export async function contentsOf(folder: string): Promise<Contents> {
   try {
-    const { hash, filesHash } = await hashTask(folder);
-    return { hash: filesHash, contentHash: hash };
+    return await hashTask(folder);
   } catch (error) {
     const failure = toFailure(error);
     return { fault: [formatPlace(failure), failure.message].filter(Boolean).join(": ") };
   }
 }
 
-type Standing = Pick<Proposal, "status" | "summary" | "path">;
+type WithoutStatus = ProposalRecord &
+  Pick<Proposal, "folder" | "baseFolder" | "parentFolder" | "parentStatus">;
 
-/** Why nothing can build on a proposal, if that is so. */
-export function unfitAsParent({ id, status }: Proposal): string | undefined {
-  if (status === "ready" || status === "accepted") return undefined;
-  return `It builds on proposal ${id}, which is ${status === "draft" ? "a draft" : status}.`;
+/** Why the proposal that this one builds on cannot be its parent, if that is so. */
+export function unfitParent({ parent, parentStatus: status }: WithoutStatus): string | undefined {
+  if (!status || status === "ready" || status === "accepted") return undefined;
+  return `It builds on proposal ${parent.proposal ?? ""}, which is ${status === "draft" ? "a draft" : status}.`;
+}
+
+/** Names the edits that a replacement would overwrite, if there are any. */
+export async function laterEdits({
+  parent,
+  parentFolder,
+  baseFolder,
+  folder,
+}: WithoutStatus): Promise<string | undefined> {
+  const [{ compareFolders }, { wasOnlyRenamed }] = await Promise.all([
+    import("./changes"),
+    import("./follow"),
+  ]);
+  const isRenamed = await wasOnlyRenamed(parentFolder, baseFolder, folder);
+  const files = (await compareFolders(baseFolder, parentFolder))
+    .map((change) => change.path)
+    .filter((file) => file !== TASK_FILE || !isRenamed);
+  if (!files.length) return undefined;
+  const more = files.length > 3 ? " and more" : "";
+  return `${parent.path} has changed since this was written: ${files.slice(0, 3).join(", ")}${more}.`;
 }
 
 /** The status is never stored: it follows from the files as they are now. */
-export async function standingOf(
-  record: ProposalRecord,
-  read: { files: () => Promise<Contents>; parent: () => Promise<Contents> },
-  parentProposal?: Proposal,
-): Promise<Standing> {
-  const { decision, validation, parent, target } = record;
+export async function statusOf(
+  proposal: WithoutStatus,
+  read: (folder: string) => Promise<Contents>,
+): Promise<Pick<Proposal, "status" | "summary" | "path">> {
+  const { decision, validation, parent, target } = proposal;
   if (decision?.action === "accepted") {
     return { status: "accepted", summary: `Accepted by ${decision.by}.`, path: target };
   }
@@ -40,21 +58,21 @@ export async function standingOf(
     const reason = decision.text ? `: ${decision.text}` : ".";
     return { status: "rejected", summary: `Rejected by ${decision.by}${reason}` };
   }
-  const stale = (summary: string): Standing => ({ status: "stale", summary });
-  const unfit = parentProposal && unfitAsParent(parentProposal);
+  const stale = (summary: string) => ({ status: "stale", summary }) as const;
+  const unfit = unfitParent(proposal);
   if (unfit) return stale(unfit);
-  if (parentProposal && path.basename(parentProposal.target) !== path.basename(parent.path)) {
-    return stale(`Its parent was accepted under another name, as ${parentProposal.target}.`);
-  }
-  const parentNow = await read.parent();
+  const parentNow = await read(proposal.parentFolder);
   if (parentNow.fault) return stale(`Its parent ${parent.path} cannot be read: ${parentNow.fault}`);
-  if (![parentNow.hash, parentNow.contentHash].includes(validation?.parentHash ?? parent.hash)) {
+  const edits = proposal.replaces && (await laterEdits(proposal));
+  if (edits) return stale(edits);
+  if (parentNow.hash !== (validation?.parentHash ?? parent.hash)) {
     return stale(`Its parent ${parent.path} has changed.`);
   }
   if (!validation) return { status: "draft", summary: "It has not been validated." };
-  const files = await read.files();
+  const files = await read(proposal.folder);
   if (files.fault) return stale(`Its files cannot be read: ${files.fault}`);
-  if (files.hash !== validation.filesHash) return stale("Its files were edited after validation.");
+  if (files.filesHash !== validation.filesHash)
+    return stale("Its files were edited after validation.");
   const [blocker] = validation.blockers;
   if (blocker) return { status: "failed", summary: blocker.message };
   const [caution] = validation.cautions;

@@ -5,17 +5,16 @@ import pLimit from "p-limit";
 import { EnvwrightError, type Failure, toFailure } from "../../errors/errors";
 import { createFolder, exists, readJson, subfolders, writeJson } from "../../files/files";
 import { compareText } from "../../util/text";
-import { copyTree, hashFolder } from "../../files/tree";
+import { copyTree } from "../../files/tree";
+import { hashTask } from "../../task/hash";
+import { TaskTracker } from "../../task/tracker";
 import type { Workspace } from "../../workspace/workspace";
 import { withLock } from "../../files/lock";
 import { type Judgement, type Proposal, type ProposalRecord, proposalSchema } from "./proposal";
-import { type Contents, contentsOf, labelsOf, standingOf } from "./status";
-
-const RECORD_FILE = "proposal.json";
-
-function homeOf(workspace: Workspace, id: string): string {
-  return path.join(workspace.stateFolder("proposals"), id);
-}
+import { homeOf, RECORD_FILE } from "./folders";
+import { placesNow } from "./places";
+import { recoverReplacements } from "./replace";
+import { type Contents, contentsOf, labelsOf, statusOf } from "./status";
 
 async function allIds(workspace: Workspace): Promise<string[]> {
   return (await subfolders(workspace.stateFolder("proposals"))).map((home) => path.basename(home));
@@ -25,53 +24,64 @@ function readRecord(workspace: Workspace, id: string): Promise<ProposalRecord> {
   return readJson(path.join(homeOf(workspace, id), RECORD_FILE), proposalSchema);
 }
 
-/** The proposal that `record` builds on. One that is gone leaves only the parent's path. */
-async function parentProposalOf(
-  workspace: Workspace,
-  { parent }: ProposalRecord,
-  hashes: Hashes,
-  descendants: string[],
-): Promise<Proposal | undefined> {
-  const id = parent.proposal;
-  if (!id || descendants.includes(id) || !(await allIds(workspace)).includes(id)) return undefined;
-  const record = await readRecord(workspace, id).catch(() => undefined);
-  return record && describe(workspace, id, record, hashes, descendants);
-}
+/** Describes proposals as they stand at one moment, and reads each folder only once. */
+class Reader {
+  private readonly contents = new Map<string, Promise<Contents>>();
 
-/** Lets many proposals share one reading of a folder. */
-type Hashes = Map<string, Promise<Contents>>;
+  private constructor(
+    private readonly workspace: Workspace,
+    readonly tracker: TaskTracker,
+  ) {}
 
-async function describe(
-  workspace: Workspace,
-  id: string,
-  record: ProposalRecord,
-  hashes: Hashes = new Map(),
-  descendants: string[] = [],
-): Promise<Proposal> {
-  const reader = (place: string) => (): Promise<Contents> => {
-    const contents = hashes.get(place) ?? contentsOf(place);
-    hashes.set(place, contents);
+  static async open(workspace: Workspace): Promise<Reader> {
+    return new Reader(workspace, await TaskTracker.read(workspace));
+  }
+
+  private readonly read = (folder: string): Promise<Contents> => {
+    const contents = this.contents.get(folder) ?? contentsOf(folder);
+    this.contents.set(folder, contents);
     return contents;
   };
-  const folder = path.join(homeOf(workspace, id), "files");
-  const above = await parentProposalOf(workspace, record, hashes, [...descendants, id]);
-  const parentFolder = workspace.resolve(above?.path ?? above?.folder ?? record.parent.path);
-  return {
-    ...record,
-    id,
-    folder,
-    baseFolder: path.join(homeOf(workspace, id), "base"),
-    parentFolder,
-    ...(await standingOf(record, { files: reader(folder), parent: reader(parentFolder) }, above)),
-    labels: labelsOf(record),
-  };
-}
 
-export async function readParentProposal(
-  workspace: Workspace,
-  proposal: Proposal,
-): Promise<Proposal | undefined> {
-  return parentProposalOf(workspace, proposal, new Map(), [proposal.id]);
+  /** The proposal that `record` builds on. One that is gone leaves only the parent's path. */
+  private async parentOf(
+    { parent }: ProposalRecord,
+    descendants: string[],
+  ): Promise<Proposal | undefined> {
+    const id = parent.proposal;
+    if (!id || descendants.includes(id) || !(await allIds(this.workspace)).includes(id))
+      return undefined;
+    const record = await readRecord(this.workspace, id).catch(() => undefined);
+    return record && this.describe(id, record, descendants);
+  }
+
+  async describe(
+    id: string,
+    record: ProposalRecord,
+    descendants: string[] = [],
+  ): Promise<Proposal> {
+    const { workspace, tracker } = this;
+    const { parent, validation, decision } = record;
+    const above = await this.parentOf(record, [...descendants, id]);
+    const places = await placesNow(workspace, tracker, record, above);
+    const parentFolder = workspace.resolve(above?.path ?? above?.folder ?? places.parent);
+    const now = decision ? undefined : await this.read(parentFolder);
+    // Version 0.1 stored a hash of every byte where there is now a content hash.
+    const contentHash = (stored: string): string =>
+      now?.filesHash === stored ? now.hash : tracker.contentHash(stored);
+    const proposal = {
+      ...record,
+      id,
+      parent: { ...parent, path: places.parent, hash: contentHash(parent.hash) },
+      target: places.target,
+      validation: validation && { ...validation, parentHash: contentHash(validation.parentHash) },
+      folder: path.join(homeOf(workspace, id), "files"),
+      baseFolder: path.join(homeOf(workspace, id), "base"),
+      parentFolder,
+      parentStatus: above?.status,
+    };
+    return { ...proposal, ...(await statusOf(proposal, this.read)), labels: labelsOf(record) };
+  }
 }
 
 export interface ProposalList {
@@ -82,10 +92,12 @@ export interface ProposalList {
 
 export async function listProposals(workspace: Workspace): Promise<ProposalList> {
   const list: ProposalList = { proposals: [], damaged: [] };
-  const hashes: Hashes = new Map();
-  await pLimit(8).map(await allIds(workspace), async (id) => {
+  const ids = await allIds(workspace);
+  if (!ids.length) return list;
+  const reader = await Reader.open(workspace);
+  await pLimit(8).map(ids, async (id) => {
     try {
-      list.proposals.push(await describe(workspace, id, await readRecord(workspace, id), hashes));
+      list.proposals.push(await reader.describe(id, await readRecord(workspace, id)));
     } catch (error) {
       list.damaged.push({ id, failure: toFailure(error) });
     }
@@ -109,43 +121,59 @@ async function resolveId(workspace: Workspace, prefix: string): Promise<string> 
     : new EnvwrightError(
         "no-such-proposal",
         `There is no proposal "${prefix}".`,
-        'See "envwright proposals list".',
+        "Name one that exists.",
+        { action: { kind: "list-proposals" } },
       );
 }
 
 /** Here and everywhere, the start of an ID will do if only one ID has it. */
 export async function readProposal(workspace: Workspace, prefix: string): Promise<Proposal> {
   const id = await resolveId(workspace, prefix);
-  return describe(workspace, id, await readRecord(workspace, id));
+  return (await Reader.open(workspace)).describe(id, await readRecord(workspace, id));
 }
 
-/** Runs `work` on the proposal as it stands, while nobody else can change its record. */
+/** Stores changes to the record. `write` takes the place of plainly writing its file. */
+type Save = (
+  changes: Partial<ProposalRecord>,
+  write?: (record: ProposalRecord) => Promise<void>,
+) => Promise<void>;
+
+/**
+ * Runs `work` on the proposal as it stands, while nobody else can change its record. Its files first
+ * get the names that renames have brought, and the tracker afterwards sees what `work` did.
+ */
 export async function changeProposal(
   workspace: Workspace,
   prefix: string,
-  work: (
-    proposal: Proposal,
-    save: (changes: Partial<ProposalRecord>) => Promise<void>,
-  ) => Promise<void>,
+  work: (proposal: Proposal, save: Save) => void | Promise<void>,
 ): Promise<Proposal> {
   const id = await resolveId(workspace, prefix);
+  const file = path.join(homeOf(workspace, id), RECORD_FILE);
   return withLock(homeOf(workspace, id), async () => {
+    await recoverReplacements(workspace);
     let record = await readRecord(workspace, id);
-    await work(await describe(workspace, id, record), async (changes) => {
-      record = proposalSchema.parse({ ...record, ...changes });
-      await writeJson(path.join(homeOf(workspace, id), RECORD_FILE), record);
-    });
-    return describe(workspace, id, record);
+    const save: Save = (changes, write = (next) => writeJson(file, next)) =>
+      write((record = proposalSchema.parse({ ...record, ...changes })));
+    const reader = await Reader.open(workspace);
+    let proposal = await reader.describe(id, record);
+    const { followRenames } = await import("./follow");
+    const moved = await followRenames(workspace, reader.tracker, record, proposal);
+    if (moved) {
+      await save(moved);
+      proposal = await (await Reader.open(workspace)).describe(id, record);
+    }
+    await work(proposal, save);
+    return (await Reader.open(workspace)).describe(id, record);
   });
 }
 
 export interface NewProposal extends Pick<
   ProposalRecord,
-  "proposer" | "title" | "reasons" | "author" | "tokens" | "attempts" | "details"
+  "proposer" | "title" | "reasons" | "author" | "tokens" | "attempts" | "details" | "replaces"
 > {
   /** `hash` is `task.hash`. For a parent that is itself a proposal, `folder` is that one's target. */
   parent: { folder: string; hash: string; proposal?: string };
-  /** Gets a number if a folder or a waiting proposal has that path. */
+  /** Unless it `replaces` its parent, it gets a number if a folder or a waiting proposal has that path. */
   target: string;
   /** Copied to `files/`. */
   files: string;
@@ -168,18 +196,20 @@ export async function createProposal(
       await copyTree(files, path.join(draft, "files"));
       await (base ? copyTree(base, path.join(draft, "base")) : mkdir(path.join(draft, "base")));
       const at = new Date().toISOString();
-      const filesHash = judgement && (await hashFolder(path.join(draft, "files")));
+      const hashes = judgement && (await hashTask(path.join(draft, "files")));
       const record = proposalSchema.parse({
         ...fields,
         version: 1,
         createdAt: at,
-        validation: judgement && { ...judgement, filesHash, parentHash: parent.hash, at },
+        validation: judgement && { ...judgement, ...hashes, parentHash: parent.hash, at },
         parent: {
           path: workspace.relative(parent.folder),
           hash: parent.hash,
           proposal: parent.proposal,
         },
-        target: await freeTarget(workspace, workspace.relative(target)),
+        target: fields.replaces
+          ? workspace.relative(parent.folder)
+          : await freeTarget(workspace, workspace.relative(target)),
       });
       await writeJson(path.join(draft, RECORD_FILE), record);
     }),

@@ -4,15 +4,13 @@ import { EnvwrightError } from "../../errors/errors";
 import type { ModelSpec } from "../../model/spec";
 import type { PolicySpec } from "../../policy/spec";
 import type { Operation } from "../../util/operation";
-import { hashFolder } from "../../files/tree";
-import type { Workspace } from "../../workspace/workspace";
-import { rejectProposal, requireUndecided } from "./decide";
-import { eventNow } from "./event";
+import { hashTask } from "../../task/hash";
+import { eventNow, rejectProposal, requireUndecided, wouldOverwrite } from "./decide";
 import type { Judgement, Proposal } from "./proposal";
-import { contentsOf, unfitAsParent } from "./status";
-import { changeProposal, readParentProposal, readProposal } from "./store";
+import { contentsOf, laterEdits, unfitParent } from "./status";
+import { changeProposal, readProposal } from "./store";
 
-/** What the editor or the command line lends a proposer. */
+/** What a proposer needs to validate or revise. */
 export interface ProposerContext {
   runtime: Runtime;
   access?: ModelAccess;
@@ -47,23 +45,21 @@ function proposerOf(proposers: Proposers, { proposer }: Proposal): Proposer {
   );
 }
 
-/** Throws where the parent is gone, or is a proposal that nothing can build on. */
-async function currentParent(
-  workspace: Workspace,
-  proposal: Proposal,
-): Promise<{ parent: Proposal["parent"]; parentHash: string }> {
-  const above = await readParentProposal(workspace, proposal);
-  const unfit = above && unfitAsParent(above);
+/** Throws where the parent is gone or unfit, or has edits that the proposal would overwrite. */
+async function parentHashOf(proposal: Proposal): Promise<string> {
+  const unfit = unfitParent(proposal);
   if (unfit) {
     throw new EnvwrightError("no-parent", unfit, "Make that one ready first, or reject this one.");
   }
-  const { contentHash: hash } = await contentsOf(proposal.parentFolder);
+  const { hash } = await contentsOf(proposal.parentFolder);
   if (hash === undefined) {
     const remedy = "Restore the parent, or reject the proposal.";
     throw new EnvwrightError("no-parent", proposal.summary, remedy);
   }
-  const parent = { ...proposal.parent, path: above?.target ?? proposal.parent.path };
-  return { parent, parentHash: hash };
+  if (proposal.replaces && (hash !== proposal.parent.hash || (await laterEdits(proposal)))) {
+    throw wouldOverwrite(proposal.summary);
+  }
+  return hash;
 }
 
 export async function validateProposal(
@@ -73,24 +69,27 @@ export async function validateProposal(
   operation: Operation,
 ): Promise<Proposal> {
   const { workspace } = context.runtime;
-  const proposal = await readProposal(workspace, id);
-  requireUndecided(proposal);
+  const proposal = await changeProposal(workspace, id, requireUndecided);
   const proposer = proposerOf(proposers, proposal);
-  const { parent, parentHash } = await currentParent(workspace, proposal);
+  const parentHash = await parentHashOf(proposal);
   // Hashed before judging, so that an edit during the run leaves the result stale.
-  const filesHash = await hashFolder(proposal.folder);
-  const judgement = await proposer.validate(context, { ...proposal, parent }, operation);
+  const hashes = await hashTask(proposal.folder);
+  const judgement = await proposer.validate(context, proposal, operation);
   operation.signal.throwIfAborted();
-  const moved = {
+  const changed = {
     code: "parent-changed",
     message: `Its parent ${proposal.parent.path} has changed since it was written.`,
   };
-  const cautions = [...judgement.cautions, ...(parentHash === proposal.parent.hash ? [] : [moved])];
+  const cautions = [
+    ...judgement.cautions,
+    ...(parentHash === proposal.parent.hash ? [] : [changed]),
+  ];
   return changeProposal(workspace, proposal.id, (current, save) => {
     requireUndecided(current);
+    const at = new Date().toISOString();
     return save({
-      parent,
-      validation: { ...judgement, cautions, filesHash, parentHash, at: new Date().toISOString() },
+      parent: current.parent,
+      validation: { ...judgement, cautions, ...hashes, parentHash, at },
     });
   });
 }
