@@ -15,12 +15,11 @@ import {
   type CheckResult,
   judgeCheck,
   judgeReports,
-  type Leniency,
   staleBecause,
   type Verdict,
   type Verification,
 } from "./results/verdict";
-import { Waivers } from "./results/waivers";
+import { type Leniency, Waivers } from "./results/waivers";
 import { runChecks } from "./run-checks";
 
 export interface VerifyOptions {
@@ -87,7 +86,7 @@ async function verifyInTurn(
   const names = checksNamed(options.checks).map(({ name }) => name);
   const task = await loadOrFault(folder);
   const loaded = task instanceof EnvwrightError ? undefined : task;
-  const hashes = await hashesOf(folder);
+  const hashes = loaded ?? (await hashesOf(folder));
   const leniency = waivers.leniencyFor({ ...hashes, folder });
   const results = await TaskResults.open(runtime, folder, hashes, loaded);
   const reused =

@@ -98,6 +98,24 @@ test("with no engine a task is an error, and its earlier verdict is kept", async
   expect([doctor.status, doctor.json().checks[0].status]).toEqual([1, "missing"]);
 });
 
+test("a verdict is stale once its base image's name stands for another image", async () => {
+  const docker = new Docker();
+  const repo = `envwright-test-base-${process.pid}`;
+  await docker.getImage(BASE_IMAGE).tag({ repo });
+  onTestFinished(async () => void (await docker.getImage(repo).remove()));
+  const root = tempFolder(taskFiles("task", { "environment/Dockerfile": `FROM ${repo}\n` }));
+  const verify = async () =>
+    (await runCli(root, ["verify", "--checks", "build", "--json"])).json().tasks[0];
+  const read = async () => (await runCli(root, ["review", "--json"])).json().tasks[0].verdict;
+  await verify();
+  expect(await read()).toBe("partial");
+  const container = await docker.createContainer({ Image: BASE_IMAGE });
+  await container.commit({ repo }).finally(() => container.remove());
+  expect(await read()).toBeNull();
+  expect((await verify()).isCached).toBeUndefined();
+  expect(await read()).toBe("partial");
+});
+
 test("an oracle that lost once is flagged, though it passes now", async () => {
   const root = tempFolder(
     taskFiles("task", {

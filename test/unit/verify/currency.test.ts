@@ -75,6 +75,22 @@ test("a stale verdict says why", async () => {
   });
 });
 
+test("a change of metadata has only the static check run again, also as a verdict is read", async () => {
+  const { root, store, read, verify } = project();
+  await store();
+  vi.stubEnv("DOCKER_HOST", `unix://${root}/none.sock`);
+  writeFiles(root, { "a/task.toml": TOML.replace("acme/a", "acme/b") });
+  const renamed = await read();
+  expect(renamed).toMatchObject({ verdict: "gold", isStale: false });
+  expect(renamed.checks[0]?.message).toBe("The files show no defect.");
+  writeFiles(root, { "a/task.toml": TOML.replace('"acme/a"', "7") });
+  expect(await read()).toMatchObject({ hash: renamed.hash, verdict: "failed", isStale: false });
+  expect((await verify()).verdict).toBe("failed");
+  writeFiles(root, { "a/task.toml": TOML });
+  expect((await read()).verdict).toBe("gold");
+  expect((await verify()).verdict).toBe("gold");
+});
+
 test("a changed base image makes verdicts stale, at one question for all tasks", async () => {
   const { folder, open, store, read } = project();
   await store({}, IMAGES);

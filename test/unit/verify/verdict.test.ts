@@ -8,11 +8,9 @@ import {
 import { CHECK_NAMES } from "../../../extension/core/verify/registry";
 import { junitReport } from "../../../extension/core/verify/reports/junit";
 import { markdownReport } from "../../../extension/core/verify/reports/markdown";
-import {
-  judgeReports,
-  type Leniency,
-  type Reports,
-} from "../../../extension/core/verify/results/verdict";
+import { judgeReports } from "../../../extension/core/verify/results/verdict";
+import type { Reports } from "../../../extension/core/verify/check";
+import type { Leniency } from "../../../extension/core/verify/results/waivers";
 
 const PASSED = Object.fromEntries(CHECK_NAMES.map((name) => [name, report("Fine.")]));
 const STRICT: Leniency = { levels: {}, waivers: [] };

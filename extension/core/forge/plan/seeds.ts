@@ -16,6 +16,7 @@ import type { Operation } from "../../util/operation";
 import { plural } from "../../util/text";
 import { readVerification } from "../../verify/results/read";
 import { decisiveCheck } from "../../verify/results/verdict";
+import { Waivers } from "../../verify/results/waivers";
 import type { Workspace } from "../../workspace/workspace";
 import { PAPER_SHIFTS } from "../actions";
 import { readPairs } from "../measure/pairs";
@@ -107,7 +108,7 @@ async function choosePolicy(
   }
 }
 
-function loadSeeds(
+async function loadSeeds(
   workspace: Workspace,
   folders: string[],
   renamed: Map<string, string>,
@@ -120,6 +121,7 @@ function loadSeeds(
       skills,
     ]),
   );
+  const waivers = await Waivers.read(workspace);
   return pLimit(8).map(folders, async (folder): Promise<Loaded> => {
     signal.throwIfAborted();
     const [name, relative] = [path.basename(folder), workspace.relative(folder)];
@@ -127,7 +129,7 @@ function loadSeeds(
     try {
       const task = await loadTask(folder);
       const skills = await tagSkills(task, ownSkills.get(name) ?? ownSkills.get(relative));
-      const excluded = await failedVerification(workspace, task);
+      const excluded = await failedVerification(workspace, task, waivers);
       return { task, seed: { ...names, skills, tokens: estimateTokens(task), excluded } };
     } catch (error) {
       const excluded = { kind: "unreadable", message: describeFailure(toFailure(error)) } as const;
@@ -139,8 +141,9 @@ function loadSeeds(
 async function failedVerification(
   workspace: Workspace,
   task: Task,
+  waivers: Waivers,
 ): Promise<Exclusion | undefined> {
-  const verification = await readVerification(workspace, task.folder);
+  const verification = await readVerification(workspace, task.folder, task, waivers);
   if (verification?.verdict !== "failed" || verification.isStale) return undefined;
   return {
     kind: "failed",

@@ -1,6 +1,7 @@
 // The stored result of one task, as a run of its checks uses and renews it.
 import { imageReferences } from "../../environment/images";
 import type { Runtime } from "../../environment/runtime";
+import type { TaskHashes } from "../../task/hash";
 import type { Task } from "../../task/task";
 import { once } from "../../util/operation";
 import type { Settings } from "../../workspace/settings";
@@ -32,7 +33,7 @@ export class TaskResults {
   private constructor(
     private readonly runtime: Runtime,
     private readonly folder: string,
-    private readonly hashes: { hash: string; filesHash: string },
+    private readonly hashes: TaskHashes,
     private readonly task: Task | undefined,
     private readonly settings: Settings["verify"],
     private readonly stored: StoredRecord | undefined,
@@ -42,7 +43,7 @@ export class TaskResults {
   static async open(
     runtime: Runtime,
     folder: string,
-    hashes: { hash: string; filesHash: string },
+    hashes: TaskHashes,
     task?: Task,
   ): Promise<TaskResults> {
     const { workspace } = runtime;

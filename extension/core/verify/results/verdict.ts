@@ -1,7 +1,6 @@
 import type { TestResult } from "../../environment/grade";
 import { applyRuleLevels } from "../../task/finding";
 import type { Failure } from "../../errors/errors";
-import type { Settings } from "../../workspace/settings";
 import { hashText } from "../../files/tree";
 import {
   type Check,
@@ -12,7 +11,7 @@ import {
   skipped,
 } from "../check";
 import { TASK_CHECKS } from "../registry";
-import type { Waiver } from "./waivers";
+import type { Leniency, Waiver } from "./waivers";
 
 export const VERDICTS = ["failed", "error", "flagged", "partial", "gold"] as const;
 
@@ -73,12 +72,6 @@ export interface Verification {
   image?: string;
   /** Every registered check, those that were left out too. */
   checks: CheckResult[];
-}
-
-/** What the workspace lets pass. */
-export interface Leniency {
-  levels: Settings["rules"];
-  waivers: Waiver[];
 }
 
 const FINDINGS_IN_MESSAGE = 3;

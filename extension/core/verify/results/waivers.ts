@@ -8,8 +8,8 @@ import type { TaskHashes } from "../../task/hash";
 import { readHistory } from "../../task/tracker";
 import { groupBy } from "../../util/group";
 import { listReviewFiles } from "../../workspace/review-file";
+import type { Settings } from "../../workspace/settings";
 import type { Workspace } from "../../workspace/workspace";
-import type { Leniency } from "./verdict";
 
 const OPEN_FILES = 16;
 
@@ -31,6 +31,12 @@ const waiversFileSchema = z.object({
   version: z.literal(1),
   waivers: z.array(waiverSchema),
 });
+
+/** What the workspace lets pass. */
+export interface Leniency {
+  levels: Settings["rules"];
+  waivers: Waiver[];
+}
 
 type WaivedTask = Pick<TaskHashes, "hash"> & Partial<TaskHashes> & { folder: string };
 
