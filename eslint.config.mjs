@@ -71,6 +71,25 @@ export default defineConfig(
     },
   },
   {
+    name: "worded remedies",
+    files: ["extension/{cli,editor}/**/*.ts"],
+    ignores: ["extension/cli/remedies.ts", "extension/editor/ui/failures.ts"],
+    rules: {
+      "no-restricted-imports": [
+        "error",
+        {
+          patterns: [
+            {
+              group: ["**/use-cases/common"],
+              importNames: ["describeFailure"],
+              message: "This one leaves out the action. Use the front end's own.",
+            },
+          ],
+        },
+      ],
+    },
+  },
+  {
     name: "tests",
     files: ["test/**"],
     // A wrong assertion fails the test, which is what a test is for.

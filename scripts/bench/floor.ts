@@ -1,7 +1,10 @@
 import { finished } from "node:stream/promises";
 import type { Engine } from "../../extension/core/sandbox/docker/engine";
-import { sandboxLabels, sandboxName } from "../../extension/core/sandbox/docker/owner";
-import { IDLE_COMMAND } from "../../extension/core/sandbox/docker/single";
+import {
+  IDLE_COMMAND,
+  sandboxLabels,
+  sandboxName,
+} from "../../extension/core/sandbox/docker/owner";
 import { BASE_IMAGE } from "./scene";
 
 /** The least that any episode needs of the engine: create, start, run one command, remove. */

@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import type { TestResult } from "../../extension/core/environment/grade";
 import type { Judgement } from "../../extension/core/review/proposals/proposal";
 import type { Finding } from "../../extension/core/task/finding";
+import { withAction } from "./editor-actions";
 import { formatPlace, plural, visible } from "./format";
 import { type Look, LookIcon } from "./ui/icon";
 import { Output } from "./ui/output";
@@ -28,7 +29,7 @@ interface FindingProps {
 }
 
 export function FindingCard({ finding, onOpen, isWaived, children }: FindingProps): VNode {
-  const { rule, severity, message, fix, file, line, evidence } = finding;
+  const { rule, severity, message, fix, action, file, line, evidence } = finding;
   const look: Look = isWaived
     ? { icon: "mute", tone: "muted", text: "Waived" }
     : CHECK_LOOKS[severity];
@@ -48,7 +49,7 @@ export function FindingCard({ finding, onOpen, isWaived, children }: FindingProp
         </div>
         {evidence && <Output text={evidence} label="Evidence" />}
         <p>
-          <span class="muted">Fix:</span> {fix}
+          <span class="muted">Fix:</span> {withAction(fix, action)}
         </p>
         {children}
       </div>

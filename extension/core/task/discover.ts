@@ -47,7 +47,8 @@ export async function resolveTasks(workspace: Workspace, paths: string[]): Promi
       throw new EnvwrightError(
         "no-tasks",
         `There is no task in ${given}: a task is a folder with a ${TASK_FILE}.`,
-        'Name another folder, or create a task with "envwright new NAME".',
+        "Name another folder, or create a task.",
+        { action: { kind: "new-task" } },
       );
     }
     found.forEach((task) => folders.add(task));

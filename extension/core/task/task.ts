@@ -42,7 +42,8 @@ export async function requireTaskFolder(folder: string): Promise<void> {
   throw new EnvwrightError(
     "not-a-task",
     `${folder} has no ${TASK_FILE}.`,
-    'Name a task folder, or create one with "envwright new NAME".',
+    "Check that the task was not moved or deleted, or create one.",
+    { action: { kind: "new-task" } },
   );
 }
 

@@ -168,7 +168,9 @@ export const settingsSchema = z.strictObject({
         token_variable: z
           .string()
           .optional()
-          .describe("The host variable that holds its token. Allow it with --allow-env."),
+          .describe(
+            "The host variable that holds its token. Like any host variable, it needs consent.",
+          ),
       }),
     )
     .default({})

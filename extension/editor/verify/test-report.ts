@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { withAction } from "../../../webview/shared/editor-actions";
 import { CHECK_NAMES, isOpen } from "../../core/use-cases/verdicts";
 import type { CheckResult, Verification } from "../../core/verify/results/verdict";
 import { printable } from "../../core/use-cases/common";
@@ -62,7 +63,8 @@ export class TestReport {
 
 function messagesOf(folder: string, { findings }: CheckResult): vscode.TestMessage[] {
   return findings.filter(isOpen).map((finding) => {
-    const text = [finding.message, finding.fix, finding.evidence].filter(Boolean).join("\n\n");
+    const fix = withAction(finding.fix, finding.action);
+    const text = [finding.message, fix, finding.evidence].filter(Boolean).join("\n\n");
     const message = new vscode.TestMessage(printable(text));
     const file = vscode.Uri.file(fileOfFinding(folder, finding));
     message.location = new vscode.Location(file, lineRange(finding.line));

@@ -1,3 +1,4 @@
+import { withAction } from "../../../webview/shared/editor-actions";
 import type { VerdictState } from "../../../webview/task/contract";
 import { decisiveCheck } from "../../core/use-cases/verdicts";
 import type { Catalog } from "../../core/use-cases/catalog/catalog";
@@ -28,7 +29,7 @@ export function verdictStateOf(catalog: Catalog, folder: string): VerdictState {
 export function explainVerdict(catalog: Catalog, folder: string): string {
   const verification = catalog.verifications.get(folder);
   const failure = catalog.tasks.holding(folder)?.failure;
-  if (failure) return `${failure.message} ${failure.remedy}`;
+  if (failure) return withAction(`${failure.message} ${failure.remedy}`, failure.action);
   if (!verification) return "It has not been verified.";
   const { isStale, caveat = "" } = verification;
   if (isStale) return caveat;

@@ -1,5 +1,16 @@
 import { programsIn } from "../../task/shell";
-import type { StepView } from "./step-view";
+
+/** As much of a step's view as its marks depend on. */
+interface MarkedStep {
+  number: number;
+  source: string;
+  command?: string;
+  tools: string[];
+  submits: boolean;
+  output: string;
+  exitCode: number | null;
+  copied: boolean;
+}
 
 export interface Mark {
   kind:
@@ -27,10 +38,10 @@ const REDIRECTS_TO_FILE = /(?<![-=<>&2])>>?\s*(?!&|\/dev\/)[\w/.~$"']/;
 
 /** Marks steps in order, so that it serves a live trajectory as well as a stored one. */
 export class StepMarker {
-  private readonly recent: StepView[] = [];
-  private lastWork: StepView | undefined;
+  private readonly recent: MarkedStep[] = [];
+  private lastWork: MarkedStep | undefined;
 
-  marksFor(step: StepView): Mark[] {
+  marksFor(step: MarkedStep): Mark[] {
     if (step.source !== "agent" || step.copied) return [];
     const marks = this.repeats(step);
     if (step.command) this.lastWork = step;
@@ -44,7 +55,7 @@ export class StepMarker {
     return marks;
   }
 
-  private repeats(step: StepView): Mark[] {
+  private repeats(step: MarkedStep): Mark[] {
     if (!step.command) return [];
     const sameOutput = this.recent.filter((earlier) => earlier.output === step.output);
     const same = sameOutput.filter((earlier) => earlier.command === step.command);
@@ -68,7 +79,7 @@ export class StepMarker {
 }
 
 /** A guess from the text: the last thing that the step did was to write, not to run or to read. */
-function endsWithChange({ command = "", tools }: StepView): boolean {
+function endsWithChange({ command = "", tools }: MarkedStep): boolean {
   if (EDIT_TOOL.test(tools.at(-1) ?? "")) return true;
   const withoutHeredocs = command.replace(/<<-?\s*["']?(\w+)["']?(.*)\n[\s\S]*?^\s*\1$/gm, "$2");
   const unquoted = withoutHeredocs.replace(/'[^']*'|"(?:[^"\\]|\\.)*"/g, "x");

@@ -7,7 +7,7 @@ import { isInside, readText } from "../../files/files";
 import { consentNeeded, hostVariable } from "../consent";
 import type { SandboxSpec } from "../sandbox";
 import { runCompose } from "./compose-cli";
-import { IDLE_COMMAND } from "./single";
+import { IDLE_COMMAND } from "./owner";
 
 export const COMPOSE_FILE = "docker-compose.yaml";
 /** Stands for the image that the task's own Dockerfile or `docker_image` gives. */

@@ -2,6 +2,9 @@ import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
 import { systemCode } from "../../errors/errors";
 
+/** A container whose owner was killed ends by itself after a day. */
+export const IDLE_COMMAND = ["sh", "-c", "sleep 86400"];
+
 export const LABELS = {
   /** The host and process that made a thing, and must remove it. */
   owner: "dev.envwright.owner",

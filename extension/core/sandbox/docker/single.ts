@@ -6,13 +6,11 @@ import { engineMessage, explain, httpStatus } from "./connection";
 import { DockerContainer } from "./container";
 import type { Engine } from "./engine";
 import type { ImageFacts } from "./image-facts";
-import { sandboxLabels, sandboxName } from "./owner";
+import { IDLE_COMMAND, sandboxLabels, sandboxName } from "./owner";
 import { defaultPlatform } from "./platform";
 import { containerProxies } from "./proxies";
 import { removeContainer } from "./removal";
 
-/** A container whose owner was killed ends by itself after a day. */
-export const IDLE_COMMAND = ["sh", "-c", "sleep 86400"];
 export const MAX_PROCESSES = 4096;
 /** If a task with no memory limit fills the machine, the kernel ends it before anything else. */
 export const FIRST_TO_BE_KILLED = 1000;

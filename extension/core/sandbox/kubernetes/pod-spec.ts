@@ -1,8 +1,7 @@
 /* eslint-disable @typescript-eslint/no-unsafe-class-instance-assignment -- the client's models are classes in name only */
 import type { V1Container, V1Pod } from "@kubernetes/client-node";
-import { LABELS, sandboxLabels } from "../docker/owner";
+import { IDLE_COMMAND, LABELS, sandboxLabels } from "../docker/owner";
 import type { PushedImage } from "../docker/push";
-import { IDLE_COMMAND } from "../docker/single";
 import { MAIN_SERVICE, type SandboxSpec } from "../sandbox";
 import type { ClusterSettings } from "./cluster";
 import { isRoot } from "../users";
