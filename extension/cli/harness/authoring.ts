@@ -1,3 +1,4 @@
+import { relative } from "node:path";
 import type { Command } from "commander";
 import colors from "picocolors";
 import type { WrittenHarness } from "../../core/harness/authoring/write";
@@ -75,10 +76,9 @@ function choiceOf(id: string, pairs: string[]): GalleryChoice {
 
 function wrote(workspace: Workspace, written: WrittenHarness): Outcome {
   const [path, file] = [workspace.relative(written.folder), workspace.relative(written.file)];
-  return {
-    json: { path, file },
-    text: printable(`Wrote ${file}. Try it with: envwright harness play ${quote(path)}`),
-  };
+  const fromHere = quote(relative(workspace.locate("."), written.folder) || ".");
+  const text = printable(`Wrote ${file}. Try it with: envwright harness play ${fromHere}`);
+  return { json: { path, file }, text };
 }
 
 function formatItem({ id, kind, description, parameters }: GalleryItem): string {

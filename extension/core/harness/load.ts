@@ -66,19 +66,19 @@ export function harnessFolder(given: string): string {
   return path.basename(absolute) === HARNESS_FILE ? path.dirname(absolute) : absolute;
 }
 
+/** The paths that the user gave, or else that of the harness's own task, if it names one. */
+export function taskPaths(given: string[], harness?: Harness): string[] {
+  if (given.length || !harness?.taskFolder) return given;
+  const lost = harness.staleLinks.find(({ isFollowed }) => !isFollowed);
+  if (!lost) return [harness.taskFolder];
+  const place = { file: path.join(harness.folder, HARNESS_FILE), line: lost.line };
+  throw new EnvwrightError("not-a-task", `There is no task at ${lost.given}.`, lost.advice, place);
+}
+
 /** The task in `folder`, or else the one that the harness was made for. */
 export async function taskOfHarness(harness: Harness, folder = harness.taskFolder): Promise<Task> {
-  const lost = harness.staleLinks.find(({ isFollowed }) => !isFollowed);
-  if (lost && folder === harness.taskFolder) {
-    const place = { file: path.join(harness.folder, HARNESS_FILE), line: lost.line };
-    throw new EnvwrightError(
-      "not-a-task",
-      `There is no task at ${lost.given}.`,
-      lost.advice,
-      place,
-    );
-  }
-  if (folder) return loadTask(folder);
+  const [chosen] = taskPaths(folder === harness.taskFolder || !folder ? [] : [folder], harness);
+  if (chosen) return loadTask(chosen);
   throw new EnvwrightError(
     "no-task",
     `The harness ${harness.name} does not say which task it is for.`,

@@ -1,5 +1,6 @@
 // Handing tasks and rollouts to a trainer as files. Paths are absolute, or as the user typed them.
 import type { Runtime } from "../environment/runtime";
+import { taskPaths } from "../harness/load";
 import { resolveTasks } from "../task/discover";
 import * as chat from "../training/export/chat";
 import * as dataset from "../training/export/export";
@@ -24,10 +25,8 @@ export async function exportDataset(
 ): Promise<dataset.Exported & { warnings: { path: string; message: string }[] }> {
   const { workspace } = runtime;
   const harness = input.harness ? await openHarness(workspace, input.harness) : undefined;
-  const folders = await resolveTasks(
-    workspace,
-    paths.length ? paths : [harness?.taskFolder ?? "."],
-  );
+  const given = taskPaths(paths, harness);
+  const folders = await resolveTasks(workspace, given.length ? given : ["."]);
   const request = { ...input, folders, harness, out: workspace.locate(input.out) };
   const exported = await dataset.exportDataset(runtime, request, operation);
   const warnings = exported.tasks.flatMap(({ source: { path }, warnings }) =>

@@ -2,7 +2,7 @@
 import type { EnvironmentWrapper } from "../environment/environment";
 import type { Runtime } from "../environment/runtime";
 import { EnvwrightError } from "../errors/errors";
-import { loadHarness } from "../harness/load";
+import { type Harness, taskPaths } from "../harness/load";
 import type { ModelAccess } from "../model/open";
 import type { PolicySpec } from "../policy/spec";
 import { type CostEstimate, estimateCost } from "../rollout/estimate";
@@ -19,6 +19,7 @@ import type { Task } from "../task/task";
 import { groupBy } from "../util/group";
 import type { Operation } from "../util/operation";
 import type { Workspace } from "../workspace/workspace";
+import { openHarness } from "./harness";
 import { type Context, loadTasks, type Unreadable } from "./load-tasks";
 
 export interface RunSubject {
@@ -59,10 +60,8 @@ export async function loadRunSubject(
   paths: string[],
   harnessFolder?: string,
 ): Promise<RunSubject> {
-  const harness = harnessFolder
-    ? await loadHarness(context.workspace.locate(harnessFolder))
-    : undefined;
-  const given = paths.length || !harness?.taskFolder ? paths : [harness.taskFolder];
+  const harness = harnessFolder ? await openHarness(context.workspace, harnessFolder) : undefined;
+  const given = taskPaths(paths, harness);
   if (given.length) return { ...(await loadTasks(given, context)), harness };
   throw new EnvwrightError(
     "usage",

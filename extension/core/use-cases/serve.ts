@@ -1,6 +1,7 @@
 // Offering tasks over OpenEnv, and playing tasks that another server offers.
 import type { Runtime } from "../environment/runtime";
 import { EnvwrightError } from "../errors/errors";
+import { taskPaths } from "../harness/load";
 import { inContainers } from "../rollout/host";
 import { type RunningServer, type ServeRequest, startServer } from "../training/serve/server";
 import type { Operation } from "../util/operation";
@@ -24,7 +25,7 @@ export async function serve(
 ): Promise<RunningServer> {
   const { workspace } = runtime;
   const harness = input.harness ? await openHarness(workspace, input.harness) : undefined;
-  const given = paths.length || !harness?.taskFolder ? paths : [harness.taskFolder];
+  const given = taskPaths(paths, harness);
   if (!given.length)
     throw new EnvwrightError("usage", "No task is named.", 'Give a folder, such as "." for all.');
   const tasks = await loadReadableTasks(given, { workspace, operation });

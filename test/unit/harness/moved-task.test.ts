@@ -5,6 +5,7 @@ import { lintHarness } from "../../../extension/core/harness/lint";
 import { listHarnesses } from "../../../extension/core/harness/list";
 import { loadHarness, taskOfHarness } from "../../../extension/core/harness/load";
 import { newHarness } from "../../../extension/core/use-cases/harness";
+import { runCli } from "../../support/cli";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { taskFiles, tempFolder } from "../../support/workspace";
 import { failureOf } from "./toy";
@@ -50,6 +51,27 @@ test("with no record of the move, a task of the same name is named but not used"
   expect(await lintHarness(folder, { runHooks: false })).toMatchObject([{ fix: failure.remedy }]);
   move("tasks/b", "batch/b");
   expect((await failureOf(loadHarness(folder))).remedy).toContain('"../../batch/b"');
+});
+
+test.each([
+  ["run", "--policy", "nop"],
+  ["export", "--out", "out"],
+  ["serve", "--port", "0"],
+])("%s names that task too", async (...command) => {
+  const { workspace, folder, move } = await chained();
+  fs.rmSync(workspace.historyFile);
+  move("tasks/a", "batch/a");
+  const { stderr } = await runCli(workspace.root, [...command, "--harness", folder]);
+  expect(stderr).toContain('A task of that name is at "../../batch/a"');
+});
+
+test("from a subfolder, typed paths and the advice start there", async () => {
+  const { workspace } = await chained();
+  const args = ["harness", "new", "b", "chain-task", "task=a"];
+  const { stdout } = await runCli(workspace.resolve("tasks"), args);
+  expect(stdout).toContain("harness play ../harnesses/b");
+  const { layers } = await loadHarness(workspace.resolve("harnesses/b"));
+  expect(layers).toMatchObject([{ task: { name: "a" } }]);
 });
 
 test("a chained task that was deleted is not replaced by another", async () => {
