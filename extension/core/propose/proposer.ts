@@ -2,7 +2,7 @@ import type { Judgement, Proposal } from "../review/proposals/proposal";
 import type { Proposer, ProposerContext } from "../review/proposals/validate";
 import { loadTask } from "../task/task";
 import type { Operation } from "../util/operation";
-import { Workspace } from "../workspace/workspace";
+import type { Workspace } from "../workspace/workspace";
 import type { Newcomer } from "./judge/novelty";
 import { measureChild } from "./measure/probe";
 import { parentOf, type RewriteContext, type RewriteRequest } from "./rewrite/propose";

@@ -5,7 +5,7 @@ import { acceptClean } from "../review/proposals/accept-clean";
 import type { ProposerContext } from "../review/proposals/validate";
 import { resolveTasks } from "../task/discover";
 import type { Operation } from "../util/operation";
-import { Workspace } from "../workspace/workspace";
+import type { Workspace } from "../workspace/workspace";
 import type { Accepting } from "./forge";
 
 export { addRubric, ensureRubricsFile, readRubrics, RUBRICS_FILE } from "../evolve/rubrics";

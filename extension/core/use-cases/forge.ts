@@ -1,6 +1,6 @@
 // Planning rewrites from pass rates, having them written, and measuring where they landed.
 import path from "node:path";
-import { forge, type ForgeResult, resumeForge } from "../forge/batch/run";
+import { forge, type ForgeResult, resumeForge, type ResumeRequest } from "../forge/batch/run";
 import { openDraft } from "../forge/manual";
 import { planOrders } from "../forge/orders";
 import type { Plan, PlanRequest } from "../forge/plan/plan";
@@ -12,7 +12,7 @@ import type { Proposal } from "../review/proposals/proposal";
 import type { ProposerContext } from "../review/proposals/validate";
 import { resolveTasks } from "../task/discover";
 import type { Operation } from "../util/operation";
-import { Workspace } from "../workspace/workspace";
+import type { Workspace } from "../workspace/workspace";
 
 export { ACTION_NAMES, ACTIONS, MASK_NAMES } from "../forge/actions";
 export { probeChildren } from "../forge/measure/probe";
@@ -49,11 +49,8 @@ export async function planRewrites(
   operation: Operation,
 ): Promise<Plan> {
   const paths = request.paths.length || request.ratesFile ? request.paths : ["."];
-  const input = await gatherSeeds(
-    workspace,
-    await locate(workspace, { ...request, paths }),
-    operation,
-  );
+  const sources = await locate(workspace, { ...request, paths });
+  const input = await gatherSeeds(workspace, sources, operation);
   const plan = await solvePlan(input, request.plan, operation.signal);
   if (plan.problem) requireChoices(plan);
   return plan;
@@ -77,18 +74,13 @@ export async function openDrafts(
 /** Starts a batch, or goes on with one: by default the newest that is unfinished. */
 export async function forgeTasks(
   context: ProposerContext,
-  request: Accepting & (PlanSources | { resume: { batch?: string; tokenBudget?: number } }),
+  request: Accepting & (PlanSources | ResumeRequest),
   operation: Operation,
 ): Promise<ForgeResult> {
   const { workspace } = context.runtime;
   const result =
     "resume" in request
-      ? await resumeForge(
-          context,
-          request.resume.batch,
-          { ...request, ...request.resume },
-          operation,
-        )
+      ? await resumeForge(context, request, operation)
       : await forge(context, await locate(workspace, request), operation);
   if (request.accept) result.proposals = await acceptClean(workspace, result.proposals);
   return result;

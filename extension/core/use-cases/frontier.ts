@@ -9,7 +9,7 @@ import { type Funnel, funnelOf } from "../propose/funnel";
 import type { Proposal } from "../review/proposals/proposal";
 import { frontierCsv, type FrontierRow } from "../runs/views/frontier";
 import type { Operation } from "../util/operation";
-import { Workspace } from "../workspace/workspace";
+import type { Workspace } from "../workspace/workspace";
 
 export { frontierRows } from "../runs/views/frontier";
 

@@ -31,7 +31,7 @@ async function openBatch(tasks: number, writer: Script["writer"], jobs = 1) {
     start: (plan: PlanRequest, signal?: AbortSignal) =>
       forge(shop.context, { folders, ratesFile: "rates.json", plan }, silentOperation(signal)),
     resume: (tokenBudget?: number) =>
-      resumeForge(shop.context, undefined, { tokenBudget }, silentOperation()),
+      resumeForge(shop.context, { resume: { tokenBudget } }, silentOperation()),
   };
 }
 
@@ -116,7 +116,7 @@ it("resumes with tasks that were renamed or moved, and keeps their rates and ban
   move("tasks", "moved");
   for (const number of [0, 1, 3]) move(`moved/t${number}`, `moved/new${number}`);
   const { proposals } = await resume(10 * TOKENS_PER_CALL);
-  expect(proposals.slice(-2).map(({ title }) => title.split(":")[0])).toEqual(["new1", "t2"]);
+  expect(proposals.map(({ title }) => title.split(":")[0])).toEqual(["t0", "new1", "t2"]);
 });
 
 it("resumes a batch as the first release stored it", async () => {

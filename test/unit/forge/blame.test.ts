@@ -50,7 +50,7 @@ describe("Forge", () => {
     verifiesAs(2, { ...others, build: couldNotJudge(failure(code)) });
     await expect(forge()).rejects.toMatchObject({ failure: { code } });
     expect(await statuses()).toEqual(["draft"]);
-    await resumeForge(context, undefined, {}, silentOperation());
+    await resumeForge(context, { resume: {} }, silentOperation());
     expect(await statuses()).toEqual(["ready"]);
     expect(calls).toHaveLength(1);
   });

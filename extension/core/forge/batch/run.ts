@@ -28,6 +28,10 @@ export interface ForgeRequest extends SeedSources, Watcher {
   plan: PlanRequest;
 }
 
+export interface ResumeRequest extends Watcher {
+  resume: { batch?: string; tokenBudget?: number };
+}
+
 export interface ForgeResult {
   batch: string;
   /** All of the batch, from earlier runs too. */
@@ -65,19 +69,18 @@ export async function forge(
 /** Goes on with a batch: by default the newest unfinished one. A new budget covers all its runs. */
 export async function resumeForge(
   context: ProposerContext,
-  id: string | undefined,
-  options: Watcher & { tokenBudget?: number },
+  request: ResumeRequest,
   operation: Operation,
 ): Promise<ForgeResult> {
   const { workspace } = context.runtime;
-  const journal = await findBatch(workspace, id);
+  const journal = await findBatch(workspace, request.resume.batch);
   const batch = journal.entry;
-  batch.plan.tokenBudget = options.tokenBudget ?? batch.plan.tokenBudget;
+  batch.plan.tokenBudget = request.resume.tokenBudget ?? batch.plan.tokenBudget;
   const budget = new Budget({ maxTokens: batch.plan.tokenBudget }, batch.spentTokens);
   const writer = await openWriter(context, workspace.settings.forge.model, budget);
   const folders = await followTasks(workspace, batch);
   const input = await gatherSeeds(workspace, { ...batch, folders }, operation);
-  return new BatchRun(context, writer, journal, input, new RunProgress(operation, options)).run();
+  return new BatchRun(context, writer, journal, input, new RunProgress(operation, request)).run();
 }
 
 class BatchRun {

@@ -6,7 +6,7 @@ import { hasOracle, lineageOf, type Task } from "../../task/task";
 import { onlyEvents, type Operation } from "../../util/operation";
 import { isOpen, type Verification } from "../../verify/results/verdict";
 import { verifyTask } from "../../verify/verify";
-import { Workspace } from "../../workspace/workspace";
+import type { Workspace } from "../../workspace/workspace";
 import { objectionToFailure } from "./blame";
 import { nearCopyObjections, type Newcomer } from "./novelty";
 

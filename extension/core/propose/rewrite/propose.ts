@@ -1,5 +1,5 @@
 import path from "node:path";
-import { Runtime } from "../../environment/runtime";
+import type { Runtime } from "../../environment/runtime";
 import { isInside } from "../../files/files";
 import type { Objection, Proposal } from "../../review/proposals/proposal";
 import { createProposal, type NewProposal } from "../../review/proposals/store";
@@ -9,7 +9,7 @@ import type { Workspace } from "../../workspace/workspace";
 import { Worklog } from "../ask";
 import { ruleJudgement } from "../judge/judge";
 import type { Watcher } from "../run";
-import { Writer } from "../writer";
+import type { Writer } from "../writer";
 import { canaryOf, FROM_BENCHMARK } from "./canary";
 import { type Candidate, type Revision, Rewriter, withScratch } from "./rewrite";
 
