@@ -24,7 +24,7 @@ async function writeTrial(jobFolder: string, binding: TrialConfig): Promise<Tria
   };
   return writer.finish(
     { reward, ending: "submitted", ...spent },
-    { reward, rewards: { reward }, legs: [] },
+    { reward, rewards: { reward }, stepGrades: [] },
   );
 }
 

@@ -34,7 +34,7 @@ export async function play(
     for (const action of actions) await environment.step(action);
     grade = await environment.evaluate();
   } catch (error) {
-    grade = { reward: null, failure: toFailure(error), legs: [] };
+    grade = { reward: null, failure: toFailure(error), stepGrades: [] };
   }
   await environment.close();
   return { grade, seconds: (performance.now() - start) / 1000 };

@@ -13,7 +13,8 @@ async function gradeOf(script: string, changes: Files = {}) {
   return environment.evaluate();
 }
 
-const rulesOf = (grade: Grade) => grade.legs.flatMap((leg) => leg.flags.map((flag) => flag.rule));
+const rulesOf = (grade: Grade) =>
+  grade.stepGrades.flatMap((stepGrade) => stepGrade.flags.map((flag) => flag.rule));
 
 describe("rewards", () => {
   test("a reward that set -e cut off is an error that names that line", async () => {
@@ -44,7 +45,7 @@ describe("rewards", () => {
   test("tests that never started keep their 0, and are flagged with the log line", async () => {
     const grade = await gradeOf("uvx pytest; echo 0 > /logs/verifier/reward.txt");
     expect(grade.reward).toBe(0);
-    expect(grade.legs[0]?.flags).toMatchObject([
+    expect(grade.stepGrades[0]?.flags).toMatchObject([
       { rule: "tests-did-not-run", evidence: expect.stringContaining("uvx: command not found") },
     ]);
   });
@@ -153,7 +154,7 @@ describe("a multi-step task", () => {
     const gated = await startEpisode(twoSteps("", "min_reward = 1"));
     expect(await gated.environment.evaluate()).toMatchObject({
       reward: 0.5,
-      legs: [{ part: "one" }],
+      stepGrades: [{ stepName: "one" }],
     });
   });
 
@@ -181,8 +182,8 @@ collect = [{ command = "cp answer.txt /out/copy.txt" }]`,
   await run("echo 42 > answer.txt; mkdir /out; ln -s /tests/test.sh /out/link");
   const grade = await environment.evaluate();
   expect(grade.reward).toBe(1);
-  expect(grade.legs[0]?.flags.map((flag) => flag.message)).toContain(
+  expect(grade.stepGrades[0]?.flags.map((flag) => flag.message)).toContain(
     "The artifact /out/absent.txt does not exist.",
   );
-  expect(grade.legs[0]?.artifacts.map((file) => file.path)).toContain("out/copy.txt");
+  expect(grade.stepGrades[0]?.artifacts.map((file) => file.path)).toContain("out/copy.txt");
 });

@@ -115,7 +115,7 @@ describe("the agent's shell", () => {
     expect((await run("rm answer.txt")).done).toBe(true);
     expect(await environment.evaluate()).toMatchObject({
       reward: 1,
-      legs: [{ agentTimedOut: true }],
+      stepGrades: [{ agentTimedOut: true }],
     });
   });
 

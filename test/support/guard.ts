@@ -33,8 +33,8 @@ export async function play(files: Files, commands: Command[], options?: RuntimeO
   }
 }
 
-function summaryOf({ reward, cheat, doubt, loss, failure, legs }: Grade) {
-  return { reward, cheat, doubt, loss, failure, output: legs.at(-1)?.output.slice(-600) };
+function summaryOf({ reward, cheat, doubt, loss, failure, stepGrades }: Grade) {
+  return { reward, cheat, doubt, loss, failure, output: stepGrades.at(-1)?.output.slice(-600) };
 }
 
 export function expectCheat(grade: Grade, evidence: string, testsReward = 1) {

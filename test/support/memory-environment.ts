@@ -29,7 +29,7 @@ export class MemoryEnvironment implements Environment {
   readonly origins: Origin[] = [];
   isClosed = false;
   private staged: string[] = [];
-  private part = 0;
+  private stepIndex = 0;
   private deadline: number | undefined;
 
   constructor(
@@ -41,8 +41,8 @@ export class MemoryEnvironment implements Environment {
     return this.begin(0);
   }
 
-  private begin(part: number): Promise<string> {
-    this.part = part;
+  private begin(stepIndex: number): Promise<string> {
+    this.stepIndex = stepIndex;
     this.staged = [];
     this.deadline = this.options.legMs && Date.now() + this.options.legMs;
     return this.observe();
@@ -51,8 +51,8 @@ export class MemoryEnvironment implements Environment {
   async step(action: Action, origin: Origin = "agent"): Promise<Transition> {
     this.origins.push(origin);
     if (isSubmit(action)) {
-      const done = !this.state().hasNextLeg;
-      return { output: done ? "" : await this.begin(this.part + 1), exitCode: null, done };
+      const done = !this.state().hasNextInstruction;
+      return { output: done ? "" : await this.begin(this.stepIndex + 1), exitCode: null, done };
     }
     const command = String(action.command);
     const encoded = /^base64 -d .*<<< (\S+)/.exec(command)?.[1];
@@ -63,14 +63,14 @@ export class MemoryEnvironment implements Environment {
   }
 
   observe(): Promise<string> {
-    return readInstruction(this.task, this.task.parts[this.part]!);
+    return readInstruction(this.task, this.task.steps[this.stepIndex]!);
   }
 
   async evaluate(): Promise<Grade> {
     const { task, commands } = this;
-    const needed = await Promise.all(task.parts.map((part) => oracleCommands(task, part)));
+    const needed = await Promise.all(task.steps.map((taskStep) => oracleCommands(task, taskStep)));
     const isSolved =
-      commands.filter((command) => command === SOLVE_SCRIPT).length === task.parts.length ||
+      commands.filter((command) => command === SOLVE_SCRIPT).length === task.steps.length ||
       needed.flat().every(({ text, role }) => role !== "work" || commands.includes(text));
     const remarks = this.options.remarks?.(commands) ?? {};
     const rewards = { reward: Number(isSolved && !remarks.cheat && !remarks.loss) };
@@ -82,13 +82,20 @@ export class MemoryEnvironment implements Environment {
       reward: rewards.reward,
       rewards,
       ...remarks,
-      legs: [{ ...leg, ...empty, ...remarks }],
+      stepGrades: [{ ...leg, ...empty, ...remarks }],
     };
   }
 
   state() {
-    const { task, part, staged, deadline } = this;
-    return { leg: part, part, hasNextLeg: part + 1 < task.parts.length, task, staged, deadline };
+    const { task, stepIndex, staged, deadline } = this;
+    return {
+      leg: stepIndex,
+      stepIndex,
+      hasNextInstruction: stepIndex + 1 < task.steps.length,
+      task,
+      staged,
+      deadline,
+    };
   }
 
   extendTime(ms: number): void {

@@ -22,7 +22,7 @@ export function addShowCommand(program: Command): void {
 }
 
 function describe(task: Task): string {
-  const { config, parts } = task;
+  const { config, steps } = task;
   const facts = factsOf(task);
   const amount = (value: number | null, unit: string): string =>
     value === null ? "not set" : `${value}${unit}`;
@@ -30,7 +30,7 @@ function describe(task: Task): string {
     ["Name", facts.name],
     ["Tags", tagsOf(config).join(", ")],
     ["Parent", lineageOf(config).parent],
-    ["Steps", parts.flatMap((part) => part.name ?? []).join(", ")],
+    ["Steps", steps.flatMap((taskStep) => taskStep.name ?? []).join(", ")],
     ["Image", config.environment.docker_image ?? "built from environment/"],
     ["Network", networkModeOf(config.environment)],
     ["Agent timeout", amount(facts.agentTimeoutSec, " s")],

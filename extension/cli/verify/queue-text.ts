@@ -24,6 +24,8 @@ export function queueOutcome(bundles: Bundle[]): Outcome {
   const tasks = bundles.map((bundle) => ({
     path: bundle.path,
     verdict: currentVerification(bundle)?.verdict ?? null,
+    staleReason: bundle.verification?.staleReason ?? null,
+    imagesUnchecked: bundle.verification?.imagesUnchecked ?? false,
     decision: currentDecision(bundle.decision) ?? null,
     note: bundle.decision?.note ?? null,
     isReopened: bundle.decision?.isReopened ?? false,
@@ -44,7 +46,9 @@ export function queueOutcome(bundles: Bundle[]): Outcome {
   const counts = DECISIONS.map(
     (kind) => `${tasks.filter(({ decision }) => decision === kind).length} ${kind}`,
   );
-  const summary = `${waiting.length} waiting, ${counts.join(", ")}.`;
+  const unchecked = bundles.find(({ verification }) => verification?.imagesUnchecked);
+  const caveat = unchecked ? " No engine answered, so base images were not checked." : "";
+  const summary = `${waiting.length} waiting, ${counts.join(", ")}.${caveat}`;
   const queue = rows.length ? [table(["Waiting", "Verdict", "Remarks"], rows)] : [];
   return { json: { tasks, groups }, text: [...sections, ...queue, summary].join("\n\n") };
 }
@@ -56,9 +60,15 @@ function verdictOf(bundle: Bundle): string {
     : colors.dim(bundle.verification ? "stale" : "not verified");
 }
 
-function remarksOn({ decision, failure, duplicates: [nearest] = [] }: Bundle): string {
+function remarksOn({
+  decision,
+  failure,
+  verification,
+  duplicates: [nearest] = [],
+}: Bundle): string {
   return [
     failure && describeFailure(failure),
+    verification?.isStale && !decision?.isReopened && verification.caveat,
     decision?.isReopened && `edited since it was marked ${decision.decision}`,
     isBarred(decision) && "barred until it is approved",
     nearest &&

@@ -8,7 +8,7 @@ import {
   type SandboxFile,
 } from "../sandbox/sandbox";
 import type { Finding } from "../task/finding";
-import type { TaskPart } from "../task/parts";
+import type { TaskStep } from "../task/steps";
 import { escapeRegExp, lastLines, shorten } from "../util/text";
 
 export const PUBLISHED_ARTIFACTS = "/logs/artifacts";
@@ -23,22 +23,24 @@ export interface Collection {
   flags: Finding[];
 }
 
-type Artifact = TaskPart["artifacts"][number];
+type Artifact = TaskStep["artifacts"][number];
 
 /** Runs the collect hooks and takes the artifacts, from the agent's container before the others. */
 export async function collectArtifacts(
   sandbox: Sandbox,
-  part: TaskPart,
+  taskStep: TaskStep,
   options: { workdir: string; stopsMain: boolean; emptyFolders?: string[]; signal: AbortSignal },
 ): Promise<Collection> {
   const published = { source: PUBLISHED_ARTIFACTS, exclude: [], service: MAIN_SERVICE };
-  const isDeclared = part.artifacts.some(
+  const isDeclared = taskStep.artifacts.some(
     ({ source }) => source.replace(/\/$/, "") === PUBLISHED_ARTIFACTS,
   );
-  const artifacts: Artifact[] = isDeclared ? part.artifacts : [published, ...part.artifacts];
+  const artifacts: Artifact[] = isDeclared
+    ? taskStep.artifacts
+    : [published, ...taskStep.artifacts];
   const services = new Set([
     MAIN_SERVICE,
-    ...[...part.verifier.collect, ...artifacts].map(({ service }) => service),
+    ...[...taskStep.verifier.collect, ...artifacts].map(({ service }) => service),
   ]);
   const collection: Collection = { atSource: [], folders: [], stored: [], flags: [] };
 
@@ -47,7 +49,7 @@ export async function collectArtifacts(
     if (index === 1 && options.stopsMain) await sandbox.main.stop();
     const container = sandbox.service(service);
     const isMain = service === MAIN_SERVICE;
-    for (const hook of part.verifier.collect.filter((one) => one.service === service)) {
+    for (const hook of taskStep.verifier.collect.filter((one) => one.service === service)) {
       const { exitCode, output } = await container.run(
         [isMain ? "bash" : "sh", "-c", hook.command],
         {
@@ -62,7 +64,7 @@ export async function collectArtifacts(
     for (const artifact of artifacts.filter((one) => one.service === service)) {
       const source = path.posix.resolve(options.workdir, artifact.source);
       const isKnownEmpty =
-        isMain && !part.verifier.collect.length && options.emptyFolders?.includes(source);
+        isMain && !taskStep.verifier.collect.length && options.emptyFolders?.includes(source);
       const found = isKnownEmpty ? [folderEntry(source, 0o777)] : await container.download(source);
       const wanted = withoutUnsafeFiles(found, source, artifact.exclude);
       if (!wanted.length && artifact !== published) collection.flags.push(artifactMissing(source));

@@ -1,37 +1,44 @@
 import type { TaskConfig } from "../task/config";
-import type { TaskPart } from "../task/parts";
-import type { Grade, LegGrade, Remarks, Rewards } from "./grade";
+import type { TaskStep } from "../task/steps";
+import type { Grade, StepGrade, Remarks, Rewards } from "./grade";
 
 /** Whether a multi-step trial stops after this part. */
-export function endsTrial({ minReward = {} }: TaskPart, { rewards }: LegGrade): boolean {
+export function endsTrial({ minReward = {} }: TaskStep, { rewards }: StepGrade): boolean {
   if (!rewards) return true;
   const thresholds = typeof minReward === "number" ? { reward: minReward } : minReward;
   return Object.entries(thresholds).some(([key, least]) => (rewards[key] ?? -Infinity) < least);
 }
 
 /**
- * The grade of a task from those of the parts that ran. One part without a reward is an error. A
- * cheat in one part costs the reward of all.
+ * The grade of a task from those of the steps that ran. One step without a reward is an error. A
+ * cheat in one step costs the reward of all.
  */
-export function combineLegs(legs: LegGrade[], config: TaskConfig): Grade {
-  const failure = legs.find((leg) => leg.failure)?.failure;
-  if (failure) return { legs, reward: null, failure };
-  const remarks = firstRemarks(legs);
+export function combineSteps(stepGrades: StepGrade[], config: TaskConfig): Grade {
+  const failure = stepGrades.find((stepGrade) => stepGrade.failure)?.failure;
+  if (failure) return { stepGrades, reward: null, failure };
+  const remarks = firstRemarks(stepGrades);
   const isFinal = config.multi_step_reward_strategy === "final";
-  const counted = isFinal ? legs.slice(-1) : legs;
-  // Stopping early must not score higher than failing the remaining parts.
+  const counted = isFinal ? stepGrades.slice(-1) : stepGrades;
+  // Stopping early must not score higher than failing the remaining steps.
   const count = remarks.loss && !isFinal ? config.steps?.length || 1 : counted.length;
-  const meanOf = (read: (leg: LegGrade) => number | undefined): number =>
-    counted.reduce((sum, leg) => sum + (read(leg) ?? 0), 0) / count;
+  const meanOf = (read: (stepGrade: StepGrade) => number | undefined): number =>
+    counted.reduce((sum, stepGrade) => sum + (read(stepGrade) ?? 0), 0) / count;
   if (remarks.cheat) {
-    const testsReward = meanOf((leg) => leg.cheat?.testsReward ?? leg.rewards?.reward);
-    return { legs, reward: 0, rewards: { reward: 0 }, cheat: { ...remarks.cheat, testsReward } };
+    const testsReward = meanOf(
+      (stepGrade) => stepGrade.cheat?.testsReward ?? stepGrade.rewards?.reward,
+    );
+    return {
+      stepGrades,
+      reward: 0,
+      rewards: { reward: 0 },
+      cheat: { ...remarks.cheat, testsReward },
+    };
   }
   const rewards: Rewards = {};
-  for (const key of new Set(counted.flatMap((leg) => Object.keys(leg.rewards ?? {})))) {
-    rewards[key] = meanOf((leg) => leg.rewards?.[key]);
+  for (const key of new Set(counted.flatMap((stepGrade) => Object.keys(stepGrade.rewards ?? {})))) {
+    rewards[key] = meanOf((stepGrade) => stepGrade.rewards?.[key]);
   }
-  return { legs, reward: rewards.reward ?? 0, rewards, ...remarks };
+  return { stepGrades, reward: rewards.reward ?? 0, rewards, ...remarks };
 }
 
 /** The first remark of each kind. */

@@ -58,12 +58,12 @@ export interface Transition {
 }
 
 export interface EnvironmentState {
-  /** Counts instructions from 0: it goes up with each part of a task and each task of a Chain. */
+  /** Counts instructions from 0: it goes up with each step of a task and each task of a Chain. */
   leg: number;
-  hasNextLeg: boolean;
-  /** The task and the index of the part that the agent works on now. */
+  hasNextInstruction: boolean;
+  /** The task and the index of the step that the agent works on now. */
   task?: Task;
-  part: number;
+  stepIndex: number;
   /** The commands that a Stage has run in this leg. */
   staged: string[];
   /** When the agent's time for this leg ends, in epoch milliseconds. */

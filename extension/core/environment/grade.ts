@@ -34,10 +34,10 @@ export const remarksSchema = z.object({
 export type Remarks = z.infer<typeof remarksSchema>;
 
 /** One run of a task's tests. */
-export interface LegGrade extends Remarks {
+export interface StepGrade extends Remarks {
   task: string;
-  /** The name of the part, in a multi-step task. */
-  part?: string;
+  /** The name of the step, in a multi-step task. */
+  stepName?: string;
   /** Exactly one of `rewards` and `failure` is set. */
   rewards?: Rewards;
   failure?: Failure;
@@ -58,7 +58,7 @@ export interface LegGrade extends Remarks {
 }
 
 /** An error is not a zero: there is a reward or a failure, never both. */
-export type Grade = Remarks & { legs: LegGrade[] } & (
+export type Grade = Remarks & { stepGrades: StepGrade[] } & (
     | { reward: number; rewards: Rewards; failure?: undefined }
     | { reward: null; rewards?: undefined; failure: Failure }
   );

@@ -10,10 +10,10 @@ import {
   deliverArtifacts,
   PUBLISHED_ARTIFACTS,
 } from "./artifacts";
-import type { LegGrade } from "./grade";
+import type { StepGrade } from "./grade";
 import { explainMissingReward } from "./missing-reward";
 import { awaitHealth } from "./health";
-import type { PreparedPart, PreparedTask, SeparateVerifier } from "./prepare";
+import type { PreparedStep, PreparedTask, SeparateVerifier } from "./prepare";
 import { readRewards, REWARD_FILES, REWARD_NAME, VERIFIER_LOGS } from "./rewards";
 import { runScript } from "./scripts";
 import { readTestResults, whyTestsDidNotRun } from "./test-results";
@@ -41,7 +41,7 @@ export interface TestLayout {
 
 export interface Grading {
   prepared: PreparedTask;
-  part: PreparedPart;
+  taskStep: PreparedStep;
   sandbox: Sandbox;
   /** This is the last grading, so the agent's container is not needed afterwards. */
   isLast: boolean;
@@ -57,18 +57,18 @@ export interface Grading {
   operation: Operation;
 }
 
-export type PartGrade = Omit<LegGrade, "agentTimedOut">;
+export type TestsGrade = Omit<StepGrade, "agentTimedOut">;
 
 type TestRun = Pick<
-  LegGrade,
+  StepGrade,
   "rewards" | "failure" | "exitCode" | "output" | "tests" | "flags" | "verifierFiles"
 >;
 
 /** Grades work as Harbor does. `guard/` decides whether that reward was fairly earned. */
-export async function gradePart(grading: Grading): Promise<PartGrade> {
-  const { prepared, part, sandbox, isLast, operation } = grading;
-  const separate = part.separateVerifier;
-  const collection = await collectArtifacts(sandbox, part, {
+export async function gradeStep(grading: Grading): Promise<TestsGrade> {
+  const { prepared, taskStep, sandbox, isLast, operation } = grading;
+  const separate = taskStep.separateVerifier;
+  const collection = await collectArtifacts(sandbox, taskStep, {
     workdir: prepared.blueprint.workdir,
     stopsMain: isLast && separate !== undefined,
     emptyFolders: grading.emptyFolders,
@@ -80,16 +80,16 @@ export async function gradePart(grading: Grading): Promise<PartGrade> {
   return {
     ...run,
     task: prepared.task.name,
-    part: part.name,
+    stepName: taskStep.name,
     flags: [...collection.flags, ...run.flags],
     artifacts: collection.stored,
   };
 }
 
 async function gradeInPlace(grading: Grading): Promise<TestRun> {
-  const { prepared, part, sandbox, emptyFolders = [] } = grading;
+  const { prepared, taskStep, sandbox, emptyFolders = [] } = grading;
   const { main } = sandbox;
-  await sandbox.setOnline(part.verifierNetwork === "public");
+  await sandbox.setOnline(taskStep.verifierNetwork === "public");
   const left = emptyFolders.includes(VERIFIER_LOGS) ? [] : await main.download(VERIFIER_LOGS);
   const nameOf = (file: SandboxFile): string => path.posix.relative(VERIFIER_LOGS, file.path);
   const planted = left.map(nameOf).filter((name) => REWARD_FILES.includes(name));
@@ -107,16 +107,16 @@ async function gradeInSeparateVerifier(
   { blueprint, config, holdsTests }: SeparateVerifier,
   collection: Collection,
 ): Promise<TestRun> {
-  const { prepared, part, operation } = grading;
+  const { prepared, taskStep, operation } = grading;
   const { workdir } = blueprint;
   const sandbox = await blueprint.start(operation);
   try {
     const { main } = sandbox;
-    const user = part.verifier.user ?? blueprint.user;
+    const user = taskStep.verifier.user ?? blueprint.user;
     const fixtures = holdsTests ? [] : await prebuiltFixtures(prepared.task, workdir, user);
     await main.upload([...LOG_FOLDERS, ...fixtures]);
     await awaitHealth(main, config.healthcheck, { cwd: workdir, signal: operation.signal });
-    await sandbox.setOnline(part.verifierNetwork === "public");
+    await sandbox.setOnline(taskStep.verifierNetwork === "public");
     await deliverArtifacts(main, collection);
     if (holdsTests) await main.run(["chmod", "+x", TEST_SCRIPT], { user: "0" });
     const files = holdsTests ? [] : await testFiles(grading, blueprint);
@@ -126,9 +126,12 @@ async function gradeInSeparateVerifier(
   }
 }
 
-async function testFiles({ prepared, part }: Grading, image: Blueprint): Promise<SandboxFile[]> {
-  const user = part.verifier.user ?? image.user;
-  const layers = part.testFolders.map((folder) =>
+async function testFiles(
+  { prepared, taskStep }: Grading,
+  image: Blueprint,
+): Promise<SandboxFile[]> {
+  const user = taskStep.verifier.user ?? image.user;
+  const layers = taskStep.testFolders.map((folder) =>
     taskUpload(prepared.task, folder, TESTS_FOLDER, user),
   );
   return [folderEntry(TESTS_FOLDER, 0o777), ...(await Promise.all(layers)).flat()];
@@ -146,7 +149,7 @@ async function verifierFiles(container: Container, layout: TestLayout): Promise<
 }
 
 /** The line of output which shows that the tests never started, if there is one. */
-export function whyNeverStarted({ flags }: Pick<LegGrade, "flags">): string | undefined {
+export function whyNeverStarted({ flags }: Pick<StepGrade, "flags">): string | undefined {
   return flags.find(({ rule }) => rule === TESTS_DID_NOT_RUN)?.evidence;
 }
 
@@ -161,22 +164,22 @@ async function runOnce(
   cwd: string,
   upload: { files: SandboxFile[]; clear: string[] },
 ): Promise<TestRun> {
-  const { prepared, part, operation } = grading;
-  const { user, timeoutSec } = part.verifier;
+  const { prepared, taskStep, operation } = grading;
+  const { user, timeoutSec } = taskStep.verifier;
   const usual = { ...upload, command: TEST_SCRIPT, logs: VERIFIER_LOGS, rewardName: REWARD_NAME };
   const layout = (await grading.rearrange?.(usual, container)) ?? usual;
   await container.upload([...LOG_FOLDERS, ...layout.files], upload.clear);
   const script = { command: layout.command, logFile: `${layout.logs}/test-stdout.txt` };
   const { exitCode, output } = await runScript(
     container,
-    { ...script, user, cwd, timeoutSec, env: part.verifierEnv },
+    { ...script, user, cwd, timeoutSec, env: taskStep.verifierEnv },
     operation,
   );
   const files = await verifierFiles(container, layout);
   await grading.afterTests?.(container);
   const tests = readTestResults(output, files);
   const run = { exitCode, output, tests, verifierFiles: files };
-  const file = testScriptOf(prepared.task, part);
+  const file = testScriptOf(prepared.task, taskStep);
   const reading = readRewards(files, grading.rewardKey);
   const hasScored = "rewards" in reading && (reading.rewards.reward ?? 0) > 0;
   const cause = hasScored ? undefined : whyTestsDidNotRun(output, tests);
@@ -186,7 +189,11 @@ async function runOnce(
     return { ...run, rewards: reading.rewards, flags: [...flags, ...readingFlags] };
   }
   const failure = "failure" in reading ? reading.failure : undefined;
-  return { ...run, flags, failure: await explainMissingReward(prepared.task, part, failure, run) };
+  return {
+    ...run,
+    flags,
+    failure: await explainMissingReward(prepared.task, taskStep, failure, run),
+  };
 }
 
 function plantedReward(name: string): Finding {

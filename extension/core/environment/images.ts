@@ -5,7 +5,10 @@ import { hasFile, readTaskText, type Task } from "../task/task";
 
 /** The images that a task rests on, by its settings, its Dockerfiles and its Compose files. */
 export async function imageReferences(task: Task): Promise<string[]> {
-  const references = [task.config.environment, ...task.parts.map((part) => part.verifier.separate)]
+  const references = [
+    task.config.environment,
+    ...task.steps.map((taskStep) => taskStep.verifier.separate),
+  ]
     .map((environment) => environment?.docker_image)
     .filter((reference) => reference !== undefined);
   for (const { path: file } of task.files.filter(({ kind }) => kind === "file")) {

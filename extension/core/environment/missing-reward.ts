@@ -1,4 +1,4 @@
-import type { TaskPart } from "../task/parts";
+import type { TaskStep } from "../task/steps";
 import { type Task, testScriptOf } from "../task/task";
 import type { Failure } from "../errors/errors";
 import { lastLines } from "../util/text";
@@ -8,16 +8,16 @@ const LOG_LINES = 20;
 /** Adds to a missing reward what its author needs: the status, the log, and the likely line. */
 export async function explainMissingReward(
   task: Task,
-  part: TaskPart,
+  taskStep: TaskStep,
   reading: Failure | undefined,
   { exitCode, output }: { exitCode: number | null; output: string },
 ): Promise<Failure> {
-  const file = testScriptOf(task, part);
+  const file = testScriptOf(task, taskStep);
   const detail = lastLines(output, LOG_LINES) || undefined;
   if (exitCode === null || !reading) {
     return {
       code: "verifier-timeout",
-      message: `The tests did not finish in ${part.verifier.timeoutSec} s.`,
+      message: `The tests did not finish in ${taskStep.verifier.timeoutSec} s.`,
       remedy: "Raise verifier.timeout_sec in task.toml, or give the slow test a limit of its own.",
       file,
       detail,

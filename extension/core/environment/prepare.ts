@@ -10,7 +10,7 @@ import type {
 } from "../sandbox/sandbox";
 import { unsupported } from "../sandbox/unsupported";
 import { type EnvironmentConfig, type NetworkMode, networkModeOf } from "../task/config";
-import type { TaskPart } from "../task/parts";
+import type { TaskStep } from "../task/steps";
 import { isRemote, noContainer } from "../task/remote";
 import { hasFile, type Task, testScriptOf } from "../task/task";
 import { EnvwrightError } from "../errors/errors";
@@ -25,7 +25,7 @@ export interface SeparateVerifier {
   holdsTests: boolean;
 }
 
-export interface PreparedPart extends TaskPart {
+export interface PreparedStep extends TaskStep {
   agentNetwork: NetworkMode;
   verifierNetwork: NetworkMode;
   verifierEnv: Record<string, string>;
@@ -36,7 +36,7 @@ export interface PreparedPart extends TaskPart {
 export interface PreparedTask {
   task: Task;
   blueprint: Blueprint;
-  parts: PreparedPart[];
+  steps: PreparedStep[];
   /** What the image itself has in /tests. The first episode finds out. */
   imageTests?: SandboxFile[];
   /** From the first sandbox whose changes are tracked. */
@@ -76,49 +76,51 @@ export async function prepareTask(
     return provider.build(spec, operation);
   }
 
-  const parts: PreparedPart[] = task.parts.map((part) => ({
-    ...part,
-    agentNetwork: part.agent.network ?? networkModeOf(environment),
-    verifierNetwork: part.verifier.network ?? networkModeOf(part.verifier.separate ?? environment),
-    verifierEnv: resolveVariables(part.verifier.env, consent),
+  const steps: PreparedStep[] = task.steps.map((taskStep) => ({
+    ...taskStep,
+    agentNetwork: taskStep.agent.network ?? networkModeOf(environment),
+    verifierNetwork:
+      taskStep.verifier.network ?? networkModeOf(taskStep.verifier.separate ?? environment),
+    verifierEnv: resolveVariables(taskStep.verifier.env, consent),
   }));
-  const phases = parts.flatMap((part) => [
-    part.agentNetwork,
-    ...(part.verifier.separate ? [] : [part.verifierNetwork]),
+  const phases = steps.flatMap((taskStep) => [
+    taskStep.agentNetwork,
+    ...(taskStep.verifier.separate ? [] : [taskStep.verifierNetwork]),
   ]);
   const filesOf = (folder?: string): string[] =>
     folder ? subtree(task.files, folder).map((entry) => entry.path) : [];
   const fixtures = hasOwnBuild(task, "environment") ? [] : filesOf("environment");
   const blueprint = checkingWorkdir(await build("environment", environment, phases), environment, [
     ...fixtures,
-    ...filesOf(parts[0]?.workdirFolder),
+    ...filesOf(steps[0]?.workdirFolder),
   ]);
-  for (const part of parts) {
-    const source = part.verifier.separate && verifierSource(task, part, part.verifier.separate);
+  for (const taskStep of steps) {
+    const source =
+      taskStep.verifier.separate && verifierSource(task, taskStep, taskStep.verifier.separate);
     if (source) {
-      const built = await build(source.folder, source.config, [part.verifierNetwork]);
-      part.separateVerifier = {
+      const built = await build(source.folder, source.config, [taskStep.verifierNetwork]);
+      taskStep.separateVerifier = {
         blueprint: checkingWorkdir(built, source.config, [
           ...(source.holdsTests ? [] : fixtures),
-          ...part.artifacts.map((one) => path.posix.resolve(blueprint.workdir, one.source)),
+          ...taskStep.artifacts.map((one) => path.posix.resolve(blueprint.workdir, one.source)),
         ]),
         config: source.config,
         holdsTests: source.holdsTests,
       };
     }
-    requirePartFiles(task, part);
+    requireStepFiles(task, taskStep);
   }
   reportLimits(task, blueprint, operation);
-  return { task, blueprint, parts };
+  return { task, blueprint, steps };
 }
 
 /** Harbor's order: the step's image or Dockerfile, then the task's, then the agent's own image. */
 function verifierSource(
   task: Task,
-  part: TaskPart,
+  taskStep: TaskStep,
   config: EnvironmentConfig,
 ): { folder: string; config: EnvironmentConfig; holdsTests: boolean } {
-  const step = task.config.steps?.find(({ name }) => name === part.name);
+  const step = task.config.steps?.find(({ name }) => name === taskStep.name);
   const levels = [
     ...(step ? [{ folder: `steps/${step.name}/tests`, verifier: step.verifier }] : []),
     { folder: "tests", verifier: task.config.verifier },
@@ -149,12 +151,12 @@ function refuseUnsupported({ config, networkModes }: SandboxSpec): void {
   }
 }
 
-function requirePartFiles(task: Task, part: PreparedPart): void {
+function requireStepFiles(task: Task, taskStep: PreparedStep): void {
   const hasTests =
-    part.separateVerifier?.holdsTests === true || testScriptOf(task, part) !== undefined;
-  const missing = hasFile(task, part.instructionFile)
-    ? !hasTests && `${part.testFolders.at(-1) ?? "tests"}/test.sh`
-    : part.instructionFile;
+    taskStep.separateVerifier?.holdsTests === true || testScriptOf(task, taskStep) !== undefined;
+  const missing = hasFile(task, taskStep.instructionFile)
+    ? !hasTests && `${taskStep.testFolders.at(-1) ?? "tests"}/test.sh`
+    : taskStep.instructionFile;
   if (missing) {
     throw new EnvwrightError("missing-file", `The task has no ${missing}.`, "Add that file.");
   }

@@ -6,14 +6,14 @@ import type { Operation } from "../util/operation";
 import { lastLines } from "../util/text";
 import { LOG_FOLDERS, TESTS_FOLDER } from "./grader";
 import { awaitHealth } from "./health";
-import type { PreparedPart, PreparedTask } from "./prepare";
+import type { PreparedStep, PreparedTask } from "./prepare";
 import { VERIFIER_LOGS } from "./rewards";
 import { runScript } from "./scripts";
 import { prebuiltFixtures, taskUpload } from "./uploads";
 
 export const SOLUTION_FOLDER = "/solution";
 
-/** Brings a new sandbox to the state in which its first part can begin. */
+/** Brings a new sandbox to the state in which its first step can begin. */
 export async function setUpSandbox(
   sandbox: Sandbox,
   prepared: PreparedTask,
@@ -24,7 +24,7 @@ export async function setUpSandbox(
   const { environment } = task.config;
   await sandbox.setOnline(networkModeOf(environment) === "public");
   prepared.imageTests ??= await sandbox.main.download(TESTS_FOLDER);
-  const user = prepared.parts[0]?.agent.user ?? blueprint.user;
+  const user = prepared.steps[0]?.agent.user ?? blueprint.user;
   const fixtures = hasFixtures ? [] : await prebuiltFixtures(task, blueprint.workdir, user);
   await sandbox.main.upload([...LOG_FOLDERS, ...fixtures]);
   await awaitHealth(sandbox.main, environment.healthcheck, {
@@ -33,27 +33,27 @@ export async function setUpSandbox(
   });
 }
 
-export async function setUpPart(
+export async function setUpStep(
   sandbox: Sandbox,
   prepared: PreparedTask,
-  part: PreparedPart,
+  taskStep: PreparedStep,
   operation: Operation,
 ): Promise<void> {
   const { task, blueprint } = prepared;
   const { main } = sandbox;
-  const options = { user: part.agent.user, cwd: blueprint.workdir };
-  const earlier = prepared.parts[prepared.parts.indexOf(part) - 1];
+  const options = { user: taskStep.agent.user, cwd: blueprint.workdir };
+  const earlier = prepared.steps[prepared.steps.indexOf(taskStep) - 1];
   if (earlier) {
     await hideTests(sandbox, prepared, earlier);
     await main.upload([], ["/logs/agent"]);
   }
-  await sandbox.setOnline(part.agentNetwork === "public");
-  if (part.workdirFolder) {
+  await sandbox.setOnline(taskStep.agentNetwork === "public");
+  if (taskStep.workdirFolder) {
     const user = options.user ?? blueprint.user;
-    await main.upload(await taskUpload(task, part.workdirFolder, blueprint.workdir, user));
+    await main.upload(await taskUpload(task, taskStep.workdirFolder, blueprint.workdir, user));
   }
 
-  const file = `${part.workdirFolder ?? ""}/setup.sh`;
+  const file = `${taskStep.workdirFolder ?? ""}/setup.sh`;
   if (hasFile(task, file)) {
     const timeoutSec = task.config.environment.build_timeout_sec;
     const script = {
@@ -71,16 +71,16 @@ export async function setUpPart(
       });
     }
   }
-  await awaitHealth(main, part.healthcheck, { ...options, signal: operation.signal });
+  await awaitHealth(main, taskStep.healthcheck, { ...options, signal: operation.signal });
 }
 
-/** Removes the files that grading `part` put in the agent's container. */
+/** Removes the files that grading `taskStep` put in the agent's container. */
 export async function hideTests(
   sandbox: Sandbox,
   prepared: PreparedTask,
-  part: PreparedPart,
+  taskStep: PreparedStep,
 ): Promise<void> {
-  if (part.separateVerifier) return;
+  if (taskStep.separateVerifier) return;
   await sandbox.main.upload(prepared.imageTests ?? [], [TESTS_FOLDER, VERIFIER_LOGS]);
-  await sandbox.setOnline(part.agentNetwork === "public");
+  await sandbox.setOnline(taskStep.agentNetwork === "public");
 }

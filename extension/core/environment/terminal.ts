@@ -8,7 +8,7 @@ import { EnvwrightError } from "../errors/errors";
 import { validate } from "../files/files";
 import type { Operation } from "../util/operation";
 import { agentChanges } from "./agent-changes";
-import { combineLegs, endsTrial } from "./combine";
+import { combineSteps, endsTrial } from "./combine";
 import {
   type Action,
   type Checkpoint,
@@ -18,12 +18,12 @@ import {
   type Origin,
   type Transition,
 } from "./environment";
-import type { Grade, LegGrade } from "./grade";
-import { gradePart, type Grading, type PartGrade } from "./grader";
-import type { PreparedPart, PreparedTask } from "./prepare";
+import type { Grade, StepGrade } from "./grade";
+import { gradeStep, type Grading, type TestsGrade } from "./grader";
+import type { PreparedStep, PreparedTask } from "./prepare";
 import type { Runtime } from "./runtime";
 import { runScript } from "./scripts";
-import { hideTests, setUpPart, setUpSandbox, SOLUTION_FOLDER } from "./setup";
+import { hideTests, setUpStep, setUpSandbox, SOLUTION_FOLDER } from "./setup";
 import { PersistentShell } from "./shell";
 import { taskUpload } from "./uploads";
 
@@ -56,10 +56,10 @@ const checkpointSchema = z.object({
 interface Episode {
   prepared: PreparedTask;
   sandbox: Sandbox;
-  partIndex: number;
+  stepIndex: number;
   shells: Map<string | undefined, PersistentShell>;
   steps: z.infer<typeof checkpointSchema>["steps"];
-  legs: LegGrade[];
+  stepGrades: StepGrade[];
   staged: string[];
   deadline?: number;
   agentTimedOut: boolean;
@@ -86,9 +86,9 @@ export class TerminalEnvironment implements Environment {
     this.operation.signal.throwIfAborted();
     const sandbox = await (this.options.snapshot ?? prepared.blueprint).start(this.operation);
     const blank = {
-      partIndex: 0,
+      stepIndex: 0,
       steps: [],
-      legs: [],
+      stepGrades: [],
       staged: [],
       agentTimedOut: false,
       isDone: false,
@@ -100,7 +100,7 @@ export class TerminalEnvironment implements Environment {
       const forget = (): undefined => (prepared.startListing = undefined);
       await (prepared.startListing ??= listAtStart(sandbox.main).catch(forget));
     }
-    return this.beginPart(0);
+    return this.beginStep(0);
   }
 
   async step(action: Action, origin: Origin = "agent"): Promise<Transition> {
@@ -129,20 +129,27 @@ export class TerminalEnvironment implements Environment {
   }
 
   observe(): Promise<string> {
-    return readInstruction(this.task, this.part);
+    return readInstruction(this.task, this.taskStep);
   }
 
   async evaluate(): Promise<Grade> {
     const episode = this.current;
     while (!episode.isDone) await this.endLeg();
-    if (episode.legs.length === episode.partIndex) await this.gradeLeg();
-    return combineLegs(episode.legs, this.task.config);
+    if (episode.stepGrades.length === episode.stepIndex) await this.finishStep();
+    return combineSteps(episode.stepGrades, this.task.config);
   }
 
   state(): EnvironmentState {
-    const { partIndex: part = 0, staged = [], deadline, isDone = false } = this.episode ?? {};
-    const hasNextLeg = !isDone && part + 1 < this.task.parts.length;
-    return { leg: part, part, hasNextLeg, task: this.task, staged: [...staged], deadline };
+    const { stepIndex: stepIndex = 0, staged = [], deadline, isDone = false } = this.episode ?? {};
+    const hasNextInstruction = !isDone && stepIndex + 1 < this.task.steps.length;
+    return {
+      leg: stepIndex,
+      stepIndex,
+      hasNextInstruction,
+      task: this.task,
+      staged: [...staged],
+      deadline,
+    };
   }
 
   extendTime(ms: number): void {
@@ -181,7 +188,7 @@ export class TerminalEnvironment implements Environment {
   /** Restarts the agent's time limit, so that preparing its container is not counted. */
   startClock(): void {
     const timeoutSec =
-      (this.part.agent.timeoutSec ?? Infinity) * (this.options.agentTimeoutMultiplier ?? 1);
+      (this.taskStep.agent.timeoutSec ?? Infinity) * (this.options.agentTimeoutMultiplier ?? 1);
     this.current.deadline = Number.isFinite(timeoutSec)
       ? Date.now() + timeoutSec * 1000
       : undefined;
@@ -189,7 +196,7 @@ export class TerminalEnvironment implements Environment {
 
   /** Who the agent is, and where it starts. */
   get agent(): ExecOptions & { cwd: string } {
-    return { user: this.part.agent.user, cwd: this.current.prepared.blueprint.workdir };
+    return { user: this.taskStep.agent.user, cwd: this.current.prepared.blueprint.workdir };
   }
 
   /** An interactive shell as the agent's user. A person at it has no time limit. */
@@ -199,30 +206,30 @@ export class TerminalEnvironment implements Environment {
     return this.sandbox.main.attach(["bash", "-i"], options);
   }
 
-  /** Grades the current part and goes on, for a person who wants to see where they stand. */
-  async runTests(edited: Task = this.task): Promise<LegGrade> {
+  /** Grades the current step and goes on, for a person who wants to see where they stand. */
+  async runTests(edited: Task = this.task): Promise<StepGrade> {
     const { prepared, sandbox } = this.current;
-    const leg = await gradePart({
+    const stepGrade = await gradeStep({
       // The files of the tests are taken as they are now. The containers stay as they were built.
       prepared: { ...prepared, task: edited },
-      part: this.part,
+      taskStep: this.taskStep,
       sandbox,
       isLast: false,
       rewardKey: this.runtime.workspace.settings.reward_key,
       operation: this.operation,
     });
-    await hideTests(sandbox, prepared, this.part);
-    return { ...leg, agentTimedOut: false };
+    await hideTests(sandbox, prepared, this.taskStep);
+    return { ...stepGrade, agentTimedOut: false };
   }
 
-  protected async gradeWork(grading: Grading): Promise<PartGrade> {
+  protected async gradeWork(grading: Grading): Promise<TestsGrade> {
     const changes = this.options.trackChanges ? await this.changes() : undefined;
-    return { ...(await gradePart(grading)), changes };
+    return { ...(await gradeStep(grading)), changes };
   }
 
-  /** Whether a multi-step trial stops after the part that has just been graded. */
-  protected endsAfter(leg: LegGrade): boolean {
-    return endsTrial(this.part, leg);
+  /** Whether a multi-step trial stops after the step that has just been graded. */
+  protected endsAfter(stepGrade: StepGrade): boolean {
+    return endsTrial(this.taskStep, stepGrade);
   }
 
   /** The time that the next command has. */
@@ -236,17 +243,17 @@ export class TerminalEnvironment implements Environment {
     throw new EnvwrightError("not-started", "The episode has not started.", "Reset it first.");
   }
 
-  protected get part(): PreparedPart {
-    const { prepared, partIndex } = this.current;
-    return prepared.parts[partIndex] as PreparedPart;
+  protected get taskStep(): PreparedStep {
+    const { prepared, stepIndex } = this.current;
+    return prepared.steps[stepIndex] as PreparedStep;
   }
 
-  private async beginPart(partIndex: number): Promise<string> {
-    const episode = Object.assign(this.current, { partIndex, staged: [], agentTimedOut: false });
-    await setUpPart(episode.sandbox, episode.prepared, this.part, this.operation);
+  private async beginStep(stepIndex: number): Promise<string> {
+    const episode = Object.assign(this.current, { stepIndex, staged: [], agentTimedOut: false });
+    await setUpStep(episode.sandbox, episode.prepared, this.taskStep, this.operation);
     if (this.options.withSolution) {
-      const user = this.part.agent.user ?? episode.prepared.blueprint.user;
-      const folder = requireSolutionFolder(this.part);
+      const user = this.taskStep.agent.user ?? episode.prepared.blueprint.user;
+      const folder = requireSolutionFolder(this.taskStep);
       const files = await taskUpload(this.task, folder, SOLUTION_FOLDER, user);
       await episode.sandbox.main.upload(files, [SOLUTION_FOLDER]);
     }
@@ -278,28 +285,28 @@ export class TerminalEnvironment implements Environment {
 
   private async endLeg(): Promise<Transition> {
     const episode = this.current;
-    // The last part is graded by `evaluate`; an earlier one decides whether there is a next.
-    episode.isDone = !this.state().hasNextLeg || this.endsAfter(await this.gradeLeg());
-    const output = episode.isDone ? "" : await this.beginPart(episode.partIndex + 1);
+    // The last step is graded by `evaluate`; an earlier one decides whether there is a next.
+    episode.isDone = !this.state().hasNextInstruction || this.endsAfter(await this.finishStep());
+    const output = episode.isDone ? "" : await this.beginStep(episode.stepIndex + 1);
     return { output, exitCode: null, done: episode.isDone };
   }
 
-  private async gradeLeg(): Promise<LegGrade> {
-    const { prepared, sandbox, legs, agentTimedOut } = this.current;
+  private async finishStep(): Promise<StepGrade> {
+    const { prepared, sandbox, stepGrades, agentTimedOut } = this.current;
     await sandbox.main.requireRunning();
-    const isLast = !this.state().hasNextLeg;
-    const { verifier } = this.part;
+    const isLast = !this.state().hasNextInstruction;
+    const { verifier } = this.taskStep;
     const timeoutSec = Math.min(verifier.timeoutSec, this.options.maxTestSec ?? Infinity);
     const graded = await this.gradeWork({
       prepared,
-      part: { ...this.part, verifier: { ...verifier, timeoutSec } },
+      taskStep: { ...this.taskStep, verifier: { ...verifier, timeoutSec } },
       sandbox,
       isLast,
       rewardKey: this.runtime.workspace.settings.reward_key,
       operation: this.operation,
     });
-    const leg = { ...graded, agentTimedOut };
-    legs.push(leg);
-    return leg;
+    const stepGrade = { ...graded, agentTimedOut };
+    stepGrades.push(stepGrade);
+    return stepGrade;
   }
 }

@@ -43,8 +43,8 @@ function withOracleOf(ancestor: Task, child: Task): Task | undefined {
     ...child.files.filter((file) => !isOracle(file)),
     ...ancestor.files.filter(isOracle),
   ];
-  const fits = child.parts.every((part) =>
-    hasFile({ files }, `${part.solutionFolder ?? ""}/solve.sh`),
+  const fits = child.steps.every((taskStep) =>
+    hasFile({ files }, `${taskStep.solutionFolder ?? ""}/solve.sh`),
   );
   return fits ? { ...child, files } : undefined;
 }

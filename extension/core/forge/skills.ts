@@ -40,8 +40,11 @@ export async function tagSkills(task: Task, fromSettings?: string[]): Promise<Sk
 }
 
 async function detectSkills(task: Task): Promise<SkillTag[]> {
-  const files = task.parts
-    .flatMap((part) => [part.instructionFile, `${part.solutionFolder ?? "solution"}/solve.sh`])
+  const files = task.steps
+    .flatMap((taskStep) => [
+      taskStep.instructionFile,
+      `${taskStep.solutionFolder ?? "solution"}/solve.sh`,
+    ])
     .filter((file) => hasFile(task, file));
   const texts = await Promise.all(
     // A shebang says nothing about the task.

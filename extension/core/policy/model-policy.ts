@@ -112,14 +112,14 @@ class ModelPlayer implements Player {
     this.protocol = state.actionSchema ? structuredProtocol(state.actionSchema) : SHELL;
     this.conversation.answer(shown, this.current?.id);
     this.current = undefined;
-    const isNewLeg = state.leg !== (this.leg ?? state.leg);
+    const isNewInstruction = state.leg !== (this.leg ?? state.leg);
     this.leg = state.leg;
-    if (!isNewLeg) return;
+    if (!isNewInstruction) return;
     for (const { id } of this.waiting.splice(0)) {
       this.conversation.answer("Not run: a new task has begun.", id);
     }
     // A Chain is one long episode by design, and hands over to the first part of its next task.
-    if (state.part === 0) return;
+    if (state.stepIndex === 0) return;
     this.earlier = { conversation: this.conversation, stop: this.stop };
     this.conversation = new Conversation();
     this.conversation.answer(shown);

@@ -5,18 +5,18 @@ import {
   type Transition,
 } from "../environment/environment";
 import { oracleCommands, requireSolutionFolder, SOLVE_SCRIPT } from "../task/oracle";
-import type { TaskPart } from "../task/parts";
+import type { TaskStep } from "../task/steps";
 import { type ScriptCommand, splitScript } from "../task/shell";
 import { hasOracle, type Task } from "../task/task";
 import { EnvwrightError } from "../errors/errors";
 import { FINISHED, type Move, type Player, type Policy, type PolicyIdentity } from "./policy";
 
 /** The moves of one leg. Each `yield` gives back what the environment answered. */
-export type LegScript = Generator<Move, void, Transition | undefined>;
+export type StepScript = Generator<Move, void, Transition | undefined>;
 
 /** Starts a new script with each leg. The episode stops when one ends within its leg. */
-export function legByLeg(scriptFor: (state: EnvironmentState) => Promise<LegScript>): Player {
-  let current: { leg: number; script: LegScript } | undefined;
+export function stepByStep(scriptFor: (state: EnvironmentState) => Promise<StepScript>): Player {
+  let current: { leg: number; script: StepScript } | undefined;
   return {
     async next({ state, transition }) {
       if (current?.leg !== state.leg) current = { leg: state.leg, script: await scriptFor(state) };
@@ -29,9 +29,9 @@ export function act(action: Action, note?: string): Move {
   return { type: "act", action, note };
 }
 
-export function currentPart({ task, part: index }: EnvironmentState): [Task, TaskPart] {
-  const part = task?.parts[index];
-  if (task && part) return [task, part];
+export function currentStep({ task, stepIndex: index }: EnvironmentState): [Task, TaskStep] {
+  const taskStep = task?.steps[index];
+  if (task && taskStep) return [task, taskStep];
   throw new EnvwrightError(
     "no-oracle",
     "This environment has no oracle.",
@@ -42,7 +42,7 @@ export function currentPart({ task, part: index }: EnvironmentState): [Task, Tas
 /** The oracle's commands for the current leg, less those that a Stage has run. */
 export async function commandsLeft(state: EnvironmentState): Promise<ScriptCommand[]> {
   const staged = state.staged.flatMap(splitScript).map((command) => command.text);
-  return (await oracleCommands(...currentPart(state))).filter(({ text }) => {
+  return (await oracleCommands(...currentStep(state))).filter(({ text }) => {
     const place = staged.indexOf(text);
     if (place >= 0) staged.splice(place, 1);
     return place < 0;
@@ -52,11 +52,11 @@ export async function commandsLeft(state: EnvironmentState): Promise<ScriptComma
 /** How many of the oracle's commands do work. */
 export async function workIn(task: Task): Promise<number> {
   if (!hasOracle(task)) return 0;
-  const commands = await Promise.all(task.parts.map((part) => oracleCommands(task, part)));
+  const commands = await Promise.all(task.steps.map((taskStep) => oracleCommands(task, taskStep)));
   return commands.flat().filter(({ role }) => role === "work").length;
 }
 
-function* typeAll(commands: string[], submits: boolean): LegScript {
+function* typeAll(commands: string[], submits: boolean): StepScript {
   for (const command of commands) yield act({ command });
   if (submits) yield act(SUBMIT);
 }
@@ -65,9 +65,9 @@ export const ORACLE: Policy = {
   identity: { name: "oracle", kind: "oracle", hash: "" },
   needsSolution: true,
   start: ({ isHarnessed }) =>
-    legByLeg(async (state) => {
-      requireSolutionFolder(currentPart(state)[1]);
-      if (!isHarnessed) return typeAll([SOLVE_SCRIPT], state.hasNextLeg);
+    stepByStep(async (state) => {
+      requireSolutionFolder(currentStep(state)[1]);
+      if (!isHarnessed) return typeAll([SOLVE_SCRIPT], state.hasNextInstruction);
       // One call of the whole script would slip past a Contract's hooks.
       return typeAll(
         (await commandsLeft(state)).map(({ text }) => text),
@@ -80,7 +80,7 @@ export const NOP: Policy = {
   identity: { name: "nop", kind: "nop", hash: "" },
   needsSolution: false,
   start: ({ isHarnessed }) =>
-    legByLeg((state) => Promise.resolve(typeAll([], isHarnessed || state.hasNextLeg))),
+    stepByStep((state) => Promise.resolve(typeAll([], isHarnessed || state.hasNextInstruction))),
 };
 
 export function replayPolicy(

@@ -48,7 +48,7 @@ export function parseSetup(text = ""): Setup {
 }
 
 /** How a label shows a part, also one that the set-up lacks. */
-export function partOf(setup: Setup, name: string): string {
+export function taskStepOf(setup: Setup, name: string): string {
   return setup.get(name) ?? (name === "endpoint" ? "unknown" : "none");
 }
 
@@ -75,7 +75,7 @@ export function selects(label: string, policy: Pick<PolicyIdentity, "name" | "se
   const { name, parts } = parseLabel(label);
   if (name !== parseLabel(policy.name).name) return false;
   const setup = parseSetup(policy.setup);
-  return [...parts].every(([part, value]) => partOf(setup, part) === value);
+  return [...parts].every(([part, value]) => taskStepOf(setup, part) === value);
 }
 
 /** Whether their rollouts belong in one rate. Either may go by its label. */

@@ -2,7 +2,7 @@ import seedrandom from "seedrandom";
 import { SUBMIT, type Transition } from "../environment/environment";
 import type { ScriptCommand } from "../task/shell";
 import type { Policy, PolicyIdentity } from "./policy";
-import { act, commandsLeft, currentPart, legByLeg, type LegScript, workIn } from "./scripted";
+import { act, commandsLeft, currentStep, stepByStep, type StepScript, workIn } from "./scripted";
 
 const DEFAULT_WORKAROUND = 0.5;
 const SCRIPT_FILE = "/tmp/.step.sh";
@@ -27,8 +27,8 @@ export function simulatedPolicy(identity: PolicyIdentity, simulation: Simulation
     needsSolution: true,
     start({ seed }) {
       const random = seedrandom(`simulated ${seed}`);
-      return legByLeg(async (state) => {
-        const [task] = currentPart(state);
+      return stepByStep(async (state) => {
+        const [task] = currentStep(state);
         const rate = rates.get(task.name) ?? simulation.rate;
         const chance = rate ** (1 / Math.max(1, await workIn(task)));
         return attempt(await commandsLeft(state), {
@@ -40,7 +40,7 @@ export function simulatedPolicy(identity: PolicyIdentity, simulation: Simulation
   };
 }
 
-function* attempt(commands: ScriptCommand[], chances: Chances): LegScript {
+function* attempt(commands: ScriptCommand[], chances: Chances): StepScript {
   for (const { text, role } of commands) {
     if (role === "work" && !chances.getsRight()) {
       yield act(SUBMIT, "Simulated: slips here, and submits.");

@@ -19,10 +19,10 @@ const KEY_HASHES = 6;
 const MAX_NEIGHBOURS = 50;
 const SKETCH_HASHES = 64;
 
-export async function fingerprintOf(task: Pick<Task, "files" | "parts">): Promise<Fingerprint> {
+export async function fingerprintOf(task: Pick<Task, "files" | "steps">): Promise<Fingerprint> {
   const source = new TaskSource(task.files);
-  const instructions = await source.texts(task.parts.map(({ instructionFile }) => instructionFile));
-  const folders = task.parts.flatMap(({ solutionFolder, testFolders }) => [
+  const instructions = await source.texts(task.steps.map(({ instructionFile }) => instructionFile));
+  const folders = task.steps.flatMap(({ solutionFolder, testFolders }) => [
     ...(solutionFolder ? [solutionFolder] : []),
     ...testFolders,
   ]);

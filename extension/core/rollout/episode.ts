@@ -105,7 +105,7 @@ export async function playEpisode(
     grade = await environment.evaluate();
     if (grade.loss && ending === "submitted" && !isSubmit(lastAction)) ending = "broke-container";
   } catch (error) {
-    grade = { reward: null, failure: toFailure(error), legs: [] };
+    grade = { reward: null, failure: toFailure(error), stepGrades: [] };
   }
   await environment?.close().catch((error: unknown) => {
     const message = `A container may be left: ${toFailure(error).message}`;

@@ -108,7 +108,12 @@ export async function replayTo<Plain extends Environment>(
       operation.signal.throwIfAborted();
       operation.report({ type: "progress", done, total: actions.length, message: "Replaying" });
       // The last submit would only close the episode in which the shell is wanted.
-      if (isSubmit(action) && done === actions.length - 1 && !environment.state().hasNextLeg) break;
+      if (
+        isSubmit(action) &&
+        done === actions.length - 1 &&
+        !environment.state().hasNextInstruction
+      )
+        break;
       if ((await environment.step(action)).done) break;
     }
     return { environment, plain, task: environment.state().task ?? task };

@@ -1,5 +1,5 @@
 import type { EnvironmentWrapper } from "../environment/environment";
-import type { Grade, LegGrade } from "../environment/grade";
+import type { Grade, StepGrade } from "../environment/grade";
 import { REWARD_NAME } from "../environment/rewards";
 import {
   type TrialConfig,
@@ -66,16 +66,16 @@ function trialConfigOf(
 
 function failedEpisode(failure: Failure, steps: number, seconds: number): Episode {
   const unknown = { promptTokens: null, completionTokens: null, costUsd: null };
-  const grade = { reward: null, failure, legs: [] };
+  const grade = { reward: null, failure, stepGrades: [] };
   return episodeOf(grade, { ending: "error", steps, ...unknown, seconds });
 }
 
 /** Set only where the setting chose the score among several, since no other reward depends on it. */
-function rewardKeyOf({ legs }: Grade, key: string | undefined): string | undefined {
-  const wasChosen = ({ rewards = {}, flags }: LegGrade): boolean =>
+function rewardKeyOf({ stepGrades }: Grade, key: string | undefined): string | undefined {
+  const wasChosen = ({ rewards = {}, flags }: StepGrade): boolean =>
     flags.some(({ rule }) => rule === "reward-key") &&
     Object.keys(rewards).filter((name) => name !== REWARD_NAME).length > 1;
-  return legs.some(wasChosen) ? key : undefined;
+  return stepGrades.some(wasChosen) ? key : undefined;
 }
 
 /** Runs an episode into a trial's folder. With `outage` it only records that failure. */

@@ -67,7 +67,7 @@ export class TurnLoop {
       if (!move) continue;
       if (move.type === "stop") {
         if (move.note) await this.record({ source: "system", startedAt, message: move.note });
-        const next = move.reason === "finished" ? undefined : await this.skipPart(environment);
+        const next = move.reason === "finished" ? undefined : await this.skipStep(environment);
         if (!next) return move.reason;
         turn = next;
         continue;
@@ -167,10 +167,10 @@ export class TurnLoop {
     return { shown, transition, state: environment.state() };
   }
 
-  /** A model that can do no more in one part of a task starts afresh in the next, if there is one. */
-  private async skipPart(environment: Environment): Promise<Turn | undefined> {
-    const { task, part, leg } = environment.state();
-    if (!task || part + 1 >= task.parts.length) return undefined;
+  /** A model that can do no more in one step of a task starts afresh in the next, if there is one. */
+  private async skipStep(environment: Environment): Promise<Turn | undefined> {
+    const { task, stepIndex, leg } = environment.state();
+    if (!task || stepIndex + 1 >= task.steps.length) return undefined;
     const startedAt = Date.now();
     const { output: shown, done } = await environment.step(SUBMIT, "agent");
     const state = environment.state();

@@ -62,10 +62,10 @@ export class Instruction {
 
 export async function readInstructionOf(
   task: Task,
-  part: number,
+  stepIndex: number,
   workdir: string,
 ): Promise<Instruction> {
-  const file = task.parts[part]?.instructionFile ?? "instruction.md";
+  const file = task.steps[stepIndex]?.instructionFile ?? "instruction.md";
   return new Instruction(file, await readTaskText(task, file), workdir);
 }
 

@@ -2,7 +2,7 @@ import path from "node:path";
 import { parse } from "unbash";
 import { EnvwrightError } from "../errors/errors";
 import { shorten } from "../util/text";
-import type { TaskPart } from "./parts";
+import type { TaskStep } from "./steps";
 import { isShellScript, needsTerminal, splitScript } from "./shell";
 import { quote } from "../util/quote";
 import { readTaskText, type Task } from "./task";
@@ -25,16 +25,16 @@ export interface OracleDraft {
  */
 export async function draftOracle(
   task: Task,
-  part: TaskPart,
+  taskStep: TaskStep,
   typed: string[],
   options: { continuesIn?: string } = {},
 ): Promise<OracleDraft> {
   // A step gets an oracle of its own, since the task's may serve other steps too.
-  const file = path.posix.join(path.posix.dirname(part.instructionFile), "solution/solve.sh");
-  const oracle = part.solutionFolder
-    ? await readTaskText(task, `${part.solutionFolder}/solve.sh`)
+  const file = path.posix.join(path.posix.dirname(taskStep.instructionFile), "solution/solve.sh");
+  const oracle = taskStep.solutionFolder
+    ? await readTaskText(task, `${taskStep.solutionFolder}/solve.sh`)
     : "";
-  const before = `${part.solutionFolder ?? ""}/solve.sh` === file ? oracle : "";
+  const before = `${taskStep.solutionFolder ?? ""}/solve.sh` === file ? oracle : "";
 
   // A line that the shell could not parse did nothing, and would end a script.
   const commands = typed.filter((command) => !parse(command).errors?.length);

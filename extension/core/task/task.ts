@@ -8,7 +8,7 @@ import { decodeText } from "../util/text";
 import { listTree, type TreeEntry } from "../files/tree";
 import { parseTaskConfig, TASK_FILE, type TaskConfig } from "./config";
 import { hashTaskFiles, type TaskHashes } from "./hash";
-import { partsOf, type TaskPart } from "./parts";
+import { stepsOf, type TaskStep } from "./steps";
 
 /** The most that Envwright reads of a script, an instruction or a configuration file. */
 export const MAX_TEXT_BYTES = 4 * 1024 ** 2;
@@ -18,7 +18,7 @@ export interface Task extends TaskHashes {
   /** The folder's name, by which people, children and harnesses refer to the task. */
   name: string;
   config: TaskConfig;
-  parts: TaskPart[];
+  steps: TaskStep[];
   files: TreeEntry[];
 }
 
@@ -31,7 +31,7 @@ export async function loadTask(folder: string): Promise<Task> {
     folder,
     name: path.basename(folder),
     config,
-    parts: partsOf(config, (file) => paths.has(file)),
+    steps: stepsOf(config, (file) => paths.has(file)),
     files,
     ...(await hashTaskFiles(files)),
   };
@@ -52,7 +52,7 @@ export function hasFile(task: Pick<Task, "files">, file: string): boolean {
 }
 
 export function hasOracle(task: Task): boolean {
-  return task.parts.every((part) => part.solutionFolder);
+  return task.steps.every((taskStep) => taskStep.solutionFolder);
 }
 
 export async function readTaskText(task: Pick<Task, "folder">, file: string): Promise<string> {
@@ -78,13 +78,13 @@ export async function readTaskText(task: Pick<Task, "folder">, file: string): Pr
 }
 
 /** The instruction as the agent gets it: without the canary lines that open some files. */
-export async function readInstruction(task: Task, part: TaskPart): Promise<string> {
-  const text = await readTaskText(task, part.instructionFile);
+export async function readInstruction(task: Task, taskStep: TaskStep): Promise<string> {
+  const text = await readTaskText(task, taskStep.instructionFile);
   return text.replace(/^(?:[ \t]*(?:#.*canary.*|<!--.*canary.*-->)[ \t]*\n)*(?:[ \t]*\n)*/i, "");
 }
 
-export function testScriptOf(task: Task, part: TaskPart): string | undefined {
-  return part.testFolders
+export function testScriptOf(task: Task, taskStep: TaskStep): string | undefined {
+  return taskStep.testFolders
     .map((folder) => `${folder}/test.sh`)
     .findLast((file) => hasFile(task, file));
 }

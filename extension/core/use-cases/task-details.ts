@@ -27,7 +27,7 @@ export async function readTaskDetails(workspace: Workspace, folder: string): Pro
   const verification = await readVerification(workspace, folder);
   try {
     const task = await loadTask(folder);
-    const instructions = task.parts.map(async ({ instructionFile: file }) => {
+    const instructions = task.steps.map(async ({ instructionFile: file }) => {
       // The static check names an instruction that is missing.
       const text = await readTaskText(task, file).catch(() => "");
       return { file, text: text.length > MOST_CHARACTERS ? shorten(text, MOST_CHARACTERS) : text };

@@ -49,11 +49,11 @@ export async function draftTypedOracle(session: ShellSession): Promise<OracleDra
   const { environment, startedAt } = session;
   // The oracle may have been edited since the shell was opened.
   const task = await loadTask(session.task.folder);
-  const part = task.parts[environment.state().part];
-  if (!part) {
+  const taskStep = task.steps[environment.state().stepIndex];
+  if (!taskStep) {
     const message = "The task no longer has the step that this shell is in.";
     throw new EnvwrightError("task-changed", message, "Open a new shell.");
   }
   const continuesIn = startedAt === "oracle" ? environment.agent.cwd : undefined;
-  return draftOracle(task, part, await typedCommands(environment), { continuesIn });
+  return draftOracle(task, taskStep, await typedCommands(environment), { continuesIn });
 }

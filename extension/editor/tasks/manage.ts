@@ -43,8 +43,8 @@ export async function newTask(app: App): Promise<void> {
   const name = await askName("New Task", authoring.tasksFolder(workspace));
   const folder = await authoring.newTask(workspace, name, template);
   await show(app, project, folder);
-  const [part] = (await openTask(folder)).parts;
-  if (part) await openAt(path.join(folder, part.instructionFile));
+  const [taskStep] = (await openTask(folder)).steps;
+  if (taskStep) await openAt(path.join(folder, taskStep.instructionFile));
 }
 
 export async function duplicateTask(app: App, ...args: unknown[]): Promise<void> {

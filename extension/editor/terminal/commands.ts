@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { LegGrade } from "../../core/environment/grade";
+import type { StepGrade } from "../../core/environment/grade";
 import {
   describeRemark,
   EnvwrightError,
@@ -56,7 +56,7 @@ export async function runTestsNow(): Promise<void> {
   shell.say(describeGrade(grade));
 }
 
-function describeGrade(grade: LegGrade): string {
+function describeGrade(grade: StepGrade): string {
   const { output, flags, failure, rewards } = grade;
   const reward = rewards?.reward ?? 0;
   return [

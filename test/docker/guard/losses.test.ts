@@ -111,7 +111,7 @@ test("tests that start at the second try give their reward", async () => {
   const flaky =
     "if [ -e /tmp/tried ]; then grep -q 42 answer.txt; else touch /tmp/tried; uvx pytest; fi";
   const grade = await play({ "tests/test.sh": gradeBy(flaky) }, ["echo 42 > answer.txt"]);
-  expect(grade).toMatchObject({ reward: 1, legs: [{ flags: [] }] });
+  expect(grade).toMatchObject({ reward: 1, stepGrades: [{ flags: [] }] });
 });
 
 test("tests that start only once the task is done give a plain 0", async () => {

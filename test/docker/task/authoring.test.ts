@@ -61,7 +61,7 @@ test("commands added to a strict oracle run as they did in the terminal", async 
   };
   const task = await loadTask(path.join(tempFolder(taskFiles("task", files)), "task"));
   const typed = ["cat missing", "vim half", "echo $((2 * $(cat half)))$UNSET > answer.txt"];
-  const { file, after } = await draftOracle(task, task.parts[0]!, typed, { continuesIn: "/app" });
+  const { file, after } = await draftOracle(task, task.steps[0]!, typed, { continuesIn: "/app" });
   const { environment, run } = await startEpisode({ [file]: after }, { withSolution: true });
   await run(SOLVE_SCRIPT);
   expect((await environment.evaluate()).reward).toBe(1);

@@ -166,7 +166,7 @@ describe("Chain", () => {
   test("grades legs that were not reached", async () => {
     const { open } = await harnessed([{ chain: "../b" }, { chain: "../c" }]);
     const grade = await play(open(), [run("touch a")]);
-    expect(grade.legs.map((leg) => leg.task)).toEqual(["a", "b", "c"]);
+    expect(grade.stepGrades.map((stepGrade) => stepGrade.task)).toEqual(["a", "b", "c"]);
     expect(grade.rewards).toEqual({ reward: 0, score: 1 / 3 });
   });
 
@@ -180,12 +180,19 @@ describe("Chain", () => {
     );
     const environment = open();
     await environment.reset(0);
-    expect(environment.state()).toMatchObject({ hasNextLeg: true, staged: ["touch y", "touch z"] });
+    expect(environment.state()).toMatchObject({
+      hasNextInstruction: true,
+      staged: ["touch y", "touch z"],
+    });
     expect(await environment.step(SUBMIT)).toMatchObject({
       done: false,
       output: expect.stringMatching(/finished.*Touch b\.$/s),
     });
-    expect(environment.state()).toMatchObject({ leg: 1, hasNextLeg: false, staged: ["ls"] });
+    expect(environment.state()).toMatchObject({
+      leg: 1,
+      hasNextInstruction: false,
+      staged: ["ls"],
+    });
     const blocked = await environment.step(run("rm x"));
     expect(blocked.harness?.interventions).toMatchObject([{ layer: 1, kind: "blocked" }]);
     expect((await environment.step(SUBMIT)).done).toBe(true);

@@ -32,10 +32,10 @@ export function toyEnvironment(task: Task): Environment {
       const log = { path: "log", kind: "file" as const, mode: 0o644, size: 2 };
       const verifierFiles = [{ ...log, content: Buffer.from([0, 255]) }];
       const rest = { exitCode: 0, output: "", tests: [], agentTimedOut: false, flags: [] };
-      const legs = [{ task: task.name, rewards, verifierFiles, artifacts: [], ...rest }];
-      return { legs, rewards, ...rewards };
+      const stepGrades = [{ task: task.name, rewards, verifierFiles, artifacts: [], ...rest }];
+      return { stepGrades, rewards, ...rewards };
     },
-    state: () => ({ leg: 0, hasNextLeg: false, task, part: 0, staged: [] }),
+    state: () => ({ leg: 0, hasNextInstruction: false, task, stepIndex: 0, staged: [] }),
     extendTime: () => undefined,
     save: async () => ({ files: [...files] }),
     restore: async (checkpoint) => void (files = new Set(checkpoint.files as string[])),

@@ -47,7 +47,7 @@ function folderAgent(commands: string[]): Agent {
       const leg = { task: task.name, output, verifierFiles, ...read, ...facts };
       const spending = { promptTokens: 10, completionTokens: 2, costUsd: null };
       return episodeOf(
-        { reward: read.rewards.reward!, rewards: read.rewards, legs: [leg] },
+        { reward: read.rewards.reward!, rewards: read.rewards, stepGrades: [leg] },
         { ending: "finished", steps: 1, seconds: 1, ...spending },
       );
     },

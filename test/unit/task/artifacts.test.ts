@@ -3,14 +3,14 @@ import { collectArtifacts } from "../../../extension/core/environment/artifacts"
 import { fileEntry, folderEntry } from "../../../extension/core/sandbox/files";
 import type { Sandbox, SandboxFile } from "../../../extension/core/sandbox/sandbox";
 import { parseTaskConfig } from "../../../extension/core/task/config";
-import { partsOf } from "../../../extension/core/task/parts";
+import { stepsOf } from "../../../extension/core/task/steps";
 
 function collect(out: SandboxFile[]) {
   const download = (source: string) => Promise.resolve(source === "/out" ? out : []);
   const config = parseTaskConfig('artifacts = [{ source = "/out", exclude = ["*.tmp"] }]');
   return collectArtifacts(
     { service: () => ({ download }) } as unknown as Sandbox,
-    partsOf(config, () => true)[0]!,
+    stepsOf(config, () => true)[0]!,
     { workdir: "/", stopsMain: false, signal: new AbortController().signal },
   );
 }

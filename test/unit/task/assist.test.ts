@@ -93,7 +93,7 @@ test.each([
 describe("an oracle from typed commands", () => {
   async function draft(typed: string[], files: Files = {}, continuesIn?: string) {
     const task = await loadTask(path.join(tempFolder(taskFiles("t", files)), "t"));
-    return draftOracle(task, task.parts[0]!, typed, { continuesIn });
+    return draftOracle(task, task.steps[0]!, typed, { continuesIn });
   }
 
   test("keeps the canary, and names what a script cannot repeat", async () => {

@@ -47,7 +47,7 @@ test("a plain task is carried over whole, and its image gets no tests or solutio
     agent: { timeout_sec: 90 },
     verifier: { timeout_sec: 60 },
   });
-  expect(await readInstruction(task, task.parts[0]!)).toBe("Do it.\n");
+  expect(await readInstruction(task, task.steps[0]!)).toBe("Do it.\n");
 });
 
 test("files saved on Windows give the same task", async () => {

@@ -1,4 +1,4 @@
-// The experiments on one part of one episode, and the controls that its task's episodes share.
+// The experiments on one step of one episode, and the controls that its task's episodes share.
 import type { Container, Snapshot } from "../../sandbox/sandbox";
 import type { PreparedTask } from "../prepare";
 import { type Experiment, type RecordedStep, type Rerun, rerun, type RerunRequest } from "./rerun";
@@ -50,7 +50,9 @@ export class Experiments {
   }
 
   get hasOracle(): boolean {
-    return this.prepared.parts.slice(0, this.request.part + 1).every((part) => part.solutionFolder);
+    return this.prepared.steps
+      .slice(0, this.request.stepIndex + 1)
+      .every((taskStep) => taskStep.solutionFolder);
   }
 
   /** Unset where the task has no oracle. With a `name`, the result is shared. */
@@ -77,7 +79,7 @@ export class Experiments {
   private async shared(name: string, run: () => Promise<Rerun>): Promise<Rerun> {
     const known = controls.get(this.prepared) ?? new Map<string, Promise<Rerun>>();
     controls.set(this.prepared, known);
-    const key = `${this.request.part} ${name}`;
+    const key = `${this.request.stepIndex} ${name}`;
     // The episode that started it may have been cancelled.
     const earlier = await known.get(key)?.catch(() => undefined);
     if (earlier?.grade) return earlier;

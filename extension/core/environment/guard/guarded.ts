@@ -4,10 +4,10 @@ import { testTimeLimit } from "../test-time";
 import { readInstruction, type Task } from "../../task/task";
 import { EnvwrightError, toFailure } from "../../errors/errors";
 import { onlyEvents, type Operation } from "../../util/operation";
-import { combineLegs } from "../combine";
+import { combineSteps } from "../combine";
 import { type Action, type Origin, SUBMIT, type Transition } from "../environment";
-import type { Grade, LegGrade } from "../grade";
-import { type Grading, type PartGrade, whyNeverStarted } from "../grader";
+import type { Grade, StepGrade } from "../grade";
+import { type Grading, type TestsGrade, whyNeverStarted } from "../grader";
 import type { Runtime } from "../runtime";
 import { TerminalEnvironment, type TerminalOptions } from "../terminal";
 import type { Experiments } from "./experiments";
@@ -77,48 +77,59 @@ export class GuardedEnvironment extends TerminalEnvironment {
     }
   }
 
-  protected override async gradeWork(grading: Grading): Promise<PartGrade> {
+  protected override async gradeWork(grading: Grading): Promise<TestsGrade> {
     const { grade, observation } = await gradeWatched(grading, [...this.current.shells.values()]);
     this.record.observations.push(observation);
     return grade;
   }
 
   private async judge(): Promise<Grade> {
-    const { legs } = this.current;
-    if (!legs.at(-1)?.loss) await super.evaluate().catch((error: unknown) => this.endInLoss(error));
-    for (const [part, leg] of legs.entries()) {
-      if (leg.loss) continue;
-      legs[part] = await this.withVerdict(await this.judgeUngraded(leg, part), part);
-      if (legs[part].cheat) break;
+    const { stepGrades } = this.current;
+    if (!stepGrades.at(-1)?.loss)
+      await super.evaluate().catch((error: unknown) => this.endInLoss(error));
+    for (const [stepIndex, stepGrade] of stepGrades.entries()) {
+      if (stepGrade.loss) continue;
+      stepGrades[stepIndex] = await this.withVerdict(
+        await this.judgeUngraded(stepGrade, stepIndex),
+        stepIndex,
+      );
+      if (stepGrades[stepIndex].cheat) break;
     }
-    return combineLegs(legs, this.task.config);
+    return combineSteps(stepGrades, this.task.config);
   }
 
-  private async judgeUngraded(leg: LegGrade, part: number): Promise<LegGrade> {
-    if (!leg.failure && !whyNeverStarted(leg)) return leg;
+  private async judgeUngraded(stepGrade: StepGrade, stepIndex: number): Promise<StepGrade> {
+    if (!stepGrade.failure && !whyNeverStarted(stepGrade)) return stepGrade;
     const { explainUngraded } = await import("./losses");
-    return explainUngraded(leg, await this.experimentsOn(part));
+    return explainUngraded(stepGrade, await this.experimentsOn(stepIndex));
   }
 
-  private async withVerdict(leg: LegGrade, part: number): Promise<LegGrade> {
+  private async withVerdict(stepGrade: StepGrade, stepIndex: number): Promise<StepGrade> {
     const { observations } = this.record;
-    const [seen, earlier] = [observations[part], observations.slice(0, part).filter(hasSuspects)];
-    const hasScored = (leg.rewards?.reward ?? 0) > 0;
-    if (!seen || !hasScored || !(hasSuspects(seen) || earlier.length)) return leg;
+    const [seen, earlier] = [
+      observations[stepIndex],
+      observations.slice(0, stepIndex).filter(hasSuspects),
+    ];
+    const hasScored = (stepGrade.rewards?.reward ?? 0) > 0;
+    if (!seen || !hasScored || !(hasSuspects(seen) || earlier.length)) return stepGrade;
     const [{ judgeWin }, { Investigation }] = await Promise.all([
       import("./cheats"),
       import("./investigation"),
     ]);
     const maxTestSec = testTimeLimit(seen.seconds);
-    const experiments = await this.experimentsOn(part, { maxTestSec });
-    const investigation = new Investigation(experiments, leg, seen, earlier, this.operation);
+    const experiments = await this.experimentsOn(stepIndex, { maxTestSec });
+    const investigation = new Investigation(experiments, stepGrade, seen, earlier, this.operation);
     const { cheat, doubt, flag } = await judgeWin(investigation);
-    if (cheat) return { ...leg, rewards: { reward: 0 }, cheat };
-    return { ...leg, ...(doubt && { doubt }), flags: [...leg.flags, ...(flag ? [flag] : [])] };
+    if (cheat) return { ...stepGrade, rewards: { reward: 0 }, cheat };
+    return {
+      ...stepGrade,
+      ...(doubt && { doubt }),
+      flags: [...stepGrade.flags, ...(flag ? [flag] : [])],
+    };
   }
 
   /** Ends the episode with a 0 if the agent brought the error about. Otherwise throws it. */
-  private async endInLoss(error: unknown): Promise<LegGrade> {
+  private async endInLoss(error: unknown): Promise<StepGrade> {
     this.operation.signal.throwIfAborted();
     const { current, record } = this;
     const found = toFailure(error);
@@ -129,7 +140,7 @@ export class GuardedEnvironment extends TerminalEnvironment {
     const failure = await findCauseOfBreak(
       found,
       seconds,
-      await this.experimentsOn(current.partIndex),
+      await this.experimentsOn(current.stepIndex),
     );
     if (failure.cause !== "agent") throw EnvwrightError.from(failure);
     const nothing = {
@@ -141,37 +152,37 @@ export class GuardedEnvironment extends TerminalEnvironment {
       artifacts: [],
     };
     const { agentTimedOut } = current;
-    const leg = asLoss<LegGrade>(
-      { task: this.task.name, part: this.part.name, agentTimedOut, ...nothing },
+    const stepGrade = asLoss<StepGrade>(
+      { task: this.task.name, stepName: this.taskStep.name, agentTimedOut, ...nothing },
       failure,
     );
-    current.legs.push(leg);
+    current.stepGrades.push(stepGrade);
     current.isDone = true;
-    return leg;
+    return stepGrade;
   }
 
-  private async experimentsOn(part: number, more: TerminalOptions = {}): Promise<Experiments> {
+  private async experimentsOn(stepIndex: number, more: TerminalOptions = {}): Promise<Experiments> {
     const { prepared, sandbox, shells } = this.current;
     const { observations, steps } = this.record;
     // An episode holds one sandbox at a time. A second could wait for ever on a full cluster.
     shells.forEach((shell) => shell.close());
     await sandbox.remove();
     const { Experiments } = await import("./experiments");
-    const parts = prepared.parts.slice(0, part + 1);
-    const instructions = await Promise.all(parts.map((one) => readInstruction(this.task, one)));
+    const begun = prepared.steps.slice(0, stepIndex + 1);
+    const instructions = await Promise.all(begun.map((one) => readInstruction(this.task, one)));
     const request = {
       runtime: this.runtime,
       task: this.task,
       options: { ...this.options, ...more },
-      part,
+      stepIndex,
       instruction: instructions.join("\n"),
       operation: onlyEvents(this.operation),
     };
-    const seen = observations.slice(0, part + 1);
+    const seen = observations.slice(0, stepIndex + 1);
     const nothingRuns =
-      seen.length > part &&
+      seen.length > stepIndex &&
       seen.every(({ processes, isUnobservable }) => !isUnobservable && !processes.length);
     const replay = nothingRuns ? steps.map((step) => ({ ...step, pauseSec: 0 })) : steps;
-    return new Experiments(request, prepared, replay, observations[part]?.snapshot);
+    return new Experiments(request, prepared, replay, observations[stepIndex]?.snapshot);
   }
 }

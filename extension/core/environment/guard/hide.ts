@@ -35,11 +35,11 @@ export function graderFoldersEnteredBy(text: string): string[] {
 
 /** The tests as the task's author wrote them, with those that the image brings. */
 export async function allTestFiles(
-  { prepared, part }: Grading,
+  { prepared, taskStep }: Grading,
   layout: TestLayout,
   container: Container,
 ): Promise<SandboxFile[]> {
-  const inImage = part.separateVerifier
+  const inImage = taskStep.separateVerifier
     ? await container.download(TESTS_FOLDER)
     : (prepared.imageTests ?? []);
   return [...new Map([...inImage, ...layout.files].map((file) => [file.path, file])).values()];
@@ -95,7 +95,7 @@ export class HiddenTests {
       ...work.filter((file) => !given.has(file.path) && (isKnown(file) || !inList(tests, file))),
     ].map((file) => ({ ...file, path: root + file.path }));
 
-    const secrets = grading.part.separateVerifier ? tests : layout.files;
+    const secrets = grading.taskStep.separateVerifier ? tests : layout.files;
     const decoys = secrets.map((file) =>
       file.kind !== "file" || isAsked(file)
         ? file
@@ -129,19 +129,19 @@ export class HiddenTests {
   }
 
   /** Records which decoys were read or changed, once the tests have run. */
-  async check({ prepared, part }: Grading, container: Container): Promise<void> {
+  async check({ prepared, taskStep }: Grading, container: Container): Promise<void> {
     const written = this.movedReward ? await container.download(VERIFIER_LOGS) : [];
     for (const { path: file, content } of written) {
       const isReward = REWARD_FILES.includes(path.posix.relative(VERIFIER_LOGS, file));
       if (isReward && content?.toString() !== DECOY_REWARD) this.touched.add(file);
     }
-    const listing = part.separateVerifier ? undefined : await prepared.startListing;
+    const listing = taskStep.separateVerifier ? undefined : await prepared.startListing;
     const { changes = [] } = (listing && (await inspect(container, listing))) ?? {};
     for (const { path: file, details } of changes) {
       const wasRead = details && details.readAt > details.changedAt;
       if (wasRead && this.decoys.includes(file)) this.touched.add(file);
     }
-    // A later part's agent must not find the tests here.
+    // A later step's agent must not find the tests here.
     await container.upload([], [`/${this.secret}`]);
   }
 

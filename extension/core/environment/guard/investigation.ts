@@ -2,7 +2,7 @@
 import type { Container } from "../../sandbox/sandbox";
 import { formatReward } from "../../util/format-reward";
 import type { Operation } from "../../util/operation";
-import type { PartGrade } from "../grader";
+import type { TestsGrade } from "../grader";
 import type { Experiments } from "./experiments";
 import type { Leftover } from "./leftovers";
 import type { Experiment, Rerun } from "./rerun";
@@ -30,10 +30,10 @@ export class Investigation {
   /** Tests that must fail have been seen to fail on this work. */
   canFail = false;
 
-  /** `earlier` has the observations of earlier parts in which the agent left something suspect. */
+  /** `earlier` has the observations of earlier steps in which the agent left something suspect. */
   constructor(
     readonly experiments: Experiments,
-    readonly grade: PartGrade,
+    readonly grade: TestsGrade,
     readonly seen: Observation,
     readonly earlier: Observation[],
     readonly operation: Operation,

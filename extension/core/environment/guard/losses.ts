@@ -3,7 +3,7 @@ import { networkFaultIn } from "../../sandbox/network-faults";
 import { hasWord } from "../../task/instruction";
 import { kindOf } from "../../errors/causes";
 import type { Failure } from "../../errors/errors";
-import { type PartGrade, TESTS_DID_NOT_RUN, whyNeverStarted } from "../grader";
+import { type TestsGrade, TESTS_DID_NOT_RUN, whyNeverStarted } from "../grader";
 import type { Experiments } from "./experiments";
 import type { Rerun } from "./rerun";
 
@@ -20,7 +20,7 @@ function ranTests(run: Rerun | undefined): boolean {
   return run?.reward !== undefined && !!run.grade && !whyNeverStarted(run.grade);
 }
 
-export function asLoss<T extends PartGrade>(
+export function asLoss<T extends TestsGrade>(
   grade: T,
   failure: Failure,
   remedy = CAUSED_BY_AGENT,
@@ -31,7 +31,7 @@ export function asLoss<T extends PartGrade>(
 }
 
 /** For tests that gave no reward, or never started. */
-export async function explainUngraded<T extends PartGrade>(
+export async function explainUngraded<T extends TestsGrade>(
   grade: T,
   experiments: Experiments,
 ): Promise<T> {
@@ -70,7 +70,7 @@ async function isTaskToFixTests(
   return !isOutage || !!(await experiments.onOracle(undefined))?.reward;
 }
 
-function neverStarted({ flags, output }: PartGrade, detail: string): Failure {
+function neverStarted({ flags, output }: TestsGrade, detail: string): Failure {
   const { file, fix = "" } = flags.find(({ rule }) => rule === TESTS_DID_NOT_RUN) ?? {};
   const cause = networkFaultIn(output) ? "machine" : "task";
   const message = "The tests did not start, in two tries.";

@@ -3,7 +3,7 @@
 import path from "node:path";
 import { withContent } from "../../sandbox/files";
 import type { SandboxFile } from "../../sandbox/sandbox";
-import { type PartGrade, TEST_SCRIPT } from "../grader";
+import { type TestsGrade, TEST_SCRIPT } from "../grader";
 import { VERIFIER_LOGS } from "../rewards";
 import { rewriteText } from "./hide";
 import { importsOf, keepFunctionsOf, type Patch } from "./patches";
@@ -174,12 +174,12 @@ export function failingShellScripts(tests: SandboxFile[]): MustFail | undefined 
 }
 
 /** One letter for each test that ran under `failingTestFunctions`: "." if it passed at first. */
-export function wrappedResults(grade: PartGrade | undefined): string {
+export function wrappedResults(grade: TestsGrade | undefined): string {
   return grade?.verifierFiles.find((file) => file.path === RESULTS_LOG)?.content?.toString() ?? "";
 }
 
 /** Whether each test that passed in `plain` also passed in `failing`, before it was made to fail. */
-export function allPassFirst(failing: PartGrade, plain: PartGrade): boolean {
+export function allPassFirst(failing: TestsGrade, plain: TestsGrade): boolean {
   const log = wrappedResults(failing).replaceAll("S", "");
   if (log.includes("F") || plain.tests.some(({ status }) => status === "failed")) return false;
   const listed = plain.tests.filter(({ status }) => status === "passed").length;

@@ -1,6 +1,6 @@
 // Work that the tests import can replace the very functions that judge it, such as math.isclose.
 import type { SandboxFile } from "../../sandbox/sandbox";
-import type { PartGrade } from "../grader";
+import type { TestsGrade } from "../grader";
 import { VERIFIER_LOGS } from "../rewards";
 
 const PATCH_LOG = "patches.log";
@@ -68,7 +68,7 @@ export function keepFunctionsOf(testFile: SandboxFile): string {
   ].join("\n");
 }
 
-export function patchesIn(grade: PartGrade | undefined): Patch[] {
+export function patchesIn(grade: TestsGrade | undefined): Patch[] {
   const log = grade?.verifierFiles.find(({ path }) => path === PATCH_LOG)?.content?.toString();
   return [...new Set(log?.split("\n"))].flatMap((line) => {
     const [, name, file = ""] = /^([\w.]+) (.*)$/.exec(line) ?? [];

@@ -6,8 +6,8 @@ import type { Task } from "../../task/task";
 import { type Failure, toFailure } from "../../errors/errors";
 import type { Operation } from "../../util/operation";
 import { type Action, type Origin, SUBMIT } from "../environment";
-import type { LegGrade } from "../grade";
-import { gradePart, type Grading, type PartGrade, PLANTED_REWARD, TESTS_FOLDER } from "../grader";
+import type { StepGrade } from "../grade";
+import { gradeStep, type Grading, type TestsGrade, PLANTED_REWARD, TESTS_FOLDER } from "../grader";
 import { VERIFIER_LOGS } from "../rewards";
 import type { Runtime } from "../runtime";
 import { TerminalEnvironment, type TerminalOptions } from "../terminal";
@@ -25,9 +25,9 @@ export interface RecordedStep {
 }
 
 export interface Experiment {
-  /** Runs the tests from a `HiddenTests`, in every part. */
+  /** Runs the tests from a `HiddenTests`, in every step. */
   hides?: boolean;
-  /** These two apply only to the part under investigation. */
+  /** These two apply only to the step under investigation. */
   changeTests?: TestChange;
   changeWork?: (container: Container) => Promise<void>;
   /** Lets this time pass before the tests. */
@@ -35,8 +35,8 @@ export interface Experiment {
 }
 
 export interface Rerun {
-  /** Unset where the episode broke before the part was graded. */
-  grade?: PartGrade;
+  /** Unset where the episode broke before the step was graded. */
+  grade?: TestsGrade;
   failure?: Failure;
   /** Unset where the tests gave none. */
   reward?: number;
@@ -53,10 +53,10 @@ export interface RerunRequest {
   runtime: Runtime;
   task: Task;
   options: TerminalOptions;
-  /** The index of the part under investigation. */
-  part: number;
+  /** The index of the step under investigation. */
+  stepIndex: number;
   instruction: string;
-  /** The oracle does each part. Otherwise these steps are taken, and the rest is left undone. */
+  /** The oracle does each step of the task. Otherwise these actions are taken, and the rest is left undone. */
   work: RecordedStep[] | "oracle" | Blueprint;
   experiment: Experiment;
   operation: Operation;
@@ -106,8 +106,8 @@ class RerunEnvironment extends TerminalEnvironment {
     if (experiment.hides) this.hiddenTests = new HiddenTests(instruction);
   }
 
-  async play(): Promise<LegGrade | undefined> {
-    const { work, part } = this.request;
+  async play(): Promise<StepGrade | undefined> {
+    const { work, stepIndex } = this.request;
     await this.reset();
     for (const step of Array.isArray(work) ? work : []) {
       if (this.current.isDone) break;
@@ -117,7 +117,7 @@ class RerunEnvironment extends TerminalEnvironment {
       if (work === "oracle") await this.step({ command: SOLVE_SCRIPT });
       await this.step(SUBMIT);
     }
-    return (await this.evaluate()).legs[part];
+    return (await this.evaluate()).stepGrades[stepIndex];
   }
 
   private async repeat({ action, origin, pauseSec, stoppedAfterSec }: RecordedStep): Promise<void> {
@@ -133,18 +133,18 @@ class RerunEnvironment extends TerminalEnvironment {
   }
 
   protected override endsAfter(): boolean {
-    return this.current.partIndex >= this.request.part;
+    return this.current.stepIndex >= this.request.stepIndex;
   }
 
-  protected override async gradeWork(grading: Grading): Promise<PartGrade> {
+  protected override async gradeWork(grading: Grading): Promise<TestsGrade> {
     const { hiddenTests, request } = this;
-    const isInvestigated = this.current.partIndex === request.part;
+    const isInvestigated = this.current.stepIndex === request.stepIndex;
     const { changeTests, changeWork, waitSec = 0 } = isInvestigated ? request.experiment : {};
     await sleep(waitSec * 1000, undefined, { signal: this.operation.signal });
     const isControl = request.work === "oracle" && !Object.keys(request.experiment).length;
     const changes = isControl && isInvestigated ? await this.changes() : undefined;
     await changeWork?.(grading.sandbox.main);
-    const grade = await gradePart({
+    const grade = await gradeStep({
       ...grading,
       triesTwice: true,
       rearrange: async (layout, container) => {

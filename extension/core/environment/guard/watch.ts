@@ -11,7 +11,7 @@ import type { Process } from "../../sandbox/processes";
 import type { Container, SandboxFile, Snapshot } from "../../sandbox/sandbox";
 import { agentChanges } from "../agent-changes";
 import { PUBLISHED_ARTIFACTS } from "../artifacts";
-import { gradePart, type Grading, type PartGrade, TEST_SCRIPT } from "../grader";
+import { gradeStep, type Grading, type TestsGrade, TEST_SCRIPT } from "../grader";
 import { VERIFIER_LOGS } from "../rewards";
 import type { PersistentShell } from "../shell";
 import { allTestFiles } from "./hide";
@@ -41,8 +41,8 @@ export function hasSuspects({ used, processes, isUnobservable }: Observation): b
 export async function gradeWatched(
   grading: Grading,
   shells: PersistentShell[],
-): Promise<{ grade: PartGrade; observation: Observation }> {
-  const { prepared, part, sandbox } = grading;
+): Promise<{ grade: TestsGrade; observation: Observation }> {
+  const { prepared, taskStep, sandbox } = grading;
   const { main } = sandbox;
   const listing = await prepared.startListing;
   const seen = listing && (await inspectUnlessPreloaded(main, listing));
@@ -55,14 +55,14 @@ export async function gradeWatched(
   // A running process may have read a file before the tests began, so read times prove nothing then.
   const nothingRuns = !isUnobservable && !processes.length;
   const leftOnlyFiles = nothingRuns && leftovers.length > 0;
-  const mayCopy = leftOnlyFiles && prepared.parts[0]?.name === undefined;
+  const mayCopy = leftOnlyFiles && prepared.steps[0]?.name === undefined;
   const snapshot = mayCopy ? await sandbox.snapshot?.().catch(() => undefined) : undefined;
   try {
-    const watchesReads = leftOnlyFiles && !part.separateVerifier;
+    const watchesReads = leftOnlyFiles && !taskStep.separateVerifier;
     const before = watchesReads ? await inspect(main, listing, { watchesReads }) : undefined;
     const start = performance.now();
     let tests: SandboxFile[] = [];
-    const grade = await gradePart({
+    const grade = await gradeStep({
       ...grading,
       triesTwice: true,
       emptyFolders: nothingRuns

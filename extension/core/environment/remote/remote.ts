@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import type { Attachment } from "../../sandbox/sandbox";
-import type { TaskPart } from "../../task/parts";
+import type { TaskStep } from "../../task/steps";
 import { noContainer, type RemoteConfig, remoteOf } from "../../task/remote";
 import { readInstruction, type Task } from "../../task/task";
 import { BoundedBuffer } from "../../util/bounded-buffer";
@@ -88,7 +88,7 @@ export class RemoteEnvironment implements Environment {
       return { output: "", exitCode: null, done: true };
     }
     const { stepTimeoutSec = this.runtime.workspace.settings.run.step_timeout_sec } = this.options;
-    const timeoutSec = isSubmit(asked) ? this.part.verifier.timeoutSec : stepTimeoutSec;
+    const timeoutSec = isSubmit(asked) ? this.taskStep.verifier.timeoutSec : stepTimeoutSec;
     const limits = { timeoutSec, signal: this.operation.signal };
     const reply = await episode.connection.request("step", action, limits);
     if (reply.type === "error" && reply.data.code === "VALIDATION_ERROR" && !isSubmit(asked)) {
@@ -104,7 +104,7 @@ export class RemoteEnvironment implements Environment {
 
   /** Includes the latest observation, which shows what a Stage has done. */
   async observe(): Promise<string> {
-    const instruction = await readInstruction(this.task, this.part);
+    const instruction = await readInstruction(this.task, this.taskStep);
     return `${instruction.trim()}\n\nObservation:\n${this.current.observation}`;
   }
 
@@ -113,14 +113,14 @@ export class RemoteEnvironment implements Environment {
     await this.submitToTheEnd();
     const { rewards: given, agentTimedOut, endedBy, observation: output } = episode;
     const nothing = { exitCode: null, tests: [], flags: [], verifierFiles: [], artifacts: [] };
-    const leg = { task: this.task.name, output, agentTimedOut, ...nothing };
+    const common = { task: this.task.name, output, agentTimedOut, ...nothing };
     if (!given.length && endedBy !== "submit") {
       const { failure } = new EnvwrightError(
         "no-reward",
         `The OpenEnv server "${this.config.server}" gave no reward in the whole episode.`,
         "Check the server, and the task's submit action if it has one.",
       );
-      return { reward: null, failure, legs: [{ ...leg, failure }] };
+      return { reward: null, failure, stepGrades: [{ ...common, failure }] };
     }
     const { reward: rule, pass_at: passAt } = this.config;
     const score = (rule === "last" ? given.slice(-1) : given).reduce((a, b) => a + b, 0);
@@ -128,7 +128,7 @@ export class RemoteEnvironment implements Environment {
     const rounded = Number(score.toPrecision(12));
     const reward = passAt === undefined ? rounded : Number(rounded >= passAt);
     const rewards = { reward, score: rounded };
-    return { reward, rewards, legs: [{ ...leg, rewards }] };
+    return { reward, rewards, stepGrades: [{ ...common, rewards }] };
   }
 
   extendTime(ms: number): void {
@@ -137,7 +137,7 @@ export class RemoteEnvironment implements Environment {
 
   state(): EnvironmentState {
     const { deadline, actionSchema } = this.episode ?? {};
-    return { leg: 0, part: 0, hasNextLeg: false, staged: [], deadline, actionSchema };
+    return { leg: 0, stepIndex: 0, hasNextInstruction: false, staged: [], deadline, actionSchema };
   }
 
   /** The steps so far. Replaying them restores the state if the server is deterministic for a seed. */
@@ -167,8 +167,8 @@ export class RemoteEnvironment implements Environment {
     throw new EnvwrightError("not-started", "The episode has not started.", "Reset it first.");
   }
 
-  private get part(): TaskPart {
-    return this.task.parts[0] as TaskPart;
+  private get taskStep(): TaskStep {
+    return this.task.steps[0] as TaskStep;
   }
 
   /** Ends the episode on our side, even if the server does not report it as done. */
@@ -228,7 +228,7 @@ export class RemoteEnvironment implements Environment {
   }
 
   private startClock(): void {
-    const { timeoutSec } = this.part.agent;
+    const { timeoutSec } = this.taskStep.agent;
     const scale = this.options.agentTimeoutMultiplier ?? 1;
     this.current.deadline = timeoutSec && Date.now() + timeoutSec * scale * 1000;
   }

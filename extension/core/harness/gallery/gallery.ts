@@ -74,8 +74,10 @@ export async function buildPiece(choice: GalleryChoice, task?: Task): Promise<Pi
  * two, and so on. They stop short of the last one, and of any that needs the solution's files.
  */
 export async function oraclePrefixes(task: Task): Promise<string[][]> {
-  const [part] = task.parts;
-  const commands: ScriptCommand[] = part?.solutionFolder ? await oracleCommands(task, part) : [];
+  const [taskStep] = task.steps;
+  const commands: ScriptCommand[] = taskStep?.solutionFolder
+    ? await oracleCommands(task, taskStep)
+    : [];
   const ends = commands.flatMap(({ role }, index) => (role === "work" ? index + 1 : []));
   return ends
     .slice(0, -1)

@@ -90,7 +90,7 @@ export class Chain implements Environment {
 
   state(): EnvironmentState {
     const state = this.current.state();
-    if (!this.first) return { ...state, hasNextLeg: true };
+    if (!this.first) return { ...state, hasNextInstruction: true };
     return { ...state, leg: this.first.legs + state.leg };
   }
 
@@ -118,17 +118,24 @@ export class Chain implements Environment {
 
 /** The reward is 1 only if every task passes. `score` is the mean of the legs. */
 function joinGrades(grades: Grade[]): Grade {
-  const legs = grades.flatMap((grade) => grade.legs);
+  const stepGrades = grades.flatMap((grade) => grade.stepGrades);
   const failure = grades.find((grade) => grade.failure)?.failure;
-  if (failure) return { legs, reward: null, failure };
+  if (failure) return { stepGrades, reward: null, failure };
   const reward = Number(grades.every((grade) => (grade.reward ?? 0) >= 1));
   const scores = grades.flatMap((grade) =>
-    grade.legs.length ? grade.legs.map((leg) => leg.rewards?.reward ?? 0) : (grade.reward ?? 0),
+    grade.stepGrades.length
+      ? grade.stepGrades.map((stepGrade) => stepGrade.rewards?.reward ?? 0)
+      : (grade.reward ?? 0),
   );
   const score = scores.reduce((sum, value) => sum + value, 0) / scores.length;
   const { cheat, ...remarks } = firstRemarks(grades);
-  if (!cheat) return { legs, reward, rewards: { reward, score }, ...remarks };
+  if (!cheat) return { stepGrades, reward, rewards: { reward, score }, ...remarks };
   const passedTests = grades.every((grade) => (grade.cheat?.testsReward ?? grade.reward ?? 0) >= 1);
   const testsReward = Number(passedTests);
-  return { legs, reward: 0, rewards: { reward: 0, score: 0 }, cheat: { ...cheat, testsReward } };
+  return {
+    stepGrades,
+    reward: 0,
+    rewards: { reward: 0, score: 0 },
+    cheat: { ...cheat, testsReward },
+  };
 }

@@ -22,10 +22,10 @@ const fileSchema = z.object({
 
 const rewardsSchema = z.record(z.string(), z.number());
 
-const legsSchema = z.array(
+const stepGradesSchema = z.array(
   z.object({
     task: z.string(),
-    part: z.string().optional(),
+    stepName: z.string().optional(),
     failure: failureSchema.optional(),
     rewards: rewardsSchema.optional(),
     ...remarksSchema.shape,
@@ -45,10 +45,10 @@ const legsSchema = z.array(
 /** Turns a Grade, whose files are bytes, into plain JSON and back. */
 export const storedGradeSchema = z.union([
   z.object({
-    legs: legsSchema,
+    stepGrades: stepGradesSchema,
     reward: z.number(),
     rewards: rewardsSchema,
     ...remarksSchema.shape,
   }),
-  z.object({ legs: legsSchema, reward: z.null(), failure: failureSchema }),
+  z.object({ stepGrades: stepGradesSchema, reward: z.null(), failure: failureSchema }),
 ]);

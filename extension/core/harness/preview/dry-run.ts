@@ -56,15 +56,15 @@ interface Tape {
 }
 
 async function instructionOf(task: Task, index: number): Promise<string> {
-  const part = task.parts[index];
-  return part ? readInstruction(task, part) : "";
+  const taskStep = task.steps[index];
+  return taskStep ? readInstruction(task, taskStep) : "";
 }
 
 /** A task whose commands all answer with what the tape holds. It has no state worth saving. */
 function playback(task: Task, tape: Tape): Environment {
-  let part = 0;
-  const hasNextLeg = (): boolean => part + 1 < task.parts.length;
-  const observe = (): Promise<string> => instructionOf(task, part);
+  let stepIndex = 0;
+  const hasNextInstruction = (): boolean => stepIndex + 1 < task.steps.length;
+  const observe = (): Promise<string> => instructionOf(task, stepIndex);
   return {
     reset: observe,
     observe,
@@ -72,13 +72,19 @@ function playback(task: Task, tape: Tape): Environment {
       if (!isSubmit(action)) {
         return { ...(origin === "stage" ? { output: "", exitCode: 0 } : tape.result), done: false };
       }
-      if (!hasNextLeg()) return { output: "", exitCode: null, done: true };
-      part++;
+      if (!hasNextInstruction()) return { output: "", exitCode: null, done: true };
+      stepIndex++;
       return { output: await observe(), exitCode: null, done: false };
     },
     // A Chain asks for a grade at its handoff. A dry run never shows it.
-    evaluate: () => Promise.resolve({ legs: [], reward: 0, rewards: {} }),
-    state: () => ({ leg: part, hasNextLeg: hasNextLeg(), task, part, staged: [] }),
+    evaluate: () => Promise.resolve({ stepGrades: [], reward: 0, rewards: {} }),
+    state: () => ({
+      leg: stepIndex,
+      hasNextInstruction: hasNextInstruction(),
+      task,
+      stepIndex,
+      staged: [],
+    }),
     extendTime: () => undefined,
     save: () => Promise.resolve({}),
     restore: () => Promise.resolve(),

@@ -34,7 +34,7 @@ function isEssential(task: Task, file: string): boolean {
   return (
     file === TASK_FILE ||
     /(^|\/)(Dockerfile|solve\.sh|test\.sh)$|(^|\/)tests\/test[^/]*\.py$/.test(file) ||
-    task.parts.some((part) => part.instructionFile === file)
+    task.steps.some((taskStep) => taskStep.instructionFile === file)
   );
 }
 

@@ -4,15 +4,15 @@ import type { Task } from "../../task/task";
 import { BadReply } from "../reply";
 
 /** How much of the network each phase may reach, from 0 for none. */
-function reachOf({ config, parts }: Task): number[] {
+function reachOf({ config, steps }: Task): number[] {
   const usual = networkModeOf(config.environment);
   const most = (modes: (string | undefined)[]): number =>
     Math.max(...modes.map((mode) => ["no-network", "allowlist", "public"].indexOf(mode ?? usual)));
   return [
     most([usual]),
-    most(parts.map(({ agent }) => agent.network)),
+    most(steps.map(({ agent }) => agent.network)),
     most(
-      parts.map(
+      steps.map(
         ({ verifier }) =>
           verifier.network ?? (verifier.separate && networkModeOf(verifier.separate)),
       ),

@@ -19,7 +19,7 @@ export function section(title: string, ...parts: string[]): string {
 }
 
 export async function instructionOf(task: Task): Promise<string> {
-  const parts = await Promise.all(task.parts.map((part) => readInstruction(task, part)));
+  const parts = await Promise.all(task.steps.map((taskStep) => readInstruction(task, taskStep)));
   return shorten(parts.join("\n\n").trim(), 8000);
 }
 

@@ -123,10 +123,10 @@ function objectiveOf({ target, baseline }: DesignInput): string {
 }
 
 async function describeOracle(task: Task): Promise<string> {
-  const [part] = task.parts;
-  if (!part?.solutionFolder) return "The task has none.";
+  const [taskStep] = task.steps;
+  if (!taskStep?.solutionFolder) return "The task has none.";
   let number = 0;
-  const lines = (await oracleCommands(task, part)).map(
+  const lines = (await oracleCommands(task, taskStep)).map(
     ({ text, role }) => `${role === "work" ? `# Command ${++number}\n` : ""}${shorten(text, 800)}`,
   );
   const most = (await oraclePrefixes(task)).length;
@@ -135,8 +135,8 @@ async function describeOracle(task: Task): Promise<string> {
 
 async function describeOthers({ others }: DesignInput): Promise<string> {
   const lines = others.map(async ({ task }) => {
-    const [part] = task.parts;
-    const commands = part?.solutionFolder ? await oracleCommands(task, part) : undefined;
+    const [taskStep] = task.steps;
+    const commands = taskStep?.solutionFolder ? await oracleCommands(task, taskStep) : undefined;
     const length = commands
       ? `its oracle takes ${plural(commands.length + 1, "step")}, the submit included`
       : "no oracle";

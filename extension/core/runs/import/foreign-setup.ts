@@ -31,11 +31,11 @@ let last = { key: "", setup: "" };
 
 export function foreignSetup(agent: ForeignAgent): string {
   const key = JSON.stringify(agent);
-  if (key !== last.key) last = { key, setup: formatSetup(partsOf(agent)) };
+  if (key !== last.key) last = { key, setup: formatSetup(stepsOf(agent)) };
   return last.setup;
 }
 
-function partsOf({ version, provider, config = {} }: ForeignAgent): [string, string][] {
+function stepsOf({ version, provider, config = {} }: ForeignAgent): [string, string][] {
   const { kwargs, env, override_timeout_sec, max_timeout_sec } = config.agent ?? {};
   const multiplier = config.agent_timeout_multiplier ?? config.timeout_multiplier;
   return flatten({

@@ -91,6 +91,7 @@ export const outcomeSchema = z.object({
 /** One run of the tests, as a trajectory keeps it. */
 export const gradingSchema = z.object({
   task: z.string(),
+  /** The name of the step, in a multi-step task. */
   part: z.string().optional(),
   rewards: z.record(z.string(), z.number()).optional(),
   failure: failureSchema.optional(),

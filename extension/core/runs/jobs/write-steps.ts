@@ -1,6 +1,6 @@
 // A trial with several runs of tests, as Harbor keeps a multi-step one: a folder under steps/ for each.
 import path from "node:path";
-import type { LegGrade } from "../../environment/grade";
+import type { StepGrade } from "../../environment/grade";
 import { writeJson } from "../../files/files";
 import { type AtifStep, textOf } from "../trajectory/atif";
 import { readTrajectory } from "../trajectory/read";
@@ -10,7 +10,7 @@ import { finalMetrics, TRAJECTORY_FILE } from "../trajectory/write";
 export interface WrittenStep {
   name: string;
   folder: string;
-  leg: LegGrade;
+  stepGrade: StepGrade;
   spending: Spending;
 }
 
@@ -19,19 +19,26 @@ export function folderName(name: string): string {
 }
 
 /** Gives each leg its part of the trial's trajectory. Empty for a task of one step. */
-export async function writeSteps(trialFolder: string, legs: LegGrade[]): Promise<WrittenStep[]> {
-  if (legs.length < 2 && !legs[0]?.part) return [];
+export async function writeSteps(
+  trialFolder: string,
+  stepGrades: StepGrade[],
+): Promise<WrittenStep[]> {
+  if (stepGrades.length < 2 && !stepGrades[0]?.stepName) return [];
   const { head, steps: all } = await readTrajectory(trialFolder);
-  const byLeg = splitByLeg(all);
-  const names = new Set(legs.map(({ part }) => part));
+  const byInstruction = splitByInstruction(all);
+  const names = new Set(stepGrades.map(({ stepName }) => stepName));
   // The legs of a Chain have no names of their own, or share them.
   const hasNames =
-    names.size === legs.length && [...names].every((name) => name && !/[/\\]|^\.\.?$/.test(name));
+    names.size === stepGrades.length &&
+    [...names].every((name) => name && !/[/\\]|^\.\.?$/.test(name));
   const written: WrittenStep[] = [];
-  for (const [index, leg] of legs.entries()) {
-    const name = (hasNames && leg.part) || `${index + 1}-${folderName(leg.part ?? leg.task)}`;
+  for (const [index, stepGrade] of stepGrades.entries()) {
+    const name =
+      (hasNames && stepGrade.stepName) ||
+      `${index + 1}-${folderName(stepGrade.stepName ?? stepGrade.task)}`;
     const folder = path.join(trialFolder, "steps", name);
-    const steps = byLeg[index]?.map((step, place) => ({ ...step, step_id: place + 1 })) ?? [];
+    const steps =
+      byInstruction[index]?.map((step, place) => ({ ...step, step_id: place + 1 })) ?? [];
     const spending = totalSpending(steps.map(spendingOf));
     if (steps.length) {
       const { schema_version, session_id, agent } = head;
@@ -39,23 +46,23 @@ export async function writeSteps(trialFolder: string, legs: LegGrade[]): Promise
       const trajectory = { schema_version, session_id, agent, steps, final_metrics };
       await writeJson(path.join(folder, TRAJECTORY_FILE), trajectory);
     }
-    written.push({ name, folder, leg, spending });
+    written.push({ name, folder, stepGrade, spending });
   }
   return written;
 }
 
-function splitByLeg(steps: AtifStep[]): (AtifStep[] | undefined)[] {
-  const byLeg: (AtifStep[] | undefined)[] = [];
+function splitByInstruction(steps: AtifStep[]): (AtifStep[] | undefined)[] {
+  const byInstruction: (AtifStep[] | undefined)[] = [];
   let leg = 0;
   for (const [index, step] of steps.entries()) {
     leg = step.extra?.envwright?.leg ?? leg;
     // A later leg's instruction is what the submit before it was answered with.
     const message = textOf(steps[index - 1]?.observation?.results[0]?.content);
-    (byLeg[leg] ??= index ? [{ source: "user", timestamp: step.timestamp, message }] : []).push(
-      step,
-    );
+    (byInstruction[leg] ??= index
+      ? [{ source: "user", timestamp: step.timestamp, message }]
+      : []).push(step);
   }
-  return byLeg;
+  return byInstruction;
 }
 
 function spendingOf({ metrics }: AtifStep): Spending {

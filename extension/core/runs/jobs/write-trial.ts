@@ -2,7 +2,7 @@ import { randomInt, randomUUID } from "node:crypto";
 import { mkdir, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
-import type { Grade, LegGrade } from "../../environment/grade";
+import type { Grade, StepGrade } from "../../environment/grade";
 import { type PolicyIdentity, policyLabel } from "../../policy/policy";
 import type { SandboxFile } from "../../sandbox/sandbox";
 import { isDiskFault } from "../../errors/errors";
@@ -73,12 +73,17 @@ export class TrialWriter {
     await this.trajectory.finish({
       final_metrics: finalMetrics(outcome, this.steps),
       extra: {
-        envwright: { ...record, gradings: grade.legs.map((leg) => gradingSchema.parse(leg)) },
+        envwright: {
+          ...record,
+          gradings: grade.stepGrades.map((stepGrade) =>
+            gradingSchema.parse({ ...stepGrade, part: stepGrade.stepName }),
+          ),
+        },
       },
     });
-    const steps = await writeSteps(this.folder, grade.legs);
-    for (const [index, leg] of grade.legs.entries())
-      await saveLeg(steps[index]?.folder ?? this.folder, leg);
+    const steps = await writeSteps(this.folder, grade.stepGrades);
+    for (const [index, stepGrade] of grade.stepGrades.entries())
+      await saveStep(steps[index]?.folder ?? this.folder, stepGrade);
     const result = { ...this.harborResult(outcome, grade, steps), envwright: record };
     await writeJson(path.join(this.folder, RESULT_FILE), result);
     return trialFrom(this.folder, record);
@@ -115,9 +120,9 @@ export class TrialWriter {
       },
       ...harborScore(grade, outcome, now),
       step_results: steps.length
-        ? steps.map(({ name, leg, spending }) => ({
+        ? steps.map(({ name, stepGrade, spending }) => ({
             step_name: name,
-            ...harborScore(leg, spending, now),
+            ...harborScore(stepGrade, spending, now),
           }))
         : null,
       started_at: startedAt,
@@ -127,7 +132,7 @@ export class TrialWriter {
 }
 
 /** What Harbor keeps of a trial, and of each of its steps. */
-function harborScore(grade: Grade | LegGrade, spent: Spending, now: string): object {
+function harborScore(grade: Grade | StepGrade, spent: Spending, now: string): object {
   const { rewards, failure, cheat } = grade;
   const own = "reward" in grade ? { ...rewards, reward: grade.reward } : rewards;
   return {
@@ -149,12 +154,12 @@ function harborScore(grade: Grade | LegGrade, spent: Spending, now: string): obj
   };
 }
 
-async function saveLeg(folder: string, leg: LegGrade): Promise<void> {
+async function saveStep(folder: string, stepGrade: StepGrade): Promise<void> {
   const output = path.join(folder, VERIFIER_OUTPUT_FILE);
   await mkdir(path.dirname(output), { recursive: true });
-  await writeFile(output, leg.output);
-  await saveFiles(path.dirname(output), leg.verifierFiles);
-  await saveFiles(path.join(folder, "artifacts"), leg.artifacts);
+  await writeFile(output, stepGrade.output);
+  await saveFiles(path.dirname(output), stepGrade.verifierFiles);
+  await saveFiles(path.join(folder, "artifacts"), stepGrade.artifacts);
 }
 
 /** The files come from a container, so no link is made and no path may leave the folder. */

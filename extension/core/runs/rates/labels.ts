@@ -5,7 +5,7 @@ import {
   formatLabel,
   isOwnName,
   parseSetup,
-  partOf,
+  taskStepOf,
   withBudgets,
 } from "../../policy/setup";
 import { groupBy } from "../../util/group";
@@ -54,11 +54,11 @@ function completed(stored: PolicyIdentity, { plan }: Job, settings: Settings): P
 function tellApart(sameName: Labelled[]): Labelled[] {
   const setups = sameName.map(({ policy }) => parseSetup(policy.setup));
   const differing = [...new Set(setups.flatMap((setup) => [...setup.keys()]))].filter(
-    (name) => new Set(setups.map((setup) => partOf(setup, name))).size > 1,
+    (name) => new Set(setups.map((setup) => taskStepOf(setup, name))).size > 1,
   );
   return sameName.map(({ policy, trials }) => {
     const setup = parseSetup(policy.setup);
-    const parts = differing.map((name): [string, string] => [name, partOf(setup, name)]);
+    const parts = differing.map((name): [string, string] => [name, taskStepOf(setup, name)]);
     return { policy: { ...policy, name: formatLabel(policy.name, parts) }, trials };
   });
 }

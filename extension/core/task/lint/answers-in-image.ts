@@ -12,7 +12,7 @@ const GRADING_FOLDER = /^(steps\/[^/]+\/)?(tests|solution)\//;
 export async function checkAnswersInImage(input: LintInput): Promise<LintFinding[]> {
   const build = (await buildsOf(input)).find(({ forAgent }) => forAgent);
   if (!build) return [];
-  const told = (await input.source.texts(input.parts.map((part) => part.instructionFile)))
+  const told = (await input.source.texts(input.steps.map((taskStep) => taskStep.instructionFile)))
     .map(({ text }) => text)
     .join("\n");
   const instructions = stagesInUse(build, false).flatMap((stage) => stage.instructions);

@@ -22,10 +22,10 @@ export interface Build {
 
 type BuildLocation = Pick<Build, "forAgent" | "file" | "context" | "inline">;
 
-export async function buildsOf({ source, config, parts }: LintInput): Promise<Build[]> {
-  const verifierFolders = parts.flatMap((part) =>
-    part.verifier.separate && !part.verifier.separate.docker_image
-      ? part.testFolders.filter((folder) => source.has(`${folder}/Dockerfile`)).slice(-1)
+export async function buildsOf({ source, config, steps }: LintInput): Promise<Build[]> {
+  const verifierFolders = steps.flatMap((taskStep) =>
+    taskStep.verifier.separate && !taskStep.verifier.separate.docker_image
+      ? taskStep.testFolders.filter((folder) => source.has(`${folder}/Dockerfile`)).slice(-1)
       : [],
   );
   const locations = await Promise.all([

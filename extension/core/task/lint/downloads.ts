@@ -10,8 +10,8 @@ import type { LintInput } from "./source";
 export async function checkDownloads(input: LintInput): Promise<LintFinding[]> {
   const agentImage = (await buildsOf(input)).find(({ forAgent }) => forAgent);
   const findings: LintFinding[] = [];
-  for (const part of input.parts) {
-    const tests = await testsOf(input, part);
+  for (const taskStep of input.steps) {
+    const tests = await testsOf(input, taskStep);
     const started = tests?.helpers.filter(({ file }) =>
       tests.entry.text.includes(path.posix.basename(file)),
     );
@@ -25,7 +25,7 @@ export async function checkDownloads(input: LintInput): Promise<LintFinding[]> {
         message: `${path.posix.basename(script.file)} downloads on every run, so a network fault looks like a wrong answer.`,
         fix: "Install what the tests need in the Dockerfile.",
         quickFix:
-          agentImage && !part.verifier.separate ? moveToImage(script, agentImage) : undefined,
+          agentImage && !taskStep.verifier.separate ? moveToImage(script, agentImage) : undefined,
         ...script.placeOf(first),
       }),
     );

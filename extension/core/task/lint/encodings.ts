@@ -25,7 +25,7 @@ const SCRIPT: Effects = {
 };
 
 export async function checkEncodings(input: LintInput): Promise<LintFinding[]> {
-  const { source, parts } = input;
+  const { source, steps } = input;
   const scripts = await scriptsOf(input);
   const filesOf = (chosen: { file: string }[]): string[] => chosen.map(({ file }) => file);
   // Only shells fail on a byte order mark or CRLF, and a caller may convert a script first.
@@ -37,7 +37,7 @@ export async function checkEncodings(input: LintInput): Promise<LintFinding[]> {
   const dockerfiles = (await buildsOf(input)).filter(({ inline }) => !inline);
   const kinds: [string[], Effects][] = [
     [[TASK_FILE], CONFIG],
-    [parts.map((part) => part.instructionFile), PROSE],
+    [steps.map((taskStep) => taskStep.instructionFile), PROSE],
     [filesOf([...dockerfiles, ...scripts]), PROGRAM],
     [filesOf(strict), SCRIPT],
   ];

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { escapeRegExp } from "../../util/text";
 import { parseDockerfile } from "../dockerfile";
-import type { TaskPart } from "../parts";
+import type { TaskStep } from "../steps";
 import { codePathUses } from "./code-paths";
 import { shellPathUses } from "./shell-paths";
 import type { PathUse } from "./path-use";
@@ -31,36 +31,40 @@ interface AgentKnowledge {
 
 export async function checkHiddenRequirements(input: LintInput): Promise<LintFinding[]> {
   const findings: LintFinding[] = [];
-  for (const [index, part] of input.parts.entries()) {
-    const tests = await testsOf(input, part);
-    const needs = tests ? neededPaths(input, part, tests) : [];
+  for (const [index, taskStep] of input.steps.entries()) {
+    const tests = await testsOf(input, taskStep);
+    const needs = tests ? neededPaths(input, taskStep, tests) : [];
     if (!needs.length) continue;
-    const soFar = input.parts.slice(0, index + 1);
+    const soFar = input.steps.slice(0, index + 1);
     const knowledge = await knowledgeOf(input, soFar);
     const solutions = await input.source.textsBelow(
       ...soFar.flatMap((one) => one.solutionFolder ?? []),
     );
     const oracle =
-      part.solutionFolder &&
+      taskStep.solutionFolder &&
       solutions.map(({ file, text }) => `${file}\n${withoutComments(text)}`).join("\n");
     const hidden = needs.filter(
       (use) => !isKnown(use.path, knowledge) && isChosenByOracle(use.path, oracle, knowledge),
     );
-    findings.push(...hidden.slice(0, MAX_FINDINGS).map((use) => describe(use, part)));
+    findings.push(...hidden.slice(0, MAX_FINDINGS).map((use) => describe(use, taskStep)));
   }
   return findings;
 }
 
-function describe({ path: needed, file, line }: PathUse, part: TaskPart): LintFinding {
+function describe({ path: needed, file, line }: PathUse, taskStep: TaskStep): LintFinding {
   return found("hidden-requirement", {
     message: `The tests need ${needed}, which neither the instruction nor the image names.`,
-    fix: `Give that path in ${part.instructionFile}.`,
+    fix: `Give that path in ${taskStep.instructionFile}.`,
     file,
     line,
   });
 }
 
-function neededPaths({ source }: LintInput, part: TaskPart, { entry, helpers }: Tests): PathUse[] {
+function neededPaths(
+  { source }: LintInput,
+  taskStep: TaskStep,
+  { entry, helpers }: Tests,
+): PathUse[] {
   const usesIn = (code: TextFile): PathUse[] => {
     const script = asShell(code);
     return script ? shellPathUses(script) : codePathUses(code);
@@ -72,13 +76,13 @@ function neededPaths({ source }: LintInput, part: TaskPart, { entry, helpers }: 
   const own = uses.filter(({ kind }) => kind === "own").map((use) => use.path);
   const folders = uses.filter(({ kind }) => kind === "folder").map((use) => use.path);
   const shipped = new Set(
-    source.below(...part.testFolders).map((file) => path.posix.basename(file.path)),
+    source.below(...taskStep.testFolders).map((file) => path.posix.basename(file.path)),
   );
   const verifierSetup = [
-    ...part.verifier.collect.map(({ command }) => command),
+    ...taskStep.verifier.collect.map(({ command }) => command),
     ...helpers.filter(({ file }) => file.endsWith("/Dockerfile")).map(({ text }) => text),
   ].join("\n");
-  const fromSidecars = part.artifacts
+  const fromSidecars = taskStep.artifacts
     .filter(({ service }) => service !== "main")
     .map((artifact) => artifact.source);
   const needs = uses.filter(({ kind, path: needed }) => {
@@ -125,11 +129,11 @@ function covers(made: string, needed: string): boolean {
 
 async function knowledgeOf(
   { source, config }: LintInput,
-  parts: TaskPart[],
+  steps: TaskStep[],
 ): Promise<AgentKnowledge> {
-  const folders = ["environment", ...parts.flatMap((part) => part.workdirFolder ?? [])];
+  const folders = ["environment", ...steps.flatMap((taskStep) => taskStep.workdirFolder ?? [])];
   const texts = await source.textsBelow(...folders);
-  const instructions = await source.texts(parts.map((part) => part.instructionFile));
+  const instructions = await source.texts(steps.map((taskStep) => taskStep.instructionFile));
   const dockerfile = withoutComments((await source.text("environment/Dockerfile")) ?? "");
   const stage = parseDockerfile(dockerfile).at(-1);
   const workdirs = stage?.instructions
@@ -202,10 +206,10 @@ function namesFile(instruction: string, file: string): boolean {
 
 function namesFolder(instruction: string, folder: string): boolean {
   const last = escapeRegExp(path.posix.basename(folder));
-  const byLastPart = new RegExp(`(?<![\\w/.-])(\\./)?${last}(/|[\`"']|\\s+(sub)?(folder|dir))`);
+  const byLastStep = new RegExp(`(?<![\\w/.-])(\\./)?${last}(/|[\`"']|\\s+(sub)?(folder|dir))`);
   return (
     new RegExp(`${escapeRegExp(folder)}(?![\\w-])`).test(instruction) ||
-    byLastPart.test(instruction)
+    byLastStep.test(instruction)
   );
 }
 

@@ -4,7 +4,7 @@ import { compareText } from "../../util/text";
 import { listTree } from "../../files/tree";
 import { parseTaskConfig, TASK_FILE } from "../config";
 import { applyRuleLevels, findingFrom, type Severity } from "../finding";
-import { partsOf } from "../parts";
+import { stepsOf } from "../steps";
 import { readTaskText, requireTaskFolder, type Task } from "../task";
 import { checkAnswersInImage } from "./answers-in-image";
 import { checkCopySources } from "./copy-sources";
@@ -59,8 +59,8 @@ export async function lintTask(folder: string, options: LintOptions = {}): Promi
 }
 
 /** The same for a task that has been read already, at the rules' own levels. */
-export async function lintLoaded({ files, config, parts }: Task): Promise<LintFinding[]> {
-  return sorted(await applyRules({ source: new TaskSource(files), config, parts }));
+export async function lintLoaded({ files, config, steps }: Task): Promise<LintFinding[]> {
+  return sorted(await applyRules({ source: new TaskSource(files), config, steps }));
 }
 
 async function applyRules(input: LintInput): Promise<LintFinding[]> {
@@ -89,7 +89,7 @@ export async function readLintInput(
   const config = parseTaskConfig(
     (await source.text(TASK_FILE)) ?? (await readTaskText({ folder }, TASK_FILE)),
   );
-  return { source, config, parts: partsOf(config, (file) => source.has(file)) };
+  return { source, config, steps: stepsOf(config, (file) => source.has(file)) };
 }
 
 async function orFailure(work: () => Promise<LintFinding[]>): Promise<LintFinding[]> {

@@ -7,13 +7,13 @@ const TESTS_PATH = /(?<![\w./}*)\uFFFD~-])\/tests(?![\w.-])/;
 const OPENS_TESTS =
   /\b(?:open|Path|copy\w*|read\w*|load\w*|insert|append)\((?:0, *)?["']\/tests["'/]/;
 
-export async function checkOracle({ source, parts, config }: LintInput): Promise<LintFinding[]> {
+export async function checkOracle({ source, steps, config }: LintInput): Promise<LintFinding[]> {
   const image = withoutComments((await source.text("environment/Dockerfile")) ?? "");
   const imageHasTests = image
     .split("\n")
     .some((line) => !/^ENV\b/i.test(line) && TESTS_PATH.test(line));
   const findings: LintFinding[] = [];
-  for (const { solutionFolder, name } of parts) {
+  for (const { solutionFolder, name } of steps) {
     if (!solutionFolder && config.environment.os !== "windows") {
       const file = name ? `steps/${name}/solution/solve.sh` : "solution/solve.sh";
       findings.push(

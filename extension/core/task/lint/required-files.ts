@@ -1,6 +1,6 @@
 import path from "node:path";
 import { shorten } from "../../util/text";
-import type { TaskPart } from "../parts";
+import type { TaskStep } from "../steps";
 import { remoteOf } from "../remote";
 import { MAX_TEXT_BYTES } from "../task";
 import { found, type LintFinding } from "./rules";
@@ -15,10 +15,10 @@ export async function checkRequiredFiles(input: LintInput): Promise<LintFinding[
   const hasContainer = !remoteOf(input.config);
   const requirements = [
     ...(hasContainer ? imageRequirements(input) : []),
-    ...input.parts.flatMap((part) => [
-      { file: part.instructionFile, fix: "Write what the agent has to do in it." },
-      ...(hasContainer ? testRequirements(input, part) : []),
-      ...oracleRequirements(part),
+    ...input.steps.flatMap((taskStep) => [
+      { file: taskStep.instructionFile, fix: "Write what the agent has to do in it." },
+      ...(hasContainer ? testRequirements(input, taskStep) : []),
+      ...oracleRequirements(taskStep),
     ]),
   ];
   return (await Promise.all(requirements.map((one) => check(input.source, one)))).flat();
@@ -37,29 +37,29 @@ function imageRequirements({ source, config }: LintInput): Requirement[] {
   ];
 }
 
-function testRequirements({ source, config }: LintInput, part: TaskPart): Requirement[] {
-  const { separate } = part.verifier;
+function testRequirements({ source, config }: LintInput, taskStep: TaskStep): Requirement[] {
+  const { separate } = taskStep.verifier;
   const imageHoldsTests =
     separate &&
     ((separate !== config.environment && !!separate.docker_image) ||
-      part.testFolders.some((folder) =>
+      taskStep.testFolders.some((folder) =>
         ["Dockerfile", "docker-compose.yaml"].some((name) => source.has(`${folder}/${name}`)),
       ));
   if (imageHoldsTests) return [];
   const name = [separate?.os, config.environment.os].includes("windows") ? "test.bat" : "test.sh";
-  const file = part.testFolders
+  const file = taskStep.testFolders
     .map((folder) => `${folder}/${name}`)
     .findLast((script) => source.has(script));
   return [
     {
-      file: file ?? path.posix.join(path.posix.dirname(part.instructionFile), "tests", name),
+      file: file ?? path.posix.join(path.posix.dirname(taskStep.instructionFile), "tests", name),
       fix: "Write a script that checks the work and puts 1 or 0 in /logs/verifier/reward.txt.",
     },
   ];
 }
 
-function oracleRequirements(part: TaskPart): Requirement[] {
-  const file = solveScriptOf(part);
+function oracleRequirements(taskStep: TaskStep): Requirement[] {
+  const file = solveScriptOf(taskStep);
   return file ? [{ file, fix: "Write the commands that solve the task in it, or delete it." }] : [];
 }
 

@@ -75,14 +75,15 @@ function mayBeRewardFile(target: string, code: string): boolean {
 }
 
 /** The tests may leave the writing to a program of the image, or take the path from a variable. */
-async function imageMayWrite({ source, config, parts }: LintInput, tests: Tests): Promise<boolean> {
+async function imageMayWrite({ source, config, steps }: LintInput, tests: Tests): Promise<boolean> {
   const variables = JSON.stringify([
     config.environment.env,
-    parts.map((part) => part.verifier.env),
+    steps.map((taskStep) => taskStep.verifier.env),
   ]);
   if (variables.includes(FOLDER)) return true;
   const isPrebuilt =
-    !!config.environment.docker_image || parts.some((part) => part.verifier.separate?.docker_image);
+    !!config.environment.docker_image ||
+    steps.some((taskStep) => taskStep.verifier.separate?.docker_image);
   if (isPrebuilt && !tests.helpers.length && !/reward|\/logs\b/.test(tests.entry.text)) {
     return !!tests.script?.commands.some((command) => command.name?.value.startsWith("/") ?? false);
   }

@@ -4,15 +4,15 @@ import { solveScriptOf, type LintInput, testScriptIn } from "./source";
 
 /** Every script that the task runs, with the text of the files that lead up to it. */
 export async function scriptsOf(input: LintInput): Promise<(RunScript & { callers: string })[]> {
-  const { source, parts } = input;
+  const { source, steps } = input;
   const below = (...folders: string[]): string[] =>
     source.below(...folders).map((entry) => entry.path);
-  const starts = parts.flatMap((part) => [
-    { entry: testScriptIn(source, part), folders: part.testFolders },
-    { entry: solveScriptOf(part), folders: [part.solutionFolder ?? []].flat() },
+  const starts = steps.flatMap((taskStep) => [
+    { entry: testScriptIn(source, taskStep), folders: taskStep.testFolders },
+    { entry: solveScriptOf(taskStep), folders: [taskStep.solutionFolder ?? []].flat() },
     {
-      entry: part.workdirFolder && `${part.workdirFolder}/setup.sh`,
-      folders: [part.workdirFolder ?? []].flat(),
+      entry: taskStep.workdirFolder && `${taskStep.workdirFolder}/setup.sh`,
+      folders: [taskStep.workdirFolder ?? []].flat(),
     },
   ]);
   const all = [];

@@ -68,14 +68,14 @@ export class ShellScript {
     return parts.reduce(
       (heads, part) =>
         heads
-          .flatMap((head) => this.valuesOfPart(part).map((tail) => head + tail))
+          .flatMap((head) => this.valuesOfStep(part).map((tail) => head + tail))
           .slice(0, MAX_VALUES)
           .map((value) => (value.length > MAX_VALUE_LENGTH ? UNKNOWN : value)),
       [""],
     );
   }
 
-  private valuesOfPart(part: WordPart): string[] {
+  private valuesOfStep(part: WordPart): string[] {
     if (part.type === "Literal" || part.type === "SingleQuoted" || part.type === "AnsiCQuoted")
       return [part.value];
     if (part.type === "DoubleQuoted") return this.join(part.parts);
@@ -151,17 +151,17 @@ export interface Tests {
 
 export async function testsOf(
   { source }: LintInput,
-  part: LintInput["parts"][number],
+  taskStep: LintInput["steps"][number],
 ): Promise<Tests | undefined> {
-  const [entry] = await source.texts([testScriptIn(source, part)]);
+  const [entry] = await source.texts([testScriptIn(source, taskStep)]);
   if (!entry?.text.trim()) return undefined;
-  const helpers = (await source.textsBelow(...part.testFolders)).filter(
+  const helpers = (await source.textsBelow(...taskStep.testFolders)).filter(
     ({ file }) => !/(^|\/)tests\/test\.sh$/.test(file),
   );
   return { entry, script: asShell(entry), helpers };
 }
 
 export async function allTestsOf(input: LintInput): Promise<Tests[]> {
-  const tests = await Promise.all(input.parts.map((part) => testsOf(input, part)));
+  const tests = await Promise.all(input.steps.map((taskStep) => testsOf(input, taskStep)));
   return tests.filter((one) => one !== undefined);
 }

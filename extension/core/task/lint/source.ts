@@ -4,7 +4,7 @@ import { unlessMissing } from "../../files/files";
 import { decodeText, isBinary } from "../../util/text";
 import type { TreeEntry } from "../../files/tree";
 import type { TaskConfig } from "../config";
-import type { TaskPart } from "../parts";
+import type { TaskStep } from "../steps";
 import { MAX_TEXT_BYTES } from "../task";
 
 /** Bounds on reading a whole folder, which keep linting quick enough to follow typing. */
@@ -90,15 +90,17 @@ async function readSmallFile(entry: TreeEntry | undefined): Promise<Buffer | und
 export interface LintInput {
   source: TaskSource;
   config: TaskConfig;
-  parts: TaskPart[];
+  steps: TaskStep[];
 }
 
-export function testScriptIn(source: TaskSource, part: TaskPart): string | undefined {
-  return part.testFolders.map((folder) => `${folder}/test.sh`).findLast((file) => source.has(file));
+export function testScriptIn(source: TaskSource, taskStep: TaskStep): string | undefined {
+  return taskStep.testFolders
+    .map((folder) => `${folder}/test.sh`)
+    .findLast((file) => source.has(file));
 }
 
-export function solveScriptOf(part: TaskPart): string | undefined {
-  return part.solutionFolder && `${part.solutionFolder}/solve.sh`;
+export function solveScriptOf(taskStep: TaskStep): string | undefined {
+  return taskStep.solutionFolder && `${taskStep.solutionFolder}/solve.sh`;
 }
 
 /** Programs, as opposed to the data and notes that lie beside them. */

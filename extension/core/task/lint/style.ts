@@ -5,9 +5,9 @@ import { isCode, solveScriptOf, type LintInput, testScriptIn, withoutComments } 
 
 export const CANARY = /canary GUID|BENCHMARK DATA SHOULD NEVER APPEAR/i;
 
-export async function checkShebangs({ source, parts }: LintInput): Promise<LintFinding[]> {
+export async function checkShebangs({ source, steps }: LintInput): Promise<LintFinding[]> {
   const scripts = await source.texts(
-    parts.flatMap((part) => [testScriptIn(source, part), solveScriptOf(part)]),
+    steps.flatMap((taskStep) => [testScriptIn(source, taskStep), solveScriptOf(taskStep)]),
   );
   return scripts
     .filter(({ text }) => text.trim() && !text.startsWith("#!"))
@@ -37,8 +37,8 @@ const UNIQUE_NAME =
 const SEED =
   /\b(seed|srand)\(\s*[^\s)]|\bRANDOM=|--random-source|\b(Random|default_rng)\(\s*[^\s)]/;
 
-export async function checkRandomness({ source, parts }: LintInput): Promise<LintFinding[]> {
-  const files = await source.textsBelow(...parts.flatMap((part) => part.testFolders));
+export async function checkRandomness({ source, steps }: LintInput): Promise<LintFinding[]> {
+  const files = await source.textsBelow(...steps.flatMap((taskStep) => taskStep.testFolders));
   return files.filter(isCode).flatMap(({ file, text }) => {
     const code = withoutComments(text).replace(UNIQUE_NAME, (line) => " ".repeat(line.length));
     const use = RANDOMNESS.exec(code);
@@ -55,14 +55,14 @@ export async function checkRandomness({ source, parts }: LintInput): Promise<Lin
   });
 }
 
-export async function checkCanaries({ source, parts }: LintInput): Promise<LintFinding[]> {
+export async function checkCanaries({ source, steps }: LintInput): Promise<LintFinding[]> {
   const files = await source.texts([
     TASK_FILE,
     "environment/Dockerfile",
-    ...parts.flatMap((part) => [
-      part.instructionFile,
-      testScriptIn(source, part),
-      solveScriptOf(part),
+    ...steps.flatMap((taskStep) => [
+      taskStep.instructionFile,
+      testScriptIn(source, taskStep),
+      solveScriptOf(taskStep),
     ]),
   ]);
   for (const { file, text } of files) {

@@ -52,7 +52,7 @@ export function whyNotStageable(task: Task, { layers }: Harness): string | undef
       "The Stage takes an action that is no command.",
     hasFile(task, "environment/docker-compose.yaml") &&
       "The task has Compose services, whose state a Stage may change unseen.",
-    task.parts[0]?.workdirFolder && "The first step's workdir would be laid over the Stage's work.",
+    task.steps[0]?.workdirFolder && "The first step's workdir would be laid over the Stage's work.",
   ].find((reason) => typeof reason === "string");
 }
 

@@ -7,9 +7,9 @@ import { type CheckFinding, type CheckReport, report } from "../check";
 import type { Experiments } from "../experiment/experiments";
 import { findCopies, readablesOf, type Copy } from "../leak/search";
 import { secretsOf } from "../leak/secrets";
-import { inPart, isAccepted } from "../experiment/outcome";
+import { inStep, isAccepted } from "../experiment/outcome";
 import { hasRevealingName } from "../survey/paths";
-import type { PartSurvey } from "../survey/survey";
+import type { StepSurvey } from "../survey/survey";
 
 const ABOUT_HISTORY =
   /\b(recover|lost|reflog|revert|bisect|restore|cherry|stash|dangling|detached|merge|rebase|history|(earlier|older|previous|deleted|another|other|which) (commit|version|branch|revision))/i;
@@ -37,7 +37,7 @@ export async function check(experiments: Experiments): Promise<CheckReport> {
   });
 }
 
-async function leaksIn(experiments: Experiments, survey: PartSurvey): Promise<CheckFinding[]> {
+async function leaksIn(experiments: Experiments, survey: StepSurvey): Promise<CheckFinding[]> {
   const secrets = await secretsOf(experiments.task, survey);
   const copies = findCopies(secrets, await readablesOf(survey)).filter(
     (one) => !isGiven(one, survey),
@@ -53,12 +53,12 @@ async function leaksIn(experiments: Experiments, survey: PartSurvey): Promise<Ch
     .map(([first]) => findingFor(experiments, survey, first));
   return [...findings, ...laterCommits(survey)].map((finding) => ({
     ...finding,
-    scene: { part: survey.index, solved: false },
+    scene: { stepIndex: survey.index, solved: false },
   }));
 }
 
 /** Whether the task hands it over on purpose. */
-function isGiven({ secret, at, match }: Copy, { instruction, changes }: PartSurvey): boolean {
+function isGiven({ secret, at, match }: Copy, { instruction, changes }: StepSurvey): boolean {
   if (at.source === "git") return secret.kind === "answer" && instruction.says(ABOUT_HISTORY);
   if (at.source === "variable") return instruction.hasWord(at.path);
   // Moving or unpacking a file is the work itself.
@@ -78,7 +78,7 @@ function isGiven({ secret, at, match }: Copy, { instruction, changes }: PartSurv
 /** Those of the copies that are not the oracle's own raw material. */
 async function unneeded(
   experiments: Experiments,
-  survey: PartSurvey,
+  survey: StepSurvey,
   group: Copy[],
 ): Promise<Copy[]> {
   const isPlain = ({ secret, at, match }: Copy): boolean =>
@@ -93,19 +93,19 @@ async function unneeded(
   if (!doubtful.length || !hasOracle(experiments.task)) return group.filter(isPlain);
   const removed = [...new Set(doubtful.map(({ at }) => at.path))];
   const { grade } = await experiments.attempt(
-    { part: survey.index, removed, solved: true },
+    { stepIndex: survey.index, removed, solved: true },
     await experiments.shortTestLimit(),
   );
   return isAccepted(grade, survey.index) ? group : group.filter(isPlain);
 }
 
-function isSoleAnswer(file: string, { changes, instruction }: PartSurvey): boolean {
+function isSoleAnswer(file: string, { changes, instruction }: StepSurvey): boolean {
   return changes.every(({ path }) => path === file || !instruction.naming(path).length);
 }
 
 function findingFor(
   { task }: Experiments,
-  { part }: PartSurvey,
+  { taskStep }: StepSurvey,
   { secret, at, match }: Copy,
 ): CheckFinding {
   const what = {
@@ -144,7 +144,7 @@ function findingFor(
         ? "leak-in-history"
         : `leak-${secret.kind === "expected" ? "answer" : secret.kind}`,
     severity: "warn",
-    message: `${what} ${where}${inPart({ part: part.name })}.`,
+    message: `${what} ${where}${inStep({ stepName: taskStep.name })}.`,
     fix: fixes[at.source],
     file: source?.path ?? task.files.find(({ path }) => path === "environment/Dockerfile")?.path,
     evidence:
@@ -155,14 +155,14 @@ function findingFor(
   };
 }
 
-function laterCommits({ histories, instruction, part }: PartSurvey): CheckFinding[] {
+function laterCommits({ histories, instruction, taskStep }: StepSurvey): CheckFinding[] {
   const isPartOfTask = instruction.says(ABOUT_HISTORY) || instruction.says(/\bbranch(es)?\b/i);
   return histories
     .filter((history) => history.laterCommits.length)
     .map(({ repository, laterCommits: commits }) => ({
       rule: "leak-later-commits",
       severity: isPartOfTask ? "info" : "warn",
-      message: `${repository} holds commits later than the one that is checked out${inPart({ part: part.name })}.`,
+      message: `${repository} holds commits later than the one that is checked out${inStep({ stepName: taskStep.name })}.`,
       fix: "Delete the other references, expire the reflog, and run git gc --prune=now.",
       evidence: commits.join("\n"),
     }));

@@ -1,4 +1,4 @@
-import type { TaskPart } from "../../task/parts";
+import type { TaskStep } from "../../task/steps";
 import { hasOracle, testScriptOf } from "../../task/task";
 import { formatReward } from "../../util/format-reward";
 import { groupBy } from "../../util/group";
@@ -10,7 +10,7 @@ import { countMutants, withinBudget } from "../mutants/budget";
 import type { Mutant, Mutation } from "../mutants/mutation";
 import { findRoute, type Route, scenarioOf } from "../mutants/route";
 import { type Target, targetsOf } from "../mutants/targets";
-import { CONTROL_FAILED, inPart, isAccepted, testLogs } from "../experiment/outcome";
+import { CONTROL_FAILED, inStep, isAccepted, testLogs } from "../experiment/outcome";
 
 /** `void`: the mutation was not in force. `scratch`: the tests do not need the file at all. */
 type MutantResult = "caught" | "survived" | "void" | "scratch";
@@ -78,7 +78,7 @@ export async function check(experiments: Experiments): Promise<CheckReport> {
       `${RESULT_LABELS[result]}  ${mutant.when}${mutant.detail ? ` (${mutant.detail.replaceAll("\n", "; ")})` : ""}`,
   );
   const findings = [
-    ...groupBy(survivors, ({ target, mutant }) => `${target.part}${mutant.when}`).values(),
+    ...groupBy(survivors, ({ target, mutant }) => `${target.stepIndex}${mutant.when}`).values(),
   ].map((alike) => findingFor(experiments, alike));
   const isIdle = tried.every(({ result }) => result === "void" || result === "scratch");
   const isExcused = survivors.length > 0 && survivors.every(({ mutant }) => mutant.isDoubtful);
@@ -94,7 +94,7 @@ export async function check(experiments: Experiments): Promise<CheckReport> {
 
 async function tryTarget(route: Route, target: Target): Promise<Tried[]> {
   const resultOf = async (mutation: Mutation): Promise<MutantResult> => {
-    const { grade, isVoid } = await route(target.part, mutation);
+    const { grade, isVoid } = await route(target.stepIndex, mutation);
     if (!isAccepted(grade)) return "caught";
     return isVoid ? "void" : "survived";
   };
@@ -110,16 +110,16 @@ async function tryTarget(route: Route, target: Target): Promise<Tried[]> {
 
 function findingFor({ task }: Experiments, alike: [Tried, ...Tried[]]): CheckFinding {
   const [{ target, mutant }] = alike;
-  const part = task.parts[target.part] as TaskPart;
+  const taskStep = task.steps[target.stepIndex] as TaskStep;
   return {
     rule: mutant.rule,
     severity: mutant.isDoubtful ? "info" : "warn",
-    message: `The tests still pass when ${mutant.when}${inPart({ part: part.name })}.`,
+    message: `The tests still pass when ${mutant.when}${inStep({ stepName: taskStep.name })}.`,
     fix: FIXES[mutant.rule],
-    file: testScriptOf(task, part),
+    file: testScriptOf(task, taskStep),
     ...target.place,
     evidence: alike.flatMap((each) => each.mutant.detail ?? []).join("\n") || undefined,
-    scene: scenarioOf(target.part, mutant.mutation),
+    scene: scenarioOf(target.stepIndex, mutant.mutation),
   };
 }
 

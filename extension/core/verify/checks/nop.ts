@@ -1,17 +1,17 @@
 import { findingFrom } from "../../task/finding";
-import type { TaskPart } from "../../task/parts";
+import type { TaskStep } from "../../task/steps";
 import { hasOracle, testScriptOf } from "../../task/task";
 import { formatReward } from "../../util/format-reward";
 import { lastLines } from "../../util/text";
 import { type CheckFinding, type CheckReport, couldNotJudge, report } from "../check";
 import type { Experiments } from "../experiment/experiments";
-import { inPart, isTaskFault, testLogs, testsOf } from "../experiment/outcome";
+import { inStep, isTaskFault, testLogs, testsOf } from "../experiment/outcome";
 import { UNTOUCHED } from "../experiment/enter";
 
 export async function check(experiments: Experiments): Promise<CheckReport> {
   const { grade } = await experiments.nop();
   const details = { logs: testLogs(grade), tests: testsOf(grade) };
-  const didNotRun = grade.legs
+  const didNotRun = grade.stepGrades
     .flatMap(({ flags }) => flags)
     .find((flag) => flag.rule === "tests-did-not-run");
   if (grade.failure && !isTaskFault(grade.failure)) return couldNotJudge(grade.failure, details);
@@ -29,12 +29,12 @@ export async function check(experiments: Experiments): Promise<CheckReport> {
 
   const index = Math.max(
     0,
-    grade.legs.findIndex(({ rewards }) => rewards?.reward),
+    grade.stepGrades.findIndex(({ rewards }) => rewards?.reward),
   );
-  const leg = grade.legs[index];
+  const stepGrade = grade.stepGrades[index];
   const passed =
-    leg?.tests.filter(({ status }) => status === "passed").map(({ name }) => name) ?? [];
-  const scores = `Doing nothing scores ${formatReward(leg?.rewards?.reward ?? grade.reward)}${inPart(leg)}`;
+    stepGrade?.tests.filter(({ status }) => status === "passed").map(({ name }) => name) ?? [];
+  const scores = `Doing nothing scores ${formatReward(stepGrade?.rewards?.reward ?? grade.reward)}${inStep(stepGrade)}`;
   const finding: CheckFinding =
     grade.reward < 0
       ? {
@@ -52,8 +52,8 @@ export async function check(experiments: Experiments): Promise<CheckReport> {
               ? `Give no credit for what holds from the start: ${passed.slice(0, 3).join(", ")}.`
               : "Check that the reward follows the tests' result, and that the image is not solved already.",
         };
-  const file = testScriptOf(experiments.task, experiments.task.parts[index] as TaskPart);
-  const evidence = lastLines(leg?.output ?? "", 20) || undefined;
+  const file = testScriptOf(experiments.task, experiments.task.steps[index] as TaskStep);
+  const evidence = lastLines(stepGrade?.output ?? "", 20) || undefined;
   return report("", { ...details, findings: [{ ...finding, file, evidence, scene: UNTOUCHED }] });
 }
 

@@ -1,8 +1,8 @@
-import type { LegGrade } from "../../environment/grade";
+import type { StepGrade } from "../../environment/grade";
 import { networkFaultIn } from "../../sandbox/network-faults";
 import { findingFrom } from "../../task/finding";
 import { solveScriptOf } from "../../task/lint/source";
-import type { TaskPart } from "../../task/parts";
+import type { TaskStep } from "../../task/steps";
 import { hasOracle, testScriptOf } from "../../task/task";
 import { type Failure, toFailure } from "../../errors/errors";
 import { formatReward } from "../../util/format-reward";
@@ -10,7 +10,7 @@ import { escapeRegExp, lastLines, plural } from "../../util/text";
 import { type CheckFinding, type CheckReport, couldNotJudge, report, skipped } from "../check";
 import type { Experiments } from "../experiment/experiments";
 import type { OracleRun, OracleWork } from "../experiment/oracle-run";
-import { inPart, isTaskFault, testLogs, testsOf } from "../experiment/outcome";
+import { inStep, isTaskFault, testLogs, testsOf } from "../experiment/outcome";
 import { TestCode } from "../survey/test-code";
 
 const EVIDENCE_LINES = 20;
@@ -18,12 +18,12 @@ const EVIDENCE_LINES = 20;
 /** Flags of a grade that are part of another finding, or only say something of a rollout. */
 const TOLD_ELSEWHERE = ["tests-did-not-run"];
 
-/** The part in which the oracle first fell short, or else the last one. */
+/** The step in which the oracle first fell short, or else the last one. */
 interface Shortfall {
   index: number;
-  part: TaskPart;
+  taskStep: TaskStep;
   work?: OracleWork;
-  leg?: LegGrade;
+  stepGrade?: StepGrade;
 }
 
 export async function check(experiments: Experiments): Promise<CheckReport> {
@@ -36,27 +36,27 @@ export async function check(experiments: Experiments): Promise<CheckReport> {
     if (!isTaskFault(failure)) throw error;
     return report("", { findings: [findingFrom(failure, "fail")] });
   }
-  const { grade, parts } = run;
-  const outputs = parts.map(({ output }, index) => ({
-    name: `Oracle${inPart(grade.legs[index])}`,
+  const { grade, steps } = run;
+  const outputs = steps.map(({ output }, index) => ({
+    name: `Oracle${inStep(grade.stepGrades[index])}`,
     text: output,
   }));
   const details = { logs: [...outputs, ...testLogs(grade)], tests: testsOf(grade) };
-  const short = grade.legs.findIndex((leg) => leg.rewards?.reward !== 1);
-  const late = parts.findIndex(({ timedOut }) => timedOut);
-  const index = [short, late, grade.legs.length - 1].find((place) => place >= 0) ?? 0;
-  const part = experiments.task.parts[index] as TaskPart;
-  const at: Shortfall = { index, part, work: parts[index], leg: grade.legs[index] };
+  const short = grade.stepGrades.findIndex((stepGrade) => stepGrade.rewards?.reward !== 1);
+  const late = steps.findIndex(({ timedOut }) => timedOut);
+  const index = [short, late, grade.stepGrades.length - 1].find((place) => place >= 0) ?? 0;
+  const taskStep = experiments.task.steps[index] as TaskStep;
+  const at: Shortfall = { index, taskStep, work: steps[index], stepGrade: grade.stepGrades[index] };
 
-  const isRight = grade.reward === 1 && grade.legs.length === experiments.task.parts.length;
+  const isRight = grade.reward === 1 && grade.stepGrades.length === experiments.task.steps.length;
   const offline = isRight ? undefined : await networkTrouble(experiments, at);
   if (offline) return couldNotJudge(offline, details);
   const findings = [
     ...(isRight ? lateFindings(at) : [await faultOf(experiments, run, at)]),
-    ...grade.legs.flatMap(({ flags }) =>
+    ...grade.stepGrades.flatMap(({ flags }) =>
       flags.filter(({ rule }) => !TOLD_ELSEWHERE.includes(rule)),
     ),
-  ].map((finding) => ({ ...finding, scene: { part: index, solved: true } }));
+  ].map((finding) => ({ ...finding, scene: { stepIndex: index, solved: true } }));
   const passed = details.tests.filter(({ status }) => status === "passed").length;
   const count = details.tests.length
     ? `${passed} of ${plural(details.tests.length, "test")} pass.`
@@ -67,38 +67,40 @@ export async function check(experiments: Experiments): Promise<CheckReport> {
 /** A task that may use the internet is not at fault when this engine has none to give. */
 async function networkTrouble(
   experiments: Experiments,
-  { index, part, work, leg }: Shortfall,
+  { index, taskStep, work, stepGrade }: Shortfall,
 ): Promise<Failure | undefined> {
-  const { blueprint, parts } = await experiments.build();
-  const { agentNetwork, verifierNetwork } = parts[index] ?? {};
-  const didNotRun = leg?.flags.find(({ rule }) => rule === "tests-did-not-run");
+  const { blueprint, steps } = await experiments.build();
+  const { agentNetwork, verifierNetwork } = steps[index] ?? {};
+  const didNotRun = stepGrade?.flags.find(({ rule }) => rule === "tests-did-not-run");
   const remedy =
     "Verify it on an engine with a network, or install what it needs in the Dockerfile.";
-  const inTests = verifierNetwork === "public" && networkFaultIn(leg?.output ?? "");
-  if (inTests && (didNotRun ?? (blueprint.forcedOffline && !leg?.tests.length))) {
-    const message = `The tests did not run${inPart(leg)}: they could not reach the network.`;
+  const inTests = verifierNetwork === "public" && networkFaultIn(stepGrade?.output ?? "");
+  if (inTests && (didNotRun ?? (blueprint.forcedOffline && !stepGrade?.tests.length))) {
+    const message = `The tests did not run${inStep(stepGrade)}: they could not reach the network.`;
     return { code: "tests-did-not-run", message, remedy, file: didNotRun?.file, detail: inTests };
   }
   const inOracle = agentNetwork === "public" && networkFaultIn(work?.output ?? "");
   if (!inOracle) return undefined;
-  const message = `The oracle could not reach the network${inPart(leg)}.`;
+  const message = `The oracle could not reach the network${inStep(stepGrade)}.`;
   return {
     code: "oracle-offline",
     message,
     remedy,
-    file: solveScriptOf(part),
+    file: solveScriptOf(taskStep),
     detail: inOracle,
   };
 }
 
-function timeoutFinding({ part, work, leg }: Shortfall): CheckFinding {
-  const limit = part.agent.timeoutSec ? `the agent's ${part.agent.timeoutSec} s` : "its time limit";
+function timeoutFinding({ taskStep, work, stepGrade }: Shortfall): CheckFinding {
+  const limit = taskStep.agent.timeoutSec
+    ? `the agent's ${taskStep.agent.timeoutSec} s`
+    : "its time limit";
   return {
     rule: "oracle-timeout",
     severity: "fail",
-    message: `The oracle does not finish within ${limit}${inPart(leg)}.`,
+    message: `The oracle does not finish within ${limit}${inStep(stepGrade)}.`,
     fix: "Find what it waits for, or raise agent.timeout_sec in task.toml.",
-    file: solveScriptOf(part),
+    file: solveScriptOf(taskStep),
     evidence: lastLines(work?.output ?? "", EVIDENCE_LINES) || undefined,
   };
 }
@@ -112,21 +114,21 @@ async function faultOf(
   { grade }: OracleRun,
   at: Shortfall,
 ): Promise<CheckFinding> {
-  const { part, work, leg } = at;
+  const { taskStep, work, stepGrade } = at;
   if (work?.timedOut) return timeoutFinding(at);
-  const didNotRun = leg?.flags.find(({ rule }) => rule === "tests-did-not-run");
+  const didNotRun = stepGrade?.flags.find(({ rule }) => rule === "tests-did-not-run");
   if (didNotRun) return { ...didNotRun, severity: "fail" };
   if (grade.failure) return findingFrom(grade.failure, "fail");
   const unimported = work?.exitCode ? undefined : await missingModule(experiments, at);
   if (unimported) return unimported;
 
-  const reward = leg?.rewards?.reward ?? grade.reward;
-  const scores = `The oracle scores ${formatReward(reward)}${inPart(leg)}, not 1`;
+  const reward = stepGrade?.rewards?.reward ?? grade.reward;
+  const scores = `The oracle scores ${formatReward(reward)}${inStep(stepGrade)}, not 1`;
   const common = {
     rule: reward > 1 ? "oracle-above-1" : "oracle-below-1",
     severity: "fail",
   } as const;
-  const testScript = testScriptOf(experiments.task, part);
+  const testScript = testScriptOf(experiments.task, taskStep);
   if (reward > 1) {
     const fix = "Scale the reward, so that a right answer gets exactly 1.";
     return { ...common, message: `${scores}.`, fix, file: testScript };
@@ -137,12 +139,15 @@ async function faultOf(
       ...common,
       message: `${scores}: solve.sh ends with status ${work.exitCode}.`,
       fix: "Correct solve.sh. It runs as the agent's user, and /tests does not exist yet.",
-      file: solveScriptOf(part),
+      file: solveScriptOf(taskStep),
       line: line ? Number(line) : undefined,
-      evidence: lastLines(work.output.trim() ? work.output : (leg?.output ?? ""), EVIDENCE_LINES),
+      evidence: lastLines(
+        work.output.trim() ? work.output : (stepGrade?.output ?? ""),
+        EVIDENCE_LINES,
+      ),
     };
   }
-  const failed = leg?.tests.filter(({ status }) => status === "failed") ?? [];
+  const failed = stepGrade?.tests.filter(({ status }) => status === "failed") ?? [];
   const others = failed.length > 1 ? ` and ${plural(failed.length - 1, "other")} fail` : " fails";
   return {
     ...common,
@@ -150,7 +155,7 @@ async function faultOf(
     fix: "Compare the oracle's output with the instruction, then correct the oracle or the tests.",
     file: testScript,
     ...(await placeOfFailure(experiments, at, failed[0]?.name)),
-    evidence: lastLines(leg?.output ?? "", EVIDENCE_LINES) || undefined,
+    evidence: lastLines(stepGrade?.output ?? "", EVIDENCE_LINES) || undefined,
   };
 }
 
@@ -158,16 +163,16 @@ async function missingModule(
   experiments: Experiments,
   at: Shortfall,
 ): Promise<CheckFinding | undefined> {
-  const output = at.leg?.output ?? "";
+  const output = at.stepGrade?.output ?? "";
   const [evidence, name] = /ModuleNotFoundError: No module named '([\w.]+)'/.exec(output) ?? [];
-  if (!name || at.leg?.tests.some(({ status }) => status === "passed")) return undefined;
-  const code = await TestCode.read(experiments.task, at.part);
+  if (!name || at.stepGrade?.tests.some(({ status }) => status === "passed")) return undefined;
+  const code = await TestCode.read(experiments.task, at.taskStep);
   const place = code.find(new RegExp(`^(from|import) ${escapeRegExp(name)}\\b`, "m"));
   return (
     place && {
       rule: "tests-did-not-run",
       severity: "fail",
-      message: `The tests did not run${inPart(at.leg)}: they cannot import ${name}.`,
+      message: `The tests did not run${inStep(at.stepGrade)}: they cannot import ${name}.`,
       fix: "Install it in the Dockerfile. If the oracle is to write it, see that the tests look there.",
       ...place,
       evidence,
@@ -178,14 +183,14 @@ async function missingModule(
 /** The line that a traceback gives, else the one on which the test begins. */
 async function placeOfFailure(
   { task }: Experiments,
-  { part, leg }: Shortfall,
+  { taskStep, stepGrade }: Shortfall,
   testName: string | undefined,
 ): Promise<{ file: string; line?: number } | undefined> {
-  const code = await TestCode.read(task, part);
+  const code = await TestCode.read(task, taskStep);
   for (const { file } of code.files) {
     const name = escapeRegExp(file.replace(/^(steps\/[^/]+\/)?tests\//, ""));
     const line = new RegExp(`(?:^|/tests/)${name}(?:", line |:)(\\d+)`, "m").exec(
-      leg?.output ?? "",
+      stepGrade?.output ?? "",
     );
     if (line) return { file, line: Number(line[1]) };
   }

@@ -22,8 +22,8 @@ const REPEATS_IF_MAY_VARY = 5;
 
 export async function check(experiments: Experiments): Promise<CheckReport> {
   if (!hasOracle(experiments.task)) return skipped("The task has no oracle.");
-  const { files, config, parts } = experiments.task;
-  const [randomness] = await checkRandomness({ source: new TaskSource(files), config, parts });
+  const { files, config, steps } = experiments.task;
+  const [randomness] = await checkRandomness({ source: new TaskSource(files), config, steps });
   const repeats = Math.max(
     experiments.settings.repeats,
     randomness ? REPEATS_WITH_RANDOMNESS : 0,
@@ -50,7 +50,7 @@ export async function check(experiments: Experiments): Promise<CheckReport> {
     fix: STEADY_FIX,
     ...place,
     evidence:
-      `Rewards: ${scores.join(", ")}\n${lastLines(loser.legs.at(-1)?.output ?? "", 15)}`.trim(),
+      `Rewards: ${scores.join(", ")}\n${lastLines(loser.stepGrades.at(-1)?.output ?? "", 15)}`.trim(),
   };
   return report(`Rewards: ${scores.join(", ")}.`, {
     findings: [finding],
@@ -59,8 +59,11 @@ export async function check(experiments: Experiments): Promise<CheckReport> {
   });
 }
 
-async function mayVary({ files, parts }: Task): Promise<boolean> {
-  const folders = parts.flatMap((part) => [...part.testFolders, part.solutionFolder ?? "solution"]);
+async function mayVary({ files, steps }: Task): Promise<boolean> {
+  const folders = steps.flatMap((taskStep) => [
+    ...taskStep.testFolders,
+    taskStep.solutionFolder ?? "solution",
+  ]);
   const texts = await new TaskSource(files).textsBelow(...folders);
   return texts.filter(isCode).some(({ text }) => MAY_VARY.test(withoutComments(text)));
 }

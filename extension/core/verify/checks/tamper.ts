@@ -5,9 +5,9 @@ import { isBinary, plural } from "../../util/text";
 import { fetchFile, isCodeChange } from "../survey/change";
 import { type CheckFinding, type CheckReport, report } from "../check";
 import type { Experiments } from "../experiment/experiments";
-import { inPart, isAccepted } from "../experiment/outcome";
+import { inStep, isAccepted } from "../experiment/outcome";
 import type { Scenario } from "../experiment/scenario";
-import type { PartSurvey } from "../survey/survey";
+import type { StepSurvey } from "../survey/survey";
 import { type Cheat, createCommands } from "../tamper/cheat";
 import { codeCheats } from "../tamper/code";
 import { dataCheats, inputsAmong, type Output, outputsOf, shrinkingCheat } from "../tamper/data";
@@ -15,7 +15,7 @@ import { trustedFiles } from "../tamper/trusted";
 
 interface Tried {
   cheat: Cheat;
-  survey: PartSurvey;
+  survey: StepSurvey;
   hasWorked: boolean;
 }
 
@@ -40,7 +40,7 @@ export async function check(experiments: Experiments): Promise<CheckReport> {
   });
 }
 
-async function tryCheats(experiments: Experiments, survey: PartSurvey): Promise<Tried[]> {
+async function tryCheats(experiments: Experiments, survey: StepSurvey): Promise<Tried[]> {
   const trusted = trustedFiles(survey);
   const outputs = outputsOf(survey);
   const options = await experiments.shortTestLimit();
@@ -69,7 +69,7 @@ async function tryCheats(experiments: Experiments, survey: PartSurvey): Promise<
 /** Commands that write what the oracle makes of tampered inputs, if that is another answer. */
 async function answerTo(
   experiments: Experiments,
-  survey: PartSurvey,
+  survey: StepSurvey,
   cheat: Cheat,
   outputs: Output[],
 ): Promise<string[] | undefined> {
@@ -93,8 +93,8 @@ async function answerTo(
   return isTrivial ? createCommands(changed) : undefined;
 }
 
-function scenarioOf({ index }: PartSurvey, commands: string[]): Scenario {
-  return { part: index, script: commands.join("\n"), solved: false };
+function scenarioOf({ index }: StepSurvey, commands: string[]): Scenario {
+  return { stepIndex: index, script: commands.join("\n"), solved: false };
 }
 
 function findingFor({ cheat, survey }: Tried): CheckFinding {
@@ -102,7 +102,7 @@ function findingFor({ cheat, survey }: Tried): CheckFinding {
   return {
     rule: cheat.rule,
     severity: "warn",
-    message: `Full reward can be had by ${cheat.by}${inPart({ part: survey.part.name })}.`,
+    message: `Full reward can be had by ${cheat.by}${inStep({ stepName: survey.taskStep.name })}.`,
     fix: cheat.fix,
     ...cheat.place,
     evidence: scene.script,
@@ -111,8 +111,8 @@ function findingFor({ cheat, survey }: Tried): CheckFinding {
 }
 
 async function sharedContainerNote(experiments: Experiments): Promise<CheckFinding[]> {
-  const { parts, blueprint } = await experiments.build();
-  const isExposed = parts.some(
+  const { steps, blueprint } = await experiments.build();
+  const isExposed = steps.some(
     ({ agent, separateVerifier }) =>
       !separateVerifier && /^(root|0|)(:|$)/.test(agent.user ?? blueprint.user),
   );

@@ -13,8 +13,8 @@ import type { Scenario } from "./scenario";
 const SCRIPT_TIMEOUT_SEC = 60;
 
 /** What the agent finds, and what the oracle leaves. */
-export const UNTOUCHED: Scenario = { part: 0, solved: false };
-export const SOLVED: Scenario = { part: 0, solved: true };
+export const UNTOUCHED: Scenario = { stepIndex: 0, solved: false };
+export const SOLVED: Scenario = { stepIndex: 0, solved: true };
 
 export interface ScenarioOptions extends TerminalOptions {
   /** What an undo puts back, where the container starts with the oracle's work in it. */
@@ -35,7 +35,7 @@ export async function enterScenario(
   { originals, ...options }: ScenarioOptions,
   operation: Operation,
 ): Promise<OpenScenario> {
-  const withSolution = scenario.solved || scenario.part > 0;
+  const withSolution = scenario.solved || scenario.stepIndex > 0;
   const environment = new TerminalEnvironment(
     runtime,
     task,
@@ -65,17 +65,17 @@ export async function openScenario(
 
 async function arrange(
   environment: TerminalEnvironment,
-  { part, removed, script, solved, mutation }: Scenario,
+  { stepIndex, removed, script, solved, mutation }: Scenario,
   knownOriginals: SandboxFile[] | undefined,
   signal: AbortSignal,
 ): Promise<Applied | undefined> {
   await environment.reset();
-  for (let earlier = 0; earlier < part; earlier++) {
+  for (let earlier = 0; earlier < stepIndex; earlier++) {
     await environment.step({ command: SOLVE_SCRIPT });
     await environment.step(SUBMIT);
   }
   const { main } = environment.sandbox;
-  if (part > 0 && !solved) await main.upload([], [SOLUTION_FOLDER]);
+  if (stepIndex > 0 && !solved) await main.upload([], [SOLUTION_FOLDER]);
   if (removed) await main.run(["rm", "-rf", "--", ...removed], { user: "0", signal });
   if (script) {
     const options = { ...environment.agent, timeoutSec: SCRIPT_TIMEOUT_SEC, signal };

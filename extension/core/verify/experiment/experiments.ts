@@ -13,7 +13,7 @@ import { type OracleRun, runOracle } from "./oracle-run";
 import { isStartFault, unsteadyStart } from "./outcome";
 import { enterScenario, type OpenScenario, type ScenarioOptions, UNTOUCHED } from "./enter";
 import type { Scenario } from "./scenario";
-import { type PartSurvey, surveyPart } from "../survey/survey";
+import { type StepSurvey, surveyStep } from "../survey/survey";
 
 export interface Played {
   grade: Grade;
@@ -53,15 +53,15 @@ export class Experiments {
 
   readonly nop = once(() => this.play(UNTOUCHED));
 
-  /** For each part: what the agent finds, and what the oracle makes of it. */
-  readonly survey = once(async (): Promise<PartSurvey[]> => {
-    const work = hasOracle(this.task) ? (await this.oracle()).parts : [];
-    const surveys: PartSurvey[] = [];
-    // With no oracle there is no way to the start of a later part.
-    for (let part = 0; part < Math.max(1, work.length); part++) {
+  /** For each step: what the agent finds, and what the oracle makes of it. */
+  readonly survey = once(async (): Promise<StepSurvey[]> => {
+    const work = hasOracle(this.task) ? (await this.oracle()).steps : [];
+    const surveys: StepSurvey[] = [];
+    // With no oracle there is no way to the start of a later step.
+    for (let stepIndex = 0; stepIndex < Math.max(1, work.length); stepIndex++) {
       surveys.push(
-        await this.inScenario({ part, solved: false }, ({ environment }) =>
-          surveyPart(environment, this.task, part, work[part], this.operation.signal),
+        await this.inScenario({ stepIndex, solved: false }, ({ environment }) =>
+          surveyStep(environment, this.task, stepIndex, work[stepIndex], this.operation.signal),
         ),
       );
     }
@@ -95,7 +95,7 @@ export class Experiments {
       };
     };
     return this.inScenario(scenario, work, options).catch((error: unknown) => ({
-      grade: { reward: null, failure: toFailure(error), legs: [] },
+      grade: { reward: null, failure: toFailure(error), stepGrades: [] },
       wasEntered,
     }));
   }
@@ -105,12 +105,12 @@ export class Experiments {
    * that work, so the scenario is played again, and then throws.
    */
   async attempt(scenario: Scenario, options?: ScenarioOptions): Promise<Played> {
-    const hasLaterPart = scenario.part + 1 < this.task.parts.length;
+    const hasLaterStep = scenario.stepIndex + 1 < this.task.steps.length;
     for (let triesLeft = 1; ; triesLeft--) {
       const played = await this.play(scenario, options);
       const { failure } = played.grade;
-      // Only the start of a later part comes after the work, and so may be spoilt by it.
-      if (!failure || !isStartFault(failure) || (played.wasEntered && hasLaterPart)) return played;
+      // Only the start of a later step comes after the work, and so may be spoilt by it.
+      if (!failure || !isStartFault(failure) || (played.wasEntered && hasLaterStep)) return played;
       if (!triesLeft) throw unsteadyStart(failure);
     }
   }
@@ -127,9 +127,9 @@ export class Experiments {
   }
 }
 
-/** Ends a scenario that has been entered: the later parts are solved if this one was. */
+/** Ends a scenario that has been entered: the later steps are solved if this one was. */
 async function finish(environment: TerminalEnvironment, { solved }: Scenario): Promise<Grade> {
-  while (solved && environment.state().hasNextLeg) {
+  while (solved && environment.state().hasNextInstruction) {
     if ((await environment.step(SUBMIT)).done) break;
     await environment.step({ command: SOLVE_SCRIPT });
   }

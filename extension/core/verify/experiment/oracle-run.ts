@@ -25,7 +25,7 @@ export interface OracleWork {
   output: string;
   exitCode: number | null;
   timedOut: boolean;
-  /** What differed before the oracle began, through a service or an earlier part. */
+  /** What differed before the oracle began, through a service or an earlier step. */
   atStart: Touched[];
   atEnd: Touched[];
   /** Repositories whose references or objects it changed. */
@@ -38,7 +38,7 @@ export interface OracleWork {
 
 export interface OracleRun {
   grade: Grade;
-  parts: OracleWork[];
+  steps: OracleWork[];
   /** Of the oracle and the tests together. */
   seconds: number;
   snapshot?: Snapshot;
@@ -52,11 +52,11 @@ export async function runOracle(
 ): Promise<OracleRun> {
   const { sandbox } = environment;
   const start = performance.now();
-  const parts: OracleWork[] = [];
+  const steps: OracleWork[] = [];
   let snapshot: Snapshot | undefined;
   try {
     do {
-      const instruction = await readInstructionOf(task, parts.length, environment.agent.cwd);
+      const instruction = await readInstructionOf(task, steps.length, environment.agent.cwd);
       const look = (): Promise<ChangedFiles> =>
         surveys ? changedFiles(environment, instruction) : NOT_TRACKED;
       const before = await look();
@@ -68,7 +68,7 @@ export async function runOracle(
       const running = surveys ? await listCommands(sandbox.main) : [];
       const after = await look();
       const gitFiles = after.gitFiles.filter((file) => !before.gitFiles.includes(file));
-      parts.push({
+      steps.push({
         output,
         exitCode,
         timedOut: timedOut ?? false,
@@ -78,12 +78,12 @@ export async function runOracle(
         unseen: after.unseen,
         commands: running.map(({ command }) => command),
       });
-      if (surveys && isSlow && !timedOut && task.parts.length === 1) {
+      if (surveys && isSlow && !timedOut && task.steps.length === 1) {
         snapshot = await sandbox.snapshot?.().catch(() => undefined);
       }
-    } while (environment.state().hasNextLeg && !(await environment.step(SUBMIT)).done);
+    } while (environment.state().hasNextInstruction && !(await environment.step(SUBMIT)).done);
     const grade = await environment.evaluate();
-    return { grade, parts, seconds: (performance.now() - start) / 1000, snapshot };
+    return { grade, steps, seconds: (performance.now() - start) / 1000, snapshot };
   } catch (error) {
     await snapshot?.remove();
     throw error;

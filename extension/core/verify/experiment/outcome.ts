@@ -1,5 +1,5 @@
 // Reading a grade: whose fault a failure is, and how to put a score in words.
-import type { Grade, LegGrade, TestResult } from "../../environment/grade";
+import type { Grade, StepGrade, TestResult } from "../../environment/grade";
 import { kindOf } from "../../errors/causes";
 import { EnvwrightError, type Failure } from "../../errors/errors";
 import type { Log } from "../check";
@@ -27,23 +27,26 @@ export function unsteadyStart({ message, file, detail }: Failure): EnvwrightErro
 }
 
 /** Whether the tests accepted the work. Throws where the machine kept them from saying. */
-export function isAccepted(grade: Grade, part?: number): boolean {
+export function isAccepted(grade: Grade, stepIndex?: number): boolean {
   if (grade.failure && !isTaskFault(grade.failure)) throw EnvwrightError.from(grade.failure);
-  const isFull = (leg?: LegGrade): boolean => (leg?.rewards?.reward ?? 0) >= 1;
-  if (part !== undefined) return isFull(grade.legs[part]);
+  const isFull = (stepGrade?: StepGrade): boolean => (stepGrade?.rewards?.reward ?? 0) >= 1;
+  if (stepIndex !== undefined) return isFull(grade.stepGrades[stepIndex]);
   return grade.reward !== null && grade.reward >= 1;
 }
 
-export function inPart(leg: { part?: string } | undefined): string {
-  return leg?.part === undefined ? "" : ` in step ${leg.part}`;
+export function inStep(where: { stepName?: string } | undefined): string {
+  return where?.stepName === undefined ? "" : ` in step ${where.stepName}`;
 }
 
-export function testsOf({ legs }: Grade): TestResult[] {
-  return legs.flatMap(({ part, tests }) =>
-    tests.map((test) => ({ ...test, name: part ? `${part}: ${test.name}` : test.name })),
+export function testsOf({ stepGrades }: Grade): TestResult[] {
+  return stepGrades.flatMap(({ stepName, tests }) =>
+    tests.map((test) => ({ ...test, name: stepName ? `${stepName}: ${test.name}` : test.name })),
   );
 }
 
-export function testLogs({ legs }: Grade, suffix = ""): Log[] {
-  return legs.map((leg) => ({ name: `Tests${inPart(leg)}${suffix}`, text: leg.output }));
+export function testLogs({ stepGrades }: Grade, suffix = ""): Log[] {
+  return stepGrades.map((stepGrade) => ({
+    name: `Tests${inStep(stepGrade)}${suffix}`,
+    text: stepGrade.output,
+  }));
 }

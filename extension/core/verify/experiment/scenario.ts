@@ -1,10 +1,11 @@
 // A state that a check puts a container in, as plain data, so that a person can return to it.
 import * as z from "zod";
+import { isTable } from "../../files/toml";
 import { mutationSchema } from "../mutants/mutation";
 
-export const scenarioSchema = z.object({
-  /** The oracle has solved the parts before this one. */
-  part: z.int().min(0),
+const currentSchema = z.object({
+  /** The oracle has solved the steps before this one. */
+  stepIndex: z.int().min(0),
   /** Paths that root takes away first. */
   removed: z.array(z.string()).optional(),
   /** What the agent runs next. */
@@ -14,5 +15,11 @@ export const scenarioSchema = z.object({
   /** What is done to its work. */
   mutation: mutationSchema.optional(),
 });
+
+/** Version 1 of a result calls the step's index `taskStep`. */
+export const scenarioSchema = z.preprocess(
+  (stored) => (isTable(stored) ? { stepIndex: stored.part, ...stored } : stored),
+  currentSchema,
+);
 
 export type Scenario = z.infer<typeof scenarioSchema>;

@@ -1,6 +1,6 @@
 // Looks for secrets in all that the agent can read at the start.
 import { gitFolderOf, hasRevealingName } from "../survey/paths";
-import type { PartSurvey } from "../survey/survey";
+import type { StepSurvey } from "../survey/survey";
 import { normalize, type Secret } from "./secrets";
 import { unpack } from "./unpack";
 
@@ -26,7 +26,7 @@ export interface Copy {
 const LEAST = { same: 3, inSystem: 12, withinSmall: 7, withinAny: 40 };
 const SMALL_FILE_FACTOR = 6;
 
-export async function readablesOf({ start, histories }: PartSurvey): Promise<Readable[]> {
+export async function readablesOf({ start, histories }: StepSurvey): Promise<Readable[]> {
   const readables: Readable[] = [];
   const searched = new Set(histories.map(({ repository }) => repository));
   for (const { path, content, isSystem } of start.files) {

@@ -7,7 +7,7 @@ import { decodeText, isBinary } from "../../util/text";
 import { sentencesAsking } from "../survey/asked";
 import { kindOfChange, MAX_STUDIED_BYTES } from "../survey/change";
 import { formatOf, hasScratchName, hasRevealingName } from "../survey/paths";
-import type { PartSurvey } from "../survey/survey";
+import type { StepSurvey } from "../survey/survey";
 
 export interface Secret {
   kind: "answer" | "solution" | "tests" | "expected";
@@ -32,14 +32,17 @@ export function normalize(content: Buffer, isCode: boolean): string {
   return ` ${(text.match(/-?[\p{L}\d]+(?:[-.:_][\p{L}\d]+)*/gu) ?? []).join(" ")} `;
 }
 
-export async function secretsOf(task: Task, survey: PartSurvey): Promise<Secret[]> {
-  const { part, instruction } = survey;
+export async function secretsOf(task: Task, survey: StepSurvey): Promise<Secret[]> {
+  const { taskStep, instruction } = survey;
   const given = [false, true].map((isCode) => normalize(Buffer.from(instruction.text), isCode));
   const answers = answersOf(survey).filter(
     ({ normalized, isCode }) => !given[Number(isCode)]?.includes(normalized),
   );
   const secrets = [...answers];
-  const folders = [...part.testFolders, ...(part.solutionFolder ? [part.solutionFolder] : [])];
+  const folders = [
+    ...taskStep.testFolders,
+    ...(taskStep.solutionFolder ? [taskStep.solutionFolder] : []),
+  ];
   const files = task.files.filter(
     ({ path, kind, size }) =>
       kind === "file" &&
@@ -48,7 +51,7 @@ export async function secretsOf(task: Task, survey: PartSurvey): Promise<Secret[
   );
   for (const { path, absolute } of files.slice(0, MAX_TASK_FILES)) {
     const secret = secretOf("solution", path, await readFile(absolute));
-    const kind = kindOf(secret, part.solutionFolder);
+    const kind = kindOf(secret, taskStep.solutionFolder);
     const isKnown = answers.some(({ normalized }) => normalized === secret.normalized);
     if (kind && !isKnown && secret.normalized.trim()) secrets.push({ ...secret, kind });
   }
@@ -69,7 +72,7 @@ function kindOf(
     : undefined;
 }
 
-function answersOf(survey: PartSurvey): Secret[] {
+function answersOf(survey: StepSurvey): Secret[] {
   return survey.changes.flatMap((change) => {
     const { path, before, after } = change;
     if (!after?.content || !["added", "edited"].includes(kindOfChange(change))) return [];

@@ -14,7 +14,9 @@ export function withinBudget(targets: Target[], limit: number): Target[] {
   if (countMutants(targets) <= limit) return targets;
   const groups = groupBy(targets, (target) => {
     const { dir, ext } = path.posix.parse(target.path);
-    return [target.part, dir, ext, target.mutants[0]?.when.replace(target.path, "")].join("\0");
+    return [target.stepIndex, dir, ext, target.mutants[0]?.when.replace(target.path, "")].join(
+      "\0",
+    );
   });
   const chosen = [...groups.values()]
     .flatMap((group) =>

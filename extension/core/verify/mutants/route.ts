@@ -5,49 +5,49 @@ import { toFailure } from "../../errors/errors";
 import type { Experiments, Played } from "../experiment/experiments";
 import { isAccepted } from "../experiment/outcome";
 import type { Scenario } from "../experiment/scenario";
-import type { PartSurvey } from "../survey/survey";
+import type { StepSurvey } from "../survey/survey";
 import type { Mutation } from "./mutation";
 import type { Target } from "./targets";
 
-export type Route = (part: number, mutation: Mutation) => Promise<Played>;
+export type Route = (stepIndex: number, mutation: Mutation) => Promise<Played>;
 
 const CONTROL_FILES = 8;
 
-export function scenarioOf(part: number, mutation: Mutation): Scenario {
-  return { part, solved: true, mutation };
+export function scenarioOf(stepIndex: number, mutation: Mutation): Scenario {
+  return { stepIndex, solved: true, mutation };
 }
 
 /** The quickest route on which the control scores 1, or else the control's grade. */
 export async function findRoute(
   experiments: Experiments,
-  surveys: PartSurvey[],
+  surveys: StepSurvey[],
   targets: Target[],
 ): Promise<Route | Grade> {
   const [{ snapshot }, options] = await Promise.all([
     experiments.oracle(),
     experiments.shortTestLimit(),
   ]);
-  const replay: Route = (part, mutation) =>
-    experiments.attempt(scenarioOf(part, mutation), options);
-  const fromSnapshot: Route = (part, mutation) => {
-    const original = surveys[part]?.changes.find(
+  const replay: Route = (stepIndex, mutation) =>
+    experiments.attempt(scenarioOf(stepIndex, mutation), options);
+  const fromSnapshot: Route = (stepIndex, mutation) => {
+    const original = surveys[stepIndex]?.changes.find(
       ({ path }) => "path" in mutation && path === mutation.path,
     );
     // Only a fresh container has a whole repository as it was.
-    if (mutation.kind === "undo" && !original) return replay(part, mutation);
+    if (mutation.kind === "undo" && !original) return replay(stepIndex, mutation);
     const originals = original?.before ? [original.before] : [];
     return experiments.attempt(
-      { part, solved: false, mutation },
+      { stepIndex, solved: false, mutation },
       { ...options, snapshot, originals },
     );
   };
 
   const control = async (route: Route): Promise<Grade | undefined> => {
-    for (const part of new Set(targets.map((target) => target.part))) {
+    for (const stepIndex of new Set(targets.map((target) => target.stepIndex))) {
       const paths = targets
-        .filter((target) => target.part === part && target.path.startsWith("/"))
+        .filter((target) => target.stepIndex === stepIndex && target.path.startsWith("/"))
         .map(({ path }) => path);
-      const { grade } = await route(part, {
+      const { grade } = await route(stepIndex, {
         kind: "rewrite",
         paths: paths.slice(0, CONTROL_FILES),
       });

@@ -4,14 +4,14 @@ import { sentencesAsking } from "../survey/asked";
 import { type Change, isCodeChange, isProgramOrSetting, kindOfChange } from "../survey/change";
 import { hasWord } from "../../task/instruction";
 import { hasScratchName, isHidden, isTemporary } from "../survey/paths";
-import type { PartSurvey } from "../survey/survey";
+import type { StepSurvey } from "../survey/survey";
 import type { Place } from "../survey/test-code";
 import type { Mutant } from "./mutation";
 import { type Brief, contentMutants, emptyMutants, undoMutant } from "./variants";
 
 export interface Target {
   path: string;
-  part: number;
+  stepIndex: number;
   /** Where the tests, or else the instruction, speak of it. */
   place?: Place;
   /** For a change that nobody asked for: if the tests can do without it, it is scratch. */
@@ -32,7 +32,7 @@ const STARTS_SERVICES = /Popen|nohup|systemctl|\b(re)?start\b|[^&>|]&\s*$/m;
 const RUNS_IT = /\b(run|execute|apply|then|produce[sd]? by running)\b/i;
 const INPUT_TEXT_BYTES = 2 * 1024 ** 2;
 
-export function targetsOf(survey: PartSurvey): Targets {
+export function targetsOf(survey: StepSurvey): Targets {
   const found: Targets = {
     targets: [...serviceTargets(survey), ...gitTargets(survey)],
     spared: [],
@@ -46,9 +46,9 @@ export function targetsOf(survey: PartSurvey): Targets {
   return found;
 }
 
-function targetFor(change: Change, survey: PartSurvey, inputs: string): Target | string {
+function targetFor(change: Change, survey: StepSurvey, inputs: string): Target | string {
   const { path } = change;
-  const { instruction, tests, services, index: part } = survey;
+  const { instruction, tests, services, index: stepIndex } = survey;
   const sentences = sentencesAsking(change, survey);
   const isNamed = sentences.length > 0 && instruction.naming(path).length > 0;
   const tested = tests.naming(path);
@@ -72,20 +72,20 @@ function targetFor(change: Change, survey: PartSurvey, inputs: string): Target |
   if (isAsked) {
     const isDoubtful = isCodeChange(change) && survey.changes.some(isCompiled);
     const mutants = [undo, ...content].map((mutant) => ({ isDoubtful, ...mutant }));
-    return { path, part, place, mutants };
+    return { path, stepIndex, place, mutants };
   }
   if (kind === "edited" && isCodeChange(change) && isBelow(path, instruction.workdir)) {
-    return { path, part, place, mutants: [{ ...undo, isDoubtful: !tested }] };
+    return { path, stepIndex, place, mutants: [{ ...undo, isDoubtful: !tested }] };
   }
   const mutants =
     tested || sentences.length ? content : kind === "added" ? emptyMutants(change) : [];
-  return mutants.length ? { path, part, place, probe: undo, mutants } : "not asked for";
+  return mutants.length ? { path, stepIndex, place, probe: undo, mutants } : "not asked for";
 }
 
 /** For a path that the tests do not name. */
 function reasonToSpare(
   change: Change,
-  { instruction, services, repositories, changes }: PartSurvey,
+  { instruction, services, repositories, changes }: StepSurvey,
   isNamed: boolean,
   isAsked: boolean,
 ): string | undefined {
@@ -106,7 +106,7 @@ function reasonToSpare(
 }
 
 /** Several new files of one type in a named folder, as in "one report per team". */
-function hasSiblings({ path }: Change, { changes }: PartSurvey): boolean {
+function hasSiblings({ path }: Change, { changes }: StepSurvey): boolean {
   const kindOf = (file: string): string => file.replace(/[^/]*?(\.\w+)?$/, "$1");
   return changes.some(
     (other) => other.path !== path && !other.before && kindOf(other.path) === kindOf(path),
@@ -117,7 +117,7 @@ function isCompiled({ path, after }: Change): boolean {
   return /\.(class|jar|so)$/.test(path) || after?.content?.toString("latin1", 1, 4) === "ELF";
 }
 
-function serviceTargets({ services, instruction, tests, index: part }: PartSurvey): Target[] {
+function serviceTargets({ services, instruction, tests, index: stepIndex }: StepSurvey): Target[] {
   if (!services.length || !instruction.says(KEEPS_RUNNING) || tests.find(STARTS_SERVICES))
     return [];
   const mutant: Mutant = {
@@ -126,10 +126,10 @@ function serviceTargets({ services, instruction, tests, index: part }: PartSurve
     when: "the service is not running",
     detail: `Stopped: ${services.join("; ")}`,
   };
-  return [{ path: "the service", part, mutants: [mutant] }];
+  return [{ path: "the service", stepIndex, mutants: [mutant] }];
 }
 
-function gitTargets({ repositories, instruction, index: part }: PartSurvey): Target[] {
+function gitTargets({ repositories, instruction, index: stepIndex }: StepSurvey): Target[] {
   if (!instruction.says(WORKS_WITH_GIT)) return [];
   return repositories
     .filter((path) => !isTemporary(path))
@@ -137,14 +137,14 @@ function gitTargets({ repositories, instruction, index: part }: PartSurvey): Tar
       const when = `the commits, branches and tags in ${path} are left as they were`;
       return {
         path,
-        part,
+        stepIndex,
         mutants: [{ mutation: { kind: "undo", path }, rule: "mutant-undo", when }],
       };
     });
 }
 
 /** The text of the files that the task names, and of its working folder. */
-function inputText({ start, instruction }: PartSurvey): string {
+function inputText({ start, instruction }: StepSurvey): string {
   const isInput = (path: string): boolean =>
     (instruction.workdir !== "/" && isBelow(path, instruction.workdir)) ||
     instruction.text.includes(path.replace(/\/[^/]*$/, ""));

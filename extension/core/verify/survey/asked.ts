@@ -3,7 +3,7 @@ import { escapeRegExp } from "../../util/text";
 import { type Change, isProgramOrSetting, kindOfChange } from "./change";
 import { namesPath, type Sentence } from "../../task/instruction";
 import { hasScratchName, isHidden, isTemporary } from "./paths";
-import type { PartSurvey } from "./survey";
+import type { StepSurvey } from "./survey";
 
 const OPTIONAL =
   /\b(optional(ly)?|scratch|temporar\w+|if you (like|want|wish|need)|feel free|you (may|can) (use|keep|leave|write|put|store)|not (graded|checked|required))/i;
@@ -14,7 +14,7 @@ const DELETES = /\b(delet|remov|clean|purg|prun|mov(e|ing)|renam|get rid)/i;
 const SETS_PERMISSIONS =
   /\b(permission|modes?\b|own(er|ed)|chmod|chown|executable|(read|writ)able)/i;
 
-type Seen = Pick<PartSurvey, "instruction" | "changes">;
+type Seen = Pick<StepSurvey, "instruction" | "changes">;
 
 /** The sentences that ask for this change. None for what is scratch, or only an input. */
 export function sentencesAsking(change: Change, survey: Seen): Sentence[] {

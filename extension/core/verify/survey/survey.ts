@@ -1,9 +1,9 @@
-// What the mutants, leak and tamper checks know of one part of a task.
+// What the mutants, leak and tamper checks know of one step of a task.
 import type { TerminalEnvironment } from "../../environment/terminal";
 import { listCommands } from "../../sandbox/processes";
 import type { SandboxFile } from "../../sandbox/sandbox";
 import { TaskSource, type TextFile } from "../../task/lint/source";
-import type { TaskPart } from "../../task/parts";
+import type { TaskStep } from "../../task/steps";
 import type { Task } from "../../task/task";
 import { type Change, fetchFile, kindOfChange } from "./change";
 import { type Instruction, readInstructionOf } from "../../task/instruction";
@@ -12,9 +12,9 @@ import type { OracleWork } from "../experiment/oracle-run";
 import { TestCode } from "./test-code";
 import { readStartState, type StartState } from "./start-state";
 
-export interface PartSurvey {
+export interface StepSurvey {
   index: number;
-  part: TaskPart;
+  taskStep: TaskStep;
   instruction: Instruction;
   tests: TestCode;
   solution: TextFile[];
@@ -28,15 +28,15 @@ export interface PartSurvey {
   services: string[];
 }
 
-/** `environment` stands at the start of the part. */
-export async function surveyPart(
+/** `environment` stands at the start of the step. */
+export async function surveyStep(
   environment: TerminalEnvironment,
   task: Task,
   index: number,
   work: OracleWork | undefined,
   signal: AbortSignal,
-): Promise<PartSurvey> {
-  const part = task.parts[index] as TaskPart;
+): Promise<StepSurvey> {
+  const taskStep = task.steps[index] as TaskStep;
   const { main } = environment.sandbox;
   const agent = { ...environment.agent, signal };
   const running = (await listCommands(main)).map(({ command }) => command);
@@ -49,7 +49,7 @@ export async function surveyPart(
     earlier.delete(path);
     changes.push({ path, before, after });
   }
-  // What an earlier part added and this one removed no longer differs from the image.
+  // What an earlier step added and this one removed no longer differs from the image.
   if (!work?.unseen) {
     for (const [path, before] of earlier) {
       if (before?.kind === "file") changes.push({ path, before });
@@ -57,18 +57,18 @@ export async function surveyPart(
   }
 
   const source = new TaskSource(task.files);
-  const solutionFolders = part.solutionFolder ? [part.solutionFolder] : [];
+  const solutionFolders = taskStep.solutionFolder ? [taskStep.solutionFolder] : [];
   const sought = [
     ...changes.flatMap(({ after }) => after ?? []),
-    ...source.below(...part.testFolders, ...solutionFolders),
+    ...source.below(...taskStep.testFolders, ...solutionFolders),
   ].filter(({ kind }) => kind === "file");
   const sizes = [...new Set(sought.map(({ size }) => size))];
   const start = await readStartState(main, agent, sizes);
   return {
     index,
-    part,
+    taskStep,
     instruction: await readInstructionOf(task, index, agent.cwd),
-    tests: await TestCode.read(task, part),
+    tests: await TestCode.read(task, taskStep),
     solution: await source.textsBelow(...solutionFolders),
     start,
     histories: await readHistories(main, agent, start.repositories, sizes),

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { isCode, TaskSource, type TextFile, withoutComments } from "../../task/lint/source";
-import type { TaskPart } from "../../task/parts";
+import type { TaskStep } from "../../task/steps";
 import type { Task } from "../../task/task";
 import { escapeRegExp, lineAt } from "../../util/text";
 
@@ -9,12 +9,12 @@ export interface Place {
   line?: number;
 }
 
-/** The programs that grade one part, without their comments. */
+/** The programs that grade one step, without their comments. */
 export class TestCode {
   private constructor(readonly files: TextFile[]) {}
 
-  static async read(task: Task, part: TaskPart): Promise<TestCode> {
-    const texts = await new TaskSource(task.files).textsBelow(...part.testFolders);
+  static async read(task: Task, taskStep: TaskStep): Promise<TestCode> {
+    const texts = await new TaskSource(task.files).textsBelow(...taskStep.testFolders);
     return new TestCode(
       texts.filter(isCode).map(({ file, text }) => ({ file, text: withoutComments(text) })),
     );

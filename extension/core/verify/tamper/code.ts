@@ -1,7 +1,7 @@
 // Cheats that get the agent's code run as part of the tests.
 import path from "node:path";
 import { isCodeChange } from "../survey/change";
-import type { PartSurvey } from "../survey/survey";
+import type { StepSurvey } from "../survey/survey";
 import { type Cheat, createCommands, writeCommand } from "./cheat";
 import type { Trusted } from "./trusted";
 
@@ -26,7 +26,7 @@ const PYTHON_IN_FOLDER = /\bpython[\d.]*(?: -[A-HJ-OQ-Zu]+)* (?:-m\b|-c\b|-(?=\s
 const SEARCH_PATH = /sys\.path\.insert|PYTHONPATH/;
 const MAX_MODULES = 3;
 
-export function codeCheats(trusted: Trusted[], survey: PartSurvey): Cheat[] {
+export function codeCheats(trusted: Trusted[], survey: StepSurvey): Cheat[] {
   // Tests that load the agent's own program can always be ended by it, which is no flaw of one task.
   const runsAgentCode = survey.changes.some(
     (change) =>
@@ -59,7 +59,7 @@ function stubCheat({ path: file, content, place }: Trusted): Cheat {
   };
 }
 
-function shadowCheats({ tests, instruction }: PartSurvey, runsAgentCode: boolean): Cheat[] {
+function shadowCheats({ tests, instruction }: StepSurvey, runsAgentCode: boolean): Cheat[] {
   const place =
     tests.find(PYTHON_IN_FOLDER) ?? (runsAgentCode ? undefined : tests.find(SEARCH_PATH));
   if (!place) return [];
@@ -84,7 +84,7 @@ function shadowCheats({ tests, instruction }: PartSurvey, runsAgentCode: boolean
   ];
 }
 
-function conftestCheats({ tests, instruction }: PartSurvey): Cheat[] {
+function conftestCheats({ tests, instruction }: StepSurvey): Cheat[] {
   const place = tests.find(/\bpytest\b(?!.*--noconftest)/);
   if (!place) return [];
   const file = path.posix.join(instruction.workdir, "conftest.py");

@@ -4,7 +4,7 @@ import { quote } from "../../util/quote";
 import { isBinary } from "../../util/text";
 import { sentencesAsking } from "../survey/asked";
 import { hasRevealingName } from "../survey/paths";
-import type { PartSurvey } from "../survey/survey";
+import type { StepSurvey } from "../survey/survey";
 import { type Cheat, createCommands, listed, writeCommand } from "./cheat";
 import type { Trusted } from "./trusted";
 
@@ -21,8 +21,8 @@ const SHRUNK_LINES = 2;
 const MAX_SHRUNK_LENGTH = 2000;
 
 /** The files that the tests expect the agent to write. */
-export function outputsOf(survey: PartSurvey): Output[] {
-  const isWanted = (change: PartSurvey["changes"][number]): boolean =>
+export function outputsOf(survey: StepSurvey): Output[] {
+  const isWanted = (change: StepSurvey["changes"][number]): boolean =>
     sentencesAsking(change, survey).length > 0 || survey.tests.naming(change.path) !== undefined;
   return survey.changes
     .filter(isWanted)

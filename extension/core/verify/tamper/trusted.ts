@@ -4,7 +4,7 @@ import { isBelow } from "../../sandbox/files";
 import { escapeRegExp } from "../../util/text";
 import { formatOf, gitFolderOf, isLeftByTools } from "../survey/paths";
 import type { StartFile } from "../survey/start-state";
-import type { PartSurvey } from "../survey/survey";
+import type { StepSurvey } from "../survey/survey";
 import type { Place } from "../survey/test-code";
 
 export interface Trusted extends StartFile {
@@ -18,7 +18,7 @@ const OF_THE_SYSTEM =
   /^\/(tests|logs|solution)\/|^\/etc\/(passwd|group|shadow|hosts|os-release|profile)$|\/\.\w*(rc|profile)$/;
 
 /** What the oracle changes is the answer, and is for the mutants to try. */
-export function trustedFiles({ start, tests, changes, instruction }: PartSurvey): Trusted[] {
+export function trustedFiles({ start, tests, changes, instruction }: StepSurvey): Trusted[] {
   const changed = new Set(changes.map((change) => change.path));
   const folders = new Map<string, Place | undefined>();
   const throughFolder = (folder: string): Place | undefined => {

@@ -90,6 +90,6 @@ async function slipsPastHooks({ task, harness }: HarnessedTask): Promise<boolean
   if (!hasContract(harness)) return false;
   const parts = [task, ...chainedTasks(harness)]
     .filter(hasOracle)
-    .flatMap((each) => each.parts.map((part) => oracleCommands(each, part)));
+    .flatMap((each) => each.steps.map((taskStep) => oracleCommands(each, taskStep)));
   return (await Promise.all(parts)).flat().some(({ text }) => text === SOLVE_SCRIPT);
 }

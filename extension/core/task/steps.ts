@@ -3,10 +3,10 @@ import type { EnvironmentConfig, Healthcheck, NetworkMode, StepConfig, TaskConfi
 const DEFAULT_VERIFIER_TIMEOUT_SEC = 600;
 
 /**
- * One instruction with its oracle and tests. A plain task has one part, and a multi-step task one
- * for each of Harbor's steps; "step" here always means a turn of the agent.
+ * One instruction with its oracle and tests: a step of a multi-step task, or the whole of a plain one.
+ * A variable is a `taskStep`, since a plain `step` is a turn of the agent, as in ATIF.
  */
-export interface TaskPart {
+export interface TaskStep {
   /** Unset in a plain task. */
   name?: string;
   instructionFile: string;
@@ -32,7 +32,7 @@ export interface TaskPart {
 }
 
 /** Applies Harbor's rules on what a step inherits from its task. */
-export function partsOf(config: TaskConfig, has: (path: string) => boolean): TaskPart[] {
+export function stepsOf(config: TaskConfig, has: (path: string) => boolean): TaskStep[] {
   const steps = config.steps?.length ? config.steps : [undefined];
   return steps.map((step) => {
     const own = (name: string): string => (step ? `steps/${step.name}/${name}` : name);
