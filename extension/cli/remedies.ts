@@ -54,7 +54,7 @@ const WORDS: { [K in Kind]: (action: ActionOf<K>) => string } = {
 };
 
 function word<K extends Kind>(action: ActionOf<K>): string {
-  return WORDS[action.kind as K](action);
+  return WORDS[action.kind](action);
 }
 
 /** A neutral sentence of the core, followed by the command or flag that does it. */

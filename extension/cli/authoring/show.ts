@@ -8,7 +8,7 @@ import {
   openTask,
   tagsOf,
 } from "../../core/use-cases/browse-tasks";
-import { printable, TASK_FILE } from "../../core/use-cases/common";
+import { printable } from "../../core/use-cases/common";
 import { type CommonOptions, defineCommand, perform } from "../perform";
 
 export function addShowCommand(program: Command): void {

@@ -32,12 +32,14 @@ async function acquire(file: string, onCompromised: () => void): Promise<() => P
   const { default: lockfile } = await import("proper-lockfile");
   const options = { stale: STALE_MS, update: 1000, realpath: false, fs: FILE_SYSTEM };
   // The library's own retries would also wait out a full disk or a missing folder.
-  for (const deadline = Date.now() + MAX_WAIT_MS; Date.now() < deadline; await sleep(25)) {
+  const deadline = Date.now() + MAX_WAIT_MS;
+  while (Date.now() < deadline) {
     try {
       return await lockfile.lock(file, { ...options, lockfilePath: file, onCompromised });
     } catch (error) {
       if (systemCode(error) !== "ELOCKED") throw error;
     }
+    await sleep(25);
   }
   throw new EnvwrightError(
     "busy",
