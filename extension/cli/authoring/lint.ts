@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import colors from "picocolors";
 import type { Severity } from "../../core/task/finding";
 import type { LintFinding } from "../../core/task/lint/lint";
-import { plural, printable } from "../../core/use-cases/common";
+import { kindOfFinding, plural, printable } from "../../core/use-cases/common";
 import { type LintedTask, lintTasks } from "../../core/use-cases/lint";
 import { formatFinding, indent, shownPath } from "../format";
 import { type CommonOptions, defineCommand, EXIT, perform } from "../perform";
@@ -37,9 +37,10 @@ export function addLintCommand(program: Command): void {
 }
 
 function toJson({ path, findings, fixed }: LintedTask): unknown {
-  const plain = ({ rule, severity, file, line, message, fix }: LintFinding): unknown => ({
+  const plain = ({ rule, severity, kind, file, line, message, fix }: LintFinding): unknown => ({
     rule,
     severity,
+    kind: kindOfFinding({ rule, kind }),
     file: file ?? null,
     line: line ?? null,
     message,

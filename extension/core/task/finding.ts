@@ -1,12 +1,15 @@
 import * as z from "zod";
 import type { Failure } from "../errors/errors";
 import { optionalAction } from "../errors/remedies";
+import { FINDING_KINDS } from "./kinds";
 
 export const findingSchema = z.object({
   /** A stable name, by which findings are grouped, waived and lowered. */
   rule: z.string(),
   /** `fail`: the reward is wrong. `warn`: a weakness of this task. `info` flags nothing. */
   severity: z.enum(["fail", "warn", "info"]),
+  /** Unset, it is that of the rule, in kinds.ts. */
+  kind: z.enum(FINDING_KINDS).optional(),
   message: z.string(),
   /** What to do about it. */
   fix: z.string(),

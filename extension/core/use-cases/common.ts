@@ -14,3 +14,4 @@ export * from "../util/text";
 export * from "../util/version";
 export { SANDBOXES, SETTINGS_FILE } from "../workspace/settings";
 export { findRoot } from "../workspace/root";
+export { kindOfFinding } from "../task/kinds";

@@ -17,18 +17,43 @@ export interface Check<Subject> {
   isOptional?: boolean;
 }
 
+const assertionSchema = z.object({
+  /** Of the test. Unset for a line of a plain script. */
+  name: z.string().optional(),
+  /** Relative to the task's folder. */
+  file: z.string(),
+  line: z.number().optional(),
+});
+
+export type Assertion = z.infer<typeof assertionSchema>;
+
 export const checkFindingSchema = findingSchema.extend({
   /** The scenario in which it was found, for "Open a shell here". */
   scene: scenarioSchema.optional(),
+  /** Shell that shows it, from the start of the scene's step. Unset, it is derived from the scene. */
+  script: z.string().optional(),
+  /** The test at fault, as assertion.ts finds it. Unlike `file`, it is no part of a waiver's id. */
+  assertion: assertionSchema.optional(),
+  /** Findings with the same text here are one defect, also across checks, and are shown as one. */
+  defect: z.string().optional(),
 });
 
 export type CheckFinding = z.infer<typeof checkFindingSchema>;
+
+/** How much wrong work the tests were given and refused, and how much right work they accepted. */
+const triedSchema = z
+  .object({ wrong: z.int(), caught: z.int(), fair: z.int(), accepted: z.int() })
+  .partial();
+
+export type Tried = z.infer<typeof triedSchema>;
 
 /** What a check found, before waivers and the workspace's rule levels. */
 export const checkReportSchema = z.object({
   /** What was done and seen, whatever the findings. */
   summary: z.string(),
   findings: z.array(checkFindingSchema).default([]),
+  /** Counts only work that was graded, and neither controls nor doing nothing. */
+  tried: triedSchema.optional(),
   /** Why it could not be judged. */
   failure: failureSchema.optional(),
   isSkipped: z.boolean().optional(),

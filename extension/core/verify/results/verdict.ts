@@ -1,5 +1,6 @@
 import type { TestResult } from "../../environment/grade";
 import { applyRuleLevels } from "../../task/finding";
+import { type FindingKind, kindOfFinding } from "../../task/kinds";
 import type { Failure } from "../../errors/errors";
 import { hashText } from "../../files/tree";
 import {
@@ -9,8 +10,10 @@ import {
   type Log,
   type Reports,
   skipped,
+  type Tried,
 } from "../check";
 import { TASK_CHECKS } from "../registry";
+import { scriptOf } from "./scene-script";
 import type { Leniency, Waiver } from "./waivers";
 
 export const VERDICTS = ["failed", "error", "flagged", "partial", "gold"] as const;
@@ -21,6 +24,7 @@ export type CheckStatus = "pass" | "warn" | "fail" | "error" | "skipped";
 export interface VerifiedFinding extends CheckFinding {
   /** The same for the same finding in every run. */
   id: string;
+  kind: FindingKind;
   waiver?: Waiver;
 }
 
@@ -29,6 +33,7 @@ export interface CheckResult {
   status: CheckStatus;
   message: string;
   findings: VerifiedFinding[];
+  tried?: Tried;
   failure?: Failure;
   logs: Log[];
   tests: TestResult[];
@@ -102,13 +107,14 @@ export function judgeCheck(name: string, report: CheckReport, leniency: Leniency
         8,
       );
       const waiver = leniency.waivers.find((one) => one.id === id && finding.severity === "warn");
-      return { ...finding, id, waiver };
+      const script = finding.script ?? (finding.scene && scriptOf(finding.scene));
+      return { ...finding, kind: kindOfFinding(finding), script, id, waiver };
     },
   );
-  const { failure, logs, tests } = report;
+  const { tried, failure, logs, tests } = report;
   const status = statusOf(report, findings.filter(isOpen));
   const worst = findings.filter((finding) => isOpen(finding) && finding.severity === status);
-  return { name, status, message: messageOf(report, worst), findings, failure, logs, tests };
+  return { name, status, message: messageOf(report, worst), findings, tried, failure, logs, tests };
 }
 
 /** Whether a finding counts against the task. */
