@@ -6,7 +6,7 @@ import { requireSolutionFolder, SOLVE_SCRIPT } from "../task/oracle";
 import { readInstruction, type Task } from "../task/task";
 import { EnvwrightError } from "../errors/errors";
 import { validate } from "../files/files";
-import type { Operation } from "../util/operation";
+import { onlyEvents, type Operation } from "../util/operation";
 import { agentChanges } from "./agent-changes";
 import { combineSteps, endsTrial } from "./combine";
 import {
@@ -199,6 +199,11 @@ export class TerminalEnvironment implements Environment {
     return { user: this.taskStep.agent.user, cwd: this.current.prepared.blueprint.workdir };
   }
 
+  /** Whether the current step's tests run in the agent's container. */
+  get gradesInPlace(): boolean {
+    return !this.taskStep.separateVerifier;
+  }
+
   /** An interactive shell as the agent's user. A person at it has no time limit. */
   openTerminal(env: Record<string, string> = {}): Promise<Attachment> {
     this.current.deadline = undefined;
@@ -207,16 +212,21 @@ export class TerminalEnvironment implements Environment {
   }
 
   /** Grades the current step and goes on, for a person who wants to see where they stand. */
-  async runTests(edited: Task = this.task): Promise<StepGrade> {
+  async runTests(
+    edited: Task = this.task,
+    { maxTestSec = Infinity, isQuiet = false } = {},
+  ): Promise<StepGrade> {
     const { prepared, sandbox } = this.current;
+    const { verifier } = this.taskStep;
+    const timeoutSec = Math.min(verifier.timeoutSec, maxTestSec);
     const stepGrade = await gradeStep({
       // The files of the tests are taken as they are now. The containers stay as they were built.
       prepared: { ...prepared, task: edited },
-      taskStep: this.taskStep,
+      taskStep: { ...this.taskStep, verifier: { ...verifier, timeoutSec } },
       sandbox,
       isLast: false,
       rewardKey: this.runtime.workspace.settings.reward_key,
-      operation: this.operation,
+      operation: isQuiet ? onlyEvents(this.operation) : this.operation,
     });
     await hideTests(sandbox, prepared, this.taskStep);
     return { ...stepGrade, agentTimedOut: false };

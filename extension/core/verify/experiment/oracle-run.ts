@@ -2,12 +2,14 @@
 import { SUBMIT } from "../../environment/environment";
 import type { Grade } from "../../environment/grade";
 import type { TerminalEnvironment } from "../../environment/terminal";
+import { testTimeLimit } from "../../environment/test-time";
 import { listCommands } from "../../sandbox/processes";
 import type { FileChange, SandboxFile, Snapshot } from "../../sandbox/sandbox";
 import { SOLVE_SCRIPT } from "../../task/oracle";
 import type { Task } from "../../task/task";
 import { fetchFile } from "../survey/change";
 import { type Instruction, readInstructionOf } from "../../task/instruction";
+import { type Sighting, watchTests } from "../survey/observe";
 import { gitFolderOf, isLeftByTools } from "../survey/paths";
 
 const MAX_SURVEYED_FILES = 200;
@@ -34,6 +36,8 @@ export interface OracleWork {
   unseen: number;
   /** The command lines of the processes that ran when it ended. */
   commands: string[];
+  /** What the tests did with its work. Only the last step has it, since watching leaves traces. */
+  sighting?: Sighting;
 }
 
 export interface OracleRun {
@@ -83,7 +87,14 @@ export async function runOracle(
       }
     } while (environment.state().hasNextInstruction && !(await environment.step(SUBMIT)).done);
     const grade = await environment.evaluate();
-    return { grade, steps, seconds: (performance.now() - start) / 1000, snapshot };
+    const seconds = (performance.now() - start) / 1000;
+    const last = steps.at(-1);
+    if (surveys && last && grade.reward === 1 && environment.gradesInPlace) {
+      const watched = watchTests(environment, task, steps.length - 1, testTimeLimit(seconds));
+      // Tests may leave their container unfit for a second run. The survey then makes its own.
+      last.sighting = await watched.catch(() => undefined);
+    }
+    return { grade, steps, seconds, snapshot };
   } catch (error) {
     await snapshot?.remove();
     throw error;

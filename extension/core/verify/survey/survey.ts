@@ -9,6 +9,7 @@ import { type Change, fetchFile, kindOfChange } from "./change";
 import { type Instruction, readInstructionOf } from "../../task/instruction";
 import { type History, readHistories } from "../leak/history";
 import type { OracleWork } from "../experiment/oracle-run";
+import { type Observed, observedFrom, sightingFromCode, watchTests } from "./observe";
 import { TestCode } from "./test-code";
 import { readStartState, type StartState } from "./start-state";
 
@@ -17,6 +18,7 @@ export interface StepSurvey {
   taskStep: TaskStep;
   instruction: Instruction;
   tests: TestCode;
+  observed: Observed;
   solution: TextFile[];
   start: StartState;
   histories: History[];
@@ -64,14 +66,30 @@ export async function surveyStep(
   ].filter(({ kind }) => kind === "file");
   const sizes = [...new Set(sought.map(({ size }) => size))];
   const start = await readStartState(main, agent, sizes);
+  const histories = await readHistories(main, agent, start.repositories, sizes);
+  const tests = await TestCode.read(task, taskStep);
+  const contents = new Map(
+    [...start.files, ...changes.flatMap(({ after }) => after ?? [])]
+      .filter(({ kind }) => kind !== "folder")
+      .map(({ path, content }) => [path, content]),
+  );
+  // Last, since the tests may change the container.
+  const sighting =
+    work?.sighting ??
+    (environment.gradesInPlace
+      ? await watchTests(environment, task, index).catch(() => undefined)
+      : undefined) ??
+    sightingFromCode(tests, agent.cwd, [...contents.keys()]);
+  signal.throwIfAborted();
   return {
     index,
     taskStep,
     instruction: await readInstructionOf(task, index, agent.cwd),
-    tests: await TestCode.read(task, taskStep),
+    tests,
+    observed: observedFrom(sighting, contents),
     solution: await source.textsBelow(...solutionFolders),
     start,
-    histories: await readHistories(main, agent, start.repositories, sizes),
+    histories,
     changes: changes.filter((change) => kindOfChange(change) !== "none"),
     repositories: work?.repositories ?? [],
     unseenChanges: work?.unseen ?? 0,
