@@ -1,9 +1,12 @@
+import { once } from "node:events";
 import fs from "node:fs";
+import net from "node:net";
 import path from "node:path";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { withAction } from "../../../extension/cli/remedies";
 import { Runtime } from "../../../extension/core/environment/runtime";
+import { isDraftName } from "../../../extension/core/files/files";
 import { loadHarness } from "../../../extension/core/harness/load";
 import { decide } from "../../../extension/core/review/decide";
 import { resolveTasks } from "../../../extension/core/task/discover";
@@ -16,7 +19,7 @@ import type { Reports } from "../../../extension/core/verify/check";
 import { silentOperation } from "../../../extension/core/util/operation";
 import { hashTask } from "../../../extension/core/task/hash";
 import { Workspace } from "../../../extension/core/workspace/workspace";
-import { runCli } from "../../support/cli";
+import { runCli, startCli } from "../../support/cli";
 import { distinctInstructions, lineageFiles } from "../../support/lineage";
 import { type Files, tempFolder, textOfFolder, writeFiles } from "../../support/workspace";
 
@@ -213,6 +216,42 @@ describe("a dataset", () => {
     writeFiles(out, { [`${tasks[0]!.split}/own/instruction.md`]: "mine" });
     await expect(run(split)).rejects.toThrow("no export wrote");
     expect(textOfFolder(out)).toContain("mine");
+  });
+
+  test.each(["a/tests/test.sh", "a/notes.txt", "a/.git/HEAD", "README.md", "manifest.json"])(
+    "is not replaced once someone has written to %s",
+    async (file) => {
+      const { run, out } = await verified(roots("a"));
+      await run();
+      const old =
+        fs.existsSync(path.join(out, file)) && fs.readFileSync(path.join(out, file), "utf8");
+      const edited = old ? old.replace('"family": "a"', '"family": "mine"') + "\n" : "mine";
+      writeFiles(out, { [file]: edited });
+      await expect(run({ replaces: true })).rejects.toThrow(
+        `no export wrote, in ${file.split("/")[0]}`,
+      );
+      expect(fs.readFileSync(path.join(out, file), "utf8")).toBe(edited);
+    },
+  );
+
+  test("that is killed leaves no draft, and the earlier export as it was", async () => {
+    await useBuiltCheckVersions();
+    const stage = JSON.stringify({ version: 1, layers: [{ stage: ["true"] }] });
+    const { root, run, out } = await verified(roots("a"), {}, { "h/harness.json": stage });
+    await run();
+    const before = textOfFolder(out);
+    // An engine that never answers holds the export halfway.
+    const socket = path.join(tempFolder(), "engine.sock");
+    const engine = net.createServer((client) => client.on("error", () => undefined)).listen(socket);
+    onTestFinished(() => void engine.close());
+    const args = ["export", "tasks", "--out", out, "--replace", "--harness", "h"];
+    const { child } = startCli(root, args, { DOCKER_HOST: `unix://${socket}` });
+    await once(engine, "connection");
+    const drafts = () => fs.readdirSync(root).filter(isDraftName);
+    expect(drafts()).toHaveLength(1);
+    child.kill("SIGKILL");
+    await vi.waitFor(() => expect(drafts()).toEqual([]), 20_000);
+    expect(textOfFolder(out)).toBe(before);
   });
 
   test.each([
