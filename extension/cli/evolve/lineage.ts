@@ -6,7 +6,7 @@ import {
   type Edges,
   probeGenerations,
   readLineagesWithEdges,
-} from "../../core/use-cases/generations";
+} from "../../core/use-cases/lineage";
 import { printable } from "../../core/use-cases/common";
 import { formatMeasured, formatPolicy } from "../forge/proposal-text";
 import { proposerContextOf, type ProposerOptions } from "../forge/proposals";

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import colors from "picocolors";
-import { exportChats, exportDataset } from "../../core/use-cases/export";
+import { describeChats, exportChats, exportDataset } from "../../core/use-cases/export";
 import { plural, printable } from "../../core/use-cases/common";
 import { type ContainerOptions, runtimeFor, withContainerOptions } from "../options";
 import {
@@ -112,14 +112,8 @@ async function writeChats(
 ): Promise<Outcome> {
   const request = { ...options, paths, replaces: options.replace, takesFlagged: options.flagged };
   const result = await exportChats(workspace, request, operation);
-  const lines = [
-    result.conversations
-      ? `Wrote ${plural(result.conversations, "conversation")} to ${printable(options.out)}.`
-      : 'No rollout qualifies, so nothing was written. "envwright rates" shows what has run.',
-    ...Object.entries(result.leftOut).map(
-      ([reason, count]) => `Left out ${plural(count, "rollout")}: ${reason}.`,
-    ),
-  ];
+  const lines = describeChats(result, options.out).map((line) => printable(line));
+  if (!result.conversations) lines.push(withAction("", { kind: "list-rates" }));
   return {
     json: result,
     text: lines.join("\n"),

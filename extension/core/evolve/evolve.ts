@@ -16,7 +16,7 @@ import { readVerification } from "../verify/results/read";
 import { decisiveCheck } from "../verify/results/verdict";
 import { verifyTask } from "../verify/verify";
 import { type EvolutionContext, shuffledDirections, writeGeneration } from "./generation";
-import { Family } from "./lineage/family";
+import { LineageGraph } from "./lineage/graph";
 import { evolveProposer, modelInSettings } from "./proposer";
 import { readRubrics } from "./rubrics";
 import { type Direction, type Effort, EVOLVE } from "./sequence";
@@ -69,7 +69,7 @@ export async function evolve(
   await runtime.provider.describe();
   const progress = new RunProgress(operation, request);
   progress.expect(request.folders.length * (request.generations ?? 1), "Evolving");
-  const family = await Family.read(workspace);
+  const family = await LineageGraph.read(workspace);
   const onProposal = progress.add.bind(progress);
   const lineages = await inParallel(runtime.jobs, startsOf(request, family), (folder) => {
     const operation = progress.stepsOf(path.basename(folder));
@@ -85,7 +85,7 @@ export async function evolve(
 }
 
 /** In a folder that is resumed, an accepted generation belongs to its ancestor's lineage. */
-function startsOf({ folders, resume }: EvolveRequest, family: Family): string[] {
+function startsOf({ folders, resume }: EvolveRequest, family: LineageGraph): string[] {
   const generations = resume ? folders.flatMap((folder) => family.evolvedFrom(folder)) : [];
   const continued = new Set(generations.map(({ folder }) => folder));
   return folders.filter((folder) => !continued.has(folder));
@@ -97,7 +97,7 @@ class LineageRun {
   constructor(
     private readonly context: EvolutionContext,
     private readonly request: EvolveRequest,
-    private readonly family: Family,
+    private readonly family: LineageGraph,
     private readonly root: string,
   ) {}
 

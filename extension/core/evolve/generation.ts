@@ -8,7 +8,7 @@ import {
 import { isReady, Rewriter } from "../propose/rewrite/rewrite";
 import type { Objection, Proposal } from "../review/proposals/proposal";
 import type { Task } from "../task/task";
-import { loadAncestors } from "./lineage/family";
+import { loadAncestors } from "./lineage/graph";
 import { makePlan } from "./plan";
 import { modifierBrief } from "./prompts";
 import { NO_DECISION } from "./reviewers";

@@ -7,7 +7,7 @@ import { openWriter, type Writer } from "../propose/writer";
 import type { Proposer, ProposerContext } from "../review/proposals/validate";
 import type { Workspace } from "../workspace/workspace";
 import { writeGeneration } from "./generation";
-import { loadAncestors } from "./lineage/family";
+import { loadAncestors } from "./lineage/graph";
 import { readPlan } from "./plan";
 import { readRubrics } from "./rubrics";
 import { judgeEvolved } from "./validate";

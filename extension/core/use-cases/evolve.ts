@@ -1,6 +1,6 @@
 // Making tasks harder, generation by generation, and keeping the rubrics that they are held to.
 import { evolve, type EvolveRequest, type EvolveResult } from "../evolve/evolve";
-import { Family } from "../evolve/lineage/family";
+import { LineageGraph } from "../evolve/lineage/graph";
 import { acceptClean } from "../review/proposals/accept-clean";
 import type { ProposerContext } from "../review/proposals/validate";
 import { resolveTasks } from "../task/discover";
@@ -28,6 +28,6 @@ export async function evolveTasks(
 
 /** Whether any of these tasks has generations that `resume` would go on from. */
 export async function canResume(workspace: Workspace, folders: string[]): Promise<boolean> {
-  const family = await Family.read(workspace);
+  const family = await LineageGraph.read(workspace);
   return folders.some((folder) => family.evolvedFrom(folder).length);
 }

@@ -5,6 +5,7 @@ import { resolveTasks } from "../task/discover";
 import * as chat from "../training/export/chat";
 import * as dataset from "../training/export/export";
 import type { Operation } from "../util/operation";
+import { plural } from "../util/text";
 import type { Workspace } from "../workspace/workspace";
 import { openHarness } from "./harness";
 import { loadReadableTasks } from "./load-tasks";
@@ -46,4 +47,15 @@ export async function exportChats(
     { ...input, tasks, out: workspace.locate(input.out) },
     operation,
   );
+}
+
+export function describeChats({ conversations, leftOut }: chat.ChatExport, out: string): string[] {
+  return [
+    conversations
+      ? `Wrote ${plural(conversations, "conversation")} to ${out}.`
+      : "No rollout qualifies, so nothing was written.",
+    ...Object.entries(leftOut).map(
+      ([why, count]) => `Left out ${plural(count, "rollout")}: ${why}.`,
+    ),
+  ];
 }

@@ -10,7 +10,7 @@ import {
   readEdge,
   readLineages,
   readTraining,
-} from "../../core/use-cases/generations";
+} from "../../core/use-cases/lineage";
 import { showFolderDiff } from "../review/diff";
 import { execute, on, type PageKind, projectOf } from "./kind";
 import { policiesOf } from "../../core/use-cases/policy-choices";

@@ -3,7 +3,6 @@ import * as vscode from "vscode";
 import * as z from "zod";
 import type { Related, TaskContract, TaskView } from "../../../webview/task/contract";
 import { HARNESS_FILE } from "../../core/use-cases/harness";
-import { FamilyTree } from "../../core/use-cases/lineage";
 import { readLanes, readTaskDetails, winAndLoss } from "../../core/use-cases/task-details";
 import type { Workspace } from "../../core/workspace/workspace";
 import type { Catalog } from "../../core/use-cases/catalog/catalog";
@@ -38,7 +37,7 @@ const placeSchema = z.object({ file: z.string(), line: z.number().optional(), ru
 const trialSchema = z.object({ trial: z.string(), step: z.int().optional() });
 
 function relatedTo(workspace: Workspace, catalog: Catalog, folder: string): TaskView["related"] {
-  const family = new FamilyTree(catalog.tasks.all);
+  const family = catalog.family();
   const place = workspace.relative(folder);
   const own = catalog.tasks.holding(folder);
   const named = (each: { folder: string }): Related => ({

@@ -19,7 +19,7 @@ import { failureRow, joinFacts, Tree } from "../ui/tree";
 import type { Row } from "../ui/row";
 import { explainVerdict, VERDICT_ICONS, verdictStateOf } from "../verify/verdicts";
 import { contentRows, harnessRow } from "./contents";
-import { FamilyTree } from "../../core/use-cases/lineage";
+import type { FamilyTree } from "../../core/task/family";
 import { describeFilter, type Filter, shownRate, NO_FILTER, passes } from "./filter";
 
 export class TasksView implements vscode.Disposable {
@@ -97,7 +97,7 @@ function looseHarnessRows(project: Project): Row[] {
 
 /** Under their folders, if they lie in several. A filter's matches are not hidden under parents. */
 function taskRows(project: Project, tasks: ListedTask[], isFlat: boolean): Row[] {
-  const family = new FamilyTree(
+  const family = project.catalog.family(
     isFlat ? tasks.map((task) => ({ ...task, parent: undefined })) : tasks,
   );
   const rowsOf = (some: ListedTask[]): Row[] => some.map((task) => taskRow(project, task, family));

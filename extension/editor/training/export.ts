@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import {
   CARD_FILE,
   type DatasetInput,
+  describeChats,
   exportChats,
   exportDataset as writeDataset,
   MANIFEST_FILE,
@@ -91,15 +92,8 @@ async function write(
   });
   const out = path.resolve(project.root, typed);
   const replaces = await exists(path.join(out, MANIFEST_FILE));
-  if (
-    replaces &&
-    !(await confirm(
-      `Replace the export in ${out}?`,
-      "If a file in it was edited, nothing is replaced.",
-      "Replace",
-    ))
-  )
-    return;
+  const detail = "If a file in it was edited, nothing is replaced.";
+  if (replaces && !(await confirm(`Replace the export in ${out}?`, detail, "Replace"))) return;
 
   await saveFilesIn(subject.paths);
   const runtime = await project.runtime();
@@ -145,22 +139,11 @@ export async function exportTrajectories(app: App): Promise<void> {
     const minReward = await choose(rewards, { title, placeholder: "Which rollouts?" });
     // The dialog asks before it gives a file that exists.
     const out = await askSavePath(title, path.join(project.root, "chats.jsonl"));
-    const request = {
-      paths: foldersOf(picked),
-      policy: policy || undefined,
-      minReward,
-      out,
-      replaces: true,
-    };
-    const { conversations, leftOut } = await withProgress("Exporting", (operation) =>
+    const request = { paths: foldersOf(picked), policy, minReward, out, replaces: true };
+    const result = await withProgress("Exporting", (operation) =>
       exportChats(workspace, request, operation),
     );
-    const rest = Object.entries(leftOut).map(
-      ([reason, count]) => `Left out ${plural(count, "rollout")}: ${reason}.`,
-    );
-    const news = conversations
-      ? `Wrote ${plural(conversations, "conversation")} to ${path.basename(out)}.`
-      : "No rollout qualifies, so nothing was written.";
-    notify(conversations ? "info" : "warning", [news, ...rest].join(" "));
+    const news = describeChats(result, path.basename(out)).join(" ");
+    notify(result.conversations ? "info" : "warning", news);
   }
 }

@@ -6,7 +6,6 @@ import { decide } from "../../../extension/core/review/decide";
 import { verifyTasks } from "../../../extension/core/verify/verify";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { Catalog } from "../../../extension/core/use-cases/catalog/catalog";
-import { FamilyTree } from "../../../extension/core/task/family";
 import { type Files, taskFiles, tempFolder, writeFiles } from "../../support/workspace";
 
 async function catalogOf(files: Files) {
@@ -103,11 +102,22 @@ test("tasks that name each other as parents still show", async () => {
     ...child("b", "a"),
     ...child("c", "gone"),
   });
-  const tree = new FamilyTree(catalog.tasks.all);
+  const tree = catalog.family();
   expect(
     tree.roots.map((root) => [root.name, tree.childrenOf(root.folder).map(({ name }) => name)]),
   ).toEqual([
     ["a", ["b"]],
     ["c", []],
   ]);
+});
+
+test("a child stays under a parent that is renamed outside Envwright", async () => {
+  const { catalog, at, follow } = await catalogOf({
+    "envwright.toml": "",
+    ...taskFiles("a", { "instruction.md": "Other." }),
+    ...taskFiles("b", { "task.toml": '[metadata.envwright]\nparent = "a"\n' }),
+  });
+  fs.renameSync(at("a"), at("z"));
+  await follow("a", "z");
+  expect(catalog.family().parentOf(at("b"))?.name).toBe("z");
 });

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { Family } from "../../../extension/core/evolve/lineage/family";
+import { LineageGraph } from "../../../extension/core/evolve/lineage/graph";
 import { requireParent } from "../../../extension/core/review/parent";
 import { listTasks } from "../../../extension/core/task/listing";
 import { planDeletion, renameTask } from "../../../extension/core/task/manage";
@@ -29,7 +29,7 @@ test.each([
   const workspace = await Workspace.open(root);
   expect(new FamilyTree(await listTasks(root)).parentOf(at(child))?.folder).toBe(at(parent));
   expect(await requireParent(workspace, at(child))).toBe(at(parent));
-  expect((await Family.read(workspace)).lineTo(at(child))[1]?.folder).toBe(at(parent));
+  expect((await LineageGraph.read(workspace)).lineTo(at(child))[1]?.folder).toBe(at(parent));
   const tree = await readFamilyTree(workspace, await TaskTracker.read(workspace));
   expect(tree.parentOf(at(child))?.folder).toBe(at(parent));
 });
@@ -48,5 +48,7 @@ test("a parent that was renamed and moved outside Envwright is found, and not it
   await (await TaskTracker.read(workspace)).save();
   fs.renameSync(at("two/base"), at("renamed"));
   expect(await requireParent(workspace, at("two/child"))).toBe(at("renamed"));
-  expect((await Family.read(workspace)).lineTo(at("two/child"))[1]?.folder).toBe(at("renamed"));
+  expect((await LineageGraph.read(workspace)).lineTo(at("two/child"))[1]?.folder).toBe(
+    at("renamed"),
+  );
 });

@@ -3,23 +3,16 @@ import { measuredOf, ratedPolicy } from "../../propose/measure/rates";
 import { hasCode } from "../../model/faults";
 import { ratesOfPolicy } from "../../runs/rates/choose-policy";
 import { type Rate, readRates } from "../../runs/rates/rates";
-import { loadTask, type Task } from "../../task/task";
 import type { Workspace } from "../../workspace/workspace";
 import { readPlan } from "../plan";
 import { EVOLVE } from "../sequence";
-import { Family } from "./family";
+import { LineageGraph, loadNodes } from "./graph";
 import type { LineageNode, Lineages } from "./lineage";
 import { meanSteps, trendFlags } from "./trend";
 
-/** Those of the nodes that can be read, each under the name that it has or will have. */
-export async function loadNodes(nodes: LineageNode[]): Promise<Task[]> {
-  const tasks = await pLimit(8).map(nodes, ({ folder, name }) =>
-    loadTask(folder).then(
-      (task) => [{ ...task, name }],
-      () => [],
-    ),
-  );
-  return tasks.flat();
+export interface LineageInput {
+  policy?: string;
+  folder?: string;
 }
 
 /** Without a name, the one model policy that has runs, else the only policy that has. */
@@ -55,9 +48,9 @@ async function withFacts(node: LineageNode, rate?: Rate): Promise<LineageNode> {
 /** Every task that has relatives, or only the lineage that `folder` is in. It starts no container. */
 export async function readLineages(
   workspace: Workspace,
-  { policy: spec, folder }: { policy?: string; folder?: string } = {},
+  { policy: spec, folder }: LineageInput = {},
 ): Promise<Lineages> {
-  const trees = (await Family.read(workspace))
+  const trees = (await LineageGraph.read(workspace))
     .trees()
     .filter(({ nodes, fault }) =>
       folder ? nodes.some((node) => node.folder === folder) : nodes.length > 1 || fault,
@@ -71,8 +64,5 @@ export async function readLineages(
     );
     return { nodes, flags: [...(tree.fault ? [tree.fault] : []), ...trendFlags(nodes)] };
   });
-  return {
-    policy: ratedPolicy(policy, rates),
-    lineages,
-  };
+  return { policy: ratedPolicy(policy, rates), lineages };
 }

@@ -16,6 +16,8 @@ import { Reviews } from "../../review/reviews";
 import { readBundles } from "../../review/triage";
 import { type Job, listJobs, readJob } from "../../runs/jobs/jobs";
 import { type Rate, readRates } from "../../runs/rates/rates";
+import { FamilyTree, formerFoldersIn } from "../../task/family";
+import type { ListedTask } from "../../task/listing";
 import { type HashedTask, hashTasks, TaskTracker } from "../../task/tracker";
 import { groupBy } from "../../util/group";
 import { compareText } from "../../util/text";
@@ -60,6 +62,7 @@ export class Catalog {
   private tracker?: Promise<TaskTracker>;
   private reviews?: Promise<Reviews>;
   private compared?: Promise<Compared>;
+  private formerFolders?: (task: ListedTask) => string[];
   private readonly readers: Record<Section, Refresher>;
 
   constructor(
@@ -111,6 +114,10 @@ export class Catalog {
     return [...this.faults.values(), ...this.damaged.values()];
   }
 
+  family(tasks = this.tasks.all): FamilyTree<ListedTask> {
+    return new FamilyTree(tasks, this.formerFolders);
+  }
+
   readAll(): void {
     this.tracker = this.reviews = undefined;
     this.readers.tasks.request([this.root]);
@@ -151,8 +158,12 @@ export class Catalog {
 
   private readTracker(): Promise<TaskTracker> {
     const tasks = (): Promise<HashedTask[]> => hashTasks(this.root, this.folders, this.hashed);
-    return (this.tracker ??= Promise.all([this.workspace(), tasks()]).then((read) =>
-      TaskTracker.of(...read),
+    return (this.tracker ??= Promise.all([this.workspace(), tasks()]).then(
+      async ([workspace, hashed]) => {
+        const tracker = await TaskTracker.of(workspace, hashed);
+        this.formerFolders = formerFoldersIn(workspace, tracker);
+        return tracker;
+      },
     ));
   }
 

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { FORGE } from "../../forge/details";
+import pLimit from "p-limit";
 import type { Proposal } from "../../review/proposals/proposal";
 import { listProposals } from "../../review/proposals/store";
 import { FamilyTree, formerFoldersIn, type Relative } from "../../task/family";
@@ -10,10 +10,9 @@ import type { Workspace } from "../../workspace/workspace";
 import { EVOLVE } from "../sequence";
 import type { LineageFlag, LineageNode } from "./lineage";
 
-function changeOf({ proposer, change }: ListedTask): LineageNode["change"] {
-  return (proposer === FORGE || proposer === EVOLVE) && change
-    ? { proposer, name: change }
-    : undefined;
+/** The proposers whose children are generations, by the name that they store. */
+function isGenerator(proposer?: string): proposer is "forge" | typeof EVOLVE {
+  return proposer === "forge" || proposer === EVOLVE;
 }
 
 interface Member extends Relative {
@@ -21,6 +20,7 @@ interface Member extends Relative {
 }
 
 function memberOf(task: ListedTask, place: string, proposal?: Proposal): Member {
+  const { proposer, change } = task;
   const node: LineageNode = {
     id: proposal?.id ?? place,
     name: path.basename(place),
@@ -30,22 +30,22 @@ function memberOf(task: ListedTask, place: string, proposal?: Proposal): Member 
     status: proposal?.status ?? "task",
     labels: proposal?.labels ?? (task.author === "model" ? ["model-written"] : []),
     generation: task.generation,
-    change: changeOf(task),
+    change: isGenerator(proposer) && change ? { proposer, name: change } : undefined,
   };
   const parent = proposal ? path.basename(proposal.parent.path) : task.parent;
   return { ...task, name: node.name, parent, parentFolder: proposal?.parentFolder, node };
 }
 
 /** The family tree with the children that wait for review, as the nodes of lineages. */
-export class Family {
+export class LineageGraph {
   private constructor(private readonly tree: FamilyTree<Member>) {}
 
-  static async read(workspace: Workspace): Promise<Family> {
+  static async read(workspace: Workspace): Promise<LineageGraph> {
     const tasks = await listTasks(workspace.root);
     const members = tasks.map((task) => memberOf(task, workspace.relative(task.folder)));
     for (const proposal of (await listProposals(workspace)).proposals) {
       const { proposer, decision, status, folder, target } = proposal;
-      if ([FORGE, EVOLVE].includes(proposer) && !decision && status !== "failed")
+      if (isGenerator(proposer) && !decision && status !== "failed")
         members.push(memberOf(await listTask(folder), target, proposal));
     }
     const tree = new FamilyTree(
@@ -53,7 +53,7 @@ export class Family {
       formerFoldersIn(workspace, await TaskTracker.read(workspace)),
     );
     for (const { node, folder } of members) node.parent = tree.parentOf(folder)?.node.id;
-    return new Family(tree);
+    return new LineageGraph(tree);
   }
 
   /** The node at `folder`, its parent, and so on upward. */
@@ -89,12 +89,16 @@ export class Family {
   }
 }
 
-/** The tasks above the one in `folder`, nearest first. One that cannot be read is left out. */
+/** Those of the nodes that can be read, each under the name that it has or will have. */
+export async function loadNodes(nodes: LineageNode[]): Promise<Task[]> {
+  const tasks = await pLimit(8).map(nodes, async ({ folder, name }) => {
+    const task = await loadTask(folder).catch(() => undefined);
+    return task ? { ...task, name } : [];
+  });
+  return tasks.flat();
+}
+
+/** The tasks above the one in `folder`, nearest first. */
 export async function loadAncestors(workspace: Workspace, folder: string): Promise<Task[]> {
-  const ancestors: Task[] = [];
-  for (const node of (await Family.read(workspace)).lineTo(folder).slice(1)) {
-    const task = await loadTask(node.folder).catch(() => undefined);
-    if (task) ancestors.push({ ...task, name: node.name });
-  }
-  return ancestors;
+  return loadNodes((await LineageGraph.read(workspace)).lineTo(folder).slice(1));
 }
