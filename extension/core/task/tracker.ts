@@ -49,6 +49,7 @@ export class TaskTracker {
   private readonly byEarlierPath: Map<string, TrackedTask[]>;
   private readonly goneStates: Set<string>;
   private readonly contentHashes: Map<string, string>;
+  private firstFilesHashes?: Map<string, [string, string][]>;
 
   private constructor(
     private readonly workspace: Workspace,
@@ -168,8 +169,11 @@ export class TaskTracker {
 
   /** The `filesHash` that this content had when it was first seen. */
   firstFilesHash(task: TaskHashes): string {
-    const stored = Object.entries(this.history.contentHashes);
-    return stored.find(([, hash]) => hash === task.hash)?.[0] ?? task.filesHash;
+    this.firstFilesHashes ??= groupBy(
+      Object.entries(this.history.contentHashes),
+      ([, hash]) => hash,
+    );
+    return this.firstFilesHashes.get(task.hash)?.[0]?.[0] ?? task.filesHash;
   }
 
   private indexEarlier(key: "path" | "hash"): Map<string, TrackedTask[]> {

@@ -118,7 +118,7 @@ export class Gate {
   }
 
   private async judge(task: Task, request: GateRequest): Promise<Admission | Refusal> {
-    const { reviews, tracker } = await this.snapshot.with(task);
+    const { reviews, tracker, waivers } = await this.snapshot.with(task);
     const decision = reviews.decisionOn(task);
     const approval = currentDecision(decision) === "approved" ? decision : undefined;
     // An export's copy may differ from its source, by a Stage or a later edit.
@@ -134,7 +134,14 @@ export class Gate {
         ? { ground: "unwritable", reason, action: { kind: "serve" } }
         : { task, approval, chained: [], warnings: [reason], needsOurGrading: false };
     }
-    const verification = await readVerification(this.workspace, task.folder, task);
+    const read = (filesHash: string): Promise<Verification | undefined> =>
+      readVerification(this.workspace, task.folder, { hash: task.hash, filesHash }, waivers);
+    let verification = await read(task.filesHash);
+    // An older release filed its results under the hash of every byte, which a rename changes.
+    if (!verification || verification.staleReason === "edited") {
+      const first = tracker.firstFilesHash(task);
+      if (first !== task.filesHash) verification = await read(first);
+    }
     const answer = judgeVerification(task, verification, request);
     if (isRefusal(answer)) return answer;
     if (request.needsApproval && !approval) {

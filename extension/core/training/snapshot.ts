@@ -11,6 +11,7 @@ import type { ListedTask } from "../task/listing";
 import type { Task } from "../task/task";
 import { TaskTracker } from "../task/tracker";
 import { once } from "../util/operation";
+import { Waivers } from "../verify/results/waivers";
 import { REVIEWS_FOLDER } from "../workspace/review-file";
 import type { Workspace } from "../workspace/workspace";
 
@@ -22,6 +23,7 @@ const CLOCK_TICK_MS = 20;
 export interface Snapshot {
   tracker: TaskTracker;
   reviews: Reviews;
+  waivers: Waivers;
   family: () => Promise<FamilyTree<ListedTask>>;
   isOutdated: () => boolean;
 }
@@ -73,10 +75,12 @@ async function readSnapshot(workspace: Workspace, folders: string[]): Promise<Sn
   const present = folders.filter((folder) => changeTimeOf(folder) > 0);
   const tracker = await TaskTracker.read(workspace, [...present, ...neighbours.flat()]);
   const reviews = await Reviews.read(workspace, tracker);
+  const waivers = await Waivers.read(workspace);
   const expiresAt = Date.now() + MAX_AGE_MS;
   return {
     tracker,
     reviews,
+    waivers,
     family: once(() => readFamilyTree(workspace, tracker)),
     isOutdated: () => Date.now() > expiresAt || haveReviewsChanged(),
   };

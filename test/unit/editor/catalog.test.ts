@@ -113,7 +113,7 @@ test("tasks that name each other as parents still show", async () => {
 
 test("a child stays under a parent that is renamed outside Envwright", async () => {
   const { catalog, at, follow } = await catalogOf({
-    "envwright.toml": "",
+    ".envwright/verifications/.keep": "",
     ...taskFiles("a", { "instruction.md": "Other." }),
     ...taskFiles("b", { "task.toml": '[metadata.envwright]\nparent = "a"\n' }),
   });

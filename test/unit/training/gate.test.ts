@@ -8,6 +8,8 @@ import { runJob } from "../../../extension/core/rollout/job";
 import { openPolicy } from "../../../extension/core/rollout/open-policy";
 import { harborChecksum } from "../../../extension/core/runs/import/checksum";
 import { importJob } from "../../../extension/core/runs/import/import";
+import { renameTask } from "../../../extension/core/task/manage";
+import { verifyTasks } from "../../../extension/core/verify/verify";
 import { loadTask } from "../../../extension/core/task/task";
 import { TaskTracker } from "../../../extension/core/task/tracker";
 import { type ServeRequest, startServer } from "../../../extension/core/training/serve/server";
@@ -103,6 +105,21 @@ const verified = (reports?: Reports) => (world: World) => world.verify("a", repo
 const decided = (decision: "rejected" | "needs-fix") => (world: World) =>
   world.decide("a", decision);
 const unsettled = (world: World) => world.changeSettings();
+const linted = async ({ root, at }: World) =>
+  verifyTasks(
+    new Runtime(await Workspace.open(root)),
+    [at("a")],
+    { checks: ["static"] },
+    silentOperation(),
+  );
+async function failedLongAgo({ root, at }: World) {
+  fs.renameSync(at("a"), at("old"));
+  writeFiles(at("old"), { "task.toml": '[task]\nname = "org/old"\n' });
+  const { filesHash: hash } = await loadTask(at("old"));
+  const record = { version: 1, hash, checker: "", baseImages: {}, checkedAt: "", reports: FAILED };
+  writeFiles(root, { [`.envwright/verifications/${hash}.json`]: JSON.stringify(record) });
+  await renameTask(await Workspace.open(root), at("old"), "a");
+}
 
 test.each<[string, ((world: World) => unknown)[], string, string, string?]>([
   ["gold", [verified()], ALL, ALL],
@@ -110,6 +127,13 @@ test.each<[string, ((world: World) => unknown)[], string, string, string?]>([
   ["in need of a fix, and edited", [decided("needs-fix"), edit, verified()], NONE, NONE],
   ["failed", [verified(FAILED)], NONE, NONE],
   ["failed under other settings", [verified(FAILED), unsettled], NONE, NONE],
+  [
+    "failed under other settings, and linted since",
+    [verified(FAILED), unsettled, linted],
+    NONE,
+    NONE,
+  ],
+  ["failed under the last release, and renamed", [failedLongAgo], NONE, NONE],
   ["failed, and edited", [verified(FAILED), edit], LIVE, LIVE, "failed verification before"],
   ["leaking", [verified(found("leak", "leak-answer"))], NONE, NONE],
   ["leaking under other settings", [verified(found("leak", "leak-tests")), unsettled], NONE, NONE],

@@ -113,12 +113,14 @@ export class TaskResults {
   }
 
   /** The checks whose stored reports may stand beside those with the `fresh` keys. */
-  private stillHolding({ keys }: StoredRecord, fresh: Record<string, CacheKey>): string[] {
+  private stillHolding({ keys, reports }: StoredRecord, fresh: Record<string, CacheKey>): string[] {
     const ran = Object.values(fresh).find(({ images }) => images);
     return TASK_CHECKS.filter((check) => {
       const key = keys[check.name];
       const mismatch = mismatchOf(key, this.keyFor(check));
       if (!usesEngine(check)) return !mismatch || mismatch === "edited";
+      // A fault stays on record, as stale, until its own check runs again. It bars the task from training.
+      if (reports[check.name]?.findings.some(({ severity }) => severity !== "info")) return true;
       return (
         !mismatch && (!ran || (key?.sandbox === ran.sandbox && inputsOf(key) === inputsOf(ran)))
       );
