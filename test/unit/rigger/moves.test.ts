@@ -3,6 +3,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { hashOfHarness, loadHarness } from "../../../extension/core/harness/load";
+import { acceptProposal } from "../../../extension/core/review/proposals/decide";
+import { validateProposal } from "../../../extension/core/review/proposals/validate";
 import { coevolve } from "../../../extension/core/rigger/coevolution/coevolve";
 import { listCoevolutions } from "../../../extension/core/rigger/coevolution/record";
 import { viewRig } from "../../../extension/core/rigger/report/view";
@@ -68,6 +70,16 @@ describe.each(Object.entries({ rename, move }))("after a %s", (_, change) => {
       staleLinks: [],
       layers: [{ task: { folder: chained.folder } }],
     });
+  });
+
+  test("a waiting proposal validates, and is accepted as a harness of the task", async () => {
+    const { run, workspace, task, proposers, context } = await rigging(FILES);
+    const target = { kind: "steps" as const, band: [2, 3] as [number, number] };
+    const { id } = (await run("simulated:1", { target })).proposals[0]!;
+    const { folder } = await change(workspace, task);
+    expect((await validateProposal(proposers, context, id, op)).status).toBe("ready");
+    const accepted = await acceptProposal(workspace, id);
+    expect((await loadHarness(workspace.resolve(accepted.path!))).taskFolder).toBe(folder);
   });
 
   test("co-evolution goes on with its run, and lists the new paths", async () => {

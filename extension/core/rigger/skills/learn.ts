@@ -86,7 +86,7 @@ async function learnFrom(learning: Learning, pair: Pair, most: number): Promise<
   const origin = {
     author:
       model?.kind === "model"
-        ? `model-written (${model.name}${model.recorded ? ", recorded" : ""})`
+        ? `model-written (${model.name ?? ""}${model.recorded ? ", recorded" : ""})`
         : "rule-written",
     task: workspace.relative(pair.task.folder),
     taskHash: pair.task.hash,
