@@ -117,7 +117,11 @@ const NOT_RUN = {
   costUsd: null,
 };
 
-function reportOf({ settings }: Workspace, job: Job, unreadable: Unreadable[] = []): JobReport {
+export function reportOf(
+  { settings }: Workspace,
+  job: Job,
+  unreadable: Unreadable[] = [],
+): JobReport {
   const band = job.plan?.band ?? settings.band;
   const byTask = groupBy(job.trials, (trial) => trial.task.path);
   const tasks = [
