@@ -25,6 +25,7 @@ const CORE_LAYERS = [
   "training",
   "assist",
   "setup",
+  "proposers",
   "use-cases",
 ];
 

@@ -13,8 +13,6 @@ import { rewriteFile } from "../../task/write";
 import type { Workspace } from "../../workspace/workspace";
 import type { Proposal, ProposalRecord } from "./proposal";
 
-const { basename } = path.posix;
-
 /** The two values in a task.toml that renaming a task or its parent rewrites. */
 const NAME_KEYS = [
   ["task", "name"],
@@ -98,11 +96,11 @@ async function nameEdits(
 ): Promise<Edits> {
   const copies = replaces ? [folder, baseFolder] : [folder];
   const tomls = await Promise.all(copies.map((copy) => textOf(copy)));
-  const namesOldParent = namesIn(tomls[0] ?? "")[1] === basename(stored.parent.path);
+  const namesOldParent = namesIn(tomls[0] ?? "")[1] === path.posix.basename(stored.parent.path);
   const names =
     replaces || status === "accepted"
       ? namesIn(await textOf(workspace.resolve(target)))
-      : [undefined, namesOldParent ? basename(parent.path) : undefined];
+      : [undefined, namesOldParent ? path.posix.basename(parent.path) : undefined];
   const renamed = withNames(tomls, names);
   return copies.flatMap((copy, index): Edits => {
     const text = renamed[index];
@@ -123,7 +121,10 @@ async function linkEdits(
   const file = path.join(place, HARNESS_FILE);
   const moves = tracker.tasks
     .flatMap((task) => task.earlier.map((state) => ({ from: state.path, to: task.path })))
-    .filter(({ from }) => harness.includes(basename(from)) && !tracker.at(workspace.resolve(from)));
+    .filter(
+      ({ from }) =>
+        harness.includes(path.posix.basename(from)) && !tracker.at(workspace.resolve(from)),
+    );
   let text = harness;
   for (const { from, to } of [{ from: stored.parent.path, to: parent.path }, ...moves]) {
     const spans = from === to ? [] : spansNaming(workspace.resolve(from), file, text);

@@ -6,8 +6,6 @@ import type { TaskTracker, TrackedTask } from "../../task/tracker";
 import type { Workspace } from "../../workspace/workspace";
 import type { Proposal, ProposalRecord } from "./proposal";
 
-const { basename, dirname } = path.posix;
-
 /** Where a record's parent and target are now. `above` is its parent, where that is a proposal. */
 export async function placesNow(
   workspace: Workspace,
@@ -32,10 +30,12 @@ export async function placesNow(
     return { parent: replaces ? result : parentNow, target: result };
   }
   if (replaces) return { parent: parentNow, target: parentNow };
-  const isBeside = dirname(target) === dirname(parent.path);
+  const isBeside = path.posix.dirname(target) === path.posix.dirname(parent.path);
   return {
     parent: parentNow,
-    target: isBeside ? path.posix.join(dirname(parentNow), basename(target)) : target,
+    target: isBeside
+      ? path.posix.join(path.posix.dirname(parentNow), path.posix.basename(target))
+      : target,
   };
 }
 
@@ -45,9 +45,9 @@ async function movedHarness(
   target: string,
   filesHash: string,
 ): Promise<string | undefined> {
-  if (dirname(target) !== "harnesses" || (await exists(workspace.resolve(target))))
+  if (path.posix.dirname(target) !== "harnesses" || (await exists(workspace.resolve(target))))
     return undefined;
-  for (const folder of await subfolders(workspace.resolve(dirname(target)))) {
+  for (const folder of await subfolders(workspace.resolve(path.posix.dirname(target)))) {
     if ((await hashFolder(folder).catch(() => "")) === filesHash) return workspace.relative(folder);
   }
   return undefined;
