@@ -94,7 +94,7 @@ describe("a dataset", () => {
       "tasks/rejected": expect.stringContaining("rejected it: Too easy."),
     });
     expect(tasks[0]).toMatchObject({
-      hash: (await hashTask(path.join(out, "approved"))).filesHash,
+      ...(await hashTask(path.join(out, "approved"))),
       source: { hash: (await hashTask(at("approved")[0]!)).hash },
       decision: { decision: "approved" },
     });

@@ -106,7 +106,10 @@ test.each(["the folder that is replaced", "another folder"])(
     await sides(HELD_OUT, [at("c")], old);
     const file = path.join(old, "manifest.json");
     const { checksum, ...manifest } = JSON.parse(fs.readFileSync(file, "utf8"));
-    for (const entry of manifest.tasks) entry.source.hash = entry.hash;
+    for (const entry of manifest.tasks) {
+      entry.source.hash = entry.hash = entry.filesHash;
+      delete entry.filesHash;
+    }
     fs.writeFileSync(file, JSON.stringify(manifest));
     fs.rmSync(path.join(root, "reviews"), { recursive: true });
     fs.rmSync(at("b"), { recursive: true });

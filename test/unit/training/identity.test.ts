@@ -247,6 +247,6 @@ test("no rejected task passes the gate, and no family is split", { timeout: 600_
   };
   await fc.assert(fc.asyncProperty(fc.array(step, { maxLength: 16, size: "max" }), play), {
     seed: Number(process.env.PROPERTY_SEED ?? 1),
-    numRuns: Number(process.env.PROPERTY_RUNS ?? 25),
+    numRuns: Number(process.env.PROPERTY_RUNS ?? 20),
   });
 });

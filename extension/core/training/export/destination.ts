@@ -46,10 +46,10 @@ async function firstChange(out: string, manifest: Manifest): Promise<string | un
     const added = names.map((name) => path.posix.join(place, name)).find((one) => !ours.has(one));
     if (added) return added;
   }
-  for (const { folder, hash } of manifest.tasks) {
+  for (const { folder, hash, filesHash = hash } of manifest.tasks) {
     const copy = path.join(out, folder);
     if (!(await exists(copy))) continue;
-    if ((await hashFolder(copy).catch(() => "")) !== hash) return folder;
+    if ((await hashFolder(copy).catch(() => "")) !== filesHash) return folder;
     // The hash leaves these out, and so does an export.
     for (const name of [".git", ".envwright"])
       if (await exists(path.join(copy, name))) return `${folder}/${name}`;

@@ -195,13 +195,14 @@ async function writeAll(
       await rm(copy, { recursive: true, force: true });
       return skip(task.folder, written);
     }
-    const { verdict, checkedAt, imagesUnchecked } = written.verification;
+    const { hash, verdict, checkedAt, imagesUnchecked } = written.verification;
     const line = tree.lineTo(tracker.at(task.folder)?.folder ?? task.folder);
     // The last may name a task that is missing.
     const ancestors = line.flatMap(({ parent }, depth) => line[depth + 1]?.name ?? parent ?? []);
     return [
       {
-        ...{ folder, hash: written.hash, source, split: side?.split, checkedAt, imagesUnchecked },
+        ...{ folder, hash, source, split: side?.split, checkedAt, imagesUnchecked },
+        filesHash: written.filesHash,
         family: side?.family ?? ancestors.at(-1) ?? task.name,
         verdict: verdict === "gold" ? verdict : "flagged",
         decision: approval ? { decision: approval.decision, at: approval.at } : null,

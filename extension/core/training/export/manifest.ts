@@ -16,11 +16,12 @@ export type Split = (typeof SPLITS)[number];
 const entrySchema = z.object({
   /** Relative to the dataset. */
   folder: z.string(),
-  /** Of every file of the task in the dataset. */
+  /** Of the content in the dataset. It differs from the source's only for a staged task. */
   hash: z.string(),
+  /** Of every file, to notice an edit. In an older manifest, `hash` is this. */
+  filesHash: z.string().optional(),
   source: z.object({
     path: z.string(),
-    /** The content hash, to which verdicts, reviews and rates are bound. */
     hash: z.string(),
     /** Set where the task lay outside the workspace, so that `path` is only its name. It is that workspace's `markOf`. */
     outsideOf: z.string().optional(),

@@ -19,7 +19,7 @@ import { effectOfStage, whyNotStageable } from "./stage-effect";
 
 export interface Written {
   /** Of the files in the dataset. */
-  hash: string;
+  filesHash: string;
   verification: Verification;
   warnings: string[];
 }
@@ -35,9 +35,10 @@ export async function writeTask(
     return { ground: "unwritable", reason, action };
   };
   await copyTree(task.folder, copy);
-  const hash = await hashFolder(copy);
-  if (hash !== task.filesHash || !verification) return refuse("It changed while it was exported.");
-  if (!harness) return { hash, verification, warnings };
+  const filesHash = await hashFolder(copy);
+  if (filesHash !== task.filesHash || !verification)
+    return refuse("It changed while it was exported.");
+  if (!harness) return { filesHash, verification, warnings };
 
   const effect =
     whyNotStageable(task, harness) ??
@@ -57,7 +58,7 @@ export async function writeTask(
     ? [`A Harbor task has no limit of steps. Give the trainer the harness's, ${harness.maxSteps}.`]
     : [];
   const all = new Set([...warnings, ...answer.warnings, ...effect.warnings, ...limit]);
-  return { hash: await hashFolder(copy), verification: staged, warnings: [...all] };
+  return { filesHash: await hashFolder(copy), verification: staged, warnings: [...all] };
 }
 
 /** A warning that a person has waived on the task is the same warning on its staged copy. */
