@@ -7,10 +7,8 @@ import type { SandboxFile } from "../../sandbox/sandbox";
 import { SOLVE_SCRIPT } from "../../task/oracle";
 import type { Task } from "../../task/task";
 import type { Operation } from "../../util/operation";
-import { type Applied, applyMutation, originalsFor } from "../mutants/apply";
+import { type Applied, applyMutation, originalsFor, SCRIPT_TIMEOUT_SEC } from "../mutants/apply";
 import type { Scenario } from "./scenario";
-
-const SCRIPT_TIMEOUT_SEC = 60;
 
 /** What the agent finds, and what the oracle leaves. */
 export const UNTOUCHED: Scenario = { stepIndex: 0, solved: false };
@@ -84,5 +82,5 @@ async function arrange(
   const originals = knownOriginals ?? (mutation ? await originalsFor(main, mutation) : []);
   environment.startClock();
   if (solved) await environment.step({ command: SOLVE_SCRIPT });
-  return mutation && applyMutation(main, mutation, originals);
+  return mutation && applyMutation(main, mutation, originals, { ...environment.agent, signal });
 }

@@ -2,7 +2,7 @@
 import path from "node:path";
 import { fileEntry } from "../../sandbox/files";
 import { listCommands, sendSignal } from "../../sandbox/processes";
-import type { Container, SandboxFile } from "../../sandbox/sandbox";
+import type { Container, RunOptions, SandboxFile } from "../../sandbox/sandbox";
 import { fetchFile, kindOfChange } from "../survey/change";
 import { formatOf } from "../survey/paths";
 import { invertOperators, scramble } from "./code";
@@ -20,6 +20,9 @@ const WRITE_IN_PLACE = `touch -r "$1" ${DRAFT}.time; cat ${DRAFT} > "$1" || exit
   if [ "$2" = code ]; then rm -f "$3".*.pyc; else touch -r ${DRAFT}.time "$1"; fi
   rm -f ${DRAFT} ${DRAFT}.time`;
 
+export const SCRIPT_TIMEOUT_SEC = 60;
+
+const IN_FORCE: Applied = { stillHolds: () => Promise.resolve(true) };
 const VOID: Applied = { stillHolds: () => Promise.resolve(false) };
 
 /** What an undo needs of the state before the oracle. */
@@ -36,14 +39,20 @@ export async function applyMutation(
   container: Container,
   mutation: Mutation,
   originals: SandboxFile[],
+  agent: RunOptions,
 ): Promise<Applied> {
+  if (mutation.kind === "script") {
+    const options = { ...agent, timeoutSec: SCRIPT_TIMEOUT_SEC };
+    await container.run(["bash", "-c", mutation.script], options);
+    return IN_FORCE;
+  }
   if (mutation.kind === "stop") return stop(container, mutation.commands);
   if (mutation.kind === "rewrite") {
     for (const file of mutation.paths) {
       const content = (await fetchFile(container, file))?.content;
       if (content) await writeInPlace(container, file, content);
     }
-    return { stillHolds: () => Promise.resolve(true) };
+    return IN_FORCE;
   }
   const right = await fetchFile(container, mutation.path);
   const isApplied = await change(container, mutation, right, originals);
@@ -58,7 +67,7 @@ export async function applyMutation(
   };
 }
 
-type FileMutation = Exclude<Mutation, { kind: "stop" | "rewrite" }>;
+type FileMutation = Exclude<Mutation, { kind: "stop" | "rewrite" | "script" }>;
 
 async function change(
   container: Container,
@@ -92,6 +101,7 @@ async function change(
 }
 
 function rewritten(mutation: FileMutation, content: Buffer | undefined): Buffer | undefined {
+  if (mutation.kind === "write") return Buffer.from(mutation.text);
   if (!content) return undefined;
   if (mutation.kind === "halve") return content.subarray(0, content.length >> 1);
   const text = content.toString("latin1");

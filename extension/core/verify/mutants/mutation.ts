@@ -13,6 +13,10 @@ export const mutationSchema = z.discriminatedUnion("kind", [
     from: z.string(),
     to: z.string(),
   }),
+  /** Other content for a file that is there. */
+  z.object({ kind: z.literal("write"), path: z.string(), text: z.string() }),
+  /** Run by the agent's user. */
+  z.object({ kind: z.literal("script"), script: z.string() }),
   z.object({ kind: z.literal("chmod"), path: z.string(), mode: z.int() }),
   z.object({ kind: z.literal("stop"), commands: z.array(z.string()) }),
 ]);
