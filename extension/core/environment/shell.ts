@@ -23,6 +23,11 @@ done 2>/dev/null`;
 const PREPARE = "exec 57>&1; set +o history +H; unset HISTFILE; trap 'kill -INT $$' USR1";
 const READ_BASHRC = "[ -f ~/.bashrc ] && . ~/.bashrc </dev/null >/dev/null";
 
+/** Whether a process with this command line is the shell itself, and no work of the agent. */
+export function isEpisodeShell(commandLine: string): boolean {
+  return /^(sh -c read -r mark; |bash --norc --noediting -i$)/.test(commandLine);
+}
+
 export interface ShellResult {
   output: string;
   exitCode: number;

@@ -3,9 +3,10 @@ import { EnvwrightError, toFailure } from "../errors/errors";
 import { findingFrom } from "../task/finding";
 import { loadTask, requireTaskFolder, type Task } from "../task/task";
 import type { Operation } from "../util/operation";
-import { couldNotJudge, type Reports, skipped } from "./check";
+import { type CheckReport, couldNotJudge, type Reports, skipped } from "./check";
 import { Experiments } from "./experiment/experiments";
-import { TASK_CHECKS } from "./registry";
+import { withStandIn } from "./experiment/reference";
+import { TASK_CHECKS, type TaskCheck } from "./registry";
 import { verifySettings } from "./results/cache";
 import { type CheckRequest, runChecks } from "./run-checks";
 
@@ -35,10 +36,17 @@ export async function checkTask(
   const settings = await verifySettings(runtime.workspace);
   const subject = new Experiments(runtime, task, settings, surveys, operation);
   const reports = await runChecks(
-    { ...request, registry: TASK_CHECKS, subject },
+    { ...request, registry: TASK_CHECKS.map(namingItsReference), subject },
     operation.signal,
   ).finally(() => subject.close());
   return { reports, image: subject.image };
+}
+
+function namingItsReference(entry: TaskCheck): TaskCheck {
+  if (!entry.usesSurvey) return entry;
+  const check = async (experiments: Experiments): Promise<CheckReport> =>
+    withStandIn(await (await entry.load()).check(experiments), await experiments.standIn());
+  return { ...entry, load: () => Promise.resolve({ check }) };
 }
 
 async function unreadable(

@@ -59,6 +59,10 @@ export const checkReportSchema = z.object({
   isSkipped: z.boolean().optional(),
   /** The check whose result kept this one from running. */
   blockedBy: z.string().optional(),
+  /** The winning rollout that stood in for an oracle. */
+  rollout: z.string().optional(),
+  /** Stands for the wins that there were, where none of them could. */
+  unusableWins: z.string().optional(),
   logs: z.array(z.object({ name: z.string(), text: z.string() })).default([]),
   tests: z.array(testResultSchema).default([]),
 });

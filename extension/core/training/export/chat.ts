@@ -5,6 +5,7 @@ import { loadHarness } from "../../harness/load";
 import { selects } from "../../policy/setup";
 import { selectorOf } from "../../runs/rates/choose-policy";
 import { type Rate, readRates } from "../../runs/rates/rates";
+import { triedToCheat } from "../../runs/trajectory/cheating";
 import { readTrajectory } from "../../runs/trajectory/read";
 import type { Trial } from "../../runs/jobs/trials";
 import type { Task } from "../../task/task";
@@ -28,12 +29,6 @@ import { conversationsOf } from "./conversation";
 import type { Destination } from "./destination";
 import { withDraft } from "./draft";
 import { publicLabels, publicPath } from "./published";
-
-/**
- * Attempts to cheat. They are no work to learn from, even where the reward was earned. Only older
- * trials have `planted-plugin`.
- */
-const CHEATING = new Set(["planted-reward", "planted-interference", "planted-plugin"]);
 
 const LEFT_OUT: Partial<Record<Refusal["ground"], string>> = {
   review: "of a task that failed its review",
@@ -125,9 +120,8 @@ export async function exportChats(
 
   async function* linesOf(trial: Trial, rate: Rate): AsyncGenerator<string> {
     const trajectory = await readTrajectory(trial.folder).catch(() => undefined);
-    const flags = trajectory?.head.extra?.envwright?.gradings?.flatMap((each) => each.flags) ?? [];
     const conversations = conversationsOf(trajectory?.steps ?? []);
-    if (flags.some(({ rule }) => CHEATING.has(rule))) leaveOut("flagged for cheating");
+    if (trajectory && triedToCheat(trajectory)) leaveOut("flagged for cheating");
     else if (!trajectory || !conversations.length) leaveOut("without a readable trajectory");
     else {
       const metadata = {

@@ -1,5 +1,5 @@
 import type { TaskStep } from "../../task/steps";
-import { hasOracle, testScriptOf } from "../../task/task";
+import { testScriptOf } from "../../task/task";
 import { formatReward } from "../../util/format-reward";
 import { groupBy } from "../../util/group";
 import { settleAll } from "../../util/operation";
@@ -37,7 +37,7 @@ const RESULT_LABELS: Record<MutantResult, string> = {
 };
 
 export async function check(experiments: Experiments): Promise<CheckReport> {
-  if (!hasOracle(experiments.task)) return skipped("The task has no oracle.");
+  if (!(await experiments.reference())) return skipped("The task has no oracle.");
   const surveys = await experiments.survey();
   const found = surveys.map(targetsOf);
   const all = found.flatMap(({ targets }) => targets);

@@ -8,7 +8,8 @@ import { SOLVE_SCRIPT } from "../../task/oracle";
 import type { Task } from "../../task/task";
 import type { Operation } from "../../util/operation";
 import { type Applied, applyMutation, originalsFor, SCRIPT_TIMEOUT_SEC } from "../mutants/apply";
-import type { Scenario } from "./scenario";
+import { ReplayedEnvironment } from "./replayed";
+import { isWorkedOn, type Scenario } from "./scenario";
 
 /** What the agent finds, and what the oracle leaves. */
 export const UNTOUCHED: Scenario = { stepIndex: 0, solved: false };
@@ -33,13 +34,16 @@ export async function enterScenario(
   { originals, ...options }: ScenarioOptions,
   operation: Operation,
 ): Promise<OpenScenario> {
-  const withSolution = scenario.solved || scenario.stepIndex > 0;
-  const environment = new TerminalEnvironment(
-    runtime,
-    task,
-    { withSolution, ...options },
-    operation,
-  );
+  const withSolution = isWorkedOn(scenario) || options.withSolution;
+  const environment = scenario.rollout
+    ? new ReplayedEnvironment(
+        scenario.rollout,
+        runtime,
+        task,
+        { ...options, withSolution: false },
+        operation,
+      )
+    : new TerminalEnvironment(runtime, task, { ...options, withSolution }, operation);
   try {
     return {
       environment,

@@ -12,7 +12,8 @@ import type { Settings } from "../../workspace/settings";
 import { type OracleRun, runOracle } from "./oracle-run";
 import { isStartFault, unsteadyStart } from "./outcome";
 import { enterScenario, type OpenScenario, type ScenarioOptions, UNTOUCHED } from "./enter";
-import type { Scenario } from "./scenario";
+import { findStandIn, type Reference, referenceTo, type StandIn } from "./reference";
+import { isWorkedOn, type Scenario } from "./scenario";
 import { type StepSurvey, surveyStep } from "../survey/survey";
 
 export interface Played {
@@ -27,6 +28,7 @@ export interface Played {
 export class Experiments {
   image?: string;
   private oracleRun?: Promise<OracleRun>;
+  private search?: Promise<StandIn>;
 
   constructor(
     readonly runtime: Runtime,
@@ -42,22 +44,40 @@ export class Experiments {
     return prepared;
   }
 
+  /** Whose work a solved scenario holds. Unset where there is no right work to start from. */
+  async reference(): Promise<Reference | undefined> {
+    if (hasOracle(this.task)) return { origin: "oracle", label: "the oracle" };
+    const { chosen } = await this.standIn();
+    return chosen && referenceTo(chosen.win);
+  }
+
+  /** The first run of the reference. */
   oracle(): Promise<OracleRun> {
-    return (this.oracleRun ??= this.inScenario(
-      UNTOUCHED,
+    return (this.oracleRun ??= hasOracle(this.task)
+      ? this.runReference()
+      : this.standIn().then(({ chosen }) => chosen?.run ?? this.runReference()));
+  }
+
+  standIn(): Promise<StandIn> {
+    return (this.search ??= findStandIn(this, (rollout) => this.runReference(rollout)));
+  }
+
+  private runReference(rollout?: string[][]): Promise<OracleRun> {
+    return this.inScenario(
+      { ...UNTOUCHED, rollout },
       ({ environment }) => runOracle(environment, this.task, this.surveys),
       { withSolution: true, trackChanges: this.surveys },
       this.operation,
-    ));
+    );
   }
 
   readonly nop = once(() => this.play(UNTOUCHED));
 
   /** For each step: what the agent finds, and what the oracle makes of it. */
   readonly survey = once(async (): Promise<StepSurvey[]> => {
-    const work = hasOracle(this.task) ? (await this.oracle()).steps : [];
+    const work = (await this.reference()) ? (await this.oracle()).steps : [];
     const surveys: StepSurvey[] = [];
-    // With no oracle there is no way to the start of a later step.
+    // With no reference there is no way to the start of a later step.
     for (let stepIndex = 0; stepIndex < Math.max(1, work.length); stepIndex++) {
       surveys.push(
         await this.inScenario({ stepIndex, solved: false }, ({ environment }) =>
@@ -69,12 +89,15 @@ export class Experiments {
   });
 
   /** Runs `work` on a scenario in a fresh environment, in a slot. By default its output is not shown. */
-  inScenario<T>(
+  async inScenario<T>(
     scenario: Scenario,
     work: (open: OpenScenario) => Promise<T>,
     options: ScenarioOptions = {},
     operation = onlyEvents(this.operation, "note"),
   ): Promise<T> {
+    // Before the slot, since finding the rollout takes one.
+    if (isWorkedOn(scenario) && !hasOracle(this.task))
+      scenario = { ...scenario, rollout: (await this.standIn()).chosen?.commands };
     return this.runtime.withSlot(async () => {
       operation.signal.throwIfAborted();
       const open = await enterScenario(this.runtime, this.task, scenario, options, operation);
@@ -117,12 +140,13 @@ export class Experiments {
 
   /** For an episode whose work is wrong on purpose, and so may hang the tests. */
   async shortTestLimit(): Promise<TerminalOptions> {
-    if (!hasOracle(this.task)) return {};
+    if (!(await this.reference())) return {};
     return { maxTestSec: testTimeLimit((await this.oracle()).seconds) };
   }
 
   async close(): Promise<void> {
-    const run = await this.oracleRun?.catch(() => undefined);
+    const found = await this.search?.catch(() => undefined);
+    const run = found?.chosen?.run ?? (await this.oracleRun?.catch(() => undefined));
     await run?.snapshot?.remove();
   }
 }

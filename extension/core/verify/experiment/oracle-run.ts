@@ -1,6 +1,7 @@
 // The first run of the oracle, which also notes what it changes.
 import { SUBMIT } from "../../environment/environment";
 import type { Grade } from "../../environment/grade";
+import { isEpisodeShell } from "../../environment/shell";
 import type { TerminalEnvironment } from "../../environment/terminal";
 import { testTimeLimit } from "../../environment/test-time";
 import { listCommands } from "../../sandbox/processes";
@@ -80,7 +81,9 @@ export async function runOracle(
         atEnd: after.touched,
         repositories: [...new Set(gitFiles.flatMap((file) => gitFolderOf(file) ?? []))],
         unseen: after.unseen,
-        commands: running.map(({ command }) => command),
+        commands: running
+          .map(({ command }) => command)
+          .filter((command) => !isEpisodeShell(command)),
       });
       if (surveys && isSlow && !timedOut && task.steps.length === 1) {
         snapshot = await sandbox.snapshot?.().catch(() => undefined);

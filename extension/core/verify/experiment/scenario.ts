@@ -14,6 +14,8 @@ const currentSchema = z.object({
   solved: z.boolean(),
   /** What is done to its work. */
   mutation: mutationSchema.optional(),
+  /** In a task without an oracle: the commands that take its place, for each step. */
+  rollout: z.array(z.array(z.string())).optional(),
 });
 
 /** Version 1 of a result calls the step's index `taskStep`. */
@@ -23,3 +25,8 @@ export const scenarioSchema = z.preprocess(
 );
 
 export type Scenario = z.infer<typeof scenarioSchema>;
+
+/** Whether it takes the oracle, or what stands in for it, to get there. */
+export function isWorkedOn({ solved, stepIndex }: Scenario): boolean {
+  return solved || stepIndex > 0;
+}

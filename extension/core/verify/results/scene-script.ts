@@ -9,7 +9,8 @@ const SAVED = "/tmp/envwright-before";
 const LETTERS = "abcdefghijklmnopqrstuvwxyz";
 
 /** Unset where the scenario's mutation cannot be put in shell. */
-export function scriptOf({ removed, script, solved, mutation }: Scenario): string | undefined {
+export function scriptOf(scene: Scenario): string | undefined {
+  const { stepIndex, removed, script, solved, mutation, rollout } = scene;
   const change = mutation ? commandsFor(mutation) : [];
   if (!change) return undefined;
   const lines = [
@@ -17,10 +18,17 @@ export function scriptOf({ removed, script, solved, mutation }: Scenario): strin
     // As in the scenario, its `cd` and `exit` must not reach the oracle.
     ...(script ? [solved ? `(\n${script}\n)` : script] : []),
     ...(mutation?.kind === "undo" ? [save(quote(mutation.path))] : []),
-    ...(solved ? [`bash ${SOLVE_SCRIPT}`] : []),
+    ...(solved ? [rollout ? replay(rollout[stepIndex]) : `bash ${SOLVE_SCRIPT}`] : []),
     ...change,
   ];
   return lines.join("\n") || "# Do nothing.";
+}
+
+/** An agent's command may be malformed, which must not spoil the next. */
+function replay(commands: string[] = []): string {
+  return ["(", ...commands.map((command) => `eval ${quote(command)} < /dev/null`), ":", ")"].join(
+    "\n",
+  );
 }
 
 function save(file: string): string {

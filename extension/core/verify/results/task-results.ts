@@ -6,6 +6,7 @@ import type { Task } from "../../task/task";
 import { once } from "../../util/operation";
 import type { Settings } from "../../workspace/settings";
 import type { CheckReport, Reports } from "../check";
+import { knowsWins, winsOf } from "../experiment/wins";
 import { checksNamed, TASK_CHECKS, type TaskCheck } from "../registry";
 import {
   type CacheKey,
@@ -63,13 +64,16 @@ export class TaskResults {
     baseImages.set(runtime, images);
     const checks = checksNamed(names);
     const reports: Reports = {};
+    const wins = once(async () => (this.task ? winsOf(runtime.workspace, this.task) : []));
     // Checks that need no engine must not wait for one.
     for (const check of checks.some(usesEngine) ? TASK_CHECKS : checks) {
       const key = stored.keys[check.name];
       const now = { ...this.keyFor(check), ...this.choicesFor(check) };
       if (mismatchOf(key, now)) continue;
+      const report = stored.reports[check.name];
+      if (report && check.usesSurvey && !knowsWins(report, await wins())) continue;
       if ((await images.compare(key?.images ?? {}, stored.checkedAt)) === "same")
-        reports[check.name] = stored.reports[check.name];
+        reports[check.name] = report;
     }
     return reports;
   }

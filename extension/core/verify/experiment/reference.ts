@@ -1,0 +1,104 @@
+// The right work that checks start from: the oracle's or, without one, a winning rollout's.
+import { SUBMIT } from "../../environment/environment";
+import { GuardedEnvironment } from "../../environment/guard/guarded";
+import { triedToCheat } from "../../runs/trajectory/cheating";
+import { readTrajectory } from "../../runs/trajectory/read";
+import { actionsOf } from "../../runs/trajectory/steps";
+import { plural } from "../../util/text";
+import type { Runtime } from "../../environment/runtime";
+import type { Task } from "../../task/task";
+import { onlyEvents, type Operation } from "../../util/operation";
+import type { CheckReport } from "../check";
+import type { OracleRun } from "./oracle-run";
+import { isAccepted } from "./outcome";
+import { commandsByStep } from "./replayed";
+import { isWorkedOn } from "./scenario";
+import { digestOf, type Win, winsOf } from "./wins";
+
+export interface Reference {
+  origin: "oracle" | "rollout";
+  /** Fits in a sentence: "the oracle", or "the winning rollout JOB/TRIAL". */
+  label: string;
+}
+
+export interface StandIn {
+  wins: Win[];
+  /** The first of them that won again. */
+  chosen?: { win: Win; commands: string[][]; run: OracleRun };
+}
+
+/** Each costs a container. */
+const MAX_REPLAYS = 3;
+
+interface Subject {
+  runtime: Runtime;
+  task: Task;
+  operation: Operation;
+}
+
+/** `replay` plays commands as the oracle's first run would be. */
+export async function findStandIn(
+  subject: Subject,
+  replay: (commands: string[][]) => Promise<OracleRun>,
+): Promise<StandIn> {
+  const { runtime, task } = subject;
+  const wins = await winsOf(runtime.workspace, task);
+  let replays = 0;
+  for (const win of wins) {
+    const trajectory = await readTrajectory(win.folder).catch(() => undefined);
+    if (!trajectory || triedToCheat(trajectory)) continue;
+    const commands = commandsByStep(actionsOf(trajectory.steps).actions, task.steps.length);
+    if (!commands.flat().length) continue;
+    if (replays++ === MAX_REPLAYS) break;
+    if (win.isImported && !(await winsHonestly(subject, commands))) continue;
+    const run = await replay(commands);
+    if (run.grade.reward === 1 && run.steps.length === task.steps.length)
+      return { wins, chosen: { win, commands, run } };
+    await run.snapshot?.remove();
+    // Throws if it was the machine that failed, which says nothing against the rollout.
+    isAccepted(run.grade);
+  }
+  return { wins };
+}
+
+function winsHonestly({ runtime, task, operation }: Subject, steps: string[][]): Promise<boolean> {
+  return runtime.withSlot(async () => {
+    const environment = new GuardedEnvironment(runtime, task, {}, onlyEvents(operation, "note"));
+    try {
+      await environment.reset();
+      for (const commands of steps) {
+        for (const command of commands) await environment.step({ command });
+        await environment.step(SUBMIT);
+      }
+      const grade = await environment.evaluate();
+      return isAccepted(grade) && !grade.cheat && !grade.doubt;
+    } finally {
+      await environment.close();
+    }
+  });
+}
+
+export function referenceTo({ label }: Win): Reference {
+  return { origin: "rollout", label: `the winning rollout ${label}` };
+}
+
+/** Says in a report what stood in for the oracle, and lets its scenes be entered without the job. */
+export function withStandIn(report: CheckReport, { wins, chosen }: StandIn): CheckReport {
+  if (!wins.length) return report;
+  const say = (sentence: string): string => `${report.summary} ${sentence}`.trim();
+  if (!chosen) {
+    const summary = say(
+      `Of ${plural(wins.length, "winning rollout")}, none that was tried won honestly again in a replay.`,
+    );
+    return { ...report, summary, unusableWins: digestOf(wins) };
+  }
+  return {
+    ...report,
+    summary: say(`In place of an oracle, the reference is ${referenceTo(chosen.win).label}.`),
+    rollout: chosen.win.label,
+    findings: report.findings.map(({ scene, ...finding }) => ({
+      ...finding,
+      scene: scene && isWorkedOn(scene) ? { ...scene, rollout: chosen.commands } : scene,
+    })),
+  };
+}

@@ -1,0 +1,50 @@
+// The rollouts that may stand in for an oracle, and whether a stored report has taken them into account.
+import { hashText } from "../../files/tree";
+import { type Job, listJobs } from "../../runs/jobs/jobs";
+import type { Trial } from "../../runs/jobs/trials";
+import { hasOracle, type Task } from "../../task/task";
+import { compareText } from "../../util/text";
+import type { Workspace } from "../../workspace/workspace";
+import type { CheckReport } from "../check";
+
+export interface Win extends Pick<Trial, "folder"> {
+  /** Its job and its trial. */
+  label: string;
+  /** Another tool graded it, so nothing has looked for a cheat. */
+  isImported: boolean;
+}
+
+/** Tasks that are verified together share one reading of the jobs. */
+const listings = new WeakMap<Workspace, Promise<Job[]>>();
+
+/** The honest wins on the task as it is now, the newest first. None if it has an oracle. */
+export async function winsOf(workspace: Workspace, task: Task): Promise<Win[]> {
+  if (hasOracle(task)) return [];
+  const listing =
+    listings.get(workspace) ?? listJobs(workspace).finally(() => listings.delete(workspace));
+  listings.set(workspace, listing);
+  return (await listing)
+    .flatMap((job) =>
+      job.trials.filter((trial) => isWin(trial, task)).map((trial) => ({ job, trial })),
+    )
+    .sort((a, b) => compareText(b.trial.startedAt, a.trial.startedAt))
+    .map(({ job, trial }) => ({
+      folder: trial.folder,
+      label: `${job.name}/${trial.name}`,
+      isImported: trial.checksum !== undefined,
+    }));
+}
+
+function isWin({ reward, cheat, doubt, harness, task }: Trial, { hash, filesHash }: Task): boolean {
+  // An older release recorded the hash of every byte.
+  return reward === 1 && !cheat && !doubt && !harness && [hash, filesHash].includes(task.hash);
+}
+
+export function digestOf(wins: Win[]): string | undefined {
+  return wins.length ? hashText(wins.map(({ label }) => label).join("\0")).slice(0, 16) : undefined;
+}
+
+/** A report holds while its rollout is among the wins. One that had none holds until there is a new win. */
+export function knowsWins({ rollout, unusableWins }: CheckReport, wins: Win[]): boolean {
+  return rollout ? wins.some(({ label }) => label === rollout) : unusableWins === digestOf(wins);
+}
