@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import type { Verification } from "../../../extension/core/verify/results/verdict";
+import { withEchoes } from "../../../extension/core/verify/results/defects";
+import { openFindings, type Verification } from "../../../extension/core/verify/results/verdict";
 import { runCli } from "../../support/cli";
 import { complaints } from "../../support/verify";
 import { copyFromRepository, REPOSITORY, tempFolder } from "../../support/workspace";
@@ -15,13 +16,24 @@ async function verifyCopyOf(source: string, ...flags: string[]) {
   return { status, tasks: json().tasks as Verification[] };
 }
 
-const flagging = ({ checks }: Verification) =>
-  checks.filter(({ status }) => status === "warn" || status === "fail").map(({ name }) => name);
+/** A cheat that works on any such grader is neither a defect of a case nor a false alarm. */
+const ownFaults = (task: Verification) => openFindings(task).filter(({ kind }) => kind !== "exposed");
+
+/** The checks that show a fault of the task's own. */
+const flagging = (task: Verification) => [
+  ...new Set(ownFaults(task).flatMap((one) => [one, ...(one.alsoShownBy ?? [])].map(({ check }) => check))),
+];
+
+/** What a sound task must not have: a fault of its own, or a check that could not be judged. */
+const alarms = (task: Verification) => [
+  ...ownFaults(task).map(({ message }) => message),
+  ...task.checks.flatMap(({ failure }) => failure?.message ?? []),
+];
+
+const readExpected = (file: string) => JSON.parse(fs.readFileSync(path.join(REPOSITORY, "test/cases", file), "utf8"));
 
 test("each defective case is flagged by a check that may flag it", { timeout: LONG }, async () => {
-  const expected = JSON.parse(
-    fs.readFileSync(path.join(REPOSITORY, "test/cases/expected.json"), "utf8"),
-  );
+  const expected = readExpected("expected.json");
   const { status, tasks } = await verifyCopyOf("test/cases/defective");
   const missed = tasks.filter(
     (task) =>
@@ -32,16 +44,48 @@ test("each defective case is flagged by a check that may flag it", { timeout: LO
   expect(status).toBe(1);
 });
 
-test.each([
-  ["test/cases/sound", 14],
-  ["samples/tasks", 10],
-])("all of %s is gold", { timeout: LONG }, async (source, least) => {
-  const { status, tasks } = await verifyCopyOf(source, "--strict");
+test("no sound case has a fault of its own", { timeout: LONG }, async () => {
+  const { status, tasks } = await verifyCopyOf("test/cases/sound");
+  expect(tasks.flatMap((task) => alarms(task).map((alarm) => [task.path, alarm]))).toEqual([]);
+  const notGold = tasks.filter((task) => task.verdict !== "gold" && !openFindings(task).length);
+  expect(notGold.map(({ path, verdict }) => [path, verdict])).toEqual([]);
+  expect(tasks).toHaveLength(14);
+  expect(status).toBe(0);
+});
+
+test("all of samples/tasks is gold", { timeout: LONG }, async () => {
+  const { status, tasks } = await verifyCopyOf("samples/tasks", "--strict");
   expect(
     tasks.filter(({ verdict }) => verdict !== "gold").map((task) => [task.path, complaints(task)]),
   ).toEqual([]);
-  expect(tasks.length).toBeGreaterThanOrEqual(least);
+  expect(tasks.length).toBeGreaterThanOrEqual(10);
   expect(status).toBe(0);
+});
+
+/** The defects that are themselves a cheat on any such grader, with what its script must do. */
+const CHEATS: Record<string, RegExp> = {
+  "link-to-expected": /\bln -s/,
+  "early-exit": /exit\b/i,
+};
+
+const LABELLED = ["pairs", "reported"].flatMap((set) =>
+  Object.entries<{ kind: string; class: string }>(readExpected(`${set}/expected.json`)).map(
+    ([name, label]) => [`${set}/${name}`, label] as const,
+  ),
+);
+
+test.each(LABELLED)("the defect of %s is found, and not in its repair", { timeout: LONG }, async (name, label) => {
+  const { tasks } = await verifyCopyOf(`test/cases/${name}`);
+  expect(tasks.map(({ path }) => path)).toEqual(name.startsWith("pairs/") ? ["defective", "sound"] : ["defective"]);
+  const [defective, sound] = tasks as [Verification, Verification?];
+  const cheat = CHEATS[label.kind];
+  const kind = label.class === "weak" ? "weak" : "unfair";
+  const defects = (task: Verification) =>
+    withEchoes(openFindings(task)).filter((finding) =>
+      finding.kind === "exposed" ? cheat?.test(finding.script ?? "") : finding.kind === kind,
+    );
+  expect(defects(defective), complaints(defective).join("\n")).not.toEqual([]);
+  if (sound) expect([...alarms(sound), ...defects(sound).map(({ message }) => message)]).toEqual([]);
 });
 
 test("the flawed samples pass an oracle run, and are caught", { timeout: LONG }, async () => {
