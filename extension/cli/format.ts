@@ -43,11 +43,12 @@ const SEVERITY_COLORS: Record<Severity, (text: string) => string> = {
 };
 
 /** `taskPath` goes before the file, so that terminals can link to it. */
-export function formatFinding(finding: Finding, taskPath: string): string {
+export function formatFinding(finding: Finding, taskPath: string, more: string[] = []): string {
   const place = formatPlace({ ...finding, file: finding.file && `${taskPath}/${finding.file}` });
   const details = [
     place,
     finding.evidence?.replace(/^/gm, "| "),
+    ...more,
     `Fix: ${withAction(finding.fix, finding.action)}`,
   ];
   return [

@@ -8,7 +8,7 @@ interface Group {
 
 const GROUPS: Group[] = [
   {
-    commands: ["verify", "review"],
+    commands: ["verify", "probes", "review"],
     load: async () => (await import("./verify/commands")).addVerificationCommands,
   },
   {

@@ -34,6 +34,7 @@ export const COMMANDS: CommandGroup[] = [
     "verifyAll",
     "shellAtFinding",
   ),
+  group(() => import("./verify/probes"), "keepShellAsProbe", "keepFindingAsProbe", "removeProbe"),
   group(() => import("./terminal/commands"), "shellAtStart", "shellAfterOracle", "runTestsNow"),
   group(() => import("./terminal/oracle"), "saveAsOracle", "keepOracle"),
   group(() => import("./models/set-up"), "setUpModel", "forgetModel"),

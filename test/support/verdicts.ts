@@ -5,6 +5,7 @@ import { type CheckReport, report, type Reports } from "../../extension/core/ver
 import { TASK_CHECKS, type TaskCheck } from "../../extension/core/verify/registry";
 import { TaskResults } from "../../extension/core/verify/results/task-results";
 import { hashesOf } from "../../extension/core/verify/results/store";
+import { Waivers } from "../../extension/core/verify/results/waivers";
 import type { Workspace } from "../../extension/core/workspace/workspace";
 
 /**
@@ -21,7 +22,10 @@ export async function storeVerdict(
   runtime.provider.imageId = (reference) => Promise.resolve(images[reference]);
   const [hashes, task] = [await hashesOf(folder), await loadTask(folder)];
   const passed = Object.fromEntries(TASK_CHECKS.map(({ name }) => [name, report("")]));
-  await (await TaskResults.open(runtime, folder, hashes, task)).save({ ...passed, ...reports });
+  const probes = (await Waivers.read(workspace)).probes.of({ ...hashes, folder });
+  await (
+    await TaskResults.open(runtime, folder, hashes, task, probes)
+  ).save({ ...passed, ...reports });
 }
 
 /** For the current test, results stored here are current for the built command line too. */

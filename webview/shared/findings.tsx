@@ -29,7 +29,7 @@ interface FindingProps {
 }
 
 export function FindingCard({ finding, onOpen, isWaived, children }: FindingProps): VNode {
-  const { rule, severity, message, fix, action, file, line, evidence } = finding;
+  const { rule, kind, severity, message, fix, action, file, line, evidence } = finding;
   const look: Look = isWaived
     ? { icon: "mute", tone: "muted", text: "Waived" }
     : CHECK_LOOKS[severity];
@@ -44,6 +44,7 @@ export function FindingCard({ finding, onOpen, isWaived, children }: FindingProp
           </p>
           <p class="row muted">
             <code>{rule}</code>
+            {kind && <span>{kind}</span>}
             {file && onOpen ? <Link onClick={() => onOpen({ file, line })}>{place}</Link> : place}
           </p>
         </div>

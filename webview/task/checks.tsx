@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { CheckResult, VerifiedFinding } from "../../extension/core/verify/results/verdict";
 import { CheckRow, FindingCard, TestResults } from "../shared/findings";
-import { formatTime, plural } from "../shared/format";
+import { formatPlace, formatTime, plural } from "../shared/format";
 import { Output } from "../shared/ui/output";
 import { Empty, FailureNotice, Fold, Link, Notice, Section } from "../shared/ui/parts";
 import type { TaskContract, TaskView } from "./contract";
@@ -10,7 +10,17 @@ import { call } from "./host";
 type FindingCommand = TaskContract["calls"]["onFinding"]["takes"]["command"];
 
 function Found({ finding, isStale }: { finding: VerifiedFinding; isStale: boolean }): VNode {
-  const { id, rule, severity, scene, waiver } = finding;
+  const {
+    id,
+    rule,
+    severity,
+    scene,
+    waiver,
+    script,
+    evidence,
+    assertion,
+    alsoShownBy = [],
+  } = finding;
   const act =
     (command: FindingCommand, subject = id) =>
     () =>
@@ -22,6 +32,24 @@ function Found({ finding, isStale }: { finding: VerifiedFinding; isStale: boolea
       isWaived={!!waiver}
       onOpen={(place) => call("openFile", { ...place, rule })}
     >
+      {assertion && (
+        <p>
+          <span class="muted">Assertion:</span> {assertion.name && <code>{assertion.name}</code>}{" "}
+          <Link onClick={() => call("openFile", { ...assertion, rule })}>
+            {formatPlace(assertion)}
+          </Link>
+        </p>
+      )}
+      {script && script !== evidence && (
+        <Fold title="The script that shows it">
+          <Output text={script} label="Script" />
+        </Fold>
+      )}
+      {alsoShownBy.map((echo) => (
+        <p key={echo.id}>
+          <span class="muted">Also shown by {echo.check}:</span> {echo.message}
+        </p>
+      ))}
       {waiver && (
         <p>
           <span class="muted">
@@ -33,6 +61,9 @@ function Found({ finding, isStale }: { finding: VerifiedFinding; isStale: boolea
       {!isStale && (!!scene || severity === "warn") && (
         <div class="row finding-actions">
           {scene && <Link onClick={act("shellAtFinding")}>Open a shell here</Link>}
+          {scene && !rule.startsWith("probe-") && (
+            <Link onClick={act("keepFindingAsProbe")}>Keep as a probe</Link>
+          )}
           {canWaive && <Link onClick={act("waive")}>Waive…</Link>}
           {canWaive && <Link onClick={act("lowerRule", rule)}>Lower this rule…</Link>}
           {waiver && <Link onClick={act("unwaive")}>Remove the waiver</Link>}

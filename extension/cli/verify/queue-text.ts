@@ -13,6 +13,7 @@ import {
   isBarred,
   isWaiting,
 } from "../../core/use-cases/review";
+import { briefCoverage, isOpen } from "../../core/use-cases/verdicts";
 import { describeFailure } from "../remedies";
 
 export function queueOutcome(bundles: Bundle[]): Outcome {
@@ -24,6 +25,8 @@ export function queueOutcome(bundles: Bundle[]): Outcome {
   const tasks = bundles.map((bundle) => ({
     path: bundle.path,
     verdict: currentVerification(bundle)?.verdict ?? null,
+    coverage: currentVerification(bundle)?.coverage ?? null,
+    lint: bundle.lint?.findings.filter(isOpen) ?? null,
     staleReason: bundle.verification?.staleReason ?? null,
     imagesUnchecked: bundle.verification?.imagesUnchecked ?? false,
     decision: currentDecision(bundle.decision) ?? null,
@@ -34,13 +37,15 @@ export function queueOutcome(bundles: Bundle[]): Outcome {
     error: bundle.failure ?? null,
   }));
 
-  const sections = groups.map(({ rule, severity, example, tasks: paths }) => {
-    const title = `${colors.bold(rule)} (${severity}, ${plural(paths.length, "task")})`;
+  const sections = groups.map(({ rule, severity, kind, templates, example, tasks: paths }) => {
+    const graders = templates ? `, ${plural(templates, "grader template")}` : "";
+    const title = `${colors.bold(rule)} (${severity}, ${plural(paths.length, "task")}${graders}) ${colors.dim(kind)}`;
     return `${title}\n${indent(`${colors.dim(printable(example))}\n${printable(paths.join("\n"))}`, 2)}`;
   });
   const rows = waiting.map((bundle) => [
     printable(bundle.path),
     verdictOf(bundle),
+    briefCoverage(currentVerification(bundle)?.coverage),
     printable(remarksOn(bundle)),
   ]);
   const counts = DECISIONS.map(
@@ -49,7 +54,7 @@ export function queueOutcome(bundles: Bundle[]): Outcome {
   const unchecked = bundles.find(({ verification }) => verification?.imagesUnchecked);
   const caveat = unchecked ? " No engine answered, so base images were not checked." : "";
   const summary = `${waiting.length} waiting, ${counts.join(", ")}.${caveat}`;
-  const queue = rows.length ? [table(["Waiting", "Verdict", "Remarks"], rows)] : [];
+  const queue = rows.length ? [table(["Waiting", "Verdict", "Covered", "Remarks"], rows)] : [];
   return { json: { tasks, groups }, text: [...sections, ...queue, summary].join("\n\n") };
 }
 

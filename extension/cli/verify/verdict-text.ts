@@ -1,7 +1,24 @@
 import colors from "picocolors";
-import { plural, printable } from "../../core/use-cases/common";
-import { CHECK_NAMES, isOpen, summariseVerdicts } from "../../core/use-cases/verdicts";
-import type { CheckStatus, Verdict, Verification } from "../../core/verify/results/verdict";
+import { groupBy, plural, printable, shorten } from "../../core/use-cases/common";
+import {
+  briefCoverage,
+  CHECK_NAMES,
+  decisiveCheck,
+  exposuresOf,
+  isExposed,
+  isOpen,
+  isPartialUnasked,
+  newScriptOf,
+  remarksOn,
+  summariseVerdicts,
+} from "../../core/use-cases/verdicts";
+import type { Exposure } from "../../core/verify/reports/exposed";
+import type {
+  CheckStatus,
+  Verdict,
+  Verification,
+  VerifiedFinding,
+} from "../../core/verify/results/verdict";
 import { formatFinding, indent, table } from "../format";
 import { EXIT, type Outcome } from "../perform";
 import { describeFailure } from "../remedies";
@@ -22,6 +39,10 @@ export const STATUS_COLORS: Record<CheckStatus, (text: string) => string> = {
   skipped: colors.dim,
 };
 
+const TASKS_NAMED = 8;
+const SCRIPT_LINES = 8;
+const SCRIPT_WIDTH = 200;
+
 const MARKS = { pass: "ok", warn: "warn", fail: "FAIL", error: "error", skipped: "-" };
 
 export function formatVerdict(verdict: Verdict): string {
@@ -29,37 +50,83 @@ export function formatVerdict(verdict: Verdict): string {
 }
 
 export function verdictTable(verifications: Verification[]): string {
-  const rows = verifications.map(({ path, verdict, checks, isStale }) => [
+  const names = CHECK_NAMES.filter((name) =>
+    verifications.some(({ checks }) => checks.some((check) => check.name === name)),
+  );
+  const rows = verifications.map(({ path, verdict, checks, isStale, coverage }) => [
     printable(path),
     formatVerdict(verdict) + (isStale ? " (stale)" : ""),
-    ...checks.map(({ status }) => STATUS_COLORS[status](MARKS[status])),
+    ...names.map((name) => {
+      const status = checks.find((check) => check.name === name)?.status ?? "skipped";
+      return STATUS_COLORS[status](MARKS[status]);
+    }),
+    briefCoverage(coverage),
   ]);
-  return table(["Task", "Verdict", ...CHECK_NAMES], rows);
+  return table(["Task", "Verdict", ...names, "Covered"], rows);
 }
 
-/** The findings of one task. `all` adds what each check did, notes and waived findings. */
-export function describeVerification(
-  { path, verdict, checks }: Verification,
+/** The findings of each task, and then once those that lie in their graders' templates. */
+export function describeVerifications(verifications: Verification[], all: boolean): string[] {
+  const isAlone = verifications.length === 1;
+  const isShown = (finding: VerifiedFinding): boolean =>
+    isOpen(finding) ? isAlone || !isExposed(finding) : all;
+  const exposures = isAlone ? [] : exposuresOf(verifications);
+  return [
+    ...verifications.flatMap((verification) => describeVerification(verification, all, isShown)),
+    // Templates that take the same fix are told together.
+    ...[...groupBy(exposures, ({ rule, fix }) => `${rule} ${fix}`).values()].map(describeExposure),
+  ];
+}
+
+/** `all` adds what each check did. */
+function describeVerification(
+  verification: Verification,
   all: boolean,
+  isShown: (finding: VerifiedFinding) => boolean,
 ): string[] {
+  const { path, verdict, checks } = verification;
+  const gap = isPartialUnasked(verification) ? decisiveCheck(verification) : undefined;
+  const describe = (finding: VerifiedFinding): string => {
+    const { id, rule, severity, kind, message, waiver } = finding;
+    const label = `${kind}: ${severity === "warn" ? `${rule} ${id}` : rule}`;
+    const waived = waiver ? ` Waived: ${waiver.reason}` : "";
+    const more = [...scriptLines(newScriptOf(finding)), ...remarksOn(finding)];
+    return formatFinding({ ...finding, rule: label, message: message + waived }, path, more);
+  };
   const lines = checks.flatMap(({ name, status, message, findings, failure }) => [
-    ...(all && status !== "error" && !findings.some(isOpen)
+    ...((all && status !== "error" && !findings.some(isOpen)) || name === gap?.name
       ? [`${colors.dim(name)}: ${printable(message)}`]
       : []),
-    ...findings
-      .filter((finding) => all || isOpen(finding))
-      .map(({ waiver, ...finding }) => {
-        const waived = waiver ? ` Waived: ${waiver.reason}` : "";
-        const rule = finding.severity === "warn" ? `${finding.rule} ${finding.id}` : finding.rule;
-        return formatFinding({ ...finding, rule, message: finding.message + waived }, path);
-      }),
+    ...findings.filter((finding) => isShown(finding) && !isExposed(finding)).map(describe),
     ...(failure ? [`${STATUS_COLORS.error("error")} ${printable(describeFailure(failure))}`] : []),
     ...(failure?.detail ? [colors.dim(indent(printable(failure.detail), 6))] : []),
   ]);
+  lines.push(
+    ...checks.flatMap(({ findings }) => findings.filter(isShown).filter(isExposed)).map(describe),
+  );
   if (!lines.length) return [];
   return [
     `${colors.bold(printable(path))}  ${formatVerdict(verdict)}\n${indent([...new Set(lines)].join("\n"), 2)}`,
   ];
+}
+
+function describeExposure(templates: [Exposure, ...Exposure[]]): string {
+  const [first] = templates;
+  const count = templates.reduce((sum, { tasks }) => sum + tasks.length, 0);
+  const lists = templates.map(({ template = "", tasks }) => {
+    const more = tasks.length - TASKS_NAMED;
+    return `Template ${template}: ${tasks.slice(0, TASKS_NAMED).join(", ")}${more > 0 ? ` and ${more} more` : ""}`;
+  });
+  const finding = { ...first, rule: `exposed: ${first.rule}` };
+  const text = formatFinding(finding, "", [...scriptLines(first.script), ...lists]);
+  return `${colors.bold(`In the grader of ${plural(count, "task")}`)}\n${indent(text, 2)}`;
+}
+
+function scriptLines(script = ""): string[] {
+  const lines = script ? script.split("\n") : [];
+  const shown = lines.slice(0, SCRIPT_LINES).map((line) => `$ ${shorten(line, SCRIPT_WIDTH)}`);
+  const isCut = lines.length > SCRIPT_LINES || lines.some(({ length }) => length > SCRIPT_WIDTH);
+  return isCut ? [...shown, "(--json has the whole script)"] : shown;
 }
 
 export function verifySummary(verifications: Verification[]): string {

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { QUICK_CHECKS } from "../../core/use-cases/verdicts";
+import { exposuresOf, isPartialUnasked, QUICK_CHECKS } from "../../core/use-cases/verdicts";
 import { verifyPaths } from "../../core/use-cases/verify";
 import { commaList, type ContainerOptions, runtimeFor, withContainerOptions } from "../options";
-import { type Context, defineCommand, type Outcome, perform } from "../perform";
-import { describeVerification, exitFor, verdictTable, verifySummary } from "./verdict-text";
+import { type Context, defineCommand, EXIT, type Outcome, perform } from "../perform";
+import { describeVerifications, exitFor, verdictTable, verifySummary } from "./verdict-text";
 
 interface VerifyFlags extends ContainerOptions {
   checks?: string[];
@@ -22,7 +22,7 @@ export function addVerifyCommand(program: Command): void {
     .option("--checks <names>", "only these checks, such as oracle,nop", commaList)
     .option("--quick", `only ${QUICK_CHECKS.join(", ")}`)
     .option("--no-cache", "run again what has not changed")
-    .option("--strict", "exit with 1 for warnings too")
+    .option("--strict", "exit with 1 for warnings, and for an unasked partial")
     .option("--all", "also print passed checks, notes and waived findings")
     .option("--junit <file>", "write JUnit XML")
     .option("--markdown <file>", "write a report for a pull request")
@@ -39,10 +39,12 @@ async function verify(
   const checks = flags.checks ?? (flags.quick ? QUICK_CHECKS : undefined);
   const request = { ...flags, paths, checks, useCache: flags.cache };
   const tasks = await verifyPaths(runtimeFor(workspace, flags), request, operation);
-  const details = tasks.flatMap((task) => describeVerification(task, flags.all ?? false));
+  const details = describeVerifications(tasks, flags.all ?? false);
+  const exit = exitFor(tasks, flags.strict);
+  const hasGap = exit === EXIT.done && flags.strict && tasks.some(isPartialUnasked);
   return {
-    json: { tasks },
+    json: { tasks, exposed: exposuresOf(tasks) },
     text: [...details, verdictTable(tasks), verifySummary(tasks)].join("\n\n"),
-    exit: exitFor(tasks, flags.strict),
+    exit: hasGap ? EXIT.judgedFailed : exit,
   };
 }

@@ -22,6 +22,7 @@ export const OPTIONS = [
   "action",
   "agent-timeout-multiplier",
   "as",
+  "expect",
   "flagged",
   "force",
   "host",

@@ -1,17 +1,16 @@
 // What goes back to those who made the bundles.
 import { escapeMarkdown, markdownFindings } from "../verify/reports/markdown";
-import { openFindings, type Verdict } from "../verify/results/verdict";
-import type { Finding } from "../task/finding";
+import { type Echo, openFindings, type Verdict } from "../verify/results/verdict";
 import { writeAtomic, writeJson } from "../files/files";
 import { plural } from "../util/text";
 import { type Decision, currentDecision } from "./decisions";
-import { type Bundle, currentVerification } from "./triage";
+import { type Bundle, checksOf, currentVerification } from "./triage";
 
 export interface Rejection extends Pick<Decision, "decision" | "hash" | "note" | "by" | "at"> {
   path: string;
   /** Null if this content was never verified. */
   verdict: Verdict | null;
-  findings: (Finding & { check: string })[];
+  findings: Omit<Echo, "id">[];
 }
 
 function sentBack(bundles: Bundle[]): (Bundle & { decision: Decision })[] {
@@ -27,15 +26,18 @@ export function rejectionsOf(bundles: Bundle[]): Rejection[] {
   return sentBack(bundles).map((bundle) => {
     const { decision, hash, note, by, at } = bundle.decision;
     const verification = currentVerification(bundle);
-    const findings = openFindings({ checks: verification?.checks ?? [] }).map(
-      ({ check, rule, severity, message, file, line, evidence, fix }) => ({
+    const findings = openFindings({ checks: checksOf(bundle) }).map(
+      ({ check, rule, severity, kind, message, file, line, evidence, script, assertion, fix }) => ({
         check,
         rule,
         severity,
+        kind,
         message,
         file,
         line,
         evidence,
+        script,
+        assertion,
         fix,
       }),
     );
@@ -61,7 +63,7 @@ export function rejectionsMarkdown(bundles: Bundle[]): string {
       `## ${escapeMarkdown(bundle.path)}`,
       `${said} ${escapeMarkdown(by)} on ${escapeMarkdown(at.slice(0, 10))}. Verdict: ${verification?.verdict ?? "not verified"}.`,
       note ? `> ${escapeMarkdown(note)}` : "",
-      verification ? markdownFindings(verification) : "",
+      markdownFindings({ checks: checksOf(bundle) }),
     ].filter(Boolean);
   });
   return `${[`# ${plural(sentBack(bundles).length, "bundle")} sent back`, ...sections].join("\n\n")}\n`;

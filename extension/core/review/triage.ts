@@ -2,8 +2,15 @@
 import pLimit from "p-limit";
 import { readVerification } from "../verify/results/read";
 import { Waivers } from "../verify/results/waivers";
-import { openFindings, VERDICTS, type Verification } from "../verify/results/verdict";
+import {
+  type CheckResult,
+  openFindings,
+  ownFaultsFirst,
+  VERDICTS,
+  type Verification,
+} from "../verify/results/verdict";
 import { type Failure, toFailure } from "../errors/errors";
+import type { FindingKind } from "../task/kinds";
 import { groupBy } from "../util/group";
 import { compareText } from "../util/text";
 import type { Workspace } from "../workspace/workspace";
@@ -16,6 +23,8 @@ export interface Bundle {
   /** Relative to the workspace. */
   path: string;
   verification?: Verification;
+  /** What its files show, where no current verification has the `static` check. */
+  lint?: CheckResult;
   decision?: Decision;
   duplicates?: Duplicate[];
   /** Why its verdict or its decision cannot be read. */
@@ -27,6 +36,9 @@ export interface FindingGroup {
   rule: string;
   check: string;
   severity: "fail" | "error" | "warn";
+  kind: FindingKind;
+  /** For an `exposed` one: how many templates their graders have. */
+  templates?: number;
   /** The commonest wording among them. */
   example: string;
   bundles: Bundle[];
@@ -41,7 +53,7 @@ export async function readBundles(
   known?: Reviews,
 ): Promise<Bundle[]> {
   const reviews = known ?? (await Reviews.about(workspace, folders));
-  const waivers = await Waivers.read(workspace);
+  const waivers = await Waivers.read(workspace, reviews.tracker);
   return pLimit(OPEN_FILES).map(folders, (folder) =>
     readBundle(workspace, folder, reviews, waivers),
   );
@@ -68,6 +80,42 @@ async function readBundle(
   }
 }
 
+/** Adds `lint` to those that need it. */
+export async function withLint(
+  workspace: Workspace,
+  bundles: Bundle[],
+  { tracker }: Pick<Reviews, "tracker">,
+): Promise<Bundle[]> {
+  if (!bundles.some(needsLint)) return bundles;
+  // The linters are heavy, and a queue that has been verified needs none.
+  const { lintBundle } = await import("./lint-bundle");
+  const waivers = await Waivers.read(workspace, tracker);
+  return pLimit(OPEN_FILES).map(bundles, async (bundle) => {
+    if (!needsLint(bundle)) return bundle;
+    const { folder } = bundle;
+    try {
+      const leniency = waivers.leniencyFor({ hash: "", ...tracker.at(folder), folder });
+      return { ...bundle, lint: await lintBundle(folder, leniency) };
+    } catch (error) {
+      return { ...bundle, failure: toFailure(error) };
+    }
+  });
+}
+
+export function needsLint(bundle: Pick<Bundle, "verification">): boolean {
+  const checks = currentVerification(bundle)?.checks ?? [];
+  return !checks.some(({ name, isLeftOut }) => name === "static" && !isLeftOut);
+}
+
+/** All that is known of the bundle as it is now. */
+export function checksOf(bundle: Pick<Bundle, "verification" | "lint">): CheckResult[] {
+  const { lint } = bundle;
+  return [
+    ...(lint && needsLint(bundle) ? [lint] : []),
+    ...(currentVerification(bundle)?.checks ?? []),
+  ];
+}
+
 export function isWaiting({ decision }: Pick<Bundle, "decision">): boolean {
   return currentDecision(decision) === undefined;
 }
@@ -79,35 +127,56 @@ export function currentVerification({
   return verification?.isStale ? undefined : verification;
 }
 
-/** The worst first, and those that nobody has verified last. */
+/** The worst first, and those that nobody has verified last. Then those with a fault of their own. */
 export function inReviewOrder(bundles: Bundle[]): Bundle[] {
   const rank = (bundle: Bundle): number => {
     const verdict = currentVerification(bundle)?.verdict;
     return verdict ? VERDICTS.indexOf(verdict) : VERDICTS.length;
   };
-  return bundles.toSorted((a, b) => rank(a) - rank(b) || compareText(a.path, b.path));
+  const ownFaults = new Set(
+    bundles.filter((bundle) =>
+      openFindings({ checks: checksOf(bundle) }).some(({ kind }) => kind !== "exposed"),
+    ),
+  );
+  return bundles.toSorted(
+    (a, b) =>
+      rank(a) - rank(b) ||
+      Number(ownFaults.has(b)) - Number(ownFaults.has(a)) ||
+      compareText(a.path, b.path),
+  );
 }
 
-/** A bundle is in the group of each of its rules. The gravest and largest groups come first. */
+/** A bundle is in the group of each of its rules. The gravest and largest come first, `exposed` ones last. */
 export function groupByFinding(bundles: Bundle[]): FindingGroup[] {
   const entries = bundles.flatMap((bundle) => {
-    const checks = currentVerification(bundle)?.checks ?? [];
-    const faults = openFindings({ checks }).map(({ rule, check, severity, message }) => ({
-      rule,
-      check,
-      message,
-      severity: severity === "fail" ? ("fail" as const) : ("warn" as const),
-    }));
+    const checks = checksOf(bundle);
+    const faults = openFindings({ checks }).map(
+      ({ rule, kind, template, check, severity, message }) => ({
+        rule,
+        kind,
+        template,
+        check,
+        message,
+        severity: severity === "fail" ? ("fail" as const) : ("warn" as const),
+      }),
+    );
     const errors = checks.flatMap(({ name: check, failure }) =>
       failure
-        ? { rule: failure.code, check, message: failure.message, severity: "error" as const }
+        ? {
+            rule: failure.code,
+            kind: "broken" as const,
+            template: undefined,
+            check,
+            message: failure.message,
+            severity: "error" as const,
+          }
         : [],
     );
     return [...faults, ...errors].map((entry) => ({ ...entry, bundle }));
   });
-  return [...groupBy(entries, ({ rule, severity }) => `${rule} ${severity}`).values()]
+  return [...groupBy(entries, ({ rule, severity, kind }) => `${rule} ${severity} ${kind}`).values()]
     .map((group): FindingGroup => {
-      const [{ rule, check, severity }] = group;
+      const [{ rule, check, severity, kind }] = group;
       const wordings = [...groupBy(group, ({ message }) => message)].sort(
         (a, b) => b[1].length - a[1].length,
       );
@@ -115,12 +184,16 @@ export function groupByFinding(bundles: Bundle[]): FindingGroup[] {
         rule,
         check,
         severity,
+        kind,
+        templates:
+          kind === "exposed" ? new Set(group.map(({ template }) => template)).size : undefined,
         example: wordings[0]?.[0] ?? "",
         bundles: [...new Set(group.map(({ bundle }) => bundle))],
       };
     })
     .sort(
       (a, b) =>
+        ownFaultsFirst(a, b) ||
         SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
         b.bundles.length - a.bundles.length ||
         compareText(a.rule, b.rule),

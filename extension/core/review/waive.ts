@@ -2,8 +2,10 @@
 import { rm } from "node:fs/promises";
 import { TaskTracker } from "../task/tracker";
 import { rewriteFile } from "../task/write";
+import { withEchoes } from "../verify/results/defects";
 import { readVerification } from "../verify/results/read";
-import type { Verification, VerifiedFinding } from "../verify/results/verdict";
+import { hashesOf } from "../verify/results/store";
+import type { CheckResult, VerifiedFinding } from "../verify/results/verdict";
 import { type Waiver, Waivers } from "../verify/results/waivers";
 import { EnvwrightError } from "../errors/errors";
 import { readText, unlessMissing, writeAtomic, writeJson } from "../files/files";
@@ -13,6 +15,7 @@ import { setTomlValue } from "../files/toml-edit";
 import type { Workspace } from "../workspace/workspace";
 import { requireRoomForReviews } from "./decide";
 import { signNow } from "./reviewer";
+import { checksOf, needsLint } from "./triage";
 
 /**
  * Waives each open warning that has `which` as its id or its rule, and gives the new waivers.
@@ -37,11 +40,16 @@ export async function waive(
   const stored = await Waivers.read(workspace);
   const matches: VerifiedFinding[] = [];
   for (const folder of folders) {
-    const verification = await readVerification(workspace, folder, undefined, stored);
-    if (!verification || verification.isStale) continue;
-    const found = findingsNamed(verification, which);
+    const hashes = await hashesOf(folder);
+    const verification = await readVerification(workspace, folder, hashes, stored);
+    const lint = needsLint({ verification })
+      ? await (
+          await import("./lint-bundle")
+        ).lintBundle(folder, stored.leniencyFor({ ...hashes, folder }))
+      : undefined;
+    const found = findingsNamed(checksOf({ verification, lint }), which);
     matches.push(...found);
-    const { hash } = verification;
+    const { hash } = hashes;
     const waivers = found
       .filter(({ severity, waiver }) => severity === "warn" && !waiver)
       .map(({ id, rule, message }) => ({
@@ -103,10 +111,12 @@ export async function lowerRule(
   await write(file, setTomlValue(text ?? "", ["rules", rule], level, SETTINGS_FILE));
 }
 
-function findingsNamed({ checks }: Verification, which: string): VerifiedFinding[] {
-  return checks
-    .flatMap(({ findings }) => findings)
-    .filter(({ id, rule }) => id === which || rule === which);
+/** A warning that stands for others is named with them, since they are one defect. */
+function findingsNamed(checks: CheckResult[], which: string): VerifiedFinding[] {
+  const named = withEchoes(checks.flatMap(({ findings }) => findings)).filter(
+    ({ id, rule }) => id === which || rule === which,
+  );
+  return [...new Set(named.flatMap((one) => (one.severity === "warn" ? withEchoes([one]) : one)))];
 }
 
 function writeWaivers(file: string, waivers: Waiver[]): Promise<void> {

@@ -1,4 +1,3 @@
-import * as z from "zod";
 import { type ModelAccess, openModel } from "../model/open";
 import { modelPolicy } from "../policy/model-policy";
 import type { Policy, PolicyIdentity } from "../policy/policy";
@@ -15,12 +14,12 @@ import { simulatedPolicy } from "../policy/simulated";
 import { WITH_SKILLS } from "../policy/skills";
 import { planPolicy, type PolicyPlan, type PolicySpec } from "../policy/spec";
 import { readTrajectory, type Trajectory } from "../runs/trajectory/read";
-import { actionSchema } from "../runs/jobs/records";
 import { actionsOf } from "../runs/trajectory/steps";
 import { EnvwrightError } from "../errors/errors";
-import { parseJson, readText } from "../files/files";
+import { readText } from "../files/files";
 import type { Workspace } from "../workspace/workspace";
 import type { Agent } from "./agent";
+import { readReplayList } from "./replay-list";
 import { turnByTurn } from "./turn-by-turn";
 
 /** It sends nothing to a model. */
@@ -86,25 +85,10 @@ async function openModelPolicy(
   });
 }
 
-const listEntrySchema = z.union([
-  z.string().transform((command) => ({ command })),
-  actionSchema.refine((action) => Object.keys(action).length > 0),
-]);
-
 async function openReplay(identity: PolicyIdentity, file: string): Promise<Policy> {
   const text = await readText(file);
   if (text.trimStart().startsWith("{")) return replayOf(await readTrajectory(file), identity);
-  const parsed = z.array(listEntrySchema).safeParse(parseJson(text, file));
-  if (parsed.success) return replayPolicy(identity, parsed.data);
-  const place = parsed.error.issues[0]?.path[0];
-  throw new EnvwrightError(
-    "invalid-file",
-    typeof place === "number"
-      ? `Entry ${place + 1} is no command.`
-      : "This is no list of commands.",
-    'Write a list like ["ls", "make", {"submit": true}], or name an ATIF file.',
-    { file },
-  );
+  return replayPolicy(identity, readReplayList(text, file));
 }
 
 export function replayOf({ head, steps }: Trajectory, identity: PolicyIdentity): Policy {

@@ -33,8 +33,9 @@ const RULES_BY_KIND: Record<FindingKind, string[]> = {
     "mutant-*",
     "leak-*",
     "tamper-*",
+    "probe-passes",
   ],
-  unfair: ["hidden-requirement"],
+  unfair: ["hidden-requirement", "probe-fails"],
   exposed: ["tamper-conftest", "shared-container", "planted-interference"],
   style: [
     "missing-shebang",
@@ -45,6 +46,7 @@ const RULES_BY_KIND: Record<FindingKind, string[]> = {
     "canary",
     "no-oracle",
     "fragile-build",
+    "probe-void",
   ],
 };
 

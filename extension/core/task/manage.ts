@@ -5,7 +5,7 @@ import { EnvwrightError } from "../errors/errors";
 import { createFolder, exists, isInside, readJson, readText } from "../files/files";
 import { removeTomlKey, setTomlValue } from "../files/toml-edit";
 import { copyTree } from "../files/tree";
-import { reviewFile } from "../workspace/review-file";
+import { listReviewFiles, reviewFile } from "../workspace/review-file";
 import type { Workspace } from "../workspace/workspace";
 import { parseTaskConfig, TASK_FILE } from "./config";
 import { hashTask } from "./hash";
@@ -120,7 +120,10 @@ async function reviewsToMove(
   to: string,
 ): Promise<[string, string][]> {
   const moves: [string, string][] = [];
-  for (const kind of ["decision", "waivers"] as const) {
+  const probes = listReviewFiles(workspace.root).flatMap(({ kind, probeId, folder }) =>
+    probeId && folder === from ? kind : [],
+  );
+  for (const kind of ["decision", "waivers", ...probes] as const) {
     const [old, current] = [
       reviewFile(workspace.root, from, kind),
       reviewFile(workspace.root, to, kind),

@@ -75,7 +75,7 @@ async function readSnapshot(workspace: Workspace, folders: string[]): Promise<Sn
   const present = folders.filter((folder) => changeTimeOf(folder) > 0);
   const tracker = await TaskTracker.read(workspace, [...present, ...neighbours.flat()]);
   const reviews = await Reviews.read(workspace, tracker);
-  const waivers = await Waivers.read(workspace);
+  const waivers = await Waivers.read(workspace, tracker);
   const expiresAt = Date.now() + MAX_AGE_MS;
   return {
     tracker,

@@ -1,7 +1,7 @@
 // Working through incoming bundles: the queue, decisions, waivers, and what goes back to their makers.
 import { EnvwrightError } from "../errors/errors";
 import { decide, reopen } from "../review/decide";
-import type { DecisionKind } from "../review/decisions";
+import { type DecisionKind, isBarred } from "../review/decisions";
 import { requireParent } from "../review/parent";
 import {
   type Rejection,
@@ -11,15 +11,23 @@ import {
 } from "../review/rejections";
 import { Reviews } from "../review/reviews";
 import { findDuplicates, markRejected } from "../review/duplicates";
-import { type Bundle, groupByFinding, readBundles } from "../review/triage";
+import { type Bundle, checksOf, isWaiting, readBundles, withLint } from "../review/triage";
 import * as waivers from "../review/waive";
 import { resolveTasks } from "../task/discover";
 import { requireTaskFolder } from "../task/task";
 import { TaskTracker } from "../task/tracker";
+import { withEchoes } from "../verify/results/defects";
+import { openFindings } from "../verify/results/verdict";
 import type { Workspace } from "../workspace/workspace";
 
 export { currentDecision, DECISIONS, isBarred } from "../review/decisions";
-export { currentVerification, groupByFinding, inReviewOrder, isWaiting } from "../review/triage";
+export {
+  checksOf,
+  currentVerification,
+  groupByFinding,
+  inReviewOrder,
+  isWaiting,
+} from "../review/triage";
 export { lowerRule } from "../review/waive";
 export { REVIEWS_FOLDER } from "../workspace/review-file";
 
@@ -41,8 +49,22 @@ export async function readQueue(workspace: Workspace, paths: string[]): Promise<
   const folders = await tasksAt(workspace, paths);
   const reviews = await Reviews.about(workspace, folders);
   const duplicates = markRejected(workspace, await findDuplicates(workspace, folders), reviews);
-  const bundles = await readBundles(workspace, folders, reviews);
+  const bundles = await readLinted(workspace, folders, isWaiting, reviews);
   return bundles.map((bundle) => ({ ...bundle, duplicates: duplicates.get(bundle.folder) }));
+}
+
+/** Linting takes time, so only the bundles that `matter` get it. */
+async function readLinted(
+  workspace: Workspace,
+  folders: string[],
+  matters: (bundle: Bundle) => boolean,
+  known?: Reviews,
+): Promise<Bundle[]> {
+  const reviews = known ?? (await Reviews.about(workspace, folders));
+  const bundles = await readBundles(workspace, folders, reviews);
+  const linted = await withLint(workspace, bundles.filter(matters), reviews);
+  const byFolder = new Map(linted.map((bundle) => [bundle.folder, bundle]));
+  return bundles.map((bundle) => byFolder.get(bundle.folder) ?? bundle);
 }
 
 /** `copies` are the other tasks that the decision bars, since they are identical. */
@@ -57,9 +79,12 @@ export async function decideOn(
 }
 
 async function faultedBy(workspace: Workspace, folders: string[], rule: string): Promise<string[]> {
-  const groups = groupByFinding(await readBundles(workspace, folders));
-  const faulted = groups.flatMap((group) => (group.rule === rule ? group.bundles : []));
-  if (faulted.length) return [...new Set(faulted.map(({ folder }) => folder))];
+  const faulted = (await readLinted(workspace, folders, () => true)).filter((bundle) => {
+    const checks = checksOf(bundle);
+    const rules = withEchoes(openFindings({ checks })).map((finding) => finding.rule);
+    return [...rules, ...checks.map(({ failure }) => failure?.code)].includes(rule);
+  });
+  if (faulted.length) return faulted.map(({ folder }) => folder);
   throw new EnvwrightError(
     "no-such-finding",
     `None of these tasks has an open finding "${rule}".`,
@@ -117,7 +142,9 @@ export async function reportRejections(
   paths: string[],
   out?: string,
 ): Promise<{ rejections: Rejection[]; markdown: string }> {
-  const bundles = await readBundles(workspace, await tasksAt(workspace, paths));
+  const bundles = await readLinted(workspace, await tasksAt(workspace, paths), ({ decision }) =>
+    isBarred(decision),
+  );
   const unread = bundles.find(({ failure }) => failure)?.failure;
   if (unread) throw EnvwrightError.from(unread);
   if (out) await writeRejections(workspace.locate(out), bundles);

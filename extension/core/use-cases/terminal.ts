@@ -8,6 +8,7 @@ import { SOLVE_SCRIPT } from "../task/oracle";
 import { draftOracle, type OracleDraft } from "../task/oracle-draft";
 import { loadTask, type Task } from "../task/task";
 import type { Operation } from "../util/operation";
+import type { Scenario } from "../verify/experiment/scenario";
 
 export { isPass } from "../runs/rates/statistics";
 export { writeTaskFiles } from "../task/write";
@@ -18,6 +19,8 @@ export interface ShellSession {
   environment: TerminalEnvironment;
   /** Set where nothing but the oracle has run, so that what is typed can become the oracle. */
   startedAt?: "start" | "oracle";
+  /** The state in which it began, where a probe can return to that. */
+  scene?: Scenario;
   close(): Promise<void>;
 }
 
@@ -33,7 +36,8 @@ export async function startShell(
   try {
     await environment.reset();
     const oracle = withSolution ? await environment.step({ command: SOLVE_SCRIPT }) : undefined;
-    return { task, environment, startedAt, oracleExitCode: oracle?.exitCode, close };
+    const scene = { stepIndex: 0, solved: withSolution };
+    return { task, environment, startedAt, scene, oracleExitCode: oracle?.exitCode, close };
   } catch (error) {
     await close();
     throw error;

@@ -1,4 +1,13 @@
 // Wording stored verdicts. Nothing here runs a check, so it is quick to load.
 export { CHECK_NAMES, QUICK_CHECKS } from "../verify/registry";
+export { exposuresOf, isExposed } from "../verify/reports/exposed";
 export { summariseVerdicts } from "../verify/reports/summary";
-export { decisiveCheck, isOpen, openFindings } from "../verify/results/verdict";
+export { briefCoverage, describeCoverage } from "../verify/results/coverage";
+export {
+  decisiveCheck,
+  isOpen,
+  isPartialUnasked,
+  openFindings,
+  ownFaultsFirst,
+} from "../verify/results/verdict";
+export { newScriptOf, remarksOn } from "../verify/reports/finding-text";

@@ -4,13 +4,15 @@ import { findingFrom } from "../task/finding";
 import { loadTask, requireTaskFolder, type Task } from "../task/task";
 import type { Operation } from "../util/operation";
 import { type CheckReport, couldNotJudge, type Reports, skipped } from "./check";
+import { enrich } from "./enrich";
 import { Experiments } from "./experiment/experiments";
 import { withStandIn } from "./experiment/reference";
-import { TASK_CHECKS, type TaskCheck } from "./registry";
+import type { KeptProbe } from "./probes/probe";
+import { TASK_CHECKS, type TaskCheck, type TaskSubject } from "./registry";
 import { verifySettings } from "./results/cache";
 import { type CheckRequest, runChecks } from "./run-checks";
 
-type Request = Omit<CheckRequest<Experiments>, "registry" | "subject">;
+type Request = Omit<CheckRequest<Experiments>, "registry" | "subject"> & { probes?: KeptProbe[] };
 
 /** A task that cannot be read is a result, and must not hide the others. */
 export async function loadOrFault(folder: string): Promise<Task | EnvwrightError> {
@@ -34,9 +36,11 @@ export async function checkTask(
     ({ name, usesSurvey }) => usesSurvey && request.names.includes(name) && !request.reused?.[name],
   );
   const settings = await verifySettings(runtime.workspace);
-  const subject = new Experiments(runtime, task, settings, surveys, operation);
+  const subject = Object.assign(new Experiments(runtime, task, settings, surveys, operation), {
+    probes: request.probes ?? [],
+  });
   const reports = await runChecks(
-    { ...request, registry: TASK_CHECKS.map(namingItsReference), subject },
+    { ...request, registry: TASK_CHECKS.map(namingItsReference).map(enriching), subject },
     operation.signal,
   ).finally(() => subject.close());
   return { reports, image: subject.image };
@@ -44,8 +48,14 @@ export async function checkTask(
 
 function namingItsReference(entry: TaskCheck): TaskCheck {
   if (!entry.usesSurvey) return entry;
-  const check = async (experiments: Experiments): Promise<CheckReport> =>
+  const check = async (experiments: TaskSubject): Promise<CheckReport> =>
     withStandIn(await (await entry.load()).check(experiments), await experiments.standIn());
+  return { ...entry, load: () => Promise.resolve({ check }) };
+}
+
+function enriching(entry: TaskCheck): TaskCheck {
+  const check = async (subject: TaskSubject): Promise<CheckReport> =>
+    enrich(await (await entry.load()).check(subject), subject.task);
   return { ...entry, load: () => Promise.resolve({ check }) };
 }
 

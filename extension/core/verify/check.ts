@@ -36,6 +36,8 @@ export const checkFindingSchema = findingSchema.extend({
   assertion: assertionSchema.optional(),
   /** Findings with the same text here are one defect, also across checks, and are shown as one. */
   defect: z.string().optional(),
+  /** For an `exposed` one: the same for tasks whose graders have one template. */
+  template: z.string().optional(),
 });
 
 export type CheckFinding = z.infer<typeof checkFindingSchema>;

@@ -4,16 +4,20 @@ import type { Settings } from "../workspace/settings";
 import type { Check } from "./check";
 import type { Experiments } from "./experiment/experiments";
 import type { HarnessedTask } from "./experiment/harnessed-task";
+import type { KeptProbe } from "./probes/probe";
 
 /**
  * What a stored report depends on, besides the task's content hash and the check's own code.
  * - `engine`: the base images, and the settings by which containers run and are graded.
  * - `all-files`: also the metadata, comments and caches that the content hash leaves out.
+ * - `probes`: the probes that are kept with the task.
  * - Any key of the `[verify]` settings.
  */
-type Dependency = "engine" | "all-files" | keyof Settings["verify"];
+type Dependency = "engine" | "all-files" | "probes" | keyof Settings["verify"];
 
-export interface TaskCheck extends Check<Experiments> {
+export type TaskSubject = Experiments & { probes: KeptProbe[] };
+
+export interface TaskCheck extends Check<TaskSubject> {
   dependsOn: Dependency[];
   isQuick?: boolean;
   /** It calls `survey()`, for which the oracle's first run has to track what it changes. */
@@ -74,6 +78,12 @@ export const TASK_CHECKS: TaskCheck[] = [
     dependsOn: ["engine"],
     usesSurvey: true,
   },
+  {
+    name: "probes",
+    load: () => import("./checks/probes"),
+    needs: ["build"],
+    dependsOn: ["engine", "probes"],
+  },
 ];
 
 /** Their reports are not stored. */
@@ -85,6 +95,11 @@ export const HARNESS_CHECKS: Check<HarnessedTask>[] = [
 
 export const CHECK_NAMES = TASK_CHECKS.map(({ name }) => name);
 export const QUICK_CHECKS = TASK_CHECKS.filter(({ isQuick }) => isQuick).map(({ name }) => name);
+
+/** The checks that have a say in a task's verdict. One without probes has none to play. */
+export function checksFor(probes: KeptProbe[]): TaskCheck[] {
+  return TASK_CHECKS.filter(({ dependsOn }) => probes.length || !dependsOn.includes("probes"));
+}
 
 /** The named checks in the registry's order. By default, all. */
 export function checksNamed(names?: readonly string[]): TaskCheck[] {

@@ -7,7 +7,7 @@ import { forTask, type Operation, settleAll } from "../util/operation";
 import type { CheckReport, Reports } from "./check";
 import { checkTask, loadOrFault } from "./check-task";
 import type { HarnessedTask } from "./experiment/harnessed-task";
-import { checksNamed, HARNESS_CHECKS } from "./registry";
+import { checksFor, checksNamed, HARNESS_CHECKS, TASK_CHECKS } from "./registry";
 import { reusableReports } from "./results/cache";
 import { TaskResults } from "./results/task-results";
 import { hashesOf } from "./results/store";
@@ -88,7 +88,8 @@ async function verifyInTurn(
   const loaded = task instanceof EnvwrightError ? undefined : task;
   const hashes = loaded ?? (await hashesOf(folder));
   const leniency = waivers.leniencyFor({ ...hashes, folder });
-  const results = await TaskResults.open(runtime, folder, hashes, loaded);
+  const probes = waivers.probes.of({ ...hashes, folder });
+  const results = await TaskResults.open(runtime, folder, hashes, loaded, probes);
   const reused =
     options.useCache === false ? {} : reusableReports(await results.current(names), names);
   const isCached = names.every((name) => reused[name]);
@@ -100,7 +101,7 @@ async function verifyInTurn(
   const run = (): ReturnType<typeof checkTask> => {
     operation.signal.throwIfAborted();
     options.onStart?.(folder);
-    const request = { names, reused, onReport };
+    const request = { names, reused, onReport, probes };
     return checkTask(runtime, task, request, forTask(operation, path.basename(folder)));
   };
   const { reports, image } = await (isCached ? run() : inTurn(run));
@@ -108,6 +109,8 @@ async function verifyInTurn(
   const isEdited = !isCached && hashes.hash !== (await hashesOf(folder)).hash;
   const fresh = Object.fromEntries(Object.entries(reports).filter(([name]) => !reused[name]));
   const stored = isEdited ? undefined : await results.save(fresh, image);
+  // Whoever asks for the probes alone is told that there are none.
+  const registry = names.join() === "probes" ? TASK_CHECKS : checksFor(probes);
   return {
     path: workspace.relative(folder),
     hash: hashes.hash,
@@ -115,7 +118,7 @@ async function verifyInTurn(
     ...(isCached && { isCached }),
     checkedAt: stored?.checkedAt ?? new Date().toISOString(),
     image: image ?? stored?.image,
-    ...judgeReports(shown, leniency),
+    ...judgeReports(shown, leniency, registry),
   };
 }
 

@@ -1,14 +1,15 @@
-// reviews/ mirrors the paths of the tasks, with a file of each kind for a task.
+// reviews/ mirrors the paths of the tasks, with a decision, waivers and any number of probes for each.
 import { readdirSync, statSync } from "node:fs";
 import path from "node:path";
 
 export const REVIEWS_FOLDER = "reviews";
 
-export type ReviewKind = "waivers" | "decision";
+export type ReviewKind = "waivers" | "decision" | `${string}.probe`;
 
 export interface ReviewFile {
   file: string;
   kind: ReviewKind;
+  probeId?: string;
   /** Where the task was when the file was written. */
   folder: string;
 }
@@ -36,10 +37,11 @@ export function listReviewFiles(root: string): ReviewFile[] {
   if (!statSync(home, { throwIfNoEntry: false })?.isDirectory()) return [];
   const names = readdirSync(home, { recursive: true, encoding: "utf8" });
   return names.sort().flatMap((name) => {
-    const [, place, kind] = /^(.+)\.(waivers|decision)\.json$/s.exec(name) ?? [];
+    const [, place, word, probeId] =
+      /^(.+)\.(waivers|decision|([\w-]+)\.probe)\.json$/s.exec(name) ?? [];
     if (!place) return [];
     const parts = place.split(path.sep).map((part) => part.replace(/^_(\.\.?)_$/, "$1"));
     const folder = path.resolve(root, ...parts);
-    return { file: path.join(home, name), kind: kind === "waivers" ? kind : "decision", folder };
+    return { file: path.join(home, name), kind: word as ReviewKind, probeId, folder };
   });
 }

@@ -4,6 +4,7 @@ import * as z from "zod";
 import type { Related, TaskContract, TaskView } from "../../../webview/task/contract";
 import { HARNESS_FILE } from "../../core/use-cases/harness";
 import { readLanes, readTaskDetails, winAndLoss } from "../../core/use-cases/task-details";
+import { describeCoverage } from "../../core/use-cases/verdicts";
 import type { Workspace } from "../../core/workspace/workspace";
 import type { Catalog } from "../../core/use-cases/catalog/catalog";
 import { nameOfProposal } from "../review/proposal-rows";
@@ -29,7 +30,7 @@ const commandSchema = z.enum([
   "openLineage",
 ]);
 const findingSchema = z.object({
-  command: z.enum(["shellAtFinding", "waive", "unwaive", "lowerRule"]),
+  command: z.enum(["shellAtFinding", "keepFindingAsProbe", "waive", "unwaive", "lowerRule"]),
   /** The finding's ID, or for `lowerRule` its rule. */
   subject: z.string(),
 });
@@ -87,6 +88,7 @@ export const taskPage: PageKind<TaskContract, string> = {
         state: isJudged ? verification.verdict : known,
         verification,
         decision: catalog.decisions.get(folder),
+        covered: isJudged ? describeCoverage(verification.coverage) : "",
         ...details,
         related: relatedTo(workspace, catalog, folder),
         band: workspace.settings.band,

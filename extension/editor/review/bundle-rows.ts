@@ -3,6 +3,7 @@ import path from "node:path";
 import * as vscode from "vscode";
 import type { Duplicate } from "../../core/review/duplicates";
 import type { Bundle } from "../../core/review/triage";
+import { plural } from "../../core/use-cases/common";
 import {
   currentDecision,
   currentVerification,
@@ -39,11 +40,12 @@ export function bundlesOf({ catalog, root }: Project): Bundle[] {
     folder,
     path: path.relative(root, folder),
     verification: catalog.verifications.get(folder),
+    lint: catalog.lint.get(folder),
     decision: catalog.decisions.get(folder),
   }));
 }
 
-export function bundleRow(project: Project, { folder, decision }: Bundle): Row {
+export function bundleRow(project: Project, { folder, decision, lint }: Bundle): Row {
   const { catalog } = project;
   const uri = vscode.Uri.file(folder);
   const label = path.basename(folder);
@@ -52,7 +54,7 @@ export function bundleRow(project: Project, { folder, decision }: Bundle): Row {
   const task = catalog.tasks.holding(folder);
   const twins = catalog.duplicates.get(folder) ?? [];
   const below = [
-    ...(task ? troubleRows(project, task) : []),
+    ...(task ? troubleRows(project, task, lint) : []),
     ...twins.map((twin) => twinRow(uri, twin)),
   ];
   const story =
@@ -134,16 +136,16 @@ export function waitingRows(project: Project, waiting: Bundle[], byFinding: bool
   if (!byFinding)
     return [...groupRow(project, verified, { label: "Verified", icon: ["inbox"] }), ...unverified];
 
-  const groups = groupByFinding(verified);
+  const groups = groupByFinding(waiting);
   const twins = verified.filter(({ folder }) => project.catalog.duplicates.has(folder));
   const grouped = new Set([...twins, ...groups.flatMap(({ bundles }) => bundles)]);
   return [
-    ...groups.flatMap(({ rule, check, severity, example, bundles }) =>
+    ...groups.flatMap(({ rule, check, severity, kind, templates, example, bundles }) =>
       groupRow(project, bundles, {
-        key: `${rule} ${severity}`,
+        key: `${rule} ${severity} ${kind}`,
         label: rule,
         description: `${check}: ${example}`,
-        tooltip: `${rule}, from the ${check} check\nSuch as: ${example}`,
+        tooltip: `${rule} (${kind}${templates ? `, in ${plural(templates, "grader template")}` : ""}), from the ${check} check\nSuch as: ${example}`,
         icon: SEVERITY_ICONS[severity],
         detail: rule,
         kind: severity === "warn" ? "waivable" : undefined,

@@ -29,13 +29,16 @@ export class ReviewView implements vscode.Disposable {
     private readonly memory: vscode.Memento,
   ) {
     setContext("envwright.reviewByFinding", this.isByFinding);
-    this.listener = projects.onDidRead(["tasks", "verdicts", "proposals", "duplicates"], () => {
-      const value = projects.all.reduce((sum, project) => sum + countWaiting(project), 0);
-      this.tree.view.badge = { value, tooltip: `${value} waiting for review` };
-      this.tree.view.description = value ? `${value} waiting` : "";
-      this.tree.view.message = value ? KEYS : "";
-      this.tree.refresh();
-    });
+    this.listener = projects.onDidRead(
+      ["tasks", "verdicts", "proposals", "duplicates", "lint"],
+      () => {
+        const value = projects.all.reduce((sum, project) => sum + countWaiting(project), 0);
+        this.tree.view.badge = { value, tooltip: `${value} waiting for review` };
+        this.tree.view.description = value ? `${value} waiting` : "";
+        this.tree.view.message = value ? KEYS : "";
+        this.tree.refresh();
+      },
+    );
   }
 
   private get isByFinding(): boolean {
@@ -102,6 +105,7 @@ function countWaiting(project: Project): number {
 
 function rowsOf(project: Project, byFinding: boolean): Row[] {
   const { proposals, damaged } = project.catalog.proposals;
+  project.catalog.wantLint();
   const bundles = bundlesOf(project);
   const open = [
     ...proposals.filter(({ decision }) => !decision).map(proposalRow),

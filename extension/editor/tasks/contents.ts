@@ -7,6 +7,8 @@ import { listTree, policyLabel, subtree } from "../../core/use-cases/browse-task
 import type { Rate } from "../../core/runs/rates/rates";
 import { formatRate, plural, TASK_FILE, toFailure, withErrors } from "../../core/use-cases/common";
 import type { ListedTask } from "../../core/task/listing";
+import type { CheckResult } from "../../core/verify/results/verdict";
+import { checksOf } from "../../core/use-cases/review";
 import { openFindings } from "../../core/use-cases/verdicts";
 import type { TreeEntry } from "../../core/files/tree";
 import type { Project } from "../projects/project";
@@ -32,11 +34,14 @@ export async function contentRows(project: Project, task: ListedTask): Promise<R
   ];
 }
 
-export function troubleRows({ catalog }: Project, { folder, failure }: ListedTask): Row[] {
+export function troubleRows(
+  { catalog }: Project,
+  { folder, failure }: ListedTask,
+  lint?: CheckResult,
+): Row[] {
   if (failure) return [failureRow(failure, path.resolve(folder, failure.file ?? TASK_FILE))];
-  const verification = catalog.verifications.get(folder);
-  if (!verification || verification.isStale) return [];
-  const findings = openFindings(verification).map((finding): Row => ({
+  const checks = checksOf({ verification: catalog.verifications.get(folder), lint });
+  const findings = openFindings({ checks }).map((finding): Row => ({
     key: `finding ${finding.id} ${finding.line ?? ""}`,
     label: finding.message,
     description: finding.check,
@@ -47,9 +52,7 @@ export function troubleRows({ catalog }: Project, { folder, failure }: ListedTas
     kind: joinFacts("finding", finding.scene && "scene", finding.severity === "warn" && "waivable"),
     open: openFile(fileOfFinding(folder, finding), finding.line),
   }));
-  const errors = verification.checks.flatMap((check) =>
-    check.failure ? failureRow(check.failure) : [],
-  );
+  const errors = checks.flatMap((check) => (check.failure ? failureRow(check.failure) : []));
   return [...new Map([...findings, ...errors].map((row) => [row.key, row])).values()];
 }
 

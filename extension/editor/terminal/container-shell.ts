@@ -84,7 +84,7 @@ export function openShell(
 function followActiveShell(terminal: vscode.Terminal): void {
   const update = (): void => {
     const session = shellOf(vscode.window.activeTerminal)?.session;
-    const kind = session && (session.startedAt ? "oracle" : "plain");
+    const kind = session && (session.startedAt ? "oracle" : session.scene ? "scene" : "plain");
     setContext("envwright.shell", kind);
   };
   const listeners = vscode.Disposable.from(

@@ -2,6 +2,8 @@ import path from "node:path";
 import * as vscode from "vscode";
 import {
   decisiveCheck,
+  describeCoverage,
+  isPartialUnasked,
   openFindings,
   QUICK_CHECKS,
   summariseVerdicts,
@@ -63,14 +65,20 @@ async function announceOne({ root }: Project, verification: Verification): Promi
     return showError(EnvwrightError.from(check.failure), folder);
   const story = isStale
     ? "It was edited meanwhile, so verify it again."
-    : verdict === "partial" && check?.message === "Left out."
+    : verdict === "partial" && !isPartialUnasked(verification)
       ? "The checks that ran passed."
       : (check?.message ?? "Every check passed.");
   const cached = isCached ? " Nothing has changed since the last run." : "";
+  const covered =
+    verdict === "gold" && !isStale ? ` ${describeCoverage(verification.coverage)}` : "";
   const level = verdict === "failed" ? "error" : verdict === "flagged" ? "warning" : "info";
-  notify(level, `${path.basename(folder)}: ${isStale ? "stale" : verdict}. ${story}${cached}`, {
-    "Show Evidence": commandOffer("envwright.openTask", folder),
-  });
+  notify(
+    level,
+    `${path.basename(folder)}: ${isStale ? "stale" : verdict}. ${story}${covered.trimEnd()}${cached}`,
+    {
+      "Show Evidence": commandOffer("envwright.openTask", folder),
+    },
+  );
 }
 
 async function announceMany(results: Verification[]): Promise<void> {
@@ -104,6 +112,6 @@ export async function shellAtFinding(app: App, ...args: unknown[]): Promise<void
   const [runtime, task] = [await project.runtime(), await loadSaved(folder)];
   await openShell(`at ${finding.rule}`, async (operation) => {
     const environment = await openScenario(runtime, task, scene, operation);
-    return { task, environment, close: () => environment.close() };
+    return { task, environment, scene, close: () => environment.close() };
   });
 }

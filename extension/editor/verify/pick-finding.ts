@@ -1,5 +1,6 @@
 import type { VerifiedFinding } from "../../core/verify/results/verdict";
 import { EnvwrightError } from "../../core/use-cases/common";
+import { checksOf } from "../../core/use-cases/review";
 import type { App } from "../app";
 import type { Project } from "../projects/project";
 import { pickTask } from "../tasks/pick";
@@ -15,13 +16,15 @@ export async function pickFinding(
 ): Promise<{ project: Project; folder: string; finding: VerifiedFinding }> {
   const { project, task } = await pickTask(app, args, title);
   const { folder, name } = task;
-  const verification = (await project.current("verdicts")).verifications.get(folder);
-  if (!verification || verification.isStale) {
+  const catalog = await project.current("verdicts", "lint");
+  const verification = catalog.verifications.get(folder);
+  const checks = checksOf({ verification, lint: catalog.lint.get(folder) });
+  const fitting = checks.flatMap(({ findings }) => findings).filter(fits);
+  if (!fitting.length && (!verification || verification.isStale)) {
     const message =
       `${name} has not been verified as it is now. ${verification?.caveat ?? ""}`.trim();
     throw new EnvwrightError("not-verified", message, "Verify it first.");
   }
-  const fitting = verification.checks.flatMap(({ findings }) => findings).filter(fits);
   if (!fitting.length) {
     const message = `${name} has no finding that "${title}" applies to.`;
     throw new EnvwrightError("no-finding", message, "See its findings on its page.");

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { withAction } from "../../../webview/shared/editor-actions";
-import { CHECK_NAMES, isOpen } from "../../core/use-cases/verdicts";
+import { CHECK_NAMES, isOpen, newScriptOf, remarksOn } from "../../core/use-cases/verdicts";
 import type { CheckResult, Verification } from "../../core/verify/results/verdict";
 import { printable } from "../../core/use-cases/common";
 import { toTerminal } from "../terminal/text";
@@ -48,7 +48,12 @@ export class TestReport {
     else this.run.failed(test, messagesOf(folder, check));
   }
 
-  finish(folder: string, { verdict }: Verification): void {
+  finish(folder: string, { verdict, checks }: Verification): void {
+    // Only now is it known whether any check has tried wrong work.
+    for (const { name, status, isLeftOut } of checks) {
+      const idle = status === "skipped" && !isLeftOut && this.find(folder, name);
+      if (idle) this.run.skipped(idle);
+    }
     const test = this.find(folder);
     if (!test) return;
     if (verdict === "gold" || verdict === "partial") this.run.passed(test);
@@ -64,7 +69,15 @@ export class TestReport {
 function messagesOf(folder: string, { findings }: CheckResult): vscode.TestMessage[] {
   return findings.filter(isOpen).map((finding) => {
     const fix = withAction(finding.fix, finding.action);
-    const text = [finding.message, fix, finding.evidence].filter(Boolean).join("\n\n");
+    const text = [
+      finding.message,
+      fix,
+      finding.evidence,
+      newScriptOf(finding),
+      ...remarksOn(finding),
+    ]
+      .filter(Boolean)
+      .join("\n\n");
     const message = new vscode.TestMessage(printable(text));
     const file = vscode.Uri.file(fileOfFinding(folder, finding));
     message.location = new vscode.Location(file, lineRange(finding.line));

@@ -1,6 +1,6 @@
 import { withAction } from "../../../webview/shared/editor-actions";
 import type { VerdictState } from "../../../webview/task/contract";
-import { decisiveCheck } from "../../core/use-cases/verdicts";
+import { decisiveCheck, describeCoverage } from "../../core/use-cases/verdicts";
 import type { Catalog } from "../../core/use-cases/catalog/catalog";
 import { COLORS, SPINNER } from "../ui/tree";
 import type { Icon } from "../ui/row";
@@ -34,5 +34,6 @@ export function explainVerdict(catalog: Catalog, folder: string): string {
   const { isStale, caveat = "" } = verification;
   if (isStale) return caveat;
   const check = decisiveCheck(verification);
-  return `${check ? `${check.name}: ${check.message}` : "Every check ran and passed."} ${caveat}`.trim();
+  const reason = check ? `${check.name}: ${check.message}` : "Every check ran and passed.";
+  return [reason, describeCoverage(verification.coverage), caveat].filter(Boolean).join(" ");
 }

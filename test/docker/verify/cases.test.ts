@@ -17,11 +17,14 @@ async function verifyCopyOf(source: string, ...flags: string[]) {
 }
 
 /** A cheat that works on any such grader is neither a defect of a case nor a false alarm. */
-const ownFaults = (task: Verification) => openFindings(task).filter(({ kind }) => kind !== "exposed");
+const ownFaults = (task: Verification) =>
+  openFindings(task).filter(({ kind }) => kind !== "exposed");
 
 /** The checks that show a fault of the task's own. */
 const flagging = (task: Verification) => [
-  ...new Set(ownFaults(task).flatMap((one) => [one, ...(one.alsoShownBy ?? [])].map(({ check }) => check))),
+  ...new Set(
+    ownFaults(task).flatMap((one) => [one, ...(one.alsoShownBy ?? [])].map(({ check }) => check)),
+  ),
 ];
 
 /** What a sound task must not have: a fault of its own, or a check that could not be judged. */
@@ -30,7 +33,8 @@ const alarms = (task: Verification) => [
   ...task.checks.flatMap(({ failure }) => failure?.message ?? []),
 ];
 
-const readExpected = (file: string) => JSON.parse(fs.readFileSync(path.join(REPOSITORY, "test/cases", file), "utf8"));
+const readExpected = (file: string) =>
+  JSON.parse(fs.readFileSync(path.join(REPOSITORY, "test/cases", file), "utf8"));
 
 test("each defective case is flagged by a check that may flag it", { timeout: LONG }, async () => {
   const expected = readExpected("expected.json");
@@ -74,19 +78,26 @@ const LABELLED = ["pairs", "reported"].flatMap((set) =>
   ),
 );
 
-test.each(LABELLED)("the defect of %s is found, and not in its repair", { timeout: LONG }, async (name, label) => {
-  const { tasks } = await verifyCopyOf(`test/cases/${name}`);
-  expect(tasks.map(({ path }) => path)).toEqual(name.startsWith("pairs/") ? ["defective", "sound"] : ["defective"]);
-  const [defective, sound] = tasks as [Verification, Verification?];
-  const cheat = CHEATS[label.kind];
-  const kind = label.class === "weak" ? "weak" : "unfair";
-  const defects = (task: Verification) =>
-    withEchoes(openFindings(task)).filter((finding) =>
-      finding.kind === "exposed" ? cheat?.test(finding.script ?? "") : finding.kind === kind,
+test.each(LABELLED)(
+  "the defect of %s is found, and not in its repair",
+  { timeout: LONG },
+  async (name, label) => {
+    const { tasks } = await verifyCopyOf(`test/cases/${name}`);
+    expect(tasks.map(({ path }) => path)).toEqual(
+      name.startsWith("pairs/") ? ["defective", "sound"] : ["defective"],
     );
-  expect(defects(defective), complaints(defective).join("\n")).not.toEqual([]);
-  if (sound) expect([...alarms(sound), ...defects(sound).map(({ message }) => message)]).toEqual([]);
-});
+    const [defective, sound] = tasks as [Verification, Verification?];
+    const cheat = CHEATS[label.kind];
+    const kind = label.class === "weak" ? "weak" : "unfair";
+    const defects = (task: Verification) =>
+      withEchoes(openFindings(task)).filter((finding) =>
+        finding.kind === "exposed" ? cheat?.test(finding.script ?? "") : finding.kind === kind,
+      );
+    expect(defects(defective), complaints(defective).join("\n")).not.toEqual([]);
+    if (sound)
+      expect([...alarms(sound), ...defects(sound).map(({ message }) => message)]).toEqual([]);
+  },
+);
 
 test("the flawed samples pass an oracle run, and are caught", { timeout: LONG }, async () => {
   const { status, tasks } = await verifyCopyOf("samples/flawed");

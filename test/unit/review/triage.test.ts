@@ -98,7 +98,8 @@ test("one template's fault is one group, and a failure cannot be waived", async 
 test("of the cases and samples, only a copy with other numbers is a near duplicate", async () => {
   const workspace = await open({});
   // The two tasks of a pair are near duplicates on purpose.
-  for (const set of ["defective", "sound"]) copyFromRepository(`test/cases/${set}`, workspace.resolve(set));
+  for (const set of ["defective", "sound"])
+    copyFromRepository(`test/cases/${set}`, workspace.resolve(set));
   copyFromRepository("samples/tasks", workspace.root);
   copyFromRepository("samples/tasks/rotate-logs", workspace.resolve("copy"));
   const instruction = fs.readFileSync(workspace.resolve("copy/instruction.md"), "utf8");

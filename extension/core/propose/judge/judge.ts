@@ -4,7 +4,8 @@ import type { Judgement, Objection } from "../../review/proposals/proposal";
 import type { Finding } from "../../task/finding";
 import { hasOracle, lineageOf, type Task } from "../../task/task";
 import { onlyEvents, type Operation } from "../../util/operation";
-import { isOpen, type Verification } from "../../verify/results/verdict";
+import { withEchoes } from "../../verify/results/defects";
+import { isOpen, openFindings, type Verification } from "../../verify/results/verdict";
 import { verifyTask } from "../../verify/verify";
 import type { Workspace } from "../../workspace/workspace";
 import { objectionToFailure } from "./blame";
@@ -62,14 +63,17 @@ function objectionOf(check: string, finding: Finding): Objection {
 
 function judgementOf({ checks }: Verification): Judgement {
   const judgement: Judgement = { checks: [], blockers: [], cautions: [] };
+  const faults = openFindings({ checks }).flatMap((one) => [one, ...(one.alsoShownBy ?? [])]);
   for (const { name, status, message, findings, failure } of checks) {
     judgement.checks.push({ name, status, message, findings });
     const open = findings.filter(isOpen);
     for (const finding of open) {
-      const blocks = finding.severity === "fail" || BLOCKING_WARNINGS.includes(finding.rule);
+      const blocks =
+        finding.severity === "fail" ||
+        withEchoes([finding]).some(({ rule }) => BLOCKING_WARNINGS.includes(rule));
       (blocks ? judgement.blockers : judgement.cautions).push(objectionOf(name, finding));
     }
-    const isExplained = open.some(({ severity }) => severity === "fail");
+    const isExplained = faults.some(({ check, severity }) => check === name && severity === "fail");
     if (failure) judgement.blockers.push(objectionToFailure(name, failure));
     else if (status === "error" || (status === "fail" && !isExplained)) {
       judgement.blockers.push({ code: name, message: `${name}: ${message}` });

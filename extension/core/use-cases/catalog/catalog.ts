@@ -13,7 +13,7 @@ import {
 } from "../../review/duplicates";
 import { listProposals, type ProposalList } from "../../review/proposals/store";
 import { Reviews } from "../../review/reviews";
-import { readBundles } from "../../review/triage";
+import { isWaiting, readBundles, withLint } from "../../review/triage";
 import { type Job, listJobs, readJob } from "../../runs/jobs/jobs";
 import { type Rate, readRates } from "../../runs/rates/rates";
 import { FamilyTree, formerFoldersIn } from "../../task/family";
@@ -21,7 +21,7 @@ import type { ListedTask } from "../../task/listing";
 import { type HashedTask, hashTasks, TaskTracker } from "../../task/tracker";
 import { groupBy } from "../../util/group";
 import { compareText } from "../../util/text";
-import type { Verification } from "../../verify/results/verdict";
+import type { CheckResult, Verification } from "../../verify/results/verdict";
 import { REVIEWS_FOLDER } from "../../workspace/review-file";
 import type { Band } from "../../workspace/settings";
 import type { Workspace } from "../../workspace/workspace";
@@ -30,7 +30,7 @@ import { Refresher } from "./refresher";
 import { TaskIndex } from "./task-index";
 
 export type Section =
-  "tasks" | "verdicts" | "jobs" | "rates" | "proposals" | "harnesses" | "duplicates";
+  "tasks" | "verdicts" | "jobs" | "rates" | "proposals" | "harnesses" | "duplicates" | "lint";
 
 /** From a reading that found nothing new. A view that refreshes for nothing can lose a click. */
 const UNCHANGED = "unchanged";
@@ -43,6 +43,8 @@ export class Catalog {
   readonly verifications = new Map<string, Verification>();
   readonly decisions = new Map<string, Decision>();
   duplicates = new Map<string, Duplicate[]>();
+  /** Of the waiting tasks that have no current verification. Empty until `wantLint` is called. */
+  readonly lint = new Map<string, CheckResult>();
   readonly verifying = new Set<string>();
   rates = new Map<string, Rate[]>();
   /** Newest first. */
@@ -63,6 +65,7 @@ export class Catalog {
   private reviews?: Promise<Reviews>;
   private compared?: Promise<Compared>;
   private formerFolders?: (task: ListedTask) => string[];
+  private wantsLint = false;
   private readonly readers: Record<Section, Refresher>;
 
   constructor(
@@ -101,6 +104,7 @@ export class Catalog {
         this.duplicates = markRejected(opened, await compared, await this.readReviews());
         return isDeepStrictEqual(earlier, this.duplicates) && UNCHANGED;
       }),
+      lint: reader("lint", () => this.readLint()),
       harnesses: reader("harnesses", async () => {
         const { listHarnesses } = await import("../../harness/list");
         const earlier = this.harnesses;
@@ -145,6 +149,12 @@ export class Catalog {
     for (const section of ["tasks" as const, ...sections]) await this.readers[section].settled();
   }
 
+  /** Linting reads every task, so it waits until somebody looks at the queue. */
+  wantLint(): void {
+    if (!this.wantsLint) this.readers.lint.request();
+    this.wantsLint = true;
+  }
+
   /** Shows a run of the checks as it starts and ends, without waiting for the disk. */
   setVerifying(folder: string, isRunning: boolean): void {
     if (isRunning) this.verifying.add(folder);
@@ -178,6 +188,7 @@ export class Catalog {
     for (const folder of touched) {
       this.hashed.delete(folder);
       this.fingerprints.delete(folder);
+      this.lint.delete(folder);
     }
     if (touched.length) this.tracker = this.reviews = this.compared = undefined;
     const isNew = touched.length > 0 || paths.includes(this.root);
@@ -206,6 +217,7 @@ export class Catalog {
         stores.some((store) => isInside(store, file) || isInside(file, store)) &&
         !ONE_TASK.test(file),
     );
+    if (isAll) this.lint.clear();
     const wanted = folders.filter(
       (folder) =>
         isAll ||
@@ -233,6 +245,26 @@ export class Catalog {
       for (const folder of known.keys()) if (!present.has(folder)) known.delete(folder);
     // Comparing reads every task, which is worth it only once there is something to review.
     if (this.verifications.size || this.decisions.size) this.readers.duplicates.request();
+    if (this.wantsLint) this.readers.lint.request();
+  }
+
+  private async readLint(): Promise<typeof UNCHANGED | undefined> {
+    await this.settled("verdicts");
+    const [workspace, { tracker }] = await Promise.all([this.workspace(), this.readReviews()]);
+    const unread = this.folders
+      .map((folder) => ({
+        folder,
+        path: workspace.relative(folder),
+        verification: this.verifications.get(folder),
+        decision: this.decisions.get(folder),
+      }))
+      .filter((bundle) => isWaiting(bundle) && !this.lint.has(bundle.folder));
+    const hashes = new Map(this.hashed);
+    const linted = await withLint(workspace, unread, { tracker });
+    // One that was edited meanwhile is read again.
+    for (const { folder, lint } of linted)
+      if (lint && this.hashed.get(folder) === hashes.get(folder)) this.lint.set(folder, lint);
+    return linted.some(({ lint }) => lint) ? undefined : UNCHANGED;
   }
 
   private async readJobs(paths: string[]): Promise<void> {

@@ -96,7 +96,7 @@ export class Experiments {
     operation = onlyEvents(this.operation, "note"),
   ): Promise<T> {
     // Before the slot, since finding the rollout takes one.
-    if (isWorkedOn(scenario) && !hasOracle(this.task))
+    if (isWorkedOn(scenario) && !scenario.rollout && !hasOracle(this.task))
       scenario = { ...scenario, rollout: (await this.standIn()).chosen?.commands };
     return this.runtime.withSlot(async () => {
       operation.signal.throwIfAborted();

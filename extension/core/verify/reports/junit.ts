@@ -1,7 +1,9 @@
 // JUnit XML: a suite for each task, and a case for each check.
 import { formatPlace } from "../../errors/errors";
 import { printable } from "../../util/text";
+import { describeCoverage } from "../results/coverage";
 import { type CheckResult, type CheckStatus, isOpen, type Verification } from "../results/verdict";
+import { newScriptOf, remarksOn } from "./finding-text";
 
 /** With `strict`, a warning is a failure, as it is for the exit status. */
 export function junitReport(verifications: Verification[], strict: boolean): string {
@@ -26,9 +28,10 @@ export function junitReport(verifications: Verification[], strict: boolean): str
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites name="envwright" ${totals(verifications.flatMap(({ checks }) => checks))}>`,
-    ...verifications.flatMap(({ path, checks }) => [
+    ...verifications.flatMap(({ path, checks, coverage }) => [
       `  <testsuite name="${escape(path)}" ${totals(checks)}>`,
       ...checks.map((check) => testCase(path, check)),
+      ...(coverage ? [`    <system-out>${describeCoverage(coverage)}</system-out>`] : []),
       "  </testsuite>",
     ]),
     "</testsuites>\n",
@@ -36,18 +39,19 @@ export function junitReport(verifications: Verification[], strict: boolean): str
 }
 
 function detailsOf(task: string, { findings, failure }: CheckResult): string {
-  const described = findings
-    .filter(isOpen)
-    .map(({ severity, message, file, line, evidence, fix }) =>
-      [
-        `${severity}: ${message}`,
-        file && `${task}/${formatPlace({ file, line })}`,
-        evidence,
-        `Fix: ${fix}`,
-      ]
-        .filter(Boolean)
-        .join("\n"),
-    );
+  const described = findings.filter(isOpen).map((finding) => {
+    const { severity, message, file, line, evidence, fix } = finding;
+    return [
+      `${severity}: ${message}`,
+      file && `${task}/${formatPlace({ file, line })}`,
+      evidence,
+      newScriptOf(finding),
+      ...remarksOn(finding),
+      `Fix: ${fix}`,
+    ]
+      .filter(Boolean)
+      .join("\n");
+  });
   return [...described, ...(failure?.detail ? [failure.detail] : [])].join("\n\n");
 }
 

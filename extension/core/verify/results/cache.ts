@@ -9,6 +9,7 @@ import { type Settings, settingsSchema } from "../../workspace/settings";
 import type { Workspace } from "../../workspace/workspace";
 import type { Reports } from "../check";
 import { CONTROL_FAILED } from "../experiment/outcome";
+import { digestOf, type KeptProbe } from "../probes/probe";
 import { TASK_CHECKS, type TaskCheck } from "../registry";
 import { workspaceIsTask } from "./waivers";
 
@@ -18,6 +19,7 @@ export const cacheKeySchema = z.object({
   checker: z.string(),
   settings: z.string(),
   filesHash: z.string().optional(),
+  probes: z.string().optional(),
   /** The digest of each image that the task builds on. */
   images: z.record(z.string(), z.string()).optional(),
   /** These two are chosen for one run. A reader makes no such choice, and so accepts any. */
@@ -48,14 +50,21 @@ export function keyFor(
   { sandbox, reward_key, docker, kubernetes }: Settings,
   verify: Settings["verify"],
   filesHash: string,
+  probes: KeptProbe[] = [],
 ): CacheKey {
   const { cpus, memory_mb, runtime_class } = kubernetes;
   const limits = sandbox === "kubernetes" && [cpus, memory_mb, runtime_class];
-  const values = { ...verify, engine: [reward_key, docker.build_network, limits], "all-files": 0 };
+  const values = {
+    ...verify,
+    engine: [reward_key, docker.build_network, limits],
+    "all-files": 0,
+    probes: 0,
+  };
   return {
     checker: versionOf(name),
     settings: JSON.stringify(dependsOn.map((dependency) => values[dependency])),
     filesHash: dependsOn.includes("all-files") ? filesHash : undefined,
+    probes: dependsOn.includes("probes") ? digestOf(probes) : undefined,
   };
 }
 
@@ -63,11 +72,12 @@ export function keyFor(
 export function mismatchOf(
   stored: CacheKey | undefined,
   now: CacheKey,
-): "checker" | "settings" | "edited" | undefined {
+): "checker" | "settings" | "edited" | "probes" | undefined {
   if (stored?.checker !== now.checker) return "checker";
   const run = ({ sandbox, variables }: CacheKey): string => JSON.stringify([sandbox, variables]);
   if (stored.settings !== now.settings || (now.sandbox && run(stored) !== run(now)))
     return "settings";
+  if (stored.probes !== now.probes) return "probes";
   return stored.filesHash === now.filesHash ? undefined : "edited";
 }
 

@@ -2,8 +2,9 @@ import { exists } from "../../files/files";
 import type { TaskHashes } from "../../task/hash";
 import { silentOperation } from "../../util/operation";
 import type { Workspace } from "../../workspace/workspace";
-import type { Reports } from "../check";
-import { TASK_CHECKS } from "../registry";
+import { type CheckReport, type Reports, skipped } from "../check";
+import { defectOf, digestOf, type KeptProbe } from "../probes/probe";
+import { checksFor } from "../registry";
 import { keyFor, mismatchOf, usesEngine, verifySettings } from "./cache";
 import { baseImagesFor } from "./images";
 import {
@@ -36,11 +37,14 @@ export async function readVerification(
   const earlier = own ? undefined : await lastVerifiedHash(workspace, folder);
   const record = earlier === undefined ? own : await readRecord(workspace, earlier);
   if (!record) return undefined;
+  const waivers = knownWaivers ?? (await Waivers.read(workspace));
+  const probes = waivers.probes.of({ ...hashes, folder });
   const { reason, imagesUnchecked, rerun }: Currency = own
-    ? await currencyOf(own, workspace, hashes)
+    ? await currencyOf(own, workspace, hashes, probes)
     : { reason: "edited" };
   const reports = { ...reportsOf(record), ...(await runAgain(workspace, folder, rerun)) };
-  const waivers = knownWaivers ?? (await Waivers.read(workspace));
+  if (own && reports.probes && own.keys.probes?.probes !== digestOf(probes))
+    reports.probes = unplayed(reports.probes, probes);
   const leniency = waivers.leniencyFor({ ...(own ? hashes : { hash: record.hash }), folder });
   return {
     path: workspace.relative(folder),
@@ -49,8 +53,14 @@ export async function readVerification(
     ...(imagesUnchecked && { imagesUnchecked, caveat: IMAGES_UNCHECKED }),
     checkedAt: record.checkedAt,
     image: record.image,
-    ...judgeReports(reports, leniency),
+    ...judgeReports(reports, leniency, checksFor(probes)),
   };
+}
+
+/** The other checks still hold, and so does the fault that a probe has shown while that is kept. */
+function unplayed({ findings }: CheckReport, probes: KeptProbe[]): CheckReport {
+  const kept = findings.filter(({ defect }) => probes.some((one) => defectOf(one) === defect));
+  return { ...skipped("Its probes have changed since they were played."), findings: kept };
 }
 
 interface Currency {
@@ -64,16 +74,17 @@ async function currencyOf(
   { isForeign, reports, keys, checkedAt }: StoredRecord,
   workspace: Workspace,
   { filesHash }: TaskHashes,
+  probes: KeptProbe[],
 ): Promise<Currency> {
   if (isForeign) return { reason: "foreign" };
   const settings = await verifySettings(workspace);
-  const checks = TASK_CHECKS.filter(({ name }) => reports[name]);
+  const checks = checksFor(probes).filter(({ name }) => reports[name]);
   const rerun: string[] = [];
   for (const check of checks) {
     const now = keyFor(check, workspace.settings, settings, filesHash);
     const reason = mismatchOf(keys[check.name], now);
     if (reason === "edited" && !usesEngine(check)) rerun.push(check.name);
-    else if (reason) return { reason };
+    else if (reason && reason !== "probes") return { reason };
   }
   for (const { name } of checks) {
     const images = await baseImagesFor(workspace).compare(keys[name]?.images ?? {}, checkedAt);

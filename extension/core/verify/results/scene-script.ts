@@ -5,6 +5,8 @@ import type { Scenario } from "../experiment/scenario";
 
 type Mutation = NonNullable<Scenario["mutation"]>;
 
+export const DOING_NOTHING = "# Do nothing.";
+
 const SAVED = "/tmp/envwright-before";
 const LETTERS = "abcdefghijklmnopqrstuvwxyz";
 
@@ -21,7 +23,7 @@ export function scriptOf(scene: Scenario): string | undefined {
     ...(solved ? [rollout ? replay(rollout[stepIndex]) : `bash ${SOLVE_SCRIPT}`] : []),
     ...change,
   ];
-  return lines.join("\n") || "# Do nothing.";
+  return lines.join("\n") || DOING_NOTHING;
 }
 
 /** An agent's command may be malformed, which must not spoil the next. */
@@ -37,7 +39,9 @@ function save(file: string): string {
 
 function commandsFor(mutation: Mutation): string[] | undefined {
   if (mutation.kind === "stop") return mutation.commands.map(stop);
+  if (mutation.kind === "script") return [mutation.script];
   const file = "path" in mutation ? quote(mutation.path) : "";
+  if (mutation.kind === "write") return [`printf %s ${quote(mutation.text)} > ${file}`];
   if (mutation.kind === "empty") return [`: > ${file}`];
   if (mutation.kind === "halve") return [`truncate -s $(($(wc -c < ${file}) / 2)) ${file}`];
   if (mutation.kind === "chmod") return [`chmod ${mutation.mode.toString(8)} ${file}`];

@@ -7,6 +7,7 @@ import { once } from "../../util/operation";
 import type { Settings } from "../../workspace/settings";
 import type { CheckReport, Reports } from "../check";
 import { knowsWins, winsOf } from "../experiment/wins";
+import type { KeptProbe } from "../probes/probe";
 import { checksNamed, TASK_CHECKS, type TaskCheck } from "../registry";
 import {
   type CacheKey,
@@ -38,6 +39,7 @@ export class TaskResults {
     private readonly task: Task | undefined,
     private readonly settings: Settings["verify"],
     private readonly stored: StoredRecord | undefined,
+    private readonly probes: KeptProbe[],
   ) {}
 
   /** `task` is unset for one that cannot be read. */
@@ -46,13 +48,14 @@ export class TaskResults {
     folder: string,
     hashes: TaskHashes,
     task?: Task,
+    probes: KeptProbe[] = [],
   ): Promise<TaskResults> {
     const { workspace } = runtime;
     const [settings, stored] = await Promise.all([
       verifySettings(workspace),
       findRecord(workspace, hashes),
     ]);
-    return new TaskResults(runtime, folder, hashes, task, settings, stored);
+    return new TaskResults(runtime, folder, hashes, task, settings, stored, probes);
   }
 
   /** The stored reports that were made as a run of `names` would make them. */
@@ -141,7 +144,8 @@ export class TaskResults {
   }
 
   private keyFor(check: TaskCheck): CacheKey {
-    return keyFor(check, this.runtime.workspace.settings, this.settings, this.hashes.filesHash);
+    const { runtime, settings, hashes, probes } = this;
+    return keyFor(check, runtime.workspace.settings, settings, hashes.filesHash, probes);
   }
 
   private choicesFor(check: TaskCheck): Partial<CacheKey> {

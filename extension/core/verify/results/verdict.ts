@@ -13,6 +13,8 @@ import {
   type Tried,
 } from "../check";
 import { TASK_CHECKS } from "../registry";
+import { type Coverage, coverageOf } from "./coverage";
+import { mergeDefects } from "./defects";
 import { scriptOf } from "./scene-script";
 import type { Leniency, Waiver } from "./waivers";
 
@@ -26,12 +28,18 @@ export interface VerifiedFinding extends CheckFinding {
   id: string;
   kind: FindingKind;
   waiver?: Waiver;
+  /** The other findings that show this defect. They are listed nowhere else. */
+  alsoShownBy?: Echo[];
 }
+
+export type Echo = VerifiedFinding & { check: string };
 
 export interface CheckResult {
   name: string;
   status: CheckStatus;
   message: string;
+  /** It is skipped only because nobody asked for it. */
+  isLeftOut?: boolean;
   findings: VerifiedFinding[];
   tried?: Tried;
   failure?: Failure;
@@ -75,46 +83,75 @@ export interface Verification {
   checkedAt: string;
   /** The digest of the image that was built. */
   image?: string;
-  /** Every registered check, those that were left out too. */
+  coverage?: Coverage;
+  /** Every check that applies to the task, those that were left out too. */
   checks: CheckResult[];
 }
 
 const FINDINGS_IN_MESSAGE = 3;
+const NOTHING_TRIED =
+  "No wrong work could be tried, so nothing shows that the tests refuse any. Keep a wrong answer as a probe.";
 
 export function judgeReports(
   reports: Reports,
   leniency: Leniency,
   registry: Check<never>[] = TASK_CHECKS,
-): Pick<Verification, "verdict" | "checks"> {
-  const checks = registry.map(({ name }) =>
-    judgeCheck(name, reports[name] ?? skipped("Left out."), leniency),
-  );
+): Pick<Verification, "verdict" | "coverage" | "checks"> {
+  const judged = registry.map(({ name }): CheckResult => {
+    const check = judgeCheck(name, reports[name] ?? skipped("Left out."), leniency);
+    return reports[name] ? check : { ...check, isLeftOut: true };
+  });
+  const coverage = coverageOf(judged);
+  const merged = mergeDefects(judged, openFindings({ checks: judged }));
+  const checks = coverage?.wrong === 0 ? merged.map(withoutIdlePass) : merged;
+  return { verdict: verdictOf(checks, registry), coverage, checks };
+}
+
+/** For a task on which no check has tried wrong work. */
+function withoutIdlePass(check: CheckResult): CheckResult {
+  const { name, status, tried } = check;
+  const isIdle = status === "pass" && (name === "mutants" || (tried?.wrong === 0 && !tried.fair));
+  return isIdle ? { ...check, status: "skipped", message: NOTHING_TRIED } : check;
+}
+
+function verdictOf(checks: CheckResult[], registry: Check<never>[]): Verdict {
   const has = (status: CheckStatus): boolean => checks.some((check) => check.status === status);
-  if (has("fail")) return { verdict: "failed", checks };
-  if (has("error")) return { verdict: "error", checks };
-  if (has("warn")) return { verdict: "flagged", checks };
+  if (has("fail")) return "failed";
+  if (has("error")) return "error";
+  if (has("warn")) return "flagged";
   const isPartial = registry.some(
     ({ isOptional }, index) => !isOptional && checks[index]?.status === "skipped",
   );
-  return { verdict: isPartial ? "partial" : "gold", checks };
+  return isPartial ? "partial" : "gold";
 }
 
 export function judgeCheck(name: string, report: CheckReport, leniency: Leniency): CheckResult {
-  const findings = applyRuleLevels(report.findings, leniency.levels).map(
-    (finding): VerifiedFinding => {
+  const findings = applyRuleLevels(report.findings, leniency.levels)
+    .map((finding): VerifiedFinding => {
       const id = hashText([name, finding.rule, finding.file, finding.message].join("\0")).slice(
         0,
         8,
       );
       const waiver = leniency.waivers.find((one) => one.id === id && finding.severity === "warn");
       const script = finding.script ?? (finding.scene && scriptOf(finding.scene));
-      return { ...finding, kind: kindOfFinding(finding), script, id, waiver };
-    },
-  );
+      return { ...finding, ...placeOf(finding), kind: kindOfFinding(finding), script, id, waiver };
+    })
+    .sort(ownFaultsFirst);
   const { tried, failure, logs, tests } = report;
   const status = statusOf(report, findings.filter(isOpen));
   const worst = findings.filter((finding) => isOpen(finding) && finding.severity === status);
   return { name, status, message: messageOf(report, worst), findings, tried, failure, logs, tests };
+}
+
+/** The assertion is the better place where a finding has no other than test.sh. */
+function placeOf({ file, line, assertion }: CheckFinding): Pick<CheckFinding, "file" | "line"> {
+  const isVague = line === undefined && (!file || file.endsWith("/test.sh"));
+  return assertion && isVague ? { file: assertion.file, line: assertion.line } : { file, line };
+}
+
+/** A cheat that works on any such grader says less about a task than its own faults do. */
+export function ownFaultsFirst(a: { kind: FindingKind }, b: { kind: FindingKind }): number {
+  return Number(a.kind === "exposed") - Number(b.kind === "exposed");
 }
 
 /** Whether a finding counts against the task. */
@@ -122,18 +159,37 @@ export function isOpen({ severity, waiver }: VerifiedFinding): boolean {
   return severity !== "info" && !waiver;
 }
 
-export function openFindings({
-  checks,
-}: Pick<Verification, "checks">): (VerifiedFinding & { check: string })[] {
-  return checks.flatMap(({ name, findings }) =>
-    findings.filter(isOpen).map((finding) => ({ ...finding, check: name })),
-  );
+export function openFindings({ checks }: Pick<Verification, "checks">): Echo[] {
+  return checks
+    .flatMap(({ name, findings }) =>
+      findings.filter(isOpen).map((finding) => ({ ...finding, check: name })),
+    )
+    .sort(ownFaultsFirst);
 }
 
 /** The first check that explains the verdict. Unset for gold. */
 export function decisiveCheck({ verdict, checks }: Verification): CheckResult | undefined {
   const statuses = { failed: "fail", error: "error", flagged: "warn", partial: "skipped" };
-  return verdict === "gold" ? undefined : checks.find(({ status }) => status === statuses[verdict]);
+  if (verdict === "gold") return undefined;
+  const fitting = checks.filter(({ status }) => status === statuses[verdict]);
+  const [first] = openFindings({ checks: fitting });
+  return (
+    fitting.find(({ name }) => name === first?.check) ??
+    fitting.find(({ message }) => message === NOTHING_TRIED) ??
+    fitting[0]
+  );
+}
+
+/** Whether more is missing from a `partial` verdict than the checks that the user left out. */
+export function isPartialUnasked({ verdict, checks }: Verification): boolean {
+  const isOptional = (name: string): boolean =>
+    TASK_CHECKS.some((check) => check.name === name && check.isOptional);
+  return (
+    verdict === "partial" &&
+    checks.some(
+      ({ name, status, isLeftOut }) => status === "skipped" && !isLeftOut && !isOptional(name),
+    )
+  );
 }
 
 function statusOf(report: CheckReport, open: VerifiedFinding[]): CheckStatus {

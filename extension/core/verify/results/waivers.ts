@@ -5,11 +5,12 @@ import { EnvwrightError, type Failure, toFailure } from "../../errors/errors";
 import { exists, readJson } from "../../files/files";
 import { TASK_FILE } from "../../task/config";
 import type { TaskHashes } from "../../task/hash";
-import { readHistory } from "../../task/tracker";
+import { readHistory, type TaskTracker } from "../../task/tracker";
 import { groupBy } from "../../util/group";
 import { listReviewFiles } from "../../workspace/review-file";
 import type { Settings } from "../../workspace/settings";
 import type { Workspace } from "../../workspace/workspace";
+import { KeptProbes } from "../probes/kept";
 
 const OPEN_FILES = 16;
 
@@ -45,12 +46,13 @@ export function workspaceIsTask(workspace: Workspace): Promise<boolean> {
   return exists(workspace.resolve(TASK_FILE));
 }
 
-/** All of a workspace's waivers at one moment. */
+/** All of a workspace's waivers at one moment, and the probes that lie beside them. */
 export class Waivers {
   private readonly byHash: Map<string, Waiver[]>;
 
   private constructor(
     private readonly levels: Leniency["levels"],
+    readonly probes = new KeptProbes(),
     readonly byFile = new Map<string, Waiver[]>(),
     private readonly damaged = new Map<string, Failure>(),
     contentHashes = new Map<string, string>(),
@@ -59,9 +61,12 @@ export class Waivers {
     this.byHash = groupBy(all, ({ hash }) => contentHashes.get(hash) ?? hash);
   }
 
-  static async read(workspace: Workspace): Promise<Waivers> {
+  /** Without a `tracker`, probes cost a look at every task. */
+  static async read(workspace: Workspace, tracker?: TaskTracker): Promise<Waivers> {
     if (await workspaceIsTask(workspace)) return new Waivers({});
-    const files = listReviewFiles(workspace.root).filter(({ kind }) => kind === "waivers");
+    const all = listReviewFiles(workspace.root);
+    const probes = await KeptProbes.read(workspace, all, tracker);
+    const files = all.filter(({ kind }) => kind === "waivers");
     const byFile = new Map<string, Waiver[]>();
     const damaged = new Map<string, Failure>();
     await pLimit(OPEN_FILES).map(files, ({ file, folder }) =>
@@ -71,7 +76,13 @@ export class Waivers {
       ),
     );
     const hashes = files.length ? (await readHistory(workspace)).contentHashes : {};
-    return new Waivers(workspace.settings.rules, byFile, damaged, new Map(Object.entries(hashes)));
+    return new Waivers(
+      workspace.settings.rules,
+      probes,
+      byFile,
+      damaged,
+      new Map(Object.entries(hashes)),
+    );
   }
 
   /** Throws if the task's own file cannot be read. */

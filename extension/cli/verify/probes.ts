@@ -1,0 +1,72 @@
+import { type Command, Option } from "commander";
+import { EnvwrightError, plural, printable } from "../../core/use-cases/common";
+import {
+  addProbe,
+  EXPECTATIONS,
+  listProbes,
+  type ProbeSource,
+  removeProbe,
+} from "../../core/use-cases/probes";
+import type { Expectation } from "../../core/verify/probes/probe";
+import { table } from "../format";
+import { type CommonOptions, defineCommand, perform } from "../perform";
+
+interface AddFlags extends CommonOptions {
+  expect?: Expectation;
+  finding?: string;
+  note?: string;
+}
+
+export function addProbesCommand(program: Command): void {
+  const probes = program
+    .command("probes")
+    .description("keep cheats and fair answers with a task, for verify to play");
+  defineCommand(probes, "add <task> [file]", "keep a replay list, a script, a trial or a finding")
+    .addOption(
+      new Option("--expect <result>", "whether it must get full reward").choices(EXPECTATIONS),
+    )
+    .option("--finding <id>", "in place of a file: the work that shows this finding or rule")
+    .option("--note <text>", "what it stands for")
+    .action((task: string, file: string | undefined, flags: AddFlags) =>
+      perform(flags, async ({ workspace }) => {
+        const { warnings, ...probe } = await addProbe(
+          workspace,
+          task,
+          sourceOf(file, flags),
+          flags,
+        );
+        const kept = `Kept ${probe.id} in ${probe.file}. From the next verify on it must ${probe.expect ?? ""}.`;
+        return { json: { probe, warnings }, text: printable([...warnings, kept].join("\n")) };
+      }),
+    );
+  defineCommand(probes, "list [paths...]", "show the probes of tasks").action(
+    (paths: string[], options: CommonOptions) =>
+      perform(options, async ({ workspace }) => {
+        const { tasks, strays } = await listProbes(workspace, paths);
+        const rows = tasks.flatMap(({ path, probes: kept }) =>
+          kept.map(({ id, expect = "", origin = "", note = "", error }) =>
+            [path, id, expect, origin, error ?? note].map(printable),
+          ),
+        );
+        const lost = strays.map(({ file }) => `No task can be found for ${printable(file)}.`);
+        const header = ["Task", "Probe", "Must", "From", "Note"];
+        const lines = [...(rows.length ? [table(header, rows)] : []), ...lost];
+        const text = [...lines, `${plural(rows.length, "probe")}.`].join("\n");
+        return { json: { tasks, strays }, text };
+      }),
+  );
+  defineCommand(probes, "remove <task> <id>", "take a probe away").action(
+    (task: string, id: string, options: CommonOptions) =>
+      perform(options, async ({ workspace }) => {
+        const removed = await removeProbe(workspace, task, id);
+        return { json: { removed }, text: `Removed ${printable(id)}.` };
+      }),
+  );
+}
+
+function sourceOf(file: string | undefined, { finding }: AddFlags): ProbeSource {
+  if (file !== undefined && finding === undefined) return { file };
+  if (file === undefined && finding !== undefined) return { finding };
+  const message = "A probe is made from one file or from one finding.";
+  throw new EnvwrightError("usage", message, "Give either a file or --finding.");
+}
