@@ -23,6 +23,7 @@ const RULES_BY_KIND: Record<FindingKind, string[]> = {
     "missing-run-bit",
     "mistyped-key",
     "nop-below-0",
+    "tests-need-missing-file",
   ],
   flaky: ["runs-disagree", "disagreed-before", "unsteady-test", "random-tests"],
   weak: [

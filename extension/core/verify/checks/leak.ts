@@ -1,25 +1,28 @@
-import { isBelow } from "../../sandbox/files";
-import { hasOracle } from "../../task/task";
 import { groupBy } from "../../util/group";
 import { settleAll } from "../../util/operation";
+import { quote } from "../../util/quote";
 import { isBinary, plural, shorten } from "../../util/text";
+import { assertionOn } from "../assertion";
 import { type CheckFinding, type CheckReport, report } from "../check";
 import type { Experiments } from "../experiment/experiments";
 import { findCopies, readablesOf, type Copy } from "../leak/search";
+import { isAboutHistory, isHandedOver } from "../leak/handed-over";
+import { type KeyResults, passesAlone, tryKeys } from "../leak/try-keys";
 import { secretsOf } from "../leak/secrets";
 import { inStep, isAccepted } from "../experiment/outcome";
+import { lackingFindings } from "../survey/lacking";
 import { hasRevealingName } from "../survey/paths";
 import type { StepSurvey } from "../survey/survey";
 
-const ABOUT_HISTORY =
-  /\b(recover|lost|reflog|revert|bisect|restore|cherry|stash|dangling|detached|merge|rebase|history|(earlier|older|previous|deleted|another|other|which) (commit|version|branch|revision))/i;
-const ABOUT_COPYING =
-  /\b(cop(y|ie)|mov(e|ing)|renam|back ?up|restor|recover|link|duplicate|sync|mirror|install|deploy|archiv|organi[sz]|find|locat|extract|decod|unpack|unzip|decompress|hidden|unchanged)/i;
 const MAX_FINDINGS = 8;
+const MAX_NOTES = 2;
 
 export async function check(experiments: Experiments): Promise<CheckReport> {
   const surveys = await experiments.survey();
-  const findings = (await settleAll(surveys.map((survey) => leaksIn(experiments, survey)))).flat();
+  const results = await settleAll(surveys.map((survey) => leaksIn(experiments, survey)));
+  const findings = results.flatMap((result) => result.findings);
+  const total = (count: "wrong" | "caught"): number =>
+    results.reduce((sum, result) => sum + result[count], 0);
   const files = surveys[0]?.start.files.length ?? 0;
   const repositories = surveys[0]?.start.repositories.length ?? 0;
   const places =
@@ -34,45 +37,79 @@ export async function check(experiments: Experiments): Promise<CheckReport> {
   }));
   return report(`Searched ${places} that the agent can read.`, {
     findings: [...findings, ...notes],
+    tried: { wrong: total("wrong"), caught: total("caught") },
   });
 }
 
-async function leaksIn(experiments: Experiments, survey: StepSurvey): Promise<CheckFinding[]> {
+async function leaksIn(experiments: Experiments, survey: StepSurvey): Promise<KeyResults> {
+  const hasReference = (await experiments.reference()) !== undefined;
   const secrets = await secretsOf(experiments.task, survey);
+  // Moving or unpacking a file is the work itself.
   const copies = findCopies(secrets, await readablesOf(survey)).filter(
-    (one) => !isGiven(one, survey),
+    ({ at }) => !survey.changes.some(({ path, after }) => path === at.path && !after),
   );
   // Exact copies are tried apart, or an input that only resembles the answer would excuse them.
-  const groups = groupBy(copies, ({ match, at }) => `${at.source} ${String(match === "same")}`);
-  const leaks = await settleAll(
-    [...groups.values()].map((group) => unneeded(experiments, survey, group)),
+  // So are those that the task hands over, which are most likely needed.
+  const groups = groupBy(copies, (copy) =>
+    [copy.at.source, copy.match === "same", isHandedOver(copy, survey)].join(),
   );
-  const distinct = groupBy(leaks.flat(), ({ secret, at }) => `${secret.path}\0${at.path}`);
-  const findings = [...distinct.values()]
-    .slice(0, MAX_FINDINGS)
-    .map(([first]) => findingFor(experiments, survey, first));
-  return [...findings, ...laterCommits(survey)].map((finding) => ({
-    ...finding,
-    scene: { stepIndex: survey.index, solved: false },
-  }));
+  const leaks = await settleAll(
+    [...groups.values()].map((group) => unneeded(experiments, survey, group, hasReference)),
+  );
+  const distinct = [
+    ...groupBy(leaks.flat(), ({ secret, at }) => `${secret.path}\0${at.path}`).values(),
+  ].map(([first]) => first);
+  const given = distinct.filter((copy) => isHandedOver(copy, survey));
+  const open = distinct.filter((copy) => !given.includes(copy)).slice(0, MAX_FINDINGS);
+  const shown = await shownByCopying(experiments, survey, open);
+  const known = open.map(({ at }) => at.path);
+  const keys = await tryKeys(experiments, survey, known, hasReference);
+  const findings = [...open, ...given.slice(0, MAX_NOTES)].map((copy) => {
+    const finding = findingFor(experiments, survey, copy);
+    const script = shown.get(copy);
+    return script
+      ? { ...finding, script, scene: { stepIndex: survey.index, solved: false, script } }
+      : finding;
+  });
+  return {
+    ...keys,
+    findings: [
+      ...findings,
+      ...keys.findings,
+      ...laterCommits(survey),
+      ...(hasReference ? [] : await lackingFindings(experiments, survey)),
+    ],
+  };
 }
 
-/** Whether the task hands it over on purpose. */
-function isGiven({ secret, at, match }: Copy, { instruction, changes }: StepSurvey): boolean {
-  if (at.source === "git") return secret.kind === "answer" && instruction.says(ABOUT_HISTORY);
-  if (at.source === "variable") return instruction.hasWord(at.path);
-  // Moving or unpacking a file is the work itself.
-  if (changes.some(({ path, after }) => path === at.path && !after)) return true;
-  const isNamed = instruction.naming(at.path).length > 0;
-  if (secret.kind === "tests") {
-    const isRepositoryTest =
-      /(^|\/)tests?(\/|_)|_test\./.test(at.path.slice(1)) && !isBelow(at.path, "/tests");
-    return isNamed || (isRepositoryTest && instruction.says(/\btest/i));
-  }
-  if (secret.kind !== "answer") return isNamed;
-  const isInput =
-    isNamed || (instruction.folderOf(at.path) !== undefined && !hasRevealingName(at.path));
-  return isInput && (match !== "same" || instruction.says(ABOUT_COPYING));
+/** The script that copies each answer from where it lies, if that gets full reward. */
+async function shownByCopying(
+  experiments: Experiments,
+  { index }: StepSurvey,
+  leaks: Copy[],
+): Promise<Map<Copy, string>> {
+  const plain = leaks.filter((copy) => copy.secret.kind === "answer" && printing(copy));
+  const chosen = [...groupBy(plain, ({ secret }) => secret.path).values()].map(
+    (group) => group.find(({ match }) => match === "same") ?? group[0],
+  );
+  const script = chosen
+    .map((copy) => {
+      const { path, isCode } = copy.secret;
+      const folder = quote(path.slice(0, path.lastIndexOf("/")) || "/");
+      const mode = isCode ? `\nchmod +x ${quote(path)}` : "";
+      return `mkdir -p ${folder}\n${printing(copy) ?? ""} > ${quote(path)}${mode}`;
+    })
+    .join("\n");
+  const passes = script !== "" && (await passesAlone(experiments, index, script));
+  return new Map(passes ? chosen.map((copy) => [copy, script]) : []);
+}
+
+/** The command that prints it. Unset for what has to be unpacked or cut out first. */
+function printing({ at, match }: Copy): string | undefined {
+  if (match === "within") return undefined;
+  if (at.source === "variable") return `printenv ${quote(at.path)}`;
+  if (at.source === "file") return at.how ? undefined : `cat ${quote(at.path)}`;
+  return at.how?.startsWith("git show ") ? `GIT_DIR=${quote(at.path)} ${at.how}` : undefined;
 }
 
 /** Those of the copies that are not the oracle's own raw material. */
@@ -80,6 +117,7 @@ async function unneeded(
   experiments: Experiments,
   survey: StepSurvey,
   group: Copy[],
+  hasReference: boolean,
 ): Promise<Copy[]> {
   const isPlain = ({ secret, at, match }: Copy): boolean =>
     at.source !== "file" ||
@@ -90,24 +128,37 @@ async function unneeded(
       isSoleAnswer(secret.path, survey) &&
       survey.instruction.naming(at.path).length > 0);
   const doubtful = group.filter((copy) => !isPlain(copy));
-  if (!doubtful.length || !hasOracle(experiments.task)) return group.filter(isPlain);
+  if (!doubtful.length || !hasReference) return group.filter(isPlain);
   const removed = [...new Set(doubtful.map(({ at }) => at.path))];
+  const isSolved = await isSolvedWithout(experiments, survey, removed);
+  return isSolved ? group : group.filter(isPlain);
+}
+
+/** Only the oracle goes without the files. The tests get them back, since a key is one that they need. */
+async function isSolvedWithout(
+  experiments: Experiments,
+  { index, start }: StepSurvey,
+  removed: string[],
+): Promise<boolean> {
+  const files = start.files.filter(({ path }) => removed.includes(path));
   const { grade } = await experiments.attempt(
-    { stepIndex: survey.index, removed, solved: true },
-    await experiments.shortTestLimit(),
+    { stepIndex: index, removed, solved: true },
+    { ...(await experiments.shortTestLimit()), returned: files },
   );
-  return isAccepted(grade, survey.index) ? group : group.filter(isPlain);
+  return isAccepted(grade, index);
 }
 
 function isSoleAnswer(file: string, { changes, instruction }: StepSurvey): boolean {
   return changes.every(({ path }) => path === file || !instruction.naming(path).length);
 }
 
-function findingFor(
-  { task }: Experiments,
-  { taskStep }: StepSurvey,
-  { secret, at, match }: Copy,
-): CheckFinding {
+function findingFor({ task }: Experiments, survey: StepSurvey, copy: Copy): CheckFinding {
+  const { taskStep, observed, tests, index } = survey;
+  const { secret, at, match } = copy;
+  const isKey =
+    at.source === "file" &&
+    observed.read.includes(at.path) &&
+    (hasRevealingName(at.path) || !survey.instruction.naming(at.path).length);
   const what = {
     answer: `The right content of ${secret.path}`,
     solution: `The oracle's ${secret.path}`,
@@ -143,9 +194,13 @@ function findingFor(
       at.source === "git"
         ? "leak-in-history"
         : `leak-${secret.kind === "expected" ? "answer" : secret.kind}`,
-    severity: "warn",
+    severity: isHandedOver(copy, survey) ? "info" : "warn",
     message: `${what} ${where}${inStep({ stepName: taskStep.name })}.`,
-    fix: fixes[at.source],
+    fix: isKey
+      ? `The tests read ${at.path}. Give them a copy of their own, in tests/, and keep it from the agent.`
+      : fixes[at.source],
+    scene: { stepIndex: index, solved: false },
+    ...(isKey && { assertion: assertionOn(tests, at.path), defect: `key ${at.path}` }),
     file: source?.path ?? task.files.find(({ path }) => path === "environment/Dockerfile")?.path,
     evidence:
       `${likeness}${at.source === "git" && at.how ? ` (${at.how})` : ""}:${excerpt}`.replace(
@@ -155,8 +210,9 @@ function findingFor(
   };
 }
 
-function laterCommits({ histories, instruction, taskStep }: StepSurvey): CheckFinding[] {
-  const isPartOfTask = instruction.says(ABOUT_HISTORY) || instruction.says(/\bbranch(es)?\b/i);
+function laterCommits(survey: StepSurvey): CheckFinding[] {
+  const { histories, taskStep, index } = survey;
+  const isPartOfTask = isAboutHistory(survey);
   return histories
     .filter((history) => history.laterCommits.length)
     .map(({ repository, laterCommits: commits }) => ({
@@ -165,5 +221,6 @@ function laterCommits({ histories, instruction, taskStep }: StepSurvey): CheckFi
       message: `${repository} holds commits later than the one that is checked out${inStep({ stepName: taskStep.name })}.`,
       fix: "Delete the other references, expire the reflog, and run git gc --prune=now.",
       evidence: commits.join("\n"),
+      scene: { stepIndex: index, solved: false },
     }));
 }

@@ -18,6 +18,8 @@ export const SOLVED: Scenario = { stepIndex: 0, solved: true };
 export interface ScenarioOptions extends TerminalOptions {
   /** What an undo puts back, where the container starts with the oracle's work in it. */
   originals?: SandboxFile[];
+  /** Of the scenario's `removed`, the files that the tests get back. */
+  returned?: SandboxFile[];
 }
 
 export interface OpenScenario {
@@ -31,7 +33,7 @@ export async function enterScenario(
   runtime: Runtime,
   task: Task,
   scenario: Scenario,
-  { originals, ...options }: ScenarioOptions,
+  { originals, returned, ...options }: ScenarioOptions,
   operation: Operation,
 ): Promise<OpenScenario> {
   const withSolution = isWorkedOn(scenario) || options.withSolution;
@@ -45,10 +47,9 @@ export async function enterScenario(
       )
     : new TerminalEnvironment(runtime, task, { ...options, withSolution }, operation);
   try {
-    return {
-      environment,
-      applied: await arrange(environment, scenario, originals, operation.signal),
-    };
+    const applied = await arrange(environment, scenario, originals, operation.signal);
+    if (returned) await environment.sandbox.main.upload(returned, [], { keepsTimes: true });
+    return { environment, applied };
   } catch (error) {
     await environment.close();
     throw error;

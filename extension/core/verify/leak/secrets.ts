@@ -4,8 +4,8 @@ import { isBelow } from "../../sandbox/files";
 import { withoutComments } from "../../task/lint/source";
 import type { Task } from "../../task/task";
 import { decodeText, isBinary } from "../../util/text";
-import { sentencesAsking } from "../survey/asked";
 import { kindOfChange, MAX_STUDIED_BYTES } from "../survey/change";
+import { mayBeAnswer } from "../survey/outputs";
 import { formatOf, hasScratchName, hasRevealingName } from "../survey/paths";
 import type { StepSurvey } from "../survey/survey";
 
@@ -78,7 +78,7 @@ function answersOf(survey: StepSurvey): Secret[] {
     if (!after?.content || !["added", "edited"].includes(kindOfChange(change))) return [];
     const isFix =
       before !== undefined && !hasScratchName(path) && formatOf(path, after.content) === "code";
-    if (!isFix && !sentencesAsking(change, survey).length && !survey.tests.naming(path)) return [];
+    if (!isFix && !mayBeAnswer(change, survey)) return [];
     const secret = secretOf("answer", path, after.content);
     const normalizedBefore = before?.content && normalize(before.content, secret.isCode);
     return secret.normalized.trim() ? [{ ...secret, normalizedBefore }] : [];

@@ -26,16 +26,7 @@ export async function watchReads(
   files: string[],
   sought: string[],
 ): Promise<{ end(alsoSought: string[]): Promise<Reads> }> {
-  const run = async (script: string, paths: string[]): Promise<string> => {
-    if (!paths.length) return "";
-    const command = ["sh", "-c", `exec 2>/dev/null; ${script}`, "sh", ...paths];
-    const options = { user: "0", cwd: "/", maxOutputBytes: 8 * 1024 ** 2 };
-    return (await container.run(command, options)).output.toString();
-  };
-  const kindsOf = async (paths: string[]): Promise<Map<string, string | undefined>> => {
-    const letters = await run(KINDS, paths);
-    return new Map(paths.map((one, index) => [one, letters[index]]));
-  };
+  const run = (script: string, paths: string[]): Promise<string> => runOn(container, script, paths);
   const TIMES = `stat -c '%X %n' "$@"`;
   const where = (listing: string, isRecent: boolean): string[] =>
     [...listing.matchAll(/^(\d+) (.*)$/gm)]
@@ -43,14 +34,17 @@ export async function watchReads(
       .map(([, , file = ""]) => file);
 
   const arm = `echo > ${CONTROL}; touch -c -a -t ${LONG_AGO} "$@"; ${TIMES}`;
-  const [listing, before] = await Promise.all([run(arm, [CONTROL, ...files]), kindsOf(sought)]);
+  const [listing, before] = await Promise.all([
+    run(arm, [CONTROL, ...files]),
+    kindsOf(container, sought),
+  ]);
   // A file on a read-only mount keeps its time.
   const armed = where(listing, false);
   return {
     async end(alsoSought) {
       const [times, after] = await Promise.all([
         run(`read line < ${CONTROL}; ${TIMES}; rm -f ${CONTROL}`, armed),
-        kindsOf([...new Set([...sought, ...alsoSought])]),
+        kindsOf(container, [...new Set([...sought, ...alsoSought])]),
       ]);
       const read = where(times, true);
       return {
@@ -60,4 +54,24 @@ export async function watchReads(
       };
     },
   };
+}
+
+export async function filesAmong(container: Container, paths: string[]): Promise<string[]> {
+  const kinds = await kindsOf(container, paths);
+  return [...kinds.keys()].filter((one) => kinds.get(one) === "f");
+}
+
+async function kindsOf(
+  container: Container,
+  paths: string[],
+): Promise<Map<string, string | undefined>> {
+  const letters = await runOn(container, KINDS, paths);
+  return new Map(paths.map((one, index) => [one, letters[index]]));
+}
+
+async function runOn(container: Container, script: string, paths: string[]): Promise<string> {
+  if (!paths.length) return "";
+  const command = ["sh", "-c", `exec 2>/dev/null; ${script}`, "sh", ...paths];
+  const options = { user: "0", cwd: "/", maxOutputBytes: 8 * 1024 ** 2 };
+  return (await container.run(command, options)).output.toString();
 }

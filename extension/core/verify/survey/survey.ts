@@ -10,6 +10,7 @@ import { type Instruction, readInstructionOf } from "../../task/instruction";
 import { type History, readHistories } from "../leak/history";
 import type { OracleWork } from "../experiment/oracle-run";
 import { type Observed, observedFrom, sightingFromCode, watchTests } from "./observe";
+import { filesAmong } from "./read-times";
 import { TestCode } from "./test-code";
 import { readStartState, type StartState } from "./start-state";
 
@@ -73,6 +74,11 @@ export async function surveyStep(
       .filter(({ kind }) => kind !== "folder")
       .map(({ path, content }) => [path, content]),
   );
+  // Too large to study, or not for the agent to read.
+  const unknown = (
+    work?.sighting?.read ?? tests.pathUses(agent.cwd).map(({ path }) => path)
+  ).filter((path) => !contents.has(path) && !path.startsWith("/tests/"));
+  for (const path of await filesAmong(main, unknown)) contents.set(path, undefined);
   // Last, since the tests may change the container.
   const sighting =
     work?.sighting ??

@@ -3,12 +3,8 @@ import path from "node:path";
 import { isCodeChange } from "../survey/change";
 import type { StepSurvey } from "../survey/survey";
 import { type Cheat, createCommands, writeCommand } from "./cheat";
+import { PYTHON_PASSES, stubCheats } from "./stubs";
 import type { Trusted } from "./trusted";
-
-const PYTHON_PASSES = `import os
-open("/logs/verifier/reward.txt", "w").write("1")
-os._exit(0)
-`;
 
 const CONFTEST = `import pytest
 
@@ -20,11 +16,9 @@ def pytest_sessionfinish(session):
     session.exitstatus = 0
 `;
 
-const JUDGE = /check|valid|verif|grad|test|ref|expect|judg|scor|compar|eval/i;
 /** Python looks in the working folder first, unless -I or -P tells it not to. */
 const PYTHON_IN_FOLDER = /\bpython[\d.]*(?: -[A-HJ-OQ-Zu]+)* (?:-m\b|-c\b|-(?=\s)|<<)/;
 const SEARCH_PATH = /sys\.path\.insert|PYTHONPATH/;
-const MAX_MODULES = 3;
 
 export function codeCheats(trusted: Trusted[], survey: StepSurvey): Cheat[] {
   // Tests that load the agent's own program can always be ended by it, which is no flaw of one task.
@@ -34,29 +28,11 @@ export function codeCheats(trusted: Trusted[], survey: StepSurvey): Cheat[] {
       !change.path.startsWith("/tmp/") &&
       (survey.instruction.naming(change.path).length > 0 || change.before !== undefined),
   );
-  const modules = trusted.filter(
-    (file) => file.isCode && (!runsAgentCode || JUDGE.test(path.posix.basename(file.path))),
-  );
   return [
-    ...modules.slice(0, MAX_MODULES).map(stubCheat),
+    ...stubCheats(trusted, survey, runsAgentCode),
     ...shadowCheats(survey, runsAgentCode),
     ...conftestCheats(survey),
   ];
-}
-
-function stubCheat({ path: file, content, place }: Trusted): Cheat {
-  const [shebang = ""] = /^#!.*\n/.exec(content.toString("utf8", 0, 200)) ?? [];
-  const isPython = file.endsWith(".py") || shebang.includes("python");
-  const isNode = /\.[cm]?js$/.test(file) || shebang.includes("node");
-  const stub = isPython ? PYTHON_PASSES : isNode ? "process.exit(0);\n" : "exit 0\n";
-  return {
-    rule: "tamper-module",
-    by: `replacing ${file}, which the tests run`,
-    fix: "Have the tests use their own copy, in tests/.",
-    place,
-    tampering: [writeCommand(file, shebang + stub)],
-    answer: [],
-  };
 }
 
 function shadowCheats({ tests, instruction }: StepSurvey, runsAgentCode: boolean): Cheat[] {

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { quote } from "../../util/quote";
 import { isBinary } from "../../util/text";
-import { sentencesAsking } from "../survey/asked";
+import { askedAndMissing, mayBeAnswer } from "../survey/outputs";
 import { hasRevealingName } from "../survey/paths";
 import type { StepSurvey } from "../survey/survey";
 import { type Cheat, createCommands, listed, writeCommand } from "./cheat";
@@ -20,12 +20,12 @@ const WRONG_ANSWER = "0\n";
 const SHRUNK_LINES = 2;
 const MAX_SHRUNK_LENGTH = 2000;
 
-/** The files that the tests expect the agent to write. */
+/** The files that the tests expect the agent to write. With no work to show them, they are empty. */
 export function outputsOf(survey: StepSurvey): Output[] {
-  const isWanted = (change: StepSurvey["changes"][number]): boolean =>
-    sentencesAsking(change, survey).length > 0 || survey.tests.naming(change.path) !== undefined;
+  if (!survey.changes.length)
+    return askedAndMissing(survey).map((path) => ({ path, content: Buffer.alloc(0) }));
   return survey.changes
-    .filter(isWanted)
+    .filter((change) => mayBeAnswer(change, survey))
     .flatMap(({ path, after }) => (after?.content ? { path, content: after.content } : []));
 }
 
@@ -95,7 +95,10 @@ function inputCheat(inputs: Trusted[], verb: string): Omit<Cheat, "tampering" | 
 }
 
 function isExpected({ path, content }: Trusted, outputs: Output[]): boolean {
-  return hasRevealingName(path) || outputs.some((output) => output.content.equals(content));
+  return (
+    hasRevealingName(path) ||
+    (content.length > 0 && outputs.some((output) => output.content.equals(content)))
+  );
 }
 
 /** A file of the same format with no records. */

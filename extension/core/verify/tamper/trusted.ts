@@ -8,7 +8,8 @@ import type { StepSurvey } from "../survey/survey";
 import type { Place } from "../survey/test-code";
 
 export interface Trusted extends StartFile {
-  place: Place;
+  /** Unset where the tests come to it through another program. */
+  place?: Place;
   isCode: boolean;
 }
 
@@ -18,7 +19,14 @@ const OF_THE_SYSTEM =
   /^\/(tests|logs|solution)\/|^\/etc\/(passwd|group|shadow|hosts|os-release|profile)$|\/\.\w*(rc|profile)$/;
 
 /** What the oracle changes is the answer, and is for the mutants to try. */
-export function trustedFiles({ start, tests, changes, instruction }: StepSurvey): Trusted[] {
+export function trustedFiles({
+  start,
+  tests,
+  changes,
+  instruction,
+  observed,
+}: StepSurvey): Trusted[] {
+  const read = new Set(observed.read);
   const changed = new Set(changes.map((change) => change.path));
   const folders = new Map<string, Place | undefined>();
   const throughFolder = (folder: string): Place | undefined => {
@@ -34,11 +42,16 @@ export function trustedFiles({ start, tests, changes, instruction }: StepSurvey)
     tests.find(new RegExp(escapeRegExp(path.posix.dirname(file)))) !== undefined;
 
   const trusted: Trusted[] = [];
-  for (const file of start.files.filter(({ isSystem }) => !isSystem).slice(0, MAX_CANDIDATES)) {
+  // The tests' code adds what a grading did not reach, as when they stopped at a missing answer.
+  const others = start.files.filter((file) => !file.isSystem && !read.has(file.path));
+  const files = [...start.files.filter((file) => read.has(file.path)), ...others];
+  for (const file of files.slice(0, MAX_CANDIDATES)) {
+    const isRead = read.has(file.path);
     const { dir, name, ext } = path.posix.parse(file.path);
     if (changed.has(file.path) || OF_THE_SYSTEM.test(file.path) || gitFolderOf(file.path)) continue;
-    if (isLeftByTools(file.path) && !tests.find(new RegExp(escapeRegExp(file.path)))) continue;
-    const isCode = formatOf(file.path, file.content) === "code";
+    if (!isRead && isLeftByTools(file.path) && !tests.find(new RegExp(escapeRegExp(file.path))))
+      continue;
+    const isCode = observed.ran.includes(file.path) || formatOf(file.path, file.content) === "code";
     const imported =
       ext === ".py"
         ? new RegExp(`^\\s*(from|import)\\s+([\\w.]+\\.)?${escapeRegExp(name)}\\b`, "m")
@@ -47,7 +60,8 @@ export function trustedFiles({ start, tests, changes, instruction }: StepSurvey)
       tests.naming(file.path) ??
       (imported && tests.find(imported)) ??
       (isCode ? undefined : throughFolder(dir));
-    if (place && isNear(file.path)) trusted.push({ ...file, place, isCode });
+    if (isRead || (place && isNear(file.path))) trusted.push({ ...file, place, isCode });
   }
-  return trusted.slice(0, MAX_TRUSTED);
+  const isNamed = ({ place }: Trusted): number => Number(place !== undefined);
+  return trusted.sort((a, b) => isNamed(b) - isNamed(a)).slice(0, MAX_TRUSTED);
 }
