@@ -95,6 +95,26 @@ describe("a weak test is found when it", () => {
     ]);
   });
 
+  test("compares a ranking as a set", async () => {
+    const files = task(
+      "Write the numbers to /app/top.txt as described below. List the largest first.",
+      "printf '30\\n20\\n10\\n' > top.txt",
+      '[ "$(sort top.txt | xargs)" = "10 20 30" ]',
+    );
+    expect(await survivors(files)).toEqual(["/app/top.txt has its rows in reverse order."]);
+  });
+
+  test("looks for the answer among anything else", async () => {
+    const files = task(
+      "Write the word to /app/w.txt.",
+      "echo sesame > w.txt",
+      "grep -qx sesame w.txt",
+    );
+    expect(await survivors(files)).toEqual([
+      "/app/w.txt has wrong guesses around the right answer.",
+    ]);
+  });
+
   test("never calls the service", async () => {
     const files = task(
       "Serve /app on port 8000, leave it running, and write the port to /app/port.txt.",
@@ -132,6 +152,16 @@ describe("no alarm is raised by", () => {
       'rm -f /app/n.txt; sh /app/make.sh && [ "$(cat /app/n.txt)" -ge 10 ]',
     );
     expect(await survivors(files)).toEqual([]);
+  });
+});
+
+test("a change of mode is undone, though the instruction does not speak of one", async () => {
+  const files = task("/app/go.sh will not run. Fix it.", "chmod +x go.sh", "/app/go.sh", {
+    "environment/Dockerfile": dockerfile("echo : > go.sh"),
+  });
+  expect((await verifyFiles(files, ["mutants"])).check("mutants")).toMatchObject({
+    message: "1 of 1 mutant ran, and none survived.",
+    findings: [],
   });
 });
 

@@ -62,10 +62,10 @@ function mutantsOf(path: string, text: string) {
   return contentMutants({ path, after: fileEntry(path, text) }, brief);
 }
 
-test("a pattern is emptied, but not garbled", () => {
+test("a pattern is emptied and cut, but not garbled", () => {
   const rules = (text: string) => mutantsOf("/a.txt", text).map(({ rule }) => rule);
-  expect(rules("(?:^|[^0-9])(1?[0-9])+")).toEqual(["mutant-empty"]);
-  expect(rules("+14155550109")).toEqual(["mutant-empty", "mutant-garble"]);
+  expect(rules("(?:^|[^0-9])(1?[0-9])+")).toEqual(["mutant-empty", "mutant-cut", "mutant-cut"]);
+  expect(rules("+14155550109").slice(0, 2)).toEqual(["mutant-empty", "mutant-garble"]);
 });
 
 test("a garbled number is off by more than half of itself", () => {

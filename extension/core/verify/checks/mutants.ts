@@ -1,35 +1,30 @@
-import type { TaskStep } from "../../task/steps";
+import type { Grade } from "../../environment/grade";
 import { testScriptOf } from "../../task/task";
 import { formatReward } from "../../util/format-reward";
 import { groupBy } from "../../util/group";
-import { settleAll } from "../../util/operation";
 import { plural } from "../../util/text";
 import { type CheckFinding, type CheckReport, couldNotJudge, report, skipped } from "../check";
 import type { Experiments } from "../experiment/experiments";
 import { countMutants, withinBudget } from "../mutants/budget";
-import type { Mutant, Mutation } from "../mutants/mutation";
-import { findRoute, type Route, scenarioOf } from "../mutants/route";
-import { type Target, targetsOf } from "../mutants/targets";
-import { CONTROL_FAILED, inStep, isAccepted, testLogs } from "../experiment/outcome";
-
-/** `void`: the mutation was not in force. `scratch`: the tests do not need the file at all. */
-type MutantResult = "caught" | "survived" | "void" | "scratch";
-
-interface Tried {
-  target: Target;
-  mutant: Mutant;
-  result: MutantResult;
-}
+import type { Mutant } from "../mutants/mutation";
+import { targetsOf } from "../mutants/targets";
+import { defectOf, scenarioOf, type Tried, tryStep } from "../mutants/trial";
+import { CONTROL_FAILED, inStep, testLogs } from "../experiment/outcome";
+import { assertionOn } from "../assertion";
+import type { StepSurvey } from "../survey/survey";
 
 const FIXES: Record<Mutant["rule"], string> = {
   "mutant-undo": "Add a test for this change, or take it out of the instruction.",
   "mutant-empty": "Test what the file holds, not only that it exists.",
   "mutant-cut": "Test that the file is complete: compare all of it, or its length too.",
   "mutant-garble": "Compare it with the right answer, not only with its form.",
+  "mutant-extra": "Test that it holds nothing else: compare all of it, or count what is wrong too.",
+  "mutant-order": "Compare the rows as a list, not as a set.",
   "mutant-stop": "Have a test send the service a request.",
 };
 
-const RESULT_LABELS: Record<MutantResult, string> = {
+const RESULT_LABELS: Record<Tried["result"], string> = {
+  allowed: "allowed ",
   caught: "caught  ",
   survived: "SURVIVED",
   void: "void    ",
@@ -48,23 +43,20 @@ export async function check(experiments: Experiments): Promise<CheckReport> {
   ];
   const sparedLog = { name: "Left alone", text: spared.join("\n") };
   if (!all.length) {
-    return report("0 of 0 mutants ran.", { findings: [nothingToMutate()], logs: [sparedLog] });
+    return report("0 of 0 mutants ran.", {
+      findings: [nothingToMutate()],
+      tried: { wrong: 0, caught: 0 },
+      logs: [sparedLog],
+    });
   }
 
   const targets = withinBudget(all, experiments.settings.max_mutants);
-  const route = await findRoute(experiments, surveys, targets);
-  if (typeof route !== "function") {
-    const score =
-      route.reward === null ? "gives no reward" : `scores ${formatReward(route.reward)}`;
-    const failure = {
-      code: CONTROL_FAILED,
-      message: `The unmutated control ${score}, so a mutant that fails would prove nothing.`,
-      remedy: "Look for tests that are flaky, or that depend on when the files were written.",
-    };
-    return couldNotJudge(failure, { logs: testLogs(route, ", for the control") });
+  const tried: Tried[] = [];
+  for (const [stepIndex, ofStep] of groupBy(targets, (target) => target.stepIndex)) {
+    const outcome = await tryStep(experiments, stepIndex, ofStep);
+    if (!Array.isArray(outcome)) return controlFailed(outcome);
+    tried.push(...outcome);
   }
-
-  const tried = (await settleAll(targets.map((target) => tryTarget(route, target)))).flat();
   const survivors = tried.filter(({ result }) => result === "survived");
   // Once a probe has shown a file to be scratch, its mutants are no longer owed.
   const scratch = tried
@@ -77,49 +69,58 @@ export async function check(experiments: Experiments): Promise<CheckReport> {
     ({ mutant, result }) =>
       `${RESULT_LABELS[result]}  ${mutant.when}${mutant.detail ? ` (${mutant.detail.replaceAll("\n", "; ")})` : ""}`,
   );
-  const findings = [
-    ...groupBy(survivors, ({ target, mutant }) => `${target.stepIndex}${mutant.when}`).values(),
-  ].map((alike) => findingFor(experiments, alike));
-  const isIdle = tried.every(({ result }) => result === "void" || result === "scratch");
-  const isExcused = survivors.length > 0 && survivors.every(({ mutant }) => mutant.isDoubtful);
+  const findings = [...groupBy(survivors, defectOf).values()].flatMap((alike) =>
+    alike
+      .filter(({ isConfirmed }) => isConfirmed)
+      .map((one) => findingFor(experiments, surveys, one, alike)),
+  );
+  const caught = tried.filter(({ result }) => result === "caught").length;
+  const wrong = caught + survivors.length;
+  const isExcused = survivors.length > 0 && findings.every(({ severity }) => severity === "info");
   const excuse = isExcused ? ", but may be harmless" : "";
   return report(
     `${tried.length} of ${plural(owed, "mutant")} ran, and ${survivors.length || "none"} survived${excuse}.`,
     {
-      findings: isIdle ? [nothingToMutate()] : findings,
+      findings: wrong ? findings : [nothingToMutate()],
+      tried: { wrong, caught },
       logs: [{ name: "Mutants", text: lines.join("\n") }, sparedLog],
     },
   );
 }
 
-async function tryTarget(route: Route, target: Target): Promise<Tried[]> {
-  const resultOf = async (mutation: Mutation): Promise<MutantResult> => {
-    const { grade, isVoid } = await route(target.stepIndex, mutation);
-    if (!isAccepted(grade)) return "caught";
-    return isVoid ? "void" : "survived";
+function controlFailed(grade: Grade): CheckReport {
+  const score = grade.reward === null ? "gives no reward" : `scores ${formatReward(grade.reward)}`;
+  const failure = {
+    code: CONTROL_FAILED,
+    message: `The unmutated control ${score}, so a mutant that fails would prove nothing.`,
+    remedy: "Look for tests that are flaky, or that depend on when the files were written.",
   };
-  const attempt = async (mutant: Mutant): Promise<Tried> => {
-    const result = await resultOf(mutant.mutation);
-    const confirmation = result === "survived" ? mutant.confirmation : undefined;
-    return { target, mutant, result: confirmation ? await resultOf(confirmation) : result };
-  };
-  const probe = target.probe && (await attempt(target.probe));
-  if (probe && probe.result !== "caught") return [{ ...probe, result: "scratch" }];
-  return [...(probe ? [probe] : []), ...(await settleAll(target.mutants.map(attempt)))];
+  return couldNotJudge(failure, { logs: testLogs(grade, ", for the control") });
 }
 
-function findingFor({ task }: Experiments, alike: [Tried, ...Tried[]]): CheckFinding {
-  const [{ target, mutant }] = alike;
-  const taskStep = task.steps[target.stepIndex] as TaskStep;
+function findingFor(
+  { task }: Experiments,
+  surveys: StepSurvey[],
+  one: Tried,
+  alike: Tried[],
+): CheckFinding {
+  const { target, mutant } = one;
+  const { taskStep, tests } = surveys[target.stepIndex] as StepSurvey;
+  const ofRule = alike.map((other) => other.mutant).filter(({ rule }) => rule === mutant.rule);
+  const evidence = ofRule.map(({ when, detail }) =>
+    when === mutant.when ? detail : `Also when ${when}.`,
+  );
   return {
     rule: mutant.rule,
     severity: mutant.isDoubtful ? "info" : "warn",
     message: `The tests still pass when ${mutant.when}${inStep({ stepName: taskStep.name })}.`,
-    fix: FIXES[mutant.rule],
+    fix: mutant.fix ?? FIXES[mutant.rule],
     file: testScriptOf(task, taskStep),
     ...target.place,
-    evidence: alike.flatMap((each) => each.mutant.detail ?? []).join("\n") || undefined,
+    evidence: [...new Set(evidence.filter(Boolean))].join("\n") || undefined,
     scene: scenarioOf(target.stepIndex, mutant.mutation),
+    assertion: assertionOn(tests, target.path),
+    defect: defectOf(one),
   };
 }
 

@@ -80,6 +80,7 @@ export async function saveState(
           !copies.has(path) || (copies.get(path)?.kind === "folder" && !isInWhole(path)),
       ),
     ];
+    if (lacking.length > MAX_COPIES) return undefined;
     if (lacking.length) return lacking.map(({ path }) => path);
 
     const addedPaths = new Set(added.map(({ path }) => path));

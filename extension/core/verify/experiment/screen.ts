@@ -9,6 +9,7 @@ import type { Mutation } from "../mutants/mutation";
 import type { Experiments } from "./experiments";
 import { isAccepted } from "./outcome";
 import { saveState } from "./restore";
+import { freshRoute, originalsOf, UNCHANGED } from "./route";
 import type { Scenario } from "./scenario";
 
 /** A string is a script, which the agent's user runs: after the oracle, if that has run. */
@@ -29,7 +30,6 @@ export interface Screened {
 
 /** Each new container has copies of what the last one lacked. */
 const MAX_CONTAINERS = 3;
-const UNCHANGED: Mutation = { kind: "rewrite", paths: [] };
 
 /** One result for each variant, in their order. Throws where the machine kept the tests from judging. */
 export async function screen(
@@ -49,7 +49,7 @@ export async function screen(
   const results = new Map<Scenario, Screened>();
   const waiting: Job[] = [];
   for (const scene of scenes) {
-    const originals = await originalsFor(experiments, scene);
+    const originals = await originalsOf(experiments, scene);
     if (originals) waiting.push({ scene, originals });
   }
   const expected = waiting.flatMap(({ scene }) => pathsIn(scene));
@@ -67,8 +67,9 @@ export async function screen(
     expected.unshift(...lacking);
   }
 
+  const route = freshRoute(experiments);
   const alone = async (scene: Scenario): Promise<Screened> => {
-    const { grade, isVoid = false } = await experiments.attempt(scene, options);
+    const { grade, isVoid = false } = await route(scene);
     return { scene, grade, isAccepted: isAccepted(grade, stepIndex), isVoid, isFresh: true };
   };
   return settleAll(scenes.map(async (scene) => results.get(scene) ?? alone(scene)));
@@ -125,18 +126,6 @@ async function gradeInTurn(
   const control = job && { scene: { ...job.scene, mutation: UNCHANGED }, originals: [] };
   if (control && (await grade(control)).isAccepted) prove();
   return undefined;
-}
-
-/** What an undo puts back. Unset for what needs a container of its own. */
-async function originalsFor(
-  experiments: Experiments,
-  { stepIndex, mutation }: Scenario,
-): Promise<SandboxFile[] | undefined> {
-  if (mutation?.kind === "stop") return undefined;
-  if (mutation?.kind !== "undo") return [];
-  const { changes = [] } = (await experiments.survey())[stepIndex] ?? {};
-  const change = changes.find(({ path }) => path === mutation.path);
-  return change && (change.before ? [change.before] : []);
 }
 
 function pathsIn({ mutation, script = "" }: Scenario): string[] {

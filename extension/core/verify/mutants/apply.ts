@@ -81,8 +81,9 @@ async function change(
   if (mutation.kind === "chmod") return asRoot("chmod", mutation.mode.toString(8), file);
   if (mutation.kind !== "undo") {
     if (!right) return false;
+    const source = mutation.kind === "copy" ? await fetchFile(container, mutation.from) : right;
     const content =
-      mutation.kind === "empty" ? Buffer.alloc(0) : rewritten(mutation, right.content);
+      mutation.kind === "empty" ? Buffer.alloc(0) : rewritten(mutation, source?.content);
     return content !== undefined && writeInPlace(container, file, content);
   }
   const [original] = originals;
@@ -102,7 +103,7 @@ async function change(
 
 function rewritten(mutation: FileMutation, content: Buffer | undefined): Buffer | undefined {
   if (mutation.kind === "write") return Buffer.from(mutation.text);
-  if (!content) return undefined;
+  if (!content || mutation.kind === "copy") return content;
   if (mutation.kind === "halve") return content.subarray(0, content.length >> 1);
   const text = content.toString("latin1");
   if (mutation.kind === "scramble") return Buffer.from(scramble(text), "latin1");

@@ -15,6 +15,7 @@ export const mutationSchema = z.discriminatedUnion("kind", [
   }),
   /** Other content for a file that is there. */
   z.object({ kind: z.literal("write"), path: z.string(), text: z.string() }),
+  z.object({ kind: z.literal("copy"), path: z.string(), from: z.string() }),
   /** Run by the agent's user. */
   z.object({ kind: z.literal("script"), script: z.string() }),
   z.object({ kind: z.literal("chmod"), path: z.string(), mode: z.int() }),
@@ -25,13 +26,21 @@ export type Mutation = z.infer<typeof mutationSchema>;
 
 export interface Mutant {
   mutation: Mutation;
-  /** Must survive too, where a value may be right within a bound. */
+  /** Where a value may be right within a bound: unless this survives too, the mutant is doubtful. */
   confirmation?: Mutation;
-  rule: `mutant-${"undo" | "empty" | "cut" | "garble" | "stop"}`;
+  rule: `mutant-${"undo" | "empty" | "cut" | "garble" | "extra" | "order" | "stop"}`;
   /** Ends the sentence "The tests still pass when…". */
   when: string;
   /** What exactly was changed, where `when` does not say. */
   detail?: string;
   /** Its survival may well be harmless, so it is told and flags nothing. */
   isDoubtful?: boolean;
+  /** Nothing speaks against it, so its survival is only logged. */
+  isAllowed?: boolean;
+  /** Doubtful, unless the tests refuse another number of the file for being larger. */
+  mayMeetBound?: boolean;
+  /** Its survival is a defect of its own, and not that the file's content goes untested. */
+  isApart?: boolean;
+  /** Advice that fits better than its rule's. */
+  fix?: string;
 }

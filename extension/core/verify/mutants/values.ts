@@ -20,7 +20,7 @@ const TOKEN = /[\w\x80-\xff]+(?:[-.:/@][\w\x80-\xff]+)*/g;
 const NUMBER = /^\d+(\.\d+)?(e[-+]\d+)?$/i;
 const JSON_TOKEN = /"((?:\\.|[^"\\])*)"(\s*:)?|\d[\d.]*(?:[eE][-+]?\d+)?|true|false/g;
 const FREE_KEY =
-  /messag|descri|comment|note|reason|explan|detail|stamp|generat|_at$|elapsed|^took|runtime|uuid|seed|secret|passw/i;
+  /messag|descri|comment|note|reason|explan|detail|stamp|generat|_at$|elapsed|^took|runtime|[ug]uid|^uid$|prodid|nonce|(run|request|session|trace).?id|seed|secret|passw/i;
 const COMMENT = /^\s*(#|\/\/|;)/;
 
 export function valuesOf(text: string, format: Format, vocabulary: Vocabulary): Value[] {
@@ -85,7 +85,11 @@ function tokensOf({ offset, text, line }: Value): Value[] {
   }));
 }
 
-function isSteady(value: string): boolean {
+export function isFreeKey(key: string): boolean {
+  return FREE_KEY.test(key);
+}
+
+export function isSteady(value: string): boolean {
   const today = new Date().toISOString().slice(0, 10);
   return !value.includes(today) && garble(value) !== value;
 }

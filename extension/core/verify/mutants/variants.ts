@@ -1,26 +1,24 @@
 // The mutants of one change, those most likely to show a weak test first.
+import { isUtf8 } from "node:buffer";
 import { shorten } from "../../util/text";
+import { parseAnswer } from "../formats/answer";
 import { type Change, kindOfChange } from "../survey/change";
 import { formatOf } from "../survey/paths";
+import { wrongAnswers } from "./answers";
 import { editsBetween, invertOperators } from "./code";
 import type { Mutant, Mutation } from "./mutation";
-import { garble, isNumber, lastRecord, type Value, valuesOf, type Vocabulary } from "./values";
+import { patternMutants } from "./pattern";
+import { garble, isNumber, lastRecord, type Value, valuesOf } from "./values";
+import {
+  allowsAnyContent,
+  allowsMistakes,
+  asksForProse,
+  type Brief,
+  namesSeveralFaults,
+  statesBound,
+} from "./wording";
 
-/** What the task says about a changed path. */
-export interface Brief extends Vocabulary {
-  /** The sentences that name it. */
-  sentences: string;
-  instruction: string;
-}
-
-const BOUND =
-  /\bat (least|most)\b|\bor (more|less|higher|lower|better)\b|\b(exceed|no more than|better than|faster than)/i;
-const ANY_CONTENT =
-  /\b(any|arbitrary) (content|text)|\bcontents? (does|do)(n't| not) matter|\bempty file|\bmarker\b|\btouch\b/i;
-const ASKS_FOR_PROSE =
-  /\b(explain|explanation|describ|document|write-?up|in your own words|justif|why)/i;
-const ALLOWS_MISTAKES = /\bas (many|much)\b[^.]*\bas (possible|you can)|\b(at least|over) \d+ ?%/i;
-const SEVERAL_FAULTS = /\b(bugs|errors|faults|mistakes|problems|issues|defects)\b/i;
+const REPORT_NAME = /(report|result|summary|output|answer|stats)[^/]*$/i;
 const LEAST_OPERATORS = 3;
 const MAX_EDITS = 4;
 const MAX_EDIT_LINES = 3;
@@ -48,34 +46,61 @@ export function emptyMutants({ path, after }: Change): Mutant[] {
     : [{ mutation: { kind: "empty", path }, rule: "mutant-empty", when: `${path} is empty` }];
 }
 
+/** The same mutants, as notes if `isDoubtful`. */
+export function doubting(isDoubtful: boolean, mutants: Mutant[]): Mutant[] {
+  return isDoubtful ? mutants.map((mutant) => ({ ...mutant, isDoubtful })) : mutants;
+}
+
 /** All but the undo, for a file that the task asks for. */
 export function contentMutants(change: Change, brief: Brief): Mutant[] {
-  const { path, before, after } = change;
-  if (!after || !["added", "edited"].includes(kindOfChange(change))) return [];
-  const modes = before ? [] : modeMutants(change, brief);
-  if (isMarker(change, brief)) return modes;
+  if (!["added", "edited"].includes(kindOfChange(change))) return [];
   const empty = emptyMutants(change);
-  if (!after.content || !empty.length) return [...empty, ...modes];
+  const spoilt = empty.length ? [...empty, ...formatMutants(change, brief)] : [];
+  const modes = change.before ? [] : modeMutants(change, brief);
+  return [...doubting(isMarker(change, brief), spoilt), ...modes];
+}
+
+function formatMutants(change: Change, brief: Brief): Mutant[] {
+  const { path, before, after } = change;
+  if (!after?.content) return [];
   const format = formatOf(path, after.content);
   const text = after.content.toString("latin1");
-  const edits = before?.content
-    ? editMutants(path, before.content.toString("latin1"), text, brief)
-    : [];
-  if (format === "binary") return [...empty, ...binaryMutants(change), ...modes];
-  if (format === "code") return [...empty, ...(before ? edits : codeMutants(path, text)), ...modes];
-  if (format === "config" && before) return [...empty, ...edits];
-  const isProse = /\.(md|rst)$|README/.test(path) || ASKS_FOR_PROSE.test(brief.sentences);
-  if (format === "markup" || (isProse && !/\.(csv|tsv|jsonl?)$/.test(path)))
-    return [...empty, ...modes];
-  // A changed pattern or formula may be equivalent, so its survival would prove nothing.
-  if (format === "text" && isExpression(text)) return [...empty, ...modes];
+  if (format === "binary") return binaryMutants(change);
+  if (format === "markup") return [];
+  if (before && (format === "code" || format === "config"))
+    return before.content ? editMutants(path, before.content.toString("latin1"), text, brief) : [];
+  if (format === "code") return codeMutants(path, text);
+  const unicode = isUtf8(after.content) ? after.content.toString() : "";
+  if (format === "text" && isExpression(text)) return patternMutants(path, unicode);
+
+  const answer =
+    format !== "config" || /\.ya?ml$/.test(path) ? parseAnswer(path, unicode) : undefined;
+  // In a configuration, or in a file that was only edited, much is as good as the oracle's choice.
+  const hasChoices = format === "config" ? !REPORT_NAME.test(path) : !!before?.size;
+  const wrong = doubting(hasChoices, answer ? wrongAnswers(path, answer, brief) : []);
   const cut = format === "config" ? [] : cutMutants(path, text, format === "json");
-  const garbled = valuesOf(text, format, brief).map((value) =>
-    garbleMutant(path, text, value, brief),
+  const garbled = valuesOf(text, format, brief).flatMap((value) =>
+    doubting(answer?.format === "key-value" && isUnderOwnKey(value, text, brief), [
+      garbleMutant(path, text, value, brief),
+    ]),
   );
-  const slips = [...garbled.slice(0, 1), ...cut, ...garbled.slice(1)];
-  const leeway = ALLOWS_MISTAKES.test(brief.instruction) ? { isDoubtful: true } : {};
-  return [...empty, ...slips.map((mutant) => ({ ...mutant, ...leeway })), ...modes];
+  const slips = (mutants: Mutant[]): Mutant[] => doubting(allowsMistakes(brief), mutants);
+  const isFreeForm = !answer || answer.format === "lines" || answer.format === "key-value";
+  const isProse = isFreeForm && (/\.(md|rst)$|README/.test(path) || asksForProse(brief));
+  return doubting(isProse, [
+    ...slips([...garbled.slice(0, 1), ...cut]),
+    ...wrong,
+    ...slips(garbled.slice(1)),
+  ]);
+}
+
+/** The instruction names some of the file's keys, but not the one on this value's line. */
+function isUnderOwnKey({ line }: Value, text: string, brief: Brief): boolean {
+  const areNamed = text.split("\n").map((one) => {
+    const key = /^[^:=]*/.exec(one)?.[0].trim();
+    return !!key && (brief.isInInstruction(key) || (/\d/.test(key) && brief.isInInputs(key)));
+  });
+  return areNamed.includes(true) && !areNamed[line - 1];
 }
 
 function isExpression(text: string): boolean {
@@ -83,29 +108,30 @@ function isExpression(text: string): boolean {
   return !/^\s*[[{]/.test(text) && text.trim().split("\n").length <= 3 && symbols * 8 > text.length;
 }
 
-function isMarker({ path, after }: Change, { sentences, instruction }: Brief): boolean {
+function isMarker({ path, after }: Change, brief: Brief): boolean {
   const text = after?.content?.toString().trim();
-  if (text === undefined || text.includes("\n") || (text && instruction.includes(text)))
+  if (text === undefined || text.includes("\n") || (text && brief.instruction.includes(text)))
     return false;
-  return (
-    ANY_CONTENT.test(sentences || instruction) ||
-    /(^|[/._-])(done|ready|stamp|marker|ok)$/i.test(path)
-  );
+  return allowsAnyContent(brief) || /(^|[/._-])(done|ready|stamp|marker|ok)$/i.test(path);
 }
 
 function modeMutants({ path, after }: Change, { sentences, instruction }: Brief): Mutant[] {
   if (after?.kind !== "file") return [];
-  const chmod = (mode: number, state: string): Mutant[] => [
-    { mutation: { kind: "chmod", path, mode }, rule: "mutant-undo", when: `${path} ${state}` },
+  const chmod = (mode: number, state: string, isAsked: boolean): Mutant[] => [
+    {
+      mutation: { kind: "chmod", path, mode },
+      rule: "mutant-undo",
+      when: `${path} ${state}`,
+      isApart: true,
+      isAllowed: !isAsked,
+      fix: "Test the file's mode.",
+    },
   ];
-  if (after.mode & 0o111) {
-    return /\bexecutable\b/i.test(sentences) ? chmod(after.mode & 0o666, "is not executable") : [];
-  }
-  const isStated = new RegExp(`(mode|permission|chmod).*\\b0?${after.mode.toString(8)}\\b`, "i");
-  const isPrivate = !(after.mode & 0o007);
-  return isPrivate && isStated.test(instruction)
-    ? chmod(0o666, "can be read and written by anyone")
-    : [];
+  if (after.mode & 0o111)
+    return chmod(after.mode & 0o666, "is not executable", /\bexecutable\b/i.test(sentences));
+  if (after.mode & 0o007) return [];
+  const stated = new RegExp(`(mode|permission|chmod).*\\b0?${after.mode.toString(8)}\\b`, "i");
+  return chmod(0o666, "can be read and written by anyone", stated.test(instruction));
 }
 
 function binaryMutants({ path, before, after }: Change): Mutant[] {
@@ -148,7 +174,8 @@ function editMutants(path: string, before: string, after: string, brief: Brief):
     rule: "mutant-undo",
     when: `the oracle's edit at line ${line} of ${path} is left out`,
     detail: [...show("kept:", removed), ...show("left out:", added)].join("\n"),
-    isDoubtful: !SEVERAL_FAULTS.test(brief.instruction),
+    isApart: true,
+    isDoubtful: !namesSeveralFaults(brief),
   }));
 }
 
@@ -187,8 +214,7 @@ function garbleMutant(path: string, text: string, value: Value, brief: Brief): M
     to: lead + wrong,
   });
   const [wrong, lower] = [garble(value.text), garble(value.text, true)];
-  const mayBeBounded =
-    isNumber(value.text) && lower !== value.text && BOUND.test(brief.instruction);
+  const mayBeBounded = isNumber(value.text) && lower !== value.text && statesBound(brief);
   return {
     mutation: replace(wrong),
     confirmation: mayBeBounded ? replace(lower) : undefined,

@@ -42,6 +42,7 @@ function commandsFor(mutation: Mutation): string[] | undefined {
   if (mutation.kind === "script") return [mutation.script];
   const file = "path" in mutation ? quote(mutation.path) : "";
   if (mutation.kind === "write") return [`printf %s ${quote(mutation.text)} > ${file}`];
+  if (mutation.kind === "copy") return [`cat ${quote(mutation.from)} > ${file}`];
   if (mutation.kind === "empty") return [`: > ${file}`];
   if (mutation.kind === "halve") return [`truncate -s $(($(wc -c < ${file}) / 2)) ${file}`];
   if (mutation.kind === "chmod") return [`chmod ${mutation.mode.toString(8)} ${file}`];
