@@ -10,7 +10,17 @@ import { type Files, taskFiles, tempFolder } from "../support/workspace";
 
 const TEXT = expect.any(String);
 const NUMBER = expect.any(Number);
-const CHECKS = ["static", "build", "oracle", "nop", "repeat", "mutants", "leak", "tamper"];
+const CHECKS = [
+  "static",
+  "build",
+  "oracle",
+  "nop",
+  "repeat",
+  "mutants",
+  "leak",
+  "tamper",
+  "fairness",
+];
 const SOLUTION = "echo 42 > /app/answer.txt";
 
 /** It rewrites for Forge and Evolution. For the Rigger, it allows one step. */

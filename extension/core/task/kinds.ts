@@ -36,7 +36,7 @@ const RULES_BY_KIND: Record<FindingKind, string[]> = {
     "tamper-*",
     "probe-passes",
   ],
-  unfair: ["hidden-requirement", "probe-fails"],
+  unfair: ["hidden-requirement", "probe-fails", "unfair-form", "unstated-*", "always-failed-test"],
   exposed: ["tamper-conftest", "shared-container", "planted-interference"],
   style: [
     "missing-shebang",

@@ -1,11 +1,13 @@
 // Looking at one task: its instructions, its verdict with the evidence, and its rollouts.
 import { type Failure, toFailure } from "../errors/errors";
+import { listJobs } from "../runs/jobs/jobs";
 import type { Trial } from "../runs/jobs/trials";
 import type { Rate } from "../runs/rates/rates";
 import { isPass } from "../runs/rates/statistics";
 import { remarksOf } from "../runs/wording";
 import { loadTask, readTaskText, requireTaskFolder } from "../task/task";
 import { shorten } from "../util/text";
+import { withRolloutNotes } from "../verify/fairness/rollouts";
 import { readVerification } from "../verify/results/read";
 import type { Verification } from "../verify/results/verdict";
 import type { Workspace } from "../workspace/workspace";
@@ -32,7 +34,12 @@ export async function readTaskDetails(workspace: Workspace, folder: string): Pro
       const text = await readTaskText(task, file).catch(() => "");
       return { file, text: text.length > MOST_CHARACTERS ? shorten(text, MOST_CHARACTERS) : text };
     });
-    return { verification, instructions: await Promise.all(instructions) };
+    return {
+      instructions: await Promise.all(instructions),
+      verification:
+        verification &&
+        (await withRolloutNotes(verification, workspace, task, await listJobs(workspace))),
+    };
   } catch (error) {
     return { verification, instructions: [], failure: toFailure(error) };
   }

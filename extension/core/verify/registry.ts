@@ -79,6 +79,13 @@ export const TASK_CHECKS: TaskCheck[] = [
     usesSurvey: true,
   },
   {
+    name: "fairness",
+    load: () => import("./checks/fairness"),
+    needs: ["build", "oracle"],
+    dependsOn: ["engine"],
+    usesSurvey: true,
+  },
+  {
     name: "probes",
     load: () => import("./checks/probes"),
     needs: ["build"],

@@ -2,11 +2,13 @@ import path from "node:path";
 import pLimit from "p-limit";
 import type { Runtime } from "../environment/runtime";
 import { EnvwrightError } from "../errors/errors";
+import { type Job, listJobs } from "../runs/jobs/jobs";
 import type { Finding } from "../task/finding";
-import { forTask, type Operation, settleAll } from "../util/operation";
+import { forTask, once, type Operation, settleAll } from "../util/operation";
 import type { CheckReport, Reports } from "./check";
 import { checkTask, loadOrFault } from "./check-task";
 import type { HarnessedTask } from "./experiment/harnessed-task";
+import { withRolloutNotes } from "./fairness/rollouts";
 import { checksFor, checksNamed, HARNESS_CHECKS, TASK_CHECKS } from "./registry";
 import { reusableReports } from "./results/cache";
 import { TaskResults } from "./results/task-results";
@@ -49,7 +51,14 @@ export async function verifyTask(
   operation: Operation,
 ): Promise<Verification> {
   const waivers = await Waivers.read(runtime.workspace);
-  return verifyInTurn(runtime, folder, options, { inTurn: (work) => work(), waivers }, operation);
+  const jobs = (): Promise<Job[]> => listJobs(runtime.workspace);
+  return verifyInTurn(
+    runtime,
+    folder,
+    options,
+    { inTurn: (work) => work(), waivers, jobs },
+    operation,
+  );
 }
 
 /** Verifies tasks in parallel, and gives their results in the order of `folders`. */
@@ -60,7 +69,8 @@ export async function verifyTasks(
   operation: Operation,
 ): Promise<Verification[]> {
   const [lookups, turns] = [pLimit(LOOKUPS + runtime.jobs), pLimit(runtime.jobs)];
-  const shared = { inTurn: turns, waivers: await Waivers.read(runtime.workspace) };
+  const jobs = once(() => listJobs(runtime.workspace));
+  const shared = { inTurn: turns, waivers: await Waivers.read(runtime.workspace), jobs };
   const total = folders.length;
   let done = 0;
   operation.report({ type: "progress", done, total, message: "Verifying" });
@@ -78,7 +88,7 @@ async function verifyInTurn(
   runtime: Runtime,
   folder: string,
   options: VerifyManyOptions,
-  { inTurn, waivers }: { inTurn: Turn; waivers: Waivers },
+  { inTurn, waivers, jobs }: { inTurn: Turn; waivers: Waivers; jobs: () => Promise<Job[]> },
   operation: Operation,
 ): Promise<Verification> {
   operation.signal.throwIfAborted();
@@ -111,7 +121,7 @@ async function verifyInTurn(
   const stored = isEdited ? undefined : await results.save(fresh, image);
   // Whoever asks for the probes alone is told that there are none.
   const registry = names.join() === "probes" ? TASK_CHECKS : checksFor(probes);
-  return {
+  const verification = {
     path: workspace.relative(folder),
     hash: hashes.hash,
     ...staleBecause(isEdited ? "edited" : undefined),
@@ -120,6 +130,8 @@ async function verifyInTurn(
     image: image ?? stored?.image,
     ...judgeReports(shown, leniency, registry),
   };
+  if (!loaded || !names.includes("fairness")) return verification;
+  return withRolloutNotes(verification, workspace, loaded, await jobs());
 }
 
 export interface HarnessCheck extends Pick<CheckResult, "name" | "status" | "message"> {

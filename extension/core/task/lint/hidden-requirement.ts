@@ -51,9 +51,22 @@ export async function checkHiddenRequirements(input: LintInput): Promise<LintFin
   return findings;
 }
 
+/** Tells whether the instructions up to a step, or the image's sources, give a path. */
+export async function pathsGivenIn(
+  input: LintInput,
+  stepIndex: number,
+): Promise<(file: string) => boolean> {
+  const knowledge = await knowledgeOf(input, input.steps.slice(0, stepIndex + 1));
+  return (file) => isKnown(file, knowledge);
+}
+
+export function hiddenPathMessage(needed: string): string {
+  return `The tests need ${needed}, which neither the instruction nor the image names.`;
+}
+
 function describe({ path: needed, file, line }: PathUse, taskStep: TaskStep): LintFinding {
   return found("hidden-requirement", {
-    message: `The tests need ${needed}, which neither the instruction nor the image names.`,
+    message: hiddenPathMessage(needed),
     fix: `Give that path in ${taskStep.instructionFile}.`,
     file,
     line,

@@ -10,7 +10,11 @@ export async function check({ task }: { task: Task }): Promise<CheckReport> {
 
 export function reportOnFiles(all: Finding[]): CheckReport {
   // Parsing drops the quick fixes, which hold whole files.
-  const findings = all.filter(({ rule }) => rule in RULES).map((one) => findingSchema.parse(one));
+  const findings = all
+    .filter(({ rule }) => rule in RULES)
+    .map((one) => findingSchema.parse(one))
+    // The fairness check shows the same defect by a run.
+    .map((one) => (one.rule === "hidden-requirement" ? { ...one, defect: one.message } : one));
   // A fault of the disk or of the linter does not show that the reward is wrong.
   const linterFault = all.find(({ rule }) => !(rule in RULES));
   if (linterFault) {

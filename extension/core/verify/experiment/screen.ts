@@ -31,12 +31,15 @@ export interface Screened {
 /** Each new container has copies of what the last one lacked. */
 const MAX_CONTAINERS = 3;
 
-/** One result for each variant, in their order. Throws where the machine kept the tests from judging. */
+/**
+ * One result for each variant, in their order. Throws where the machine kept the tests from judging.
+ * With `stopsIfFirstPasses`, a first variant that the tests accept is the only one graded and given.
+ */
 export async function screen(
   experiments: Experiments,
   stepIndex: number,
   variants: Variant[],
-  { solved }: { solved: boolean },
+  { solved, stopsIfFirstPasses }: { solved: boolean; stopsIfFirstPasses?: boolean },
 ): Promise<Screened[]> {
   const start = { stepIndex, solved };
   const scenes = variants.map((variant): Scenario => {
@@ -48,9 +51,10 @@ export async function screen(
   const options = await experiments.shortTestLimit();
   const results = new Map<Scenario, Screened>();
   const waiting: Job[] = [];
+  const decisive = stopsIfFirstPasses ? scenes[0] : undefined;
   for (const scene of scenes) {
     const originals = await originalsOf(experiments, scene);
-    if (originals) waiting.push({ scene, originals });
+    if (originals) waiting.push({ scene, originals, isDecisive: scene === decisive });
   }
   const expected = waiting.flatMap(({ scene }) => pathsIn(scene));
 
@@ -72,12 +76,19 @@ export async function screen(
     const { grade, isVoid = false } = await route(scene);
     return { scene, grade, isAccepted: isAccepted(grade, stepIndex), isVoid, isFresh: true };
   };
+  if (decisive) {
+    const first = results.get(decisive) ?? (await alone(decisive));
+    if (first.isAccepted) return [first];
+    results.set(decisive, first);
+  }
   return settleAll(scenes.map(async (scene) => results.get(scene) ?? alone(scene)));
 }
 
 interface Job {
   scene: Scenario;
   originals: SandboxFile[];
+  /** If it passes, no other is needed. */
+  isDecisive?: boolean;
 }
 
 /** Takes jobs from `waiting` while the files can be put back. Gives what `Restore` last gave. */
@@ -116,6 +127,7 @@ async function gradeInTurn(
     const screened = await grade(job);
     unproven.set(job, screened);
     if (!job.scene.solved || screened.isAccepted) prove();
+    if (job.isDecisive && screened.isAccepted) break;
     if (!waiting.length && !unproven.size) break;
     const lacking = await restore();
     if (lacking?.length === 0) continue;

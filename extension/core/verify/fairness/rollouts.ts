@@ -1,0 +1,99 @@
+// The tests that every attempt fails while it passes the rest. Rollouts arrive at any time, so
+// this is worked out whenever a verdict is given, and is never stored with it.
+import { readTestResults } from "../../environment/test-results";
+import type { TestResult } from "../../environment/grade";
+import type { Job } from "../../runs/jobs/jobs";
+import type { Trial } from "../../runs/jobs/trials";
+import { isPass } from "../../runs/rates/statistics";
+import { readTrajectoryView } from "../../runs/views/trajectory-view";
+import type { Task } from "../../task/task";
+import { compareText, plural } from "../../util/text";
+import type { Workspace } from "../../workspace/workspace";
+import { failedAssertion } from "../assertion";
+import { type CheckFinding, report } from "../check";
+import { judgeCheck, type Verification } from "../results/verdict";
+import { TestCode } from "../survey/test-code";
+
+const MIN_ATTEMPTS = 3;
+const MAX_ATTEMPTS = 40;
+const MAX_NOTES = 3;
+
+/** Notes flag nothing, so the verdict stays as it is. */
+export async function withRolloutNotes(
+  verification: Verification,
+  workspace: Workspace,
+  task: Task,
+  jobs: Job[],
+): Promise<Verification> {
+  const findings = await rolloutNotes(task, jobs);
+  if (!findings.length) return verification;
+  const leniency = { levels: workspace.settings.rules, waivers: [] };
+  const notes = judgeCheck("fairness", report("", { findings }), leniency).findings;
+  const checks = verification.checks.map((check) =>
+    check.name === "fairness" ? { ...check, findings: [...check.findings, ...notes] } : check,
+  );
+  return { ...verification, checks };
+}
+
+async function rolloutNotes(task: Task, jobs: Job[]): Promise<CheckFinding[]> {
+  const trials = jobs.flatMap((job) => job.trials.filter((trial) => isAttempt(trial, task)));
+  if (trials.length < MIN_ATTEMPTS || trials.some(({ reward }) => isPass(reward ?? 0))) return [];
+  const newest = trials.toSorted((a, b) => compareText(b.startedAt, a.startedAt));
+  const attempts: { tests: TestResult[]; output: string; part?: string }[] = [];
+  for (const { folder } of newest.slice(0, MAX_ATTEMPTS)) {
+    const view = await readTrajectoryView(folder).catch(() => undefined);
+    const gradings = (view?.gradings ?? []).map((grading) => ({
+      ...grading,
+      tests: grading.tests.length ? grading.tests : readTestResults(grading.output, []),
+    }));
+    const lost = gradings.find(({ tests }) => tests.some(({ status }) => status === "failed"));
+    if (lost) attempts.push(lost);
+  }
+  const [latest] = attempts;
+  const taskStep = task.steps.find(({ name }) => name === latest?.part) ?? task.steps[0];
+  if (!latest || !taskStep || attempts.some(({ part }) => part !== latest.part)) return [];
+  const { names, nearMisses } = alwaysFailed(attempts.map(({ tests }) => tests));
+  const code = await TestCode.read(task, taskStep);
+  return names.map((name) => {
+    const assertion = failedAssertion(code, latest, name);
+    return {
+      rule: "always-failed-test",
+      severity: "info",
+      message: `All of ${plural(attempts.length, "attempt")} fail ${name}, and ${nearMisses} of them pass every test that any attempt passes.`,
+      fix: "Read their work against the instruction. The test may ask for what is not stated, or be the hard part.",
+      file: assertion?.file,
+      line: assertion?.line,
+      assertion,
+      evidence: latest.tests.find((test) => test.name === name)?.message,
+    };
+  });
+}
+
+/** A simulation slips at random, and a harness changes what the agent is told. */
+function isAttempt({ policy, reward, harness, cheat, task }: Trial, own: Task): boolean {
+  return (
+    [own.hash, own.filesHash].includes(task.hash) &&
+    ["model", "replay"].includes(policy.kind) &&
+    reward !== null &&
+    !harness &&
+    !cheat
+  );
+}
+
+/** None unless they are few, and half of the attempts fail nothing else. */
+export function alwaysFailed(attempts: TestResult[][]): { names: string[]; nearMisses: number } {
+  const named = (tests: TestResult[], wanted: TestResult["status"]): string[] =>
+    tests.filter(({ status }) => status === wanted).map(({ name }) => name);
+  const failed = attempts.map((tests) => named(tests, "failed"));
+  const names = (failed[0] ?? []).filter((name) => failed.every((own) => own.includes(name)));
+  const nearMisses = attempts.filter(
+    (tests) =>
+      named(tests, "failed").length === names.length &&
+      named(tests, "passed").length >= names.length,
+  ).length;
+  const standOut =
+    attempts.length >= MIN_ATTEMPTS &&
+    names.length <= MAX_NOTES &&
+    2 * nearMisses >= attempts.length;
+  return { names: standOut ? names : [], nearMisses };
+}
