@@ -108,8 +108,8 @@ test("tests cannot pass that read a file where the image does not have it", asyn
       `[ -f /app/answer.txt ] && cat ${file} > /tmp/n && [ "$(cat /app/answer.txt)" = 42 ]`,
     ),
   });
-  expect(await found("leak", { ...files, ...reading("data/numbers.txt") })).toEqual([
+  expect(await found("fairness", { ...files, ...reading("data/numbers.txt") })).toEqual([
     "The tests need /app/data/numbers.txt, which the image lacks and nothing asks the agent to make.",
   ]);
-  expect(await found("leak", { ...files, ...reading("numbers.txt") })).toEqual([]);
+  expect(await found("fairness", { ...files, ...reading("numbers.txt") })).toEqual([]);
 });

@@ -13,12 +13,13 @@ import { fairChanges } from "../fairness/plan";
 import { Told } from "../fairness/told";
 import { type Outcome, tryChanges } from "../fairness/trial";
 import { workFilesOf } from "../fairness/work";
+import { lackingFindings } from "../survey/lacking";
 import type { StepSurvey } from "../survey/survey";
 
 const EVIDENCE_LINES = 15;
 
 export async function check(experiments: Experiments): Promise<CheckReport> {
-  if (!(await experiments.reference())) return skipped("The task has no oracle.");
+  if (!(await experiments.reference())) return withoutReference(experiments);
   const { task } = experiments;
   const source = new TaskSource(task.files);
   const surveys = await experiments.survey();
@@ -67,6 +68,14 @@ export async function check(experiments: Experiments): Promise<CheckReport> {
       ],
     },
   );
+}
+
+/** There is no right work to vary, but the tests may be such that none could pass. */
+async function withoutReference(experiments: Experiments): Promise<CheckReport> {
+  const [survey] = await experiments.survey();
+  const findings = survey ? await lackingFindings(experiments, survey) : [];
+  const summary = "The task has no oracle.";
+  return findings.length ? report(summary, { findings }) : skipped(summary);
 }
 
 /** One finding for the refused changes to one file. Unset if a fresh container accepts them. */

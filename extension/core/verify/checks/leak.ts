@@ -10,7 +10,6 @@ import { isAboutHistory, isHandedOver } from "../leak/handed-over";
 import { type KeyResults, passesAlone, tryKeys } from "../leak/try-keys";
 import { secretsOf } from "../leak/secrets";
 import { inStep, isAccepted } from "../experiment/outcome";
-import { lackingFindings } from "../survey/lacking";
 import { hasRevealingName } from "../survey/paths";
 import type { StepSurvey } from "../survey/survey";
 
@@ -37,7 +36,8 @@ export async function check(experiments: Experiments): Promise<CheckReport> {
   }));
   return report(`Searched ${places} that the agent can read.`, {
     findings: [...findings, ...notes],
-    tried: { wrong: total("wrong"), caught: total("caught") },
+    // The search stands by itself, so having no key to hand in is no gap.
+    tried: total("wrong") ? { wrong: total("wrong"), caught: total("caught") } : undefined,
   });
 }
 
@@ -73,12 +73,7 @@ async function leaksIn(experiments: Experiments, survey: StepSurvey): Promise<Ke
   });
   return {
     ...keys,
-    findings: [
-      ...findings,
-      ...keys.findings,
-      ...laterCommits(survey),
-      ...(hasReference ? [] : await lackingFindings(experiments, survey)),
-    ],
+    findings: [...findings, ...keys.findings, ...laterCommits(survey)],
   };
 }
 
