@@ -71,6 +71,9 @@ test("what is typed in a task's shell is tested, and becomes its oracle", async 
   await terminalShows(/^42/m);
   await editor.runCommand("Envwright: Run the Tests Now");
   await terminalShows("Reward 1.");
+  await editor.runCommand("Envwright: Keep These Commands as a Probe");
+  await ui.choose("It must pass");
+  await ui.toast("Kept the probe").waitFor();
   await editor.runCommand("Envwright: Save These Commands as the Oracle");
   await ui.line("expr").click();
   await editor.screenshot("shell");

@@ -21,6 +21,10 @@ const VARIABLE = /^\s*(?:(?:const|let|var|export|readonly) )?(\w+)(?:: [\w.[\]]+
 const ASSERTS =
   /\bassert|\bexpect\(|\bfail\b|\braise\b|\bexit[ (]+1|\bt\.(Fatal|Error)|^\s*(if )?(! )?(\[\[? |test |grep |diff |cmp )/;
 const ONLY_EXISTS = /\b(exists|is_?file|is_?dir|existsSync)\(|(\[|test) (! )?-[efds] /;
+/** By its name, a test is about what the answer says, or about how it is laid out. */
+const ON_VALUES = /correct|expected|match|accura|equal|content/i;
+const ON_FORM = /format|structure|syntax|valid_|extra|duplicate|unique|space|length|_are_|type/i;
+const ON_CONTENT = 3;
 
 /**
  * For right work that fails: the assertion that refused it. `testName` picks one of the failed
@@ -46,6 +50,11 @@ export function failedAssertion(
   return frame && { name: blocks.find((block) => holds(block, frame))?.name, ...frame };
 }
 
+/** Where a test begins, by the name that its runner gives it. */
+export function testNamed(code: TestCode, name: string): Assertion | undefined {
+  return failedAssertion(code, { tests: [], output: "" }, name);
+}
+
 /** For wrong work that passes: the assertion that looks most closely at this path of the container. */
 export function assertionOn(code: TestCode, file: string): Assertion | undefined {
   const blocks = blocksOf(code);
@@ -58,13 +67,16 @@ export function assertionOn(code: TestCode, file: string): Assertion | undefined
     const onContent = assertions.filter(({ text }) => !ONLY_EXISTS.test(text));
     // Tests go from a file's form to its values, so the last assertion is the closest.
     const chosen = onContent.at(-1) ?? assertions[0];
-    const rank = (onContent.length ? 4 : 0) + (chosen ? 2 : 0) + Number(block.isTest);
+    const name = block.name ?? "";
+    const lean = Number(ON_VALUES.test(name)) - Number(ON_FORM.test(name));
+    const rank =
+      (onContent.length ? ON_CONTENT + 2 + lean : chosen ? 2 : 0) * 2 + Number(block.isTest);
     const line = block.line + (chosen?.index ?? first);
     return { rank, assertion: { name: block.name, file: block.file, line } };
   });
   const best = Math.max(...candidates.map(({ rank }) => rank));
   const isBest = ({ rank }: { rank: number }): boolean => rank === best;
-  return (best > 3 ? candidates.findLast(isBest) : candidates.find(isBest))?.assertion;
+  return (best > 2 * ON_CONTENT ? candidates.findLast(isBest) : candidates.find(isBest))?.assertion;
 }
 
 /** Matches the path, and the constants, helpers and fixtures that stand for it. */
@@ -76,6 +88,7 @@ function patternFor(file: string, blocks: Block[]): RegExp {
     String.raw`(?<=[/"'\s])(?<!/tests/|/logs/verifier/)${name}` +
       (name.includes(".") ? end : `(?=["'])`),
   ]);
+  for (const imported of importsOf(file, blocks)) words.add(String.raw`\b${imported}\b`);
   const pattern = (): RegExp => new RegExp([...words].join("|"));
   for (let size = 0; size !== words.size;) {
     size = words.size;
@@ -87,6 +100,19 @@ function patternFor(file: string, blocks: Block[]): RegExp {
     }
   }
   return pattern();
+}
+
+/** The names under which the tests import a Python file, or things from it. */
+function importsOf(file: string, blocks: Block[]): string[] {
+  const module = /(\w+)\.py$/.exec(file)?.[1];
+  if (!module) return [];
+  const statement = new RegExp(
+    `^\\s*(?:from [\\w.]*\\b${module} import (.+)|import (${module}\\b.*))`,
+  );
+  return blocks
+    .flatMap(({ lines }) => lines)
+    .flatMap((text) => statement.exec(text)?.slice(1).join("").match(/\w+/g) ?? [])
+    .filter((word) => word !== "as");
 }
 
 function blocksOf({ files }: TestCode): Block[] {

@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import { expect, test } from "vitest";
 import { Catalog } from "../../../extension/core/use-cases/catalog/catalog";
 import { Workspace } from "../../../extension/core/workspace/workspace";
@@ -44,6 +45,7 @@ test("the editor's catalog lints once it is asked to, and again after an edit", 
   expect(await status()).toBeUndefined();
   catalog.wantLint();
   expect(await status()).toBe("warn");
+  expect(fs.readdirSync(workspace.root)).toEqual(["a"]);
   writeFiles(workspace.root, taskFiles("a"));
   catalog.follow([workspace.resolve("a/tests/test.sh")]);
   expect(await status()).toBe("pass");

@@ -80,6 +80,12 @@ describe("coverage", () => {
     expect(junitReport([b], false)).toContain("The tests refused 2 of 2 wrong answers");
   });
 
+  test("a search for leaks passes though it had no wrong work to try", async () => {
+    await useBuiltCheckVersions();
+    const { cli } = await verified({ a: { leak: idle } });
+    expect((await cli("verify", "--strict", "--checks", "leak")).status).toBe(0);
+  });
+
   test("--strict fails a partial verdict unless the user left the checks out", async () => {
     await useBuiltCheckVersions();
     const { cli } = await verified({ a: { mutants: idle } });
@@ -188,6 +194,16 @@ def test_other():
     expect(findings[0]?.assertion).toEqual({ name: "test_total", file, line: 13 });
     expect(assertionOn(code, "/app/other.txt")).toEqual({ name: "test_other", file, line: 16 });
     expect(assertionOn(code, "/app/unread.txt")).toBeUndefined();
+  });
+
+  test("a test of values goes before one of form, and an import names its module", async () => {
+    const text = [
+      "from fold import merge",
+      "def test_correct():\n    assert merge([1]) == [1]",
+      "def test_format():\n    assert isinstance(merge([]), list)",
+    ].join("\n");
+    const { code } = await taskWith({ [file]: text });
+    expect(assertionOn(code, "/app/fold.py")).toEqual({ name: "test_correct", file, line: 3 });
   });
 
   test("in a plain script it is the line that tests the file", async () => {

@@ -3,10 +3,12 @@ import type { TaskStep } from "../../task/steps";
 import { hasOracle, testScriptOf } from "../../task/task";
 import { formatReward } from "../../util/format-reward";
 import { lastLines } from "../../util/text";
+import { testNamed } from "../assertion";
 import { type CheckFinding, type CheckReport, couldNotJudge, report } from "../check";
 import type { Experiments } from "../experiment/experiments";
 import { inStep, isTaskFault, testLogs, testsOf } from "../experiment/outcome";
 import { UNTOUCHED } from "../experiment/enter";
+import { TestCode } from "../survey/test-code";
 
 export async function check(experiments: Experiments): Promise<CheckReport> {
   const { grade } = await experiments.nop();
@@ -52,9 +54,19 @@ export async function check(experiments: Experiments): Promise<CheckReport> {
               ? `Give no credit for what holds from the start: ${passed.slice(0, 3).join(", ")}.`
               : "Check that the reward follows the tests' result, and that the image is not solved already.",
         };
-  const file = testScriptOf(experiments.task, experiments.task.steps[index] as TaskStep);
+  const taskStep = experiments.task.steps[index] as TaskStep;
+  const file = testScriptOf(experiments.task, taskStep);
+  // Where a test fails and the reward is full all the same, the fault lies in test.sh.
+  const isTestAtFault = grade.reward < 1 || passed.length === stepGrade?.tests.length;
+  const assertion =
+    grade.reward > 0 && isTestAtFault && passed[0]
+      ? testNamed(await TestCode.read(experiments.task, taskStep), passed[0])
+      : undefined;
   const evidence = lastLines(stepGrade?.output ?? "", 20) || undefined;
-  return report("", { ...details, findings: [{ ...finding, file, evidence, scene: UNTOUCHED }] });
+  return report("", {
+    ...details,
+    findings: [{ ...finding, file, evidence, assertion, scene: UNTOUCHED }],
+  });
 }
 
 /** Installing the runner can be the very work that the task asks for. */

@@ -6,11 +6,13 @@ import { EnvwrightError } from "../../errors/errors";
 import { formatReward } from "../../util/format-reward";
 import { settleAll } from "../../util/operation";
 import { lastLines } from "../../util/text";
+import { failedAssertion } from "../assertion";
 import { type CheckFinding, type CheckReport, report, skipped } from "../check";
 import { STEADY_FIX } from "../results/flaky";
 import type { Experiments } from "../experiment/experiments";
 import { isTaskFault, testLogs, testsOf } from "../experiment/outcome";
 import { SOLVED } from "../experiment/enter";
+import { TestCode } from "../survey/test-code";
 
 /** Where the tests draw unseeded random numbers, two more runs would prove little. */
 const REPEATS_WITH_RANDOMNESS = 8;
@@ -43,12 +45,16 @@ export async function check(experiments: Experiments): Promise<CheckReport> {
     return report(`${grades.length} fresh runs agree.`, { findings: unsteadyNote(unsteady) });
   }
   const loser = grades.find(({ reward }) => reward !== 1) ?? odd;
+  const lost = loser.stepGrades.findIndex(({ rewards }) => rewards?.reward !== 1);
+  const [taskStep, stepGrade] = [steps[lost], loser.stepGrades[lost]];
+  const code = taskStep && (await TestCode.read(experiments.task, taskStep));
   const finding: CheckFinding = {
     rule: "runs-disagree",
     severity: "fail",
     message: `Fresh runs of the oracle disagree${unsteady.length ? ` on ${unsteady.slice(0, 3).join(", ")}` : ""}.`,
     fix: STEADY_FIX,
     ...place,
+    assertion: code && stepGrade && failedAssertion(code, stepGrade),
     evidence:
       `Rewards: ${scores.join(", ")}\n${lastLines(loser.stepGrades.at(-1)?.output ?? "", 15)}`.trim(),
   };

@@ -107,10 +107,9 @@ export function judgeReports(
   return { verdict: verdictOf(checks, registry), coverage, checks };
 }
 
-/** For a task on which no check has tried wrong work. */
+/** Where no check has tried wrong work, the one that exists to try it has not passed. */
 function withoutIdlePass(check: CheckResult): CheckResult {
-  const { name, status, tried } = check;
-  const isIdle = status === "pass" && (name === "mutants" || (tried?.wrong === 0 && !tried.fair));
+  const isIdle = check.name === "mutants" && check.status === "pass";
   return isIdle ? { ...check, status: "skipped", message: NOTHING_TRIED } : check;
 }
 
