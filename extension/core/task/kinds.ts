@@ -32,6 +32,7 @@ const RULES_BY_KIND: Record<FindingKind, string[]> = {
     "nop-above-0",
     "nothing-to-mutate",
     "mutant-*",
+    "example-*",
     "leak-*",
     "tamper-*",
     "probe-passes",

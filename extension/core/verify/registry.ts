@@ -91,6 +91,15 @@ export const TASK_CHECKS: TaskCheck[] = [
     needs: ["build"],
     dependsOn: ["engine", "probes"],
   },
+  {
+    name: "examples",
+    load: () => import("./checks/examples"),
+    needs: ["build", "oracle", "nop"],
+    dependsOn: ["engine"],
+    usesSurvey: true,
+    // Many sound tasks show no answer to try.
+    isOptional: true,
+  },
 ];
 
 /** Their reports are not stored. */
