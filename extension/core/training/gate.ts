@@ -24,6 +24,7 @@ import { LiveSnapshot, type Snapshot } from "./snapshot";
 /** Commits later than the checked-out one are only suspected of holding the answer. */
 const SHOWN_LEAK = /^leak-(?!later-commits$)/;
 const PATHS_IN_NOTE = 3;
+const UNPROVEN = "It has no oracle, so it could not be fully verified.";
 
 export interface GateOptions {
   /** Also takes tasks with warnings that nobody has waived, but for leaks. */
@@ -142,7 +143,7 @@ export class Gate {
       const first = tracker.firstFilesHash(task);
       if (first !== task.filesHash) verification = await read(first);
     }
-    const answer = judgeVerification(task, verification, request);
+    const answer = judgeVerification({ task, approval }, verification, request);
     if (isRefusal(answer)) return answer;
     if (request.needsApproval && !approval) {
       const reason = decision ? "It has changed since it was reviewed." : "Nobody has approved it.";
@@ -162,9 +163,9 @@ function describeRejection({ by, decision, note, madeOn, isReopened }: Decision)
   return `${isReopened ? "Before an edit, " : ""}${by} ${what}${note ? `: ${note}` : "."}`;
 }
 
-/** The part of the gate that asks only what verification found. */
+/** The part of the gate that asks what verification found. An approval makes up only for a missing oracle. */
 export function judgeVerification(
-  task: Task,
+  { task, approval }: Pick<Admission, "task" | "approval">,
   verification: Verification | undefined,
   { route, takesFlagged }: GateRequest,
 ): Pick<Admission, "warnings" | "needsOurGrading"> | Refusal {
@@ -195,14 +196,18 @@ export function judgeVerification(
     const reason = `It is flagged (${weakness.check}): ${weakness.message} Waive that, or take flagged tasks too.`;
     return refuse(reason, { kind: "set-option", option: "flagged" });
   }
-  const check = verification && !verification.isStale ? missingCheck(verification) : undefined;
+  const current = verification?.isStale ? undefined : verification;
+  const check = current && missingCheck(current, hasOracle(task));
   const gap = check && `It was not fully verified (${check.name}): ${check.message}`;
   if (isExport && gap) return refuse(gap);
+  const isUnproven = !!current && !hasOracle(task) && !approval;
+  if (isExport && isUnproven) return refuse(`${UNPROVEN} A person's approval lets it be exported.`);
   const warnings = [
     // An export says once for all its tasks that the base images were not checked.
     !isExport && unknown,
     isEdited && verification.verdict === "failed" && "It failed verification before that edit.",
     gap,
+    isUnproven && UNPROVEN,
     ...findings.map(({ check: name, message }) => `Flagged (${name}): ${message}`),
   ];
   return {
@@ -211,13 +216,18 @@ export function judgeVerification(
   };
 }
 
-/** A check that could not be judged, or that gold requires and was left out. It might have failed. */
-function missingCheck({ checks }: Verification): CheckResult | undefined {
+/**
+ * A check that could not be judged, or that gold requires and was left out. It might have failed.
+ * Without an oracle some checks cannot run, so every one must have had its chance.
+ */
+function missingCheck({ checks }: Verification, withOracle: boolean): CheckResult | undefined {
   const isOptional = (name: string): boolean =>
     TASK_CHECKS.some((check) => check.name === name && check.isOptional);
   return (
     checks.find(({ status }) => status === "error") ??
-    checks.find(({ name, status }) => status === "skipped" && !isOptional(name))
+    checks.find(({ name, status, isLeftOut }) =>
+      withOracle ? status === "skipped" && !isOptional(name) : isLeftOut,
+    )
   );
 }
 

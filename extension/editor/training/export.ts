@@ -71,7 +71,8 @@ async function write(
   project: Project,
   subject: Pick<DatasetInput, "paths" | "harness">,
 ): Promise<void> {
-  const placeHolder = "Gold tasks that are not rejected are exported";
+  const placeHolder =
+    "Gold tasks that are not rejected are exported, and approved tasks without an oracle";
   const chosen = answered(
     await vscode.window.showQuickPick(OPTIONS, {
       title: TITLE,

@@ -160,6 +160,46 @@ test.each<[string, ((world: World) => unknown)[], string, string, string?]>([
   expect((await world.schedule({ takesFlagged: true })).warnings.join()).toContain(warning);
 });
 
+describe("a task without an oracle", () => {
+  const NO_ORACLE = skipped("The task has no oracle.");
+  async function approved(reports: Reports = {}) {
+    const world = await setUp({ a: null }, { "tasks/a/solution/solve.sh": undefined });
+    await world.verify("a", { oracle: NO_ORACLE, repeat: NO_ORACLE, ...reports });
+    const before = await world.export();
+    await world.decide("a", "approved");
+    return { world, before };
+  }
+
+  test("is exported once it is approved, and the dataset says so", async () => {
+    const { world, before } = await approved();
+    expect(before.skipped[0]?.reason).toContain("A person's approval lets it be exported");
+    const out = path.join(tempFolder(), "out");
+    await world.export({ out });
+    const read = (name: string) => fs.readFileSync(path.join(out, name), "utf8");
+    expect(JSON.parse(read("manifest.json")).tasks).toMatchObject([
+      { verdict: "partial", approvedWithoutOracle: true, decision: { decision: "approved" } },
+    ]);
+    expect(read("README.md")).toContain("exported on a person's approval: 1 task");
+
+    edit(world);
+    await world.verify("a", { oracle: NO_ORACLE });
+    expect((await world.export()).tasks).toEqual([]);
+  });
+
+  test.each<[string, Reports, string]>([
+    ["a warning", found("examples", "example-passes"), "It is flagged"],
+    ["a check that was left out", { examples: undefined }, "not fully verified (examples)"],
+    [
+      "an error",
+      { nop: report("", { failure: { code: "x", message: "No.", remedy: "Mend it." } }) },
+      "not fully verified (nop)",
+    ],
+  ])("is kept back by %s, though it is approved", async (_, reports, reason) => {
+    const { world } = await approved(reports);
+    expect((await world.export()).skipped[0]?.reason).toContain(reason);
+  });
+});
+
 test("a task in a nested Chain is asked about too", async () => {
   const files = { "outer/harness.json": chain("b", "../inner"), "inner/harness.json": chain("c") };
   const world = await setUp({ a: null, b: null, c: null }, files);

@@ -17,17 +17,20 @@ export function datasetCard(name: string, manifest: Manifest): string {
   const families = new Set(tasks.map(({ family }) => family)).size;
   const counted = (label: (entry: Entry) => string): string =>
     [...groupBy(tasks, label)].map(([key, some]) => `${some.length} ${key}`).join(", ");
+  const unproven = tasks.filter(({ approvedWithoutOracle }) => approvedWithoutOracle).length;
   const facts = [
     `Verdicts: ${counted(({ verdict }) => verdict)}.`,
     `Reviews: ${counted(({ decision }) => decision?.decision ?? "not reviewed")}.`,
+    unproven > 0 &&
+      `Without an oracle, and exported on a person's approval: ${plural(unproven, "task")}. The oracle agent cannot solve such a task.`,
     holdOut && `Splits: ${counted(({ split }) => split ?? "")}. A lineage lies on one side only.`,
     tasks.some(({ rates }) => rates.length) &&
       "In a rate, a cheat counts as 0 and a doubt keeps its reward. Errors are not counted.",
     harness && `The Stage of the harness ${escapeMarkdown(harness.name)} is built into each image.`,
   ];
-  const rows = tasks.map(({ folder, verdict, ancestors, rates }) => [
+  const rows = tasks.map(({ folder, verdict, approvedWithoutOracle, ancestors, rates }) => [
     folder,
-    verdict,
+    approvedWithoutOracle ? `${verdict}, approved without an oracle` : verdict,
     ancestors[0] ?? "",
     rates.map(describeRate).join("; ") || "not measured",
   ]);

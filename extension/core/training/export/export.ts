@@ -6,7 +6,7 @@ import { isInside, writeAtomic, writeJson } from "../../files/files";
 import { hashText } from "../../files/tree";
 import type { Harness } from "../../harness/load";
 import { type Rate, readRates } from "../../runs/rates/rates";
-import { loadTask } from "../../task/task";
+import { hasOracle, loadTask } from "../../task/task";
 import { groupBy } from "../../util/group";
 import { forTask, type Operation, settleAll } from "../../util/operation";
 import { compareText, plural } from "../../util/text";
@@ -204,7 +204,8 @@ async function writeAll(
         ...{ folder, hash, source, split: side?.split, checkedAt, imagesUnchecked },
         filesHash: written.filesHash,
         family: side?.family ?? ancestors.at(-1) ?? task.name,
-        verdict: verdict === "gold" ? verdict : "flagged",
+        verdict: verdict === "gold" || verdict === "partial" ? verdict : "flagged",
+        ...(!hasOracle(task) && { approvedWithoutOracle: true }),
         decision: approval ? { decision: approval.decision, at: approval.at } : null,
         ancestors,
         rates: rates.get(source.path)?.map((rate) => rateEntry(rate, labelOf(rate))) ?? [],

@@ -27,7 +27,9 @@ const entrySchema = z.object({
     outsideOf: z.string().optional(),
   }),
   split: z.enum(SPLITS).optional(),
-  verdict: z.enum(["gold", "flagged"]),
+  verdict: z.enum(["gold", "flagged", "partial"]),
+  /** It has no oracle, and is here on the strength of its `decision`. */
+  approvedWithoutOracle: z.boolean().optional(),
   checkedAt: z.string(),
   /** No engine could say whether the images that it builds on are still those that were verified. */
   imagesUnchecked: z.boolean().optional(),

@@ -27,7 +27,7 @@ export interface Written {
 /** Gives the reason where it cannot, and the caller then removes `copy`. */
 export async function writeTask(
   runtime: Runtime,
-  { task, verification, warnings }: Admission,
+  { task, approval, verification, warnings }: Admission,
   { copy, harness, ...options }: GateOptions & { copy: string; harness?: Harness },
   operation: Operation,
 ): Promise<Written | Refusal> {
@@ -52,7 +52,7 @@ export async function writeTask(
   if ("code" in effect) return refuse(`${effect.message} ${effect.remedy}`, effect.action);
   await bakeStage(task, effect, copy);
   const staged = withWaiversOf(verification, await verifyTask(runtime, copy, {}, operation));
-  const answer = judgeVerification(task, staged, { ...options, route: "export" });
+  const answer = judgeVerification({ task, approval }, staged, { ...options, route: "export" });
   if (isRefusal(answer)) return refuse(`With the Stage built in: ${answer.reason}`, answer.action);
   const limit = harness.maxSteps
     ? [`A Harbor task has no limit of steps. Give the trainer the harness's, ${harness.maxSteps}.`]
@@ -67,7 +67,7 @@ function withWaiversOf(source: Verification, staged: Verification): Verification
   const waived = new Set(findings.flatMap(({ id, waiver }) => (waiver ? id : [])));
   const isExcused =
     staged.verdict === "flagged" && openFindings(staged).every(({ id }) => waived.has(id));
-  return isExcused && source.verdict === "gold"
+  return isExcused && source.verdict !== "flagged"
     ? { ...staged, verdict: source.verdict, checks: source.checks }
     : staged;
 }
