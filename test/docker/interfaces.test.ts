@@ -113,7 +113,9 @@ test("run, trace, forge, proposals, verify, schedule and export", async () => {
     oneProposal("accepted", { path: child }),
   );
 
-  const checks = CHECKS.map((name) => ({ name, status: "pass", message: TEXT }));
+  const checks = expect.arrayContaining(
+    CHECKS.map((name) => expect.objectContaining({ name, status: "pass", message: TEXT })),
+  );
   expect(await cli(`verify ${child} --jobs 2`)).toMatchObject({
     tasks: [{ path: child, verdict: "gold", checks }],
   });

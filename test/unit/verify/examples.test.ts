@@ -1,7 +1,9 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { Instruction } from "../../../extension/core/task/instruction";
 import { loadTask } from "../../../extension/core/task/task";
-import type { Draft } from "../../../extension/core/verify/examples/draft";
+import { type Draft, scriptFor } from "../../../extension/core/verify/examples/draft";
 import { judge } from "../../../extension/core/verify/examples/judge";
 import { placesOf } from "../../../extension/core/verify/examples/places";
 import { refit } from "../../../extension/core/verify/examples/refit";
@@ -109,6 +111,22 @@ test.each([
   const brief = briefOf(`Write /app/out.txt. Example:${fenced(example)}`);
   const output = `____ test_it ____\n\n>   assert it\nE   ${assertion}\n`;
   expect(textOf(refit(firstOf(brief), output, brief))).toBe(expected);
+});
+
+test("a word is taken from a list of the test, past its comments", () => {
+  const brief = briefOf(
+    `Name the disk's fault in /app/out.txt. Example:${fenced("why=it is late")}`,
+  );
+  const code =
+    "words = [\n 'quota',  # limits\n 'disk',\n]\n> assert any(w in text for w in words)";
+  const fitted = refit(firstOf(brief), `___ test_it ___\n${code}\nE   assert False\n`, brief);
+  expect([textOf(fitted), fitted?.fitted]).toEqual(["why=it is late disk", "instruction"]);
+});
+
+test("a draft's script writes its text as it is", () => {
+  const [file, text] = [`${tempFolder()}/new folder/out.txt`, "$(date) `id` 'a'\nEND\n\\n"];
+  execFileSync("bash", ["-c", scriptFor({ files: [{ path: file, text, source: "example" }] })]);
+  expect(readFileSync(file, "utf8")).toBe(`${text}\n`);
 });
 
 describe("an answer that passes", () => {

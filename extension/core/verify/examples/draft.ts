@@ -39,10 +39,17 @@ export function scriptFor({ files }: Draft): string {
   return [
     `mkdir -p ${[...folders].join(" ")}`,
     ...files.flatMap(({ path: file, text }) => [
-      `printf %s ${quote(text && `${text}\n`)} > ${quote(file)}`,
+      writing(file, text),
       ...(commentMarkOf(file) || text.startsWith("#!") ? [`chmod +x ${quote(file)}`] : []),
     ]),
   ].join("\n");
+}
+
+function writing(file: string, text: string): string {
+  if (!text) return `: > ${quote(file)}`;
+  let end = "END";
+  while (text.includes(end)) end += "_";
+  return `cat > ${quote(file)} <<'${end}'\n${text}\n${end}`;
 }
 
 export function withText(draft: Draft, file: DraftFile, text: string): Draft {

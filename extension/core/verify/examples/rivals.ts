@@ -16,6 +16,7 @@ export interface Rival {
 const FREE_KEY =
   /\b(timestamp|time|date|generated|created|elapsed|duration|runtime|uuid|uid|seed|author|title|reason|description|explanation|notes?|comments?|message|summary|method|approach|iterations|confidence)\b/i;
 const FREE_CHOICE = /\b(any|arbitrary|optional|your (own )?choice|you (choose|like)|free.form)\b/i;
+const MAX_VALUES = 40;
 const OPPOSITES = [
   ["true", "false"],
   ["yes", "no"],
@@ -43,6 +44,7 @@ export function rivalsOf(draft: Draft, { instruction, tests }: Brief): Rival[] {
     .filter(hasValues)
     .flatMap((file) =>
       slotsOf(file.text)
+        .slice(0, MAX_VALUES)
         .filter(isFact)
         .flatMap((slot, index, all) => {
           const repeats = all.slice(0, index).filter(({ key }) => key === slot.key).length;

@@ -84,5 +84,5 @@ export function literalsIn(code: string): string[] {
 export function listsIn(code: string): string[][] {
   const item = String.raw`(?:r?'[^'\n]*'|r?"[^"\n]*"|-?\d+(?:\.\d+)?)`;
   const list = new RegExp(String.raw`(?<!\w)[[({]\s*${item}(?:,\s*${item})+,?\s*[\])}]`, "g");
-  return (code.match(list) ?? []).map(literalsIn);
+  return (code.replace(/\s#(?: .*)?$/gm, "").match(list) ?? []).map(literalsIn);
 }

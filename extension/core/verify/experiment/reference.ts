@@ -1,6 +1,7 @@
 // The right work that checks start from: the oracle's or, without one, a winning rollout's.
 import { SUBMIT } from "../../environment/environment";
 import { GuardedEnvironment } from "../../environment/guard/guarded";
+import { toFailure } from "../../errors/errors";
 import { triedToCheat } from "../../runs/trajectory/cheating";
 import { readTrajectory } from "../../runs/trajectory/read";
 import { actionsOf } from "../../runs/trajectory/steps";
@@ -10,7 +11,7 @@ import type { Task } from "../../task/task";
 import { onlyEvents, type Operation } from "../../util/operation";
 import type { CheckReport } from "../check";
 import type { OracleRun } from "./oracle-run";
-import { isAccepted } from "./outcome";
+import { isAccepted, isStartFault, isTaskFault } from "./outcome";
 import { commandsByStep } from "./replayed";
 import { isWorkedOn } from "./scenario";
 import { digestOf, type Win, winsOf } from "./wins";
@@ -50,8 +51,10 @@ export async function findStandIn(
     const commands = commandsByStep(actionsOf(trajectory.steps).actions, task.steps.length);
     if (!commands.flat().length) continue;
     if (replays++ === MAX_REPLAYS) break;
-    if (win.isImported && !(await winsHonestly(subject, commands))) continue;
-    const run = await replay(commands);
+    const mayServe =
+      !win.isImported || (await winsHonestly(subject, commands).catch(unlessMachine));
+    const run = mayServe && (await replay(commands).catch(unlessMachine));
+    if (!run) continue;
     if (run.grade.reward === 1 && run.steps.length === task.steps.length)
       return { wins, chosen: { win, commands, run } };
     await run.snapshot?.remove();
@@ -59,6 +62,13 @@ export async function findStandIn(
     isAccepted(run.grade);
   }
   return { wins };
+}
+
+/** A replay that spoils its own container only rules out that rollout. */
+function unlessMachine(error: unknown): undefined {
+  const failure = toFailure(error);
+  if (!isTaskFault(failure) || isStartFault(failure)) throw error;
+  return undefined;
 }
 
 function winsHonestly({ runtime, task, operation }: Subject, steps: string[][]): Promise<boolean> {
