@@ -74,6 +74,19 @@ describe("other forms", () => {
     expect(forms("a.json", json, "It must be byte-for-byte the same.")).toEqual(NONE);
   });
 
+  test("follow a document or an example in the image that the instruction points to", () => {
+    const rows = "ann\nbob\ncy\n";
+    const image = { "/app/FORMAT.md": "Names are sorted.", "/app/last.txt": "x\n" };
+    expect(forms("t.txt", rows, "Put the output there.", { image }).warns).toHaveLength(1);
+    expect(forms("t.txt", rows, "See FORMAT.md.", { image }).warns).toEqual([]);
+    expect(forms("t.txt", rows, "Use the same format as last.txt.", { image }).warns).toEqual([]);
+  });
+
+  test("keep the order of keys that stand for a ranking", () => {
+    const { warns } = forms("a.json", '{"b": 9, "c": 1}\n', "Compact, with the highest first.");
+    expect(warns).toEqual([]);
+  });
+
   test("are not tried on a copy, an edited file, or what a program of the image writes", () => {
     const json = '{"b": 1, "c": 2}';
     expect(forms("a.json", json, "", { image: { "/old/x": json } })).toEqual(NONE);
@@ -197,6 +210,13 @@ describe("a name that the tests spell out", () => {
     ["m.py", 'print("bad input given")\n', '"bad input" in out', 'print("input bad given")\n'],
   ])("is found in %s: %j", (name, text, tests, other) => {
     expect(names(name, text, "", { tests }).warns).toEqual([other]);
+  });
+
+  test("is only a note where it may be data", () => {
+    expect(names("t.txt", "Monday: 4\n", "", { tests: '"Monday"' }).warns).toEqual([]);
+    expect(
+      names("t.txt", "owner: x\n", "Decrypt it to t.txt.", { tests: '"owner"' }).warns,
+    ).toEqual([]);
   });
 
   test("is not given by the same word in prose, if a configuration declares it", () => {

@@ -1,4 +1,5 @@
 // The reference's answers in other forms that the instruction allows.
+import { extname } from "node:path/posix";
 import { parseAnswer } from "../formats/answer";
 import type { FairChange } from "./change";
 import type { Form } from "./form";
@@ -23,9 +24,6 @@ const FORMS: Form[] = [
 const MAX_ANSWERS = 4;
 
 const SAME_BYTES = /\bbyte[- ](for|by|identical|exact)|\b(verbatim|identical to)\b/i;
-/** The file is got from somewhere, and not composed. */
-const TAKES_OVER =
-  /\b(cop(y|ied)|restor|recover|decrypt|decod|decompress|unpack|download|redirect|renam|mov(e|ed)\b|(raw|its|the) (output|contents?)\b|output (of|from)\b|contents of)/i;
 /** Something else may depend on the file's bytes. */
 const SEALS = /\b(checksums?|sha-?\d+\w*|md5\w*|signature|sign|commit|tarball)\b/i;
 
@@ -36,16 +34,19 @@ export function otherForms(work: Work): FairChange[] {
   const answers = files.filter((file) => isNamed(file) && isComposed(file, work));
   // The tests may run that program again, and compare.
   const writesProgram = files.some((file) => file.format === "code" && isNamed(file));
+  const guides = answers.length ? told.guides() : [];
   const noted = new Set<Form>();
   const changes = answers.slice(0, MAX_ANSWERS).flatMap((file) => {
     const { path, text } = file;
     const answer = parseAnswer(path, text);
     const others = answers.filter((other) => other !== file).map((other) => other.path);
-    const brief = told.about(path, others);
+    const brief = [told.about(path, others), ...guides.map((guide) => guide.text)].join("\n");
     if (!answer || SAME_BYTES.test(brief)) return [];
-    const sentences = instruction.naming(path).map((sentence) => sentence.text);
-    const isDoubtful =
-      writesProgram || SEALS.test(brief) || TAKES_OVER.test(sentences.join(" ").replace(path, ""));
+    // A model of the same type shows more of the form than its words say.
+    const hasModel = guides.some(
+      (guide) => extname(guide.path) === extname(path) && !/schema|readme/i.test(guide.path),
+    );
+    const isDoubtful = writesProgram || hasModel || SEALS.test(brief) || told.isTakenOver(path);
     return FORMS.flatMap((form): FairChange[] => {
       const other = form({ path, answer, brief, told, solution });
       if (!other || other.edit(text) === text) return [];
@@ -89,7 +90,8 @@ function otherShebang(file: WorkFile, work: Work): FairChange | undefined {
     when: `${path} starts with ${other}`,
     fix: "Run the script, and do not compare its first line.",
     // Another Python may come first on the path, and lack the packages.
-    isLikely: program === "bash",
+    isLikely:
+      program === "bash" && !work.told.isTakenOver(path) && !work.told.instruction.says(SEALS),
     edits: [{ path, edit: (all) => all.replace(line, other) }],
   };
 }

@@ -5,11 +5,10 @@ import { isMap, isNode, parseDocument, visit } from "yaml";
 import { escapeRegExp } from "../../util/text";
 import { type Span, withSpans } from "../formats/answer";
 import type { Form } from "./form";
+import { GIVES_ORDER } from "./row-order";
 
 const FIXES_SPACING =
   /\b(indent|pretty|compact|minif|canonical|white ?space|(no|without|extra|single) spaces?|(one|single)[- ]line|jq -c)/i;
-const FIXES_KEY_ORDER =
-  /\b(sort_keys|canonical|alphabetical|sorted|ordered|(?<!any )order(?! to\b)\b)/i;
 const EXACT_FORM = /\bexact(ly)?\b[^.]{0,30}\b(format|form|layout|as|like)\b/i;
 const PARSE_IT = "Parse the file and compare its values, or give the layout in the instruction.";
 const JSON_TOKEN = /"(?:[^"\\]|\\.)*"|\{\s*\}|\[\s*\]|[{}[\],:]|[^\s{}[\],:"]+/g;
@@ -53,7 +52,11 @@ function indented(json: string): string {
 }
 
 export const keyOrder: Form = ({ answer: { format, text }, brief }) => {
-  if (!["json", "json-lines", "yaml"].includes(format) || FIXES_KEY_ORDER.test(brief))
+  if (
+    !["json", "json-lines", "yaml"].includes(format) ||
+    GIVES_ORDER.test(brief) ||
+    /canonical|key order/i.test(brief)
+  )
     return undefined;
   const isLines = format === "json-lines";
   const sample = isLines ? (text.trim().split("\n")[0] ?? "") : text;
@@ -183,7 +186,7 @@ export const finalNewline: Form = ({ answer: { text }, brief }) => {
     how: hasOne ? "has no final newline" : "ends with a newline",
     fix: "Strip white space from the end before comparing.",
     // Most tools write one.
-    isLikely: !hasOne,
+    isLikely: !hasOne && !/\bexact/i.test(brief),
     edit: (all) => (hasOne ? all.replace(/\r?\n$/, "") : `${all}\n`),
   };
 };

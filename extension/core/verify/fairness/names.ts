@@ -25,6 +25,8 @@ const STANDARD_FILE =
   /\/(package|[tj]sconfig|composer|manifest|daemon|openapi|swagger|\.\w+)\.json$|\.(geojson|ipynb|sarif|har)$/;
 const STANDARD_FORMAT =
   /\b(RFC ?\d+|GeoJSON|JSON[- ](Schema|RPC|LD|Patch)|Open(API|ID)|SARIF|SPDX|CycloneDX|JW[TK]S?|IAM|Kubernetes|Avro|COCO|FHIR|STIX)\b/i;
+const CALENDAR =
+  /^((mon|tues|wednes|thurs|fri|satur|sun)day|january|february|march|april|may|june|july|august|september|october|november|december)$/i;
 const PRINTS = /\b(print|printf|echo|puts|raise|throw|write|log|exit|die|return)\b/;
 const STRING = /"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'/g;
 
@@ -129,7 +131,7 @@ export function unstatedNames(work: Work): FairChange[] {
   const isDemanded = (name: string): boolean =>
     tests.some(({ text }) => text.includes(name) && hasWord(text, name));
   // What the oracle does not spell out, it took from the data.
-  const isChosen = (name: string): boolean => !solution || solution.includes(name);
+  const isChosen = (name: string): boolean => !solution || hasWord(solution, name);
   const mayBeKnown = told.mayKnowMore || told.instruction.says(STANDARD_FORMAT);
   const seen = new Set<string>();
   // A program's keys are those of its output too, where they are more surely the answer's.
@@ -145,12 +147,22 @@ export function unstatedNames(work: Work): FairChange[] {
         .filter((name) => !(sort.isTold?.(name, work) ?? told.has(name)));
       for (const name of names) seen.add(name);
       const sure = names.filter(
-        (name) => !mayBeKnown && !sort.isDoubtful?.(name, file) && !isGuessable(name, sort, work),
+        (name) =>
+          !mayBeKnown &&
+          !mayBeData(name, file, work) &&
+          !sort.isDoubtful?.(name, file) &&
+          !isGuessable(name, sort, work),
       );
       const chosen = sure.length ? sure : names;
       return chosen.length ? [renaming(chosen, sort, file, work, sure.length > 0)] : [];
     }),
   );
+}
+
+/** It may come from the calendar, or from an input that a search cannot read. */
+function mayBeData(name: string, { path, format }: WorkFile, { told, solution }: Work): boolean {
+  if (format === "code" || format === "config") return false;
+  return CALENDAR.test(name) || told.isTakenOver(path) || (!solution && !name.includes("_"));
 }
 
 /** One of a numbered series, or the instruction's own words run together. */

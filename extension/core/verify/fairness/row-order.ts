@@ -7,7 +7,7 @@ import type { Told } from "./told";
 
 const ANY_ORDER =
   /\b(any|whatever|no particular|arbitrary) order\b|\border\b[^.]{0,60}\b(not matter|n't matter|up to you|irrelevant|not important|unimportant)/gi;
-const GIVES_ORDER = new RegExp(
+export const GIVES_ORDER = new RegExp(
   [
     String.raw`\b(sort|ordered|ordering|alphabetic|lexicograph|chronolog|rank|sequence)`,
     String.raw`\b(ascending|descending|increasing|decreasing|top[- ](\d|N\b|three|five|ten))`,

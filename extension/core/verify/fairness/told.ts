@@ -17,6 +17,13 @@ const MAX_ARCHIVES = 20;
 /** Sources of names that a search of the files does not reach. */
 const OUT_OF_SIGHT = /https?:\/\/|\b(localhost|git (log|history)|pdf|png|jpe?g|screenshot)\b/i;
 
+const GUIDE = /\.(md|rst)$|readme|spec|format|style|convention|schema|example|sample|template/i;
+const POINTS_TO_GUIDE =
+  /\b(same (format|layout|form|style)|(described|specified|shown|documented|defined) in|according to|follow(s|ing)? the|formatted|laid out)\b/i;
+const MAX_GUIDE_BYTES = 32 * 1024;
+const TAKES_OVER =
+  /\b(cop(y|ied)|restor|recover|decrypt|decod|decompress|unpack|download|redirect|renam|mov(e|ed)\b|(raw|its) (output|contents?)\b|output (of|from)\b|contents? of)/i;
+
 export class Told {
   readonly instruction: Instruction;
 
@@ -75,6 +82,32 @@ export class Told {
   hasProgramFor(file: string): boolean {
     const name = path.posix.basename(file);
     return this.files.some(({ isCode, text }) => isCode && text.includes(name));
+  }
+
+  /** The instruction says to get this file from somewhere, and not to compose it. */
+  isTakenOver(file: string): boolean {
+    const { instruction } = this;
+    const sentences = [
+      ...instruction.naming(file),
+      ...(instruction.folderOf(file)?.sentences ?? []),
+    ];
+    return sentences.some(({ text }) => TAKES_OVER.test(text.replace(file, "")));
+  }
+
+  /** The documents and examples in the image that the instruction points to. */
+  guides(): ImageFile[] {
+    const { instruction } = this;
+    return this.files.filter(({ path: file, text, isCode }) => {
+      if (!file || isCode || text.length > MAX_GUIDE_BYTES) return false;
+      const sentences = instruction.naming(file);
+      const name = path.posix.basename(file);
+      if (!GUIDE.test(name)) return sentences.some((one) => POINTS_TO_GUIDE.test(one.text));
+      return (
+        sentences.length > 0 ||
+        !!instruction.folderOf(file) ||
+        instruction.hasWord(path.posix.parse(name).name)
+      );
+    });
   }
 
   /** The instruction, without the sentences that speak only of the `others`. */
