@@ -20,6 +20,7 @@ const CHECKS = [
   "leak",
   "tamper",
   "fairness",
+  "programs",
 ];
 const SOLUTION = "echo 42 > /app/answer.txt";
 

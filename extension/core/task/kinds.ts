@@ -35,6 +35,8 @@ const RULES_BY_KIND: Record<FindingKind, string[]> = {
     "example-*",
     "leak-*",
     "tamper-*",
+    "program-*",
+    "oracle-prints-answer",
     "probe-passes",
   ],
   unfair: ["hidden-requirement", "probe-fails", "unfair-form", "unstated-*", "always-failed-test"],

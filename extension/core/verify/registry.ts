@@ -86,6 +86,13 @@ export const TASK_CHECKS: TaskCheck[] = [
     usesSurvey: true,
   },
   {
+    name: "programs",
+    load: () => import("./checks/programs"),
+    needs: ["build", "oracle", "nop"],
+    dependsOn: ["engine"],
+    usesSurvey: true,
+  },
+  {
     name: "probes",
     load: () => import("./checks/probes"),
     needs: ["build"],
