@@ -4,6 +4,7 @@ import Docker from "dockerode";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { TerminalEnvironment } from "../../../extension/core/environment/terminal";
 import { EnvwrightError } from "../../../extension/core/errors/errors";
+import { checksFor } from "../../../extension/core/verify/registry";
 import { runCli, startCli } from "../../support/cli";
 import { complaints, verifyFiles } from "../../support/verify";
 import { BASE_IMAGE, gradeBy, taskFiles, tempFolder, writeFiles } from "../../support/workspace";
@@ -29,7 +30,7 @@ test("a reviewer verifies, waives and decides, and an edit reopens all of it", a
     "flagged",
   ]);
   expect(fs.readFileSync(path.join(root, "out/j.xml"), "utf8")).toContain(
-    'tests="16" failures="0"',
+    `tests="${2 * checksFor([]).length}" failures="0"`,
   );
   expect(fs.readFileSync(path.join(root, "out/r.md"), "utf8")).toContain(
     "/app/answer.txt is empty",
@@ -39,19 +40,22 @@ test("a reviewer verifies, waives and decides, and an edit reopens all of it", a
 
   expect((await cli("review")).json().groups).toMatchObject([
     { rule: "mutant-empty", tasks: ["in/weak"] },
+  ]);
+  // Another mutant shows the same defect, and stands for it once this rule is lowered.
+  await cli("review", "lower", "mutant-empty");
+  expect((await cli("review")).json().groups).toMatchObject([
     { rule: "mutant-garble", tasks: ["in/weak"] },
   ]);
-  await cli("review", "waive", "mutant-empty", "in", "--reason", "Only the name counts.");
-  await cli("review", "lower", "mutant-garble");
+  await cli("review", "waive", "mutant-garble", "in", "--reason", "Only the name counts.");
   await cli("review", "approve", "in/weak");
   expect(await verdicts("--strict")).toEqual([0, "gold cached", "gold cached"]);
 
   writeFiles(root, { "in/weak/instruction.md": "Write 6 times 7 to /app/answer.txt.\n" });
   expect(await verdicts()).toEqual([0, "gold cached", "flagged"]);
   expect((await cli("review")).json().tasks[1]).toMatchObject({ decision: null, isReopened: true });
-  await cli("review", "reject", "in", "--rule", "mutant-empty", "--note", "Any content passes.");
+  await cli("review", "reject", "in", "--rule", "mutant-garble", "--note", "Any content passes.");
   expect((await cli("review", "export")).json().rejections).toMatchObject([
-    { path: "in/weak", note: "Any content passes.", findings: [{ rule: "mutant-empty" }] },
+    { path: "in/weak", note: "Any content passes.", findings: [{ rule: "mutant-garble" }] },
   ]);
 });
 

@@ -150,13 +150,15 @@ function codeMutants(path: string, text: string): Mutant[] {
   const mutants: Mutant[] = [
     { mutation: { kind: "scramble", path }, rule, when: `${path} holds nonsense` },
   ];
-  const { count } = invertOperators(text);
+  const { count, text: inverted } = invertOperators(text);
   // In a shell script, "<" and ">" are no comparisons.
   const hasComparisons =
     /\.(py|[cm]?[jt]s|rb|go|rs|java|c|cc|cpp)$/.test(path) || /^#!.*(python|node)/.test(text);
   if (count >= LEAST_OPERATORS && hasComparisons) {
     const when = `all ${count} comparisons and sums in ${path} are turned round`;
-    mutants.push({ mutation: { kind: "invert", path }, rule, when });
+    // As text, so that the finding has a script.
+    const wrong = Buffer.from(inverted, "latin1").toString();
+    mutants.push({ mutation: { kind: "write", path, text: wrong }, rule, when });
   }
   return mutants;
 }
