@@ -6,11 +6,11 @@ import { createFolder, exists, isInside, readJson, readText } from "../files/fil
 import { removeTomlKey, setTomlValue } from "../files/toml-edit";
 import { copyTree } from "../files/tree";
 import { reviewFile } from "../workspace/review-file";
-import type { Workspace } from "../workspace/workspace";
+import { Workspace } from "../workspace/workspace";
 import { parseTaskConfig, TASK_FILE } from "./config";
 import { hashTask } from "./hash";
 import { harnessesLinkedTo, relinked } from "./harness-links";
-import { FamilyTree, formerFoldersIn } from "./family";
+import { FamilyTree, formerFoldersIn, readFamilyTree } from "./family";
 import { listTask, listTasks } from "./listing";
 import { readTaskText, requireTaskFolder } from "./task";
 import { TaskTracker } from "./tracker";
@@ -144,9 +144,10 @@ export interface DeletionPlan {
 }
 
 export async function planDeletion(root: string, folder: string): Promise<DeletionPlan> {
-  const family = new FamilyTree(await listTasks(root));
+  const workspace = Workspace.withoutSettings(root);
+  const family = await readFamilyTree(workspace, await TaskTracker.read(workspace));
   const children = family.childrenOf(folder).map((child) => child.folder);
-  const newParent = (await listTask(folder)).parent;
+  const newParent = family.parentOf(folder)?.name ?? family.at(folder)?.parent;
   // An edit that cannot be made must show before the task is gone.
   await parentEdits(children, newParent);
   return {

@@ -2,6 +2,8 @@
 import { recoverReplacements } from "../review/proposals/replace";
 import { Workspace } from "../workspace/workspace";
 
+export { Workspace };
+
 async function recovered(workspace: Workspace): Promise<Workspace> {
   await recoverReplacements(workspace);
   return workspace;

@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import path from "node:path";
 import { exists, toPosix, writeAtomic } from "../files/files";
 import { findRoot, STATE_FOLDER } from "./root";
-import { readSettings, type Settings } from "./settings";
+import { readSettings, type Settings, settingsSchema } from "./settings";
 
 type StateKind = "batches" | "coevolution" | "jobs" | "proposals" | "schedules" | "verifications";
 
@@ -24,6 +24,11 @@ export class Workspace {
   static async find(cwd: string): Promise<Workspace> {
     const root = findRoot(cwd);
     return new Workspace(root, await readSettings(root), cwd);
+  }
+
+  /** For moving and deleting tasks, which must work while envwright.toml is broken. */
+  static withoutSettings(root: string): Workspace {
+    return new Workspace(root, settingsSchema.parse({}), root);
   }
 
   untrusted(): Workspace {

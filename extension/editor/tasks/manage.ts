@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import * as authoring from "../../core/use-cases/authoring";
 import { openTask, taskNameProblem } from "../../core/use-cases/browse-tasks";
 import { plural } from "../../core/use-cases/common";
+import { Workspace } from "../../core/use-cases/workspace";
 import type { App } from "../app";
 import { type Project, requireTrust } from "../projects/project";
 import { answered, askPath, askText, choose } from "../ui/ask";
@@ -53,7 +54,7 @@ export async function duplicateTask(app: App, ...args: unknown[]): Promise<void>
   const home = path.dirname(task.folder);
   const name = await askName(`Duplicate ${task.name}`, home, `${task.name}-copy`);
   await saveFilesIn([task.folder]);
-  const copy = await authoring.duplicateTask(await project.workspace(), task.folder, name);
+  const copy = await authoring.duplicateTask(Workspace.withoutSettings(project.root), task.folder, name);
   await show(app, project, copy);
 }
 
@@ -70,7 +71,7 @@ export async function renameTask(app: App, ...args: unknown[]): Promise<void> {
   });
   if (name === task.name) return;
   await saveFilesIn([task.folder]);
-  const workspace = await project.workspace();
+  const workspace = Workspace.withoutSettings(project.root);
   const { folder, updated } = await authoring.renameTask(workspace, task.folder, name);
   project.changed(task.folder, ...updated);
   await show(app, project, folder);

@@ -79,7 +79,7 @@ describe("a rename", () => {
 
   test("does not depend on the workspace's settings", async () => {
     const { root, at } = family({ "envwright.toml": "[" });
-    expect((await renameTask(await Workspace.open(root), at("tasks/c"), "z")).folder).toBe(
+    expect((await renameTask(Workspace.withoutSettings(root), at("tasks/c"), "z")).folder).toBe(
       at("tasks/z"),
     );
   });
@@ -116,6 +116,14 @@ describe("a deletion", () => {
     await reparentChildren(plan);
     return (await listTasks(root)).map((task) => task.failure?.code ?? task.parent);
   }
+
+  test("finds the children of a task that was renamed outside", async () => {
+    const { root, at } = family({ "envwright.toml": "" });
+    const { children } = await planDeletion(root, at("tasks/a"));
+    fs.renameSync(at("tasks/a"), at("tasks/other"));
+    expect(children).not.toEqual([]);
+    expect((await planDeletion(root, at("tasks/other"))).children).toEqual(children);
+  });
 
   test("names the harnesses that it would leave without a task", async () => {
     const { root, at } = family();
