@@ -47,7 +47,11 @@ const PARTS = [
     code: ["extension/core/use-cases", "webview/shared"],
     types: ["extension/core", "webview"],
   },
-  { folder: "webview", code: ["extension/core/runs/wording"], types: ["extension/core"] },
+  {
+    folder: "webview",
+    code: ["extension/core/runs/wording"],
+    types: ["extension/core", "extension/editor"],
+  },
 ];
 
 /** @param {string} file @param {string} folder */

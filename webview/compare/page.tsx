@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { AlignedRow } from "../../extension/core/runs/views/compare";
+import type { comparePage } from "../../extension/editor/pages/compare";
 import { Button } from "../shared/ui/controls";
 import { plural } from "../shared/format";
 import { useKeys } from "../shared/ui/hooks";
-import { connect, useSaved } from "../shared/host/host";
+import { connect, useSaved, type ViewOf } from "../shared/host/host";
 import { Icon, type Look, LookIcon } from "../shared/ui/icon";
 import { List } from "../shared/ui/list";
 import type { PageProps } from "../shared/host/mount";
@@ -13,9 +14,11 @@ import { RemarkNotices } from "../shared/rollouts/remarks";
 import { RolloutBadges, RolloutFacts } from "../shared/rollouts/rollout";
 import { StepCells, StepDetail } from "../shared/rollouts/step";
 import type { RolloutView } from "../shared/rollouts/step-row";
-import type { CompareContract, CompareView, Side } from "./contract";
 
-const { call, useAnswer } = connect<CompareContract>();
+const { call, useAnswer } = connect<typeof comparePage>();
+
+type CompareView = ViewOf<typeof comparePage>;
+type Side = (typeof SIDES)[number];
 
 const SIDES = ["left", "right"] as const;
 

@@ -8,9 +8,8 @@ import { suspectMarks } from "../shared/charts/suspect-marks";
 import { formatMeasured, formatPredicted, plural } from "../shared/format";
 import { Button } from "../shared/ui/controls";
 import { Empty, Legend, Section } from "../shared/ui/parts";
-import type { Aims } from "./contract";
 import { Figures } from "./figures";
-import { call } from "./host";
+import { type Aims, call } from "./host";
 
 const LARGEST_CHART = 340;
 

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { MaskName } from "../../extension/core/forge/actions";
 import { Dropdown, NumberField } from "../shared/ui/controls";
-import type { Aims, FrontierView } from "./contract";
+import type { Aims, FrontierView } from "./host";
 
 export interface AimsProps {
   aims: Aims;

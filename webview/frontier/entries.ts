@@ -2,7 +2,7 @@ import type { Choice, Plan, PlannedTask } from "../../extension/core/forge/plan/
 import type { FrontierRow } from "../../extension/core/runs/views/frontier";
 import { measuredOf, type MeasuredRate } from "../shared/format";
 import { suspicionsIn } from "../shared/rollouts/suspect-looks";
-import type { FrontierView } from "./contract";
+import type { FrontierView } from "./host";
 
 /** A line of the table: one task, plain or in a harness, under the chosen policy. */
 export interface Entry {

@@ -6,9 +6,8 @@ import { Icon } from "../shared/ui/icon";
 import { List } from "../shared/ui/list";
 import { RateAxis, RateTrack } from "../shared/charts/rate";
 import { SuspectCounts } from "../shared/rollouts/remarks";
-import type { Aims } from "./contract";
 import { type Entry, type Sorting, whyUnmeasured } from "./entries";
-import { call } from "./host";
+import { type Aims, call } from "./host";
 
 interface TableProps {
   entries: Entry[];

@@ -7,8 +7,7 @@ import { Icon, type Look, LookIcon } from "../shared/ui/icon";
 import { PROPOSAL_LOOKS } from "../shared/looks";
 import { RateTrack } from "../shared/charts/rate";
 import { SuspectCounts } from "../shared/rollouts/remarks";
-import type { Shown } from "./contract";
-import { call } from "./host";
+import { call, type Shown } from "./host";
 
 const CARD = { width: 176, height: 110 };
 const GAP = { x: 108, y: 14 };

@@ -4,10 +4,9 @@ import { CheckRow, FindingCard, TestResults } from "../shared/findings";
 import { formatTime, plural } from "../shared/format";
 import { Output } from "../shared/ui/output";
 import { Empty, FailureNotice, Fold, Link, Notice, Section } from "../shared/ui/parts";
-import type { TaskContract, TaskView } from "./contract";
-import { call } from "./host";
+import { call, type TaskView } from "./host";
 
-type FindingCommand = TaskContract["calls"]["onFinding"]["takes"]["command"];
+type FindingCommand = Parameters<typeof call<"onFinding">>[1]["command"];
 
 function Found({ finding, isStale }: { finding: VerifiedFinding; isStale: boolean }): VNode {
   const { id, rule, severity, scene, waiver } = finding;

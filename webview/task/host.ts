@@ -1,9 +1,11 @@
-import { connect } from "../shared/host/host";
-import type { TaskCommand, TaskContract } from "./contract";
+import type { taskPage } from "../../extension/editor/pages/task";
+import { connect, type ViewOf } from "../shared/host/host";
 
-export const { call, useAnswer } = connect<TaskContract>();
+export const { call, useAnswer } = connect<typeof taskPage>();
+
+export type TaskView = ViewOf<typeof taskPage>;
 
 /** For a button's `onClick`. */
-export function command(name: TaskCommand): () => Promise<unknown> {
+export function command(name: Parameters<typeof call<"command">>[1]): () => Promise<unknown> {
   return () => call("command", name);
 }

@@ -4,11 +4,12 @@ import { measuredOf, plural } from "../shared/format";
 import { useSaved } from "../shared/host/host";
 import { Empty, Link, Section } from "../shared/ui/parts";
 import { type RateRow, RateTable } from "../shared/charts/rate";
-import type { RateView, TaskView } from "./contract";
-import { call, useAnswer } from "./host";
+import { call, type TaskView, useAnswer } from "./host";
 import { Lanes } from "./lanes";
 
 const LANES_AT_FIRST = 12;
+
+type RateView = TaskView["rates"][number];
 
 function nameOf({ policy, harness }: RateView): string {
   return harness ? `${policy} in ${harness}` : policy;

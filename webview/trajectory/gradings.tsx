@@ -5,7 +5,7 @@ import { ChangeList, FindingCard, TestResults } from "../shared/findings";
 import { Output } from "../shared/ui/output";
 import { Empty, Facts, FailureNotice, Notice } from "../shared/ui/parts";
 import { RemarkNotices } from "../shared/rollouts/remarks";
-import type { TrajectoryPageView } from "./contract";
+import type { TrajectoryPageView } from "./host";
 
 function NotGraded({ view }: { view: TrajectoryPageView }): VNode {
   if (view.isRunning) return <Empty icon="watch" text="The tests run when the episode ends." />;

@@ -11,8 +11,7 @@ import { MARK_LOOKS, STEP_LOOKS } from "../shared/looks";
 import { Empty } from "../shared/ui/parts";
 import { StepCells } from "../shared/rollouts/step";
 import type { StepRow } from "../shared/rollouts/step-row";
-import type { TrajectoryPageView } from "./contract";
-import { useAnswer } from "./host";
+import { type TrajectoryPageView, useAnswer } from "./host";
 
 const FILTERS: Record<string, Look> = { failed: STEP_LOOKS.failed, ...MARK_LOOKS };
 

@@ -1,12 +1,12 @@
 import path from "node:path";
 import * as z from "zod";
-import type { CoevolutionContract } from "../../../webview/coevolution/contract";
 import { describeGain, gainOver, listCoevolutions } from "../../core/use-cases/rig";
 import { nameOfProposal } from "../review/proposal-rows";
+import { execute } from "../ui/commands";
 import { openAt } from "../ui/failures";
-import { execute, on, onCommand, onPath, type PageKind, projectOf } from "./kind";
+import { definePage, onCommand, onPath, onProposal } from "./kind";
 
-export const coevolutionPage: PageKind<CoevolutionContract, string> = {
+export const coevolutionPage = definePage({
   name: "coevolution",
   address: z.string(),
   follows: (root) => ({
@@ -15,7 +15,7 @@ export const coevolutionPage: PageKind<CoevolutionContract, string> = {
   }),
 
   async read(root, app) {
-    const project = projectOf(app, root);
+    const project = app.projects.of(root);
     const runs = await listCoevolutions(await project.workspace());
     const ids = new Set(
       runs.flatMap(({ rounds }) => rounds.flatMap((round) => round.proposals ?? [])),
@@ -26,10 +26,12 @@ export const coevolutionPage: PageKind<CoevolutionContract, string> = {
     return {
       title: "Co-evolution",
       view: {
+        /** Newest first. `gain` is a sentence, once two rounds are measured. */
         runs: runs.map((run) => {
           const gain = gainOver(run.rounds);
           return { ...run, gain: gain ? describeGain(gain) : undefined };
         }),
+        /** Those that the rounds name, and that are still there. */
         proposals: proposals.map((each) => ({
           id: each.id,
           name: nameOfProposal(each),
@@ -38,13 +40,10 @@ export const coevolutionPage: PageKind<CoevolutionContract, string> = {
       },
       calls: {
         start: onCommand("coevolve", root),
-        openProposal: on(z.string(), (id) => {
-          const proposal = proposals.find((each) => each.id === id);
-          return proposal && execute("reviewProposal", proposal.folder);
-        }),
+        openProposal: onProposal(proposals),
         openSkill: onPath(root, openAt),
         openTask: onPath(root, (folder) => execute("openTask", folder)),
       },
     };
   },
-};
+});

@@ -1,15 +1,14 @@
 import * as z from "zod";
-import type { CompareContract } from "../../../webview/compare/contract";
 import { compareTrajectories } from "../../core/use-cases/trajectories";
-import { execute, on, type PageKind } from "./kind";
+import { execute } from "../ui/commands";
+import { definePage, on } from "./kind";
 import { rolloutOf } from "./rollout";
 
-const addressSchema = z.object({ left: z.string(), right: z.string() });
 const openSchema = z.object({ side: z.enum(["left", "right"]), step: z.int().optional() });
 
-export const comparePage: PageKind<CompareContract, z.infer<typeof addressSchema>> = {
+export const comparePage = definePage({
   name: "compare",
-  address: addressSchema,
+  address: z.object({ left: z.string(), right: z.string() }),
   follows: ({ left, right }) => ({ files: [left, right] }),
 
   async read(address) {
@@ -20,6 +19,7 @@ export const comparePage: PageKind<CompareContract, z.infer<typeof addressSchema
       view: { ...comparison, left, right },
       isLive: left.isRunning || right.isRunning,
       calls: {
+        /** Gives the two steps of the row at that index. */
         row: on(z.int(), (index) => {
           const row = comparison.rows[index];
           return {
@@ -31,4 +31,4 @@ export const comparePage: PageKind<CompareContract, z.infer<typeof addressSchema
       },
     };
   },
-};
+});

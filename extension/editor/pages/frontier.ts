@@ -1,7 +1,6 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import * as z from "zod";
-import type { FrontierContract } from "../../../webview/frontier/contract";
 import { exists, plural, SETTINGS_FILE } from "../../core/use-cases/common";
 import {
   ACTION_NAMES,
@@ -11,14 +10,13 @@ import {
 } from "../../core/use-cases/forge";
 import { exportFrontier, forgeFunnel, frontierRows, Planner } from "../../core/use-cases/frontier";
 import { askPath, askSavePath } from "../ui/ask";
+import { execute, executeOnAll } from "../ui/commands";
 import { openAt } from "../ui/failures";
 import { logEvent } from "../ui/log";
 import { notify } from "../ui/notify";
-import { execute, on, onCommand, onPath, type PageKind, projectOf, within } from "./kind";
+import { definePage, on, onCommand, onPath, onProposal, within } from "./kind";
 import { policiesOf } from "../../core/use-cases/policy-choices";
 import { probe } from "./probe";
-
-const addressSchema = z.object({ root: z.string(), ratesFile: z.string().optional() });
 
 const aimsSchema = planRequestSchema.extend({ policy: z.string().optional() });
 const oneTaskSchema = z.object({
@@ -29,16 +27,16 @@ const oneTaskSchema = z.object({
 const runSchema = z.object({ paths: z.array(z.string()), policy: z.string().optional() });
 const skillSchema = z.object({ path: z.string(), file: z.string(), line: z.number().optional() });
 
-export const frontierPage: PageKind<FrontierContract, z.infer<typeof addressSchema>> = {
+export const frontierPage = definePage({
   name: "frontier",
-  address: addressSchema,
+  address: z.object({ root: z.string(), ratesFile: z.string().optional() }),
   follows: ({ ratesFile }) => ({
     sections: ["tasks", "rates", "verdicts", "proposals"],
     files: ratesFile ? [ratesFile] : [],
   }),
 
   async read({ root, ratesFile }, app) {
-    const project = projectOf(app, root);
+    const project = app.projects.of(root);
     const workspace = await project.workspace();
     const catalog = await project.current("jobs", "rates", "proposals");
     const tasks = catalog.tasks.all;
@@ -52,28 +50,28 @@ export const frontierPage: PageKind<FrontierContract, z.infer<typeof addressSche
     const { proposals } = catalog.proposals;
     const { target, width } = workspace.settings.forge;
 
-    const onTasks = async (
-      command: string,
-      places: string[],
-      ...rest: unknown[]
-    ): Promise<void> => {
-      const uris = places
-        .flatMap((place) => within(root, place) ?? [])
-        .map((folder) => vscode.Uri.file(folder));
-      if (uris[0]) await execute(command, uris[0].fsPath, uris, ...rest);
-    };
+    const onTasks = (command: string, places: string[], ...rest: unknown[]): Promise<void> =>
+      executeOnAll(
+        command,
+        places.flatMap((place) => within(root, place) ?? []),
+        ...rest,
+      );
     return {
       title: ratesFile ? `Frontier: ${path.basename(ratesFile)}` : "Frontier",
       view: {
         band: workspace.settings.band,
+        /** The workspace's settings, which apply until the reader enters others. */
         usual: { target, width },
         policies,
+        /** Of every policy. Empty where the rates come from a file. */
         rows,
         ratesFile: ratesFile && path.basename(ratesFile),
         funnel: forgeFunnel(proposals),
+        /** Makes the page solve again, since any of its input may have changed. */
         readAt: Date.now(),
       },
       calls: {
+        /** Gives nothing if a later call has overtaken it. */
         solve: on(aimsSchema, (aims) => planner.solve(aims)),
         forge: on(aimsSchema, ({ policy, ...plan }) =>
           onTasks("forge", folders, { policy, ratesFile, plan }),
@@ -98,13 +96,11 @@ export const frontierPage: PageKind<FrontierContract, z.infer<typeof addressSche
           const scheme = (await exists(file)) ? "file" : "untitled";
           await vscode.window.showTextDocument(vscode.Uri.file(file).with({ scheme }));
         }),
-        openProposal: on(z.string(), (id) => {
-          const proposal = proposals.find((each) => each.id === id);
-          return proposal && execute("reviewProposal", proposal.folder);
-        }),
+        openProposal: onProposal(proposals),
         probeChildren: on(aimsSchema, ({ policy }) =>
           probe(app, project, { title: "Probe the Children", policy }, probeChildren),
         ),
+        /** Takes indices into `rows`, in the order of the table. */
         exportCsv: on(z.array(z.int()), async (indices) => {
           const file = await askSavePath("Export as CSV", workspace.resolve("frontier.csv"));
           await exportFrontier(
@@ -122,4 +118,4 @@ export const frontierPage: PageKind<FrontierContract, z.infer<typeof addressSche
       },
     };
   },
-};
+});

@@ -1,9 +1,8 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import * as z from "zod";
-import type { LineageContract, Shown } from "../../../webview/lineage/contract";
-import type { LineageNode } from "../../core/evolve/lineage/lineage";
-import { toFailure } from "../../core/use-cases/common";
+import type { Edge, LineageNode } from "../../core/evolve/lineage/lineage";
+import { type Failure, toFailure } from "../../core/use-cases/common";
 import {
   type LineageInput,
   probeGenerations,
@@ -12,24 +11,24 @@ import {
   readTraining,
 } from "../../core/use-cases/lineage";
 import { showFolderDiff } from "../review/diff";
-import { execute, on, type PageKind, projectOf } from "./kind";
+import { execute } from "../ui/commands";
+import { definePage, on } from "./kind";
 import { policiesOf } from "../../core/use-cases/policy-choices";
 import { probe } from "./probe";
 
-const addressSchema = z.object({ root: z.string(), folder: z.string().optional() });
 const showSchema = z.object({ id: z.string(), policy: z.string().optional() });
 const diffSchema = z.object({ id: z.string(), file: z.string().optional() });
 
-export const lineagePage: PageKind<LineageContract, z.infer<typeof addressSchema>> = {
+export const lineagePage = definePage({
   name: "lineage",
-  address: addressSchema,
+  address: z.object({ root: z.string(), folder: z.string().optional() }),
   follows: ({ root }) => ({
     sections: ["tasks", "rates", "proposals"],
     files: [path.join(root, ".envwright/schedules")],
   }),
 
   async read({ root, folder }, app) {
-    const project = projectOf(app, root);
+    const project = app.projects.of(root);
     const workspace = await project.workspace();
     const catalog = await project.current("jobs", "rates");
     const { lineages, policy: usualPolicy } = await readLineages(workspace);
@@ -52,49 +51,52 @@ export const lineagePage: PageKind<LineageContract, z.infer<typeof addressSchema
     return {
       title: "Lineage",
       view: {
+        /** Each is named after its root, whose ID comes first. */
         lineages: lineages.map((lineage) => ({
           ids: lineage.nodes.map(({ id }) => id),
           name: lineage.nodes[0]?.name ?? "",
         })),
+        /** The node that the page was opened for, or else that task's name, if it has no relatives. */
         asked: askedNode?.id,
         loneTask: askedNode ? undefined : asked?.name,
         policies,
         usualPolicy: usualPolicy?.name,
         band: workspace.settings.band,
+        /** Makes the page ask again for what it shows. */
         readAt: Date.now(),
       },
       calls: {
-        show: on(showSchema, async (request): Promise<Shown | undefined> => {
+        /** The lineage that holds a node, with the rates of a policy. */
+        show: on(showSchema, async (request) => {
           const { lineages, policy } = await readLineages(workspace, inputOf(request));
           const [lineage] = lineages;
           return (
             lineage && { ...lineage, policy, training: await readTraining(workspace, lineage) }
           );
         }),
-        edge: on(z.string(), async (id) => {
-          const [parent, child] = endsOf(id);
-          if (!parent || !child) return { id };
-          return readEdge(parent, child).then(
-            (edge) => ({ id, edge }),
-            (error: unknown) => ({ id, failure: toFailure(error) }),
-          );
-        }),
+        /** What lies between a node and its parent. */
+        edge: on(
+          z.string(),
+          async (id): Promise<{ id: string; edge?: Edge; failure?: Failure }> => {
+            const [parent, child] = endsOf(id);
+            if (!parent || !child) return { id };
+            return readEdge(parent, child).then(
+              (edge) => ({ id, edge }),
+              (error: unknown) => ({ id, failure: toFailure(error) }),
+            );
+          },
+        ),
         open: on(z.string(), (id) => {
           const node = nodes.get(id);
           return node && execute(node.proposal ? "reviewProposal" : "openTask", node.folder);
         }),
         openDiff: on(diffSchema, ({ id, file }) => {
           const [parent, child] = endsOf(id);
-          return (
-            parent &&
-            child &&
-            showFolderDiff(
-              `${parent.name} ↔ ${child.name}`,
-              { before: parent.folder, after: child.folder },
-              { first: file },
-            )
-          );
+          if (!parent || !child) return false;
+          const folders = { before: parent.folder, after: child.folder };
+          return showFolderDiff(`${parent.name} ↔ ${child.name}`, folders, { first: file });
         }),
+        /** Null stands for the task that the page was opened for, or the user's choice. */
         evolve: on(z.string().nullable(), (id) => {
           const start = id === null ? asked : nodes.get(id);
           return start
@@ -112,4 +114,4 @@ export const lineagePage: PageKind<LineageContract, z.infer<typeof addressSchema
       },
     };
   },
-};
+});

@@ -1,6 +1,5 @@
 // The commands that open pages.
 import * as vscode from "vscode";
-import type { Contract } from "../../../webview/shared/host/messages";
 import { isTable } from "../../core/use-cases/common";
 import type { App } from "../app";
 import type { Project } from "../projects/project";
@@ -21,7 +20,7 @@ import { rolloutAddress } from "./rollout";
 import { taskPage } from "./task";
 import { trajectoryPage } from "./trajectory";
 
-export const KINDS: Record<PageName, PageKind<Contract, unknown>> = {
+export const KINDS: Record<PageName, PageKind> = {
   task: taskPage,
   trajectory: trajectoryPage,
   compare: comparePage,

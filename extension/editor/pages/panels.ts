@@ -1,6 +1,5 @@
 // The open pages. A subject has one panel.
 import * as vscode from "vscode";
-import type { Contract } from "../../../webview/shared/host/messages";
 import type { App } from "../app";
 import type { PageKind } from "./kind";
 import { PAGE_TITLES, viewTypeOf } from "./names";
@@ -17,7 +16,7 @@ const sessions = new Set<PageSession>();
 
 export function showPage<Address>(
   app: App,
-  kind: PageKind<Contract, Address>,
+  kind: PageKind<Address>,
   address: Address,
   { viewColumn, preserveFocus, reuse }: Placement = {},
 ): PageSession {
@@ -40,7 +39,7 @@ export function showPage<Address>(
 export function adoptPanel(
   app: App,
   panel: vscode.WebviewPanel,
-  kind: PageKind<Contract, unknown>,
+  kind: PageKind,
   address: unknown,
 ): PageSession {
   panel.iconPath = vscode.Uri.joinPath(app.context.extensionUri, "media/icon.png");

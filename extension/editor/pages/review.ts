@@ -1,22 +1,20 @@
 import * as z from "zod";
-import type { ReviewContract } from "../../../webview/review/contract";
 import { viewProposal } from "../../core/use-cases/validate-proposals";
 import { nameOfProposal } from "../review/proposal-rows";
+import { execute } from "../ui/commands";
 import { openAt } from "../ui/failures";
-import { execute, on, onCommand, type PageKind, projectOf, within } from "./kind";
+import { definePage, on, onCommand, onTrial, within } from "./kind";
 
-const addressSchema = z.object({ root: z.string(), id: z.string() });
 const decisionSchema = z.enum(["accept", "reject", "revise", "validate", "undo"]);
 const placeSchema = z.object({ file: z.string(), line: z.number().optional() });
-const trialSchema = z.object({ trial: z.string(), step: z.int().optional() });
 
-export const reviewPage: PageKind<ReviewContract, z.infer<typeof addressSchema>> = {
+export const reviewPage = definePage({
   name: "review",
-  address: addressSchema,
+  address: z.object({ root: z.string(), id: z.string() }),
   follows: () => ({ sections: ["proposals"] }),
 
   async read({ root, id }, app) {
-    const workspace = await projectOf(app, root).workspace();
+    const workspace = await app.projects.of(root).workspace();
     const view = await viewProposal(workspace, id);
     const { proposal } = view;
     const { folder } = proposal;
@@ -38,11 +36,8 @@ export const reviewPage: PageKind<ReviewContract, z.infer<typeof addressSchema>>
             : "reviewProposal",
           proposal.parentFolder,
         ),
-        openTrial: on(trialSchema, ({ trial, step }) => {
-          const place = within(root, trial);
-          return place && execute("openTrajectory", place, step);
-        }),
+        openTrial: onTrial(root),
       },
     };
   },
-};
+});

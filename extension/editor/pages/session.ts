@@ -1,7 +1,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import * as z from "zod";
-import type { Contract, HostMessage, PageMessage } from "../../../webview/shared/host/messages";
+import type { HostMessage, PageMessage } from "../../../webview/shared/host/messages";
 import { type Failure, printable, toFailure } from "../../core/use-cases/common";
 import type { App } from "../app";
 import { fileOf, inBackground, showError } from "../ui/failures";
@@ -24,7 +24,7 @@ function encode(message: HostMessage): string {
 
 /** Keeps one panel in step with its subject, for as long as the panel is open. */
 export class PageSession<Address = unknown> {
-  private reading?: Reading<Contract>;
+  private reading?: Reading;
   private failure?: Failure;
   private latest?: string;
   private pendingStep?: number;
@@ -39,7 +39,7 @@ export class PageSession<Address = unknown> {
   constructor(
     private readonly app: App,
     readonly panel: vscode.WebviewPanel,
-    private readonly kind: PageKind<Contract, Address>,
+    private readonly kind: PageKind<Address>,
     public address: Address,
   ) {
     const listeners = [

@@ -1,17 +1,16 @@
 import path from "node:path";
-import * as vscode from "vscode";
 import * as z from "zod";
-import type { Related, TaskContract, TaskView } from "../../../webview/task/contract";
 import { HARNESS_FILE } from "../../core/use-cases/harness";
 import { readLanes, readTaskDetails, winAndLoss } from "../../core/use-cases/task-details";
 import type { Workspace } from "../../core/workspace/workspace";
 import type { Catalog } from "../../core/use-cases/catalog/catalog";
 import { nameOfProposal } from "../review/proposal-rows";
 import { shortLabel } from "../runs/rows";
+import { execute, executeOnAll } from "../ui/commands";
 import { openAt } from "../ui/failures";
 import { fileOfFinding } from "../verify/findings";
 import { verdictStateOf } from "../verify/verdicts";
-import { execute, on, onPath, type PageKind, projectOf, within } from "./kind";
+import { definePage, on, onPath, onTrial, within } from "./kind";
 
 const commandSchema = z.enum([
   "verify",
@@ -34,9 +33,21 @@ const findingSchema = z.object({
   subject: z.string(),
 });
 const placeSchema = z.object({ file: z.string(), line: z.number().optional(), rule: z.string() });
-const trialSchema = z.object({ trial: z.string(), step: z.int().optional() });
 
-function relatedTo(workspace: Workspace, catalog: Catalog, folder: string): TaskView["related"] {
+interface Related {
+  name: string;
+  /** Relative to the workspace. */
+  path: string;
+  note?: string;
+}
+
+type Relation = "parents" | "children" | "duplicates" | "harnesses" | "proposals";
+
+function relatedTo(
+  workspace: Workspace,
+  catalog: Catalog,
+  folder: string,
+): Record<Relation, Related[]> {
   const family = catalog.family();
   const place = workspace.relative(folder);
   const own = catalog.tasks.holding(folder);
@@ -61,7 +72,7 @@ function relatedTo(workspace: Workspace, catalog: Catalog, folder: string): Task
   };
 }
 
-export const taskPage: PageKind<TaskContract, string> = {
+export const taskPage = definePage({
   name: "task",
   address: z.string(),
   follows: () => ({
@@ -69,7 +80,7 @@ export const taskPage: PageKind<TaskContract, string> = {
   }),
 
   async read(folder, app) {
-    const project = projectOf(app, folder);
+    const project = app.projects.of(folder);
     const workspace = await project.workspace();
     const catalog = await project.current();
     const rates = catalog.rates.get(folder) ?? [];
@@ -94,6 +105,7 @@ export const taskPage: PageKind<TaskContract, string> = {
           ...figures,
           policy: shortLabel(policy),
           harness: harness?.name,
+          /** Rollouts from before an edit, which the figures leave out. */
           stale: staleTrials.length,
           rollouts: trials.length + staleTrials.length,
         })),
@@ -108,18 +120,18 @@ export const taskPage: PageKind<TaskContract, string> = {
         openTask: onPath(project.root, (task) => execute("openTask", task)),
         openHarness: onPath(project.root, (harness) => openAt(path.join(harness, HARNESS_FILE))),
         openProposal: onPath(project.root, (proposal) => execute("reviewProposal", proposal)),
+        /** Takes the most for each rate. */
         lanes: on(z.int().positive(), (most) => readLanes(rates, most)),
-        openTrial: on(
-          trialSchema,
-          ({ trial, step }) =>
-            within(project.root, trial) && execute("openTrajectory", trial, step),
-        ),
+        openTrial: onTrial(project.root),
+        /** A win and a loss of the rate at that index. */
         compare: on(z.int(), (index) => {
           const pair = rates[index] ? winAndLoss(rates[index]) : [];
-          const uris = pair.map((trial) => vscode.Uri.file(trial.folder));
-          return pair[0] && execute("compareTrajectories", pair[0].folder, uris);
+          return executeOnAll(
+            "compareTrajectories",
+            pair.map((trial) => trial.folder),
+          );
         }),
       },
     };
   },
-};
+});

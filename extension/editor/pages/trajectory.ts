@@ -1,12 +1,11 @@
-import * as vscode from "vscode";
 import * as z from "zod";
-import type { TrajectoryContract } from "../../../webview/trajectory/contract";
 import { packRow } from "../../../webview/shared/rollouts/packed-rows";
 import type { StepView } from "../../core/runs/views/step-view";
 import { printable } from "../../core/use-cases/common";
 import { readTrajectoryView, readTrialSubject } from "../../core/use-cases/trajectories";
+import { execute } from "../ui/commands";
 import { openAt } from "../ui/failures";
-import { execute, on, onCommand, openAsText, type PageKind } from "./kind";
+import { definePage, on, onCommand, openAsText } from "./kind";
 import { rolloutOf } from "./rollout";
 
 /** Without colour codes, which would split a word that the reader sees whole. */
@@ -16,7 +15,7 @@ function searchableText({ message, reasoning, command, output, harness }: StepVi
   ).toLowerCase();
 }
 
-export const trajectoryPage: PageKind<TrajectoryContract, string> = {
+export const trajectoryPage = definePage({
   name: "trajectory",
   address: z.string(),
   follows: (target) => ({ files: [target] }),
@@ -25,7 +24,7 @@ export const trajectoryPage: PageKind<TrajectoryContract, string> = {
     const view = await readTrajectoryView(target);
     const { steps, file } = view;
     const rollout = await rolloutOf(view);
-    const project = projects.find(vscode.Uri.file(target)) ?? projects.all[0];
+    const project = projects.find(target) ?? projects.all[0];
     const workspace = await project?.workspace().catch(() => undefined);
     const { taskFolder: task, stack } = workspace ? await readTrialSubject(workspace, view) : {};
     let searchable: string[] | undefined;
@@ -35,6 +34,7 @@ export const trajectoryPage: PageKind<TrajectoryContract, string> = {
       isLive: rollout.isRunning,
       calls: {
         step: on(z.int(), (number) => steps[number - 1]),
+        /** Gives the numbers of the steps that hold the text. */
         search: on(z.string(), (text) => {
           const sought = text.toLowerCase();
           searchable ??= steps.map(searchableText);
@@ -52,4 +52,4 @@ export const trajectoryPage: PageKind<TrajectoryContract, string> = {
       },
     };
   },
-};
+});

@@ -6,6 +6,10 @@ import { type Change, Project } from "./project";
 const LEAST_ABSENCE_MS = 2000;
 const MOST_TASKS_REREAD = 500;
 
+function toUri(place: vscode.Uri | string): vscode.Uri {
+  return typeof place === "string" ? vscode.Uri.file(place) : place;
+}
+
 /** The window's folders, and one stream of what changes in them. */
 export class Projects implements vscode.Disposable {
   private readonly byRoot = new Map<string, Project>();
@@ -69,19 +73,18 @@ export class Projects implements vscode.Disposable {
   }
 
   /** The project that holds a file or folder. */
-  find(uri: vscode.Uri): Project | undefined {
-    const around = this.all.filter(
-      ({ root }) => uri.scheme === "file" && isInside(root, uri.fsPath),
-    );
+  find(place: vscode.Uri | string): Project | undefined {
+    const { scheme, fsPath } = toUri(place);
+    const around = this.all.filter(({ root }) => scheme === "file" && isInside(root, fsPath));
     return around.sort((a, b) => b.root.length - a.root.length)[0];
   }
 
-  of(uri: vscode.Uri): Project {
-    const project = this.find(uri);
+  of(place: vscode.Uri | string): Project {
+    const project = this.find(place);
     if (project) return project;
     throw new EnvwrightError(
       "outside-workspace",
-      `${uri.fsPath} is in none of this window's folders.`,
+      `${toUri(place).fsPath} is in none of this window's folders.`,
       "Open the folder that holds it.",
     );
   }

@@ -3,7 +3,7 @@ import type { Proposal } from "../../core/review/proposals/proposal";
 import { plural } from "../../core/use-cases/common";
 import type { Project } from "../projects/project";
 import { nameOfProposal } from "../review/proposal-rows";
-import { commandOffer } from "../ui/commands";
+import { execute } from "../ui/commands";
 import { showReport } from "../ui/documents";
 import { notify, type Offers } from "../ui/notify";
 
@@ -29,7 +29,7 @@ export function announceProposals(
   if (first) {
     offers.Review = async () => {
       await vscode.commands.executeCommand("envwright.review.focus");
-      await commandOffer("envwright.reviewProposal", (ready[0] ?? first).folder)();
+      await execute("reviewProposal", (ready[0] ?? first).folder);
     };
   }
   if (troubles.length > 1) offers.Details = () => showReport("Not proposed", troubles.join("\n\n"));

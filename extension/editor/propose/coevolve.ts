@@ -6,7 +6,7 @@ import { modelAccess } from "../models/saved";
 import { type Project, requireTrust } from "../projects/project";
 import { chooseTasks, foldersOf } from "../tasks/pick";
 import { answered, askCount, askLimit } from "../ui/ask";
-import { commandOffer } from "../ui/commands";
+import { execute } from "../ui/commands";
 import { saveFilesIn } from "../ui/documents";
 import { inBackground } from "../ui/failures";
 import { notify } from "../ui/notify";
@@ -51,7 +51,7 @@ async function run(project: Project, input: CoevolveInput): Promise<void> {
     coevolveTasks(runtime, input, operation),
   );
   project.changed(runtime.workspace.stateFolder("proposals"));
-  await commandOffer("envwright.openCoevolution", project.root)();
+  await execute("openCoevolution", project.root);
   if (status === "review") await vscode.commands.executeCommand("envwright.review.focus");
   notify(
     "info",

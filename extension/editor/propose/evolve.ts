@@ -11,7 +11,7 @@ import type { App } from "../app";
 import { type Project, requireTrust } from "../projects/project";
 import { foldersOf, nameOf, pickTasks } from "../tasks/pick";
 import { answered, askCount, askLimit, type Choice, choose } from "../ui/ask";
-import { commandOffer } from "../ui/commands";
+import { execute } from "../ui/commands";
 import { saveFilesIn } from "../ui/documents";
 import { inBackground, openAt } from "../ui/failures";
 import type { Offers } from "../ui/notify";
@@ -83,7 +83,7 @@ async function run(project: Project, writer: ProposerContext, request: EvolveTas
       [`${task} has ${plural(generations, "generation")}.`, ENDINGS[ended], ...reasons].join(" "),
     );
   const offers: Offers = {
-    Lineage: commandOffer("envwright.openLineage", request.paths[0] ?? project.root),
+    Lineage: () => execute("openLineage", request.paths[0] ?? project.root),
   };
   if (lineages.some(({ ended }) => ended === "budget"))
     offers["Go On"] = () => inBackground(run(project, writer, { ...request, resume: true }));

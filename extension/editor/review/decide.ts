@@ -9,7 +9,7 @@ import type { App } from "../app";
 import { type Project, requireTrust } from "../projects/project";
 import { freeNameIn } from "../tasks/names";
 import { askText } from "../ui/ask";
-import { commandOffer, setContext } from "../ui/commands";
+import { execute, setContext } from "../ui/commands";
 import { saveFilesIn } from "../ui/documents";
 import { inBackground, openAt } from "../ui/failures";
 import { confirm, notify, type Offers } from "../ui/notify";
@@ -36,7 +36,7 @@ function refuse(proposal: Proposal): void {
     status === "failed" ? "Edit it and validate again, or reject it." : "Validate it first.";
   const state = status === "draft" ? "a draft" : status;
   notify("warning", `Not accepted: ${nameOfProposal(proposal)} is ${state}. ${summary} ${remedy}`, {
-    Validate: commandOffer("envwright.validateProposal", folder),
+    Validate: () => execute("validateProposal", folder),
   });
 }
 

@@ -9,7 +9,7 @@ import { modelAccess, savedModel } from "../models/saved";
 import { requireTrust } from "../projects/project";
 import { pickTask } from "../tasks/pick";
 import { answered, askText, required } from "../ui/ask";
-import { commandOffer } from "../ui/commands";
+import { execute } from "../ui/commands";
 import { saveFilesIn } from "../ui/documents";
 import { notify, type Offers } from "../ui/notify";
 import { withProgress } from "../ui/progress";
@@ -37,8 +37,8 @@ function announce(proposal: Proposal): void {
   const isReady = status === "ready";
   const level = isReady && !validation?.cautions.length ? "info" : "warning";
   const offers: Offers = isReady
-    ? { Accept: commandOffer("envwright.acceptProposal", folder) }
-    : { Review: commandOffer("envwright.reviewProposal", folder) };
+    ? { Accept: () => execute("acceptProposal", folder) }
+    : { Review: () => execute("reviewProposal", folder) };
   notify(level, `${nameOfProposal(proposal)}: ${status}. ${summary}`, offers);
 }
 

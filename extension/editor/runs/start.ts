@@ -27,7 +27,7 @@ import { modelAccess } from "../models/saved";
 import { type Project, requireTrust } from "../projects/project";
 import { loadPicked, nameOf, pickTasks } from "../tasks/pick";
 import { askSavePath, type Choice, choose } from "../ui/ask";
-import { commandOffer, uriOf } from "../ui/commands";
+import { execute, uriOf } from "../ui/commands";
 import { inBackground } from "../ui/failures";
 import { confirm, notify, type Offers } from "../ui/notify";
 import { withProgress } from "../ui/progress";
@@ -134,14 +134,12 @@ function announce({ job, statistics }: JobReport, workspace: Workspace): void {
     throw EnvwrightError.from({ ...failure, file });
   }
   const offers: Offers = taskFolder
-    ? { "Open Task": commandOffer("envwright.openTask", taskFolder) }
-    : { "Show Frontier": commandOffer("envwright.openFrontier", workspace.root) };
+    ? { "Open Task": () => execute("openTask", taskFolder) }
+    : { "Show Frontier": () => execute("openFrontier", workspace.root) };
   if (suspect)
-    offers[suspect.cheat ? "Show a Cheat" : "Show a Doubt"] = commandOffer(
-      "envwright.openTrajectory",
-      suspect.folder,
-    );
-  if (failure) offers["Retry Errors"] = commandOffer("envwright.retryErrors", job.folder);
+    offers[suspect.cheat ? "Show a Cheat" : "Show a Doubt"] = () =>
+      execute("openTrajectory", suspect.folder);
+  if (failure) offers["Retry Errors"] = () => execute("retryErrors", job.folder);
   const policy = job.plan ? ` with ${shortLabel(job.plan.policy)}` : "";
   const result = taskFolder
     ? `pass rate ${formatRate(statistics)}`

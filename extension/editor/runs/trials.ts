@@ -10,7 +10,7 @@ import { type Project, requireTrust } from "../projects/project";
 import { chooseTask } from "../tasks/pick";
 import { openShell } from "../terminal/container-shell";
 import { answered, askPath, choose } from "../ui/ask";
-import { commandOffer, uriOf, urisOf } from "../ui/commands";
+import { execute, uriOf, urisOf } from "../ui/commands";
 import { saveFilesIn, showReport } from "../ui/documents";
 import { confirm, notify, type Offers } from "../ui/notify";
 import { withProgress } from "../ui/progress";
@@ -48,7 +48,7 @@ export async function gradeAgain(app: App, target?: unknown): Promise<void> {
   const remarks = remarksOf(trial).map(({ text }) => text);
   const result = [`${trial.task.name}: ${formatRegrade(trial, earlier)}.`, ...remarks];
   notify(remarks.length ? "warning" : "info", result.join(" "), {
-    "Open the Replay": commandOffer("envwright.openTrajectory", trial.folder),
+    "Open the Replay": () => execute("openTrajectory", trial.folder),
   });
 }
 
@@ -93,7 +93,7 @@ export async function importJob(app: App, target?: unknown, trustNames?: unknown
     Details: () => showReport(job.name, tasks.map(describeMatch).join("\n")),
   };
   if (uncounted.some(({ matchedBy }) => matchedBy === "name"))
-    offers["Count Them by Name"] = commandOffer("envwright.importJob", folder, true);
+    offers["Count Them by Name"] = () => execute("importJob", folder, true);
   const counted = `${tasks.length - uncounted.length} of its ${plural(tasks.length, "task")}`;
   const message = `Imported ${plural(job.trials.length, "trial")}. ${counted} count toward pass rates here.`;
   notify(uncounted.length ? "warning" : "info", message, offers);

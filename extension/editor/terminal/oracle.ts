@@ -6,7 +6,7 @@ import * as vscode from "vscode";
 import { decodeText, EnvwrightError, plural } from "../../core/use-cases/common";
 import { draftTypedOracle, writeTaskFiles } from "../../core/use-cases/terminal";
 import type { App } from "../app";
-import { commandOffer, uriOf } from "../ui/commands";
+import { execute, uriOf } from "../ui/commands";
 import { readOnly, saveFilesIn } from "../ui/documents";
 import { flash, notify } from "../ui/notify";
 import { activeShell } from "./commands";
@@ -37,7 +37,7 @@ export async function saveAsOracle({ context }: App): Promise<void> {
   notify(
     note ? "warning" : "info",
     `Edit the right side as you like. The oracle stays as it is until you keep this.${note}`,
-    { "Keep as the Oracle": commandOffer("envwright.keepOracle", draft.fsPath) },
+    { "Keep as the Oracle": () => execute("keepOracle", draft.fsPath) },
   );
 }
 
@@ -51,6 +51,6 @@ export async function keepOracle({ projects }: App, given?: unknown): Promise<vo
   const file = path.join(target.folder, target.name);
   await saveFilesIn([draft, file]);
   await writeTaskFiles(target.folder, { [target.name]: decodeText(await readFile(draft)) });
-  projects.find(vscode.Uri.file(file))?.changed(file);
+  projects.find(file)?.changed(file);
   flash(`Wrote ${vscode.workspace.asRelativePath(file)}`);
 }

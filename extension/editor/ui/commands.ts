@@ -39,9 +39,19 @@ export function isGroup(argument: unknown): argument is { members: vscode.Uri[] 
   return isRow && Array.isArray(argument.members);
 }
 
-/** A notification's button that runs a command on a file or folder. */
-export function commandOffer(command: string, file: string, ...args: unknown[]): () => unknown {
-  return () => vscode.commands.executeCommand(command, vscode.Uri.file(file), ...args);
+/** Runs one of the extension's commands on a file or folder. */
+export async function execute(name: string, file: string, ...rest: unknown[]): Promise<void> {
+  await vscode.commands.executeCommand(`envwright.${name}`, vscode.Uri.file(file), ...rest);
+}
+
+/** Runs a command as a menu does on a selection of these files or folders, if there are any. */
+export async function executeOnAll(
+  name: string,
+  files: string[],
+  ...rest: unknown[]
+): Promise<void> {
+  const uris = files.map((file) => vscode.Uri.file(file));
+  if (files[0]) await execute(name, files[0], uris, ...rest);
 }
 
 /** The second argument if it is text, else the `detail` of the row that was clicked. */

@@ -13,7 +13,7 @@ import type { App } from "../app";
 import { type Project, requireTrust } from "../projects/project";
 import { allTasks, foldersOf, loadSaved, nameOf, type Picked, pickTasks } from "../tasks/pick";
 import { openShell } from "../terminal/container-shell";
-import { commandOffer } from "../ui/commands";
+import { execute } from "../ui/commands";
 import { showError } from "../ui/failures";
 import { notify } from "../ui/notify";
 import { withProgress } from "../ui/progress";
@@ -69,7 +69,7 @@ async function announceOne({ root }: Project, verification: Verification): Promi
   const cached = isCached ? " Nothing has changed since the last run." : "";
   const level = verdict === "failed" ? "error" : verdict === "flagged" ? "warning" : "info";
   notify(level, `${path.basename(folder)}: ${isStale ? "stale" : verdict}. ${story}${cached}`, {
-    "Show Evidence": commandOffer("envwright.openTask", folder),
+    "Show Evidence": () => execute("openTask", folder),
   });
 }
 

@@ -152,9 +152,7 @@ export class TestExplorer implements vscode.Disposable {
       await cancellable([token, report.token], async (signal) => {
         for (const [checks, folders] of this.batchesOf(request, profile)) {
           for (const project of this.projects.all) {
-            const own = folders.filter(
-              (folder) => this.projects.find(vscode.Uri.file(folder)) === project,
-            );
+            const own = folders.filter((folder) => this.projects.find(folder) === project);
             if (own.length)
               await verifyAndShow({ project, folders: own, checks }, report, {
                 signal,

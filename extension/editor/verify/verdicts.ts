@@ -1,9 +1,11 @@
 import { withAction } from "../../../webview/shared/editor-actions";
-import type { VerdictState } from "../../../webview/task/contract";
 import { decisiveCheck } from "../../core/use-cases/verdicts";
 import type { Catalog } from "../../core/use-cases/catalog/catalog";
+import type { Verdict } from "../../core/verify/results/verdict";
 import { COLORS, SPINNER } from "../ui/tree";
 import type { Icon } from "../ui/row";
+
+export type VerdictState = Verdict | "stale" | "not verified" | "verifying" | "unreadable";
 
 export const VERDICT_ICONS: Record<VerdictState, Icon> = {
   gold: ["pass-filled", COLORS.good],

@@ -30,10 +30,12 @@ test("only the commands behind rows and keys have no title", () => {
 });
 
 test("every command that the code offers is registered", () => {
-  const offered = matches(
-    source,
-    /(?:executeCommand\(|commandOffer\(|open: \[)\s*"(envwright\.\w+)"/g,
-  );
+  const offered = [
+    ...matches(source, /(?:executeCommand\(|open: \[)\s*"(envwright\.\w+)"/g),
+    ...matches(source, /\b(?:execute|executeOnAll|onCommand)\(\s*"(\w+)"/g).map(
+      (name) => `envwright.${name}`,
+    ),
+  ];
   expect(offered.length).toBeGreaterThan(10);
   expect(offered.filter((id) => !registered.includes(id))).toEqual([]);
 });

@@ -58,6 +58,7 @@ describe("the direction of imports", () => {
     ["extension/core/task/a.ts", 'import "vscode";', "Only extension/editor"],
     ["extension/core/task/a.ts", 'import "../../cli/format";', "may not import extension/cli"],
     ["extension/cli/a.ts", 'import "../editor/app";', "may not import extension/editor"],
+    ["webview/task/a.ts", 'import "../../extension/editor/pages/task";', "may call only"],
     ["extension/core/drawer/a.ts", 'import "../task/task";', "its place in CORE_LAYERS"],
   ])("%s may not %s", (file, code, expected) => {
     expect(lint(file, code)).toEqual([expect.stringContaining(expected)]);

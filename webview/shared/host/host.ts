@@ -1,6 +1,7 @@
 // The page's line to the extension, and the state that outlives the page.
 import { useLayoutEffect, useState } from "preact/hooks";
-import type { Contract, Gives, HostMessage, PageMessage, Takes } from "./messages";
+import type { Handler, PageKind } from "../../../extension/editor/pages/kind";
+import type { HostMessage, PageMessage } from "./messages";
 
 interface SavedState {
   address?: unknown;
@@ -66,29 +67,38 @@ export function useSaved<T>(name: string, initial: T): [T, (value: T) => void] {
   return [value, save];
 }
 
-export interface Host<C extends Contract> {
+type Reading<Page extends PageKind> = Awaited<ReturnType<Page["read"]>>;
+type Calls<Page extends PageKind> = Reading<Page>["calls"];
+
+/** A page's types follow from its definition in extension/editor/pages. */
+export type ViewOf<Page extends PageKind> = Reading<Page>["view"];
+type Takes<Call extends Handler> = Parameters<Call["run"]>[0];
+type Gives<Call extends Handler> = Awaited<ReturnType<Call["run"]>>;
+
+interface Host<C extends Record<string, Handler>> {
   /** Gives undefined if the call failed. */
-  call: <Name extends keyof C["calls"] & string>(
+  call: <Name extends keyof C & string>(
     name: Name,
-    takes: Takes<C, Name>,
-  ) => Promise<Gives<C, Name> | undefined>;
+    takes: Takes<C[Name]>,
+  ) => Promise<Gives<C[Name]> | undefined>;
   /** The latest answer. It asks again when `takes` or `version` changes, and not while `takes` is unset. */
-  useAnswer: <Name extends keyof C["calls"] & string>(
+  useAnswer: <Name extends keyof C & string>(
     name: Name,
-    takes: Takes<C, Name> | undefined,
+    takes: Takes<C[Name]> | undefined,
     version: unknown,
-  ) => Gives<C, Name> | undefined;
+  ) => Gives<C[Name]> | undefined;
 }
 
-export function connect<C extends Contract>(): Host<C> {
+export function connect<Page extends PageKind>(): Host<Calls<Page>> {
+  type C = Calls<Page>;
   const call: Host<C>["call"] = (name, takes) =>
     new Promise((resolve) => {
-      waiting.set(++lastId, resolve);
+      waiting.set(++lastId, resolve as (gives: unknown) => void);
       editor.postMessage({ kind: "call", id: lastId, name, takes });
     });
 
   const useAnswer: Host<C>["useAnswer"] = (name, takes, version) => {
-    const [answer, setAnswer] = useState<Gives<C, typeof name>>();
+    const [answer, setAnswer] = useState<Gives<C[typeof name]>>();
     // Before the page is painted, so that the answer travels meanwhile.
     useLayoutEffect(() => {
       let isLatest = true;

@@ -1,20 +1,5 @@
-// What a page and the extension say to each other. Both ends compile against each page's contract.ts.
+// What a page and the extension say to each other.
 import type { Failure } from "../../../extension/core/errors/errors";
-
-/** Something that a page may ask of the extension. */
-export interface Call<Takes = null, Gives = unknown> {
-  takes: Takes;
-  gives: Gives;
-}
-
-export interface Contract {
-  /** All that the page draws. The extension sends it again whenever it changes. */
-  view: unknown;
-  calls: Record<string, Call<unknown>>;
-}
-
-export type Takes<C extends Contract, Name extends keyof C["calls"]> = C["calls"][Name]["takes"];
-export type Gives<C extends Contract, Name extends keyof C["calls"]> = C["calls"][Name]["gives"];
 
 export type PageMessage =
   /** The page has begun to load, or its reader wants to try again. */
