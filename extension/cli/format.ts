@@ -17,6 +17,26 @@ export function indent(text: string, spaces: number): string {
   return text.replace(/^(?=.)/gm, " ".repeat(spaces));
 }
 
+/** Text, or what a condition leaves where there is none. */
+type Piece = string | false | 0 | null | undefined;
+
+export function lines(...pieces: Piece[]): string {
+  return pieces.filter(Boolean).join("\n");
+}
+
+export function paragraphs(...pieces: Piece[]): string {
+  return pieces.filter(Boolean).join("\n\n");
+}
+
+/** A title with its body indented below it. */
+export function titled(title: string, body: Piece[], spaces = 2): string {
+  return lines(title, indent(lines(...body), spaces));
+}
+
+export function oneLine(text: string): string {
+  return printable(text).replace(/\s+/g, " ");
+}
+
 /** An absolute path as the user would type it here, which may be below the workspace's root. */
 export function shownPath(file: string): string {
   return printable(toPosix(path.relative(process.cwd(), file))) || ".";
@@ -45,25 +65,25 @@ const SEVERITY_COLORS: Record<Severity, (text: string) => string> = {
 /** `taskPath` goes before the file, so that terminals can link to it. */
 export function formatFinding(finding: Finding, taskPath: string): string {
   const place = formatPlace({ ...finding, file: finding.file && `${taskPath}/${finding.file}` });
-  const details = [
+  const details = lines(
     place,
     finding.evidence?.replace(/^/gm, "| "),
     `Fix: ${withAction(finding.fix, finding.action)}`,
-  ];
-  return [
+  );
+  return lines(
     `${SEVERITY_COLORS[finding.severity](finding.severity)}  ${printable(finding.message)} ${colors.dim(`[${finding.rule}]`)}`,
-    ...details.flatMap((detail) => (detail ? [colors.dim(indent(printable(detail), 6))] : [])),
-  ].join("\n");
+    colors.dim(indent(printable(details), 6)),
+  );
 }
 
 const REMARK_COLORS = { cheat: colors.red, loss: colors.red, doubt: colors.yellow };
 
 /** `where` goes between the title and the text. */
 export function formatRemark({ kind, title, text, evidence, detail }: Remark, where = ""): string {
-  const lines = [...evidence, ...(detail ? lastLines(detail, 20).split("\n") : [])];
+  const quoted = [...evidence, ...(detail ? lastLines(detail, 20).split("\n") : [])];
   return [
     REMARK_COLORS[kind](title) + printable(`${where}: ${text}`),
-    ...lines.map((line) => `  | ${printable(line)}`),
+    ...quoted.map((line) => `  | ${printable(line)}`),
   ].join("\n");
 }
 

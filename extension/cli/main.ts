@@ -1,6 +1,6 @@
 import { CommanderError } from "commander";
 import { systemCode } from "../core/use-cases/common";
-import { EXIT, reportFailure } from "./perform";
+import { EXIT, reportFailure } from "./command";
 import { createProgram } from "./program";
 
 // A reader such as `head` may leave early, and a terminal may be closed. Neither is a fault, and

@@ -1,28 +1,33 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { Runtime } from "../core/use-cases/runtime";
+import type { JobRequest } from "../core/rollout/job";
 import type { Settings } from "../core/workspace/settings";
 import { SANDBOXES } from "../core/use-cases/common";
-import type { Workspace } from "../core/workspace/workspace";
-import type { CommonOptions } from "./perform";
 
-export function wholeNumber(least: number): (text: string) => number {
+/** Parses an option's value. `hint` says what is allowed. */
+export function numberWhere(
+  isAllowed: (value: number, text: string) => boolean,
+  hint: string,
+): (text: string) => number {
   return (text) => {
-    if (/^\d{1,15}$/.test(text) && Number(text) >= least) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number, ${least} or more.`);
+    const value = Number(text);
+    if (text.trim() && Number.isFinite(value) && isAllowed(value, text)) return value;
+    throw new InvalidArgumentError(hint);
   };
 }
 
-export function positiveNumber(text: string): number {
-  if (Number.isFinite(Number(text)) && Number(text) > 0) return Number(text);
-  throw new InvalidArgumentError("Give a number above 0.");
+export function wholeNumber(least: number): (text: string) => number {
+  const hint = `Give a whole number, ${least} or more.`;
+  return numberWhere((value, text) => /^\d{1,15}$/.test(text) && value >= least, hint);
 }
+
+export const positiveNumber = numberWhere((value) => value > 0, "Give a number above 0.");
 
 /** For an option that may be repeated, or take a list with commas. */
 export function commaList(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(",").flatMap((item) => item.trim() || [])];
 }
 
-export interface ContainerOptions extends CommonOptions {
+export interface ContainerOptions {
   jobs?: number;
   sandbox?: Settings["sandbox"];
   allowEnv?: string[];
@@ -33,9 +38,8 @@ export function sandboxOption(): Option {
   return new Option("--sandbox <engine>", "where episodes run").choices(SANDBOXES);
 }
 
-/** Adds the options of every command that starts containers. */
-export function withContainerOptions(command: Command): Command {
-  return command
+export function containerOptions(command: Command): void {
+  command
     .option("-j, --jobs <n>", "episodes at once", wholeNumber(1))
     .addOption(sandboxOption())
     .option("--allow-env <names>", "host variables that tasks may read", commaList)
@@ -43,10 +47,20 @@ export function withContainerOptions(command: Command): Command {
     .option("-v, --verbose", "show build, oracle and test output as it comes");
 }
 
-export function runtimeFor(workspace: Workspace, options: ContainerOptions): Runtime {
-  return new Runtime(workspace, {
-    jobs: options.jobs,
-    sandbox: options.sandbox,
-    consent: { variables: options.allowEnv ?? [], hostAccess: options.allowHostAccess ?? false },
-  });
+export interface LimitOptions {
+  maxSteps?: number;
+  stepTimeout?: number;
+  agentTimeoutMultiplier?: number;
+}
+
+export function limitOptions(command: Command): void {
+  command
+    .option("--max-steps <n>", "turns for one episode", wholeNumber(1))
+    .option("--step-timeout <sec>", "time for one command", positiveNumber)
+    .option("--agent-timeout-multiplier <x>", "scales each task's agent time", positiveNumber);
+}
+
+export function limitsOf(options: LimitOptions): JobRequest["limits"] {
+  const { maxSteps, stepTimeout, agentTimeoutMultiplier } = options;
+  return { maxSteps, stepTimeoutSec: stepTimeout, agentTimeoutMultiplier };
 }

@@ -1,9 +1,9 @@
-import { Command } from "commander";
 import { VERSION } from "../core/use-cases/common";
+import { CliCommand } from "./command";
 
 interface Group {
   commands: string[];
-  load: () => Promise<(program: Command) => void>;
+  load: () => Promise<(program: CliCommand) => void>;
 }
 
 const GROUPS: Group[] = [
@@ -42,8 +42,8 @@ const GROUPS: Group[] = [
 ];
 
 /** Loads only the group of the `wanted` command, which keeps the start short. Any other word loads all. */
-export async function createProgram(wanted = ""): Promise<Command> {
-  const program = new Command("envwright")
+export async function createProgram(wanted = ""): Promise<CliCommand> {
+  const program = new CliCommand("envwright")
     .description("Build, verify and improve training environments for terminal agents.")
     .version(VERSION)
     .configureOutput({ outputError: () => undefined })

@@ -1,4 +1,3 @@
-import type { Command } from "commander";
 import type { Task } from "../../core/task/task";
 import {
   factsOf,
@@ -9,16 +8,16 @@ import {
   tagsOf,
 } from "../../core/use-cases/browse-tasks";
 import { printable } from "../../core/use-cases/common";
-import { type CommonOptions, defineCommand, perform } from "../perform";
+import type { CliCommand } from "../command";
+import { lines } from "../format";
 
-export function addShowCommand(program: Command): void {
-  defineCommand(program, "show <task>", "show what a task's task.toml sets").action(
-    (given: string, options: CommonOptions) =>
-      perform(options, async ({ workspace }) => {
-        const task = await openTask(workspace.locate(given));
-        return { json: factsOf(task), text: describe(task) };
-      }),
-  );
+export function addShowCommand(program: CliCommand): void {
+  program
+    .define("show <task>", "show what a task's task.toml sets")
+    .perform(async ({ workspace }, given: string) => {
+      const task = await openTask(workspace.locate(given));
+      return { json: factsOf(task), text: describe(task) };
+    });
 }
 
 function describe(task: Task): string {
@@ -39,7 +38,5 @@ function describe(task: Task): string {
     ["Memory", amount(facts.memoryMb, " MiB")],
     ["Oracle", hasOracle(task) ? "yes" : "no"],
   ];
-  return rows
-    .flatMap(([label, value]) => (value ? [`${label.padEnd(18)}${printable(value)}`] : []))
-    .join("\n");
+  return lines(...rows.map(([label, value]) => value && label.padEnd(18) + printable(value)));
 }

@@ -1,15 +1,15 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 import colors from "picocolors";
 import type { EvolveResult, LineageOutcome } from "../../core/evolve/evolve";
 import type { Direction, Effort } from "../../core/evolve/sequence";
 import { plural, printable } from "../../core/use-cases/common";
 import { DIRECTIONS, EFFORTS, evolveTasks } from "../../core/use-cases/evolve";
-import { formatChildren, withWriterOptions, type WriterOptions } from "../forge/children";
+import { type CliCommand, EXIT } from "../command";
+import { lines, paragraphs, titled } from "../format";
+import { commaList, wholeNumber } from "../options";
+import { formatChildren, writerOptions, type WriterOptions } from "../forge/children";
 import { formatSpent } from "../forge/proposal-text";
 import { proposerContextOf } from "../forge/proposals";
-import { indent } from "../format";
-import { commaList, wholeNumber } from "../options";
-import { defineCommand, EXIT, perform } from "../perform";
 
 interface EvolveOptions extends WriterOptions {
   generations?: number;
@@ -28,10 +28,10 @@ function directionList(text: string): Direction[] {
   });
 }
 
-export function addEvolveCommand(program: Command): void {
-  withWriterOptions(
-    defineCommand(program, "evolve <paths...>", "make each task harder, generation by generation"),
-  )
+export function addEvolveCommand(program: CliCommand): void {
+  program
+    .define("evolve <paths...>", "make each task harder, generation by generation")
+    .with(writerOptions)
     .option("--generations <n>", "for each task; default: 1", wholeNumber(1))
     .addOption(
       new Option("--effort <level>", "edit one pair, one span, or any part; default: high").choices(
@@ -46,17 +46,17 @@ export function addEvolveCommand(program: Command): void {
     .option("--seed <n>", "shuffles the directions; default: 0", wholeNumber(0))
     .option("--budget <tokens>", "the most tokens to spend in this run", wholeNumber(1))
     .option("--resume", "count the generations that exist, and go on from the last")
-    .action((paths: string[], options: EvolveOptions) =>
-      perform(options, async ({ workspace, operation }) => {
+    .performInContainers(
+      async ({ runtime, operation }, paths: string[], options: EvolveOptions) => {
         const request = { ...options, paths, tokenBudget: options.budget };
-        const result = await evolveTasks(proposerContextOf(workspace, options), request, operation);
+        const result = await evolveTasks(proposerContextOf(runtime, options), request, operation);
         const isComplete = result.lineages.every(({ ended }) => ended === "complete");
         return {
           json: result,
           text: formatResult(result),
           exit: isComplete ? EXIT.done : EXIT.judgedFailed,
         };
-      }),
+      },
     );
 }
 
@@ -69,15 +69,10 @@ const ENDINGS: Record<LineageOutcome["ended"], string> = {
 
 function formatLineage({ task, generations, ended, reasons }: LineageOutcome): string {
   const head = printable(`${task}: ${plural(generations, "generation")}.${ENDINGS[ended]}`);
-  return [
-    ended === "complete" ? head : colors.yellow(head),
-    ...reasons.map((reason) => indent(printable(reason), 2)),
-  ].join("\n");
+  return titled(ended === "complete" ? head : colors.yellow(head), reasons.map(printable));
 }
 
 function formatResult({ proposals, lineages, tokens, isEstimate }: EvolveResult): string {
   const spent = `This took ${formatSpent(tokens, isEstimate)}. See the generations with "envwright lineage".`;
-  return [formatChildren(proposals), lineages.map(formatLineage).join("\n"), spent]
-    .filter(Boolean)
-    .join("\n\n");
+  return paragraphs(formatChildren(proposals), lines(...lineages.map(formatLineage)), spent);
 }

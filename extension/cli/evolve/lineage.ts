@@ -1,4 +1,3 @@
-import type { Command } from "commander";
 import colors from "picocolors";
 import type { Lineage, LineageNode, Lineages } from "../../core/evolve/lineage/lineage";
 import {
@@ -8,28 +7,29 @@ import {
   readLineagesWithEdges,
 } from "../../core/use-cases/lineage";
 import { printable } from "../../core/use-cases/common";
+import type { CliCommand } from "../command";
+import { indent, lines, titled } from "../format";
+import { wholeNumber } from "../options";
 import { formatMeasured, formatPolicy } from "../forge/proposal-text";
 import { proposerContextOf, type ProposerOptions } from "../forge/proposals";
-import { indent } from "../format";
-import { wholeNumber, withContainerOptions } from "../options";
-import { defineCommand, perform } from "../perform";
 
-export function addLineageCommand(program: Command): void {
-  withContainerOptions(defineCommand(program, "lineage [task]", "show which tasks came from which"))
+export function addLineageCommand(program: CliCommand): void {
+  program
+    .define("lineage [task]", "show which tasks came from which")
     .option("--policy <policy>", "whose pass rates to show")
     .option("--probe <n>", "first give each generation this many rollouts", wholeNumber(1))
-    .action((task: string | undefined, options: ProposerOptions) =>
-      perform(options, async ({ workspace, operation }) => {
+    .performInContainers(
+      async (
+        { workspace, runtime, operation },
+        task: string | undefined,
+        options: ProposerOptions,
+      ) => {
         const input = { policy: options.policy, folder: task && workspace.locate(task) };
-        if (options.probe)
-          input.policy = await probeGenerations(
-            proposerContextOf(workspace, options),
-            input,
-            operation,
-          );
+        const context = proposerContextOf(runtime, options);
+        if (options.probe) input.policy = await probeGenerations(context, input, operation);
         const found = await readLineagesWithEdges(workspace, input);
         return { json: found, text: formatLineages(found, found.edges) };
-      }),
+      },
     );
 }
 
@@ -47,7 +47,7 @@ function formatNode(
     ? ` (${steps.interval.map((end) => end.toFixed(1)).join("–")})`
     : "";
   const guess = edge?.estimatedDifficulty;
-  const details = [
+  const details = lines(
     rate &&
       `Pass rate ${formatMeasured(rate)}${steps ? `, ${steps.mean.toFixed(1)} steps${range}` : ""}.`,
     ...(edge?.sequence ?? []).map(
@@ -57,11 +57,9 @@ function formatNode(
     edge && describeMutation(edge.mutation),
     guess &&
       `Difficulty ${guess.before.toFixed(1)} → ${guess.after.toFixed(1)} (the model's estimate, not measured).`,
-  ];
-  return [
-    `${colors.bold(printable(name))}  ${colors.dim(printable(notes.filter(Boolean).join(", ")))}`,
-    ...details.flatMap((line) => (line ? indent(printable(line), 2) : [])),
-  ].join("\n");
+  );
+  const title = `${colors.bold(printable(name))}  ${colors.dim(printable(notes.filter(Boolean).join(", ")))}`;
+  return titled(title, [printable(details)]);
 }
 
 function formatLineage({ nodes, flags }: Lineage, edges: Edges): string {
@@ -72,10 +70,10 @@ function formatLineage({ nodes, flags }: Lineage, edges: Edges): string {
         formatNode(node, edges[node.id]),
         ...below(node.id).map((text) => indent(text, 2)),
       ]);
-  return [
+  return lines(
     ...below(undefined),
     ...flags.map(({ message }) => colors.yellow(printable(message))),
-  ].join("\n");
+  );
 }
 
 function formatLineages({ lineages, policy }: Lineages, edges: Edges): string {

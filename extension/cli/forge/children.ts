@@ -1,7 +1,6 @@
 // What the commands that write children share.
-import type { Command } from "commander";
 import type { Proposal } from "../../core/review/proposals/proposal";
-import { withContainerOptions } from "../options";
+import type { CliCommand } from "../command";
 import { formatProposal, formatProposalList } from "./proposal-text";
 import type { ProposerOptions } from "./proposals";
 
@@ -9,8 +8,8 @@ export interface WriterOptions extends ProposerOptions {
   accept?: boolean;
 }
 
-export function withWriterOptions(command: Command): Command {
-  return withContainerOptions(command)
+export function writerOptions(command: CliCommand): void {
+  command
     .option(
       "--model <model>",
       "NAME, command:PROGRAM or recorded:FILE; default: the one in the settings",

@@ -1,14 +1,14 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import colors from "picocolors";
 import type { ForgeResult } from "../../core/forge/batch/run";
 import type { Funnel } from "../../core/propose/funnel";
-import { EnvwrightError, plural, printable, shorten } from "../../core/use-cases/common";
+import { noTaskNamed, plural, printable, shorten } from "../../core/use-cases/common";
 import { forgeTasks, openDrafts } from "../../core/use-cases/forge";
-import { table } from "../format";
+import { type CliCommand, type ContainerContext, EXIT, type Outcome, usageError } from "../command";
+import { oneLine, paragraphs, table } from "../format";
 import { wholeNumber } from "../options";
-import { type Context, defineCommand, EXIT, type Outcome, perform } from "../perform";
-import { formatChildren, withWriterOptions, type WriterOptions } from "./children";
-import { type PlanOptions, planSourcesOf, withPlanOptions } from "./plan-options";
+import { formatChildren, writerOptions, type WriterOptions } from "./children";
+import { type PlanOptions, planOptions, planSourcesOf } from "./plan-options";
 import { formatProposal, formatSpent } from "./proposal-text";
 import { proposerContextOf } from "./proposals";
 
@@ -20,13 +20,11 @@ interface ForgeOptions extends PlanOptions, WriterOptions {
 const FIXED_BY_BATCH =
   "rates count cover maxSlack mask action pin ban solver timeLimit paperShifts manual".split(" ");
 
-export function addForgeCommand(program: Command): void {
-  const command = defineCommand(
-    program,
-    "forge [paths...]",
-    "rewrite tasks toward the target pass rate",
-  );
-  withWriterOptions(withPlanOptions(command))
+export function addForgeCommand(program: CliCommand): void {
+  program
+    .define("forge [paths...]", "rewrite tasks toward the target pass rate")
+    .with(planOptions)
+    .with(writerOptions)
     .option("--probe <n>", "measure each ready child with this many rollouts", wholeNumber(1))
     .addOption(
       new Option("--manual", "write it yourself: get a copy to edit, with the brief").conflicts([
@@ -42,31 +40,18 @@ export function addForgeCommand(program: Command): void {
         "go on with a batch; default: the newest unfinished one",
       ).conflicts(FIXED_BY_BATCH),
     )
-    .action((paths: string[], options: ForgeOptions) =>
-      perform(options, (context) => run(context, paths, options)),
-    );
+    .performInContainers(run);
 }
 
 async function run(
-  { workspace, operation }: Context,
+  { workspace, runtime, operation }: ContainerContext,
   paths: string[],
   options: ForgeOptions,
 ): Promise<Outcome> {
   const { resume, accept, budget: tokenBudget } = options;
-  if (resume && paths.length) {
-    throw new EnvwrightError(
-      "usage",
-      "A batch resumes with its own tasks.",
-      "Leave out the paths.",
-    );
-  }
-  if (!resume && !paths.length) {
-    throw new EnvwrightError(
-      "usage",
-      "No task is named.",
-      'Give a folder, such as "." for all tasks.',
-    );
-  }
+  if (resume && paths.length)
+    throw usageError("A batch resumes with its own tasks.", "Leave out the paths.");
+  if (!resume && !paths.length) throw noTaskNamed();
   const sources = planSourcesOf(paths, options);
   if (options.manual) {
     const proposals = await openDrafts(workspace, sources, operation);
@@ -75,7 +60,7 @@ async function run(
   }
   const batch = resume === true ? undefined : resume;
   const request = { accept, ...(resume ? { resume: { batch, tokenBudget } } : sources) };
-  const result = await forgeTasks(proposerContextOf(workspace, options), request, operation);
+  const result = await forgeTasks(proposerContextOf(runtime, options), request, operation);
   const hasFailed = result.stopped ?? result.funnel.failed > 0;
   return {
     json: result,
@@ -94,7 +79,7 @@ function formatFunnel(funnel: Funnel): string {
   const rows = causes.map(({ code, count, example }) => [
     printable(code),
     String(count),
-    shorten(printable(example).replace(/\s+/g, " "), 90),
+    shorten(oneLine(example), 90),
   ]);
   return [
     `${attempted} attempted → ${ready} ready (${readyAtOnce} at the first try, ${gold} gold), ${failed} failed.`,
@@ -108,13 +93,11 @@ function formatResult({ batch, proposals, funnel, stopped }: ForgeResult): strin
   const isUnmeasured = proposals.some(
     ({ status, validation }) => status === "ready" && !validation?.after,
   );
-  return [
+  return paragraphs(
     formatChildren(proposals),
     formatFunnel(funnel),
     stopped &&
       colors.yellow(stopped.message + (stopped.cause === "tasks" ? "" : ` Go on with ${resume}.`)),
     isUnmeasured && 'To see where the children landed, run "envwright measure".',
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+  );
 }

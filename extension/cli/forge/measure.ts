@@ -1,33 +1,26 @@
-import type { Command } from "commander";
 import type { Calibration } from "../../core/forge/measure/refit";
 import { printable } from "../../core/use-cases/common";
 import { probeChildren, USUAL_PROBES } from "../../core/use-cases/forge";
-import { table } from "../format";
-import { wholeNumber, withContainerOptions } from "../options";
-import { defineCommand, perform } from "../perform";
+import type { CliCommand } from "../command";
+import { paragraphs, table } from "../format";
+import { wholeNumber } from "../options";
 import { formatMeasured, formatPolicy } from "./proposal-text";
 import { proposerContextOf, type ProposerOptions } from "./proposals";
 
-export function addMeasureCommand(program: Command): void {
-  withContainerOptions(
-    defineCommand(program, "measure", "probe Forge's children, and refit each action's shift"),
-  )
+export function addMeasureCommand(program: CliCommand): void {
+  program
+    .define("measure", "probe Forge's children, and refit each action's shift")
     .option("--policy <policy>", "the policy to probe with; default: that of their plan")
     .option(
       "--probe <n>",
       `rollouts that each child should have; default: ${USUAL_PROBES}`,
       wholeNumber(1),
     )
-    .action((options: ProposerOptions) =>
-      perform(options, async ({ workspace, operation }) => {
-        const probed = await probeChildren(proposerContextOf(workspace, options), operation);
-        const note = `Measured with ${formatPolicy(probed.policy)}. Its plans now use the refitted shifts.`;
-        return {
-          json: probed,
-          text: [formatPairs(probed), formatShifts(probed), note].join("\n\n"),
-        };
-      }),
-    );
+    .performInContainers(async ({ runtime, operation }, options: ProposerOptions) => {
+      const probed = await probeChildren(proposerContextOf(runtime, options), operation);
+      const note = `Measured with ${formatPolicy(probed.policy)}. Its plans now use the refitted shifts.`;
+      return { json: probed, text: paragraphs(formatPairs(probed), formatShifts(probed), note) };
+    });
 }
 
 function formatPairs({ pairs }: Calibration): string {

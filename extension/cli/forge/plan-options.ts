@@ -1,12 +1,12 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 import type { ActionName } from "../../core/forge/actions";
 import type { SolverName } from "../../core/forge/solver/problem";
 import { EnvwrightError } from "../../core/use-cases/common";
 import { ACTION_NAMES, MASK_NAMES, type PlanSources, SOLVERS } from "../../core/use-cases/forge";
-import { commaList, positiveNumber, wholeNumber } from "../options";
-import type { CommonOptions } from "../perform";
+import type { CliCommand } from "../command";
+import { commaList, numberWhere, positiveNumber, wholeNumber } from "../options";
 
-export interface PlanOptions extends CommonOptions {
+export interface PlanOptions {
   policy?: string;
   rates?: string;
   count?: number;
@@ -22,10 +22,7 @@ export interface PlanOptions extends CommonOptions {
   timeLimit?: number;
 }
 
-function zeroOrMore(text: string): number {
-  if (/^(\d+\.?\d*|\.\d+)$/.test(text.trim())) return Number(text);
-  throw new InvalidArgumentError("Give a number, 0 or more.");
-}
+const zeroOrMore = numberWhere((value) => value >= 0, "Give a number, 0 or more.");
 
 function coverTargets(text: string, earlier: [string, number][] = []): [string, number][] {
   const targets = commaList(text).map((item): [string, number] => {
@@ -36,8 +33,8 @@ function coverTargets(text: string, earlier: [string, number][] = []): [string, 
   return [...earlier, ...targets];
 }
 
-export function withPlanOptions(command: Command): Command {
-  return command
+export function planOptions(command: CliCommand): void {
+  command
     .option("--policy <policy>", "whose pass rates to use; default: the one model policy with runs")
     .option("--rates <file>", "take pass rates from a JSON or CSV file")
     .option("--count <n>", "how many children; default: one of each eligible task", wholeNumber(1))

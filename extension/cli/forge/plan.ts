@@ -1,28 +1,23 @@
-import type { Command } from "commander";
 import colors from "picocolors";
 import type { Plan } from "../../core/forge/plan/plan";
 import { plural, printable } from "../../core/use-cases/common";
 import { planRewrites } from "../../core/use-cases/forge";
-import { table } from "../format";
-import { defineCommand, perform } from "../perform";
+import type { CliCommand } from "../command";
+import { lines, paragraphs, table } from "../format";
 import { formatShift } from "./measure";
-import { type PlanOptions, planSourcesOf, withPlanOptions } from "./plan-options";
+import { type PlanOptions, planOptions, planSourcesOf } from "./plan-options";
 import { formatMeasured, formatPolicy } from "./proposal-text";
 
 const MOST_EXCLUDED_SHOWN = 20;
 
-export function addPlanCommand(program: Command): void {
-  const command = defineCommand(
-    program,
-    "plan [paths...]",
-    "choose a rewrite for each task from its pass rate",
-  );
-  withPlanOptions(command).action((paths: string[], options: PlanOptions) =>
-    perform(options, async ({ workspace, operation }) => {
+export function addPlanCommand(program: CliCommand): void {
+  program
+    .define("plan [paths...]", "choose a rewrite for each task from its pass rate")
+    .with(planOptions)
+    .perform(async ({ workspace, operation }, paths: string[], options: PlanOptions) => {
       const plan = await planRewrites(workspace, planSourcesOf(paths, options), operation);
       return { json: plan, text: formatPlan(plan) };
-    }),
-  );
+    });
 }
 
 function formatChoices({ choices, tasks }: Plan): string {
@@ -58,14 +53,14 @@ function formatExcluded({ tasks }: Plan): string {
   if (!excluded.length) return "";
   const needsProbe = excluded.some(({ kind }) => kind === "unprobed" || kind === "stale");
   const more = excluded.length - MOST_EXCLUDED_SHOWN;
-  return [
+  return lines(
     colors.bold("Not eligible"),
     ...excluded
       .slice(0, MOST_EXCLUDED_SHOWN)
       .map(({ task, kind, message }) => printable(`  ${task}: ${kind}. ${message}`)),
-    ...(more > 0 ? [`  and ${more} more; --json lists all`] : []),
-    ...(needsProbe ? ['Probe a task with "envwright run PATH --policy POLICY -n 8".'] : []),
-  ].join("\n");
+    more > 0 && `  and ${more} more; --json lists all`,
+    needsProbe && 'Probe a task with "envwright run PATH --policy POLICY -n 8".',
+  );
 }
 
 function formatTotals(plan: Plan): string {
@@ -76,28 +71,26 @@ function formatTotals(plan: Plan): string {
     const total = objective?.toFixed(3) ?? status;
     return `${mask} ${status === "unproven" ? "at least " : ""}${total}`;
   });
-  return [
+  return lines(
     `Objective ${plan.objective?.toFixed(3) ?? ""} (${proof}), for about ${plan.tokens} tokens.`,
     `Baselines: ${baselines.join(", ")}.`,
-    ...formatBasis(plan),
-  ].join("\n");
+    plan.policy && `Rates: ${formatPolicy(plan.policy)}.`,
+    formatShifts(plan),
+  );
 }
 
-function formatBasis({ policy, calibration }: Plan): string[] {
+function formatShifts({ calibration }: Plan): string {
   const refitted = (calibration?.shifts ?? [])
     .filter(({ used, paper }) => used !== paper)
     .map(({ action, used, pairs }) => `${action} ${formatShift(used)} (${plural(pairs, "pair")})`);
-  return [
-    ...(policy ? [`Rates: ${formatPolicy(policy)}.`] : []),
-    refitted.length
-      ? `Shifts: refitted for ${refitted.join(", ")}; the paper's for any other.`
-      : "Shifts: the paper's constants.",
-  ];
+  return refitted.length
+    ? `Shifts: refitted for ${refitted.join(", ")}; the paper's for any other.`
+    : "Shifts: the paper's constants.";
 }
 
 function formatPlan(plan: Plan): string {
   const body = plan.choices.length
-    ? [formatChoices(plan), plan.coverage.length ? formatCoverage(plan) : "", formatTotals(plan)]
+    ? [formatChoices(plan), plan.coverage.length && formatCoverage(plan), formatTotals(plan)]
     : ["No task was chosen."];
-  return [...body, formatExcluded(plan)].filter(Boolean).join("\n\n");
+  return paragraphs(...body, formatExcluded(plan));
 }

@@ -10,7 +10,7 @@ import type {
 } from "../../core/review/proposals/proposal";
 import { formatTokens, printable, shorten, withSuspects } from "../../core/use-cases/common";
 import { funnelOf } from "../../core/use-cases/proposals";
-import { indent, table } from "../format";
+import { lines, oneLine, paragraphs, table, titled } from "../format";
 
 const STATUS_COLORS: Record<ProposalStatus, (text: string) => string> = {
   draft: colors.cyan,
@@ -23,10 +23,6 @@ const STATUS_COLORS: Record<ProposalStatus, (text: string) => string> = {
 
 function statusOf({ status }: Proposal): string {
   return STATUS_COLORS[status](status);
-}
-
-function oneLine(text: string): string {
-  return printable(text).replace(/\s+/g, " ");
 }
 
 export function formatProposalList(proposals: Proposal[]): string {
@@ -42,8 +38,9 @@ export function formatProposalList(proposals: Proposal[]): string {
   );
 }
 
-function section(title: string, lines: string[]): string {
-  return lines.length ? `${colors.bold(title)}\n${indent(printable(lines.join("\n")), 2)}` : "";
+function section(title: string, body: (string | undefined)[] = []): string {
+  const text = printable(lines(...body));
+  return text && titled(colors.bold(title), [text]);
 }
 
 export function formatMeasured({ rate, trials, interval, ...suspects }: MeasuredRate): string {
@@ -58,10 +55,10 @@ export function formatPolicy({ name, label }: RatedPolicy): string {
   return printable(label ? `${name} (${label})` : name);
 }
 
-function formatRate(name: string, measured?: Measured): string[] {
-  if (!measured) return [];
+function formatRate(name: string, measured?: Measured): string {
+  if (!measured) return "";
   const { policy, label } = measured;
-  return [`${name} ${formatMeasured(measured)} with ${policy}${label ? `, ${label}` : ""}`];
+  return `${name} ${formatMeasured(measured)} with ${policy}${label ? `, ${label}` : ""}`;
 }
 
 function formatObjection({ message, evidence }: Objection): string {
@@ -93,6 +90,11 @@ export function formatProposal(
   const { id, title, summary, parent, target, author, labels, validation } = proposal;
   const spent = author.kind === "model" ? spentOn(proposal) : undefined;
   const source = [proposal.proposer, author.name, ...labels, spent].filter(Boolean).join(", ");
+  const files = changes.map(({ kind, path }) => `${kind.padEnd(9)}${path}`);
+  const checks = validation?.checks.map(
+    ({ status, name, message }) => `${status.padEnd(8)}${name}: ${message}`,
+  );
+  const rates = [formatRate("before", validation?.before), formatRate("after", validation?.after)];
   const attempts = proposal.attempts.map(
     ({ title, objections }) => `${title}: ${objections[0]?.message ?? "passed"}`,
   );
@@ -100,30 +102,17 @@ export function formatProposal(
     [`${at} ${action} by ${by}`, text].filter(Boolean).join(": "),
   );
   const outdated = proposal.status === "stale" ? " (stale)" : "";
-  return [
+  return paragraphs(
     `${oneLine(id)}  ${statusOf(proposal)}  ${colors.bold(oneLine(title))}\n${printable(summary)}`,
     printable(`${proposal.replaces ? "Replaces" : `${parent.path} →`} ${target} (${source})`),
     section("Why", proposal.reasons),
-    section(
-      "Files",
-      changes.map(({ kind, path }) => `${kind.padEnd(9)}${path}`),
-    ),
-    section(
-      `Checks${outdated}`,
-      validation?.checks.map(
-        ({ status, name, message }) => `${status.padEnd(8)}${name}: ${message}`,
-      ) ?? [],
-    ),
-    section(`Pass rate${outdated}`, [
-      ...formatRate("before", validation?.before),
-      ...formatRate("after", validation?.after),
-    ]),
-    section(`Blockers${outdated}`, validation?.blockers.map(formatObjection) ?? []),
-    section(`Cautions${outdated}`, validation?.cautions.map(formatObjection) ?? []),
+    section("Files", files),
+    section(`Checks${outdated}`, checks),
+    section(`Pass rate${outdated}`, rates),
+    section(`Blockers${outdated}`, validation?.blockers.map(formatObjection)),
+    section(`Cautions${outdated}`, validation?.cautions.map(formatObjection)),
     section("Attempts", attempts),
     section("History", history),
     printable(nextStep(proposal)),
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+  );
 }

@@ -1,72 +1,69 @@
-import { relative } from "node:path";
-import type { Command } from "commander";
 import colors from "picocolors";
 import type { WrittenHarness } from "../../core/harness/authoring/write";
 import type { GalleryItem } from "../../core/harness/gallery/entry";
 import type { GalleryChoice } from "../../core/harness/gallery/gallery";
 import type { ListedHarness } from "../../core/harness/list";
-import { EnvwrightError, printable, quote } from "../../core/use-cases/common";
+import { printable, quote } from "../../core/use-cases/common";
 import { addLayer, GALLERY, listHarnesses, newHarness } from "../../core/use-cases/harness";
 import type { Workspace } from "../../core/workspace/workspace";
-import { indent, table } from "../format";
-import { type CommonOptions, defineCommand, type Outcome, perform } from "../perform";
+import { type CliCommand, type Outcome, usageError } from "../command";
+import { shownPath, table, titled } from "../format";
 import { describeFailure } from "../remedies";
 
-interface NewOptions extends CommonOptions {
+interface NewOptions {
   name?: string;
   description?: string;
 }
 
-export function addAuthoring(parent: Command): void {
-  defineCommand(
-    parent,
-    "new <task> [layer] [values...]",
-    "create a harness, with a layer from the gallery or with empty hooks",
-  )
+export function addAuthoring(parent: CliCommand): void {
+  parent
+    .define(
+      "new <task> [layer] [values...]",
+      "create a harness, with a layer from the gallery or with empty hooks",
+    )
     .option("--name <name>", "its folder in harnesses/; default: the task's name")
     .option("--description <text>", "what it is meant to teach")
-    .action((task: string, layer: string | undefined, values: string[], options: NewOptions) =>
-      perform(options, async ({ workspace }) => {
+    .perform(
+      async (
+        { workspace },
+        task: string,
+        layer: string | undefined,
+        values: string[],
+        options: NewOptions,
+      ) => {
         const { name, description } = options;
         const layers = layer === undefined ? [] : [choiceOf(layer, values)];
         return wrote(workspace, await newHarness(workspace, task, { name, description, layers }));
-      }),
+      },
     );
 
-  defineCommand(
-    parent,
-    "add <harness> <layer> [values...]",
-    "add a layer from the gallery, with values as NAME=VALUE",
-  ).action((harness: string, layer: string, values: string[], options: CommonOptions) =>
-    perform(options, async ({ workspace }) =>
+  parent
+    .define(
+      "add <harness> <layer> [values...]",
+      "add a layer from the gallery, with values as NAME=VALUE",
+    )
+    .perform(async ({ workspace }, harness: string, layer: string, values: string[]) =>
       wrote(workspace, await addLayer(workspace, harness, choiceOf(layer, values))),
-    ),
-  );
+    );
 
-  defineCommand(parent, "gallery", "list the ready layers and their parameters").action(
-    (options: CommonOptions) =>
-      perform(options, () =>
-        Promise.resolve({ json: { layers: GALLERY }, text: GALLERY.map(formatItem).join("\n\n") }),
-      ),
-  );
+  parent
+    .define("gallery", "list the ready layers and their parameters")
+    .perform(() => ({ json: { layers: GALLERY }, text: GALLERY.map(formatItem).join("\n\n") }));
 
-  defineCommand(parent, "list", "list the workspace's harnesses").action((options: CommonOptions) =>
-    perform(options, async ({ workspace }) => {
-      const harnesses = await listHarnesses(workspace);
-      const text = harnesses.length
-        ? table(["Harness", "Task", "Layers, innermost first"], harnesses.map(rowOf))
-        : 'There are no harnesses. Create one with "envwright harness new TASK".';
-      return { json: { harnesses }, text };
-    }),
-  );
+  parent.define("list", "list the workspace's harnesses").perform(async ({ workspace }) => {
+    const harnesses = await listHarnesses(workspace);
+    const text = harnesses.length
+      ? table(["Harness", "Task", "Layers, innermost first"], harnesses.map(rowOf))
+      : 'There are no harnesses. Create one with "envwright harness new TASK".';
+    return { json: { harnesses }, text };
+  });
 }
 
 function choiceOf(id: string, pairs: string[]): GalleryChoice {
   const values = pairs.map((pair): [string, string] => {
     const [, name, value] = /^(\w+)=(.*)$/s.exec(pair) ?? [];
     if (name && value !== undefined) return [name, value];
-    throw new EnvwrightError(
-      "usage",
+    throw usageError(
       `"${pair}" is not NAME=VALUE.`,
       'See the names with "envwright harness gallery".',
     );
@@ -76,17 +73,17 @@ function choiceOf(id: string, pairs: string[]): GalleryChoice {
 
 function wrote(workspace: Workspace, written: WrittenHarness): Outcome {
   const [path, file] = [workspace.relative(written.folder), workspace.relative(written.file)];
-  const fromHere = quote(relative(workspace.locate("."), written.folder) || ".");
+  const fromHere = quote(shownPath(written.folder));
   const text = printable(`Wrote ${file}. Try it with: envwright harness play ${fromHere}`);
   return { json: { path, file }, text };
 }
 
 function formatItem({ id, kind, description, parameters }: GalleryItem): string {
-  const lines = parameters.map(({ name, description: about, default: fallback }) => {
+  const rows = parameters.map(({ name, description: about, default: fallback }) => {
     const usual = fallback === undefined ? " Required." : fallback && ` Default: ${fallback}`;
     return `${name}=  ${about}${colors.dim(usual)}`;
   });
-  return `${colors.bold(id)} ${colors.dim(`(${kind})`)}\n${indent([description, ...lines].join("\n"), 2)}`;
+  return titled(`${colors.bold(id)} ${colors.dim(`(${kind})`)}`, [description, ...rows]);
 }
 
 function rowOf(harness: ListedHarness): string[] {

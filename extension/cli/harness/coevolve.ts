@@ -1,14 +1,13 @@
-import type { Command } from "commander";
 import colors from "picocolors";
 import { policyLabel } from "../../core/use-cases/policies";
 import type { Coevolution } from "../../core/rigger/coevolution/record";
 import type { HeldOutResult } from "../../core/rigger/skills/compare";
 import { formatRate, plural, printable, withErrors } from "../../core/use-cases/common";
 import { coevolveTasks, DEFAULT_ROUNDS, describeGain, gainOver } from "../../core/use-cases/rig";
-import { table } from "../format";
-import { runtimeFor, wholeNumber } from "../options";
-import { type Context, defineCommand, type Outcome, perform } from "../perform";
-import { rigInput, type RigOptions, withRigOptions } from "./rig-options";
+import type { CliCommand } from "../command";
+import { paragraphs, table } from "../format";
+import { wholeNumber } from "../options";
+import { rigInput, rigOptions, type RigOptions } from "./rig-options";
 import { TRIALS_OPTION } from "./skills";
 
 const CHART_WIDTH = 31;
@@ -20,25 +19,20 @@ interface Options extends RigOptions {
   trials?: number;
 }
 
-export function addCoevolve(program: Command): void {
-  withRigOptions(
-    defineCommand(program, "coevolve <paths...>", "rig, learn skills and measure, in rounds"),
-  )
+export function addCoevolve(program: CliCommand): void {
+  program
+    .define("coevolve <paths...>", "rig, learn skills and measure, in rounds")
+    .with(rigOptions)
     .requiredOption("--held-out <paths...>", "the tasks to measure on, and never to learn from")
     .option("--rounds <n>", `default: ${DEFAULT_ROUNDS}`, wholeNumber(1))
     .option("--batch <n>", "tasks to rig in a round, taken in turn; default: all", wholeNumber(1))
     .option(...TRIALS_OPTION)
-    .action((paths: string[], options: Options) =>
-      perform(options, (context) => run(context, paths, options)),
-    );
-}
-
-async function run(context: Context, paths: string[], options: Options): Promise<Outcome> {
-  const { workspace, operation } = context;
-  const { heldOut, rounds, batch, trials } = options;
-  const input = { ...rigInput(paths, options), heldOut, rounds, batch, trials };
-  const result = await coevolveTasks(runtimeFor(workspace, options), input, operation);
-  return { json: result, text: formatRun(result) };
+    .performInContainers(async ({ runtime, operation }, paths: string[], options: Options) => {
+      const { heldOut, rounds, batch, trials } = options;
+      const input = { ...rigInput(paths, options), heldOut, rounds, batch, trials };
+      const result = await coevolveTasks(runtime, input, operation);
+      return { json: result, text: formatRun(result) };
+    });
 }
 
 function formatRun({ policy, heldOut, rounds, status }: Coevolution): string {
@@ -63,7 +57,7 @@ function formatRun({ policy, heldOut, rounds, status }: Coevolution): string {
     unfinished: "",
     finished: "",
   };
-  return [
+  return paragraphs(
     printable(`${policyLabel(policy)} on ${plural(heldOut.length, "held-out task")}`),
     table(["Round", "Accepted", "Skills", "Pass rate", "Steps", axis], rows),
     gain && describeGain(gain),
@@ -72,9 +66,7 @@ function formatRun({ policy, heldOut, rounds, status }: Coevolution): string {
       .map((note) => colors.dim(printable(note)))
       .join("\n"),
     next[status],
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+  );
 }
 
 /** The rate as a dot on its interval. */

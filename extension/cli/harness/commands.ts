@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import type { CliCommand } from "../command";
 import { addAuthoring } from "./authoring";
 import { addCheck } from "./check";
 import { addCoevolve } from "./coevolve";
@@ -6,7 +6,7 @@ import { addRig } from "./rig";
 import { addSkills } from "./skills";
 import { addPreview } from "./preview";
 
-export function addHarnessCommands(program: Command): void {
+export function addHarnessCommands(program: CliCommand): void {
   const harness = program
     .command("harness")
     .description("reshape a task from outside, with Stages, Contracts and Chains");

@@ -1,5 +1,4 @@
 import { createInterface } from "node:readline";
-import type { Command } from "commander";
 import colors from "picocolors";
 import type { PlaySession } from "../../core/harness/preview/play";
 import { onlyEvents, printable, withCause } from "../../core/use-cases/common";
@@ -11,16 +10,9 @@ import {
   type PreviewOptions,
   startPlay,
 } from "../../core/use-cases/preview-harness";
+import { type CliCommand, type ContainerContext, EXIT, type Outcome } from "../command";
 import { formatRemarks, remarksJson } from "../format";
-import { type ContainerOptions, runtimeFor, wholeNumber, withContainerOptions } from "../options";
-import {
-  type CommonOptions,
-  type Context,
-  defineCommand,
-  EXIT,
-  type Outcome,
-  perform,
-} from "../perform";
+import { wholeNumber } from "../options";
 import { TASK_OPTION } from "./check";
 
 const SEED_OPTION = [
@@ -31,43 +23,37 @@ const SEED_OPTION = [
 
 const PAINTS = { hook: colors.magenta, note: colors.dim };
 
-export function addPreview(parent: Command): void {
-  defineCommand(
-    parent,
-    "dry-run <harness> <trajectory>",
-    "pass a recorded trajectory through the hooks, without a container",
-  )
+export function addPreview(parent: CliCommand): void {
+  parent
+    .define(
+      "dry-run <harness> <trajectory>",
+      "pass a recorded trajectory through the hooks, without a container",
+    )
     .option(...TASK_OPTION)
     .option(...SEED_OPTION)
-    .action((given: string, file: string, options: CommonOptions & PreviewOptions) =>
-      perform(options, async ({ workspace }) => {
-        const harness = await openHarness(workspace, given);
-        const run = await dryRunTrajectory(workspace, harness, file, options);
-        const exit = run.failure ? EXIT.judgedFailed : EXIT.done;
-        return { json: run, text: describeDryRun(run, PAINTS), exit };
-      }),
-    );
+    .perform(async ({ workspace }, given: string, file: string, options: PreviewOptions) => {
+      const harness = await openHarness(workspace, given);
+      const run = await dryRunTrajectory(workspace, harness, file, options);
+      const exit = run.failure ? EXIT.judgedFailed : EXIT.done;
+      return { json: run, text: describeDryRun(run, PAINTS), exit };
+    });
 
-  withContainerOptions(
-    defineCommand(parent, "play <harness>", "be the agent yourself, and see each hook fire"),
-  )
+  parent
+    .define("play <harness>", "be the agent yourself, and see each hook fire")
     .option(...TASK_OPTION)
     .option(...SEED_OPTION)
-    .action((given: string, options: ContainerOptions & PreviewOptions) =>
-      perform(options, (context) => play(context, given, options)),
-    );
+    .performInContainers(play);
 }
 
 async function play(
-  { workspace, operation }: Context,
+  { workspace, runtime, operation, output }: ContainerContext,
   given: string,
-  options: ContainerOptions & PreviewOptions,
+  options: PreviewOptions,
 ): Promise<Outcome> {
   const harness = await openHarness(workspace, given);
   // A progress bar would draw over the prompt.
   const quiet = onlyEvents(operation, "note", "log");
-  const session = await startPlay(runtimeFor(workspace, options), harness, options, quiet);
-  const output = options.json ? process.stderr : process.stdout;
+  const session = await startPlay(runtime, harness, options, quiet);
   try {
     await converse(session, output, operation.signal);
   } finally {

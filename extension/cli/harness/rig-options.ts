@@ -1,10 +1,11 @@
 // The options that `rig` and `coevolve` share.
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 import type { Preset, Target } from "../../core/rigger/target";
 import { typedModel, typedPolicy } from "../../core/use-cases/policies";
 import { type LearnInput, parseBand, PRESETS, type RigInput } from "../../core/use-cases/rig";
 import type { Band } from "../../core/workspace/settings";
-import { type ContainerOptions, wholeNumber, withContainerOptions } from "../options";
+import type { CliCommand } from "../command";
+import { wholeNumber } from "../options";
 
 export interface LearnOptions {
   policy?: string;
@@ -12,7 +13,7 @@ export interface LearnOptions {
   record?: string;
 }
 
-export interface RigOptions extends ContainerOptions, LearnOptions {
+export interface RigOptions extends LearnOptions {
   band?: Band;
   steps?: Band;
   weakness?: string;
@@ -34,10 +35,11 @@ export const SEED_OPTION = [
   wholeNumber(0),
 ] as const;
 
-export function withModelOptions(command: Command, work: string): Command {
-  return command
-    .option("--model <model>", `the model that ${work}; default: rules, which need none`)
-    .option("--record <file>", "add that model's replies to a recording");
+export function modelOptions(work: string): (command: CliCommand) => unknown {
+  return (command) =>
+    command
+      .option("--model <model>", `the model that ${work}; default: rules, which need none`)
+      .option("--record <file>", "add that model's replies to a recording");
 }
 
 function bandWithin(least: number, most: number, example: string): (text: string) => Band {
@@ -55,8 +57,10 @@ function sentence(text: string): string {
   throw new InvalidArgumentError("Name the weakness in a sentence.");
 }
 
-export function withRigOptions(command: Command): Command {
-  return withModelOptions(withContainerOptions(command).option(...POLICY_OPTION), "designs")
+export function rigOptions(command: CliCommand): void {
+  command
+    .option(...POLICY_OPTION)
+    .with(modelOptions("designs"))
     .option(
       "--band <lo,hi>",
       "the target pass rate; default: the band in the settings",

@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import type { CliCommand } from "../command";
 import { addCompareCommand } from "./compare";
 import { addRatesCommand } from "./rates";
 import { addRegradeCommand } from "./regrade";
@@ -6,7 +6,7 @@ import { addRunCommand } from "./run";
 import { addRunsCommands } from "./runs";
 import { addTraceCommand } from "./trace";
 
-export function addRolloutCommands(program: Command): void {
+export function addRolloutCommands(program: CliCommand): void {
   addRunCommand(program);
   addTraceCommand(program);
   addCompareCommand(program);

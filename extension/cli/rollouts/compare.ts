@@ -1,11 +1,10 @@
-import type { Command } from "commander";
 import colors from "picocolors";
 import type { AlignedRow } from "../../core/runs/views/compare";
 import type { TrajectoryView } from "../../core/runs/views/trajectory-view";
 import { formatResult, printable, remarksOf, shorten } from "../../core/use-cases/common";
 import { compareTrajectories, type Comparison } from "../../core/use-cases/trajectories";
-import { formatRemark, table } from "../format";
-import { type CommonOptions, defineCommand, perform } from "../perform";
+import type { CliCommand } from "../command";
+import { formatRemark, oneLine, table } from "../format";
 
 const COLUMN_WIDTH = 46;
 
@@ -17,17 +16,13 @@ const SIGNS: Record<AlignedRow["kind"], string> = {
   "right-only": ">",
 };
 
-export function addCompareCommand(program: Command): void {
-  defineCommand(
-    program,
-    "compare <left> <right>",
-    "line up two trajectories, and mark where they first differ",
-  ).action((left: string, right: string, options: CommonOptions) =>
-    perform(options, async ({ workspace }) => {
+export function addCompareCommand(program: CliCommand): void {
+  program
+    .define("compare <left> <right>", "line up two trajectories, and mark where they first differ")
+    .perform(async ({ workspace }, left: string, right: string) => {
       const comparison = await compareTrajectories(workspace.locate(left), workspace.locate(right));
       return { json: comparison, text: compareText(comparison) };
-    }),
-  );
+    });
 }
 
 function compareText({ left, right, rows, firstDivergence }: Comparison): string {
@@ -55,5 +50,5 @@ function stepCell({ steps }: TrajectoryView, number: number | null): string {
   const step = number === null ? undefined : steps[number - 1];
   if (!step) return "";
   const action = step.command ?? (step.submits ? "submit" : "(no action)");
-  return shorten(`${step.number}. ${printable(action).replace(/\s+/g, " ")}`, COLUMN_WIDTH);
+  return shorten(`${step.number}. ${oneLine(action)}`, COLUMN_WIDTH);
 }

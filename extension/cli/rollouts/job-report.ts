@@ -12,19 +12,17 @@ import {
   plural,
   printable,
   remarksOf,
-  toPosix,
   withCause,
 } from "../../core/use-cases/common";
 import { ENDINGS, policyLabel, totalSpending, TRAJECTORY_FILE } from "../../core/use-cases/jobs";
 import type { JobReport, TrialResult } from "../../core/use-cases/run";
-import type { Workspace } from "../../core/workspace/workspace";
-import { formatRemark, indent, remarksJson, table } from "../format";
-import { EXIT, type Outcome } from "../perform";
+import { EXIT, type Outcome } from "../command";
+import { formatRemark, indent, lines, paragraphs, remarksJson, shownPath, table } from "../format";
 import { describeFailure, resumeArguments } from "../remedies";
 
 const MOST_REMARKS = 10;
 
-export function jobOutcome(report: JobReport, workspace: Workspace): Outcome {
+export function jobOutcome(report: JobReport): Outcome {
   const { job } = report;
   return {
     json: {
@@ -38,14 +36,9 @@ export function jobOutcome(report: JobReport, workspace: Workspace): Outcome {
         trials: trials.map(trialJson),
       })),
     },
-    text: jobText(report, workspace),
+    text: jobText(report),
     exit: report.isComplete ? EXIT.done : EXIT.couldNotBeDone,
   };
-}
-
-/** The path as it would be typed in the current folder, which may lie below the root. */
-export function asTyped(workspace: Workspace, file: string): string {
-  return toPosix(path.relative(workspace.locate("."), file));
 }
 
 export function trialJson(trial: TrialResult): object {
@@ -75,7 +68,7 @@ export function statisticsCells(statistics: Statistics): string[] {
   ];
 }
 
-function jobText({ job, tasks: results, resume }: JobReport, workspace: Workspace): string {
+function jobText({ job, tasks: results, resume }: JobReport): string {
   const { plan } = job;
   const trials = results.flatMap((result) => result.trials);
   const k = [20, 10, 5, 2].find((each) =>
@@ -87,26 +80,24 @@ function jobText({ job, tasks: results, resume }: JobReport, workspace: Workspac
     ...(k ? [statistics.passAtK[k]?.toFixed(2) ?? ""] : []),
   ]);
   const example = job.trials.find((trial) => trial.reward === 0) ?? job.trials[0];
-  const footer = [
+  const footer = lines(
     ...endingLines(trials),
     plan?.policy.model && formatSpending(totalSpending(trials)),
-    `Saved in ${asTyped(workspace, job.folder)}`,
-    example && `See a rollout: envwright trace ${asTyped(workspace, example.folder)}`,
+    `Saved in ${shownPath(job.folder)}`,
+    example && `See a rollout: envwright trace ${shownPath(example.folder)}`,
     job.trials.some((trial) => trial.failure) &&
       `Retry the errors: envwright ${resumeArguments(resume)} --retry-errors`,
-  ];
-  return [
+  );
+  return paragraphs(
     plan &&
       printable(
         `Policy ${policyLabel(plan.policy)}${plan.harness ? `, in the harness ${plan.harness.name}` : ""}, seed ${plan.seed}`,
       ),
     table(["Task", ...STATISTICS_COLUMNS, ...(k ? [`pass@${k}`] : [])], rows),
-    ...remarkBlocks(job, workspace),
+    ...remarkBlocks(job),
     ...errorBlocks(results),
-    printable(footer.filter(Boolean).join("\n")),
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+    printable(footer),
+  );
 }
 
 /** A low rate may come from a budget, not from the task, so such endings are named. */
@@ -121,14 +112,14 @@ function endingLines(trials: TrialResult[]): string[] {
 }
 
 /** For each task and kind, the first with its evidence. `runs list` has them all. */
-function remarkBlocks(job: Job, workspace: Workspace): string[] {
+function remarkBlocks(job: Job): string[] {
   const all = job.trials.flatMap((trial) => remarksOf(trial).map((remark) => ({ trial, remark })));
   const groups = [
     ...groupBy(all, ({ trial, remark }) => `${remark.kind} ${trial.task.path}`).values(),
   ];
   const blocks = groups.slice(0, MOST_REMARKS).map(([{ trial, remark }, ...others]) => {
     const more = others.length ? ` (1 of ${others.length + 1})` : "";
-    const trace = `  See it: envwright trace ${asTyped(workspace, trial.folder)}`;
+    const trace = `  See it: envwright trace ${shownPath(trial.folder)}`;
     return `${formatRemark(remark, ` in ${trial.task.path}${more}`)}\n${colors.dim(printable(trace))}`;
   });
   const hidden = all.length - blocks.length;
@@ -148,9 +139,9 @@ function errorBlocks(results: JobReport["tasks"]): string[] {
     const where = tasks.length > 3 ? plural(tasks.length, "task") : tasks.join(", ");
     const [{ failure }] = group;
     const { detail } = failure;
-    return [
+    return lines(
       `${colors.red(plural(group.length, "error"))} ${formatCause(failure)} in ${printable(`${where}: ${describeFailure(failure)}`)}`,
-      ...(detail ? [colors.dim(indent(printable(lastLines(detail, 20)), 2))] : []),
-    ].join("\n");
+      detail && colors.dim(indent(printable(lastLines(detail, 20)), 2)),
+    );
   });
 }

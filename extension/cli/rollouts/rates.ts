@@ -1,34 +1,33 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import type { FrontierRow } from "../../core/runs/views/frontier";
 import { frontierCsv, listRates } from "../../core/use-cases/jobs";
 import type { Band } from "../../core/workspace/settings";
 import { printable } from "../../core/use-cases/common";
+import type { CliCommand } from "../command";
 import { table } from "../format";
-import { type CommonOptions, defineCommand, perform } from "../perform";
 import { STATISTICS_COLUMNS, statisticsCells } from "./job-report";
 
-interface RatesOptions extends CommonOptions {
+interface RatesOptions {
   policy?: string;
   csv?: boolean;
 }
 
-export function addRatesCommand(program: Command): void {
-  defineCommand(program, "rates [paths...]", "show each task's pass rate, by policy and harness")
+export function addRatesCommand(program: CliCommand): void {
+  program
+    .define("rates [paths...]", "show each task's pass rate, by policy and harness")
     .option(
       "-p, --policy <policy>",
       "only the rates of this policy, or of one of its set-ups by its label",
     )
     .addOption(new Option("--csv", "print the table as CSV").conflicts("json"))
-    .action((paths: string[], options: RatesOptions) =>
-      perform(options, async (context) => {
-        const { band } = context.workspace.settings;
-        const { rows, hasSetups } = await listRates(context, { paths, policy: options.policy });
-        return {
-          json: { band, rates: rows },
-          text: options.csv ? frontierCsv(rows).trimEnd() : ratesText(rows, band, hasSetups),
-        };
-      }),
-    );
+    .perform(async (context, paths: string[], options: RatesOptions) => {
+      const { band } = context.workspace.settings;
+      const { rows, hasSetups } = await listRates(context, { paths, policy: options.policy });
+      return {
+        json: { band, rates: rows },
+        text: options.csv ? frontierCsv(rows).trimEnd() : ratesText(rows, band, hasSetups),
+      };
+    });
 }
 
 function ratesText(rows: FrontierRow[], band: Band, hasSetups: boolean): string {

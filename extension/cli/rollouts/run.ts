@@ -1,18 +1,12 @@
-import { type Command, Option } from "commander";
-import { EnvwrightError, SETTINGS_FILE } from "../../core/use-cases/common";
+import { Option } from "commander";
+import { SETTINGS_FILE } from "../../core/use-cases/common";
 import { openPolicy, policyOrDefault, typedPolicy } from "../../core/use-cases/policies";
 import { loadRunSubject, planRun, resumeRun, startRun } from "../../core/use-cases/run";
-import {
-  type ContainerOptions,
-  positiveNumber,
-  runtimeFor,
-  wholeNumber,
-  withContainerOptions,
-} from "../options";
-import { type Context, defineCommand, type Outcome, perform } from "../perform";
+import { type CliCommand, type ContainerContext, type Outcome, usageError } from "../command";
+import { type LimitOptions, limitOptions, limitsOf, positiveNumber, wholeNumber } from "../options";
 import { jobOutcome } from "./job-report";
 
-interface RunOptions extends ContainerOptions {
+interface RunOptions extends LimitOptions {
   policy?: string;
   trials?: number;
   harness?: string;
@@ -22,9 +16,6 @@ interface RunOptions extends ContainerOptions {
   record?: string;
   resume?: string;
   retryErrors?: boolean;
-  maxSteps?: number;
-  stepTimeout?: number;
-  agentTimeoutMultiplier?: number;
   maxTime?: number;
   maxTokens?: number;
   maxCost?: number;
@@ -36,8 +27,9 @@ const FIXED_BY_JOB =
     " ",
   );
 
-export function addRunCommand(program: Command): void {
-  const command = defineCommand(program, "run [paths...]", "run rollouts, and measure pass rates")
+export function addRunCommand(program: CliCommand): void {
+  program
+    .define("run [paths...]", "run rollouts, and measure pass rates")
     .option(
       "-p, --policy <policy>",
       `oracle, nop, replay:FILE, simulated:RATE, model:NAME, command:PROGRAM, recorded:FILE, or a name from ${SETTINGS_FILE}`,
@@ -48,34 +40,27 @@ export function addRunCommand(program: Command): void {
     .option("--adaptive", "stop each task once it is clearly below, in or above the band")
     .option("--estimate", "say what the run may cost, and run nothing")
     .option("--record <file>", "add the model's replies to this file, for recorded:FILE")
-    .option("--max-steps <n>", "turns for one episode", wholeNumber(1))
-    .option("--step-timeout <sec>", "time for one command", positiveNumber)
-    .option(
-      "--agent-timeout-multiplier <x>",
-      "scales the time that a task gives its agent",
-      positiveNumber,
-    )
+    .with(limitOptions)
     .option("--max-time <sec>", "time for one episode", positiveNumber)
     .option("--max-tokens <n>", "prompt and reply tokens for one episode", wholeNumber(1))
     .option("--max-cost <usd>", "cost of one episode", positiveNumber)
     .addOption(new Option("--resume <job>", "run what a stopped job lacks").conflicts(FIXED_BY_JOB))
-    .option("--retry-errors", "with --resume: run the trials that ended in an error again");
-  withContainerOptions(command).action((paths: string[], options: RunOptions) =>
-    perform(options, (context) =>
-      options.resume === undefined
-        ? start(paths, options, context)
-        : resume(options.resume, paths, options, context),
-    ),
-  );
+    .option("--retry-errors", "with --resume: run the trials that ended in an error again")
+    .performInContainers((context, paths: string[], options: RunOptions) => {
+      if (options.resume === undefined) return start(context, paths, options);
+      if (paths.length)
+        throw usageError("A job resumes with its own tasks.", "Leave out the paths.");
+      return resume(context, options.resume, options);
+    });
 }
 
-function usage(message: string, remedy: string): EnvwrightError {
-  return new EnvwrightError("usage", message, remedy);
-}
-
-async function start(paths: string[], options: RunOptions, context: Context): Promise<Outcome> {
-  const { workspace, operation } = context;
-  if (options.retryErrors) throw usage("--retry-errors needs a job.", "Add --resume JOB.");
+async function start(
+  context: ContainerContext,
+  paths: string[],
+  options: RunOptions,
+): Promise<Outcome> {
+  const { workspace, runtime, operation } = context;
+  if (options.retryErrors) throw usageError("--retry-errors needs a job.", "Add --resume JOB.");
   const subject = await loadRunSubject(context, paths, options.harness);
   const spec = policyOrDefault(workspace, typedPolicy(options.policy));
   const run = await planRun(workspace, {
@@ -85,9 +70,7 @@ async function start(paths: string[], options: RunOptions, context: Context): Pr
     seed: options.seed,
     adaptive: options.adaptive,
     limits: {
-      maxSteps: options.maxSteps,
-      stepTimeoutSec: options.stepTimeout,
-      agentTimeoutMultiplier: options.agentTimeoutMultiplier,
+      ...limitsOf(options),
       maxTimeSec: options.maxTime,
       maxTokens: options.maxTokens,
       maxCostUsd: options.maxCost,
@@ -100,17 +83,15 @@ async function start(paths: string[], options: RunOptions, context: Context): Pr
   }
   // A script must not hang on a question.
   if (estimate?.isLarge) operation.report({ type: "note", message: estimate.text });
-  return jobOutcome(await startRun(runtimeFor(workspace, options), run, operation), workspace);
+  return jobOutcome(await startRun(runtime, run, operation));
 }
 
 async function resume(
+  { runtime, operation }: ContainerContext,
   job: string,
-  paths: string[],
   options: RunOptions,
-  { workspace, operation }: Context,
 ): Promise<Outcome> {
-  if (paths.length) throw usage("A job resumes with its own tasks.", "Leave out the paths.");
   const { record, retryErrors } = options;
   const input = { job, retryErrors, policy: typedPolicy(options.policy), access: { record } };
-  return jobOutcome(await resumeRun(runtimeFor(workspace, options), input, operation), workspace);
+  return jobOutcome(await resumeRun(runtime, input, operation));
 }

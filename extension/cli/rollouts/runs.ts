@@ -1,9 +1,7 @@
-import type { Command } from "commander";
 import type { ImportedTask } from "../../core/runs/import/import";
 import type { Job } from "../../core/runs/jobs/jobs";
 import type { Trial } from "../../core/runs/jobs/trials";
 import {
-  EnvwrightError,
   formatCause,
   formatErrorCauses,
   formatErrors,
@@ -20,65 +18,49 @@ import {
   readJobs,
   tallyOf,
 } from "../../core/use-cases/jobs";
-import type { Workspace } from "../../core/workspace/workspace";
-import { table } from "../format";
+import { type CliCommand, type Outcome, usageError } from "../command";
+import { lines, shownPath, table } from "../format";
 import { wholeNumber } from "../options";
-import { type CommonOptions, defineCommand, type Outcome, perform } from "../perform";
-import { asTyped, trialJson } from "./job-report";
+import { trialJson } from "./job-report";
 import { describeFailure } from "../remedies";
 
-interface ImportOptions extends CommonOptions {
+interface ImportOptions {
   trustNames?: boolean;
   policy?: string;
 }
 
-interface RemoveOptions extends CommonOptions {
-  olderThan?: number;
-}
-
-export function addRunsCommands(program: Command): void {
+export function addRunsCommands(program: CliCommand): void {
   const runs = program.command("runs").description("list, import and remove jobs");
 
-  defineCommand(runs, "list [job]", "list the jobs, or the trials of any Harbor job").action(
-    (job: string | undefined, options: CommonOptions) =>
-      perform(options, async ({ workspace, operation }) => {
-        const jobs = await readJobs(workspace, job ? [job] : []);
-        for (const { failure } of jobs) {
-          if (failure) operation.report({ type: "note", message: describeFailure(failure) });
-        }
-        return job && jobs[0] ? trialsOutcome(jobs[0], workspace) : jobsOutcome(jobs);
-      }),
-  );
+  runs
+    .define("list [job]", "list the jobs, or the trials of any Harbor job")
+    .perform(async ({ workspace, operation }, job: string | undefined) => {
+      const jobs = await readJobs(workspace, job ? [job] : []);
+      for (const { failure } of jobs) {
+        if (failure) operation.report({ type: "note", message: describeFailure(failure) });
+      }
+      return job && jobs[0] ? trialsOutcome(jobs[0]) : jobsOutcome(jobs);
+    });
 
-  defineCommand(runs, "import <dir>", "copy a Harbor job in, so that it counts toward its tasks")
+  runs
+    .define("import <dir>", "copy a Harbor job in, so that it counts toward its tasks")
     .option("--trust-names", "also count trials whose task has the same name but other content")
     .option("-p, --policy <name>", "count the trials for this policy, whatever their set-up")
-    .action((dir: string, { trustNames, policy, ...options }: ImportOptions) =>
-      perform(options, async (context) => {
-        const imported = await importJob(context, { folder: dir, trustNames, policy });
-        const policies = policiesIn(imported.job);
-        return {
-          json: { job: imported.job.folder, policies, tasks: imported.tasks },
-          text: importText(imported.job, imported.tasks),
-        };
-      }),
-    );
+    .perform(async (context, dir: string, { trustNames, policy }: ImportOptions) => {
+      const { job, tasks } = await importJob(context, { folder: dir, trustNames, policy });
+      const json = { job: job.folder, policies: policiesIn(job), tasks };
+      return { json, text: importText(job, tasks) };
+    });
 
-  defineCommand(runs, "remove [jobs...]", "delete jobs, whose rollouts then count no more")
+  runs
+    .define("remove [jobs...]", "delete jobs, whose rollouts then count no more")
     .option("--older-than <days>", "the jobs that began more than this long ago", wholeNumber(0))
-    .action((names: string[], options: RemoveOptions) =>
-      perform(options, async ({ workspace }) => {
-        if (!names.length && options.olderThan === undefined) {
-          throw new EnvwrightError(
-            "usage",
-            "No job is named.",
-            "Name jobs, or add --older-than DAYS.",
-          );
-        }
-        const removed = await deleteJobs(workspace, names, options.olderThan);
-        return { json: { removed }, text: `Removed ${plural(removed.length, "job")}.` };
-      }),
-    );
+    .perform(async ({ workspace }, names: string[], { olderThan }: { olderThan?: number }) => {
+      if (!names.length && olderThan === undefined)
+        throw usageError("No job is named.", "Name jobs, or add --older-than DAYS.");
+      const removed = await deleteJobs(workspace, names, olderThan);
+      return { json: { removed }, text: `Removed ${plural(removed.length, "job")}.` };
+    });
 }
 
 function jobsOutcome(jobs: Job[]): Outcome {
@@ -115,15 +97,19 @@ function jobsOutcome(jobs: Job[]): Outcome {
       formatErrorCauses(job),
     ].map((cell) => printable(String(cell))),
   );
-  return {
-    json: { jobs: summaries },
-    text: jobs.length
-      ? table(
-          ["Job", "Status", "Policy", "Tasks", "Trials", "Wins", "Cheats", "Doubts", "Errors"],
-          rows,
-        )
-      : 'There are no jobs yet. Start one with "envwright run".',
-  };
+  const header = [
+    "Job",
+    "Status",
+    "Policy",
+    "Tasks",
+    "Trials",
+    "Wins",
+    "Cheats",
+    "Doubts",
+    "Errors",
+  ];
+  const none = 'There are no jobs yet. Start one with "envwright run".';
+  return { json: { jobs: summaries }, text: jobs.length ? table(header, rows) : none };
 }
 
 function resultCell(trial: Trial): string {
@@ -133,15 +119,13 @@ function resultCell(trial: Trial): string {
   return reward === null ? "not finished" : formatScore(reward, trial) + (why && `: ${why}`);
 }
 
-function trialsOutcome(job: Job, workspace: Workspace): Outcome {
-  const rows = job.trials.map((trial) =>
-    [
-      asTyped(workspace, trial.folder),
-      policyLabel(trial.policy),
-      trial.steps ?? "",
-      resultCell(trial),
-    ].map((cell) => printable(String(cell))),
-  );
+function trialsOutcome(job: Job): Outcome {
+  const rows = job.trials.map((trial) => [
+    shownPath(trial.folder),
+    printable(policyLabel(trial.policy)),
+    String(trial.steps ?? ""),
+    printable(resultCell(trial)),
+  ]);
   const trials = job.trials.map((trial) => {
     const { task, policy, finished } = trial;
     return { task, policy, finished, ...trialJson(trial) };
@@ -159,12 +143,11 @@ function importText(job: Job, tasks: ImportedTask[]): string {
   };
   const rows = tasks.map((task) => [task.name, String(task.trials), verdict(task)].map(printable));
   const errors = formatErrors(tallyOf(job.trials));
-  const lines = [
+  const summary = lines(
     `Imported ${plural(job.trials.length, "trial")} of ${policiesIn(job).join(", ") || "no policy"} as ${job.name}.`,
-    ...(errors ? [`Not counted: ${errors}.`] : []),
-    ...(tasks.some((task) => task.path && !task.counts)
-      ? ["If the differences do not matter, import it again with --trust-names."]
-      : []),
-  ];
-  return `${table(["Task in the job", "Trials", "Counts toward"], rows)}\n\n${printable(lines.join("\n"))}`;
+    errors && `Not counted: ${errors}.`,
+    tasks.some((task) => task.path && !task.counts) &&
+      "If the differences do not matter, import it again with --trust-names.",
+  );
+  return `${table(["Task in the job", "Trials", "Counts toward"], rows)}\n\n${printable(summary)}`;
 }

@@ -1,4 +1,3 @@
-import type { Command } from "commander";
 import colors from "picocolors";
 import type { Grading } from "../../core/runs/jobs/records";
 import type { StepView } from "../../core/runs/views/step-view";
@@ -15,31 +14,27 @@ import {
   shorten,
 } from "../../core/use-cases/common";
 import { readTrajectoryView } from "../../core/use-cases/trajectories";
-import { formatFinding, formatRemarks, indent } from "../format";
-import { type CommonOptions, defineCommand, perform } from "../perform";
+import type { CliCommand } from "../command";
+import { formatFinding, formatRemarks, titled } from "../format";
 import { describeFailure } from "../remedies";
 
 const LINES_AT_EACH_END = 6;
 const MOST_CHANGES = 20;
 
-interface TraceOptions extends CommonOptions {
+interface TraceOptions {
+  json?: boolean;
   full?: boolean;
 }
 
-export function addTraceCommand(program: Command): void {
-  defineCommand(
-    program,
-    "trace <file>",
-    "show an ATIF trajectory, or a trial's folder, step by step",
-  )
+export function addTraceCommand(program: CliCommand): void {
+  program
+    .define("trace <file>", "show an ATIF trajectory, or a trial's folder, step by step")
     .option("--full", "show long texts whole")
-    .action((file: string, options: TraceOptions) =>
-      perform(options, async ({ workspace, operation }) => {
-        const view = await readTrajectoryView(workspace.locate(file));
-        for (const message of view.warnings) operation.report({ type: "note", message });
-        return { json: view, text: options.json ? "" : traceText(view, options.full ?? false) };
-      }),
-    );
+    .perform(async ({ workspace, operation }, file: string, options: TraceOptions) => {
+      const view = await readTrajectoryView(workspace.locate(file));
+      for (const message of view.warnings) operation.report({ type: "note", message });
+      return { json: view, text: options.json ? "" : traceText(view, options.full ?? false) };
+    });
 }
 
 function traceText(view: TrajectoryView, full: boolean): string {
@@ -89,10 +84,8 @@ function stepText(step: StepView, full: boolean): string {
     raw && raw !== step.output && colors.dim(excerpt(raw, full).replace(/^/gm, "raw | ")),
     ...step.marks.map((mark) => colors.yellow(`! ${printable(mark.message)}`)),
   ];
-  const title = [colors.bold(`${step.number}. ${step.source}`), ...facts]
-    .filter(Boolean)
-    .join("  ");
-  return [title, ...body.flatMap((part) => (part ? [indent(part, 3)] : []))].join("\n");
+  const title = [colors.bold(`${step.number}. ${step.source}`), ...facts];
+  return titled(title.filter(Boolean).join("  "), body, 3);
 }
 
 function gradingText(grading: Grading, taskPath: string, full: boolean): string {
@@ -108,9 +101,7 @@ function gradingText(grading: Grading, taskPath: string, full: boolean): string 
     ...flags.map((flag) => formatFinding(flag, taskPath)),
   ];
   const title = printable([`Tests${part ? ` of ${part}` : ""}`, ...scores].join("  "));
-  return [colors.bold(title), ...body.flatMap((line) => (line ? [indent(line, 3)] : []))].join(
-    "\n",
-  );
+  return titled(colors.bold(title), body, 3);
 }
 
 /** Without colours, a command that the model only considered would read as one that it gave. */

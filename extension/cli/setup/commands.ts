@@ -1,46 +1,43 @@
-import type { Command } from "commander";
 import colors from "picocolors";
 import type { CleanOptions } from "../../core/setup/clean";
 import type { Diagnosis } from "../../core/setup/doctor";
 import { printable } from "../../core/use-cases/common";
 import { clean, diagnose } from "../../core/use-cases/setup";
-import { indent } from "../format";
-import { runtimeFor, sandboxOption, wholeNumber } from "../options";
-import { type CommonOptions, defineCommand, EXIT, perform } from "../perform";
+import { type CliCommand, EXIT, runtimeFor } from "../command";
+import { indent, lines } from "../format";
+import { type ContainerOptions, sandboxOption, wholeNumber } from "../options";
 import { withAction } from "../remedies";
 import { addDemoCommand } from "./demo";
 
 const COLORS = { ok: colors.green, limited: colors.yellow, missing: colors.red };
 const MESSAGE_COLUMN = 18;
 
-export function addSetupCommands(program: Command): void {
+export function addSetupCommands(program: CliCommand): void {
   addDemoCommand(program);
 
-  defineCommand(program, "doctor", "say what is there, and what is missing")
+  program
+    .define("doctor", "say what is there, and what is missing")
     .addOption(sandboxOption())
-    .action((options: CommonOptions) =>
-      perform(options, async ({ workspace }) => {
-        const checks = await diagnose(runtimeFor(workspace, options));
-        const isReady = checks.every(({ status }) => status !== "missing");
-        return {
-          json: { isReady, checks },
-          text: checks.map(describe).join("\n"),
-          exit: isReady ? EXIT.done : EXIT.judgedFailed,
-        };
-      }),
-    );
+    .perform(async ({ workspace }, options: ContainerOptions) => {
+      const checks = await diagnose(await runtimeFor(workspace, options));
+      const isReady = checks.every(({ status }) => status !== "missing");
+      return {
+        json: { isReady, checks },
+        text: checks.map(describe).join("\n"),
+        exit: isReady ? EXIT.done : EXIT.judgedFailed,
+      };
+    });
 
-  defineCommand(program, "clean", "remove what dead runs left behind")
+  program
+    .define("clean", "remove what dead runs left behind")
     .option("--images", "also the images that Envwright built")
     .option("--jobs-older-than <days>", "also old jobs, with their trajectories", wholeNumber(0))
     .addOption(sandboxOption())
-    .action((options: CommonOptions & CleanOptions) =>
-      perform(options, async ({ workspace }) => {
-        const removed = await clean(runtimeFor(workspace, options), options);
-        const lines = removed.map((name) => `Removed ${printable(name)}`);
-        return { json: { removed }, text: lines.join("\n") || "There was nothing to remove." };
-      }),
-    );
+    .perform(async ({ workspace }, options: ContainerOptions & CleanOptions) => {
+      const removed = await clean(await runtimeFor(workspace, options), options);
+      const text = lines(...removed.map((name) => `Removed ${printable(name)}`));
+      return { json: { removed }, text: text || "There was nothing to remove." };
+    });
 }
 
 function describe({ name, status, message, remedy, action }: Diagnosis): string {

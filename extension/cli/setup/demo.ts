@@ -1,16 +1,10 @@
 // The main job on a copy of the samples, as the very commands that a user would type.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import type { Command } from "commander";
 import colors from "picocolors";
 import { copySamples } from "../../core/use-cases/setup";
 import { EnvwrightError } from "../../core/use-cases/common";
-import { runtimeFor } from "../options";
-import { type CommonOptions, type Context, defineCommand, type Outcome, perform } from "../perform";
-
-interface DemoOptions extends CommonOptions {
-  copyOnly?: boolean;
-}
+import { type CliCommand, type Context, type Outcome, runtimeFor } from "../command";
 
 const STEPS: [title: string, command: string][] = [
   [
@@ -29,28 +23,22 @@ const STEPS: [title: string, command: string][] = [
   ["See what waits for review", "proposals list"],
 ];
 
-export function addDemoCommand(program: Command): void {
-  defineCommand(
-    program,
-    "demo <folder>",
-    "copy the samples there, and take them through the main job",
-  )
+export function addDemoCommand(program: CliCommand): void {
+  program
+    .define("demo <folder>", "copy the samples there, and take them through the main job")
     .option("--copy-only", "run nothing")
-    .action((folder: string, options: DemoOptions) =>
-      perform(options, (context) => demo(context, folder, options)),
-    );
+    .perform(demo);
 }
 
 async function demo(
-  { workspace, operation }: Context,
+  { workspace, operation, output }: Context,
   folder: string,
-  options: DemoOptions,
+  options: { copyOnly?: boolean },
 ): Promise<Outcome> {
   const steps = options.copyOnly ? [] : STEPS;
   // Before anything is copied, so that the same command can be given again.
-  if (steps.length) await runtimeFor(workspace, options).provider.describe();
+  if (steps.length) await (await runtimeFor(workspace, {})).provider.describe();
   const { root } = await copySamples(workspace.locate(folder));
-  const output = options.json ? process.stderr : process.stdout;
   for (const [index, [title, command]] of steps.entries()) {
     output.write(
       `\n${colors.bold(`${index + 1}/${steps.length}  ${title}`)}\n${colors.dim(`$ envwright ${command}`)}\n\n`,

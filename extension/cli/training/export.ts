@@ -1,26 +1,25 @@
-import { type Command, InvalidArgumentError } from "commander";
 import colors from "picocolors";
 import { describeChats, exportChats, exportDataset } from "../../core/use-cases/export";
 import { plural, printable } from "../../core/use-cases/common";
-import { type ContainerOptions, runtimeFor, withContainerOptions } from "../options";
 import {
-  type CommonOptions,
+  type CliCommand,
+  type ContainerContext,
   type Context,
-  defineCommand,
   EXIT,
   type Outcome,
-  perform,
-} from "../perform";
+} from "../command";
+import { lines } from "../format";
+import { numberWhere } from "../options";
 import { withAction } from "../remedies";
 
-interface OutputOptions extends CommonOptions {
+interface OutputOptions {
   out: string;
   replace?: boolean;
   holdOut?: number;
   flagged?: boolean;
 }
 
-interface DatasetOptions extends OutputOptions, ContainerOptions {
+interface DatasetOptions extends OutputOptions {
   harness?: string;
   approved?: boolean;
   verify?: boolean;
@@ -32,34 +31,26 @@ interface ChatOptions extends OutputOptions {
   openai?: boolean;
 }
 
-function share(text: string): number {
-  if (Number(text) > 0 && Number(text) < 1) return Number(text);
-  throw new InvalidArgumentError("Give a share between 0 and 1, such as 0.1.");
-}
+const share = numberWhere(
+  (value) => value > 0 && value < 1,
+  "Give a share between 0 and 1, such as 0.1.",
+);
+const reward = numberWhere(() => true, "Give a number.");
 
-function reward(text: string): number {
-  if (text.trim() && Number.isFinite(Number(text))) return Number(text);
-  throw new InvalidArgumentError("Give a number.");
-}
-
-export function addExportCommands(program: Command): void {
-  const dataset = defineCommand(
-    program,
-    "export [paths...]",
-    "write gold tasks as a Harbor dataset",
-  )
+export function addExportCommands(program: CliCommand): void {
+  program
+    .define("export [paths...]", "write gold tasks as a Harbor dataset")
     .requiredOption("-o, --out <dir>", "a new or empty folder")
     .option("--replace", "replace an earlier export in that folder")
     .option("--harness <dir>", "build this harness's Stage into each task")
     .option("--hold-out <share>", "split off this share of the families, such as 0.1", share)
     .option("--verify", "first verify the tasks that need it")
     .option("--flagged", "also tasks with warnings that nobody has waived")
-    .option("--approved", "only tasks that a reviewer has approved");
-  withContainerOptions(dataset).action((paths: string[], options: DatasetOptions) =>
-    perform(options, (context) => writeDataset(paths, options, context)),
-  );
+    .option("--approved", "only tasks that a reviewer has approved")
+    .performInContainers(writeDataset);
 
-  defineCommand(program, "export-chat [paths...]", "write the tasks' rollouts as chat JSONL")
+  program
+    .define("export-chat [paths...]", "write the tasks' rollouts as chat JSONL")
     .requiredOption("-o, --out <file>", "a new file")
     .option("--replace", "replace that file")
     .option("--min-reward <x>", "leave out rollouts below this reward", reward, 1)
@@ -67,20 +58,18 @@ export function addExportCommands(program: Command): void {
     .option("--hold-out <share>", "leave out the families that export holds out", share)
     .option("--flagged", "also tasks with warnings that nobody has waived")
     .option("--openai", "the form of OpenAI's API, with a call's arguments as a string")
-    .action((paths: string[], options: ChatOptions) =>
-      perform(options, (context) => writeChats(paths, options, context)),
-    );
+    .perform(writeChats);
 }
 
 async function writeDataset(
+  { runtime, operation }: ContainerContext,
   paths: string[],
   options: DatasetOptions,
-  { workspace, operation }: Context,
 ): Promise<Outcome> {
   const { out, harness, holdOut, replace: replaces, verify: verifiesFirst } = options;
   const gate = { takesFlagged: options.flagged, needsApproval: options.approved };
   const { tasks, skipped, warnings } = await exportDataset(
-    runtimeFor(workspace, options),
+    runtime,
     { paths, out, harness, holdOut, replaces, verifiesFirst, ...gate },
     operation,
   );
@@ -88,7 +77,7 @@ async function writeDataset(
   const summary = tasks.length
     ? `Exported ${plural(tasks.length, "task")} to ${options.out}${options.holdOut ? `, ${heldOut} of them held out` : ""}. Skipped ${skipped.length}.`
     : "No task qualifies, so nothing was written.";
-  const lines = [
+  const text = lines(
     ...skipped.map(
       ({ path, reason, action }) =>
         `${colors.dim("skipped")}  ${printable(`${path}: ${withAction(reason, action)}`)}`,
@@ -97,26 +86,25 @@ async function writeDataset(
       ({ path, message }) => `${colors.yellow("warning")}  ${printable(`${path}: ${message}`)}`,
     ),
     printable(summary),
-  ];
+  );
   return {
     json: { exported: tasks.map(({ source }) => source.path), skipped, warnings, tasks },
-    text: lines.join("\n"),
+    text,
     exit: tasks.length ? EXIT.done : EXIT.judgedFailed,
   };
 }
 
 async function writeChats(
+  { workspace, operation }: Context,
   paths: string[],
   options: ChatOptions,
-  { workspace, operation }: Context,
 ): Promise<Outcome> {
   const request = { ...options, paths, replaces: options.replace, takesFlagged: options.flagged };
   const result = await exportChats(workspace, request, operation);
-  const lines = describeChats(result, options.out).map((line) => printable(line));
-  if (!result.conversations) lines.push(withAction("", { kind: "list-rates" }));
+  const hint = !result.conversations && withAction("", { kind: "list-rates" });
   return {
     json: result,
-    text: lines.join("\n"),
+    text: printable(lines(...describeChats(result, options.out), hint)),
     exit: result.conversations ? EXIT.done : EXIT.judgedFailed,
   };
 }

@@ -1,14 +1,14 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 import colors from "picocolors";
 import type { ScheduleStatus } from "../../core/training/schedule/schedule";
 import type { Tally } from "../../core/training/schedule/scheduler";
 import { schedule } from "../../core/use-cases/schedule";
-import { EnvwrightError, plural, printable } from "../../core/use-cases/common";
-import { table } from "../format";
-import { type CommonOptions, defineCommand, type Outcome, perform } from "../perform";
+import { plural, printable } from "../../core/use-cases/common";
+import { type CliCommand, type Outcome, usageError } from "../command";
+import { paragraphs, table } from "../format";
 import { withAction } from "../remedies";
 
-interface ScheduleOptions extends CommonOptions {
+interface ScheduleOptions {
   report?: Tally;
   task?: string;
   reset?: boolean;
@@ -23,29 +23,26 @@ function tally(text: string): Tally {
   throw new InvalidArgumentError("Give the wins and the rollouts, as in 7/8.");
 }
 
-export function addScheduleCommand(program: Command): void {
-  defineCommand(program, "schedule <root>", "give a lineage's current task, and take its rewards")
+export function addScheduleCommand(program: CliCommand): void {
+  program
+    .define("schedule <root>", "give a lineage's current task, and take its rewards")
     .option("--report <wins/n>", "the sum of the rewards of n rollouts, as in 7/8", tally)
     .option("--task <task>", "with --report: count them only if this is still the current task")
     .addOption(new Option("--reset", "go back to the root").conflicts("report"))
     .option("--flagged", "also tasks with warnings that nobody has waived")
-    .action((root: string, options: ScheduleOptions) =>
-      perform(options, async ({ workspace, operation }) => {
-        if (options.task !== undefined && !options.report) {
-          const remedy = "Add --report WINS/N.";
-          throw new EnvwrightError("usage", "--task names the task of a report.", remedy);
-        }
-        const input = { ...options, root, takesFlagged: options.flagged };
-        return outcomeOf(await schedule(workspace, input, operation));
-      }),
-    );
+    .perform(async ({ workspace, operation }, root: string, options: ScheduleOptions) => {
+      if (options.task !== undefined && !options.report)
+        throw usageError("--task names the task of a report.", "Add --report WINS/N.");
+      const input = { ...options, root, takesFlagged: options.flagged };
+      return outcomeOf(await schedule(workspace, input, operation));
+    });
 }
 
 function outcomeOf(status: ScheduleStatus): Outcome {
   const { task, generation, finished, updates, pending, stall, tasks, warnings } = status;
   const waiting = pending ? `, and ${plural(pending, "reward")} toward the next` : "";
   const rows = tasks.map((each) => [String(each.generation), printable(each.path), each.state]);
-  const text = [
+  const text = paragraphs(
     finished
       ? "The lineage is finished."
       : `Train on ${colors.bold(printable(task))}, generation ${generation}. It has had ${plural(updates, "update")}${waiting}.`,
@@ -56,6 +53,6 @@ function outcomeOf(status: ScheduleStatus): Outcome {
     ),
     ...warnings.map((warning) => colors.yellow(printable(`Warning for ${task}: ${warning}`))),
     stall && colors.yellow(`Stalled: ${printable(stall)}`),
-  ];
-  return { json: status, text: text.filter(Boolean).join("\n\n") };
+  );
+  return { json: status, text };
 }

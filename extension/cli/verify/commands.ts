@@ -1,8 +1,8 @@
-import type { Command } from "commander";
+import type { CliCommand } from "../command";
 import { addReviewCommand } from "./review";
 import { addVerifyCommand } from "./verify";
 
-export function addVerificationCommands(program: Command): void {
+export function addVerificationCommands(program: CliCommand): void {
   addVerifyCommand(program);
   addReviewCommand(program);
 }

@@ -1,8 +1,6 @@
 import colors from "picocolors";
 import type { Bundle } from "../../core/review/triage";
 import { plural, printable } from "../../core/use-cases/common";
-import { indent, table } from "../format";
-import type { Outcome } from "../perform";
 import { formatVerdict } from "./verdict-text";
 import {
   currentDecision,
@@ -13,6 +11,8 @@ import {
   isBarred,
   isWaiting,
 } from "../../core/use-cases/review";
+import type { Outcome } from "../command";
+import { indent, table } from "../format";
 import { describeFailure } from "../remedies";
 
 export function queueOutcome(bundles: Bundle[]): Outcome {

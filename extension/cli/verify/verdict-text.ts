@@ -2,8 +2,8 @@ import colors from "picocolors";
 import { plural, printable } from "../../core/use-cases/common";
 import { CHECK_NAMES, isOpen, summariseVerdicts } from "../../core/use-cases/verdicts";
 import type { CheckStatus, Verdict, Verification } from "../../core/verify/results/verdict";
+import { EXIT, type Outcome } from "../command";
 import { formatFinding, indent, table } from "../format";
-import { EXIT, type Outcome } from "../perform";
 import { describeFailure } from "../remedies";
 
 const VERDICT_COLORS: Record<Verdict, (text: string) => string> = {

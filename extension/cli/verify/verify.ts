@@ -1,11 +1,10 @@
-import type { Command } from "commander";
 import { QUICK_CHECKS } from "../../core/use-cases/verdicts";
 import { verifyPaths } from "../../core/use-cases/verify";
-import { commaList, type ContainerOptions, runtimeFor, withContainerOptions } from "../options";
-import { type Context, defineCommand, type Outcome, perform } from "../perform";
+import type { CliCommand, ContainerContext, Outcome } from "../command";
+import { commaList } from "../options";
 import { describeVerification, exitFor, verdictTable, verifySummary } from "./verdict-text";
 
-interface VerifyFlags extends ContainerOptions {
+interface VerifyFlags {
   checks?: string[];
   quick?: boolean;
   cache: boolean;
@@ -15,10 +14,9 @@ interface VerifyFlags extends ContainerOptions {
   markdown?: string;
 }
 
-export function addVerifyCommand(program: Command): void {
-  withContainerOptions(
-    defineCommand(program, "verify [paths...]", "run tasks in containers, and try to break them"),
-  )
+export function addVerifyCommand(program: CliCommand): void {
+  program
+    .define("verify [paths...]", "run tasks in containers, and try to break them")
     .option("--checks <names>", "only these checks, such as oracle,nop", commaList)
     .option("--quick", `only ${QUICK_CHECKS.join(", ")}`)
     .option("--no-cache", "run again what has not changed")
@@ -26,19 +24,17 @@ export function addVerifyCommand(program: Command): void {
     .option("--all", "also print passed checks, notes and waived findings")
     .option("--junit <file>", "write JUnit XML")
     .option("--markdown <file>", "write a report for a pull request")
-    .action((paths: string[], flags: VerifyFlags) =>
-      perform(flags, (context) => verify(context, paths, flags)),
-    );
+    .performInContainers(verify);
 }
 
 async function verify(
-  { workspace, operation }: Context,
+  { runtime, operation }: ContainerContext,
   paths: string[],
   flags: VerifyFlags,
 ): Promise<Outcome> {
   const checks = flags.checks ?? (flags.quick ? QUICK_CHECKS : undefined);
   const request = { ...flags, paths, checks, useCache: flags.cache };
-  const tasks = await verifyPaths(runtimeFor(workspace, flags), request, operation);
+  const tasks = await verifyPaths(runtime, request, operation);
   const details = tasks.flatMap((task) => describeVerification(task, flags.all ?? false));
   return {
     json: { tasks },

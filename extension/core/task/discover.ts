@@ -32,6 +32,14 @@ export async function findTasks(folder: string, signal?: AbortSignal): Promise<s
   return found.flat().sort(compareText);
 }
 
+export function noTaskNamed(): EnvwrightError {
+  return new EnvwrightError(
+    "usage",
+    "No task is named.",
+    'Give a folder, such as "." for all tasks.',
+  );
+}
+
 /** The tasks that the given paths name. Each path must hold at least one. */
 export async function resolveTasks(workspace: Workspace, paths: string[]): Promise<string[]> {
   const folders = new Set<string>();

@@ -7,6 +7,7 @@ export { exists, isInside, toPosix, unlessMissing } from "../files/files";
 export { isTable } from "../files/toml";
 export * from "../runs/wording";
 export { TASK_FILE } from "../task/config";
+export { noTaskNamed } from "../task/discover";
 export * from "../util/group";
 export * from "../util/operation";
 export * from "../util/quote";

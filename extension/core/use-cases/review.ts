@@ -3,6 +3,7 @@ import { EnvwrightError } from "../errors/errors";
 import { decide, reopen } from "../review/decide";
 import type { DecisionKind } from "../review/decisions";
 import { requireParent } from "../review/parent";
+import { compareFolders, type FileChange, unifiedDiff } from "../review/proposals/changes";
 import {
   type Rejection,
   rejectionsMarkdown,
@@ -109,6 +110,17 @@ export async function tasksToCompare(
     other === undefined ? await requireParent(workspace, after) : workspace.locate(other);
   await requireTaskFolder(before);
   return { before, after };
+}
+
+export async function diffTasks(
+  workspace: Workspace,
+  task: string,
+  other?: string,
+): Promise<{ base: string; files: Pick<FileChange, "path" | "kind">[]; diff: string }> {
+  const { before, after } = await tasksToCompare(workspace, task, other);
+  const changes = await compareFolders(before, after);
+  const files = changes.map(({ path, kind }) => ({ path, kind }));
+  return { base: workspace.relative(before), files, diff: await unifiedDiff(changes) };
 }
 
 /** With `out`, it is also written there: as JSON to a .json file, else as Markdown. */

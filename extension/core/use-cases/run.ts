@@ -2,7 +2,7 @@
 import type { EnvironmentWrapper } from "../environment/environment";
 import type { Runtime } from "../environment/runtime";
 import { EnvwrightError } from "../errors/errors";
-import { type Harness, taskPaths } from "../harness/load";
+import { taskPaths } from "../harness/load";
 import type { ModelAccess } from "../model/open";
 import type { PolicySpec } from "../policy/spec";
 import { type CostEstimate, estimateCost } from "../rollout/estimate";

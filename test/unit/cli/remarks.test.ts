@@ -35,7 +35,7 @@ function expectInert(text: string): void {
 
 test("run counts them in the rate, and gives one of each with its evidence", async () => {
   const { workspace, job } = await mixedJob();
-  const { text: colored, json } = jobOutcome(reportOf(workspace, job), workspace);
+  const { text: colored, json } = jobOutcome(reportOf(workspace, job));
   const text = stripVTControlCharacters(colored);
   expect(text).toMatch(/0\.40 \(2\/5, .*\), 2 cheats, 1 doubt .* 1 from the machine/);
   expect(text).toContain(`Cheat in tasks/a (1 of 2): ${CHEAT_TEXT}\n  | ${CHEAT.evidence[0]}`);
