@@ -5,62 +5,17 @@ import path from "node:path";
 import pLimit from "p-limit";
 import type * as z from "zod";
 import { readJson, unlessMissing, writeJson } from "../files/files";
+import { TaskTracker } from "../task/tracker";
 import type { Workspace } from "../workspace/workspace";
-
-/** Where the journals of one kind of work lie, each as `ID.json`. */
-export interface JournalKind<T> {
-  folder: (workspace: Workspace) => string;
-  schema: z.ZodType<T>;
-  /** The same request starts afresh after a closed journal. By default none closes. */
-  isClosed?: (entry: T) => boolean;
-}
 
 export class Journal<T extends object> {
   private readonly saving = pLimit(1);
 
-  private constructor(
+  constructor(
     private readonly workspace: Workspace,
     readonly file: string,
     readonly entry: T,
   ) {}
-
-  /**
-   * Goes on with the first open journal among `ids`, or else begins `blank` under the first ID. The
-   * others are IDs that the same request had before, as under a task's earlier path or hash.
-   */
-  static async open<T extends object>(
-    workspace: Workspace,
-    kind: JournalKind<T>,
-    ids: [string, ...string[]],
-    blank: T,
-  ): Promise<Journal<T>> {
-    for (const id of ids) {
-      const earlier = await Journal.read(workspace, kind, id);
-      if (earlier && !kind.isClosed?.(earlier.entry)) return earlier;
-    }
-    return new Journal(workspace, fileOf(workspace, kind, ids[0]), blank);
-  }
-
-  static async read<T extends object>(
-    workspace: Workspace,
-    kind: JournalKind<T>,
-    id: string,
-  ): Promise<Journal<T> | undefined> {
-    const file = fileOf(workspace, kind, id);
-    const entry = await unlessMissing(readJson(file, kind.schema));
-    return entry && new Journal(workspace, file, entry);
-  }
-
-  /** In no certain order. A damaged one is left out; `read` says what is wrong with it. */
-  static async list<T extends object>(
-    workspace: Workspace,
-    kind: JournalKind<T>,
-  ): Promise<Journal<T>[]> {
-    const names = (await unlessMissing(readdir(kind.folder(workspace)))) ?? [];
-    const ids = names.flatMap((name) => /^(\w+)\.json$/.exec(name)?.[1] ?? []);
-    const read = ids.map((id) => Journal.read(workspace, kind, id).catch(() => undefined));
-    return (await Promise.all(read)).flatMap((journal) => journal ?? []);
-  }
 
   /** Writes the entry as it now stands. Parallel work may call this: the last write wins. */
   save(changes: Partial<T> = {}): Promise<void> {
@@ -72,6 +27,40 @@ export class Journal<T extends object> {
   }
 }
 
-function fileOf<T>(workspace: Workspace, kind: JournalKind<T>, id: string): string {
-  return path.join(kind.folder(workspace), `${path.basename(id)}.json`);
+/** The journals of one kind of work, each as `ID.json`. */
+export class JournalFolder<T extends object> {
+  constructor(
+    private readonly workspace: Workspace,
+    readonly folder: string,
+    private readonly schema: z.ZodType<T>,
+  ) {}
+
+  /** Nothing is written until it is saved. */
+  begin(id: string, entry: T): Journal<T> {
+    return new Journal(this.workspace, this.fileOf(id), entry);
+  }
+
+  async read(id: string): Promise<Journal<T> | undefined> {
+    const entry = await unlessMissing(readJson(this.fileOf(id), this.schema));
+    return entry && this.begin(id, entry);
+  }
+
+  /** In no certain order. A damaged one is left out; `read` says what is wrong with it. */
+  async list(): Promise<Journal<T>[]> {
+    const names = (await unlessMissing(readdir(this.folder))) ?? [];
+    const ids = names.flatMap((name) => /^(\w+)\.json$/.exec(name)?.[1] ?? []);
+    const read = ids.map((id) => this.read(id).catch(() => undefined));
+    return (await Promise.all(read)).flatMap((journal) => journal ?? []);
+  }
+
+  private fileOf(id: string): string {
+    return path.join(this.folder, `${path.basename(id)}.json`);
+  }
+}
+
+/** Notes where the tasks are, so that work on them can resume after they have moved. */
+export async function trackFromNow(workspace: Workspace, folders: string[]): Promise<TaskTracker> {
+  const tracker = await TaskTracker.read(workspace, folders);
+  await tracker.save();
+  return tracker;
 }

@@ -2,17 +2,6 @@ import pLimit from "p-limit";
 import type { Proposal } from "../review/proposals/proposal";
 import { type Operation, settleAll } from "../util/operation";
 
-/** For one task among many: its progress goes to `onStep`, and moves no count. */
-export function asSteps(
-  { signal, report }: Operation,
-  onStep: (message: string) => void,
-): Operation {
-  return {
-    signal,
-    report: (event) => (event.type === "progress" ? onStep(event.message) : report(event)),
-  };
-}
-
 /** Works on `jobs` items at once. After a fault, those under way finish, and no other begins. */
 export function inParallel<T, R>(
   jobs: number,
@@ -57,8 +46,14 @@ export class RunProgress {
     this.watcher.onProposal?.(proposal);
   }
 
+  /** For one task among many: its progress is shown, and moves no count. */
   stepsOf(task: string): Operation {
-    return asSteps(this.operation, (step) => this.tell(`${task}: ${step}`));
+    const { signal, report } = this.operation;
+    return {
+      signal,
+      report: (event) =>
+        event.type === "progress" ? this.tell(`${task}: ${event.message}`) : report(event),
+    };
   }
 
   private tell(message: string): void {

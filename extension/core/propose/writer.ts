@@ -6,7 +6,7 @@ import type { ProposerContext } from "../review/proposals/validate";
 import { sum } from "../runs/rates/statistics";
 import { SETTINGS_FILE } from "../workspace/settings";
 import { Budget, type Cost, tokensIn } from "./budget";
-import { parseModel } from "../model/spec";
+import { type ModelSpec, parseModel } from "../model/spec";
 
 const TEMPERATURE = 0.7;
 
@@ -42,15 +42,20 @@ export class Writer {
   }
 }
 
-/** Opens the model that the user typed, else `fromSettings`. It sends nothing. */
+/** The model that the user typed, else the one that the settings or a proposal name. */
+export function modelFor({ model }: ProposerContext, stored?: string): ModelSpec | undefined {
+  return model ?? (stored ? parseModel(stored, "workspace") : undefined);
+}
+
+/** Opens `modelFor`. It sends nothing. */
 export async function openWriter(
-  { runtime: { workspace }, access, model }: ProposerContext,
-  fromSettings: string | undefined,
+  context: ProposerContext,
+  stored?: string,
   budget?: Budget,
 ): Promise<Writer> {
-  const spec =
-    model ?? (fromSettings === undefined ? undefined : parseModel(fromSettings, "workspace"));
-  if (spec === undefined) {
+  const { workspace } = context.runtime;
+  const spec = modelFor(context, stored);
+  if (!spec) {
     throw new EnvwrightError(
       "no-model",
       "Rewriting a task needs a model, and none is named.",
@@ -59,5 +64,5 @@ export async function openWriter(
     );
   }
   const request = { temperature: TEMPERATURE, maxTokens: workspace.settings.forge.max_tokens };
-  return new Writer(await openModel(spec, workspace, access), request, budget);
+  return new Writer(await openModel(spec, workspace, context.access), request, budget);
 }

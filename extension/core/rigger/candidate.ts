@@ -4,7 +4,7 @@ import { HarnessDraft } from "../harness/authoring/draft";
 import type { Task } from "../task/task";
 import { hashText } from "../files/tree";
 import type { Workspace } from "../workspace/workspace";
-import { rigFolder } from "./journal";
+import { rigJournals } from "./journal";
 import type { Design } from "./record";
 
 export function targetFolder(workspace: Workspace, task: Task): string {
@@ -22,7 +22,8 @@ export async function writeCandidate(
   placedAt?: string,
 ): Promise<string> {
   const id = hashText(JSON.stringify([task.folder, title, pieces, placedAt])).slice(0, 12);
-  const folder = path.join(rigFolder(workspace), id, path.basename(targetFolder(workspace, task)));
+  const drafts = rigJournals(workspace).folder;
+  const folder = path.join(drafts, id, path.basename(targetFolder(workspace, task)));
   const draft = HarnessDraft.forTask(workspace, placedAt ?? folder, task.folder, title);
   for (const piece of pieces) draft.add(piece);
   await writeAll(folder, await draft.files());

@@ -2,9 +2,7 @@
 import path from "node:path";
 import * as z from "zod";
 import { optionalAction } from "../errors/remedies";
-import type { Journal, JournalKind } from "../propose/journal";
-import type { Task } from "../task/task";
-import { TaskTracker } from "../task/tracker";
+import { type Journal, JournalFolder } from "../propose/journal";
 import type { Workspace } from "../workspace/workspace";
 import { rigRecordSchema } from "./record";
 
@@ -23,20 +21,7 @@ export type Skip = z.infer<typeof skipSchema>;
 export type RigJournal = Journal<z.infer<typeof entrySchema>>;
 
 /** Among the proposals, so that a draft's rollouts carry over to the harness that it becomes. */
-export function rigFolder(workspace: Workspace): string {
-  return path.join(workspace.stateFolder("proposals"), ".rigger");
-}
-
-export const RIG_JOURNALS: JournalKind<RigJournal["entry"]> = {
-  folder: rigFolder,
-  schema: entrySchema,
-  isClosed: ({ closed }) => closed,
-};
-
-/** Notes where the tasks are, so that work on them can resume after they have moved. */
-export async function trackFromNow(workspace: Workspace, tasks: Task[]): Promise<TaskTracker> {
-  const folders = tasks.map(({ folder }) => folder);
-  const tracker = await TaskTracker.read(workspace, folders);
-  await tracker.save();
-  return tracker;
+export function rigJournals(workspace: Workspace): JournalFolder<RigJournal["entry"]> {
+  const folder = path.join(workspace.stateFolder("proposals"), ".rigger");
+  return new JournalFolder(workspace, folder, entrySchema);
 }

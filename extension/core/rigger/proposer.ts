@@ -4,42 +4,32 @@ import { findingIn } from "../harness/lint";
 import { type Harness, loadHarness } from "../harness/load";
 import { HARNESS_FILE } from "../harness/spec";
 import { openModel } from "../model/open";
-import { parseModel } from "../model/spec";
 import { isSameSetup } from "../policy/setup";
-import { policyOr } from "../policy/spec";
+import { policyFor } from "../propose/measure/probe";
+import { modelFor } from "../propose/writer";
 import type { Judgement, Proposal } from "../review/proposals/proposal";
 import type { Proposer, ProposerContext } from "../review/proposals/validate";
-import type { Agent } from "../rollout/agent";
 import type { EpisodeHost } from "../rollout/host";
-import { openPolicy } from "../rollout/open-policy";
 import { findingFrom } from "../task/finding";
 import { loadTask } from "../task/task";
 import { EnvwrightError, toFailure } from "../errors/errors";
 import { readText } from "../files/files";
 import type { Operation } from "../util/operation";
 import { listTree } from "../files/tree";
-import { broken, evaluateCandidate, measure, type MeasureOptions } from "./measure/evaluate";
+import { broken, evaluateCandidate, measure } from "./measure/evaluate";
 import { Budget } from "../propose/budget";
-import { BATCH, criteriaOf } from "./measure/target-test";
+import { BATCH } from "./measure/target-test";
 import { judgementOf } from "./report/judgement";
 import { RolloutSampler } from "./measure/sampler";
-import { type Evaluation, recordOf, type RigRecord } from "./record";
+import { type Evaluation, recordOf } from "./record";
 import { rig } from "./rig";
 
 /** `hostOf` says where a runtime's episodes take place. */
 export function riggerProposer(hostOf: (runtime: Runtime) => EpisodeHost): Proposer {
   return {
-    validate: (context, proposal, operation) =>
-      validate(hostOf(context.runtime), context, proposal, operation),
-    revise: (context, proposal, comment, operation) =>
-      revise(hostOf(context.runtime), context, { proposal, comment }, operation),
+    validate: (context, ...rest) => validate(hostOf(context.runtime), context, ...rest),
+    revise: (context, ...rest) => revise(hostOf(context.runtime), context, ...rest),
   };
-}
-
-function policyOf({ runtime, access, policy }: ProposerContext, record: RigRecord): Promise<Agent> {
-  // A recording is of the designer's replies.
-  const unrecorded = { ...access, record: undefined };
-  return openPolicy(policyOr(policy, record.policy.name), runtime.workspace, unrecorded);
 }
 
 async function validate(
@@ -64,28 +54,21 @@ async function validate(
 
   const task = await loadTask(workspace.resolve(proposal.parent.path));
   await host.check([task]);
-  const policy = await policyOf(context, record);
+  const policy = await policyFor(context, record.policy.name);
   const budget = new Budget();
   const sampler = new RolloutSampler({ host, task, policy, seed: record.seed, budget, operation });
   let done = 0;
-  const onProgress = (message: string): Promise<void> => {
+  const onProgress = (message: string): void =>
     operation.report({ type: "progress", done, total: Math.max(4, ++done), message });
-    return Promise.resolve();
-  };
   const isSame =
     task.hash === proposal.parent.hash &&
     isSameSetup(policy.identity, record.policy) &&
     policy.identity.hash === record.policy.hash;
   const baseline = isSame ? record.baseline : await sampler.existingRollouts();
   const now = { ...record, policy: policy.identity, baseline };
-  const measuring = (label: string, exactly?: number): MeasureOptions => ({
-    criteria: criteriaOf(now),
-    label,
-    exactly,
-    onProgress,
-  });
-  await measure(sampler, baseline, measuring("round 0", BATCH));
-  const options = measuring(`validation ${harness.hash}`, context.trials);
+  await measure(sampler, baseline, { record: now, label: "round 0", exactly: BATCH, onProgress });
+  const label = `validation ${harness.hash}`;
+  const options = { record: now, label, exactly: context.trials, onProgress };
   await evaluateCandidate(sampler, harness, evaluation, options);
   return judgementOf(now, evaluation);
 }
@@ -93,13 +76,13 @@ async function validate(
 async function revise(
   host: EpisodeHost,
   context: ProposerContext,
-  { proposal, comment }: { proposal: Proposal; comment: string },
+  proposal: Proposal,
+  comment: string,
   operation: Operation,
 ): Promise<Proposal> {
   const { workspace } = host;
   const record = recordOf(proposal);
-  const stored = record.model ?? workspace.settings.forge.model;
-  const spec = context.model ?? (stored && parseModel(stored, "workspace"));
+  const spec = modelFor(context, record.model ?? workspace.settings.forge.model);
   if (!spec) {
     throw new EnvwrightError(
       "no-model",
@@ -112,7 +95,7 @@ async function revise(
   const request = {
     ...record,
     tasks: [await loadTask(workspace.resolve(proposal.parent.path))],
-    policy: await policyOf(context, record),
+    policy: await policyFor(context, record.policy.name),
     seed: record.seed + 1,
     designer: { model, spec: spec.text },
     revision: { comment, files: await designFiles(proposal.folder) },

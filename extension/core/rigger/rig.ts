@@ -11,11 +11,11 @@ import { EnvwrightError, type Failure, toFailure } from "../errors/errors";
 import type { Operation } from "../util/operation";
 import { hashText } from "../files/tree";
 import { Budget, type BudgetLimits, OVER_BUDGET } from "../propose/budget";
-import { Journal } from "../propose/journal";
+import { trackFromNow } from "../propose/journal";
 import type { Watcher } from "../propose/run";
 import type { Revision } from "./design/designer";
 import { worklogFor } from "./design/question";
-import { RIG_JOURNALS, type RigJournal, type Skip, trackFromNow } from "./journal";
+import { type RigJournal, rigJournals, type Skip } from "./journal";
 import { RolloutSampler } from "./measure/sampler";
 import { propose } from "./propose";
 import { MOST_ROUNDS, runRounds } from "./rounds";
@@ -39,13 +39,16 @@ export interface RigRequest extends BudgetLimits, Watcher {
 }
 
 /** Paths are relative to the workspace. */
-export interface RigResult {
+interface Outcomes {
   proposals: Proposal[];
   /** Tasks that gave no proposal. `record` is the file that has all that was tried. */
   skipped: (Skip & { task: string; record: string })[];
   errors: { task: string; failure: Failure }[];
   /** Tasks that were not finished when the budget ran out. The same request goes on with them. */
   unfinished: string[];
+}
+
+export interface RigResult extends Outcomes {
   /** `hasEstimate`: a model gave no count, so its tokens were estimated from the text. */
   spent: Pick<Budget, "rollouts" | "tokens" | "hasEstimate">;
 }
@@ -68,15 +71,11 @@ export async function rig(
     );
   }
   await host.check(request.tasks);
-  const tracker = await trackFromNow(host.workspace, request.tasks);
+  const folders = request.tasks.map(({ folder }) => folder);
+  const tracker = await trackFromNow(host.workspace, folders);
   const budget = new Budget(request);
   const work = { host, request, tracker, budget, operation };
-  const result: Omit<RigResult, "spent"> = {
-    proposals: [],
-    skipped: [],
-    errors: [],
-    unfinished: [],
-  };
+  const result: Outcomes = { proposals: [], skipped: [], errors: [], unfinished: [] };
   const journals: RigJournal[] = [];
   for (const task of request.tasks) {
     const path = host.workspace.relative(task.folder);
@@ -140,16 +139,21 @@ async function openJournal(
     keyOf(place, task.hash, asked),
     keyOf(place, tracker.firstFilesHash(task), askedThen),
   ]);
-  const nothing = { baseline: [], reused: 0, diagnosis: [], calls: [], rounds: [] };
-  const record = { version: 1 as const, key: keyOf(here, task.hash, asked), ...asked, ...nothing };
-  const blank = { version: 1 as const, record, closed: false };
-  const journal = await Journal.open(workspace, RIG_JOURNALS, [record.key, ...earlierKeys], blank);
-  // A task in a candidate's Chain may have moved too.
-  for (const piece of journal.entry.record.rounds.flatMap(({ design }) => design.pieces)) {
-    if (piece.kind === "chain")
-      piece.task = tracker.trace({ path: piece.task })?.path ?? piece.task;
+  const key = keyOf(here, task.hash, asked);
+  const journals = rigJournals(workspace);
+  for (const id of [key, ...earlierKeys]) {
+    const journal = await journals.read(id);
+    if (!journal || journal.entry.closed) continue;
+    // A task in a candidate's Chain may have moved too.
+    for (const piece of journal.entry.record.rounds.flatMap(({ design }) => design.pieces)) {
+      if (piece.kind === "chain")
+        piece.task = tracker.trace({ path: piece.task })?.path ?? piece.task;
+    }
+    return journal;
   }
-  return journal;
+  const nothing = { baseline: [], reused: 0, diagnosis: [], calls: [], rounds: [] };
+  const record = { version: 1 as const, key, ...asked, ...nothing };
+  return journals.begin(key, { version: 1, record, closed: false });
 }
 
 /** Gives the proposal, or why there is none. */

@@ -18,7 +18,7 @@ import type { RigJournal, Skip } from "./journal";
 import { evaluateCandidate, measure, type MeasureOptions } from "./measure/evaluate";
 import { observe } from "./measure/rollouts";
 import type { RolloutSampler } from "./measure/sampler";
-import { BATCH, criteriaOf, describeScores, rateOf } from "./measure/target-test";
+import { BATCH, describeScores, rateOf } from "./measure/target-test";
 import { isSuccess, type RigRecord, scored, type TargetResult } from "./record";
 import { describeTarget } from "./target";
 
@@ -40,17 +40,16 @@ interface RoundsOptions {
 export async function runRounds(options: RoundsOptions): Promise<Skip> {
   const { sampler, journal, revision } = options;
   const { record } = journal.entry;
-  const {
-    host: { workspace },
-    task,
-  } = sampler.options;
+  const { host, task } = sampler.options;
+  const { workspace } = host;
   const measuring = (round: number): MeasureOptions => ({
-    criteria: criteriaOf(record),
+    record,
     label: `round ${round}`,
     onProgress: (message) => options.checkpoint(round, message),
   });
-  const side = await observeBaseline(sampler, record, measuring(0));
-  const reason = revision ? undefined : reasonToSkip(record, side);
+  const ruling = await observeBaseline(sampler, measuring(0));
+  const side = ruling.outcome;
+  const reason = revision ? undefined : reasonToSkip(record, ruling);
   if (reason) return { reason };
 
   const baseline = await observe(workspace, record.baseline);
@@ -58,16 +57,7 @@ export async function runRounds(options: RoundsOptions): Promise<Skip> {
   if (!record.diagnosis.length) record.diagnosis = diagnose(studied ?? baseline);
   const others = await siblingsOf(sampler, options.heldOut);
   const { max_steps: maxSteps } = workspace.settings.run;
-  const input = {
-    ...record,
-    task,
-    maxSteps,
-    baseline,
-    studied,
-    side: side.outcome,
-    others,
-    revision,
-  };
+  const input = { ...record, task, maxSteps, baseline, studied, side, others, revision };
   for (;;) {
     const last = record.rounds.at(-1);
     if (last && !last.finished) {
@@ -92,9 +82,9 @@ export async function runRounds(options: RoundsOptions): Promise<Skip> {
 
 async function observeBaseline(
   sampler: RolloutSampler,
-  record: RigRecord,
   options: MeasureOptions,
 ): Promise<TargetResult> {
+  const { record } = options;
   if (record.diagnoseFrom && !record.studied) {
     const rollouts = await sampler.existingRollouts(record.diagnoseFrom);
     if (!rollouts.length) {
@@ -149,12 +139,8 @@ async function design(
     return journal.save();
   };
   const read = (reply: string): Promise<DesignResult> => readReply(reply, input);
-  return askWith(worklog, {
-    system: SYSTEM_PROMPT,
-    user: await userPrompt(input),
-    read,
-    onAttempt,
-  });
+  const user = await userPrompt(input);
+  return askWith(worklog, { system: SYSTEM_PROMPT, user, read, onAttempt });
 }
 
 /** The tasks beside this one, which a Chain may add. Unreadable and held-out ones are left out. */

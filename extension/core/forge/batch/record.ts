@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import path from "node:path";
 import * as z from "zod";
 import { EnvwrightError } from "../../errors/errors";
-import { Journal, type JournalKind } from "../../propose/journal";
+import { type Journal, JournalFolder, trackFromNow } from "../../propose/journal";
 import { TaskTracker } from "../../task/tracker";
 import { compareText } from "../../util/text";
 import type { Workspace } from "../../workspace/workspace";
@@ -34,19 +34,17 @@ const batchSchema = z.object({
 /** One "Forge N". Its children are the proposals that name it. */
 export type Batch = z.infer<typeof batchSchema>;
 
-const BATCHES: JournalKind<Batch> = {
-  folder: (workspace) => workspace.stateFolder("batches"),
-  schema: batchSchema,
-};
+function batchesIn(workspace: Workspace): JournalFolder<Batch> {
+  return new JournalFolder(workspace, workspace.stateFolder("batches"), batchSchema);
+}
 
 export async function newBatch(
   workspace: Workspace,
   { folders, ratesFile, paperShifts, policy, plan }: SeedSources & Pick<Batch, "plan">,
 ): Promise<Journal<Batch>> {
-  const tracker = await TaskTracker.read(workspace, folders);
-  await tracker.save();
+  const tracker = await trackFromNow(workspace, folders);
   const id = randomBytes(4).toString("hex");
-  return Journal.open<Batch>(workspace, BATCHES, [id], {
+  return batchesIn(workspace).begin(id, {
     version: 1,
     id,
     createdAt: new Date().toISOString(),
@@ -80,10 +78,10 @@ export async function followTasks(workspace: Workspace, batch: Batch): Promise<s
 export async function findBatch(workspace: Workspace, id?: string): Promise<Journal<Batch>> {
   const batch =
     id === undefined
-      ? (await Journal.list(workspace, BATCHES))
+      ? (await batchesIn(workspace).list())
           .sort((a, b) => compareText(b.entry.createdAt, a.entry.createdAt))
           .find(({ entry }) => !entry.finished)
-      : await Journal.read(workspace, BATCHES, id);
+      : await batchesIn(workspace).read(id);
   if (batch) return batch;
   throw new EnvwrightError(
     "no-such-batch",

@@ -3,6 +3,7 @@ import { policyOr } from "../../policy/spec";
 import type { Judgement, Proposal } from "../../review/proposals/proposal";
 import { changeProposal } from "../../review/proposals/store";
 import type { ProposerContext } from "../../review/proposals/validate";
+import type { Agent } from "../../rollout/agent";
 import { noteCost } from "../../rollout/estimate";
 import { inContainers } from "../../rollout/host";
 import { runJob } from "../../rollout/job";
@@ -18,16 +19,24 @@ import { readMeasured } from "./rates";
 /** As many as the papers measure a task with. */
 export const USUAL_PROBES = 8;
 
+/** The policy that the user chose, else `stored`. A recording is of the writer's replies only. */
+export function policyFor(
+  { runtime, access, policy }: ProposerContext,
+  stored: string,
+): Promise<Agent> {
+  return openPolicy(policyOr(policy, stored), runtime.workspace, { ...access, record: undefined });
+}
+
 /** Gives each task `trials` current rollouts of a policy, by running only those that it lacks. */
 export async function probeTasks(
-  { runtime, access, policy: chosen, trials = USUAL_PROBES }: ProposerContext,
+  context: ProposerContext,
   tasks: Task[],
   spec: string,
   operation: Operation,
 ): Promise<void> {
+  const { runtime, trials = USUAL_PROBES } = context;
   const { workspace } = runtime;
-  const options = { ...access, record: undefined };
-  const policy = await openPolicy(policyOr(chosen, spec), workspace, options);
+  const policy = await policyFor(context, spec);
   const distinct = [...new Map(tasks.map((task) => [task.folder, task])).values()];
   const rateOf = await readMeasured(workspace, distinct, policy.identity);
   for (const [lacking, some] of groupBy(distinct, (task) => trials - (rateOf(task)?.trials ?? 0))) {

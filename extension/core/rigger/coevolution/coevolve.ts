@@ -2,7 +2,7 @@
 import type { ModelAccess } from "../../model/open";
 import { readSkills } from "../../policy/skills";
 import type { PolicySpec } from "../../policy/spec";
-import { Journal } from "../../propose/journal";
+import { type Journal, trackFromNow } from "../../propose/journal";
 import { acceptClean } from "../../review/proposals/accept-clean";
 import type { Proposal } from "../../review/proposals/proposal";
 import { listProposals } from "../../review/proposals/store";
@@ -14,11 +14,10 @@ import type { Task } from "../../task/task";
 import { describeFailure, EnvwrightError } from "../../errors/errors";
 import type { Operation } from "../../util/operation";
 import { hashText } from "../../files/tree";
-import { trackFromNow } from "../journal";
 import { rig, type RigRequest } from "../rig";
 import { HELD_OUT_TRIALS, heldOutAmong, heldOutResultOf, skillVariant } from "../skills/compare";
 import { learnSkills } from "../skills/learn";
-import { type Coevolution, type CoevolutionRound, COEVOLUTIONS, currentPaths } from "./record";
+import { type Coevolution, type CoevolutionRound, coevolutionsIn, currentPaths } from "./record";
 
 export const DEFAULT_ROUNDS = 3;
 const SKILLS_A_ROUND = 3;
@@ -84,9 +83,10 @@ async function openJournal(
     hashText(JSON.stringify([facts, options])).slice(0, 8);
   // Rounds are comparable only while the held-out tasks and the policy stay the same.
   const key = idOf(policy, request.heldOut.map(({ hash }) => hash).sort());
-  const tracker = await trackFromNow(workspace, [...request.tasks, ...request.heldOut]);
+  const folders = [...request.tasks, ...request.heldOut].map(({ folder }) => folder);
+  const tracker = await trackFromNow(workspace, folders);
 
-  for (const journal of await Journal.list(workspace, COEVOLUTIONS)) {
+  for (const journal of await coevolutionsIn(workspace).list()) {
     const run = journal.entry;
     const now = currentPaths(run, tracker);
     // The first release hashed every byte of a task and its path, and knew no set-ups.
@@ -102,11 +102,7 @@ async function openJournal(
   const startedAt = new Date().toISOString();
   const id = idOf(key, tasks, startedAt);
   const blank = { id, key, startedAt, policy, tasks, heldOut, rounds: [] };
-  return Journal.open(workspace, COEVOLUTIONS, [id], {
-    version: 1,
-    status: "unfinished",
-    ...blank,
-  });
+  return coevolutionsIn(workspace).begin(id, { version: 1, status: "unfinished", ...blank });
 }
 
 function isSameSet(a: string[], b: string[]): boolean {
@@ -162,21 +158,10 @@ class RoundRunner {
   }
 
   private async learn(round: CoevolutionRound): Promise<void> {
-    const {
-      policy: { text: policy },
-      designer,
-    } = this.request;
-    const request = {
-      tasks: this.batchOf(round),
-      policy,
-      model: designer?.model,
-      most: SKILLS_A_ROUND,
-    };
-    const { skills, skipped } = await learnSkills(
-      this.host.workspace,
-      request,
-      this.during(round, "learning"),
-    );
+    const { policy, designer } = this.request;
+    const [tasks, operation] = [this.batchOf(round), this.during(round, "learning")];
+    const request = { tasks, policy: policy.text, model: designer?.model, most: SKILLS_A_ROUND };
+    const { skills, skipped } = await learnSkills(this.host.workspace, request, operation);
     round.learned = skills.map(({ path }) => path);
     round.notes.push(...skipped.map(({ task, reason }) => `${task} gave no skill. ${reason}`));
     await this.journal.save();
@@ -209,13 +194,13 @@ class RoundRunner {
     return [...tasks.slice(start), ...tasks.slice(0, start)].slice(0, batch);
   }
 
-  private during({ number }: CoevolutionRound, part: string): Operation {
+  private during({ number }: CoevolutionRound, phase: string): Operation {
     const { signal, report } = this.operation;
     return {
       signal,
       report(event) {
         if (event.type !== "progress") report(event);
-        else report({ ...event, message: `Round ${number}, ${part}. ${event.message}` });
+        else report({ ...event, message: `Round ${number}, ${phase}. ${event.message}` });
       },
     };
   }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { policyIdentitySchema } from "../../policy/policy";
-import { Journal, type JournalKind } from "../../propose/journal";
+import { JournalFolder } from "../../propose/journal";
 import { TaskTracker } from "../../task/tracker";
 import { compareText } from "../../util/text";
 import type { Workspace } from "../../workspace/workspace";
@@ -39,10 +39,9 @@ const coevolutionSchema = z.object({
 export type Coevolution = z.infer<typeof coevolutionSchema>;
 export type CoevolutionRound = z.infer<typeof roundSchema>;
 
-export const COEVOLUTIONS: JournalKind<Coevolution> = {
-  folder: (workspace) => workspace.stateFolder("coevolution"),
-  schema: coevolutionSchema,
-};
+export function coevolutionsIn(workspace: Workspace): JournalFolder<Coevolution> {
+  return new JournalFolder(workspace, workspace.stateFolder("coevolution"), coevolutionSchema);
+}
 
 /** Where the run's tasks are now. */
 export function currentPaths(
@@ -55,7 +54,7 @@ export function currentPaths(
 
 /** Newest first. */
 export async function listCoevolutions(workspace: Workspace): Promise<Coevolution[]> {
-  const journals = await Journal.list(workspace, COEVOLUTIONS);
+  const journals = await coevolutionsIn(workspace).list();
   if (!journals.length) return [];
   const tracker = await TaskTracker.read(workspace);
   return journals

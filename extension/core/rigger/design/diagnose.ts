@@ -2,6 +2,7 @@
 import { programsOf } from "../../harness/actions";
 import type { Mark } from "../../runs/views/marks";
 import type { StepView } from "../../runs/views/step-view";
+import { groupBy } from "../../util/group";
 import { compareText, plural } from "../../util/text";
 import { type RolloutWithSteps, winsAndLosses } from "../measure/rollouts";
 import type { Symptom } from "../record";
@@ -68,15 +69,13 @@ export function lineCount({ output }: StepView): number {
 
 /** The programs that the turns ran, the most used first. */
 export function toolUses(turns: StepView[]): { name: string; turns: StepView[] }[] {
-  const uses = new Map<string, StepView[]>();
-  for (const turn of turns) {
-    for (const name of new Set(programsOf({ command: turn.command }).map((call) => call.name))) {
-      if (/^[\w.+-]+$/.test(name) && !BASICS.has(name))
-        uses.set(name, [...(uses.get(name) ?? []), turn]);
-    }
-  }
-  return [...uses]
-    .map(([name, used]) => ({ name, turns: used }))
+  const uses = turns.flatMap((turn) =>
+    [...new Set(programsOf({ command: turn.command }).map(({ name }) => name))]
+      .filter((name) => /^[\w.+-]+$/.test(name) && !BASICS.has(name))
+      .map((name) => ({ name, turn })),
+  );
+  return [...groupBy(uses, ({ name }) => name)]
+    .map(([name, own]) => ({ name, turns: own.map(({ turn }) => turn) }))
     .sort((a, b) => b.turns.length - a.turns.length || compareText(a.name, b.name));
 }
 
@@ -94,43 +93,28 @@ export function isCommon(habit: Habit, rollouts: RolloutWithSteps[]): boolean {
 export function diagnose(rollouts: RolloutWithSteps[]): Symptom[] {
   const { wins, losses } = winsAndLosses(rollouts);
   const habits = Object.entries<Detector>(DETECTORS).map(([kind, { habit, find }]) => {
-    const shares = [share(losses, find, "loss", "losses"), share(wins, find, "win", "wins")];
-    const message = `In ${shares.filter(Boolean).join(" and ")}, the policy ${habit}.`;
+    const share = (some: RolloutWithSteps[], one: string, many: string): string[] =>
+      some.length ? [`${some.filter(find).length} of ${plural(some.length, one, many)}`] : [];
+    const shares = [...share(losses, "loss", "losses"), ...share(wins, "win", "wins")];
+    const message = `In ${shares.join(" and ")}, the policy ${habit}.`;
     return { kind, message, evidence: cite([...losses, ...wins], find) };
   });
+  const ending = (kind: string, verb: string, some: RolloutWithSteps[]): Symptom => {
+    const steps = some.map((rollout) => rollout.steps);
+    const [least, most] = [Math.min(...steps), Math.max(...steps)];
+    const range = `${least < most ? `${least} to ` : ""}${plural(most, "step")}`;
+    const message = `The policy ${verb} ${some.length} of ${rollouts.length}, after ${range}.`;
+    return { kind, message, evidence: cite(some, ({ turns }) => turns.at(-1)) };
+  };
   const cheats = rollouts.filter(({ cheat }) => cheat);
   const doubts = rollouts.filter(({ doubt }) => doubt);
   return [
-    ...ending(
-      "cheats",
-      cheats,
-      `cheated, and so scored 0, in ${cheats.length} of ${rollouts.length}`,
-    ),
-    ...ending("doubts", doubts, `may have cheated in ${doubts.length} of ${rollouts.length}`),
-    ...ending("losses", losses, `lost ${losses.length} of ${rollouts.length}`),
-    ...ending("wins", wins, `won ${wins.length} of ${rollouts.length}`),
+    ending("cheats", "cheated, and so scored 0, in", cheats),
+    ending("doubts", "may have cheated in", doubts),
+    ending("losses", "lost", losses),
+    ending("wins", "won", wins),
     ...habits.sort((a, b) => b.evidence.length - a.evidence.length),
   ].filter(({ evidence }) => evidence.length);
-}
-
-function share(
-  rollouts: RolloutWithSteps[],
-  find: Detector["find"],
-  one: string,
-  many: string,
-): string {
-  return rollouts.length
-    ? `${rollouts.filter(find).length} of ${plural(rollouts.length, one, many)}`
-    : "";
-}
-
-function ending(kind: string, rollouts: RolloutWithSteps[], tally: string): Symptom[] {
-  if (!rollouts.length) return [];
-  const steps = rollouts.map((rollout) => rollout.steps);
-  const [least, most] = [Math.min(...steps), Math.max(...steps)];
-  const range = `${least < most ? `${least} to ` : ""}${plural(most, "step")}`;
-  const evidence = cite(rollouts, ({ turns }) => turns.at(-1));
-  return [{ kind, message: `The policy ${tally}, after ${range}.`, evidence }];
 }
 
 function cite(rollouts: RolloutWithSteps[], find: Detector["find"]): Symptom["evidence"] {

@@ -3,7 +3,7 @@
 import type * as z from "zod";
 import { describeIssues, EnvwrightError } from "../../errors/errors";
 import { BAD_ANSWER, CONTEXT_FULL } from "../../model/faults";
-import type { Model } from "../../model/model";
+import type { Message, Model } from "../../model/model";
 import { type Question, Worklog } from "../../propose/ask";
 import { BadReply } from "../../propose/reply";
 import { Writer } from "../../propose/writer";
@@ -11,6 +11,7 @@ import { onlyEvents, type Operation } from "../../util/operation";
 import type { Skip } from "../journal";
 
 const REPAIRS = 2;
+const AGAIN = "Give the whole reply again, corrected.";
 const MAX_REPLY_TOKENS = 16_000;
 
 /** The problem goes back to the model, so it must hold no path. */
@@ -34,20 +35,14 @@ export async function askWith<T>(
   worklog: Worklog,
   { system, user, read, onAttempt }: Prompt<T>,
 ): Promise<T | Skip> {
-  const {
-    value,
-    objections: [objection],
-  } = await worklog.ask<T>({
+  const { value, objections } = await worklog.ask<T>({
     title: (repair) => `reply ${repair + 1}`,
     messages: (refused) => [
       { role: "system", content: system },
       { role: "user", content: user },
-      ...refused.flatMap(({ text, objections: [problem] }) => [
-        { role: "assistant" as const, content: text || "[empty reply]" },
-        {
-          role: "user" as const,
-          content: `${problem?.message ?? ""}\n\nGive the whole reply again, corrected.`,
-        },
+      ...refused.flatMap(({ text, objections: [problem] }): Message[] => [
+        { role: "assistant", content: text || "[empty reply]" },
+        { role: "user", content: `${problem?.message ?? ""}\n\n${AGAIN}` },
       ]),
     ],
     read({ text, cutOff }) {
@@ -57,6 +52,7 @@ export async function askWith<T>(
     repairs: REPAIRS,
     onAttempt,
   });
+  const [objection] = objections;
   // A fault of the server is an error, after which the same request resumes.
   if (objection && [BAD_ANSWER, CONTEXT_FULL].includes(objection.code))
     throw new EnvwrightError(objection.code, objection.message, "", { detail: objection.evidence });

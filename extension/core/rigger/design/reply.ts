@@ -94,8 +94,8 @@ async function innerPieces(
 }
 
 async function contractOf(source: string): Promise<Piece> {
-  const [fault] = await Promise.resolve(source)
-    .then(async (text) => probeHooks(await compileHooks(text, "hooks.ts")))
+  const [fault] = await compileHooks(source, "hooks.ts")
+    .then(probeHooks)
     .catch((error: unknown) => {
       if (!hasCode(error, "hook-syntax")) throw error;
       return [{ ...error.failure, fix: error.failure.remedy }];

@@ -60,17 +60,15 @@ async function ease(input: DesignInput, band: Band): Promise<LayerOption | undef
   return stage;
 }
 
-const AIDS: [Habit, name: string, layer: (input: DesignInput) => GalleryChoice][] = [
-  ["loops", "stop loops", () => ({ id: "stop-loops", values: {} })],
-  ["ignored-errors", "point out errors", () => ({ id: "point-out-errors", values: {} })],
-  ["unchecked-submit", "ask for a test run", () => ({ id: "test-before-submit", values: {} })],
-  ["flooding", "cut long output", () => ({ id: "cut-output", values: { lines: 60 } })],
-  [
-    "out-of-steps",
-    "double the steps",
-    ({ maxSteps }) => ({ id: "step-budget", values: { steps: 2 * maxSteps } }),
-  ],
-];
+function allAids(maxSteps: number): [Habit, name: string, GalleryChoice][] {
+  return [
+    ["loops", "stop loops", { id: "stop-loops", values: {} }],
+    ["ignored-errors", "point out errors", { id: "point-out-errors", values: {} }],
+    ["unchecked-submit", "ask for a test run", { id: "test-before-submit", values: {} }],
+    ["flooding", "cut long output", { id: "cut-output", values: { lines: 60 } }],
+    ["out-of-steps", "double the steps", { id: "step-budget", values: { steps: 2 * maxSteps } }],
+  ];
+}
 
 /** Layers against the habits that most losses have, and most wins do not. */
 function aidsFor(input: DesignInput): LayerOption | undefined {
@@ -80,15 +78,15 @@ function aidsFor(input: DesignInput): LayerOption | undefined {
   const hasTests = toolUses(rollouts.flatMap(({ turns }) => turns)).some(
     ({ name }) => name === "pytest",
   );
-  const aids = AIDS.filter(([habit]) => isCommon(habit, losses) && !isCommon(habit, wins)).filter(
-    ([habit]) => habit !== "unchecked-submit" || hasTests,
-  );
+  const aids = allAids(input.maxSteps)
+    .filter(([habit]) => isCommon(habit, losses) && !isCommon(habit, wins))
+    .filter(([habit]) => habit !== "unchecked-submit" || hasTests);
   if (!aids.length) return undefined;
   return {
     kind: "aids",
     name: `Help the policy: ${aids.map(([, name]) => name).join(", ")}`,
     rationale: "Most losses show these habits, and most wins do not.",
-    layers: aids.map(([, , layer]) => layer(input)),
+    layers: aids.map(([, , layer]) => layer),
     strength: 1,
   };
 }

@@ -1,33 +1,44 @@
 // Tries one candidate. The Rigger's rounds and a reviewer's "validate" both go through here.
 import path from "node:path";
 import type { Harness } from "../../harness/load";
+import { NOT_JUDGED } from "../../propose/judge/blame";
 import type { Objection } from "../../review/proposals/proposal";
 import { isPass } from "../../runs/rates/statistics";
 import { checkHarness, type HarnessCheck } from "../../verify/verify";
 import type { Trial } from "../../runs/jobs/trials";
 import { isHarnessFault } from "../../errors/causes";
 import { EnvwrightError, type Failure } from "../../errors/errors";
-import { BATCH, screenTarget, testTarget, type Criteria } from "./target-test";
+import { BATCH, rateOf, screenTarget, testTarget } from "./target-test";
 import type { RolloutSampler } from "./sampler";
-import { type Evaluation, type Rollout, type TargetResult, scored } from "../record";
+import {
+  type Evaluation,
+  type RigRecord,
+  type Rollout,
+  scored,
+  type TargetResult,
+} from "../record";
+
+type Win = Pick<Trial, "name" | "policy">;
 
 export interface MeasureOptions {
-  criteria: Criteria;
+  /** Has the target, and the baseline that a weakness is judged against. */
+  record: RigRecord;
   /** Keeps these rollouts' seeds apart from all others. */
   label: string;
   /** Takes this many rollouts, even if fewer would decide. */
   exactly?: number;
   /** Called before each check and each batch, so that progress can be saved and shown. */
-  onProgress: (message: string) => Promise<void>;
+  onProgress: (message: string) => Promise<void> | void;
 }
 
 /** Adds batches to `rollouts` until they can be judged. Undefined if the harness itself failed. */
 export async function measure(
   sampler: RolloutSampler,
   rollouts: Rollout[],
-  { criteria, label, exactly, onProgress }: MeasureOptions,
+  { record, label, exactly, onProgress }: MeasureOptions,
   harness?: Harness,
 ): Promise<TargetResult | undefined> {
+  const criteria = { ...record, baseRate: rateOf(scored(record.baseline)) };
   for (;;) {
     if (harnessFaultIn(rollouts)) return undefined;
     const scores = scored(rollouts);
@@ -53,10 +64,7 @@ export async function evaluateCandidate(
   options: MeasureOptions,
 ): Promise<void> {
   const { host, task, policy, operation } = sampler.options;
-  const passes = async (
-    name: string,
-    wins?: Pick<Trial, "name" | "policy">[],
-  ): Promise<boolean> => {
+  const passes = async (name: string, wins?: Win[]): Promise<boolean> => {
     if (evaluation.checks.some((check) => check.name === name)) return true;
     await options.onProgress(`the ${name} check`);
     const check = await checkHarness(name, { host, task, harness, wins, operation });
@@ -96,7 +104,7 @@ export function broken(message: string, line?: number, evidence?: string): Objec
 function objectionsTo({ name, status, message, findings = [] }: HarnessCheck): Objection[] {
   const fault = findings.find(({ severity }) => severity === "fail");
   if (fault) return [broken(fault.message, fault.line, fault.evidence)];
-  if (status === "error") return [{ code: "not-judged", message }];
+  if (status === "error") return [{ code: NOT_JUDGED, message }];
   if (name === "nop" && status === "fail") return [{ code: "trivial", message }];
   return name === "solvable" && status !== "pass" ? [{ code: "unsolvable", message }] : [];
 }

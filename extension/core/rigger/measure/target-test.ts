@@ -1,11 +1,10 @@
 // Whether rollouts meet a target. Code decides that, never a model.
-import type { Remarks } from "../../environment/grade";
 import { countSuspects, isPass, sum, wilson } from "../../runs/rates/statistics";
 import { withSuspects } from "../../runs/wording";
 import type { Band } from "../../workspace/settings";
 import { plural } from "../../util/text";
-import { type RigRecord, scored, type TargetResult } from "../record";
-import type { Preset, Target } from "../target";
+import type { RigRecord, Scored, TargetResult } from "../record";
+import type { Target } from "../target";
 
 /** Rollouts in the first screening, and in each further batch. */
 export const BATCH = 5;
@@ -19,63 +18,42 @@ const FEWEST_WINS = 8;
 const MOST_FOR_WEAKNESS = 20;
 
 /** A rollout that has a reward. */
-export interface Score extends Remarks {
-  reward: number;
-  steps: number;
-}
+export type Score = Pick<Scored, "reward" | "steps" | "cheat" | "doubt">;
 
-export interface Criteria {
-  target: Target;
-  preset: Preset;
+export interface Criteria extends Pick<RigRecord, "target" | "preset"> {
   /** The pass rate without the harness. */
   baseRate: number;
 }
 
-export function criteriaOf({ target, preset, baseline }: RigRecord): Criteria {
-  return { target, preset, baseRate: rateOf(scored(baseline)) };
-}
+type Outcome = TargetResult["outcome"];
 
 /** Undefined while it takes another batch to tell. */
 export function testTarget(criteria: Criteria, scores: Score[]): TargetResult | undefined {
-  const { target, preset, baseRate } = criteria;
   if (scores.length < BATCH) return undefined;
-  if (preset === "cheap") return screenTarget(criteria, scores);
+  if (criteria.preset === "cheap") return screenTarget(criteria, scores);
   if (scores.length === BATCH) {
     const screened = screenTarget(criteria, scores);
     return screened.outcome === "met" ? undefined : screened;
   }
-  const outcome = confirm(target, scores, baseRate);
+  const outcome = confirm(criteria, scores);
   return outcome && { outcome, confirmed: true };
 }
 
 /** Compares the point estimate with the target, without a test of significance. */
 export function screenTarget({ target, baseRate }: Criteria, scores: Score[]): TargetResult {
-  return { outcome: screen(target, scores, baseRate), confirmed: false };
+  const band: Band = target.kind === "weakness" ? [0, baseRate / 2] : target.band;
+  const allowed = target.kind === "rate" ? reachable(band, scores.length) : band;
+  return { outcome: sideOf(measureFor(target, scores), allowed), confirmed: false };
 }
 
-type Outcome = TargetResult["outcome"];
-
-function screen(target: Target, scores: Score[], baseRate: number): Outcome {
-  switch (target.kind) {
-    case "rate":
-      return sideOf(rateOf(scores), reachable(target.band, scores.length));
-    case "steps":
-      // A set with no win counts as too long.
-      return sideOf(stepsOfWins(scores) ?? Infinity, target.band);
-    case "weakness":
-      return rateOf(scores) <= baseRate / 2 ? "met" : "high";
-  }
+/** What the target is about. A set with no win counts as too long. */
+function measureFor({ kind }: Target, scores: Score[]): number {
+  return kind === "steps" ? (stepsOfWins(scores) ?? Infinity) : rateOf(scores);
 }
 
-function confirm(target: Target, scores: Score[], baseRate: number): Outcome | undefined {
-  switch (target.kind) {
-    case "rate":
-      return confirmRate(target.band, scores);
-    case "steps":
-      return confirmSteps(target.band, scores);
-    case "weakness":
-      return confirmDrop(baseRate, scores);
-  }
+function confirm({ target, baseRate }: Criteria, scores: Score[]): Outcome | undefined {
+  if (target.kind === "weakness") return confirmDrop(baseRate, scores);
+  return (target.kind === "rate" ? confirmRate : confirmSteps)(target.band, scores);
 }
 
 /** A weakness is fatal when it at least halves the pass rate, and chance cannot explain the drop. */
@@ -138,9 +116,8 @@ export function stepsOfWins(scores: Score[]): number | undefined {
 
 /** How far rollouts fell from the target, for choosing among candidates that all missed it. */
 export function distanceFrom(target: Target, scores: Score[]): number {
-  if (target.kind === "weakness") return rateOf(scores);
-  const measure = target.kind === "rate" ? rateOf(scores) : (stepsOfWins(scores) ?? Infinity);
-  return Math.abs(measure - sum(target.band) / 2);
+  const aim = target.kind === "weakness" ? 0 : sum(target.band) / 2;
+  return Math.abs(measureFor(target, scores) - aim);
 }
 
 export function describeScores(target: Target, scores: Score[]): string {
