@@ -28,18 +28,18 @@ export function shuffledDirections(parent: Task, seed: number, first?: Direction
     .map(({ direction }) => direction);
 }
 
-/**
- * Writes one child. It tries each direction in turn, from the parent; if all fail, so does the
- * proposal. A revision brings its `plan`, so none is made.
- */
+interface Change {
+  directions: Direction[];
+  effort: Effort;
+  /** A revision brings its plan, so none is made. */
+  plan?: EvolutionPlan;
+}
+
+/** Writes one child. It tries each direction in turn; if all fail, so does the proposal. */
 export async function writeGeneration(
   context: EvolutionContext,
   request: RewriteRequest,
-  {
-    directions,
-    effort,
-    plan: given,
-  }: { directions: Direction[]; effort: Effort; plan?: EvolutionPlan },
+  { directions, effort, plan: given }: Change,
 ): Promise<Proposal> {
   const { runtime, rubrics, operation } = context;
   const { repairs, plan_revisions: revisions } = runtime.workspace.settings.evolve;

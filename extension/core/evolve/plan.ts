@@ -33,10 +33,8 @@ export function readPlan(folder: string): Promise<EvolutionPlan | undefined> {
 function objectionsTo(plan: EvolutionPlan): Objection[] {
   const objections = editObjections(plan);
   const isEasier = plan.direction !== "length" && excessOver(plan.original, plan.edited) === 0;
-  if (objections.length || !isEasier) return objections;
-  return [
-    { code: "not-rarer", message: "By the plan's own probabilities, no pair becomes less usual." },
-  ];
+  const message = "By the plan's own probabilities, no pair becomes less usual.";
+  return isEasier && !objections.length ? [{ code: "not-rarer", message }] : objections;
 }
 
 /** Gives an accepted plan, or why this direction has none. */
@@ -51,9 +49,8 @@ export async function makePlan(
     read: (reply) => ({ version: 1, direction, effort, ...parseReply(reply, editSchema) }),
     async judge(plan, title) {
       const own = objectionsTo(plan);
-      return own.length
-        ? own
-        : reviewPlan({ log, title: `${title}, review`, plan, rubrics }, parent);
+      if (own.length) return own;
+      return reviewPlan({ log, title: `${title}, review`, plan, rubrics }, parent);
     },
     repairs: revisions,
     beyondRepair: ["plan-reject", NO_DECISION],

@@ -68,10 +68,6 @@ Reply with one JSON object and nothing else, with one entry for every rubric:
 
 A verdict is "pass" or "fail".`;
 
-function rubricSection(rubrics: Rubric[]): string[] {
-  return ["# Rubrics", ...rubrics.map(({ name, text }) => `## ${name}\n\n${text}`)];
-}
-
 function planSection({ direction, original, edited, plan }: EvolutionPlan): string[] {
   const marks = { same: " ", removed: "-", added: "+" };
   const lines = diffSequences(original, edited).map(
@@ -103,20 +99,6 @@ export function proposerMessages(bundle: Bundle, direction: Direction, effort: E
   ]);
 }
 
-export function planReviewMessages(
-  bundle: Bundle,
-  plan: EvolutionPlan,
-  rubrics: Rubric[],
-): Message[] {
-  return conversation(PLAN_REVIEWER, [
-    ...rubricSection(rubrics),
-    "# The change",
-    ...planSection(plan),
-    "# The task before the change",
-    formatBundle(bundle),
-  ]);
-}
-
 export function modifierBrief(plan: EvolutionPlan): string[] {
   return [
     "# The action: make the task harder by this plan",
@@ -125,12 +107,24 @@ export function modifierBrief(plan: EvolutionPlan): string[] {
   ];
 }
 
-export function rubricMessages(bundle: Bundle, plan: EvolutionPlan, rubrics: Rubric[]): Message[] {
-  return conversation(RUBRIC_VERIFIER, [
-    ...rubricSection(rubrics),
-    "# How it came from its parent",
+const REVIEWS = {
+  plan: [PLAN_REVIEWER, "# The change", "# The task before the change"],
+  child: [RUBRIC_VERIFIER, "# How it came from its parent", "# The task"],
+} as const;
+
+/** `bundle` is the parent for the review of a plan, and the child for that of a child. */
+export function reviewMessages(
+  of: keyof typeof REVIEWS,
+  bundle: Bundle,
+  { plan, rubrics }: { plan: EvolutionPlan; rubrics: Rubric[] },
+): Message[] {
+  const [system, planHeading, taskHeading] = REVIEWS[of];
+  return conversation(system, [
+    "# Rubrics",
+    ...rubrics.map(({ name, text }) => `## ${name}\n\n${text}`),
+    planHeading,
     ...planSection(plan),
-    "# The task",
+    taskHeading,
     formatBundle(bundle),
   ]);
 }

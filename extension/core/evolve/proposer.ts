@@ -3,8 +3,8 @@ import { Worklog } from "../propose/ask";
 import { ruleJudgement } from "../propose/judge/judge";
 import { rewritingProposer } from "../propose/proposer";
 import { PLAN_FILE } from "../propose/rewrite/bundle";
-import { openWriter, type Writer } from "../propose/writer";
-import type { Proposer, ProposerContext } from "../review/proposals/validate";
+import { modelFor, openWriter, type Writer } from "../propose/writer";
+import type { Proposer } from "../review/proposals/validate";
 import type { Workspace } from "../workspace/workspace";
 import { writeGeneration } from "./generation";
 import { loadAncestors } from "./lineage/graph";
@@ -18,11 +18,6 @@ export function modelInSettings({ settings }: Workspace): string | undefined {
   return settings.evolve.model ?? settings.forge.model;
 }
 
-async function writerIfNamed(context: ProposerContext): Promise<Writer | undefined> {
-  const spec = modelInSettings(context.runtime.workspace);
-  return (context.model ?? spec) === undefined ? undefined : openWriter(context, spec);
-}
-
 /** With `writer`, the rubric verifier's call counts against that writer's budget. */
 export function evolveProposer(writer?: Writer): Proposer {
   return rewritingProposer({
@@ -32,13 +27,10 @@ export function evolveProposer(writer?: Writer): Proposer {
       const plan = await readPlan(folder);
       if (!plan) return ruleJudgement("change", "", [{ code: "no-plan", message: NO_PLAN }]);
       const rubrics = await readRubrics(runtime.workspace);
-      const reviewer = writer ?? (await writerIfNamed(context));
-      const review = reviewer && {
-        log: new Worklog(reviewer, operation),
-        title: "rubrics",
-        plan,
-        rubrics,
-      };
+      const stored = modelInSettings(runtime.workspace);
+      const reviewer = writer ?? (modelFor(context, stored) && (await openWriter(context, stored)));
+      const log = reviewer && new Worklog(reviewer, operation);
+      const review = log && { log, title: "rubrics", plan, rubrics };
       const ancestors = await loadAncestors(runtime.workspace, newcomer.parent.folder);
       return judgeEvolved(runtime, { ...newcomer, ancestors, plan, review }, operation);
     },

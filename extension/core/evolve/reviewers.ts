@@ -6,7 +6,7 @@ import { BadReply, parseReply } from "../propose/reply";
 import { type Bundle, readBundle } from "../propose/rewrite/bundle";
 import type { Judgement, Objection } from "../review/proposals/proposal";
 import type { Task } from "../task/task";
-import { planReviewMessages, rubricMessages, withFeedback } from "./prompts";
+import { reviewMessages, withFeedback } from "./prompts";
 import { type Rubric, rubricName } from "./rubrics";
 import type { EvolutionPlan } from "./sequence";
 
@@ -56,7 +56,7 @@ async function askReviewer(
 }
 
 export function reviewPlan(review: Review, parent: Bundle): Promise<Objection[]> {
-  const messages = planReviewMessages(parent, review.plan, review.rubrics);
+  const messages = reviewMessages("plan", parent, review);
   return askReviewer(review, "Plan Reviewer", messages, (reply) => {
     const { decision, reasons } = parseReply(reply, reviewSchema);
     const message = `The Plan Reviewer says ${decision}: ${reasons.join(" ") || "it gives no reason."}`;
@@ -80,8 +80,8 @@ function failedRubrics(reply: ModelReply, rubrics: Rubric[]): Objection[] {
 }
 
 export async function judgeByRubrics(review: Review, child: Task): Promise<Judgement> {
-  const { plan, rubrics } = review;
-  const messages = rubricMessages(await readBundle(child), plan, rubrics);
+  const { rubrics } = review;
+  const messages = reviewMessages("child", await readBundle(child), review);
   const objections = await askReviewer(review, "rubric verifier", messages, (reply) =>
     failedRubrics(reply, rubrics),
   );

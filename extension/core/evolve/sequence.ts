@@ -58,14 +58,11 @@ export function diffSequences(original: Pair[], edited: Pair[]): SequenceLine[] 
 }
 
 /** How many pairs an edit touches and whether they adjoin, or how it leaves its direction. */
-type Extent = { touched: number; isOneSpan: boolean } | { fault: string };
+type Extent = { touched: number; isOneSpan: boolean } | string;
 
-function extentOfInsertion(original: Pair[], edited: Pair[]): Extent {
+function extentOfInsertion({ original, edited }: EvolutionPlan): Extent {
   const lost = diffSequences(original, edited).find(({ kind }) => kind === "removed");
-  if (lost)
-    return {
-      fault: `it may only insert pairs, but "${lost.scenario}" was changed, moved or dropped`,
-    };
+  if (lost) return `it may only insert pairs, but "${lost.scenario}" was changed, moved or dropped`;
   const touched = edited.length - original.length;
   const firstChange = original.findIndex((pair, index) => !isSamePair(pair, edited[index]));
   const isOneSpan = original.every(
@@ -75,39 +72,30 @@ function extentOfInsertion(original: Pair[], edited: Pair[]): Extent {
   return { touched, isOneSpan };
 }
 
-function extentOfReplacement(original: Pair[], edited: Pair[], part: "scenario" | "skill"): Extent {
+function extentOfReplacement(plan: EvolutionPlan, part: "scenario" | "skill"): Extent {
+  const { original, edited } = plan;
   if (original.length !== edited.length) {
-    return {
-      fault: `it must keep all ${plural(original.length, "pair")} and add none, but has ${edited.length}`,
-    };
+    return `it must keep all ${plural(original.length, "pair")} and add none, but has ${edited.length}`;
   }
   const changed = (key: typeof part): number[] =>
     original.flatMap((pair, index) => (isSame(pair[key], edited[index]?.[key]) ? [] : index));
   const other = part === "skill" ? "scenario" : "skill";
   const [kept] = changed(other);
   if (kept !== undefined)
-    return { fault: `it must keep every ${other}, but that of pair ${kept + 1} differs` };
+    return `it must keep every ${other}, but that of pair ${kept + 1} differs`;
   const places = changed(part);
-  return {
-    touched: places.length,
-    isOneSpan: places.every((place, index) => place - index === places[0]),
-  };
+  const isOneSpan = places.every((place, index) => place - index === places[0]);
+  return { touched: places.length, isOneSpan };
 }
 
 /** Whether the edit keeps to its direction, and to the scope of its effort. */
-export function editObjections({
-  direction,
-  effort,
-  original,
-  edited,
-}: EvolutionPlan): Objection[] {
+export function editObjections(plan: EvolutionPlan): Objection[] {
+  const { direction, effort } = plan;
   const extent =
-    direction === "length"
-      ? extentOfInsertion(original, edited)
-      : extentOfReplacement(original, edited, direction);
+    direction === "length" ? extentOfInsertion(plan) : extentOfReplacement(plan, direction);
   const object = (code: string, message: string): Objection[] => [{ code, message }];
-  if ("fault" in extent)
-    return object("wrong-direction", `This is no ${direction} edit: ${extent.fault}.`);
+  if (typeof extent === "string")
+    return object("wrong-direction", `This is no ${direction} edit: ${extent}.`);
   if (!extent.touched) return object("no-edit", "The edited sequence is the same as the original.");
   const outOfScope = {
     low: extent.touched > 1 && `Low effort edits one pair, but this edits ${extent.touched}.`,

@@ -3,7 +3,7 @@ import { ORACLE } from "../policy/scripted";
 import { objectionToFailure } from "../propose/judge/blame";
 import { combine, judgeFiles, ruleJudgement, verifyChild } from "../propose/judge/judge";
 import type { Newcomer } from "../propose/judge/novelty";
-import { substanceObjections } from "../propose/judge/substance";
+import { compareParts, substanceObjections } from "../propose/judge/substance";
 import { PARTS } from "../propose/rewrite/parts";
 import type { Judgement, Objection } from "../review/proposals/proposal";
 import { runEpisode } from "../rollout/episode";
@@ -71,12 +71,8 @@ async function judgeProgress(
     // The question is what the tests ask for, so their own reward decides, however it was won.
     return isPass(outcome.cheat?.testsReward ?? outcome.reward ?? 0) ? [{ code, message }] : [];
   };
-  const objections = await settleAll([parent, ...ancestors].map(tryOracleOf));
-  return ruleJudgement(
-    "ancestors",
-    "No ancestor's oracle passes the child's tests.",
-    objections.flat(),
-  );
+  const objections = (await settleAll([parent, ...ancestors].map(tryOracleOf))).flat();
+  return ruleJudgement("ancestors", "No ancestor's oracle passes the child's tests.", objections);
 }
 
 /** The containers and the rubric verifier work side by side. */
@@ -86,7 +82,8 @@ export async function judgeEvolved(
   operation: Operation,
 ): Promise<Judgement> {
   const { parent, child, plan, review } = evolved;
-  const objections = [...editObjections(plan), ...(await substanceObjections(parent, child))];
+  const parts = await compareParts(parent, child);
+  const objections = [...editObjections(plan), ...substanceObjections(parts)];
   const passed = describeMutation(await mutationOf(parent, child));
   const rule = { name: "change", passed, objections };
   const files = await judgeFiles(runtime.workspace, evolved, rule, operation.signal);
@@ -94,9 +91,8 @@ export async function judgeEvolved(
   const judgeByRuns = async (): Promise<Judgement> => {
     const gold = await verifyChild(runtime, child, operation);
     // Tests that are broken fail every oracle, which shows nothing.
-    return gold.blockers.length
-      ? gold
-      : combine(gold, await judgeProgress(runtime, evolved, operation));
+    if (gold.blockers.length) return gold;
+    return combine(gold, await judgeProgress(runtime, evolved, operation));
   };
   const byRubrics = review ? judgeByRubrics(review, child) : Promise.resolve(RUBRICS_UNCHECKED);
   return combine(files, ...(await settleAll([judgeByRuns(), byRubrics])));

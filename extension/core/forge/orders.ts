@@ -1,11 +1,13 @@
+import { isSound } from "../propose/funnel";
+import type { Proposal } from "../review/proposals/proposal";
 import type { Operation } from "../util/operation";
 import type { Workspace } from "../workspace/workspace";
-import type { ForgeDetails } from "./details";
-import { isBanned } from "./plan/formulate";
-import type { Plan, PlanInput, PlanRequest } from "./plan/plan";
+import { type ForgeDetails, forgeDetailsOf } from "./details";
+import { isBanned, isNamed, targetsOf } from "./plan/formulate";
+import type { Plan, PlanInput, PlanRequest, Seed } from "./plan/plan";
 import { gatherSeeds, type SeedSources } from "./plan/seeds";
 import { requireChoices, solvePlan } from "./plan/solve-plan";
-import { skillsUnder } from "./skills";
+import { skillChanges, skillsUnder } from "./skills";
 
 /** One child to write. */
 export interface Order {
@@ -19,7 +21,7 @@ export interface Order {
  * The plan's choices. Where the request names the action, tasks with no current rate follow, as far
  * as the count allows: the action needs no rate, and nothing is predicted for them.
  */
-export function ordersOf(workspace: Workspace, plan: Plan, request: PlanRequest): Order[] {
+function ordersOf(workspace: Workspace, plan: Plan, request: PlanRequest): Order[] {
   const policy = plan.policy?.name;
   const source = policy ? ` with ${policy}` : " by the rates file";
   const planned = plan.choices.map(({ task, path, action, skills, measured, predicted, why }) => ({
@@ -35,17 +37,11 @@ export function ordersOf(workspace: Workspace, plan: Plan, request: PlanRequest)
   const unplanned = plan.tasks
     .filter(({ excluded }) => excluded?.kind === "unprobed" || excluded?.kind === "stale")
     .filter((seed) => !isBanned(seed, action, request))
-    .map(({ task, path, skills }): Order => {
-      const own = skills.map(({ skill }) => skill);
-      const keep = skillsUnder(action, skills).required;
-      const drop = own.filter((skill) => !keep.includes(skill));
-      return {
-        folder: workspace.resolve(path ?? task),
-        details: { action, skills: { keep, add: [], drop }, policy },
-        reasons: [
-          `${action} was asked for. The parent has no current pass rate, so none is predicted.`,
-        ],
-      };
+    .map(({ task, path, skills: tags }): Order => {
+      const skills = skillChanges(tags, skillsUnder(action, tags).required);
+      const why = `${action} was asked for. The parent has no current pass rate, so none is predicted.`;
+      const folder = workspace.resolve(path ?? task);
+      return { folder, details: { action, skills, policy }, reasons: [why] };
     });
   return [...planned, ...unplanned].slice(0, count);
 }
@@ -61,4 +57,55 @@ export async function planOrders(
   const orders = ordersOf(workspace, plan, request.plan);
   if (!orders.length || plan.problem) requireChoices(plan);
   return { input, orders };
+}
+
+/** What is left of a request once some of its children are ready. */
+function remainderOf(request: PlanRequest, seeds: Seed[], ready: Proposal[]): PlanRequest {
+  const skills = ready.flatMap((child) => {
+    const { keep = [], add = [] } = forgeDetailsOf(child)?.skills ?? {};
+    return [...keep, ...add];
+  });
+  const cover = [...targetsOf(request)].map(([skill, target]): [string, number] => [
+    skill,
+    Math.max(0, target - skills.filter((each) => each === skill).length),
+  ]);
+  const applies = ({ task }: { task?: string }): boolean =>
+    task === undefined || seeds.some((seed) => isNamed(seed, task));
+  const count = request.count && request.count - ready.length;
+  return {
+    ...request,
+    count,
+    cover: Object.fromEntries(cover),
+    // A replacement that misses a target is better than none.
+    maxSlack: undefined,
+    pins: request.pins?.filter(applies).slice(0, count),
+    bans: request.bans?.filter(applies),
+  };
+}
+
+/**
+ * Plans again for the children that a batch still lacks. Tasks that were not tried come first. With
+ * a count, a task whose children all came out ready may then give another.
+ */
+export async function nextOrders(
+  workspace: Workspace,
+  input: PlanInput,
+  request: PlanRequest,
+  children: Proposal[],
+  signal: AbortSignal,
+): Promise<Order[]> {
+  const ready = children.filter(isSound);
+  if (ready.length >= (request.count ?? Infinity)) return [];
+  const parentsOf = (some: Proposal[]): Set<string> =>
+    new Set(some.map(({ parentFolder }) => workspace.relative(parentFolder)));
+  const tried = parentsOf(children);
+  const failed = parentsOf(children.filter((child) => !isSound(child)));
+  for (const closed of request.count ? [tried, failed] : [tried]) {
+    const seeds = input.seeds.filter(({ path }) => !closed.has(path ?? ""));
+    const remainder = remainderOf(request, seeds, ready);
+    const plan = await solvePlan({ ...input, seeds }, remainder, signal);
+    const orders = ordersOf(workspace, plan, remainder);
+    if (orders.length) return orders;
+  }
+  return [];
 }

@@ -6,6 +6,7 @@ import { hasFile, readTaskText, tagsOf, type Task } from "../task/task";
 import { escapeRegExp, lineAt } from "../util/text";
 import { SETTINGS_FILE } from "../workspace/settings";
 import { type ActionName, ACTIONS } from "./actions";
+import type { ForgeDetails } from "./details";
 import { SKILL_WORDS } from "./skill-words";
 
 export interface SkillTag {
@@ -88,4 +89,14 @@ export function skillsUnder(
     (skill) => !required.includes(skill),
   );
   return { required, optional };
+}
+
+/** How the skills that a child `has` differ from its parent's `tags`. */
+export function skillChanges(tags: SkillTag[], has: string[]): ForgeDetails["skills"] {
+  const own = tags.map(({ skill }) => skill);
+  return {
+    keep: has.filter((skill) => own.includes(skill)),
+    add: has.filter((skill) => !own.includes(skill)),
+    drop: own.filter((skill) => !has.includes(skill)),
+  };
 }

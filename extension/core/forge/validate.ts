@@ -26,20 +26,17 @@ async function actionObjections(
   child: Task,
   action: ActionName,
 ): Promise<Objection[]> {
-  const lacking = await substanceObjections(parent, child);
+  const parts = await compareParts(parent, child);
+  const lacking = substanceObjections(parts);
   if (lacking.length) return lacking;
-  const { instruction, fixtures, oracle, tests } = await compareParts(parent, child);
-  const mustChange = {
-    instruction,
-    ...((await hasEditableFixtures(parent)) && { fixtures }),
-    oracle,
-    tests,
-  };
-  const same = Object.entries(mustChange).flatMap(([part, { isSame }]) => (isSame ? part : []));
+  const mayStay = (await hasEditableFixtures(parent)) ? undefined : "fixtures";
+  const same = Object.entries(parts).flatMap(([part, { isSame }]) =>
+    isSame && part !== mayStay ? part : [],
+  );
   const faults = same.length ? [`its ${same.join(" and ")} must change too`] : [];
 
   const reduces = ACTIONS[action].projection === "reduce";
-  const goesAgainst = [oracle, tests].every(({ before, after }) => {
+  const goesAgainst = [parts.oracle, parts.tests].every(({ before, after }) => {
     const [big, small] = reduces ? [after.length, before.length] : [before.length, after.length];
     return big > 2 * small && big - small > LEAST_SIZE_CHANGE;
   });
@@ -66,7 +63,6 @@ export async function judgeForged(
     { name: "action", passed: `The files changed as ${action} asks.`, objections },
     operation.signal,
   );
-  return files.blockers.length
-    ? files
-    : combine(files, await verifyChild(runtime, newcomer.child, operation));
+  if (files.blockers.length) return files;
+  return combine(files, await verifyChild(runtime, newcomer.child, operation));
 }

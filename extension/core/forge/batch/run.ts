@@ -13,11 +13,10 @@ import { listProposals } from "../../review/proposals/store";
 import { type ProposerContext, validateProposal } from "../../review/proposals/validate";
 import { type Operation, settleAll } from "../../util/operation";
 import { FORGE, forgeDetailsOf } from "../details";
-import { type Order, planOrders } from "../orders";
+import { nextOrders, type Order, planOrders } from "../orders";
 import type { PlanInput, PlanRequest } from "../plan/plan";
 import { gatherSeeds, type SeedSources } from "../plan/seeds";
 import { forgeProposer, writeChild } from "../proposer";
-import { nextOrders } from "./next";
 import { type Batch, findBatch, followTasks, newBatch } from "./record";
 
 /** Without a budget, this is what keeps a useless model from being tried on every task. */
@@ -61,9 +60,8 @@ export async function forge(
   const { input, orders } = await planOrders(workspace, first, operation);
   const policy = input.policy?.name ?? (named && storedSpec(named));
   const batch = await newBatch(workspace, { ...request, policy });
-  return new BatchRun(context, writer, batch, input, new RunProgress(operation, request)).run(
-    orders,
-  );
+  const progress = new RunProgress(operation, request);
+  return new BatchRun(context, writer, batch, input, progress).run(orders);
 }
 
 /** Goes on with a batch: by default the newest unfinished one. A new budget covers all its runs. */
@@ -97,6 +95,7 @@ class BatchRun {
 
   async run(first?: Order[]): Promise<ForgeResult> {
     const { context, progress } = this;
+    const { operation } = progress;
     const { id, policy } = this.journal.entry;
     if (context.trials && policy === undefined) throw noPolicy();
     // No token is spent on a child that nothing could verify.
@@ -104,15 +103,9 @@ class BatchRun {
     await this.journal.save();
     // A child that an earlier run wrote but did not judge is paid for already.
     const proposers = new Map([[FORGE, forgeProposer]]);
+    const unprobed = { ...context, trials: undefined };
     const validate = async (child: Proposal): Promise<Proposal> =>
-      child.status === "draft"
-        ? validateProposal(
-            proposers,
-            { ...context, trials: undefined },
-            child.id,
-            progress.operation,
-          )
-        : child;
+      child.status === "draft" ? validateProposal(proposers, unprobed, child.id, operation) : child;
     progress.proposals = await settleAll((await this.readChildren()).map(validate));
     let orders = first ?? (await this.plan());
     while (orders.length && !this.mustStop) {
@@ -123,7 +116,7 @@ class BatchRun {
     const cause = await this.causeOfStop();
     await this.journal.save({ finished: cause === undefined || cause === "tasks" });
     const ready = progress.proposals.filter(({ status }) => status === "ready");
-    if (policy !== undefined) await recordRates(context, ready, policy, progress.operation);
+    if (policy !== undefined) await recordRates(context, ready, policy, operation);
     const proposals = await this.readChildren();
     const stopped = cause && { cause, message: STOPS[cause] };
     return { batch: id, proposals, funnel: funnelOf(proposals), stopped };

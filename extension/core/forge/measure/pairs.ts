@@ -27,11 +27,8 @@ export async function readPairs(
     // A broken child's rate measures its fault, not the action.
     if (!details || !validation || validation.blockers.length) return [];
     // The first release kept only the hash of all files, and bound rates to that.
-    const child = rated(
-      proposal.path ?? proposal.folder,
-      target,
-      validation.hash ?? validation.filesHash,
-    );
+    const { filesHash, hash = filesHash } = validation;
+    const child = rated(proposal.path ?? proposal.folder, target, hash);
     return [{ proposal, details, child, parent: rated(parent.path, parent.path, parent.hash) }];
   });
   if (!forged.length) return [];

@@ -6,10 +6,7 @@ const PRIOR_SPREAD = 0.1;
 /** How much the true shift varies from child to child. */
 const CHILD_SPREAD = 0.1;
 
-interface Sample {
-  rate: number;
-  trials: number;
-}
+type Sample = Pick<Measured, "rate" | "trials">;
 
 /** A parent and its child, measured with the same policy. */
 export interface Observation {

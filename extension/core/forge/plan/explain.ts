@@ -2,7 +2,7 @@ import { sum } from "../../runs/rates/statistics";
 import { groupBy } from "../../util/group";
 import { plural } from "../../util/text";
 import { ACTIONS, type ActionScore, type Frontier, TIE } from "../actions";
-import { skillsUnder } from "../skills";
+import { skillChanges, skillsUnder } from "../skills";
 import { type Candidate, type Problem, Tally } from "../solver/problem";
 import type { SolveOptions } from "../solver/select";
 import type { Solve } from "../solver/solver";
@@ -42,32 +42,25 @@ export function describeChoices(
     if (left) wanted.set(skill, left - 1);
     return left > 0;
   };
-  return picks.flatMap(({ task: index, action }): Choice[] => {
+  return picks.flatMap(({ task: index, action }): Choice | [] => {
     const task = tasks[index];
     const scored = task?.scores.find((each) => each.action === action);
     if (!task?.measured || !scored) return [];
-    const own = task.skills.map(({ skill }) => skill);
     const { required, optional } = skillsUnder(action, task.skills);
     const has = [...required, ...optional.filter(take)];
     const covers = has.filter((skill) => wanted.has(skill));
-    return [
-      {
-        task: task.task,
-        path: task.path,
-        action,
-        ...ACTIONS[action],
-        measured: task.measured.rate,
-        predicted: scored.predicted,
-        score: scored.score,
-        why: pinOf(task, request) ? "It is pinned." : whyItWon(task, scored, frontier, covers),
-        skills: {
-          keep: has.filter((skill) => own.includes(skill)),
-          add: has.filter((skill) => !own.includes(skill)),
-          drop: own.filter((skill) => !has.includes(skill)),
-        },
-        tokens: task.tokens,
-      },
-    ];
+    return {
+      task: task.task,
+      path: task.path,
+      action,
+      ...ACTIONS[action],
+      measured: task.measured.rate,
+      predicted: scored.predicted,
+      score: scored.score,
+      why: pinOf(task, request) ? "It is pinned." : whyItWon(task, scored, frontier, covers),
+      skills: skillChanges(task.skills, has),
+      tokens: task.tokens,
+    };
   });
 }
 

@@ -57,10 +57,6 @@ export function scoreSeeds(seeds: Seed[], frontier: Frontier, request: PlanReque
     });
 }
 
-function badPin(message: string, remedy: string): EnvwrightError {
-  return new EnvwrightError("bad-pin", message, remedy);
-}
-
 export function checkRequest(seeds: Seed[], request: PlanRequest): void {
   for (const { task } of [...(request.pins ?? []), ...(request.bans ?? [])]) {
     if (task === undefined || seeds.some((seed) => isNamed(seed, task))) continue;
@@ -72,11 +68,13 @@ export function checkRequest(seeds: Seed[], request: PlanRequest): void {
   }
   const pinned = seeds.filter((seed) => pinOf(seed, request));
   for (const { task, excluded } of pinned) {
-    if (excluded) throw badPin(`${task} cannot be pinned. ${excluded.message}`, "Remove the pin.");
+    if (!excluded) continue;
+    const message = `${task} cannot be pinned. ${excluded.message}`;
+    throw new EnvwrightError("bad-pin", message, "Remove the pin.");
   }
   if (pinned.length > (request.count ?? Infinity)) {
     const message = `The count is too low for ${plural(pinned.length, "pinned task")}.`;
-    throw badPin(message, "Raise the count, or remove a pin.");
+    throw new EnvwrightError("bad-pin", message, "Raise the count, or remove a pin.");
   }
 }
 

@@ -16,9 +16,11 @@ export interface RateRow {
 const cellSchema = z.union([z.string(), z.number(), z.array(z.string())]).nullish();
 type Cell = z.infer<typeof cellSchema>;
 type Place = { file: string; line?: number };
+type CsvRecord = { cells: string[]; place: Place };
 type RawRow = { cells: [string, unknown][]; place: Place };
 
 const SHAPE = "Give each task a row with the columns task, passRate and, if you like, skills.";
+const SKILL_NAME = /[^\s,;|[\]"']+/g;
 const NO_VALUE = /^(|-|n\/?a|#n\/a|null|none|nan)$/i;
 /** What a spreadsheet calls the row that it adds below the others. */
 const SUMMARY = /^(Total|TOTAL|Grand [Tt]otal|Sum|Average|Mean):?$/;
@@ -90,28 +92,22 @@ function csvRows(text: string, file: string): RawRow[] {
   throw fault("No header row names both task and passRate.", SHAPE, { file });
 }
 
-function csvRecords(
-  text: string,
-  delimiter: string,
-  start: Place,
-): { cells: string[]; place: Place }[] {
-  const records: { cells: string[]; place: Place }[] = [];
+function csvRecords(text: string, delimiter: string, { file, line }: Place): CsvRecord[] {
+  const records: CsvRecord[] = [];
   try {
     parse(text, {
       delimiter,
-      from_line: start.line,
+      from_line: line,
       relax_column_count: true,
       relax_quotes: true,
       trim: true,
       on_record: (cells, { lines }) => {
-        if (cells.some(Boolean)) records.push({ cells, place: { ...start, line: lines } });
+        if (cells.some(Boolean)) records.push({ cells, place: { file, line: lines } });
         return null;
       },
     });
   } catch (error) {
-    throw fault(`This is not valid CSV: ${messageOf(error)}.`, "Correct the quotes.", {
-      file: start.file,
-    });
+    throw fault(`This is not valid CSV: ${messageOf(error)}.`, "Correct the quotes.", { file });
   }
   return records;
 }
@@ -130,13 +126,10 @@ function toRateRow({ cells, place }: RawRow): RateRow {
   if (!task) throw fault("A row names no task.", SHAPE, place);
 
   const count = (name: string): number | undefined => {
-    if (NO_VALUE.test(textOf(name))) return undefined;
-    if (/^\d+([.,]0{1,2})?$/.test(textOf(name))) return parseInt(textOf(name), 10);
-    throw fault(
-      `${task} has "${textOf(name)}" ${name}.`,
-      "Write a whole number, in digits only.",
-      place,
-    );
+    const text = textOf(name);
+    if (NO_VALUE.test(text)) return undefined;
+    if (/^\d+([.,]0{1,2})?$/.test(text)) return parseInt(text, 10);
+    throw fault(`${task} has "${text}" ${name}.`, "Write a whole number, in digits only.", place);
   };
   const passRate = parseRate(textOf("passrate"), cell("passrate").header.includes("%"));
   if (passRate !== undefined && !(passRate >= 0 && passRate <= 1)) {
@@ -144,14 +137,8 @@ function toRateRow({ cells, place }: RawRow): RateRow {
     throw fault(message, "Write a number from 0 to 1, or a percentage with its % sign.", place);
   }
   const { value } = cell("skills");
-  const skills = Array.isArray(value) ? value : textOf("skills").match(/[^\s,;|[\]"']+/g);
-  return {
-    task,
-    passRate,
-    skills: skills ?? undefined,
-    trials: count("trials"),
-    tokens: count("tokens"),
-  };
+  const skills = Array.isArray(value) ? value : (textOf("skills").match(SKILL_NAME) ?? undefined);
+  return { task, passRate, skills, trials: count("trials"), tokens: count("tokens") };
 }
 
 /** Gives NaN for what is no number. A rate has no thousands, so a comma is a decimal mark. */

@@ -145,10 +145,8 @@ async function failedVerification(
 ): Promise<Exclusion | undefined> {
   const verification = await readVerification(workspace, task.folder, task, waivers);
   if (verification?.verdict !== "failed" || verification.isStale) return undefined;
-  return {
-    kind: "failed",
-    message: `It fails verification. ${decisiveCheck(verification)?.message ?? ""}`,
-  };
+  const message = `It fails verification. ${decisiveCheck(verification)?.message ?? ""}`;
+  return { kind: "failed", message };
 }
 
 /** A task that is broken says so, whatever its rate. */
@@ -188,16 +186,9 @@ function withRows(
   const unused = new Map(rows.map((row) => [row.task, row]));
   const formerNames = groupBy([...unused.keys()], (name) => renamed.get(name));
   const seeds = loaded.map(({ seed, task }) => {
-    const name = [
-      seed.path,
-      seed.task,
-      task?.config.task?.name,
-      ...(formerNames.get(seed.path) ?? []),
-    ]
-      .map((each) => each?.normalize() ?? "")
-      .find((each) => unused.has(each));
-    const row = unused.get(name ?? "");
-    unused.delete(name ?? "");
+    const names = [seed.path, seed.task, task?.config.task?.name, formerNames.get(seed.path)];
+    const [row] = names.flat().flatMap((name) => unused.get(name?.normalize() ?? "") ?? []);
+    if (row) unused.delete(row.task);
     return withRow(seed, row);
   });
   const [example] = unused.keys();

@@ -1,7 +1,7 @@
 import { EnvwrightError } from "../../errors/errors";
 import { MASK_NAMES, MASKS } from "../actions";
 import { byRank, type Problem, type Selection, Tally } from "../solver/problem";
-import { type Solve, withSolver } from "../solver/solver";
+import { withSolver } from "../solver/solver";
 import { describeChoices, describeCoverage, explainInfeasible } from "./explain";
 import { checkRequest, formulate, scoreSeeds } from "./formulate";
 import type { Baseline, Plan, PlanInput, PlanRequest } from "./plan";
@@ -41,6 +41,14 @@ export function solvePlan(
     const chosen = new Map(picks.map(({ task, action }) => [task, action]));
     const objective = objectiveOf(problem, selection);
     const bound = status === "optimal" ? objective : (selection.bound ?? null);
+    const unmasked = unrestricted({ seeds, frontier }, request) ?? problem;
+    const briefly = { ...options, seconds: options.seconds * BASELINE_SHARE };
+    const baselines: Baseline[] = [];
+    for (const mask of MASK_NAMES) {
+      const candidates = unmasked.candidates.filter(({ action }) => MASKS[mask].includes(action));
+      const found = await solve({ ...unmasked, candidates }, briefly);
+      baselines.push({ mask, status: found.status, objective: objectiveOf(unmasked, found) });
+    }
     return {
       status,
       objective,
@@ -54,10 +62,7 @@ export function solvePlan(
       choices: describeChoices({ tasks, frontier }, problem, picks, request),
       tasks: tasks.map((task, index) => ({ ...task, chosen: chosen.get(index) })),
       coverage: describeCoverage(problem, picks, request),
-      baselines: await solveBaselines(
-        unrestricted({ seeds, frontier }, request) ?? problem,
-        (baseline) => solve(baseline, { ...options, seconds: options.seconds * BASELINE_SHARE }),
-      ),
+      baselines,
       tokens: picks.reduce((sum, { tokens }) => sum + tokens, 0),
       frontier,
       policy: input.policy,
@@ -74,20 +79,6 @@ function unrestricted(
   if (!mask && !action && !pins?.length && !bans?.length) return undefined;
   const request = { ...rest, bans: bans?.filter((ban) => !ban.action) };
   return formulate(scoreSeeds(seeds, frontier, request), request);
-}
-
-async function solveBaselines(
-  unmasked: Problem,
-  solve: (problem: Problem) => ReturnType<Solve>,
-): Promise<Baseline[]> {
-  const baselines: Baseline[] = [];
-  for (const mask of MASK_NAMES) {
-    const candidates = unmasked.candidates.filter(({ action }) => MASKS[mask].includes(action));
-    const problem = { ...unmasked, candidates };
-    const selection = await solve(problem);
-    baselines.push({ mask, status: selection.status, objective: objectiveOf(problem, selection) });
-  }
-  return baselines;
 }
 
 /** Throws the reason why a plan chose nothing. */

@@ -63,28 +63,13 @@ class Pricer {
 
 /** What the relaxation adds to its tasks' worths. */
 function constantOf(problem: Problem, prices: Prices): number {
-  return problem.targets.reduce(
-    (sum, target, index) => {
-      const price = prices.targets[index] ?? 0;
-      const slack = Math.min(target, problem.maxSlack ?? target);
-      return sum + Math.max(0, price - SLACK_COST) * slack - price * target;
-    },
-    prices.token * (problem.tokenBudget ?? 0),
-  );
-}
-
-function relaxAt(problem: Problem, prices: Prices, tasks: Relaxation["chosen"]): Relaxation {
-  const pinned = problem.pinned.length;
-  const free = tasks.slice(pinned).sort((a, b) => b.worth - a.worth);
-  const floor = problem.orFewer ? 0 : -Infinity;
-  const taken = free.slice(0, problem.count - pinned).filter(({ worth }) => worth > floor);
-  const chosen = [...tasks.slice(0, pinned), ...taken];
-  return {
-    bound: chosen.reduce((sum, { worth }) => sum + worth, constantOf(problem, prices)),
-    chosen,
-    threshold: Math.max(floor, (free[taken.length] ?? free.at(-1))?.worth ?? 0),
-    worthOf: (candidate) => worthAt(prices, candidate),
-  };
+  let constant = prices.token * (problem.tokenBudget ?? 0);
+  for (const [index, target] of problem.targets.entries()) {
+    const price = prices.targets[index] ?? 0;
+    const slack = Math.min(target, problem.maxSlack ?? target);
+    constant += Math.max(0, price - SLACK_COST) * slack - price * target;
+  }
+  return constant;
 }
 
 function worthAt(prices: Prices, { score, tokens, required, optional }: Candidate): number {
@@ -133,7 +118,17 @@ export function relax(problem: Problem): Relaxation {
     const best = actions.reduce((a, b) => (worthAt(prices, b) > worthAt(prices, a) ? b : a));
     return { best, worth: worthAt(prices, best) };
   });
-  return relaxAt(problem, prices, tasks);
+  const pinned = problem.pinned.length;
+  const free = tasks.slice(pinned).sort((a, b) => b.worth - a.worth);
+  const floor = problem.orFewer ? 0 : -Infinity;
+  const taken = free.slice(0, problem.count - pinned).filter(({ worth }) => worth > floor);
+  const chosen = [...tasks.slice(0, pinned), ...taken];
+  return {
+    bound: chosen.reduce((sum, { worth }) => sum + worth, constantOf(problem, prices)),
+    chosen,
+    threshold: Math.max(floor, (free[taken.length] ?? free.at(-1))?.worth ?? 0),
+    worthOf: (candidate) => worthAt(prices, candidate),
+  };
 }
 
 /**

@@ -26,15 +26,14 @@ interface Comparison {
   isSame: boolean;
 }
 
-export async function compareParts(parent: Task, child: Task): Promise<Record<Part, Comparison>> {
+type Comparisons = Record<Part, Comparison>;
+
+export async function compareParts(parent: Task, child: Task): Promise<Comparisons> {
+  const textOf = (files: Map<string, string>): string => [...files.values()].join("\n");
   const compare = async (part: Part): Promise<Comparison> => {
     const [before, after] = [await substanceOf(parent, part), await substanceOf(child, part)];
-    const textOf = (files: typeof before): string => [...files.values()].join("\n");
-    return {
-      before: textOf(before),
-      after: textOf(after),
-      isSame: isDeepStrictEqual(before, after),
-    };
+    const isSame = isDeepStrictEqual(before, after);
+    return { before: textOf(before), after: textOf(after), isSame };
   };
   return {
     instruction: await compare("instruction"),
@@ -45,8 +44,8 @@ export async function compareParts(parent: Task, child: Task): Promise<Record<Pa
 }
 
 /** Objects where only words changed, and where the instruction gives the oracle away. */
-export async function substanceObjections(parent: Task, child: Task): Promise<Objection[]> {
-  const { instruction, fixtures, oracle, tests } = await compareParts(parent, child);
+export function substanceObjections(parts: Comparisons): Objection[] {
+  const { instruction, fixtures, oracle, tests } = parts;
   if (fixtures.isSame && oracle.isSame && tests.isSame) {
     const code = instruction.isSame ? "unchanged" : "instruction-only";
     const message = `${instruction.isSame ? "Nothing of substance" : "Only the instruction"} differs from the parent. The fixtures, the oracle and the tests must change with the instruction.`;

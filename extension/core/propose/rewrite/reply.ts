@@ -11,18 +11,16 @@ import type { Bundle } from "./bundle";
 const content = z.string("expected the file's text, or null to delete it").nullable();
 const words = z.string().trim().min(1).optional().catch(undefined);
 
+const fileList = z.array(z.object({ path: z.string(), content }));
+const fileMap = z
+  .record(z.string(), content)
+  .transform((files) => Object.entries(files).map(([path, content]) => ({ path, content })));
+
 const replySchema = z.object({
   task_name: z.string().trim().min(1, "it is blank"),
   instruction_md: z.string().regex(/\S/, "it is blank").nullish(),
   files: z.union(
-    [
-      z.array(z.object({ path: z.string(), content })),
-      z
-        .record(z.string(), content)
-        .transform((files) =>
-          Object.entries(files).map(([path, text]) => ({ path, content: text })),
-        ),
-    ],
+    [fileList, fileMap],
     "expected a map from each path to the file's text, or to null",
   ),
   metadata: z

@@ -26,12 +26,8 @@ export function unfitParent({ parent, parentStatus: status }: WithoutStatus): st
 }
 
 /** Names the edits that a replacement would overwrite, if there are any. */
-export async function laterEdits({
-  parent,
-  parentFolder,
-  baseFolder,
-  folder,
-}: WithoutStatus): Promise<string | undefined> {
+export async function laterEdits(proposal: WithoutStatus): Promise<string | undefined> {
+  const { parent, parentFolder, baseFolder, folder } = proposal;
   const [{ compareFolders }, { wasOnlyRenamed }] = await Promise.all([
     import("./changes"),
     import("./follow"),

@@ -3,7 +3,7 @@ import { mkdir } from "node:fs/promises";
 import path from "node:path";
 import pLimit from "p-limit";
 import { EnvwrightError, type Failure, toFailure } from "../../errors/errors";
-import { createFolder, exists, readJson, subfolders, writeJson } from "../../files/files";
+import { createFolder, exists, readJson, subfolderNames, writeJson } from "../../files/files";
 import { compareText } from "../../util/text";
 import { copyTree } from "../../files/tree";
 import { hashTask } from "../../task/hash";
@@ -17,7 +17,7 @@ import { recoverReplacements } from "./replace";
 import { type Contents, contentsOf, labelsOf, statusOf } from "./status";
 
 async function allIds(workspace: Workspace): Promise<string[]> {
-  return (await subfolders(workspace.stateFolder("proposals"))).map((home) => path.basename(home));
+  return (await subfolderNames(workspace.stateFolder("proposals"))).sort(compareText);
 }
 
 function readRecord(workspace: Workspace, id: string): Promise<ProposalRecord> {
@@ -112,18 +112,14 @@ async function resolveId(workspace: Workspace, prefix: string): Promise<string> 
   if (ids.includes(prefix)) return prefix;
   const [id, ...others] = prefix ? ids.filter((each) => each.startsWith(prefix)) : [];
   if (id && !others.length) return id;
-  throw id
-    ? new EnvwrightError(
-        "ambiguous-proposal",
-        `"${prefix}" starts several IDs: ${[id, ...others].join(", ")}.`,
-        "Give more of the ID.",
-      )
-    : new EnvwrightError(
-        "no-such-proposal",
-        `There is no proposal "${prefix}".`,
-        "Name one that exists.",
-        { action: { kind: "list-proposals" } },
-      );
+  if (id) {
+    const message = `"${prefix}" starts several IDs: ${[id, ...others].join(", ")}.`;
+    throw new EnvwrightError("ambiguous-proposal", message, "Give more of the ID.");
+  }
+  const message = `There is no proposal "${prefix}".`;
+  throw new EnvwrightError("no-such-proposal", message, "Name one that exists.", {
+    action: { kind: "list-proposals" },
+  });
 }
 
 /** Here and everywhere, the start of an ID will do if only one ID has it. */

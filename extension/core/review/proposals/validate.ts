@@ -76,14 +76,11 @@ export async function validateProposal(
   const hashes = await hashTask(proposal.folder);
   const judgement = await proposer.validate(context, proposal, operation);
   operation.signal.throwIfAborted();
-  const changed = {
-    code: "parent-changed",
-    message: `Its parent ${proposal.parent.path} has changed since it was written.`,
-  };
-  const cautions = [
-    ...judgement.cautions,
-    ...(parentHash === proposal.parent.hash ? [] : [changed]),
-  ];
+  const cautions = [...judgement.cautions];
+  if (parentHash !== proposal.parent.hash) {
+    const message = `Its parent ${proposal.parent.path} has changed since it was written.`;
+    cautions.push({ code: "parent-changed", message });
+  }
   return changeProposal(workspace, proposal.id, (current, save) => {
     requireUndecided(current);
     const at = new Date().toISOString();
