@@ -14,3 +14,5 @@ export interface App {
   tests: TestExplorer;
   status: StatusBar;
 }
+
+export type Command = (app: App, ...args: unknown[]) => unknown;

@@ -1,7 +1,6 @@
 // Every command, by the module that has a function of its name. A module loads at its first use.
-import type { App } from "./app";
-
-type Command = (app: App, ...args: unknown[]) => unknown;
+import { contributes } from "../../package.json";
+import type { Command } from "./app";
 
 export interface CommandGroup {
   names: string[];
@@ -14,6 +13,13 @@ function group<Name extends string>(
 ): CommandGroup {
   return { names, load };
 }
+
+/** The manifest only greys these out in Restricted Mode. A page or a link could still run them. */
+export const NEED_TRUST = new Set(
+  contributes.commands
+    .filter(({ enablement }) => enablement?.includes("isWorkspaceTrusted"))
+    .map(({ command }) => command),
+);
 
 export const COMMANDS: CommandGroup[] = [
   group(

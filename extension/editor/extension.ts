@@ -1,11 +1,12 @@
 import type * as vscode from "vscode";
 import type { App } from "./app";
-import { COMMANDS } from "./commands";
+import { COMMANDS, NEED_TRUST } from "./commands";
 import { registerQuickFixes } from "./language/actions";
 import { Diagnostics } from "./language/diagnostics";
 import { registerLenses } from "./language/lenses";
 import { registerTomlHelp } from "./language/toml";
 import { registerPages } from "./pages/register";
+import { requireTrust } from "./projects/project";
 import { Projects } from "./projects/projects";
 import { followProposalTabs } from "./review/tabs";
 import { ReviewView } from "./review/view";
@@ -21,20 +22,14 @@ import { cancelAll } from "./ui/progress";
 import { TestExplorer } from "./verify/test-explorer";
 
 export function activate(context: vscode.ExtensionContext): void {
-  const projects = new Projects(context.workspaceState);
-  const tasksView = new TasksView(projects);
-  const reviewView = new ReviewView(projects, context.workspaceState);
-  const tests = new TestExplorer(projects);
-  const diagnostics = new Diagnostics(projects);
+  const projects = new Projects(context);
+  const tasksView = new TasksView(context, projects);
+  const reviewView = new ReviewView(context, projects);
+  const tests = new TestExplorer(context, projects);
+  const diagnostics = new Diagnostics(context, projects);
   const status = new StatusBar(context, projects);
   const app: App = { context, projects, tasksView, reviewView, tests, status };
   context.subscriptions.push(
-    projects,
-    tasksView,
-    reviewView,
-    tests,
-    status,
-    diagnostics,
     registerDocuments(),
     registerRunsView(projects),
     ...registerQuickFixes(diagnostics),
@@ -45,9 +40,10 @@ export function activate(context: vscode.ExtensionContext): void {
     registerCommand("envwright.showLog", showLog),
     ...COMMANDS.flatMap(({ names, load }) =>
       names.map((name) =>
-        registerCommand(`envwright.${name}`, async (...args) =>
-          (await load())[name]?.(app, ...args),
-        ),
+        registerCommand(`envwright.${name}`, async (...args) => {
+          if (NEED_TRUST.has(`envwright.${name}`)) requireTrust();
+          await (await load())[name]?.(app, ...args);
+        }),
       ),
     ),
   );

@@ -9,7 +9,7 @@ import { EnvwrightError } from "../../core/use-cases/common";
 import * as harnesses from "../../core/use-cases/harness";
 import { describeDryRun, dryRunTrajectory, startPlay } from "../../core/use-cases/preview-harness";
 import type { App } from "../app";
-import { type Project, requireTrust } from "../projects/project";
+import type { Project } from "../projects/project";
 import { chooseRollout } from "../runs/pick";
 import { runTasks } from "../runs/start";
 import { chooseTask, pickTask } from "../tasks/pick";
@@ -36,7 +36,7 @@ async function chooseLayer(
     description: `${KINDS[item.kind]}: ${item.description}`,
     value: item,
   }));
-  const item = await choose([...extras, ...ready], { title, placeholder: "Which layer?" });
+  const item = await choose(title, "Which layer?", [...extras, ...ready]);
   if (!item) return undefined;
   const values: Record<string, string> = {};
   for (const parameter of item.parameters) {
@@ -61,7 +61,6 @@ function askValue(id: string, parameter: GalleryParameter): Promise<string> {
 }
 
 export async function newHarness(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
   const { project, task } = await pickTask(app, args, "New Harness");
   const own = { label: "$(edit) My own hooks", description: "an empty Contract", value: undefined };
   const layer = await chooseLayer(app, `New Harness for ${task.name}`, own);
@@ -79,9 +78,8 @@ export async function pickHarness(
   target: unknown,
   title: string,
 ): Promise<[Project, Harness]> {
-  requireTrust();
   const uri = uriOf(target) ?? vscode.window.activeTextEditor?.document.uri;
-  const project = (uri && app.projects.find(uri)) ?? answered(await app.projects.pick());
+  const project = (uri && app.projects.find(uri)) ?? (await app.projects.pick());
   const folder =
     (uri && (await harnessHolding(uri.fsPath))) ?? (await chooseHarness(project, title));
   await saveFilesIn([folder]);
@@ -98,7 +96,7 @@ function chooseHarness({ catalog, root }: Project, title: string): Promise<strin
     description: harness.failure ? "cannot be read" : harness.description,
     value: path.resolve(root, harness.path),
   }));
-  return choose(choices, { title, placeholder: "Which harness?" });
+  return choose(title, "Which harness?", choices);
 }
 
 export async function taskFor(app: App, harness: Harness): Promise<Task> {

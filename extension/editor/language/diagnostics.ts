@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { withAction } from "../../../webview/shared/editor-actions";
 import type { LintFinding } from "../../core/task/lint/lint";
 import type { VerifiedFinding } from "../../core/verify/results/verdict";
-import { messageOf, printable } from "../../core/use-cases/common";
+import { groupBy, messageOf, printable } from "../../core/use-cases/common";
 import type { Project } from "../projects/project";
 import type { Projects } from "../projects/projects";
 import { Refresher } from "../../core/use-cases/catalog/refresher";
@@ -18,9 +18,8 @@ export interface PlacedFinding {
 }
 
 /** Lint findings for what is open, as it is typed, and the findings of every current verdict. */
-export class Diagnostics implements vscode.Disposable {
+export class Diagnostics {
   private readonly collection = vscode.languages.createDiagnosticCollection("envwright");
-  private readonly listeners: vscode.Disposable;
   private readonly linter = new Refresher(
     () => this.lintOpenFiles(),
     (error) => logLine(`Linting failed: ${messageOf(error)}`),
@@ -29,13 +28,18 @@ export class Diagnostics implements vscode.Disposable {
   private byFile = new Map<string, PlacedFinding[]>();
   private timer?: NodeJS.Timeout;
 
-  constructor(private readonly projects: Projects) {
+  constructor(
+    { subscriptions }: vscode.ExtensionContext,
+    private readonly projects: Projects,
+  ) {
     const lintSoon = ({ uri }: vscode.TextDocument): void => {
       if (uri.scheme !== "file" || !projects.find(uri)) return;
       clearTimeout(this.timer);
       this.timer = setTimeout(() => this.linter.request(), TYPING_PAUSE_MS);
     };
-    this.listeners = vscode.Disposable.from(
+    subscriptions.push(
+      this.collection,
+      { dispose: () => clearTimeout(this.timer) },
       vscode.workspace.onDidOpenTextDocument(lintSoon),
       vscode.workspace.onDidCloseTextDocument(lintSoon),
       vscode.workspace.onDidSaveTextDocument(lintSoon),
@@ -65,16 +69,11 @@ export class Diagnostics implements vscode.Disposable {
   private publish(): void {
     const all = new Map<string, PlacedFinding["finding"][]>(this.linted);
     for (const project of this.projects.all) this.addVerified(project, all);
-    this.byFile = new Map();
-    for (const [folder, findings] of all) {
-      for (const finding of findings) {
-        const file = fileOfFinding(folder, finding);
-        this.byFile.set(file, [...(this.byFile.get(file) ?? []), { folder, finding }]);
-      }
-    }
-    const entries = [...this.byFile].map(([file, placed]): [vscode.Uri, vscode.Diagnostic[]] => [
+    const placed = [...all].flatMap(([folder, own]) => own.map((finding) => ({ folder, finding })));
+    this.byFile = groupBy(placed, ({ folder, finding }) => fileOfFinding(folder, finding));
+    const entries = [...this.byFile].map(([file, own]): [vscode.Uri, vscode.Diagnostic[]] => [
       vscode.Uri.file(file),
-      placed.map(({ finding }) => diagnosticOf(finding)),
+      own.map(({ finding }) => diagnosticOf(finding)),
     ]);
     const gone = [...this.collection].filter(([uri]) => !this.byFile.has(uri.fsPath));
     for (const [uri] of gone) this.collection.delete(uri);
@@ -101,12 +100,6 @@ export class Diagnostics implements vscode.Disposable {
         findings.filter(({ waiver }) => !waiver),
       );
     }
-  }
-
-  dispose(): void {
-    clearTimeout(this.timer);
-    this.listeners.dispose();
-    this.collection.dispose();
   }
 }
 

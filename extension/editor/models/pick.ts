@@ -32,16 +32,16 @@ async function remember({ context }: App, key: string, { text, origin }: Named):
 }
 
 async function chooseNamed(
+  { title, placeholder, form }: { title: string; placeholder: string; form: RegExp },
   offers: (Offer | "" | undefined)[],
-  options: { title: string; placeholder: string; form: RegExp },
 ): Promise<Named> {
   const all = offers.filter((each) => !!each);
   const distinct = all.filter(
     (each, index) => all.findIndex(({ label }) => label === each.label) === index,
   );
   const typed = (text: string): Offer | undefined =>
-    options.form.test(text) ? offer(text, "as typed") : undefined;
-  const chosen = await choose(distinct, { ...options, typed });
+    form.test(text) ? offer(text, "as typed") : undefined;
+  const chosen = await choose(title, placeholder, distinct, typed);
   return typeof chosen === "function" ? { text: await chosen(), origin: "user" } : chosen;
 }
 
@@ -57,30 +57,28 @@ export async function choosePolicy(
 ): Promise<PolicySpec> {
   const own = savedModel(app.context);
   const usual = settings.run.policy;
-  const chosen = await chooseNamed(
-    [
-      shown && offer(shown, "shown on the page", "workspace"),
-      lastUsed(app, LAST_POLICY),
-      usual && offer(usual, `the default in ${SETTINGS_FILE}`, "workspace"),
-      own && offer(asPolicy(own), "your model"),
-      ...Object.entries(settings.policies).map(([name, { use }]) => offer(name, use, "workspace")),
-      offer("simulated:0.5", "no model: follows the oracle, and slips half the time"),
-      offer("simulated:0.1", "no model: a weak agent"),
-      offer("simulated:0.9", "no model: a strong agent"),
-      offer("oracle", "runs the task's solution"),
-      offer("nop", "does nothing"),
-      {
-        label: "$(file) Replay a file…",
-        value: async () => `replay:${await askPath("file", "Commands or a trajectory", root)}`,
-      },
-      { label: "$(key) Set up a model…", value: async () => asPolicy(await setUpModel(app)) },
-    ],
+  const question = {
+    title,
+    placeholder: "Choose a policy, or type one such as model:NAME or simulated:0.3",
+    form: /^(simulated|model|command|recorded|replay):./,
+  };
+  const chosen = await chooseNamed(question, [
+    shown && offer(shown, "shown on the page", "workspace"),
+    lastUsed(app, LAST_POLICY),
+    usual && offer(usual, `the default in ${SETTINGS_FILE}`, "workspace"),
+    own && offer(asPolicy(own), "your model"),
+    ...Object.entries(settings.policies).map(([name, { use }]) => offer(name, use, "workspace")),
+    offer("simulated:0.5", "no model: follows the oracle, and slips half the time"),
+    offer("simulated:0.1", "no model: a weak agent"),
+    offer("simulated:0.9", "no model: a strong agent"),
+    offer("oracle", "runs the task's solution"),
+    offer("nop", "does nothing"),
     {
-      title,
-      placeholder: "Choose a policy, or type one such as model:NAME or simulated:0.3",
-      form: /^(simulated|model|command|recorded|replay):./,
+      label: "$(file) Replay a file…",
+      value: async () => `replay:${await askPath("file", "Commands or a trajectory", root)}`,
     },
-  );
+    { label: "$(key) Set up a model…", value: async () => asPolicy(await setUpModel(app)) },
+  ]);
   await remember(app, LAST_POLICY, chosen);
   const { text, origin } = await withConsent(app, chosen);
   return parsePolicy(text, origin);
@@ -95,20 +93,18 @@ export async function chooseModel(
 ): Promise<ModelSpec | undefined> {
   const own = savedModel(app.context);
   const usual = settings.forge.model;
-  const chosen = await chooseNamed(
-    [
-      own && offer(own, "your model"),
-      usual && offer(usual, `named in ${SETTINGS_FILE}`, "workspace"),
-      lastUsed(app, LAST_MODEL),
-      without && { ...without, value: { text: "", origin: "user" } },
-      { label: "$(key) Set up a model…", value: () => setUpModel(app) },
-    ],
-    {
-      title,
-      placeholder: "Who writes it? You can also type model:NAME, command:PROGRAM or recorded:FILE",
-      form: /^(model|command|recorded):./,
-    },
-  );
+  const question = {
+    title,
+    placeholder: "Who writes it? You can also type model:NAME, command:PROGRAM or recorded:FILE",
+    form: /^(model|command|recorded):./,
+  };
+  const chosen = await chooseNamed(question, [
+    own && offer(own, "your model"),
+    usual && offer(usual, `named in ${SETTINGS_FILE}`, "workspace"),
+    lastUsed(app, LAST_MODEL),
+    without && { ...without, value: { text: "", origin: "user" } },
+    { label: "$(key) Set up a model…", value: () => setUpModel(app) },
+  ]);
   if (!chosen.text) return undefined;
   // The user's own model is offered anyway, until they have it forgotten.
   if (chosen.text !== savedModel(app.context)) await remember(app, LAST_MODEL, chosen);

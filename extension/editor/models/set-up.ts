@@ -4,7 +4,6 @@ import type { Endpoint } from "../../core/model/open";
 import { EnvwrightError, formatDuration } from "../../core/use-cases/common";
 import { isLoopback, publicAddress, testModel } from "../../core/use-cases/models";
 import type { App } from "../app";
-import { requireTrust } from "../projects/project";
 import { askText, choose, required } from "../ui/ask";
 import { confirm, notify } from "../ui/notify";
 import { withProgress } from "../ui/progress";
@@ -20,27 +19,23 @@ interface Setup {
 
 /** Nothing is kept unless the model answers. Gives the model's spec. */
 export async function setUpModel({ context, projects }: App): Promise<string> {
-  requireTrust();
-  const ask = await choose<() => Promise<Setup>>(
-    [
-      {
-        label: "$(cloud) An OpenAI-compatible endpoint",
-        detail: "A hosted service, or a server of your own such as vLLM or Ollama",
-        value: () => askEndpoint(context),
-      },
-      {
-        label: "$(extensions) A language model of VS Code",
-        detail: "One that another extension provides",
-        value: askLanguageModel,
-      },
-      {
-        label: "$(terminal) A command on this machine",
-        detail: "It reads a prompt from its input and prints the reply",
-        value: askCommand,
-      },
-    ],
-    { title: TITLE, placeholder: "Where does the model run?" },
-  );
+  const ask = await choose<() => Promise<Setup>>(TITLE, "Where does the model run?", [
+    {
+      label: "$(cloud) An OpenAI-compatible endpoint",
+      detail: "A hosted service, or a server of your own such as vLLM or Ollama",
+      value: () => askEndpoint(context),
+    },
+    {
+      label: "$(extensions) A language model of VS Code",
+      detail: "One that another extension provides",
+      value: askLanguageModel,
+    },
+    {
+      label: "$(terminal) A command on this machine",
+      detail: "It reads a prompt from its input and prints the reply",
+      value: askCommand,
+    },
+  ]);
   const { spec, endpoint } = await ask();
   const root = projects.all[0]?.root ?? homedir();
   const access = { ...(await modelAccess(context)), ...(endpoint && { endpoint }) };
@@ -110,7 +105,7 @@ async function askLanguageModel(): Promise<Setup> {
     description: model.vendor,
     value: { spec: specOf(model) },
   }));
-  return choose(choices, { title: TITLE, placeholder: "Which model?" });
+  return choose(TITLE, "Which model?", choices);
 }
 
 async function askCommand(): Promise<Setup> {

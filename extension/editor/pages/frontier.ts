@@ -11,6 +11,7 @@ import {
 import { exportFrontier, forgeFunnel, frontierRows, Planner } from "../../core/use-cases/frontier";
 import { askPath, askSavePath } from "../ui/ask";
 import { execute, executeOnAll } from "../ui/commands";
+import { announceFile } from "../ui/documents";
 import { openAt } from "../ui/failures";
 import { logEvent } from "../ui/log";
 import { notify } from "../ui/notify";
@@ -103,13 +104,9 @@ export const frontierPage = definePage({
         /** Takes indices into `rows`, in the order of the table. */
         exportCsv: on(z.array(z.int()), async (indices) => {
           const file = await askSavePath("Export as CSV", workspace.resolve("frontier.csv"));
-          await exportFrontier(
-            file,
-            indices.flatMap((index) => rows[index] ?? []),
-          );
-          notify("info", `Wrote ${plural(indices.length, "row")} to ${path.basename(file)}.`, {
-            Open: () => openAt(file),
-          });
+          const chosen = indices.flatMap((index) => rows[index] ?? []);
+          await exportFrontier(file, chosen);
+          announceFile(file, plural(indices.length, "row"));
         }),
         openRatesFile: on(z.null(), async () =>
           execute("openFrontier", root, await askPath("file", "Pass Rates, as JSON or CSV", root)),

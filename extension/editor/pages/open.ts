@@ -32,7 +32,7 @@ export const KINDS: Record<PageName, PageKind> = {
 
 async function pickProject({ projects }: App, subject: unknown): Promise<Project> {
   const uri = uriOf(subject);
-  return uri ? projects.of(uri) : answered(await projects.pick());
+  return uri ? projects.of(uri) : await projects.pick();
 }
 
 export async function openTask(app: App, subject?: unknown, options?: unknown): Promise<void> {

@@ -4,6 +4,7 @@ import * as z from "zod";
 import type { HostMessage, PageMessage } from "../../../webview/shared/host/messages";
 import { type Failure, printable, toFailure } from "../../core/use-cases/common";
 import type { App } from "../app";
+import { watchFiles } from "../projects/watch";
 import { fileOf, inBackground, showError } from "../ui/failures";
 import { loadPage } from "./html";
 import { openAsText, type PageKind, type Reading } from "./kind";
@@ -67,7 +68,7 @@ export class PageSession<Address = unknown> {
     const { sections = [], files = [] } = this.kind.follows(address);
     this.watchers = [
       this.app.projects.onDidRead(sections, () => this.refresh()),
-      ...files.map((file) => watch(file, () => this.refresh())),
+      ...files.flatMap((file) => watch(file, () => this.refresh())),
     ];
     this.refresh();
   }
@@ -105,16 +106,15 @@ export class PageSession<Address = unknown> {
     const { address } = this;
     const result = await this.kind.read(address, this.app).catch(toFailure);
     if (this.isClosed || address !== this.address) return;
+    let latest: string;
     if ("view" in result) {
-      this.reading = result;
+      [this.reading, this.failure] = [result, undefined];
       this.panel.title = printable(result.title);
+      latest = encode({ kind: "view", address, view: result.view });
+    } else {
+      this.failure = result;
+      latest = encode({ kind: "failure", address, failure: result });
     }
-    this.failure = "view" in result ? undefined : result;
-    const latest = encode(
-      "view" in result
-        ? { kind: "view", address, view: result.view }
-        : { kind: "failure", address, failure: result },
-    );
     if (latest === this.latest) return;
     this.latest = latest;
     this.sendLatest();
@@ -160,21 +160,9 @@ export class PageSession<Address = unknown> {
 }
 
 /** Watches a file, or all that is below a folder. */
-function watch(file: string, onChange: () => void): vscode.Disposable {
-  const patterns = [
-    new vscode.RelativePattern(vscode.Uri.file(path.dirname(file)), "*"),
-    new vscode.RelativePattern(vscode.Uri.file(file), "**"),
-  ];
-  const onEvent = ({ fsPath }: vscode.Uri): void => {
-    if (fsPath.startsWith(file)) onChange();
+function watch(file: string, onChange: () => void): vscode.Disposable[] {
+  const onEvent = (changed: string): void => {
+    if (changed.startsWith(file)) onChange();
   };
-  return vscode.Disposable.from(
-    ...patterns.map((pattern) => {
-      const watcher = vscode.workspace.createFileSystemWatcher(pattern);
-      watcher.onDidCreate(onEvent);
-      watcher.onDidChange(onEvent);
-      watcher.onDidDelete(onEvent);
-      return watcher;
-    }),
-  );
+  return [watchFiles(path.dirname(file), "*", onEvent), watchFiles(file, "**", onEvent)];
 }

@@ -1,16 +1,17 @@
 import * as vscode from "vscode";
 import type { App } from "../app";
-import { answered, askText, choose } from "../ui/ask";
+import { askText, choose } from "../ui/ask";
 import { confirm, notify } from "../ui/notify";
-import { type Project, requireTrust } from "./project";
+import type { Project } from "./project";
 
 const TITLE = "Allow Host Access";
 
 export async function allowHostAccess(app: App): Promise<void> {
-  requireTrust();
-  const project = answered(await app.projects.pick());
+  const project = await app.projects.pick();
   const { variables, hostAccess } = project.consent;
   const change = await choose(
+    TITLE,
+    `What may the tasks in ${project.name} have of this machine?`,
     [
       {
         label: "$(symbol-variable) Host variables…",
@@ -23,7 +24,6 @@ export async function allowHostAccess(app: App): Promise<void> {
         value: togglePrivileges,
       },
     ],
-    { title: TITLE, placeholder: `What may the tasks in ${project.name} have of this machine?` },
   );
   await change(project);
   const now = project.consent;

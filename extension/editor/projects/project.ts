@@ -4,16 +4,16 @@ import type { Runtime } from "../../core/environment/runtime";
 import type { Consent } from "../../core/sandbox/sandbox";
 import { EnvwrightError, SETTINGS_FILE } from "../../core/use-cases/common";
 import { Catalog, type Section } from "../../core/use-cases/catalog/catalog";
-import { type ChangeKind, kindsOf } from "../../core/use-cases/catalog/changes";
+import { kindsOf } from "../../core/use-cases/catalog/changes";
 import { openWorkspace } from "../../core/use-cases/workspace";
 import type { Workspace } from "../../core/workspace/workspace";
+import { watchFiles } from "./watch";
 
 /** Long enough to gather a burst of writes, short enough to feel live. */
 const GATHER_MS = 150;
 
 export interface Change {
   project: Project;
-  kinds: ReadonlySet<ChangeKind>;
   /** Absolute. A folder stands for everything below it. */
   paths: readonly string[];
 }
@@ -22,7 +22,7 @@ export interface Change {
 export class Project implements vscode.Disposable {
   readonly name: string;
   readonly catalog: Catalog;
-  private readonly watcher: vscode.FileSystemWatcher;
+  private readonly watcher: vscode.Disposable;
   private opened?: Promise<Workspace>;
   private readonly gathered = new Set<string>();
   private timer?: NodeJS.Timeout;
@@ -30,19 +30,17 @@ export class Project implements vscode.Disposable {
   constructor(
     readonly root: string,
     private readonly memory: vscode.Memento,
-    private readonly announce: (change: Change) => void,
-    announceReading: (section: Section) => void,
+    private readonly changes: vscode.EventEmitter<Change>,
+    readings: vscode.EventEmitter<Section>,
   ) {
     this.name = path.basename(root);
-    this.catalog = new Catalog(this.root, () => this.workspace(), announceReading);
-    this.catalog.readAll();
-    this.watcher = vscode.workspace.createFileSystemWatcher(
-      new vscode.RelativePattern(vscode.Uri.file(root), "**"),
+    this.catalog = new Catalog(
+      root,
+      () => this.workspace(),
+      (section) => readings.fire(section),
     );
-    const onEvent = (uri: vscode.Uri): void => this.changed(uri.fsPath);
-    this.watcher.onDidCreate(onEvent);
-    this.watcher.onDidChange(onEvent);
-    this.watcher.onDidDelete(onEvent);
+    this.catalog.readAll();
+    this.watcher = watchFiles(root, "**", (file) => this.changed(file));
   }
 
   /** Throws while envwright.toml cannot be read. */
@@ -93,9 +91,8 @@ export class Project implements vscode.Disposable {
     const paths = [...this.gathered];
     this.gathered.clear();
     this.timer = undefined;
-    const kinds = new Set(paths.flatMap((file) => kindsOf(this.root, file)));
     this.catalog.follow(paths);
-    this.announce({ project: this, kinds, paths });
+    this.changes.fire({ project: this, paths });
   }
 
   dispose(): void {

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { EnvwrightError, findRoot, isInside } from "../../core/use-cases/common";
-import type { Section } from "../../core/use-cases/catalog/catalog";
+import type { Catalog, Section } from "../../core/use-cases/catalog/catalog";
+import { answered } from "../ui/ask";
 import { type Change, Project } from "./project";
 
 const LEAST_ABSENCE_MS = 2000;
@@ -11,22 +12,21 @@ function toUri(place: vscode.Uri | string): vscode.Uri {
 }
 
 /** The window's folders, and one stream of what changes in them. */
-export class Projects implements vscode.Disposable {
+export class Projects {
   private readonly byRoot = new Map<string, Project>();
   private readonly changes = new vscode.EventEmitter<Change>();
   private readonly folderChanges = new vscode.EventEmitter<void>();
   private readonly readings = new vscode.EventEmitter<Section>();
-  private readonly listener: vscode.Disposable;
 
   readonly onDidChange = this.changes.event;
-  readonly onDidChangeFolders = this.folderChanges.event;
 
-  constructor(private readonly memory: vscode.Memento) {
+  constructor(private readonly context: vscode.ExtensionContext) {
     this.followFolders();
     const changed = (...uris: vscode.Uri[]): void => {
       for (const uri of uris) this.find(uri)?.changed(uri.fsPath);
     };
-    this.listener = vscode.Disposable.from(
+    context.subscriptions.push(
+      { dispose: () => this.all.forEach((one) => one.dispose()) },
       vscode.workspace.onDidChangeWorkspaceFolders(() => {
         this.followFolders();
         this.folderChanges.fire();
@@ -63,9 +63,14 @@ export class Projects implements vscode.Disposable {
       this.readings.event((section) => {
         if (sections.includes(section)) schedule();
       }),
-      this.onDidChangeFolders(schedule),
+      this.folderChanges.event(schedule),
       { dispose: () => clearTimeout(timer) },
     );
+  }
+
+  /** Every catalog, once it has caught up. */
+  current(...sections: Section[]): Promise<Catalog[]> {
+    return Promise.all(this.all.map((project) => project.current(...sections)));
   }
 
   get all(): Project[] {
@@ -89,15 +94,12 @@ export class Projects implements vscode.Disposable {
     );
   }
 
-  /** The only project, or the one that the user picks. Undefined if they pick none. */
-  async pick(): Promise<Project | undefined> {
+  /** The only project, or the one that the user picks. */
+  async pick(): Promise<Project> {
     const [first, second] = this.all;
-    if (!first) {
+    if (!first)
       throw new EnvwrightError("no-folder", "No folder is open.", "Open a folder for your tasks.");
-    }
-    if (!second) return first;
-    const folder = await vscode.window.showWorkspaceFolderPick();
-    return folder && this.of(folder.uri);
+    return second ? this.of(answered(await vscode.window.showWorkspaceFolderPick()).uri) : first;
   }
 
   /** The user may have been in another program, and edited such a folder there. */
@@ -112,30 +114,19 @@ export class Projects implements vscode.Disposable {
   }
 
   private followFolders(): void {
+    const { workspaceState } = this.context;
     const before = new Map(this.byRoot);
     this.byRoot.clear();
     for (const folder of vscode.workspace.workspaceFolders ?? []) {
       if (folder.uri.scheme !== "file") continue;
       const root = findRoot(folder.uri.fsPath);
-      const announce = (change: Change): void => this.changes.fire(change);
       const known = this.byRoot.get(root) ?? before.get(root);
       this.byRoot.set(
         root,
-        known ?? new Project(root, this.memory, announce, (section) => this.readings.fire(section)),
+        known ?? new Project(root, workspaceState, this.changes, this.readings),
       );
       before.delete(root);
     }
     for (const gone of before.values()) gone.dispose();
-  }
-
-  dispose(): void {
-    for (const part of [
-      this.listener,
-      this.changes,
-      this.folderChanges,
-      this.readings,
-      ...this.all,
-    ])
-      part.dispose();
   }
 }

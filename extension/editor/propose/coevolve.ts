@@ -3,9 +3,9 @@ import { type CoevolveInput, coevolveTasks, DEFAULT_ROUNDS } from "../../core/us
 import type { App } from "../app";
 import { chooseModel, choosePolicy } from "../models/pick";
 import { modelAccess } from "../models/saved";
-import { type Project, requireTrust } from "../projects/project";
-import { chooseTasks, foldersOf } from "../tasks/pick";
-import { answered, askCount, askLimit } from "../ui/ask";
+import type { Project } from "../projects/project";
+import { chooseTasks } from "../tasks/pick";
+import { askCount, askLimit } from "../ui/ask";
 import { execute } from "../ui/commands";
 import { saveFilesIn } from "../ui/documents";
 import { inBackground } from "../ui/failures";
@@ -23,8 +23,7 @@ const NEWS = {
 };
 
 export async function coevolve(app: App): Promise<void> {
-  requireTrust();
-  const project = answered(await app.projects.pick());
+  const project = await app.projects.pick();
   const workspace = await project.workspace();
   const learned = await chooseTasks(project, TITLE, "The tasks to rig and learn from");
   const held = await chooseTasks(
@@ -34,8 +33,8 @@ export async function coevolve(app: App): Promise<void> {
     learned.tasks,
   );
   await run(project, {
-    paths: foldersOf(learned),
-    heldOut: foldersOf(held),
+    paths: learned.folders,
+    heldOut: held.folders,
     policy: await choosePolicy(app, workspace, TITLE),
     access: await modelAccess(app.context),
     model: await chooseModel(app, workspace, TITLE, RULES),

@@ -8,8 +8,8 @@ import {
   type EvolveTasks,
 } from "../../core/use-cases/evolve";
 import type { App } from "../app";
-import { type Project, requireTrust } from "../projects/project";
-import { foldersOf, nameOf, pickTasks } from "../tasks/pick";
+import type { Project } from "../projects/project";
+import { pickTasks } from "../tasks/pick";
 import { answered, askCount, askLimit, type Choice, choose } from "../ui/ask";
 import { execute } from "../ui/commands";
 import { saveFilesIn } from "../ui/documents";
@@ -45,27 +45,23 @@ const ENDINGS = {
 };
 
 export async function evolve(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
-  for (const picked of await pickTasks(app, args, "Evolve")) {
-    const { project } = picked;
-    const [folders, title] = [foldersOf(picked), `Evolve ${nameOf(picked.tasks)}`];
+  for (const { project, folders, name } of await pickTasks(app, args, "Evolve")) {
+    const title = `Evolve ${name}`;
     const writer = answered(await chooseWriter(app, project, title));
     const { workspace } = writer.runtime;
     const resume =
       (await canResume(workspace, folders)) &&
-      (await choose(STARTS, { title, placeholder: "There are generations already." }));
+      (await choose(title, "There are generations already.", STARTS));
     const generations = await askCount(title, `How many generations${resume ? " in all" : ""}?`, 1);
-    const directions = await choose(DIRECTIONS, {
+    const directions = await choose(
       title,
-      placeholder: "Which direction comes first? If it fails, the others are tried.",
-    });
+      "Which direction comes first? If it fails, the others are tried.",
+      DIRECTIONS,
+    );
     const isUsual = ({ value }: Choice<Effort>): number =>
       Number(value === workspace.settings.evolve.effort);
     const efforts = EFFORTS.toSorted((a, b) => isUsual(b) - isUsual(a));
-    const effort = await choose(efforts, {
-      title,
-      placeholder: "How much may a generation change?",
-    });
+    const effort = await choose(title, "How much may a generation change?", efforts);
     const tokenBudget = await askLimit(title, "The most tokens to spend.");
     await saveFilesIn(folders);
     const request = { paths: folders, generations, directions, effort, tokenBudget, resume };
@@ -91,6 +87,6 @@ async function run(project: Project, writer: ProposerContext, request: EvolveTas
 }
 
 export async function editRubrics({ projects }: App): Promise<void> {
-  requireTrust();
-  await openAt(await ensureRubricsFile(await answered(await projects.pick()).workspace()));
+  const project = await projects.pick();
+  await openAt(await ensureRubricsFile(await project.workspace()));
 }

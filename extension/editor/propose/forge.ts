@@ -11,10 +11,10 @@ import {
 } from "../../core/use-cases/forge";
 import { policyLabel } from "../../core/use-cases/policies";
 import type { App } from "../app";
-import { type Project, requireTrust } from "../projects/project";
+import type { Project } from "../projects/project";
 import { showProposal } from "../review/open";
 import { runTasks } from "../runs/start";
-import { foldersOf, loadPicked, nameOf, type Picked, pickTasks } from "../tasks/pick";
+import { loadPicked, type Picked, pickTasks } from "../tasks/pick";
 import { answered, askCount, askLimit, type Choice, choose } from "../ui/ask";
 import { saveFilesIn } from "../ui/documents";
 import { inBackground } from "../ui/failures";
@@ -74,7 +74,7 @@ async function chooseOrder(app: App, picked: Picked, title: string): Promise<Ord
     value: undefined,
   };
   const choices: Choice<Order | undefined>[] = [...planned, probe, divider, ...named];
-  const order = await choose(choices, { title, placeholder: "What should change?" });
+  const order = await choose(title, "What should change?", choices);
   if (!order) {
     await runTasks(app, { project, tasks: await loadPicked(picked) });
     return chooseOrder(app, picked, title);
@@ -87,12 +87,11 @@ async function chooseOrder(app: App, picked: Picked, title: string): Promise<Ord
 }
 
 export async function forge(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
   for (const picked of await pickTasks(app, args, "Forge")) {
-    const { project } = picked;
+    const { project, folders: paths } = picked;
     const given = isOrder(args[2]) ? args[2] : undefined;
     // A page's plan may take only a few of the tasks that it was solved over.
-    const what = given ? "the plan" : nameOf(picked.tasks);
+    const what = given ? "the plan" : picked.name;
     const title = `Forge ${what}`;
     const order = given ?? (await chooseOrder(app, picked, title));
     const writer = await chooseWriter(app, project, title, MYSELF);
@@ -103,7 +102,6 @@ export async function forge(app: App, ...args: unknown[]): Promise<void> {
     const tokenBudget = given
       ? given.plan.tokenBudget
       : await askLimit(title, "The most tokens to spend.");
-    const paths = foldersOf(picked);
     await saveFilesIn(paths);
     const request = { ...order, paths, plan: { ...order.plan, tokenBudget } };
     await run(app, project, `Forging ${what}`, writer, request);
@@ -111,8 +109,7 @@ export async function forge(app: App, ...args: unknown[]): Promise<void> {
 }
 
 export async function resumeForge(app: App): Promise<void> {
-  requireTrust();
-  await resume(app, answered(await app.projects.pick()));
+  await resume(app, await app.projects.pick());
 }
 
 async function resume(app: App, project: Project, batch?: string): Promise<void> {
@@ -153,22 +150,19 @@ async function run(
 }
 
 export async function writeMyself(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
   for (const picked of await pickTasks(app, args, "Write a Child Myself")) {
-    const title = `Write a Child of ${nameOf(picked.tasks)}`;
+    const title = `Write a Child of ${picked.name}`;
     await draft(app, picked, isOrder(args[2]) ? args[2] : await chooseOrder(app, picked, title));
   }
 }
 
-async function draft(app: App, picked: Picked, order: Order): Promise<void> {
-  const { project } = picked;
-  const [workspace, folders] = [await project.workspace(), foldersOf(picked)];
+async function draft(app: App, { project, folders }: Picked, order: Order): Promise<void> {
+  const workspace = await project.workspace();
   await saveFilesIn(folders);
   const proposals = await withProgress("Planning", (operation) =>
     openDrafts(workspace, { ...order, paths: folders }, operation),
   );
   project.changed(...proposals.map(({ folder }) => folder));
-  await project.current("proposals");
   const [proposal] = proposals;
   if (proposal) await showProposal(app, { project, proposal });
   const others = proposals.length > 1 ? ` The Review view has all ${proposals.length} drafts.` : "";

@@ -6,8 +6,8 @@ import type { Band } from "../../core/workspace/settings";
 import type { App } from "../app";
 import { chooseModel, choosePolicy } from "../models/pick";
 import { modelAccess } from "../models/saved";
-import { type Project, requireTrust } from "../projects/project";
-import { foldersOf, nameOf, pickTasks } from "../tasks/pick";
+import type { Project } from "../projects/project";
+import { pickTasks } from "../tasks/pick";
 import { answered, askLimit, askText, choose, required } from "../ui/ask";
 import { describeFailure, inBackground } from "../ui/failures";
 import { saveFilesIn } from "../ui/documents";
@@ -21,11 +21,9 @@ export const RULES = {
 };
 
 export async function rig(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
-  for (const picked of await pickTasks(app, args, "Rig")) {
-    const { project, tasks } = picked;
+  for (const { project, folders, name } of await pickTasks(app, args, "Rig")) {
     const workspace = await project.workspace();
-    const title = `Rig ${nameOf(tasks)}`;
+    const title = `Rig ${name}`;
     const policy = await choosePolicy(app, workspace, title);
     const access = await modelAccess(app.context);
     const { identity } = await openPolicy(policy, workspace, access);
@@ -35,8 +33,8 @@ export async function rig(app: App, ...args: unknown[]): Promise<void> {
     const model = await chooseModel(app, workspace, title, rules);
     const isPaid = model !== undefined || identity.kind === "model";
     const maxTokens = isPaid ? await askLimit(title, "The most tokens to spend.") : undefined;
-    const input = { paths: foldersOf(picked), policy, model, access, maxTokens, ...aim };
-    await run(project, nameOf(tasks), input);
+    const input = { paths: folders, policy, model, access, maxTokens, ...aim };
+    await run(project, name, input);
   }
 }
 
@@ -65,24 +63,21 @@ async function run(project: Project, name: string, input: RigInput): Promise<voi
 }
 
 async function chooseAim(title: string, band: Band): Promise<Pick<RigInput, "target" | "preset">> {
-  const choice = await choose<Preset | Target["kind"]>(
-    [
-      {
-        label: `A pass rate of ${band.join(" to ")}`,
-        description: "confirmed on further rollouts",
-        value: "confirmed",
-      },
-      {
-        label: "The same, from five rollouts",
-        description: "cheap, and marked unconfirmed",
-        value: "cheap",
-      },
-      { label: "Another pass rate…", value: "rate" },
-      { label: "A number of steps in a win…", value: "steps" },
-      { label: "A weakness, in words…", description: "needs a model", value: "weakness" },
-    ],
-    { title, placeholder: "What should the harness aim at?" },
-  );
+  const choice = await choose<Preset | Target["kind"]>(title, "What should the harness aim at?", [
+    {
+      label: `A pass rate of ${band.join(" to ")}`,
+      description: "confirmed on further rollouts",
+      value: "confirmed",
+    },
+    {
+      label: "The same, from five rollouts",
+      description: "cheap, and marked unconfirmed",
+      value: "cheap",
+    },
+    { label: "Another pass rate…", value: "rate" },
+    { label: "A number of steps in a win…", value: "steps" },
+    { label: "A weakness, in words…", description: "needs a model", value: "weakness" },
+  ]);
   if (choice === "confirmed" || choice === "cheap") return { preset: choice };
   if (choice === "rate")
     return { target: { kind: choice, band: await askBand(title, [0, 1], band) } };

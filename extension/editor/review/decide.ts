@@ -6,10 +6,10 @@ import { exists, plural } from "../../core/use-cases/common";
 import { addRubric, RUBRICS_FILE } from "../../core/use-cases/evolve";
 import * as lifecycle from "../../core/use-cases/proposals";
 import type { App } from "../app";
-import { type Project, requireTrust } from "../projects/project";
+import type { Project } from "../projects/project";
 import { freeNameIn } from "../tasks/names";
 import { askText } from "../ui/ask";
-import { execute, setContext } from "../ui/commands";
+import { execute, executeOnAll, setContext } from "../ui/commands";
 import { saveFilesIn } from "../ui/documents";
 import { inBackground, openAt } from "../ui/failures";
 import { confirm, notify, type Offers } from "../ui/notify";
@@ -23,11 +23,9 @@ function nameOfAll(all: ProjectProposal[]): string {
 }
 
 function announce(app: App, message: string, decided: ProjectProposal[], more: Offers = {}): void {
-  const uris = decided.map(({ proposal }) => vscode.Uri.file(proposal.folder));
-  app.reviewView.lastDecided = uris;
-  const Undo = (): unknown =>
-    vscode.commands.executeCommand("envwright.undoProposal", uris[0], uris);
-  notify("info", message, { Undo, ...more });
+  const folders = decided.map(({ proposal }) => proposal.folder);
+  app.reviewView.lastDecided = folders.map((folder) => vscode.Uri.file(folder));
+  notify("info", message, { Undo: () => executeOnAll("undoProposal", folders), ...more });
 }
 
 function refuse(proposal: Proposal): void {
@@ -73,7 +71,6 @@ async function acceptOne(located: ProjectProposal): Promise<ProjectProposal | un
 }
 
 export async function acceptProposal(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
   const accepted: ProjectProposal[] = [];
   try {
     for (const picked of await pickProposals(app, args, "Accept a Proposal")) {
@@ -83,18 +80,15 @@ export async function acceptProposal(app: App, ...args: unknown[]): Promise<void
   } finally {
     const [only, second] = accepted;
     if (only) {
-      announce(
-        app,
-        `Accepted ${second ? nameOfAll(accepted) : `${only.proposal.replaces ? "in place of" : "as"} ${only.proposal.target}`}.`,
-        accepted,
-      );
+      const { replaces, target } = only.proposal;
+      const what = second ? nameOfAll(accepted) : `${replaces ? "in place of" : "as"} ${target}`;
+      announce(app, `Accepted ${what}.`, accepted);
       setContext("envwright.hasAccepted", true);
     }
   }
 }
 
 export async function rejectProposal(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
   const picked = await pickProposals(app, args, "Reject a Proposal");
   const reason = await askText({
     title: `Reject ${nameOfAll(picked)}`,
@@ -120,7 +114,6 @@ async function keepAsRubric(project: Project, reason: string): Promise<void> {
 }
 
 export async function undoProposal(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
   const picked = await pickProposals(app, args, "Undo a Decision", "decided");
   // A child goes before the parent that it builds on.
   for (const { project, proposal } of picked.toReversed()) {

@@ -6,7 +6,6 @@ import * as lifecycle from "../../core/use-cases/validate-proposals";
 import type { App } from "../app";
 import { chooseModel, storedPolicy } from "../models/pick";
 import { modelAccess, savedModel } from "../models/saved";
-import { requireTrust } from "../projects/project";
 import { pickTask } from "../tasks/pick";
 import { answered, askText, required } from "../ui/ask";
 import { execute } from "../ui/commands";
@@ -43,17 +42,14 @@ function announce(proposal: Proposal): void {
 }
 
 export async function proposeEdit(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
   const { project, task } = await pickTask(app, args, "Edit as a Proposal");
   await saveFilesIn([task.folder]);
   const proposal = await lifecycle.proposeEdit(await project.workspace(), task.folder);
   project.changed(proposal.folder);
-  await project.current("proposals");
   await showProposal(app, { project, proposal });
 }
 
 export async function validateProposal(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
   for (const picked of await pickProposals(app, args, "Validate a Proposal")) {
     const located = await asEdited(picked);
     const { project, proposal } = located;
@@ -70,7 +66,6 @@ export async function validateProposal(app: App, ...args: unknown[]): Promise<vo
 }
 
 export async function reviseProposal(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
   const [picked] = await pickProposals(app, args.slice(0, 1), "Revise a Proposal");
   const located = await asEdited(answered(picked));
   const { project, proposal } = located;
@@ -87,7 +82,6 @@ export async function reviseProposal(app: App, ...args: unknown[]): Promise<void
     lifecycle.reviseProposal(context, { id: proposal.id, comment }, operation),
   );
   project.changed(proposal.folder, revised.folder);
-  await project.current("proposals");
   await showProposal(app, { project, proposal: revised });
   announce(revised);
 }

@@ -1,6 +1,7 @@
 // One key does the same to whatever the Review view has in focus, a proposal or a bundle.
 import * as vscode from "vscode";
-import type { App } from "../app";
+import type { App, Command } from "../app";
+import { requireTrust } from "../projects/project";
 import { urisOf } from "../ui/commands";
 import { inBackground } from "../ui/failures";
 import type { Row } from "../ui/row";
@@ -11,7 +12,6 @@ import { approve, approveWithNote, needsFix, reject, reopen } from "./triage";
 import { isKind } from "./view";
 import { waive } from "./waive";
 
-type Command = (app: App, ...args: unknown[]) => Promise<void> | void;
 type Commands = { proposals?: Command; bundles: Command };
 
 const DECISIONS: Record<string, Commands> = {
@@ -22,16 +22,11 @@ const DECISIONS: Record<string, Commands> = {
 };
 
 /** Long work must not hold up the keys. */
-function started(command: string): Command {
-  return (_, ...args) => {
-    inBackground(vscode.commands.executeCommand(command, ...args));
-  };
+function started(name: string): Command {
+  return (_, ...args) => inBackground(vscode.commands.executeCommand(`envwright.${name}`, ...args));
 }
 
-const VERIFYING: Commands = {
-  proposals: started("envwright.validateProposal"),
-  bundles: started("envwright.verify"),
-};
+const VERIFYING: Commands = { proposals: started("validateProposal"), bundles: started("verify") };
 
 /** Finds the row to go on with, once the view holds what the key did. */
 type FindNext = () => Promise<Row | undefined>;
@@ -60,7 +55,7 @@ export async function reviewKey(app: App, key?: unknown): Promise<void> {
 }
 
 async function moveOn(app: App, findNext: FindNext): Promise<void> {
-  await Promise.all(app.projects.all.map((project) => project.current("verdicts", "proposals")));
+  await app.projects.current("verdicts", "proposals");
   const next = await findNext();
   if (!next) return;
   await app.reviewView.tree.select(next);
@@ -68,6 +63,7 @@ async function moveOn(app: App, findNext: FindNext): Promise<void> {
 }
 
 async function press(app: App, key: string, rows: Row[]): Promise<FindNext | undefined> {
+  if (key !== "next") requireTrust();
   const view = app.reviewView;
   const uris = urisOf([undefined, rows]);
   const decision = DECISIONS[key];

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { filesToWrite } from "../../core/use-cases/proposals";
 import type { App } from "../app";
-import { detailOf, uriOf } from "../ui/commands";
+import { detailOf, execute, uriOf } from "../ui/commands";
 import { notify } from "../ui/notify";
 import { showFolderDiff } from "./diff";
 import { noProposal, pickProposals } from "./pick";
@@ -35,8 +35,9 @@ async function showDiff(
 
 /** The editable diff, with the evidence beside it. */
 export async function showProposal(app: App, located: ProjectProposal): Promise<void> {
+  await located.project.current("proposals");
   await showDiff(app, located);
-  await executeCommand("envwright.openProposal", vscode.Uri.file(located.proposal.folder));
+  await execute("openProposal", located.proposal.folder);
 }
 
 export async function reviewProposal(app: App, ...args: unknown[]): Promise<void> {
@@ -61,22 +62,14 @@ export async function openFromQueue(app: App, target?: unknown): Promise<void> {
 }
 
 /** The waiting proposal that follows one, going round at the end. */
-export function proposalAfter(
-  { projects }: App,
-  current?: ProjectProposal,
-): ProjectProposal | undefined {
-  const all = allProposals(projects);
-  const place = all.findIndex(({ proposal }) => proposal.folder === current?.proposal.folder);
-  return [...all.slice(place + 1), ...all.slice(0, Math.max(0, place))].find(
-    ({ proposal }) => !proposal.decision,
-  );
-}
-
 export async function nextProposal(app: App, target?: unknown): Promise<void> {
-  await Promise.all(app.projects.all.map((project) => project.current("proposals")));
+  await app.projects.current("proposals");
   const uri = uriOf(target);
   const current = (uri && proposalAt(app.projects, uri)) ?? proposalInFront(app.projects);
-  const next = proposalAfter(app, current);
+  const all = allProposals(app.projects);
+  const place = all.findIndex(({ proposal }) => proposal.folder === current?.proposal.folder);
+  const others = [...all.slice(place + 1), ...all.slice(0, Math.max(0, place))];
+  const next = others.find(({ proposal }) => !proposal.decision);
   if (!next) throw noProposal(current ? "other waiting" : "waiting");
   await showProposal(app, next);
 }

@@ -22,7 +22,7 @@ export async function pickProposals(
   title: string,
   which: "waiting" | "decided" = "waiting",
 ): Promise<ProjectProposal[]> {
-  await Promise.all(projects.all.map((project) => project.current("proposals")));
+  await projects.current("proposals");
   const named = urisOf(args).flatMap((uri) => proposalAt(projects, uri) ?? []);
   if (named.length) return named;
   const fits = ({ proposal }: ProjectProposal): boolean =>
@@ -37,7 +37,7 @@ export async function pickProposals(
       value,
     }));
   if (!choices.length) throw noProposal(which);
-  return [await choose(choices, { title, placeholder: "Which proposal?" })];
+  return [await choose(title, "Which proposal?", choices)];
 }
 
 /** Saves its edits first, so that what is judged is what the user sees. */

@@ -5,13 +5,11 @@ import type { DecisionKind } from "../../core/review/decisions";
 import { EnvwrightError, plural } from "../../core/use-cases/common";
 import * as review from "../../core/use-cases/review";
 import type { Workspace } from "../../core/workspace/workspace";
-import type { App } from "../app";
-import { requireTrust } from "../projects/project";
-import { chooseTask, foldersOf, nameOf, pickTask, pickTasks } from "../tasks/pick";
-import { answered, askSavePath, askText, choose } from "../ui/ask";
+import type { App, Command } from "../app";
+import { chooseTask, nameOf, pickTask, pickTasks } from "../tasks/pick";
+import { askSavePath, askText, choose } from "../ui/ask";
 import { urisOf } from "../ui/commands";
-import { saveFilesIn } from "../ui/documents";
-import { openAt } from "../ui/failures";
+import { announceFile, saveFilesIn } from "../ui/documents";
 import { flash, notify } from "../ui/notify";
 import { DECISION_WORDS } from "./bundle-rows";
 import { showFolderDiff } from "./diff";
@@ -24,7 +22,6 @@ async function decide(
   decision: DecisionKind,
   wantsNote: boolean,
 ): Promise<void> {
-  requireTrust();
   const all = await pickTasks(app, args, TITLES[decision]);
   const tasks = all.flatMap((picked) => picked.tasks);
   // For many at once, the question also guards against a slip of the finger.
@@ -35,10 +32,9 @@ async function decide(
           prompt: "A note, which may be empty.",
         })
       : undefined;
-  for (const picked of all) {
-    const { project } = picked;
-    await saveFilesIn(foldersOf(picked));
-    const [workspace, paths] = [await project.workspace(), foldersOf(picked)];
+  for (const { project, folders: paths } of all) {
+    await saveFilesIn(paths);
+    const workspace = await project.workspace();
     const copies = decision === "rejected" ? await review.identicalCopies(workspace, paths) : [];
     const duplicateOf = copies.length ? await askWhichIsKept(workspace, copies) : undefined;
     await review.decideOn(workspace, { paths, decision, note, duplicateOf });
@@ -55,44 +51,33 @@ function askWhichIsKept(workspace: Workspace, copies: string[]): Promise<string 
     value: folder,
   }));
   const placeholder = `The workspace holds ${plural(copies.length, "more task")} with the same content`;
-  return choose([{ label: "Reject every copy", value: undefined }, ...kept], {
-    title: "Reject",
-    placeholder,
-  });
+  return choose("Reject", placeholder, [{ label: "Reject every copy", value: undefined }, ...kept]);
 }
 
-export function approve(app: App, ...args: unknown[]): Promise<void> {
-  return decide(app, args, "approved", false);
+function deciding(decision: DecisionKind, wantsNote: boolean): Command {
+  return (app, ...args) => decide(app, args, decision, wantsNote);
 }
 
-export function approveWithNote(app: App, ...args: unknown[]): Promise<void> {
-  return decide(app, args, "approved", true);
-}
-
-export function reject(app: App, ...args: unknown[]): Promise<void> {
-  return decide(app, args, "rejected", true);
-}
-
-export function needsFix(app: App, ...args: unknown[]): Promise<void> {
-  return decide(app, args, "needs-fix", true);
-}
+export const approve = deciding("approved", false);
+export const approveWithNote = deciding("approved", true);
+export const reject = deciding("rejected", true);
+export const needsFix = deciding("needs-fix", true);
 
 export async function reopen(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
-  for (const picked of await pickTasks(app, args, "Reopen")) {
-    const { project } = picked;
-    await review.reopenTasks(await project.workspace(), foldersOf(picked));
+  for (const { project, folders, name } of await pickTasks(app, args, "Reopen")) {
+    await review.reopenTasks(await project.workspace(), folders);
     project.changed(path.join(project.root, review.REVIEWS_FOLDER));
-    flash(`${nameOf(picked.tasks)}: back in the queue`);
+    flash(`${name}: back in the queue`);
   }
 }
 
 export async function exportRejections(app: App): Promise<void> {
-  const project = answered(await app.projects.pick());
+  const project = await app.projects.pick();
   const { decisions: decided } = await project.current("verdicts");
-  const sentBack = [...decided].filter(([, one]) => review.isBarred(one) && !one.isReopened);
-  const count = sentBack.length;
-  if (!count) {
+  const sentBack = [...decided]
+    .filter(([, one]) => review.isBarred(one) && !one.isReopened)
+    .map(([folder]) => folder);
+  if (!sentBack.length) {
     throw new EnvwrightError(
       "no-rejections",
       "No bundle is rejected or needs a fix.",
@@ -103,14 +88,8 @@ export async function exportRejections(app: App): Promise<void> {
     "Export as Markdown, or as .json",
     path.join(project.root, "rejections.md"),
   );
-  await review.reportRejections(
-    await project.workspace(),
-    sentBack.map(([folder]) => folder),
-    file,
-  );
-  notify("info", `Wrote ${plural(count, "bundle")} to ${path.basename(file)}.`, {
-    Open: () => openAt(file),
-  });
+  await review.reportRejections(await project.workspace(), sentBack, file);
+  announceFile(file, plural(sentBack.length, "bundle"));
 }
 
 async function compare({ before, after }: { before: string; after: string }): Promise<void> {

@@ -5,7 +5,7 @@ import type { Project } from "../projects/project";
 import type { Projects } from "../projects/projects";
 import { rowsByProject } from "../projects/rows";
 import { setContext, urisOf } from "../ui/commands";
-import { adopt, failureRow, rowId, Tree } from "../ui/tree";
+import { childrenOf, failureRow, rowId, Tree } from "../ui/tree";
 import type { Row } from "../ui/row";
 import { bundleRow, bundlesOf, waitingRows } from "./bundle-rows";
 import { proposalRow } from "./proposal-rows";
@@ -18,32 +18,32 @@ export function isKind(row: Row, word: string): boolean {
 }
 
 /** The queue of proposals and incoming bundles. */
-export class ReviewView implements vscode.Disposable {
+export class ReviewView {
   readonly tree = new Tree("envwright.review", () => this.roots());
   /** What "undo" takes back when no decided row is chosen. */
   lastDecided: vscode.Uri[] = [];
-  private readonly listener: vscode.Disposable;
 
   constructor(
+    private readonly context: vscode.ExtensionContext,
     private readonly projects: Projects,
-    private readonly memory: vscode.Memento,
   ) {
     setContext("envwright.reviewByFinding", this.isByFinding);
-    this.listener = projects.onDidRead(["tasks", "verdicts", "proposals", "duplicates"], () => {
+    const listener = projects.onDidRead(["tasks", "verdicts", "proposals", "duplicates"], () => {
       const value = projects.all.reduce((sum, project) => sum + countWaiting(project), 0);
       this.tree.view.badge = { value, tooltip: `${value} waiting for review` };
       this.tree.view.description = value ? `${value} waiting` : "";
       this.tree.view.message = value ? KEYS : "";
       this.tree.refresh();
     });
+    context.subscriptions.push(this.tree, listener);
   }
 
   private get isByFinding(): boolean {
-    return this.memory.get(BY_FINDING, true);
+    return this.context.workspaceState.get(BY_FINDING, true);
   }
 
   async group(byFinding: boolean): Promise<void> {
-    await this.memory.update(BY_FINDING, byFinding);
+    await this.context.workspaceState.update(BY_FINDING, byFinding);
     setContext("envwright.reviewByFinding", byFinding);
     this.tree.refresh();
   }
@@ -75,17 +75,12 @@ export class ReviewView implements vscode.Disposable {
   private roots(): Row[] {
     return rowsByProject(this.projects, (project) => rowsOf(project, this.isByFinding));
   }
-
-  dispose(): void {
-    this.listener.dispose();
-    this.tree.dispose();
-  }
 }
 
 /** The headings that start open, and what lies under them, from top to bottom. */
 async function flatten(rows: Row[]): Promise<Row[]> {
   const parts = rows.map(async (row) =>
-    row.expanded ? [row, ...(await flatten(adopt(row, (await row.children?.()) ?? [])))] : [row],
+    row.expanded ? [row, ...(await flatten(await childrenOf(row)))] : [row],
   );
   return (await Promise.all(parts)).flat();
 }

@@ -3,8 +3,8 @@ import type { VerifiedFinding } from "../../core/verify/results/verdict";
 import { plural, SETTINGS_FILE } from "../../core/use-cases/common";
 import * as review from "../../core/use-cases/review";
 import type { App } from "../app";
-import { type Project, requireTrust } from "../projects/project";
-import { foldersOf, nameOf, pickTasks } from "../tasks/pick";
+import type { Project } from "../projects/project";
+import { pickTasks } from "../tasks/pick";
 import { askText, choose, required } from "../ui/ask";
 import { detailOf, isGroup, uriOf } from "../ui/commands";
 import { saveFilesIn } from "../ui/documents";
@@ -14,6 +14,7 @@ import { pickFinding } from "../verify/pick-finding";
 interface Subject {
   project: Project;
   folders: string[];
+  name: string;
   /** A finding's ID, or a rule. */
   which: string;
   rule: string;
@@ -32,17 +33,16 @@ async function subjectOf(
 ): Promise<Subject> {
   const rule = detailOf(args);
   const [picked] = rule && isGroup(args[0]) ? await pickTasks(app, args.slice(0, 1), title) : [];
-  if (picked && rule)
-    return { project: picked.project, folders: foldersOf(picked), which: rule, rule };
+  if (picked && rule) return { ...picked, which: rule, rule };
   const { project, folder, finding } = await pickFinding(app, args, title, fits);
-  return { project, folders: [folder], which: finding.id, rule: finding.rule };
+  const name = path.basename(folder);
+  return { project, folders: [folder], name, which: finding.id, rule: finding.rule };
 }
 
 export async function waive(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
-  const { project, folders, which, rule } = await subjectOf(app, args, "Waive", isWaivable);
+  const { project, folders, name, which, rule } = await subjectOf(app, args, "Waive", isWaivable);
   const reason = await askText({
-    title: `Waive ${rule} in ${nameOf(folders.map((folder) => ({ name: path.basename(folder) })))}`,
+    title: `Waive ${rule} in ${name}`,
     prompt: "Why does it do no harm? The waiver holds until the task is edited.",
     validateInput: required("a reason"),
   });
@@ -52,7 +52,6 @@ export async function waive(app: App, ...args: unknown[]): Promise<void> {
 }
 
 export async function unwaive(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
   const { project, folders, which } = await subjectOf(
     app,
     args,
@@ -66,21 +65,18 @@ export async function unwaive(app: App, ...args: unknown[]): Promise<void> {
 
 /** A quick fix gives the rule, since a task that was never verified has no finding to name. */
 export async function lowerRule(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
   const [uri, given] = [uriOf(args[0]), args[1]];
   const { project, rule } =
     uri && typeof given === "string"
       ? { project: app.projects.of(uri), rule: given }
       : await subjectOf(app, args, "Lower a Rule", isWaivable);
   const level = await choose(
+    `Lower ${rule}`,
+    `For every task in ${project.name}. It is written to ${SETTINGS_FILE}`,
     [
       { label: "Info", description: "still shown, but flags nothing", value: "info" as const },
       { label: "Off", description: "not shown", value: "off" as const },
     ],
-    {
-      title: `Lower ${rule}`,
-      placeholder: `For every task in ${project.name}. It is written to ${SETTINGS_FILE}`,
-    },
   );
   const file = path.join(project.root, SETTINGS_FILE);
   await saveFilesIn([file]);

@@ -13,8 +13,7 @@ const MOST_OFFERED = 2000;
 
 /** Newest first, in each folder. */
 async function allJobs(projects: Projects): Promise<Job[]> {
-  const catalogs = await Promise.all(projects.all.map((project) => project.current("jobs")));
-  return catalogs.flatMap(({ jobs }) => jobs);
+  return (await projects.current("jobs")).flatMap(({ jobs }) => jobs);
 }
 
 function timeOf({ startedAt }: Job | Trial): string | undefined {
@@ -33,7 +32,7 @@ export async function chooseJob(
     return { label, description: joinFacts(description, timeOf(job)), value };
   });
   if (!choices.length) throw new EnvwrightError("no-job", none, "The Runs view lists them all.");
-  return choose(choices, { title, placeholder: "Which job?" });
+  return choose(title, "Which job?", choices);
 }
 
 function choiceOf(trial: Trial): Choice<string> {
@@ -68,6 +67,6 @@ export async function chooseRollout(
   const offered = trials.filter((trial) => trial !== other).sort((a, b) => rank(a) - rank(b));
   const browse = { label: "$(folder-opened) Any ATIF file…", value: "", alwaysShow: true };
   const choices = [...offered.slice(0, MOST_OFFERED).map(choiceOf), browse];
-  const chosen = await choose(choices, { title, placeholder: "Which rollout?" });
+  const chosen = await choose(title, "Which rollout?", choices);
   return chosen || askPath("file", title, projects.all[0]?.root);
 }

@@ -24,7 +24,7 @@ import type { Workspace } from "../../core/workspace/workspace";
 import type { App } from "../app";
 import { choosePolicy, storedPolicy } from "../models/pick";
 import { modelAccess } from "../models/saved";
-import { type Project, requireTrust } from "../projects/project";
+import type { Project } from "../projects/project";
 import { loadPicked, nameOf, pickTasks } from "../tasks/pick";
 import { askSavePath, type Choice, choose } from "../ui/ask";
 import { execute, uriOf } from "../ui/commands";
@@ -46,14 +46,12 @@ interface Subject extends RunSubject {
 
 /** A page names its policy in a third argument. */
 export async function run(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
   const shownPolicy = typeof args[2] === "string" ? args[2] : undefined;
   for (const picked of await pickTasks(app, args, "Run Rollouts"))
     await runTasks(app, { project: picked.project, tasks: await loadPicked(picked), shownPolicy });
 }
 
 export async function runAndRecord(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
   for (const picked of await pickTasks(app, args, "Run Rollouts")) {
     const { project } = picked;
     const usual = path.join(project.root, "recording.jsonl");
@@ -91,11 +89,12 @@ function chooseAmount({ settings }: Workspace, title: string): Promise<Amount> {
     description: `until the rate is clearly below, in or above ${settings.band.join("–")}`,
     value: { adaptive: true },
   };
-  return choose([...[...new Set([settings.run.trials, 1, 5, 10, 20])].map(fixed), adaptive], {
+  return choose(
     title,
-    placeholder: "How many for each task? You can type a number",
-    typed: (text) => (/^[1-9]\d{0,5}$/.test(text) ? fixed(Number(text)) : undefined),
-  });
+    "How many for each task? You can type a number",
+    [...[...new Set([settings.run.trials, 1, 5, 10, 20])].map(fixed), adaptive],
+    (text) => (/^[1-9]\d{0,5}$/.test(text) ? fixed(Number(text)) : undefined),
+  );
 }
 
 /** Shows a job live: in the Runs view, and on the Trajectory page if it has only one trial. */
@@ -112,8 +111,7 @@ async function watchJob(
     onStep: (trial) => {
       if (isShown || started?.plan?.trials !== 1 || started.plan.tasks.length !== 1) return;
       isShown = true;
-      const uri = vscode.Uri.file(trial.folder);
-      inBackground(vscode.commands.executeCommand("envwright.openTrajectory", uri));
+      inBackground(execute("openTrajectory", trial.folder));
     },
   };
   try {

@@ -6,10 +6,10 @@ import { deleteJobs, importJob as copyJob } from "../../core/use-cases/jobs";
 import { regradeTrajectory, type ReplayInput, startShellAtStep } from "../../core/use-cases/replay";
 import { readTrajectoryView } from "../../core/use-cases/trajectories";
 import type { App } from "../app";
-import { type Project, requireTrust } from "../projects/project";
+import type { Project } from "../projects/project";
 import { chooseTask } from "../tasks/pick";
 import { openShell } from "../terminal/container-shell";
-import { answered, askPath, choose } from "../ui/ask";
+import { askPath, choose } from "../ui/ask";
 import { execute, uriOf, urisOf } from "../ui/commands";
 import { saveFilesIn, showReport } from "../ui/documents";
 import { confirm, notify, type Offers } from "../ui/notify";
@@ -18,7 +18,7 @@ import { chooseJob, chooseRollout } from "./pick";
 
 async function trajectoryOf(app: App, target: unknown, title: string): Promise<[Project, string]> {
   const uri = uriOf(target) ?? vscode.Uri.file(await chooseRollout(app.projects, title));
-  return [app.projects.find(uri) ?? answered(await app.projects.pick()), uri.fsPath];
+  return [app.projects.find(uri) ?? (await app.projects.pick()), uri.fsPath];
 }
 
 /** Asks for the task where the trajectory names none of this workspace. */
@@ -38,7 +38,6 @@ async function withItsTask<T>(
 }
 
 export async function gradeAgain(app: App, target?: unknown): Promise<void> {
-  requireTrust();
   const [project, trajectory] = await trajectoryOf(app, target, "Grade Again");
   await saveFilesIn([project.root]);
   const runtime = await project.runtime();
@@ -53,7 +52,6 @@ export async function gradeAgain(app: App, target?: unknown): Promise<void> {
 }
 
 export async function shellAtStep(app: App, target?: unknown, given?: unknown): Promise<void> {
-  requireTrust();
   const [project, trajectory] = await trajectoryOf(app, target, "Open a Shell at a Step");
   const step = typeof given === "number" ? given : await chooseStep(trajectory);
   const runtime = await project.runtime();
@@ -70,12 +68,11 @@ async function chooseStep(trajectory: string): Promise<number> {
     command ? { label: `${index + 1}`, description: shorten(command, 120), value: index + 1 } : [],
   );
   const start = { label: "Start", description: "before any command", value: 0 };
-  return choose([start, ...choices], { title: "Open a Shell", placeholder: "After which step?" });
+  return choose("Open a Shell", "After which step?", [start, ...choices]);
 }
 
 export async function importJob(app: App, target?: unknown, trustNames?: unknown): Promise<void> {
-  requireTrust();
-  const project = answered(await app.projects.pick());
+  const project = await app.projects.pick();
   // The menu of the Runs view passes the row in focus, which is no job to import.
   const folder =
     target instanceof vscode.Uri
@@ -100,7 +97,6 @@ export async function importJob(app: App, target?: unknown, trustNames?: unknown
 }
 
 export async function deleteJob({ projects }: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
   const given = urisOf(args);
   const asking = { title: "Delete Job", none: "There is no job." };
   const uris = given.length ? given : [await chooseJob(projects, asking, () => true)];

@@ -7,7 +7,7 @@ import type { Diagnosis } from "../../core/setup/doctor";
 import { plural } from "../../core/use-cases/common";
 import { clean as removeLeftovers, copySamples } from "../../core/use-cases/setup";
 import type { App } from "../app";
-import { answered, askCount, askText, choose } from "../ui/ask";
+import { askCount, askText, choose } from "../ui/ask";
 import { showReport } from "../ui/documents";
 import { offerOf } from "../ui/failures";
 import { notify } from "../ui/notify";
@@ -28,7 +28,7 @@ const NEXT_STEPS: Partial<Record<Diagnosis["name"], [hint: string, command: stri
 };
 
 export async function doctor({ projects, status }: App): Promise<void> {
-  const diagnoses = await status.check(answered(await projects.pick()));
+  const diagnoses = await status.check(await projects.pick());
   const choices = diagnoses.map((value) => ({
     label: `$(${ICONS[value.status]}) ${DIAGNOSIS_TITLES[value.name]}`,
     description: value.message,
@@ -37,7 +37,7 @@ export async function doctor({ projects, status }: App): Promise<void> {
   }));
   const canRun = diagnoses.every((one) => one.status !== "missing");
   const placeholder = canRun ? "Tasks can run here" : "Tasks cannot run yet";
-  const chosen = await choose(choices, { title: "Envwright's Setup", placeholder });
+  const chosen = await choose("Envwright's Setup", placeholder, choices);
   const { name, message, remedy = "", action } = chosen;
   const command = NEXT_STEPS[name]?.[1];
   if (command) await vscode.commands.executeCommand(command);
@@ -45,25 +45,22 @@ export async function doctor({ projects, status }: App): Promise<void> {
 }
 
 export async function clean({ projects }: App): Promise<void> {
-  const project = answered(await projects.pick());
+  const project = await projects.pick();
   const title = "Clean Up";
-  const ask = await choose<() => CleanOptions | Promise<CleanOptions>>(
-    [
-      {
-        label: "What dead runs left behind",
-        description: "live runs are spared",
-        value: () => ({}),
-      },
-      { label: "That, and the images that Envwright built", value: () => ({ images: true }) },
-      {
-        label: "That, and old jobs…",
-        value: async () => ({
-          jobsOlderThan: await askCount(title, "Delete jobs older than this many days.", 30),
-        }),
-      },
-    ],
-    { title, placeholder: "What should go?" },
-  );
+  const ask = await choose<() => CleanOptions | Promise<CleanOptions>>(title, "What should go?", [
+    {
+      label: "What dead runs left behind",
+      description: "live runs are spared",
+      value: () => ({}),
+    },
+    { label: "That, and the images that Envwright built", value: () => ({ images: true }) },
+    {
+      label: "That, and old jobs…",
+      value: async () => ({
+        jobsOlderThan: await askCount(title, "Delete jobs older than this many days.", 30),
+      }),
+    },
+  ]);
   const [options, runtime] = [await ask(), await project.runtime()];
   const removed = await withProgress("Cleaning up", () => removeLeftovers(runtime, options));
   project.changed(runtime.workspace.stateFolder("jobs"));

@@ -20,12 +20,11 @@ export const DIAGNOSIS_TITLES: Record<Diagnosis["name"], string> = {
 };
 
 /** Says how many tasks are gold, or what keeps any from running. */
-export class StatusBar implements vscode.Disposable {
+export class StatusBar {
   private readonly item = vscode.window.createStatusBarItem(
     "envwright.status",
     vscode.StatusBarAlignment.Left,
   );
-  private readonly listeners: vscode.Disposable;
   private diagnoses: Diagnosis[] = [];
   private timer?: NodeJS.Timeout;
 
@@ -34,7 +33,9 @@ export class StatusBar implements vscode.Disposable {
     private readonly projects: Projects,
   ) {
     this.item.name = "Envwright";
-    this.listeners = vscode.Disposable.from(
+    context.subscriptions.push(
+      this.item,
+      { dispose: () => clearTimeout(this.timer) },
       projects.onDidRead(["tasks", "verdicts"], () => this.draw()),
       vscode.workspace.onDidGrantWorkspaceTrust(() => this.draw()),
       context.secrets.onDidChange(() => this.checkSoon()),
@@ -96,11 +97,5 @@ export class StatusBar implements vscode.Disposable {
         ) || "Check the setup"
       : "Trust this workspace to run or change its tasks.";
     item.show();
-  }
-
-  dispose(): void {
-    clearTimeout(this.timer);
-    this.listeners.dispose();
-    this.item.dispose();
   }
 }

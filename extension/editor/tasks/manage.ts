@@ -5,14 +5,15 @@ import { openTask, taskNameProblem } from "../../core/use-cases/browse-tasks";
 import { plural } from "../../core/use-cases/common";
 import { Workspace } from "../../core/use-cases/workspace";
 import type { App } from "../app";
-import { type Project, requireTrust } from "../projects/project";
-import { answered, askPath, askText, choose } from "../ui/ask";
+import type { Project } from "../projects/project";
+import { askPath, askText, choose } from "../ui/ask";
+import { executeOnAll } from "../ui/commands";
 import { saveFilesIn, showReport } from "../ui/documents";
 import { describeFailure, openAt } from "../ui/failures";
 import { confirm, notify } from "../ui/notify";
 import { withProgress } from "../ui/progress";
 import { freeNameIn, NAME_TAKEN } from "./names";
-import { foldersOf, nameOf, pickTask, pickTasks } from "./pick";
+import { pickTask, pickTasks } from "./pick";
 import { closeTabs, moveTabs } from "./tabs";
 
 function askName(title: string, home: string, value?: string): Promise<string> {
@@ -32,14 +33,13 @@ async function show(app: App, project: Project, folder: string): Promise<void> {
 }
 
 export async function newTask(app: App): Promise<void> {
-  requireTrust();
-  const project = answered(await app.projects.pick());
+  const project = await app.projects.pick();
   const templates = Object.entries(authoring.TEMPLATES).map(([name, { title, description }]) => ({
     label: title,
     detail: description,
     value: name as authoring.TemplateName,
   }));
-  const template = await choose(templates, { title: "New Task", placeholder: "Start from" });
+  const template = await choose("New Task", "Start from", templates);
   const workspace = await project.workspace();
   const name = await askName("New Task", authoring.tasksFolder(workspace));
   const folder = await authoring.newTask(workspace, name, template);
@@ -49,17 +49,19 @@ export async function newTask(app: App): Promise<void> {
 }
 
 export async function duplicateTask(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
   const { project, task } = await pickTask(app, args, "Duplicate Task");
   const home = path.dirname(task.folder);
   const name = await askName(`Duplicate ${task.name}`, home, `${task.name}-copy`);
   await saveFilesIn([task.folder]);
-  const copy = await authoring.duplicateTask(Workspace.withoutSettings(project.root), task.folder, name);
+  const copy = await authoring.duplicateTask(
+    Workspace.withoutSettings(project.root),
+    task.folder,
+    name,
+  );
   await show(app, project, copy);
 }
 
 export async function renameTask(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
   const { project, task } = await pickTask(app, args, "Rename Task");
   const isTaken = (name: string): boolean =>
     project.catalog.tasks.all.some((other) => other.name === name && other.folder !== task.folder);
@@ -79,12 +81,9 @@ export async function renameTask(app: App, ...args: unknown[]): Promise<void> {
 }
 
 export async function deleteTask(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
-  for (const picked of await pickTasks(app, args, "Delete Task")) {
-    const { project } = picked;
-    const folders = foldersOf(picked);
+  for (const { project, folders, name } of await pickTasks(app, args, "Delete Task")) {
     const detail = await consequences(project, folders);
-    if (!(await confirm(`Delete ${nameOf(picked.tasks)}?`, detail, "Move to Trash"))) return;
+    if (!(await confirm(`Delete ${name}?`, detail, "Move to Trash"))) return;
     const remove = trashOrDelete();
     for (const folder of folders) {
       project.changed(folder, ...(await authoring.deleteTask(project.root, folder, remove)));
@@ -123,8 +122,7 @@ function trashOrDelete(): (folder: string) => Promise<void> {
 }
 
 export async function importTasks(app: App): Promise<void> {
-  requireTrust();
-  const project = answered(await app.projects.pick());
+  const project = await app.projects.pick();
   const source = await askPath(
     "folder",
     "A Terminal-Bench 1 task, or a folder of them",
@@ -145,7 +143,7 @@ export async function importTasks(app: App): Promise<void> {
     ),
   ];
   if (losses.length) await showReport("Import", [summary, ...losses].join("\n\n"));
-  const uris = imported.map(({ folder }) => vscode.Uri.file(folder));
-  const Verify = (): unknown => vscode.commands.executeCommand("envwright.verify", uris[0], uris);
-  notify(skipped.length ? "warning" : "info", summary, uris.length ? { Verify } : {});
+  const folders = imported.map(({ folder }) => folder);
+  const Verify = (): unknown => executeOnAll("verify", folders);
+  notify(skipped.length ? "warning" : "info", summary, folders.length ? { Verify } : {});
 }

@@ -8,7 +8,7 @@ import { EnvwrightError, plural, silentOperation } from "../../core/use-cases/co
 import { loadTasks } from "../../core/use-cases/load-tasks";
 import type { App } from "../app";
 import type { Project } from "../projects/project";
-import { answered, choose } from "../ui/ask";
+import { answered, choose, chooseMany } from "../ui/ask";
 import { hasLostRow, urisOf } from "../ui/commands";
 import { saveFilesIn } from "../ui/documents";
 import { describeFailure } from "../ui/failures";
@@ -18,9 +18,16 @@ import { notify } from "../ui/notify";
 export interface Picked {
   project: Project;
   tasks: [ListedTask, ...ListedTask[]];
+  folders: string[];
+  /** "rotate-logs", or "12 tasks". */
+  name: string;
 }
 
-export function noTasks(): EnvwrightError {
+function pickedOf(project: Project, tasks: Picked["tasks"]): Picked {
+  return { project, tasks, folders: tasks.map(({ folder }) => folder), name: nameOf(tasks) };
+}
+
+function noTasks(): EnvwrightError {
   return new EnvwrightError(
     "no-tasks",
     "There is no task here: a task is a folder with a task.toml.",
@@ -30,23 +37,24 @@ export function noTasks(): EnvwrightError {
 }
 
 /** The tasks that hold these paths or lie below them, by project. */
-export async function tasksAt({ projects }: App, uris: vscode.Uri[]): Promise<Picked[]> {
+async function tasksAt({ projects }: App, uris: vscode.Uri[]): Promise<Picked[]> {
   const picked: Picked[] = [];
   for (const project of projects.all) {
     const own = uris.filter((uri) => projects.find(uri) === project);
     if (!own.length) continue;
     const index = (await project.current()).tasks;
     const [first, ...rest] = new Set(own.flatMap((uri) => index.at(uri.fsPath)));
-    if (first) picked.push({ project, tasks: [first, ...rest] });
+    if (first) picked.push(pickedOf(project, [first, ...rest]));
   }
   return picked;
 }
 
-export async function allTasks(app: App): Promise<Picked[]> {
-  const picked = await tasksAt(
-    app,
-    app.projects.all.map(({ root }) => vscode.Uri.file(root)),
-  );
+/** Like `tasksAt`, but there must be some. By default it takes every project whole. */
+export async function allTasks(
+  app: App,
+  uris = app.projects.all.map(({ root }) => vscode.Uri.file(root)),
+): Promise<Picked[]> {
+  const picked = await tasksAt(app, uris);
   if (!picked.length) throw noTasks();
   return picked;
 }
@@ -68,9 +76,9 @@ export async function chooseTask(app: App, title: string, except?: string): Prom
   const choices = (await allTasks(app)).flatMap(({ project, tasks }) =>
     tasks
       .filter(({ folder }) => folder !== except)
-      .map((task) => ({ ...itemOf(task), value: { project, tasks: [task] } satisfies Picked })),
+      .map((task) => ({ ...itemOf(task), value: pickedOf(project, [task]) })),
   );
-  return choose<Picked>(choices, { title, placeholder: "Which task?" });
+  return choose(title, "Which task?", choices);
 }
 
 export async function chooseTasks(
@@ -81,19 +89,10 @@ export async function chooseTasks(
 ): Promise<Picked> {
   const items = (await project.current()).tasks.all
     .filter(({ folder }) => !except.some((other) => other.folder === folder))
-    .map((task) => ({ ...itemOf(task), task }));
+    .map((task) => ({ ...itemOf(task), value: task }));
   if (!items.length) throw noTasks();
-  const options = {
-    title,
-    placeHolder,
-    canPickMany: true,
-    matchOnDescription: true,
-    ignoreFocusOut: true,
-  } as const;
-  const [first, ...rest] = answered(await vscode.window.showQuickPick(items, options)).map(
-    ({ task }) => task,
-  );
-  return { project, tasks: [answered(first), ...rest] };
+  const [first, ...rest] = await chooseMany(title, placeHolder, items);
+  return pickedOf(project, [answered(first), ...rest]);
 }
 
 export async function pickTask(
@@ -106,11 +105,6 @@ export async function pickTask(
   return { project: picked.project, task: picked.tasks[0] };
 }
 
-export function foldersOf({ tasks }: Picked): string[] {
-  return tasks.map(({ folder }) => folder);
-}
-
-/** "rotate-logs", or "12 tasks". */
 export function nameOf(tasks: { name: string }[]): string {
   return tasks.length === 1 && tasks[0] ? tasks[0].name : plural(tasks.length, "task");
 }
@@ -122,10 +116,10 @@ export async function loadSaved(folder: string): Promise<Task> {
 }
 
 /** One broken task does not hold up the others. */
-export async function loadPicked(picked: Picked): Promise<Task[]> {
-  await saveFilesIn(foldersOf(picked));
-  const context = { workspace: await picked.project.workspace(), operation: silentOperation() };
-  const { tasks, unreadable } = await loadTasks(foldersOf(picked), context);
+export async function loadPicked({ project, folders }: Picked): Promise<Task[]> {
+  await saveFilesIn(folders);
+  const context = { workspace: await project.workspace(), operation: silentOperation() };
+  const { tasks, unreadable } = await loadTasks(folders, context);
   for (const { failure } of unreadable) logLine(describeFailure(failure));
   if (unreadable.length) {
     const message = `Left out: ${plural(unreadable.length, "task")} that cannot be read.`;

@@ -22,19 +22,20 @@ import { contentRows, harnessRow } from "./contents";
 import type { FamilyTree } from "../../core/task/family";
 import { describeFilter, type Filter, shownRate, NO_FILTER, passes } from "./filter";
 
-export class TasksView implements vscode.Disposable {
+export class TasksView {
   readonly tree = new Tree("envwright.tasks", () => this.roots());
-  private readonly listener: vscode.Disposable;
   private current = NO_FILTER;
 
-  constructor(private readonly projects: Projects) {
-    this.listener = projects.onDidRead(["tasks", "verdicts", "rates", "harnesses"], () => {
-      setContext(
-        "envwright.hasTasks",
-        projects.all.some(({ catalog }) => catalog.tasks.size > 0),
-      );
+  constructor(
+    { subscriptions }: vscode.ExtensionContext,
+    private readonly projects: Projects,
+  ) {
+    const listener = projects.onDidRead(["tasks", "verdicts", "rates", "harnesses"], () => {
+      const hasTasks = projects.all.some(({ catalog }) => catalog.tasks.size > 0);
+      setContext("envwright.hasTasks", hasTasks);
       this.tree.refresh();
     });
+    subscriptions.push(this.tree, listener);
   }
 
   get filter(): Filter {
@@ -70,11 +71,6 @@ export class TasksView implements vscode.Disposable {
     const count = isFiltered ? `${shown} of ${total}: ${describeFilter(filter)}` : `${total || ""}`;
     this.tree.view.description = count;
     return rows;
-  }
-
-  dispose(): void {
-    this.listener.dispose();
-    this.tree.dispose();
   }
 }
 

@@ -9,7 +9,6 @@ import {
 } from "../../core/use-cases/common";
 import { isPass, startShell } from "../../core/use-cases/terminal";
 import type { App } from "../app";
-import { requireTrust } from "../projects/project";
 import { loadSaved, pickTask } from "../tasks/pick";
 import { describeFailure } from "../ui/failures";
 import { notify } from "../ui/notify";
@@ -25,7 +24,6 @@ export function shellAfterOracle(app: App, ...args: unknown[]): Promise<void> {
 }
 
 async function shellIn(app: App, args: unknown[], at: "start" | "oracle"): Promise<void> {
-  requireTrust();
   const { project, task: listed } = await pickTask(app, args, "Open a Shell");
   const task = await loadSaved(listed.folder);
   const runtime = await project.runtime();

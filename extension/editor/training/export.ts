@@ -13,10 +13,10 @@ import { EnvwrightError, exists, groupBy, plural } from "../../core/use-cases/co
 import { withAction } from "../../../webview/shared/editor-actions";
 import type { App } from "../app";
 import { pickHarness, taskFor } from "../harness/commands";
-import { type Project, requireTrust } from "../projects/project";
+import type { Project } from "../projects/project";
 import { shortLabel } from "../runs/rows";
-import { foldersOf, noTasks, type Picked, tasksAt } from "../tasks/pick";
-import { answered, askSavePath, askText, choose, required } from "../ui/ask";
+import { allTasks, type Picked } from "../tasks/pick";
+import { askSavePath, askText, type Choice, choose, chooseMany, required } from "../ui/ask";
 import { urisOf } from "../ui/commands";
 import { saveFilesIn, showReport } from "../ui/documents";
 import { openAt } from "../ui/failures";
@@ -25,30 +25,25 @@ import { withProgress } from "../ui/progress";
 
 const TITLE = "Export a Dataset";
 
-const OPTIONS: (vscode.QuickPickItem & { sets: Partial<DatasetInput> })[] = [
+const OPTIONS: Choice<Partial<DatasetInput>>[] = [
   {
     label: "Verify first",
     description: "where no earlier result holds",
-    sets: { verifiesFirst: true },
+    value: { verifiesFirst: true },
   },
-  { label: "Only approved tasks", sets: { needsApproval: true } },
+  { label: "Only approved tasks", value: { needsApproval: true } },
   {
     label: "Flagged tasks too",
     description: "with warnings that nobody has waived",
-    sets: { takesFlagged: true },
+    value: { takesFlagged: true },
   },
-  { label: "Hold out a tenth", description: "a family stays on one side", sets: { holdOut: 0.1 } },
+  { label: "Hold out a tenth", description: "a family stays on one side", value: { holdOut: 0.1 } },
 ];
 
 /** Without a selection, an export is of the whole project. */
 async function selectionOf(app: App, args: unknown[]): Promise<Picked[]> {
   const given = urisOf(args);
-  const picked = await tasksAt(
-    app,
-    given.length ? given : [vscode.Uri.file(answered(await app.projects.pick()).root)],
-  );
-  if (!picked.length) throw noTasks();
-  return picked;
+  return allTasks(app, given.length ? given : [vscode.Uri.file((await app.projects.pick()).root)]);
 }
 
 /** A view's own menu passes the row in focus, which must not narrow the export. */
@@ -57,9 +52,8 @@ export function exportDataset(app: App): Promise<void> {
 }
 
 export async function exportSelection(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
   for (const picked of await selectionOf(app, args))
-    await write(picked.project, { paths: foldersOf(picked) });
+    await write(picked.project, { paths: picked.folders });
 }
 
 export async function exportHarnessed(app: App, target?: unknown): Promise<void> {
@@ -71,19 +65,8 @@ async function write(
   project: Project,
   subject: Pick<DatasetInput, "paths" | "harness">,
 ): Promise<void> {
-  const placeHolder = "Gold tasks that are not rejected are exported";
-  const chosen = answered(
-    await vscode.window.showQuickPick(OPTIONS, {
-      title: TITLE,
-      placeHolder,
-      canPickMany: true,
-      ignoreFocusOut: true,
-    }),
-  );
-  const options = chosen.reduce<Partial<DatasetInput>>(
-    (all, { sets }) => ({ ...all, ...sets }),
-    {},
-  );
+  const chosen = await chooseMany(TITLE, "Gold tasks that are not rejected are exported", OPTIONS);
+  const options = chosen.reduce((all, one) => ({ ...all, ...one }), {});
   const typed = await askText({
     title: TITLE,
     prompt: "The folder to write. Inside the workspace, its tasks would show a second time.",
@@ -115,10 +98,8 @@ async function write(
 }
 
 export async function exportTrajectories(app: App): Promise<void> {
-  requireTrust();
   const title = "Export Trajectories";
-  for (const picked of await selectionOf(app, [])) {
-    const { project } = picked;
+  for (const { project, folders } of await selectionOf(app, [])) {
     const workspace = await project.workspace();
     const rates = [...(await project.current("jobs", "rates")).rates.values()].flat();
     const policies = [...groupBy(rates, ({ policy }) => policy.name)].map(([value, own]) => ({
@@ -128,18 +109,18 @@ export async function exportTrajectories(app: App): Promise<void> {
     }));
     if (!policies.length)
       throw new EnvwrightError("no-rollouts", "Nothing has run yet.", "Run rollouts first.");
-    const policy = await choose([{ label: "Every model", value: "" }, ...policies], {
-      title,
-      placeholder: "Of which policy?",
-    });
+    const policy = await choose(title, "Of which policy?", [
+      { label: "Every model", value: "" },
+      ...policies,
+    ]);
     const rewards = [
       { label: "Wins", value: 1 },
       { label: "All that have a reward", value: -Infinity },
     ];
-    const minReward = await choose(rewards, { title, placeholder: "Which rollouts?" });
+    const minReward = await choose(title, "Which rollouts?", rewards);
     // The dialog asks before it gives a file that exists.
     const out = await askSavePath(title, path.join(project.root, "chats.jsonl"));
-    const request = { paths: foldersOf(picked), policy, minReward, out, replaces: true };
+    const request = { paths: folders, policy, minReward, out, replaces: true };
     const result = await withProgress("Exporting", (operation) =>
       exportChats(workspace, request, operation),
     );

@@ -11,16 +11,14 @@ export function answered<T>(answer: T | undefined): T {
   return answer;
 }
 
-export interface ChooseOptions<T> {
-  title: string;
-  placeholder?: string;
-  /** Makes a choice of what the user types, where that can be one. */
-  typed?: (text: string) => Choice<T> | undefined;
-}
-
-export async function choose<T>(choices: Choice<T>[], options: ChooseOptions<T>): Promise<T> {
+/** `typed` makes a choice of what the user types, where that can be one. */
+export async function choose<T>(
+  title: string,
+  placeholder: string,
+  choices: Choice<T>[],
+  typed?: (text: string) => Choice<T> | undefined,
+): Promise<T> {
   const list = vscode.window.createQuickPick<Choice<T>>();
-  const { title, placeholder, typed } = options;
   Object.assign(list, { title, placeholder, items: choices, ignoreFocusOut: true });
   list.matchOnDescription = !typed;
   // Enter can arrive before the list shows what was typed. It then chooses the typed text.
@@ -49,6 +47,17 @@ export async function choose<T>(choices: Choice<T>[], options: ChooseOptions<T>)
   } finally {
     list.dispose();
   }
+}
+
+/** Gives the values of the choices that the user ticks. */
+export async function chooseMany<T>(
+  title: string,
+  placeHolder: string,
+  choices: Choice<T>[],
+): Promise<T[]> {
+  const options = { title, placeHolder, matchOnDescription: true, ignoreFocusOut: true };
+  const chosen = await vscode.window.showQuickPick(choices, { ...options, canPickMany: true });
+  return answered(chosen).map(({ value }) => value);
 }
 
 export async function askText(options: vscode.InputBoxOptions): Promise<string> {

@@ -1,6 +1,7 @@
 // Read-only documents: reports, and the left side of a diff.
 import { randomUUID } from "node:crypto";
 import { readFile, stat } from "node:fs/promises";
+import path from "node:path";
 import * as vscode from "vscode";
 import {
   decodeText,
@@ -9,6 +10,8 @@ import {
   printable,
   unlessMissing,
 } from "../../core/use-cases/common";
+import { openAt } from "./failures";
+import { notify } from "./notify";
 
 const SCHEME = "envwright";
 /** package.json has its lines wrapped. */
@@ -67,4 +70,8 @@ export async function saveFilesIn(folders: string[]): Promise<void> {
 
 export function wholeRange(document: vscode.TextDocument): vscode.Range {
   return document.validateRange(new vscode.Range(0, 0, document.lineCount, 0));
+}
+
+export function announceFile(file: string, contents: string): void {
+  notify("info", `Wrote ${contents} to ${path.basename(file)}.`, { Open: () => openAt(file) });
 }

@@ -43,9 +43,7 @@ function itemOf(row: Row): vscode.TreeItem {
 export class Tree implements vscode.Disposable {
   readonly view: vscode.TreeView<Row>;
   private readonly changes = new vscode.EventEmitter<undefined>();
-  private readonly shown = new ShownRows(async (parent) =>
-    parent ? adopt(parent, (await parent.children?.()) ?? []) : this.roots(),
-  );
+  private readonly shown = new ShownRows(async (row) => (row ? childrenOf(row) : this.roots()));
   private refreshed = Promise.resolve();
   private isRefreshQueued = false;
 
@@ -68,7 +66,7 @@ export class Tree implements vscode.Disposable {
   async reveal(file: string): Promise<void> {
     let row: Row | undefined;
     for (let rows = await this.roots(); row?.uri?.fsPath !== file;) {
-      if (row) rows = adopt(row, (await row.children?.()) ?? []);
+      if (row) rows = await childrenOf(row);
       row = rows.find((each) => each.holds?.(file));
       if (!row) return;
     }
@@ -117,7 +115,8 @@ export class Tree implements vscode.Disposable {
   }
 }
 
-export function adopt(parent: Row, children: Row[]): Row[] {
+export async function childrenOf(parent: Row): Promise<Row[]> {
+  const children = (await parent.children?.()) ?? [];
   for (const child of children) child.parent = parent;
   return children;
 }

@@ -9,9 +9,9 @@ import {
 import { openScenario } from "../../core/use-cases/verify";
 import type { Verification } from "../../core/verify/results/verdict";
 import { EnvwrightError } from "../../core/use-cases/common";
-import type { App } from "../app";
-import { type Project, requireTrust } from "../projects/project";
-import { allTasks, foldersOf, loadSaved, nameOf, type Picked, pickTasks } from "../tasks/pick";
+import type { App, Command } from "../app";
+import type { Project } from "../projects/project";
+import { allTasks, loadSaved, type Picked, pickTasks } from "../tasks/pick";
 import { openShell } from "../terminal/container-shell";
 import { execute } from "../ui/commands";
 import { showError } from "../ui/failures";
@@ -22,10 +22,7 @@ import { verifyAndShow, type VerifyRequest } from "./run";
 
 type Options = Pick<VerifyRequest, "checks" | "useCache">;
 
-function verifying(
-  title: string,
-  options: Options,
-): (app: App, ...args: unknown[]) => Promise<void> {
+function verifying(title: string, options: Options): Command {
   return (app, ...args) => verifyPicked(app, () => pickTasks(app, args, title), options);
 }
 
@@ -39,13 +36,10 @@ async function verifyPicked(
   pick: () => Promise<Picked[]>,
   options: Options,
 ): Promise<void> {
-  requireTrust();
-  for (const picked of await pick()) {
-    const { project } = picked;
-    const folders = foldersOf(picked);
+  for (const { project, folders, name } of await pick()) {
     const report = await app.tests.report(folders);
     const results = await withProgress(
-      `Verifying ${nameOf(picked.tasks)}`,
+      `Verifying ${name}`,
       (operation) => verifyAndShow({ project, folders, ...options }, report, operation),
       report.token,
     ).finally(() => report.end());
@@ -92,7 +86,6 @@ async function announceMany(results: Verification[]): Promise<void> {
 }
 
 export async function shellAtFinding(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
   const { project, folder, finding } = await pickFinding(
     app,
     args,

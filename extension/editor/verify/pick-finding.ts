@@ -33,6 +33,6 @@ export async function pickFinding(
   }));
   const finding =
     fitting.find(({ id }) => id === detailOf(args)) ??
-    (await choose(choices, { title, placeholder: "Which finding?" }));
+    (await choose(title, "Which finding?", choices));
   return { project, folder, finding };
 }

@@ -10,12 +10,14 @@ import { cancellable } from "../ui/progress";
 import { TestReport } from "./test-report";
 
 /** Tasks as tests, and their checks as children. The ID of a task's test is its folder. */
-export class TestExplorer implements vscode.Disposable {
+export class TestExplorer {
   private readonly controller = vscode.tests.createTestController("envwright", "Envwright");
-  private readonly listeners: vscode.Disposable;
   private isWanted = false;
 
-  constructor(private readonly projects: Projects) {
+  constructor(
+    { subscriptions }: vscode.ExtensionContext,
+    private readonly projects: Projects,
+  ) {
     const { controller } = this;
     controller.resolveHandler = async (test) => {
       if (test) this.addChecks(test);
@@ -37,7 +39,8 @@ export class TestExplorer implements vscode.Disposable {
     };
     profile("Full: every check", CHECK_NAMES, true);
     profile(`Quick: ${QUICK_CHECKS.join(", ")}`, QUICK_CHECKS, false);
-    this.listeners = vscode.Disposable.from(
+    subscriptions.push(
+      controller,
       projects.onDidRead(["tasks"], () => this.followTasks()),
       projects.onDidChange(({ project, paths }) => {
         const edited = paths.flatMap(
@@ -68,7 +71,7 @@ export class TestExplorer implements vscode.Disposable {
 
   private async discover(): Promise<void> {
     this.isWanted = true;
-    await Promise.all(this.projects.all.map((project) => project.current()));
+    await this.projects.current();
     this.followTasks();
   }
 
@@ -183,10 +186,5 @@ export class TestExplorer implements vscode.Disposable {
     return [...groupBy([...wanted], ([, names]) => checksOf(names).join()).values()].map(
       (batch) => [checksOf(batch[0][1]), batch.map(([folder]) => folder)],
     );
-  }
-
-  dispose(): void {
-    this.listeners.dispose();
-    this.controller.dispose();
   }
 }

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { COMMANDS } from "../../../extension/editor/commands";
+import { COMMANDS, NEED_TRUST } from "../../../extension/editor/commands";
 import { REPOSITORY, textOfFolder } from "../../support/workspace";
 
 const read = (file: string) => fs.readFileSync(path.join(REPOSITORY, file), "utf8");
@@ -27,6 +27,28 @@ test("only the commands behind rows and keys have no title", () => {
     "envwright.reviewKey",
     "envwright.tasksKey",
   ]);
+});
+
+test("in Restricted Mode only the commands that read and show can run", () => {
+  const free = registered.filter((id) => !NEED_TRUST.has(id)).map((id) => id.split(".")[1]!);
+  // The two keys hand over to other commands, and the first checks for trust itself.
+  expect(free.filter((name) => !/^(open|compare)[A-Z]/.test(name)).sort()).toEqual(
+    [
+      "reviewKey",
+      "tasksKey",
+      "clearFilter",
+      "exportRejections",
+      "filterTasks",
+      "forgetModel",
+      "getStarted",
+      "groupByFinding",
+      "listByVerdict",
+      "nextProposal",
+      "refresh",
+      "reviewProposal",
+      "showLog",
+    ].sort(),
+  );
 });
 
 test("every command that the code offers is registered", () => {
