@@ -63,7 +63,7 @@ export function bundles({ minify }) {
   const apart = entryPoints(/^extension\/core\/.*\.(worker|lazy)\.ts$/, (file) =>
     path.basename(file, ".ts"),
   );
-  const pages = entryPoints(/^webview\/[^/]+\/main\.tsx$/, (file) => path.posix.dirname(file));
+  const pages = entryPoints(/^webview\/[^/]+\/page\.tsx$/, (file) => path.posix.dirname(file));
   const versions = JSON.stringify(checkVersions());
   const define = { "process.env.ENVWRIGHT_CHECK_VERSIONS": JSON.stringify(versions) };
   return [

@@ -2,18 +2,20 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { AlignedRow } from "../../extension/core/runs/views/compare";
 import type { comparePage } from "../../extension/editor/pages/compare";
+import type { Look } from "../shared/looks";
 import { Button } from "../shared/ui/controls";
 import { plural } from "../shared/format";
 import { useKeys } from "../shared/ui/hooks";
 import { connect, useSaved, type ViewOf } from "../shared/host/host";
-import { Icon, type Look, LookIcon } from "../shared/ui/icon";
+import { Icon, LookIcon } from "../shared/ui/icon";
 import { List } from "../shared/ui/list";
-import type { PageProps } from "../shared/host/mount";
+import { mount, type PageProps } from "../shared/host/mount";
 import { Empty, Link } from "../shared/ui/parts";
 import { RemarkNotices } from "../shared/rollouts/remarks";
 import { RolloutBadges, RolloutFacts } from "../shared/rollouts/rollout";
 import { StepCells, StepDetail } from "../shared/rollouts/step";
 import type { RolloutView } from "../shared/rollouts/step-row";
+import "./compare.css";
 
 const { call, useAnswer } = connect<typeof comparePage>();
 
@@ -101,7 +103,7 @@ function Details({ view, index }: { view: CompareView; index: number }): VNode {
   );
 }
 
-export function ComparePage({ view }: PageProps<CompareView>): VNode {
+function ComparePage({ view }: PageProps<CompareView>): VNode {
   const { firstDivergence } = view;
   const rows = useMemo(() => view.rows.map((row, index) => ({ ...row, index })), [view]);
   const [selected, select] = useSaved("row", firstDivergence ?? 0);
@@ -170,3 +172,5 @@ export function ComparePage({ view }: PageProps<CompareView>): VNode {
     </main>
   );
 }
+
+mount(ComparePage);

@@ -3,15 +3,16 @@ import type { VNode } from "preact";
 import type { Pair } from "../../extension/core/forge/measure/refit";
 import type { Plan } from "../../extension/core/forge/plan/plan";
 import type { Band } from "../../extension/core/workspace/settings";
-import { Chart, type ChartOptions, clickable } from "../shared/charts/chart";
-import { suspectMarks } from "../shared/charts/suspect-marks";
+import { Chart, type ChartOptions } from "../shared/charts/chart";
+import { bandMark, measurementMarks, titled } from "../shared/charts/marks";
 import { formatMeasured, formatPredicted, plural } from "../shared/format";
 import { Button } from "../shared/ui/controls";
 import { Empty, Legend, Section } from "../shared/ui/parts";
-import { Figures } from "./figures";
+import { Table } from "../shared/ui/table";
 import { type Aims, call } from "./host";
 
 const LARGEST_CHART = 340;
+const AS_PREDICTED = { stroke: "var(--predicted)", strokeDasharray: "4 3", strokeWidth: 1 };
 
 const signed = (shift: number): string => `${shift < 0 ? "−" : "+"}${Math.abs(shift).toFixed(3)}`;
 
@@ -22,53 +23,22 @@ function tipOf({ child, parent, action, predicted, after }: Pair): string {
 function Scatter({ pairs, band }: { pairs: Pair[]; band: Band }): VNode {
   const draw = (width: number): ChartOptions => {
     const side = Math.min(width, LARGEST_CHART);
-    const scale = {
-      domain: [0, 1],
-      ticks: 5,
-      grid: true,
-      labelAnchor: "center",
-      labelArrow: false,
-    } as const;
+    const scale = { domain: [0, 1], ticks: 5, grid: true };
+    const dots = pairs.map((pair) => {
+      const { predicted, after } = pair;
+      return { ...pair, x: predicted, y: after.rate, interval: after.interval, suspects: after };
+    });
     return {
       width: side,
       height: side - 10,
       marginBottom: 36,
       marginLeft: 46,
-      x: { ...scale, label: "Predicted pass rate" },
-      y: { ...scale, label: "Measured pass rate" },
+      x: { ...scale, ...titled("Predicted pass rate") },
+      y: { ...scale, ...titled("Measured pass rate") },
       marks: [
-        Plot.rect([band], {
-          y1: ([low]: Band) => low,
-          y2: ([, high]: Band) => high,
-          fill: "var(--band)",
-        }),
-        Plot.line(
-          [
-            [0, 0],
-            [1, 1],
-          ],
-          { stroke: "var(--predicted)", strokeDasharray: "4 3", strokeWidth: 1 },
-        ),
-        Plot.ruleX(pairs, {
-          x: "predicted",
-          y1: ({ after }: Pair) => after.interval[0],
-          y2: ({ after }: Pair) => after.interval[1],
-          stroke: "var(--interval)",
-          strokeWidth: 3,
-        }),
-        Plot.dot(pairs, {
-          x: "predicted",
-          y: ({ after }: Pair) => after.rate,
-          r: 4.5,
-          fill: "var(--measured)",
-          render: clickable(pairs, tipOf, ({ proposal }) => call("openProposal", proposal)),
-        }),
-        suspectMarks(pairs, ({ after }) => after, {
-          x: "predicted",
-          y: ({ after }: Pair) => after.rate,
-          dx: 6,
-          dy: -9,
-        }),
+        bandMark(band),
+        Plot.line([0, 1], { x: Plot.identity, y: Plot.identity, ...AS_PREDICTED }),
+        measurementMarks(dots, tipOf, ({ proposal }) => call("openProposal", proposal)),
       ],
     };
   };
@@ -114,7 +84,7 @@ export function Accuracy({ band, plan, aims }: { band: Band; plan: Plan; aims: A
             ? `Refitted from ${plural(pairs.length, "child", "children")}, starting from the Envs-FORGE paper's.`
             : "The constants of the Envs-FORGE paper."}
         </p>
-        <Figures label="Shifts" head={["Action", "Paper", "Used", "Children"]}>
+        <Table label="Shifts" head={["Action", "Paper", "Used", "Children"]}>
           {shifts.map(({ action, paper, used, pairs: count }) => (
             <tr>
               <td>{action}</td>
@@ -123,7 +93,7 @@ export function Accuracy({ band, plan, aims }: { band: Band; plan: Plan; aims: A
               <td class="figure">{count}</td>
             </tr>
           ))}
-        </Figures>
+        </Table>
       </Section>
     </>
   );

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Funnel } from "../../extension/core/propose/funnel";
 import { formatTokens } from "../../extension/core/runs/wording";
 import { Empty, Facts, Section } from "../shared/ui/parts";
-import { Bar, Figures } from "./figures";
+import { Bar, Table } from "../shared/ui/table";
 
 interface BarsProps {
   label: string;
@@ -13,7 +13,7 @@ interface BarsProps {
 
 function Bars({ label, unit, bars, whole }: BarsProps): VNode {
   return (
-    <Figures label={label} head={[label, [unit, 2]]}>
+    <Table label={label} head={[label, [unit, 2]]}>
       {bars.map(({ name, count, title }) => (
         <tr key={name} title={title}>
           <td>{name}</td>
@@ -22,7 +22,7 @@ function Bars({ label, unit, bars, whole }: BarsProps): VNode {
           </Bar>
         </tr>
       ))}
-    </Figures>
+    </Table>
   );
 }
 

@@ -6,9 +6,9 @@ import { formatMeasured, formatPlace, formatPredicted } from "../shared/format";
 import { Button } from "../shared/ui/controls";
 import { Icon } from "../shared/ui/icon";
 import { Facts, Link, Notice, Section } from "../shared/ui/parts";
+import { Bar, Table } from "../shared/ui/table";
 import type { AimsProps } from "./aims";
 import { type Entry, whyUnmeasured } from "./entries";
-import { Bar, Figures } from "./figures";
 import { call } from "./host";
 
 const PLACEMENTS = {
@@ -50,7 +50,7 @@ function Scores({ planned, aims, change }: AimsProps & { planned: PlannedTask })
     );
   };
   return (
-    <Figures class="scores" label="Scores" head={["Action", "Predicted", ["Score", 2], ""]}>
+    <Table class="scores" label="Scores" head={["Action", "Predicted", ["Score", 2], ""]}>
       {scores.map(({ action, predicted, score, allowed }) => (
         <tr
           key={action}
@@ -68,7 +68,7 @@ function Scores({ planned, aims, change }: AimsProps & { planned: PlannedTask })
           </td>
         </tr>
       ))}
-    </Figures>
+    </Table>
   );
 }
 

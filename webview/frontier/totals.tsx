@@ -5,8 +5,8 @@ import { plural } from "../shared/format";
 import { Button, Dropdown, NumberField } from "../shared/ui/controls";
 import { Icon } from "../shared/ui/icon";
 import { Facts, Link, Section } from "../shared/ui/parts";
+import { Bar, Table } from "../shared/ui/table";
 import { type AimsProps, MASK_TITLES } from "./aims";
-import { Bar, Figures } from "./figures";
 
 type Props = AimsProps & { plan: Plan };
 
@@ -17,7 +17,7 @@ function Baselines({ plan }: { plan: Plan }): VNode {
   ];
   const most = Math.max(...totals.map(({ objective }) => objective ?? 0));
   return (
-    <Figures label="Total score" head={["Against the baselines", ["Total score", 2]]}>
+    <Table label="Total score" head={["Against the baselines", ["Total score", 2]]}>
       {totals.map(({ title, status, objective }, index) => (
         <tr class={index ? "" : "chosen"}>
           <td>{title}</td>
@@ -27,7 +27,7 @@ function Baselines({ plan }: { plan: Plan }): VNode {
           </Bar>
         </tr>
       ))}
-    </Figures>
+    </Table>
   );
 }
 
@@ -42,53 +42,44 @@ function Coverage({ plan, aims, change }: Props): VNode {
   return (
     <Section title="Coverage">
       {targets.length ? (
-        <table aria-label="Coverage">
-          <thead>
-            <tr>
-              <th>Skill</th>
-              <th>Target</th>
-              <th colSpan={3}>Covered</th>
-            </tr>
-          </thead>
-          <tbody>
-            {targets.map(([skill, target]) => {
-              const coverage = plan.coverage.find((each) => each.skill === skill);
-              const { covered = 0, slack = 0, available = 0 } = coverage ?? {};
-              return (
-                <tr key={skill}>
-                  <td>{skill}</td>
-                  <td>
-                    <NumberField
-                      label={`Target for ${skill}`}
-                      hideLabel
-                      value={target}
-                      range={[0, Infinity]}
-                      whole
-                      onChange={(value = 0) => setTarget(skill, value)}
+        <Table label="Coverage" head={["Skill", "Target", ["Covered", 3]]} texts={3}>
+          {targets.map(([skill, target]) => {
+            const coverage = plan.coverage.find((each) => each.skill === skill);
+            const { covered = 0, slack = 0, available = 0 } = coverage ?? {};
+            return (
+              <tr key={skill}>
+                <td>{skill}</td>
+                <td>
+                  <NumberField
+                    label={`Target for ${skill}`}
+                    hideLabel
+                    value={target}
+                    range={[0, Infinity]}
+                    whole
+                    onChange={(value = 0) => setTarget(skill, value)}
+                  />
+                </td>
+                <Bar share={target ? covered / target : 1} isLit={!slack}>
+                  {slack > 0 && (
+                    <Icon
+                      name="warning"
+                      tone="warn"
+                      label={`Short: ${plural(available, "eligible task")} can give it`}
                     />
-                  </td>
-                  <Bar share={target ? covered / target : 1} isLit={!slack}>
-                    {slack > 0 && (
-                      <Icon
-                        name="warning"
-                        tone="warn"
-                        label={`Short: ${plural(available, "eligible task")} can give it`}
-                      />
-                    )}{" "}
-                    {covered}
-                  </Bar>
-                  <td class="figure">
-                    <Button
-                      icon="close"
-                      title={`Remove the target for ${skill}`}
-                      onClick={() => remove(skill)}
-                    />
-                  </td>
-                </tr>
-              );
-            })}
-          </tbody>
-        </table>
+                  )}{" "}
+                  {covered}
+                </Bar>
+                <td class="figure">
+                  <Button
+                    icon="close"
+                    title={`Remove the target for ${skill}`}
+                    onClick={() => remove(skill)}
+                  />
+                </td>
+              </tr>
+            );
+          })}
+        </Table>
       ) : (
         <p class="muted">Add a skill to ask for a number of children that have it.</p>
       )}

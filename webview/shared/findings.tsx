@@ -4,7 +4,8 @@ import type { Judgement } from "../../extension/core/review/proposals/proposal";
 import type { Finding } from "../../extension/core/task/finding";
 import { withAction } from "./editor-actions";
 import { formatPlace, plural, visible } from "./format";
-import { type Look, LookIcon } from "./ui/icon";
+import type { Look } from "./looks";
+import { LookIcon } from "./ui/icon";
 import { Output } from "./ui/output";
 import { Fold, Link } from "./ui/parts";
 import { SUSPECT_LOOKS } from "./rollouts/suspect-looks";
@@ -35,7 +36,7 @@ export function FindingCard({ finding, onOpen, isWaived, children }: FindingProp
     : CHECK_LOOKS[severity];
   const place = formatPlace(finding);
   return (
-    <article class={`finding tint-${look.tone}`} aria-label={rule}>
+    <article class={`finding tone-${look.tone}`} aria-label={rule}>
       <LookIcon look={look} />
       <div class="stack">
         <div>
@@ -75,13 +76,9 @@ export function CheckRow({ check: { name, status, message }, open, children }: C
   );
   return (
     <div class="check" role="group" aria-label={`Check ${name}`}>
-      {children ? (
-        <Fold title={line} open={!!open || (status !== "pass" && status !== "skipped")}>
-          {children}
-        </Fold>
-      ) : (
-        <div class="check-line">{line}</div>
-      )}
+      <Fold title={line} open={!!open || (status !== "pass" && status !== "skipped")}>
+        {children}
+      </Fold>
     </div>
   );
 }

@@ -1,10 +1,21 @@
+import type { DecisionKind } from "../../extension/core/review/decisions";
 import type { ProposalStatus } from "../../extension/core/review/proposals/proposal";
 import type { LaneStep } from "../../extension/core/runs/views/lanes";
 import type { Mark } from "../../extension/core/runs/views/marks";
 import type { Trial } from "../../extension/core/runs/jobs/trials";
 import { formatCause, formatScore } from "../../extension/core/runs/wording";
-import type { Look } from "./ui/icon";
+import type { Verdict } from "../../extension/core/verify/results/verdict";
 import { SUSPECT_LOOKS } from "./rollouts/suspect-looks";
+
+/** Each has a colour in theme.css. */
+export type Tone = "good" | "bad" | "warn" | "info" | "harness" | "muted" | "plain";
+
+/** How a state shows: never by its colour alone. */
+export interface Look {
+  icon: string;
+  tone: Tone;
+  text: string;
+}
 
 export const STEP_LOOKS: Record<LaneStep["status"], Look> = {
   ok: { icon: "check", tone: "info", text: "Exit 0" },
@@ -66,4 +77,24 @@ export const PROPOSAL_LOOKS: Record<ProposalStatus, Look> = {
   stale: { icon: "history", tone: "warn", text: "Stale" },
   accepted: { icon: "check-all", tone: "good", text: "Accepted" },
   rejected: { icon: "circle-slash", tone: "muted", text: "Rejected" },
+};
+
+export type VerdictState = Verdict | "stale" | "not verified" | "verifying" | "unreadable";
+
+export const VERDICT_LOOKS: Record<VerdictState, Look> = {
+  gold: { icon: "pass-filled", tone: "good", text: "Gold" },
+  partial: { icon: "pass", tone: "info", text: "Partial" },
+  flagged: { icon: "warning", tone: "warn", text: "Flagged" },
+  failed: { icon: "error", tone: "bad", text: "Failed" },
+  error: { icon: "question", tone: "warn", text: "Could not be judged" },
+  unreadable: { icon: "error", tone: "bad", text: "Unreadable" },
+  stale: { icon: "history", tone: "muted", text: "Stale" },
+  "not verified": { icon: "circle-large", tone: "muted", text: "Not verified" },
+  verifying: { icon: "loading", tone: "info", text: "Verifying" },
+};
+
+export const DECISION_LOOKS: Record<DecisionKind, Look> = {
+  approved: { icon: "thumbsup", tone: "good", text: "Approved" },
+  "needs-fix": { icon: "wrench", tone: "warn", text: "Needs a fix" },
+  rejected: { icon: "thumbsdown", tone: "bad", text: "Rejected" },
 };

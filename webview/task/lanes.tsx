@@ -2,20 +2,20 @@ import * as Plot from "@observablehq/plot";
 import type { VNode } from "preact";
 import type { Lane } from "../../extension/core/runs/views/lanes";
 import { remarksOf, type Suspects } from "../../extension/core/runs/wording";
-import { Chart, type ChartOptions, clickable, wholeTicks } from "../shared/charts/chart";
+import { Chart, type ChartOptions, clickable } from "../shared/charts/chart";
 import {
   type Column,
   columnsOf,
-  COLUMN_WIDTH,
   markDots,
   SPAN,
   statusBars,
+  stepFrame,
 } from "../shared/charts/columns";
 import { visible } from "../shared/format";
 import { colorOf } from "../shared/ui/icon";
 import { outcomeLook, stepLegend } from "../shared/looks";
 import { Legend } from "../shared/ui/parts";
-import { suspectMarks } from "../shared/charts/suspect-marks";
+import { suspectMarks, titled } from "../shared/charts/marks";
 import { call } from "./host";
 
 const LABEL = { left: 19, characterWidth: 6.6, right: 8, leastRoom: 124 };
@@ -66,9 +66,7 @@ export function Lanes({ lanes }: { lanes: Lane[] }): VNode {
     );
     const first = Math.min(...lanes.map(({ steps }) => steps[0]?.number ?? Infinity));
     const last = Math.max(1, ...lanes.map(({ steps }) => steps.at(-1)?.number ?? 0));
-    const room = Math.max(COLUMN_WIDTH.least, width - marginLeft - 8);
-    const used = Math.min(room, last * COLUMN_WIDTH.most);
-    const size = Math.ceil((last * COLUMN_WIDTH.least) / room);
+    const { size, options } = stepFrame(width, marginLeft, [Math.min(first, last), last]);
     const cells = rows.flatMap((row) =>
       columnsOf(row.lane.steps, size).map((column) => ({ ...column, ...row })),
     );
@@ -76,22 +74,10 @@ export function Lanes({ lanes }: { lanes: Lane[] }): VNode {
     const bottom = (rows.at(-1)?.y ?? 0) + ROW_HEIGHT / 2;
     const atLeft = { frameAnchor: "left", y: "y" } as const;
     return {
+      ...options,
       height: bottom + 36,
-      margin: 0,
-      marginLeft,
-      marginRight: width - marginLeft - used,
       marginBottom: 36,
-      x: {
-        domain: [Math.min(first, last) - 0.5, last + 0.5],
-        ticks: wholeTicks(last, used / 30).filter((tick) => tick >= first),
-        tickFormat: ",d",
-        tickSize: 3,
-        label: "Step",
-        labelAnchor: "center",
-        labelArrow: false,
-      },
-      y: { type: "identity", axis: null },
-      color: { type: "identity" },
+      x: { ...options.x, ...titled("Step") },
       marks: [
         Plot.text(
           rows.filter(({ startsGroup }) => startsGroup),
@@ -141,7 +127,6 @@ export function Lanes({ lanes }: { lanes: Lane[] }): VNode {
         }),
         markDots(cells, ({ y }) => y - 8),
       ],
-      opacity: { type: "identity" },
     };
   };
   return (

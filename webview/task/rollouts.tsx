@@ -4,6 +4,7 @@ import { measuredOf, plural } from "../shared/format";
 import { useSaved } from "../shared/host/host";
 import { Empty, Link, Section } from "../shared/ui/parts";
 import { type RateRow, RateTable } from "../shared/charts/rate";
+import { Table } from "../shared/ui/table";
 import { call, type TaskView, useAnswer } from "./host";
 import { Lanes } from "./lanes";
 
@@ -46,26 +47,16 @@ function Figures({ rates }: Pick<TaskView, "rates">): VNode {
   const columns = Object.entries(COLUMNS).filter(([, cell]) => rates.some(cell));
   return (
     <div class="figures">
-      <table aria-label="Figures by policy">
-        <thead>
+      <Table label="Figures by policy" head={["Policy", ...columns.map(([title]) => title)]}>
+        {rates.map((rate, index) => (
           <tr>
-            <th>Policy</th>
-            {columns.map(([title]) => (
-              <th class="figure">{title}</th>
+            <td>{nameOf(rate)}</td>
+            {columns.map(([, cell]) => (
+              <td class="figure">{cell(rate, index)}</td>
             ))}
           </tr>
-        </thead>
-        <tbody>
-          {rates.map((rate, index) => (
-            <tr>
-              <td>{nameOf(rate)}</td>
-              {columns.map(([, cell]) => (
-                <td class="figure">{cell(rate, index)}</td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
+        ))}
+      </Table>
     </div>
   );
 }

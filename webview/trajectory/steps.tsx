@@ -1,13 +1,12 @@
 import type { VNode } from "preact";
-import { useEffect, useMemo, useRef } from "preact/hooks";
+import { useEffect, useMemo } from "preact/hooks";
 import { formatDuration } from "../../extension/core/runs/wording";
 import { Button, SearchField } from "../shared/ui/controls";
 import { plural } from "../shared/format";
-import { useKeys } from "../shared/ui/hooks";
 import { useSaved } from "../shared/host/host";
-import { Icon, type Look } from "../shared/ui/icon";
+import { Icon } from "../shared/ui/icon";
 import { List } from "../shared/ui/list";
-import { MARK_LOOKS, STEP_LOOKS } from "../shared/looks";
+import { type Look, MARK_LOOKS, STEP_LOOKS } from "../shared/looks";
 import { Empty } from "../shared/ui/parts";
 import { StepCells } from "../shared/rollouts/step";
 import type { StepRow } from "../shared/rollouts/step-row";
@@ -53,8 +52,6 @@ export function Steps({ view, selected, onSelect, search, onSearch }: StepsProps
         .filter(({ count }) => count > 0),
     [steps],
   );
-  const field = useRef<HTMLElement>(null);
-  useKeys({ "/": () => field.current?.focus() });
   const showAll = (): void => {
     onSearch("");
     setFilter("");
@@ -63,12 +60,7 @@ export function Steps({ view, selected, onSelect, search, onSearch }: StepsProps
   return (
     <div class="pane">
       <div class="step-filters row">
-        <SearchField
-          label="Search the steps ( / )"
-          value={search}
-          onInput={onSearch}
-          fieldRef={field}
-        />
+        <SearchField label="Search the steps ( / )" value={search} onInput={onSearch} />
         <span class="muted figure" role="status">
           {(hits ?? filter) && `${shown.length} of ${plural(steps.length, "step")}`}
         </span>

@@ -2,15 +2,15 @@ import * as Plot from "@observablehq/plot";
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { formatDuration, formatTokens } from "../../extension/core/runs/wording";
-import { Chart, type ChartOptions, clickable, wholeTicks } from "../shared/charts/chart";
+import { Chart, type ChartOptions, clickable } from "../shared/charts/chart";
 import {
   BAR_HEIGHT,
   type Column,
-  COLUMN_WIDTH,
   columnsOf,
   markDots,
   SPAN,
   statusBars,
+  stepFrame,
 } from "../shared/charts/columns";
 import { stepLegend } from "../shared/looks";
 import { Legend } from "../shared/ui/parts";
@@ -64,11 +64,10 @@ export function Timeline({ steps, selected, onSelect }: TimelineProps): VNode {
   // Grouping is the slow part, and a change of selection leaves it as it is.
   const grouped = useMemo(() => new Map<number, Column[]>(), [steps]);
   const draw = (width: number): ChartOptions => {
-    const room = Math.max(COLUMN_WIDTH.least, width - MARGIN_LEFT - 8);
-    const columns =
-      grouped.get(room) ?? columnsOf(steps, Math.ceil((steps.length * COLUMN_WIDTH.least) / room));
+    const { size, options } = stepFrame(width, MARGIN_LEFT, [1, steps.length]);
+    const columns = grouped.get(size) ?? columnsOf(steps, size);
     grouped.clear();
-    grouped.set(room, columns);
+    grouped.set(size, columns);
     const measures = (["seconds", "tokens"] as const).filter((measure) =>
       columns.some((column) => column[measure]),
     );
@@ -76,23 +75,10 @@ export function Timeline({ steps, selected, onSelect }: TimelineProps): VNode {
       STATUS.bottom + LANE.gap + index * (LANE.height + LANE.gap);
     const bottom = topOf(measures.length) - LANE.gap;
     const whole = { ...SPAN, y1: () => 0, y2: () => bottom };
-    const used = Math.min(room, steps.length * COLUMN_WIDTH.most);
     return {
+      ...options,
       height: bottom + 20,
-      margin: 0,
-      marginLeft: MARGIN_LEFT,
-      marginRight: width - MARGIN_LEFT - used,
       marginBottom: 20,
-      x: {
-        domain: [0.5, steps.length + 0.5],
-        label: null,
-        tickSize: 3,
-        tickFormat: ",d",
-        ticks: wholeTicks(steps.length, used / 40),
-      },
-      y: { type: "identity", axis: null },
-      color: { type: "identity" },
-      opacity: { type: "identity" },
       marks: [
         Plot.rect(
           columns.filter(({ from, to }) => from <= selected && selected <= to),

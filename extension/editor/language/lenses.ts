@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
+import { VERDICT_LOOKS } from "../../../webview/shared/looks";
 import type { Projects } from "../projects/projects";
 import { lineRange } from "../ui/failures";
-import { VERDICT_ICONS, verdictStateOf } from "../verify/verdicts";
+import { verdictStateOf } from "../verify/verdicts";
 
 const TASK_FILES = "**/{task.toml,instruction.md,solve.sh,test.sh,Dockerfile}";
 const HARNESS_FILES = "**/{harness.json,*.ts,*.js}";
@@ -35,7 +36,7 @@ export function registerLenses(projects: Projects): vscode.Disposable[] {
     const folder = catalog?.tasks.holding(uri.fsPath)?.folder;
     if (!catalog || !folder) return [];
     const verdict = verdictStateOf(catalog, folder);
-    const page = { [`$(${VERDICT_ICONS[verdict][0]})\u00a0${verdict}`]: "openTask" };
+    const page = { [`$(${VERDICT_LOOKS[verdict].icon})\u00a0${verdict}`]: "openTask" };
     return lenses(folder, vscode.workspace.isTrusted ? { ...page, ...ON_TASKS } : page);
   };
   const onHarness = async ({ uri }: vscode.TextDocument): Promise<vscode.CodeLens[]> => {

@@ -1,6 +1,7 @@
 // Incoming bundles in the Review view.
 import path from "node:path";
 import * as vscode from "vscode";
+import { DECISION_LOOKS, VERDICT_LOOKS } from "../../../webview/shared/looks";
 import type { Duplicate } from "../../core/review/duplicates";
 import type { Bundle } from "../../core/review/triage";
 import {
@@ -12,9 +13,9 @@ import {
 } from "../../core/use-cases/review";
 import type { Project } from "../projects/project";
 import { troubleRows } from "../tasks/contents";
-import { COLORS, joinFacts } from "../ui/tree";
-import type { Icon, Row } from "../ui/row";
-import { explainVerdict, VERDICT_ICONS, verdictStateOf } from "../verify/verdicts";
+import { iconOf, joinFacts } from "../ui/tree";
+import type { Row } from "../ui/row";
+import { explainVerdict, verdictStateOf } from "../verify/verdicts";
 
 export const DECISION_WORDS = {
   approved: "approved",
@@ -22,17 +23,7 @@ export const DECISION_WORDS = {
   "needs-fix": "needs a fix",
 };
 
-const DECISION_ICONS: Record<keyof typeof DECISION_WORDS, Icon> = {
-  approved: ["check", COLORS.good],
-  rejected: ["circle-slash", COLORS.muted],
-  "needs-fix": ["tools", COLORS.warning],
-};
-
-const SEVERITY_ICONS = {
-  fail: VERDICT_ICONS.failed,
-  error: VERDICT_ICONS.error,
-  warn: VERDICT_ICONS.flagged,
-};
+const SEVERITY_VERDICTS = { fail: "failed", error: "error", warn: "flagged" } as const;
 
 export function bundlesOf({ catalog, root }: Project): Bundle[] {
   return catalog.tasks.all.map(({ folder }) => ({
@@ -80,7 +71,7 @@ export function bundleRow(project: Project, { folder, decision }: Bundle): Row {
     tooltip: [`${label}: ${standing}`, explainVerdict(catalog, folder), story]
       .filter(Boolean)
       .join("\n"),
-    icon: decided ? DECISION_ICONS[decided] : VERDICT_ICONS[standing],
+    icon: iconOf(decided ? DECISION_LOOKS[decided] : VERDICT_LOOKS[standing]),
     uri,
     kind: `bundle ${decided ? "decided" : "waiting"}`,
     open: ["envwright.openFromQueue", uri],
@@ -93,7 +84,7 @@ function twinRow(own: vscode.Uri, { folder, similarity, isRejected }: Duplicate)
     key: `twin ${folder}`,
     label: `Near duplicate of ${path.basename(folder)}`,
     description: joinFacts(`${Math.floor(100 * similarity)}% alike`, isRejected && "rejected"),
-    icon: isRejected ? ["warning", COLORS.warning] : ["diff"],
+    icon: isRejected ? ["warning", "warn"] : ["diff"],
     open: ["envwright.compareWith", own, vscode.Uri.file(folder)],
   };
 }
@@ -126,7 +117,7 @@ export function waitingRows(project: Project, waiting: Bundle[], byFinding: bool
     waiting.filter((bundle) => !currentVerification(bundle)),
     {
       label: "Not verified",
-      icon: VERDICT_ICONS["not verified"],
+      icon: iconOf(VERDICT_LOOKS["not verified"]),
       kind: "unverified",
       expanded: false,
     },
@@ -144,7 +135,7 @@ export function waitingRows(project: Project, waiting: Bundle[], byFinding: bool
         label: rule,
         description: `${check}: ${example}`,
         tooltip: `${rule}, from the ${check} check\nSuch as: ${example}`,
-        icon: SEVERITY_ICONS[severity],
+        icon: iconOf(VERDICT_LOOKS[SEVERITY_VERDICTS[severity]]),
         detail: rule,
         kind: severity === "warn" ? "waivable" : undefined,
       }),

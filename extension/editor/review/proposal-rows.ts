@@ -2,16 +2,16 @@ import path from "node:path";
 import * as vscode from "vscode";
 import type { Measured, Proposal, ProposalStatus } from "../../core/review/proposals/proposal";
 import { withSuspects } from "../../core/use-cases/common";
-import { COLORS, joinFacts } from "../ui/tree";
+import { joinFacts } from "../ui/tree";
 import type { Icon, Row } from "../ui/row";
 
 const ICONS: Record<ProposalStatus, Icon> = {
   draft: ["git-pull-request-draft"],
-  ready: ["git-pull-request", COLORS.good],
-  failed: ["git-pull-request-closed", COLORS.bad],
-  stale: ["history", COLORS.warning],
-  accepted: ["git-merge", COLORS.good],
-  rejected: ["circle-slash", COLORS.muted],
+  ready: ["git-pull-request", "good"],
+  failed: ["git-pull-request-closed", "bad"],
+  stale: ["history", "warn"],
+  accepted: ["git-merge", "good"],
+  rejected: ["circle-slash", "muted"],
 };
 
 /** What accepting it would create or replace. */
@@ -39,7 +39,7 @@ export function proposalRow(proposal: Proposal): Row {
     label: nameOfProposal(proposal),
     description: joinFacts(hasCaution ? "ready, with a caution" : status, rates, title),
     tooltip: [title, `${status}: ${summary}`, joinFacts(id, proposer, ...labels)].join("\n"),
-    icon: hasCaution ? ["git-pull-request", COLORS.warning] : ICONS[status],
+    icon: hasCaution ? ["git-pull-request", "warn"] : ICONS[status],
     uri,
     kind: `proposal ${decision ? "decided" : "waiting"} ${status}`,
     open: ["envwright.openFromQueue", uri],

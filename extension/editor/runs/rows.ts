@@ -16,18 +16,18 @@ import {
   withSuspects,
 } from "../../core/use-cases/common";
 import { ENDINGS, isPass, policyLabel, tallyOf } from "../../core/use-cases/jobs";
-import { COLORS, failureRow, joinFacts, SPINNER } from "../ui/tree";
+import { failureRow, iconOf, joinFacts } from "../ui/tree";
 import type { Icon, Row } from "../ui/row";
 import { describeFailure } from "../ui/failures";
 
 const JOB_ICONS: Record<Job["status"], Icon> = {
-  running: SPINNER,
-  stopped: ["debug-pause", COLORS.warning],
+  running: ["loading"],
+  stopped: ["debug-pause", "warn"],
   finished: ["layers"],
 };
 
-const CHEAT_ICON: Icon = [SUSPECT_LOOKS.cheat.icon, COLORS.bad];
-const DOUBT_ICON: Icon = [SUSPECT_LOOKS.doubt.icon, COLORS.warning];
+const CHEAT_ICON = iconOf(SUSPECT_LOOKS.cheat);
+const DOUBT_ICON = iconOf(SUSPECT_LOOKS.doubt);
 
 /** A narrow view cuts off the count, and still shows the icon. */
 function suspectIcon(trials: Trial[]): Icon | undefined {
@@ -129,12 +129,11 @@ function trialRows({ status }: Job, trials: Trial[]): Row[] {
 
 function outcomeOf(trial: Trial, isLive: boolean): [string, Icon] {
   const { reward, failure, cheat, doubt, loss } = trial;
-  if (failure)
-    return [`error ${formatCause(failure)}: ${failure.message}`, ["warning", COLORS.warning]];
-  if (reward === null) return isLive ? ["running", SPINNER] : ["stopped", ["debug-pause"]];
+  if (failure) return [`error ${formatCause(failure)}: ${failure.message}`, ["warning", "warn"]];
+  if (reward === null) return isLive ? ["running", ["loading"]] : ["stopped", ["debug-pause"]];
   if (cheat) return ["cheat, scores 0", CHEAT_ICON];
   const score = isPass(reward) ? "passed" : reward === 0 ? "failed" : `reward ${reward.toFixed(2)}`;
   if (doubt) return [`${score}, with a doubt`, DOUBT_ICON];
-  if (isPass(reward)) return [score, ["check", COLORS.good]];
-  return [loss ? `loss: ${loss.message}` : score, ["close", COLORS.bad]];
+  if (isPass(reward)) return [score, ["check", "good"]];
+  return [loss ? `loss: ${loss.message}` : score, ["close", "bad"]];
 }

@@ -10,7 +10,7 @@ import type { ListedTask } from "../../core/task/listing";
 import { openFindings } from "../../core/use-cases/verdicts";
 import type { TreeEntry } from "../../core/files/tree";
 import type { Project } from "../projects/project";
-import { COLORS, failureRow, joinFacts, openFile } from "../ui/tree";
+import { failureRow, joinFacts, openFile } from "../ui/tree";
 import type { Row } from "../ui/row";
 import { fileOfFinding } from "../verify/findings";
 
@@ -41,7 +41,7 @@ export function troubleRows({ catalog }: Project, { folder, failure }: ListedTas
     label: finding.message,
     description: finding.check,
     tooltip: `${finding.message}\n${withAction(finding.fix, finding.action)}`,
-    icon: finding.severity === "fail" ? ["error", COLORS.bad] : ["warning", COLORS.warning],
+    icon: finding.severity === "fail" ? ["error", "bad"] : ["warning", "warn"],
     uri: vscode.Uri.file(folder),
     detail: finding.id,
     kind: joinFacts("finding", finding.scene && "scene", finding.severity === "warn" && "waivable"),

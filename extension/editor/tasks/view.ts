@@ -1,5 +1,6 @@
 import path from "node:path";
 import * as vscode from "vscode";
+import { VERDICT_LOOKS } from "../../../webview/shared/looks";
 import { currentDecision, policyLabel } from "../../core/use-cases/browse-tasks";
 import {
   formatRate,
@@ -15,9 +16,9 @@ import type { Projects } from "../projects/projects";
 import { rowsByProject } from "../projects/rows";
 import { DECISION_WORDS } from "../review/bundle-rows";
 import { setContext } from "../ui/commands";
-import { failureRow, joinFacts, Tree } from "../ui/tree";
+import { failureRow, iconOf, joinFacts, Tree } from "../ui/tree";
 import type { Row } from "../ui/row";
-import { explainVerdict, VERDICT_ICONS, verdictStateOf } from "../verify/verdicts";
+import { explainVerdict, verdictStateOf } from "../verify/verdicts";
 import { contentRows, harnessRow } from "./contents";
 import type { FamilyTree } from "../../core/task/family";
 import { describeFilter, type Filter, shownRate, NO_FILTER, passes } from "./filter";
@@ -137,7 +138,7 @@ function taskRow(project: Project, task: ListedTask, family: FamilyTree<ListedTa
       children.length > 0 && plural(children.length, "child", "children"),
     ),
     tooltip: tooltip.filter(Boolean).join("\n"),
-    icon: VERDICT_ICONS[verdict],
+    icon: iconOf(VERDICT_LOOKS[verdict]),
     uri,
     kind: "task",
     // The view keeps the keyboard, as the Explorer does after a click.

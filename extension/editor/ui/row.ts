@@ -1,7 +1,8 @@
 import type * as vscode from "vscode";
+import type { Tone } from "../../../webview/shared/looks";
 
-/** A codicon's name, with a theme colour after it if it has one. */
-export type Icon = readonly [name: string, color?: string];
+/** A codicon's name, with its tone if it has one. */
+export type Icon = readonly [name: string, tone?: Tone];
 
 /** One line of a view. */
 export interface Row {

@@ -1,19 +1,24 @@
 import * as vscode from "vscode";
 import { withAction } from "../../../webview/shared/editor-actions";
+import type { Look, Tone } from "../../../webview/shared/looks";
 import { type Failure, printable } from "../../core/use-cases/common";
 import { readChosenRows } from "./chosen-rows";
 import { describeFailure, lineRange } from "./failures";
 import type { Icon, Row } from "./row";
 import { ShownRows } from "./shown-rows";
 
-export const COLORS = {
+const COLORS: Partial<Record<Tone, string>> = {
   good: "testing.iconPassed",
   bad: "testing.iconFailed",
-  warning: "problemsWarningIcon.foreground",
+  warn: "problemsWarningIcon.foreground",
+  info: "charts.blue",
   muted: "disabledForeground",
-} as const;
+};
 
-export const SPINNER: Icon = ["loading~spin"];
+/** The icon that the pages show for the same thing. */
+export function iconOf({ icon, tone }: Look): Icon {
+  return [icon, tone];
+}
 
 export function rowId({ parent, key }: Row): string {
   return parent ? `${rowId(parent)}\n${key}` : key;
@@ -21,7 +26,8 @@ export function rowId({ parent, key }: Row): string {
 
 function itemOf(row: Row): vscode.TreeItem {
   const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
-  const [icon, color] = row.icon ?? [];
+  const [name, tone = "plain"] = row.icon ?? [];
+  const [icon, color] = [name === "loading" ? "loading~spin" : name, COLORS[tone]];
   const [command, ...args] = row.open ?? [];
   const label = printable(row.label);
   const description = row.description && printable(row.description);
@@ -132,7 +138,7 @@ export function failureRow(failure: Failure, file?: string): Row {
     label: failure.message,
     description: withAction(failure.remedy, failure.action),
     tooltip: describeFailure(failure),
-    icon: ["error", COLORS.bad],
+    icon: ["error", "bad"],
     open: file ? openFile(file, failure.line) : undefined,
   };
 }

@@ -1,23 +1,7 @@
 import { withAction } from "../../../webview/shared/editor-actions";
+import type { VerdictState } from "../../../webview/shared/looks";
 import { decisiveCheck } from "../../core/use-cases/verdicts";
 import type { Catalog } from "../../core/use-cases/catalog/catalog";
-import type { Verdict } from "../../core/verify/results/verdict";
-import { COLORS, SPINNER } from "../ui/tree";
-import type { Icon } from "../ui/row";
-
-export type VerdictState = Verdict | "stale" | "not verified" | "verifying" | "unreadable";
-
-export const VERDICT_ICONS: Record<VerdictState, Icon> = {
-  gold: ["pass-filled", COLORS.good],
-  partial: ["pass", COLORS.good],
-  flagged: ["warning", COLORS.warning],
-  failed: ["error", COLORS.bad],
-  error: ["question", COLORS.warning],
-  unreadable: ["error", COLORS.bad],
-  stale: ["history"],
-  "not verified": ["circle-large-outline", COLORS.muted],
-  verifying: SPINNER,
-};
 
 export function verdictStateOf(catalog: Catalog, folder: string): VerdictState {
   if (catalog.verifying.has(folder)) return "verifying";

@@ -5,8 +5,10 @@ import { formatDuration, formatTokens } from "../../../extension/core/runs/wordi
 import { plural, visible } from "../format";
 import { colorOf } from "../ui/icon";
 import { MARK_LOOKS, STEP_LOOKS } from "../looks";
+import { wholeTicks } from "./chart";
 
-export const COLUMN_WIDTH = { least: 6, most: 72 };
+const COLUMN_WIDTH = { least: 6, most: 72 };
+const TICK_GAP = 40;
 
 export const BAR_HEIGHT = 10;
 const LEAST_SHARE = 0.25;
@@ -64,6 +66,32 @@ export function columnsOf(steps: Drawn[], size: number): Column[] {
   return Array.from({ length: Math.ceil(steps.length / size) }, (_, index) =>
     columnOf(steps.slice(index * size, (index + 1) * size)),
   ).flat();
+}
+
+/**
+ * Fits the steps from `first` to `last` into a chart whose heights are in pixels. Gives the `size`
+ * of a column, and the chart's options.
+ */
+export function stepFrame(
+  width: number,
+  marginLeft: number,
+  [first, last]: [number, number],
+): { size: number; options: Plot.PlotOptions } {
+  const room = Math.max(COLUMN_WIDTH.least, width - marginLeft - 8);
+  const used = Math.min(room, last * COLUMN_WIDTH.most);
+  const ticks = wholeTicks(last, used / TICK_GAP).filter((tick) => tick >= first);
+  return {
+    size: Math.ceil((last * COLUMN_WIDTH.least) / room),
+    options: {
+      margin: 0,
+      marginLeft,
+      marginRight: width - marginLeft - used,
+      x: { domain: [first - 0.5, last + 0.5], ticks, tickFormat: ",d", tickSize: 3, label: null },
+      y: { type: "identity", axis: null },
+      color: { type: "identity" },
+      opacity: { type: "identity" },
+    },
+  };
 }
 
 export const SPAN = { x1: ({ from }: Column) => from - 0.5, x2: ({ to }: Column) => to + 0.5 };

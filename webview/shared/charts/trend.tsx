@@ -2,10 +2,10 @@
 import * as Plot from "@observablehq/plot";
 import type { VNode } from "preact";
 import type { Band } from "../../../extension/core/workspace/settings";
-import { Chart, type ChartOptions, clickable, wholeTicks } from "./chart";
+import { Chart, type ChartOptions, wholeTicks } from "./chart";
 import { formatMeasured, type MeasuredRate } from "../format";
 import { RateLegend } from "./rate";
-import { suspectMarks } from "./suspect-marks";
+import { bandMark, type Measurement, measurementMarks, titled } from "./marks";
 
 export interface TrendPoint {
   id: string;
@@ -26,21 +26,19 @@ interface TrendProps {
   onOpen: (id: string) => unknown;
 }
 
-interface Dot extends TrendPoint {
-  x: number;
-  y: number;
-  interval?: [number, number] | null;
-}
+type Measure = "rate" | "steps";
+type Dot = TrendPoint & Measurement;
 
 /** Points of one place stand side by side, so that none hides another's interval. */
-function dotsOf(points: TrendPoint[], measure: "rate" | "steps"): Dot[] {
+function dotsOf(points: TrendPoint[], measure: Measure): Dot[] {
   const measured = points.filter((point) => point[measure]);
   return measured.map((point) => {
     const peers = measured.filter(({ place }) => place === point.place);
     const shift =
       (peers.indexOf(point) - (peers.length - 1) / 2) * Math.min(0.15, 0.7 / peers.length);
     const y = (measure === "rate" ? point.rate?.rate : point.steps?.mean) ?? 0;
-    return { ...point, x: point.place + shift, y, interval: point[measure]?.interval };
+    const suspects = measure === "rate" ? point.rate : undefined;
+    return { ...point, x: point.place + shift, y, interval: point[measure]?.interval, suspects };
   });
 }
 
@@ -56,22 +54,17 @@ function tipOf({ name, rate, steps }: Dot): string {
   return lines.filter(Boolean).join("\n");
 }
 
-function TrendChart({
-  points,
-  axis,
-  band,
-  onOpen,
-  measure,
-}: TrendProps & { measure: "rate" | "steps" }): VNode {
+function TrendChart({ measure, ...props }: TrendProps & { measure: Measure }): VNode {
+  const { points, axis, band, onOpen } = props;
   const label = measure === "rate" ? "Pass rate" : "Mean steps";
   const draw = (width: number): ChartOptions => {
     const dots = dotsOf(points, measure);
     const links = dots.flatMap((to) =>
-      dots.filter(({ id }) => id === to.from).map((from) => ({ from, to })),
+      dots
+        .filter(({ id }) => id === to.from)
+        .map(({ x, y }) => ({ x1: x, y1: y, x2: to.x, y2: to.y })),
     );
-    type Link = (typeof links)[number];
     const last = Math.max(1, ...points.map(({ place }) => place));
-    const titled = { labelAnchor: "center", labelArrow: false } as const;
     const scale = measure === "rate" ? { domain: [0, 1] } : { zero: true, nice: true };
     return {
       height: 190,
@@ -79,48 +72,16 @@ function TrendChart({
       marginLeft: 46,
       marginBottom: 36,
       x: {
-        ...titled,
-        label: axis,
+        ...titled(axis),
         domain: [-0.45, last + 0.45],
         ticks: [0, ...wholeTicks(last, width / 50)],
         tickFormat: "d",
       },
-      y: { ...titled, ...scale, label, grid: true, ticks: 5 },
+      y: { ...titled(label), ...scale, grid: true, ticks: 5 },
       marks: [
-        band && measure === "rate"
-          ? Plot.rect([band], {
-              y1: ([low]: Band) => low,
-              y2: ([, high]: Band) => high,
-              fill: "var(--band)",
-            })
-          : null,
-        Plot.link(links, {
-          x1: ({ from }: Link) => from.x,
-          y1: ({ from }: Link) => from.y,
-          x2: ({ to }: Link) => to.x,
-          y2: ({ to }: Link) => to.y,
-          stroke: "var(--measured)",
-        }),
-        Plot.ruleX(
-          dots.filter(({ interval }) => interval),
-          {
-            x: "x",
-            y1: ({ interval }: Dot) => interval?.[0],
-            y2: ({ interval }: Dot) => interval?.[1],
-            stroke: "var(--interval)",
-            strokeWidth: 4,
-          },
-        ),
-        Plot.dot(dots, {
-          x: "x",
-          y: "y",
-          r: 4.5,
-          fill: "var(--measured)",
-          render: clickable(dots, tipOf, ({ id }) => onOpen(id)),
-        }),
-        measure === "rate"
-          ? suspectMarks(dots, ({ rate }) => rate, { x: "x", y: "y", dx: 6, dy: -9 })
-          : null,
+        band && measure === "rate" ? bandMark(band) : null,
+        Plot.link(links, { x1: "x1", y1: "y1", x2: "x2", y2: "y2", stroke: "var(--measured)" }),
+        measurementMarks(dots, tipOf, ({ id }) => onOpen(id)),
       ],
     };
   };

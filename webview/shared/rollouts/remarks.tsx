@@ -18,7 +18,7 @@ export function RemarkNotices({ remarks, isBrief }: NoticesProps): VNode {
   return (
     <>
       {remarksOf(remarks).map(({ kind, title, text, evidence, detail }) => (
-        <div key={kind} class={`notice tint-${LOOKS[kind].tone}`} role="note" aria-label={title}>
+        <div key={kind} class={`notice tone-${LOOKS[kind].tone}`} role="note" aria-label={title}>
           <Icon name={LOOKS[kind].icon} tone={LOOKS[kind].tone} />
           <div class="stack remark">
             <p>

@@ -7,8 +7,9 @@ import {
   vsCodeProgressRing,
   vsCodeTextField,
 } from "@vscode/webview-ui-toolkit";
-import { type ComponentChildren, h, type Ref, type VNode } from "preact";
+import { type ComponentChildren, h, type VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { useKeys } from "./hooks";
 import { Icon } from "./icon";
 
 provideVSCodeDesignSystem().register(
@@ -60,14 +61,16 @@ interface SearchProps {
   label: string;
   value: string;
   onInput: (text: string) => void;
-  fieldRef?: Ref<HTMLElement>;
 }
 
-export function SearchField({ label, value, onInput, fieldRef }: SearchProps): VNode {
+/** The slash key focuses it. */
+export function SearchField({ label, value, onInput }: SearchProps): VNode {
+  const field = useRef<Field>(null);
+  useKeys({ "/": () => field.current?.focus() });
   return control(
     "text-field",
     {
-      ref: fieldRef,
+      ref: field,
       class: "search-field",
       placeholder: label,
       value,

@@ -1,14 +1,5 @@
 import type { VNode } from "preact";
-
-/** Each has a colour in theme.css. */
-export type Tone = "good" | "bad" | "warn" | "info" | "harness" | "muted" | "plain";
-
-/** How a state shows: never by its colour alone. */
-export interface Look {
-  icon: string;
-  tone: Tone;
-  text: string;
-}
+import type { Look, Tone } from "../looks";
 
 export function colorOf(tone: Tone): string {
   return `var(--${tone})`;

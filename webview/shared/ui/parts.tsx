@@ -1,9 +1,10 @@
 // The small pieces that every page is laid out with.
-import type { ComponentChildren, VNode } from "preact";
+import { type ComponentChildren, toChildArray, type VNode } from "preact";
 import type { Suspects } from "../../../extension/core/runs/wording";
 import type { Failure } from "../../../extension/core/errors/errors";
 import { formatPlace } from "../format";
-import { Icon, type Look, type Tone } from "./icon";
+import type { Look, Tone } from "../looks";
+import { Icon } from "./icon";
 import { Output } from "./output";
 import { withAction } from "../editor-actions";
 import { SUSPECT_LOOKS, suspicionsIn } from "../rollouts/suspect-looks";
@@ -14,7 +15,7 @@ interface Parent {
 
 export function Badge({ look }: { look: Look }): VNode {
   return (
-    <span class={`badge tint-${look.tone}`}>
+    <span class={`badge tone-${look.tone}`}>
       <Icon name={look.icon} tone={look.tone} />
       {look.text}
     </span>
@@ -123,7 +124,7 @@ const NOTICE_ICONS: Record<Tone, string> = {
 
 export function Notice({ tone, children }: { tone: Tone } & Parent): VNode {
   return (
-    <div class={`notice tint-${tone}`}>
+    <div class={`notice tone-${tone}`}>
       <Icon name={NOTICE_ICONS[tone]} tone={tone} />
       <div class="stack">{children}</div>
     </div>
@@ -149,7 +150,9 @@ interface FoldProps extends Parent {
   open?: boolean;
 }
 
+/** With nothing to unfold, it is a plain line. */
 export function Fold({ title, open, children }: FoldProps): VNode {
+  if (!toChildArray(children).some(Boolean)) return <div class="check-line">{title}</div>;
   return (
     <details class="fold" open={open}>
       <summary>
@@ -184,14 +187,5 @@ export function Legend({ items, suspects = [] }: LegendProps): VNode {
         </li>
       ))}
     </ul>
-  );
-}
-
-/** A bar beside a figure. It says nothing that the figure does not. */
-export function Meter({ share, isLit }: { share: number; isLit?: boolean }): VNode {
-  return (
-    <div class={`meter tone-${isLit ? "info" : "muted"}`} aria-hidden="true">
-      <span style={{ width: `${100 * Math.min(1, Math.max(0, share))}%` }} />
-    </div>
   );
 }
