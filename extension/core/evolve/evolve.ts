@@ -4,7 +4,7 @@ import { hasCode } from "../model/faults";
 import { Budget, OVER_BUDGET } from "../propose/budget";
 import { throwIfEngineFault } from "../propose/judge/blame";
 import { TOO_LARGE } from "../propose/rewrite/bundle";
-import { loadParent, type Parent } from "../propose/rewrite/propose";
+import { loadParent } from "../propose/rewrite/propose";
 import { inParallel, RunProgress, type Watcher } from "../propose/run";
 import { openWriter } from "../propose/writer";
 import type { Proposal } from "../review/proposals/proposal";
@@ -17,6 +17,7 @@ import { decisiveCheck } from "../verify/results/verdict";
 import { verifyTask } from "../verify/verify";
 import { type EvolutionContext, shuffledDirections, writeGeneration } from "./generation";
 import { LineageGraph } from "./lineage/graph";
+import type { LineageFlag, LineageNode } from "./lineage/lineage";
 import { evolveProposer, modelInSettings } from "./proposer";
 import { readRubrics } from "./rubrics";
 import { type Direction, type Effort, EVOLVE } from "./sequence";
@@ -74,7 +75,7 @@ export async function evolve(
   const lineages = await inParallel(runtime.jobs, startsOf(request, family), (folder) => {
     const operation = progress.stepsOf(path.basename(folder));
     const shared = { runtime, writer, rubrics, onProposal, operation };
-    return new LineageRun(shared, request, family, folder).run();
+    return growLineage(shared, request, family, folder);
   });
   return {
     proposals: progress.proposals,
@@ -91,90 +92,74 @@ function startsOf({ folders, resume }: EvolveRequest, family: LineageGraph): str
   return folders.filter((folder) => !continued.has(folder));
 }
 
-class LineageRun {
-  private generations = 0;
-
-  constructor(
-    private readonly context: EvolutionContext,
-    private readonly request: EvolveRequest,
-    private readonly family: LineageGraph,
-    private readonly root: string,
-  ) {}
-
-  async run(): Promise<LineageOutcome> {
-    try {
-      const reason = await this.whyIneligible();
-      return reason ? this.end("ineligible", reason) : await this.grow();
-    } catch (error) {
-      if (hasCode(error, OVER_BUDGET)) return this.end("budget", error.message);
-      if (hasCode(error, TOO_LARGE)) return this.end("ineligible", describeFailure(error.failure));
-      throw error;
-    }
-  }
-
-  private end(ended: LineageOutcome["ended"], ...reasons: string[]): LineageOutcome {
-    const task = this.context.runtime.workspace.relative(this.root);
-    return { task, generations: this.generations, ended, reasons };
-  }
-
-  /** A child must defeat its parent's oracle, so that oracle has to work. */
-  private async whyIneligible(): Promise<string | undefined> {
-    const { runtime, operation } = this.context;
-    const fault = this.family.faultAbove(this.root);
-    if (fault?.kind === "circular") return fault.message;
-    if (fault) operation.report({ type: "note", message: fault.message });
-    try {
-      if (!hasOracle(await loadTask(this.root)))
-        return "It has no oracle. Write solution/solve.sh first.";
-    } catch (error) {
-      return describeFailure(toFailure(error));
-    }
-    const known = await readVerification(runtime.workspace, this.root);
-    const isSettled =
-      known && !known.isStale && ["gold", "flagged", "failed"].includes(known.verdict);
-    const verification = isSettled
-      ? known
-      : await verifyTask(runtime, this.root, { checks: QUICK_CHECKS }, operation);
-    if (!["failed", "error"].includes(verification.verdict)) return undefined;
-    const check = decisiveCheck(verification);
-    throwIfEngineFault(check?.failure);
-    return `It does not pass verification. ${check?.message ?? ""}`;
-  }
-
-  private async grow(): Promise<LineageOutcome> {
-    const { context, request } = this;
-    const { workspace } = context.runtime;
-    const { generations = 1, effort = workspace.settings.evolve.effort, seed = 0 } = request;
-    let parent = request.resume ? await this.lastGeneration() : await loadParent(this.root);
-    while (this.generations < generations) {
-      const first = request.directions?.[this.generations % request.directions.length];
+async function growLineage(
+  context: EvolutionContext,
+  request: EvolveRequest,
+  family: LineageGraph,
+  root: string,
+): Promise<LineageOutcome> {
+  const { workspace } = context.runtime;
+  const { generations: wanted = 1, effort = workspace.settings.evolve.effort, seed = 0 } = request;
+  let generations = 0;
+  const end = (ended: LineageOutcome["ended"], ...reasons: string[]): LineageOutcome => {
+    return { task: workspace.relative(root), generations, ended, reasons };
+  };
+  try {
+    const reason = await whyIneligible(context, root, family.faultAbove(root));
+    if (reason) return end("ineligible", reason);
+    const line = request.resume ? await soundPartOf(context, family.evolvedFrom(root)) : [];
+    const { folder = root, path: place = root, proposal } = line.at(-1) ?? {};
+    let parent = await loadParent(folder, workspace.resolve(place), proposal);
+    for (generations = line.length; generations < wanted; generations++) {
+      const first = request.directions?.[generations % request.directions.length];
       const directions = shuffledDirections(parent.task, seed, first);
       const child = await writeGeneration(context, { parent }, { directions, effort });
       if (child.status !== "ready") {
         const blockers = child.status === "failed" ? child.validation?.blockers : undefined;
-        return this.end("failed", ...(blockers?.map(({ message }) => message) ?? [child.summary]));
+        return end("failed", ...(blockers?.map(({ message }) => message) ?? [child.summary]));
       }
-      this.generations++;
       parent = await loadParent(child.folder, workspace.resolve(child.target), child.id);
     }
-    return this.end("complete");
+    return end("complete");
+  } catch (error) {
+    if (hasCode(error, OVER_BUDGET)) return end("budget", error.message);
+    if (hasCode(error, TOO_LARGE)) return end("ineligible", describeFailure(error.failure));
+    throw error;
   }
+}
 
-  /** A draft at the end was written before an interruption, so it is judged and not written again. */
-  private async lastGeneration(): Promise<Parent> {
-    const { runtime, writer, operation, onProposal } = this.context;
-    const line = this.family.evolvedFrom(this.root);
-    const last = line.at(-1);
-    if (last?.status === "draft") {
-      const proposers = new Map([[EVOLVE, evolveProposer(writer)]]);
-      const judged = await validateProposal(proposers, { runtime }, last.id, operation);
-      onProposal?.(judged);
-      if (judged.status !== "ready") line.pop();
-    }
-    this.generations = line.length;
-    const tip = line.at(-1);
-    return tip
-      ? loadParent(tip.folder, runtime.workspace.resolve(tip.path), tip.proposal)
-      : loadParent(this.root);
+/** A child must defeat its parent's oracle, so that oracle has to work. */
+async function whyIneligible(
+  { runtime, operation }: EvolutionContext,
+  root: string,
+  fault?: LineageFlag,
+): Promise<string | undefined> {
+  if (fault?.kind === "circular") return fault.message;
+  if (fault) operation.report({ type: "note", message: fault.message });
+  try {
+    if (!hasOracle(await loadTask(root))) return "It has no oracle. Write solution/solve.sh first.";
+  } catch (error) {
+    return describeFailure(toFailure(error));
   }
+  const known = await readVerification(runtime.workspace, root);
+  const isSettled =
+    known && !known.isStale && ["gold", "flagged", "failed"].includes(known.verdict);
+  const verification = isSettled
+    ? known
+    : await verifyTask(runtime, root, { checks: QUICK_CHECKS }, operation);
+  if (!["failed", "error"].includes(verification.verdict)) return undefined;
+  const check = decisiveCheck(verification);
+  throwIfEngineFault(check?.failure);
+  return `It does not pass verification. ${check?.message ?? ""}`;
+}
+
+/** A draft at the end was written before an interruption, so it is judged and not written again. */
+async function soundPartOf(context: EvolutionContext, line: LineageNode[]): Promise<LineageNode[]> {
+  const { runtime, writer, operation, onProposal } = context;
+  const last = line.at(-1);
+  if (last?.status !== "draft") return line;
+  const proposers = new Map([[EVOLVE, evolveProposer(writer)]]);
+  const judged = await validateProposal(proposers, { runtime }, last.id, operation);
+  onProposal?.(judged);
+  return judged.status === "ready" ? line : line.slice(0, -1);
 }

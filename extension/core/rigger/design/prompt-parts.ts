@@ -12,9 +12,14 @@ const MOST_OF_AN_OUTPUT = 500;
 
 export const FENCE = "```";
 
+/** Leaves out the empty ones. */
+export function paragraphs(...parts: (string | undefined)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}
+
 /** Empty where it would have no body. */
 export function section(title: string, ...parts: string[]): string {
-  const body = parts.filter(Boolean).join("\n\n");
+  const body = paragraphs(...parts);
   return body && `## ${title}\n${body}`;
 }
 

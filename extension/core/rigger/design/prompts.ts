@@ -10,7 +10,7 @@ import { plural, shorten } from "../../util/text";
 import type { DesignInput } from "./designer";
 import { describeScores, rateOf } from "../measure/target-test";
 import { type RolloutWithSteps, winsAndLosses } from "../measure/rollouts";
-import { FENCE, instructionOf, section, transcript } from "./prompt-parts";
+import { FENCE, instructionOf, paragraphs, section, transcript } from "./prompt-parts";
 import { type Round, scored, totalFirings } from "../record";
 import { describeRound } from "../report/judgement";
 
@@ -72,7 +72,7 @@ export async function userPrompt(input: DesignInput): Promise<string> {
   const detected = diagnosis
     .filter(({ kind }) => kind !== "model")
     .map(({ message }) => `- ${message}`);
-  return [
+  return paragraphs(
     section("Target", objectiveOf(input)),
     section("Instruction", fenced(await instructionOf(task))),
     section("Actions", isRemote(task.config) ? STRUCTURED_ACTIONS : ""),
@@ -106,9 +106,7 @@ export async function userPrompt(input: DesignInput): Promise<string> {
     rounds.length
       ? "Refine the last candidate, or start again."
       : "Diagnose, and write a candidate.",
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+  );
 }
 
 function objectiveOf({ target, baseline }: DesignInput): string {

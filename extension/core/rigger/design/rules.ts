@@ -52,7 +52,7 @@ async function ease(input: DesignInput, band: Band): Promise<LayerOption | undef
   const stages = (await stageOptions(input.task)).filter((each) =>
     isWorthTrying(each, input.rounds, band),
   );
-  const seen = [observe(1, input.baseline), ...observations("first-steps", input.rounds)];
+  const seen = [observationOf(1, input.baseline), ...observations("first-steps", input.rounds)];
   const stage = bestBy(stages, ({ strength }) => chanceOfBand(1, seen, band)(strength));
   // Help with a habit leaves the whole task to the policy, so it is tried before a Stage.
   if (aids && (!input.rounds.length || (!stage && isWorthTrying(aids, input.rounds, band))))
@@ -134,13 +134,13 @@ function isWorthTrying(option: LayerOption, rounds: Round[], [low, high]: Band):
   return most >= low && least <= high;
 }
 
-function observe(strength: number, scores: Scored[]): Observation {
+function observationOf(strength: number, scores: Scored[]): Observation {
   return { strength, wins: winsOf(scores), count: scores.length };
 }
 
 function observations(kind: string | undefined, rounds: Round[]): Observation[] {
   return rounds.flatMap(({ design: { setting }, rollouts }) =>
-    setting && setting.dial === kind ? observe(setting.strength, scored(rollouts)) : [],
+    setting && setting.dial === kind ? observationOf(setting.strength, scored(rollouts)) : [],
   );
 }
 

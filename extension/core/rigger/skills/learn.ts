@@ -15,9 +15,9 @@ import type { Operation } from "../../util/operation";
 import { hashText } from "../../files/tree";
 import type { Workspace } from "../../workspace/workspace";
 import type { Worklog } from "../../propose/ask";
-import { askWith, worklogFor } from "../design/question";
+import { worklogFor } from "../design/question";
 import { observe, rolloutOf } from "../measure/rollouts";
-import { LESSONS_SYSTEM_PROMPT, lessonsPrompt, readLessons } from "./model-lessons";
+import { modelLessons } from "./model-lessons";
 import { findPairs, type Pair } from "./pairs";
 import { ruleLessons } from "./rule-lessons";
 
@@ -95,7 +95,12 @@ async function learnFrom(learning: Learning, pair: Pair, most: number): Promise<
   };
   const twin = known.find(({ loss, author }) => loss === origin.loss && author === origin.author);
   if (twin) return `Its rollouts have given ${twin.path} already.`;
-  const lessons = await lessonsIn(learning, pair);
+  const rollouts = [pair.win, pair.loss].map((trial) => rolloutOf(workspace, trial));
+  const [win, loss] = await observe(workspace, rollouts);
+  if (!win?.turns.length || !loss) return "The steps of its rollouts cannot be read.";
+  const lessons = worklog
+    ? await modelLessons(worklog, pair.task, { win, loss }, known)
+    : ruleLessons(win, loss);
   if (typeof lessons === "string") return lessons;
   const skills: Skill[] = [];
   for (const lesson of lessons) {
@@ -109,18 +114,6 @@ async function learnFrom(learning: Learning, pair: Pair, most: number): Promise<
     skills.push(skill);
   }
   return skills.length ? skills : "Its win and its loss teach nothing new.";
-}
-
-async function lessonsIn(learning: Learning, pair: Pair): Promise<Lesson[] | string> {
-  const { workspace, worklog, known } = learning;
-  const rollouts = [pair.win, pair.loss].map((trial) => rolloutOf(workspace, trial));
-  const [win, loss] = await observe(workspace, rollouts);
-  if (!win?.turns.length || !loss) return "The steps of its rollouts cannot be read.";
-  if (!worklog) return ruleLessons(win, loss);
-  const titles = known.map(({ title }) => title);
-  const user = await lessonsPrompt(pair.task, { win, loss }, titles);
-  const answer = await askWith(worklog, { system: LESSONS_SYSTEM_PROMPT, user, read: readLessons });
-  return "reason" in answer ? answer.reason : answer;
 }
 
 function fileNameOf({ title }: Lesson): string {

@@ -1,12 +1,13 @@
 import * as z from "zod";
+import type { Worklog } from "../../propose/ask";
 import { fenced } from "../../propose/rewrite/bundle";
-import type { Lesson } from "../../policy/skills";
+import type { Lesson, Skill } from "../../policy/skills";
 import type { Task } from "../../task/task";
-import { jsonIn } from "../design/question";
+import { askWith, jsonIn } from "../design/question";
 import type { RolloutWithSteps } from "../measure/rollouts";
-import { FENCE, instructionOf, section, transcript } from "../design/prompt-parts";
+import { FENCE, instructionOf, paragraphs, section, transcript } from "../design/prompt-parts";
 
-export const LESSONS_SYSTEM_PROMPT = `You coach an agent that works at a terminal. You are shown a task, a rollout that lost and one that won. Find what made the difference, and write it down as skills that will help on other tasks.
+const SYSTEM_PROMPT = `You coach an agent that works at a terminal. You are shown a task, a rollout that lost and one that won. Find what made the difference, and write it down as skills that will help on other tasks.
 
 - Write at most three, the most useful first. One good skill beats three weak ones. If the difference is luck, or is known already, write none.
 - A skill must carry over: name no file, value or answer of this task.
@@ -39,20 +40,19 @@ const replySchema = z.object({
   ),
 });
 
-export async function lessonsPrompt(
+/** Gives the lessons, or why the model gave none. */
+export async function modelLessons(
+  worklog: Worklog,
   task: Task,
-  { win, loss }: { win: RolloutWithSteps; loss: RolloutWithSteps },
-  knownTitles: string[],
-): Promise<string> {
-  return [
+  { win, loss }: Record<"win" | "loss", RolloutWithSteps>,
+  known: Skill[],
+): Promise<Lesson[] | string> {
+  const user = paragraphs(
     section("Instruction", fenced(await instructionOf(task))),
     section("Rollouts", transcript("The loss", loss), transcript("The win", win)),
-    section("Skills that are known already", knownTitles.map((title) => `- ${title}`).join("\n")),
-  ]
-    .filter(Boolean)
-    .join("\n\n");
-}
-
-export function readLessons(reply: string): Lesson[] {
-  return jsonIn(reply, replySchema).skills;
+    section("Skills that are known already", known.map(({ title }) => `- ${title}`).join("\n")),
+  );
+  const read = (reply: string): Lesson[] => jsonIn(reply, replySchema).skills;
+  const answer = await askWith(worklog, { system: SYSTEM_PROMPT, user, read });
+  return "reason" in answer ? answer.reason : answer;
 }
