@@ -105,12 +105,13 @@ test("the Test Explorer runs a check, and runs it again after an edit", async ()
   await eventually(afterAnEdit).toMatch(/^static \(Failed\)/);
 });
 
-test("each folder of a window has its own tasks", async () => {
+test("each workspace in a window has its own tasks, and is found from a subfolder", async () => {
   const { ui, editor, root, read } = session;
   const { page } = editor;
-  writeFiles(root, { ...taskFiles("east/tasks/same"), ...taskFiles("west/tasks/same") });
+  for (const side of ["east", "west"])
+    writeFiles(root, { ...taskFiles(`${side}/tasks/same`), [`${side}/envwright.toml`]: "" });
   const file = path.join(root, "both.code-workspace");
-  fs.writeFileSync(file, JSON.stringify({ folders: [{ path: "east" }, { path: "west" }] }));
+  fs.writeFileSync(file, JSON.stringify({ folders: [{ path: "east" }, { path: "west/tasks" }] }));
   await page.goto(new URL(`/?workspace=${file}`, page.url()).href);
   await editor.runCommand("Envwright: Duplicate Task…");
   await ui.choose("west");

@@ -64,3 +64,23 @@ test("its approval, rates and waivers follow a rename and a move", async () => {
   ).waivers;
   expect((await json("review", "unwaive", rule, "moved/worker-config-repair")).removed).toBe(1);
 });
+
+test("its decisions and its schedule follow a batch that moved before this release saw it", async () => {
+  const root = tempFolder();
+  const at = (file: string) => path.join(root, file);
+  copyFromRepository("test/fixtures/workspace", root);
+  fs.cpSync(at("tasks/error-summary"), at("tasks/twin"), { recursive: true });
+  const approval = fs.readFileSync(at("reviews/tasks/error-summary.decision.json"), "utf8");
+  fs.writeFileSync(
+    at("reviews/tasks/twin.decision.json"),
+    approval.replace("approved", "rejected"),
+  );
+  fs.renameSync(at("tasks"), at("moved"));
+  const json = async (...args: string[]) => (await runCli(root, [...args, "--json"])).json();
+  expect((await json("review")).tasks).toMatchObject([
+    { path: "moved/error-summary", decision: "approved" },
+    { path: "moved/twin", decision: "rejected" },
+    { decision: null },
+  ]);
+  expect(await json("schedule", "moved/error-summary")).toMatchObject({ updates: 1 });
+});

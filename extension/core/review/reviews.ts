@@ -98,6 +98,7 @@ export class Reviews {
       await pLimit(OPEN_FILES).map(decided, (file) => read(file, isForeign));
     }
     decisions.sort((a, b) => compareText(b.stored.at, a.stored.at) || compareText(a.file, b.file));
+    matchByName(decisions, tracker);
     return new Reviews(tracker, decisions, damaged);
   }
 
@@ -160,36 +161,31 @@ export class Reviews {
     const [latest] = this.madeOn(task);
     const own = latest && { source: latest, entry: latest.stored };
     if (own && isBarred(own.entry)) return own;
-    const sameContent = this.byContent.get(task.hash) ?? [];
-    // An approval does not spread to copies. It goes by content only once its own task has lost that.
-    const moved = sameContent.find(
-      ({ source, entry }) => !isBarred(entry) && source.task?.hash !== task.hash,
-    );
-    const approval = own && (!moved || this.wasMadeOn(own.entry, task)) ? own : moved;
     // The present state has no end, so it sorts after every time.
     for (const { hash, until } of [{ hash: task.hash, until: "now" }, ...task.earlier]) {
       const rejection = this.byContent.get(hash)?.find(({ source, entry }) => {
-        if (!isBarred(entry) || until <= entry.at || this.isKept(task, hash, { source, entry }))
-          return false;
-        if (!approval) return true;
+        if (!isBarred(entry) || until <= entry.at || this.isKept(task, hash, entry)) return false;
+        if (!own) return true;
         // When version 1 was written, a rejection did not reach an approved copy.
-        const isLater = approval.entry.at > entry.at || source.stored.version === 1;
-        const isAboutIt = until <= approval.entry.at || this.wasMadeOn(approval.entry, { hash });
+        const isLater = own.entry.at > entry.at || source.stored.version === 1;
+        const isAboutIt = until <= own.entry.at || this.wasMadeOn(own.entry, { hash });
         return !(isLater && isAboutIt);
       });
       if (rejection) return rejection;
     }
-    return approval;
+    if (own && this.wasMadeOn(own.entry, task)) return own;
+    // An approval does not spread to copies. It goes by content only once its own task has lost that.
+    const moved = this.byContent
+      .get(task.hash)
+      ?.find(({ source, entry }) => !isBarred(entry) && source.task?.hash !== task.hash);
+    return moved ?? own;
   }
 
   /** Whether the task, when it held `hash`, was the one kept in place of a rejected duplicate. */
-  private isKept(task: TrackedTask, hash: string, { source, entry }: Applied): boolean {
+  private isKept(task: TrackedTask, hash: string, entry: DecisionEntry): boolean {
     if (!entry.duplicateOf) return false;
     const kept = this.tracker.find(entry.duplicateOf);
     if (kept === task) return true;
-    // With no history, as in a fresh clone, only its name tells a moved duplicate from a new copy.
-    if (!source.task && path.basename(task.folder) === path.posix.basename(source.path))
-      return false;
     const states = [entry.duplicateOf, ...(kept ? [kept, ...kept.earlier] : [])];
     return states.some((state) => state.hash === hash);
   }
@@ -209,6 +205,24 @@ export class Reviews {
     const stands = task && entry === this.madeOn(task)[0]?.stored && entry === stored;
     const since = stands ? [task, ...task.earlier.filter(({ until }) => until > entry.at)] : [];
     return [...new Set([seen, cloned, ...since.map(({ hash }) => hash)])];
+  }
+}
+
+/**
+ * With no history, as in a fresh clone, a decision finds its moved task by content. Among identical
+ * tasks it takes one that has no decision, and whose path ends most like the old one.
+ */
+function matchByName(decisions: StoredDecision[], tracker: TaskTracker): void {
+  const taken = new Set(decisions.map(({ task }) => task));
+  for (const depth of [3, 2, 1]) {
+    const end = (place: string): string => place.split("/").slice(-depth).join("/");
+    for (const one of decisions.filter(({ task }) => !task)) {
+      const kept = one.stored.duplicateOf && tracker.find(one.stored.duplicateOf);
+      one.task = tracker
+        .withContent(one.stored.hash)
+        .find((task) => !taken.has(task) && task !== kept && end(task.path) === end(one.path));
+      taken.add(one.task);
+    }
   }
 }
 

@@ -130,8 +130,9 @@ export class TaskTracker {
   /** The task that a reference means now: the one that it can be traced to, else one with that content. */
   find(reference: TaskReference): TrackedTask | undefined {
     const traced = this.trace(reference);
-    if (traced || reference.hash === undefined) return traced;
+    if (traced) return traced;
     const name = path.posix.basename(reference.path);
+    if (reference.hash === undefined) return this.onlyTaskNamed(name, reference.path);
     const hash = this.contentHash(reference.hash);
     const same = this.byHash.get(hash) ?? this.byEarlierHash.get(hash) ?? [];
     return same.find((task) => path.basename(task.folder) === name) ?? same[0];
@@ -174,6 +175,13 @@ export class TaskTracker {
       ([, hash]) => hash,
     );
     return this.firstFilesHashes.get(task.hash)?.[0]?.[0] ?? task.filesHash;
+  }
+
+  /** For a path that was stored before the history began, and whose batch has moved since. */
+  private onlyTaskNamed(name: string, place: string): TrackedTask | undefined {
+    const isKnown = this.history.tasks.some((entry) => entry.path === place);
+    const named = isKnown ? [] : this.tasks.filter((task) => path.basename(task.folder) === name);
+    return named.length === 1 ? named[0] : undefined;
   }
 
   private indexEarlier(key: "path" | "hash"): Map<string, TrackedTask[]> {

@@ -2,7 +2,7 @@
 import path from "node:path";
 import * as z from "zod";
 import { EnvwrightError, toFailure } from "../../errors/errors";
-import { readJson, unlessMissing, writeJson } from "../../files/files";
+import { readJson, subfolders, unlessMissing, writeJson } from "../../files/files";
 import { hashText } from "../../files/tree";
 import type { TaskTracker } from "../../task/tracker";
 import type { Workspace } from "../../workspace/workspace";
@@ -44,7 +44,7 @@ export class PositionFile {
         if (file === free) free = fileFor(root, task?.hash);
       }
     }
-    return new PositionFile(free, tracker, root);
+    return new PositionFile((await movedUnseen(workspace, tracker, root)) ?? free, tracker, root);
   }
 
   /** With the paths that its tasks have now. */
@@ -75,4 +75,21 @@ export class PositionFile {
     const hashes = [...paths].map((place) => [place, tracker.find({ path: place })?.hash] as const);
     await writeJson(this.file, { ...position, root, hashes: Object.fromEntries(hashes) });
   }
+}
+
+/** An older file whose lineage moved before Envwright kept a history of its tasks. */
+async function movedUnseen(
+  workspace: Workspace,
+  tracker: TaskTracker,
+  root: string,
+): Promise<string | undefined> {
+  const name = path.posix.basename(root);
+  for (const folder of await subfolders(workspace.stateFolder("schedules"))) {
+    if (!path.basename(folder).startsWith(`${name}-`)) continue;
+    const file = path.join(folder, "position.json");
+    const stored = await readJson(file, storedSchema).catch(() => undefined);
+    const first = stored?.cleared[0] ?? stored?.current?.task;
+    if (first && !stored?.root && tracker.find({ path: first })?.path === root) return file;
+  }
+  return undefined;
 }
