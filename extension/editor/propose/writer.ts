@@ -1,6 +1,7 @@
 import type * as vscode from "vscode";
 import type { Proposal } from "../../core/review/proposals/proposal";
 import type { ProposerContext } from "../../core/review/proposals/validate";
+import { openModel } from "../../core/use-cases/policies";
 import type { App } from "../app";
 import { chooseModel } from "../models/pick";
 import { modelAccess } from "../models/saved";
@@ -15,7 +16,10 @@ export async function chooseWriter(
 ): Promise<ProposerContext | undefined> {
   const runtime = await project.runtime();
   const model = await chooseModel(app, runtime.workspace, title, without);
-  return model && { runtime, access: await modelAccess(app.context), model };
+  const access = await modelAccess(app.context);
+  // A model that cannot be opened is refused now, and not after the other questions.
+  if (model) await openModel(model, runtime.workspace, access);
+  return model && { runtime, access, model };
 }
 
 /** Shows each proposal in the queue as it arrives. */
