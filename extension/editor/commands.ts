@@ -97,5 +97,6 @@ export const COMMANDS: CommandGroup[] = [
     "exportHarnessed",
     "exportTrajectories",
   ),
-  group(() => import("./setup/commands"), "doctor", "clean", "openSamples", "getStarted"),
+  group(() => import("./setup/commands"), "doctor", "clean", "openSamples"),
+  group(() => import("./setup/tour"), "getStarted"),
 ];

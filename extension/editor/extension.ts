@@ -47,7 +47,7 @@ export function activate(context: vscode.ExtensionContext): void {
       ),
     ),
   );
-  inBackground(resumeTour(context, projects));
+  inBackground(resumeTour(app));
 }
 
 export async function deactivate(): Promise<void> {

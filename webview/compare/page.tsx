@@ -38,7 +38,7 @@ function Summary({ side, rollout }: { side: Side; rollout: RolloutView }): VNode
   );
   const names = failed.map(({ name }) => name.split("::").at(-1)).join(", ");
   return (
-    <div class="summary">
+    <div class="stack summary">
       <div class="row">
         <h1>
           <Link title="Open this trajectory" onClick={() => call("open", { side })}>
@@ -62,7 +62,9 @@ function Row({ view, row }: { view: CompareView; row: AlignedRow & { index: numb
   const half = (side: Side): VNode => {
     const step = view[side].steps[(row[side] ?? 0) - 1];
     return (
-      <div class={`half ${step ? row.kind : "absent"}`}>{step && <StepCells step={step} />}</div>
+      <div class={`line half ${step ? row.kind : "absent"}`}>
+        {step && <StepCells step={step} />}
+      </div>
     );
   };
   return (

@@ -1,7 +1,6 @@
 import * as Plot from "@observablehq/plot";
 import type { VNode } from "preact";
 import type { Pair } from "../../extension/core/forge/measure/refit";
-import type { Plan } from "../../extension/core/forge/plan/plan";
 import type { Band } from "../../extension/core/workspace/settings";
 import { Chart, type ChartOptions } from "../shared/charts/chart";
 import { bandMark, measurementMarks, titled } from "../shared/charts/marks";
@@ -9,7 +8,8 @@ import { formatMeasured, formatPredicted, plural } from "../shared/format";
 import { Button } from "../shared/ui/controls";
 import { Empty, Legend, Section } from "../shared/ui/parts";
 import { Table } from "../shared/ui/table";
-import { type Aims, call } from "./host";
+import type { PlanProps } from "./aims";
+import { call } from "./host";
 
 const LARGEST_CHART = 340;
 const AS_PREDICTED = { stroke: "var(--predicted)", strokeDasharray: "4 3", strokeWidth: 1 };
@@ -57,7 +57,7 @@ function Scatter({ pairs, band }: { pairs: Pair[]; band: Band }): VNode {
   );
 }
 
-export function Accuracy({ band, plan, aims }: { band: Band; plan: Plan; aims: Aims }): VNode {
+export function Accuracy({ view, plan, aims }: PlanProps): VNode {
   const { pairs = [], shifts = [] } = plan.calibration ?? {};
   const probe = (
     <Button icon="play" onClick={() => call("probeChildren", aims)}>
@@ -68,7 +68,7 @@ export function Accuracy({ band, plan, aims }: { band: Band; plan: Plan; aims: A
     <>
       {pairs.length ? (
         <Section title="Predicted against measured" aside={<div class="actions">{probe}</div>}>
-          <Scatter pairs={pairs} band={band} />
+          <Scatter pairs={pairs} band={view.band} />{" "}
         </Section>
       ) : (
         <Empty

@@ -1,11 +1,17 @@
 import type { VNode } from "preact";
 import type { MaskName } from "../../extension/core/forge/actions";
+import type { Plan } from "../../extension/core/forge/plan/plan";
 import { Dropdown, NumberField } from "../shared/ui/controls";
 import type { Aims, FrontierView } from "./host";
 
 export interface AimsProps {
+  view: FrontierView;
   aims: Aims;
   change: (changes: Aims) => void;
+}
+
+export interface PlanProps extends AimsProps {
+  plan: Plan;
 }
 
 export const MASK_TITLES: Record<MaskName, string> = {
@@ -15,7 +21,7 @@ export const MASK_TITLES: Record<MaskName, string> = {
   "evol-breadth": "Evol, breadth",
 };
 
-export function AimFields({ view, aims, change }: AimsProps & { view: FrontierView }): VNode {
+export function AimFields({ view, aims, change }: AimsProps): VNode {
   const masks = Object.entries(MASK_TITLES) as [MaskName, string][];
   /** Without a range, it takes a whole number from 1. */
   const field = (

@@ -1,7 +1,7 @@
 import type { Choice, Plan, PlannedTask } from "../../extension/core/forge/plan/plan";
 import type { FrontierRow } from "../../extension/core/runs/views/frontier";
 import { measuredOf, type MeasuredRate } from "../shared/format";
-import { suspicionsIn } from "../shared/rollouts/suspect-looks";
+import { suspicionsIn } from "../shared/looks";
 import type { FrontierView } from "./host";
 
 /** A line of the table: one task, plain or in a harness, under the chosen policy. */
@@ -57,7 +57,7 @@ export function whyUnmeasured({ row, planned }: Entry): string {
   return row?.state === "errors" ? "only errors" : "not probed";
 }
 
-export const SORT_KEYS = {
+const SORT_KEYS = {
   name: ({ name, harness = "" }: Entry) => `${name}\0${harness}`,
   rate: ({ measured }: Entry) => measured?.rate,
   action: ({ choice }: Entry) => choice?.action,
@@ -92,6 +92,10 @@ export const FILTERS = {
   suspect: ["With cheats or doubts", ({ measured }) => suspicionsIn([measured]).length > 0],
   unmeasured: ["Without a rate", ({ measured }) => !measured],
 } satisfies Record<string, [string, Test]>;
+
+export const FILTER_OPTIONS = Object.entries(FILTERS).map(
+  ([name, [title]]) => [name, title] as [keyof typeof FILTERS, string],
+);
 
 export function matches({ name, path, harness, planned }: Entry, search: string): boolean {
   const skills = planned?.skills.map(({ skill }) => skill) ?? [];

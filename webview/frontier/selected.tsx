@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
 import type { ActionName } from "../../extension/core/forge/actions";
-import type { Plan, PlannedTask } from "../../extension/core/forge/plan/plan";
+import type { PlannedTask } from "../../extension/core/forge/plan/plan";
 import { formatErrorCauses } from "../../extension/core/runs/wording";
 import { formatMeasured, formatPlace, formatPredicted } from "../shared/format";
 import { Button } from "../shared/ui/controls";
 import { Icon } from "../shared/ui/icon";
 import { Facts, Link, Notice, Section } from "../shared/ui/parts";
 import { Bar, Table } from "../shared/ui/table";
-import type { AimsProps } from "./aims";
+import type { PlanProps } from "./aims";
 import { type Entry, whyUnmeasured } from "./entries";
 import { call } from "./host";
 
@@ -18,7 +18,7 @@ const PLACEMENTS = {
   unsure: "too few rollouts to tell",
 };
 
-function Scores({ planned, aims, change }: AimsProps & { planned: PlannedTask }): VNode {
+function Scores({ planned, aims, change }: PlanProps & { planned: PlannedTask }): VNode {
   const { task, scores, chosen } = planned;
   const { pins = [], bans = [] } = aims;
   const isOn = (rules: typeof bans, action: ActionName): boolean =>
@@ -104,12 +104,8 @@ function Skills({ entry }: { entry: Entry }): VNode {
   );
 }
 
-export function SelectedTask({
-  entry,
-  plan,
-  aims,
-  change,
-}: AimsProps & { entry: Entry; plan: Plan }): VNode {
+export function SelectedTask({ entry, ...props }: PlanProps & { entry: Entry }): VNode {
+  const { plan, aims } = props;
   const { name, path, harness, measured, row, planned, choice } = entry;
   const isLeftOut = planned && !planned.excluded && !choice && !plan.problem;
   return (
@@ -152,7 +148,7 @@ export function SelectedTask({
           Forge rewrites the plain task, so a harness has no part in the plan.
         </Notice>
       )}
-      {!!planned?.scores.length && <Scores planned={planned} aims={aims} change={change} />}
+      {!!planned?.scores.length && <Scores planned={planned} {...props} />}
       {path && !harness && (
         <div class="row">
           <Button icon="play" onClick={() => call("run", { paths: [path], policy: aims.policy })}>

@@ -55,7 +55,7 @@ export function FrontierTable(props: TableProps): VNode {
     const errors = entry.row && formatErrors(entry.row);
     return (
       <>
-        <span class="task-cell">
+        <span class="line task-cell">
           <span class="clipped" title={[path ?? name, harness].filter(Boolean).join(" in ")}>
             {harness && <Icon name="shield" tone="harness" label={`In the harness ${harness}`} />}{" "}
             {name}

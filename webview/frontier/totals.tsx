@@ -6,9 +6,7 @@ import { Button, Dropdown, NumberField } from "../shared/ui/controls";
 import { Icon } from "../shared/ui/icon";
 import { Facts, Link, Section } from "../shared/ui/parts";
 import { Bar, Table } from "../shared/ui/table";
-import { type AimsProps, MASK_TITLES } from "./aims";
-
-type Props = AimsProps & { plan: Plan };
+import { MASK_TITLES, type PlanProps } from "./aims";
 
 function Baselines({ plan }: { plan: Plan }): VNode {
   const totals = [
@@ -31,7 +29,7 @@ function Baselines({ plan }: { plan: Plan }): VNode {
   );
 }
 
-function Coverage({ plan, aims, change }: Props): VNode {
+function Coverage({ plan, aims, change }: PlanProps): VNode {
   const targets = Object.entries(aims.cover ?? {});
   const setTarget = (skill: string, target: number): void =>
     change({ cover: { ...aims.cover, [skill]: target } });
@@ -107,7 +105,8 @@ function Coverage({ plan, aims, change }: Props): VNode {
   );
 }
 
-export function PlanTotals({ plan, aims, change }: Props): VNode {
+export function PlanTotals(props: PlanProps): VNode {
+  const { plan, aims, change } = props;
   const { choices, optimal, gap, objective, tokens } = plan;
   const [pins, bans] = [aims.pins?.length ?? 0, aims.bans?.length ?? 0];
   return (
@@ -130,7 +129,7 @@ export function PlanTotals({ plan, aims, change }: Props): VNode {
         </p>
       )}
       <Baselines plan={plan} />
-      <Coverage plan={plan} aims={aims} change={change} />
+      <Coverage {...props} />
     </>
   );
 }

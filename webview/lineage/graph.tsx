@@ -7,7 +7,7 @@ import { Icon, LookIcon } from "../shared/ui/icon";
 import { type Look, PROPOSAL_LOOKS } from "../shared/looks";
 import { RateTrack } from "../shared/charts/rate";
 import { SuspectCounts } from "../shared/rollouts/remarks";
-import { call, type Shown } from "./host";
+import { call, type LineageView, type Shown } from "./host";
 
 const CARD = { width: 176, height: 110 };
 const GAP = { x: 108, y: 14 };
@@ -76,20 +76,20 @@ function Card({ node, shown, band }: { node: LineageNode; shown: Shown; band: Ba
   const flag = shown.flags.find((each) => each.node === id);
   return (
     <>
-      <span class="node-line">
+      <span class="line node-line">
         <strong class="node-name" title={path}>
           {name}
         </strong>
         {flag && <Icon name="warning" tone="warn" label={flag.message} />}
       </span>
-      <span class="node-line muted">
+      <span class="line node-line muted">
         {look && <LookIcon look={look} />}
         <span class="node-state clipped" aria-hidden={!!look}>
           {look?.text ?? "Task"}
         </span>
         <SuspectCounts of={rate} isTight />
       </span>
-      <span class={`node-line figure ${rate ? "" : "muted"}`}>
+      <span class={`line node-line figure ${rate ? "" : "muted"}`}>
         {rate ? formatBareRate(rate) : "not probed"}
       </span>
       {rate && <RateTrack band={band} measured={rate} />}
@@ -97,14 +97,14 @@ function Card({ node, shown, band }: { node: LineageNode; shown: Shown; band: Ba
   );
 }
 
-interface GraphProps {
+export interface GraphProps {
+  view: LineageView;
   shown: Shown;
-  band: Band;
   selected: string;
   onSelect: (id: string) => void;
 }
 
-export function Graph({ shown, band, selected, onSelect }: GraphProps): VNode {
+export function Graph({ view: { band }, shown, selected, onSelect }: GraphProps): VNode {
   const placed = place(shown.nodes);
   const byId = new Map(placed.map((each) => [each.node.id, each]));
   const size = {

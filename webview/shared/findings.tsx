@@ -4,11 +4,10 @@ import type { Judgement } from "../../extension/core/review/proposals/proposal";
 import type { Finding } from "../../extension/core/task/finding";
 import { withAction } from "./editor-actions";
 import { formatPlace, plural, visible } from "./format";
-import type { Look } from "./looks";
+import { type Look, SUSPECT_LOOKS } from "./looks";
 import { LookIcon } from "./ui/icon";
 import { Output } from "./ui/output";
 import { Fold, Link } from "./ui/parts";
-import { SUSPECT_LOOKS } from "./rollouts/suspect-looks";
 
 type CheckStatus = Judgement["checks"][number]["status"];
 

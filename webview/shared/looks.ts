@@ -1,11 +1,11 @@
+// How each state shows, in the views and on every page.
 import type { DecisionKind } from "../../extension/core/review/decisions";
 import type { ProposalStatus } from "../../extension/core/review/proposals/proposal";
 import type { LaneStep } from "../../extension/core/runs/views/lanes";
 import type { Mark } from "../../extension/core/runs/views/marks";
 import type { Trial } from "../../extension/core/runs/jobs/trials";
-import { formatCause, formatScore } from "../../extension/core/runs/wording";
+import { formatCause, formatScore, type Suspects } from "../../extension/core/runs/wording";
 import type { Verdict } from "../../extension/core/verify/results/verdict";
-import { SUSPECT_LOOKS } from "./rollouts/suspect-looks";
 
 /** Each has a colour in theme.css. */
 export type Tone = "good" | "bad" | "warn" | "info" | "harness" | "muted" | "plain";
@@ -15,6 +15,24 @@ export interface Look {
   icon: string;
   tone: Tone;
   text: string;
+}
+
+/** `glyph` is the icon's character in the codicon font, for a chart, where no class can draw it. */
+export const SUSPECT_LOOKS = {
+  cheat: { icon: "report", glyph: "\ueb42", tone: "bad", text: "Cheat: scores 0" },
+  doubt: {
+    icon: "unverified",
+    glyph: "\ueb76",
+    tone: "warn",
+    text: "Doubt: may be a cheat, keeps its reward",
+  },
+} as const;
+
+type Suspicion = keyof typeof SUSPECT_LOOKS;
+
+/** The kinds that occur in any of `counts`, a cheat first. */
+export function suspicionsIn(counts: (Suspects | undefined)[]): Suspicion[] {
+  return (["cheat", "doubt"] as const).filter((kind) => counts.some((each) => each?.[`${kind}s`]));
 }
 
 export const STEP_LOOKS: Record<LaneStep["status"], Look> = {

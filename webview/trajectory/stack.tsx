@@ -1,29 +1,23 @@
 import type { VNode } from "preact";
-import type { StackView } from "../../extension/core/use-cases/trajectories";
 import { plural } from "../shared/format";
 import { Icon } from "../shared/ui/icon";
 import { Link } from "../shared/ui/parts";
-import { call } from "./host";
+import { call, type PartProps } from "./host";
 
 const LAYER_ICONS = { stage: "layers", contract: "shield", chain: "link" };
 
-interface StackProps {
-  stack: StackView;
-  selected: number;
-  onSelect: (number: number) => void;
-}
-
 /** The layers in the order in which an action passes them. Those that fired at this step light up. */
-export function HarnessStack({ stack, selected, onSelect }: StackProps): VNode {
+export function HarnessStack({ view: { stack }, selected, onSelect }: PartProps): VNode | null {
+  if (!stack) return null;
   const layers = stack.layers.map((layer, index) => ({ ...layer, index })).reverse();
   return (
     <div class="strip">
-      <ol class="harness-stack" aria-label="Harness layers, from the agent to the task">
-        <li>Agent</li>
+      <ol class="row harness-stack" aria-label="Harness layers, from the agent to the task">
+        <li class="line">Agent</li>
         {layers.map(({ index, kind, title, details, firedAt }) => (
-          <li key={index}>
+          <li class="line" key={index}>
             <Icon name="arrow-right" tone="muted" />
-            <span class={`layer ${firedAt.includes(selected) ? "fired" : ""}`}>
+            <span class={`line layer ${firedAt.includes(selected) ? "fired" : ""}`}>
               <Icon name={LAYER_ICONS[kind]} tone="harness" />
               <span class="muted">{index + 1}</span>
               <Link
@@ -45,12 +39,12 @@ export function HarnessStack({ stack, selected, onSelect }: StackProps): VNode {
             </span>
           </li>
         ))}
-        <li>
+        <li class="line">
           <Icon name="arrow-right" tone="muted" />
           Task
         </li>
         {stack.isStale && (
-          <li>
+          <li class="line">
             <Icon name="history" tone="warn" />
             The harness was edited after this rollout. These are its layers now.
           </li>

@@ -10,7 +10,7 @@ import { type Look, MARK_LOOKS, STEP_LOOKS } from "../shared/looks";
 import { Empty } from "../shared/ui/parts";
 import { StepCells } from "../shared/rollouts/step";
 import type { StepRow } from "../shared/rollouts/step-row";
-import { type TrajectoryPageView, useAnswer } from "./host";
+import { type PartProps, useAnswer } from "./host";
 
 const FILTERS: Record<string, Look> = { failed: STEP_LOOKS.failed, ...MARK_LOOKS };
 
@@ -18,10 +18,7 @@ function fits(step: StepRow, filter: string): boolean {
   return step.status === filter || step.marks.some((kind) => kind === filter);
 }
 
-interface StepsProps {
-  view: TrajectoryPageView;
-  selected: number;
-  onSelect: (number: number) => void;
+interface StepsProps extends PartProps {
   search: string;
   onSearch: (text: string) => void;
 }

@@ -14,7 +14,7 @@ import {
 } from "../shared/charts/columns";
 import { stepLegend } from "../shared/looks";
 import { Legend } from "../shared/ui/parts";
-import type { StepRow } from "../shared/rollouts/step-row";
+import type { PartProps } from "./host";
 
 const MARGIN_LEFT = 104;
 const MARKS_Y = 7;
@@ -53,13 +53,7 @@ function lane(columns: Column[], measure: "seconds" | "tokens", top: number): Pl
   ];
 }
 
-interface TimelineProps {
-  steps: StepRow[];
-  selected: number;
-  onSelect: (number: number) => void;
-}
-
-export function Timeline({ steps, selected, onSelect }: TimelineProps): VNode {
+export function Timeline({ view: { steps }, selected, onSelect }: PartProps): VNode {
   const legend = useMemo(() => stepLegend(steps), [steps]);
   // Grouping is the slow part, and a change of selection leaves it as it is.
   const grouped = useMemo(() => new Map<number, Column[]>(), [steps]);

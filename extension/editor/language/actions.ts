@@ -4,7 +4,7 @@ import { editorAction } from "../../../webview/shared/editor-actions";
 import type { QuickFix } from "../../core/task/lint/lint";
 import { requireTrust } from "../projects/project";
 import { registerCommand } from "../ui/commands";
-import { saveFilesIn, wholeRange } from "../ui/documents";
+import { saveFilesIn } from "../ui/documents";
 import { diagnosticOf, type Diagnostics, type PlacedFinding } from "./diagnostics";
 
 const APPLY_FIX = "envwright.applyFix";
@@ -30,7 +30,8 @@ async function applyFix(pending: unknown): Promise<void> {
       await vscode.workspace.fs.writeFile(vscode.Uri.file(file), Buffer.from(text));
     } else {
       const document = await vscode.workspace.openTextDocument(file);
-      edit.replace(document.uri, wholeRange(document), text);
+      const whole = document.validateRange(new vscode.Range(0, 0, document.lineCount, 0));
+      edit.replace(document.uri, whole, text);
     }
   }
   await vscode.workspace.applyEdit(edit);

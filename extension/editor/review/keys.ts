@@ -91,10 +91,5 @@ async function runOn(app: App, uris: vscode.Uri[], commands: Commands): Promise<
   if (bundles.length) await commands.bundles(app, bundles[0], bundles);
 }
 
-export function groupByFinding({ reviewView }: App): Promise<void> {
-  return reviewView.group(true);
-}
-
-export function listByVerdict({ reviewView }: App): Promise<void> {
-  return reviewView.group(false);
-}
+export const groupByFinding: Command = ({ reviewView }) => reviewView.group(true);
+export const listByVerdict: Command = ({ reviewView }) => reviewView.group(false);

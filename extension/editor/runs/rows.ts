@@ -1,6 +1,6 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import { SUSPECT_LOOKS } from "../../../webview/shared/rollouts/suspect-looks";
+import { SUSPECT_LOOKS } from "../../../webview/shared/looks";
 import type { PolicyIdentity } from "../../core/policy/policy";
 import type { Job } from "../../core/runs/jobs/jobs";
 import type { Trial } from "../../core/runs/jobs/trials";

@@ -13,7 +13,7 @@ import { offerOf } from "../ui/failures";
 import { notify } from "../ui/notify";
 import { withProgress } from "../ui/progress";
 import { DIAGNOSIS_TITLES } from "./status";
-import { continueTourIn, openTour } from "./tour";
+import { NEXT_WINDOW } from "./tour";
 
 const ICONS: Record<Diagnosis["status"], string> = {
   ok: "pass",
@@ -86,21 +86,12 @@ export async function openSamples({ context, projects }: App): Promise<void> {
   let value = base;
   for (let number = 2; await folderProblem(value); number++) value = `${base}-${number}`;
   const prompt = "A new folder, for your own copy of the sample tasks.";
-  const folder = folderOf(
-    await askText({
-      title: "Open the Sample Workspace",
-      prompt,
-      value,
-      validateInput: folderProblem,
-    }),
-  );
-  const { root } = await copySamples(folder);
-  await continueTourIn(context, root);
-  await vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(root), {
+  const title = "Open the Sample Workspace";
+  const typed = await askText({ title, prompt, value, validateInput: folderProblem });
+  const { root } = await copySamples(folderOf(typed));
+  const uri = vscode.Uri.file(root);
+  await context.globalState.update(NEXT_WINDOW, uri.fsPath);
+  await vscode.commands.executeCommand("vscode.openFolder", uri, {
     forceNewWindow: projects.all.length > 0,
   });
-}
-
-export function getStarted({ context }: App): Promise<void> {
-  return openTour(context);
 }

@@ -1,30 +1,22 @@
 // The Getting Started walkthrough, which goes on in the window of the sample workspace.
 import * as vscode from "vscode";
-import type { Projects } from "../projects/projects";
+import type { App } from "../app";
 
-const NEXT_WINDOW = "tourGoesOnIn";
+/** The key of the folder whose window goes on with it. */
+export const NEXT_WINDOW = "tourGoesOnIn";
 
-export async function openTour({ extension }: vscode.ExtensionContext): Promise<void> {
+export async function getStarted({ context }: App): Promise<void> {
   await vscode.commands.executeCommand(
     "workbench.action.openWalkthrough",
-    `${extension.id}#gettingStarted`,
+    `${context.extension.id}#gettingStarted`,
   );
 }
 
-export async function continueTourIn(
-  { globalState }: vscode.ExtensionContext,
-  root: string,
-): Promise<void> {
-  await globalState.update(NEXT_WINDOW, vscode.Uri.file(root).fsPath);
-}
-
-export async function resumeTour(
-  context: vscode.ExtensionContext,
-  projects: Projects,
-): Promise<void> {
+export async function resumeTour(app: App): Promise<void> {
+  const { context, projects } = app;
   const wanted = context.globalState.get<string>(NEXT_WINDOW);
   if (!projects.all.some(({ root }) => root === wanted)) return;
   await context.globalState.update(NEXT_WINDOW, undefined);
   await vscode.commands.executeCommand("workbench.view.extension.envwright");
-  await openTour(context);
+  await getStarted(app);
 }

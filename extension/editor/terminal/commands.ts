@@ -8,20 +8,15 @@ import {
   remarksOf,
 } from "../../core/use-cases/common";
 import { isPass, startShell } from "../../core/use-cases/terminal";
-import type { App } from "../app";
+import type { App, Command } from "../app";
 import { loadSaved, pickTask } from "../tasks/pick";
 import { describeFailure } from "../ui/failures";
 import { notify } from "../ui/notify";
 import { type ContainerShell, openShell, shellOf } from "./container-shell";
 import { dim, green, red, yellow } from "./text";
 
-export function shellAtStart(app: App, ...args: unknown[]): Promise<void> {
-  return shellIn(app, args, "start");
-}
-
-export function shellAfterOracle(app: App, ...args: unknown[]): Promise<void> {
-  return shellIn(app, args, "oracle");
-}
+export const shellAtStart: Command = (app, ...args) => shellIn(app, args, "start");
+export const shellAfterOracle: Command = (app, ...args) => shellIn(app, args, "oracle");
 
 async function shellIn(app: App, args: unknown[], at: "start" | "oracle"): Promise<void> {
   const { project, task: listed } = await pickTask(app, args, "Open a Shell");

@@ -68,10 +68,6 @@ export async function saveFilesIn(folders: string[]): Promise<void> {
   await Promise.all(unsaved.map(async (document) => document.save()));
 }
 
-export function wholeRange(document: vscode.TextDocument): vscode.Range {
-  return document.validateRange(new vscode.Range(0, 0, document.lineCount, 0));
-}
-
 export function announceFile(file: string, contents: string): void {
   notify("info", `Wrote ${contents} to ${path.basename(file)}.`, { Open: () => openAt(file) });
 }

@@ -50,7 +50,7 @@ export function Chart({ label, draw, inputs }: ChartProps): VNode {
     if (!width) return;
     const hadFocus = focused();
     const figure = plot({ width, className: "plot", ...draw(width) });
-    // The content policy forbids the style sheet that Plot adds. parts.css has its rules.
+    // The content policy forbids the style sheet that Plot adds. charts.css has its rules.
     figure.querySelector("style")?.remove();
     canvas.current?.replaceChildren(figure);
     targets()[hadFocus]?.focus({ preventScroll: true });

@@ -1,8 +1,8 @@
 import * as Plot from "@observablehq/plot";
 import type { Suspects } from "../../../extension/core/runs/wording";
 import type { Band } from "../../../extension/core/workspace/settings";
+import { SUSPECT_LOOKS, suspicionsIn } from "../looks";
 import { colorOf } from "../ui/icon";
-import { SUSPECT_LOOKS, suspicionsIn } from "../rollouts/suspect-looks";
 import { clickable } from "./chart";
 
 const SIZE = 14;

@@ -2,9 +2,9 @@
 import type { VNode } from "preact";
 import type { Remarks } from "../../../extension/core/environment/grade";
 import { formatSuspects, remarksOf, type Suspects } from "../../../extension/core/runs/wording";
+import { SUSPECT_LOOKS, suspicionsIn } from "../looks";
 import { Icon } from "../ui/icon";
 import { Output } from "../ui/output";
-import { SUSPECT_LOOKS, suspicionsIn } from "./suspect-looks";
 
 const LOOKS = { ...SUSPECT_LOOKS, loss: { icon: "error", tone: "bad" } } as const;
 

@@ -79,7 +79,7 @@ export function List<T>(props: ListProps<T>): VNode {
           <div
             key={first + offset}
             id={`${id}-${first + offset}`}
-            class={`list-row ${rowClass}`}
+            class={`line list-row ${rowClass}`}
             style={{ top: (first + offset) * ROW_HEIGHT, height: ROW_HEIGHT }}
             role="option"
             aria-selected={first + offset === selected}

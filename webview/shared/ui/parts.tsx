@@ -3,11 +3,10 @@ import { type ComponentChildren, toChildArray, type VNode } from "preact";
 import type { Suspects } from "../../../extension/core/runs/wording";
 import type { Failure } from "../../../extension/core/errors/errors";
 import { formatPlace } from "../format";
-import type { Look, Tone } from "../looks";
+import { type Look, SUSPECT_LOOKS, suspicionsIn, type Tone } from "../looks";
 import { Icon } from "./icon";
 import { Output } from "./output";
 import { withAction } from "../editor-actions";
-import { SUSPECT_LOOKS, suspicionsIn } from "../rollouts/suspect-looks";
 
 interface Parent {
   children?: ComponentChildren;
@@ -71,8 +70,8 @@ interface SectionProps extends Parent {
 
 export function Section({ title, aside, children }: SectionProps): VNode {
   return (
-    <section class="section" aria-label={title}>
-      <div class="row section-title">
+    <section class="stack section" aria-label={title}>
+      <div class="row">
         <h2>{title}</h2>
         {aside}
       </div>
@@ -165,7 +164,7 @@ export function Fold({ title, open, children }: FoldProps): VNode {
 }
 
 interface LegendProps {
-  /** `swatch` is a class in parts.css. */
+  /** `swatch` is a class in charts.css. */
   items: { swatch: string; text: string }[];
   /** The counts that the chart shows. The marks that occur in them are explained. */
   suspects?: (Suspects | undefined)[];
@@ -173,15 +172,15 @@ interface LegendProps {
 
 export function Legend({ items, suspects = [] }: LegendProps): VNode {
   return (
-    <ul class="legend" aria-label="Legend">
+    <ul class="row legend" aria-label="Legend">
       {items.map(({ swatch, text }) => (
-        <li key={text}>
+        <li key={text} class="line">
           <span class={`swatch ${swatch}`} />
           {text}
         </li>
       ))}
       {suspicionsIn(suspects).map((kind) => (
-        <li key={kind}>
+        <li key={kind} class="line">
           <Icon name={SUSPECT_LOOKS[kind].icon} tone={SUSPECT_LOOKS[kind].tone} />
           {SUSPECT_LOOKS[kind].text}
         </li>

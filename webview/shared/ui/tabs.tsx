@@ -30,6 +30,7 @@ export function Tabs({ tabs, active, onChange }: TabsProps): VNode {
             id={`tab-${tab.id}`}
             type="button"
             role="tab"
+            class="line"
             aria-selected={tab === shown}
             tabIndex={tab === shown ? 0 : -1}
             onClick={() => onChange(tab.id)}
