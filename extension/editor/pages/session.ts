@@ -1,22 +1,15 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import * as z from "zod";
-import type { HostMessage, PageMessage } from "../../../webview/shared/host/messages";
 import { type Failure, printable, toFailure } from "../../core/use-cases/common";
 import type { App } from "../app";
 import { watchFiles } from "../projects/watch";
 import { fileOf, inBackground, showError } from "../ui/failures";
 import { loadPage } from "./html";
 import { openAsText, type PageKind, type Reading } from "./kind";
+import { type HostMessage, pageMessageSchema } from "./messages";
 
 const MIN_PAUSE_MS = 150;
 const LIVE_INTERVAL_MS = 1000;
-
-const messageSchema: z.ZodType<PageMessage> = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("ready") }),
-  z.object({ kind: z.literal("openFault") }),
-  z.object({ kind: z.literal("call"), id: z.number(), name: z.string(), takes: z.unknown() }),
-]);
 
 /** A string is quick to compare with the last message, and VS Code posts it without a scan for buffers. */
 function encode(message: HostMessage): string {
@@ -136,7 +129,7 @@ export class PageSession<Address = unknown> {
   }
 
   private async receive(received: unknown): Promise<void> {
-    const message = messageSchema.parse(received);
+    const message = pageMessageSchema.parse(received);
     if (message.kind === "call") {
       const gives = await this.answer(message.name, message.takes).catch(showError);
       this.send(encode({ kind: "answer", id: message.id, gives }));

@@ -96,9 +96,8 @@ export async function rejectProposal(app: App, ...args: unknown[]): Promise<void
   });
   const offers: Offers = {};
   for (const { project, proposal } of picked) {
-    const rejection = await lifecycle.rejectProposal(await project.workspace(), proposal.id, {
-      reason,
-    });
+    const workspace = await project.workspace();
+    const rejection = await lifecycle.rejectProposal(workspace, proposal.id, { reason });
     project.changed(proposal.folder);
     if (rejection.mayBecomeRubric)
       offers["Make It a Rubric"] ??= () => inBackground(keepAsRubric(project, reason));

@@ -1,7 +1,7 @@
 // The page's line to the extension, and the state that outlives the page.
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { Handler, PageKind } from "../../../extension/editor/pages/kind";
-import type { HostMessage, PageMessage } from "./messages";
+import type { HostMessage, PageMessage } from "../../../extension/editor/pages/messages";
 
 interface SavedState {
   address?: unknown;
@@ -24,12 +24,8 @@ const waiting = new Map<number, (gives: unknown) => void>();
 // An answer to a call from before a reload must not be taken for one to a new call.
 let lastId = Date.now();
 
-export function askForView(): void {
-  editor.postMessage({ kind: "ready" });
-}
-
-export function openFault(): void {
-  editor.postMessage({ kind: "openFault" });
+export function send(message: PageMessage): void {
+  editor.postMessage(message);
 }
 
 export function listen<View>(
@@ -94,7 +90,7 @@ export function connect<Page extends PageKind>(): Host<Calls<Page>> {
   const call: Host<C>["call"] = (name, takes) =>
     new Promise((resolve) => {
       waiting.set(++lastId, resolve as (gives: unknown) => void);
-      editor.postMessage({ kind: "call", id: lastId, name, takes });
+      send({ kind: "call", id: lastId, name, takes });
     });
 
   const useAnswer: Host<C>["useAnswer"] = (name, takes, version) => {

@@ -4,7 +4,7 @@ import "../ui/parts.css";
 import { type ComponentType, render } from "preact";
 import type { Failure } from "../../../extension/core/errors/errors";
 import { Button, Spinner } from "../ui/controls";
-import { askForView, listen, openFault } from "./host";
+import { listen, send } from "./host";
 import { FailureNotice } from "../ui/parts";
 
 export interface PageProps<View> {
@@ -21,6 +21,8 @@ interface Shown<View> extends Partial<PageProps<View>> {
 /** Starts a page. When its subject can no longer be read, the last view stays below the reason. */
 export function mount<View>(Page: ComponentType<PageProps<View>>): void {
   let shown: Shown<View> = {};
+  const askForView = (): void => send({ kind: "ready" });
+  const openFault = (): void => send({ kind: "openFault" });
   const draw = (): void => {
     const { subject, view, failure, reveal } = shown;
     render(
