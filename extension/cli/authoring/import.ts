@@ -5,7 +5,7 @@ import { type CliCommand, EXIT } from "../command";
 import { lines } from "../format";
 import { describeFailure } from "../remedies";
 
-export function addImportCommand(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   program
     .define("import <path>", "import a Terminal-Bench 1 task, or a folder of them")
     .option("--out <folder>", "where the new tasks go, if not in the workspace's tasks/")

@@ -11,7 +11,7 @@ interface LintOptions {
   fix?: boolean;
 }
 
-export function addLintCommand(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   program
     .define("lint [paths...]", "find the faults that a task's files show, without running it")
     .option("--strict", "exit with 1 for warnings too")

@@ -11,7 +11,7 @@ import { printable } from "../../core/use-cases/common";
 import type { CliCommand } from "../command";
 import { lines } from "../format";
 
-export function addShowCommand(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   program
     .define("show <task>", "show what a task's task.toml sets")
     .perform(async ({ workspace }, given: string) => {

@@ -1,23 +1,22 @@
 import { InvalidArgumentError, Option } from "commander";
 import colors from "picocolors";
 import type { EvolveResult, LineageOutcome } from "../../core/evolve/evolve";
-import type { Direction, Effort } from "../../core/evolve/sequence";
+import type { Direction } from "../../core/evolve/sequence";
 import { plural, printable } from "../../core/use-cases/common";
-import { DIRECTIONS, EFFORTS, evolveTasks } from "../../core/use-cases/evolve";
+import { DIRECTIONS, EFFORTS, type EvolveTasks, evolveTasks } from "../../core/use-cases/evolve";
 import { type CliCommand, EXIT } from "../command";
 import { lines, paragraphs, titled } from "../format";
 import { commaList, wholeNumber } from "../options";
-import { formatChildren, writerOptions, type WriterOptions } from "../forge/children";
+import {
+  formatChildren,
+  proposerContextOf,
+  writerOptions,
+  type WriterOptions,
+} from "../forge/writing";
 import { formatSpent } from "../forge/proposal-text";
-import { proposerContextOf } from "../forge/proposals";
 
-interface EvolveOptions extends WriterOptions {
-  generations?: number;
-  effort?: Effort;
-  directions?: Direction[];
-  seed?: number;
+interface Options extends WriterOptions, Omit<EvolveTasks, "paths" | "tokenBudget"> {
   budget?: number;
-  resume?: boolean;
 }
 
 function directionList(text: string): Direction[] {
@@ -28,7 +27,7 @@ function directionList(text: string): Direction[] {
   });
 }
 
-export function addEvolveCommand(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   program
     .define("evolve <paths...>", "make each task harder, generation by generation")
     .with(writerOptions)
@@ -46,18 +45,16 @@ export function addEvolveCommand(program: CliCommand): void {
     .option("--seed <n>", "shuffles the directions; default: 0", wholeNumber(0))
     .option("--budget <tokens>", "the most tokens to spend in this run", wholeNumber(1))
     .option("--resume", "count the generations that exist, and go on from the last")
-    .performInContainers(
-      async ({ runtime, operation }, paths: string[], options: EvolveOptions) => {
-        const request = { ...options, paths, tokenBudget: options.budget };
-        const result = await evolveTasks(proposerContextOf(runtime, options), request, operation);
-        const isComplete = result.lineages.every(({ ended }) => ended === "complete");
-        return {
-          json: result,
-          text: formatResult(result),
-          exit: isComplete ? EXIT.done : EXIT.judgedFailed,
-        };
-      },
-    );
+    .performInContainers(async ({ runtime, operation }, paths: string[], options: Options) => {
+      const request = { ...options, paths, tokenBudget: options.budget };
+      const result = await evolveTasks(proposerContextOf(runtime, options), request, operation);
+      const isComplete = result.lineages.every(({ ended }) => ended === "complete");
+      return {
+        json: result,
+        text: formatResult(result),
+        exit: isComplete ? EXIT.done : EXIT.judgedFailed,
+      };
+    });
 }
 
 const ENDINGS: Record<LineageOutcome["ended"], string> = {

@@ -11,9 +11,9 @@ import type { CliCommand } from "../command";
 import { indent, lines, titled } from "../format";
 import { wholeNumber } from "../options";
 import { formatMeasured, formatPolicy } from "../forge/proposal-text";
-import { proposerContextOf, type ProposerOptions } from "../forge/proposals";
+import { proposerContextOf, type ProposerOptions } from "../forge/writing";
 
-export function addLineageCommand(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   program
     .define("lineage [task]", "show which tasks came from which")
     .option("--policy <policy>", "whose pass rates to show")

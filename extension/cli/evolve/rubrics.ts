@@ -9,7 +9,7 @@ import {
 import type { CliCommand } from "../command";
 import { lines, titled } from "../format";
 
-export function addRubricCommands(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   const parent = program
     .command("rubrics")
     .description("what Evolution's reviewers hold each child to");

@@ -7,10 +7,9 @@ import { forgeTasks, openDrafts } from "../../core/use-cases/forge";
 import { type CliCommand, type ContainerContext, EXIT, type Outcome, usageError } from "../command";
 import { oneLine, paragraphs, table } from "../format";
 import { wholeNumber } from "../options";
-import { formatChildren, writerOptions, type WriterOptions } from "./children";
+import { formatChildren, proposerContextOf, writerOptions, type WriterOptions } from "./writing";
 import { type PlanOptions, planOptions, planSourcesOf } from "./plan-options";
 import { formatProposal, formatSpent } from "./proposal-text";
-import { proposerContextOf } from "./proposals";
 
 interface ForgeOptions extends PlanOptions, WriterOptions {
   manual?: boolean;
@@ -20,7 +19,7 @@ interface ForgeOptions extends PlanOptions, WriterOptions {
 const FIXED_BY_BATCH =
   "rates count cover maxSlack mask action pin ban solver timeLimit paperShifts manual".split(" ");
 
-export function addForgeCommand(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   program
     .define("forge [paths...]", "rewrite tasks toward the target pass rate")
     .with(planOptions)

@@ -5,9 +5,9 @@ import type { CliCommand } from "../command";
 import { paragraphs, table } from "../format";
 import { wholeNumber } from "../options";
 import { formatMeasured, formatPolicy } from "./proposal-text";
-import { proposerContextOf, type ProposerOptions } from "./proposals";
+import { proposerContextOf, type ProposerOptions } from "./writing";
 
-export function addMeasureCommand(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   program
     .define("measure", "probe Forge's children, and refit each action's shift")
     .option("--policy <policy>", "the policy to probe with; default: that of their plan")

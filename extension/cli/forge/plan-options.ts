@@ -1,24 +1,20 @@
 import { InvalidArgumentError, Option } from "commander";
 import type { ActionName } from "../../core/forge/actions";
-import type { SolverName } from "../../core/forge/solver/problem";
 import { EnvwrightError } from "../../core/use-cases/common";
 import { ACTION_NAMES, MASK_NAMES, type PlanSources, SOLVERS } from "../../core/use-cases/forge";
 import type { CliCommand } from "../command";
 import { commaList, numberWhere, positiveNumber, wholeNumber } from "../options";
 
-export interface PlanOptions {
+export interface PlanOptions extends Pick<PlanSources["plan"], "count" | "maxSlack" | "solver"> {
   policy?: string;
   rates?: string;
-  count?: number;
   cover?: [string, number][];
-  maxSlack?: number;
   mask?: string;
   action?: string;
   paperShifts?: boolean;
   budget?: number;
   pin?: string[];
   ban?: string[];
-  solver?: SolverName;
   timeLimit?: number;
 }
 

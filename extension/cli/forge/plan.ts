@@ -10,7 +10,7 @@ import { formatMeasured, formatPolicy } from "./proposal-text";
 
 const MOST_EXCLUDED_SHOWN = 20;
 
-export function addPlanCommand(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   program
     .define("plan [paths...]", "choose a rewrite for each task from its pass rate")
     .with(planOptions)

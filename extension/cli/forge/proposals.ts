@@ -1,8 +1,5 @@
-import type { Runtime } from "../../core/environment/runtime";
 import type { Proposal } from "../../core/review/proposals/proposal";
-import type { ProposerContext } from "../../core/review/proposals/validate";
 import { printable } from "../../core/use-cases/common";
-import { typedModel, typedPolicy } from "../../core/use-cases/policies";
 import {
   acceptProposal,
   diffProposal,
@@ -19,25 +16,8 @@ import { type CliCommand, EXIT, type Outcome } from "../command";
 import { formatDiff, lines } from "../format";
 import { wholeNumber } from "../options";
 import { formatProposal, formatProposalList } from "./proposal-text";
+import { proposerContextOf, type ProposerOptions } from "./writing";
 import { describeFailure } from "../remedies";
-
-export interface ProposerOptions {
-  model?: string;
-  policy?: string;
-  probe?: number;
-  record?: string;
-}
-
-export function proposerContextOf(runtime: Runtime, options: ProposerOptions): ProposerContext {
-  const { model, policy, probe, record } = options;
-  return {
-    runtime,
-    access: { record },
-    model: typedModel(model),
-    policy: typedPolicy(policy),
-    trials: probe,
-  };
-}
 
 function outcomeOf(proposal: Proposal, text = formatProposal(proposal)): Outcome {
   return { json: { proposals: [proposal] }, text };
@@ -48,7 +28,7 @@ function judgedOutcome(proposal: Proposal): Outcome {
   return { ...outcomeOf(proposal), exit };
 }
 
-export function addProposalCommands(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   const proposals = program
     .command("proposals")
     .description("review what Forge, the Rigger and Evolution propose");
@@ -90,9 +70,9 @@ function addJudging(parent: CliCommand): void {
   parent
     .define("new <task>", "start your own edit of a task, to verify before it replaces the task")
     .option("--reason <text>", "why, for the record")
-    .perform(async ({ workspace }, task: string, options: { reason?: string }) => {
-      return outcomeOf(await proposeEdit(workspace, workspace.locate(task), options.reason));
-    });
+    .perform(async ({ workspace }, task: string, options: { reason?: string }) =>
+      outcomeOf(await proposeEdit(workspace, workspace.locate(task), options.reason)),
+    );
 
   parent
     .define("validate <id>", "check a proposal's files as they are now")

@@ -2,24 +2,25 @@ import colors from "picocolors";
 import { policyLabel } from "../../core/use-cases/policies";
 import type { Coevolution } from "../../core/rigger/coevolution/record";
 import type { HeldOutResult } from "../../core/rigger/skills/compare";
-import { formatRate, plural, printable, withErrors } from "../../core/use-cases/common";
-import { coevolveTasks, DEFAULT_ROUNDS, describeGain, gainOver } from "../../core/use-cases/rig";
+import { plural, printable } from "../../core/use-cases/common";
+import {
+  type CoevolveInput,
+  coevolveTasks,
+  DEFAULT_ROUNDS,
+  describeGain,
+  gainOver,
+} from "../../core/use-cases/rig";
 import type { CliCommand } from "../command";
-import { paragraphs, table } from "../format";
+import { lines, paragraphs, table } from "../format";
 import { wholeNumber } from "../options";
 import { rigInput, rigOptions, type RigOptions } from "./rig-options";
-import { TRIALS_OPTION } from "./skills";
+import { scoreCells, TRIALS_OPTION } from "./skills";
 
 const CHART_WIDTH = 31;
 
-interface Options extends RigOptions {
-  heldOut: string[];
-  rounds?: number;
-  batch?: number;
-  trials?: number;
-}
+type Options = RigOptions & Pick<CoevolveInput, "heldOut" | "rounds" | "batch" | "trials">;
 
-export function addCoevolve(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   program
     .define("coevolve <paths...>", "rig, learn skills and measure, in rounds")
     .with(rigOptions)
@@ -39,18 +40,14 @@ function formatRun({ policy, heldOut, rounds, status }: Coevolution): string {
   const rows = rounds.map(({ number, proposals, accepted, result }) => [
     String(number),
     proposals ? `${accepted ?? "?"} of ${proposals.length}` : "",
-    ...(result
-      ? [
-          String(result.skills),
-          withErrors(formatRate(result), result),
-          result.meanSteps?.toFixed(1) ?? "",
-          plot(result),
-        ]
-      : []),
+    ...(result ? [String(result.skills), ...scoreCells(result), plot(result)] : []),
   ]);
   const gain = gainOver(rounds);
   const axis = `${"0".padEnd((CHART_WIDTH - 3) / 2)}${"0.5".padEnd((CHART_WIDTH + 1) / 2)}1`;
   const waiting = rounds.at(-1)?.proposals?.join(", ") ?? "";
+  const notes = rounds.flatMap((round) =>
+    round.notes.map((note) => `Round ${round.number}: ${note}`),
+  );
   const next = {
     review: `Paused for review of ${waiting}. Decide with "envwright proposals", then run the same command again. With --accept it does not pause.`,
     budget: "The budget is spent. Run the same command again to go on.",
@@ -61,10 +58,7 @@ function formatRun({ policy, heldOut, rounds, status }: Coevolution): string {
     printable(`${policyLabel(policy)} on ${plural(heldOut.length, "held-out task")}`),
     table(["Round", "Accepted", "Skills", "Pass rate", "Steps", axis], rows),
     gain && describeGain(gain),
-    rounds
-      .flatMap(({ number, notes }) => notes.map((note) => `Round ${number}: ${note}`))
-      .map((note) => colors.dim(printable(note)))
-      .join("\n"),
+    lines(...notes.map((note) => colors.dim(printable(note)))),
     next[status],
   );
 }

@@ -1,6 +1,6 @@
 // The options that `rig` and `coevolve` share.
 import { InvalidArgumentError, Option } from "commander";
-import type { Preset, Target } from "../../core/rigger/target";
+import type { Target } from "../../core/rigger/target";
 import { typedModel, typedPolicy } from "../../core/use-cases/policies";
 import { type LearnInput, parseBand, PRESETS, type RigInput } from "../../core/use-cases/rig";
 import type { Band } from "../../core/workspace/settings";
@@ -13,15 +13,12 @@ export interface LearnOptions {
   record?: string;
 }
 
-export interface RigOptions extends LearnOptions {
+type Setting = "preset" | "seed" | "maxRollouts" | "maxTokens" | "accept";
+
+export interface RigOptions extends LearnOptions, Pick<RigInput, Setting> {
   band?: Band;
   steps?: Band;
   weakness?: string;
-  preset: Preset;
-  seed?: number;
-  maxRollouts?: number;
-  maxTokens?: number;
-  accept?: boolean;
 }
 
 export const POLICY_OPTION = [

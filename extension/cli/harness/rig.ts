@@ -13,7 +13,7 @@ interface Options extends RigOptions {
   diagnoseFrom?: string;
 }
 
-export function addRig(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   program
     .define("rig <paths...>", "propose a harness that brings each task to a target")
     .with(rigOptions)

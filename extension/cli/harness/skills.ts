@@ -36,7 +36,7 @@ export const TRIALS_OPTION = [
   wholeNumber(1),
 ] as const;
 
-export function addSkills(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   const skills = program
     .command("skills")
     .description(`learn advice from wins and losses, for the policy ${WITH_SKILLS}POLICY`);
@@ -85,14 +85,16 @@ function formatSkills(skills: Skill[]): string {
   return table(["File", "Skill", "Author"], rows);
 }
 
+export function scoreCells(scores: Comparison["with"]): string[] {
+  return [withErrors(formatRate(scores), scores), scores.meanSteps?.toFixed(1) ?? ""];
+}
+
 function formatComparison(comparison: Comparison): string {
   const { policy, skills, leftOut, tasks, gain } = comparison;
   const rows = [...tasks, { ...comparison, path: "All" }].map((row) => [
     printable(row.path),
-    ...[row.without, row.with].flatMap((side) => [
-      withErrors(formatRate(side), side),
-      side.meanSteps?.toFixed(1) ?? "",
-    ]),
+    ...scoreCells(row.without),
+    ...scoreCells(row.with),
   ]);
   return paragraphs(
     printable(`${policyLabel(policy)}, without and with ${plural(skills, "skill")}`),

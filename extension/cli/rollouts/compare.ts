@@ -16,7 +16,7 @@ const SIGNS: Record<AlignedRow["kind"], string> = {
   "right-only": ">",
 };
 
-export function addCompareCommand(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   program
     .define("compare <left> <right>", "line up two trajectories, and mark where they first differ")
     .perform(async ({ workspace }, left: string, right: string) => {

@@ -12,7 +12,7 @@ interface RatesOptions {
   csv?: boolean;
 }
 
-export function addRatesCommand(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   program
     .define("rates [paths...]", "show each task's pass rate, by policy and harness")
     .option(

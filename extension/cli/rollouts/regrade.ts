@@ -9,7 +9,7 @@ interface RegradeOptions {
   harness?: string;
 }
 
-export function addRegradeCommand(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   program
     .define("regrade <file>", "replay a trajectory against the task as it is now")
     .option("--task <dir>", "the task, if not the one that the trajectory names")

@@ -1,17 +1,20 @@
 import { Option } from "commander";
 import { SETTINGS_FILE } from "../../core/use-cases/common";
 import { openPolicy, policyOrDefault, typedPolicy } from "../../core/use-cases/policies";
-import { loadRunSubject, planRun, resumeRun, startRun } from "../../core/use-cases/run";
+import {
+  loadRunSubject,
+  planRun,
+  resumeRun,
+  type RunInput,
+  startRun,
+} from "../../core/use-cases/run";
 import { type CliCommand, type ContainerContext, type Outcome, usageError } from "../command";
 import { type LimitOptions, limitOptions, limitsOf, positiveNumber, wholeNumber } from "../options";
 import { jobOutcome } from "./job-report";
 
-interface RunOptions extends LimitOptions {
+interface RunOptions extends LimitOptions, Pick<RunInput, "trials" | "seed" | "adaptive"> {
   policy?: string;
-  trials?: number;
   harness?: string;
-  seed?: number;
-  adaptive?: boolean;
   estimate?: boolean;
   record?: string;
   resume?: string;
@@ -27,7 +30,7 @@ const FIXED_BY_JOB =
     " ",
   );
 
-export function addRunCommand(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   program
     .define("run [paths...]", "run rollouts, and measure pass rates")
     .option(

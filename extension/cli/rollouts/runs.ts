@@ -29,7 +29,7 @@ interface ImportOptions {
   policy?: string;
 }
 
-export function addRunsCommands(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   const runs = program.command("runs").description("list, import and remove jobs");
 
   runs

@@ -26,7 +26,7 @@ interface TraceOptions {
   full?: boolean;
 }
 
-export function addTraceCommand(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   program
     .define("trace <file>", "show an ATIF trajectory, or a trial's folder, step by step")
     .option("--full", "show long texts whole")

@@ -23,7 +23,7 @@ const STEPS: [title: string, command: string][] = [
   ["See what waits for review", "proposals list"],
 ];
 
-export function addDemoCommand(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   program
     .define("demo <folder>", "copy the samples there, and take them through the main job")
     .option("--copy-only", "run nothing")

@@ -4,7 +4,7 @@ import { newTaskFolder } from "../../core/use-cases/authoring";
 import type { CliCommand } from "../command";
 import { shownPath } from "../format";
 
-export function addConnectCommand(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   program
     .define("connect <url> <name>", "create a task that is played on an OpenEnv server")
     .option("--token-variable <name>", "the host variable that holds the server's token")

@@ -37,7 +37,7 @@ const share = numberWhere(
 );
 const reward = numberWhere(() => true, "Give a number.");
 
-export function addExportCommands(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   program
     .define("export [paths...]", "write gold tasks as a Harbor dataset")
     .requiredOption("-o, --out <dir>", "a new or empty folder")

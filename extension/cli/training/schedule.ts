@@ -2,18 +2,13 @@ import { InvalidArgumentError, Option } from "commander";
 import colors from "picocolors";
 import type { ScheduleStatus } from "../../core/training/schedule/schedule";
 import type { Tally } from "../../core/training/schedule/scheduler";
-import { schedule } from "../../core/use-cases/schedule";
+import { schedule, type ScheduleInput } from "../../core/use-cases/schedule";
 import { plural, printable } from "../../core/use-cases/common";
 import { type CliCommand, type Outcome, usageError } from "../command";
 import { paragraphs, table } from "../format";
 import { withAction } from "../remedies";
 
-interface ScheduleOptions {
-  report?: Tally;
-  task?: string;
-  reset?: boolean;
-  flagged?: boolean;
-}
+type ScheduleOptions = Pick<ScheduleInput, "report" | "task" | "reset"> & { flagged?: boolean };
 
 function tally(text: string): Tally {
   const [, total, count] = (/^\s*(\d+(?:\.\d+)?)\s*\/\s*(\d{1,9})\s*$/.exec(text) ?? []).map(
@@ -23,7 +18,7 @@ function tally(text: string): Tally {
   throw new InvalidArgumentError("Give the wins and the rollouts, as in 7/8.");
 }
 
-export function addScheduleCommand(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   program
     .define("schedule <root>", "give a lineage's current task, and take its rewards")
     .option("--report <wins/n>", "the sum of the rewards of n rollouts, as in 7/8", tally)

@@ -10,11 +10,9 @@ import {
 } from "../../core/use-cases/common";
 import type { ServedTotals } from "../../core/training/serve/journal";
 import { serve, SERVE_DEFAULTS, TOKEN_VARIABLE } from "../../core/use-cases/serve";
-import { type CliCommand, type Context, type Outcome, runtimeFor } from "../command";
+import type { CliCommand, ContainerContext, Outcome } from "../command";
 import { shownPath } from "../format";
 import {
-  type ContainerOptions,
-  containerOptions,
   type LimitOptions,
   limitOptions,
   limitsOf,
@@ -24,7 +22,7 @@ import {
 } from "../options";
 import { describeFailure } from "../remedies";
 
-interface ServeOptions extends ContainerOptions, LimitOptions {
+interface ServeOptions extends LimitOptions {
   json?: boolean;
   harness?: string;
   port: number;
@@ -41,7 +39,7 @@ const portNumber = numberWhere(
   "Give a port from 0 to 65535.",
 );
 
-export function addServeCommand(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   const { port, address, policy, idleTimeoutSec, maxMessageKb, episodes } = SERVE_DEFAULTS;
   program
     .define("serve [paths...]", "offer tasks to a trainer over OpenEnv")
@@ -60,12 +58,12 @@ export function addServeCommand(program: CliCommand): void {
     )
     .option("--max-message <kb>", "the largest message from a client", wholeNumber(1), maxMessageKb)
     .addHelpText("after", `\nIt runs until Ctrl-C. --jobs is ${episodes} by default.`)
-    .with(containerOptions)
-    .perform(serveUntilStopped);
+    .setOptionValueWithSource("jobs", episodes, "default")
+    .performInContainers(serveUntilStopped);
 }
 
 async function serveUntilStopped(
-  { workspace, operation }: Context,
+  { runtime, operation }: ContainerContext,
   paths: string[],
   options: ServeOptions,
 ): Promise<Outcome> {
@@ -77,7 +75,6 @@ async function serveUntilStopped(
     const line = `[${episodes}] ${task.name}, ${plural(steps ?? 0, "step")}: ${result}`;
     process.stderr.write(`${printable(line)}\n`);
   };
-  const runtime = await runtimeFor(workspace, { jobs: SERVE_DEFAULTS.episodes, ...options });
   const request = {
     paths,
     harness: options.harness,

@@ -22,7 +22,7 @@ const DECIDING: [string, DecisionKind, string][] = [
   ["needs-fix", "needs-fix", "send tasks back for a fix"],
 ];
 
-export function addReviewCommand(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   const review = program.command("review").description("work through incoming bundles");
   review
     .define("list [paths...]", "show what waits, grouped by finding", { isDefault: true })

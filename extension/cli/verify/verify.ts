@@ -14,7 +14,7 @@ interface VerifyFlags {
   markdown?: string;
 }
 
-export function addVerifyCommand(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   program
     .define("verify [paths...]", "run tasks in containers, and try to break them")
     .option("--checks <names>", "only these checks, such as oracle,nop", commaList)

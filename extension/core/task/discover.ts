@@ -40,6 +40,11 @@ export function noTaskNamed(): EnvwrightError {
   );
 }
 
+/** Like `resolveTasks`, with the current folder as the default. */
+export function tasksAt(workspace: Workspace, paths: string[]): Promise<string[]> {
+  return resolveTasks(workspace, paths.length ? paths : ["."]);
+}
+
 /** The tasks that the given paths name. Each path must hold at least one. */
 export async function resolveTasks(workspace: Workspace, paths: string[]): Promise<string[]> {
   const folders = new Set<string>();

@@ -1,7 +1,7 @@
 // Handing tasks and rollouts to a trainer as files. Paths are absolute, or as the user typed them.
 import type { Runtime } from "../environment/runtime";
 import { taskPaths } from "../harness/load";
-import { resolveTasks } from "../task/discover";
+import { tasksAt } from "../task/discover";
 import * as chat from "../training/export/chat";
 import * as dataset from "../training/export/export";
 import type { Operation } from "../util/operation";
@@ -26,8 +26,7 @@ export async function exportDataset(
 ): Promise<dataset.Exported & { warnings: { path: string; message: string }[] }> {
   const { workspace } = runtime;
   const harness = input.harness ? await openHarness(workspace, input.harness) : undefined;
-  const given = taskPaths(paths, harness);
-  const folders = await resolveTasks(workspace, given.length ? given : ["."]);
+  const folders = await tasksAt(workspace, taskPaths(paths, harness));
   const request = { ...input, folders, harness, out: workspace.locate(input.out) };
   const exported = await dataset.exportDataset(runtime, request, operation);
   const warnings = exported.tasks.flatMap(({ source: { path }, warnings }) =>
@@ -42,11 +41,8 @@ export async function exportChats(
   operation: Operation,
 ): Promise<chat.ChatExport> {
   const tasks = await loadReadableTasks(paths, { workspace, operation });
-  return chat.exportChats(
-    workspace,
-    { ...input, tasks, out: workspace.locate(input.out) },
-    operation,
-  );
+  const request = { ...input, tasks, out: workspace.locate(input.out) };
+  return chat.exportChats(workspace, request, operation);
 }
 
 export function describeChats({ conversations, leftOut }: chat.ChatExport, out: string): string[] {

@@ -44,11 +44,8 @@ export async function newHarness(
   task: string,
   options: authoring.NewHarness,
 ): Promise<authoring.WrittenHarness> {
-  const written = await authoring.createHarness(
-    workspace,
-    await loadTask(workspace.locate(task)),
-    options,
-  );
+  const loaded = await loadTask(workspace.locate(task));
+  const written = await authoring.createHarness(workspace, loaded, options);
   await recordPlaces(workspace);
   return written;
 }

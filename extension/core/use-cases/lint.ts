@@ -1,5 +1,5 @@
 // Finding the faults that files show without being run, and fixing them.
-import { resolveTasks } from "../task/discover";
+import { tasksAt } from "../task/discover";
 import { fixTask } from "../task/lint/fix";
 import { type LintFinding, lintTask } from "../task/lint/lint";
 import { TaskTracker } from "../task/tracker";
@@ -22,7 +22,7 @@ export async function lintTasks(
 ): Promise<LintedTask[]> {
   const levels = workspace.settings.rules;
   const tasks: LintedTask[] = [];
-  const folders = await resolveTasks(workspace, paths.length ? paths : ["."]);
+  const folders = await tasksAt(workspace, paths);
   // With a look before and after, a task that was also moved or copied is still known.
   if (fix) await TaskTracker.read(workspace, folders);
   for (const folder of folders) {

@@ -18,12 +18,14 @@ export interface Unreadable {
   failure: Failure;
 }
 
+type Loaded<T> = { tasks: T[]; unreadable: Unreadable[] };
+
 /** One broken task does not hold up the others. */
 async function loadEach<T extends RatedTask>(
   paths: string[],
   { workspace, operation }: Context,
   load: (folder: string) => Promise<T>,
-): Promise<{ tasks: T[]; unreadable: Unreadable[] }> {
+): Promise<Loaded<T>> {
   const loaded = await pLimit(8).map(await resolveTasks(workspace, paths), (folder) => {
     operation.signal.throwIfAborted();
     return load(folder).catch((error: unknown): Unreadable => {
@@ -40,10 +42,7 @@ async function loadEach<T extends RatedTask>(
 }
 
 /** The tasks at or below these paths, which are absolute or as the user typed them. */
-export function loadTasks(
-  paths: string[],
-  context: Context,
-): Promise<{ tasks: Task[]; unreadable: Unreadable[] }> {
+export function loadTasks(paths: string[], context: Context): Promise<Loaded<Task>> {
   return loadEach(paths, context, loadTask);
 }
 
@@ -53,11 +52,8 @@ async function loadReadable<T extends RatedTask>(
   context: Context,
   load: (folder: string) => Promise<T>,
 ): Promise<T[]> {
-  const { tasks, unreadable } = await loadEach(
-    paths.length ? paths : [context.workspace.root],
-    context,
-    load,
-  );
+  const given = paths.length ? paths : [context.workspace.root];
+  const { tasks, unreadable } = await loadEach(given, context, load);
   for (const { path, failure } of unreadable) {
     const message = `${path} is left out. ${describeFailure(failure)}`;
     context.operation.report({ type: "note", message, action: failure.action });

@@ -4,10 +4,8 @@ import { type ModelSpec, parseModel } from "../model/spec";
 import { parsePolicy, type PolicySpec } from "../policy/spec";
 import type { Workspace } from "../workspace/workspace";
 
-export { openModel } from "../model/open";
 export { parseModel } from "../model/spec";
-export { policyLabel } from "../policy/policy";
-export { programOf } from "../policy/policy";
+export { policyLabel, programOf } from "../policy/policy";
 export { parsePolicy } from "../policy/spec";
 export { openPolicy } from "../rollout/open-policy";
 export { HIDDEN } from "../util/secrets";

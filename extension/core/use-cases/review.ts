@@ -14,7 +14,7 @@ import { Reviews } from "../review/reviews";
 import { findDuplicates, markRejected } from "../review/duplicates";
 import { type Bundle, groupByFinding, readBundles } from "../review/triage";
 import * as waivers from "../review/waive";
-import { resolveTasks } from "../task/discover";
+import { tasksAt } from "../task/discover";
 import { requireTaskFolder } from "../task/task";
 import { TaskTracker } from "../task/tracker";
 import type { Workspace } from "../workspace/workspace";
@@ -32,10 +32,6 @@ export interface DecisionRequest {
   rule?: string;
   /** The task that is kept in their place. */
   duplicateOf?: string;
-}
-
-function tasksAt(workspace: Workspace, paths: string[]): Promise<string[]> {
-  return resolveTasks(workspace, paths.length ? paths : ["."]);
 }
 
 export async function readQueue(workspace: Workspace, paths: string[]): Promise<Bundle[]> {

@@ -69,11 +69,8 @@ export async function rigTasks(
   operation: Operation,
 ): Promise<RigResult> {
   const { workspace } = runtime;
-  const policy = await openPolicy(
-    policyOrDefault(workspace, input.policy),
-    workspace,
-    input.access,
-  );
+  const spec = policyOrDefault(workspace, input.policy);
+  const policy = await openPolicy(spec, workspace, input.access);
   const designer = await openDesigner(workspace, input);
   const { tasks, unreadable } = await loadTasks(input.paths, { workspace, operation });
   const result = await rig(inContainers(runtime), { ...input, tasks, policy, designer }, operation);

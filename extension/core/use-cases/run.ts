@@ -1,7 +1,6 @@
 // Running rollouts into a job, and going on with one.
 import type { EnvironmentWrapper } from "../environment/environment";
 import type { Runtime } from "../environment/runtime";
-import { EnvwrightError } from "../errors/errors";
 import { taskPaths } from "../harness/load";
 import type { ModelAccess } from "../model/open";
 import type { PolicySpec } from "../policy/spec";
@@ -15,6 +14,7 @@ import { findJob, type Job } from "../runs/jobs/jobs";
 import { resumeAction } from "../runs/jobs/resume-action";
 import type { Trial } from "../runs/jobs/trials";
 import { type Statistics, statisticsOf } from "../runs/rates/statistics";
+import { noTaskNamed } from "../task/discover";
 import type { Task } from "../task/task";
 import { groupBy } from "../util/group";
 import type { Operation } from "../util/operation";
@@ -62,12 +62,8 @@ export async function loadRunSubject(
 ): Promise<RunSubject> {
   const harness = harnessFolder ? await openHarness(context.workspace, harnessFolder) : undefined;
   const given = taskPaths(paths, harness);
-  if (given.length) return { ...(await loadTasks(given, context)), harness };
-  throw new EnvwrightError(
-    "usage",
-    "No task is named.",
-    'Give a folder, such as "." for all tasks.',
-  );
+  if (!given.length) throw noTaskNamed();
+  return { ...(await loadTasks(given, context)), harness };
 }
 
 /** Runs nothing. */

@@ -1,8 +1,8 @@
 // Offering tasks over OpenEnv, and playing tasks that another server offers.
 import type { Runtime } from "../environment/runtime";
-import { EnvwrightError } from "../errors/errors";
 import { taskPaths } from "../harness/load";
 import { inContainers } from "../rollout/host";
+import { noTaskNamed } from "../task/discover";
 import { type RunningServer, type ServeRequest, startServer } from "../training/serve/server";
 import type { Operation } from "../util/operation";
 import { openHarness } from "./harness";
@@ -26,8 +26,7 @@ export async function serve(
   const { workspace } = runtime;
   const harness = input.harness ? await openHarness(workspace, input.harness) : undefined;
   const given = taskPaths(paths, harness);
-  if (!given.length)
-    throw new EnvwrightError("usage", "No task is named.", 'Give a folder, such as "." for all.');
+  if (!given.length) throw noTaskNamed();
   const tasks = await loadReadableTasks(given, { workspace, operation });
   return startServer(inContainers(runtime), { ...input, tasks, harness }, operation);
 }

@@ -2,7 +2,7 @@
 import type { Runtime } from "../environment/runtime";
 import { writeAtomic } from "../files/files";
 import type { Harness } from "../harness/load";
-import { resolveTasks } from "../task/discover";
+import { tasksAt } from "../task/discover";
 import type { Task } from "../task/task";
 import type { Operation } from "../util/operation";
 import { junitReport } from "../verify/reports/junit";
@@ -30,7 +30,7 @@ export async function verifyPaths(
   operation: Operation,
 ): Promise<Verification[]> {
   const { workspace } = runtime;
-  const folders = await resolveTasks(workspace, paths.length ? paths : ["."]);
+  const folders = await tasksAt(workspace, paths);
   const tasks = await verifyTasks(runtime, folders, options, operation);
   if (junit) await writeAtomic(workspace.locate(junit), junitReport(tasks, strict));
   if (markdown) await writeAtomic(workspace.locate(markdown), markdownReport(tasks));

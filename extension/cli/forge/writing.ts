@@ -1,8 +1,28 @@
-// What the commands that write children share.
+// What the commands that write or measure children share.
+import type { Runtime } from "../../core/environment/runtime";
 import type { Proposal } from "../../core/review/proposals/proposal";
+import type { ProposerContext } from "../../core/review/proposals/validate";
+import { typedModel, typedPolicy } from "../../core/use-cases/policies";
 import type { CliCommand } from "../command";
 import { formatProposal, formatProposalList } from "./proposal-text";
-import type { ProposerOptions } from "./proposals";
+
+export interface ProposerOptions {
+  model?: string;
+  policy?: string;
+  probe?: number;
+  record?: string;
+}
+
+export function proposerContextOf(runtime: Runtime, options: ProposerOptions): ProposerContext {
+  const { model, policy, probe, record } = options;
+  return {
+    runtime,
+    access: { record },
+    model: typedModel(model),
+    policy: typedPolicy(policy),
+    trials: probe,
+  };
+}
 
 export interface WriterOptions extends ProposerOptions {
   accept?: boolean;

@@ -9,11 +9,8 @@ import {
 import { quote } from "../../core/use-cases/common";
 import type { CliCommand } from "../command";
 import { lines, shownPath } from "../format";
-import { addImportCommand } from "./import";
-import { addLintCommand } from "./lint";
-import { addShowCommand } from "./show";
 
-export function addAuthoringCommands(program: CliCommand): void {
+export function addCommands(program: CliCommand): void {
   const templates = Object.entries(TEMPLATES).map(
     ([name, { description }]) => `  ${name.padEnd(12)}${description}`,
   );
@@ -57,8 +54,4 @@ export function addAuthoringCommands(program: CliCommand): void {
         ),
       };
     });
-
-  addImportCommand(program);
-  addShowCommand(program);
-  addLintCommand(program);
 }

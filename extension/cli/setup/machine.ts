@@ -7,14 +7,11 @@ import { type CliCommand, EXIT, runtimeFor } from "../command";
 import { indent, lines } from "../format";
 import { type ContainerOptions, sandboxOption, wholeNumber } from "../options";
 import { withAction } from "../remedies";
-import { addDemoCommand } from "./demo";
 
 const COLORS = { ok: colors.green, limited: colors.yellow, missing: colors.red };
 const MESSAGE_COLUMN = 18;
 
-export function addSetupCommands(program: CliCommand): void {
-  addDemoCommand(program);
-
+export function addCommands(program: CliCommand): void {
   program
     .define("doctor", "say what is there, and what is missing")
     .addOption(sandboxOption())
