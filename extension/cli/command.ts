@@ -14,9 +14,10 @@ import {
 import { findWorkspace } from "../core/use-cases/workspace";
 import type { Workspace } from "../core/workspace/workspace";
 import { indent } from "./format";
+import { toJson } from "./json";
 import { type ContainerOptions, containerOptions } from "./options";
 import { ProgressDisplay } from "./progress";
-import { toJson, withAction } from "./remedies";
+import { withAction } from "./remedies";
 
 export const EXIT = { done: 0, judgedFailed: 1, couldNotBeDone: 2 } as const;
 

@@ -70,12 +70,8 @@ export function describeFailure(failure: Failure): string {
 /** The first of these in a record is the sentence that its action belongs to. */
 const SENTENCES = ["remedy", "fix", "reason", "message"];
 
-/** What `--json` prints. Scripts show a `remedy` as it is, so it names the command too. */
-export function toJson(document: unknown): string {
-  return JSON.stringify(document, (_key, value: unknown) => wordedRecord(value), 2);
-}
-
-function wordedRecord(value: unknown): unknown {
+/** Scripts show a `remedy` as it is, so in `--json` it names the command too. */
+export function wordedRecord(value: unknown): unknown {
   if (typeof value !== "object" || !value || !("action" in value) || !value.action) return value;
   const record: Record<string, unknown> = value;
   const { data: action } = actionSchema.safeParse(value.action);

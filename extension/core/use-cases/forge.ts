@@ -35,11 +35,20 @@ export interface Accepting extends Watcher {
 
 async function locate(
   workspace: Workspace,
-  { paths, ratesFile: typed, ...rest }: PlanSources,
+  { paths, ratesFile: typed, plan, ...rest }: PlanSources,
 ): Promise<SeedSources & { plan: PlanRequest }> {
   const ratesFile =
     typed && (path.isAbsolute(typed) ? typed : workspace.relative(workspace.locate(typed)));
-  return { ...rest, ratesFile, folders: await resolveTasks(workspace, paths) };
+  const folders = await resolveTasks(workspace, paths);
+  // A pin or a ban has a task's name, or its path as it was typed.
+  const fromRoot = <Rule extends { task?: string }>(rule: Rule): Rule => {
+    const folder = rule.task && workspace.locate(rule.task);
+    return folder && folders.includes(folder)
+      ? { ...rule, task: workspace.relative(folder) }
+      : rule;
+  };
+  const rules = { pins: plan.pins?.map(fromRoot), bans: plan.bans?.map(fromRoot) };
+  return { ...rest, ratesFile, folders, plan: { ...plan, ...rules } };
 }
 
 /** Without paths it plans for the tasks of the rates file, or else for those in the current folder. */
@@ -51,7 +60,7 @@ export async function planRewrites(
   const paths = request.paths.length || request.ratesFile ? request.paths : ["."];
   const sources = await locate(workspace, { ...request, paths });
   const input = await gatherSeeds(workspace, sources, operation);
-  const plan = await solvePlan(input, request.plan, operation.signal);
+  const plan = await solvePlan(input, sources.plan, operation.signal);
   if (plan.problem) requireChoices(plan);
   return plan;
 }

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { describeFailure, toJson } from "../../../extension/cli/remedies";
+import { toJson } from "../../../extension/cli/json";
+import { describeFailure } from "../../../extension/cli/remedies";
 import { EnvwrightError, failureSchema } from "../../../extension/core/errors/errors";
 import { findingFrom } from "../../../extension/core/task/finding";
 import manifest from "../../../package.json";
