@@ -4,6 +4,7 @@ import { type ModelSpec, parseModel } from "../model/spec";
 import { parsePolicy, type PolicySpec } from "../policy/spec";
 import type { Workspace } from "../workspace/workspace";
 
+export { openModel } from "../model/open";
 export { parseModel } from "../model/spec";
 export { policyLabel, programOf } from "../policy/policy";
 export { parsePolicy } from "../policy/spec";
