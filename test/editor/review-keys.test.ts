@@ -2,14 +2,17 @@ import { expect, test } from "vitest";
 import { runCli } from "../support/cli";
 import { editorSession } from "../support/editor-session";
 import { eventually } from "../support/workbench";
-import { taskFiles } from "../support/workspace";
+import { taskFiles, writeFiles } from "../support/workspace";
 
 const NAMES = Array.from({ length: 20 }, (_, index) => `bundle-${index + 10}`);
 
-const session = editorSession(
-  Object.assign({}, ...NAMES.map((name) => taskFiles(`incoming/${name}`))),
-  { prepare: (root) => runCli(root, ["verify", ".", "--checks", "static"]) },
-);
+// Each has its own content, since a decision on one would cover its identical copies.
+const bundle = (name: string, content: string) =>
+  taskFiles(`incoming/${name}`, { "environment/name.txt": content });
+
+const session = editorSession(Object.assign({}, ...NAMES.map((name) => bundle(name, name))), {
+  prepare: (root) => runCli(root, ["verify", ".", "--checks", "static"]),
+});
 
 async function openFirst() {
   await session.ui.row("Review", /^bundle-10/).click();
@@ -47,4 +50,28 @@ test("a key that is pressed as soon as the next row has the focus acts on that r
     await eventually(() => read(`reviews/incoming/${name}.decision.json`)).toContain(
       `Mend ${name}.`,
     );
+});
+
+test("rejecting a task that has a copy asks which is kept, and an edit leaves it barred", async () => {
+  const { ui, editor, root, read } = session;
+  writeFiles(root, { ...bundle("a-first", "same"), ...bundle("a-second", "same") });
+  await ui.startOnTask("a-second", "Reject Task…");
+  await ui.answer("Reject a-second", "We have it.");
+  await ui.question.getByText("Reject every copy").waitFor();
+  await editor.screenshot("reject-copy");
+  await ui.choose("Keep incoming/a-first");
+  await eventually(() => read("reviews/incoming/a-second.decision.json")).toContain("a-first");
+  await ui.row("Tasks", /^a-second.*rejected/).click();
+  expect(await ui.rows("Tasks")).toContain("a-first, not verified");
+  writeFiles(root, { "incoming/a-second/instruction.md": "Write 42 to /app/answer.txt.\n" });
+  await editor.webview().getByText("It stays barred").waitFor();
+  await editor.screenshot("still-barred");
+});
+
+test("an edit as a proposal opens a draft beside the task", async () => {
+  const { ui, editor } = session;
+  await ui.fromMenu(ui.row("Tasks", /^a-first,/), "Edit as a Proposal");
+  await ui.row("Review", /^a-first, draft/).waitFor();
+  await editor.webview().getByText("An edit of incoming/a-first").first().waitFor();
+  await editor.screenshot("edit-proposal");
 });

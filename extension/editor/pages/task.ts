@@ -61,7 +61,7 @@ function relatedTo(
     children: family.childrenOf(folder).map(named),
     duplicates: (catalog.duplicates.get(folder) ?? []).map((twin) => ({
       ...named(twin),
-      note: `${Math.floor(100 * twin.similarity)}% alike`,
+      note: `${Math.floor(100 * twin.similarity)}% alike${twin.isRejected ? ", rejected" : ""}`,
     })),
     harnesses: catalog.harnesses
       .filter((each) => !each.failure && each.task === place)
