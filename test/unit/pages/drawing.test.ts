@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import type { LaneStep } from "../../../extension/core/runs/views/lanes";
 import { spansOf } from "../../../webview/shared/ui/ansi";
 import { columnsOf } from "../../../webview/shared/charts/columns";
+import { fromZero } from "../../../webview/shared/charts/marks";
 
 const pieces = fc.constantFrom(
   ...["\x1b", "[", "]", "8;;", "31", "38;5;", "38;2;", "0", "8", ";", "m", "2J", "\x07", "\r"],
@@ -44,4 +45,9 @@ test("a column of many steps gives a rare failure its share, and opens it", () =
     },
     { from: 101, to: 150, shares: [{ status: "ok", share: 1 }] },
   ]);
+});
+
+test("an axis has a length where every mean is 0, and is fitted otherwise", () => {
+  expect(fromZero([{ y: 0 }, { y: 0 }]).domain).toEqual([0, 1]);
+  expect(fromZero([{ y: 0 }, { y: 0.5 }]).domain).toBeUndefined();
 });

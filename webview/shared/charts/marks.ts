@@ -38,6 +38,11 @@ export function titled(label: string): Plot.ScaleOptions {
   return { label, labelAnchor: "center", labelArrow: false };
 }
 
+/** Where every value is 0, a fitted scale would have no length, and print its tick as 0.000000. */
+export function fromZero(dots: { y: number }[]): Plot.ScaleOptions {
+  return dots.some(({ y }) => y > 0) ? { zero: true, nice: true } : { domain: [0, 1] };
+}
+
 export function bandMark([low, high]: Band): Plot.Markish {
   return Plot.rect([{ low, high }], { y1: "low", y2: "high", fill: "var(--band)" });
 }
@@ -57,16 +62,10 @@ export function measurementMarks<T extends Measurement>(
 ): Plot.Markish[] {
   const at = { x: "x", y: "y" };
   const ranges = dots.flatMap(({ x, interval }) =>
-    interval ? { x, low: interval[0], high: interval[1] } : [],
+    interval ? { x, y1: interval[0], y2: interval[1] } : [],
   );
   return [
-    Plot.ruleX(ranges, {
-      x: "x",
-      y1: "low",
-      y2: "high",
-      stroke: "var(--interval)",
-      strokeWidth: 4,
-    }),
+    Plot.ruleX(ranges, { x: "x", y1: "y1", y2: "y2", stroke: "var(--interval)", strokeWidth: 4 }),
     Plot.dot(dots, { ...at, r: 4.5, fill: "var(--measured)", render: clickable(dots, tip, open) }),
     suspectMarks(dots, ({ suspects }) => suspects, { ...at, dx: 6, dy: -9 }),
   ];

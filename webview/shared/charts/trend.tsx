@@ -2,10 +2,10 @@
 import * as Plot from "@observablehq/plot";
 import type { VNode } from "preact";
 import type { Band } from "../../../extension/core/workspace/settings";
-import { Chart, type ChartOptions, wholeTicks } from "./chart";
+import { Chart, wholeTicks } from "./chart";
 import { formatMeasured, type MeasuredRate } from "../format";
 import { RateLegend } from "./rate";
-import { bandMark, type Measurement, measurementMarks, titled } from "./marks";
+import { bandMark, fromZero, type Measurement, measurementMarks, titled } from "./marks";
 
 export interface TrendPoint {
   id: string;
@@ -57,7 +57,7 @@ function tipOf({ name, rate, steps }: Dot): string {
 function TrendChart({ measure, ...props }: TrendProps & { measure: Measure }): VNode {
   const { points, axis, band, onOpen } = props;
   const label = measure === "rate" ? "Pass rate" : "Mean steps";
-  const draw = (width: number): ChartOptions => {
+  const draw = (width: number): Plot.PlotOptions => {
     const dots = dotsOf(points, measure);
     const links = dots.flatMap((to) =>
       dots
@@ -65,7 +65,7 @@ function TrendChart({ measure, ...props }: TrendProps & { measure: Measure }): V
         .map(({ x, y }) => ({ x1: x, y1: y, x2: to.x, y2: to.y })),
     );
     const last = Math.max(1, ...points.map(({ place }) => place));
-    const scale = measure === "rate" ? { domain: [0, 1] } : { zero: true, nice: true };
+    const scale = measure === "rate" ? { domain: [0, 1] } : fromZero(dots);
     return {
       height: 190,
       marginTop: 16,
@@ -85,13 +85,8 @@ function TrendChart({ measure, ...props }: TrendProps & { measure: Measure }): V
       ],
     };
   };
-  return (
-    <Chart
-      label={`${label} by ${axis.toLowerCase()}`}
-      draw={draw}
-      inputs={[JSON.stringify([points, band])]}
-    />
-  );
+  const inputs = [JSON.stringify([points, band])];
+  return <Chart label={`${label} by ${axis.toLowerCase()}`} draw={draw} inputs={inputs} />;
 }
 
 export function Trends(props: TrendProps): VNode {
