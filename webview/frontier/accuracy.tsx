@@ -2,7 +2,7 @@ import * as Plot from "@observablehq/plot";
 import type { VNode } from "preact";
 import type { Pair } from "../../extension/core/forge/measure/refit";
 import type { Band } from "../../extension/core/workspace/settings";
-import { Chart, type ChartOptions } from "../shared/charts/chart";
+import { Chart } from "../shared/charts/chart";
 import { bandMark, measurementMarks, titled } from "../shared/charts/marks";
 import { formatMeasured, formatPredicted, plural } from "../shared/format";
 import { Button } from "../shared/ui/controls";
@@ -21,7 +21,7 @@ function tipOf({ child, parent, action, predicted, after }: Pair): string {
 }
 
 function Scatter({ pairs, band }: { pairs: Pair[]; band: Band }): VNode {
-  const draw = (width: number): ChartOptions => {
+  const draw = (width: number): Plot.PlotOptions => {
     const side = Math.min(width, LARGEST_CHART);
     const scale = { domain: [0, 1], ticks: 5, grid: true };
     const dots = pairs.map((pair) => {

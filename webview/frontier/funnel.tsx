@@ -4,18 +4,13 @@ import { formatTokens } from "../../extension/core/runs/wording";
 import { Empty, Facts, Section } from "../shared/ui/parts";
 import { Bar, Table } from "../shared/ui/table";
 
-interface BarsProps {
-  label: string;
-  unit: string;
-  bars: { name: string; count: number; title?: string }[];
-  whole: number;
-}
+type Count = [name: string, count: number, example?: string];
 
-function Bars({ label, unit, bars, whole }: BarsProps): VNode {
+function bars(label: string, unit: string, counts: Count[], whole: number): VNode {
   return (
     <Table label={label} head={[label, [unit, 2]]}>
-      {bars.map(({ name, count, title }) => (
-        <tr key={name} title={title}>
+      {counts.map(([name, count, example]) => (
+        <tr key={name} title={example}>
           <td>{name}</td>
           <Bar share={count / whole} isLit>
             {count}
@@ -39,16 +34,17 @@ export function ForgeFunnel({ funnel }: { funnel?: Funnel }): VNode {
     funnel;
   const tokens = (count: number | null): string | false =>
     count !== null && `${isEstimate ? "about " : ""}${formatTokens(count)}`;
-  const stages = [
-    { name: "Attempted", count: attempted },
-    { name: "Ready or accepted", count: ready },
-    { name: "of which gold", count: gold },
-    { name: "of which needed no repair", count: readyAtOnce },
-    { name: "Failed", count: failed },
+  const stages: Count[] = [
+    ["Attempted", attempted],
+    ["Ready or accepted", ready],
+    ["of which gold", gold],
+    ["of which needed no repair", readyAtOnce],
+    ["Failed", failed],
   ];
+  const faults = causes.map(({ code, count, example }): Count => [code, count, example]);
   return (
     <Section title="All that Forge has written here">
-      <Bars label="Stage" unit="Children" bars={stages} whole={attempted} />
+      {bars("Stage", "Children", stages, attempted)}
       <Facts
         facts={{
           "Model calls": calls,
@@ -57,14 +53,7 @@ export function ForgeFunnel({ funnel }: { funnel?: Funnel }): VNode {
           "Tokens per ready child": tokens(funnel.tokensPerReady),
         }}
       />
-      {causes.length > 0 && (
-        <Bars
-          label="Cause of failure"
-          unit="Replies"
-          bars={causes.map(({ code, count, example }) => ({ name: code, count, title: example }))}
-          whole={calls}
-        />
-      )}
+      {faults.length > 0 && bars("Cause of failure", "Replies", faults, calls)}
     </Section>
   );
 }

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { ActionName } from "../../extension/core/forge/actions";
-import type { PlannedTask } from "../../extension/core/forge/plan/plan";
+import type { Plan, PlannedTask } from "../../extension/core/forge/plan/plan";
 import { formatErrorCauses } from "../../extension/core/runs/wording";
 import { formatMeasured, formatPlace, formatPredicted } from "../shared/format";
 import { Button } from "../shared/ui/controls";
@@ -38,7 +38,6 @@ function Scores({ planned, aims, change }: PlanProps & { planned: PlannedTask })
     const label = `${kind} ${action}`;
     return (
       <button
-        type="button"
         class="chip toggle"
         title={label}
         aria-label={label}
@@ -82,7 +81,6 @@ function Skills({ entry }: { entry: Entry }): VNode {
       <div class="row">
         {planned?.skills.map(({ skill, evidence }) => (
           <button
-            type="button"
             class="chip skill"
             title={`${evidence.word ? `"${evidence.word}" in` : "Set in"} ${formatPlace(evidence)}`}
             onClick={() => path && void call("openSkill", { path, ...evidence })}
@@ -104,10 +102,17 @@ function Skills({ entry }: { entry: Entry }): VNode {
   );
 }
 
+function whyNotPlanned({ harness, planned, choice }: Entry, plan: Plan): string | undefined {
+  if (harness) return "Forge rewrites the plain task, so a harness has no part in the plan.";
+  if (planned?.excluded) return `It is not eligible. ${planned.excluded.message}`;
+  if (choice ?? plan.problem) return undefined;
+  return "Within the count and the budget, other tasks give more. Pin an action to include it.";
+}
+
 export function SelectedTask({ entry, ...props }: PlanProps & { entry: Entry }): VNode {
   const { plan, aims } = props;
   const { name, path, harness, measured, row, planned, choice } = entry;
-  const isLeftOut = planned && !planned.excluded && !choice && !plan.problem;
+  const absence = whyNotPlanned(entry, plan);
   return (
     <>
       <h2>
@@ -135,19 +140,7 @@ export function SelectedTask({ entry, ...props }: PlanProps & { entry: Entry }):
           </p>
         </Notice>
       )}
-      {planned?.excluded && (
-        <Notice tone="muted">It is not eligible. {planned.excluded.message}</Notice>
-      )}
-      {isLeftOut && (
-        <Notice tone="muted">
-          Within the count and the budget, other tasks give more. Pin an action to include it.
-        </Notice>
-      )}
-      {harness && (
-        <Notice tone="muted">
-          Forge rewrites the plain task, so a harness has no part in the plan.
-        </Notice>
-      )}
+      {absence && <Notice tone="muted">{absence}</Notice>}
       {!!planned?.scores.length && <Scores planned={planned} {...props} />}
       {path && !harness && (
         <div class="row">

@@ -37,7 +37,6 @@ export function FrontierTable(props: TableProps): VNode {
   const { entries, band, pins = [], selected, onSelect, sorting, onSort } = props;
   const heading = (by: Sorting["by"], title: string): VNode => (
     <button
-      type="button"
       title={`Sort by ${title.toLowerCase()}`}
       onClick={() => onSort({ by, descending: sorting.by === by && !sorting.descending })}
     >

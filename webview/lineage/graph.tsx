@@ -84,7 +84,7 @@ function Card({ node, shown, band }: { node: LineageNode; shown: Shown; band: Ba
       </span>
       <span class="line node-line muted">
         {look && <LookIcon look={look} />}
-        <span class="node-state clipped" aria-hidden={!!look}>
+        <span class="grow clipped" aria-hidden={!!look}>
           {look?.text ?? "Task"}
         </span>
         <SuspectCounts of={rate} isTight />
@@ -161,7 +161,6 @@ export function Graph({ view: { band }, shown, selected, onSelect }: GraphProps)
           <button
             key={node.id}
             ref={node.id === selected ? chosen : undefined}
-            type="button"
             class={`node ${node.proposal ? "waiting" : ""}`}
             style={{ left: x, top: y, ...CARD }}
             aria-pressed={node.id === selected}

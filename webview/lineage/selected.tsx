@@ -8,12 +8,12 @@ import { call, useAnswer } from "./host";
 
 interface SelectedProps {
   node: LineageNode;
-  parent?: LineageNode;
+  nodes: LineageNode[];
   version: unknown;
 }
 
 /** A node, and the edge from its parent. */
-export function SelectedNode({ node, parent, version }: SelectedProps): VNode {
+export function SelectedNode({ node, nodes, version }: SelectedProps): VNode {
   const { id, name, proposal, labels, change, generation } = node;
   const answer = useAnswer("edge", id, version);
   const { edge, failure } = answer?.id === id ? answer : {};
@@ -38,12 +38,12 @@ export function SelectedNode({ node, parent, version }: SelectedProps): VNode {
     </>
   );
   return (
-    <>
+    <div class="stack selected-node">
       <Section title={name} aside={aside}>
         <Facts
           facts={{
             Generation: generation,
-            Parent: parent?.name,
+            Parent: nodes.find((each) => each.id === node.parent)?.name,
             [change?.proposer === "forge" ? "Action" : "Direction"]: change?.name,
             Effort: change?.effort,
           }}
@@ -63,6 +63,6 @@ export function SelectedNode({ node, parent, version }: SelectedProps): VNode {
           <ChangeList changes={edge.files} onOpen={(file) => call("openDiff", { id, file })} />
         </Section>
       )}
-    </>
+    </div>
   );
 }

@@ -5,7 +5,7 @@ import type { Finding } from "../../extension/core/task/finding";
 import { withAction } from "./editor-actions";
 import { formatPlace, plural, visible } from "./format";
 import { type Look, SUSPECT_LOOKS } from "./looks";
-import { LookIcon } from "./ui/icon";
+import { LookIcon, toneStyle } from "./ui/icon";
 import { Output } from "./ui/output";
 import { Fold, Link } from "./ui/parts";
 
@@ -35,7 +35,7 @@ export function FindingCard({ finding, onOpen, isWaived, children }: FindingProp
     : CHECK_LOOKS[severity];
   const place = formatPlace(finding);
   return (
-    <article class={`finding tone-${look.tone}`} aria-label={rule}>
+    <article class="notice" style={toneStyle(look.tone)} aria-label={rule}>
       <LookIcon look={look} />
       <div class="stack">
         <div>
@@ -70,7 +70,7 @@ export function CheckRow({ check: { name, status, message }, open, children }: C
     <>
       <LookIcon look={CHECK_LOOKS[status]} />
       <span class="check-name">{name}</span>
-      <span class="check-message">{message}</span>
+      <p>{message}</p>
     </>
   );
   return (

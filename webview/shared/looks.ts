@@ -55,24 +55,6 @@ export const MARK_LOOKS: Record<Mark["kind"], Look> = {
   harness: { icon: "shield", tone: "harness", text: "Harness" },
 };
 
-/** The statuses and marks that occur among `steps`, for a chart's legend. */
-export function stepLegend(steps: LaneStep[]): { swatch: string; text: string }[] {
-  const statuses = new Set<string>(steps.map((step) => step.status));
-  const tones = new Set(steps.flatMap((step) => step.marks.map((kind) => MARK_LOOKS[kind].tone)));
-  return [
-    ...Object.entries(STEP_LOOKS)
-      .filter(([status]) => statuses.has(status))
-      .map(([status, { tone, text }]) => ({
-        swatch: status === "unknown" ? "faint" : `tone-${tone}`,
-        text,
-      })),
-    ...(tones.has("warn") ? [{ swatch: "triangle tone-warn", text: "Marked" }] : []),
-    ...(tones.has("harness")
-      ? [{ swatch: "diamond tone-harness", text: "Harness stepped in" }]
-      : []),
-  ];
-}
-
 export function outcomeLook(
   outcome: Pick<Trial, "reward" | "failure" | "cheat" | "doubt" | "loss"> & { finished?: boolean },
   isRunning = false,

@@ -85,7 +85,7 @@ export function Checks({ view: { verification, state } }: { view: TaskView }): V
   }
   const { checks, checkedAt, isStale, caveat } = verification;
   return (
-    <Section title="Checks" aside={<span class="muted">{formatTime(checkedAt)}</span>}>
+    <Section title="Checks" aside={formatTime(checkedAt)}>
       {caveat && (
         <Notice tone={isStale ? "warn" : "muted"}>
           <p>

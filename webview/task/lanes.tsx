@@ -2,18 +2,18 @@ import * as Plot from "@observablehq/plot";
 import type { VNode } from "preact";
 import type { Lane } from "../../extension/core/runs/views/lanes";
 import { remarksOf, type Suspects } from "../../extension/core/runs/wording";
-import { Chart, type ChartOptions, clickable } from "../shared/charts/chart";
+import { Chart, clickable } from "../shared/charts/chart";
 import {
-  type Column,
+  columnButtons,
   columnsOf,
   markDots,
-  SPAN,
   statusBars,
   stepFrame,
+  stepLegend,
 } from "../shared/charts/columns";
 import { visible } from "../shared/format";
 import { colorOf } from "../shared/ui/icon";
-import { outcomeLook, stepLegend } from "../shared/looks";
+import { outcomeLook } from "../shared/looks";
 import { Legend } from "../shared/ui/parts";
 import { suspectMarks, titled } from "../shared/charts/marks";
 import { call } from "./host";
@@ -57,7 +57,7 @@ function suspectsOf({ trial: { cheat, doubt } }: Lane): Suspects | undefined {
 
 /** All of a task's rollouts on one axis of steps. */
 export function Lanes({ lanes }: { lanes: Lane[] }): VNode {
-  const draw = (width: number): ChartOptions => {
+  const draw = (width: number): Plot.PlotOptions => {
     const rows = rowsOf(lanes);
     const longest = Math.max(...rows.map((row) => labelOf(row).length));
     const marginLeft = Math.max(
@@ -67,10 +67,13 @@ export function Lanes({ lanes }: { lanes: Lane[] }): VNode {
     const first = Math.min(...lanes.map(({ steps }) => steps[0]?.number ?? Infinity));
     const last = Math.max(1, ...lanes.map(({ steps }) => steps.at(-1)?.number ?? 0));
     const { size, options } = stepFrame(width, marginLeft, [Math.min(first, last), last]);
-    const cells = rows.flatMap((row) =>
-      columnsOf(row.lane.steps, size).map((column) => ({ ...column, ...row })),
-    );
-    type Cell = Column & Row;
+    const cells = rows.flatMap((row) => {
+      const height = { top: row.y - ROW_HEIGHT / 2, bottom: row.y + ROW_HEIGHT / 2 };
+      return columnsOf(row.lane.steps, size).map((column) => ({ ...column, ...row, ...height }));
+    });
+    const headed = rows.filter(({ startsGroup }) => startsGroup);
+    const unsuspected = rows.filter(({ lane }) => !suspectsOf(lane));
+    const fill = ({ lane }: Row): string => colorOf(outcomeLook(lane.trial).tone);
     const bottom = (rows.at(-1)?.y ?? 0) + ROW_HEIGHT / 2;
     const atLeft = { frameAnchor: "left", y: "y" } as const;
     return {
@@ -79,26 +82,15 @@ export function Lanes({ lanes }: { lanes: Lane[] }): VNode {
       marginBottom: 36,
       x: { ...options.x, ...titled("Step") },
       marks: [
-        Plot.text(
-          rows.filter(({ startsGroup }) => startsGroup),
-          {
-            ...atLeft,
-            text: ({ lane }: Row) => visible(lane.group),
-            fontWeight: 600,
-            fontSize: 12,
-            dx: -marginLeft,
-            dy: 2 - ROW_HEIGHT,
-          },
-        ),
-        Plot.dot(
-          rows.filter(({ lane }) => !suspectsOf(lane)),
-          {
-            ...atLeft,
-            dx: 7 - marginLeft,
-            r: 4,
-            fill: ({ lane }: Row) => colorOf(outcomeLook(lane.trial).tone),
-          },
-        ),
+        Plot.text(headed, {
+          ...atLeft,
+          text: ({ lane }: Row) => visible(lane.group),
+          fontWeight: 600,
+          fontSize: 12,
+          dx: -marginLeft,
+          dy: 2 - ROW_HEIGHT,
+        }),
+        Plot.dot(unsuspected, { ...atLeft, dx: 7 - marginLeft, r: 4, fill }),
         suspectMarks(rows, ({ lane }) => suspectsOf(lane), { ...atLeft, dx: -marginLeft, dy: 1 }),
         Plot.text(rows, {
           ...atLeft,
@@ -114,17 +106,9 @@ export function Lanes({ lanes }: { lanes: Lane[] }): VNode {
           ({ y }) => y - 4,
           ({ lane }) => (lane.isStale ? 0.35 : 1),
         ),
-        Plot.rect(cells, {
-          ...SPAN,
-          y1: ({ y }: Cell) => y - ROW_HEIGHT / 2,
-          y2: ({ y }: Cell) => y + ROW_HEIGHT / 2,
-          fill: "transparent",
-          render: clickable(
-            cells,
-            ({ tip }) => tip,
-            ({ lane, step }) => call("openTrial", { trial: lane.trial.folder, step: step.number }),
-          ),
-        }),
+        columnButtons(cells, { y1: "top", y2: "bottom" }, ({ lane, step }) =>
+          call("openTrial", { trial: lane.trial.folder, step: step.number }),
+        ),
         markDots(cells, ({ y }) => y - 8),
       ],
     };

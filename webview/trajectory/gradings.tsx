@@ -1,4 +1,4 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { ComponentChildren, ComponentType, VNode } from "preact";
 import type { Grading } from "../../extension/core/runs/jobs/records";
 import { formatScore } from "../../extension/core/runs/wording";
 import { ChangeList, FindingCard, TestResults } from "../shared/findings";
@@ -16,49 +16,37 @@ function NotGraded({ view }: { view: TrajectoryPageView }): VNode {
   return <Empty icon="beaker" text={`This trajectory holds no run of the tests. ${next}`} />;
 }
 
-function EachGrading(props: {
-  view: TrajectoryPageView;
-  show: (grading: Grading) => ComponentChildren;
-}): ComponentChildren {
-  const { gradings } = props.view;
-  if (!gradings.length) return <NotGraded view={props.view} />;
+type Props = { view: TrajectoryPageView; grading: Grading };
+type EachProps = { view: TrajectoryPageView; Show: ComponentType<Props> };
+
+export function EachGrading({ view, Show }: EachProps): ComponentChildren {
+  const { gradings } = view;
+  if (!gradings.length) return <NotGraded view={view} />;
   return gradings.map((grading) => (
     <div class="stack">
       {gradings.length > 1 && <h2>{[grading.task, grading.part].filter(Boolean).join(" / ")}</h2>}
-      {props.show(grading)}
+      <Show view={view} grading={grading} />
     </div>
   ));
 }
 
-export function Gradings({ view }: { view: TrajectoryPageView }): VNode {
-  const show = ({
-    rewards = {},
-    failure,
-    exitCode,
-    output,
-    tests,
-    flags,
-    agentTimedOut,
-    ...remarks
-  }: Grading): VNode => (
+export function TestRun({ view, grading }: Props): VNode {
+  const { rewards = {}, failure, exitCode, output, tests, flags, agentTimedOut, cheat } = grading;
+  const scores = Object.entries(rewards).map(
+    ([name, value]) => [name, formatScore(value, {})] as const,
+  );
+  return (
     <>
-      <Facts
-        facts={{
-          ...Object.fromEntries(
-            Object.entries(rewards).map(([name, value]) => [name, formatScore(value, {})]),
-          ),
-          "test.sh exit": exitCode,
-        }}
-      />
+      <Facts facts={{ ...Object.fromEntries(scores), "test.sh exit": exitCode }} />
       {failure && <FailureNotice failure={failure} />}
-      <RemarkNotices remarks={remarks} isBrief={view.gradings.length === 1} />
+      <RemarkNotices remarks={grading} isBrief={view.gradings.length === 1} />
       {agentTimedOut && (
         <Notice tone="warn">The agent ran out of time. Its work was graded as it stood.</Notice>
       )}
       {flags.map((flag) => (
         <FindingCard finding={flag} />
       ))}
-      <TestResults tests={tests} isCheat={!!remarks.cheat} />
+      <TestResults tests={tests} isCheat={!!cheat} />
       {output.trim() ? (
         <Output text={output} label="Verifier output" />
       ) : (
@@ -66,15 +54,12 @@ export function Gradings({ view }: { view: TrajectoryPageView }): VNode {
       )}
     </>
   );
-  return <EachGrading view={view} show={show} />;
 }
 
-export function ChangedFiles({ view }: { view: TrajectoryPageView }): VNode {
-  const show = ({ changes }: Grading): VNode => {
-    if (!changes)
-      return <Empty icon="files" text="This rollout did not record which files changed." />;
-    if (!changes.length) return <Empty icon="files" text="The agent changed no file." />;
-    return <ChangeList changes={changes} />;
-  };
-  return <EachGrading view={view} show={show} />;
+export function ChangedFiles({ grading: { changes } }: Props): VNode {
+  if (changes?.length) return <ChangeList changes={changes} />;
+  const text = changes
+    ? "The agent changed no file."
+    : "This rollout did not record which files changed.";
+  return <Empty icon="files" text={text} />;
 }

@@ -67,7 +67,6 @@ export function Steps({ view, selected, onSelect, search, onSearch }: StepsProps
           {counts.map(({ name, look, count }) => (
             <button
               key={name}
-              type="button"
               class="chip"
               aria-pressed={filter === name}
               onClick={() => setFilter(filter === name ? "" : name)}

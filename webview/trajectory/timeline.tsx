@@ -2,32 +2,29 @@ import * as Plot from "@observablehq/plot";
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { formatDuration, formatTokens } from "../../extension/core/runs/wording";
-import { Chart, type ChartOptions, clickable } from "../shared/charts/chart";
+import { Chart } from "../shared/charts/chart";
 import {
   BAR_HEIGHT,
   type Column,
+  columnButtons,
   columnsOf,
   markDots,
   SPAN,
   statusBars,
   stepFrame,
+  stepLegend,
 } from "../shared/charts/columns";
-import { stepLegend } from "../shared/looks";
 import { Legend } from "../shared/ui/parts";
 import type { PartProps } from "./host";
 
 const MARGIN_LEFT = 104;
+const FOCUS = "var(--vscode-focusBorder)";
 const MARKS_Y = 7;
 const STATUS = { top: 16, bottom: 16 + BAR_HEIGHT };
 const LANE = { height: 30, gap: 6 };
 
 function textAt(y: number, text: string, options: Plot.TextOptions): Plot.Markish {
-  return Plot.text([y], {
-    y: (at: number) => at,
-    text: () => text,
-    frameAnchor: "left",
-    ...options,
-  });
+  return Plot.text([{ y, text }], { y: "y", text: "text", frameAnchor: "left", ...options });
 }
 
 /** Bars of one measure below `top`, with its name and the ends of its scale. */
@@ -57,7 +54,7 @@ export function Timeline({ view: { steps }, selected, onSelect }: PartProps): VN
   const legend = useMemo(() => stepLegend(steps), [steps]);
   // Grouping is the slow part, and a change of selection leaves it as it is.
   const grouped = useMemo(() => new Map<number, Column[]>(), [steps]);
-  const draw = (width: number): ChartOptions => {
+  const draw = (width: number): Plot.PlotOptions => {
     const { size, options } = stepFrame(width, MARGIN_LEFT, [1, steps.length]);
     const columns = grouped.get(size) ?? columnsOf(steps, size);
     grouped.clear();
@@ -68,35 +65,20 @@ export function Timeline({ view: { steps }, selected, onSelect }: PartProps): VN
     const topOf = (index: number): number =>
       STATUS.bottom + LANE.gap + index * (LANE.height + LANE.gap);
     const bottom = topOf(measures.length) - LANE.gap;
-    const whole = { ...SPAN, y1: () => 0, y2: () => bottom };
+    const whole = { y1: () => 0, y2: () => bottom };
+    const chosen = columns.filter(({ from, to }) => from <= selected && selected <= to);
     return {
       ...options,
       height: bottom + 20,
       marginBottom: 20,
       marks: [
-        Plot.rect(
-          columns.filter(({ from, to }) => from <= selected && selected <= to),
-          {
-            ...whole,
-            fill: "var(--vscode-focusBorder)",
-            fillOpacity: 0.18,
-            stroke: "var(--vscode-focusBorder)",
-          },
-        ),
+        Plot.rect(chosen, { ...SPAN, ...whole, fill: FOCUS, fillOpacity: 0.18, stroke: FOCUS }),
         markDots(columns, () => MARKS_Y),
         statusBars(columns, () => STATUS.top),
         textAt((STATUS.top + STATUS.bottom) / 2, "Exit status", { dx: -MARGIN_LEFT }),
         textAt(bottom + 11, "Step", { dx: -MARGIN_LEFT }),
         measures.map((measure, index) => lane(columns, measure, topOf(index))),
-        Plot.rect(columns, {
-          ...whole,
-          fill: "transparent",
-          render: clickable(
-            columns,
-            ({ tip }) => tip,
-            ({ step }) => onSelect(step.number),
-          ),
-        }),
+        columnButtons(columns, whole, ({ step }) => onSelect(step.number)),
       ],
     };
   };

@@ -1,5 +1,5 @@
 // Observable Plot, with marks that have a tooltip and answer to the mouse and the keyboard alike.
-import { type Markish, plot, type PlotOptions, type RenderFunction } from "@observablehq/plot";
+import { plot, type PlotOptions, type RenderFunction } from "@observablehq/plot";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useSize } from "../ui/hooks";
@@ -28,12 +28,10 @@ export function clickable<T>(
   };
 }
 
-export type ChartOptions = PlotOptions & { marks: Markish[] };
-
 interface ChartProps {
   label: string;
   /** Called again when the width or one of `inputs` changes. */
-  draw: (width: number) => ChartOptions;
+  draw: (width: number) => PlotOptions;
   inputs: unknown[];
 }
 

@@ -5,13 +5,19 @@ import { formatDuration, formatTokens } from "../../../extension/core/runs/wordi
 import { plural, visible } from "../format";
 import { colorOf } from "../ui/icon";
 import { MARK_LOOKS, STEP_LOOKS } from "../looks";
-import { wholeTicks } from "./chart";
+import { clickable, wholeTicks } from "./chart";
 
 const COLUMN_WIDTH = { least: 6, most: 72 };
 const TICK_GAP = 40;
 
 export const BAR_HEIGHT = 10;
 const LEAST_SHARE = 0.25;
+
+/** A mark is drawn by its tone. */
+const MARK_SIGNS = [
+  { tone: "warn", swatch: "triangle", text: "Marked", side: -1 },
+  { tone: "harness", swatch: "diamond", text: "Harness stepped in", side: 1 },
+] as const;
 
 type Drawn = LaneStep & { tokens?: number };
 
@@ -94,6 +100,14 @@ export function stepFrame(
   };
 }
 
+function statusColor(status: LaneStep["status"]): string {
+  return status === "unknown" ? "var(--faint)" : colorOf(STEP_LOOKS[status].tone);
+}
+
+function hasMark({ marks }: Pick<LaneStep, "marks">, tone: string): boolean {
+  return marks.some((kind) => MARK_LOOKS[kind].tone === tone);
+}
+
 export const SPAN = { x1: ({ from }: Column) => from - 0.5, x2: ({ to }: Column) => to + 0.5 };
 
 /** A column's bar is split by its steps' statuses, so that a rare failure shows, but as rare. */
@@ -111,7 +125,7 @@ export function statusBars<T extends Column>(
       x2: SPAN.x2(column),
       y1: y,
       y2: (y += unit * (heights[index] ?? 0)),
-      fill: status === "unknown" ? "var(--faint)" : colorOf(STEP_LOOKS[status].tone),
+      fill: statusColor(status),
       opacity: opacity(column),
     }));
   });
@@ -120,24 +134,32 @@ export function statusBars<T extends Column>(
 }
 
 export function markDots<T extends Column>(columns: T[], y: (column: T) => number): Plot.Markish[] {
-  const has = (column: Column, tone: string): boolean =>
-    column.marks.some((kind) => MARK_LOOKS[kind].tone === tone);
-  return (["warn", "harness"] as const).map((tone) =>
-    Plot.dot(
-      columns.filter((column) => has(column, tone)),
-      {
-        // Where a column has both, they stand side by side.
-        x: (column: Column) => {
-          const shift = has(column, "warn") && has(column, "harness") ? 0.2 : 0;
-          const width = column.to - column.from + 1;
-          return (column.from + column.to) / 2 + width * (tone === "warn" ? -shift : shift);
-        },
-        y,
-        symbol: tone === "warn" ? "triangle" : "diamond",
-        fill: colorOf(tone),
-        r: 3.2,
-        pointerEvents: "none",
-      },
-    ),
-  );
+  return MARK_SIGNS.map(({ tone, swatch: symbol, side }) => {
+    // Where a column has both, they stand side by side.
+    const x = (column: Column): number => {
+      const shift = MARK_SIGNS.every((sign) => hasMark(column, sign.tone)) ? 0.2 * side : 0;
+      return (column.from + column.to) / 2 + shift * (column.to - column.from + 1);
+    };
+    const marked = columns.filter((column) => hasMark(column, tone));
+    return Plot.dot(marked, { x, y, symbol, fill: colorOf(tone), r: 3.2, pointerEvents: "none" });
+  });
+}
+
+/** Makes each column a button, from `y1` down to `y2`. */
+export function columnButtons<T extends Column>(
+  columns: T[],
+  height: Pick<Plot.RectOptions, "y1" | "y2">,
+  open: (column: T) => unknown,
+): Plot.Markish {
+  const render = clickable(columns, ({ tip }) => tip, open);
+  return Plot.rect(columns, { ...SPAN, ...height, fill: "transparent", render });
+}
+
+/** The statuses and marks that occur among `steps`. */
+export function stepLegend(steps: LaneStep[]): { swatch?: string; color: string; text: string }[] {
+  const statuses = (Object.keys(STEP_LOOKS) as LaneStep["status"][])
+    .filter((status) => steps.some((step) => step.status === status))
+    .map((status) => ({ color: statusColor(status), text: STEP_LOOKS[status].text }));
+  const signs = MARK_SIGNS.filter(({ tone }) => steps.some((step) => hasMark(step, tone)));
+  return [...statuses, ...signs.map((sign) => ({ ...sign, color: colorOf(sign.tone) }))];
 }

@@ -37,7 +37,7 @@ export function RateTrack({ band, measured, predicted }: TrackProps): VNode {
       {measured?.interval && <span class="track-interval" style={between(...measured.interval)} />}
       {measured && Math.abs(shift) > SHORTEST_ARROW && (
         <span
-          class={`track-arrow ${shift > 0 ? "rightward" : "leftward"}`}
+          class={`track-arrow ${shift < 0 ? "leftward" : ""}`}
           style={between(measured.rate, measured.rate + shift)}
         />
       )}
@@ -59,15 +59,13 @@ export function RateAxis(): VNode {
   );
 }
 
-export function RateLegend({
-  band,
-  hasPrediction,
-  rates,
-}: {
+interface LegendProps {
   rates: (MeasuredRate | undefined)[];
   band?: Band;
   hasPrediction?: boolean;
-}): VNode {
+}
+
+export function RateLegend({ band, hasPrediction, rates }: LegendProps): VNode {
   const items = [
     { swatch: "measured", text: "Measured, with 95% interval" },
     hasPrediction && { swatch: "predicted", text: "Predicted" },

@@ -12,15 +12,8 @@ export type PackedRow = [
   copied: 0 | 1,
 ];
 
-export function packRow({
-  source,
-  status,
-  label,
-  seconds,
-  marks,
-  tokens,
-  copied,
-}: StepRow): PackedRow {
+export function packRow(row: StepRow): PackedRow {
+  const { source, status, label, seconds, marks, tokens, copied } = row;
   return [source, status, label, seconds, marks, tokens ?? null, copied ? 1 : 0];
 }
 

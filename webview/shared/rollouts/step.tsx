@@ -1,4 +1,4 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import type { StepView } from "../../../extension/core/runs/views/step-view";
 import { formatCost, formatDuration, formatTokens } from "../../../extension/core/runs/wording";
 import { visible } from "../format";
@@ -15,13 +15,13 @@ export function StepCells({ step }: { step: StepRow }): VNode {
   const isAgent = step.source === "agent";
   return (
     <>
-      <span class="step-number">{step.number}</span>
+      <span class="step-number muted figure">{step.number}</span>
       {isAgent ? (
         <LookIcon look={STEP_LOOKS[step.status]} />
       ) : (
         <Icon name={step.source === "user" ? "comment" : "gear"} label={SOURCES[step.source]} />
       )}
-      <span class={`step-label clipped ${isAgent && !step.copied ? "mono" : "muted"}`}>
+      <span class={`grow clipped ${isAgent && !step.copied ? "mono" : "muted"}`}>
         {step.copied && "(copied) "}
         <Marked text={visible(step.label)} />
       </span>
@@ -32,7 +32,9 @@ export function StepCells({ step }: { step: StepRow }): VNode {
   );
 }
 
-function Block({ title, children }: { title: string; children: VNode }): VNode {
+/** Without children, it is left out. */
+function Block({ title, children }: { title: string; children: ComponentChildren }): VNode | null {
+  if (!children) return null;
   return (
     <div class="block">
       <h3>{title}</h3>
@@ -57,23 +59,15 @@ const withExit = (title: string, code: number | null): string =>
   code === null ? title : `${title} · exit ${code}`;
 
 /** What a harness let through, beside what the policy asked for and saw. */
-function Harnessed({
-  step,
-  harness,
-}: {
-  step: StepView;
-  harness: NonNullable<StepView["harness"]>;
-}): VNode {
-  const { ran, raw } = harness;
+function Harnessed({ step }: { step: StepView }): VNode {
+  const { ran, raw, interventions = [] } = step.harness ?? {};
   const command = ran && (typeof ran.command === "string" ? ran.command : JSON.stringify(ran));
-  const isChanged = harness.interventions.some(({ kind }) => kind === "changed-action");
+  const isChanged = interventions.some(({ kind }) => kind === "changed-action");
   return (
     <>
-      {isChanged && command && (
-        <Block title="What ran in its place">
-          <Command text={command} />
-        </Block>
-      )}
+      <Block title="What ran in its place">
+        {isChanged && command && <Command text={command} />}
+      </Block>
       <div class="columns">
         {raw ? (
           <Printed title={withExit("Raw", raw.exitCode)} text={raw.output} />
@@ -119,26 +113,14 @@ export function StepDetail({ step }: { step: StepView }): VNode {
           </p>
         </Notice>
       ))}
-      {step.reasoning && (
-        <Block title="Reasoning">
-          <Prose text={step.reasoning} />
-        </Block>
-      )}
-      {step.message && (
-        <Block title={SOURCES[step.source]}>
-          <Prose text={step.message} />
-        </Block>
-      )}
-      {step.command && (
-        <Block title="Command">
-          <Command text={step.command} />
-        </Block>
-      )}
+      <Block title="Reasoning">{step.reasoning && <Prose text={step.reasoning} />}</Block>
+      <Block title={SOURCES[step.source]}>{step.message && <Prose text={step.message} />}</Block>
+      <Block title="Command">{step.command && <Command text={step.command} />}</Block>
       {step.submits && (
         <p>The agent {harness?.ran === null ? "tried to submit" : "submitted"} its work.</p>
       )}
       {harness?.interventions.length ? (
-        <Harnessed step={step} harness={harness} />
+        <Harnessed step={step} />
       ) : (
         (step.command ?? step.output) && <Printed title="Output" text={step.output} />
       )}

@@ -4,7 +4,7 @@ import type { Suspects } from "../../../extension/core/runs/wording";
 import type { Failure } from "../../../extension/core/errors/errors";
 import { formatPlace } from "../format";
 import { type Look, SUSPECT_LOOKS, suspicionsIn, type Tone } from "../looks";
-import { Icon } from "./icon";
+import { Icon, toneStyle } from "./icon";
 import { Output } from "./output";
 import { withAction } from "../editor-actions";
 
@@ -14,7 +14,7 @@ interface Parent {
 
 export function Badge({ look }: { look: Look }): VNode {
   return (
-    <span class={`badge tone-${look.tone}`}>
+    <span class="badge" style={toneStyle(look.tone)}>
       <Icon name={look.icon} tone={look.tone} />
       {look.text}
     </span>
@@ -37,7 +37,7 @@ interface LinkProps extends Parent {
 
 export function Link({ onClick, title, children }: LinkProps): VNode {
   return (
-    <button type="button" class="link" title={title} onClick={onClick}>
+    <button class="link" title={title} onClick={onClick}>
       {children}
     </button>
   );
@@ -46,15 +46,18 @@ export function Link({ onClick, title, children }: LinkProps): VNode {
 interface HeaderProps extends Parent {
   title: ComponentChildren;
   badges?: ComponentChildren;
+  /** Of the policy whose results the page shows. */
+  policyKind?: string;
   actions?: ComponentChildren;
 }
 
-export function Header({ title, badges, actions, children }: HeaderProps): VNode {
+export function Header({ title, badges, policyKind, actions, children }: HeaderProps): VNode {
   return (
     <header class="header">
       <div class="row">
         <h1>{title}</h1>
         {badges}
+        <PolicyKindLabel kind={policyKind} />
         <div class="row actions">{actions}</div>
       </div>
       {children}
@@ -64,7 +67,7 @@ export function Header({ title, badges, actions, children }: HeaderProps): VNode
 
 interface SectionProps extends Parent {
   title: string;
-  /** Beside the title. */
+  /** Beside the title. Plain text is muted. */
   aside?: ComponentChildren;
 }
 
@@ -73,7 +76,7 @@ export function Section({ title, aside, children }: SectionProps): VNode {
     <section class="stack section" aria-label={title}>
       <div class="row">
         <h2>{title}</h2>
-        {aside}
+        {typeof aside === "string" ? <span class="muted">{aside}</span> : aside}
       </div>
       {children}
     </section>
@@ -103,7 +106,7 @@ interface EmptyProps extends Parent {
 
 export function Empty({ icon, text, children }: EmptyProps): VNode {
   return (
-    <div class="empty">
+    <div class="stack empty">
       <Icon name={icon} />
       <p>{text}</p>
       {children && <div class="row">{children}</div>}
@@ -111,20 +114,17 @@ export function Empty({ icon, text, children }: EmptyProps): VNode {
   );
 }
 
-const NOTICE_ICONS: Record<Tone, string> = {
+const NOTICE_ICONS: Partial<Record<Tone, string>> = {
   good: "pass",
   bad: "error",
   warn: "warning",
-  info: "info",
   harness: "shield",
-  muted: "info",
-  plain: "info",
 };
 
 export function Notice({ tone, children }: { tone: Tone } & Parent): VNode {
   return (
-    <div class={`notice tone-${tone}`}>
-      <Icon name={NOTICE_ICONS[tone]} tone={tone} />
+    <div class="notice" style={toneStyle(tone)}>
+      <Icon name={NOTICE_ICONS[tone] ?? "info"} tone={tone} />
       <div class="stack">{children}</div>
     </div>
   );
@@ -165,17 +165,17 @@ export function Fold({ title, open, children }: FoldProps): VNode {
 
 interface LegendProps {
   /** `swatch` is a class in charts.css. */
-  items: { swatch: string; text: string }[];
+  items: { swatch?: string; color?: string; text: string }[];
   /** The counts that the chart shows. The marks that occur in them are explained. */
   suspects?: (Suspects | undefined)[];
 }
 
 export function Legend({ items, suspects = [] }: LegendProps): VNode {
   return (
-    <ul class="row legend" aria-label="Legend">
-      {items.map(({ swatch, text }) => (
+    <ul class="row legend muted" aria-label="Legend">
+      {items.map(({ swatch = "", color, text }) => (
         <li key={text} class="line">
-          <span class={`swatch ${swatch}`} />
+          <span class={`swatch ${swatch}`} style={{ color }} />
           {text}
         </li>
       ))}

@@ -40,8 +40,11 @@ export function Bar({ share, isLit, children }: BarProps): VNode {
   return (
     <>
       <td class="meter-cell">
-        <div class={`meter tone-${isLit ? "info" : "muted"}`} aria-hidden="true">
-          <span style={{ width: `${100 * Math.min(1, Math.max(0, share))}%` }} />
+        <div class="meter" aria-hidden="true">
+          <div
+            class={isLit ? "" : "dim"}
+            style={{ width: `${100 * Math.min(1, Math.max(0, share))}%` }}
+          />
         </div>
       </td>
       <td class="figure">{children}</td>

@@ -12,6 +12,7 @@ interface TabsProps {
   onChange: (id: string) => void;
 }
 
+/** A pane of a workbench. */
 export function Tabs({ tabs, active, onChange }: TabsProps): VNode {
   const shown = tabs.find(({ id }) => id === active) ?? tabs[0];
   const move = (event: KeyboardEvent, from: number): void => {
@@ -22,13 +23,12 @@ export function Tabs({ tabs, active, onChange }: TabsProps): VNode {
     document.getElementById(`tab-${next.id}`)?.focus();
   };
   return (
-    <div class="tabs">
+    <div class="pane">
       <div role="tablist">
         {tabs.map((tab, index) => (
           <button
             key={tab.id}
             id={`tab-${tab.id}`}
-            type="button"
             role="tab"
             class="line"
             aria-selected={tab === shown}
