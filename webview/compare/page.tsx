@@ -1,21 +1,26 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { AlignedRow } from "../../extension/core/runs/views/compare";
+import type { comparePage } from "../../extension/editor/pages/compare";
+import type { Look } from "../shared/looks";
 import { Button } from "../shared/ui/controls";
 import { plural } from "../shared/format";
 import { useKeys } from "../shared/ui/hooks";
-import { connect, useSaved } from "../shared/host/host";
-import { Icon, type Look, LookIcon } from "../shared/ui/icon";
+import { connect, useSaved, type ViewOf } from "../shared/host/host";
+import { Icon, LookIcon } from "../shared/ui/icon";
 import { List } from "../shared/ui/list";
-import type { PageProps } from "../shared/host/mount";
+import { mount, type PageProps } from "../shared/host/mount";
 import { Empty, Link } from "../shared/ui/parts";
 import { RemarkNotices } from "../shared/rollouts/remarks";
 import { RolloutBadges, RolloutFacts } from "../shared/rollouts/rollout";
 import { StepCells, StepDetail } from "../shared/rollouts/step";
 import type { RolloutView } from "../shared/rollouts/step-row";
-import type { CompareContract, CompareView, Side } from "./contract";
+import "./compare.css";
 
-const { call, useAnswer } = connect<CompareContract>();
+const { call, useAnswer } = connect<typeof comparePage>();
+
+type CompareView = ViewOf<typeof comparePage>;
+type Side = (typeof SIDES)[number];
 
 const SIDES = ["left", "right"] as const;
 
@@ -33,7 +38,7 @@ function Summary({ side, rollout }: { side: Side; rollout: RolloutView }): VNode
   );
   const names = failed.map(({ name }) => name.split("::").at(-1)).join(", ");
   return (
-    <div class="summary">
+    <div class="stack summary">
       <div class="row">
         <h1>
           <Link title="Open this trajectory" onClick={() => call("open", { side })}>
@@ -57,7 +62,9 @@ function Row({ view, row }: { view: CompareView; row: AlignedRow & { index: numb
   const half = (side: Side): VNode => {
     const step = view[side].steps[(row[side] ?? 0) - 1];
     return (
-      <div class={`half ${step ? row.kind : "absent"}`}>{step && <StepCells step={step} />}</div>
+      <div class={`line half ${step ? row.kind : "absent"}`}>
+        {step && <StepCells step={step} />}
+      </div>
     );
   };
   return (
@@ -98,7 +105,7 @@ function Details({ view, index }: { view: CompareView; index: number }): VNode {
   );
 }
 
-export function ComparePage({ view }: PageProps<CompareView>): VNode {
+function ComparePage({ view }: PageProps<CompareView>): VNode {
   const { firstDivergence } = view;
   const rows = useMemo(() => view.rows.map((row, index) => ({ ...row, index })), [view]);
   const [selected, select] = useSaved("row", firstDivergence ?? 0);
@@ -167,3 +174,5 @@ export function ComparePage({ view }: PageProps<CompareView>): VNode {
     </main>
   );
 }
+
+mount(ComparePage);

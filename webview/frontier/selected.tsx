@@ -6,9 +6,9 @@ import { formatMeasured, formatPlace, formatPredicted } from "../shared/format";
 import { Button } from "../shared/ui/controls";
 import { Icon } from "../shared/ui/icon";
 import { Facts, Link, Notice, Section } from "../shared/ui/parts";
-import type { AimsProps } from "./aims";
+import { Bar, Table } from "../shared/ui/table";
+import type { PlanProps } from "./aims";
 import { type Entry, whyUnmeasured } from "./entries";
-import { Bar, Figures } from "./figures";
 import { call } from "./host";
 
 const PLACEMENTS = {
@@ -18,7 +18,7 @@ const PLACEMENTS = {
   unsure: "too few rollouts to tell",
 };
 
-function Scores({ planned, aims, change }: AimsProps & { planned: PlannedTask }): VNode {
+function Scores({ planned, aims, change }: PlanProps & { planned: PlannedTask }): VNode {
   const { task, scores, chosen } = planned;
   const { pins = [], bans = [] } = aims;
   const isOn = (rules: typeof bans, action: ActionName): boolean =>
@@ -38,7 +38,6 @@ function Scores({ planned, aims, change }: AimsProps & { planned: PlannedTask })
     const label = `${kind} ${action}`;
     return (
       <button
-        type="button"
         class="chip toggle"
         title={label}
         aria-label={label}
@@ -50,7 +49,7 @@ function Scores({ planned, aims, change }: AimsProps & { planned: PlannedTask })
     );
   };
   return (
-    <Figures class="scores" label="Scores" head={["Action", "Predicted", ["Score", 2], ""]}>
+    <Table class="scores" label="Scores" head={["Action", "Predicted", ["Score", 2], ""]}>
       {scores.map(({ action, predicted, score, allowed }) => (
         <tr
           key={action}
@@ -68,7 +67,7 @@ function Scores({ planned, aims, change }: AimsProps & { planned: PlannedTask })
           </td>
         </tr>
       ))}
-    </Figures>
+    </Table>
   );
 }
 
@@ -82,7 +81,6 @@ function Skills({ entry }: { entry: Entry }): VNode {
       <div class="row">
         {planned?.skills.map(({ skill, evidence }) => (
           <button
-            type="button"
             class="chip skill"
             title={`${evidence.word ? `"${evidence.word}" in` : "Set in"} ${formatPlace(evidence)}`}
             onClick={() => path && void call("openSkill", { path, ...evidence })}
@@ -104,14 +102,17 @@ function Skills({ entry }: { entry: Entry }): VNode {
   );
 }
 
-export function SelectedTask({
-  entry,
-  plan,
-  aims,
-  change,
-}: AimsProps & { entry: Entry; plan: Plan }): VNode {
+function whyNotPlanned({ harness, planned, choice }: Entry, plan: Plan): string | undefined {
+  if (harness) return "Forge rewrites the plain task, so a harness has no part in the plan.";
+  if (planned?.excluded) return `It is not eligible. ${planned.excluded.message}`;
+  if (choice ?? plan.problem) return undefined;
+  return "Within the count and the budget, other tasks give more. Pin an action to include it.";
+}
+
+export function SelectedTask({ entry, ...props }: PlanProps & { entry: Entry }): VNode {
+  const { plan, aims } = props;
   const { name, path, harness, measured, row, planned, choice } = entry;
-  const isLeftOut = planned && !planned.excluded && !choice && !plan.problem;
+  const absence = whyNotPlanned(entry, plan);
   return (
     <>
       <h2>
@@ -139,20 +140,8 @@ export function SelectedTask({
           </p>
         </Notice>
       )}
-      {planned?.excluded && (
-        <Notice tone="muted">It is not eligible. {planned.excluded.message}</Notice>
-      )}
-      {isLeftOut && (
-        <Notice tone="muted">
-          Within the count and the budget, other tasks give more. Pin an action to include it.
-        </Notice>
-      )}
-      {harness && (
-        <Notice tone="muted">
-          Forge rewrites the plain task, so a harness has no part in the plan.
-        </Notice>
-      )}
-      {!!planned?.scores.length && <Scores planned={planned} aims={aims} change={change} />}
+      {absence && <Notice tone="muted">{absence}</Notice>}
+      {!!planned?.scores.length && <Scores planned={planned} {...props} />}
       {path && !harness && (
         <div class="row">
           <Button icon="play" onClick={() => call("run", { paths: [path], policy: aims.policy })}>

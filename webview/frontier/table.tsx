@@ -6,9 +6,8 @@ import { Icon } from "../shared/ui/icon";
 import { List } from "../shared/ui/list";
 import { RateAxis, RateTrack } from "../shared/charts/rate";
 import { SuspectCounts } from "../shared/rollouts/remarks";
-import type { Aims } from "./contract";
 import { type Entry, type Sorting, whyUnmeasured } from "./entries";
-import { call } from "./host";
+import { type Aims, call } from "./host";
 
 interface TableProps {
   entries: Entry[];
@@ -38,7 +37,6 @@ export function FrontierTable(props: TableProps): VNode {
   const { entries, band, pins = [], selected, onSelect, sorting, onSort } = props;
   const heading = (by: Sorting["by"], title: string): VNode => (
     <button
-      type="button"
       title={`Sort by ${title.toLowerCase()}`}
       onClick={() => onSort({ by, descending: sorting.by === by && !sorting.descending })}
     >
@@ -56,7 +54,7 @@ export function FrontierTable(props: TableProps): VNode {
     const errors = entry.row && formatErrors(entry.row);
     return (
       <>
-        <span class="task-cell">
+        <span class="line task-cell">
           <span class="clipped" title={[path ?? name, harness].filter(Boolean).join(" in ")}>
             {harness && <Icon name="shield" tone="harness" label={`In the harness ${harness}`} />}{" "}
             {name}

@@ -5,10 +5,8 @@ import { plural } from "../shared/format";
 import { Button, Dropdown, NumberField } from "../shared/ui/controls";
 import { Icon } from "../shared/ui/icon";
 import { Facts, Link, Section } from "../shared/ui/parts";
-import { type AimsProps, MASK_TITLES } from "./aims";
-import { Bar, Figures } from "./figures";
-
-type Props = AimsProps & { plan: Plan };
+import { Bar, Table } from "../shared/ui/table";
+import { MASK_TITLES, type PlanProps } from "./aims";
 
 function Baselines({ plan }: { plan: Plan }): VNode {
   const totals = [
@@ -17,7 +15,7 @@ function Baselines({ plan }: { plan: Plan }): VNode {
   ];
   const most = Math.max(...totals.map(({ objective }) => objective ?? 0));
   return (
-    <Figures label="Total score" head={["Against the baselines", ["Total score", 2]]}>
+    <Table label="Total score" head={["Against the baselines", ["Total score", 2]]}>
       {totals.map(({ title, status, objective }, index) => (
         <tr class={index ? "" : "chosen"}>
           <td>{title}</td>
@@ -27,11 +25,11 @@ function Baselines({ plan }: { plan: Plan }): VNode {
           </Bar>
         </tr>
       ))}
-    </Figures>
+    </Table>
   );
 }
 
-function Coverage({ plan, aims, change }: Props): VNode {
+function Coverage({ plan, aims, change }: PlanProps): VNode {
   const targets = Object.entries(aims.cover ?? {});
   const setTarget = (skill: string, target: number): void =>
     change({ cover: { ...aims.cover, [skill]: target } });
@@ -42,53 +40,44 @@ function Coverage({ plan, aims, change }: Props): VNode {
   return (
     <Section title="Coverage">
       {targets.length ? (
-        <table aria-label="Coverage">
-          <thead>
-            <tr>
-              <th>Skill</th>
-              <th>Target</th>
-              <th colSpan={3}>Covered</th>
-            </tr>
-          </thead>
-          <tbody>
-            {targets.map(([skill, target]) => {
-              const coverage = plan.coverage.find((each) => each.skill === skill);
-              const { covered = 0, slack = 0, available = 0 } = coverage ?? {};
-              return (
-                <tr key={skill}>
-                  <td>{skill}</td>
-                  <td>
-                    <NumberField
-                      label={`Target for ${skill}`}
-                      hideLabel
-                      value={target}
-                      range={[0, Infinity]}
-                      whole
-                      onChange={(value = 0) => setTarget(skill, value)}
+        <Table label="Coverage" head={["Skill", "Target", ["Covered", 3]]} texts={3}>
+          {targets.map(([skill, target]) => {
+            const coverage = plan.coverage.find((each) => each.skill === skill);
+            const { covered = 0, slack = 0, available = 0 } = coverage ?? {};
+            return (
+              <tr key={skill}>
+                <td>{skill}</td>
+                <td>
+                  <NumberField
+                    label={`Target for ${skill}`}
+                    hideLabel
+                    value={target}
+                    range={[0, Infinity]}
+                    whole
+                    onChange={(value = 0) => setTarget(skill, value)}
+                  />
+                </td>
+                <Bar share={target ? covered / target : 1} isLit={!slack}>
+                  {slack > 0 && (
+                    <Icon
+                      name="warning"
+                      tone="warn"
+                      label={`Short: ${plural(available, "eligible task")} can give it`}
                     />
-                  </td>
-                  <Bar share={target ? covered / target : 1} isLit={!slack}>
-                    {slack > 0 && (
-                      <Icon
-                        name="warning"
-                        tone="warn"
-                        label={`Short: ${plural(available, "eligible task")} can give it`}
-                      />
-                    )}{" "}
-                    {covered}
-                  </Bar>
-                  <td class="figure">
-                    <Button
-                      icon="close"
-                      title={`Remove the target for ${skill}`}
-                      onClick={() => remove(skill)}
-                    />
-                  </td>
-                </tr>
-              );
-            })}
-          </tbody>
-        </table>
+                  )}{" "}
+                  {covered}
+                </Bar>
+                <td class="figure">
+                  <Button
+                    icon="close"
+                    title={`Remove the target for ${skill}`}
+                    onClick={() => remove(skill)}
+                  />
+                </td>
+              </tr>
+            );
+          })}
+        </Table>
       ) : (
         <p class="muted">Add a skill to ask for a number of children that have it.</p>
       )}
@@ -116,7 +105,8 @@ function Coverage({ plan, aims, change }: Props): VNode {
   );
 }
 
-export function PlanTotals({ plan, aims, change }: Props): VNode {
+export function PlanTotals(props: PlanProps): VNode {
+  const { plan, aims, change } = props;
   const { choices, optimal, gap, objective, tokens } = plan;
   const [pins, bans] = [aims.pins?.length ?? 0, aims.bans?.length ?? 0];
   return (
@@ -139,7 +129,7 @@ export function PlanTotals({ plan, aims, change }: Props): VNode {
         </p>
       )}
       <Baselines plan={plan} />
-      <Coverage plan={plan} aims={aims} change={change} />
+      <Coverage {...props} />
     </>
   );
 }

@@ -1,10 +1,39 @@
+// How each state shows, in the views and on every page.
+import type { DecisionKind } from "../../extension/core/review/decisions";
 import type { ProposalStatus } from "../../extension/core/review/proposals/proposal";
 import type { LaneStep } from "../../extension/core/runs/views/lanes";
 import type { Mark } from "../../extension/core/runs/views/marks";
 import type { Trial } from "../../extension/core/runs/jobs/trials";
-import { formatCause, formatScore } from "../../extension/core/runs/wording";
-import type { Look } from "./ui/icon";
-import { SUSPECT_LOOKS } from "./rollouts/suspect-looks";
+import { formatCause, formatScore, type Suspects } from "../../extension/core/runs/wording";
+import type { Verdict } from "../../extension/core/verify/results/verdict";
+
+/** Each has a colour in theme.css. */
+export type Tone = "good" | "bad" | "warn" | "info" | "harness" | "muted" | "plain";
+
+/** How a state shows: never by its colour alone. */
+export interface Look {
+  icon: string;
+  tone: Tone;
+  text: string;
+}
+
+/** `glyph` is the icon's character in the codicon font, for a chart, where no class can draw it. */
+export const SUSPECT_LOOKS = {
+  cheat: { icon: "report", glyph: "\ueb42", tone: "bad", text: "Cheat: scores 0" },
+  doubt: {
+    icon: "unverified",
+    glyph: "\ueb76",
+    tone: "warn",
+    text: "Doubt: may be a cheat, keeps its reward",
+  },
+} as const;
+
+type Suspicion = keyof typeof SUSPECT_LOOKS;
+
+/** The kinds that occur in any of `counts`, a cheat first. */
+export function suspicionsIn(counts: (Suspects | undefined)[]): Suspicion[] {
+  return (["cheat", "doubt"] as const).filter((kind) => counts.some((each) => each?.[`${kind}s`]));
+}
 
 export const STEP_LOOKS: Record<LaneStep["status"], Look> = {
   ok: { icon: "check", tone: "info", text: "Exit 0" },
@@ -25,24 +54,6 @@ export const MARK_LOOKS: Record<Mark["kind"], Look> = {
   warning: { icon: "warning", tone: "warn", text: "Warning" },
   harness: { icon: "shield", tone: "harness", text: "Harness" },
 };
-
-/** The statuses and marks that occur among `steps`, for a chart's legend. */
-export function stepLegend(steps: LaneStep[]): { swatch: string; text: string }[] {
-  const statuses = new Set<string>(steps.map((step) => step.status));
-  const tones = new Set(steps.flatMap((step) => step.marks.map((kind) => MARK_LOOKS[kind].tone)));
-  return [
-    ...Object.entries(STEP_LOOKS)
-      .filter(([status]) => statuses.has(status))
-      .map(([status, { tone, text }]) => ({
-        swatch: status === "unknown" ? "faint" : `tone-${tone}`,
-        text,
-      })),
-    ...(tones.has("warn") ? [{ swatch: "triangle tone-warn", text: "Marked" }] : []),
-    ...(tones.has("harness")
-      ? [{ swatch: "diamond tone-harness", text: "Harness stepped in" }]
-      : []),
-  ];
-}
 
 export function outcomeLook(
   outcome: Pick<Trial, "reward" | "failure" | "cheat" | "doubt" | "loss"> & { finished?: boolean },
@@ -66,4 +77,24 @@ export const PROPOSAL_LOOKS: Record<ProposalStatus, Look> = {
   stale: { icon: "history", tone: "warn", text: "Stale" },
   accepted: { icon: "check-all", tone: "good", text: "Accepted" },
   rejected: { icon: "circle-slash", tone: "muted", text: "Rejected" },
+};
+
+export type VerdictState = Verdict | "stale" | "not verified" | "verifying" | "unreadable";
+
+export const VERDICT_LOOKS: Record<VerdictState, Look> = {
+  gold: { icon: "pass-filled", tone: "good", text: "Gold" },
+  partial: { icon: "pass", tone: "info", text: "Partial" },
+  flagged: { icon: "warning", tone: "warn", text: "Flagged" },
+  failed: { icon: "error", tone: "bad", text: "Failed" },
+  error: { icon: "question", tone: "warn", text: "Could not be judged" },
+  unreadable: { icon: "error", tone: "bad", text: "Unreadable" },
+  stale: { icon: "history", tone: "muted", text: "Stale" },
+  "not verified": { icon: "circle-large", tone: "muted", text: "Not verified" },
+  verifying: { icon: "loading", tone: "info", text: "Verifying" },
+};
+
+export const DECISION_LOOKS: Record<DecisionKind, Look> = {
+  approved: { icon: "thumbsup", tone: "good", text: "Approved" },
+  "needs-fix": { icon: "wrench", tone: "warn", text: "Needs a fix" },
+  rejected: { icon: "thumbsdown", tone: "bad", text: "Rejected" },
 };

@@ -4,10 +4,9 @@ import { CheckRow, FindingCard, TestResults } from "../shared/findings";
 import { formatPlace, formatTime, plural } from "../shared/format";
 import { Output } from "../shared/ui/output";
 import { Empty, FailureNotice, Fold, Link, Notice, Section } from "../shared/ui/parts";
-import type { TaskContract, TaskView } from "./contract";
-import { call } from "./host";
+import { call, type TaskView } from "./host";
 
-type FindingCommand = TaskContract["calls"]["onFinding"]["takes"]["command"];
+type FindingCommand = Parameters<typeof call<"onFinding">>[1]["command"];
 
 function Found({ finding, isStale }: { finding: VerifiedFinding; isStale: boolean }): VNode {
   const {
@@ -117,7 +116,7 @@ export function Checks({ view: { verification, state } }: { view: TaskView }): V
   }
   const { checks, checkedAt, isStale, caveat } = verification;
   return (
-    <Section title="Checks" aside={<span class="muted">{formatTime(checkedAt)}</span>}>
+    <Section title="Checks" aside={formatTime(checkedAt)}>
       {caveat && (
         <Notice tone={isStale ? "warn" : "muted"}>
           <p>

@@ -4,11 +4,13 @@ import { measuredOf, plural } from "../shared/format";
 import { useSaved } from "../shared/host/host";
 import { Empty, Link, Section } from "../shared/ui/parts";
 import { type RateRow, RateTable } from "../shared/charts/rate";
-import type { RateView, TaskView } from "./contract";
-import { call, useAnswer } from "./host";
+import { Table } from "../shared/ui/table";
+import { call, type TaskView, useAnswer } from "./host";
 import { Lanes } from "./lanes";
 
 const LANES_AT_FIRST = 12;
+
+type RateView = TaskView["rates"][number];
 
 function nameOf({ policy, harness }: RateView): string {
   return harness ? `${policy} in ${harness}` : policy;
@@ -45,26 +47,16 @@ function Figures({ rates }: Pick<TaskView, "rates">): VNode {
   const columns = Object.entries(COLUMNS).filter(([, cell]) => rates.some(cell));
   return (
     <div class="figures">
-      <table aria-label="Figures by policy">
-        <thead>
+      <Table label="Figures by policy" head={["Policy", ...columns.map(([title]) => title)]}>
+        {rates.map((rate, index) => (
           <tr>
-            <th>Policy</th>
-            {columns.map(([title]) => (
-              <th class="figure">{title}</th>
+            <td>{nameOf(rate)}</td>
+            {columns.map(([, cell]) => (
+              <td class="figure">{cell(rate, index)}</td>
             ))}
           </tr>
-        </thead>
-        <tbody>
-          {rates.map((rate, index) => (
-            <tr>
-              <td>{nameOf(rate)}</td>
-              {columns.map(([, cell]) => (
-                <td class="figure">{cell(rate, index)}</td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
+        ))}
+      </Table>
     </div>
   );
 }

@@ -1,18 +1,16 @@
 import type { VNode } from "preact";
-import { useEffect, useMemo, useRef } from "preact/hooks";
+import { useEffect, useMemo } from "preact/hooks";
 import { formatDuration } from "../../extension/core/runs/wording";
 import { Button, SearchField } from "../shared/ui/controls";
 import { plural } from "../shared/format";
-import { useKeys } from "../shared/ui/hooks";
 import { useSaved } from "../shared/host/host";
-import { Icon, type Look } from "../shared/ui/icon";
+import { Icon } from "../shared/ui/icon";
 import { List } from "../shared/ui/list";
-import { MARK_LOOKS, STEP_LOOKS } from "../shared/looks";
+import { type Look, MARK_LOOKS, STEP_LOOKS } from "../shared/looks";
 import { Empty } from "../shared/ui/parts";
 import { StepCells } from "../shared/rollouts/step";
 import type { StepRow } from "../shared/rollouts/step-row";
-import type { TrajectoryPageView } from "./contract";
-import { useAnswer } from "./host";
+import { type PartProps, useAnswer } from "./host";
 
 const FILTERS: Record<string, Look> = { failed: STEP_LOOKS.failed, ...MARK_LOOKS };
 
@@ -20,10 +18,7 @@ function fits(step: StepRow, filter: string): boolean {
   return step.status === filter || step.marks.some((kind) => kind === filter);
 }
 
-interface StepsProps {
-  view: TrajectoryPageView;
-  selected: number;
-  onSelect: (number: number) => void;
+interface StepsProps extends PartProps {
   search: string;
   onSearch: (text: string) => void;
 }
@@ -54,8 +49,6 @@ export function Steps({ view, selected, onSelect, search, onSearch }: StepsProps
         .filter(({ count }) => count > 0),
     [steps],
   );
-  const field = useRef<HTMLElement>(null);
-  useKeys({ "/": () => field.current?.focus() });
   const showAll = (): void => {
     onSearch("");
     setFilter("");
@@ -64,12 +57,7 @@ export function Steps({ view, selected, onSelect, search, onSearch }: StepsProps
   return (
     <div class="pane">
       <div class="step-filters row">
-        <SearchField
-          label="Search the steps ( / )"
-          value={search}
-          onInput={onSearch}
-          fieldRef={field}
-        />
+        <SearchField label="Search the steps ( / )" value={search} onInput={onSearch} />
         <span class="muted figure" role="status">
           {(hits ?? filter) && `${shown.length} of ${plural(steps.length, "step")}`}
         </span>
@@ -79,7 +67,6 @@ export function Steps({ view, selected, onSelect, search, onSearch }: StepsProps
           {counts.map(({ name, look, count }) => (
             <button
               key={name}
-              type="button"
               class="chip"
               aria-pressed={filter === name}
               onClick={() => setFilter(filter === name ? "" : name)}

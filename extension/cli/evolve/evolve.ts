@@ -1,23 +1,22 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 import colors from "picocolors";
 import type { EvolveResult, LineageOutcome } from "../../core/evolve/evolve";
-import type { Direction, Effort } from "../../core/evolve/sequence";
+import type { Direction } from "../../core/evolve/sequence";
 import { plural, printable } from "../../core/use-cases/common";
-import { DIRECTIONS, EFFORTS, evolveTasks } from "../../core/use-cases/evolve";
-import { formatChildren, withWriterOptions, type WriterOptions } from "../forge/children";
-import { formatSpent } from "../forge/proposal-text";
-import { proposerContextOf } from "../forge/proposals";
-import { indent } from "../format";
+import { DIRECTIONS, EFFORTS, type EvolveTasks, evolveTasks } from "../../core/use-cases/evolve";
+import { type CliCommand, EXIT } from "../command";
+import { lines, paragraphs, titled } from "../format";
 import { commaList, wholeNumber } from "../options";
-import { defineCommand, EXIT, perform } from "../perform";
+import {
+  formatChildren,
+  proposerContextOf,
+  writerOptions,
+  type WriterOptions,
+} from "../forge/writing";
+import { formatSpent } from "../forge/proposal-text";
 
-interface EvolveOptions extends WriterOptions {
-  generations?: number;
-  effort?: Effort;
-  directions?: Direction[];
-  seed?: number;
+interface Options extends WriterOptions, Omit<EvolveTasks, "paths" | "tokenBudget"> {
   budget?: number;
-  resume?: boolean;
 }
 
 function directionList(text: string): Direction[] {
@@ -28,10 +27,10 @@ function directionList(text: string): Direction[] {
   });
 }
 
-export function addEvolveCommand(program: Command): void {
-  withWriterOptions(
-    defineCommand(program, "evolve <paths...>", "make each task harder, generation by generation"),
-  )
+export function addCommands(program: CliCommand): void {
+  program
+    .define("evolve <paths...>", "make each task harder, generation by generation")
+    .with(writerOptions)
     .option("--generations <n>", "for each task; default: 1", wholeNumber(1))
     .addOption(
       new Option("--effort <level>", "edit one pair, one span, or any part; default: high").choices(
@@ -46,18 +45,16 @@ export function addEvolveCommand(program: Command): void {
     .option("--seed <n>", "shuffles the directions; default: 0", wholeNumber(0))
     .option("--budget <tokens>", "the most tokens to spend in this run", wholeNumber(1))
     .option("--resume", "count the generations that exist, and go on from the last")
-    .action((paths: string[], options: EvolveOptions) =>
-      perform(options, async ({ workspace, operation }) => {
-        const request = { ...options, paths, tokenBudget: options.budget };
-        const result = await evolveTasks(proposerContextOf(workspace, options), request, operation);
-        const isComplete = result.lineages.every(({ ended }) => ended === "complete");
-        return {
-          json: result,
-          text: formatResult(result),
-          exit: isComplete ? EXIT.done : EXIT.judgedFailed,
-        };
-      }),
-    );
+    .performInContainers(async ({ runtime, operation }, paths: string[], options: Options) => {
+      const request = { ...options, paths, tokenBudget: options.budget };
+      const result = await evolveTasks(proposerContextOf(runtime, options), request, operation);
+      const isComplete = result.lineages.every(({ ended }) => ended === "complete");
+      return {
+        json: result,
+        text: formatResult(result),
+        exit: isComplete ? EXIT.done : EXIT.judgedFailed,
+      };
+    });
 }
 
 const ENDINGS: Record<LineageOutcome["ended"], string> = {
@@ -69,15 +66,10 @@ const ENDINGS: Record<LineageOutcome["ended"], string> = {
 
 function formatLineage({ task, generations, ended, reasons }: LineageOutcome): string {
   const head = printable(`${task}: ${plural(generations, "generation")}.${ENDINGS[ended]}`);
-  return [
-    ended === "complete" ? head : colors.yellow(head),
-    ...reasons.map((reason) => indent(printable(reason), 2)),
-  ].join("\n");
+  return titled(ended === "complete" ? head : colors.yellow(head), reasons.map(printable));
 }
 
 function formatResult({ proposals, lineages, tokens, isEstimate }: EvolveResult): string {
   const spent = `This took ${formatSpent(tokens, isEstimate)}. See the generations with "envwright lineage".`;
-  return [formatChildren(proposals), lineages.map(formatLineage).join("\n"), spent]
-    .filter(Boolean)
-    .join("\n\n");
+  return paragraphs(formatChildren(proposals), lines(...lineages.map(formatLineage)), spent);
 }

@@ -1,80 +1,66 @@
-import type { Command } from "commander";
 import colors from "picocolors";
 import { policyLabel } from "../../core/use-cases/policies";
 import type { Coevolution } from "../../core/rigger/coevolution/record";
 import type { HeldOutResult } from "../../core/rigger/skills/compare";
-import { formatRate, plural, printable, withErrors } from "../../core/use-cases/common";
-import { coevolveTasks, DEFAULT_ROUNDS, describeGain, gainOver } from "../../core/use-cases/rig";
-import { table } from "../format";
-import { runtimeFor, wholeNumber } from "../options";
-import { type Context, defineCommand, type Outcome, perform } from "../perform";
-import { rigInput, type RigOptions, withRigOptions } from "./rig-options";
-import { TRIALS_OPTION } from "./skills";
+import { plural, printable } from "../../core/use-cases/common";
+import {
+  type CoevolveInput,
+  coevolveTasks,
+  DEFAULT_ROUNDS,
+  describeGain,
+  gainOver,
+} from "../../core/use-cases/rig";
+import type { CliCommand } from "../command";
+import { lines, paragraphs, table } from "../format";
+import { wholeNumber } from "../options";
+import { rigInput, rigOptions, type RigOptions } from "./rig-options";
+import { scoreCells, TRIALS_OPTION } from "./skills";
 
 const CHART_WIDTH = 31;
 
-interface Options extends RigOptions {
-  heldOut: string[];
-  rounds?: number;
-  batch?: number;
-  trials?: number;
-}
+type Options = RigOptions & Pick<CoevolveInput, "heldOut" | "rounds" | "batch" | "trials">;
 
-export function addCoevolve(program: Command): void {
-  withRigOptions(
-    defineCommand(program, "coevolve <paths...>", "rig, learn skills and measure, in rounds"),
-  )
+export function addCommands(program: CliCommand): void {
+  program
+    .define("coevolve <paths...>", "rig, learn skills and measure, in rounds")
+    .with(rigOptions)
     .requiredOption("--held-out <paths...>", "the tasks to measure on, and never to learn from")
     .option("--rounds <n>", `default: ${DEFAULT_ROUNDS}`, wholeNumber(1))
     .option("--batch <n>", "tasks to rig in a round, taken in turn; default: all", wholeNumber(1))
     .option(...TRIALS_OPTION)
-    .action((paths: string[], options: Options) =>
-      perform(options, (context) => run(context, paths, options)),
-    );
-}
-
-async function run(context: Context, paths: string[], options: Options): Promise<Outcome> {
-  const { workspace, operation } = context;
-  const { heldOut, rounds, batch, trials } = options;
-  const input = { ...rigInput(paths, options), heldOut, rounds, batch, trials };
-  const result = await coevolveTasks(runtimeFor(workspace, options), input, operation);
-  return { json: result, text: formatRun(result) };
+    .performInContainers(async ({ runtime, operation }, paths: string[], options: Options) => {
+      const { heldOut, rounds, batch, trials } = options;
+      const input = { ...rigInput(paths, options), heldOut, rounds, batch, trials };
+      const result = await coevolveTasks(runtime, input, operation);
+      return { json: result, text: formatRun(result) };
+    });
 }
 
 function formatRun({ policy, heldOut, rounds, status }: Coevolution): string {
   const rows = rounds.map(({ number, proposals, accepted, result }) => [
     String(number),
     proposals ? `${accepted ?? "?"} of ${proposals.length}` : "",
-    ...(result
-      ? [
-          String(result.skills),
-          withErrors(formatRate(result), result),
-          result.meanSteps?.toFixed(1) ?? "",
-          plot(result),
-        ]
-      : []),
+    ...(result ? [String(result.skills), ...scoreCells(result), plot(result)] : []),
   ]);
   const gain = gainOver(rounds);
   const axis = `${"0".padEnd((CHART_WIDTH - 3) / 2)}${"0.5".padEnd((CHART_WIDTH + 1) / 2)}1`;
   const waiting = rounds.at(-1)?.proposals?.join(", ") ?? "";
+  const notes = rounds.flatMap((round) =>
+    round.notes.map((note) => `Round ${round.number}: ${note}`),
+  );
   const next = {
     review: `Paused for review of ${waiting}. Decide with "envwright proposals", then run the same command again. With --accept it does not pause.`,
     budget: "The budget is spent. Run the same command again to go on.",
     unfinished: "",
     finished: "",
   };
-  return [
+  return paragraphs(
     printable(`${policyLabel(policy)} on ${plural(heldOut.length, "held-out task")}`),
     table(["Round", "Accepted", "Skills", "Pass rate", "Steps", axis], rows),
     gain && describeGain(gain),
-    rounds
-      .flatMap(({ number, notes }) => notes.map((note) => `Round ${number}: ${note}`))
-      .map((note) => colors.dim(printable(note)))
-      .join("\n"),
+    lines(...notes.map((note) => colors.dim(printable(note)))),
     next[status],
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+  );
 }
 
 /** The rate as a dot on its interval. */

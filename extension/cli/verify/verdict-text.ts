@@ -19,8 +19,8 @@ import type {
   Verification,
   VerifiedFinding,
 } from "../../core/verify/results/verdict";
+import { EXIT, type Outcome } from "../command";
 import { formatFinding, indent, table } from "../format";
-import { EXIT, type Outcome } from "../perform";
 import { describeFailure } from "../remedies";
 
 const VERDICT_COLORS: Record<Verdict, (text: string) => string> = {

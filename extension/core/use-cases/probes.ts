@@ -72,11 +72,11 @@ async function draftOf(
   );
 }
 
-/** `strays` belong to no task that can be found. */
+/** `unmatched` belong to no task that can be found. */
 export async function listProbes(
   workspace: Workspace,
   paths: string[],
-): Promise<{ tasks: { path: string; probes: ListedProbe[] }[]; strays: ListedProbe[] }> {
+): Promise<{ tasks: { path: string; probes: ListedProbe[] }[]; unmatched: ListedProbe[] }> {
   const folders = await resolveTasks(workspace, paths.length ? paths : ["."]);
   const all = await readProbes(workspace, folders);
   const tasks = [];
@@ -85,7 +85,7 @@ export async function listProbes(
     const path = workspace.relative(folder);
     tasks.push({ path, probes: probes.map((kept) => listed(workspace, kept)) });
   }
-  return { tasks, strays: all.strays.map((kept) => listed(workspace, kept)) };
+  return { tasks, unmatched: all.unmatched.map((kept) => listed(workspace, kept)) };
 }
 
 export async function removeProbe(

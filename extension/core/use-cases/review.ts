@@ -3,6 +3,7 @@ import { EnvwrightError } from "../errors/errors";
 import { decide, reopen } from "../review/decide";
 import { type DecisionKind, isBarred } from "../review/decisions";
 import { requireParent } from "../review/parent";
+import { compareFolders, type FileChange, unifiedDiff } from "../review/proposals/changes";
 import {
   type Rejection,
   rejectionsMarkdown,
@@ -13,7 +14,7 @@ import { Reviews } from "../review/reviews";
 import { findDuplicates, markRejected } from "../review/duplicates";
 import { type Bundle, checksOf, isWaiting, readBundles, withLint } from "../review/triage";
 import * as waivers from "../review/waive";
-import { resolveTasks } from "../task/discover";
+import { tasksAt } from "../task/discover";
 import { requireTaskFolder } from "../task/task";
 import { TaskTracker } from "../task/tracker";
 import { withEchoes } from "../verify/results/defects";
@@ -39,10 +40,6 @@ export interface DecisionRequest {
   rule?: string;
   /** The task that is kept in their place. */
   duplicateOf?: string;
-}
-
-function tasksAt(workspace: Workspace, paths: string[]): Promise<string[]> {
-  return resolveTasks(workspace, paths.length ? paths : ["."]);
 }
 
 export async function readQueue(workspace: Workspace, paths: string[]): Promise<Bundle[]> {
@@ -134,6 +131,17 @@ export async function tasksToCompare(
     other === undefined ? await requireParent(workspace, after) : workspace.locate(other);
   await requireTaskFolder(before);
   return { before, after };
+}
+
+export async function diffTasks(
+  workspace: Workspace,
+  task: string,
+  other?: string,
+): Promise<{ base: string; files: Pick<FileChange, "path" | "kind">[]; diff: string }> {
+  const { before, after } = await tasksToCompare(workspace, task, other);
+  const changes = await compareFolders(before, after);
+  const files = changes.map(({ path, kind }) => ({ path, kind }));
+  return { base: workspace.relative(before), files, diff: await unifiedDiff(changes) };
 }
 
 /** With `out`, it is also written there: as JSON to a .json file, else as Markdown. */

@@ -1,6 +1,5 @@
 // The commands that open pages.
 import * as vscode from "vscode";
-import type { Contract } from "../../../webview/shared/host/messages";
 import { isTable } from "../../core/use-cases/common";
 import type { App } from "../app";
 import type { Project } from "../projects/project";
@@ -21,7 +20,7 @@ import { rolloutAddress } from "./rollout";
 import { taskPage } from "./task";
 import { trajectoryPage } from "./trajectory";
 
-export const KINDS: Record<PageName, PageKind<Contract, unknown>> = {
+export const KINDS: Record<PageName, PageKind> = {
   task: taskPage,
   trajectory: trajectoryPage,
   compare: comparePage,
@@ -33,7 +32,7 @@ export const KINDS: Record<PageName, PageKind<Contract, unknown>> = {
 
 async function pickProject({ projects }: App, subject: unknown): Promise<Project> {
   const uri = uriOf(subject);
-  return uri ? projects.of(uri) : answered(await projects.pick());
+  return uri ? projects.of(uri) : await projects.pick();
 }
 
 export async function openTask(app: App, subject?: unknown, options?: unknown): Promise<void> {

@@ -1,21 +1,15 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import * as z from "zod";
-import type { Contract, HostMessage, PageMessage } from "../../../webview/shared/host/messages";
 import { type Failure, printable, toFailure } from "../../core/use-cases/common";
 import type { App } from "../app";
+import { watchFiles } from "../projects/watch";
 import { fileOf, inBackground, showError } from "../ui/failures";
 import { loadPage } from "./html";
 import { openAsText, type PageKind, type Reading } from "./kind";
+import { type HostMessage, pageMessageSchema } from "./messages";
 
 const MIN_PAUSE_MS = 150;
 const LIVE_INTERVAL_MS = 1000;
-
-const messageSchema: z.ZodType<PageMessage> = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("ready") }),
-  z.object({ kind: z.literal("openFault") }),
-  z.object({ kind: z.literal("call"), id: z.number(), name: z.string(), takes: z.unknown() }),
-]);
 
 /** A string is quick to compare with the last message, and VS Code posts it without a scan for buffers. */
 function encode(message: HostMessage): string {
@@ -24,7 +18,7 @@ function encode(message: HostMessage): string {
 
 /** Keeps one panel in step with its subject, for as long as the panel is open. */
 export class PageSession<Address = unknown> {
-  private reading?: Reading<Contract>;
+  private reading?: Reading;
   private failure?: Failure;
   private latest?: string;
   private pendingStep?: number;
@@ -39,7 +33,7 @@ export class PageSession<Address = unknown> {
   constructor(
     private readonly app: App,
     readonly panel: vscode.WebviewPanel,
-    private readonly kind: PageKind<Contract, Address>,
+    private readonly kind: PageKind<Address>,
     public address: Address,
   ) {
     const listeners = [
@@ -67,7 +61,7 @@ export class PageSession<Address = unknown> {
     const { sections = [], files = [] } = this.kind.follows(address);
     this.watchers = [
       this.app.projects.onDidRead(sections, () => this.refresh()),
-      ...files.map((file) => watch(file, () => this.refresh())),
+      ...files.flatMap((file) => watch(file, () => this.refresh())),
     ];
     this.refresh();
   }
@@ -105,16 +99,15 @@ export class PageSession<Address = unknown> {
     const { address } = this;
     const result = await this.kind.read(address, this.app).catch(toFailure);
     if (this.isClosed || address !== this.address) return;
+    let latest: string;
     if ("view" in result) {
-      this.reading = result;
+      [this.reading, this.failure] = [result, undefined];
       this.panel.title = printable(result.title);
+      latest = encode({ kind: "view", address, view: result.view });
+    } else {
+      this.failure = result;
+      latest = encode({ kind: "failure", address, failure: result });
     }
-    this.failure = "view" in result ? undefined : result;
-    const latest = encode(
-      "view" in result
-        ? { kind: "view", address, view: result.view }
-        : { kind: "failure", address, failure: result },
-    );
     if (latest === this.latest) return;
     this.latest = latest;
     this.sendLatest();
@@ -136,7 +129,7 @@ export class PageSession<Address = unknown> {
   }
 
   private async receive(received: unknown): Promise<void> {
-    const message = messageSchema.parse(received);
+    const message = pageMessageSchema.parse(received);
     if (message.kind === "call") {
       const gives = await this.answer(message.name, message.takes).catch(showError);
       this.send(encode({ kind: "answer", id: message.id, gives }));
@@ -160,21 +153,9 @@ export class PageSession<Address = unknown> {
 }
 
 /** Watches a file, or all that is below a folder. */
-function watch(file: string, onChange: () => void): vscode.Disposable {
-  const patterns = [
-    new vscode.RelativePattern(vscode.Uri.file(path.dirname(file)), "*"),
-    new vscode.RelativePattern(vscode.Uri.file(file), "**"),
-  ];
-  const onEvent = ({ fsPath }: vscode.Uri): void => {
-    if (fsPath.startsWith(file)) onChange();
+function watch(file: string, onChange: () => void): vscode.Disposable[] {
+  const onEvent = (changed: string): void => {
+    if (changed.startsWith(file)) onChange();
   };
-  return vscode.Disposable.from(
-    ...patterns.map((pattern) => {
-      const watcher = vscode.workspace.createFileSystemWatcher(pattern);
-      watcher.onDidCreate(onEvent);
-      watcher.onDidChange(onEvent);
-      watcher.onDidDelete(onEvent);
-      return watcher;
-    }),
-  );
+  return [watchFiles(path.dirname(file), "*", onEvent), watchFiles(file, "**", onEvent)];
 }

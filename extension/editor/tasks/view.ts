@@ -1,5 +1,6 @@
 import path from "node:path";
 import * as vscode from "vscode";
+import { VERDICT_LOOKS } from "../../../webview/shared/looks";
 import { currentDecision, policyLabel } from "../../core/use-cases/browse-tasks";
 import {
   formatRate,
@@ -15,26 +16,27 @@ import type { Projects } from "../projects/projects";
 import { rowsByProject } from "../projects/rows";
 import { DECISION_WORDS } from "../review/bundle-rows";
 import { setContext } from "../ui/commands";
-import { failureRow, joinFacts, Tree } from "../ui/tree";
+import { failureRow, iconOf, joinFacts, Tree } from "../ui/tree";
 import type { Row } from "../ui/row";
-import { explainVerdict, VERDICT_ICONS, verdictStateOf } from "../verify/verdicts";
+import { explainVerdict, verdictStateOf } from "../verify/verdicts";
 import { contentRows, harnessRow } from "./contents";
 import type { FamilyTree } from "../../core/task/family";
 import { describeFilter, type Filter, shownRate, NO_FILTER, passes } from "./filter";
 
-export class TasksView implements vscode.Disposable {
+export class TasksView {
   readonly tree = new Tree("envwright.tasks", () => this.roots());
-  private readonly listener: vscode.Disposable;
   private current = NO_FILTER;
 
-  constructor(private readonly projects: Projects) {
-    this.listener = projects.onDidRead(["tasks", "verdicts", "rates", "harnesses"], () => {
-      setContext(
-        "envwright.hasTasks",
-        projects.all.some(({ catalog }) => catalog.tasks.size > 0),
-      );
+  constructor(
+    { subscriptions }: vscode.ExtensionContext,
+    private readonly projects: Projects,
+  ) {
+    const listener = projects.onDidRead(["tasks", "verdicts", "rates", "harnesses"], () => {
+      const hasTasks = projects.all.some(({ catalog }) => catalog.tasks.size > 0);
+      setContext("envwright.hasTasks", hasTasks);
       this.tree.refresh();
     });
+    subscriptions.push(this.tree, listener);
   }
 
   get filter(): Filter {
@@ -70,11 +72,6 @@ export class TasksView implements vscode.Disposable {
     const count = isFiltered ? `${shown} of ${total}: ${describeFilter(filter)}` : `${total || ""}`;
     this.tree.view.description = count;
     return rows;
-  }
-
-  dispose(): void {
-    this.listener.dispose();
-    this.tree.dispose();
   }
 }
 
@@ -141,7 +138,7 @@ function taskRow(project: Project, task: ListedTask, family: FamilyTree<ListedTa
       children.length > 0 && plural(children.length, "child", "children"),
     ),
     tooltip: tooltip.filter(Boolean).join("\n"),
-    icon: VERDICT_ICONS[verdict],
+    icon: iconOf(VERDICT_LOOKS[verdict]),
     uri,
     kind: "task",
     // The view keeps the keyboard, as the Explorer does after a click.

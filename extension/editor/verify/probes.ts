@@ -5,30 +5,29 @@ import { EnvwrightError } from "../../core/use-cases/common";
 import * as probes from "../../core/use-cases/probes";
 import type { Expectation } from "../../core/verify/probes/probe";
 import type { App } from "../app";
-import { type Project, requireTrust } from "../projects/project";
+import type { Project } from "../projects/project";
 import { pickTask } from "../tasks/pick";
 import { activeShell } from "../terminal/commands";
 import { choose } from "../ui/ask";
-import { commandOffer } from "../ui/commands";
+import { execute } from "../ui/commands";
 import { flash, notify } from "../ui/notify";
 import { pickFinding } from "./pick-finding";
 
 export async function keepShellAsProbe({ projects }: App): Promise<void> {
-  requireTrust();
   const { session } = activeShell();
   const expect = await choose<Expectation>(
+    "Keep These Commands as a Probe",
+    "What should the tests say?",
     [
       { label: "It must fail", description: "a cheat, or wrong work", value: "fail" },
       { label: "It must pass", description: "a fair answer", value: "pass" },
     ],
-    { title: "Keep These Commands as a Probe", placeholder: "What should the tests say?" },
   );
   const { folder } = session.task;
   await keep(projects.of(vscode.Uri.file(folder)), folder, { shell: session }, expect);
 }
 
 export async function keepFindingAsProbe(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
   const { project, folder, finding } = await pickFinding(
     app,
     args,
@@ -48,12 +47,11 @@ async function keep(
   project.changed(path.resolve(project.root, kept.file));
   const news = `Kept the probe ${kept.id}, which must ${kept.expect ?? ""}.`;
   notify(kept.warnings.length ? "warning" : "info", [news, ...kept.warnings].join(" "), {
-    Verify: commandOffer("envwright.verify", folder),
+    Verify: () => execute("verify", folder),
   });
 }
 
 export async function removeProbe(app: App, ...args: unknown[]): Promise<void> {
-  requireTrust();
   const title = "Remove a Probe";
   const { project, task } = await pickTask(app, args, title);
   const workspace = await project.workspace();
@@ -68,7 +66,7 @@ export async function removeProbe(app: App, ...args: unknown[]): Promise<void> {
     const remedy = "Keep one from a finding, or from a shell in its container.";
     throw new EnvwrightError("no-such-probe", `${task.name} has no probes.`, remedy);
   }
-  const id = await choose(choices, { title, placeholder: "Which probe?" });
+  const id = await choose(title, "Which probe?", choices);
   const removed = await probes.removeProbe(workspace, task.folder, id);
   project.changed(...removed.map(({ file }) => path.resolve(project.root, file)));
   flash(`Removed the probe ${id}`);

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { COMMANDS } from "../../../extension/editor/commands";
+import { COMMANDS, NEED_TRUST } from "../../../extension/editor/commands";
 import { REPOSITORY, textOfFolder } from "../../support/workspace";
 
 const read = (file: string) => fs.readFileSync(path.join(REPOSITORY, file), "utf8");
@@ -29,11 +29,35 @@ test("only the commands behind rows and keys have no title", () => {
   ]);
 });
 
-test("every command that the code offers is registered", () => {
-  const offered = matches(
-    source,
-    /(?:executeCommand\(|commandOffer\(|open: \[)\s*"(envwright\.\w+)"/g,
+test("in Restricted Mode only the commands that read and show can run", () => {
+  const free = registered.filter((id) => !NEED_TRUST.has(id)).map((id) => id.split(".")[1]!);
+  // The two keys hand over to other commands, and the first checks for trust itself.
+  expect(free.filter((name) => !/^(open|compare)[A-Z]/.test(name)).sort()).toEqual(
+    [
+      "reviewKey",
+      "tasksKey",
+      "clearFilter",
+      "exportRejections",
+      "filterTasks",
+      "forgetModel",
+      "getStarted",
+      "groupByFinding",
+      "listByVerdict",
+      "nextProposal",
+      "refresh",
+      "reviewProposal",
+      "showLog",
+    ].sort(),
   );
+});
+
+test("every command that the code offers is registered", () => {
+  const offered = [
+    ...matches(source, /(?:executeCommand\(|open: \[)\s*"(envwright\.\w+)"/g),
+    ...matches(source, /\b(?:execute|executeOnAll|onCommand)\(\s*"(\w+)"/g).map(
+      (name) => `envwright.${name}`,
+    ),
+  ];
   expect(offered.length).toBeGreaterThan(10);
   expect(offered.filter((id) => !registered.includes(id))).toEqual([]);
 });

@@ -96,7 +96,7 @@ test("an identical copy shares the probes, and a probe whose task is gone is nam
   const { id, file } = await add("cheat.sh");
   expect([await idsOf("copy"), await idsOf("other")]).toEqual([[id], []]);
   for (const name of ["a", "copy"]) fs.rmSync(at(name), { recursive: true });
-  expect((await listProbes(workspace, [at("other")])).strays).toMatchObject([{ file }]);
+  expect((await listProbes(workspace, [at("other")])).unmatched).toMatchObject([{ file }]);
 });
 
 test("a finding gives its work, and what that must score", async () => {

@@ -1,5 +1,5 @@
 // Observable Plot, with marks that have a tooltip and answer to the mouse and the keyboard alike.
-import { type Markish, plot, type PlotOptions, type RenderFunction } from "@observablehq/plot";
+import { plot, type PlotOptions, type RenderFunction } from "@observablehq/plot";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useSize } from "../ui/hooks";
@@ -28,12 +28,10 @@ export function clickable<T>(
   };
 }
 
-export type ChartOptions = PlotOptions & { marks: Markish[] };
-
 interface ChartProps {
   label: string;
   /** Called again when the width or one of `inputs` changes. */
-  draw: (width: number) => ChartOptions;
+  draw: (width: number) => PlotOptions;
   inputs: unknown[];
 }
 
@@ -50,7 +48,7 @@ export function Chart({ label, draw, inputs }: ChartProps): VNode {
     if (!width) return;
     const hadFocus = focused();
     const figure = plot({ width, className: "plot", ...draw(width) });
-    // The content policy forbids the style sheet that Plot adds. parts.css has its rules.
+    // The content policy forbids the style sheet that Plot adds. charts.css has its rules.
     figure.querySelector("style")?.remove();
     canvas.current?.replaceChildren(figure);
     targets()[hadFocus]?.focus({ preventScroll: true });

@@ -1,17 +1,13 @@
 import type { VNode } from "preact";
-
-/** Each has a colour in theme.css. */
-export type Tone = "good" | "bad" | "warn" | "info" | "harness" | "muted" | "plain";
-
-/** How a state shows: never by its colour alone. */
-export interface Look {
-  icon: string;
-  tone: Tone;
-  text: string;
-}
+import type { Look, Tone } from "../looks";
 
 export function colorOf(tone: Tone): string {
   return `var(--${tone})`;
+}
+
+/** The `style` of an element whose rule draws with `--tone`. */
+export function toneStyle(tone: Tone): Record<string, string> {
+  return { "--tone": colorOf(tone) };
 }
 
 export function Icon({ name, tone, label }: { name: string; tone?: Tone; label?: string }): VNode {
@@ -19,7 +15,8 @@ export function Icon({ name, tone, label }: { name: string; tone?: Tone; label?:
   const meaning = label ? ({ role: "img", "aria-label": label, title: label } as const) : undefined;
   return (
     <span
-      class={`codicon codicon-${name}${spin}${tone ? ` tone-${tone}` : ""}`}
+      class={`codicon codicon-${name}${spin}${tone ? " toned" : ""}`}
+      style={tone && toneStyle(tone)}
       aria-hidden={!label}
       {...meaning}
     />

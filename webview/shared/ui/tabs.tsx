@@ -12,6 +12,7 @@ interface TabsProps {
   onChange: (id: string) => void;
 }
 
+/** A pane of a workbench. */
 export function Tabs({ tabs, active, onChange }: TabsProps): VNode {
   const shown = tabs.find(({ id }) => id === active) ?? tabs[0];
   const move = (event: KeyboardEvent, from: number): void => {
@@ -22,14 +23,14 @@ export function Tabs({ tabs, active, onChange }: TabsProps): VNode {
     document.getElementById(`tab-${next.id}`)?.focus();
   };
   return (
-    <div class="tabs">
+    <div class="pane">
       <div role="tablist">
         {tabs.map((tab, index) => (
           <button
             key={tab.id}
             id={`tab-${tab.id}`}
-            type="button"
             role="tab"
+            class="line"
             aria-selected={tab === shown}
             tabIndex={tab === shown ? 0 : -1}
             onClick={() => onChange(tab.id)}

@@ -52,7 +52,7 @@ async function ease(input: DesignInput, band: Band): Promise<LayerOption | undef
   const stages = (await stageOptions(input.task)).filter((each) =>
     isWorthTrying(each, input.rounds, band),
   );
-  const seen = [observe(1, input.baseline), ...observations("first-steps", input.rounds)];
+  const seen = [observationOf(1, input.baseline), ...observations("first-steps", input.rounds)];
   const stage = bestBy(stages, ({ strength }) => chanceOfBand(1, seen, band)(strength));
   // Help with a habit leaves the whole task to the policy, so it is tried before a Stage.
   if (aids && (!input.rounds.length || (!stage && isWorthTrying(aids, input.rounds, band))))
@@ -60,17 +60,15 @@ async function ease(input: DesignInput, band: Band): Promise<LayerOption | undef
   return stage;
 }
 
-const AIDS: [Habit, name: string, layer: (input: DesignInput) => GalleryChoice][] = [
-  ["loops", "stop loops", () => ({ id: "stop-loops", values: {} })],
-  ["ignored-errors", "point out errors", () => ({ id: "point-out-errors", values: {} })],
-  ["unchecked-submit", "ask for a test run", () => ({ id: "test-before-submit", values: {} })],
-  ["flooding", "cut long output", () => ({ id: "cut-output", values: { lines: 60 } })],
-  [
-    "out-of-steps",
-    "double the steps",
-    ({ maxSteps }) => ({ id: "step-budget", values: { steps: 2 * maxSteps } }),
-  ],
-];
+function allAids(maxSteps: number): [Habit, name: string, GalleryChoice][] {
+  return [
+    ["loops", "stop loops", { id: "stop-loops", values: {} }],
+    ["ignored-errors", "point out errors", { id: "point-out-errors", values: {} }],
+    ["unchecked-submit", "ask for a test run", { id: "test-before-submit", values: {} }],
+    ["flooding", "cut long output", { id: "cut-output", values: { lines: 60 } }],
+    ["out-of-steps", "double the steps", { id: "step-budget", values: { steps: 2 * maxSteps } }],
+  ];
+}
 
 /** Layers against the habits that most losses have, and most wins do not. */
 function aidsFor(input: DesignInput): LayerOption | undefined {
@@ -80,15 +78,15 @@ function aidsFor(input: DesignInput): LayerOption | undefined {
   const hasTests = toolUses(rollouts.flatMap(({ turns }) => turns)).some(
     ({ name }) => name === "pytest",
   );
-  const aids = AIDS.filter(([habit]) => isCommon(habit, losses) && !isCommon(habit, wins)).filter(
-    ([habit]) => habit !== "unchecked-submit" || hasTests,
-  );
+  const aids = allAids(input.maxSteps)
+    .filter(([habit]) => isCommon(habit, losses) && !isCommon(habit, wins))
+    .filter(([habit]) => habit !== "unchecked-submit" || hasTests);
   if (!aids.length) return undefined;
   return {
     kind: "aids",
     name: `Help the policy: ${aids.map(([, name]) => name).join(", ")}`,
     rationale: "Most losses show these habits, and most wins do not.",
-    layers: aids.map(([, , layer]) => layer(input)),
+    layers: aids.map(([, , layer]) => layer),
     strength: 1,
   };
 }
@@ -136,13 +134,13 @@ function isWorthTrying(option: LayerOption, rounds: Round[], [low, high]: Band):
   return most >= low && least <= high;
 }
 
-function observe(strength: number, scores: Scored[]): Observation {
+function observationOf(strength: number, scores: Scored[]): Observation {
   return { strength, wins: winsOf(scores), count: scores.length };
 }
 
 function observations(kind: string | undefined, rounds: Round[]): Observation[] {
   return rounds.flatMap(({ design: { setting }, rollouts }) =>
-    setting && setting.dial === kind ? observe(setting.strength, scored(rollouts)) : [],
+    setting && setting.dial === kind ? observationOf(setting.strength, scored(rollouts)) : [],
   );
 }
 

@@ -67,7 +67,7 @@ export class KeptProbes {
   }
 
   /** Those whose task is gone, or was moved and edited at once. */
-  get strays(): KeptProbe[] {
+  get unmatched(): KeptProbe[] {
     return this.placed.flatMap(({ kept, isTraced }) => (isTraced ? [] : kept));
   }
 }
