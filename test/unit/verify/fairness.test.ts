@@ -221,7 +221,7 @@ describe("a name that the tests spell out", () => {
 
   test("is not given by the same word in prose, if a configuration declares it", () => {
     const [text, more] = ["log_format detailed '$status';\n", { tests: '"detailed" in text' }];
-    expect(names("n.conf", text, "Keep detailed logs.", more).warns).toHaveLength(1);
+    expect(names("n.conf", text, "Keep detailed logs on localhost.", more).warns).toHaveLength(1);
     expect(names("n.conf", text, "Name the format `detailed`.", more)).toEqual(NONE);
   });
 });

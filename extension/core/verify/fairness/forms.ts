@@ -21,7 +21,6 @@ const FORMS: Form[] = [
   lineEnds,
   finalNewline,
 ];
-const MAX_ANSWERS = 4;
 
 const SAME_BYTES = /\bbyte[- ](for|by|identical|exact)|\b(verbatim|identical to)\b/i;
 /** Something else may depend on the file's bytes. */
@@ -36,7 +35,7 @@ export function otherForms(work: Work): FairChange[] {
   const writesProgram = files.some((file) => file.format === "code" && isNamed(file));
   const guides = answers.length ? told.guides() : [];
   const noted = new Set<Form>();
-  const changes = answers.slice(0, MAX_ANSWERS).flatMap((file) => {
+  const changes = answers.flatMap((file) => {
     const { path, text } = file;
     const answer = parseAnswer(path, text);
     const others = answers.filter((other) => other !== file).map((other) => other.path);

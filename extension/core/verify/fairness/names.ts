@@ -17,6 +17,8 @@ interface Sort {
   isTold?: (name: string, work: Work) => boolean;
   /** It may be given by a convention that the agent knows. */
   isDoubtful?: (name: string, file: WorkFile) => boolean;
+  /** No service and no standard would give it. */
+  isLocal?: boolean;
 }
 
 const MAX_NAMES = 30;
@@ -89,6 +91,7 @@ const SORTS: Sort[] = [
   },
   {
     noun: "name",
+    isLocal: true,
     find: ({ format, text }) =>
       format === "config"
         ? groups(
@@ -148,7 +151,7 @@ export function unstatedNames(work: Work): FairChange[] {
       for (const name of names) seen.add(name);
       const sure = names.filter(
         (name) =>
-          !mayBeKnown &&
+          (sort.isLocal ?? !mayBeKnown) &&
           !mayBeData(name, file, work) &&
           !sort.isDoubtful?.(name, file) &&
           !isGuessable(name, sort, work),
@@ -166,8 +169,8 @@ function mayBeData(name: string, { path, format }: WorkFile, { told, solution }:
 }
 
 /** One of a numbered series, or the instruction's own words run together. */
-function isGuessable(name: string, { noun }: Sort, { told }: Work): boolean {
-  if (noun === "name") return false;
+function isGuessable(name: string, { noun, isLocal }: Sort, { told }: Work): boolean {
+  if (isLocal) return false;
   const words = name.split(/[_ -]|(?<=[a-z])(?=[A-Z])/);
   if (noun === "message") return words.every((one) => told.instruction.hasWord(one));
   return /\d/.test(name) || told.instruction.says(new RegExp(`\\b${words.join("[ _-]?")}`, "i"));
