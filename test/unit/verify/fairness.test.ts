@@ -258,12 +258,10 @@ test.each(["$(date) `id` 'é' \\n\n", "no newline", "a\r\n", "END_OF_FAIR_WORK\n
 test("a test stands out only if every attempt fails it and most pass the rest", () => {
   const standOut = (...attempts: string[]): string[] =>
     alwaysFailed(
-      attempts.map((failed) =>
-        ["a", "b", "c"].map((name) => ({
-          name,
-          status: failed.includes(name) ? "failed" : "passed",
-        })),
-      ),
+      attempts.map((failed) => ({
+        tests: [...failed].map((name) => ({ name, status: "failed" })),
+        output: `${failed.length} failed, ${3 - failed.length} passed in 0.1s`,
+      })),
     ).names;
   expect(standOut("a", "a", "ab")).toEqual(["a"]);
   expect(standOut("a", "a", "b")).toEqual([]);

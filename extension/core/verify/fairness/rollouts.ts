@@ -18,6 +18,13 @@ const MIN_ATTEMPTS = 3;
 const MAX_ATTEMPTS = 40;
 const MAX_NOTES = 3;
 
+interface Attempt {
+  tests: TestResult[];
+  output: string;
+  /** The name of the step that it lost. */
+  part?: string;
+}
+
 /** Notes flag nothing, so the verdict stays as it is. */
 export async function withRolloutNotes(
   verification: Verification,
@@ -39,7 +46,7 @@ async function rolloutNotes(task: Task, jobs: Job[]): Promise<CheckFinding[]> {
   const trials = jobs.flatMap((job) => job.trials.filter((trial) => isAttempt(trial, task)));
   if (trials.length < MIN_ATTEMPTS || trials.some(({ reward }) => isPass(reward ?? 0))) return [];
   const newest = trials.toSorted((a, b) => compareText(b.startedAt, a.startedAt));
-  const attempts: { tests: TestResult[]; output: string; part?: string }[] = [];
+  const attempts: Attempt[] = [];
   for (const { folder } of newest.slice(0, MAX_ATTEMPTS)) {
     const view = await readTrajectoryView(folder).catch(() => undefined);
     const gradings = (view?.gradings ?? []).map((grading) => ({
@@ -52,7 +59,7 @@ async function rolloutNotes(task: Task, jobs: Job[]): Promise<CheckFinding[]> {
   const [latest] = attempts;
   const taskStep = task.steps.find(({ name }) => name === latest?.part) ?? task.steps[0];
   if (!latest || !taskStep || attempts.some(({ part }) => part !== latest.part)) return [];
-  const { names, nearMisses } = alwaysFailed(attempts.map(({ tests }) => tests));
+  const { names, nearMisses } = alwaysFailed(attempts);
   const code = await TestCode.read(task, taskStep);
   return names.map((name) => {
     const assertion = failedAssertion(code, latest, name);
@@ -81,19 +88,26 @@ function isAttempt({ policy, reward, harness, cheat, task }: Trial, own: Task): 
 }
 
 /** None unless they are few, and half of the attempts fail nothing else. */
-export function alwaysFailed(attempts: TestResult[][]): { names: string[]; nearMisses: number } {
-  const named = (tests: TestResult[], wanted: TestResult["status"]): string[] =>
-    tests.filter(({ status }) => status === wanted).map(({ name }) => name);
-  const failed = attempts.map((tests) => named(tests, "failed"));
+export function alwaysFailed(attempts: Attempt[]): { names: string[]; nearMisses: number } {
+  const failed = attempts.map((attempt) => named(attempt, "failed"));
   const names = (failed[0] ?? []).filter((name) => failed.every((own) => own.includes(name)));
   const nearMisses = attempts.filter(
-    (tests) =>
-      named(tests, "failed").length === names.length &&
-      named(tests, "passed").length >= names.length,
+    (one) => named(one, "failed").length === names.length && countPassed(one) >= names.length,
   ).length;
   const standOut =
     attempts.length >= MIN_ATTEMPTS &&
     names.length <= MAX_NOTES &&
     2 * nearMisses >= attempts.length;
   return { names: standOut ? names : [], nearMisses };
+}
+
+function named({ tests }: Attempt, wanted: TestResult["status"]): string[] {
+  return tests.filter(({ status }) => status === wanted).map(({ name }) => name);
+}
+
+/** By default, pytest and unittest name only the tests that fail. */
+function countPassed(attempt: Attempt): number {
+  const [, passed, ran] = /\b(\d+) passed\b|^Ran (\d+) tests/m.exec(attempt.output) ?? [];
+  const counted = Number(passed ?? Number(ran ?? 0) - named(attempt, "failed").length);
+  return Math.max(counted, named(attempt, "passed").length);
 }
