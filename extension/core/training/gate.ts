@@ -226,7 +226,7 @@ function missingCheck({ checks }: Verification, withOracle: boolean): CheckResul
   return (
     checks.find(({ status }) => status === "error") ??
     checks.find(({ name, status, isLeftOut }) =>
-      withOracle ? status === "skipped" && !isOptional(name) : isLeftOut,
+      withOracle || name === "probes" ? status === "skipped" && !isOptional(name) : isLeftOut,
     )
   );
 }

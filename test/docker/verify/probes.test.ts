@@ -7,7 +7,7 @@ import { addProbe } from "../../../extension/core/use-cases/probes";
 import { attachTerminal, startShell } from "../../../extension/core/use-cases/terminal";
 import { typedCommands } from "../../../extension/core/environment/typed-commands";
 import { silentOperation } from "../../../extension/core/util/operation";
-import type { CheckResult } from "../../../extension/core/verify/results/verdict";
+import type { Verification } from "../../../extension/core/verify/results/verdict";
 import { verifyTask } from "../../../extension/core/verify/verify";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { runCli } from "../../support/cli";
@@ -15,6 +15,8 @@ import { gradeBy, taskFiles, tempFolder, writeFiles } from "../../support/worksp
 
 /** It takes any answer that holds 42, and wants no space before it. */
 const FLAWED = { "tests/test.sh": gradeBy("grep -q ^42 /app/answer.txt") };
+
+const probesIn = ({ checks }: Verification) => checks.find(({ name }) => name === "probes");
 
 test("probes are played as Harbor grades, until the tests give each its right result", async () => {
   const root = tempFolder({
@@ -25,7 +27,7 @@ test("probes are played as Harbor grades, until the tests give each its right re
   const cli = (...args: string[]) => runCli(root, [...args, "--json"]);
   const verify = async () => {
     const { status, json } = await cli("verify", "--checks", "probes", "--jobs", "1");
-    return { exit: status, ...(json().tasks[0].checks.at(-1) as CheckResult) };
+    return { exit: status, ...probesIn(json().tasks[0]) };
   };
   const [trial] = (await cli("run", "task", "--policy", "oracle", "-n", "1")).json().tasks[0]
     .trials;
@@ -64,7 +66,7 @@ test("what is typed in a shell after the oracle becomes a probe, and a damaged o
   };
   const { file } = await typing().finally(() => shell.close());
   const check = async () =>
-    (await verifyTask(runtime, folder, { checks: ["probes"] }, silentOperation())).checks.at(-1);
+    probesIn(await verifyTask(runtime, folder, { checks: ["probes"] }, silentOperation()));
   expect((await check())?.findings).toMatchObject([
     {
       script: "bash /solution/solve.sh\necho 43 >> /app/answer.txt",

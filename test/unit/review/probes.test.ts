@@ -4,6 +4,7 @@ import { decide } from "../../../extension/core/review/decide";
 import { hashTask } from "../../../extension/core/task/hash";
 import { renameTask } from "../../../extension/core/task/manage";
 import { Runtime } from "../../../extension/core/environment/runtime";
+import { Gate } from "../../../extension/core/training/gate";
 import { addProbe, listProbes, removeProbe } from "../../../extension/core/use-cases/probes";
 import { type CheckFinding, report } from "../../../extension/core/verify/check";
 import { draftFromShell } from "../../../extension/core/verify/probes/sources";
@@ -70,6 +71,19 @@ test("a probe's failure stands while the probe is kept, whatever else is added",
   expect((await read()).verdict).toBe("failed");
   await removeProbe(workspace, at("a"), id);
   expect((await read()).verdict).toBe("partial");
+});
+
+test("a task without an oracle is not exported before its new probe is played", async () => {
+  const { workspace, at, add } = await open(taskFiles("a", { "solution/solve.sh": undefined }));
+  await storeVerdict(workspace, at("a"));
+  await decide(workspace, [at("a")], "approved");
+  const admit = async () =>
+    new Gate(workspace, [at("a")]).admit(await loadTask(at("a")), { route: "export" });
+  expect(await admit()).toHaveProperty("approval");
+  await add("cheat.sh");
+  expect(await admit()).toMatchObject({
+    reason: expect.stringContaining("Its probes have changed"),
+  });
 });
 
 test("probes follow their task through edits, moves and renames", async () => {

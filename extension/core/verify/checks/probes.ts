@@ -12,7 +12,6 @@ import { isWorkedOn } from "../experiment/scenario";
 import { playProbe } from "../probes/play";
 import { defectOf, type KeptProbe, type Probe } from "../probes/probe";
 import { textOf } from "../probes/text";
-import type { TaskSubject } from "../registry";
 import { TestCode } from "../survey/test-code";
 
 interface Result {
@@ -23,7 +22,9 @@ interface Result {
   failure?: Failure;
 }
 
-export async function check(subject: TaskSubject): Promise<CheckReport> {
+const MAX_PATHS = 20;
+
+export async function check(subject: Experiments & { probes: KeptProbe[] }): Promise<CheckReport> {
   if (!subject.probes.length) return skipped("The task has no probes.");
   const results = await settleAll(
     subject.probes.map((kept) =>
@@ -108,9 +109,12 @@ async function judge(experiments: Experiments, kept: KeptProbe): Promise<Result>
 function assertionFor(code: TestCode, { work }: Probe): Assertion | undefined {
   const mutation = work.scene?.mutation;
   if (mutation && "path" in mutation) return assertionOn(code, mutation.path);
-  const written = [...(textOf(work) ?? "").matchAll(/> ?([\w./-]*[./][\w./-]+)/g)].slice(-20);
-  for (const [, file = ""] of written.reverse()) {
-    const assertion = file.startsWith("/dev/") ? undefined : assertionOn(code, file);
+  const text = textOf(work) ?? "";
+  const named = [...text.matchAll(/\s((?:\/[\w.-]+){2,})/g)].slice(-MAX_PATHS);
+  const written = [...text.matchAll(/> ?([\w./-]*[./][\w./-]+)/g)].slice(-MAX_PATHS);
+  for (const [, file = ""] of [...named, ...written].reverse()) {
+    if (/^\/(dev|tests|solution|bin|usr)\//.test(file)) continue;
+    const assertion = assertionOn(code, file);
     if (assertion) return assertion;
   }
   return undefined;

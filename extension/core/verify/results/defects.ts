@@ -1,5 +1,18 @@
 // One defect is one finding, though several mutants or checks show it.
-import type { CheckResult, Echo, VerifiedFinding } from "./verdict";
+import type { FindingKind } from "../../task/kinds";
+import type { CheckFinding } from "../check";
+import type { Waiver } from "./waivers";
+
+export interface VerifiedFinding extends CheckFinding {
+  /** The same for the same finding in every run. */
+  id: string;
+  kind: FindingKind;
+  waiver?: Waiver;
+  /** The other findings that show this defect. They are listed nowhere else. */
+  alsoShownBy?: Echo[];
+}
+
+export type Echo = VerifiedFinding & { check: string };
 
 /** A rule, and the rules that show by a run what it reads from the files, or that follow from it. */
 const SAME_DEFECT: [string, RegExp][] = [
@@ -21,7 +34,10 @@ export function withEchoes(findings: VerifiedFinding[]): VerifiedFinding[] {
  * Leaves each defect among the `open` findings in one check, with the others in its `alsoShownBy`.
  * Every check keeps its status, and every finding its id.
  */
-export function mergeDefects(checks: CheckResult[], open: Echo[]): CheckResult[] {
+export function mergeDefects<Result extends { findings: VerifiedFinding[] }>(
+  checks: Result[],
+  open: Echo[],
+): Result[] {
   const defects: [Echo, ...Echo[]][] = [];
   for (const finding of open.toSorted((a, b) => weightOf(b) - weightOf(a))) {
     const same = defects.find((known) => known.some((one) => areOneDefect(one, finding)));

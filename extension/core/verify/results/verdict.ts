@@ -14,25 +14,16 @@ import {
 } from "../check";
 import { TASK_CHECKS } from "../registry";
 import { type Coverage, coverageOf } from "./coverage";
-import { mergeDefects } from "./defects";
+import { type Echo, mergeDefects, type VerifiedFinding } from "./defects";
 import { scriptOf } from "./scene-script";
-import type { Leniency, Waiver } from "./waivers";
+import type { Leniency } from "./waivers";
 
 export const VERDICTS = ["failed", "error", "flagged", "partial", "gold"] as const;
 
 export type Verdict = (typeof VERDICTS)[number];
 export type CheckStatus = "pass" | "warn" | "fail" | "error" | "skipped";
 
-export interface VerifiedFinding extends CheckFinding {
-  /** The same for the same finding in every run. */
-  id: string;
-  kind: FindingKind;
-  waiver?: Waiver;
-  /** The other findings that show this defect. They are listed nowhere else. */
-  alsoShownBy?: Echo[];
-}
-
-export type Echo = VerifiedFinding & { check: string };
+export type { Echo, VerifiedFinding };
 
 export interface CheckResult {
   name: string;
