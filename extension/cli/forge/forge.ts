@@ -4,14 +4,14 @@ import type { ForgeResult } from "../../core/forge/batch/run";
 import type { Funnel } from "../../core/propose/funnel";
 import { noTaskNamed, plural, printable, shorten } from "../../core/use-cases/common";
 import { forgeTasks, openDrafts } from "../../core/use-cases/forge";
-import { type CliCommand, type ContainerContext, EXIT, type Outcome, usageError } from "../command";
+import { type CliCommand, EXIT, usageError } from "../command";
 import { oneLine, paragraphs, table } from "../format";
 import { wholeNumber } from "../options";
 import { formatChildren, proposerContextOf, writerOptions, type WriterOptions } from "./writing";
 import { type PlanOptions, planOptions, planSourcesOf } from "./plan-options";
 import { formatProposal, formatSpent } from "./proposal-text";
 
-interface ForgeOptions extends PlanOptions, WriterOptions {
+interface Options extends PlanOptions, WriterOptions {
   manual?: boolean;
   resume?: string | true;
 }
@@ -39,33 +39,27 @@ export function addCommands(program: CliCommand): void {
         "go on with a batch; default: the newest unfinished one",
       ).conflicts(FIXED_BY_BATCH),
     )
-    .performInContainers(run);
-}
-
-async function run(
-  { workspace, runtime, operation }: ContainerContext,
-  paths: string[],
-  options: ForgeOptions,
-): Promise<Outcome> {
-  const { resume, accept, budget: tokenBudget } = options;
-  if (resume && paths.length)
-    throw usageError("A batch resumes with its own tasks.", "Leave out the paths.");
-  if (!resume && !paths.length) throw noTaskNamed();
-  const sources = planSourcesOf(paths, options);
-  if (options.manual) {
-    const proposals = await openDrafts(workspace, sources, operation);
-    const text = proposals.map((proposal) => formatProposal(proposal)).join("\n\n");
-    return { json: { proposals }, text };
-  }
-  const batch = resume === true ? undefined : resume;
-  const request = { accept, ...(resume ? { resume: { batch, tokenBudget } } : sources) };
-  const result = await forgeTasks(proposerContextOf(runtime, options), request, operation);
-  const hasFailed = result.stopped ?? result.funnel.failed > 0;
-  return {
-    json: result,
-    text: formatResult(result),
-    exit: hasFailed ? EXIT.judgedFailed : EXIT.done,
-  };
+    .performInContainers(async ({ runtime, operation }, paths: string[], options: Options) => {
+      const { resume, accept, budget: tokenBudget } = options;
+      if (resume && paths.length)
+        throw usageError("A batch resumes with its own tasks.", "Leave out the paths.");
+      if (!resume && !paths.length) throw noTaskNamed();
+      const sources = planSourcesOf(paths, options);
+      if (options.manual) {
+        const proposals = await openDrafts(runtime.workspace, sources, operation);
+        const text = proposals.map((proposal) => formatProposal(proposal)).join("\n\n");
+        return { json: { proposals }, text };
+      }
+      const batch = resume === true ? undefined : resume;
+      const request = { accept, ...(resume ? { resume: { batch, tokenBudget } } : sources) };
+      const result = await forgeTasks(proposerContextOf(runtime, options), request, operation);
+      const hasFailed = result.stopped ?? result.funnel.failed > 0;
+      return {
+        json: result,
+        text: formatResult(result),
+        exit: hasFailed ? EXIT.judgedFailed : EXIT.done,
+      };
+    });
 }
 
 function formatFunnel(funnel: Funnel): string {

@@ -18,7 +18,7 @@ import { scoreCells, TRIALS_OPTION } from "./skills";
 
 const CHART_WIDTH = 31;
 
-type Options = RigOptions & Pick<CoevolveInput, "heldOut" | "rounds" | "batch" | "trials">;
+type Options = RigOptions & Pick<CoevolveInput, "heldOut">;
 
 export function addCommands(program: CliCommand): void {
   program
@@ -29,9 +29,7 @@ export function addCommands(program: CliCommand): void {
     .option("--batch <n>", "tasks to rig in a round, taken in turn; default: all", wholeNumber(1))
     .option(...TRIALS_OPTION)
     .performInContainers(async ({ runtime, operation }, paths: string[], options: Options) => {
-      const { heldOut, rounds, batch, trials } = options;
-      const input = { ...rigInput(paths, options), heldOut, rounds, batch, trials };
-      const result = await coevolveTasks(runtime, input, operation);
+      const result = await coevolveTasks(runtime, rigInput(paths, options), operation);
       return { json: result, text: formatRun(result) };
     });
 }

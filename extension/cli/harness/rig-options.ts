@@ -2,20 +2,14 @@
 import { InvalidArgumentError, Option } from "commander";
 import type { Target } from "../../core/rigger/target";
 import { typedModel, typedPolicy } from "../../core/use-cases/policies";
-import { type LearnInput, parseBand, PRESETS, type RigInput } from "../../core/use-cases/rig";
+import { parseBand, PRESETS, type RigInput } from "../../core/use-cases/rig";
 import type { Band } from "../../core/workspace/settings";
 import type { CliCommand } from "../command";
 import { wholeNumber } from "../options";
 
-export interface LearnOptions {
+export interface RigOptions {
   policy?: string;
   model?: string;
-  record?: string;
-}
-
-type Setting = "preset" | "seed" | "maxRollouts" | "maxTokens" | "accept";
-
-export interface RigOptions extends LearnOptions, Pick<RigInput, Setting> {
   band?: Band;
   steps?: Band;
   weakness?: string;
@@ -90,12 +84,12 @@ function targetOf({ band, steps, weakness }: RigOptions): Target | undefined {
   return band && { kind: "rate", band };
 }
 
-export function learnInput(paths: string[], { policy, model, record }: LearnOptions): LearnInput {
-  return { paths, policy: typedPolicy(policy), model: typedModel(model), record };
-}
-
-export function rigInput(paths: string[], options: RigOptions): RigInput {
-  const { preset, seed, maxRollouts, maxTokens, accept } = options;
-  const settings = { target: targetOf(options), preset, seed, maxRollouts, maxTokens, accept };
-  return { ...learnInput(paths, options), ...settings };
+/** The other options already have the names and types of the use cases' input. */
+export function rigInput<Options extends RigOptions>(
+  paths: string[],
+  options: Options,
+): Omit<Options, "policy" | "model"> & RigInput {
+  const { policy, model, ...rest } = options;
+  const specs = { policy: typedPolicy(policy), model: typedModel(model) };
+  return { ...rest, ...specs, paths, target: targetOf(options) };
 }

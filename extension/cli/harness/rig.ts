@@ -9,18 +9,13 @@ import { formatProposal, formatProposalList } from "../forge/proposal-text";
 import { rigInput, rigOptions, type RigOptions } from "./rig-options";
 import { describeFailure, withAction } from "../remedies";
 
-interface Options extends RigOptions {
-  diagnoseFrom?: string;
-}
-
 export function addCommands(program: CliCommand): void {
   program
     .define("rig <paths...>", "propose a harness that brings each task to a target")
     .with(rigOptions)
     .option("--diagnose-from <policy>", "diagnose from the rollouts that another policy has")
-    .performInContainers(async ({ runtime, operation }, paths: string[], options: Options) => {
-      const input = { ...rigInput(paths, options), diagnoseFrom: options.diagnoseFrom };
-      const result = await rigTasks(runtime, input, operation);
+    .performInContainers(async ({ runtime, operation }, paths: string[], options: RigOptions) => {
+      const result = await rigTasks(runtime, rigInput(paths, options), operation);
       return { json: result, text: formatResult(result), exit: exitFor(result) };
     });
 }

@@ -8,7 +8,7 @@ import {
   printable,
   withErrors,
 } from "../../core/use-cases/common";
-import { policyLabel, typedPolicy } from "../../core/use-cases/policies";
+import { policyLabel } from "../../core/use-cases/policies";
 import {
   compareWithSkills,
   describeGain,
@@ -20,15 +20,7 @@ import {
 import { type CliCommand, EXIT } from "../command";
 import { lines, paragraphs, table } from "../format";
 import { wholeNumber } from "../options";
-import {
-  learnInput,
-  type LearnOptions,
-  modelOptions,
-  POLICY_OPTION,
-  SEED_OPTION,
-} from "./rig-options";
-
-type CompareOptions = { policy?: string; trials?: number; seed?: number };
+import { modelOptions, POLICY_OPTION, rigInput, type RigOptions, SEED_OPTION } from "./rig-options";
 
 export const TRIALS_OPTION = [
   "-n, --trials <n>",
@@ -45,8 +37,8 @@ export function addCommands(program: CliCommand): void {
     .define("learn [paths...]", "write skills from the rollouts that tasks have")
     .with(modelOptions("writes them"))
     .option(...POLICY_OPTION)
-    .perform(async ({ workspace, operation }, paths: string[], options: LearnOptions) => {
-      const learned = await learnFromRollouts(workspace, learnInput(paths, options), operation);
+    .perform(async ({ workspace, operation }, paths: string[], options: RigOptions) => {
+      const learned = await learnFromRollouts(workspace, rigInput(paths, options), operation);
       const text = lines(
         learned.skills.length ? formatSkills(learned.skills) : "No new skills.",
         ...learned.skipped.map(({ task, reason }) => colors.dim(printable(`${task}: ${reason}`))),
@@ -68,16 +60,12 @@ export function addCommands(program: CliCommand): void {
     .option(...POLICY_OPTION)
     .option(...TRIALS_OPTION)
     .option(...SEED_OPTION)
-    .performInContainers(
-      async ({ runtime, operation }, paths: string[], options: CompareOptions) => {
-        const { policy, trials, seed } = options;
-        const input = { paths, policy: typedPolicy(policy), trials, seed };
-        const comparison = await compareWithSkills(runtime, input, operation);
-        const hasErrors = comparison.without.errors + comparison.with.errors > 0;
-        const exit = hasErrors ? EXIT.couldNotBeDone : EXIT.done;
-        return { json: comparison, text: formatComparison(comparison), exit };
-      },
-    );
+    .performInContainers(async ({ runtime, operation }, paths: string[], options: RigOptions) => {
+      const comparison = await compareWithSkills(runtime, rigInput(paths, options), operation);
+      const hasErrors = comparison.without.errors + comparison.with.errors > 0;
+      const exit = hasErrors ? EXIT.couldNotBeDone : EXIT.done;
+      return { json: comparison, text: formatComparison(comparison), exit };
+    });
 }
 
 function formatSkills(skills: Skill[]): string {

@@ -49,11 +49,13 @@ export function addCommands(program: CliCommand): void {
     .option("--max-cost <usd>", "cost of one episode", positiveNumber)
     .addOption(new Option("--resume <job>", "run what a stopped job lacks").conflicts(FIXED_BY_JOB))
     .option("--retry-errors", "with --resume: run the trials that ended in an error again")
-    .performInContainers((context, paths: string[], options: RunOptions) => {
-      if (options.resume === undefined) return start(context, paths, options);
+    .performInContainers(async (context, paths: string[], options: RunOptions) => {
+      const { resume: job, record, retryErrors } = options;
+      if (job === undefined) return start(context, paths, options);
       if (paths.length)
         throw usageError("A job resumes with its own tasks.", "Leave out the paths.");
-      return resume(context, options.resume, options);
+      const input = { job, retryErrors, policy: typedPolicy(options.policy), access: { record } };
+      return jobOutcome(await resumeRun(context.runtime, input, context.operation));
     });
 }
 
@@ -66,19 +68,10 @@ async function start(
   if (options.retryErrors) throw usageError("--retry-errors needs a job.", "Add --resume JOB.");
   const subject = await loadRunSubject(context, paths, options.harness);
   const spec = policyOrDefault(workspace, typedPolicy(options.policy));
-  const run = await planRun(workspace, {
-    ...subject,
-    policy: await openPolicy(spec, workspace, { record: options.record }),
-    trials: options.trials,
-    seed: options.seed,
-    adaptive: options.adaptive,
-    limits: {
-      ...limitsOf(options),
-      maxTimeSec: options.maxTime,
-      maxTokens: options.maxTokens,
-      maxCostUsd: options.maxCost,
-    },
-  });
+  const policy = await openPolicy(spec, workspace, { record: options.record });
+  const { trials, seed, adaptive, maxTime, maxTokens, maxCost } = options;
+  const limits = { ...limitsOf(options), maxTimeSec: maxTime, maxTokens, maxCostUsd: maxCost };
+  const run = await planRun(workspace, { ...subject, policy, trials, seed, adaptive, limits });
   const { estimate } = run;
   if (options.estimate) {
     const text = estimate?.text ?? "This policy calls no live model, so it costs no tokens.";
@@ -87,14 +80,4 @@ async function start(
   // A script must not hang on a question.
   if (estimate?.isLarge) operation.report({ type: "note", message: estimate.text });
   return jobOutcome(await startRun(runtime, run, operation));
-}
-
-async function resume(
-  { runtime, operation }: ContainerContext,
-  job: string,
-  options: RunOptions,
-): Promise<Outcome> {
-  const { record, retryErrors } = options;
-  const input = { job, retryErrors, policy: typedPolicy(options.policy), access: { record } };
-  return jobOutcome(await resumeRun(runtime, input, operation));
 }

@@ -1,35 +1,19 @@
 import colors from "picocolors";
-import { describeChats, exportChats, exportDataset } from "../../core/use-cases/export";
-import { plural, printable } from "../../core/use-cases/common";
 import {
-  type CliCommand,
-  type ContainerContext,
-  type Context,
-  EXIT,
-  type Outcome,
-} from "../command";
+  type DatasetInput,
+  describeChats,
+  exportChats,
+  exportDataset,
+} from "../../core/use-cases/export";
+import { plural, printable } from "../../core/use-cases/common";
+import { type CliCommand, EXIT } from "../command";
 import { lines } from "../format";
 import { numberWhere } from "../options";
 import { withAction } from "../remedies";
 
-interface OutputOptions {
-  out: string;
-  replace?: boolean;
-  holdOut?: number;
-  flagged?: boolean;
-}
-
-interface DatasetOptions extends OutputOptions {
-  harness?: string;
-  approved?: boolean;
-  verify?: boolean;
-}
-
-interface ChatOptions extends OutputOptions {
-  minReward: number;
-  policy?: string;
-  openai?: boolean;
-}
+/** The flags that the use cases know by other names. */
+type Flags = Partial<Record<"replace" | "flagged" | "approved" | "verify", boolean>>;
+type Options = Pick<DatasetInput, "out" | "harness" | "holdOut"> & Flags;
 
 const share = numberWhere(
   (value) => value > 0 && value < 1,
@@ -47,7 +31,32 @@ export function addCommands(program: CliCommand): void {
     .option("--verify", "first verify the tasks that need it")
     .option("--flagged", "also tasks with warnings that nobody has waived")
     .option("--approved", "only tasks that a reviewer has approved")
-    .performInContainers(writeDataset);
+    .performInContainers(async ({ runtime, operation }, paths: string[], options: Options) => {
+      const { out, harness, holdOut, replace: replaces, verify: verifiesFirst } = options;
+      const gate = { takesFlagged: options.flagged, needsApproval: options.approved };
+      const input = { paths, out, harness, holdOut, replaces, verifiesFirst, ...gate };
+      const { tasks, skipped, warnings } = await exportDataset(runtime, input, operation);
+      const heldOut = tasks.filter(({ split }) => split === "held-out").length;
+      const summary = tasks.length
+        ? `Exported ${plural(tasks.length, "task")} to ${out}${holdOut ? `, ${heldOut} of them held out` : ""}. Skipped ${skipped.length}.`
+        : "No task qualifies, so nothing was written.";
+
+      const text = lines(
+        ...skipped.map(
+          ({ path, reason, action }) =>
+            `${colors.dim("skipped")}  ${printable(`${path}: ${withAction(reason, action)}`)}`,
+        ),
+        ...warnings.map(
+          ({ path, message }) => `${colors.yellow("warning")}  ${printable(`${path}: ${message}`)}`,
+        ),
+        printable(summary),
+      );
+      return {
+        json: { exported: tasks.map(({ source }) => source.path), skipped, warnings, tasks },
+        text,
+        exit: tasks.length ? EXIT.done : EXIT.judgedFailed,
+      };
+    });
 
   program
     .define("export-chat [paths...]", "write the tasks' rollouts as chat JSONL")
@@ -58,53 +67,19 @@ export function addCommands(program: CliCommand): void {
     .option("--hold-out <share>", "leave out the families that export holds out", share)
     .option("--flagged", "also tasks with warnings that nobody has waived")
     .option("--openai", "the form of OpenAI's API, with a call's arguments as a string")
-    .perform(writeChats);
-}
-
-async function writeDataset(
-  { runtime, operation }: ContainerContext,
-  paths: string[],
-  options: DatasetOptions,
-): Promise<Outcome> {
-  const { out, harness, holdOut, replace: replaces, verify: verifiesFirst } = options;
-  const gate = { takesFlagged: options.flagged, needsApproval: options.approved };
-  const { tasks, skipped, warnings } = await exportDataset(
-    runtime,
-    { paths, out, harness, holdOut, replaces, verifiesFirst, ...gate },
-    operation,
-  );
-  const heldOut = tasks.filter(({ split }) => split === "held-out").length;
-  const summary = tasks.length
-    ? `Exported ${plural(tasks.length, "task")} to ${options.out}${options.holdOut ? `, ${heldOut} of them held out` : ""}. Skipped ${skipped.length}.`
-    : "No task qualifies, so nothing was written.";
-  const text = lines(
-    ...skipped.map(
-      ({ path, reason, action }) =>
-        `${colors.dim("skipped")}  ${printable(`${path}: ${withAction(reason, action)}`)}`,
-    ),
-    ...warnings.map(
-      ({ path, message }) => `${colors.yellow("warning")}  ${printable(`${path}: ${message}`)}`,
-    ),
-    printable(summary),
-  );
-  return {
-    json: { exported: tasks.map(({ source }) => source.path), skipped, warnings, tasks },
-    text,
-    exit: tasks.length ? EXIT.done : EXIT.judgedFailed,
-  };
-}
-
-async function writeChats(
-  { workspace, operation }: Context,
-  paths: string[],
-  options: ChatOptions,
-): Promise<Outcome> {
-  const request = { ...options, paths, replaces: options.replace, takesFlagged: options.flagged };
-  const result = await exportChats(workspace, request, operation);
-  const hint = !result.conversations && withAction("", { kind: "list-rates" });
-  return {
-    json: result,
-    text: printable(lines(...describeChats(result, options.out), hint)),
-    exit: result.conversations ? EXIT.done : EXIT.judgedFailed,
-  };
+    .perform(async ({ workspace, operation }, paths: string[], options: Options) => {
+      const request = {
+        ...options,
+        paths,
+        replaces: options.replace,
+        takesFlagged: options.flagged,
+      };
+      const result = await exportChats(workspace, request, operation);
+      const hint = !result.conversations && withAction("", { kind: "list-rates" });
+      return {
+        json: result,
+        text: printable(lines(...describeChats(result, options.out), hint)),
+        exit: result.conversations ? EXIT.done : EXIT.judgedFailed,
+      };
+    });
 }

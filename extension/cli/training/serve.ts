@@ -9,8 +9,8 @@ import {
   printable,
 } from "../../core/use-cases/common";
 import type { ServedTotals } from "../../core/training/serve/journal";
-import { serve, SERVE_DEFAULTS, TOKEN_VARIABLE } from "../../core/use-cases/serve";
-import type { CliCommand, ContainerContext, Outcome } from "../command";
+import { serve, SERVE_DEFAULTS, type ServeInput, TOKEN_VARIABLE } from "../../core/use-cases/serve";
+import type { CliCommand } from "../command";
 import { shownPath } from "../format";
 import {
   type LimitOptions,
@@ -22,14 +22,11 @@ import {
 } from "../options";
 import { describeFailure } from "../remedies";
 
-interface ServeOptions extends LimitOptions {
+interface Options extends LimitOptions, Pick<ServeInput, "harness" | "port" | "policy"> {
   json?: boolean;
-  harness?: string;
-  port: number;
   host: string;
   schedule?: boolean;
   flagged?: boolean;
-  policy: string;
   idleTimeout: number;
   maxMessage: number;
 }
@@ -59,47 +56,40 @@ export function addCommands(program: CliCommand): void {
     .option("--max-message <kb>", "the largest message from a client", wholeNumber(1), maxMessageKb)
     .addHelpText("after", `\nIt runs until Ctrl-C. --jobs is ${episodes} by default.`)
     .setOptionValueWithSource("jobs", episodes, "default")
-    .performInContainers(serveUntilStopped);
+    .performInContainers(async ({ runtime, operation }, paths: string[], options: Options) => {
+      const request = {
+        ...options,
+        paths,
+        takesFlagged: options.flagged,
+        limits: limitsOf(options),
+        isScheduled: options.schedule,
+        address: options.host,
+        token: process.env[TOKEN_VARIABLE] || undefined,
+        idleTimeoutSec: options.idleTimeout,
+        maxMessageKb: options.maxMessage,
+        onTrial: printTrial,
+      };
+      const server = await serve(runtime, request, operation);
+      const { url, taskCount } = server;
+      // A script that started the server needs its address now, not when it ends.
+      if (options.json) process.stdout.write(`${JSON.stringify({ url, tasks: taskCount })}\n`);
+      process.stderr.write(`Serving ${plural(taskCount, "task")} at ${url} until Ctrl-C.\n`);
+      if (!operation.signal.aborted) await once(operation.signal, "abort");
+      const jobs = (await server.stop()).map(shownPath);
+      const where = jobs.length ? ` They are in ${jobs.join(", ")}.` : "";
+      const { tally } = server;
+      const counts = [formatErrors(tally) || "0 errors", formatSuspects(tally)].filter(Boolean);
+      const summary = `Served ${plural(tally.episodes, "episode")}, with ${counts.join(", and ")}.`;
+      process.stderr.write(`${summary}${where}\n`);
+      return { json: undefined, text: "" };
+    });
 }
 
-async function serveUntilStopped(
-  { runtime, operation }: ContainerContext,
-  paths: string[],
-  options: ServeOptions,
-): Promise<Outcome> {
-  const onTrial = (trial: Trial, { episodes }: ServedTotals): void => {
-    const { task, reward, failure, steps } = trial;
-    const result = failure
-      ? `error ${formatCause(failure)}. ${describeFailure(failure)}`
-      : `reward ${formatScore(reward ?? 0, trial)}`;
-    const line = `[${episodes}] ${task.name}, ${plural(steps ?? 0, "step")}: ${result}`;
-    process.stderr.write(`${printable(line)}\n`);
-  };
-  const request = {
-    paths,
-    harness: options.harness,
-    takesFlagged: options.flagged,
-    limits: limitsOf(options),
-    isScheduled: options.schedule,
-    policy: options.policy,
-    address: options.host,
-    port: options.port,
-    token: process.env[TOKEN_VARIABLE] || undefined,
-    idleTimeoutSec: options.idleTimeout,
-    maxMessageKb: options.maxMessage,
-    onTrial,
-  };
-  const server = await serve(runtime, request, operation);
-  const { url, taskCount } = server;
-  // A script that started the server needs its address now, not when it ends.
-  if (options.json) process.stdout.write(`${JSON.stringify({ url, tasks: taskCount })}\n`);
-  process.stderr.write(`Serving ${plural(taskCount, "task")} at ${url} until Ctrl-C.\n`);
-  if (!operation.signal.aborted) await once(operation.signal, "abort");
-  const jobs = (await server.stop()).map(shownPath);
-  const where = jobs.length ? ` They are in ${jobs.join(", ")}.` : "";
-  const { tally } = server;
-  const counts = [formatErrors(tally) || "0 errors", formatSuspects(tally)].filter(Boolean);
-  const summary = `Served ${plural(tally.episodes, "episode")}, with ${counts.join(", and ")}.`;
-  process.stderr.write(`${summary}${where}\n`);
-  return { json: undefined, text: "" };
+function printTrial(trial: Trial, { episodes }: ServedTotals): void {
+  const { task, reward, failure, steps } = trial;
+  const result = failure
+    ? `error ${formatCause(failure)}. ${describeFailure(failure)}`
+    : `reward ${formatScore(reward ?? 0, trial)}`;
+  const line = `[${episodes}] ${task.name}, ${plural(steps ?? 0, "step")}: ${result}`;
+  process.stderr.write(`${printable(line)}\n`);
 }

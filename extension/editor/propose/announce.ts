@@ -5,6 +5,7 @@ import type { Project } from "../projects/project";
 import { nameOfProposal } from "../review/proposal-rows";
 import { execute } from "../ui/commands";
 import { showReport } from "../ui/documents";
+import { inBackground } from "../ui/failures";
 import { notify, type Offers } from "../ui/notify";
 
 interface ProposerResult {
@@ -12,11 +13,13 @@ interface ProposerResult {
   /** What gave no proposal, a sentence each. */
   troubles: string[];
   cost?: string;
+  /** Set where the run stopped early, and can be taken up again. */
+  goOn?: () => Promise<void>;
 }
 
 export function announceProposals(
   project: Project,
-  { proposals, troubles, cost }: ProposerResult,
+  { proposals, troubles, cost, goOn }: ProposerResult,
   more: Offers = {},
 ): void {
   project.changed(...proposals.map(({ folder }) => folder));
@@ -33,7 +36,8 @@ export function announceProposals(
     };
   }
   if (troubles.length > 1) offers.Details = () => showReport("Not proposed", troubles.join("\n\n"));
+  Object.assign(offers, more, goOn && { "Go On": () => inBackground(goOn()) });
   const rest = troubles.length > 1 ? `And ${troubles.length - 1} more.` : undefined;
   const message = [news ?? "No proposal.", troubles[0], rest, cost].filter(Boolean).join(" ");
-  notify(ready.length && !troubles.length ? "info" : "warning", message, { ...offers, ...more });
+  notify(ready.length && !troubles.length ? "info" : "warning", message, offers);
 }

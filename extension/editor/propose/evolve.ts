@@ -13,8 +13,7 @@ import { pickTasks } from "../tasks/pick";
 import { answered, askCount, askLimit, type Choice, choose } from "../ui/ask";
 import { execute } from "../ui/commands";
 import { saveFilesIn } from "../ui/documents";
-import { inBackground, openAt } from "../ui/failures";
-import type { Offers } from "../ui/notify";
+import { openAt } from "../ui/failures";
 import { withProgress } from "../ui/progress";
 import { announceProposals } from "./announce";
 import { chooseWriter, watcherOf } from "./writer";
@@ -78,12 +77,10 @@ async function run(project: Project, writer: ProposerContext, request: EvolveTas
     .map(({ task, generations, ended, reasons }) =>
       [`${task} has ${plural(generations, "generation")}.`, ENDINGS[ended], ...reasons].join(" "),
     );
-  const offers: Offers = {
-    Lineage: () => execute("openLineage", request.paths[0] ?? project.root),
-  };
-  if (lineages.some(({ ended }) => ended === "budget"))
-    offers["Go On"] = () => inBackground(run(project, writer, { ...request, resume: true }));
-  announceProposals(project, { proposals, troubles }, offers);
+  const isSpent = lineages.some(({ ended }) => ended === "budget");
+  const goOn = isSpent ? () => run(project, writer, { ...request, resume: true }) : undefined;
+  const Lineage = (): unknown => execute("openLineage", request.paths[0] ?? project.root);
+  announceProposals(project, { proposals, troubles, goOn }, { Lineage });
 }
 
 export async function editRubrics({ projects }: App): Promise<void> {

@@ -17,7 +17,6 @@ import { runTasks } from "../runs/start";
 import { loadPicked, type Picked, pickTasks } from "../tasks/pick";
 import { answered, askCount, askLimit, type Choice, choose } from "../ui/ask";
 import { saveFilesIn } from "../ui/documents";
-import { inBackground } from "../ui/failures";
 import { notify } from "../ui/notify";
 import { withProgress } from "../ui/progress";
 import { announceProposals } from "./announce";
@@ -141,12 +140,8 @@ async function run(
       ? causes.map(({ count, example }) => `${plural(count, "attempt")} failed: ${example}`)
       : []),
   ];
-  const goOn = { "Go On": () => inBackground(resume(app, project, batch)) };
-  announceProposals(
-    project,
-    { proposals, troubles, cost },
-    stopped && stopped.cause !== "tasks" ? goOn : {},
-  );
+  const goOn = stopped && stopped.cause !== "tasks" ? () => resume(app, project, batch) : undefined;
+  announceProposals(project, { proposals, troubles, cost, goOn });
 }
 
 export async function writeMyself(app: App, ...args: unknown[]): Promise<void> {

@@ -9,7 +9,7 @@ import { modelAccess } from "../models/saved";
 import type { Project } from "../projects/project";
 import { pickTasks } from "../tasks/pick";
 import { answered, askLimit, askText, choose, required } from "../ui/ask";
-import { describeFailure, inBackground } from "../ui/failures";
+import { describeFailure } from "../ui/failures";
 import { saveFilesIn } from "../ui/documents";
 import { withProgress } from "../ui/progress";
 import { announceProposals } from "./announce";
@@ -54,12 +54,8 @@ async function run(project: Project, name: string, input: RigInput): Promise<voi
     ...errors.map(({ task, failure }) => `${task}: ${describeFailure(failure)}`),
     ...skipped.map(({ task, reason }) => `${task}: ${reason}`),
   ];
-  const goOn = { "Go On": () => inBackground(run(project, name, input)) };
-  announceProposals(
-    project,
-    { proposals, troubles },
-    unfinished.length || errors.length ? goOn : {},
-  );
+  const goOn = unfinished.length || errors.length ? () => run(project, name, input) : undefined;
+  announceProposals(project, { proposals, troubles, goOn });
 }
 
 async function chooseAim(title: string, band: Band): Promise<Pick<RigInput, "target" | "preset">> {
