@@ -1,5 +1,5 @@
 import colors from "picocolors";
-import type { WrittenHarness } from "../../core/harness/authoring/write";
+import type { NewHarness, WrittenHarness } from "../../core/harness/authoring/write";
 import type { GalleryItem } from "../../core/harness/gallery/entry";
 import type { GalleryChoice } from "../../core/harness/gallery/gallery";
 import type { ListedHarness } from "../../core/harness/list";
@@ -9,11 +9,6 @@ import type { Workspace } from "../../core/workspace/workspace";
 import { type CliCommand, type Outcome, usageError } from "../command";
 import { shownPath, table, titled } from "../format";
 import { describeFailure } from "../remedies";
-
-interface NewOptions {
-  name?: string;
-  description?: string;
-}
 
 export function addAuthoring(parent: CliCommand): void {
   parent
@@ -29,9 +24,8 @@ export function addAuthoring(parent: CliCommand): void {
         task: string,
         layer: string | undefined,
         values: string[],
-        options: NewOptions,
+        { name, description }: NewHarness,
       ) => {
-        const { name, description } = options;
         const layers = layer === undefined ? [] : [choiceOf(layer, values)];
         return wrote(workspace, await newHarness(workspace, task, { name, description, layers }));
       },

@@ -10,7 +10,7 @@ import {
   type PreviewOptions,
   startPlay,
 } from "../../core/use-cases/preview-harness";
-import { type CliCommand, type ContainerContext, EXIT, type Outcome } from "../command";
+import { type CliCommand, EXIT } from "../command";
 import { formatRemarks, remarksJson } from "../format";
 import { wholeNumber } from "../options";
 import { TASK_OPTION } from "./check";
@@ -42,29 +42,23 @@ export function addPreview(parent: CliCommand): void {
     .define("play <harness>", "be the agent yourself, and see each hook fire")
     .option(...TASK_OPTION)
     .option(...SEED_OPTION)
-    .performInContainers(play);
-}
-
-async function play(
-  { workspace, runtime, operation, output }: ContainerContext,
-  given: string,
-  options: PreviewOptions,
-): Promise<Outcome> {
-  const harness = await openHarness(workspace, given);
-  // A progress bar would draw over the prompt.
-  const quiet = onlyEvents(operation, "note", "log");
-  const session = await startPlay(runtime, harness, options, quiet);
-  try {
-    await converse(session, output, operation.signal);
-  } finally {
-    await session.close();
-  }
-  const { reward = null, failure } = session.grade ?? {};
-  const remarks = session.grade ?? {};
-  for (const block of formatRemarks(remarks)) output.write(`${block}\n`);
-  const error = failure ? withCause(failure) : null;
-  const json = { reward, error, ...remarksJson(remarks), turns: session.turns };
-  return { json, text: "", exit: failure ? EXIT.couldNotBeDone : EXIT.done };
+    .performInContainers(async (context, given: string, options: PreviewOptions) => {
+      const { workspace, runtime, operation, output } = context;
+      const harness = await openHarness(workspace, given);
+      // A progress bar would draw over the prompt.
+      const quiet = onlyEvents(operation, "note", "log");
+      const session = await startPlay(runtime, harness, options, quiet);
+      try {
+        await converse(session, output, operation.signal);
+      } finally {
+        await session.close();
+      }
+      const { reward = null, failure, ...remarks } = session.grade ?? {};
+      for (const block of formatRemarks(remarks)) output.write(`${block}\n`);
+      const error = failure ? withCause(failure) : null;
+      const json = { reward, error, ...remarksJson(remarks), turns: session.turns };
+      return { json, text: "", exit: failure ? EXIT.couldNotBeDone : EXIT.done };
+    });
 }
 
 async function converse(

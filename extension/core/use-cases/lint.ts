@@ -7,6 +7,7 @@ import type { Operation } from "../util/operation";
 import type { Workspace } from "../workspace/workspace";
 
 export { lintSettings } from "../assist/settings";
+export { lintTask };
 
 export interface LintedTask {
   path: string;
@@ -34,13 +35,4 @@ export async function lintTasks(
   }
   if (fix) await TaskTracker.read(workspace, folders);
   return tasks;
-}
-
-/** `unsaved` holds texts by their path in the task. Broken settings leave `workspace` unset. */
-export function lintAsTyped(
-  workspace: Workspace | undefined,
-  folder: string,
-  unsaved: Map<string, string>,
-): Promise<LintFinding[]> {
-  return lintTask(folder, { unsaved, levels: workspace?.settings.rules });
 }

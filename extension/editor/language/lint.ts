@@ -1,6 +1,6 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import { lintAsTyped, lintSettings } from "../../core/use-cases/lint";
+import { lintSettings, lintTask } from "../../core/use-cases/lint";
 import { lintHarnessAt } from "../../core/use-cases/harness";
 import type { LintFinding } from "../../core/task/lint/lint";
 import { exists, isInside, SETTINGS_FILE, TASK_FILE, toPosix } from "../../core/use-cases/common";
@@ -26,8 +26,9 @@ export async function lintDocuments(
     const harness = task ? undefined : await harnessHolding(file);
     // Broken settings have a diagnostic of their own.
     const workspace = await project.workspace().catch(() => undefined);
+    const levels = workspace?.settings.rules;
     if (task && !results.has(task))
-      results.set(task, await lintAsTyped(workspace, task, unsavedIn(task, documents)));
+      results.set(task, await lintTask(task, { unsaved: unsavedIn(task, documents), levels }));
     if (harness && !results.has(harness)) {
       const runHooks = vscode.workspace.isTrusted;
       results.set(harness, await lintHarnessAt(harness, { workspace, runHooks }));

@@ -61,7 +61,7 @@ export async function evolve(app: App, ...args: unknown[]): Promise<void> {
       Number(value === workspace.settings.evolve.effort);
     const efforts = EFFORTS.toSorted((a, b) => isUsual(b) - isUsual(a));
     const effort = await choose(title, "How much may a generation change?", efforts);
-    const tokenBudget = await askLimit(title, "The most tokens to spend.");
+    const tokenBudget = await askLimit(title);
     await saveFilesIn(folders);
     const request = { paths: folders, generations, directions, effort, tokenBudget, resume };
     await run(project, writer, request);

@@ -98,9 +98,7 @@ export async function forge(app: App, ...args: unknown[]): Promise<void> {
       await draft(app, picked, order);
       continue;
     }
-    const tokenBudget = given
-      ? given.plan.tokenBudget
-      : await askLimit(title, "The most tokens to spend.");
+    const tokenBudget = given ? given.plan.tokenBudget : await askLimit(title);
     await saveFilesIn(paths);
     const request = { ...order, paths, plan: { ...order.plan, tokenBudget } };
     await run(app, project, `Forging ${what}`, writer, request);

@@ -32,7 +32,7 @@ export async function rig(app: App, ...args: unknown[]): Promise<void> {
     const rules = aim.target?.kind === "weakness" ? undefined : RULES;
     const model = await chooseModel(app, workspace, title, rules);
     const isPaid = model !== undefined || identity.kind === "model";
-    const maxTokens = isPaid ? await askLimit(title, "The most tokens to spend.") : undefined;
+    const maxTokens = isPaid ? await askLimit(title) : undefined;
     const input = { paths: folders, policy, model, access, maxTokens, ...aim };
     await run(project, name, input);
   }

@@ -16,32 +16,29 @@ import { showFolderDiff } from "./diff";
 
 const TITLES = { approved: "Approve", rejected: "Reject", "needs-fix": "Needs a Fix:" };
 
-async function decide(
-  app: App,
-  args: unknown[],
-  decision: DecisionKind,
-  wantsNote: boolean,
-): Promise<void> {
-  const all = await pickTasks(app, args, TITLES[decision]);
-  const tasks = all.flatMap((picked) => picked.tasks);
-  // For many at once, the question also guards against a slip of the finger.
-  const note =
-    wantsNote || tasks.length > 1
-      ? await askText({
-          title: `${TITLES[decision]} ${nameOf(tasks)}`,
-          prompt: "A note, which may be empty.",
-        })
-      : undefined;
-  for (const { project, folders: paths } of all) {
-    await saveFilesIn(paths);
-    const workspace = await project.workspace();
-    const copies = decision === "rejected" ? await review.identicalCopies(workspace, paths) : [];
-    const duplicateOf = copies.length ? await askWhichIsKept(workspace, copies) : undefined;
-    await review.decideOn(workspace, { paths, decision, note, duplicateOf });
-    project.changed(path.join(project.root, review.REVIEWS_FOLDER));
-  }
-  app.reviewView.lastDecided = tasks.map(({ folder }) => vscode.Uri.file(folder));
-  flash(`${nameOf(tasks)}: ${DECISION_WORDS[decision]}`);
+function deciding(decision: DecisionKind, wantsNote: boolean): Command {
+  return async (app, ...args) => {
+    const all = await pickTasks(app, args, TITLES[decision]);
+    const tasks = all.flatMap((picked) => picked.tasks);
+    // For many at once, the question also guards against a slip of the finger.
+    const note =
+      wantsNote || tasks.length > 1
+        ? await askText({
+            title: `${TITLES[decision]} ${nameOf(tasks)}`,
+            prompt: "A note, which may be empty.",
+          })
+        : undefined;
+    for (const { project, folders: paths } of all) {
+      await saveFilesIn(paths);
+      const workspace = await project.workspace();
+      const copies = decision === "rejected" ? await review.identicalCopies(workspace, paths) : [];
+      const duplicateOf = copies.length ? await askWhichIsKept(workspace, copies) : undefined;
+      await review.decideOn(workspace, { paths, decision, note, duplicateOf });
+      project.changed(path.join(project.root, review.REVIEWS_FOLDER));
+    }
+    app.reviewView.lastDecided = tasks.map(({ folder }) => vscode.Uri.file(folder));
+    flash(`${nameOf(tasks)}: ${DECISION_WORDS[decision]}`);
+  };
 }
 
 function askWhichIsKept(workspace: Workspace, copies: string[]): Promise<string | undefined> {
@@ -52,10 +49,6 @@ function askWhichIsKept(workspace: Workspace, copies: string[]): Promise<string 
   }));
   const placeholder = `The workspace holds ${plural(copies.length, "more task")} with the same content`;
   return choose("Reject", placeholder, [{ label: "Reject every copy", value: undefined }, ...kept]);
-}
-
-function deciding(decision: DecisionKind, wantsNote: boolean): Command {
-  return (app, ...args) => decide(app, args, decision, wantsNote);
 }
 
 export const approve = deciding("approved", false);

@@ -99,7 +99,7 @@ export async function askSavePath(title: string, initial: string): Promise<strin
 /** Undefined if it is left empty. */
 export async function askLimit(
   title: string,
-  prompt: string,
+  prompt = "The most tokens to spend.",
   placeHolder = "No limit",
 ): Promise<number | undefined> {
   const digits = (text: string): string => text.replace(/[\s,_]/g, "");
