@@ -17,7 +17,6 @@ import { runTasks } from "../runs/start";
 import { loadPicked, type Picked, pickTasks } from "../tasks/pick";
 import { answered, askCount, askLimit, type Choice, choose } from "../ui/ask";
 import { saveFilesIn } from "../ui/documents";
-import { inBackground } from "../ui/failures";
 import { notify } from "../ui/notify";
 import { withProgress } from "../ui/progress";
 import { announceProposals } from "./announce";
@@ -99,9 +98,7 @@ export async function forge(app: App, ...args: unknown[]): Promise<void> {
       await draft(app, picked, order);
       continue;
     }
-    const tokenBudget = given
-      ? given.plan.tokenBudget
-      : await askLimit(title, "The most tokens to spend.");
+    const tokenBudget = given ? given.plan.tokenBudget : await askLimit(title);
     await saveFilesIn(paths);
     const request = { ...order, paths, plan: { ...order.plan, tokenBudget } };
     await run(app, project, `Forging ${what}`, writer, request);
@@ -141,12 +138,8 @@ async function run(
       ? causes.map(({ count, example }) => `${plural(count, "attempt")} failed: ${example}`)
       : []),
   ];
-  const goOn = { "Go On": () => inBackground(resume(app, project, batch)) };
-  announceProposals(
-    project,
-    { proposals, troubles, cost },
-    stopped && stopped.cause !== "tasks" ? goOn : {},
-  );
+  const goOn = stopped && stopped.cause !== "tasks" ? () => resume(app, project, batch) : undefined;
+  announceProposals(project, { proposals, troubles, cost, goOn });
 }
 
 export async function writeMyself(app: App, ...args: unknown[]): Promise<void> {
