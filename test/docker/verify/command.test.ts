@@ -181,7 +181,7 @@ test("tests that did not run differ from tests that failed", async () => {
 
 test("a mutant whose container never comes up is not caught", async () => {
   const { reset } = TerminalEnvironment.prototype;
-  // The oracle, doing nothing, the survey and the control come first.
+  // The oracle, doing nothing, the survey and the screening come first.
   let goodStarts = 4;
   const spy = vi.spyOn(TerminalEnvironment.prototype, "reset");
   onTestFinished(() => spy.mockRestore());

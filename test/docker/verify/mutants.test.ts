@@ -29,9 +29,11 @@ describe("a weak test is found when it", () => {
       "mutants",
     ]);
     const { findings, message } = result.check("mutants");
-    expect(message).toContain("5 of 5 mutants ran");
-    expect(findings.map(({ rule }) => rule).sort()).toEqual(["mutant-cut", "mutant-garble"]);
-    const cut = findings.find(({ rule }) => rule === "mutant-cut")!;
+    expect(message).toContain("11 of 11 mutants ran");
+    expect(findings).toMatchObject([
+      { rule: "mutant-garble", alsoShownBy: [{ rule: "mutant-cut" }] },
+    ]);
+    const cut = findings[0]!.alsoShownBy![0]!;
     expect(cut).toMatchObject({ file: "tests/test.sh", line: 2, evidence: 'Dropped: "bob,30"' });
 
     const environment = await openScenario(
@@ -186,12 +188,12 @@ test("a slow oracle is not run again for each mutant, and their number is bounde
     '[ "$(ls /app/out | wc -l)" = 20 ]',
   );
   const result = await verifyFiles(files, ["mutants"], "[verify]\nmax_mutants = 4\n");
-  expect(result.check("mutants").message).toMatch(/out\/10\.txt is empty.* 4 of 60 mutants ran/);
+  expect(result.check("mutants").message).toMatch(/out\/10\.txt is empty.* 4 of 120 mutants ran/);
 });
 
 test("a pass with survivors says why they flag nothing", async () => {
   const instruction = `${ASKS_TABLE} Find as many of the totals as you can.`;
-  const files = task(instruction, TABLE, "grep -qx ann,12 /app/out.csv");
+  const files = task(instruction, TABLE, "grep -qx ann,12 out.csv && [ $(wc -l < out.csv) -le 3 ]");
   expect((await verifyFiles(files, ["mutants"])).check("mutants")).toMatchObject({
     status: "pass",
     message: expect.stringMatching(/\d survived, but may be harmless/),

@@ -2,8 +2,9 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { fileEntry } from "../../../extension/core/sandbox/files";
 import { hasWord } from "../../../extension/core/task/instruction";
+import { withinBudget } from "../../../extension/core/verify/mutants/budget";
 import type { Mutant } from "../../../extension/core/verify/mutants/mutation";
-import { contentMutants } from "../../../extension/core/verify/mutants/variants";
+import { contentMutants, undoMutant } from "../../../extension/core/verify/mutants/variants";
 
 function mutantsOf(path: string, text: string, instruction = "", input = "") {
   return contentMutants(
@@ -104,4 +105,14 @@ test("an ID, or a value under a key that nobody asked for, is not held to the or
     mutation.kind === "replace" && mutation.to ? mutation.from : [],
   );
   expect(garbled).toEqual(["VERSION:2.0"]);
+});
+
+test("a change that can only be undone has its share of a short budget", () => {
+  const targets = ["/a.sh", "/b.py"].map((path) => ({
+    path,
+    stepIndex: 0,
+    probe: undoMutant({ path }),
+    mutants: [],
+  }));
+  expect(withinBudget(targets, 1)).toEqual(targets.slice(0, 1));
 });

@@ -27,11 +27,11 @@ export function withinBudget(targets: Target[], limit: number): Target[] {
     .sort((a, b) => Number(Boolean(a.probe)) - Number(Boolean(b.probe)));
   const shares = new Map<Target, number>();
   let left = limit;
-  const rounds = Math.max(...chosen.map(({ mutants }) => mutants.length));
+  const rounds = Math.max(1, ...chosen.map(({ mutants }) => mutants.length));
   for (let round = 0; round < rounds; round++) {
     for (const target of chosen) {
-      const cost = round === 0 && target.probe ? 2 : 1;
-      const isDue = round < target.mutants.length && (shares.get(target) ?? 0) === round;
+      const cost = Number(round === 0 && !!target.probe) + Number(round < target.mutants.length);
+      const isDue = cost > 0 && (shares.get(target) ?? 0) === round;
       if (!isDue || cost > left) continue;
       left -= cost;
       shares.set(target, round + 1);
