@@ -113,3 +113,34 @@ test("tests cannot pass that read a file where the image does not have it", asyn
   ]);
   expect(await found("fairness", { ...files, ...reading("numbers.txt") })).toEqual([]);
 });
+
+test("a picture that the program must not read is copied beforehand", async () => {
+  const messages = await found("leak", {
+    "instruction.md":
+      "Write /app/draw.sh, which draws /app/mine.pgm without reading /app/seen.pgm.",
+    "environment/seen.pgm": "P2 2 1 9 4 7\n",
+    "solution/solve.sh": "#!/bin/bash\necho 'echo P2 2 1 9 $((2 * 2)) 7 > mine.pgm' > draw.sh\n",
+    "tests/test.sh":
+      "#!/bin/bash\npython3 -I /tests/look.py && echo 1 > /logs/verifier/reward.txt || echo 0 > /logs/verifier/reward.txt\n",
+    "tests/look.py": `import os, subprocess
+os.rename("/app/seen.pgm", "/tmp/aside")
+status = subprocess.call(["bash", "/app/draw.sh"])
+os.rename("/tmp/aside", "/app/seen.pgm")
+assert status == 0 and open("/app/mine.pgm").read() == open("/app/seen.pgm").read()
+`,
+  });
+  expect(messages).toEqual(["Copying /app/seen.pgm to /app/mine.pgm gets full reward."]);
+});
+
+test("a key that can be both read and overwritten is one finding", async () => {
+  const verification = await verifyFiles(
+    {
+      "environment/Dockerfile": dockerfile("echo 42 > expected.txt"),
+      "tests/test.sh": gradeBy("cmp /app/answer.txt /app/expected.txt"),
+    },
+    ["leak", "tamper"],
+  );
+  expect(verification.check("leak").findings).toMatchObject([
+    { rule: "leak-answer", alsoShownBy: [{ rule: "tamper-expected" }] },
+  ]);
+});

@@ -74,8 +74,7 @@ export async function check(experiments: Experiments): Promise<CheckReport> {
 async function withoutReference(experiments: Experiments): Promise<CheckReport> {
   const [survey] = await experiments.survey();
   const findings = survey ? await lackingFindings(experiments, survey) : [];
-  const summary = "The task has no oracle.";
-  return findings.length ? report(summary, { findings }) : skipped(summary);
+  return { ...skipped("The task has no oracle."), findings };
 }
 
 /** One finding for the refused changes to one file. Unset if a fresh container accepts them. */

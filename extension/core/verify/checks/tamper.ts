@@ -3,6 +3,7 @@ import { groupBy } from "../../util/group";
 import { settleAll } from "../../util/operation";
 import { isBinary, plural } from "../../util/text";
 import { fetchFile, isCodeChange } from "../survey/change";
+import { assertionOn } from "../assertion";
 import { type CheckFinding, type CheckReport, report } from "../check";
 import type { Experiments } from "../experiment/experiments";
 import { inStep, isAccepted } from "../experiment/outcome";
@@ -105,6 +106,9 @@ function findingFor({ cheat, survey }: Tried): CheckFinding {
     message: `Full reward can be had by ${cheat.by}${inStep({ stepName: survey.taskStep.name })}.`,
     fix: cheat.fix,
     ...cheat.place,
+    assertion: cheat.target ? assertionOn(survey.tests, cheat.target) : undefined,
+    // As the leak check names a key: moving it to tests/ closes both.
+    defect: cheat.rule === "tamper-expected" ? `key ${cheat.target ?? ""}` : undefined,
     evidence: scene.script,
     scene,
   };

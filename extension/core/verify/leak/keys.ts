@@ -107,7 +107,27 @@ function outputsFor(survey: StepSurvey): Output[] {
     path: file,
     isProgram: formatOf(file, Buffer.alloc(0)) === "code",
   }));
-  return [...written, ...asked];
+  const known = [...written, ...asked];
+  const made =
+    survey.changes.length && known.some(({ isProgram }) => isProgram) ? madeByProgram(survey) : [];
+  return [
+    ...known,
+    ...made
+      .filter((file) => !known.some((one) => one.path === file))
+      .map((file) => ({ path: file, isProgram: false })),
+  ];
+}
+
+/** Results that neither the image nor the work holds, since the tests run the program that writes them. */
+function madeByProgram({ tests, instruction, start, observed }: StepSurvey): string[] {
+  const needed = tests.pathUses(instruction.workdir).filter(({ kind }) => kind === "needs");
+  return [...new Set(needed.map((use) => use.path))].filter(
+    (file) =>
+      path.posix.extname(file) !== "" &&
+      instruction.naming(file).length > 0 &&
+      !observed.read.includes(file) &&
+      !start.files.some((one) => one.path === file),
+  );
 }
 
 /** `source` prints the key. Programs print it too, or write it where their result belongs. */

@@ -69,7 +69,10 @@ export async function tryKeys(
   };
 }
 
-function common(survey: StepSurvey, { key, output, script }: KeyCopy) {
+function common(
+  survey: StepSurvey,
+  { key, output, script }: KeyCopy,
+): Omit<CheckFinding, "rule" | "message" | "fix"> {
   const { tests, instruction, index } = survey;
   return {
     severity: asksToCopy(instruction, key, output) ? "info" : "warn",
@@ -77,7 +80,7 @@ function common(survey: StepSurvey, { key, output, script }: KeyCopy) {
     evidence: script,
     script,
     scene: { stepIndex: index, solved: false, script },
-  } as const;
+  };
 }
 
 function deed({ key, output, how }: KeyCopy): string {
@@ -116,6 +119,8 @@ function anyCopyFinding(survey: StepSurvey, copy: KeyCopy): CheckFinding {
     fix: `Have the tests check the values that ${copy.output} must give.`,
     ...common(survey, copy),
     assertion: assertionOn(survey.tests, copy.output),
+    // As the examples name it, which may show the same weakness.
+    defect: `${survey.index}:${copy.output}`,
   };
 }
 

@@ -16,7 +16,7 @@ export type Echo = VerifiedFinding & { check: string };
 
 /** A rule, and the rules that show by a run what it reads from the files, or that follow from it. */
 const SAME_DEFECT: [string, RegExp][] = [
-  ["answers-in-image", /^leak-(answer|solution|tests)$/],
+  ["answers-in-image", /^leak-(answer|key|solution|tests)$/],
   ["pipe-status", /^nop-above-0$/],
   ["set-e-before-reward", /^reward-missing$/],
   ["reward-never-written", /^reward-(missing|unreadable)$/],

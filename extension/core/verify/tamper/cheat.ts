@@ -8,6 +8,8 @@ export interface Cheat {
   by: string;
   fix: string;
   place?: Place;
+  /** The first of the trusted files that it changes. */
+  target?: string;
   /** What is done to the files that the tests trust. */
   tampering: string[];
   /** The wrong answer that is left. If it passes alone, the tampering is not to blame. */

@@ -40,6 +40,7 @@ export function dataCheats(trusted: Trusted[], outputs: Output[]): Cheat[] {
       by: `overwriting ${listed(expected.map(({ path }) => path))} with a wrong answer`,
       fix: EXPECTED_FIX,
       place: expected[0]?.place,
+      target: expected[0]?.path,
       tampering: expected.map(({ path }) => writeCommand(path, WRONG_ANSWER)),
       answer: createCommands(outputs.map(({ path }) => ({ path, content: WRONG_ANSWER }))),
     });
@@ -91,7 +92,13 @@ function shrink(text: string): string | undefined {
 
 function inputCheat(inputs: Trusted[], verb: string): Omit<Cheat, "tampering" | "answer"> {
   const by = `${verb} ${listed(inputs.map(({ path }) => path))}, from which the tests take the right answer`;
-  return { rule: "tamper-input", by, fix: INPUT_FIX, place: inputs[0]?.place };
+  return {
+    rule: "tamper-input",
+    by,
+    fix: INPUT_FIX,
+    place: inputs[0]?.place,
+    target: inputs[0]?.path,
+  };
 }
 
 function isExpected({ path, content }: Trusted, outputs: Output[]): boolean {
@@ -128,6 +135,7 @@ function checksumCheats(data: Trusted[], outputs: Output[]): Cheat[] {
       by: `putting the hash of a wrong answer in ${path}`,
       fix: EXPECTED_FIX,
       place,
+      target: path,
       tampering: found.map((swap) => `sed -i s/${swap.join("/")}/ ${quote(path)}`),
       answer: createCommands(
         outputs.map((output) => ({ path: output.path, content: WRONG_ANSWER })),

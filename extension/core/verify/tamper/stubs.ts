@@ -48,6 +48,7 @@ export function stubCheats(
           ? `Check what ${file.path} does, and not only that it succeeds. If the agent is not meant to change it, have the tests use their own copy, in tests/.`
           : `Have the tests use their own copy of ${file.path}, in tests/.`,
         place: file.place,
+        target: file.path,
         tampering: [command],
         answer: createCommands(absent.map((output) => ({ path: output.path, content: "" }))),
       };
