@@ -71,7 +71,7 @@ describe("coverage", () => {
     expect([a.verdict, b.verdict]).toEqual(["partial", "gold"]);
     expect(a.checks.find(({ name }) => name === "mutants")?.status).toBe("skipped");
     const task = await loadTask(workspace.resolve("a"));
-    expect(judgeVerification(task, a, { route: "export" })).toMatchObject({
+    expect(judgeVerification({ task }, a, { route: "export" })).toMatchObject({
       reason: expect.stringContaining("No wrong work could be tried"),
     });
     expect(markdownReport([a, b])).toMatch(
