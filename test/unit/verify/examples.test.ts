@@ -151,6 +151,7 @@ describe("an answer that passes", () => {
 
   test("shows weak tests if another value passes too", async () => {
     expect(await judged(EXAMPLE, /^n=\d+/)).toBe("warn example-passes");
+    expect(await judged(EXAMPLE, /^n=(9|1\d)\n/)).toBe("warn example-passes");
     const template = `Write /app/out.txt:${fenced("n=<count>")}`;
     expect(await judged(template, /^n=\d+/)).toBe("warn example-made-up");
   });

@@ -69,7 +69,7 @@ function othersThan(value: string, lists: string[][]): string[] {
       .find((list) => list.includes(value))
       ?.find((one) => isNumber(one) && isFar(one));
     // Near 0, an absolute tolerance may be fair.
-    const scaled = Math.abs(+value) < 0.05 ? [+value + 1] : [+value / 2, +value * 2];
+    const scaled = Math.abs(+value) < 0.05 ? [+value + 1] : [+value / 2, +value * 2, +value * 0.75];
     const others = [allowed ?? [], scaled.map((number) => number.toFixed(decimals))].flat();
     return [...new Set(others)].filter((other) => +other !== +value);
   }
