@@ -212,6 +212,11 @@ describe("a name that the tests spell out", () => {
     expect(names(name, text, "", { tests }).warns).toEqual([other]);
   });
 
+  test("is left where a tool printed it", () => {
+    const more = { tests: '"notAfter" in text', solution: "openssl x509 -dates | grep notAfter" };
+    expect(names("t.txt", "notAfter=soon\n", "", more)).toEqual(NONE);
+  });
+
   test("is only a note where it may be data", () => {
     expect(names("t.txt", "Monday: 4\n", "", { tests: '"Monday"' }).warns).toEqual([]);
     expect(

@@ -67,9 +67,11 @@ const SORTS: Sort[] = [
   },
   {
     noun: "label",
-    find: ({ format, text, path }) =>
+    find: ({ format, text, path }, work) =>
       format === "text" && !parseAnswer(path, text)?.format.startsWith("json")
-        ? groups(text, /^(?:#+ (.+)$|([^:=,|\n]+?) ?[:=](?!\/))/gm)
+        ? groups(text, /^(?:#+ (.+)$|([^:=,|\n]+?) ?[:=](?!\/))/gm).filter((name) =>
+            isPrinted(name, work),
+          )
         : [],
     uses: word,
   },
@@ -160,6 +162,14 @@ export function unstatedNames(work: Work): FairChange[] {
       return chosen.length ? [renaming(chosen, sort, file, work, sure.length > 0)] : [];
     }),
   );
+}
+
+/** A label that the oracle only looks for is a tool's, which prints the same for the agent. */
+function isPrinted(name: string, { solution }: Work): boolean {
+  const writes = (line: string): boolean =>
+    line.includes(name) &&
+    (PRINTS.test(line) || line.replace(/^[#\s]*(f?["'])?/, "").startsWith(name));
+  return !solution || solution.split("\n").some(writes);
 }
 
 /** It may come from the calendar, or from an input that a search cannot read. */
