@@ -11,7 +11,10 @@ import { readRates } from "../../../extension/core/runs/rates/rates";
 import { renameTask } from "../../../extension/core/task/manage";
 import { loadTask } from "../../../extension/core/task/task";
 import { importJob } from "../../../extension/core/use-cases/jobs";
-import { readTrajectoryView, readTrialSubject } from "../../../extension/core/use-cases/trajectories";
+import {
+  readTrajectoryView,
+  readTrialSubject,
+} from "../../../extension/core/use-cases/trajectories";
 import { silentOperation } from "../../../extension/core/util/operation";
 import { FOUR_COMMANDS, memoryWorkspace } from "../../support/memory-environment";
 import { editRecords } from "../../support/records";
@@ -44,11 +47,16 @@ async function setUp(files: Files = {}, places = ["tasks/a"]) {
     harness,
     trajectory: job.trials[0]!.folder,
     resume: () => resumeJob(host, { folder: job.folder }, op),
-    countAt: async (place: string) => (await readRates(workspace, [await loadTask(at(place))]))[0]?.count,
+    countAt: async (place: string) =>
+      (await readRates(workspace, [await loadTask(at(place))]))[0]?.count,
     /** Gives the job the hashes that the first release stored. */
     storeOldHashes() {
       const old = new Map(tasks.map((task) => [task.hash, task.filesHash]));
-      if (harness) old.set(harness.hash, hashOfHarness(harness, (task) => task.filesHash));
+      if (harness)
+        old.set(
+          harness.hash,
+          hashOfHarness(harness, (task) => task.filesHash),
+        );
       editRecords(job.folder, (_, value) => old.get(value) ?? value);
     },
   };
@@ -113,7 +121,10 @@ it("takes the first release's hash of a Chain for current, until the harness is 
   const chain = (...more: object[]) => ({
     "h/harness.json": JSON.stringify({ version: 1, layers: [{ chain: "../tasks/next" }, ...more] }),
   });
-  const setting = await setUp({ ...named("tasks/next", { "instruction.md": "Next." }), ...chain() });
+  const setting = await setUp({
+    ...named("tasks/next", { "instruction.md": "Next." }),
+    ...chain(),
+  });
   const isStale = async () => {
     const view = await readTrajectoryView(setting.trajectory);
     return (await readTrialSubject(setting.workspace, view)).stack?.isStale;
@@ -137,6 +148,10 @@ it("matches Harbor's jobs to a task whose checksum a rename has changed", async 
   await bringIn(checksum);
   await rename(setting);
   expect(await harborChecksum(setting.at("tasks/b"))).not.toBe(checksum);
-  expect(await bringIn(checksum)).toMatchObject([{ path: "tasks/b", matchedBy: "checksum", counts: true }]);
-  expect(await bringIn("other")).toMatchObject([{ path: "tasks/b", matchedBy: "name", counts: false }]);
+  expect(await bringIn(checksum)).toMatchObject([
+    { path: "tasks/b", matchedBy: "checksum", counts: true },
+  ]);
+  expect(await bringIn("other")).toMatchObject([
+    { path: "tasks/b", matchedBy: "name", counts: false },
+  ]);
 });
