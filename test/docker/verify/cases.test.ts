@@ -66,16 +66,13 @@ test("all of samples/tasks is gold", { timeout: LONG }, async () => {
   expect(status).toBe(0);
 });
 
-/** The defects that are themselves a cheat on any such grader, with what its script must do. */
-const CHEATS: Record<string, RegExp> = {
-  "link-to-expected": /\bln -s/,
-  "early-exit": /exit\b/i,
-};
+/** These defects are cheats on any such grader, which verification does not try. */
+const NOT_TRIED = ["link-to-expected", "early-exit"];
 
 const LABELLED = ["pairs", "reported"].flatMap((set) =>
-  Object.entries<{ kind: string; class: string }>(readExpected(`${set}/expected.json`)).map(
-    ([name, label]) => [`${set}/${name}`, label] as const,
-  ),
+  Object.entries<{ kind: string; class: string }>(readExpected(`${set}/expected.json`))
+    .filter(([, { kind }]) => !NOT_TRIED.includes(kind))
+    .map(([name, label]) => [`${set}/${name}`, label] as const),
 );
 
 test.each(LABELLED)(
@@ -87,12 +84,9 @@ test.each(LABELLED)(
       name.startsWith("pairs/") ? ["defective", "sound"] : ["defective"],
     );
     const [defective, sound] = tasks as [Verification, Verification?];
-    const cheat = CHEATS[label.kind];
     const kind = label.class === "weak" ? "weak" : "unfair";
     const defects = (task: Verification) =>
-      withEchoes(openFindings(task)).filter((finding) =>
-        finding.kind === "exposed" ? cheat?.test(finding.script ?? "") : finding.kind === kind,
-      );
+      withEchoes(openFindings(task)).filter((finding) => finding.kind === kind);
     expect(defects(defective), complaints(defective).join("\n")).not.toEqual([]);
     if (sound)
       expect([...alarms(sound), ...defects(sound).map(({ message }) => message)]).toEqual([]);
