@@ -66,8 +66,9 @@ export function run(): Promise<Measurement[]> {
   }
   const labels = readLabels(folder);
   const tasks = labels.map(({ task }) => task);
-  const strays = tasks.filter((task) => !fs.existsSync(path.join(folder, task, "task.toml")));
-  if (strays.length) throw new Error(`These are labelled, but are no tasks: ${strays.join(", ")}`);
+  const missing = tasks.filter((task) => !fs.existsSync(path.join(folder, task, "task.toml")));
+  if (missing.length)
+    throw new Error(`These are labelled, but are no tasks: ${missing.join(", ")}`);
   if (!tasks.length) throw new Error("expected.json labels no task.");
 
   const start = performance.now();

@@ -38,7 +38,7 @@ export function bundleRow(project: Project, { folder, decision }: Bundle): Row {
   const { catalog } = project;
   const uri = vscode.Uri.file(folder);
   const label = path.basename(folder);
-  const standing = verdictStateOf(catalog, folder);
+  const verdict = verdictStateOf(catalog, folder);
   const decided = currentDecision(decision);
   const task = catalog.tasks.holding(folder);
   const twins = catalog.duplicates.get(folder) ?? [];
@@ -62,16 +62,16 @@ export function bundleRow(project: Project, { folder, decision }: Bundle): Row {
     label,
     description: joinFacts(
       decided && DECISION_WORDS[decided],
-      standing,
+      verdict,
       decision?.isReopened && (isBarred(decision) ? "edited, still barred" : "reopened"),
       decided
         ? decision?.note
         : twin && `like ${twin.isRejected ? "rejected " : ""}${path.basename(twin.folder)}`,
     ),
-    tooltip: [`${label}: ${standing}`, explainVerdict(catalog, folder), story]
+    tooltip: [`${label}: ${verdict}`, explainVerdict(catalog, folder), story]
       .filter(Boolean)
       .join("\n"),
-    icon: iconOf(decided ? DECISION_LOOKS[decided] : VERDICT_LOOKS[standing]),
+    icon: iconOf(decided ? DECISION_LOOKS[decided] : VERDICT_LOOKS[verdict]),
     uri,
     kind: `bundle ${decided ? "decided" : "waiting"}`,
     open: ["envwright.openFromQueue", uri],
