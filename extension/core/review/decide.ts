@@ -74,7 +74,10 @@ export async function reopen(workspace: Workspace, folders: string[]): Promise<v
         source.isForeign
           ? `${task.path} was rejected in another workspace.`
           : `${task.path} has the decision that was made on its copy, ${source.task?.path ?? ""}.`,
-        "Reopen it there, or decide on this task itself.",
+        // Where the original has been mended and approved, reopening it would not free the copy.
+        isBarred(source.stored)
+          ? "Reopen it there, or decide on this task itself."
+          : "Decide on this task itself.",
         { file: source.file },
       );
     }

@@ -3,6 +3,7 @@ import path from "node:path";
 import pLimit from "p-limit";
 import { EnvwrightError, type Failure, toFailure } from "../errors/errors";
 import { readJson } from "../files/files";
+import type { HistoryEntry } from "../task/history";
 import { TaskTracker, type TrackedTask } from "../task/tracker";
 import { groupBy } from "../util/group";
 import { compareText } from "../util/text";
@@ -70,6 +71,37 @@ export class Reviews {
         same.map(({ one }) => one),
       ]),
     );
+    while (this.coverEditedCopies());
+  }
+
+  /**
+   * A barred task stays barred when it is edited, so the rejection covers what it has held since,
+   * even once it is deleted, unless a person has approved that. Tells whether it covered anything new.
+   */
+  private coverEditedCopies(): boolean {
+    let hasGrown = false;
+    const cover = (task: Pick<HistoryEntry, "hash" | "earlier">, rejection: Applied): void => {
+      const { entry } = rejection;
+      if (!isBarred(entry) || entry.duplicateOf) return;
+      const since = (task.earlier ?? []).filter(({ until }) => until > entry.at);
+      const first = since.findIndex(({ hash }) => this.byContent.get(hash)?.includes(rejection));
+      for (const { hash } of first < 0 ? [] : [...since.slice(first), task]) {
+        const known = this.byContent.get(hash) ?? [];
+        if (known.includes(rejection)) continue;
+        if (known.some((one) => !isBarred(one.entry))) return;
+        this.byContent.set(hash, [...known, rejection]);
+        hasGrown = true;
+      }
+    };
+    for (const task of this.tracker.tasks) {
+      const applied = task.earlier.length ? this.applyingTo(task) : undefined;
+      if (applied) cover(task, applied);
+    }
+    for (const task of this.tracker.gone) {
+      const met = (task.earlier ?? []).flatMap(({ hash }) => this.byContent.get(hash) ?? []);
+      for (const one of met) if (one.entry === one.source.stored) cover(task, one);
+    }
+    return hasGrown;
   }
 
   /** For a caller that has no tracker yet. */

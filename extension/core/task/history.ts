@@ -88,6 +88,13 @@ function matchEntries(entries: HistoryEntry[], seen: SeenTask[]): Map<SeenTask, 
     `${state.hash} ${depth ? state.path.split(path.posix.sep).slice(-depth).join("/") : ""}`;
   for (const depth of [3, 2, 1, 0]) pair(byEnd(depth), present);
   pair(byPath, present);
-  for (const key of [unchanged, byEnd(1), byEnd(0), byPath]) pair(key, gone);
+  for (const key of [unchanged, byEnd(1), byEnd(0)]) pair(key, gone);
+  // A copy of a task that was already here is not the return of the one that once had its path.
+  const known = new Set(present.map(({ hash }) => hash));
+  const unknown = new Set(seen.filter(({ hash }) => !known.has(hash)).map(byPath));
+  pair(
+    byPath,
+    gone.filter((entry) => unknown.has(entry.path)),
+  );
   return matches;
 }

@@ -48,6 +48,7 @@ export class TaskTracker {
   private readonly byEarlierHash: Map<string, TrackedTask[]>;
   private readonly byEarlierPath: Map<string, TrackedTask[]>;
   private readonly goneStates: Set<string>;
+  private readonly gonePaths: Set<string>;
   private readonly contentHashes: Map<string, string>;
   private firstFilesHashes?: Map<string, [string, string][]>;
 
@@ -67,6 +68,7 @@ export class TaskTracker {
     this.byHash = groupBy(this.tasks, ({ hash }) => hash);
     this.byEarlierHash = this.indexEarlier("hash");
     this.byEarlierPath = this.indexEarlier("path");
+    this.gonePaths = new Set(this.gone.map((entry) => entry.path));
     this.goneStates = new Set(
       history.tasks
         .slice(found.length)
@@ -148,7 +150,9 @@ export class TaskTracker {
     const had = (task: TrackedTask): boolean => task.earlier.some((state) => state.hash === hash);
     const known = left.find((task) => task.hash === hash || had(task));
     if (known) return known;
-    const isAnother = here?.earlier.some((state) => state.path !== here.path);
+    const isAnother =
+      here?.earlier.some((state) => state.path !== here.path) ||
+      (here && this.gonePaths.has(here.path));
     if (isAnother && this.goneStates.has(`${hash} ${reference.path}`)) return undefined;
     return here ?? (this.byHash.has(hash) ? undefined : left.at(-1));
   }

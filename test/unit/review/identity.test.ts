@@ -195,6 +195,53 @@ describe("a rejection", () => {
     expect(await states()).toEqual({ before: "none", since: "rejected*", [TASK]: "rejected" });
   });
 
+  test("bars a copy of an edited copy, until that content is approved", async () => {
+    const { workspace, at, decide, edit, states } = await setUp();
+    await decide("rejected");
+    await duplicateTask(workspace, at(TASK), at("second"));
+    edit("second");
+    await duplicateTask(workspace, at("second"), at("third"));
+    expect(await states()).toMatchObject({ second: "rejected*", third: "rejected*" });
+    edit("third");
+    await duplicateTask(workspace, at("third"), at("fourth"));
+    expect(await states()).toMatchObject({ third: "rejected*", fourth: "rejected*" });
+    await decide("approved", "third");
+    expect(await states()).toMatchObject({ second: "rejected*", fourth: "none" });
+  });
+
+  test("bars a copy of the edited task, also once that is deleted", async () => {
+    const { at, copy, decide, edit, states } = await setUp();
+    await decide("rejected");
+    edit();
+    copy(TASK, "second");
+    expect(await states()).toMatchObject({ second: "rejected*" });
+    fs.rmSync(at(TASK), { recursive: true });
+    expect(await states()).toEqual({ second: "rejected*" });
+  });
+
+  test("of a deleted task spares a good task that is copied to its name", async () => {
+    const { at, copy, decide, edit, states } = await setUp();
+    copy(TASK, "good");
+    edit("good");
+    await decide("rejected");
+    fs.renameSync(at(TASK), at(".trash"));
+    await states();
+    copy("good", TASK);
+    expect(await states()).toEqual({ good: "none", [TASK]: "none" });
+    fs.renameSync(at(".trash"), at("back"));
+    expect(await states()).toEqual({ good: "none", [TASK]: "none", back: "rejected" });
+  });
+
+  test("of content that was since mended is lifted on the copy, not on the original", async () => {
+    const { root, copy, decide, edit } = await setUp();
+    copy(TASK, "backup");
+    await decide("rejected");
+    edit();
+    await decide("approved");
+    const { stderr } = await runCli(root, ["review", "reopen", "backup"]);
+    expect(stderr).toContain("\nDecide on this task itself.");
+  });
+
   test("of a copy overrules an earlier approval, and yields to a later one", async () => {
     const { workspace, copy, decide, states } = await setUp();
     copy(TASK, "copy");
