@@ -21,6 +21,7 @@ const CHECKS = [
   "tamper",
   "fairness",
   "programs",
+  "examples",
 ];
 const SOLUTION = "echo 42 > /app/answer.txt";
 
@@ -114,9 +115,7 @@ test("run, trace, forge, proposals, verify, schedule and export", async () => {
     oneProposal("accepted", { path: child }),
   );
 
-  const checks = expect.arrayContaining(
-    CHECKS.map((name) => expect.objectContaining({ name, status: "pass", message: TEXT })),
-  );
+  const checks = CHECKS.map((name) => ({ name, status: "pass", message: TEXT }));
   expect(await cli(`verify ${child} --jobs 2`)).toMatchObject({
     tasks: [{ path: child, verdict: "gold", checks }],
   });

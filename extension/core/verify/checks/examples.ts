@@ -25,7 +25,9 @@ export async function check(experiments: Experiments): Promise<CheckReport> {
   for (const survey of await experiments.survey())
     outcomes.push(await tryStep(experiments, survey));
   const attempts = outcomes.flatMap((outcome) => outcome.attempts);
-  if (!attempts.length) return skipped("The instruction shows no answer that could be tried.");
+  // With an oracle, having no example to copy is sound. Without one, nothing has been shown.
+  const none = hasOracle(experiments.task) ? report : skipped;
+  if (!attempts.length) return none("The instruction shows no answer that could be tried.");
   const caught = attempts.filter((attempt) => !attempt.isAccepted).length;
   const findings = outcomes.flatMap(({ finding }) => finding ?? []);
   const wrong = caught + findings.filter(({ severity }) => severity === "warn").length;
