@@ -84,3 +84,15 @@ test("its decisions and its schedule follow a batch that moved before this relea
   ]);
   expect(await json("schedule", "moved/error-summary")).toMatchObject({ updates: 1 });
 });
+
+test("its rejection of a task that was edited since follows the batch's move", async () => {
+  const root = tempFolder();
+  const at = (file: string) => path.join(root, file);
+  copyFromRepository("test/fixtures/workspace", root);
+  const decision = at("reviews/tasks/error-summary.decision.json");
+  fs.writeFileSync(decision, fs.readFileSync(decision, "utf8").replace("approved", "rejected"));
+  fs.appendFileSync(at("tasks/error-summary/task.toml"), "# Renamed.\n");
+  fs.renameSync(at("tasks"), at("moved"));
+  const { tasks } = (await runCli(root, ["review", "--json"])).json();
+  expect(tasks).toMatchObject([{ isBarred: true }, { isBarred: false }]);
+});

@@ -21,7 +21,9 @@ export async function proposeEdit(
   return createProposal(workspace, {
     proposer: EDIT,
     title: `An edit of ${workspace.relative(folder)}`,
-    reasons: reason ? [reason] : [],
+    reasons: [
+      reason || "A person edits the task, and has the edit verified before it replaces it.",
+    ],
     author: { kind: "person" },
     tokens: 0,
     attempts: [],

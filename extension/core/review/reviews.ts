@@ -256,6 +256,11 @@ function matchByName(decisions: StoredDecision[], tracker: TaskTracker): void {
       taken.add(one.task);
     }
   }
+  // The first release's rename changed the stored hash, and it kept no sketch to warn by.
+  for (const one of decisions.filter(({ task, stored }) => !task && stored.version === 1)) {
+    const namesake = isBarred(one.stored) ? tracker.find({ path: one.path }) : undefined;
+    if (!taken.has(namesake)) one.task = namesake;
+  }
 }
 
 /** The folders whose reviews/ may speak of these tasks. A task's own folder is never one. */

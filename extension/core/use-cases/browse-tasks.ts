@@ -6,7 +6,7 @@ import { loadTask, type Task } from "../task/task";
 
 export { listTree, subtree } from "../files/tree";
 export { policyLabel } from "../policy/policy";
-export { currentDecision } from "../review/decisions";
+export { currentDecision, isBarred } from "../review/decisions";
 export { networkModeOf } from "../task/config";
 export { factsOf, hasOracle, lineageOf, tagsOf } from "../task/task";
 export { taskNameProblem } from "../task/write";

@@ -1,7 +1,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { VERDICT_LOOKS } from "../../../webview/shared/looks";
-import { currentDecision, policyLabel } from "../../core/use-cases/browse-tasks";
+import { currentDecision, isBarred, policyLabel } from "../../core/use-cases/browse-tasks";
 import {
   formatRate,
   groupBy,
@@ -120,7 +120,8 @@ function taskRow(project: Project, task: ListedTask, family: FamilyTree<ListedTa
   const rate = shownRate(catalog, folder);
   const children = family.childrenOf(folder);
   const uri = vscode.Uri.file(folder);
-  const decided = currentDecision(catalog.decisions.get(folder));
+  const decision = catalog.decisions.get(folder);
+  const decided = currentDecision(decision);
   const label = rate?.policy.kind === "model" ? "" : ` ${rate?.policy.kind ?? ""}`;
   const tooltip = [
     `${name}: ${verdict}`,
@@ -133,7 +134,7 @@ function taskRow(project: Project, task: ListedTask, family: FamilyTree<ListedTa
     label: name,
     description: joinFacts(
       verdict,
-      decided && DECISION_WORDS[decided],
+      decided ? DECISION_WORDS[decided] : isBarred(decision) && "barred",
       rate && withSuspects(`${rate.wins}/${rate.count}${label}`, rate),
       children.length > 0 && plural(children.length, "child", "children"),
     ),
