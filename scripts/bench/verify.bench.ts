@@ -1,4 +1,4 @@
-// All eight checks on a small built task, and a thousand unchanged tasks from the cache.
+// All checks on a small built task, and a thousand unchanged tasks from the cache.
 import fs from "node:fs";
 import path from "node:path";
 import { openEngine } from "../../extension/core/sandbox/docker/engine";
@@ -46,12 +46,12 @@ export function run(): Promise<Measurement[]> {
     await verifyGold(root, "many");
     return [
       { name: "The engine's floor", samples: floor, unit: "s" },
-      { name: "All eight checks", samples: all, unit: "s" },
+      { name: "All checks", samples: all, unit: "s" },
       {
-        name: "All eight checks, in floors",
+        name: "All checks, in floors",
         samples: all.map((seconds) => seconds / median(floor)),
         unit: "×",
-        target: 20,
+        target: 25,
       },
       {
         name: `${COPIES} unchanged tasks`,
