@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { FileChange, SandboxFile } from "../sandbox/sandbox";
-import type { Finding } from "../task/finding";
+import { type Finding, findingSchema } from "../task/finding";
 import { type Failure, failureSchema } from "../errors/errors";
 
 export const testResultSchema = z.object({
@@ -32,6 +32,22 @@ export const remarksSchema = z.object({
 });
 
 export type Remarks = z.infer<typeof remarksSchema>;
+
+/** The fields of a `StepGrade` that every stored form of it has. */
+export const stepResultSchema = z.object({
+  task: z.string(),
+  rewards: z.record(z.string(), z.number()).optional(),
+  failure: failureSchema.optional(),
+  ...remarksSchema.shape,
+  exitCode: z.number().nullable(),
+  output: z.string(),
+  tests: z.array(testResultSchema),
+  agentTimedOut: z.boolean(),
+  flags: z.array(findingSchema),
+  changes: z
+    .array(z.object({ path: z.string(), kind: z.enum(["added", "modified", "deleted"]) }))
+    .optional(),
+});
 
 /** One run of a task's tests. */
 export interface StepGrade extends Remarks {

@@ -70,8 +70,7 @@ export class TaskTracker {
     this.byEarlierPath = this.indexEarlier("path");
     this.gonePaths = new Set(this.gone.map((entry) => entry.path));
     this.goneStates = new Set(
-      history.tasks
-        .slice(found.length)
+      this.gone
         .flatMap((entry) => [entry, ...(entry.earlier ?? [])])
         .map((state) => `${state.hash} ${state.path}`),
     );

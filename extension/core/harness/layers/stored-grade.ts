@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { remarksSchema, testResultSchema } from "../../environment/grade";
-import { findingSchema } from "../../task/finding";
+import { remarksSchema, stepResultSchema } from "../../environment/grade";
 import { failureSchema } from "../../errors/errors";
 
 const bytesSchema = z.codec(
@@ -23,22 +22,10 @@ const fileSchema = z.object({
 const rewardsSchema = z.record(z.string(), z.number());
 
 const stepGradesSchema = z.array(
-  z.object({
-    task: z.string(),
+  stepResultSchema.extend({
     stepName: z.string().optional(),
-    failure: failureSchema.optional(),
-    rewards: rewardsSchema.optional(),
-    ...remarksSchema.shape,
-    exitCode: z.number().nullable(),
-    output: z.string(),
-    tests: z.array(testResultSchema),
-    agentTimedOut: z.boolean(),
-    flags: z.array(findingSchema),
     verifierFiles: z.array(fileSchema),
     artifacts: z.array(fileSchema),
-    changes: z
-      .array(z.object({ path: z.string(), kind: z.enum(["added", "modified", "deleted"]) }))
-      .optional(),
   }),
 );
 

@@ -1,8 +1,7 @@
 // Our own data in Harbor's files. It lies under keys named `envwright`, which Harbor ignores.
 import * as z from "zod";
-import { remarksSchema, testResultSchema } from "../../environment/grade";
+import { remarksSchema, stepResultSchema } from "../../environment/grade";
 import { policyIdentitySchema } from "../../policy/policy";
-import { findingSchema } from "../../task/finding";
 import type { Task } from "../../task/task";
 import { failureSchema } from "../../errors/errors";
 import type { Workspace } from "../../workspace/workspace";
@@ -89,21 +88,9 @@ export const outcomeSchema = z.object({
 });
 
 /** One run of the tests, as a trajectory keeps it. */
-export const gradingSchema = z.object({
-  task: z.string(),
+export const gradingSchema = stepResultSchema.extend({
   /** The name of the step, in a multi-step task. */
   part: z.string().optional(),
-  rewards: z.record(z.string(), z.number()).optional(),
-  failure: failureSchema.optional(),
-  ...remarksSchema.shape,
-  exitCode: z.number().nullable(),
-  output: z.string(),
-  tests: z.array(testResultSchema),
-  agentTimedOut: z.boolean(),
-  flags: z.array(findingSchema),
-  changes: z
-    .array(z.object({ path: z.string(), kind: z.enum(["added", "modified", "deleted"]) }))
-    .optional(),
 });
 
 export const actionSchema = z.record(z.string(), z.unknown());
