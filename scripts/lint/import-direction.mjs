@@ -22,6 +22,7 @@ const CORE_LAYERS = [
   "forge",
   "rigger",
   "evolve",
+  "repair",
   "training",
   "assist",
   "setup",
@@ -30,7 +31,7 @@ const CORE_LAYERS = [
 ];
 
 /** These lie side by side: what they share is in `propose`. */
-const PROPOSERS = ["forge", "rigger", "evolve"];
+const PROPOSERS = ["forge", "rigger", "evolve", "repair"];
 
 /** Packages that only one place may import. */
 const PACKAGE_OWNERS = {

@@ -1,0 +1,5 @@
+// Every repair. To add one, write NAME/fix.ts, which exports `fix`, and give it an entry here.
+import type { Fixer } from "./fixer";
+
+/** They edit one copy in this order: adopt, seal, hide, harden, model. */
+export const FIXERS: Fixer[] = [];
