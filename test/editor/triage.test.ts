@@ -75,7 +75,7 @@ test("rejections go back with their evidence, and an edit reopens a decision", a
 
   await ui.row("Tasks", /^coins, flagged · needs a fix/).waitFor();
   writeFiles(root, { "incoming/coins/instruction.md": "Write 42 to /app/answer.txt.\n" });
-  await ui.row("Tasks", /^coins, stale$/).waitFor();
+  await ui.row("Tasks", /^coins, stale · barred$/).waitFor();
 });
 
 test("a finding is waived for its group, and a group is approved at once", async () => {
