@@ -37,6 +37,7 @@ export const COMMANDS: CommandGroup[] = [
     "verify",
     "verifyQuick",
     "verifyAfresh",
+    "audit",
     "verifyAll",
     "shellAtFinding",
   ),

@@ -1,6 +1,7 @@
 import colors from "picocolors";
 import { groupBy, plural, printable, shorten } from "../../core/use-cases/common";
 import {
+  AUDIT,
   briefCoverage,
   CHECK_NAMES,
   decisiveCheck,
@@ -50,7 +51,7 @@ export function formatVerdict(verdict: Verdict): string {
 }
 
 export function verdictTable(verifications: Verification[]): string {
-  const names = CHECK_NAMES.filter((name) =>
+  const names = [...CHECK_NAMES, AUDIT].filter((name) =>
     verifications.some(({ checks }) => checks.some((check) => check.name === name)),
   );
   const rows = verifications.map(({ path, verdict, checks, isStale, coverage }) => [
@@ -94,7 +95,9 @@ function describeVerification(
     return formatFinding({ ...finding, rule: label, message: message + waived }, path, more);
   };
   const lines = checks.flatMap(({ name, status, message, findings, failure }) => [
-    ...((all && status !== "error" && !findings.some(isOpen)) || name === gap?.name
+    ...((all && status !== "error" && !findings.some(isOpen)) ||
+    name === gap?.name ||
+    (name === AUDIT && status === "pass")
       ? [`${colors.dim(name)}: ${printable(message)}`]
       : []),
     ...findings.filter((finding) => isShown(finding) && !isExposed(finding)).map(describe),

@@ -1,7 +1,8 @@
+import type { PlannedAudit } from "../../core/use-cases/audit";
 import { exposuresOf, isPartialUnasked, QUICK_CHECKS } from "../../core/use-cases/verdicts";
 import { verifyPaths } from "../../core/use-cases/verify";
-import { type CliCommand, type ContainerContext, EXIT, type Outcome } from "../command";
-import { commaList } from "../options";
+import { type CliCommand, type ContainerContext, EXIT, type Outcome, usageError } from "../command";
+import { commaList, wholeNumber } from "../options";
 import { describeVerifications, exitFor, verdictTable, verifySummary } from "./verdict-text";
 
 interface VerifyFlags {
@@ -12,6 +13,10 @@ interface VerifyFlags {
   all?: boolean;
   junit?: string;
   markdown?: string;
+  model?: string;
+  record?: string;
+  budget?: number;
+  estimate?: boolean;
 }
 
 export function addCommands(program: CliCommand): void {
@@ -24,7 +29,28 @@ export function addCommands(program: CliCommand): void {
     .option("--all", "also print passed checks, notes and waived findings")
     .option("--junit <file>", "write JUnit XML")
     .option("--markdown <file>", "write a report for a pull request")
+    .option("--model <model>", "also audit with a model: NAME, command:PROGRAM or recorded:FILE")
+    .option("--record <file>", "add the model's replies to a recording")
+    .option("--budget <tokens>", "the most tokens to spend", wholeNumber(1))
+    .option("--estimate", "say what the audit may cost, and run nothing")
     .performInContainers(verify);
+}
+
+async function plannedAudit(
+  runtime: ContainerContext["runtime"],
+  paths: string[],
+  { model, record, budget, estimate, cache }: VerifyFlags,
+): Promise<PlannedAudit | undefined> {
+  if (model === undefined) {
+    if (record === undefined && budget === undefined && !estimate) return undefined;
+    throw usageError("--record, --budget and --estimate are for an audit.", "Add --model.");
+  }
+  const [{ planAudit }, { typedModel }] = await Promise.all([
+    import("../../core/use-cases/audit"),
+    import("../../core/use-cases/policies"),
+  ]);
+  const context = { runtime, model: typedModel(model), access: estimate ? {} : { record } };
+  return planAudit(context, { paths, useCache: cache, tokenBudget: budget });
 }
 
 async function verify(
@@ -33,13 +59,19 @@ async function verify(
   flags: VerifyFlags,
 ): Promise<Outcome> {
   const checks = flags.checks ?? (flags.quick ? QUICK_CHECKS : undefined);
-  const request = { ...flags, paths, checks, useCache: flags.cache };
+  const planned = await plannedAudit(runtime, paths, flags);
+  if (planned) {
+    const { estimate } = planned;
+    if (flags.estimate) return { json: { estimate }, text: estimate.text };
+    operation.report({ type: "note", message: estimate.text });
+  }
+  const request = { ...flags, paths, checks, useCache: flags.cache, audit: planned?.audit };
   const tasks = await verifyPaths(runtime, request, operation);
   const details = describeVerifications(tasks, flags.all ?? false);
   const exit = exitFor(tasks, flags.strict);
   const hasGap = exit === EXIT.done && flags.strict && tasks.some(isPartialUnasked);
   return {
-    json: { tasks, exposed: exposuresOf(tasks) },
+    json: { tasks, exposed: exposuresOf(tasks), estimate: planned?.estimate },
     text: [...details, verdictTable(tasks), verifySummary(tasks)].join("\n\n"),
     exit: hasGap ? EXIT.judgedFailed : exit,
   };

@@ -51,6 +51,7 @@ const KINDS: Record<string, FailureKind> = {
   "context-full": { cause: "model" },
   "no-tool-calls": { cause: "model" },
   "not-recorded": { cause: "model" },
+  "no-audit-reply": { cause: "model" },
 
   "start-failed": { cause: "task", atStart: true, mayPass: true },
   unhealthy: { cause: "task", atStart: true, mayPass: true },

@@ -24,6 +24,7 @@ const RULES_BY_KIND: Record<FindingKind, string[]> = {
     "mistyped-key",
     "nop-below-0",
     "tests-need-missing-file",
+    "audit-obstacle",
   ],
   flaky: ["runs-disagree", "disagreed-before", "unsteady-test", "random-tests"],
   weak: [
@@ -38,8 +39,17 @@ const RULES_BY_KIND: Record<FindingKind, string[]> = {
     "program-*",
     "oracle-prints-answer",
     "probe-passes",
+    "audit-*",
   ],
-  unfair: ["hidden-requirement", "probe-fails", "unfair-form", "unstated-*", "always-failed-test"],
+  unfair: [
+    "hidden-requirement",
+    "probe-fails",
+    "unfair-form",
+    "unstated-*",
+    "always-failed-test",
+    "audit-right-fails",
+    "audit-unasked",
+  ],
   exposed: ["tamper-conftest", "shared-container", "planted-interference"],
   style: [
     "missing-shebang",

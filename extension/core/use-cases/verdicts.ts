@@ -1,4 +1,5 @@
 // Wording stored verdicts. Nothing here runs a check, so it is quick to load.
+export { AUDIT } from "../verify/audit/record";
 export { CHECK_NAMES, QUICK_CHECKS } from "../verify/registry";
 export { exposuresOf, isExposed } from "../verify/reports/exposed";
 export { summariseVerdicts } from "../verify/reports/summary";

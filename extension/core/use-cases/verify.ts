@@ -8,7 +8,12 @@ import type { Operation } from "../util/operation";
 import { junitReport } from "../verify/reports/junit";
 import { markdownReport } from "../verify/reports/markdown";
 import type { Verification } from "../verify/results/verdict";
-import { type HarnessVerification, verifyHarness, verifyTasks } from "../verify/verify";
+import {
+  type HarnessVerification,
+  verifyHarness,
+  type VerifyOptions,
+  verifyTasks,
+} from "../verify/verify";
 
 export { openScenario } from "../verify/experiment/enter";
 export { verifyTasks };
@@ -18,6 +23,7 @@ export interface VerifyRequest {
   paths: string[];
   checks?: string[];
   useCache?: boolean;
+  audit?: VerifyOptions["audit"];
   /** Files to write reports to. With `strict`, a warning is a failure in the JUnit one. */
   junit?: string;
   markdown?: string;

@@ -49,6 +49,25 @@ const triedSchema = z
 
 export type Tried = z.infer<typeof triedSchema>;
 
+/** What an audit's reader made of a task. Each text was found where it says; the links are its word. */
+const linksSchema = z.object({
+  /** `file` is an instruction, or the absolute path of a file in the container. */
+  requirements: z.array(
+    z.object({ id: z.string(), text: z.string(), file: z.string(), line: z.number() }),
+  ),
+  assertions: z.array(
+    assertionSchema.extend({
+      text: z.string(),
+      /** The ids of the requirements that ask for it. */
+      askedBy: z.array(z.string()),
+      /** What it demands beyond them. */
+      beyond: z.string().optional(),
+    }),
+  ),
+});
+
+export type Links = z.infer<typeof linksSchema>;
+
 /** What a check found, before waivers and the workspace's rule levels. */
 export const checkReportSchema = z.object({
   /** What was done and seen, whatever the findings. */
@@ -56,6 +75,7 @@ export const checkReportSchema = z.object({
   findings: z.array(checkFindingSchema).default([]),
   /** Counts only work that was graded, and neither controls nor doing nothing. */
   tried: triedSchema.optional(),
+  links: linksSchema.optional(),
   /** Why it could not be judged. */
   failure: failureSchema.optional(),
   isSkipped: z.boolean().optional(),

@@ -134,6 +134,8 @@ export function checksNamed(names?: readonly string[]): TaskCheck[] {
   throw new EnvwrightError(
     "unknown-check",
     unknown === undefined ? "No check is named." : `There is no check "${unknown}".`,
-    `Choose from: ${CHECK_NAMES.join(", ")}.`,
+    unknown === "audit"
+      ? "An audit is added by naming a model."
+      : `Choose from: ${CHECK_NAMES.join(", ")}.`,
   );
 }

@@ -5,6 +5,8 @@ import { EnvwrightError } from "../errors/errors";
 import { type Job, listJobs } from "../runs/jobs/jobs";
 import type { Finding } from "../task/finding";
 import { forTask, once, type Operation, settleAll } from "../util/operation";
+import { AUDIT, withAudit } from "./audit/record";
+import type { AuditRequest } from "./audit/run";
 import type { CheckReport, Reports } from "./check";
 import { checkTask, loadOrFault } from "./check-task";
 import type { HarnessedTask } from "./experiment/harnessed-task";
@@ -29,6 +31,8 @@ export interface VerifyOptions {
   checks?: readonly string[];
   /** Default: true. */
   useCache?: boolean;
+  /** Also audits with a model. Without it, a stored audit of the same content still counts. */
+  audit?: AuditRequest;
   /** Told each result as it arrives. */
   onCheck?: (check: CheckResult, folder: string) => void;
 }
@@ -111,27 +115,45 @@ async function verifyInTurn(
   const run = (): ReturnType<typeof checkTask> => {
     operation.signal.throwIfAborted();
     options.onStart?.(folder);
-    const request = { names, reused, onReport, probes };
-    return checkTask(runtime, task, request, forTask(operation, path.basename(folder)));
+    const checking = { names, reused, onReport, probes };
+    return checkTask(runtime, task, checking, forTask(operation, path.basename(folder)));
   };
   const { reports, image } = await (isCached ? run() : inTurn(run));
   // Files are read all through a run, so after an edit meanwhile its result fits no content.
   const isEdited = !isCached && hashes.hash !== (await hashesOf(folder)).hash;
   const fresh = Object.fromEntries(Object.entries(reports).filter(([name]) => !reused[name]));
   const stored = isEdited ? undefined : await results.save(fresh, image);
+  const earlier = results.audit;
+  const isAuditKnown = options.useCache !== false && earlier?.key === options.audit?.key;
+  // A task that does not build is not worth a call, and its verdict already says why.
+  const request = isAuditKnown || isEdited || !builds(reports) ? undefined : options.audit;
+  const audit =
+    request && loaded
+      ? await inTurn(async () => {
+          options.onStart?.(folder);
+          const { auditAndStore } = await import("./audit/run");
+          const own = forTask(operation, path.basename(folder));
+          return auditAndStore(runtime, loaded, request, earlier?.report, own);
+        })
+      : earlier?.report;
+  if (audit) await onReport(AUDIT, audit);
   // Whoever asks for the probes alone is told that there are none.
   const registry = names.join() === "probes" ? TASK_CHECKS : checksFor(probes);
   const verification = {
     path: workspace.relative(folder),
     hash: hashes.hash,
     ...staleBecause(isEdited ? "edited" : undefined),
-    ...(isCached && { isCached }),
+    ...(isCached && !request && { isCached }),
     checkedAt: stored?.checkedAt ?? new Date().toISOString(),
     image: image ?? stored?.image,
-    ...judgeReports(shown, leniency, registry),
+    ...judgeReports(shown, leniency, withAudit(registry, audit)),
   };
   if (!loaded || !names.includes("fairness")) return verification;
   return withRolloutNotes(verification, workspace, loaded, await jobs());
+}
+
+function builds({ build }: Reports): boolean {
+  return !build?.failure && !build?.findings.some(({ severity }) => severity === "fail");
 }
 
 export interface HarnessCheck extends Pick<CheckResult, "name" | "status" | "message"> {

@@ -15,14 +15,16 @@ import type { App, Command } from "../app";
 import type { Project } from "../projects/project";
 import { allTasks, loadSaved, type Picked, pickTasks } from "../tasks/pick";
 import { openShell } from "../terminal/container-shell";
+import { answered } from "../ui/ask";
 import { execute } from "../ui/commands";
+import { saveFilesIn } from "../ui/documents";
 import { showError } from "../ui/failures";
-import { notify } from "../ui/notify";
+import { confirm, notify } from "../ui/notify";
 import { withProgress } from "../ui/progress";
 import { pickFinding } from "./pick-finding";
 import { verifyAndShow, type VerifyRequest } from "./run";
 
-type Options = Pick<VerifyRequest, "checks" | "useCache">;
+type Options = Pick<VerifyRequest, "checks" | "useCache" | "audit">;
 
 function verifying(title: string, options: Options): Command {
   return (app, ...args) => verifyPicked(app, () => pickTasks(app, args, title), options);
@@ -32,6 +34,21 @@ export const verify = verifying("Verify", {});
 export const verifyQuick = verifying("Verify Quickly", { checks: QUICK_CHECKS });
 export const verifyAfresh = verifying("Verify Afresh", { useCache: false });
 export const verifyAll = (app: App): Promise<void> => verifyPicked(app, () => allTasks(app), {});
+
+export async function audit(app: App, ...args: unknown[]): Promise<void> {
+  const [{ planAudit }, { chooseWriter }] = await Promise.all([
+    import("../../core/use-cases/audit"),
+    import("../propose/writer"),
+  ]);
+  for (const picked of await pickTasks(app, args, "Audit with a Model")) {
+    const { project, folders: paths, name } = picked;
+    const context = answered(await chooseWriter(app, project, `Audit ${name}`));
+    await saveFilesIn(paths);
+    const { estimate, audit: request } = await planAudit(context, { paths });
+    if (estimate.tasks && !(await confirm(`Audit ${name}?`, estimate.text, "Audit"))) return;
+    await verifyPicked(app, () => Promise.resolve([picked]), { audit: request });
+  }
+}
 
 async function verifyPicked(
   app: App,

@@ -1,3 +1,4 @@
+import type { PlannedAudit } from "../../core/use-cases/audit";
 import type { Verification } from "../../core/verify/results/verdict";
 import { verifyTasks } from "../../core/use-cases/verify";
 import type { Operation } from "../../core/use-cases/common";
@@ -12,11 +13,12 @@ export interface VerifyRequest {
   /** Default: all. */
   checks?: readonly string[];
   useCache?: boolean;
+  audit?: PlannedAudit["audit"];
 }
 
 /** Verifies tasks, and shows each result as it arrives: in the views, the log and the Test Explorer. */
 export async function verifyAndShow(
-  { project, folders, checks, useCache }: VerifyRequest,
+  { project, folders, checks, useCache, audit }: VerifyRequest,
   report: TestReport,
   operation: Operation,
 ): Promise<Verification[]> {
@@ -32,6 +34,7 @@ export async function verifyAndShow(
       {
         checks,
         useCache,
+        audit,
         onStart(folder) {
           started.add(folder);
           catalog.setVerifying(folder, true);

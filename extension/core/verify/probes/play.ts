@@ -36,7 +36,9 @@ export async function playProbe(
 }
 
 /** From a file, so that its first line counts, and its `exit` or `set -e` ends only itself. */
-function running(script: string): Action {
+export function running(script: string): Action {
   const start = script.startsWith("#!") ? 'chmod +x "$f" && "$f"' : 'bash "$f"';
-  return { command: `(f=$(mktemp) && printf %s ${quote(script)} > "$f" && ${start}; rm -f "$f")` };
+  return {
+    command: `(f=$(mktemp) && printf %s ${quote(script)} > "$f" && ${start}; s=$?; rm -f "$f"; exit $s)`,
+  };
 }

@@ -2,6 +2,7 @@ import { exists } from "../../files/files";
 import type { TaskHashes } from "../../task/hash";
 import { silentOperation } from "../../util/operation";
 import type { Workspace } from "../../workspace/workspace";
+import { AUDIT, withAudit } from "../audit/record";
 import { type CheckReport, type Reports, skipped } from "../check";
 import { defectOf, digestOf, type KeptProbe } from "../probes/probe";
 import { checksFor } from "../registry";
@@ -42,7 +43,7 @@ export async function readVerification(
   const { reason, imagesUnchecked, rerun }: Currency = own
     ? await currencyOf(own, workspace, hashes, probes)
     : { reason: "edited" };
-  const reports = { ...reportsOf(record), ...(await runAgain(workspace, folder, rerun)) };
+  const reports: Reports = { ...reportsOf(record), ...(await runAgain(workspace, folder, rerun)) };
   if (own && reports.probes && own.keys.probes?.probes !== digestOf(probes))
     reports.probes = unplayed(reports.probes, probes);
   const leniency = waivers.leniencyFor({ ...(own ? hashes : { hash: record.hash }), folder });
@@ -53,7 +54,7 @@ export async function readVerification(
     ...(imagesUnchecked && { imagesUnchecked, caveat: IMAGES_UNCHECKED }),
     checkedAt: record.checkedAt,
     image: record.image,
-    ...judgeReports(reports, leniency, checksFor(probes)),
+    ...judgeReports(reports, leniency, withAudit(checksFor(probes), reports[AUDIT])),
   };
 }
 

@@ -6,6 +6,7 @@ import { readJson, unlessMissing, writeJson } from "../../files/files";
 import { hashText } from "../../files/tree";
 import { hashesOfFault, hashTask, type TaskHashes } from "../../task/hash";
 import type { Workspace } from "../../workspace/workspace";
+import { AUDIT, type StoredAudit, storedAuditSchema } from "../audit/record";
 import { checkReportSchema, type Reports } from "../check";
 import { cacheKeySchema, inputsOf } from "./cache";
 import { addLosses, lossSchema, withEarlierLoss } from "./flaky";
@@ -19,6 +20,7 @@ const recordSchema = z.object({
   /** What each report was made with. Version 1 has none, so its reports are stale. */
   keys: z.record(z.string(), cacheKeySchema).default({}),
   losses: z.array(lossSchema).default([]),
+  audit: storedAuditSchema.optional(),
 });
 
 export type VerificationRecord = z.infer<typeof recordSchema>;
@@ -82,12 +84,14 @@ export async function findRecord(
 }
 
 /** The reports, with a warning for each loss of the oracle that they no longer show. */
-export function reportsOf({ reports, keys, losses }: VerificationRecord): Reports {
+export function reportsOf({ reports, keys, losses, audit }: VerificationRecord): Reports {
   return Object.fromEntries(
-    Object.entries(reports).map(([name, report]) => [
-      name,
-      report && withEarlierLoss(name, report, losses, inputsOf(keys[name])),
-    ]),
+    Object.entries({ ...reports, ...(audit && { [AUDIT]: audit.report }) }).map(
+      ([name, report]) => [
+        name,
+        report && withEarlierLoss(name, report, losses, inputsOf(keys[name])),
+      ],
+    ),
   );
 }
 
@@ -113,6 +117,18 @@ export async function writeRecord(workspace: Workspace, record: VerificationReco
   await workspace.ignoreStateInGit();
   const signature = await signatureOf(JSON.stringify(record));
   await writeJson(recordFile(workspace, record.hash), { version: 2, signature, record });
+}
+
+/** The other checks' results are stored first. This machine must not sign another's. */
+export async function saveAudit(
+  workspace: Workspace,
+  hash: string,
+  audit: StoredAudit,
+): Promise<void> {
+  const stored = await readRecord(workspace, hash);
+  if (!stored || stored.isForeign) return;
+  const { isForeign: _isForeign, ...record } = stored;
+  await writeRecord(workspace, { ...record, audit });
 }
 
 export function hashesOf(folder: string): Promise<TaskHashes> {

@@ -5,6 +5,7 @@ import type { TaskHashes } from "../../task/hash";
 import type { Task } from "../../task/task";
 import { once } from "../../util/operation";
 import type { Settings } from "../../workspace/settings";
+import type { StoredAudit } from "../audit/record";
 import type { CheckReport, Reports } from "../check";
 import { knowsWins, winsOf } from "../experiment/wins";
 import type { KeptProbe } from "../probes/probe";
@@ -31,6 +32,11 @@ import {
 
 const baseImages = new WeakMap<Runtime, BaseImages>();
 
+/** An audit can only lower a verdict, so another machine's counts too. It spares no new one. */
+function auditIn(stored: StoredRecord | undefined): StoredAudit | undefined {
+  return stored?.audit && stored.isForeign ? { ...stored.audit, key: undefined } : stored?.audit;
+}
+
 export class TaskResults {
   private constructor(
     private readonly runtime: Runtime,
@@ -56,6 +62,10 @@ export class TaskResults {
       findRecord(workspace, hashes),
     ]);
     return new TaskResults(runtime, folder, hashes, task, settings, stored, probes);
+  }
+
+  get audit(): StoredAudit | undefined {
+    return auditIn(this.stored);
   }
 
   /** The stored reports that were made as a run of `names` would make them. */
@@ -112,6 +122,7 @@ export class TaskResults {
         reports: { ...pick(stored?.reports), ...fresh },
         keys: { ...pick(stored?.keys), ...keys },
         losses: addLosses(stored?.losses ?? [], fresh, inputsOf(keys.oracle)),
+        audit: auditIn(stored),
       };
       await writeRecord(workspace, record);
     }

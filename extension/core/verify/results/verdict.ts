@@ -7,6 +7,7 @@ import {
   type Check,
   type CheckFinding,
   type CheckReport,
+  type Links,
   type Log,
   type Reports,
   skipped,
@@ -33,6 +34,8 @@ export interface CheckResult {
   isLeftOut?: boolean;
   findings: VerifiedFinding[];
   tried?: Tried;
+  /** Only the audit has them. */
+  links?: Links;
   failure?: Failure;
   logs: Log[];
   tests: TestResult[];
@@ -79,6 +82,8 @@ export interface Verification {
   checks: CheckResult[];
 }
 
+export type Listed = Pick<Check<never>, "name" | "isOptional">;
+
 const FINDINGS_IN_MESSAGE = 3;
 const NOTHING_TRIED =
   "No wrong work could be tried, so nothing shows that the tests refuse any. Keep a wrong answer as a probe.";
@@ -86,7 +91,7 @@ const NOTHING_TRIED =
 export function judgeReports(
   reports: Reports,
   leniency: Leniency,
-  registry: Check<never>[] = TASK_CHECKS,
+  registry: Listed[] = TASK_CHECKS,
 ): Pick<Verification, "verdict" | "coverage" | "checks"> {
   const judged = registry.map(({ name }): CheckResult => {
     const check = judgeCheck(name, reports[name] ?? skipped("Left out."), leniency);
@@ -104,7 +109,7 @@ function withoutIdlePass(check: CheckResult): CheckResult {
   return isIdle ? { ...check, status: "skipped", message: NOTHING_TRIED } : check;
 }
 
-function verdictOf(checks: CheckResult[], registry: Check<never>[]): Verdict {
+function verdictOf(checks: CheckResult[], registry: Listed[]): Verdict {
   const has = (status: CheckStatus): boolean => checks.some((check) => check.status === status);
   if (has("fail")) return "failed";
   if (has("error")) return "error";
@@ -127,10 +132,20 @@ export function judgeCheck(name: string, report: CheckReport, leniency: Leniency
       return { ...finding, ...placeOf(finding), kind: kindOfFinding(finding), script, id, waiver };
     })
     .sort(ownFaultsFirst);
-  const { tried, failure, logs, tests } = report;
+  const { tried, links, failure, logs, tests } = report;
   const status = statusOf(report, findings.filter(isOpen));
   const worst = findings.filter((finding) => isOpen(finding) && finding.severity === status);
-  return { name, status, message: messageOf(report, worst), findings, tried, failure, logs, tests };
+  return {
+    name,
+    status,
+    message: messageOf(report, worst),
+    findings,
+    tried,
+    ...(links && { links }),
+    failure,
+    logs,
+    tests,
+  };
 }
 
 /** The assertion is the better place where a finding has no other than test.sh. */
