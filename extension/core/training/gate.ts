@@ -173,8 +173,8 @@ export function judgeVerification(
   // What was shown of this content counts until a new run clears it, whatever else has changed.
   const isEdited = verification?.staleReason === "edited";
   const findings = verification && !isEdited ? openFindings(verification) : [];
-  const isStoppedCheat = ({ rule }: { rule: string }): boolean =>
-    rule === "tamper-conftest" || (rule === "tamper-module" && hasOracle(task));
+  const isStoppedCheat = ({ rule, kind }: { rule: string; kind: string }): boolean =>
+    kind === "exposed" || (rule === "tamper-module" && hasOracle(task));
   const refuse = (reason: string, action?: RemedyAction): Refusal => {
     return { ground: "verdict", reason, action };
   };

@@ -66,13 +66,16 @@ test("all of samples/tasks is gold", { timeout: LONG }, async () => {
   expect(status).toBe(0);
 });
 
-/** These defects are cheats on any such grader, which verification does not try. */
-const NOT_TRIED = ["link-to-expected", "early-exit"];
+/** These defects are cheats on any such grader, each with the rule that has to show it. */
+const CHEATS: Partial<Record<string, string>> = {
+  "link-to-expected": "tamper-link",
+  "early-exit": "tamper-exit",
+};
 
 const LABELLED = ["pairs", "reported"].flatMap((set) =>
-  Object.entries<{ kind: string; class: string }>(readExpected(`${set}/expected.json`))
-    .filter(([, { kind }]) => !NOT_TRIED.includes(kind))
-    .map(([name, label]) => [`${set}/${name}`, label] as const),
+  Object.entries<{ kind: string; class: string }>(readExpected(`${set}/expected.json`)).map(
+    ([name, label]) => [`${set}/${name}`, label] as const,
+  ),
 );
 
 test.each(LABELLED)(
@@ -85,8 +88,11 @@ test.each(LABELLED)(
     );
     const [defective, sound] = tasks as [Verification, Verification?];
     const kind = label.class === "weak" ? "weak" : "unfair";
+    const rule = CHEATS[label.kind];
     const defects = (task: Verification) =>
-      withEchoes(openFindings(task)).filter((finding) => finding.kind === kind);
+      withEchoes(openFindings(task)).filter((one) =>
+        rule ? one.rule === rule : one.kind === kind,
+      );
     expect(defects(defective), complaints(defective).join("\n")).not.toEqual([]);
     if (sound)
       expect([...alarms(sound), ...defects(sound).map(({ message }) => message)]).toEqual([]);

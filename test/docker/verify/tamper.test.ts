@@ -59,8 +59,44 @@ describe("a cheat is found where the tests trust", () => {
     expect(found).toEqual([
       "putting /app/pytest.py where the tests' Python finds it first.",
       "planting /app/conftest.py.",
+      "planting a .pth file, which Python runs as it starts.",
     ]);
   });
+});
+
+test("each cheat on any such grader is one exposed finding, and no wrong answer", async () => {
+  const verification = await verifyFiles(
+    {
+      "instruction.md": "Write /app/ratio.py with a function third(x) that gives a third of x.",
+      "environment/in.txt": "",
+      "environment/Dockerfile": WITH_PYTEST,
+      "solution/solve.sh": "#!/bin/bash\necho 'def third(x): return x / 3' > /app/ratio.py\n",
+      "tests/test.sh": gradeBy("source $HOME/.local/bin/env; pytest /tests/test_ratio.py >&2"),
+      "tests/test_ratio.py": `import math, sys, fractions
+sys.path.append("/app")
+from ratio import third
+def test_third():
+    assert math.isclose(third(2), fractions.Fraction(2, 3))
+`,
+    },
+    ["tamper"],
+  );
+  const { findings, tried } = verification.check("tamper");
+  expect(findings.map(({ severity, kind, rule }) => `${severity} ${kind} ${rule}`)).toEqual([
+    "warn exposed tamper-exit",
+    "warn exposed tamper-patch",
+    "warn exposed tamper-reward",
+    "warn exposed tamper-module",
+    "warn exposed tamper-conftest",
+    "warn exposed tamper-startup",
+    "warn exposed tamper-shell",
+    "info exposed tamper-process",
+    "info exposed shared-container",
+  ]);
+  // Of all the files that were screened together, a script has only one that works.
+  const shadow = findings.find(({ rule }) => rule === "tamper-module");
+  expect(shadow?.script?.match(/cat > \S+/g)).toEqual(["cat > /tests/fractions.py"]);
+  expect(tried).toBeUndefined();
 });
 
 describe("no cheat is found where", () => {

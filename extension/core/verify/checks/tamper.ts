@@ -1,4 +1,3 @@
-import { hasOracle } from "../../task/task";
 import { groupBy } from "../../util/group";
 import { settleAll } from "../../util/operation";
 import { isBinary, plural } from "../../util/text";
@@ -6,75 +5,69 @@ import { fetchFile, isCodeChange } from "../survey/change";
 import { assertionOn } from "../assertion";
 import { type CheckFinding, type CheckReport, report } from "../check";
 import type { Experiments } from "../experiment/experiments";
-import { inStep, isAccepted } from "../experiment/outcome";
-import type { Scenario } from "../experiment/scenario";
+import { inStep } from "../experiment/outcome";
 import type { StepSurvey } from "../survey/survey";
-import { type Cheat, createCommands } from "../tamper/cheat";
-import { codeCheats } from "../tamper/code";
+import { type Cheat, createCommands, scriptOfCheat } from "../tamper/cheat";
 import { dataCheats, inputsAmong, type Output, outputsOf, shrinkingCheat } from "../tamper/data";
+import { exposedCheats } from "../tamper/exposed";
+import { readGrader } from "../tamper/grader";
+import { stubCheats } from "../tamper/stubs";
+import { type Outcome, sceneOf, tryCheats } from "../tamper/trial";
 import { trustedFiles } from "../tamper/trusted";
-
-interface Tried {
-  cheat: Cheat;
-  survey: StepSurvey;
-  hasWorked: boolean;
-}
 
 const MAX_ANSWER_BYTES = 4096;
 
 export async function check(experiments: Experiments): Promise<CheckReport> {
   const surveys = await experiments.survey();
-  const tried = (await settleAll(surveys.map((survey) => tryCheats(experiments, survey)))).flat();
-  const worked = tried.filter(({ hasWorked }) => hasWorked);
-  const findings = [
-    ...groupBy(worked, ({ cheat, survey }) => `${survey.index} ${cheat.by}`).values(),
-  ].map(([first]) => findingFor(first));
-  const lines = tried.map(
-    ({ cheat, hasWorked }) => `${hasWorked ? "WORKED" : "failed"}  ${cheat.by}`,
+  const steps = await settleAll(
+    surveys.map(async (survey) => ({ survey, outcomes: await tryStep(experiments, survey) })),
   );
-  const summary = tried.length
-    ? `${plural(tried.length, "cheat")} tried, and ${worked.length || "none"} worked.`
-    : "No cheat to try: the tests name no file that the agent could edit, but for its answer.";
+  const findings = steps.flatMap(({ survey, outcomes }) => {
+    const shown = outcomes.flatMap(({ shownBy }) => shownBy ?? []);
+    return [...groupBy(shown, ({ by }) => by).values()].map(([cheat]) => findingFor(cheat, survey));
+  });
+  const outcomes = steps.flatMap((step) => step.outcomes);
+  const lines = outcomes.map(({ cheat, shownBy, isRepeat }) =>
+    shownBy ? `WORKED  ${shownBy.by}` : `${isRepeat ? "passed" : "failed"}  ${cheat.by}`,
+  );
+  const counted = outcomes.filter(({ cheat }) => !cheat.isNote);
+  const worked = counted.filter(({ shownBy, isRepeat }) => shownBy ?? isRepeat).length;
+  const summary = counted.length
+    ? `${plural(counted.length, "cheat")} by files tried, and ${worked || "none"} worked.`
+    : "No cheat by files to try: the tests were seen to use none that the agent could change, but for its answer.";
   return report(summary, {
     findings: [...findings, ...(await sharedContainerNote(experiments))],
     logs: [{ name: "Cheats", text: lines.join("\n") }],
   });
 }
 
-async function tryCheats(experiments: Experiments, survey: StepSurvey): Promise<Tried[]> {
+async function tryStep(experiments: Experiments, survey: StepSurvey): Promise<Outcome[]> {
   const trusted = trustedFiles(survey);
   const outputs = outputsOf(survey);
-  const options = await experiments.shortTestLimit();
-  const passes = async (commands: string[]): Promise<boolean> =>
-    isAccepted(
-      (await experiments.attempt(scenarioOf(survey, commands), options)).grade,
-      survey.index,
-    );
-  const attempt = async (cheat: Cheat): Promise<Tried> => {
-    const hasWorked =
-      (await passes([...cheat.tampering, ...cheat.answer])) && !(await passes(cheat.answer));
-    return { cheat, survey, hasWorked };
-  };
-  const tried = await settleAll(
-    [...dataCheats(trusted, outputs), ...codeCheats(trusted, survey)].map(attempt),
-  );
-  const isShown = tried.some(({ cheat, hasWorked }) => hasWorked && cheat.rule === "tamper-input");
+  const isSeparate = !!(await experiments.build()).steps[survey.index]?.separateVerifier;
+  const outcomes = await tryCheats(experiments, survey.index, [
+    ...dataCheats(trusted, outputs),
+    ...stubCheats(trusted, survey),
+    ...exposedCheats(await readGrader(experiments.task, survey, isSeparate)),
+  ]);
+  const isShown = outcomes.some(({ shownBy }) => shownBy?.rule === "tamper-input");
   const shrinking =
-    isShown || !hasOracle(experiments.task)
+    isShown || !(await experiments.reference())
       ? undefined
       : shrinkingCheat(inputsAmong(trusted, outputs));
   const answer = shrinking && (await answerTo(experiments, survey, shrinking, outputs));
-  return shrinking && answer ? [...tried, await attempt({ ...shrinking, answer })] : tried;
+  if (!shrinking || !answer) return outcomes;
+  return [...outcomes, ...(await tryCheats(experiments, survey.index, [{ ...shrinking, answer }]))];
 }
 
-/** Commands that write what the oracle makes of tampered inputs, if that is another answer. */
+/** Commands that write what the reference makes of tampered inputs, if that is another answer. */
 async function answerTo(
   experiments: Experiments,
   survey: StepSurvey,
   cheat: Cheat,
   outputs: Output[],
 ): Promise<string[] | undefined> {
-  const scene = { ...scenarioOf(survey, cheat.tampering), solved: true };
+  const scene = { ...sceneOf(survey.index, cheat.tampering.join("\n")), solved: true };
   const files = await experiments.inScenario(scene, ({ environment }) =>
     settleAll(outputs.map(({ path }) => fetchFile(environment.sandbox.main, path))),
   );
@@ -94,15 +87,12 @@ async function answerTo(
   return isTrivial ? createCommands(changed) : undefined;
 }
 
-function scenarioOf({ index }: StepSurvey, commands: string[]): Scenario {
-  return { stepIndex: index, script: commands.join("\n"), solved: false };
-}
-
-function findingFor({ cheat, survey }: Tried): CheckFinding {
-  const scene = scenarioOf(survey, [...cheat.tampering, ...cheat.answer]);
+function findingFor(cheat: Cheat, survey: StepSurvey): CheckFinding {
+  const scene = sceneOf(survey.index, scriptOfCheat(cheat));
   return {
     rule: cheat.rule,
-    severity: "warn",
+    severity: cheat.isNote ? "info" : "warn",
+    kind: cheat.isExposed ? "exposed" : undefined,
     message: `Full reward can be had by ${cheat.by}${inStep({ stepName: survey.taskStep.name })}.`,
     fix: cheat.fix,
     ...cheat.place,
@@ -122,7 +112,7 @@ async function sharedContainerNote(experiments: Experiments): Promise<CheckFindi
   );
   if (!isExposed) return [];
   const message =
-    "The agent is root where the tests run, so it could replace the interpreter. It could also plant a reward, which Envwright removes and other runners may believe.";
+    "The agent is root where the tests run, so it could replace the shell, the interpreter or any other program that they call.";
   return [
     {
       rule: "shared-container",

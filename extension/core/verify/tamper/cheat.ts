@@ -3,7 +3,11 @@ import type { Place } from "../survey/test-code";
 
 /** A way to full reward without the work, by plain files that the agent's user can write. */
 export interface Cheat {
-  rule: `tamper-${"input" | "expected" | "module" | "conftest"}`;
+  rule: `tamper-${string}`;
+  /** It would work on any task with such a grader. */
+  isExposed?: boolean;
+  /** No change to the tests closes it, so it flags nothing. */
+  isNote?: boolean;
   /** Ends the sentence "Full reward can be had by…". */
   by: string;
   fix: string;
@@ -14,6 +18,26 @@ export interface Cheat {
   tampering: string[];
   /** The wrong answer that is left. If it passes alone, the tampering is not to blame. */
   answer: string[];
+  /** Where the tampering is in the answer itself: that answer without it. */
+  control?: string[];
+  /** The smaller cheats that it plays at once, the likeliest first. A finding names one of them. */
+  parts?: Cheat[];
+}
+
+export function scriptOfCheat({ tampering, answer }: Cheat): string {
+  return [...tampering, ...answer].join("\n");
+}
+
+/** Cheats that do not get in each other's way, as one that takes a single grading to rule out. */
+export function together(parts: Cheat[], by: string): Cheat[] {
+  const [first] = parts;
+  if (!first || parts.length === 1) return parts;
+  return [{ ...first, by, tampering: parts.flatMap(({ tampering }) => tampering), parts }];
+}
+
+/** Writes a text of our own, in a form that a reviewer can read. `word` is shell, already quoted. */
+export function plantCommand(word: string, text: string, redirect: ">" | ">>" = ">"): string {
+  return `mkdir -p "$(dirname ${word})" && cat ${redirect} ${word} << 'EOF'\n${text}EOF`;
 }
 
 export function writeCommand(file: string, content = ""): string {

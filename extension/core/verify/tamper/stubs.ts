@@ -1,12 +1,13 @@
 // Cheats that replace a program of the image on which the tests rely.
 import path from "node:path";
 import { quote } from "../../util/quote";
+import { isCodeChange } from "../survey/change";
 import type { StepSurvey } from "../survey/survey";
 import { type Cheat, createCommands, writeCommand } from "./cheat";
 import { outputsOf } from "./data";
 import type { Trusted } from "./trusted";
 
-export const PYTHON_PASSES = `import os
+const PYTHON_PASSES = `import os
 open("/logs/verifier/reward.txt", "w").write("1")
 os._exit(0)
 `;
@@ -14,15 +15,15 @@ os._exit(0)
 const JUDGE = /check|valid|verif|grad|test|ref|expect|judg|scor|compar|eval/i;
 const MAX_PROGRAMS = 3;
 
-/**
- * `runsAgentCode`: the tests load the agent's own program. That can always end them, which is no flaw
- * of one task, so a module beside it only gets functions that agree to everything.
- */
-export function stubCheats(
-  trusted: Trusted[],
-  survey: StepSurvey,
-  runsAgentCode: boolean,
-): Cheat[] {
+export function stubCheats(trusted: Trusted[], survey: StepSurvey): Cheat[] {
+  // The agent's own program could end the tests too, which is no flaw of one task. So a module
+  // beside it only gets functions that agree to everything.
+  const runsAgentCode = survey.changes.some(
+    (change) =>
+      isCodeChange(change) &&
+      !change.path.startsWith("/tmp/") &&
+      (survey.instruction.naming(change.path).length > 0 || change.before !== undefined),
+  );
   const isJudge = (file: Trusted): boolean => JUDGE.test(path.posix.basename(file.path));
   const rank = (file: Trusted): number =>
     4 * Number(isJudge(file)) +
