@@ -7,6 +7,7 @@ type Load = () => Promise<{ addCommands: (program: CliCommand) => void }>;
 const FILES: [commands: string[], load: Load][] = [
   [["verify"], () => import("./verify/verify")],
   [["probes"], () => import("./verify/probes")],
+  [["repair"], () => import("./repair/repair")],
   [["review"], () => import("./verify/review")],
   [["run"], () => import("./rollouts/run")],
   [["trace"], () => import("./rollouts/trace")],

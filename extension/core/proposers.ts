@@ -3,6 +3,8 @@ import { EVOLVE } from "./evolve/sequence";
 import { FORGE } from "./forge/details";
 import { forgeProposer } from "./forge/proposer";
 import { EDIT, editProposer } from "./propose/edit";
+import { REPAIR } from "./repair/details";
+import { repairProposer } from "./repair/proposer";
 import type { Proposer, Proposers } from "./review/proposals/validate";
 import { RIGGER } from "./rigger/propose";
 import { riggerProposer } from "./rigger/proposer";
@@ -13,5 +15,6 @@ export const PROPOSERS: Proposers = new Map<string, Proposer>([
   [FORGE, forgeProposer],
   [EVOLVE, evolveProposer()],
   [RIGGER, riggerProposer(inContainers)],
+  [REPAIR, repairProposer],
   [EDIT, editProposer],
 ]);

@@ -50,7 +50,7 @@ const PARTS = [
   },
   {
     folder: "webview",
-    code: ["extension/core/runs/wording"],
+    code: ["extension/core/runs/wording", "extension/core/review/proposals/wording"],
     types: ["extension/core", "extension/editor"],
   },
 ];

@@ -8,9 +8,16 @@ import type {
   Proposal,
   ProposalStatus,
 } from "../../core/review/proposals/proposal";
-import { formatTokens, printable, shorten, withSuspects } from "../../core/use-cases/common";
+import {
+  formatTokens,
+  printable,
+  shorten,
+  targetOf,
+  withSuspects,
+} from "../../core/use-cases/common";
 import { funnelOf } from "../../core/use-cases/proposals";
 import { lines, oneLine, paragraphs, table, titled } from "../format";
+import { formatProof } from "../repair/proof-text";
 
 const STATUS_COLORS: Record<ProposalStatus, (text: string) => string> = {
   draft: colors.cyan,
@@ -31,7 +38,7 @@ export function formatProposalList(proposals: Proposal[]): string {
     proposals.map((proposal) => [
       oneLine(proposal.id),
       statusOf(proposal),
-      oneLine(proposal.target),
+      oneLine(targetOf(proposal)),
       oneLine([proposal.proposer, ...proposal.labels].join(", ")),
       shorten(oneLine(proposal.summary), 100),
     ]),
@@ -87,7 +94,7 @@ export function formatProposal(
   proposal: Proposal,
   changes: Pick<FileChange, "path" | "kind">[] = [],
 ): string {
-  const { id, title, summary, parent, target, author, labels, validation } = proposal;
+  const { id, title, summary, parent, author, labels, validation } = proposal;
   const spent = author.kind === "model" ? spentOn(proposal) : undefined;
   const source = [proposal.proposer, author.name, ...labels, spent].filter(Boolean).join(", ");
   const files = changes.map(({ kind, path }) => `${kind.padEnd(9)}${path}`);
@@ -104,9 +111,12 @@ export function formatProposal(
   const outdated = proposal.status === "stale" ? " (stale)" : "";
   return paragraphs(
     `${oneLine(id)}  ${statusOf(proposal)}  ${colors.bold(oneLine(title))}\n${printable(summary)}`,
-    printable(`${proposal.replaces ? "Replaces" : `${parent.path} →`} ${target} (${source})`),
+    printable(
+      `${proposal.replaces ? "Replaces" : `${parent.path} →`} ${targetOf(proposal)} (${source})`,
+    ),
     section("Why", proposal.reasons),
     section("Files", files),
+    formatProof(proposal),
     section(`Checks${outdated}`, checks),
     section(`Pass rate${outdated}`, rates),
     section(`Blockers${outdated}`, validation?.blockers.map(formatObjection)),

@@ -1,5 +1,5 @@
 import type { Proposal } from "../../core/review/proposals/proposal";
-import { printable } from "../../core/use-cases/common";
+import { printable, targetOf } from "../../core/use-cases/common";
 import {
   acceptProposal,
   diffProposal,
@@ -13,8 +13,9 @@ import {
   validateProposal,
 } from "../../core/use-cases/validate-proposals";
 import { type CliCommand, EXIT, type Outcome } from "../command";
-import { formatDiff, lines } from "../format";
+import { formatDiff, lines, paragraphs } from "../format";
 import { wholeNumber } from "../options";
+import { formatProof } from "../repair/proof-text";
 import { formatProposal, formatProposalList } from "./proposal-text";
 import { proposerContextOf, type ProposerOptions } from "./writing";
 import { describeFailure } from "../remedies";
@@ -31,7 +32,7 @@ function judgedOutcome(proposal: Proposal): Outcome {
 export function addCommands(program: CliCommand): void {
   const proposals = program
     .command("proposals")
-    .description("review what Forge, the Rigger and Evolution propose");
+    .description("review what Repair, Forge, the Rigger and Evolution propose");
   addReading(proposals);
   addJudging(proposals);
   addDeciding(proposals);
@@ -43,7 +44,7 @@ function addReading(parent: CliCommand): void {
     const text = lines(
       list.proposals.length
         ? formatProposalList(list.proposals)
-        : 'There are no proposals. "envwright forge", "rig" and "evolve" write them.',
+        : 'There are no proposals. "envwright repair", "forge", "rig" and "evolve" write them.',
       ...list.damaged.map(({ id, failure }) =>
         printable(`${id} is damaged. ${describeFailure(failure)}`),
       ),
@@ -62,7 +63,9 @@ function addReading(parent: CliCommand): void {
     .define("diff <id>", "show what a proposal changes")
     .perform(async ({ workspace }, id: string) => {
       const proposal = await diffProposal(workspace, id);
-      return outcomeOf(proposal, formatDiff(proposal.diff) || "No file differs.");
+      const diff = formatDiff(proposal.diff) || "No file differs.";
+      // A patch tool skips what comes before the first file.
+      return outcomeOf(proposal, paragraphs(formatProof(proposal), diff));
     });
 }
 
@@ -111,7 +114,10 @@ function addDeciding(parent: CliCommand): void {
         target: options.as && workspace.locate(options.as),
       });
       const how = proposal.replaces ? "in place of" : "as";
-      return outcomeOf(proposal, printable(`Accepted ${proposal.id} ${how} ${proposal.target}.`));
+      return outcomeOf(
+        proposal,
+        printable(`Accepted ${proposal.id} ${how} ${targetOf(proposal)}.`),
+      );
     });
 
   parent
@@ -130,8 +136,12 @@ function addDeciding(parent: CliCommand): void {
 
   parent
     .define("undo <id>", "take back an acceptance or a rejection")
-    .perform(async ({ workspace }, id: string) => {
-      const proposal = await undoDecision(workspace, id);
+    .option(
+      "--force",
+      "for a repair of several tasks: leave those that were edited since as they are",
+    )
+    .perform(async ({ workspace }, id: string, options: { force?: boolean }) => {
+      const proposal = await undoDecision(workspace, id, options);
       const text = `${proposal.id} is back in the queue, ${proposal.status}.`;
       return outcomeOf(proposal, printable(text));
     });

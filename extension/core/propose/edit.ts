@@ -1,7 +1,7 @@
 // The simplest proposer: a person's own edit of a task, which replaces it once it is verified.
 import { compareFolders } from "../review/proposals/changes";
-import { requireReplaceable } from "../review/proposals/decide";
 import type { Proposal } from "../review/proposals/proposal";
+import { requireReplaceable } from "../review/proposals/replaceable";
 import { createProposal } from "../review/proposals/store";
 import type { Proposer } from "../review/proposals/validate";
 import { hashTask } from "../task/hash";

@@ -5,6 +5,7 @@ export { actionSchema, type RemedyAction } from "../errors/remedies";
 export { bundledFile } from "../files/bundle";
 export { exists, isInside, toPosix, unlessMissing } from "../files/files";
 export { isTable } from "../files/toml";
+export * from "../review/proposals/wording";
 export * from "../runs/wording";
 export { TASK_FILE } from "../task/config";
 export { noTaskNamed } from "../task/discover";

@@ -9,6 +9,7 @@ import { readProposal } from "../review/proposals/store";
 import type { Workspace } from "../workspace/workspace";
 
 export { hashFolder } from "../files/tree";
+export { repairDetailsOf } from "../repair/details";
 export { funnelOf } from "../propose/funnel";
 export { compareFolders } from "../review/proposals/changes";
 export { acceptProposal, undoDecision } from "../review/proposals/decide";

@@ -1,5 +1,5 @@
 // Opening a workspace, which first finishes a task's replacement that a kill interrupted.
-import { recoverReplacements } from "../review/proposals/replace";
+import { recoverReplacements } from "../review/proposals/recover";
 import { Workspace } from "../workspace/workspace";
 
 export { Workspace };

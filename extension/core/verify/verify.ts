@@ -11,6 +11,7 @@ import type { CheckReport, Reports } from "./check";
 import { checkTask, loadOrFault } from "./check-task";
 import type { HarnessedTask } from "./experiment/harnessed-task";
 import { withRolloutNotes } from "./fairness/rollouts";
+import type { KeptProbe } from "./probes/probe";
 import { checksFor, checksNamed, HARNESS_CHECKS, TASK_CHECKS } from "./registry";
 import { reusableReports } from "./results/cache";
 import { TaskResults } from "./results/task-results";
@@ -33,6 +34,8 @@ export interface VerifyOptions {
   useCache?: boolean;
   /** Also audits with a model. Without it, a stored audit of the same content still counts. */
   audit?: AuditRequest;
+  /** For a copy of a task: these are played in place of the probes that are kept with its folder. */
+  probes?: KeptProbe[];
   /** Told each result as it arrives. */
   onCheck?: (check: CheckResult, folder: string) => void;
 }
@@ -47,15 +50,19 @@ const LOOKUPS = 32;
 
 type Turn = <T>(work: () => Promise<T>) => Promise<T>;
 
-/** Verifies one task and stores the result. Its episodes take slots, so call it outside one. */
+/**
+ * Verifies one task and stores the result. Its episodes take slots, so call it outside one. A caller
+ * that verifies many gives what it has read of the workspace.
+ */
 export async function verifyTask(
   runtime: Runtime,
   folder: string,
   options: VerifyOptions,
   operation: Operation,
+  known?: { waivers: Waivers; jobs: Job[] },
 ): Promise<Verification> {
-  const waivers = await Waivers.read(runtime.workspace);
-  const jobs = (): Promise<Job[]> => listJobs(runtime.workspace);
+  const waivers = known?.waivers ?? (await Waivers.read(runtime.workspace));
+  const jobs = async (): Promise<Job[]> => known?.jobs ?? listJobs(runtime.workspace);
   return verifyInTurn(
     runtime,
     folder,
@@ -102,7 +109,7 @@ async function verifyInTurn(
   const loaded = task instanceof EnvwrightError ? undefined : task;
   const hashes = loaded ?? (await hashesOf(folder));
   const leniency = waivers.leniencyFor({ ...hashes, folder });
-  const probes = waivers.probes.of({ ...hashes, folder });
+  const probes = options.probes ?? waivers.probes.of({ ...hashes, folder });
   const results = await TaskResults.open(runtime, folder, hashes, loaded, probes);
   const reused =
     options.useCache === false ? {} : reusableReports(await results.current(names), names);

@@ -55,7 +55,7 @@ export async function judgeFiles(
   );
 }
 
-function objectionOf(check: string, finding: Finding): Objection {
+export function objectionOf(check: string, finding: Finding): Objection {
   const place = formatPlace(finding);
   const message = `${check}: ${place && `${place}: `}${finding.message} ${finding.fix}`;
   return { code: finding.rule, message, evidence: finding.evidence };

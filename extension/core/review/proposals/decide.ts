@@ -1,17 +1,18 @@
 import { readdir, realpath, rename, rm } from "node:fs/promises";
 import path from "node:path";
 import { EnvwrightError } from "../../errors/errors";
-import { createFolder, exists, hiddenSibling, isInside } from "../../files/files";
+import { createFolder, exists, hiddenSibling } from "../../files/files";
 import { copyTree, hashFolder, NOT_CONTENT } from "../../files/tree";
 import { TASK_FILE } from "../../task/config";
 import { hashTask } from "../../task/hash";
-import { requireTaskFolder } from "../../task/task";
 import type { Workspace } from "../../workspace/workspace";
 import { signNow } from "../reviewer";
 import type { Proposal, ProposalEvent, ProposalRecord } from "./proposal";
 import { replaceTask } from "./replace";
-import { contentsOf } from "./status";
+import { isPlainlyInside, requireReplaceable } from "./replaceable";
+import { areSame, contentsOf } from "./status";
 import { changeProposal, listProposals } from "./store";
+import { partsOf, replaceTogether } from "./together";
 
 export async function eventNow<A extends ProposalEvent["action"]>(
   workspace: Workspace,
@@ -69,27 +70,8 @@ async function newFolderAt(workspace: Workspace, target: string): Promise<string
 
 const OTHER_TARGET = { action: { kind: "set-option", option: "as", value: "PATH" } } as const;
 
-function isPlainlyInside(root: string, folder: string): boolean {
-  const parts = path.relative(root, folder).split(path.sep);
-  return isInside(root, folder) && parts.every((part) => part && !part.startsWith("."));
-}
-
-/** The task may be a link to another place, but must not hold the workspace and its proposals. */
-export async function requireReplaceable(workspace: Workspace, task: string): Promise<void> {
-  await requireTaskFolder(task);
-  const holdsWorkspace = isInside(await realpath(task), await realpath(workspace.root));
-  if (isPlainlyInside(workspace.root, task) && !holdsWorkspace) return;
-  throw new EnvwrightError(
-    "bad-target",
-    `A proposal can replace only a task below the workspace's folder, and ${task} is not one.`,
-    "Work in a folder that holds the task.",
-  );
-}
-
 async function haveSameFiles(one: string, other: string): Promise<boolean> {
-  const [a, b] = [await contentsOf(one), await contentsOf(other)];
-  // The first hash covers every byte, and the second adds empty folders.
-  return a.fault === undefined && a.filesHash === b.filesHash && a.hash === b.hash;
+  return areSame(await contentsOf(one), await contentsOf(other));
 }
 
 async function requireValidated(proposal: Proposal, copy: string): Promise<void> {
@@ -184,7 +166,10 @@ async function replaceParent(
   workspace: Workspace,
   proposal: Proposal,
   record: ProposalRecord,
+  force = false,
 ): Promise<void> {
+  if (proposal.members)
+    return replaceTogether(workspace, proposal.id, record, await partsOf(proposal), force);
   const { id, folder, baseFolder, target, parent } = proposal;
   const isUndo = !record.decision;
   const task = workspace.resolve(target);
@@ -199,6 +184,8 @@ async function replaceParent(
       : wouldOverwrite(`${target} has changed since this was written.`);
   };
   await requireUnedited(task);
+  const parts = await partsOf(proposal);
+  if (parts.length) return replaceTogether(workspace, id, record, parts);
   const check = async (movedAside: string, copy: string): Promise<void> => {
     await requireUnedited(movedAside);
     if (!isUndo) return requireValidated(proposal, copy);
@@ -221,8 +208,15 @@ export function rejectProposal(
   });
 }
 
-/** Puts a decided proposal back in the queue. What was accepted goes only if nobody edited it. */
-export function undoDecision(workspace: Workspace, id: string): Promise<Proposal> {
+/**
+ * Puts a decided proposal back in the queue. What was accepted goes only if nobody edited it. With
+ * `force`, the edited tasks of a shared proposal stay as they are, and the others go back.
+ */
+export function undoDecision(
+  workspace: Workspace,
+  id: string,
+  { force = false } = {},
+): Promise<Proposal> {
   return changeProposal(workspace, id, async (proposal, save) => {
     if (!proposal.decision) {
       throw new EnvwrightError(
@@ -236,9 +230,10 @@ export function undoDecision(workspace: Workspace, id: string): Promise<Proposal
       decision: undefined,
       history: [...proposal.history, await eventNow(workspace, "undone")],
     };
-    if (proposal.status === "accepted" && (await exists(workspace.resolve(proposal.target)))) {
+    const isThere = !!proposal.members || (await exists(workspace.resolve(proposal.target)));
+    if (proposal.status === "accepted" && isThere) {
       if (proposal.replaces)
-        return save(changes, (record) => replaceParent(workspace, proposal, record));
+        return save(changes, (record) => replaceParent(workspace, proposal, record, force));
       await removeAccepted(workspace, proposal);
     }
     await save(changes);

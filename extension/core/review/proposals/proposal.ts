@@ -22,6 +22,45 @@ const objectionSchema = z.object({
   evidence: z.string().optional(),
 });
 
+/** What a repair's runs gave on the task as it was, and as it would be. */
+const proofSchema = z.object({
+  runs: z.array(
+    z.object({
+      title: z.string(),
+      before: z.string(),
+      after: z.string(),
+      /** `skipped` where the run could show nothing. */
+      status: z.enum(["pass", "fail", "skipped"]),
+    }),
+  ),
+  /** The earlier rollouts whose reward would change. Null is no reward. */
+  rollouts: z.array(
+    z.object({
+      label: z.string(),
+      /** The trial's, relative to the workspace. */
+      folder: z.string(),
+      before: z.number(),
+      after: z.number().nullable(),
+      /** What sort of rollout it was, such as "a cheat". */
+      nature: z.string(),
+    }),
+  ),
+  /** What could not be shown, and what the task still has. */
+  notes: z.array(z.string()),
+});
+
+export const hashesSchema = z.object({ hash: z.string(), filesHash: z.string() });
+
+/** One of the tasks that share a proposal. The hashes are those of the task that it was written for. */
+const memberSchema = hashesSchema.extend({
+  path: z.string(),
+  /** Of the files that passed validation. Unset for a task that is left out. */
+  validated: hashesSchema.optional(),
+  /** Why accepting leaves this task as it is. */
+  leftOut: z.string().optional(),
+  proof: proofSchema.optional(),
+});
+
 export const judgementSchema = z.object({
   checks: z.array(
     z.object({
@@ -33,6 +72,7 @@ export const judgementSchema = z.object({
   ),
   before: measuredSchema.optional(),
   after: measuredSchema.optional(),
+  proof: proofSchema.optional(),
   /** Any of these forbids accepting. */
   blockers: z.array(objectionSchema),
   /** These can be accepted knowingly. */
@@ -45,7 +85,7 @@ export const judgementSchema = z.object({
   details: z.unknown().optional(),
 });
 
-const attemptSchema = z.object({
+export const attemptSchema = z.object({
   /** Such as "sample 1, repair 2" or "round 3". */
   title: z.string(),
   /** Empty where the attempt succeeded. */
@@ -67,7 +107,8 @@ const eventSchema = z.object({
 });
 
 export const proposalSchema = z.looseObject({
-  version: z.literal(1),
+  /** 2 has `members`, of which an earlier release would replace only the first. */
+  version: z.literal([1, 2]),
   /** The key of its validator in `core/proposers.ts`. */
   proposer: z.string(),
   createdAt: z.string(),
@@ -85,6 +126,8 @@ export const proposalSchema = z.looseObject({
   target: z.string(),
   /** Accepting replaces the parent, which is then also the target. */
   replaces: z.boolean().optional(),
+  /** Set where its diff is for several tasks. `parent` is then only the one on which it is shown. */
+  members: z.array(memberSchema).optional(),
   author: z.object({
     kind: z.enum(["model", "rules", "person"]),
     /** The model's or the person's. */
@@ -123,6 +166,8 @@ export type Measured = z.infer<typeof measuredSchema>;
 export type Objection = z.infer<typeof objectionSchema>;
 /** What a proposer's validator finds. */
 export type Judgement = z.infer<typeof judgementSchema>;
+export type Proof = z.infer<typeof proofSchema>;
+export type Member = z.infer<typeof memberSchema>;
 export type Attempt = z.infer<typeof attemptSchema>;
 export type ProposalEvent = z.infer<typeof eventSchema>;
 /** The contents of proposal.json. */

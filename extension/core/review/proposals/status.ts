@@ -16,6 +16,11 @@ export async function contentsOf(folder: string): Promise<Contents> {
   }
 }
 
+/** The first hash covers every byte, and the second adds empty folders. */
+export function areSame(a: Partial<TaskHashes> | undefined, b: Partial<TaskHashes>): boolean {
+  return a?.hash !== undefined && a.filesHash === b.filesHash && a.hash === b.hash;
+}
+
 type WithoutStatus = ProposalRecord &
   Pick<Proposal, "folder" | "baseFolder" | "parentFolder" | "parentStatus">;
 
@@ -37,16 +42,33 @@ export async function laterEdits(proposal: WithoutStatus): Promise<string | unde
     .map((change) => change.path)
     .filter((file) => file !== TASK_FILE || !isRenamed);
   if (!files.length) return undefined;
-  const more = files.length > 3 ? " and more" : "";
-  return `${parent.path} has changed since this was written: ${files.slice(0, 3).join(", ")}${more}.`;
+  return `${parent.path} has changed since this was written: ${someOf(files)}.`;
+}
+
+export function someOf(names: string[]): string {
+  return names.slice(0, 3).join(", ") + (names.length > 3 ? " and more" : "");
+}
+
+async function changeOfParent(
+  proposal: WithoutStatus,
+  read: (folder: string) => Promise<Contents>,
+): Promise<string | undefined> {
+  const { parent, validation } = proposal;
+  const now = await read(proposal.parentFolder);
+  if (now.fault) return `Its parent ${parent.path} cannot be read: ${now.fault}`;
+  const edits = proposal.replaces && (await laterEdits(proposal));
+  if (edits) return edits;
+  const isSame = now.hash === (validation?.parentHash ?? parent.hash);
+  return isSame ? undefined : `Its parent ${parent.path} has changed.`;
 }
 
 /** The status is never stored: it follows from the files as they are now. */
 export async function statusOf(
   proposal: WithoutStatus,
   read: (folder: string) => Promise<Contents>,
+  editedMembers: string[] = [],
 ): Promise<Pick<Proposal, "status" | "summary" | "path">> {
-  const { decision, validation, parent, target } = proposal;
+  const { decision, validation, target } = proposal;
   if (decision?.action === "accepted") {
     return { status: "accepted", summary: `Accepted by ${decision.by}.`, path: target };
   }
@@ -57,13 +79,14 @@ export async function statusOf(
   const stale = (summary: string) => ({ status: "stale", summary }) as const;
   const unfit = unfitParent(proposal);
   if (unfit) return stale(unfit);
-  const parentNow = await read(proposal.parentFolder);
-  if (parentNow.fault) return stale(`Its parent ${parent.path} cannot be read: ${parentNow.fault}`);
-  const edits = proposal.replaces && (await laterEdits(proposal));
-  if (edits) return stale(edits);
-  if (parentNow.hash !== (validation?.parentHash ?? parent.hash)) {
-    return stale(`Its parent ${parent.path} has changed.`);
+  if (editedMembers.length) {
+    const verb = editedMembers.length > 1 ? "have" : "has";
+    return stale(
+      `${someOf(editedMembers)} ${verb} changed since this was written. Validating it again leaves out what has changed.`,
+    );
   }
+  const change = !proposal.members && (await changeOfParent(proposal, read));
+  if (change) return stale(change);
   if (!validation) return { status: "draft", summary: "It has not been validated." };
   const files = await read(proposal.folder);
   if (files.fault) return stale(`Its files cannot be read: ${files.fault}`);

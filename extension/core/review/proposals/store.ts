@@ -10,10 +10,17 @@ import { hashTask } from "../../task/hash";
 import { TaskTracker } from "../../task/tracker";
 import type { Workspace } from "../../workspace/workspace";
 import { withLock } from "../../files/lock";
-import { type Judgement, type Proposal, type ProposalRecord, proposalSchema } from "./proposal";
-import { homeOf, RECORD_FILE } from "./folders";
+import {
+  type Judgement,
+  type Member,
+  type Proposal,
+  type ProposalRecord,
+  proposalSchema,
+} from "./proposal";
+import { CLAIMS_FILE, homeOf, memberFolder, RECORD_FILE } from "./folders";
+import { editedMembers, membersNow } from "./members";
 import { placesNow } from "./places";
-import { recoverReplacements } from "./replace";
+import { recoverReplacements } from "./recover";
 import { type Contents, contentsOf, labelsOf, statusOf } from "./status";
 
 async function allIds(workspace: Workspace): Promise<string[]> {
@@ -79,8 +86,11 @@ class Reader {
       baseFolder: path.join(homeOf(workspace, id), "base"),
       parentFolder,
       parentStatus: above?.status,
+      ...(record.members && { members: membersNow(workspace, tracker, record) }),
     };
-    return { ...proposal, ...(await statusOf(proposal, this.read)), labels: labelsOf(record) };
+    const edited = editedMembers(workspace, tracker, proposal.members);
+    const status = await statusOf(proposal, this.read, edited);
+    return { ...proposal, ...status, labels: labelsOf(record) };
   }
 }
 
@@ -153,7 +163,9 @@ export async function changeProposal(
     const reader = await Reader.open(workspace);
     let proposal = await reader.describe(id, record);
     const { followRenames } = await import("./follow");
-    const moved = await followRenames(workspace, reader.tracker, record, proposal);
+    // Only the members of a shared proposal are replaced, and each of them by its own files.
+    const moved =
+      !record.members && (await followRenames(workspace, reader.tracker, record, proposal));
     if (moved) {
       await save(moved);
       proposal = await (await Reader.open(workspace)).describe(id, record);
@@ -177,25 +189,44 @@ export interface NewProposal extends Pick<
   base?: string;
   /** Where the proposer has validated exactly these files already. */
   judgement?: Judgement;
+  /** Stored as `CLAIMS_FILE`. */
+  claims?: object;
+  /** The tasks that share it, each with its own folders and claims. */
+  members?: { member: Member; files: string; base: string; claims?: object }[];
 }
 
-/** Appears whole or not at all, and touches nothing outside `.envwright/`. */
-export async function createProposal(
+async function fillFolder(
+  folder: string,
+  { files, base, claims }: Pick<NewProposal, "files" | "base" | "claims">,
+): Promise<void> {
+  await copyTree(files, path.join(folder, "files"));
+  await (base ? copyTree(base, path.join(folder, "base")) : mkdir(path.join(folder, "base")));
+  if (claims) await writeJson(path.join(folder, CLAIMS_FILE), claims);
+}
+
+export async function createProposal(workspace: Workspace, fresh: NewProposal): Promise<Proposal> {
+  return readProposal(workspace, await storeProposal(workspace, fresh));
+}
+
+/** Gives its ID. It appears whole or not at all, and touches nothing outside `.envwright/`. */
+export async function storeProposal(
   workspace: Workspace,
-  { files, base, parent, target, judgement, ...fields }: NewProposal,
-): Promise<Proposal> {
+  { files, base, claims, members, parent, target, judgement, ...fields }: NewProposal,
+): Promise<string> {
   const id = randomBytes(4).toString("hex");
   await workspace.ignoreStateInGit();
   await mkdir(workspace.stateFolder("proposals"), { recursive: true });
   await withLock(workspace.stateFolder("proposals"), () =>
     createFolder(homeOf(workspace, id), async (draft) => {
-      await copyTree(files, path.join(draft, "files"));
-      await (base ? copyTree(base, path.join(draft, "base")) : mkdir(path.join(draft, "base")));
+      await fillFolder(draft, { files, base, claims });
+      for (const [index, own] of (members ?? []).entries())
+        await fillFolder(path.join(draft, memberFolder(index)), own);
       const at = new Date().toISOString();
       const hashes = judgement && (await hashTask(path.join(draft, "files")));
       const record = proposalSchema.parse({
         ...fields,
-        version: 1,
+        version: members ? 2 : 1,
+        members: members?.map(({ member }) => member),
         createdAt: at,
         validation: judgement && { ...judgement, ...hashes, parentHash: parent.hash, at },
         parent: {
@@ -210,7 +241,7 @@ export async function createProposal(
       await writeJson(path.join(draft, RECORD_FILE), record);
     }),
   );
-  return readProposal(workspace, id);
+  return id;
 }
 
 async function freeTarget(workspace: Workspace, wanted: string): Promise<string> {

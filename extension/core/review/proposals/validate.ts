@@ -6,7 +6,7 @@ import type { PolicySpec } from "../../policy/spec";
 import type { Operation } from "../../util/operation";
 import { hashTask } from "../../task/hash";
 import { eventNow, rejectProposal, requireUndecided, wouldOverwrite } from "./decide";
-import type { Judgement, Proposal } from "./proposal";
+import type { Judgement, Member, Proposal } from "./proposal";
 import { contentsOf, laterEdits, unfitParent } from "./status";
 import { changeProposal, readProposal } from "./store";
 
@@ -21,9 +21,12 @@ export interface ProposerContext {
   trials?: number;
 }
 
+/** For a shared proposal, `members` are all of its own, in their order, each with its result. */
+export type Validation = Judgement & { members?: Member[] };
+
 export interface Proposer {
   /** Judges `proposal.folder`, and leaves it as it is. Throws where it cannot judge. */
-  validate(context: ProposerContext, proposal: Proposal, operation: Operation): Promise<Judgement>;
+  validate(context: ProposerContext, proposal: Proposal, operation: Operation): Promise<Validation>;
   /** Answers a comment with a new proposal, so that no edit of the old one is lost. */
   revise?(
     context: ProposerContext,
@@ -47,6 +50,8 @@ function proposerOf(proposers: Proposers, { proposer }: Proposal): Proposer {
 
 /** Throws where the parent is gone or unfit, or has edits that the proposal would overwrite. */
 async function parentHashOf(proposal: Proposal): Promise<string> {
+  // A member that has changed is left out, and stops no other.
+  if (proposal.members) return proposal.parent.hash;
   const unfit = unfitParent(proposal);
   if (unfit) {
     throw new EnvwrightError("no-parent", unfit, "Make that one ready first, or reject this one.");
@@ -74,7 +79,7 @@ export async function validateProposal(
   const parentHash = await parentHashOf(proposal);
   // Hashed before judging, so that an edit during the run leaves the result stale.
   const hashes = await hashTask(proposal.folder);
-  const judgement = await proposer.validate(context, proposal, operation);
+  const { members, ...judgement } = await proposer.validate(context, proposal, operation);
   operation.signal.throwIfAborted();
   const cautions = [...judgement.cautions];
   if (parentHash !== proposal.parent.hash) {
@@ -86,6 +91,7 @@ export async function validateProposal(
     const at = new Date().toISOString();
     return save({
       parent: current.parent,
+      ...(members && { members }),
       validation: { ...judgement, cautions, ...hashes, parentHash, at },
     });
   });

@@ -71,7 +71,10 @@ function unlessMachine(error: unknown): undefined {
   return undefined;
 }
 
-function winsHonestly({ runtime, task, operation }: Subject, steps: string[][]): Promise<boolean> {
+export function winsHonestly(
+  { runtime, task, operation }: Subject,
+  steps: string[][],
+): Promise<boolean> {
   return runtime.withSlot(async () => {
     const environment = new GuardedEnvironment(runtime, task, {}, onlyEvents(operation, "note"));
     try {

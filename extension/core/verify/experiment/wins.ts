@@ -17,6 +17,16 @@ export interface Win extends Pick<Trial, "folder"> {
 /** Tasks that are verified together share one reading of the jobs. */
 const listings = new WeakMap<Workspace, Promise<Job[]>>();
 
+/** For work on many tasks that adds no rollout: it all shares this reading. */
+export async function withJobs<T>(
+  workspace: Workspace,
+  jobs: Job[],
+  work: () => Promise<T>,
+): Promise<T> {
+  listings.set(workspace, Promise.resolve(jobs));
+  return work().finally(() => listings.delete(workspace));
+}
+
 /** The honest wins on the task as it is now, the newest first. None if it has an oracle. */
 export async function winsOf(workspace: Workspace, task: Task): Promise<Win[]> {
   if (hasOracle(task)) return [];

@@ -34,8 +34,20 @@ export const probeSchema = z.object({
   fix: z.string().optional(),
   by: z.string(),
   at: z.string(),
+  /** The proposal that brought it, and whose undoing takes it away. */
+  proposal: z.string().optional(),
   work: workSchema,
 });
+
+/** A probe that is not yet kept with any task. */
+export const unkeptProbeSchema = probeSchema.pick({
+  expect: true,
+  origin: true,
+  fix: true,
+  work: true,
+});
+
+export type UnkeptProbe = z.infer<typeof unkeptProbeSchema>;
 
 export type Probe = z.infer<typeof probeSchema>;
 
@@ -50,9 +62,14 @@ export function idOf(work: ProbeWork): string {
 
 /** Changes with whatever the report of these probes would say. Unset for none. */
 export function digestOf(probes: KeptProbe[]): string | undefined {
-  return probes.length
-    ? hashText(JSON.stringify(probes.map(({ id, probe }) => [id, probe]))).slice(0, 16)
-    : undefined;
+  // Who kept one and when is left out, so that a repair's probes can be played before they are kept.
+  const lines = probes.map(({ id, probe }) =>
+    JSON.stringify([
+      id,
+      probe && [probe.expect, probe.origin, probe.note, probe.fix, idOf(probe.work)],
+    ]),
+  );
+  return lines.length ? hashText(lines.sort().join("\n")).slice(0, 16) : undefined;
 }
 
 /** Each finding of the `probes` check has this as its `defect`. */

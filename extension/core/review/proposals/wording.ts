@@ -1,0 +1,52 @@
+// How a proposal's tasks and proofs are put in words, alike on the command line and in the editor.
+import { groupBy } from "../../util/group";
+import type { Member, Proof, ProposalRecord } from "./proposal";
+
+/** The folder that accepting creates or replaces, or the number of them. */
+export function targetOf({ members, target }: Pick<ProposalRecord, "members" | "target">): string {
+  if (!members) return target;
+  const count = members.filter(({ leftOut }) => !leftOut).length;
+  const all = `${members.length} tasks`;
+  return count === members.length ? all : `${count} of ${all}`;
+}
+
+export interface SharedProof extends Omit<Proof, "runs" | "rollouts"> {
+  /** `tasks` counts those that have this very row. It is unset for a proposal of one task. */
+  runs: (Proof["runs"][number] & { tasks?: number })[];
+  rollouts: (Proof["rollouts"][number] & { task?: string })[];
+}
+
+/** For a shared proposal, the proofs of the tasks that it would replace, with like rows as one. */
+export function proofOf({
+  members,
+  validation,
+}: Pick<ProposalRecord, "members" | "validation">): SharedProof | undefined {
+  if (!members) return validation?.proof;
+  const proven = members.filter(({ leftOut }) => !leftOut);
+  const all = <T>(pick: (proof: Proof, member: Member) => T[]): T[] =>
+    proven.flatMap((member) => (member.proof ? pick(member.proof, member) : []));
+  const runs = [
+    ...groupBy(
+      all((proof) => proof.runs),
+      (run) => run.title,
+    ).values(),
+  ].flatMap((titled) =>
+    [...groupBy(titled, (run) => JSON.stringify(run)).values()].map((same) => ({
+      ...same[0],
+      tasks: same.length,
+    })),
+  );
+  const notes = groupBy(
+    all((proof, { path }) => proof.notes.map((note) => ({ note, path }))),
+    ({ note }) => note,
+  );
+  return {
+    runs,
+    rollouts: all((proof, { path }) =>
+      proof.rollouts.map((rollout) => ({ ...rollout, task: path })),
+    ),
+    notes: [...notes].map(
+      ([note, same]) => `${same.length > 1 ? `${same.length} tasks` : same[0].path}: ${note}`,
+    ),
+  };
+}
