@@ -77,7 +77,7 @@ async function readBuild(source: TaskSource, location: BuildLocation): Promise<B
 }
 
 /** The stages that the image is made of, and with `copied` also those that it copies from. */
-export function stagesInUse({ stages }: Build, copied: boolean): DockerStage[] {
+export function stagesInUse({ stages }: Pick<Build, "stages">, copied: boolean): DockerStage[] {
   const used = new Set(stages.slice(-1));
   for (const { instructions } of used) {
     const flags = copied ? instructions.flatMap((instruction) => instruction.flags) : [];

@@ -4,19 +4,16 @@ import type { ProgramCall } from "../shell";
 import { type Build, buildsOf } from "./builds";
 import { installs } from "./programs";
 import { found, type LintFinding, type QuickFix } from "./rules";
-import { asShell, nodesIn, type ShellScript, testsOf } from "./script";
-import type { LintInput } from "./source";
+import { asShell, nodesIn, type ShellScript, type Tests, testsOf } from "./script";
+import { type LintInput, withoutComments } from "./source";
 
 export async function checkDownloads(input: LintInput): Promise<LintFinding[]> {
   const agentImage = (await buildsOf(input)).find(({ forAgent }) => forAgent);
   const findings: LintFinding[] = [];
   for (const taskStep of input.steps) {
     const tests = await testsOf(input, taskStep);
-    const started = tests?.helpers.filter(({ file }) =>
-      tests.entry.text.includes(path.posix.basename(file)),
-    );
-    const script = [tests?.script, ...(started ?? []).map(asShell)].find((one) =>
-      one?.commands.some((command) => downloads(one.call(command))),
+    const script = (tests ? scriptsStartedBy(tests) : []).find((one) =>
+      one.commands.some((command) => downloads(one.call(command))),
     );
     const first = script?.commands.find((command) => downloads(script.call(command)));
     if (!script || !first) continue;
@@ -33,7 +30,24 @@ export async function checkDownloads(input: LintInput): Promise<LintFinding[]> {
   return findings;
 }
 
-function downloads(call: ProgramCall): boolean {
+/** test.sh, the scripts that it names, and those that they name in turn. */
+function scriptsStartedBy({ entry, script, helpers }: Tests): ShellScript[] {
+  const scripts = script ? [script] : [];
+  const reached = new Set([entry]);
+  for (const { text } of reached) {
+    for (const helper of helpers) {
+      const isNew =
+        !reached.has(helper) && withoutComments(text).includes(path.posix.basename(helper.file));
+      const started = isNew ? asShell(helper) : undefined;
+      if (!started) continue;
+      reached.add(helper);
+      scripts.push(started);
+    }
+  }
+  return scripts;
+}
+
+export function downloads(call: ProgramCall): boolean {
   if (call.name === "uvx" || installs(call))
     return !call.args.some((arg) => /^--(no-index|offline)$/.test(arg));
   const isRemote = (arg: string): boolean => /^https?:\/\/[\w-]+(\.[\w-]+)*\.[a-z]{2,}\b/.test(arg);
