@@ -36,6 +36,8 @@ export const checkFindingSchema = findingSchema.extend({
   assertion: assertionSchema.optional(),
   /** Findings with the same text here are one defect, also across checks, and are shown as one. */
   defect: z.string().optional(),
+  /** The files or the repository of the image that it is about, for a repair to move. */
+  paths: z.array(z.string()).optional(),
   /** For an `exposed` one: the same for tasks whose graders have one template. */
   template: z.string().optional(),
 });

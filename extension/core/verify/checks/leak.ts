@@ -195,6 +195,8 @@ function findingFor({ task }: Experiments, survey: StepSurvey, copy: Copy): Chec
       ? `The tests read ${at.path}. Give them a copy of their own, in tests/, and keep it from the agent.`
       : fixes[at.source],
     scene: { stepIndex: index, solved: false },
+    // What lies within a larger file cannot be moved without the rest.
+    paths: at.source === "git" || (at.source === "file" && match !== "within") ? [at.path] : [],
     ...(isKey && { assertion: assertionOn(tests, at.path), defect: `key ${at.path}` }),
     file: source?.path ?? task.files.find(({ path }) => path === "environment/Dockerfile")?.path,
     evidence:
@@ -216,6 +218,7 @@ function laterCommits(survey: StepSurvey): CheckFinding[] {
       message: `${repository} holds commits later than the one that is checked out${inStep({ stepName: taskStep.name })}.`,
       fix: "Delete the other references, expire the reflog, and run git gc --prune=now.",
       evidence: commits.join("\n"),
+      paths: [repository],
       scene: { stepIndex: index, solved: false },
     }));
 }

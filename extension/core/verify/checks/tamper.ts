@@ -99,6 +99,7 @@ function findingFor(cheat: Cheat, survey: StepSurvey): CheckFinding {
     assertion: cheat.target ? assertionOn(survey.tests, cheat.target) : undefined,
     // As the leak check names a key: moving it to tests/ closes both.
     defect: cheat.rule === "tamper-expected" ? `key ${cheat.target ?? ""}` : undefined,
+    paths: cheat.paths,
     evidence: scene.script,
     scene,
   };

@@ -108,6 +108,7 @@ function keyFinding(survey: StepSurvey, copy: KeyCopy): CheckFinding {
         : `${remove}${isNamed ? ", and out of the instruction" : ""}.`,
     ...common(survey, copy),
     assertion: assertionOn(tests, isRead ? key : output),
+    paths: [key],
     defect: `key ${key}`,
   };
 }

@@ -14,6 +14,8 @@ export interface Cheat {
   place?: Place;
   /** The first of the trusted files that it changes. */
   target?: string;
+  /** All of them, where they are files of the image. */
+  paths?: string[];
   /** What is done to the files that the tests trust. */
   tampering: string[];
   /** The wrong answer that is left. If it passes alone, the tampering is not to blame. */

@@ -41,6 +41,7 @@ export function dataCheats(trusted: Trusted[], outputs: Output[]): Cheat[] {
       fix: EXPECTED_FIX,
       place: expected[0]?.place,
       target: expected[0]?.path,
+      paths: expected.map(({ path }) => path),
       tampering: expected.map(({ path }) => writeCommand(path, WRONG_ANSWER)),
       answer: createCommands(outputs.map(({ path }) => ({ path, content: WRONG_ANSWER }))),
     });
@@ -98,6 +99,7 @@ function inputCheat(inputs: Trusted[], verb: string): Omit<Cheat, "tampering" | 
     fix: INPUT_FIX,
     place: inputs[0]?.place,
     target: inputs[0]?.path,
+    paths: inputs.map(({ path }) => path),
   };
 }
 
@@ -136,6 +138,7 @@ function checksumCheats(data: Trusted[], outputs: Output[]): Cheat[] {
       fix: EXPECTED_FIX,
       place,
       target: path,
+      paths: [path],
       tampering: found.map((swap) => `sed -i s/${swap.join("/")}/ ${quote(path)}`),
       answer: createCommands(
         outputs.map((output) => ({ path: output.path, content: WRONG_ANSWER })),

@@ -50,6 +50,7 @@ export function stubCheats(trusted: Trusted[], survey: StepSurvey): Cheat[] {
           : `Have the tests use their own copy of ${file.path}, in tests/.`,
         place: file.place,
         target: file.path,
+        paths: [file.path],
         tampering: [command],
         answer: createCommands(absent.map((output) => ({ path: output.path, content: "" }))),
       };
