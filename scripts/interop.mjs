@@ -5,7 +5,7 @@ import { parseArgs } from "node:util";
 import { canRunCluster, ensureClusterTools } from "./cluster/tools.mjs";
 import { withEngine } from "./engine/index.mjs";
 import { ensureSpareTools } from "./engine/spare.mjs";
-import { ensureOpenEnv, ensurePeers, ensureTemplates } from "./interop/peers.mjs";
+import { ensureActionlint, ensureOpenEnv, ensurePeers, ensureTemplates } from "./interop/peers.mjs";
 import { debianVersionIfRoot } from "./lib/debian.mjs";
 import { ensureDependencies } from "./lib/dependencies.mjs";
 import { messageOf, ScriptError } from "./lib/errors.mjs";
@@ -61,6 +61,14 @@ async function prepareSpareEngines() {
   return false;
 }
 
+async function prepareActionlint() {
+  const program = await ensureActionlint();
+  const lack = "They need actionlint, or micromamba, mamba or conda to fetch it.";
+  if (!program && IN_CI) throw new ScriptError(`The GitHub Action's tests cannot run. ${lack}`);
+  if (!program) say(`The GitHub Action's tests are left out. ${lack}`);
+  return program;
+}
+
 await runScript(async () => {
   const { values, positionals } = readArguments();
   const otherTasks = positionals.map(existingFolder);
@@ -71,12 +79,14 @@ await runScript(async () => {
     ENVWRIGHT_PEERS: await ensurePeers(),
     ENVWRIGHT_OPENENV: await ensureOpenEnv(),
     ENVWRIGHT_TEMPLATES: await ensureTemplates(),
+    ENVWRIGHT_ACTIONLINT: await prepareActionlint(),
     ENVWRIGHT_CORPUS: corpus,
     ENVWRIGHT_OTHER_TASKS: otherTasks.join(path.delimiter),
   };
   const selection = [
     ...(values.only ?? []),
     ...(corpus ? [] : ["--exclude", "**/*.corpus.test.ts"]),
+    ...(settings.ENVWRIGHT_ACTIONLINT ? [] : ["--exclude", "**/action.test.ts"]),
     ...((await prepareCluster()) ? [] : ["--exclude", "**/kubernetes.test.ts"]),
     ...((await prepareSpareEngines()) ? [] : ["--exclude", "**/engines.test.ts"]),
   ];

@@ -35,6 +35,7 @@ const FILES: [commands: string[], load: Load][] = [
   [["serve"], () => import("./training/serve")],
   [["connect"], () => import("./training/connect")],
   [["demo"], () => import("./setup/demo")],
+  [["install-skill"], () => import("./setup/agent-skill")],
   [["doctor", "clean"], () => import("./setup/machine")],
 ];
 

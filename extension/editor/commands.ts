@@ -99,6 +99,6 @@ export const COMMANDS: CommandGroup[] = [
     "exportHarnessed",
     "exportTrajectories",
   ),
-  group(() => import("./setup/commands"), "doctor", "clean", "openSamples"),
+  group(() => import("./setup/commands"), "doctor", "clean", "openSamples", "installSkill"),
   group(() => import("./setup/tour"), "getStarted"),
 ];

@@ -2,10 +2,11 @@
 import path from "node:path";
 import { unpackPackages } from "../engine/apt.mjs";
 import { withLock } from "../lib/claims.mjs";
+import { findConda, installFromConda } from "../lib/conda.mjs";
 import { debianVersionIfRoot } from "../lib/debian.mjs";
 import { installOnce } from "../lib/install-once.mjs";
 import { CACHE } from "../lib/paths.mjs";
-import { capture, findProgram, withPathPrefix } from "../lib/programs.mjs";
+import { withPathPrefix } from "../lib/programs.mjs";
 import { interruption, say } from "../lib/script.mjs";
 
 const HOME = path.join(CACHE, "cluster");
@@ -24,8 +25,6 @@ const PACKAGES = {
   ],
 };
 
-const findConda = () => findProgram("micromamba", "mamba", "conda");
-
 export function canRunCluster() {
   return debianVersionIfRoot() === "12" && findConda() !== undefined;
 }
@@ -38,8 +37,7 @@ export function toolEnvironment() {
 async function install() {
   say(`Unpacking Kubernetes into ${TOOLS}. This happens once and takes a minute or two.`);
   await unpackPackages("bookworm", PACKAGES.debian, TOOLS);
-  const place = ["--prefix", CONDA_PREFIX, "--override-channels", "--channel", "conda-forge"];
-  await capture(findConda() ?? "conda", ["create", "--yes", ...place, ...PACKAGES.conda]);
+  await installFromConda(CONDA_PREFIX, PACKAGES.conda);
 }
 
 export function ensureClusterTools() {

@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { withLock } from "../lib/claims.mjs";
+import { findConda, installFromConda } from "../lib/conda.mjs";
 import { MissingTool } from "../lib/errors.mjs";
 import { installOnce } from "../lib/install-once.mjs";
 import { CACHE, ROOT } from "../lib/paths.mjs";
@@ -19,14 +20,12 @@ async function createEnvironment(prefix) {
     if (python && (await succeeds(capture(python, ["-c", IS_RECENT]))))
       return capture(python, ["-m", "venv", prefix]);
   }
-  const conda = findProgram("micromamba", "mamba", "conda");
-  if (!conda) {
+  if (!findConda()) {
     throw new MissingTool(
       "The peers need Python 3.12 or later, with venv.\nPut it on the PATH, or micromamba, mamba or conda so that it can be fetched.",
     );
   }
-  const channel = ["--override-channels", "--channel", "conda-forge"];
-  return capture(conda, ["create", "--yes", "--prefix", prefix, ...channel, "python=3.12", "pip"]);
+  return installFromConda(prefix, ["python=3.12", "pip"]);
 }
 
 /** @param {string} name @param {string} list a file in test/interop */
@@ -65,4 +64,18 @@ export async function ensureTemplates() {
   const recipe = fs.readFileSync(requirements, "utf8");
   await withLock(path.join(HOME, "lock"), () => installOnce(folder, recipe, install), interruption);
   return folder;
+}
+
+/** The linter of GitHub's workflows, or undefined where it can be neither found nor fetched. */
+export async function ensureActionlint() {
+  const present = findProgram("actionlint");
+  if (present || !findConda()) return present;
+  const [prefix, packages] = [path.join(HOME, "actionlint"), ["actionlint"]];
+  const install = async () => void (await installFromConda(prefix, packages));
+  await withLock(
+    path.join(HOME, "lock"),
+    () => installOnce(prefix, packages, install),
+    interruption,
+  );
+  return path.join(prefix, "bin/actionlint");
 }

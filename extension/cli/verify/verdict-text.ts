@@ -4,11 +4,10 @@ import {
   AUDIT,
   briefCoverage,
   CHECK_NAMES,
-  decisiveCheck,
   exposuresOf,
+  gapOf,
   isExposed,
   isOpen,
-  isPartialUnasked,
   newScriptOf,
   remarksOn,
   summariseVerdicts,
@@ -86,7 +85,7 @@ function describeVerification(
   isShown: (finding: VerifiedFinding) => boolean,
 ): string[] {
   const { path, verdict, checks } = verification;
-  const gap = isPartialUnasked(verification) ? decisiveCheck(verification) : undefined;
+  const gap = gapOf(verification);
   const describe = (finding: VerifiedFinding): string => {
     const { id, rule, severity, kind, message, waiver } = finding;
     const label = `${kind}: ${severity === "warn" ? `${rule} ${id}` : rule}`;

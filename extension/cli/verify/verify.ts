@@ -1,5 +1,5 @@
 import type { PlannedAudit } from "../../core/use-cases/audit";
-import { exposuresOf, isPartialUnasked, QUICK_CHECKS } from "../../core/use-cases/verdicts";
+import { exposuresOf, gapOf, QUICK_CHECKS } from "../../core/use-cases/verdicts";
 import { verifyPaths } from "../../core/use-cases/verify";
 import { type CliCommand, type ContainerContext, EXIT, type Outcome, usageError } from "../command";
 import { commaList, wholeNumber } from "../options";
@@ -17,11 +17,14 @@ interface VerifyFlags {
   record?: string;
   budget?: number;
   estimate?: boolean;
+  annotations?: string;
+  changed?: string;
 }
 
 export function addCommands(program: CliCommand): void {
   program
     .define("verify [paths...]", "run tasks in containers, and try to break them")
+    .option("--changed <revision>", "only the tasks that differ from this git revision")
     .option("--checks <names>", "only these checks, such as oracle,nop", commaList)
     .option("--quick", `only ${QUICK_CHECKS.join(", ")}`)
     .option("--no-cache", "run again what has not changed")
@@ -29,6 +32,7 @@ export function addCommands(program: CliCommand): void {
     .option("--all", "also print passed checks, notes and waived findings")
     .option("--junit <file>", "write JUnit XML")
     .option("--markdown <file>", "write a report for a pull request")
+    .option("--annotations <file>", "write annotations for GitHub Actions")
     .option("--model <model>", "also audit with a model: NAME, command:PROGRAM or recorded:FILE")
     .option("--record <file>", "add the model's replies to a recording")
     .option("--budget <tokens>", "the most tokens to spend", wholeNumber(1))
@@ -39,7 +43,7 @@ export function addCommands(program: CliCommand): void {
 async function plannedAudit(
   runtime: ContainerContext["runtime"],
   paths: string[],
-  { model, record, budget, estimate, cache }: VerifyFlags,
+  { model, record, budget, estimate, cache, changed }: VerifyFlags,
 ): Promise<PlannedAudit | undefined> {
   if (model === undefined) {
     if (record === undefined && budget === undefined && !estimate) return undefined;
@@ -50,7 +54,7 @@ async function plannedAudit(
     import("../../core/use-cases/policies"),
   ]);
   const context = { runtime, model: typedModel(model), access: estimate ? {} : { record } };
-  return planAudit(context, { paths, useCache: cache, tokenBudget: budget });
+  return planAudit(context, { paths, changed, useCache: cache, tokenBudget: budget });
 }
 
 async function verify(
@@ -69,10 +73,12 @@ async function verify(
   const tasks = await verifyPaths(runtime, request, operation);
   const details = describeVerifications(tasks, flags.all ?? false);
   const exit = exitFor(tasks, flags.strict);
-  const hasGap = exit === EXIT.done && flags.strict && tasks.some(isPartialUnasked);
+  const hasGap = exit === EXIT.done && flags.strict && tasks.some(gapOf);
   return {
     json: { tasks, exposed: exposuresOf(tasks), estimate: planned?.estimate },
-    text: [...details, verdictTable(tasks), verifySummary(tasks)].join("\n\n"),
+    text: tasks.length
+      ? [...details, verdictTable(tasks), verifySummary(tasks)].join("\n\n")
+      : "The change leaves no task to verify.",
     exit: hasGap ? EXIT.judgedFailed : exit,
   };
 }

@@ -1,6 +1,5 @@
-import { execFile } from "node:child_process";
 import { userInfo } from "node:os";
-import { promisify } from "node:util";
+import { git } from "../files/git";
 import type { Workspace } from "../workspace/workspace";
 
 export interface Signature {
@@ -10,11 +9,7 @@ export interface Signature {
 
 /** The name that git would put on a commit, else the login name. */
 async function whoIsHere({ root }: Workspace): Promise<string> {
-  const asked = promisify(execFile)("git", ["config", "user.name"], { cwd: root, timeout: 5000 });
-  const name = await asked.then(
-    ({ stdout }) => stdout.trim(),
-    () => "",
-  );
+  const name = (await git(root, ["config", "user.name"], { timeout: 5000 }).catch(() => "")).trim();
   try {
     return name || userInfo().username;
   } catch {

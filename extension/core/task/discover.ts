@@ -5,8 +5,11 @@ import { EnvwrightError, systemCode } from "../errors/errors";
 import { exists, unlessMissing } from "../files/files";
 import { pauseNowAndThen } from "../util/operation";
 import { compareText } from "../util/text";
+import { upwardFrom } from "../workspace/root";
 import type { Workspace } from "../workspace/workspace";
 import { TASK_FILE } from "./config";
+
+const TASK_PARTS = ["environment", "solution", "tests", "steps"];
 
 /** Task folders at or below `folder`. A task's own files and hidden folders are not searched. */
 export async function findTasks(folder: string, signal?: AbortSignal): Promise<string[]> {
@@ -32,6 +35,14 @@ export async function findTasks(folder: string, signal?: AbortSignal): Promise<s
   return found.flat().sort(compareText);
 }
 
+/** The task that a path lies inside. A task.toml among another task's fixtures is only a file. */
+export function taskHolding(place: string): string | undefined {
+  const tasks = upwardFrom(place).filter((folder) => existsSync(path.join(folder, TASK_FILE)));
+  const isPartOf = (task: string): boolean =>
+    TASK_PARTS.includes(path.relative(task, place).split(path.sep)[0] ?? "");
+  return tasks.findLast(isPartOf) ?? tasks[0];
+}
+
 export function noTaskNamed(): EnvwrightError {
   return new EnvwrightError(
     "usage",
@@ -45,7 +56,7 @@ export function tasksAt(workspace: Workspace, paths: string[]): Promise<string[]
   return resolveTasks(workspace, paths.length ? paths : ["."]);
 }
 
-/** The tasks that the given paths name. Each path must hold at least one. */
+/** The tasks that the given paths name. Each path must hold at least one, or lie inside one. */
 export async function resolveTasks(workspace: Workspace, paths: string[]): Promise<string[]> {
   const folders = new Set<string>();
   for (const given of paths) {
@@ -54,8 +65,9 @@ export async function resolveTasks(workspace: Workspace, paths: string[]): Promi
     if (!stats) {
       throw new EnvwrightError("no-such-path", `${given} does not exist.`, "Check the path.");
     }
-    const folder = path.basename(absolute) === TASK_FILE ? path.dirname(absolute) : absolute;
-    const found = stats.isDirectory() || folder !== absolute ? await findTasks(folder) : [];
+    const below = stats.isDirectory() ? await findTasks(absolute) : [];
+    const holder = below.length ? undefined : taskHolding(absolute);
+    const found = holder ? [holder] : below;
     if (!found.length) {
       throw new EnvwrightError(
         "no-tasks",

@@ -5,7 +5,7 @@ import { auditCost, estimateOf, type ModelEstimate } from "../propose/audit/esti
 import { Budget } from "../propose/budget";
 import { openWriter } from "../propose/writer";
 import type { ProposerContext } from "../review/proposals/validate";
-import { tasksAt } from "../task/discover";
+import { selectTasks } from "../task/changed";
 import { loadTask } from "../task/task";
 import type { AuditRequest } from "../verify/audit/run";
 import { readRecord } from "../verify/results/store";
@@ -19,7 +19,7 @@ export interface PlannedAudit {
 
 export async function planAudit(
   context: ProposerContext,
-  request: { paths: string[]; useCache?: boolean; tokenBudget?: number },
+  request: { paths: string[]; changed?: string; useCache?: boolean; tokenBudget?: number },
 ): Promise<PlannedAudit> {
   const { workspace } = context.runtime;
   const writer = await openWriter(
@@ -29,7 +29,7 @@ export async function planAudit(
   );
   const model = context.model?.name ?? "";
   const costs = await pLimit(OPEN_TASKS).map(
-    await tasksAt(workspace, request.paths),
+    (await selectTasks(workspace, request)).folders,
     async (folder) => {
       // Verification says why it cannot be read.
       const task = await loadTask(folder).catch(() => undefined);

@@ -2,3 +2,4 @@
 export { clean } from "../setup/clean";
 export { diagnose } from "../setup/doctor";
 export { copySamples } from "../setup/samples";
+export { installAgentSkill } from "../setup/agent-skill";

@@ -7,7 +7,7 @@ export { briefCoverage, describeCoverage } from "../verify/results/coverage";
 export {
   decisiveCheck,
   isOpen,
-  isPartialUnasked,
+  gapOf,
   openFindings,
   ownFaultsFirst,
 } from "../verify/results/verdict";

@@ -36,12 +36,15 @@ export function listReviewFiles(root: string): ReviewFile[] {
   const home = path.join(root, REVIEWS_FOLDER);
   if (!statSync(home, { throwIfNoEntry: false })?.isDirectory()) return [];
   const names = readdirSync(home, { recursive: true, encoding: "utf8" });
-  return names.sort().flatMap((name) => {
-    const [, place, word, probeId] =
-      /^(.+)\.(waivers|decision|([\w-]+)\.probe)\.json$/s.exec(name) ?? [];
-    if (!place) return [];
-    const parts = place.split(path.sep).map((part) => part.replace(/^_(\.\.?)_$/, "$1"));
-    const folder = path.resolve(root, ...parts);
-    return { file: path.join(home, name), kind: word as ReviewKind, probeId, folder };
-  });
+  return names.sort().flatMap((name) => reviewAt(root, path.join(home, name)) ?? []);
+}
+
+/** What a path in reviews/ stands for. The file need not exist. */
+export function reviewAt(root: string, file: string): ReviewFile | undefined {
+  const name = path.relative(path.join(root, REVIEWS_FOLDER), file);
+  const [, place, word, probeId] =
+    /^(.+)\.(waivers|decision|([\w-]+)\.probe)\.json$/s.exec(name) ?? [];
+  if (!place || name.startsWith(`..${path.sep}`)) return undefined;
+  const parts = place.split(path.sep).map((part) => part.replace(/^_(\.\.?)_$/, "$1"));
+  return { file, kind: word as ReviewKind, probeId, folder: path.resolve(root, ...parts) };
 }

@@ -4,13 +4,17 @@ import path from "node:path";
 import * as vscode from "vscode";
 import type { CleanOptions } from "../../core/setup/clean";
 import type { Diagnosis } from "../../core/setup/doctor";
-import { plural } from "../../core/use-cases/common";
-import { clean as removeLeftovers, copySamples } from "../../core/use-cases/setup";
+import { plural, toFailure } from "../../core/use-cases/common";
+import {
+  clean as removeLeftovers,
+  copySamples,
+  installAgentSkill,
+} from "../../core/use-cases/setup";
 import type { App } from "../app";
 import { askCount, askText, choose } from "../ui/ask";
 import { showReport } from "../ui/documents";
 import { offerOf } from "../ui/failures";
-import { notify } from "../ui/notify";
+import { confirm, notify } from "../ui/notify";
 import { withProgress } from "../ui/progress";
 import { DIAGNOSIS_TITLES } from "./status";
 import { NEXT_WINDOW } from "./tour";
@@ -94,4 +98,14 @@ export async function openSamples({ context, projects }: App): Promise<void> {
   await vscode.commands.executeCommand("vscode.openFolder", uri, {
     forceNewWindow: projects.all.length > 0,
   });
+}
+
+export async function installSkill({ projects }: App): Promise<void> {
+  const workspace = await (await projects.pick()).workspace();
+  const files = await installAgentSkill(workspace).catch(async (error: unknown) => {
+    const { code, message, remedy } = toFailure(error);
+    if (code !== "already-exists") throw error;
+    return (await confirm(message, remedy, "Replace")) ? installAgentSkill(workspace, true) : [];
+  });
+  if (files.length) notify("info", `Wrote ${files.join(" and ")}.`);
 }

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import {
   decisiveCheck,
   describeCoverage,
-  isPartialUnasked,
+  gapOf,
   openFindings,
   QUICK_CHECKS,
   summariseVerdicts,
@@ -76,7 +76,7 @@ async function announceOne({ root }: Project, verification: Verification): Promi
     return showError(EnvwrightError.from(check.failure), folder);
   const story = isStale
     ? "It was edited meanwhile, so verify it again."
-    : verdict === "partial" && !isPartialUnasked(verification)
+    : verdict === "partial" && !gapOf(verification)
       ? "The checks that ran passed."
       : (check?.message ?? "Every check passed.");
   const cached = isCached ? " Nothing has changed since the last run." : "";

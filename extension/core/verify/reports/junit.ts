@@ -2,10 +2,16 @@
 import { formatPlace } from "../../errors/errors";
 import { printable } from "../../util/text";
 import { describeCoverage } from "../results/coverage";
-import { type CheckResult, type CheckStatus, isOpen, type Verification } from "../results/verdict";
+import {
+  type CheckResult,
+  type CheckStatus,
+  gapOf,
+  isOpen,
+  type Verification,
+} from "../results/verdict";
 import { newScriptOf, remarksOn } from "./finding-text";
 
-/** With `strict`, a warning is a failure, as it is for the exit status. */
+/** With `strict`, a warning or a gap that nobody asked for is a failure, as it is for the exit status. */
 export function junitReport(verifications: Verification[], strict: boolean): string {
   const tags: Partial<Record<CheckStatus, string>> = {
     fail: "failure",
@@ -13,13 +19,15 @@ export function junitReport(verifications: Verification[], strict: boolean): str
     error: "error",
     skipped: "skipped",
   };
+  const gaps = new Set(strict ? verifications.map(gapOf) : []);
+  const tagOf = (check: CheckResult): string | undefined =>
+    gaps.has(check) ? "failure" : tags[check.status];
   const totals = (checks: CheckResult[]): string => {
-    const count = (tag: string): number =>
-      checks.filter(({ status }) => tags[status] === tag).length;
+    const count = (tag: string): number => checks.filter((check) => tagOf(check) === tag).length;
     return `tests="${checks.length}" failures="${count("failure")}" errors="${count("error")}" skipped="${count("skipped")}"`;
   };
   const testCase = (task: string, check: CheckResult): string => {
-    const [tag, details] = [tags[check.status], escape(detailsOf(task, check))];
+    const [tag, details] = [tagOf(check), escape(detailsOf(task, check))];
     const body = tag
       ? `<${tag} message="${escape(check.message)}">${details}</${tag}>`
       : `<system-out>${details || escape(check.message)}</system-out>`;

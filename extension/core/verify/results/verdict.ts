@@ -185,16 +185,15 @@ export function decisiveCheck({ verdict, checks }: Verification): CheckResult | 
   );
 }
 
-/** Whether more is missing from a `partial` verdict than the checks that the user left out. */
-export function isPartialUnasked({ verdict, checks }: Verification): boolean {
+/** For a `partial` verdict, a check that is missing though the user did not leave it out. */
+export function gapOf({ verdict, checks }: Verification): CheckResult | undefined {
   const isOptional = (name: string): boolean =>
     TASK_CHECKS.some((check) => check.name === name && check.isOptional);
-  return (
-    verdict === "partial" &&
-    checks.some(
-      ({ name, status, isLeftOut }) => status === "skipped" && !isLeftOut && !isOptional(name),
-    )
+  const gaps = checks.filter(
+    ({ name, status, isLeftOut }) => status === "skipped" && !isLeftOut && !isOptional(name),
   );
+  if (verdict !== "partial") return undefined;
+  return gaps.find(({ message }) => message === NOTHING_TRIED) ?? gaps[0];
 }
 
 function statusOf(report: CheckReport, open: VerifiedFinding[]): CheckStatus {
