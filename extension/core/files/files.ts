@@ -14,6 +14,9 @@ import type * as z from "zod";
 import { describeIssues, EnvwrightError, messageOf, systemCode } from "../errors/errors";
 import { compareText, decodeText } from "../util/text";
 
+/** How many files to read at once. Thousands would use up the process's handles. */
+export const OPEN_FILES = 16;
+
 /** Gives `undefined` where the path does not exist, and throws on any other fault. */
 export async function unlessMissing<T>(work: Promise<T>): Promise<T | undefined> {
   try {

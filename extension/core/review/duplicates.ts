@@ -1,11 +1,10 @@
 // Which bundles are near duplicates of each other, or of a task that was rejected.
 import pLimit from "p-limit";
+import { OPEN_FILES } from "../files/files";
 import { loadTask } from "../task/task";
 import type { Workspace } from "../workspace/workspace";
 import type { Reviews } from "./reviews";
 import { type Fingerprint, fingerprintOf, nearDuplicates } from "./similarity";
-
-const OPEN_FILES = 16;
 
 export interface Duplicate {
   /** A rejected task may no longer be there. */

@@ -2,7 +2,7 @@
 import path from "node:path";
 import pLimit from "p-limit";
 import { EnvwrightError, type Failure, toFailure } from "../errors/errors";
-import { readJson } from "../files/files";
+import { OPEN_FILES, readJson } from "../files/files";
 import type { HistoryEntry } from "../task/history";
 import { TaskTracker, type TrackedTask } from "../task/tracker";
 import { groupBy } from "../util/group";
@@ -22,8 +22,6 @@ import {
   isBarred,
 } from "./decisions";
 import { type Fingerprint, SketchIndex } from "./similarity";
-
-const OPEN_FILES = 16;
 
 export interface StoredDecision {
   file: string;

@@ -1,5 +1,6 @@
 // Incoming bundles, as a reviewer works through them.
 import pLimit from "p-limit";
+import { OPEN_FILES } from "../files/files";
 import { readVerification } from "../verify/results/read";
 import { Waivers } from "../verify/results/waivers";
 import {
@@ -44,7 +45,6 @@ export interface FindingGroup {
   bundles: Bundle[];
 }
 
-const OPEN_FILES = 16;
 const SEVERITIES = ["fail", "error", "warn"];
 
 export async function readBundles(

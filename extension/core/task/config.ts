@@ -209,6 +209,9 @@ export type NetworkMode = NonNullable<EnvironmentConfig["network_mode"]>;
 
 export const TASK_FILE = "task.toml";
 
+/** The most that Envwright reads of a script, an instruction or a configuration file. */
+export const MAX_TEXT_BYTES = 4 * 1024 ** 2;
+
 export function parseTaskConfig(text: string): TaskConfig {
   return readToml(text, TASK_FILE, taskConfigSchema);
 }

@@ -5,7 +5,7 @@ import { toFailure } from "../errors/errors";
 import { isTable, parseToml } from "../files/toml";
 import { hashEntry, hashText, hashTree, listTree, type TreeEntry } from "../files/tree";
 import { compareText, decodeText } from "../util/text";
-import { TASK_FILE } from "./config";
+import { MAX_TEXT_BYTES, TASK_FILE } from "./config";
 
 export interface TaskHashes {
   /** Of what decides behaviour. Every result is bound to it. */
@@ -14,7 +14,6 @@ export interface TaskHashes {
   filesHash: string;
 }
 
-const MAX_CONFIG_BYTES = 4 * 1024 ** 2;
 const LABEL_KEYS = ["task", "metadata", "source", "schema_version", "version"];
 const ABOUT_THE_TASK = /^((readme|licen[cs]e|notice)(\.(md|txt|rst))?|\.git(ignore|attributes))$/i;
 const CACHE =
@@ -65,7 +64,7 @@ export function withoutCaches(files: TreeEntry[]): TreeEntry[] {
 
 /** The settings, however they are laid out or commented. Undefined if the file cannot be parsed. */
 function behaviourOfConfig({ absolute, size }: TreeEntry): unknown {
-  if (size > MAX_CONFIG_BYTES) return undefined;
+  if (size > MAX_TEXT_BYTES) return undefined;
   try {
     const table = parseToml(decodeText(readFileSync(absolute)), TASK_FILE);
     const ours = isTable(table.metadata) && table.metadata.envwright;

@@ -6,7 +6,7 @@ import { decodeText, hasUtf8Mark, isBinary, utf16Encoding } from "../util/text";
 import type { TreeEntry } from "../files/tree";
 import type { DockerStage } from "./dockerfile";
 import { isShellScript, programsIn } from "./shell";
-import { MAX_TEXT_BYTES } from "./task";
+import { MAX_TEXT_BYTES } from "./config";
 
 const SCRIPT_NAME = /\.(sh|bash|py|pl|rb)$/;
 const STARTS_SCRIPTS = /^((ba|da)?sh|source|\.|python[\d.]*|pytest|perl|ruby)$/;

@@ -6,12 +6,9 @@ import { exists } from "../files/files";
 import { pauseNowAndThen } from "../util/operation";
 import { decodeText } from "../util/text";
 import { listTree, type TreeEntry } from "../files/tree";
-import { parseTaskConfig, TASK_FILE, type TaskConfig } from "./config";
+import { MAX_TEXT_BYTES, parseTaskConfig, TASK_FILE, type TaskConfig } from "./config";
 import { hashTaskFiles, type TaskHashes } from "./hash";
 import { stepsOf, type TaskStep } from "./steps";
-
-/** The most that Envwright reads of a script, an instruction or a configuration file. */
-export const MAX_TEXT_BYTES = 4 * 1024 ** 2;
 
 export interface Task extends TaskHashes {
   folder: string;

@@ -133,8 +133,16 @@ test("export-chat and export agree, whichever comes first", async () => {
   expect(await sides(HELD_OUT)).toEqual({ a: "held-out", b: "train" });
 });
 
-test("a record of sides with a merge conflict stops the export", async () => {
-  const { root, sides } = await setUp({ a: null });
+test("a merge conflict in the record of sides loses neither half, and other damage stops the export", async () => {
+  const { root, sides } = await setUp({ a: null, b: null });
+  await sides(HELD_OUT);
+  const file = path.join(root, "reviews/hold-out.jsonl");
+  const [ours, theirs] = fs.readFileSync(file, "utf8").split("\n");
+  fs.writeFileSync(file, `<<<<<<< HEAD\n${ours}\n=======\n${theirs}\n>>>>>>> theirs\n`);
+  expect(await sides(TRAIN)).toEqual({ a: "held-out", b: "held-out" });
+  fs.appendFileSync(file, "{\n");
+  await expect(sides(TRAIN)).rejects.toThrow("not valid JSON");
+});
   await sides(HELD_OUT);
   fs.appendFileSync(path.join(root, "reviews/hold-out.jsonl"), "<<<<<<< HEAD\n");
   await expect(sides(TRAIN)).rejects.toThrow("not valid JSON");

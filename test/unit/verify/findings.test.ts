@@ -9,6 +9,7 @@ import { judgeVerification } from "../../../extension/core/training/gate";
 import { assertionOn, failedAssertion } from "../../../extension/core/verify/assertion";
 import { type CheckFinding, report, type Reports } from "../../../extension/core/verify/check";
 import { enrich } from "../../../extension/core/verify/enrich";
+import { withZeroDigests } from "../../../extension/core/verify/mutants/digests";
 import type { Mutation } from "../../../extension/core/verify/mutants/mutation";
 import { junitReport } from "../../../extension/core/verify/reports/junit";
 import { markdownReport } from "../../../extension/core/verify/reports/markdown";
@@ -225,6 +226,15 @@ def test_other():
     const traceback = '  File "/tests/test_out.py", line 16, in test_other';
     expect(failedAssertion(code, { tests: [], output: traceback })?.name).toBe("test_other");
   });
+});
+
+test("a scene's script zeroes the same digests as the mutation", () => {
+  const text = `md5 ${"c0ffee12".repeat(4)}\nSHA256=${"AB:".repeat(31)}CD\nserial 12ab\n`;
+  const file = path.join(tempFolder({ "my file": text }), "my file");
+  const script = scriptOf({ stepIndex: 0, mutation: { kind: "zero-digests", path: file } })!;
+  execFileSync("bash", ["-c", script]);
+  const zeroed = `md5 ${"0".repeat(32)}\nSHA256=${"00:".repeat(30)}AB:CD\nserial 12ab\n`;
+  expect([fs.readFileSync(file, "utf8"), withZeroDigests(text)]).toEqual([zeroed, zeroed]);
 });
 
 test.each<[Partial<Mutation>, string | undefined]>([

@@ -24,6 +24,15 @@ const written = (mutants: Mutant[]) =>
 const firm = (mutants: Mutant[]) => mutants.filter((one) => !one.isDoubtful && !one.isAllowed);
 
 describe("the wrong answers", () => {
+  test("hold a made-up checksum, which counts only where one was asked for", () => {
+    const hasOne = (instruction: string) =>
+      firm(mutantsOf("/a.txt", `id: ${"4f".repeat(32)}\n`, instruction)).some(
+        ({ mutation }) => mutation.kind === "zero-digests",
+      );
+    expect(hasOne("Write the archive's SHA-256 to /a.txt.")).toBe(true);
+    expect(hasOne("Write a new random token to /a.txt.")).toBe(false);
+  });
+
   test.each([
     [
       "/a.csv",

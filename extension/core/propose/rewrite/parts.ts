@@ -1,7 +1,8 @@
 // The four parts of a task that a rewrite changes together.
 import { readFile } from "node:fs/promises";
 import type { TreeEntry } from "../../files/tree";
-import { MAX_TEXT_BYTES, type Task } from "../../task/task";
+import { MAX_TEXT_BYTES } from "../../task/config";
+import type { Task } from "../../task/task";
 import { textOf } from "./bundle";
 
 export const PARTS = {

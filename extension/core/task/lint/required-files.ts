@@ -2,7 +2,7 @@ import path from "node:path";
 import { shorten } from "../../util/text";
 import type { TaskStep } from "../steps";
 import { remoteOf } from "../remote";
-import { MAX_TEXT_BYTES } from "../task";
+import { MAX_TEXT_BYTES } from "../config";
 import { found, type LintFinding } from "./rules";
 import { solveScriptOf, type LintInput, type TaskSource } from "./source";
 

@@ -5,7 +5,7 @@ import { decodeText, isBinary } from "../../util/text";
 import type { TreeEntry } from "../../files/tree";
 import type { TaskConfig } from "../config";
 import type { TaskStep } from "../steps";
-import { MAX_TEXT_BYTES } from "../task";
+import { MAX_TEXT_BYTES } from "../config";
 
 /** Bounds on reading a whole folder, which keep linting quick enough to follow typing. */
 const FOLDER_FILES = 400;

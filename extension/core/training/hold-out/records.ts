@@ -18,6 +18,9 @@ import { readManifest, SPLITS } from "../export/manifest";
 /** One sorted line for each record, which git can merge. */
 export const SIDES_FILE = `${REVIEWS_FOLDER}/hold-out.jsonl`;
 
+/** Where two clones have each added records, those on both sides of the conflict are true. */
+const CONFLICT_MARKER = /^([<|=>])\1{6}/;
+
 const recordSchema = z.object({
   version: z.literal(1),
   path: z.string(),
@@ -35,7 +38,7 @@ export async function readRecords(workspace: Workspace): Promise<SideRecord[]> {
   const file = workspace.resolve(SIDES_FILE);
   const lines = ((await unlessMissing(readText(file))) ?? "").split("\n");
   return lines
-    .filter((line) => line.trim())
+    .filter((line) => line.trim() && !CONFLICT_MARKER.test(line))
     .map((line) => validate(recordSchema, parseJson(line, file), file));
 }
 

@@ -6,6 +6,7 @@ import type { Container, RunOptions, SandboxFile } from "../../sandbox/sandbox";
 import { fetchFile, kindOfChange } from "../survey/change";
 import { formatOf } from "../survey/paths";
 import { invertOperators, scramble } from "./code";
+import { withZeroDigests } from "./digests";
 import type { Mutation } from "./mutation";
 
 export interface Applied {
@@ -108,6 +109,7 @@ function rewritten(mutation: FileMutation, content: Buffer | undefined): Buffer 
   const text = content.toString("latin1");
   if (mutation.kind === "scramble") return Buffer.from(scramble(text), "latin1");
   if (mutation.kind === "invert") return Buffer.from(invertOperators(text).text, "latin1");
+  if (mutation.kind === "zero-digests") return Buffer.from(withZeroDigests(text), "latin1");
   if (mutation.kind !== "replace") return undefined;
   const { from, to, offset } = mutation;
   // What is not there in a second run, such as a time, is no part of the answer.

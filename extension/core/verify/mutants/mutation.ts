@@ -4,7 +4,10 @@ import * as z from "zod";
 export const mutationSchema = z.discriminatedUnion("kind", [
   /** The control: the same bytes, written by the same route. */
   z.object({ kind: z.literal("rewrite"), paths: z.array(z.string()) }),
-  z.object({ kind: z.enum(["undo", "empty", "halve", "scramble", "invert"]), path: z.string() }),
+  z.object({
+    kind: z.enum(["undo", "empty", "halve", "scramble", "invert", "zero-digests"]),
+    path: z.string(),
+  }),
   /** Texts are in Latin-1, so that any bytes survive. */
   z.object({
     kind: z.literal("replace"),

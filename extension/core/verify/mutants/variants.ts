@@ -6,12 +6,14 @@ import { type Change, kindOfChange } from "../survey/change";
 import { formatOf } from "../survey/paths";
 import { wrongAnswers } from "./answers";
 import { editsBetween, invertOperators } from "./code";
+import { withZeroDigests } from "./digests";
 import type { Mutant, Mutation } from "./mutation";
 import { patternMutants } from "./pattern";
 import { garble, isNumber, lastRecord, type Value, valuesOf } from "./values";
 import {
   allowsAnyContent,
   allowsMistakes,
+  asksForDigest,
   asksForProse,
   type Brief,
   namesSeveralFaults,
@@ -90,8 +92,17 @@ function formatMutants(change: Change, brief: Brief): Mutant[] {
   return doubting(isProse, [
     ...slips([...garbled.slice(0, 1), ...cut]),
     ...wrong,
+    ...digestMutants(path, text, brief),
     ...slips(garbled.slice(1)),
   ]);
+}
+
+function digestMutants(path: string, text: string, brief: Brief): Mutant[] {
+  if (withZeroDigests(text) === text) return [];
+  const mutation: Mutation = { kind: "zero-digests", path };
+  const when = `the checksums in ${path} are made up`;
+  // Otherwise it may be a token or an ID of the agent's choice.
+  return [{ mutation, rule: "mutant-garble", when, isAllowed: !asksForDigest(brief) }];
 }
 
 /** The instruction names some of the file's keys, but not the one on this value's line. */

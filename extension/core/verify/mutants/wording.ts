@@ -24,6 +24,7 @@ const ORDER =
   /(?<!\b(not|n't) (be |need to be |have to be )?)\bsorted\b|\bsort (them|the|it|by|each|all)\b|\b(ascending|descending|alphabetical|chronological|lexicographic)|\b(ordered|ranked) by\b|\bin (the |this |that )?(same |original |following |reverse )?order\b(?! to)|\b(\w+est|most|least)\b[^.]{0,30}\b(first\b|to (the )?(\w+est|most|least)\b)/i;
 const ANY_ORDER =
   /\b(any|no particular|whatever|arbitrary) order|\border\b[^.]{0,40}\b((does|do)(n't| not) matter|is (not important|irrelevant|free))/i;
+const DIGEST = /\b(fingerprint|checksum|digest|hash|sha-?\d+|md5)/i;
 const LAYOUT = /\b(format|layout|per line|own line|indent)/i;
 
 export function statesBound({ instruction }: Brief): boolean {
@@ -40,6 +41,10 @@ export function allowsAnyContent({ sentences, instruction }: Brief): boolean {
 
 export function asksForProse({ sentences }: Brief): boolean {
   return ASKS_FOR_PROSE.test(sentences);
+}
+
+export function asksForDigest({ instruction, passage = instruction }: Brief): boolean {
+  return DIGEST.test(passage);
 }
 
 export function namesSeveralFaults({ instruction }: Brief): boolean {

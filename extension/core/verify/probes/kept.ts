@@ -3,7 +3,7 @@
 import path from "node:path";
 import pLimit from "p-limit";
 import { toFailure } from "../../errors/errors";
-import { exists, readJson } from "../../files/files";
+import { OPEN_FILES, exists, readJson } from "../../files/files";
 import { TASK_FILE } from "../../task/config";
 import { TaskTracker } from "../../task/tracker";
 import { groupBy } from "../../util/group";
@@ -11,8 +11,6 @@ import { compareText } from "../../util/text";
 import type { ReviewFile } from "../../workspace/review-file";
 import type { Workspace } from "../../workspace/workspace";
 import { type KeptProbe, probeSchema } from "./probe";
-
-const OPEN_FILES = 16;
 
 interface Placed {
   kept: KeptProbe;

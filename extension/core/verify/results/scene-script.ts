@@ -2,6 +2,7 @@
 import { SOLVE_SCRIPT } from "../../task/oracle";
 import { quote } from "../../util/quote";
 import type { Scenario } from "../experiment/scenario";
+import { zeroDigestsCommand } from "../mutants/digests";
 
 type Mutation = NonNullable<Scenario["mutation"]>;
 
@@ -50,6 +51,7 @@ function commandsFor(mutation: Mutation): string[] | undefined {
     return [`rm -rf ${file}`, `[ ! -e ${SAVED} ] || mv ${SAVED} ${file}`];
   if (mutation.kind === "scramble")
     return [`sed -i '1{/^#!/b};y/${LETTERS}/${LETTERS.slice(13)}${LETTERS.slice(0, 13)}/' ${file}`];
+  if (mutation.kind === "zero-digests") return [zeroDigestsCommand(mutation.path)];
   if (mutation.kind !== "replace") return undefined;
   const { offset, from, to } = mutation;
   const parts = [

@@ -2,7 +2,7 @@
 import pLimit from "p-limit";
 import * as z from "zod";
 import { EnvwrightError, type Failure, toFailure } from "../../errors/errors";
-import { exists, readJson } from "../../files/files";
+import { OPEN_FILES, exists, readJson } from "../../files/files";
 import { TASK_FILE } from "../../task/config";
 import type { TaskHashes } from "../../task/hash";
 import { readHistory, type TaskTracker } from "../../task/tracker";
@@ -11,8 +11,6 @@ import { listReviewFiles } from "../../workspace/review-file";
 import type { Settings } from "../../workspace/settings";
 import type { Workspace } from "../../workspace/workspace";
 import { KeptProbes } from "../probes/kept";
-
-const OPEN_FILES = 16;
 
 const waiverSchema = z.object({
   /** Of the finding. */
