@@ -22,14 +22,8 @@ export const NEED_TRUST = new Set(
 );
 
 export const COMMANDS: CommandGroup[] = [
-  group(
-    () => import("./tasks/manage"),
-    "newTask",
-    "duplicateTask",
-    "renameTask",
-    "deleteTask",
-    "importTasks",
-  ),
+  group(() => import("./tasks/manage"), "newTask", "duplicateTask", "renameTask", "deleteTask"),
+  group(() => import("./tasks/import"), "importTasks"),
   group(() => import("./tasks/commands"), "filterTasks", "clearFilter", "refresh", "tasksKey"),
   group(() => import("./projects/consent"), "allowHostAccess"),
   group(

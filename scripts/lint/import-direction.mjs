@@ -23,6 +23,7 @@ const CORE_LAYERS = [
   "rigger",
   "evolve",
   "repair",
+  "datasets",
   "training",
   "assist",
   "setup",

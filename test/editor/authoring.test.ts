@@ -70,13 +70,15 @@ test("where there is no trash, a deletion asks again, and closes the task's page
 
 test("an import of Terminal-Bench tasks says what it skipped", async () => {
   const { ui, editor, root, read } = session;
-  await editor.runCommand("Envwright: Import Terminal-Bench Tasks…");
+  await editor.runCommand("Envwright: Import Tasks…");
+  await ui.choose("A folder…");
   await ui.choose("legacy");
   await ui.question.getByText("double", { exact: true }).waitFor();
   await eventually(() => ui.question.locator(".quick-input-box input").inputValue()).toBe(
     `${root}/legacy/`,
   );
   await ui.question.getByRole("button", { name: "OK" }).click();
+  await ui.answer("How many tasks", "");
   await ui.line(/broken:\sskipped/).waitFor();
   await eventually(() => ui.rows("Tasks")).toContain("double, not verified");
   await eventually(() => read("tasks/double/instruction.md")).toContain("Double /app/half.txt");

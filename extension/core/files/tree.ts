@@ -81,7 +81,11 @@ async function describeEntry(root: string, relative: string): Promise<TreeEntry>
   return { path: relative, absolute, mode, kind: "link", size: 0, linkTarget };
 }
 
-function checkLimits(entry: TreeEntry, count: number, totalBytes: number): void {
+export function checkLimits(
+  entry: Pick<TreeEntry, "path" | "size">,
+  count: number,
+  totalBytes: number,
+): void {
   const gib = (bytes: number): string => `${bytes / 1024 ** 3} GiB`;
   const excess = [
     entry.size > TREE_LIMITS.fileBytes && `This file is over ${gib(TREE_LIMITS.fileBytes)}.`,

@@ -3,7 +3,10 @@ import { homedir } from "node:os";
 import path from "node:path";
 
 /** Where this machine keeps what it can work out again about `subject`. */
-export function cacheFile(kind: "code" | "hashes" | "verdicts", subject: string): string {
+export function cacheFile(
+  kind: "code" | "hashes" | "verdicts" | "downloads",
+  subject: string,
+): string {
   const home =
     process.env.XDG_CACHE_HOME || process.env.LOCALAPPDATA || path.join(homedir(), ".cache");
   const name = createHash("sha256").update(subject).digest("hex").slice(0, 16);

@@ -50,7 +50,7 @@ function withoutTimeLimits(dispatcher: Dispatcher): Dispatcher {
   );
 }
 
-function routeTo(url: URL): Dispatcher {
+export function routeTo(url: URL): Dispatcher {
   const name = url.protocol === "https:" ? "HTTPS_PROXY" : "HTTP_PROXY";
   const [proxy, noProxy] = [variable(name), variable("NO_PROXY")];
   if (!proxy || isLoopback(url) || isInRanges(url, noProxy)) return new Agent();

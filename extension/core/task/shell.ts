@@ -54,15 +54,36 @@ export function callsOf([program, ...args]: string[]): ProgramCall[] {
   return inline ? [call, ...programsIn(inline)] : [call];
 }
 
-const FULL_SCREEN =
-  /^(n?vim?|nano|emacs|less|more|man|top|htop|watch|tmux|screen|gdb|telnet|passwd)$/;
+/**
+ * Programs that wait for keys, each with the arguments under which it does not. Pagers such as `man`
+ * and `less` are not among them: without a terminal they print, and end.
+ */
+const FULL_SCREEN: [program: RegExp, unless?: RegExp][] = [
+  [/^n?vim?$/, /(^| )((-c |\+)([^|]*\| *)*(wq|x|q)a?!?( |$)|-[eE] ?-?s\b.* (-c |\+))/],
+  [/^emacs$/, /(^| )--?(batch|script)\b/],
+  [/^top$/, /^(?=(.* )?-\w*b)(.* )?-\w*n/],
+  [/^gdb$/, /(^| )--?batch\b/],
+  [
+    /^tmux$/,
+    /^(-[LSf] \S+ )*(new(-session)? (.* )?-\w*d|(?!new |new-session|new$|a |a$|attach)[a-z])/,
+  ],
+  [/^screen$/, /(^| )-(d ?-?m|X|ls|list|wipe)/],
+  [/^passwd$/, /(^| )(-[deluSnxwi]|--(stdin|delete|expire|lock|unlock|status))\b/],
+  [/^(nano|htop|watch|telnet)$/],
+];
 const PROMPTS_WHEN_BARE = /^(python[\d.]*|node|irb|bash|sh|su|sqlite3|psql|mysql|R|coqtop)$/;
 
 /** Whether a command waits for keys, as an editor or an interpreter's prompt does. */
 export function needsTerminal(command: string): boolean {
-  return programsIn(command).some(({ name, args }) => {
-    if (FULL_SCREEN.test(name)) return true;
-    if (name === "tail") return args.some((arg) => /^-\w*f/i.test(arg)) && !/&\s*$/.test(command);
+  const calls = programsIn(command);
+  return calls.some(({ name, args }, index) => {
+    if (args.includes("--version") || args.includes("--help")) return false;
+    const fullScreen = FULL_SCREEN.find(([program]) => program.test(name));
+    if (fullScreen) return !fullScreen[1]?.test(args.join(" "));
+    if (name === "tail") {
+      const ends = /&\s*$/.test(command) || calls[index - 1]?.name === "timeout";
+      return args.some((arg) => /^-\w*f/i.test(arg)) && !ends;
+    }
     const isBare = args.length <= Number(name === "sqlite3") && !/[<|]/.test(command);
     return isBare && PROMPTS_WHEN_BARE.test(name);
   });

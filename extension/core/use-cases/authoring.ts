@@ -1,10 +1,8 @@
 // Creating, copying, renaming, deleting and importing tasks. Paths are absolute, or as typed.
 import path from "node:path";
-import type { ImportResult } from "../task/import/import";
 import * as manage from "../task/manage";
 import { createTask, type TemplateName } from "../task/templates/templates";
 import { requireTaskName } from "../task/write";
-import type { Operation } from "../util/operation";
 import type { Workspace } from "../workspace/workspace";
 
 export { renameTask } from "../task/manage";
@@ -72,15 +70,4 @@ export async function deleteTask(
   await remove(folder);
   await manage.reparentChildren(plan);
   return plan.children;
-}
-
-/** Imports a Terminal-Bench 1 task, or a folder of them. */
-export async function importTasks(
-  workspace: Workspace,
-  { source, out }: { source: string; out?: string },
-  operation: Operation,
-): Promise<ImportResult> {
-  const into = out === undefined ? tasksFolder(workspace) : workspace.locate(out);
-  const importer = await import("../task/import/import");
-  return importer.importTasks(workspace.locate(source), into, operation);
 }

@@ -12,6 +12,7 @@ import { loadReadableTasks } from "./load-tasks";
 
 export { CARD_FILE } from "../training/export/card";
 export { MANIFEST_FILE } from "../training/export/manifest";
+export { isParquet } from "../training/export/parquet";
 
 export interface DatasetInput extends Omit<dataset.ExportRequest, "folders" | "harness"> {
   /** By default the harness's task, or else all below the current folder. */

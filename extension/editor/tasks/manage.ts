@@ -120,30 +120,3 @@ function trashOrDelete(): (folder: string) => Promise<void> {
     }
   };
 }
-
-export async function importTasks(app: App): Promise<void> {
-  const project = await app.projects.pick();
-  const source = await askPath(
-    "folder",
-    "A Terminal-Bench 1 task, or a folder of them",
-    project.root,
-  );
-  const workspace = await project.workspace();
-  const { imported, skipped } = await withProgress("Importing tasks", (operation) =>
-    authoring.importTasks(workspace, { source }, operation),
-  );
-  project.changed(authoring.tasksFolder(workspace));
-  const summary = `${plural(imported.length, "task")} imported, ${skipped.length} skipped.`;
-  const losses = [
-    ...imported
-      .filter(({ notes }) => notes.length)
-      .map(({ folder, notes }) => [path.basename(folder), ...notes].join("\n  ")),
-    ...skipped.map(
-      (one) => `${path.basename(one.source)}: skipped\n  ${describeFailure(one.failure)}`,
-    ),
-  ];
-  if (losses.length) await showReport("Import", [summary, ...losses].join("\n\n"));
-  const folders = imported.map(({ folder }) => folder);
-  const Verify = (): unknown => executeOnAll("verify", folders);
-  notify(skipped.length ? "warning" : "info", summary, folders.length ? { Verify } : {});
-}

@@ -7,6 +7,7 @@ import {
   describeChats,
   exportChats,
   exportDataset as writeDataset,
+  isParquet,
   MANIFEST_FILE,
 } from "../../core/use-cases/export";
 import { EnvwrightError, exists, groupBy, plural } from "../../core/use-cases/common";
@@ -73,12 +74,13 @@ async function write(
   const options = chosen.reduce((all, one) => ({ ...all, ...one }), {});
   const typed = await askText({
     title: TITLE,
-    prompt: "The folder to write. Inside the workspace, its tasks would show a second time.",
+    prompt:
+      "The folder to write, or NAME.parquet for one file. Inside the workspace, a folder's tasks would show a second time.",
     value: `${project.root}-dataset`,
     validateInput: required("a folder"),
   });
   const out = path.resolve(project.root, typed);
-  const replaces = await exists(path.join(out, MANIFEST_FILE));
+  const replaces = await exists(isParquet(out) ? out : path.join(out, MANIFEST_FILE));
   const detail = "If a file in it was edited, nothing is replaced.";
   if (replaces && !(await confirm(`Replace the export in ${out}?`, detail, "Replace"))) return;
 
@@ -95,9 +97,10 @@ async function write(
     ? `Exported ${plural(tasks.length, "task")} to ${out}, with ${skipped.length} skipped and ${plural(warnings.length, "warning")}.`
     : "No task qualifies, so nothing was written.";
   if (notes.length) await showReport("Export", [summary, "", ...notes].join("\n"));
-  const offers: Offers = tasks.length
-    ? { "Open the Card": () => openAt(path.join(out, CARD_FILE)) }
-    : {};
+  const offers: Offers =
+    tasks.length && !isParquet(out)
+      ? { "Open the Card": () => openAt(path.join(out, CARD_FILE)) }
+      : {};
   notify(notes.length ? "warning" : "info", summary, offers);
 }
 

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import YAML from "yaml";
-import { importTasks } from "../../../extension/core/task/import/import";
+import { importTasks } from "../../../extension/core/datasets/import";
 import { VERDICT_SCRIPT } from "../../../extension/core/task/import/verdict";
 import { loadTask, readInstruction } from "../../../extension/core/task/task";
 import { silentOperation } from "../../../extension/core/util/operation";
@@ -11,7 +11,13 @@ import { TB1_COMPOSE, tb1Files } from "../../support/terminal-bench";
 import { type Files, tempFolder } from "../../support/workspace";
 
 const importAll = (root: string) =>
-  importTasks(path.join(root, "old"), path.join(root, "new"), silentOperation());
+  importTasks(
+    {
+      address: { kind: "folder", location: path.join(root, "old"), subfolder: "" },
+      out: path.join(root, "new"),
+    },
+    silentOperation(),
+  );
 
 async function imported(changes: Files = {}) {
   const {
@@ -88,7 +94,37 @@ test("solution.yaml of plain commands becomes the oracle", async () => {
   expect(read("solution/solve.sh")).toBe("#!/bin/bash\n./serve &\nsleep 2\nls\n");
 });
 
+test.each([
+  "man -P cat rencrypt",
+  "man ls | grep sort",
+  "less notes.txt",
+  "top -bn1",
+  "gdb -batch -ex run ./a",
+  "vim -c '%s/a/b/' -c wq a",
+  "vim --version",
+  "emacs --batch -l a.el",
+  "tmux new-session -d -s work",
+  "tmux send-keys -t work ls Enter",
+  "screen -dmS work ./serve",
+  "passwd -l guest",
+  "timeout 3 tail -f log",
+])("%s waits for no key, so the oracle keeps it", async (command) => {
+  const { read } = await imported(typed(YAML.stringify([{ command }])));
+  expect(read("solution/solve.sh")).toBe(`#!/bin/bash\n${command}\n`);
+});
+
+test("the keys that scroll and close a pager are left out of the oracle", async () => {
+  const keys = ["Space", "q"].map((command) => ({ command, append_enter: false }));
+  const { read } = await imported(
+    typed(YAML.stringify([{ command: "man tar" }, ...keys, { command: "tar xf a" }])),
+  );
+  expect(read("solution/solve.sh")).toBe("#!/bin/bash\nman tar\ntar xf a\n");
+});
+
 test.each<[Files, string]>([
+  ...["top -b", "gdb ./a", "tmux", "tmux new -s a", "tmux attach", "passwd guest", "vim +3 a"].map(
+    (command): [Files, string] => [typed(`- command: ${command}\n`), "needs a terminal"],
+  ),
   [typed("- command: vim a\n"), 'needs a terminal for "vim a"'],
   [typed("- command: C-c\n"), "needs a terminal"],
   [typed("- command: y\n  append_enter: false\n"), "needs a terminal"],
@@ -122,7 +158,7 @@ test("a task that cannot be imported is skipped with its cause, and stops no oth
     { code: "invalid-file", file: "docker-compose.yaml" },
     { code: "already-exists" },
   ]);
-  expect(fs.readdirSync(path.join(root, "new"))).toEqual(["e", "f"]);
+  expect(fs.readdirSync(path.join(root, "new"))).toEqual([".envwright-import.jsonl", "e", "f"]);
   expect(fs.readdirSync(path.join(root, "new/e"))).toEqual(["mine"]);
 });
 

@@ -1,12 +1,11 @@
-import { cp, mkdir, stat } from "node:fs/promises";
+import { cp, mkdir } from "node:fs/promises";
 import path from "node:path";
-import { EnvwrightError, type Failure, toFailure } from "../../errors/errors";
-import { createFolder, exists, subfolders, unlessMissing } from "../../files/files";
-import type { Operation } from "../../util/operation";
+import { EnvwrightError } from "../../errors/errors";
+import { unlessMissing } from "../../files/files";
 import { listTree, type TreeEntry } from "../../files/tree";
 import { contextSources, parseDockerfile, pathsMatching } from "../dockerfile";
 import { readTaskText } from "../task";
-import { requireTaskName, writeTaskFiles } from "../write";
+import { writeTaskFiles } from "../write";
 import { COMPOSE_FILE, convertCompose } from "./compose";
 import { convertSolutionYaml } from "./solution-yaml";
 import { type Converted, convertTaskYaml, TB1_FILE } from "./task-yaml";
@@ -14,58 +13,10 @@ import { VERDICT_SCRIPT } from "./verdict";
 
 const CONVERTED = [TB1_FILE, COMPOSE_FILE, "run-tests.sh", "solution.sh", "solution.yaml"];
 
-export interface ImportResult {
-  /** `notes` say what could not be carried over. */
-  imported: { source: string; folder: string; notes: string[] }[];
-  skipped: { source: string; failure: Failure }[];
-}
-
-/** Imports a Terminal-Bench 1 task, or all below a folder, as folders in `into`. Never overwrites. */
-export async function importTasks(
-  given: string,
-  into: string,
-  operation: Operation,
-): Promise<ImportResult> {
-  const sources = await findSources(given);
-  const result: ImportResult = { imported: [], skipped: [] };
-  for (const [done, source] of sources.entries()) {
-    operation.signal.throwIfAborted();
-    const folder = path.join(into, path.basename(source));
-    try {
-      result.imported.push({ source, folder, notes: await importTask(source, folder) });
-    } catch (error) {
-      result.skipped.push({ source, failure: toFailure(error) });
-    }
-    operation.report({
-      type: "progress",
-      done: done + 1,
-      total: sources.length,
-      message: path.basename(source),
-    });
-  }
-  return result;
-}
-
-async function findSources(given: string): Promise<string[]> {
-  async function search(folder: string): Promise<string[]> {
-    if (await exists(path.join(folder, TB1_FILE))) return [folder];
-    return (await Promise.all((await subfolders(folder)).map(search))).flat();
-  }
-  if (!(await unlessMissing(stat(given))))
-    throw new EnvwrightError("no-such-path", `${given} does not exist.`, "Check the path.");
-  const sources = await search(path.basename(given) === TB1_FILE ? path.dirname(given) : given);
-  if (sources.length) return sources;
-  throw new EnvwrightError(
-    "no-tasks",
-    `There is no Terminal-Bench 1 task in ${given}: that is a folder with a ${TB1_FILE}.`,
-    "Name another folder. Tasks with a task.toml need no import: copy them into the workspace.",
-  );
-}
-
 type Reader = (file: string) => Promise<string | undefined>;
 
-async function importTask(source: string, folder: string): Promise<string[]> {
-  await requireTaskName(folder);
+/** Writes a Terminal-Bench 1 task as a Harbor task in `draft`. Says what could not be carried over. */
+export async function convertTask(source: string, draft: string): Promise<string[]> {
   const entries = await listTree(source);
   const read: Reader = (file) => unlessMissing(readTaskText({ folder: source }, file));
   const composeText = await read(COMPOSE_FILE);
@@ -82,13 +33,11 @@ async function importTask(source: string, folder: string): Promise<string[]> {
     await convertTests(entries, read),
     await convertOracle(read),
   ];
-  await createFolder(folder, async (draft) => {
-    await copyEntries(context.entries, path.join(draft, "environment"));
-    await copyEntries(entries.filter(isInTests), draft);
-    // A link that was valid in the old layout may point outside the new task.
-    await listTree(draft);
-    for (const { files } of pieces) await writeTaskFiles(draft, files);
-  });
+  await copyEntries(context.entries, path.join(draft, "environment"));
+  await copyEntries(entries.filter(isInTests), draft);
+  // A link that was valid in the old layout may point outside the new task.
+  await listTree(draft);
+  for (const { files } of pieces) await writeTaskFiles(draft, files);
   return [...pieces, context].flatMap(({ notes }) => notes);
 }
 

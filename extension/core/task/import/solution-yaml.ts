@@ -2,7 +2,7 @@ import { parse } from "unbash";
 import * as z from "zod";
 import { toFailure } from "../../errors/errors";
 import { shorten } from "../../util/text";
-import { needsTerminal } from "../shell";
+import { needsTerminal, programsIn } from "../shell";
 import { oracleScript } from "../write";
 import { type Converted, readYaml } from "./task-yaml";
 
@@ -18,6 +18,25 @@ const sendsSchema = z
 
 const KEY_NAME = /^([CM]-\S+|Enter|Escape|Tab|Space|BSpace|Up|Down|Left|Right|Home|End|F\d+)$/;
 
+const SHOWS_A_PAGER = /^(man|less|more|git|systemctl|journalctl)$/;
+const PAGER_KEY = /^(|[qQGgbf]|\/\w+|Space|Enter|Up|Down|[NP]Page|Page(Up|Down))$/;
+
+/** In a script a pager only prints, so the keys that scrolled it and closed it are not needed. */
+function withoutPagerKeys<Send extends { command: string }>(sends: Send[]): Send[] {
+  const kept: Send[] = [];
+  let opened: number | undefined;
+  for (const send of sends) {
+    const key = send.command.trim();
+    kept.push(send);
+    if (opened === undefined || !PAGER_KEY.test(key))
+      opened = programsIn(key).some(({ name }) => SHOWS_A_PAGER.test(name))
+        ? kept.length
+        : undefined;
+    else if (/^q$/i.test(key)) [kept.length, opened] = [opened, undefined];
+  }
+  return kept;
+}
+
 /** Turns keystrokes for tmux into a script, where each is a whole command. */
 export function convertSolutionYaml(text: string): Converted {
   const without = (reason: string): Converted => ({
@@ -31,6 +50,7 @@ export function convertSolutionYaml(text: string): Converted {
     return without(`cannot be read. ${toFailure(error).message}`);
   }
   if (!sends) return without("is not a list of commands.");
+  sends = withoutPagerKeys(sends);
   const typed = sends.find(
     ({ command, append_enter }) =>
       !append_enter || KEY_NAME.test(command.trim()) || needsTerminal(command),

@@ -8,6 +8,7 @@ import { hashFolder } from "../../files/tree";
 import { requireTaskName } from "../../task/write";
 import { CARD_FILE, datasetCard } from "./card";
 import { checksumOf, type Manifest, MANIFEST_FILE, readManifest } from "./manifest";
+import { isParquet, requireRoomForFile } from "./parquet";
 
 export interface Destination {
   /** It must be new or empty. */
@@ -18,6 +19,7 @@ export interface Destination {
 
 export async function requireRoom({ out, replaces }: Destination): Promise<void> {
   await requireTaskName(out, "dataset");
+  if (isParquet(out)) return requireRoomForFile(out, replaces);
   if (!(await exists(out))) return;
   if ((await unlessMissing(readdir(out)))?.length === 0) return;
   const manifest = await readManifest(out);

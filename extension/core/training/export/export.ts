@@ -36,6 +36,7 @@ import {
   sourceFinder,
   SPLITS,
 } from "./manifest";
+import { isParquet, lossesInSkyRl, packDraft } from "./parquet";
 import { isOutside, publicLabels, publicPath } from "./published";
 import { writeTask } from "./write-task";
 
@@ -100,6 +101,7 @@ export async function exportDataset(
     const checksum = { manifest: checksumOf(manifest), card: checksumOf(card) };
     await writeJson(path.join(draft, MANIFEST_FILE), { ...manifest, checksum });
     await writeAtomic(path.join(draft, CARD_FILE), card);
+    if (isParquet(out)) await packDraft(draft, tasks, operation);
     // Someone may have edited the earlier export in the meantime.
     await requireRoom(request);
     return true;
@@ -111,6 +113,7 @@ export async function exportDataset(
     unchecked &&
       `The base images of ${plural(unchecked, "task")} were not checked, since no engine could be asked.`,
     isInside(workspace.root, out) &&
+      !isParquet(out) &&
       "The dataset lies in the workspace, so its copies will show among your tasks.",
   ];
   for (const message of notes)
@@ -209,7 +212,11 @@ async function writeAll(
         decision: approval ? { decision: approval.decision, at: approval.at } : null,
         ancestors,
         rates: rates.get(source.path)?.map((rate) => rateEntry(rate, labelOf(rate))) ?? [],
-        warnings: [...(await canaryWarnings(line)), ...written.warnings],
+        warnings: [
+          ...(await canaryWarnings(line)),
+          ...written.warnings,
+          ...(isParquet(out) ? await lossesInSkyRl(copy) : []),
+        ],
       },
     ];
   }
