@@ -143,7 +143,3 @@ test("a merge conflict in the record of sides loses neither half, and other dama
   fs.appendFileSync(file, "{\n");
   await expect(sides(TRAIN)).rejects.toThrow("not valid JSON");
 });
-  await sides(HELD_OUT);
-  fs.appendFileSync(path.join(root, "reviews/hold-out.jsonl"), "<<<<<<< HEAD\n");
-  await expect(sides(TRAIN)).rejects.toThrow("not valid JSON");
-});
