@@ -48,7 +48,8 @@ export default defineConfig({
           include: ["test/interop/**/*.test.ts"],
           testTimeout: 20 * MINUTE,
           hookTimeout: 5 * MINUTE,
-          maxWorkers: 1,
+          // Harbor and the cluster spend much of their time waiting.
+          maxWorkers: 2,
           sequence: { groupOrder: 3 },
         },
       },
