@@ -1,5 +1,6 @@
 import path from "node:path";
 import { type Command, forEachChild, parse, type Statement, type SyntaxNode } from "unbash";
+import { SHELL_FILE } from "./harden/helpers";
 
 /** One program that a piece of shell runs. */
 export interface ProgramCall {
@@ -44,6 +45,8 @@ export function programsIn(source: string): ProgramCall[] {
 
 export function callsOf([program, ...args]: string[]): ProgramCall[] {
   if (program === undefined) return [];
+  // A hardened grader starts its tests by way of a helper, and they are what it runs.
+  if (args[0] === `/tests/${SHELL_FILE}` && args.length > 1) return callsOf(args.slice(1));
   const call = { name: path.posix.basename(program), args };
   if (WRAPPERS.has(call.name)) {
     const start = args.findIndex((arg) => !/^(-|\d|\{\}$|\w+=)/.test(arg));

@@ -4,6 +4,7 @@ import { unlessMissing } from "../../files/files";
 import { decodeText, isBinary } from "../../util/text";
 import type { TreeEntry } from "../../files/tree";
 import type { TaskConfig } from "../config";
+import { isHardeningHelper } from "../harden/helpers";
 import type { TaskStep } from "../steps";
 import { MAX_TEXT_BYTES } from "../config";
 
@@ -66,16 +67,17 @@ export class TaskSource {
     );
   }
 
-  /** The small text files of some folders, those nearest the top first. */
-  textsBelow(...folders: string[]): Promise<TextFile[]> {
+  /** The task's own small text files in some folders, those nearest the top first. */
+  async textsBelow(...folders: string[]): Promise<TextFile[]> {
     const depth = (file: string): number => file.split("/").length;
-    return this.texts(
+    const texts = await this.texts(
       this.below(...folders)
         .filter((entry) => entry.size <= FOLDER_FILE_BYTES || entry.path.endsWith(".sh"))
         .map((entry) => entry.path)
         .sort((a, b) => depth(a) - depth(b))
         .slice(0, FOLDER_FILES),
     );
+    return texts.filter((text) => !isHardeningHelper(text));
   }
 }
 
