@@ -20,10 +20,21 @@ function protoFiles() {
   }));
 }
 
+/** Python and shell that go to Harbor with a Contract, as they are. */
+function harborFiles() {
+  const folder = path.join(ROOT, "extension/core/harness/harbor/shipped");
+  return listFiles(folder)
+    .filter((file) => /\.(py|sh)$/.test(file))
+    .map((file) => ({
+      path: path.join(DIST, "harbor-hooks", path.relative(folder, file)),
+      text: fs.readFileSync(file, "utf8").replaceAll("\r\n", "\n"),
+    }));
+}
+
 /** What libraries load at run time, and so cannot be bundled. @returns {OutputFile[]} */
 export function runtimeFiles() {
   const wasm = fs.readFileSync(path.join(ROOT, "node_modules/highs/build/highs.wasm"));
-  return [...protoFiles(), { path: path.join(DIST, "highs.wasm"), text: wasm }];
+  return [...protoFiles(), ...harborFiles(), { path: path.join(DIST, "highs.wasm"), text: wasm }];
 }
 
 /** Clears what earlier builds left, which would otherwise be packaged. @param {OutputFile[]} files */

@@ -3,8 +3,9 @@ import { expect, onTestFinished, test } from "vitest";
 import { TerminalEnvironment } from "../../extension/core/environment/terminal";
 import { loadHarness } from "../../extension/core/harness/load";
 import { loadTask } from "../../extension/core/task/task";
-import { bakeStage } from "../../extension/core/training/export/bake";
-import { effectOfStage } from "../../extension/core/training/export/stage-effect";
+import { bakeStage } from "../../extension/core/harness/harbor/bake";
+import { effectOfStage } from "../../extension/core/harness/harbor/stage-effect";
+import { legsOf } from "../../extension/core/harness/harbor/legs";
 import { silentOperation } from "../../extension/core/util/operation";
 import { copyTree } from "../../extension/core/files/tree";
 import { runCli } from "../support/cli";
@@ -20,7 +21,7 @@ async function staged(changes: Files, stage: string) {
     runtime,
     task,
     harness,
-    effect: await effectOfStage(runtime, task, harness, silentOperation()),
+    effect: await effectOfStage(runtime, task, legsOf(task, harness)[0].stage, silentOperation()),
   };
 }
 

@@ -26,7 +26,7 @@ export function addCommands(program: CliCommand): void {
     .define("export [paths...]", "write gold tasks as a Harbor dataset")
     .requiredOption("-o, --out <dir>", "a new or empty folder, or NAME.parquet for one file")
     .option("--replace", "replace an earlier export in that place")
-    .option("--harness <dir>", "build this harness's Stage into each task")
+    .option("--harness <dir>", "carry this harness into each task")
     .option("--hold-out <share>", "split off this share of the families, such as 0.1", share)
     .option("--verify", "first verify the tasks that need it")
     .option("--flagged", "also tasks with warnings that nobody has waived")

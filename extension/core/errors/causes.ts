@@ -72,6 +72,7 @@ const KINDS: Record<string, FailureKind> = {
   "container-stopped": { cause: "task", isMismatch: true },
   "out-of-processes": { cause: "task", isMismatch: true },
 
+  "not-carried": { cause: "task", inHarness: true },
   "stage-failed": { cause: "task", inHarness: true },
   "hook-error": { cause: "task", inHarness: true },
   "hook-timeout": { cause: "task", inHarness: true },

@@ -1,16 +1,15 @@
 import { realpath, stat } from "node:fs/promises";
 import path from "node:path";
-import type { Environment, EnvironmentWrapper } from "../environment/environment";
+import type { EnvironmentWrapper } from "../environment/environment";
 import { loadTask, type Task } from "../task/task";
 import { describeFailure, EnvwrightError, toFailure } from "../errors/errors";
 import { isInside, readText, unlessMissing } from "../files/files";
 import { hashText } from "../files/tree";
-import { Chain } from "./layers/chain";
-import { Contract } from "./layers/contract";
+import { stack } from "./layers/stack";
 import { compileHooks, type HookModule } from "./hooks/compile";
 import { type MoveFinder, moveFinder, relinkAdvice } from "./moved-task";
 import { HARNESS_FILE, type LayerSpec, lineFinder, parseSpec } from "./spec";
-import { Stage, type StageAction } from "./layers/stage";
+import type { StageAction } from "./layers/stage";
 
 const MAX_FILE_BYTES = 1024 ** 2;
 
@@ -135,7 +134,7 @@ async function load(
     taskFolder: spec.task && (await followLink(spec.task, lineOf(["task"]), source)),
     layers,
     staleLinks: source.staleLinks,
-    wrap: (task, open) => stack(layers, () => open(task), open),
+    wrap: (task, open) => stack(layers, task, open),
   };
 }
 
@@ -234,28 +233,4 @@ export function hashOfHarness(
     return { chain: hashOfTask(layer.task), harness };
   });
   return hashText(JSON.stringify([maxSteps ?? null, contents]));
-}
-
-function stack(
-  layers: Layer[],
-  openBase: () => Environment,
-  open: (task: Task) => Environment,
-): Environment {
-  const layer = layers.at(-1);
-  const index = layers.length - 1;
-  const openInner = (): Environment => stack(layers.slice(0, -1), openBase, open);
-  switch (layer?.kind) {
-    case undefined:
-      return openBase();
-    case "stage":
-      return new Stage(openInner(), layer.actions);
-    case "contract":
-      return new Contract(openInner(), layer.hooks, index);
-    case "chain":
-      return new Chain(
-        openInner,
-        () => layer.harness?.wrap(layer.task, open) ?? open(layer.task),
-        index,
-      );
-  }
 }

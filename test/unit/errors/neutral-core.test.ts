@@ -13,7 +13,7 @@ const CORE = path.join(REPOSITORY, "extension/core");
 
 /** Text that is written into a generated file, or that is about another program's flag. */
 const ALLOWED = [
-  "training/export/bake.ts: envwright export",
+  "harness/harbor/bake.ts: envwright export",
   "sandbox/docker/ssh.ts: --host",
   "verify/leak/history.ts: --batch",
   "verify/leak/history.ts: --all",

@@ -255,13 +255,12 @@ describe("a dataset", () => {
   });
 
   test.each([
-    [{ contract: "hooks.js" }, "Contract"],
-    [{ chain: "../tasks/a" }, "Chain"],
+    [{ chain: "../tasks/a" }, "Chain's task a has Compose services"],
     [{ stage: [{ submit: true }] }, "no command"],
   ])("points to serve for %j, and writes nothing", async (layer, named) => {
     const files = {
       "h/harness.json": JSON.stringify({ version: 1, layers: [layer] }),
-      "h/hooks.js": "",
+      "tasks/a/environment/docker-compose.yaml": "services: {}\n",
     };
     const { root, run } = await verified(roots("a"), {}, files);
     const { reasons } = await run({ harness: await loadHarness(path.join(root, "h")) });

@@ -4,6 +4,7 @@ import { formatErrors, formatRate } from "../../runs/wording";
 import { escapeMarkdown } from "../../verify/reports/markdown";
 import { groupBy } from "../../util/group";
 import { plural } from "../../util/text";
+import { contractSection, harnessFacts } from "./carried";
 import { type Entry, type Manifest, MANIFEST_FILE } from "./manifest";
 
 export const CARD_FILE = "README.md";
@@ -26,7 +27,7 @@ export function datasetCard(name: string, manifest: Manifest): string {
     holdOut && `Splits: ${counted(({ split }) => split ?? "")}. A lineage lies on one side only.`,
     tasks.some(({ rates }) => rates.length) &&
       "In a rate, a cheat counts as 0 and a doubt keeps its reward. Errors are not counted.",
-    harness && `The Stage of the harness ${escapeMarkdown(harness.name)} is built into each image.`,
+    ...(harness ? harnessFacts(harness) : []),
   ];
   const rows = tasks.map(({ folder, verdict, approvedWithoutOracle, ancestors, rates }) => [
     folder,
@@ -37,11 +38,15 @@ export function datasetCard(name: string, manifest: Manifest): string {
   const warnings = tasks.flatMap(({ folder, warnings }) => warnings.map((text) => [folder, text]));
   const reasons = skipped.map((each) => [each.path, each.reason]);
   const firstSplit = path.posix.dirname(tasks[0]?.folder ?? "");
+  const hooks = harness?.hooks;
+  const run = `harbor run --path ${firstSplit} --agent ${hooks?.agents.oracle ?? "oracle"}`;
+  const check = hooks ? `PYTHONPATH=${hooks.folder} ${run}` : run;
   const sections = [
     `# ${escapeMarkdown(name)}`,
     `${plural(tasks.length, "task")} in Harbor's format, from ${plural(families, "lineage")}. Exported by Envwright ${envwright} on ${createdAt.slice(0, 10)}. \`${MANIFEST_FILE}\` has each task's hash, verdict, rates, ancestry and review.`,
     facts.flatMap((fact) => (fact ? `- ${fact}` : [])).join("\n"),
-    `To check it, from this folder:\n\n    harbor run --path ${firstSplit} --agent oracle`,
+    `To check it, from this folder:\n\n    ${check}`,
+    harness && contractSection(harness),
     section("Tasks", ["Task", "Verdict", "Parent", "Pass rate (wins, 95% interval)"], rows),
     section("Warnings", ["Task", "Warning"], warnings),
     section("Left out", ["Task", "Reason"], reasons),

@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import { EnvwrightError } from "../../errors/errors";
 import { exists, parseJson, readText, unlessMissing } from "../../files/files";
 import { hashFolder } from "../../files/tree";
+import { hashTask } from "../../task/hash";
 import { requireTaskName } from "../../task/write";
 import { CARD_FILE, datasetCard } from "./card";
 import { checksumOf, type Manifest, MANIFEST_FILE, readManifest } from "./manifest";
@@ -42,7 +43,8 @@ export async function requireRoom({ out, replaces }: Destination): Promise<void>
 async function firstChange(out: string, manifest: Manifest): Promise<string | undefined> {
   const folders = manifest.tasks.map(({ folder }) => folder);
   const splits = folders.map((folder) => path.posix.dirname(folder));
-  const ours = new Set([MANIFEST_FILE, CARD_FILE, ...folders, ...splits]);
+  const hooks = manifest.harness?.hooks;
+  const ours = new Set([MANIFEST_FILE, CARD_FILE, hooks?.folder, ...folders, ...splits]);
   for (const place of new Set([".", ...splits])) {
     const names = (await unlessMissing(readdir(path.join(out, place)))) ?? [];
     const added = names.map((name) => path.posix.join(place, name)).find((one) => !ours.has(one));
@@ -56,6 +58,9 @@ async function firstChange(out: string, manifest: Manifest): Promise<string | un
     for (const name of [".git", ".envwright"])
       if (await exists(path.join(copy, name))) return `${folder}/${name}`;
   }
+  // This hash leaves out the bytecode that Python writes there.
+  const runner = hooks && (await unlessMissing(hashTask(path.join(out, hooks.folder))));
+  if (hooks && runner && runner.hash !== hooks.hash) return hooks.folder;
   const stored = parseJson(await readText(path.join(out, MANIFEST_FILE)), MANIFEST_FILE);
   const { checksum, ...described } = manifest;
   const isAsWritten = isDeepStrictEqual(stored, manifest);

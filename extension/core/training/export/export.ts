@@ -24,6 +24,7 @@ import {
 import { assignSides } from "../hold-out/sides";
 import { canaryWarnings } from "./canary";
 import { CARD_FILE, datasetCard } from "./card";
+import { carryHarness, HOOKS_FOLDER } from "./carried";
 import { type Destination, requireRoom } from "./destination";
 import { withDraft } from "./draft";
 import {
@@ -89,7 +90,7 @@ export async function exportDataset(
       version: 1,
       envwright: VERSION,
       createdAt: new Date().toISOString(),
-      harness: harness && { name: harness.name, hash: harness.hash },
+      harness: harness && (await carryHarness(harness, draft)),
       holdOut,
       tasks: tasks.map((entry) => withPublicSource(entry, workspace)),
       skipped: skipped.map((each) => ({
@@ -172,7 +173,7 @@ async function writeAll(
   const tasks = admitted.map(({ task }) => task);
   const { tracker, family } = await gate.snapshot.current();
   const tree = await family();
-  const folders = tasks.map(({ folder }) => folder);
+  const folders = [...new Set(admitted.flatMap(({ task, chained }) => [task.folder, ...chained]))];
   const sides = share ? await assignSides(workspace, tracker, { folders, share, out }) : undefined;
   const current = (await readRates(workspace, tasks)).filter(
     (rate) => rate.trials.length && rate.harness?.hash === harness?.hash,
@@ -187,8 +188,17 @@ async function writeAll(
     const { task, approval } = one;
     const side = sides?.get(task.folder);
     if (side && isRefusal(side)) return skip(task.folder, side);
+    const isAcross = one.chained.some((folder) => {
+      const other = sides?.get(folder);
+      return other && (isRefusal(other) || other.split !== side?.split);
+    });
+    if (isAcross) {
+      const reason = "The harness chains it to a task on the other side of the split.";
+      return skip(task.folder, { ground: "hold-out", reason });
+    }
     const source = { path: workspace.relative(task.folder), hash: task.hash };
-    const isUnique = namesakes.get(task.name.toLowerCase())?.length === 1;
+    const isUnique =
+      namesakes.get(task.name.toLowerCase())?.length === 1 && task.name !== HOOKS_FOLDER;
     const name = isUnique ? task.name : `${task.name}-${hashText(source.path).slice(0, 6)}`;
     const folder = path.posix.join(side?.split ?? "", name);
     const copy = path.join(draft, folder);
@@ -198,13 +208,13 @@ async function writeAll(
       await rm(copy, { recursive: true, force: true });
       return skip(task.folder, written);
     }
-    const { hash, verdict, checkedAt, imagesUnchecked } = written.verification;
+    const { verdict, checkedAt, imagesUnchecked } = written.verification;
     const line = tree.lineTo(tracker.at(task.folder)?.folder ?? task.folder);
     // The last may name a task that is missing.
     const ancestors = line.flatMap(({ parent }, depth) => line[depth + 1]?.name ?? parent ?? []);
     return [
       {
-        ...{ folder, hash, source, split: side?.split, checkedAt, imagesUnchecked },
+        ...{ folder, hash: written.hash, source, split: side?.split, checkedAt, imagesUnchecked },
         filesHash: written.filesHash,
         family: side?.family ?? ancestors.at(-1) ?? task.name,
         verdict: verdict === "gold" || verdict === "partial" ? verdict : "flagged",

@@ -16,7 +16,7 @@ export type Split = (typeof SPLITS)[number];
 const entrySchema = z.object({
   /** Relative to the dataset. */
   folder: z.string(),
-  /** Of the content in the dataset. It differs from the source's only for a staged task. */
+  /** Of the content in the dataset. It differs from the source's only with a harness. */
   hash: z.string(),
   /** Of every file, to notice an edit. In an older manifest, `hash` is this. */
   filesHash: z.string().optional(),
@@ -56,11 +56,26 @@ const entrySchema = z.object({
   warnings: z.array(z.string()),
 });
 
+const harnessSchema = z.object({
+  name: z.string(),
+  hash: z.string(),
+  // An older manifest lacks the rest.
+  layers: z.array(z.enum(["stage", "contract", "chain"])).optional(),
+  /** It holds under Harbor only where there are `hooks`. */
+  maxSteps: z.number().optional(),
+  /** The tasks that follow each exported one, as its later steps. */
+  chained: z.array(z.object({ name: z.string(), hash: z.string() })).optional(),
+  /** For a Contract: the folder for Harbor's PYTHONPATH, and the class that stands for each agent. */
+  hooks: z
+    .object({ folder: z.string(), hash: z.string(), agents: z.record(z.string(), z.string()) })
+    .optional(),
+});
+
 const manifestSchema = z.object({
   version: z.literal(1),
   envwright: z.string(),
   createdAt: z.string(),
-  harness: z.object({ name: z.string(), hash: z.string() }).optional(),
+  harness: harnessSchema.optional(),
   holdOut: z.number().optional(),
   tasks: z.array(entrySchema),
   skipped: z.array(z.object({ path: z.string(), reason: z.string() })),

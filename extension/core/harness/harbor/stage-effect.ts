@@ -4,14 +4,14 @@ import { PUBLISHED_ARTIFACTS } from "../../environment/artifacts";
 import type { Runtime } from "../../environment/runtime";
 import { TerminalEnvironment } from "../../environment/terminal";
 import { prebuiltFixtures } from "../../environment/uploads";
-import type { Harness } from "../../harness/load";
+import { kindOfChange } from "../../sandbox/file-change";
 import { isBelow } from "../../sandbox/files";
 import { listCommands } from "../../sandbox/processes";
 import type { Container, SandboxFile } from "../../sandbox/sandbox";
-import { hasFile, type Task } from "../../task/task";
-import { kindOfChange } from "../../verify/survey/change";
+import type { Task } from "../../task/task";
 import type { Operation } from "../../util/operation";
 import { compareText, shorten } from "../../util/text";
+import { Stage, type StageAction } from "../layers/stage";
 
 /** What a Stage can change that no image holds, and how the agent's shell shows it. */
 const PROBES = {
@@ -41,53 +41,36 @@ interface Look {
   changed: Map<string, SandboxFile[] | null | undefined>;
 }
 
-/** Why Harbor cannot express this harness on this task, as far as their files tell. */
-export function whyNotStageable(task: Task, { layers }: Harness): string | undefined {
-  const kinds = new Set(layers.map(({ kind }) => kind));
-  const actions = layers.flatMap((layer) => (layer.kind === "stage" ? layer.actions : []));
-  return [
-    kinds.has("contract") && "Harbor cannot express a Contract.",
-    kinds.has("chain") && "Harbor cannot express a Chain.",
-    actions.some(({ action }) => typeof action.command !== "string") &&
-      "The Stage takes an action that is no command.",
-    hasFile(task, "environment/docker-compose.yaml") &&
-      "The task has Compose services, whose state a Stage may change unseen.",
-    task.steps[0]?.workdirFolder && "The first step's workdir would be laid over the Stage's work.",
-  ].find((reason) => typeof reason === "string");
-}
-
-/** Gives the reason for a Stage that an image cannot hold. Takes a slot. */
-export function effectOfStage(
+/** Gives the reason for a Stage that an image cannot hold. */
+export async function effectOfStage(
   runtime: Runtime,
   task: Task,
-  harness: Harness,
+  actions: StageAction[],
   operation: Operation,
 ): Promise<StageEffect | string> {
-  return runtime.withSlot(async () => {
-    const base = new LookingEnvironment(runtime, task, { trackChanges: true }, operation);
-    const staged = harness.wrap(task, () => base);
-    try {
-      await staged.reset(0);
-      const [before, after] = [base.atStart as Look, await lookAt(base)];
-      const obstacle = obstacleBetween(before, after);
-      if (obstacle) return `The Stage ${obstacle}, which an image cannot hold.`;
-      const { user, workdir } = (await runtime.prepare(task, operation)).blueprint;
-      // A task that gets a Dockerfile no longer has these copied in.
-      const fixtures = new Set(
-        (await prebuiltFixtures(task, workdir, user)).map((file) => file.path),
-      );
-      const changes = [...after.changed].filter(
-        ([file]) => fixtures.has(file) || isChanged(file, before, after),
-      );
-      const files = changes.flatMap(([, found]) => found ?? []);
-      const deleted = changes.flatMap(([file, found]) => (found ? [] : file));
-      const folders = await foldersAbove(base.sandbox.main, changes);
-      const sorted = [...folders, ...files].sort((a, b) => compareText(a.path, b.path));
-      return { files: sorted, deleted, user, warnings: warningsOf(before, after) };
-    } finally {
-      await staged.close();
-    }
-  });
+  const base = new LookingEnvironment(runtime, task, { trackChanges: true }, operation);
+  const staged = new Stage(base, actions);
+  try {
+    await staged.reset(0);
+    const [before, after] = [base.atStart as Look, await lookAt(base)];
+    const obstacle = obstacleBetween(before, after);
+    if (obstacle) return `The Stage ${obstacle}, which an image cannot hold.`;
+    const { user, workdir } = (await runtime.prepare(task, operation)).blueprint;
+    // A task that gets a Dockerfile no longer has these copied in.
+    const fixtures = new Set(
+      (await prebuiltFixtures(task, workdir, user)).map((file) => file.path),
+    );
+    const changes = [...after.changed].filter(
+      ([file]) => fixtures.has(file) || isChanged(file, before, after),
+    );
+    const files = changes.flatMap(([, found]) => found ?? []);
+    const deleted = changes.flatMap(([file, found]) => (found ? [] : file));
+    const folders = await foldersAbove(base.sandbox.main, changes);
+    const sorted = [...folders, ...files].sort((a, b) => compareText(a.path, b.path));
+    return { files: sorted, deleted, user, warnings: warningsOf(before, after) };
+  } finally {
+    await staged.close();
+  }
 }
 
 /** Looks around between its own reset and the first command of the Stage that wraps it. */

@@ -9,12 +9,16 @@ import { writeAtomic } from "../../files/files";
 import { removeTomlKey } from "../../files/toml-edit";
 import type { StageEffect } from "./stage-effect";
 
-const DOCKERFILE = "environment/Dockerfile";
-const IGNORE_FILES = ["environment/.dockerignore", `${DOCKERFILE}.dockerignore`];
-const ARCHIVE = "envwright-stage.tar";
+export const DOCKERFILE = "environment/Dockerfile";
+export const IGNORE_FILES = ["environment/.dockerignore", `${DOCKERFILE}.dockerignore`];
 
 /** `copy` is the folder that holds the copy of `task`. */
-export async function bakeStage(task: Task, effect: StageEffect, copy: string): Promise<void> {
+export async function bakeStage(
+  task: Task,
+  effect: StageEffect,
+  copy: string,
+  archive = "envwright-stage.tar",
+): Promise<void> {
   if (!effect.files.length && !effect.deleted.length) return;
   const write = (file: string, content: string | Buffer): Promise<void> =>
     writeAtomic(path.join(copy, file), content);
@@ -26,27 +30,31 @@ export async function bakeStage(task: Task, effect: StageEffect, copy: string): 
     await rm(path.join(copy, "environment"), { recursive: true, force: true });
   } else {
     for (const file of IGNORE_FILES.filter((each) => hasFile(task, each))) {
-      await write(file, `${(await readTaskText(task, file)).trimEnd()}\n!${ARCHIVE}\n`);
+      await write(file, `${(await readTaskText(task, file)).trimEnd()}\n!${archive}\n`);
     }
   }
   const base = image ? `FROM ${image}` : (await readTaskText(task, DOCKERFILE)).trimEnd();
-  await write(DOCKERFILE, `${base}\n\n${instructionsFor(effect, base).join("\n")}\n`);
-  await write(`environment/${ARCHIVE}`, await packFiles(effect.files, { keepsTimes: true }));
+  await write(DOCKERFILE, `${base}\n\n${instructionsFor(effect, base, archive).join("\n")}\n`);
+  await write(`environment/${archive}`, await packFiles(effect.files, { keepsTimes: true }));
 }
 
-function instructionsFor({ deleted, user }: StageEffect, dockerfile: string): string[] {
+function instructionsFor(
+  { deleted, user }: StageEffect,
+  dockerfile: string,
+  archive: string,
+): string[] {
   // "COPY . ." would leave the archive itself for the agent to find.
   const copiesArchive = parseDockerfile(dockerfile)
     .flatMap(({ instructions }) => instructions.flatMap(contextSources))
-    .some((source) => pathsMatching([ARCHIVE], source).length);
+    .some((source) => pathsMatching([archive], source).length);
   const removals = [
-    ...(copiesArchive ? [["find", "/", "-xdev", "-name", ARCHIVE, "-delete"]] : []),
+    ...(copiesArchive ? [["find", "/", "-xdev", "-name", archive, "-delete"]] : []),
     ...(deleted.length ? [["rm", "-rf", "--", ...deleted]] : []),
   ].map((command) => `RUN ${JSON.stringify(command)}`);
   const needsRoot = removals.length > 0 && !/^(root|0)$/.test(user);
   return [
     "# What the Stage of a harness changed, added by envwright export.",
     ...(needsRoot ? ["USER 0", ...removals, `USER ${user}`] : removals),
-    `ADD ${ARCHIVE} /`,
+    `ADD ${archive} /`,
   ];
 }
