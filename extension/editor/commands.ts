@@ -72,6 +72,7 @@ export const COMMANDS: CommandGroup[] = [
   group(() => import("./review/decide"), "acceptProposal", "rejectProposal", "undoProposal"),
   group(() => import("./review/judge"), "proposeEdit", "validateProposal", "reviseProposal"),
   group(() => import("./review/keys"), "reviewKey", "groupByFinding", "listByVerdict"),
+  group(() => import("./propose/repair"), "repair", "repairWithModel"),
   group(() => import("./propose/rig"), "rig"),
   group(() => import("./propose/coevolve"), "coevolve"),
   group(() => import("./propose/forge"), "forge", "resumeForge", "writeMyself"),

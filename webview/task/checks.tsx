@@ -8,6 +8,8 @@ import { call, type TaskView } from "./host";
 
 type FindingCommand = Parameters<typeof call<"onFinding">>[1]["command"];
 
+const REPAIRED_NOTES = ["download-while-grading", "no-oracle"];
+
 function Found({ finding, isStale }: { finding: VerifiedFinding; isStale: boolean }): VNode {
   const {
     id,
@@ -24,6 +26,8 @@ function Found({ finding, isStale }: { finding: VerifiedFinding; isStale: boolea
     (command: FindingCommand, subject = id) =>
     () =>
       call("onFinding", { command, subject });
+  // Two of the repairs close what is only a note.
+  const canRepair = !waiver && (severity !== "info" || REPAIRED_NOTES.includes(rule));
   const canWaive = severity === "warn" && !waiver;
   return (
     <FindingCard
@@ -57,8 +61,10 @@ function Found({ finding, isStale }: { finding: VerifiedFinding; isStale: boolea
           {waiver.reason}
         </p>
       )}
-      {!isStale && (!!scene || severity === "warn") && (
+      {!isStale && (!!scene || severity === "warn" || canRepair) && (
         <div class="row finding-actions">
+          {canRepair && <Link onClick={act("repair")}>Repair</Link>}
+          {canRepair && <Link onClick={act("repairWithModel")}>Repair with a model…</Link>}
           {scene && <Link onClick={act("shellAtFinding")}>Open a shell here</Link>}
           {scene && !rule.startsWith("probe-") && (
             <Link onClick={act("keepFindingAsProbe")}>Keep as a probe</Link>

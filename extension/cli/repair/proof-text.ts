@@ -27,16 +27,16 @@ export function formatProof(proposal: Proposal): string {
     String(before),
     String(after ?? "no reward"),
   ]);
-  const tasks = (members ?? []).map(({ path, leftOut }, index) =>
-    printable(
-      [
-        leftOut ? `left out  ${path}: ${leftOut}` : `proven    ${path}`,
-        ...(own[index]?.notes ?? []),
-      ].join("  "),
-    ),
-  );
+  const tasks = (members ?? []).map(({ path, leftOut }, index) => {
+    const { notes: remarks = [], ownLines = [] } = own[index] ?? {};
+    const head = leftOut ? `left out  ${path}: ${leftOut}` : `proven    ${path}`;
+    return printable([head, ...remarks, ...ownLines].join("\n            "));
+  });
   return paragraphs(
-    section(`Tasks${outdated}, with the diff shown on ${oneLine(parent.path)}`, tasks),
+    section(
+      `Tasks${outdated}, each with the lines in which its diff differs from that of ${oneLine(parent.path)}`,
+      tasks,
+    ),
     section(`Proof${outdated}`, [
       ...(runs.length
         ? [table(["Result", "Run", "Before", "After", ...(members ? ["Tasks"] : [])], runRows)]

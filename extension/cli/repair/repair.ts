@@ -1,8 +1,8 @@
 import colors from "picocolors";
 import type { RepairResult, TaskRepair } from "../../core/repair/repair";
 import { plural, printable } from "../../core/use-cases/common";
-import { REPAIR_NAMES, repairTasks } from "../../core/use-cases/repair";
-import { type CliCommand, EXIT } from "../command";
+import { estimateRepair, REPAIR_NAMES, repairTasks } from "../../core/use-cases/repair";
+import { type CliCommand, EXIT, usageError } from "../command";
 import { formatSpent } from "../forge/proposal-text";
 import { formatChildren, proposerContextOf, type WriterOptions } from "../forge/writing";
 import { lines, paragraphs, titled } from "../format";
@@ -13,6 +13,7 @@ interface Options extends WriterOptions {
   finding?: string[];
   with?: string[];
   budget?: number;
+  estimate?: boolean;
 }
 
 export function addCommands(program: CliCommand): void {
@@ -24,14 +25,22 @@ export function addCommands(program: CliCommand): void {
     .option("--model <model>", "also repair with a model: NAME, command:PROGRAM or recorded:FILE")
     .option("--record <file>", "add the model's replies to a recording")
     .option("--budget <tokens>", "the most tokens to spend in this run", wholeNumber(1))
+    .option("--estimate", "say what the model may cost, and run nothing")
     .option("--accept", "accept each proposal that is ready and has no caution, unread")
     .performInContainers(async ({ runtime, operation }, paths: string[], options: Options) => {
       const { only, accept, finding: findings, with: alternatives, budget: tokenBudget } = options;
+      const { model, record } = options;
+      if (model === undefined && (record !== undefined || tokenBudget || options.estimate))
+        throw usageError("--record, --budget and --estimate are for a model.", "Add --model.");
+      const estimate =
+        model === undefined ? undefined : await estimateRepair(runtime.workspace, paths);
+      if (estimate && options.estimate) return { json: { estimate }, text: estimate.text };
+      if (estimate) operation.report({ type: "note", message: estimate.text });
       const request = { paths, only, accept, findings, alternatives, tokenBudget };
       const result = await repairTasks(proposerContextOf(runtime, options), request, operation);
       const hasFailed = result.tasks.some((task) => task.result === "unrepaired");
       return {
-        json: result,
+        json: { ...result, estimate },
         text: formatResult(result),
         exit: hasFailed ? EXIT.judgedFailed : EXIT.done,
       };

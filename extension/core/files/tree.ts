@@ -2,7 +2,7 @@
 // pool costs several times what the reads do.
 import { createHash } from "node:crypto";
 import { createReadStream, lstatSync, readdirSync, readFileSync } from "node:fs";
-import { cp, readlink, realpath } from "node:fs/promises";
+import { cp, mkdir, readdir, readlink, realpath } from "node:fs/promises";
 import path from "node:path";
 import { EnvwrightError } from "../errors/errors";
 import { isInside, unlessMissing } from "./files";
@@ -142,9 +142,10 @@ export async function hashFolder(folder: string): Promise<string> {
 export async function copyTree(from: string, to: string): Promise<void> {
   // The real path, since `cp` would copy a linked folder as a link.
   const source = await realpath(from);
-  await cp(source, to, {
-    recursive: true,
-    verbatimSymlinks: true,
-    filter: (file) => !NOT_CONTENT.has(path.relative(source, file)),
-  });
+  await mkdir(to, { recursive: true });
+  // One by one, since `cp` refuses to copy a task that is the workspace into its own .envwright.
+  for (const name of (await readdir(source)).filter((one) => !NOT_CONTENT.has(one))) {
+    const options = { recursive: true, verbatimSymlinks: true };
+    await cp(path.join(source, name), path.join(to, name), options);
+  }
 }

@@ -22,7 +22,14 @@ const detailsSchema = z.object({
   /** Further changes that the user may choose. */
   offers: z.array(offerSchema),
   /** For each of its tasks in turn. */
-  tasks: z.array(z.object({ notes: z.array(z.string()), unrepaired: z.array(unrepairedSchema) })),
+  tasks: z.array(
+    z.object({
+      notes: z.array(z.string()),
+      unrepaired: z.array(unrepairedSchema),
+      /** Where its own diff differs from the one that is shown. */
+      ownLines: z.array(z.string()),
+    }),
+  ),
 });
 
 export type Unrepaired = z.infer<typeof unrepairedSchema>;

@@ -79,6 +79,8 @@ export interface Fixer {
   name: string;
   /** It is left out unless the user names a model. */
   needsModel?: boolean;
+  /** Where it closes no other rules: it is then spared when the user has chosen other findings. */
+  rules?: string[];
   /** Loaded late, so that listing the repairs loads none of them. */
   load: () => Promise<{ fix: Fix }>;
 }

@@ -3,6 +3,6 @@ import type { Fixer } from "./fixer";
 
 /** They edit one copy in this order: adopt, seal, hide, harden, model. */
 export const FIXERS: Fixer[] = [
-  { name: "seal", load: () => import("./seal/fix") },
+  { name: "seal", rules: ["download-while-grading"], load: () => import("./seal/fix") },
   { name: "hide", load: () => import("./hide/fix") },
 ];

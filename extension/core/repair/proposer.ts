@@ -6,7 +6,7 @@ import { readJson } from "../files/files";
 import { inParallel } from "../propose/run";
 import { modelFor, openWriter } from "../propose/writer";
 import { Diff } from "../review/proposals/carry";
-import { CLAIMS_FILE, homeOf, memberFolder } from "../review/proposals/folders";
+import { CLAIMS_FILE, homeOf, memberFolder, PROPOSED_FOLDER } from "../review/proposals/folders";
 import type { Judgement, Member, Proposal } from "../review/proposals/proposal";
 import { areSame, contentsOf } from "../review/proposals/status";
 import { createProposal } from "../review/proposals/store";
@@ -41,13 +41,14 @@ async function proveFolder(
 
 async function proveShared(
   bench: Bench,
-  { id, baseFolder, folder }: Proposal,
+  { id, folder }: Proposal,
   members: Member[],
   operation: Operation,
 ): Promise<Validation> {
   const { workspace, runtime } = bench;
-  // From a copy, so that every task gets the same diff though a person goes on editing.
-  const diff = await Diff.between(baseFolder, await bench.copy(folder, "files"));
+  const shown = path.join(homeOf(workspace, id), memberFolder(0), PROPOSED_FOLDER);
+  // From a copy, so that every task gets the same edit though a person goes on editing.
+  const edit = await Diff.between(shown, await bench.copy(folder, "files"));
   const cautions: Judgement["cautions"] = [];
   let done = 0;
   const proveMember = async (
@@ -60,10 +61,10 @@ async function proveShared(
     const task = workspace.resolve(member.path);
     if (!areSame(await contentsOf(task), member))
       return refuse("It has changed since this was written, or is gone.");
-    const copy = await bench.copy(task, "files");
+    const copy = await bench.copy(path.join(own, PROPOSED_FOLDER), "files");
     try {
-      const unfit = await diff.applyTo(copy);
-      if (unfit) return refuse(`The diff does not fit its ${unfit}.`);
+      const unfit = await edit.applyTo(copy);
+      if (unfit) return refuse(`The edit of the diff does not fit its ${unfit}.`);
       await discard(path.join(own, "files"));
       await rename(copy, path.join(own, "files"));
       const judgement = await proveFolder(bench, task, own, onlyEvents(operation, "log", "note"));

@@ -26,6 +26,8 @@ import { repairProposer } from "./proposer";
 import { groupsOf, proposalFor, type Repaired } from "./share";
 import { type Step, Workpiece } from "./workpiece";
 
+const NO_SUCH_FINDING = "no-such-finding";
+
 export interface RepairRequest {
   folders: string[];
   /** The names of the repairs to try. Default: all. */
@@ -137,7 +139,7 @@ export async function repair(
       if (areSame(await contentsOf(one.task), one)) repairs.push(one);
       else others.set(workspace.relative(one.task), editedMeanwhile(workspace.relative(one.task)));
     }
-    for (const group of await groupsOf(bench, repairs)) {
+    for (const group of await groupsOf(repairs)) {
       operation.signal.throwIfAborted();
       ids.add(await storeProposal(workspace, await proposalFor(bench, group, key)));
       for (const { files } of group) await discard(path.dirname(files));
@@ -149,6 +151,12 @@ export async function repair(
     ...others,
   ]);
   const tasks = request.folders.flatMap((folder) => byPath.get(workspace.relative(folder)) ?? []);
+  // Among many tasks, only some have the chosen findings. If none has, they are mistyped.
+  const isAbsent = ({ unrepaired }: TaskRepair): boolean =>
+    unrepaired[0]?.about === NO_SUCH_FINDING;
+  if (!tasks.every(isAbsent))
+    for (const task of tasks.filter(isAbsent))
+      Object.assign(task, { result: "sound", unrepaired: [] });
   return { proposals, tasks, tokens: budget.tokens, isEstimate: budget.hasEstimate };
 }
 
@@ -222,8 +230,15 @@ async function repairTask(
     operation.report({ type: "progress", done: 0, total: 1, message: "verifying" });
     const verification = await verifyOrThrow(bench, folder, operation);
     const piece = new Workpiece(bench, task, verification, operation, findings);
-    if (findings && !piece.wantedIn(verification).length)
-      return { path: place, result: "sound", unrepaired: [], offers: [] };
+    if (findings && !piece.wantedIn(verification).length) {
+      const reason = `It has no finding ${findings.join(" or ")}.`;
+      return {
+        path: place,
+        result: "unrepaired",
+        unrepaired: [{ about: NO_SUCH_FINDING, reason }],
+        offers: [],
+      };
+    }
     try {
       const { outcome, folder: repaired } = await repairOne(piece, steps);
       operation.signal.throwIfAborted();

@@ -1,19 +1,21 @@
 // Turns the repairs of single tasks into proposals. Tasks with the same diff share one.
 import path from "node:path";
-import { ruleJudgement } from "../propose/judge/judge";
 import { Diff } from "../review/proposals/carry";
 import type { Judgement, Member } from "../review/proposals/proposal";
-import { areSame } from "../review/proposals/status";
 import type { NewProposal } from "../review/proposals/store";
 import { sum } from "../runs/rates/statistics";
 import { hashTask, type TaskHashes } from "../task/hash";
+import { loadTask, readTaskText, testScriptOf } from "../task/task";
 import { groupBy } from "../util/group";
 import { plural } from "../util/text";
+import { templateOf } from "../verify/enrich";
 import type { Bench } from "./bench";
 import { REPAIR, type RepairDetails } from "./details";
 import type { Outcome } from "./outcome";
 
-/** A diff is tried on a task for at most this many groups, which keeps the work linear. */
+/** More than these would make it another diff than the one that the reviewer reads. */
+const MOST_OWN_LINES = 6;
+/** A task is compared with at most this many groups, which keeps the work linear. */
 const MOST_TRIES = 8;
 
 /** One task's repair. The hashes are those of the task. */
@@ -22,6 +24,8 @@ export interface Repaired extends TaskHashes, Omit<Outcome, "judgement"> {
   /** The repaired files. */
   files: string;
   judgement: Judgement;
+  /** Where its diff differs from that of the first task in its group. */
+  ownLines?: string[];
 }
 
 export type Group = [Repaired, ...Repaired[]];
@@ -30,46 +34,61 @@ function holds({ judgement }: Repaired): boolean {
   return !judgement.blockers.length;
 }
 
-/** A task joins a group if the group's diff, applied to it, gives exactly its own repaired files. */
-export async function groupsOf(bench: Bench, repairs: Repaired[]): Promise<Group[]> {
-  const keys = new Map<Repaired, string>();
-  for (const repair of repairs) {
-    const { task, files, changes } = repair;
-    // A model's repair keeps its own attempts and takes its own comments.
-    const isOwn = changes.some(({ byModel }) => byModel);
-    const digest = isOwn
-      ? task
-      : await Diff.between(task, files).then(
-          (diff) => diff.digest(),
-          () => task,
-        );
-    keys.set(repair, JSON.stringify([changes, digest]));
-  }
-  const groups: Group[] = [];
-  for (const alike of groupBy(repairs, (repair) => keys.get(repair)).values()) {
-    const own: { group: Group; diff?: Diff }[] = [];
-    // The diff is shown on the first of a group, which should be one that it mends.
-    for (const repair of alike.toSorted((a, b) => Number(holds(b)) - Number(holds(a)))) {
-      let home: Group | undefined;
-      for (const one of own.slice(0, MOST_TRIES)) {
-        one.diff ??= await Diff.between(one.group[0].task, one.group[0].files);
-        if (!home && (await gives(bench, one.diff, repair))) home = one.group;
-      }
-      if (home) home.push(repair);
-      else own.push({ group: [repair] });
-    }
-    for (const { group } of own) groups.push(group);
-  }
-  return groups;
+/** Stands for the template of a task's grader. */
+async function templateOfTask(folder: string): Promise<string[]> {
+  const task = await loadTask(folder);
+  const scripts = task.steps.map((taskStep) =>
+    readTaskText(task, testScriptOf(task, taskStep) ?? "").catch(() => ""),
+  );
+  return (await Promise.all(scripts)).map((text) => templateOf(text.replace(/^\s*#.*/gm, "")));
 }
 
-async function gives(bench: Bench, diff: Diff, { task, files }: Repaired): Promise<boolean> {
-  const copy = await bench.copy(task, path.basename(task));
-  try {
-    return !(await diff.applyTo(copy)) && areSame(await hashTask(copy), await hashTask(files));
-  } finally {
-    await bench.discardCopy(copy);
+/** The lines of `lines` that `others` has not, or not as often. */
+function linesBeyond(lines: string[], others: string[]): string[] {
+  const left = new Map(
+    [...groupBy(others, (line) => line)].map(([line, all]) => [line, all.length]),
+  );
+  return lines.filter((line) => {
+    const count = left.get(line) ?? 0;
+    left.set(line, count - 1);
+    return count <= 0;
+  });
+}
+
+/**
+ * Tasks share a fix if their graders have one template, and their diffs are the same but for a few
+ * lines, such as those that name a task's own packages. Those lines are listed with each task.
+ */
+export async function groupsOf(repairs: Repaired[]): Promise<Group[]> {
+  const described = [];
+  // The diff is shown on the first of a group, which should be one that it mends.
+  for (const repair of repairs.toSorted((a, b) => Number(holds(b)) - Number(holds(a)))) {
+    const { task, files, changes } = repair;
+    // A model's repair keeps its own attempts, and takes its own comments. Its files may be unreadable.
+    const { shape, lines } = changes.some(({ byModel }) => byModel)
+      ? { shape: task, lines: [] }
+      : await (await Diff.between(task, files)).describe();
+    described.push({
+      repair,
+      lines,
+      key: JSON.stringify([changes, shape, await templateOfTask(task)]),
+    });
   }
+  return [...groupBy(described, ({ key }) => key).values()].flatMap((alike) => {
+    const groups: { group: Group; shown: string[] }[] = [];
+    for (const { repair, lines } of alike) {
+      const isNear = ({ shown }: { shown: string[] }): boolean =>
+        Math.max(linesBeyond(lines, shown).length, linesBeyond(shown, lines).length) <=
+        MOST_OWN_LINES;
+      const home = groups.slice(0, MOST_TRIES).find(isNear);
+      if (!home) groups.push({ group: [repair], shown: lines });
+      else {
+        const lacking = linesBeyond(home.shown, lines).map((line) => `not ${line}`);
+        home.group.push({ ...repair, ownLines: [...lacking, ...linesBeyond(lines, home.shown)] });
+      }
+    }
+    return groups.map(({ group }) => group);
+  });
 }
 
 /** A member with the result of its proof. `files` are those that were proven. */
@@ -91,11 +110,7 @@ export function sharedJudgement(members: Member[], cautions: Judgement["cautions
     ? `The proof holds for ${proven} of ${plural(members.length, "task")}. The rest are left out.`
     : `The proof holds for each of the ${plural(proven, "task")}.`;
   const message = `The proof holds for none of its tasks. ${leftOut[0]?.path ?? ""}: ${leftOut[0]?.leftOut ?? ""}`;
-  const { blockers } = ruleJudgement(
-    "proof",
-    summary,
-    proven ? [] : [{ code: "none-proven", message }],
-  );
+  const blockers = proven ? [] : [{ code: "none-proven", message }];
   const distinct = [...new Map(cautions.map((one) => [one.message, one])).values()];
   return { checks: [], blockers, cautions: distinct, summary };
 }
@@ -120,7 +135,7 @@ export async function proposalFor(
     offers: [
       ...new Map(group.flatMap(({ offers }) => offers).map((one) => [one.name, one])).values(),
     ],
-    tasks: group.map(({ notes, unrepaired }) => ({ notes, unrepaired })),
+    tasks: group.map(({ notes, unrepaired, ownLines = [] }) => ({ notes, unrepaired, ownLines })),
   };
   const attempts = isShared ? [] : lead.attempts;
   const isCounted = attempts.every(({ estimatedTokens }) => estimatedTokens === undefined);

@@ -99,10 +99,12 @@ export class Workpiece {
   ): Promise<Draft> {
     const { bench, task, operation } = this;
     operation.signal.throwIfAborted();
+    const wanted = this.wantedIn(verification);
+    const rules = this.chosen && step.load && step.rules;
+    if (rules && !wanted.some(({ rule }) => rules.includes(rule))) return draft;
     this.tell(step.name);
     const copy = await bench.copy(draft.folder, task.name);
     this.copies.push(copy);
-    const wanted = this.wantedIn(verification);
     const run = async (): Promise<FixerResult> => {
       if (!step.load) return chooseOffer(draft, step.name, copy);
       const { workspace, runtime, writer } = bench;

@@ -1,16 +1,26 @@
 // From findings to proven fixes, for one task or thousands.
+import type { ModelEstimate } from "../propose/audit/estimate";
+import { estimateRepairs } from "../repair/estimate";
 import { FIXERS } from "../repair/fixers";
 import { repair, type RepairRequest, type RepairResult } from "../repair/repair";
 import { acceptClean } from "../review/proposals/accept-clean";
 import type { ProposerContext } from "../review/proposals/validate";
 import { resolveTasks } from "../task/discover";
 import type { Operation } from "../util/operation";
+import type { Workspace } from "../workspace/workspace";
 import type { Accepting } from "./forge";
 
 export const REPAIR_NAMES = FIXERS.map(({ name }) => name);
 
 /** `paths` are absolute, or as the user typed them. */
 export type RepairTasks = Omit<RepairRequest, "folders"> & Accepting & { paths: string[] };
+
+export async function estimateRepair(
+  workspace: Workspace,
+  paths: string[],
+): Promise<ModelEstimate> {
+  return estimateRepairs(await resolveTasks(workspace, paths));
+}
 
 export async function repairTasks(
   context: ProposerContext,

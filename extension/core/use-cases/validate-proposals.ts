@@ -6,6 +6,7 @@ import { EVOLVE } from "../evolve/sequence";
 import { type ForgeDetails, forgeDetailsOf } from "../forge/details";
 import type { ModelSpec } from "../model/spec";
 import { PROPOSERS } from "../proposers";
+import { type RepairDetails, repairDetailsOf } from "../repair/details";
 import { compareFolders, type FileChange } from "../review/proposals/changes";
 import type { Proposal } from "../review/proposals/proposal";
 import { readProposal } from "../review/proposals/store";
@@ -36,7 +37,8 @@ export interface ReviewView {
   band?: Band;
   files: Pick<FileChange, "path" | "kind">[];
   canRevise: boolean;
-  /** At most one of these three is set, by who proposed it. */
+  /** At most one of these four is set, by who proposed it. */
+  repair?: RepairDetails;
   rig?: RigView;
   forge?: ForgeDetails;
   evolution?: Omit<Edge, "files" | "diff">;
@@ -51,7 +53,8 @@ export async function viewProposal(workspace: Workspace, id: string): Promise<Re
     proposal: { ...proposal, details: undefined },
     band: rig ? ownBand : workspace.settings.band,
     files: (await compareFolders(baseFolder, folder)).map(({ path, kind }) => ({ path, kind })),
-    canRevise: !!PROPOSERS.get(proposer)?.revise,
+    canRevise: !!PROPOSERS.get(proposer)?.revise && !proposal.members,
+    repair: repairDetailsOf(proposal),
     rig,
     forge: forgeDetailsOf(proposal),
     // The checks already report a child that cannot be read.

@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { viewProposal } from "../../core/use-cases/validate-proposals";
+import { foldersOf } from "../review/pick";
 import { nameOfProposal } from "../review/proposal-rows";
-import { execute } from "../ui/commands";
+import { execute, executeOnAll } from "../ui/commands";
 import { openAt } from "../ui/failures";
-import { definePage, on, onCommand, onTrial, within } from "./kind";
+import { definePage, on, onCommand, onPath, onTrial, within } from "./kind";
 
 const decisionSchema = z.enum(["accept", "reject", "revise", "validate", "undo"]);
 const placeSchema = z.object({ file: z.string(), line: z.number().optional() });
@@ -14,7 +15,8 @@ export const reviewPage = definePage({
   follows: () => ({ sections: ["proposals"] }),
 
   async read({ root, id }, app) {
-    const workspace = await app.projects.of(root).workspace();
+    const project = app.projects.of(root);
+    const workspace = await project.workspace();
     const view = await viewProposal(workspace, id);
     const { proposal } = view;
     const { folder } = proposal;
@@ -35,6 +37,11 @@ export const reviewPage = definePage({
             ? "openTask"
             : "reviewProposal",
           proposal.parentFolder,
+        ),
+        openTask: onPath(root, (task) => execute("openTask", task)),
+        /** Repairs its tasks anew, with a change that it offers. */
+        takeOffer: on(z.string(), (offer) =>
+          executeOnAll("repair", foldersOf({ project, proposal }), { offer }),
         ),
         openTrial: onTrial(root),
       },

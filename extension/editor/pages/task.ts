@@ -17,6 +17,7 @@ const commandSchema = z.enum([
   "verify",
   "verifyAfresh",
   "run",
+  "repair",
   "rig",
   "forge",
   "evolve",
@@ -29,7 +30,15 @@ const commandSchema = z.enum([
   "openLineage",
 ]);
 const findingSchema = z.object({
-  command: z.enum(["shellAtFinding", "keepFindingAsProbe", "waive", "unwaive", "lowerRule"]),
+  command: z.enum([
+    "repair",
+    "repairWithModel",
+    "shellAtFinding",
+    "keepFindingAsProbe",
+    "waive",
+    "unwaive",
+    "lowerRule",
+  ]),
   /** The finding's ID, or for `lowerRule` its rule. */
   subject: z.string(),
 });
@@ -68,7 +77,10 @@ function relatedTo(
       .filter((each) => !each.failure && each.task === place)
       .map(({ name, path }) => ({ name, path })),
     proposals: catalog.proposals.proposals
-      .filter(({ parent, decision }) => parent.path === place && !decision)
+      .filter(
+        ({ parent, members = [], decision }) =>
+          !decision && [parent, ...members].some((one) => one.path === place),
+      )
       .map((each) => ({ ...named(each), name: nameOfProposal(each), note: each.status })),
   };
 }

@@ -2,7 +2,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import type { Proposal } from "../../core/review/proposals/proposal";
-import { exists, plural } from "../../core/use-cases/common";
+import { exists, plural, targetOf, toFailure } from "../../core/use-cases/common";
 import { addRubric, RUBRICS_FILE } from "../../core/use-cases/evolve";
 import * as lifecycle from "../../core/use-cases/proposals";
 import type { App } from "../app";
@@ -13,7 +13,7 @@ import { execute, executeOnAll, setContext } from "../ui/commands";
 import { saveFilesIn } from "../ui/documents";
 import { inBackground, openAt } from "../ui/failures";
 import { confirm, notify, type Offers } from "../ui/notify";
-import { asEdited, pickProposals } from "./pick";
+import { asEdited, foldersOf, pickProposals } from "./pick";
 import { nameOfProposal } from "./proposal-rows";
 import type { ProjectProposal } from "./tabs";
 
@@ -66,7 +66,7 @@ async function acceptOne(located: ProjectProposal): Promise<ProjectProposal | un
     return undefined;
   const options = { force: cautions.length > 0, target: await freeTarget(located) };
   const accepted = await lifecycle.acceptProposal(await project.workspace(), proposal.id, options);
-  project.changed(options.target, proposal.folder);
+  project.changed(options.target, proposal.folder, ...foldersOf(located));
   return { project, proposal: accepted };
 }
 
@@ -80,7 +80,7 @@ export async function acceptProposal(app: App, ...args: unknown[]): Promise<void
   } finally {
     const [only, second] = accepted;
     if (only) {
-      const { replaces, target } = only.proposal;
+      const [{ replaces }, target] = [only.proposal, targetOf(only.proposal)];
       const what = second ? nameOfAll(accepted) : `${replaces ? "in place of" : "as"} ${target}`;
       announce(app, `Accepted ${what}.`, accepted);
       setContext("envwright.hasAccepted", true);
@@ -115,11 +115,18 @@ async function keepAsRubric(project: Project, reason: string): Promise<void> {
 export async function undoProposal(app: App, ...args: unknown[]): Promise<void> {
   const picked = await pickProposals(app, args, "Undo a Decision", "decided");
   // A child goes before the parent that it builds on.
-  for (const { project, proposal } of picked.toReversed()) {
-    const target = path.resolve(project.root, proposal.target);
-    await saveFilesIn([target]);
-    await lifecycle.undoDecision(await project.workspace(), proposal.id);
-    project.changed(target, proposal.folder);
+  for (const located of picked.toReversed()) {
+    const { project, proposal } = located;
+    await saveFilesIn(foldersOf(located));
+    const workspace = await project.workspace();
+    await lifecycle.undoDecision(workspace, proposal.id).catch(async (error: unknown) => {
+      const { code, message } = toFailure(error);
+      if (code !== "edited-since-accepted" || !proposal.members) throw error;
+      if (!(await confirm("Undo it for the other tasks?", message, "Undo the Others")))
+        throw new vscode.CancellationError();
+      await lifecycle.undoDecision(workspace, proposal.id, { force: true });
+    });
+    project.changed(proposal.folder, ...foldersOf(located));
   }
   notify("info", `Back in the queue: ${nameOfAll(picked)}.`);
 }

@@ -1,3 +1,4 @@
+import path from "node:path";
 import { EnvwrightError } from "../../core/use-cases/common";
 import { readProposal } from "../../core/use-cases/proposals";
 import type { App } from "../app";
@@ -11,7 +12,7 @@ export function noProposal(which: string): EnvwrightError {
   return new EnvwrightError(
     "no-proposal",
     `There is no ${which} proposal.`,
-    "Rig, forge or evolve a task to get one.",
+    "Repair, rig, forge or evolve a task to get one.",
   );
 }
 
@@ -40,9 +41,18 @@ export async function pickProposals(
   return [await choose(title, "Which proposal?", choices)];
 }
 
+/** The folders that accepting it writes. */
+export function foldersOf({ project, proposal }: ProjectProposal): string[] {
+  const places = proposal.members?.map((member) => member.path) ?? [proposal.target];
+  return places.map((place) => path.resolve(project.root, place));
+}
+
 /** Saves its edits first, so that what is judged is what the user sees. */
 export async function asEdited({ project, proposal }: ProjectProposal): Promise<ProjectProposal> {
   // An unsaved edit of a task that is to be replaced counts as a later edit too.
-  await saveFilesIn([proposal.folder, ...(proposal.replaces ? [proposal.parentFolder] : [])]);
+  await saveFilesIn([
+    proposal.folder,
+    ...(proposal.replaces ? foldersOf({ project, proposal }) : []),
+  ]);
   return { project, proposal: await readProposal(await project.workspace(), proposal.id) };
 }

@@ -1,7 +1,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import type { Measured, Proposal, ProposalStatus } from "../../core/review/proposals/proposal";
-import { withSuspects } from "../../core/use-cases/common";
+import { targetOf, withSuspects } from "../../core/use-cases/common";
 import { joinFacts } from "../ui/tree";
 import type { Icon, Row } from "../ui/row";
 
@@ -15,8 +15,8 @@ const ICONS: Record<ProposalStatus, Icon> = {
 };
 
 /** What accepting it would create or replace. */
-export function nameOfProposal({ target }: Proposal): string {
-  return path.basename(target);
+export function nameOfProposal(proposal: Proposal): string {
+  return path.basename(targetOf(proposal));
 }
 
 function wins({ rate, trials }: Measured): string {

@@ -165,10 +165,35 @@ it("never takes a copy for a task that was deleted", async () => {
   expect(await hashFolder(copy)).toBe(before);
 });
 
-it("refuses a task that holds the workspace", async () => {
+it("refuses a task that lies above the workspace", async () => {
   const { seed } = await workspaceWithSeed();
-  await refusedAs(proposeEdit(await Workspace.open(seed), seed), "bad-target");
+  await refusedAs(proposeEdit(await Workspace.open(path.join(seed, "tests")), seed), "bad-target");
 });
+
+it("replaces a task that is itself the workspace, at whichever write a kill comes", async () => {
+  const { seed } = await workspaceWithSeed();
+  const workspace = await Workspace.open(seed);
+  const draft = await proposeEdit(workspace, seed);
+  writeFiles(draft.folder, { "instruction.md": "Edited.\n", "tests/more.txt": "new\n" });
+  const { id } = await passValidation(workspace, draft);
+  const [before, after] = [await hashFolder(seed), await hashFolder(draft.folder)];
+  const seen = new Set<string>();
+  for (let failAt = 1, writes = Infinity; failAt <= writes + 1; failAt++) {
+    writes = 0;
+    disk.before = () => {
+      if (++writes >= failAt) throw new Error("Killed.");
+    };
+    await acceptProposal(workspace, id).catch(() => undefined);
+    disk.before = undefined;
+    const left = fs.existsSync(path.join(seed, "task.toml")) ? await hashFolder(seed) : "no task";
+    expect([before, after, "no task"]).toContain(left);
+    seen.add(left);
+    const { status } = await readProposal(await findWorkspace(seed), id);
+    expect(await hashFolder(seed)).toBe(status === "accepted" ? after : before);
+    if (status === "accepted") await undoDecision(workspace, id);
+  }
+  expect(seen.size).toBe(3);
+}, 120_000);
 
 it.each([
   ["accept", "a kill"],

@@ -5,7 +5,7 @@ import path from "node:path";
 import { compareFolders } from "../../review/proposals/changes";
 import type { Objection, Proof } from "../../review/proposals/proposal";
 import { someOf } from "../../review/proposals/status";
-import { loadTask, readTaskText, type Task, testScriptOf } from "../../task/task";
+import { loadTask, readTaskText, type Task } from "../../task/task";
 import { TASK_FILE } from "../../task/config";
 import type { ProbeWork } from "../../verify/probes/probe";
 import { checkOf, type Comparison, type Part, type Side } from "./part";
@@ -14,6 +14,8 @@ import { Player, type Run, scoreOf } from "./player";
 const UNPASSABLE = "not-shown-passable";
 const MOST_LOSSES = 3;
 const PYTHON_TESTS = /(^|\/)(test[^/]*|[^/]*_test)\.py$/;
+/** A run with emptied tests shows whether these still work. It says nothing of any other file. */
+const STARTS_TESTS = /\.(ba)?sh$|\/Dockerfile$/;
 const NEXT_STEP = "Give the task an oracle, a winning rollout or a probe that must pass.";
 
 export async function provePassable(comparison: Comparison, losses: ProbeWork[]): Promise<Part> {
@@ -22,11 +24,10 @@ export async function provePassable(comparison: Comparison, losses: ProbeWork[])
   const inTests = changes.filter(
     ({ path: file }) => isInTests(before.task, file) || isInTests(after.task, file),
   );
-  const scripts = before.task.steps.map((taskStep) => testScriptOf(before.task, taskStep));
   const assertions = inTests
     .filter(
       ({ path: file, kind }) =>
-        !scripts.includes(file) && (kind !== "added" || PYTHON_TESTS.test(file)),
+        !STARTS_TESTS.test(file) && (kind !== "added" || PYTHON_TESTS.test(file)),
     )
     .map((change) => change.path);
   const runs: Proof["runs"] = [];

@@ -75,7 +75,7 @@ function runs(entry?: TreeEntry): boolean {
 
 export class Diff {
   private constructor(
-    readonly changes: FileChange[],
+    private readonly changes: FileChange[],
     private readonly folders: { added: string[]; removed: string[] },
   ) {}
 
@@ -89,22 +89,29 @@ export class Diff {
     });
   }
 
-  /** The same for diffs that remove and add the same lines in the same files, wherever those stand. */
-  async digest(): Promise<string> {
+  /**
+   * `shape` is the same for diffs that add and remove the same files, and edit lines in the same ones.
+   * `lines` are those edits, as in "tests/test.sh: + pytest".
+   */
+  async describe(): Promise<{ shape: string; lines: string[] }> {
     const parts: unknown[] = [];
+    const lines: string[] = [];
     for (const { path: file, before, after } of this.changes) {
       const [old, now] = [await textOf(before), await textOf(after)];
-      const lines = linesOf(old ?? "");
-      const content =
-        old === undefined || now === undefined
-          ? [before && (await hashEntry(before)), after && (await hashEntry(after))]
-          : hunksBetween(lines, linesOf(now)).map((one) => [
-              lines.slice(one.start, one.end),
-              one.lines,
-            ]);
-      parts.push([file, runs(before) === runs(after) || (runs(after) ? "+x" : "-x"), content]);
+      parts.push(file, runs(before) === runs(after) || (runs(after) ? "+x" : "-x"));
+      if (old === undefined || now === undefined) {
+        parts.push(before && (await hashEntry(before)), after && (await hashEntry(after)));
+        continue;
+      }
+      const own = linesOf(old);
+      const show = (sign: string, line: string): number =>
+        lines.push(`${file}: ${sign} ${Buffer.from(line, "latin1").toString().trimEnd()}`);
+      for (const hunk of hunksBetween(own, linesOf(now))) {
+        for (const line of own.slice(hunk.start, hunk.end)) show("-", line);
+        for (const line of hunk.lines) show("+", line);
+      }
     }
-    return hashText(JSON.stringify(parts));
+    return { shape: hashText(JSON.stringify(parts)), lines };
   }
 
   /** Gives the first file that it does not fit. `folder` is then partly changed, so give a copy. */

@@ -11,7 +11,10 @@ export function homeOf(workspace: Workspace, id: string): string {
   return path.join(workspace.stateFolder("proposals"), id);
 }
 
-/** Where a member has its own `files/`, `base/` and claims, below the proposal's home. */
+/** A member's files as they were proposed, before any edit of the diff that it shares. */
+export const PROPOSED_FOLDER = "proposed";
+
+/** Where a member has its own `files/`, `base/`, proposed files and claims, below the proposal's home. */
 export function memberFolder(index: number): string {
   return `members/${index}`;
 }

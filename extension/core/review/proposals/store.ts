@@ -17,7 +17,7 @@ import {
   type ProposalRecord,
   proposalSchema,
 } from "./proposal";
-import { CLAIMS_FILE, homeOf, memberFolder, RECORD_FILE } from "./folders";
+import { CLAIMS_FILE, homeOf, memberFolder, PROPOSED_FOLDER, RECORD_FILE } from "./folders";
 import { editedMembers, membersNow } from "./members";
 import { placesNow } from "./places";
 import { recoverReplacements } from "./recover";
@@ -219,8 +219,10 @@ export async function storeProposal(
   await withLock(workspace.stateFolder("proposals"), () =>
     createFolder(homeOf(workspace, id), async (draft) => {
       await fillFolder(draft, { files, base, claims });
-      for (const [index, own] of (members ?? []).entries())
+      for (const [index, own] of (members ?? []).entries()) {
         await fillFolder(path.join(draft, memberFolder(index)), own);
+        await copyTree(own.files, path.join(draft, memberFolder(index), PROPOSED_FOLDER));
+      }
       const at = new Date().toISOString();
       const hashes = judgement && (await hashTask(path.join(draft, "files")));
       const record = proposalSchema.parse({

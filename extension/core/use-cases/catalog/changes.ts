@@ -4,7 +4,7 @@ import path from "node:path";
 export type ChangeKind = "settings" | "files" | "verifications" | "jobs" | "proposals" | "reviews";
 
 const STATE_KINDS: ChangeKind[] = ["verifications", "jobs", "proposals"];
-const IGNORED = /^(\.git|node_modules|__pycache__|\.envwright-\w+\.tmp)$/;
+const IGNORED = /^(\.git|\.repairs|node_modules|__pycache__|\.envwright-\w+\.tmp)$/;
 
 /** What a change of `file` may have altered. */
 export function kindsOf(root: string, file: string): ChangeKind[] {
