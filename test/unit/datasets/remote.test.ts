@@ -77,7 +77,31 @@ test("a name that is no path is never sent to a hub by guess", async () => {
   });
 });
 
+/** Has git itself fetch from `repository` when it is given `address`. */
+function asRemote(repository: string, address: string): string {
+  git(repository, "config", "uploadpack.allowFilter", "true");
+  const config = `[url "${pathToFileURL(repository).href}"]\ninsteadOf = ${address}\n`;
+  vi.stubEnv("GIT_CONFIG_GLOBAL", path.join(tempFolder({ config }), "config"));
+  return address;
+}
+
 describe("a git address", () => {
+  test("is not asked for the files of other tasks, and a local one may lack some", async () => {
+    const repository = tempFolder({ ...tasksNamed("x", "a"), ...tasksNamed("y", "b") });
+    commitAll(repository);
+    const id = git(repository, "rev-parse", "HEAD:y/b/instruction.md");
+    fs.rmSync(path.join(repository, ".git/objects", id.slice(0, 2), id.slice(2)));
+    const remote = asRemote(repository, "https://host.test/set.git");
+    expect((await importInto(tempFolder(), `${remote}#:x`)).imported).toEqual(["a"]);
+    expect(await importInto(tempFolder(), `${repository}#main`)).toMatchObject({
+      imported: ["a"],
+      skipped: { b: "not-in-commit" },
+    });
+    await expect(importInto(tempFolder(), `${repository}/x#main`)).rejects.toThrow(
+      /inside a git repository/,
+    );
+  });
+
   test("gives the committed bytes of a revision's subfolder, and records the commit", async () => {
     const repository = tempFolder({
       ...{ ...tasksNamed("set", "a", "[a]"), ...tb1Files("set/old"), ...tasksNamed("other", "b") },
@@ -89,14 +113,16 @@ describe("a git address", () => {
     git(repository, "tag", "--annotate", "--message=One", "v1");
     writeFiles(repository, { "set/a/instruction.md": "later" });
     commitAll(repository);
-    for (const revision of ["v1", first, first.slice(0, 8), "HEAD~1"]) {
+    const remote = asRemote(repository, "https://host.test/set.git");
+    const sources = ["v1", first, first.slice(0, 8), "HEAD~1"].map((one) => `${remote}#${one}`);
+    for (const source of [...sources, `${pathToFileURL(repository).href}#v1`]) {
       const root = tempFolder();
-      const result = await importInto(root, `${pathToFileURL(repository).href}#${revision}:set`);
+      const result = await importInto(root, `${source}:set`);
       expect(result).toMatchObject({ imported: ["[a]", "a", "old"], source: { revision: first } });
       expect(await hashTask(path.join(root, "tasks/a"))).toEqual(hashes);
       expect(recordOf(root)).toContain(`"revision":"${first}"`);
     }
-    await expect(importInto(tempFolder(), `${repository}#nowhere`)).rejects.toThrow(/nowhere/);
+    await expect(importInto(tempFolder(), `${remote}#nowhere`)).rejects.toThrow(/nowhere/);
     await expect(importInto(tempFolder(), `${repository}#--help`)).rejects.toThrow(
       /not a revision/,
     );
@@ -124,15 +150,7 @@ describe("a git address", () => {
     commitAll(repository);
     const server = await serve((_, response) => response.writeHead(404).end());
     const address = server.replace("//", "//me:s3cret@");
-    vi.stubEnv(
-      "GIT_CONFIG_GLOBAL",
-      path.join(
-        tempFolder({
-          config: `[url "${pathToFileURL(repository).href}"]\ninsteadOf = ${address}/set.git\n`,
-        }),
-        "config",
-      ),
-    );
+    asRemote(repository, `${address}/set.git`);
     const root = tempFolder();
     const results = [
       await importInto(root, `${address}/set.git`),

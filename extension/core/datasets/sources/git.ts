@@ -1,41 +1,64 @@
-// One commit is fetched into a bare repository, and only the wanted tasks are taken out of it. Nothing
-// is checked out, so no hook or filter runs, and the bytes are those that were committed.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
+// Only the wanted tasks of one commit are fetched, into a bare repository of our own. Nothing is
+// checked out, so no hook or filter runs, and the bytes are those that were committed.
 import path from "node:path";
 import { Readable } from "node:stream";
 import { buffer, text } from "node:stream/consumers";
 import { StringDecoder } from "node:string_decoder";
-import { EnvwrightError, systemCode } from "../../errors/errors";
+import { fileURLToPath } from "node:url";
+import { EnvwrightError } from "../../errors/errors";
 import { writeAtomic } from "../../files/files";
-import { lastLines } from "../../util/text";
-import { withoutCredentials } from "../address";
 import { type ArchiveEntry, entriesOf } from "../archive/entries";
 import { unpackTasks } from "../archive/unpack";
 import { tally } from "../limits";
 import { parentOf, type Source, type SourceContext, taskMarkedBy, tasksAmong } from "../source";
+import { runGit } from "./git-program";
 
 /** Their paths have to fit on a command line. */
 const TASKS_AT_ONCE = 100;
 const AS_COMMITTED = "* -text -ident -filter -working-tree-encoding -export-ignore -export-subst\n";
 const LFS_POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\n/;
 const MAX_POINTER_BYTES = 1024;
-/** Set where a git hook started us, and meant for that repository. */
-const OF_ANOTHER_REPOSITORY = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY)$/;
+/** Without the files' content, where the server can leave it out. */
+const FETCH =
+  "fetch --quiet --filter=blob:none --no-tags --no-recurse-submodules --no-auto-gc --no-write-fetch-head".split(
+    " ",
+  );
 
-type Git = (...args: string[]) => AsyncIterable<Buffer>;
+const INCOMPLETE = {
+  code: "not-in-commit",
+  message: "The repository lacks the content of some of its files, as a partial clone does.",
+  remedy: "Import from the address that it was cloned from.",
+};
+
+type Git = (args: string[], input?: string) => AsyncIterable<Buffer>;
 
 export async function openGit(
   { location, revision = "HEAD" }: { location: string; revision?: string },
-  { subfolder, scratch, operation }: SourceContext,
+  { subfolder, scratch, operation: { signal } }: SourceContext,
 ): Promise<Source> {
   const repository = path.join(scratch, "git");
-  const git: Git = (...args) =>
-    run([`--git-dir=${repository}`, ...args], location, operation.signal);
-  await text(git("init", "--quiet", "--bare", "--template="));
+  const local = location.startsWith("file:") ? fileURLToPath(location) : location;
+  const isLocal = path.isAbsolute(local);
+  // The address may hold a password, so it is not written to the repository's settings.
+  const ours = [
+    `--git-dir=${repository}`,
+    ...(isLocal ? [] : ["-c", `remote.origin.url=${location}`]),
+  ];
+  const git: Git = (args, input) => runGit([...ours, ...args], { location, signal, input });
+  await text(git(["init", "--quiet", "--bare", "--template="]));
   await writeAtomic(path.join(repository, "info/attributes"), AS_COMMITTED);
-  const commit = await fetchCommit(git, location, revision);
+  const commit = await (isLocal
+    ? borrowCommit(repository, local, revision, signal)
+    : fetchCommit(git, revision));
   const { versions, submodules } = await listCommit(git, commit);
+
+  async function missingFrom(tasks: Iterable<string>): Promise<string[]> {
+    const trees = [...tasks].map((task) => `${versions.get(task) ?? ""}^{tree}`);
+    const objects = await text(
+      git(["rev-list", "--objects", "--quiet", "--missing=print", ...trees]),
+    );
+    return objects.match(/(?<=^\?)\w+/gm) ?? [];
+  }
   return {
     revision: commit,
     tasks: tasksAmong(new Set(versions.keys()), subfolder),
@@ -44,17 +67,27 @@ export async function openGit(
       const [all, countBytes] = [[...wanted], tally("bytes")];
       for (let at = 0; at < all.length; at += TASKS_AT_ONCE) {
         const tasks = new Set(all.slice(at, at + TASKS_AT_ONCE));
+        const missing = await missingFrom(tasks);
+        if (missing.length && !isLocal) {
+          const fetch = ["-c", "fetch.negotiationAlgorithm=noop", ...FETCH, "--stdin", "origin"];
+          await text(git(fetch, `${missing.join("\n")}\n`));
+        }
+        for (const task of missing.length && isLocal ? tasks : []) {
+          if (!(await missingFrom([task])).length) continue;
+          tasks.delete(task);
+          yield { task, failure: INCOMPLETE };
+        }
+        if (!tasks.size) continue;
         const paths = [...tasks].filter(Boolean);
-        const archive = git("archive", "--worktree-attributes", commit, "--", ...paths);
-        const entries = entriesOf(Readable.from(archive), operation.signal);
+        const archive = git(["archive", "--worktree-attributes", commit, "--", ...paths]);
+        const entries = entriesOf(Readable.from(archive), signal);
         yield* unpackTasks(withoutStandIns(entries, submodules), tasks, scratch, countBytes);
       }
     },
   };
 }
 
-async function fetchCommit(git: Git, location: string, revision: string): Promise<string> {
-  const fetch = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc"];
+async function fetchCommit(git: Git, revision: string): Promise<string> {
   // A server gives a branch, a tag or a whole commit id by itself. Anything else needs the history.
   const needsHistory = /^[0-9a-f]{4,39}$|[~^]/.test(revision);
   const everything = [
@@ -62,10 +95,29 @@ async function fetchCommit(git: Git, location: string, revision: string): Promis
     "+refs/heads/*:refs/heads/*",
     "+refs/tags/*:refs/tags/*",
   ];
-  if (needsHistory) await text(git(...fetch, "--update-shallow", "--", location, ...everything));
-  else await text(git(...fetch, "--depth=1", "--", location, `${revision}:refs/fetched`));
+  if (needsHistory) await text(git([...FETCH, "--update-shallow", "origin", ...everything]));
+  else await text(git([...FETCH, "--depth=1", "origin", `${revision}:refs/fetched`]));
   const name = needsHistory ? revision.replace(/^HEAD\b/, "refs/fetched") : "refs/fetched";
-  return (await text(git("rev-parse", "--verify", `${name}^{commit}`))).trim();
+  return (await text(git(["rev-parse", "--verify", `${name}^{commit}`]))).trim();
+}
+
+/** A repository on this machine lends its objects, so nothing is copied and its settings play no part. */
+async function borrowCommit(
+  repository: string,
+  location: string,
+  revision: string,
+  signal: AbortSignal,
+): Promise<string> {
+  const ask = async (...args: string[]): Promise<string> =>
+    (await text(runGit(["-C", location, "rev-parse", ...args], { location, signal }))).trim();
+  const prefix = await ask("--show-prefix");
+  if (prefix) {
+    const remedy = `Name the repository, and ${prefix} as its subfolder.`;
+    throw new EnvwrightError("usage", `${location} lies inside a git repository.`, remedy);
+  }
+  const objects = path.resolve(location, await ask("--git-path", "objects"));
+  await writeAtomic(path.join(repository, "objects/info/alternates"), `${objects}\n`);
+  return ask("--verify", `${revision}^{commit}`);
 }
 
 /** The id of each task's tree, and the paths of the submodules. */
@@ -79,7 +131,7 @@ async function listCommit(
   const trees: string[] = [commit];
   const decoder = new StringDecoder();
   let rest = "";
-  for await (const chunk of git("ls-tree", "-r", "-t", "-z", commit)) {
+  for await (const chunk of git(["ls-tree", "-r", "-t", "-z", commit])) {
     const lines = (rest + decoder.write(chunk)).split("\0");
     rest = lines.pop() ?? "";
     countEntries(lines.length);
@@ -118,45 +170,5 @@ async function* withoutStandIns(
       const isPointer = LFS_POINTER.test(bytes.toString());
       yield isPointer ? missing(entry, "Git LFS") : { ...entry, content: [bytes] };
     }
-  }
-}
-
-async function* run(args: string[], location: string, signal: AbortSignal): AsyncIterable<Buffer> {
-  const inherited = Object.entries(process.env).filter(
-    ([name]) => !OF_ANOTHER_REPOSITORY.test(name),
-  );
-  const child = spawn("git", ["--literal-pathspecs", "-c", "tar.umask=022", ...args], {
-    // A question for a password would wait unseen behind the progress bar, or in the editor.
-    env: { ...Object.fromEntries(inherited), GIT_TERMINAL_PROMPT: "0" },
-    stdio: ["ignore", "pipe", "pipe"],
-    windowsHide: true,
-  });
-  const stop = (): void => {
-    child.kill();
-    // Its helpers may hold the pipes open.
-    child.stdout.destroy(signal.reason as Error);
-  };
-  signal.addEventListener("abort", stop);
-  try {
-    signal.throwIfAborted();
-    await once(child, "spawn");
-    const ended = Promise.all([text(child.stderr), once(child, "close")]);
-    yield* child.stdout as AsyncIterable<Buffer>;
-    const [complaint] = await ended;
-    if (child.exitCode === 0) return;
-    const address = withoutCredentials(location);
-    const said = lastLines(complaint.trim(), 5).replace(/\w+:\/\/[^\s']+/g, withoutCredentials);
-    throw new EnvwrightError(
-      "git-failed",
-      `git could not give that revision of ${address}: ${said.replace(/\s+/g, " ")}`,
-      "Check the address and the revision. For a private repository, check that git can fetch it without asking for a password.",
-    );
-  } catch (error) {
-    if (systemCode(error) !== "ENOENT") throw error;
-    const remedy = "Install git, or download the repository as a tar file and import that.";
-    throw new EnvwrightError("missing-program", "git is not installed.", remedy);
-  } finally {
-    signal.removeEventListener("abort", stop);
-    child.kill();
   }
 }
