@@ -34,7 +34,13 @@ function harborFiles() {
 /** What libraries load at run time, and so cannot be bundled. @returns {OutputFile[]} */
 export function runtimeFiles() {
   const wasm = fs.readFileSync(path.join(ROOT, "node_modules/highs/build/highs.wasm"));
-  return [...protoFiles(), ...harborFiles(), { path: path.join(DIST, "highs.wasm"), text: wasm }];
+  const offline = fs.readFileSync(path.join(ROOT, "extension/core/harbor/offline_docker.py"));
+  return [
+    ...protoFiles(),
+    ...harborFiles(),
+    { path: path.join(DIST, "highs.wasm"), text: wasm },
+    { path: path.join(DIST, "harbor/offline_docker.py"), text: offline },
+  ];
 }
 
 /** Clears what earlier builds left, which would otherwise be packaged. @param {OutputFile[]} files */

@@ -15,6 +15,7 @@ const CORE_LAYERS = [
   "model",
   "policy",
   "runs",
+  "harbor",
   "rollout",
   "verify",
   "review",

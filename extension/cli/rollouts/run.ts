@@ -35,7 +35,7 @@ export function addCommands(program: CliCommand): void {
     .define("run [paths...]", "run rollouts, and measure pass rates")
     .option(
       "-p, --policy <policy>",
-      `oracle, nop, replay:FILE, simulated:RATE, model:NAME, command:PROGRAM, recorded:FILE, or a name from ${SETTINGS_FILE}`,
+      `oracle, nop, replay:FILE, simulated:RATE, model:NAME, harbor:AGENT/MODEL, command:PROGRAM, recorded:FILE, or a name from ${SETTINGS_FILE}`,
     )
     .option("-n, --trials <n>", "rollouts for each task; with --adaptive, the most", wholeNumber(1))
     .option("--harness <dir>", "run the tasks inside this harness")

@@ -28,7 +28,7 @@ export const LOG_FOLDERS = ["/logs", "/logs/agent", VERIFIER_LOGS, PUBLISHED_ART
 export const TESTS_DID_NOT_RUN = "tests-did-not-run";
 export const PLANTED_REWARD = "planted-reward";
 
-const MAX_VERIFIER_FILE_BYTES = 8 * 1024 ** 2;
+export const MAX_VERIFIER_FILE_BYTES = 8 * 1024 ** 2;
 
 /** Where one run of the tests takes place. */
 export interface TestLayout {
@@ -205,7 +205,7 @@ function plantedReward(name: string): Finding {
   };
 }
 
-function testsDidNotRun(evidence: string, file: string | undefined): Finding {
+export function testsDidNotRun(evidence: string, file: string | undefined): Finding {
   return {
     rule: TESTS_DID_NOT_RUN,
     severity: "warn",

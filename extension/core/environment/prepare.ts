@@ -8,8 +8,8 @@ import type {
   SandboxProvider,
   SandboxSpec,
 } from "../sandbox/sandbox";
-import { unsupported } from "../sandbox/unsupported";
-import { type EnvironmentConfig, type NetworkMode, networkModeOf } from "../task/config";
+import { unsupported, USE_HARBOR } from "../sandbox/unsupported";
+import { type EnvironmentConfig, type NetworkMode, networkModeOf, TASK_FILE } from "../task/config";
 import type { TaskStep } from "../task/steps";
 import { isRemote, noContainer } from "../task/remote";
 import { hasFile, type Task, testScriptOf } from "../task/task";
@@ -139,14 +139,21 @@ function refuseUnsupported({ config, networkModes }: SandboxSpec): void {
   if (config.os === "windows") {
     throw unsupported(
       "Windows containers",
-      "Envwright runs Linux tasks only; use Harbor for this one.",
+      "Envwright runs Linux tasks only. An agent of Harbor can play it.",
+      TASK_FILE,
+      USE_HARBOR,
     );
   }
-  if (config.tpu) throw unsupported("a TPU", "Run it with Harbor, on a provider that has one.");
+  if (config.tpu) {
+    const remedy = "An agent of Harbor can play it, in a sandbox that has one.";
+    throw unsupported("a TPU", remedy, TASK_FILE, USE_HARBOR);
+  }
   if (networkModes.includes("allowlist")) {
     throw unsupported(
       "a host allowlist, which Envwright cannot enforce",
-      'Set network_mode to "public" or "no-network", or run it with Harbor.',
+      'Set network_mode to "public" or "no-network", or let an agent of Harbor play it.',
+      TASK_FILE,
+      USE_HARBOR,
     );
   }
 }

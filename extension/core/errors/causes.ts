@@ -28,6 +28,7 @@ export interface FailureKind {
 
 const KINDS: Record<string, FailureKind> = {
   "engine-lost": { cause: "machine", stopsJob: true },
+  "no-harbor": { cause: "machine", stopsJob: true },
   "start-timeout": { cause: "machine", mayPass: true },
   "network-open": { cause: "machine" },
   "build-offline": { cause: "machine", isMismatch: true },

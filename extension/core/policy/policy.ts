@@ -4,6 +4,18 @@ import type { CallListener, Usage } from "../model/model";
 import { hideKey, hideSecrets, isIssuedKey } from "../util/secrets";
 import type { Price } from "../workspace/settings";
 
+/** Each as its flag is called. */
+export const BUDGET_NAMES = {
+  maxSteps: "max-steps",
+  stepTimeoutSec: "step-timeout",
+  agentTimeoutMultiplier: "agent-timeout-multiplier",
+  maxTimeSec: "max-time",
+  maxTokens: "max-tokens",
+  maxCostUsd: "max-cost",
+} as const;
+
+export type Budgets = Partial<Record<keyof typeof BUDGET_NAMES, number>>;
+
 export const policyIdentitySchema = z.object({
   /** As `--policy` takes it. In a rate it is the label, which tells the name's set-ups apart. */
   name: z.string(),
@@ -14,6 +26,8 @@ export const policyIdentitySchema = z.object({
   model: z.string().optional(),
   /** See setup.ts. Unset under a name that the user made up, and in older records. */
   setup: z.string().optional(),
+  /** Set where Harbor runs the agent, which then has no budgets of ours by default. */
+  runner: z.literal("harbor").optional(),
 });
 
 export type PolicyIdentity = z.infer<typeof policyIdentitySchema>;
@@ -90,6 +104,8 @@ export interface PolicyFacts {
   price?: Price;
   /** What the user should know before a run. */
   warnings?: string[];
+  /** Throws for a budget that it cannot keep. Unset where it keeps them all. */
+  checkBudgets?: (budgets: Budgets) => void;
 }
 
 /** Gives one move a turn. */

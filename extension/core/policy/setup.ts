@@ -1,26 +1,17 @@
 // A set-up is what a policy's name leaves open, though it moves the pass rate: the endpoint, the
-// budgets, an imported agent's version and arguments. A rate is of one name and one set-up.
+// budgets, the arguments and the sandbox of an agent of Harbor, an imported
+// agent's version. A rate is of one name and one set-up.
 import { endpointOf, type ModelAccess } from "../model/open";
-import { HIDDEN, hideKey, hideSecrets } from "../util/secrets";
+import { HIDDEN, hideKey, hideSecrets, isSecretName } from "../util/secrets";
 import type { Settings } from "../workspace/settings";
 import { compareText } from "../util/text";
 import { hashText } from "../files/tree";
-import type { PolicyIdentity } from "./policy";
+import { isTable } from "../files/toml";
+import { HARBOR_PREFIX, harborChoice, providerOf, scriptOf } from "./harbor";
+import { BUDGET_NAMES, type Budgets, type PolicyIdentity } from "./policy";
 
 /** The policy of served episodes, where the user names none. */
 export const TRAINER = "trainer";
-
-/** Each as its flag is called. */
-export const BUDGET_NAMES = {
-  maxSteps: "max-steps",
-  stepTimeoutSec: "step-timeout",
-  agentTimeoutMultiplier: "agent-timeout-multiplier",
-  maxTimeSec: "max-time",
-  maxTokens: "max-tokens",
-  maxCostUsd: "max-cost",
-} as const;
-
-export type Budgets = Partial<Record<keyof typeof BUDGET_NAMES, number>>;
 
 /** The parts of a set-up, by name. It is stored as text: "endpoint=localhost:8000, max-steps=30". */
 export type Setup = Map<string, string>;
@@ -90,6 +81,32 @@ export function shortAddress(address: string): string | undefined {
   return host + hideSecrets(pathname).replace(/(\/v1)?\/*$/, "");
 }
 
+/** An agent's arguments as parts. A secret is left out, so a new key makes no new set-up. */
+export function argumentParts(table: Record<string, unknown>, prefix = ""): [string, string][] {
+  return Object.entries(table).flatMap(([name, value]): [string, string][] => {
+    if (value === null || value === undefined || isSecretName(name)) return [];
+    if (isTable(value)) return argumentParts(value, `${prefix}${name}.`);
+    const text = typeof value === "string" ? value : JSON.stringify(value);
+    return [[prefix + name, shortAddress(text) ?? hideSecrets(text)]];
+  });
+}
+
+/** Empty for any policy but an agent of Harbor. */
+function harborParts(name: string, settings: Settings, access: ModelAccess): [string, string][] {
+  const choice = harborChoice(name.replace(/^(skills\+)+/, ""), settings);
+  if (!choice) return [];
+  const { args, env, sandbox, sandboxArgs } = choice;
+  const { address, key } = providerOf(choice, access);
+  const endpoint = address && !scriptOf(choice) ? hideKey(address, key) : undefined;
+  // Under `args`, no argument can take the name of a budget or another part.
+  const parts = argumentParts({ args, env, endpoint, sandbox, "sandbox-args": sandboxArgs });
+  // A label has "none" for a part that is not set, and reasoning_effort = "none" is another matter.
+  return parts.map(([part, value]) => [
+    labelValue(part),
+    value === "none" ? '"none"' : labelValue(value),
+  ]);
+}
+
 /** Unset where the model lies on no endpoint, or none is set up. */
 function endpointPart(model: string, access: ModelAccess): string | undefined {
   const name = /^(?:skills\+)*model:(.*)/s.exec(model)?.[1];
@@ -112,12 +129,14 @@ function usesModel({ kind }: Pick<PolicyIdentity, "kind">): boolean {
 /** What is not `given` comes from the policy's set-up, or without one from the settings. */
 export function budgetsOf(policy: PolicyIdentity, { run }: Settings, given: Budgets = {}): Budgets {
   const setup = parseSetup(policy.setup);
+  const isHarbors = policy.runner === "harbor" || policy.name.startsWith(HARBOR_PREFIX);
   const usual: Budgets =
     policy.setup === undefined
       ? {
           // A script ends by itself, and cutting a long oracle short by default would fail a sound task.
-          maxSteps: usesModel(policy) ? run.max_steps : undefined,
-          stepTimeoutSec: run.step_timeout_sec,
+          maxSteps: usesModel(policy) && !isHarbors ? run.max_steps : undefined,
+          // An agent of Harbor is measured as a trainer runs it: within its own limits.
+          stepTimeoutSec: isHarbors ? undefined : run.step_timeout_sec,
           agentTimeoutMultiplier: run.agent_timeout_multiplier,
           maxTimeSec: run.max_time_sec,
           maxTokens: run.max_tokens,
@@ -163,7 +182,16 @@ export function withCurrentSetup(
   access: ModelAccess,
 ): PolicyIdentity {
   const budgeted = withBudgets(policy, budgetsOf(policy, settings));
-  return withParts(budgeted, [["endpoint", endpointPart(policy.name, access)]]);
+  return withParts(budgeted, [
+    ["endpoint", endpointPart(policy.name, access)],
+    ...harborParts(policy.name, settings, access),
+  ]);
+}
+
+/** The set-up without what a job keeps by itself: its budgets, and the endpoint while it has results. */
+export function argumentsOf({ setup }: PolicyIdentity): string {
+  const kept = [...Object.values(BUDGET_NAMES), "endpoint", "harness-steps"];
+  return formatSetup([...parseSetup(setup)].filter(([part]) => !kept.includes(part)));
 }
 
 /** The policy as a job runs it. A harness's own limit of steps is part of the harness. */

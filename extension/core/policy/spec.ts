@@ -6,14 +6,15 @@ import { HIDDEN } from "../util/secrets";
 import { SETTINGS_FILE, type Settings } from "../workspace/settings";
 import { hashText } from "../files/tree";
 import type { Workspace } from "../workspace/workspace";
+import { type HarborChoice, harborChoice, notAHarborPolicy, scriptOf } from "./harbor";
 import type { AgentOptions } from "./model-policy";
 import { type PolicyIdentity, storedSpec } from "./policy";
 import { parseLabel, type Setup } from "./setup";
 import type { Simulation } from "./simulated";
-import { readSkills, SKILLS_FOLDER, WITH_SKILLS } from "./skills";
+import { readSkills, type Skill, SKILLS_FOLDER, WITH_SKILLS } from "./skills";
 
 const POLICY_FORMS =
-  "oracle, nop, replay:FILE, simulated:RATE, model:NAME, command:PROGRAM, recorded:FILE";
+  "oracle, nop, replay:FILE, simulated:RATE, model:NAME, harbor:AGENT/MODEL, command:PROGRAM, recorded:FILE";
 
 /** Anything that `--policy` takes, also a rate's label, with who named it. */
 export interface PolicySpec {
@@ -40,6 +41,7 @@ export type PolicyPlan = { identity: PolicyIdentity } & (
   | { type: "replay"; file: string }
   | { type: "simulated"; simulation: Simulation }
   | { type: "model"; model: ModelSpec; options: AgentOptions }
+  | { type: "harbor"; choice: HarborChoice; origin: SpecOrigin; skills?: Skill[] }
 );
 
 type NamedPolicy = Settings["policies"][string];
@@ -81,6 +83,19 @@ export async function planPolicy(
     const file = await existingFile(value, origin, workspace);
     const name = `${type}:${workspace.relative(file)}`;
     return { type, file, identity: identify(type, name, hashText(await readFile(file))) };
+  }
+  if (type === "harbor") {
+    const choice = harborChoice(use, workspace.settings, named);
+    if (!choice) throw notAHarborPolicy(use);
+    const identity = identify(scriptOf(choice) ?? "model", use, choice);
+    // Under its own name the arguments are parts of the set-up, as they are in an imported trial.
+    const hash = named ? identity.hash : "";
+    return {
+      type,
+      choice,
+      origin,
+      identity: { ...identity, hash, model: choice.model, runner: type },
+    };
   }
   if (!["model", "command", "recorded"].includes(type) || !value) throw unknown(use, workspace);
 
@@ -128,6 +143,7 @@ async function withSkills(plan: PolicyPlan, workspace: Workspace): Promise<Polic
     name: WITH_SKILLS + name,
     hash: hashText(JSON.stringify([hash, skills.map(({ text }) => text)])).slice(0, 16),
   };
+  if (plan.type === "harbor") return { ...plan, identity, skills };
   return plan.type === "model"
     ? { ...plan, identity, options: { ...plan.options, skills } }
     : { ...plan, identity };

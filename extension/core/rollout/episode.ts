@@ -51,6 +51,7 @@ export function resolveLimits(
   const { kind, model } = policy.identity;
   const maxSteps = limits.maxSteps ?? harness?.maxSteps;
   const budgets = budgetsOf(policy.identity, settings, { ...limits, maxSteps });
+  policy.checkBudgets?.(budgets);
   if (kind === "model" && budgets.maxCostUsd !== undefined && !policy.price) {
     throw new EnvwrightError(
       "no-price",

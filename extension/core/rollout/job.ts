@@ -3,7 +3,7 @@ import type { EnvironmentWrapper } from "../environment/environment";
 import { loadHarness } from "../harness/load";
 import type { ModelAccess } from "../model/open";
 import { type PolicyIdentity, storedSpec } from "../policy/policy";
-import { parseSetup, withJobSetup, withParts } from "../policy/setup";
+import { argumentsOf, parseSetup, withJobSetup, withParts } from "../policy/setup";
 import { parsePolicy } from "../policy/spec";
 import { type Job, readJob, requireIdle } from "../runs/jobs/jobs";
 import { type JobPlan, type Limits, RECORD_VERSION, taskRef } from "../runs/jobs/records";
@@ -116,6 +116,8 @@ async function claimJob(
   const name = storedSpec(plan.policy.name);
   if (name !== opened.identity.name || plan.policy.hash !== opened.identity.hash)
     throw outdated(`The policy ${name}`);
+  if (argumentsOf(plan.policy) !== argumentsOf(opened.identity))
+    throw outdated(`The set-up of ${name}`);
   const tracker = await TaskTracker.read(workspace);
   const harness = plan.harness && (await loadHarness(workspace.resolve(plan.harness.path)));
   if (harness && !isCurrentHarness(harness, plan.harness?.hash ?? "", tracker))

@@ -1,15 +1,8 @@
 import { type ModelAccess, openModel } from "../model/open";
 import { modelPolicy } from "../policy/model-policy";
-import type { Policy, PolicyIdentity } from "../policy/policy";
+import { BUDGET_NAMES, type Policy, type PolicyIdentity } from "../policy/policy";
 import { NOP, ORACLE, replayPolicy } from "../policy/scripted";
-import {
-  BUDGET_NAMES,
-  formatLabel,
-  parseSetup,
-  selects,
-  withCurrentSetup,
-  withParts,
-} from "../policy/setup";
+import { formatLabel, parseSetup, selects, withCurrentSetup, withParts } from "../policy/setup";
 import { simulatedPolicy } from "../policy/simulated";
 import { WITH_SKILLS } from "../policy/skills";
 import { planPolicy, type PolicyPlan, type PolicySpec } from "../policy/spec";
@@ -56,9 +49,15 @@ async function openNamed(
   if (access.record) {
     throw new EnvwrightError(
       "nothing-to-record",
-      `The policy "${spec.name}" calls no model, so there is nothing to record.`,
+      plan.type === "harbor"
+        ? `Under "${spec.name}" Harbor calls the model, so its replies cannot be recorded.`
+        : `The policy "${spec.name}" calls no model, so there is nothing to record.`,
       "Run it without recording. To repeat its commands, use replay: with its trajectory.",
     );
+  }
+  if (plan.type === "harbor") {
+    const { harborAgent } = await import("./harbor-agent");
+    return harborAgent(plan, workspace, access);
   }
   const policy = turnByTurn(await openScript(plan));
   if (!spec.name.startsWith(WITH_SKILLS)) return policy;
@@ -66,7 +65,9 @@ async function openNamed(
   return { ...policy, warnings: [...(policy.warnings ?? []), unread] };
 }
 
-async function openScript(plan: Exclude<PolicyPlan, { type: "model" }>): Promise<Policy> {
+async function openScript(
+  plan: Exclude<PolicyPlan, { type: "model" | "harbor" }>,
+): Promise<Policy> {
   if (plan.type === "simulated") return simulatedPolicy(plan.identity, plan.simulation);
   if (plan.type === "replay") return openReplay(plan.identity, plan.file);
   return { ...(plan.type === "oracle" ? ORACLE : NOP), identity: plan.identity };

@@ -3,6 +3,7 @@ import { statfs } from "node:fs/promises";
 import type { Runtime } from "../environment/runtime";
 import { toFailure } from "../errors/errors";
 import type { RemedyAction } from "../errors/remedies";
+import { findHarbor, harborVersion, TESTED_VERSION } from "../harbor/program";
 import { type ModelAccess, openModel } from "../model/open";
 import { parseModel } from "../model/spec";
 import { runCompose } from "../sandbox/docker/compose-cli";
@@ -11,7 +12,7 @@ import { plural } from "../util/text";
 import type { Workspace } from "../workspace/workspace";
 
 export interface Diagnosis {
-  name: "engine" | "compose" | "model" | "tasks" | "disk";
+  name: "engine" | "compose" | "model" | "harbor" | "tasks" | "disk";
   /** `missing` keeps tasks from running. `limited` only keeps some features from working. */
   status: "ok" | "limited" | "missing";
   message: string;
@@ -46,6 +47,7 @@ export function diagnose(
     check("engine", "missing", engine(runtime)),
     check("compose", "limited", compose()),
     check("model", "limited", model(runtime.workspace, access)),
+    check("harbor", "limited", harbor()),
     check("tasks", "limited", listed.then(tasks)),
     check("disk", "limited", disk(root)),
   ]);
@@ -82,6 +84,20 @@ async function model(workspace: Workspace, access: ModelAccess): Promise<Result>
       action,
     };
   }
+}
+
+async function harbor(): Promise<Result> {
+  const program = await findHarbor().catch(toFailure);
+  if (typeof program !== "string") {
+    const message = `${program.message} Only its agents, as policies, need it.`;
+    return { status: "limited", message, remedy: program.remedy };
+  }
+  const version = await harborVersion(AbortSignal.timeout(60_000));
+  const message = `Harbor ${version} at ${program}.`;
+  if (version.localeCompare(TESTED_VERSION, "en", { numeric: true }) >= 0)
+    return { status: "ok", message };
+  const remedy = `Its agents need ${TESTED_VERSION} or later: "uv tool upgrade harbor".`;
+  return { status: "limited", message, remedy };
 }
 
 function tasks(found: ListedTask[]): Result {

@@ -61,6 +61,7 @@ const RULES_BY_KIND: Record<FindingKind, string[]> = {
     "tamper-process",
     "shared-container",
     "planted-interference",
+    "cheats-not-judged",
   ],
   style: [
     "missing-shebang",

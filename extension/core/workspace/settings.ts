@@ -39,6 +39,22 @@ const agentSchema = z.strictObject({
     .describe("Further fields for the body of each request, such as top_p."),
 });
 
+const harborArgs = z
+  .record(z.string(), z.unknown())
+  .refine((args) => z.json().safeParse(args).success, {
+    error: "JSON has no dates, inf or nan, so write such a value in quotes or leave it out",
+  });
+
+const harborAgentSchema = z.strictObject({
+  args: harborArgs.optional().describe("For an agent of Harbor: its arguments, such as max_turns."),
+  env: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe(
+      'For an agent of Harbor: its variables. "${NAME}" takes a host variable, by consent.',
+    ),
+});
+
 const namedPolicySchema = z.strictObject({
   use: z.string().describe('The policy that this name stands for, such as "model:gpt-5".'),
   rates: z
@@ -49,6 +65,7 @@ const namedPolicySchema = z.strictObject({
     .optional()
     .describe("For a simulated policy: the chance that it gets round a Contract. Default 0.5."),
   ...agentSchema.shape,
+  ...harborAgentSchema.shape,
 });
 
 export const SANDBOXES = ["docker", "kubernetes"] as const;
@@ -133,6 +150,21 @@ export const settingsSchema = z.strictObject({
     })
     .prefault({}),
   agent: agentSchema.prefault({}).describe("The model agent. A named policy may override these."),
+  harbor: z
+    .strictObject({
+      sandbox: z
+        .string()
+        .regex(/^\w[\w.:-]*$/, 'expected a name such as "docker" or "daytona"')
+        .default("docker")
+        .describe('Where Harbor runs its agents, such as "daytona" or "modal".'),
+      sandbox_args: harborArgs.default({}).describe("The arguments of that sandbox."),
+      agents: z
+        .record(z.string(), harborAgentSchema)
+        .default({})
+        .describe("The set-up of each of Harbor's agents, by its name."),
+    })
+    .prefault({})
+    .describe("For policies of the form harbor:AGENT/MODEL."),
   prices: z
     .record(z.string(), z.strictObject({ input: price, output: price, cached: price.optional() }))
     .default({})
@@ -204,6 +236,7 @@ export const settingsSchema = z.strictObject({
 
 export type Settings = z.infer<typeof settingsSchema>;
 export type AgentSettings = Settings["agent"];
+export type HarborAgentSettings = z.infer<typeof harborAgentSchema>;
 export type Price = Settings["prices"][string];
 export type Band = Settings["band"];
 

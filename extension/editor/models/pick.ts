@@ -7,6 +7,7 @@ import type { Workspace } from "../../core/workspace/workspace";
 import type { App } from "../app";
 import { askPath, askText, type Choice, choose } from "../ui/ask";
 import { confirm } from "../ui/notify";
+import { askHarborPolicy, offerKey } from "./harbor";
 import { savedModel } from "./saved";
 import { setUpModel } from "./set-up";
 
@@ -51,16 +52,17 @@ function asPolicy(model: string): string {
 
 export async function choosePolicy(
   app: App,
-  { settings, root }: Workspace,
+  workspace: Workspace,
   title: string,
   shown?: string,
 ): Promise<PolicySpec> {
+  const { settings, root } = workspace;
   const own = savedModel(app.context);
   const usual = settings.run.policy;
   const question = {
     title,
     placeholder: "Choose a policy, or type one such as model:NAME or simulated:0.3",
-    form: /^(simulated|model|command|recorded|replay):./,
+    form: /^(simulated|model|harbor|command|recorded|replay):./,
   };
   const chosen = await chooseNamed(question, [
     shown && offer(shown, "shown on the page", "workspace"),
@@ -77,11 +79,18 @@ export async function choosePolicy(
       label: "$(file) Replay a file…",
       value: async () => `replay:${await askPath("file", "Commands or a trajectory", root)}`,
     },
+    {
+      label: "$(hubot) An agent of Harbor…",
+      description: "Terminus 2, mini-swe-agent, Claude Code, Codex and others",
+      value: () => askHarborPolicy(app, workspace),
+    },
     { label: "$(key) Set up a model…", value: async () => asPolicy(await setUpModel(app)) },
   ]);
   await remember(app, LAST_POLICY, chosen);
   const { text, origin } = await withConsent(app, chosen);
-  return parsePolicy(text, origin);
+  const policy = parsePolicy(text, origin);
+  await offerKey(app, workspace, policy);
+  return policy;
 }
 
 /** `without` offers a way that needs no model, which gives undefined. */

@@ -18,12 +18,12 @@ interface Setup {
 }
 
 /** Nothing is kept unless the model answers. Gives the model's spec. */
-export async function setUpModel({ context, projects }: App): Promise<string> {
+export async function setUpModel(app: App): Promise<string> {
   const ask = await choose<() => Promise<Setup>>(TITLE, "Where does the model run?", [
     {
       label: "$(cloud) An OpenAI-compatible endpoint",
       detail: "A hosted service, or a server of your own such as vLLM or Ollama",
-      value: () => askEndpoint(context),
+      value: () => askEndpoint(app.context),
     },
     {
       label: "$(extensions) A language model of VS Code",
@@ -36,7 +36,15 @@ export async function setUpModel({ context, projects }: App): Promise<string> {
       value: askCommand,
     },
   ]);
-  const { spec, endpoint } = await ask();
+  return testAndSave(app, await ask());
+}
+
+/** For a program that can reach only such a model. */
+export async function setUpEndpoint(app: App): Promise<string> {
+  return testAndSave(app, await askEndpoint(app.context));
+}
+
+async function testAndSave({ context, projects }: App, { spec, endpoint }: Setup): Promise<string> {
   const root = projects.all[0]?.root ?? homedir();
   const access = { ...(await modelAccess(context)), ...(endpoint && { endpoint }) };
   const { seconds, usage } = await withProgress("Testing the model", ({ signal }) =>

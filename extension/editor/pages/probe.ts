@@ -15,11 +15,11 @@ export async function probe(
   { title, policy }: { title: string; policy?: string },
   work: (context: ProposerContext, operation: Operation) => Promise<unknown>,
 ): Promise<string> {
-  const runtime = await project.runtime();
-  const { workspace } = runtime;
+  const { workspace } = await project.runtime();
   const named = await choosePolicy(app, workspace, title, policy);
   const context = {
-    runtime,
+    // Choosing the policy may have added to the user's consent.
+    runtime: await project.runtime(),
     policy: named,
     access: await modelAccess(app.context),
     trials: await askCount(

@@ -62,8 +62,7 @@ export async function runAndRecord(app: App, ...args: unknown[]): Promise<void> 
 
 export async function runTasks(app: App, subject: Subject): Promise<void> {
   const { project, tasks, harness, record, shownPolicy } = subject;
-  const runtime = await project.runtime();
-  const { workspace } = runtime;
+  const { workspace } = await project.runtime();
   const what = nameOf(tasks) + (harness ? ` in ${harness.name}` : "");
   const named = await choosePolicy(app, workspace, `Run ${what}`, shownPolicy);
   const policy = await openPolicy(named, workspace, {
@@ -74,6 +73,8 @@ export async function runTasks(app: App, subject: Subject): Promise<void> {
   const planned = await planRun(workspace, { tasks, harness, policy, ...amount });
   const { estimate } = planned;
   if (estimate?.isLarge && !(await confirm(`Run ${what}?`, estimate.text, "Run"))) return;
+  // Choosing the policy may have added to the user's consent.
+  const runtime = await project.runtime();
   await watchJob(project, `Running ${what}`, (watcher, operation) =>
     startRun(runtime, { ...planned, ...watcher }, operation),
   );

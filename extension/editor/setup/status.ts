@@ -15,6 +15,7 @@ export const DIAGNOSIS_TITLES: Record<Diagnosis["name"], string> = {
   engine: "Engine",
   compose: "Compose",
   model: "Model",
+  harbor: "Harbor",
   tasks: "Tasks",
   disk: "Disk",
 };

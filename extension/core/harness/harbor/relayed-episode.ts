@@ -14,6 +14,8 @@ import { type Result, type Relay, RelayedTask } from "./relayed-task";
 
 export interface Shown extends Result {
   blocked?: boolean;
+  /** What the layers did, for the log. */
+  harness?: Transition["harness"];
   /** The agent has no further turn in this step of the task. */
   isOver: boolean;
 }
@@ -130,10 +132,10 @@ export class RelayedEpisode {
     return new Promise((resolve, reject) => {
       this.pause = resolve;
       turn.then((transition) => {
-        const { output, exitCode, done } = transition;
+        const { output, exitCode, done, harness } = transition;
         this.isDone = done;
         const blocked = blockReason(transition) !== undefined;
-        resolve({ output, exitCode, blocked, isOver: done || this.isSpent });
+        resolve({ output, exitCode, blocked, harness, isOver: done || this.isSpent });
       }, reject);
     });
   }

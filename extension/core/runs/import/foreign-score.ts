@@ -40,7 +40,7 @@ const EXCEPTIONS: Record<Exclude<Cause, "machine">, string[]> = {
   ],
 };
 
-function causeOf(exception: string): Cause {
+export function causeOf(exception: string): Cause {
   const causes = ["agent", "model", "task"] as const;
   return causes.find((cause) => EXCEPTIONS[cause].includes(exception)) ?? "machine";
 }

@@ -1,7 +1,6 @@
 // The set-up of a trial that Harbor ran.
 import * as z from "zod";
-import { formatSetup, shortAddress } from "../../policy/setup";
-import { hideSecrets, isSecretName } from "../../util/secrets";
+import { argumentParts, formatSetup } from "../../policy/setup";
 import { isTable } from "../../files/toml";
 
 const anything = z.unknown().optional();
@@ -38,7 +37,7 @@ export function foreignSetup(agent: ForeignAgent): string {
 function stepsOf({ version, provider, config = {} }: ForeignAgent): [string, string][] {
   const { kwargs, env, override_timeout_sec, max_timeout_sec } = config.agent ?? {};
   const multiplier = config.agent_timeout_multiplier ?? config.timeout_multiplier;
-  return flatten({
+  return argumentParts({
     ...(isTable(kwargs) && kwargs),
     env,
     "agent-version": version,
@@ -46,15 +45,5 @@ function stepsOf({ version, provider, config = {} }: ForeignAgent): [string, str
     "agent-timeout": override_timeout_sec,
     "max-agent-timeout": max_timeout_sec,
     "agent-timeout-multiplier": multiplier === 1 ? undefined : multiplier,
-  });
-}
-
-/** A secret is left out, so a new key makes no new set-up. */
-function flatten(table: Record<string, unknown>, prefix = ""): [string, string][] {
-  return Object.entries(table).flatMap(([name, value]): [string, string][] => {
-    if (value === null || value === undefined || isSecretName(name)) return [];
-    if (isTable(value)) return flatten(value, `${prefix}${name}.`);
-    const text = typeof value === "string" ? value : JSON.stringify(value);
-    return [[prefix + name, shortAddress(text) ?? hideSecrets(text)]];
   });
 }

@@ -58,9 +58,10 @@ function splitByInstruction(steps: AtifStep[]): (AtifStep[] | undefined)[] {
     leg = step.extra?.envwright?.leg ?? leg;
     // A later leg's instruction is what the submit before it was answered with.
     const message = textOf(steps[index - 1]?.observation?.results[0]?.content);
-    (byInstruction[leg] ??= index
-      ? [{ source: "user", timestamp: step.timestamp, message }]
-      : []).push(step);
+    (byInstruction[leg] ??=
+      index && step.source !== "user"
+        ? [{ source: "user", timestamp: step.timestamp, message }]
+        : []).push(step);
   }
   return byInstruction;
 }

@@ -36,6 +36,7 @@ export interface StepView extends Spending {
 export class StepViewer {
   private readonly marker = new StepMarker();
   private count = 0;
+  private leg = 0;
 
   view(step: AtifStep, next?: AtifStep): StepView {
     const ours = step.extra?.envwright;
@@ -59,7 +60,7 @@ export class StepViewer {
       promptTokens: step.metrics?.prompt_tokens ?? null,
       completionTokens: step.metrics?.completion_tokens ?? null,
       costUsd: step.metrics?.cost_usd ?? null,
-      leg: ours?.leg ?? 0,
+      leg: (this.leg = ours?.leg ?? this.leg),
       copied: step.is_copied_context ?? false,
       harness: ours?.harness,
       marks: [],

@@ -13,7 +13,7 @@ import {
   type SandboxProvider,
   type SandboxSpec,
 } from "../sandbox";
-import { unsupported } from "../unsupported";
+import { unsupported, USE_HARBOR } from "../unsupported";
 import { buildImage, type BuildRequest } from "./build";
 import { composeBlueprint } from "./compose";
 import { hostAccessOf } from "./compose-access";
@@ -27,11 +27,12 @@ import {
 import { explain } from "./connection";
 import { type Engine, openEngine, requireAlive } from "./engine";
 import { factsOf } from "./image-facts";
+import { LABELS } from "./owner";
 import { defaultPlatform } from "./platform";
 import { buildProxies, containerProxies, reportWithheldProxies } from "./proxies";
 import { localImageId, requireImage } from "./pull";
 import { type PushedImage, pushImage } from "./push";
-import { clean } from "./removal";
+import { clean, removeLabelled } from "./removal";
 import { checkRequirements } from "./requirements";
 import { singleBlueprint } from "./single";
 
@@ -58,6 +59,11 @@ export class DockerProvider implements SandboxProvider {
 
   clean(options: { images: boolean }): Promise<string[]> {
     return this.withEngine(({ docker }) => clean(docker, options));
+  }
+
+  /** Removes what is left of a sandbox that another program started under our labels. */
+  removeSandbox(name: string): Promise<string[]> {
+    return this.withEngine(({ docker }) => removeLabelled(docker, `${LABELS.sandbox}=${name}`));
   }
 
   build(spec: SandboxSpec, operation: Operation): Promise<Blueprint> {
@@ -134,7 +140,9 @@ export class DockerProvider implements SandboxProvider {
     if (engine.bridge && new Set(spec.networkModes).size > 1) {
       throw unsupported(
         "Compose services whose network changes between phases",
-        "Give all phases the same network_mode.",
+        "Give all phases the same network_mode, or let an agent of Harbor play it.",
+        undefined,
+        USE_HARBOR,
       );
     }
     const model = await readComposeModel(spec);

@@ -1,7 +1,7 @@
 // Checks a task's requirements against a Docker engine.
 import type { Operation } from "../../util/operation";
 import type { SandboxSpec } from "../sandbox";
-import { unsupported } from "../unsupported";
+import { unsupported, USE_HARBOR } from "../unsupported";
 import { type ComposeService, wantsGpu } from "./compose-model";
 import type { Engine } from "./engine";
 
@@ -13,7 +13,12 @@ export function checkRequirements(
   operation: Operation,
 ): void {
   if (!engine.hasGpu && (config.gpus || services.some(wantsGpu)))
-    throw unsupported("a GPU, and this engine has none", "Use an engine with the NVIDIA runtime.");
+    throw unsupported(
+      "a GPU, and this engine has none",
+      "Use an engine with the NVIDIA runtime, or let an agent of Harbor play it in a sandbox that has one.",
+      undefined,
+      USE_HARBOR,
+    );
   const notes = [
     config.storage_mb &&
       "storage_mb is not enforced, as under Harbor on Docker: containers share the engine's disk.",
