@@ -2,10 +2,12 @@ import { chmod, rm } from "node:fs/promises";
 import path from "node:path";
 import { writeAtomic } from "../../files/files";
 import { readLintInput } from "../../task/lint/lint";
+import { hasOracle } from "../../task/task";
 import { fetchFile } from "../../verify/survey/change";
 import type { Fix, FixerInput } from "../fixer";
 import { Declined, orDeclined, writeTexts } from "../image-recipe";
 import { hide, type Seen } from "./hide";
+import { rightAnswer } from "./right-answer";
 import { canHide, type Targets, targetsOf } from "./targets";
 
 export const fix: Fix = (given) =>
@@ -41,7 +43,7 @@ export const fix: Fix = (given) =>
       kind: "changed",
       summary: "Put the answer and what the tests rely on out of the agent's reach.",
       notes: [...notes, ...reasons],
-      closes: { findings },
+      closes: { findings, probes: hasOracle(given.task) ? [] : findings.flatMap((one) => rightAnswer(one, seen)) },
     };
   });
 

@@ -12,6 +12,7 @@ import type { Echo, Verification } from "../../verify/results/verdict";
 import { workspaceIsTask } from "../../verify/results/waivers";
 import type { Bench } from "../bench";
 import type { StoredClaims } from "../claims";
+import { proveOffline } from "../seal/offline";
 import { proveClaims } from "./claimed";
 import type { Comparison, Part, Side } from "./part";
 import { provePassable } from "./passable";
@@ -122,6 +123,7 @@ async function proveByRuns(
   const parts: Part[] = [await proveClaims(comparison), verified];
   // The rest costs a container for each run, and cannot save a proof that has failed.
   const holds = (): boolean => parts.every(({ blockers }) => !blockers?.length);
+  if (holds()) parts.push(await proveOffline(comparison));
   if (holds()) {
     const replayed = await proveRollouts(comparison);
     parts.push(replayed);

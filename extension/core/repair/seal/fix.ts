@@ -1,6 +1,7 @@
 import { readLintInput } from "../../task/lint/lint";
 import type { Fix } from "../fixer";
 import { orDeclined, writeTexts } from "../image-recipe";
+import { DOWNLOAD_RULE } from "./offline";
 import { seal } from "./seal";
 
 export const fix: Fix = ({ copy, task, runtime, operation }) =>
@@ -13,6 +14,6 @@ export const fix: Fix = ({ copy, task, runtime, operation }) =>
     return {
       kind: "changed",
       summary: "Moved what the grader downloads into the image, out of the agent's sight.",
-      closes: { rules: ["download-while-grading"] },
+      closes: { rules: [DOWNLOAD_RULE] },
     };
   });

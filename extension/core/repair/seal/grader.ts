@@ -164,10 +164,11 @@ class Grader {
     const kept = flags.filter((flag) => flag.startsWith("--no-install-"));
     this.needs.apt.push({ folder, args: [...kept, ...packages] });
     const sudo = command.name?.value === "sudo" ? "sudo " : "";
-    // The folder is empty where the image has them all. -EG leaves alone what the agent has installed since.
+    // By the build's list, so that no package which the agent has put beside them is run.
+    // -EG leaves alone what the agent has installed since.
     edits.replace(
       command,
-      `${sudo}find ${folder} -name '*.deb' -exec env DEBIAN_FRONTEND=noninteractive dpkg -EG --force-confold -i {} +`,
+      `${sudo}env DEBIAN_FRONTEND=noninteractive xargs -r dpkg -EG --force-confold -i < ${folder}.txt`,
     );
   }
 

@@ -69,6 +69,7 @@ function fetchDebs({ folder, args }: AptNeeds): string[] {
     `${apt} update`,
     `${apt} install -y --download-only ${args.map(shWord).join(" ")}`,
     `rm -rf ${scratch} ${folder}/partial ${folder}/lock`,
+    `find ${folder} -name '*.deb' > ${folder}.txt`,
   ];
 }
 
