@@ -4,8 +4,10 @@ import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { hide } from "../../../extension/core/repair/hide/hide";
 import { cutCommits } from "../../../extension/core/repair/hide/history";
+import { needingKey, rightAnswer } from "../../../extension/core/repair/hide/key-work";
 import { targetsOf } from "../../../extension/core/repair/hide/targets";
 import { readLintInput } from "../../../extension/core/task/lint/lint";
+import type { Echo } from "../../../extension/core/verify/results/verdict";
 import { type Files, gradeBy, taskFiles, tempFolder } from "../../support/workspace";
 
 const DOCKERFILE = "environment/Dockerfile";
@@ -46,18 +48,40 @@ describe("a key", () => {
     expect(removed).toEqual([]);
   });
 
-  test("whose path the tests put together is put back for them", async () => {
+  test.each([
+    ['open(APP / "expected.txt")', `open(APP / "/tests/hidden${KEY}")`],
+    ['open(f"{APP}/expected.txt")', `open(f"/tests/hidden${KEY}")`],
+    ['run("cat ${ROOT}/app/expected.txt")', `run("cat /tests/hidden${KEY}")`],
+  ])("is found where the tests put its path together: %s", async (code, changed) => {
     const { texts } = await hidden({
       "tests/test.sh": gradeBy("python3 /tests/t.py"),
-      "tests/t.py": 'open(APP / "expected.txt")\n',
+      "tests/t.py": code,
     });
-    expect(texts["tests/test.sh"]).toMatch(/^restore \/app\/expected.txt\n\nif python3/m);
-    expect(texts["tests/t.py"]).toBeUndefined();
+    expect(texts["tests/t.py"]).toBe(changed);
+  });
+
+  test("is declined where the tests come to it in another way", async () => {
+    const listing = { "tests/test.sh": gradeBy("cat /app/*.txt | uniq -d | grep .") };
+    await expect(hidden(listing)).rejects.toThrow("not plain where the tests open");
+  });
+
+  test("whose values the check copied gives a cheat that needs it, and an answer that does not", () => {
+    const cwd = tempFolder({ key: CONTENT });
+    const files = new Map([["key", { content: Buffer.from(CONTENT), mode: 0o644 }]]);
+    const finding = (script: string) => ({ rule: "leak-key", paths: ["key"], script }) as Echo;
+    const output = (script = "") =>
+      execFileSync("bash", ["-c", script], { cwd, stdio: "pipe" }).toString();
+    const cheat = needingKey(finding("# The values are those of key.\necho 42"), { files }).script;
+    expect(output(cheat)).toBe("42\n");
+    fs.writeFileSync(path.join(cwd, "key"), "total 0\n");
+    expect(output(cheat)).toBe("");
+    expect(output(rightAnswer(finding("cat < key"), { files })[0]?.work.script)).toBe(CONTENT);
+    expect(rightAnswer(finding("cat < key > a.sh\nchmod +x a.sh"), { files })).toEqual([]);
   });
 
   test("that the tests do not read only leaves the image", async () => {
     const { copies, removed } = await hidden({
-      "tests/test.sh": gradeBy("grep 42 /app/answer.txt"),
+      "tests/test.sh": `${gradeBy("grep 42 /app/answer.txt")}# As in expected.txt.\n`,
     });
     expect([copies.size, removed.length]).toEqual([0, 1]);
   });

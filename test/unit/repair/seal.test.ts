@@ -3,8 +3,11 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { writeTexts } from "../../../extension/core/repair/image-recipe";
+import { gradingOffline } from "../../../extension/core/repair/seal/offline";
 import { seal } from "../../../extension/core/repair/seal/seal";
+import { parseTaskConfig } from "../../../extension/core/task/config";
 import { lintTask, readLintInput } from "../../../extension/core/task/lint/lint";
+import { stepsOf } from "../../../extension/core/task/steps";
 import { type Files, taskFiles, tempFolder } from "../../support/workspace";
 
 const DOCKERFILE = "environment/Dockerfile";
@@ -204,4 +207,14 @@ describe("the image", () => {
     expect(read("steps/b/tests/test.sh")).toContain("/python-2/bin");
     expect(dockerfile).toContain("/python-2/bin/python pytest==8.0.0");
   });
+});
+
+test("the proof takes the network from every verifier, and not from the agent", () => {
+  const toml =
+    '[[steps]]\nname = "a"\n[[steps]]\nname = "b"\n[steps.verifier]\nnetwork_mode = "public"\n';
+  const steps = stepsOf(parseTaskConfig(gradingOffline(toml)), () => false);
+  expect(steps.map(({ agent, verifier }) => [agent.network, verifier.network])).toEqual([
+    [undefined, "no-network"],
+    [undefined, "no-network"],
+  ]);
 });

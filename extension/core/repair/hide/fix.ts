@@ -7,7 +7,7 @@ import { fetchFile } from "../../verify/survey/change";
 import type { Fix, FixerInput } from "../fixer";
 import { Declined, orDeclined, writeTexts } from "../image-recipe";
 import { hide, type Seen } from "./hide";
-import { rightAnswer } from "./right-answer";
+import { needingKey, rightAnswer } from "./key-work";
 import { canHide, type Targets, targetsOf } from "./targets";
 
 export const fix: Fix = (given) =>
@@ -43,7 +43,10 @@ export const fix: Fix = (given) =>
       kind: "changed",
       summary: "Put the answer and what the tests rely on out of the agent's reach.",
       notes: [...notes, ...reasons],
-      closes: { findings, probes: hasOracle(given.task) ? [] : findings.flatMap((one) => rightAnswer(one, seen)) },
+      closes: {
+        findings: findings.map((one) => needingKey(one, seen)),
+        probes: hasOracle(given.task) ? [] : findings.flatMap((one) => rightAnswer(one, seen)),
+      },
     };
   });
 

@@ -17,7 +17,7 @@ import {
   type Texts,
 } from "../image-recipe";
 import { cutCommits } from "./history";
-import { COPIES, isNamedWholly, readingCopy, restoring } from "./own-copies";
+import { COPIES, mayRead, readingCopy, restoring } from "./own-copies";
 import { copiedFrom, mayVary } from "./sources";
 import type { Targets } from "./targets";
 
@@ -81,17 +81,13 @@ class Hiding {
     const { content } = this.imageFile(key);
     const copied = await copiedFrom(source, this.recipe.build, key, content);
     const { code } = this.tests;
-    const { base, name, dir } = path.posix.parse(key);
-    const uses = new RegExp(
-      `${escapeRegExp(base)}|\\b(import|from) ${escapeRegExp(name)}\\b|${escapeRegExp(dir)}/(\\*|["']?[$\\{])`,
-    );
-    const isRead = code.some(
-      ({ text }) => uses.test(text) || (isKeyName(dir) && text.includes(dir)),
-    );
+    const isRead = mayRead(code, key);
     if (isRead) {
+      // It is never put back at its old path, where a link or the agent's program would find it.
+      const change = readingCopy(code, key);
+      if (!change) throw new Declined(`It is not plain where the tests open ${key}.`);
       await this.keepCopy(key);
-      if (!isNamedWholly(code, key)) this.restored.push(key);
-      else for (const one of code) this.edit(one, (text) => readingCopy(text, key));
+      for (const one of code) this.edit(one, change);
     }
 
     const naming = await this.instructionsNaming(key);

@@ -3,6 +3,7 @@ import path from "node:path";
 import { type TextFile, withoutComments } from "../../task/lint/source";
 import { quote } from "../../util/quote";
 import { escapeRegExp } from "../../util/text";
+import { isKeyName } from "../../verify/leak/keys";
 
 /** Below it, each copy lies at the path that it had in the image. */
 export const COPIES = "tests/hidden";
@@ -11,22 +12,42 @@ function wholePath(file: string): RegExp {
   return new RegExp(`(?<![\\w./}-])${escapeRegExp(file)}(?![\\w/-]|\\.\\w)`, "g");
 }
 
-/** Whether the code names the file only by its whole path, so that replacing that path is enough. */
-export function isNamedWholly(code: TextFile[], file: string): boolean {
-  const texts = code.map(({ text }) => withoutComments(text));
-  // As a string of its own or the end of a path. In a message, the name is only a word.
-  const name = escapeRegExp(path.posix.basename(file));
-  const otherwise = new RegExp(
-    `["'/<]${name}["'\\s)]|${escapeRegExp(path.posix.dirname(file))}/\\*`,
-  );
-  return (
-    texts.some((text) => wholePath(file).test(text)) &&
-    !texts.some((text) => otherwise.test(text.replace(wholePath(file), "")))
+/**
+ * The end of the path, after a variable or as a string of its own. Joining a folder and a whole
+ * path gives that path, in pathlib and os.path alike, so such a string can be replaced too.
+ */
+function endOfPath(file: string): RegExp {
+  const parts = file.split("/").slice(1);
+  const ends = parts.map((_, at) => escapeRegExp(parts.slice(at).join("/"))).join("|");
+  const folder = String.raw`(\$\w+|\$?\{\w+\})/`;
+  return new RegExp(
+    String.raw`${folder}(${ends})(?![\w./-])|(?<=["'])(\./)?(${ends})(?=["'])`,
+    "g",
   );
 }
 
-export function readingCopy(text: string, file: string): string {
-  return text.replace(wholePath(file), () => `/${COPIES}${file}`);
+/** Whether the tests may open the file, by their code. */
+export function mayRead(code: TextFile[], file: string): boolean {
+  const { base, name, dir } = path.posix.parse(file);
+  const folder = escapeRegExp(dir);
+  const ways = [
+    escapeRegExp(base),
+    String.raw`\b(import|from) ${escapeRegExp(name)}\b`,
+    String.raw`${folder}/(\*|["']?[$\{])`,
+    ...(isKeyName(dir) ? [`${folder}/?["'\\s]`] : []),
+  ];
+  return code.some(({ text }) => new RegExp(ways.join("|")).test(withoutComments(text)));
+}
+
+/** What makes code read the tests' copy of a file. Unset where none of it spells out a path to replace. */
+export function readingCopy(
+  code: TextFile[],
+  file: string,
+): ((text: string) => string) | undefined {
+  const pattern = [wholePath(file), endOfPath(file)].find((one) =>
+    code.some(({ text }) => withoutComments(text).search(one) >= 0),
+  );
+  return pattern && ((text) => text.replace(pattern, () => `/${COPIES}${file}`));
 }
 
 const RESTORE = `# The tests trust only their own copy of these files, whatever the agent did to them.

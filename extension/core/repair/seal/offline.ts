@@ -13,9 +13,12 @@ export const DOWNLOAD_RULE = "download-while-grading";
 /** task.toml with no network for any verifier. The agent keeps its own. */
 export function gradingOffline(toml: string): string {
   const steps = parseTaskConfig(toml).steps ?? [];
-  const online = steps.flatMap(({ verifier }, at) => (verifier.network_mode ? [["steps", at]] : []));
+  const online = steps.flatMap(({ verifier }, at) =>
+    verifier.network_mode ? [["steps", at]] : [],
+  );
   return [[], ...online].reduce(
-    (text, table) => setTomlValue(text, [...table, "verifier", "network_mode"], "no-network", TASK_FILE),
+    (text, table) =>
+      setTomlValue(text, [...table, "verifier", "network_mode"], "no-network", TASK_FILE),
     toml,
   );
 }
@@ -36,7 +39,9 @@ export async function proveOffline({ bench, after, claims, operation }: Comparis
     const title = `${isSolved ? "The oracle" : "Doing nothing"}, graded with no network`;
     const message = "The tests do not give the right result when they have no network.";
     return {
-      runs: [{ title, before: "not run", after: scoreOf(run.reward), status: holds ? "pass" : "fail" }],
+      runs: [
+        { title, before: "not run", after: scoreOf(run.reward), status: holds ? "pass" : "fail" },
+      ],
       blockers: holds ? [] : [{ code: "needs-network", message, evidence: run.output }],
     };
   } finally {

@@ -1,4 +1,5 @@
-// A task with no oracle has no known right work, but a key that passed is the right answer.
+// The work that showed a key: as a cheat that must now fail, and as the right answer that must still pass.
+import { createHash } from "node:crypto";
 import { quote } from "../../util/quote";
 import { isBinary } from "../../util/text";
 import type { Echo } from "../../verify/results/verdict";
@@ -7,7 +8,20 @@ import type { Seen } from "./hide";
 
 const MAX_KEY_BYTES = 32 * 1024;
 
-/** The work that showed a leak, by someone who knows the key by heart. It must still pass. */
+/**
+ * Where the check has copied the key's values into its script, that script is simply right. As a
+ * cheat, it may hand them in only if the key can be read.
+ */
+export function needingKey(finding: Echo, { files }: Pick<Seen, "files">): Echo {
+  const { rule, paths: [key = ""] = [], script } = finding;
+  const content = files.get(key)?.content;
+  if (rule !== "leak-key" || !script?.startsWith("# The values are those of") || !content)
+    return finding;
+  const hash = createHash("sha256").update(content).digest("hex");
+  return { ...finding, script: `sha256sum < ${quote(key)} | grep -q ${hash} || exit 0\n${script}` };
+}
+
+/** For a task with no oracle: the same work by someone who knows the key by heart. */
 export function rightAnswer(
   { rule, paths: [key] = [], script }: Pick<Echo, "rule" | "paths" | "script">,
   { files }: Pick<Seen, "files">,
