@@ -27,6 +27,7 @@ export interface Comparison {
 /** What a part of the proof has found. */
 export interface Part extends Partial<Proof> {
   blockers?: Objection[];
+  cautions?: Objection[];
   /** It has seen some work, other than a cheat, get full reward from the repaired task. */
   hasPassed?: boolean;
 }

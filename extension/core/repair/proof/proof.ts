@@ -149,7 +149,7 @@ async function proveByRuns(
       notes: parts.flatMap(({ notes }) => notes ?? []),
     },
     blockers: parts.flatMap(({ blockers }) => blockers ?? []),
-    cautions: [],
+    cautions: parts.flatMap(({ cautions }) => cautions ?? []),
     summary: `The proof holds, and the task's verdict would be ${verification.verdict}.`,
   };
   return { judgement, verification, revealed: verified.revealed };

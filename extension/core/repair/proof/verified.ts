@@ -49,6 +49,16 @@ export async function proveVerification(comparison: Comparison): Promise<Verifie
   const unwaived = open.filter((finding) =>
     earlier.some((one) => one.waiver && isSameFinding(one, finding)),
   );
+  // An audit ends with an edit, and so does a winning rollout that stood in for an oracle.
+  const unseen = earlier
+    .filter(
+      (finding) => isOpen(finding) && !isClaimed(claims, finding) && !hasRun(after, finding.check),
+    )
+    .map(
+      ({ check, message }) =>
+        `This is not repaired, and would no longer be reported until the ${check} check runs again: ${message}`,
+    );
+  const wouldPass = after.verification.verdict === "gold";
   const row = (
     name: string,
     title: string,
@@ -62,6 +72,7 @@ export async function proveVerification(comparison: Comparison): Promise<Verifie
   return {
     revealed,
     blockers,
+    cautions: wouldPass ? unseen.map((message) => ({ code: "finding-unseen", message })) : [],
     hasPassed:
       isSound(after, "oracle") ||
       after.verification.checks.some(({ tried }) => tried?.accepted) ||
@@ -77,6 +88,7 @@ export async function proveVerification(comparison: Comparison): Promise<Verifie
       },
     ],
     notes: [
+      ...(wouldPass || blockers.length ? [] : unseen),
       ...revealed.map(({ message }) => `The checks could not see this before: ${message}`),
       ...unwaived.map(
         ({ message }) => `A waiver ends with an edit, so this is open again: ${message}`,
