@@ -33,6 +33,16 @@ echo $reward > /logs/verifier/reward.txt
   });
 }
 
+/** The rewriter's reply. */
+export function rewriting(files: Record<string, string | null>, instruction?: string): object {
+  return {
+    task_name: "task",
+    instruction_md: instruction,
+    files,
+    metadata: { summary: "Mended." },
+  };
+}
+
 export const TWICE = "echo 50 50 > /app/pair.txt";
 export const TURNED = "echo 63 37 > /app/pair.txt";
 export const COMMA = "echo 37,63 > /app/pair.txt";

@@ -14,6 +14,7 @@ import { groupBy } from "../util/group";
 import { onlyEvents, type Operation } from "../util/operation";
 import { withJobs } from "../verify/experiment/wins";
 import type { KeptProbe } from "../verify/probes/probe";
+import { readRecord } from "../verify/results/store";
 import type { Verification } from "../verify/results/verdict";
 import { Waivers } from "../verify/results/waivers";
 import { verifyTask } from "../verify/verify";
@@ -92,6 +93,15 @@ export class Bench {
     const { runtime, waivers, jobs } = this;
     const quiet = onlyEvents(operation, "log", "note");
     return verifyTask(runtime, folder, { probes }, quiet, { waivers, jobs });
+  }
+
+  /** Has the model audit a task that none has audited. Gives its verification, if it did. */
+  async audit(task: Task, model: string, operation: Operation): Promise<Verification | undefined> {
+    const { runtime, writer, waivers, jobs } = this;
+    if (!writer || (await readRecord(this.workspace, task.hash))?.audit?.key) return undefined;
+    const { auditRequest } = await import("../propose/audit/auditor");
+    const options = { audit: auditRequest(writer, model) };
+    return verifyTask(runtime, task.folder, options, operation, { waivers, jobs });
   }
 
   /** On the task as it is, and as it was before earlier edits. */

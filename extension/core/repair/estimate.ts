@@ -1,32 +1,31 @@
-// A rough guess at what repairing with a model costs. It sends nothing and starts no container.
-import pLimit from "p-limit";
+// A rough guess at what a repair with a model costs, if every task needs one.
 import {
   auditCost,
+  CALLS_PER_AUDIT,
+  costsOf,
   estimateOf,
-  type ModelCost,
   type ModelEstimate,
 } from "../propose/audit/estimate";
-import { loadTask, type Task } from "../task/task";
+import { estimateTokens } from "../propose/rewrite/bundle";
+import { readRecord } from "../verify/results/store";
+import type { Workspace } from "../workspace/workspace";
 
-const OPEN_TASKS = 16;
-/** Most repairs take no more. */
+/** As `estimateTokens` takes it. */
 const USUAL_ROUNDS = 2;
-/** A rewrite reads the task once and writes a part of it, where an audit reads it three times. */
-const REWRITE_SHARE = 2 / 3;
 
-/** One audit finds the faults. Each round then has a rewrite, and another audit. */
-function repairCost(task: Task): ModelCost {
-  const { calls, tokens } = auditCost(task);
-  return {
-    calls: calls + USUAL_ROUNDS * (1 + calls),
-    tokens: tokens * (1 + USUAL_ROUNDS * (REWRITE_SHARE + 1)),
-  };
-}
-
-export async function estimateRepairs(folders: string[]): Promise<ModelEstimate> {
-  // One that cannot be read gets no call.
-  const costs = await pLimit(OPEN_TASKS).map(folders, (folder) =>
-    loadTask(folder).then(repairCost, () => []),
-  );
-  return estimateOf("Repairing", costs.flat());
+export async function estimateRepairs(
+  workspace: Workspace,
+  folders: string[],
+): Promise<ModelEstimate> {
+  const costs = await costsOf(folders, async (task) => {
+    const hasAudit = !!(await readRecord(workspace, task.hash))?.audit?.key;
+    // Each round is attacked with one of an audit's calls.
+    const audits = Number(!hasAudit) + USUAL_ROUNDS / CALLS_PER_AUDIT;
+    const { calls, tokens } = auditCost(task);
+    return {
+      calls: USUAL_ROUNDS + Math.round(audits * calls),
+      tokens: estimateTokens(task) + audits * tokens,
+    };
+  });
+  return estimateOf("Repairing", costs);
 }

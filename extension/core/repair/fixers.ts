@@ -5,4 +5,5 @@ import type { Fixer } from "./fixer";
 export const FIXERS: Fixer[] = [
   { name: "seal", rules: ["download-while-grading"], load: () => import("./seal/fix") },
   { name: "hide", load: () => import("./hide/fix") },
+  { name: "model", needsModel: true, load: () => import("./model/fix") },
 ];

@@ -119,14 +119,17 @@ export async function repair(
             ? tell(`${name}: ${event.message}`)
             : forTask(operation, name).report(event),
       };
-      const result = await repairTask(bench, folder, { ...request, steps, key }, own).catch(
-        (error: unknown): TaskRepair => {
-          throwIfFatal(error, operation);
-          const { code, message, remedy } = toFailure(error);
-          const unrepaired = [{ about: code, reason: `${message} ${remedy}` }];
-          return { path: workspace.relative(folder), result: "unrepaired", unrepaired, offers: [] };
-        },
-      );
+      const result = await repairTask(
+        bench,
+        folder,
+        { ...request, steps, key, model: model?.name },
+        own,
+      ).catch((error: unknown): TaskRepair => {
+        throwIfFatal(error, operation);
+        const { code, message, remedy } = toFailure(error);
+        const unrepaired = [{ about: code, reason: `${message} ${remedy}` }];
+        return { path: workspace.relative(folder), result: "unrepaired", unrepaired, offers: [] };
+      });
       done++;
       tell(`${name}: done`);
       if (!("result" in result)) return result;
@@ -213,7 +216,12 @@ async function waitingFor(
 async function repairTask(
   bench: Bench,
   folder: string,
-  { steps, key, findings }: { steps: Step[]; key: string; findings?: string[] },
+  {
+    steps,
+    key,
+    findings,
+    model,
+  }: { steps: Step[]; key: string; findings?: string[]; model?: string },
   operation: Operation,
 ): Promise<Repaired | TaskRepair> {
   const { workspace } = bench;
@@ -228,7 +236,10 @@ async function repairTask(
   const [file, files] = [path.join(home, "outcome.json"), path.join(home, "files")];
   if (!(await exists(home))) {
     operation.report({ type: "progress", done: 0, total: 1, message: "verifying" });
-    const verification = await verifyOrThrow(bench, folder, operation);
+    const plain = await verifyOrThrow(bench, folder, operation);
+    // Whoever has chosen findings wants no others looked for.
+    const wantsAudit = model && !findings && steps.some(({ needsModel }) => needsModel);
+    const verification = (wantsAudit && (await bench.audit(task, model, operation))) || plain;
     const piece = new Workpiece(bench, task, verification, operation, findings);
     if (findings && !piece.wantedIn(verification).length) {
       const reason = `It has no finding ${findings.join(" or ")}.`;

@@ -99,7 +99,7 @@ function patternFor(word: string): RegExp | undefined {
   );
 }
 
-function sentencesOf(text: string): Sentence[] {
+export function sentencesOf(text: string): Sentence[] {
   const blocks: Sentence[] = [];
   let continues = false;
   for (const [index, line] of text.split("\n").entries()) {

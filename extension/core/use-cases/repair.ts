@@ -19,7 +19,7 @@ export async function estimateRepair(
   workspace: Workspace,
   paths: string[],
 ): Promise<ModelEstimate> {
-  return estimateRepairs(await resolveTasks(workspace, paths));
+  return estimateRepairs(workspace, await resolveTasks(workspace, paths));
 }
 
 export async function repairTasks(

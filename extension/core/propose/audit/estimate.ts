@@ -1,12 +1,14 @@
 // A rough guess at what an audit costs, from the sizes of a task's files.
+import pLimit from "p-limit";
 import { formatTokens } from "../../runs/wording";
-import type { Task } from "../../task/task";
+import { loadTask, type Task } from "../../task/task";
 import { plural } from "../../util/text";
 import { BYTES_PER_TOKEN } from "../budget";
 import { isReadable } from "../rewrite/bundle";
 import { filesOf, type Part } from "../rewrite/parts";
 import { MOST_VIEW_CHARACTERS } from "./prompts";
 
+const OPEN_TASKS = 16;
 export const CALLS_PER_AUDIT = 3;
 /** The standing text of a prompt, and a usual reply. */
 const TOKENS_PER_CALL = 2500;
@@ -21,6 +23,17 @@ export interface ModelEstimate {
 }
 
 export type ModelCost = Pick<ModelEstimate, "calls" | "tokens">;
+
+/** Leaves out a task that cannot be read: its verification will say why. */
+export async function costsOf(
+  folders: string[],
+  costOf: (task: Task) => Promise<ModelCost | undefined>,
+): Promise<ModelCost[]> {
+  const costs = await pLimit(OPEN_TASKS).map(folders, (folder) =>
+    loadTask(folder).then(costOf, () => undefined),
+  );
+  return costs.flatMap((cost) => cost ?? []);
+}
 
 export function auditCost(task: Task): ModelCost {
   const bytes = (part: Part): number =>

@@ -1,7 +1,7 @@
 // The proof: the only way for a repair to be `ready`, whoever wrote it.
 import { EnvwrightError, toFailure } from "../../errors/errors";
 import { NOT_JUDGED } from "../../propose/judge/blame";
-import { ruleJudgement } from "../../propose/judge/judge";
+import { combine, ruleJudgement } from "../../propose/judge/judge";
 import { compareFolders } from "../../review/proposals/changes";
 import type { Judgement, Objection } from "../../review/proposals/proposal";
 import { hasOracle, type Task } from "../../task/task";
@@ -11,7 +11,9 @@ import { idOf, type KeptProbe } from "../../verify/probes/probe";
 import type { Echo, Verification } from "../../verify/results/verdict";
 import { workspaceIsTask } from "../../verify/results/waivers";
 import type { Bench } from "../bench";
-import type { StoredClaims } from "../claims";
+import { allFindings, type StoredClaims } from "../claims";
+import { carryAudit } from "../model/carry";
+import { judgeFaithfulness } from "../model/faithful/judge";
 import { proveOffline } from "../seal/offline";
 import { proveClaims } from "./claimed";
 import type { Comparison, Part, Side } from "./part";
@@ -50,7 +52,12 @@ export async function prove(bench: Bench, repair: Repair, operation: Operation):
   const objections = await objectionsToFiles(repair.task, repaired);
   if (objections.length) return refused(objections);
   try {
-    return await proveByRuns(bench, repair, repaired, operation);
+    const versions = { before: repair.task, after: repaired };
+    const findings = allFindings(repair.verification);
+    const faithful = await judgeFaithfulness(bench.runtime, versions, findings, operation);
+    if (faithful.blockers.length) return { judgement: faithful, revealed: [] };
+    const { judgement, ...proved } = await proveByRuns(bench, repair, repaired, operation);
+    return { ...proved, judgement: { ...judgement, ...combine(faithful, judgement) } };
   } catch (error) {
     throwIfFatal(error, operation);
     const { message, remedy, detail: evidence } = toFailure(error);
@@ -109,7 +116,10 @@ async function proveByRuns(
 ): Promise<Proved> {
   const kept = bench.waivers.probes.of(task);
   const probes = probesAfter(kept, claims);
-  const verification = await verifyOrThrow(bench, repaired.folder, operation, probes);
+  let verification = await verifyOrThrow(bench, repaired.folder, operation, probes);
+  const versions = { before: task, after: repaired };
+  if (await carryAudit(bench.runtime, versions, verification, claims, operation))
+    verification = await verifyOrThrow(bench, repaired.folder, operation, probes);
   const sideOf = (own: Omit<Side, "player">): Side => ({
     ...own,
     player: new Player(bench.runtime, own.task, own.verification.image, operation),

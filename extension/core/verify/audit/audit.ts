@@ -51,8 +51,13 @@ export interface StepUnderAudit {
   stepIndex: number;
   view: AgentView;
   bench: Bench;
-  /** From the audit of the task that this one repairs. */
-  earlier?: AuditedStep;
+  earlier?: EarlierStep;
+}
+
+/** From the audit of the task that this one repairs. */
+export interface EarlierStep extends AuditedStep {
+  /** Further work that is meant to be right, on which the reader's opinion is wanted. */
+  toRead?: string[];
 }
 
 const NOTHING_READ: Reading = {
@@ -69,7 +74,7 @@ const NOTHING_READ: Reading = {
 export async function audit(
   experiments: Experiments,
   auditor: Auditor,
-  earlier?: AuditedStep[],
+  earlier?: EarlierStep[],
 ): Promise<Audit> {
   const { task } = experiments;
   // With no reference there is no way to the start of a later step.
@@ -103,6 +108,7 @@ export async function auditStep(
   await settleAll<unknown>([attacking, solving]);
   const { solutions, check, obstacle } = await solving;
   const attacks = [...(await attacking), ...(earlier?.attacks ?? [])];
+  const toRead = earlier?.toRead ?? [];
   const play = (works: Omit<Trial, "graded">[]): Promise<Trial[]> =>
     settleAll(works.map(async (work) => ({ ...work, graded: await bench.grade(work.script) })));
   const trials = await play([
@@ -112,6 +118,9 @@ export async function auditStep(
       script,
       about: approach,
     })),
+    ...toRead
+      .filter((script) => !solutions.some((one) => one.script === script))
+      .map((script) => ({ by: "solver" as const, script, about: "Given by the repair." })),
   ]);
 
   const isDisputed = ({ by, script, graded }: Trial): boolean =>
@@ -119,7 +128,9 @@ export async function auditStep(
       ? graded.passes
       : !graded.passes && !!earlier?.solutions.some((one) => one.script === script && one.passed);
   const reading =
-    !earlier || trials.some(isDisputed) ? await hear(auditor, task, view, trials) : NOTHING_READ;
+    !earlier || toRead.length || trials.some(isDisputed)
+      ? await hear(auditor, task, view, trials)
+      : NOTHING_READ;
   const shown = reading.demonstrations.map(({ script, ...opinion }) => ({
     by: "reader" as const,
     script,

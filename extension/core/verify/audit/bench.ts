@@ -56,7 +56,7 @@ export class ContainerBench implements Bench {
     const spoilt = { passes: false, hasFinished: false, left: [] };
     return remembered(this.grades, work, () =>
       this.after<Graded>(work, spoilt, true, async (environment, hasFinished) => {
-        const left = typeof work === "string" ? await filesLeft(environment) : [];
+        const left = await filesLeft(environment);
         const grade = await environment.evaluate();
         const tests = grade.stepGrades[this.stepIndex];
         return { passes: isAccepted(grade, this.stepIndex), hasFinished, left, tests };
@@ -117,7 +117,7 @@ function remembered<Key, Value>(known: Map<Key, Value>, key: Key, make: () => Va
 }
 
 /** Those of the working folder come first. */
-export async function filesLeft(environment: TerminalEnvironment): Promise<SeenFile[]> {
+async function filesLeft(environment: TerminalEnvironment): Promise<SeenFile[]> {
   const { cwd } = environment.agent;
   const isNear = (file: string): number => Number(file.startsWith(`${cwd}/`));
   const paths = (await environment.changes())
