@@ -5,7 +5,13 @@ import { parseArgs } from "node:util";
 import { canRunCluster, ensureClusterTools } from "./cluster/tools.mjs";
 import { withEngine } from "./engine/index.mjs";
 import { ensureSpareTools } from "./engine/spare.mjs";
-import { ensureActionlint, ensureOpenEnv, ensurePeers, ensureTemplates } from "./interop/peers.mjs";
+import {
+  ensureActionlint,
+  ensureOpenEnv,
+  ensurePeers,
+  ensurePyarrow,
+  ensureTemplates,
+} from "./interop/peers.mjs";
 import { debianVersionIfRoot } from "./lib/debian.mjs";
 import { ensureDependencies } from "./lib/dependencies.mjs";
 import { messageOf, ScriptError } from "./lib/errors.mjs";
@@ -78,6 +84,7 @@ await runScript(async () => {
   const settings = {
     ENVWRIGHT_PEERS: await ensurePeers(),
     ENVWRIGHT_OPENENV: await ensureOpenEnv(),
+    ENVWRIGHT_PYARROW: await ensurePyarrow(),
     ENVWRIGHT_TEMPLATES: await ensureTemplates(),
     ENVWRIGHT_ACTIONLINT: await prepareActionlint(),
     ENVWRIGHT_CORPUS: corpus,

@@ -52,11 +52,20 @@ export function ensureOpenEnv() {
   return ensureEnvironment("openenv", "requirements-openenv.txt");
 }
 
-/** A folder with real chat templates. It is unpacked by the Python of Harbor's environment. */
-export async function ensureTemplates() {
+/** A folder with real chat templates. */
+export function ensureTemplates() {
+  return ensureUnpacked("templates");
+}
+
+export function ensurePyarrow() {
+  return ensureUnpacked("pyarrow");
+}
+
+/** A folder of packages, unpacked by the Python of Harbor's environment. @param {string} name */
+async function ensureUnpacked(name) {
   const python = path.join(await ensurePeers(), "bin/python");
-  const folder = path.join(HOME, "templates");
-  const requirements = path.join(ROOT, "test/interop/requirements-templates.txt");
+  const folder = path.join(HOME, name);
+  const requirements = path.join(ROOT, `test/interop/requirements-${name}.txt`);
   const pip = ["-m", "pip", "install", "--disable-pip-version-check", "--no-deps"];
   const install = async () => {
     await capture(python, [...pip, "--target", folder, "--requirement", requirements]);

@@ -20,6 +20,11 @@ export function openEnvPeer(program: string): string {
   return path.join(required("ENVWRIGHT_OPENENV"), "bin", program);
 }
 
+/** For PYTHONPATH. */
+export function pyarrowFolder(): string {
+  return required("ENVWRIGHT_PYARROW");
+}
+
 /** A model's real chat template, such as `qwen3`. */
 export function chatTemplate(name: string): string {
   return path.join(required("ENVWRIGHT_TEMPLATES"), "trl/chat_templates", `${name}.jinja`);

@@ -73,7 +73,7 @@ async function open({ address, out }: ImportRequest, context: SourceContext): Pr
     case "hugging-face":
       return (await import("./sources/hub")).openHub(address, context);
     case "harbor":
-      throw noTasks(address);
+      return (await import("./sources/registry")).openRegistry(address, context);
   }
 }
 

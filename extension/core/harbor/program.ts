@@ -72,17 +72,35 @@ export async function inScratchFolder<T>(work: (folder: string) => Promise<T>): 
   }
 }
 
+interface RunOptions {
+  folder: string;
+  variables: Variables;
+  signal: AbortSignal;
+}
+
 export interface HarborExit {
   ok: boolean;
   output: string;
 }
 
 /** Runs Harbor in `folder`. On a cancel it waits for Harbor to clean up, and then throws. */
-export async function runHarbor(
+export async function runHarbor(args: string[], options: RunOptions): Promise<HarborExit> {
+  return run(await findHarbor(), args, options);
+}
+
+/** Like `runHarbor`, for a script that imports Harbor's library. */
+export async function runHarborPython(script: string, options: RunOptions): Promise<HarborExit> {
+  const program = await realpath(await findHarbor());
+  // pip names the interpreter in the first line. Other launchers lie beside theirs.
+  const named = /^#!(\/\S*python[\d.]*)\s/.exec(await readText(program))?.[1];
+  return run(named ?? path.join(path.dirname(program), "python"), ["-c", script], options);
+}
+
+async function run(
+  program: string,
   args: string[],
-  { folder, variables, signal }: { folder: string; variables: Variables; signal: AbortSignal },
+  { folder, variables, signal }: RunOptions,
 ): Promise<HarborExit> {
-  const program = await findHarbor();
   // With a file and not a pipe, Harbor can still finish and clean up if Envwright is killed.
   const logFile = path.join(folder, "harbor.log");
   const log = await open(logFile, "w");
