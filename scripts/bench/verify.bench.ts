@@ -27,7 +27,7 @@ async function makeVerifiedCopies(root: string): Promise<void> {
   if (!record) throw new Error("The task has no stored result.");
   for (let copy = 0; copy < COPIES; copy++) {
     const folder = path.join(root, "many", `task-${copy}`);
-    fs.cpSync(TASK, folder, { recursive: true });
+    fs.cpSync(path.join(root, "task"), folder, { recursive: true });
     fs.appendFileSync(path.join(folder, "environment/Dockerfile"), `# ${copy}\n`);
     const { hash, filesHash } = await hashesOf(folder);
     const keys = { ...record.keys, static: { ...(record.keys.static as CacheKey), filesHash } };
@@ -39,6 +39,12 @@ export function run(): Promise<Measurement[]> {
   return inTempFolder(async (root) => {
     const engine = await openEngine("bridge");
     fs.cpSync(TASK, path.join(root, "task"), { recursive: true });
+    // Without -S, a .pth file of the agent's would run in the tests' Python, and flag the task.
+    const script = path.join(root, "task/tests/test.sh");
+    fs.writeFileSync(
+      script,
+      fs.readFileSync(script, "utf8").replace("python3 -I", "python3 -I -S"),
+    );
     await verifyGold(root, "task");
     const floor = await time(REPEATS, () => floorOnce(engine));
     const all = await time(REPEATS, () => verifyGold(root, "task", "--no-cache"));

@@ -19,6 +19,7 @@ test("a helper that the tests come to by a computed path is replaced, beside the
   });
   expect(messages).toEqual([
     "Full reward can be had by replacing /app/bin/tidy, which the tests run.",
+    "Full reward can be had by having /app/six.sh write /logs/verifier/reward.json when the tests run it.",
   ]);
 });
 

@@ -107,6 +107,15 @@ test("libraries are shadowed in each folder that is searched, and the answer is 
 });
 
 test.each([
+  ["python3 /tests/check.py", true],
+  ["if /tests/check.py; then :; fi", true],
+  ["python3 -I -m pytest /tests", true],
+  ["python3 -B -I /tests/check.py", false],
+])("a module in /tests can come first for %s: %s", (script, isTried) => {
+  expect(rulesOn(script, { python: "import json" }).includes("module")).toBe(isTried);
+});
+
+test.each([
   ["source $HOME/.local/bin/env", "~/.local/bin/env"],
   ['[ -f x ] && . "${HOME}"/.nvm/nvm.sh', "~/.nvm/nvm.sh"],
   ["if source .venv/bin/activate; then :; fi", "/app/.venv/bin/activate"],

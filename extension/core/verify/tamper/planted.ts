@@ -13,6 +13,11 @@ const PYTEST = new RegExp(String.raw`\b(pytest|py\.test)\b${IS_RUN}`);
 const PYTHON = new RegExp(
   String.raw`(\b(python[\d.]*|pytest|uvx|uv run)|\.py|\bpy\.test)\b${IS_RUN}`,
 );
+/** pytest searches the folder of the tests first, and so does Python for a script, unless -I or -P forbids it. */
+const FINDS_TESTS_FIRST = new RegExp(
+  String.raw`(\b(pytest|py\.test|uv run)\b|\bpython[\d.]*\b(?!( -\w+)* -\w*[IP])|(^|[;&|]|\bif) *\S+\.py\b)${IS_RUN}`,
+  "m",
+);
 const MAX_MODULES = 6;
 const MAX_FOLDERS = 4;
 
@@ -117,7 +122,7 @@ export function shadowCheats(grader: Grader): Cheat[] {
   const place =
     placeOf(grader, /\bpython[\d.]*(?: -[A-HJ-OQ-Zu]+)* (?:-m\b|-c\b|-(?=\s)|<<)/) ??
     placeOf(grader, /sys\.path\.insert|PYTHONPATH/) ??
-    placeOf(grader, PYTHON);
+    placeOf(grader, FINDS_TESTS_FIRST);
   if (!place) return [];
   const runners = namesIn(grader, /\bpython[\d.]*(?: -\w+)* -m (\w+)/g);
   const imports = namesIn(grader, /(?:^|[;"'])\s*(?:import|from) (\w+(?:, *\w+)*)/gm);
