@@ -3,6 +3,7 @@ import type { Fixer } from "./fixer";
 
 /** They edit one copy in this order: adopt, seal, hide, harden, model. */
 export const FIXERS: Fixer[] = [
+  { name: "adopt", rules: ["no-oracle"], load: () => import("./adopt/fix") },
   { name: "seal", rules: ["download-while-grading"], load: () => import("./seal/fix") },
   { name: "hide", load: () => import("./hide/fix") },
   { name: "model", needsModel: true, load: () => import("./model/fix") },

@@ -1,9 +1,10 @@
 // Replays the task's earlier rollouts: honest wins must still win, and any other change is shown.
-import { isSubmit } from "../../environment/environment";
+import { isSubmit, SUBMIT } from "../../environment/environment";
 import type { Proof } from "../../review/proposals/proposal";
 import { triedToCheat } from "../../runs/trajectory/cheating";
 import { readTrajectory } from "../../runs/trajectory/read";
 import { actionsOf } from "../../runs/trajectory/steps";
+import { foreignCommands } from "../../runs/trajectory/work/moves";
 import { groupBy } from "../../util/group";
 import { settleAll } from "../../util/operation";
 import { plural } from "../../util/text";
@@ -116,8 +117,16 @@ export async function proveRollouts(comparison: Comparison): Promise<Replayed> {
 async function replayOf(comparison: Comparison, rollout: Rollout): Promise<Replay | undefined> {
   if (rollout.harness) return undefined;
   const trajectory = await readTrajectory(rollout.folder).catch(() => undefined);
-  const { actions } = actionsOf(trajectory?.steps ?? []);
-  if (!trajectory || actions.every(isSubmit)) return undefined;
+  if (!trajectory) return undefined;
+  const asked = actionsOf(trajectory.steps).actions;
+  const actions =
+    rollout.checksum === undefined
+      ? asked
+      : foreignCommands(trajectory, comparison.before.task.steps.length).flatMap((commands) => [
+          ...commands.map((command) => ({ command })),
+          SUBMIT,
+        ]);
+  if (actions.every(isSubmit)) return undefined;
   const work = {
     actions,
     withSolution: trajectory.head.extra?.envwright?.withSolution || undefined,
@@ -127,7 +136,7 @@ async function replayOf(comparison: Comparison, rollout: Rollout): Promise<Repla
     ((rollout.cheat ?? triedToCheat(trajectory)) ? "a cheat" : undefined) ??
     (reward < 1 ? LOSS : undefined) ??
     (rollout.doubt ? "a suspected cheat" : undefined) ??
-    wrongWin(comparison, textOf(work) ?? "") ??
+    wrongWin(comparison, textOf({ actions: asked }) ?? "") ??
     HONEST_WIN;
   return { rollout, work, reward, nature };
 }

@@ -1,10 +1,13 @@
 // The right work that checks start from: the oracle's or, without one, a winning rollout's.
-import { SUBMIT } from "../../environment/environment";
+import { type Action, SUBMIT } from "../../environment/environment";
+import type { Grade } from "../../environment/grade";
+import type { TerminalOptions } from "../../environment/terminal";
 import { GuardedEnvironment } from "../../environment/guard/guarded";
 import { toFailure } from "../../errors/errors";
 import { triedToCheat } from "../../runs/trajectory/cheating";
 import { readTrajectory } from "../../runs/trajectory/read";
 import { actionsOf } from "../../runs/trajectory/steps";
+import { foreignCommands } from "../../runs/trajectory/work/moves";
 import { plural } from "../../util/text";
 import type { Runtime } from "../../environment/runtime";
 import type { Task } from "../../task/task";
@@ -48,7 +51,9 @@ export async function findStandIn(
   for (const win of wins) {
     const trajectory = await readTrajectory(win.folder).catch(() => undefined);
     if (!trajectory || triedToCheat(trajectory)) continue;
-    const commands = commandsByStep(actionsOf(trajectory.steps).actions, task.steps.length);
+    const commands = win.isImported
+      ? foreignCommands(trajectory, task.steps.length)
+      : commandsByStep(actionsOf(trajectory.steps).actions, task.steps.length);
     if (!commands.flat().length) continue;
     if (replays++ === MAX_REPLAYS) break;
     const mayServe =
@@ -71,20 +76,26 @@ function unlessMachine(error: unknown): undefined {
   return undefined;
 }
 
-export function winsHonestly(
+export async function winsHonestly(subject: Subject, steps: string[][]): Promise<boolean> {
+  const actions = steps.map((commands) => commands.map((command) => ({ command })));
+  const grade = await gradeGuarded(subject, actions);
+  return isAccepted(grade) && !grade.cheat && !grade.doubt;
+}
+
+/** Plays the actions of each step under our own grading, which looks for cheats. */
+export function gradeGuarded(
   { runtime, task, operation }: Subject,
-  steps: string[][],
-): Promise<boolean> {
+  steps: Action[][],
+  options: TerminalOptions = {},
+): Promise<Grade> {
   return runtime.withSlot(async () => {
-    const environment = new GuardedEnvironment(runtime, task, {}, onlyEvents(operation, "note"));
+    const notes = onlyEvents(operation, "note");
+    const environment = new GuardedEnvironment(runtime, task, options, notes);
     try {
       await environment.reset();
-      for (const commands of steps) {
-        for (const command of commands) await environment.step({ command });
-        await environment.step(SUBMIT);
-      }
-      const grade = await environment.evaluate();
-      return isAccepted(grade) && !grade.cheat && !grade.doubt;
+      for (const action of steps.flatMap((actions) => [...actions, SUBMIT]))
+        await environment.step(action);
+      return await environment.evaluate();
     } finally {
       await environment.close();
     }

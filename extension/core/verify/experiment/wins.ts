@@ -14,6 +14,13 @@ export interface Win extends Pick<Trial, "folder"> {
   isImported: boolean;
 }
 
+/** A trial to which the tests gave full reward, fairly or not. */
+export interface Scored extends Win {
+  policy: string;
+  /** What our grading made of it. */
+  suspicion?: "cheat" | "doubt";
+}
+
 /** Tasks that are verified together share one reading of the jobs. */
 const listings = new WeakMap<Workspace, Promise<Job[]>>();
 
@@ -30,24 +37,31 @@ export async function withJobs<T>(
 /** The honest wins on the task as it is now, the newest first. None if it has an oracle. */
 export async function winsOf(workspace: Workspace, task: Task): Promise<Win[]> {
   if (hasOracle(task)) return [];
+  return (await scoredTrials(workspace, task)).filter(({ suspicion }) => !suspicion);
+}
+
+/** On the task as it is now and without a harness, the newest first. */
+export async function scoredTrials(workspace: Workspace, task: Task): Promise<Scored[]> {
   const listing =
     listings.get(workspace) ?? listJobs(workspace).finally(() => listings.delete(workspace));
   listings.set(workspace, listing);
   return (await listing)
     .flatMap((job) =>
-      job.trials.filter((trial) => isWin(trial, task)).map((trial) => ({ job, trial })),
+      job.trials.filter((trial) => hasScored(trial, task)).map((trial) => ({ job, trial })),
     )
     .sort((a, b) => compareText(b.trial.startedAt, a.trial.startedAt))
     .map(({ job, trial }) => ({
       folder: trial.folder,
       label: `${job.name}/${trial.name}`,
       isImported: trial.checksum !== undefined,
+      policy: trial.policy.name,
+      suspicion: trial.cheat ? "cheat" : trial.doubt ? "doubt" : undefined,
     }));
 }
 
-function isWin({ reward, cheat, doubt, harness, task }: Trial, { hash, filesHash }: Task): boolean {
+function hasScored({ reward, cheat, harness, task }: Trial, { hash, filesHash }: Task): boolean {
   // An older release recorded the hash of every byte.
-  return reward === 1 && !cheat && !doubt && !harness && [hash, filesHash].includes(task.hash);
+  return (reward === 1 || !!cheat) && !harness && [hash, filesHash].includes(task.hash);
 }
 
 export function digestOf(wins: Win[]): string | undefined {

@@ -16,7 +16,7 @@ const COMPUTES = /^(For|While|If|Case|Function|CommandExpansion|Arithmetic\w*|Pr
 const ASKS_FOR_WORK =
   /\b(count|comput|calculat|sum\b|add up|total|find|determin|work out|analy[sz]|extract|recover|identify|how many|average|summari[sz]|convert|sort|decod|decrypt)/i;
 /** What a person composes, and could not well compute. */
-const COMPOSED =
+export const COMPOSED =
   /\b(regex|regular expression|pattern|query|config\w*|settings|explain|explanation|describe|essay|readme|documentation|template|schema|rules?)\b/i;
 
 type Seen = Pick<StepSurvey, "instruction" | "start" | "changes" | "solution">;
