@@ -13,9 +13,10 @@ const TRIALS_AT_ONCE = 4;
 /** Has Harbor run each task with each agent. Gives the job's folder. */
 export async function runHarbor(
   tasks: string[],
-  agents: string[],
+  agents: (string | object)[],
   jobsFolder: string,
   given: "tasks" | "datasets" = "tasks",
+  env: Record<string, string> = {},
 ): Promise<string> {
   const { hasNetwork } = await new DockerProvider({ build_network: "auto" }).describe();
   const config = {
@@ -23,7 +24,7 @@ export async function runHarbor(
     jobs_dir: jobsFolder,
     quiet: true,
     n_concurrent_trials: TRIALS_AT_ONCE,
-    agents: agents.map((name) => ({ name })),
+    agents: agents.map((agent) => (typeof agent === "string" ? { name: agent } : agent)),
     [given]: tasks.map((folder) => ({ path: folder })),
     environment: hasNetwork ? {} : { import_path: "offline_docker:OfflineDocker" },
   };
@@ -31,7 +32,7 @@ export async function runHarbor(
   fs.writeFileSync(file, JSON.stringify(config));
   const call = promisify(execFile)(peer("harbor"), ["run", "--config", file], {
     cwd: jobsFolder,
-    env: { ...PEER_ENV, PYTHONPATH: PYTHON_FOLDER },
+    env: { ...PEER_ENV, ...env, PYTHONPATH: [PYTHON_FOLDER, env.PYTHONPATH ?? []].flat().join(":") },
     maxBuffer: 64 * 1024 ** 2,
   });
   // Where Harbor asks whether a task may have something of the host, the answer is no.
