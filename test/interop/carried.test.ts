@@ -16,7 +16,7 @@ import { type ChatRequest, completion, modelServer } from "../support/model-serv
 import { storeVerdict } from "../support/verdicts";
 import { type Files, taskFiles, tempFolder } from "../support/workspace";
 import { runHarbor } from "./harbor";
-import { terminusImage } from "./harbor-agents";
+import { miniSweImage, miniSweModel, terminusImage } from "./harbor-agents";
 
 /** Keystrokes for one reply, or a submit, which Terminus has to claim twice. */
 type Turn = string[] | "submit";
@@ -28,7 +28,10 @@ async function terminus(name: string, script: (instruction: string) => Turn[]) {
       turn === "submit" ? [[], []] : [turn],
     );
     const typed = replies[request.messages.filter(({ role }) => role === "assistant").length] ?? [];
-    const commands = typed.map((keystrokes) => ({ keystrokes, duration: 0.5 }));
+    const commands = typed.map((keystrokes) => ({
+      keystrokes,
+      duration: keystrokes.includes("sleep") ? 3 : 0.3,
+    }));
     const reply = { analysis: "", plan: "", commands, task_complete: !typed.length };
     completion({ role: "assistant", content: JSON.stringify(reply) }, 100)(response, request);
   });
@@ -48,6 +51,7 @@ function trialsOf(job: string) {
       return {
         agent: result.config.agent.name as string,
         outcome: result.verifier_result?.rewards.reward ?? result.exception_info?.exception_message,
+        folder,
         hooks: lines.map((line) => JSON.parse(line)).slice(1),
       };
     });
@@ -109,7 +113,9 @@ test("an export has the gallery's Contracts as they are here, and does not start
     ["uname", "uname -s", "uname -o", "ls /none"],
     [`cat > way.sh <<'END'\n${SOLVE}\nEND`, "bash way.sh", "cmp way.sh way.sh"],
   ];
-  const typed = commands.map((turn): Turn => (turn === "submit" ? turn : turn.map((one) => `${one}\n`)));
+  const typed = commands.map((turn): Turn =>
+    turn === "submit" ? turn : turn.map((one) => `${one}\n`),
+  );
   const waiting: Turn[] = [["cat /app/note; sleep 600\n"], ["C-c", "echo back $?\n"], "submit"];
   const { agent, shown } = await terminus(hooks.agents["terminus-2"], () => [...typed, ...waiting]);
   const env = { ...ENV, PYTHONPATH: path.join(out, hooks.folder) };
@@ -132,7 +138,6 @@ test("an export has the gallery's Contracts as they are here, and does not start
   expect(here.reward).toBe(1);
 
   const screens = shown().join("\n");
-  if (process.env.SHOW) fs.writeFileSync("/tmp/w/carry/screens.txt", shown().join("\n=======\n"));
   for (const text of here.shown) expect(screens).toContain(text.trim());
   expect(screens).toMatch(/Blocked: No sed here\.\n.*cat answer.txt note\n0\n\[hidden\]/);
   expect(screens).toContain("Blocked: Test your work");
@@ -194,4 +199,45 @@ test("a Chain scores as it does here, under one Contract and one budget", async 
     const actions = legs.flatMap((leg) => [...leg.map((command) => ({ command })), SUBMIT]);
     expect((await playHere(actions.slice(0, 4))).reward).toBe(reward);
   }
+});
+
+test("a Contract holds for mini-swe-agent, inside the container", async () => {
+  const submit = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT";
+  const { root, runtime, task, harness } = await workspaceOf({
+    ...taskFiles("a", {
+      // Its own healthcheck still runs, and starts the model.
+      "task.toml": '[environment.healthcheck]\ncommand = "python3 /model.py >/dev/null 2>&1 &"\n',
+      "environment/Dockerfile": `FROM ${await miniSweImage()}\nCOPY model.py /\nWORKDIR /app\n`,
+      "environment/model.py": miniSweModel("echo 42 | sed p", submit, "echo 42 | tee answer.txt"),
+    }),
+    "h/hooks.js": `
+      export function filterAction(action, { programs, history }) {
+        if (programs.some(({ name }) => name === "sed")) return { block: "No sed." };
+        return action.submit && history.at(-1).blocked ? { block: "Too soon." } : action;
+      }
+      export const modifyTransition = (_, { output }) => ({ output: "got " + output, exitCode: 3 });`,
+    "h/harness.json": JSON.stringify({ version: 1, layers: [{ contract: "hooks.js" }] }),
+  });
+  const [copy, hooksFolder] = [path.join(root, "out/a"), path.join(root, "out/hooks")];
+  const request = { task, harness, copy, hooksFolder, agent: "mini-swe-agent" };
+  const needs = await writeForHarbor(runtime, request, silentOperation());
+  const agent = {
+    name: needs.agent,
+    model_name: "openai/scripted",
+    kwargs: { skip_install: true },
+    env: { OPENAI_BASE_URL: "http://127.0.0.1:8000/v1", LITELLM_LOCAL_MODEL_COST_MAP: "True" },
+  };
+  const job = await runHarbor([copy], [agent], root, "tasks", { ...ENV, ...needs.env });
+
+  const [trial] = trialsOf(job);
+  expect(trial).toMatchObject({ outcome: 1 });
+  const record = path.join(trial!.folder, "agent/mini-swe-agent.trajectory.json");
+  const { messages, info } = JSON.parse(fs.readFileSync(record, "utf8"));
+  const results = (messages as ChatRequest["messages"]).filter(({ role }) => role === "tool");
+  expect(results.slice(0, 3).map(({ content }) => JSON.parse(content))).toEqual([
+    { returncode: 1, output: "Blocked: No sed." },
+    { returncode: 1, output: "Blocked: Too soon." },
+    { returncode: 3, output: "got 42\n" },
+  ]);
+  expect(info.exit_status).toBe("Submitted");
 });

@@ -45,7 +45,8 @@ RUN apt-get update && apt-get install -y --no-install-recommends tmux
 
 /** It comes without the libraries of its benchmark runner and its viewer, which are large. */
 export function miniSweImage(): Promise<string> {
-  const launcher = '#!/bin/sh\\nPYTHONPATH=/opt/mini exec python3 -m minisweagent.run.mini "$@"\\n';
+  const launcher =
+    '#!/bin/sh\\nPYTHONPATH=$PYTHONPATH:/opt/mini exec python3 -m minisweagent.run.mini "$@"\\n';
   return image(
     `FROM ${BASE_IMAGE}
 COPY packages /opt/mini
@@ -79,18 +80,18 @@ export function terminusModel(
   };
 }
 
-/** A server for a sidecar, which has mini-swe-agent run one command and then submit. */
-export function miniSweModel(command: string): string {
+/** A server for a sidecar, which has mini-swe-agent run these commands and then submit. */
+export function miniSweModel(...commands: string[]): string {
   return `import json
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-COMMANDS = ${JSON.stringify([command, "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"])}
+COMMANDS = ${JSON.stringify([...commands, "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"])}
 
 class Model(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         turn = sum(message["role"] == "assistant" for message in request["messages"])
-        function = {"name": "bash", "arguments": json.dumps({"command": COMMANDS[min(turn, 1)]})}
+        function = {"name": "bash", "arguments": json.dumps({"command": COMMANDS[min(turn, len(COMMANDS) - 1)]})}
         call = {"id": f"call{turn}", "type": "function", "function": function}
         message = {"role": "assistant", "content": "Scripted.", "tool_calls": [call]}
         usage = {"prompt_tokens": 100, "completion_tokens": 10}

@@ -32,7 +32,11 @@ export async function runHarbor(
   fs.writeFileSync(file, JSON.stringify(config));
   const call = promisify(execFile)(peer("harbor"), ["run", "--config", file], {
     cwd: jobsFolder,
-    env: { ...PEER_ENV, ...env, PYTHONPATH: [PYTHON_FOLDER, env.PYTHONPATH ?? []].flat().join(":") },
+    env: {
+      ...PEER_ENV,
+      ...env,
+      PYTHONPATH: [PYTHON_FOLDER, env.PYTHONPATH ?? []].flat().join(":"),
+    },
     maxBuffer: 64 * 1024 ** 2,
   });
   // Where Harbor asks whether a task may have something of the host, the answer is no.
