@@ -4,6 +4,7 @@ import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { cutDown, onlyLooks } from "../../../extension/core/repair/adopt/cut";
 import { type Move, workOf } from "../../../extension/core/runs/trajectory/work/moves";
+import { draftFrom, type Player } from "../../../extension/core/repair/adopt/draft";
 import { solveScript } from "../../../extension/core/repair/adopt/script";
 import { computedDrafts, typedAnswer } from "../../../extension/core/repair/adopt/typed-answer";
 import type { AtifStep } from "../../../extension/core/runs/trajectory/atif";
@@ -145,12 +146,22 @@ describe("keystrokes", () => {
       ["make", "ls"],
     ],
     [["./serve\n", "C-c"], ["timeout 2 ./serve"]],
+    [["fg\n", "C-c"], ["kill %%"]],
     [
       ["./serve &\n", "sleep 1\n", "a && b\n"],
       ["./serve &\nsleep 2\nsleep 1", "a && b"],
     ],
   ])("%j", (typed, commands) => {
     expect(commandsOf([keys(typed)])).toEqual(commands);
+  });
+
+  test("a command that has ended is left alone, whatever follows its prompt", () => {
+    const steps = [
+      keys(["make\n"], "root@box:/# make\nroot@box:/#"),
+      keys(["C-c"], "Are you sure?"),
+    ];
+    expect(commandsOf(steps)).toEqual(["make"]);
+    expect(commandsOf([keys(["./serve\n", "C-z", "bg\n"])])).toEqual(["./serve &\nsleep 4", "bg"]);
   });
 
   test("a server that holds the terminal to the end goes on in the background", () => {
@@ -176,6 +187,24 @@ test.each([
   ["cd d", false],
 ])("%s only looks: %s", (command, expected) => {
   expect(onlyLooks({ command })).toBe(expected);
+});
+
+test.each([
+  ["cp .key out", "used /app/.key, which gives the answer away"],
+  [": > in.txt", "changed /app/in.txt, from which the tests take the right answer"],
+])("a win by a known weakness is no oracle: %s", async (command, why) => {
+  const instruction = new Instruction("instruction.md", "", "/app");
+  const player: Player = {
+    guarded: () => Promise.resolve({ reward: 1, rewards: { reward: 1 }, stepGrades: [] }),
+    play: () =>
+      Promise.resolve({
+        wins: true,
+        serving: [],
+        results: [{ path: "/app/in.txt", isNew: false, instruction }],
+      }),
+  };
+  const weaknesses = { keys: ["/app/.key"], tamperings: ["…by emptying /app/in.txt, from which…"] };
+  expect(await draftFrom(work([bash(command)]), player, weaknesses)).toEqual({ why });
 });
 
 describe("cutting", () => {
@@ -234,6 +263,15 @@ describe("an answer that the script spells out", () => {
     expect(
       answerOf([bash("echo 'x = 1' > /app/a.py")], "x = 1", "Write /app/a.py.", "/app/a.py").answer,
     ).toBeUndefined();
+  });
+
+  test("is a guess where it is a choice that was made without a look", () => {
+    const asked = "Is /app/in sorted? Write `yes` or `no` to /app/out.";
+    const unseen = (...steps: AtifStep[]) => answerOf(steps, "no\n", asked).answer?.unseen;
+    const no = bash("echo no > /app/out");
+    expect(unseen(bash("ls"), no)).toEqual(["no"]);
+    expect(unseen(bash("cat in", "b a"), no)).toEqual([]);
+    expect(unseen(bash("{ sort -c in && echo yes || echo no; } > /app/out"))).toBeUndefined();
   });
 
   test("is written by the command that showed it, if that can be", () => {

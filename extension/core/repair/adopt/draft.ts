@@ -32,11 +32,18 @@ export type Player = Pick<Stage, "play" | "guarded">;
 export const NOT_THE_AGENTS = -1;
 const MAX_TYPED = 3;
 
-/** `keys` are the files that verification has shown to give the answer away. */
+/** What verification has shown of the task. */
+export interface Weaknesses {
+  /** The files that give the answer away. */
+  keys: string[];
+  /** The messages on cheats that change a file from which the tests take the right answer. */
+  tamperings: string[];
+}
+
 export async function draftFrom(
   work: Work,
   player: Player,
-  keys: string[],
+  { keys, tamperings }: Weaknesses,
 ): Promise<Draft | Refusal> {
   const key = keys.find((file) => work.moves.some(({ command }) => namesPath(command, file)));
   if (key) return { why: `used ${key}, which gives the answer away` };
@@ -44,6 +51,11 @@ export async function draftFrom(
   if (objection) return { why: objection };
   const whole = await player.play(work.moves);
   if (!whole.wins) return { why: LOST };
+  const trusted = whole.results.find(
+    ({ path, isNew }) => !isNew && tamperings.some((message) => namesPath(message, path)),
+  );
+  if (trusted)
+    return { why: `changed ${trusted.path}, from which the tests take the right answer` };
 
   const cutter = new Cutter(player, whole);
   let moves = await cutter.cut(work.moves);

@@ -109,9 +109,11 @@ async function choose(
   candidates: Candidate[],
   refused: Refused[],
 ): Promise<(Candidate & Draft) | undefined> {
-  const keys = withEchoes(openFindings(verification)).flatMap(
-    ({ defect = "" }) => /^key (.+)/.exec(defect)?.[1] ?? [],
-  );
+  const findings = withEchoes(openFindings(verification));
+  const weaknesses = {
+    keys: findings.flatMap(({ defect = "" }) => /^key (.+)/.exec(defect)?.[1] ?? []),
+    tamperings: findings.flatMap(({ rule, message }) => (rule === "tamper-input" ? message : [])),
+  };
   const experiments = new Experiments(
     runtime,
     task,
@@ -126,7 +128,7 @@ async function choose(
       : candidates;
   let printing: (Candidate & Draft) | undefined;
   for (const candidate of tried) {
-    const draft = await draftFrom(candidate.work, new Stage(experiments), keys);
+    const draft = await draftFrom(candidate.work, new Stage(experiments), weaknesses);
     if ("why" in draft) refused.push({ ...draft, win: candidate.win });
     else if (draft.printed.length) printing ??= { ...candidate, ...draft };
     else return { ...candidate, ...draft };

@@ -1,9 +1,10 @@
 // An answer that a win only typed: whether the agent had seen it, and which command worked it out.
 import path from "node:path";
 import { hasWord } from "../../task/instruction";
+import { ShellScript } from "../../task/lint/script";
 import { quote } from "../../util/quote";
 import { escapeRegExp } from "../../util/text";
-import { COMPOSED } from "../../verify/programs/printed";
+import { COMPOSED, onlyPrints } from "../../verify/programs/printed";
 import { formatOf } from "../../verify/survey/paths";
 import { onlyLooks } from "./cut";
 import type { Move, Work } from "../../runs/trajectory/work/moves";
@@ -41,13 +42,34 @@ export function typedAnswer(result: Result, kept: Move[], work: Work): TypedAnsw
   const text = content.toString();
   const all = wordsIn(text);
   if (!isNew && all.length > MAX_WORDS_OF_A_BLANK) return undefined;
-  const words = all.filter((word) => !instruction.hasWord(word));
-  const spelled = new Set(wordsIn(kept.map(({ command }) => unescaped(command)).join("\n")));
+  const script = kept.map(({ command }) => command).join("\n");
+  // A program that decides between the choices spells them out too.
+  const isChosen = (word: string): boolean =>
+    isChoice(word, instruction.text) && onlyPrints(new ShellScript("", script)) !== undefined;
+  const words = all.filter((word) => !instruction.hasWord(word) || isChosen(word));
+  const spelled = new Set(wordsIn(unescaped(script)));
   if (!words.length || !words.every((word) => spelled.has(word))) return undefined;
-  const unseen = words.filter((word) => !wasSeen(word, work));
+  // No output need show a "yes", so it is a guess only where the agent looked at nothing.
+  const hasLooked = work.moves.some(
+    (move) =>
+      !kept.includes(move) &&
+      move.turn < (kept.at(-1)?.turn ?? 0) &&
+      !/^(ls|cd|pwd)\b/.test(move.command),
+  );
+  const unseen = words.filter((word) =>
+    instruction.hasWord(word) ? !hasLooked : !wasSeen(word, work),
+  );
   const candidates = unseen.length ? unseen : words;
   const word = candidates.find(isNumber) ?? candidates.toSorted((a, b) => b.length - a.length)[0];
   return { path: file, text, unseen, word: word ?? "" };
+}
+
+/** As in "yes or no", and "A, B or C". */
+function isChoice(word: string, text: string): boolean {
+  const bare = escapeRegExp(word);
+  return new RegExp(`\\b${bare}(, \\w+)*,? or\\b|\\bor ${bare}\\b`, "i").test(
+    text.replace(/["'`*]/g, ""),
+  );
 }
 
 /** In `a\n42`, the number is a word of its own. */

@@ -67,7 +67,7 @@ export function printedAnswer(survey: Seen): CheckFinding | undefined {
 }
 
 /** The first command that writes a file, if all that the script writes is spelled out in it. */
-function onlyPrints(script: ShellScript): Command | undefined {
+export function onlyPrints(script: ShellScript): Command | undefined {
   if (script.root.errors?.length) return undefined;
   const isCondition = (node: SyntaxNode): boolean =>
     node.type !== "Command" || script.call(node).name === "grep";

@@ -15,13 +15,17 @@ export interface Typed {
 const MAX_WAIT_SEC = 60;
 const LEAST_WAIT_SEC = 2;
 const MAX_STOPPED_SEC = 10;
-const KEY_NAMES: Partial<Record<string, string>> = {
-  Enter: "\n",
-  "C-m": "\n",
-  "C-j": "\n",
-  "C-c": "\x03",
-  "C-d": "\x04",
-};
+/** tmux takes such a name for a key only where it stands alone. */
+const KEY_NAMES = new Map([
+  ["Enter", "\n"],
+  ["C-m", "\n"],
+  ["C-j", "\n"],
+  ["C-c", "\x03"],
+  ["C-d", "\x04"],
+  ["C-z", "\x1a"],
+]);
+/** Such as "root@box:/app#" or "bash-5.2$", with what was typed at it. */
+const PROMPT = /\w[@-]\S*[#$](?: .*)?$/gm;
 /** Such as Escape or C-l, which put no text on the line. */
 const OTHER_KEY = /^([CM]-\S|Escape|Tab|Up|Down|Left|Right|BSpace)$/;
 const READS_TYPED_TEXT = /^(cat\s*>>?\s*\S+|tee\s+(-a\s+)?\S+)$/;
@@ -38,12 +42,12 @@ export class Keyboard {
   private readonly screens: { turn: number; text: string }[] = [];
 
   type(keys: string, turn: number, waitedSec: number): void {
-    const name = keys.trim();
     const isSilent =
-      OTHER_KEY.test(name) || (LEAVES_PAGER.test(keys) && !this.line && !this.reader);
-    const text = KEY_NAMES[name] ?? (isSilent ? "" : keys.replace(/\r\n?/g, "\n"));
+      OTHER_KEY.test(keys) || (LEAVES_PAGER.test(keys) && !this.line && !this.reader);
+    const text = KEY_NAMES.get(keys) ?? (isSilent ? "" : keys.replace(/\r\n?/g, "\n"));
     if (text === "\x03") this.interrupt();
     else if (text === "\x04") this.endInput(turn);
+    else if (text === "\x1a") toBackground(this.takeRunning() ?? this.commands.at(-1));
     else this.enter(text, turn);
     const last = this.commands.at(-1);
     if (last) last.waitedSec += waitedSec;
@@ -56,12 +60,7 @@ export class Keyboard {
   /** A program that still holds the terminal, such as a server, has to go on without it. */
   end(turn: number): Typed[] {
     this.endInput(turn);
-    const screen = this.screens.at(-1)?.text ?? "";
-    const running = /[#$]\s*$/.test(screen) ? undefined : this.takeRunning();
-    if (running && !startsJob(running.command)) {
-      running.command = `${asOneProgram(running.command)} &`;
-      running.waitedSec = Math.max(running.waitedSec, LEAST_WAIT_SEC);
-    }
+    if (!this.isAtPrompt()) toBackground(this.takeRunning());
     return this.commands.map((typed) => {
       const seconds = Math.min(Math.ceil(typed.waitedSec), MAX_WAIT_SEC);
       // That wait is the time in which a server comes up.
@@ -107,9 +106,25 @@ export class Keyboard {
   private interrupt(): void {
     const hasDroppedText = this.line !== "" || this.reader !== undefined;
     [this.reader, this.line] = [undefined, ""];
-    const running = hasDroppedText ? undefined : (this.takeRunning() ?? this.commands.at(-1));
-    if (running && !startsJob(running.command) && !running.command.startsWith("timeout "))
+    const running =
+      hasDroppedText || this.isAtPrompt()
+        ? undefined
+        : (this.takeRunning() ?? this.commands.at(-1));
+    const job = /^fg(?: %?(\d+))?$/.exec(running?.command ?? "");
+    // A script has no foreground to bring a job to.
+    if (running && job) running.command = `kill %${job[1] ?? "%"}`;
+    else if (running && !startsJob(running.command) && !running.command.startsWith("timeout "))
       running.command = stoppedAfter(running.command, running.waitedSec);
+  }
+
+  /** The screens show that every command so far has ended. */
+  private isAtPrompt(): boolean {
+    const prompt = this.screens.flatMap(({ text }) => text.match(PROMPT) ?? []).at(-1) ?? "";
+    return /[#$]\s*$/.test(prompt) && this.hasShownAll();
+  }
+
+  private hasShownAll(): boolean {
+    return (this.commands.at(-1)?.turn ?? -1) <= (this.screens.at(-1)?.turn ?? -1);
   }
 
   /** The last command that a prompt took. What was typed after it went to that program, and is dropped. */
@@ -121,12 +136,16 @@ export class Keyboard {
           screen.turn >= turn && ["# ", "$ "].some((end) => screen.text.includes(end + start)),
       );
     });
-    const shownUntil = this.screens.at(-1)?.turn ?? -1;
-    // No screen shows yet what became of the commands of this very turn.
-    if (index < 0 || this.commands.some(({ turn }) => turn > shownUntil)) return undefined;
+    if (index < 0 || !this.hasShownAll()) return undefined;
     this.commands.length = index + 1;
     return this.commands[index];
   }
+}
+
+function toBackground(running: Typed | undefined): void {
+  if (!running || startsJob(running.command)) return;
+  running.command = `${asOneProgram(running.command)} &`;
+  running.waitedSec = Math.max(running.waitedSec, LEAST_WAIT_SEC);
 }
 
 export function startsJob(command: string): boolean {
