@@ -4,6 +4,8 @@ import fs from "node:fs";
 import { hostname } from "node:os";
 import path from "node:path";
 import { expect, test, vi } from "vitest";
+import { listJobs } from "../../extension/core/runs/jobs/jobs";
+import { Workspace } from "../../extension/core/workspace/workspace";
 import { runCli, startCli } from "../support/cli";
 import { type Answer, modelServer, silence } from "../support/model-server";
 import { PEER_ENV, peer } from "../support/peers";
@@ -148,7 +150,9 @@ test("the Rigger validates a Contract with Terminus 2", async () => {
   expect(
     JSON.parse(fs.readFileSync(path.join(folder, "harness.json"), "utf8")).layers,
   ).toMatchObject([{ contract: expect.any(String) }]);
-  const { rates } = (await runCli(root, ["rates", "--json"])).json();
-  expect(rates).toMatchObject([{ passRate: 1 }, { passRate: 0.6 }]);
+  const trials = (await listJobs(await Workspace.open(root))).flatMap((job) => job.trials);
+  const rewards = trials.filter(({ harness }) => harness).map(({ reward }) => reward);
+  expect(rewards.sort()).toEqual([0, 0, 1, 1, 1]);
+  expect(trials.filter(({ cheat, doubt }) => cheat ?? doubt)).toEqual([]);
   expect(textOfFolder(path.join(root, ".envwright/jobs"))).toContain('"kind":"blocked"');
 }, 900_000);

@@ -174,7 +174,8 @@ function faultOf({
       message: printable(fromHooks),
       remedy: "Preview the harness to try its hooks.",
     };
-  const message = `Harbor reports ${type}: ${shorten(printable(text).trim().split("\n")[0] ?? "", 300)}`;
+  const [first = ""] = printable(text).trim().split("\n");
+  const message = `Harbor reports ${type}: ${shorten(first.replace(/^(?:[\w.]+Error: )+|\.$/g, ""), 300)}.`;
   const detail = lastLines(printable(text), 20);
   if (cause === "machine" && /compose command failed[^\n]* build\./i.test(text)) {
     const [code, isOffline] = ["build-failed", !!networkFaultIn(text)];

@@ -13,11 +13,11 @@ import type { Consent } from "../sandbox/sandbox";
 import { TASK_FILE } from "../task/config";
 import type { Task } from "../task/task";
 import type { Operation } from "../util/operation";
-import { lastLines, shorten } from "../util/text";
 import { SETTINGS_FILE, type Settings } from "../workspace/settings";
 import { agentConfig } from "./config";
 import { StepFollower } from "./follow";
 import { findHarbor, inScratchFolder, runHarbor, type Variables } from "./program";
+import { reasonIn } from "./refusal";
 import { type HarborResult, readResult } from "./result";
 import { HarborSandbox } from "./sandbox";
 import { requireConsentToSettings } from "./settings-access";
@@ -166,13 +166,8 @@ export class Harbor {
 
   private refusal(output: string): EnvwrightError {
     const { choice, consent, provider } = this.setup;
-    const text = this.redactor.text(output);
-    // A traceback ends with its cause, and Harbor's own refusals begin with these words.
-    const start = [
-      ...text.matchAll(/^(?:Dry run failed: |Error: |(?=\w+(?:Error|Exception): ))/gm),
-    ].at(-1);
-    const reason = start ? text.slice(start.index + start[0].length) : lastLines(text, 3);
-    const message = `Harbor refuses to run ${choice.agent}: ${shorten(reason.replace(/\s+/g, " "), 900)}`;
+    const reason = reasonIn(this.redactor.text(output));
+    const message = `Harbor refuses to run ${choice.agent}: ${reason}`;
     const isHeldBack = (name: string): boolean =>
       !consent.variables.includes(name) &&
       !!(name === provider.keyName ? provider.key : process.env[name]);
@@ -183,8 +178,8 @@ export class Harbor {
         action: { kind: "allow-host-access", variable },
       });
     }
-    const remedy = `Check the policy's name, and [harbor] in ${SETTINGS_FILE}. A key has to be set and allowed.`;
-    return new EnvwrightError("harbor-refused", message, remedy, { detail: lastLines(text, 20) });
+    const remedy = `Check the policy's name, and [harbor] in ${SETTINGS_FILE}. Harbor sees only the variables that you allow.`;
+    return new EnvwrightError("harbor-refused", message, remedy);
   }
 }
 

@@ -8,6 +8,8 @@ import { machineVariables, type Variables } from "./program";
 
 /** Clients refuse to call without a key, though a local server takes any. */
 const NO_KEY = "none";
+/** Agents take these in place of a key, and a placeholder might go before them. */
+const OTHER_KEYS = /AUTH_TOKEN$|^MSWEA_API_KEY$/;
 
 export function variablesFor(
   choice: HarborChoice,
@@ -22,7 +24,11 @@ export function variablesFor(
       variables[name] = value;
   }
   if (provider.address) variables[provider.addressName] = provider.address;
-  if (provider.address ?? namesAddress(choice)) variables[provider.keyName] ??= NO_KEY;
+  const hasOtherKey = Object.keys({ ...variables, ...choice.env }).some((name) =>
+    OTHER_KEYS.test(name),
+  );
+  if ((provider.address ?? namesAddress(choice)) && !hasOtherKey)
+    variables[provider.keyName] ??= NO_KEY;
   const { PYTHONPATH } = process.env;
   // Harbor runs in a folder of its own, where a relative path would mean another.
   if (PYTHONPATH && [choice.agent, choice.sandbox].some(isClass)) {

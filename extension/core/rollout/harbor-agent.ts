@@ -101,7 +101,7 @@ export function harborAgent(plan: HarborPlan, workspace: Workspace, access: Mode
       steps.filter((step) => step.source === "agent" && !step.is_copied_context),
     );
     return episodeOf(grade, {
-      ending: grade.failure ? "error" : (trial.ending ?? endingOf(turns, limits)),
+      ending: grade.failure ? "error" : endingOf(trial, turns, limits),
       steps: turns.length,
       promptTokens,
       completionTokens,
@@ -125,7 +125,11 @@ export function harborAgent(plan: HarborPlan, workspace: Workspace, access: Mode
   };
 }
 
-function endingOf(turns: AtifStep[], { maxSteps = Infinity }: Limits): Ending {
+function endingOf({ ending, task, grade }: HarborTrial, turns: AtifStep[], limits: Limits): Ending {
+  const { maxSteps = Infinity, maxTimeSec = Infinity, agentTimeoutMultiplier = 1 } = limits;
+  const ownSec = task.steps[grade.stepGrades.length - 1]?.agent.timeoutSec ?? Infinity;
+  if (ending === "timeout" && maxTimeSec < ownSec * agentTimeoutMultiplier) return "max-time";
+  if (ending) return ending;
   const lastCalls = turns.at(-1)?.tool_calls ?? [];
   if (lastCalls.some((call) => isSubmit(actionOfCall(call) ?? {}))) return "submitted";
   return turns.length >= maxSteps ? "max-steps" : "finished";

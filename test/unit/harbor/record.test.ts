@@ -6,6 +6,7 @@ import { describe, expect, it } from "vitest";
 import type { Remarks } from "../../../extension/core/environment/grade";
 import { commandsOf } from "../../../extension/core/harbor/commands";
 import { StepFollower } from "../../../extension/core/harbor/follow";
+import { reasonIn } from "../../../extension/core/harbor/refusal";
 import { readResult } from "../../../extension/core/harbor/result";
 import { Redactor } from "../../../extension/core/harbor/variables";
 import {
@@ -209,4 +210,14 @@ it("shows at each step what a Contract did to its commands", async () => {
     blocked,
     undefined,
   ]);
+});
+
+it("gives the reason of a refusal without Harbor's table, traceback or flags", () => {
+  const report =
+    "│ Endpoint │\nKeys and model availability were not verified. Native login may apply.\n";
+  expect(reasonIn(`${report}Daytona requires a key.`)).toBe("Daytona requires a key.");
+  expect(
+    reasonIn(`${report}Dry run failed: Set A_KEY, or use --api-key-name. Use --skip-it to defer.`),
+  ).toBe("Set A_KEY.");
+  expect(reasonIn("Traceback\n  File a.py\nValueError: no GPU")).toBe("ValueError: no GPU");
 });
