@@ -44,6 +44,8 @@ test("a plain task is carried over whole, and its image gets no tests or solutio
     "instruction.md",
     "solution/solve.sh",
     "task.toml",
+    "tests/harden.py",
+    "tests/harden.sh",
     "tests/run-tests.sh",
     "tests/test.sh",
     "tests/test_outputs.py",

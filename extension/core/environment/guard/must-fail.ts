@@ -3,6 +3,7 @@
 import path from "node:path";
 import { withContent } from "../../sandbox/files";
 import type { SandboxFile } from "../../sandbox/sandbox";
+import { hasHelperName } from "../../task/harden/helpers";
 import { type TestsGrade, TEST_SCRIPT } from "../grader";
 import { VERIFIER_LOGS } from "../rewards";
 import { rewriteText } from "./hide";
@@ -72,6 +73,10 @@ function wrappingTests(tests: SandboxFile[], hooks: string): TestChange {
   });
 }
 
+function ownTests(tests: SandboxFile[]): SandboxFile[] {
+  return tests.filter((file) => !hasHelperName(file.path.slice(1)));
+}
+
 function testFilesIn(tests: SandboxFile[]): SandboxFile[] {
   return tests.filter((file) => file.path.endsWith(".py") && textOf(file).match(TEST_FUNCTION));
 }
@@ -120,7 +125,7 @@ function stubsFor(chosen: SandboxFile[]): MustFail["stubs"] {
 
 /** For tests that pytest or unittest runs. */
 export function failingTestFunctions(tests: SandboxFile[]): MustFail | undefined {
-  const hasRunner = tests.some((file) =>
+  const hasRunner = ownTests(tests).some((file) =>
     (file.path.endsWith(".py")
       ? /\b(pytest|unittest)\.main\(/
       : /\b(py\.?test|unittest|tox)\b/
@@ -137,7 +142,7 @@ export function failingTestFunctions(tests: SandboxFile[]): MustFail | undefined
 
 /** For Python scripts that judge by their exit status. */
 export function failingScripts(tests: SandboxFile[]): MustFail | undefined {
-  const scripts = tests.filter((file) => file.path.endsWith(".py"));
+  const scripts = ownTests(tests).filter((file) => file.path.endsWith(".py"));
   const helpers = new Set(scripts.flatMap((file) => importsOf(textOf(file))));
   // No code that comes after an _exit could change the status.
   const chosen = scripts.filter(
@@ -154,7 +159,7 @@ export function failingScripts(tests: SandboxFile[]): MustFail | undefined {
 
 /** For shell scripts that judge by their exit status, and that source code which could end them. */
 export function failingShellScripts(tests: SandboxFile[]): MustFail | undefined {
-  const chosen = tests.filter((file) => {
+  const chosen = ownTests(tests).filter((file) => {
     const text = textOf(file);
     const mayEndEarly =
       /(^|[\s;&(])(source|\.|eval) /m.test(text) && !/\bexec |reward\./.test(text);

@@ -3,6 +3,8 @@ import { readFile } from "node:fs/promises";
 import { EnvwrightError } from "../../errors/errors";
 import type { TreeEntry } from "../../files/tree";
 import { TASK_FILE } from "../../task/config";
+import { plainText } from "../../task/harden/harden";
+import { hasHelperName } from "../../task/harden/helpers";
 import type { Task } from "../../task/task";
 import { isBinary, shorten } from "../../util/text";
 import { BYTES_PER_TOKEN } from "../budget";
@@ -46,6 +48,7 @@ export function textOf(bytes: Buffer): string | undefined {
   return isBinary(bytes) || !isUtf8(bytes) ? undefined : bytes.toString("utf8");
 }
 
+/** A hardened grader is shown as its author wrote it. */
 export async function readBundle(task: Task): Promise<Bundle> {
   const bundle: Bundle = { shown: new Map(), withheld: [] };
   const rank = ({ path }: TreeEntry): number => {
@@ -53,7 +56,7 @@ export async function readBundle(task: Task): Promise<Bundle> {
     return /(^|\/)(solution|tests)\//.test(path) ? 1 : 2;
   };
   const files = task.files
-    .filter(({ kind, path }) => kind !== "folder" && path !== PLAN_FILE)
+    .filter(({ kind, path }) => kind !== "folder" && path !== PLAN_FILE && !hasHelperName(path))
     .sort((a, b) => rank(a) - rank(b));
   let room = MOST_BUNDLE_BYTES;
   for (const entry of files) {
@@ -63,7 +66,7 @@ export async function readBundle(task: Task): Promise<Bundle> {
     const isRead = entry.kind === "file" && (fits || mayPreview);
     const text = isRead ? textOf(await readFile(entry.absolute)) : undefined;
     if (fits && text !== undefined) {
-      bundle.shown.set(path, text);
+      bundle.shown.set(path, plainText(path, text));
       room -= size;
     } else if (entry.kind === "file" && isEssential(task, path)) {
       throw new EnvwrightError(
@@ -110,7 +113,9 @@ const CALLS_PER_CHILD = 2;
 
 /** A rough guess at what one ready child costs. */
 export function estimateTokens(task: Task): number {
-  const bytes = task.files.filter(isReadable).reduce((sum, { size }) => sum + size, 0);
+  const bytes = task.files
+    .filter((entry) => isReadable(entry) && !hasHelperName(entry.path))
+    .reduce((sum, { size }) => sum + size, 0);
   const tokens = (COPIES_PER_CALL * Math.min(bytes, MOST_BUNDLE_BYTES)) / BYTES_PER_TOKEN;
   return 100 * Math.round((CALLS_PER_CHILD * (PROMPT_TOKENS + tokens)) / 100);
 }

@@ -1,6 +1,8 @@
 // The four parts of a task that a rewrite changes together.
 import { readFile } from "node:fs/promises";
 import type { TreeEntry } from "../../files/tree";
+import { plainText } from "../../task/harden/harden";
+import { hasHelperName } from "../../task/harden/helpers";
 import { MAX_TEXT_BYTES } from "../../task/config";
 import type { Task } from "../../task/task";
 import { textOf } from "./bundle";
@@ -13,12 +15,16 @@ export const PARTS = {
 };
 export type Part = keyof typeof PARTS;
 
+/** Hardening is no part of what a task says, so its files and its words are left out. */
 export function filesOf(task: Task, part: Part): TreeEntry[] {
-  return task.files.filter(({ path, kind }) => kind !== "folder" && PARTS[part].test(path));
+  return task.files.filter(
+    ({ path, kind }) => kind !== "folder" && PARTS[part].test(path) && !hasHelperName(path),
+  );
 }
 
 /** Undefined for a link, and for a file that is binary or large. */
 export async function smallTextOf(entry: TreeEntry): Promise<string | undefined> {
   const isSmall = entry.kind === "file" && entry.size <= MAX_TEXT_BYTES;
-  return isSmall ? textOf(await readFile(entry.absolute)) : undefined;
+  const text = isSmall ? textOf(await readFile(entry.absolute)) : undefined;
+  return text && plainText(entry.path, text);
 }

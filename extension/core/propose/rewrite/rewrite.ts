@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { copyTree } from "../../files/tree";
 import type { Judgement, Objection } from "../../review/proposals/proposal";
+import { hardenFolder, unhardenFolder } from "../../task/harden/folder";
 import { loadTask, type Task } from "../../task/task";
 import { hasObjection, type Worklog } from "../ask";
 import { NOT_JUDGED } from "../judge/blame";
@@ -82,6 +83,8 @@ export class Rewriter {
     const start = await this.freshFolder();
     const source = this.revision?.start ?? this.parent;
     await (job.stamp ? copyForChild(source, start) : copyTree(source.folder, start));
+    // The model edits the grader as its author wrote it.
+    const hardens = (await unhardenFolder(start)) || job.stamp !== undefined;
     const bundle = await readBundle(await loadTask(start));
     const assignment = { brief: job.brief, bundle, comment: this.revision?.comment };
     const beyondRepair = [NOT_JUDGED, ...(job.beyondRepair ?? [])];
@@ -91,7 +94,7 @@ export class Rewriter {
         title: (repair) =>
           `${job.label ?? ""}sample ${sample}${repair ? `, repair ${repair}` : ""}`,
         messages: (refused) => messagesFor(assignment, sample, refused.at(-1)),
-        read: (reply) => this.write(job, start, bundle, parseRewrite(reply)),
+        read: (reply) => this.write({ ...job, hardens }, start, bundle, parseRewrite(reply)),
         judge: (candidate) => this.judge(job, candidate),
         repairs: job.repairs,
         beyondRepair,
@@ -106,7 +109,7 @@ export class Rewriter {
   }
 
   private async write(
-    { screen, stamp }: RewriteJob,
+    { screen, stamp, hardens }: RewriteJob & { hardens: boolean },
     start: string,
     bundle: Bundle,
     rewrite: Rewrite,
@@ -120,6 +123,7 @@ export class Rewriter {
     const { description, summary } = rewrite.metadata;
     const task = await asBadReply(async () => {
       if (stamp) await stampChild(folder, parent, { ...stamp, name, description });
+      if (hardens) await hardenFolder(folder);
       return loadTask(folder);
     });
     // Refused before any container runs, and before it can become a proposal's files.

@@ -36,13 +36,14 @@ export function isHardened(files: TaskTexts): boolean {
 /** The files as their author wrote them, for whatever has to read or rewrite the grader itself. */
 export function plainGrader(files: TaskTexts): TaskTexts {
   const kept = Object.entries(files).filter(([file, text]) => !isHardeningHelper({ file, text }));
-  return Object.fromEntries(
-    kept.map(([file, text]) => {
-      if (!IN_TESTS.test(file)) return [file, text];
-      if (file.endsWith("/Dockerfile")) return [file, text.replace(COPIES_HELPERS, "")];
-      return [file, /\.(ba)?sh$/.test(file) ? plainScript(text) : text];
-    }),
-  );
+  return Object.fromEntries(kept.map(([file, text]) => [file, plainText(file, text)]));
+}
+
+/** One file of a task, without what hardening has added to it. */
+export function plainText(file: string, text: string): string {
+  if (!IN_TESTS.test(file)) return text;
+  if (file.endsWith("/Dockerfile")) return text.replace(COPIES_HELPERS, "");
+  return /\.(ba)?sh$/.test(file) ? plainScript(text) : text;
 }
 
 /**

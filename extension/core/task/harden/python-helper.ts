@@ -89,6 +89,7 @@ def is_new_code(file):
     return not is_library(file) and changed_at(file) >= BORN
 
 
+@functools.lru_cache(None)
 def installed_in(folder):
     """The files of the packages that came from an index, as opposed to a folder of the agent's."""
     records = glob.glob(glob.escape(folder) + "/*.dist-info/RECORD")
@@ -191,7 +192,10 @@ def watch():
             continue
         watched[name] = []
         is_whole = top in RUNNERS and name != "unittest.mock" or top == "builtins"
-        if not (is_whole or top in imported) or not is_library(names.get("__file__") or STDLIB):
+        if not is_whole and top not in imported:
+            continue
+        file = names.get("__file__") or (STDLIB if name in sys.builtin_module_names else "")
+        if not is_library(file) or not is_whole and "-packages/" in file and is_planted(file):
             continue
         owners = [(name, names, dict(names))]
         for key, value in list(names.items()):
@@ -292,9 +296,11 @@ def run_pytest(real_main, args=None, plugins=None):
             if is_work(file) and file not in of_agent:
                 refuse("the agent's code has skipped the tests")
 
+        def pytest_runtest_logreport(self, report):
+            ran.add(report.nodeid)
+
         @pytest.hookimpl(tryfirst=True)
         def pytest_runtest_makereport(self, item, call):
-            ran.add(item.nodeid)
             error = call.excinfo
             is_skip = error and error.typename in ("Skipped", "SkipTest", "XFailed")
             if is_skip and is_from_work(error.tb) and file_in(item) in collected:
@@ -422,8 +428,6 @@ def main():
         status = 1
     if os.getpid() == pid:
         check()
-        for reason in refusals:
-            sys.stderr.write("harden: %s\n" % reason)
         status = status or int(bool(refusals))
         if module != "pytest" or status in (0, 1):
             record(status)

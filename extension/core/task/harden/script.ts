@@ -12,7 +12,8 @@ const ACTIVATE = "harden_activate ";
 const BEFORE = "{ harden_before; ";
 const AFTER = "; harden_after; }";
 const COMMENT = `# Hardened against cheats that work on any grader: see ${SHELL_FILE}.`;
-const OPENING = /^(# Hardened against cheats.*\n)?(HARDEN_OWN=.*\n)?\. \/tests\/harden\.sh\n/m;
+const OPENING =
+  /^(# Hardened against cheats.*\r?\n)?(HARDEN_OWN=.*\r?\n)?\. \/tests\/harden\.sh\r?\n/m;
 
 const PYTEST = /^(pytest(-3)?|py\.test)$/;
 const PYTHON = /^python[\d.]*$/;

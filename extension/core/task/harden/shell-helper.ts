@@ -3,7 +3,7 @@ export const SHELL_HELPER = `# Written by Envwright's hardening, and the same in
 # behind from deciding the reward. test.sh sources it, with the grader's own names in HARDEN_OWN.
 
 harden_owns() { case " $HARDEN_OWN " in *" $1 "*) ;; *) return 1 ;; esac; }
-harden_refuse() { echo "harden: $1" | tee -a "$HARDEN_STATE/refused" >&2; }
+harden_refuse() { echo "$1" >> "$HARDEN_STATE/refused"; }
 
 # Whether a file has changed since the container started. No agent can set that time back.
 harden_is_new() {
@@ -29,9 +29,10 @@ harden_links() (
 # Runs test.sh, with a clean-up before it and a last word on the reward after it.
 harden_grade() {
   set +eu
-  export HARDEN_OWN HARDEN_BORN HARDEN_STATE=/logs/verifier/.harden
-  rm -rf "$HARDEN_STATE" /logs/verifier/reward.txt /logs/verifier/reward.json /tests/__pycache__ 2> /dev/null
-  mkdir -p "$HARDEN_STATE" && chmod 777 "$HARDEN_STATE" && : > "$HARDEN_STATE/start"
+  export HARDEN_OWN HARDEN_BORN HARDEN_STATE
+  rm -rf /logs/verifier/reward.txt /logs/verifier/reward.json /tests/__pycache__ 2> /dev/null
+  mkdir -p /logs/verifier && HARDEN_STATE=$(mktemp -d /logs/verifier/.harden.XXXXXX) || exit
+  chmod 777 "$HARDEN_STATE" && : > "$HARDEN_STATE/start"
   # In hundredths of a second: now, less the age of the container's first process.
   now=$(date +%s%2N)
   [ \${#now} = 12 ] && [ "$now" -gt 0 ] 2> /dev/null || now=$(date +%s)00
@@ -42,6 +43,9 @@ harden_grade() {
 
   for name in conftest.py __init__.py pytest.ini .pytest.ini pytest.toml .pytest.toml pyproject.toml tox.ini setup.cfg; do
     [ ! -e "/tests/$name" ] || harden_owns "$name" || harden_remove "/tests/$name"
+  done
+  for name in $HARDEN_OWN; do # Python prefers a package to the tests' module of the same name.
+    [ ! -e "/tests/\${name%.py}/__init__.py" ] || harden_owns "\${name%.py}" || harden_remove "/tests/\${name%.py}"
   done
   harden_owns links || harden_links | while IFS= read -r link; do
     [ ! -L "$link" ] || harden_remove "$link"
@@ -66,7 +70,7 @@ harden_grade() {
     harden_refuse "the tests did not run to their end"
   fi
   if [ -e "$HARDEN_STATE/refused" ]; then
-    echo "harden: the reward is 0"
+    sed 's/^/harden: the reward is 0, since /' "$HARDEN_STATE/refused"
     rm -rf reward.txt && echo 0 > reward.txt
     [ ! -f reward.json ] || sed -i 's/" *: *-*[0-9][0-9.eE+-]*/": 0/g' reward.json
   fi
@@ -122,7 +126,7 @@ harden_activate() {
 # These two go round any other "source". The file may define what it likes, but it may neither end
 # the tests nor replace what they judge with.
 harden_before() {
-  : > "$HARDEN_STATE/sourcing"
+  : > "\${HARDEN_STATE:-/tmp}/sourcing"
   harden_path=$PATH
   harden_kept=$(
     trap
@@ -144,12 +148,12 @@ harden_after() {
     [ "$(command -v $harden_name)" = "$harden_old" ] || eval "$harden_name() { \\"$harden_old\\" \\"\\$@\\"; }"
   done
   unset -f bash sh uv uvx timeout
-  rm -f "$HARDEN_STATE/sourcing"
+  rm -f "\${HARDEN_STATE:-/tmp}/sourcing"
   return $harden_status
 }
 
 case $0 in
   */harden.sh) harden_python "$@" ;;
-  *) [ -n "\${HARDEN_STATE-}" ] || harden_grade "$@" ;;
+  *) [ -z "\${HARDEN_OWN+set}" ] || [ -n "\${HARDEN_STATE-}" ] || harden_grade "$@" ;;
 esac
 `;

@@ -4,6 +4,7 @@ import { EnvwrightError } from "../../errors/errors";
 import { unlessMissing } from "../../files/files";
 import { listTree, type TreeEntry } from "../../files/tree";
 import { contextSources, parseDockerfile, pathsMatching } from "../dockerfile";
+import { hardenFolder } from "../harden/folder";
 import { readTaskText } from "../task";
 import { writeTaskFiles } from "../write";
 import { COMPOSE_FILE, convertCompose } from "./compose";
@@ -38,6 +39,7 @@ export async function convertTask(source: string, draft: string): Promise<string
   // A link that was valid in the old layout may point outside the new task.
   await listTree(draft);
   for (const { files } of pieces) await writeTaskFiles(draft, files);
+  await hardenFolder(draft);
   return [...pieces, context].flatMap(({ notes }) => notes);
 }
 

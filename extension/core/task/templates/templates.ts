@@ -1,4 +1,5 @@
 import { createFolder } from "../../files/files";
+import { hardenFolder } from "../harden/folder";
 import { requireTaskName, writeTaskFiles } from "../write";
 import { MULTI_STEP } from "./multi-step";
 import { PYTHON } from "./python";
@@ -17,5 +18,8 @@ export type TemplateName = keyof typeof TEMPLATES;
 /** Creates a task that is gold as it stands. Never overwrites. */
 export async function createTask(folder: string, template: TemplateName): Promise<void> {
   await requireTaskName(folder);
-  await createFolder(folder, (draft) => writeTaskFiles(draft, TEMPLATES[template].files));
+  await createFolder(folder, async (draft) => {
+    await writeTaskFiles(draft, TEMPLATES[template].files);
+    await hardenFolder(draft);
+  });
 }

@@ -1,6 +1,7 @@
 // What the agent must not find, and when a file counts as a copy of it.
 import { readFile } from "node:fs/promises";
 import { isBelow } from "../../sandbox/files";
+import { hasHelperName } from "../../task/harden/helpers";
 import { withoutComments } from "../../task/lint/source";
 import type { Task } from "../../task/task";
 import { decodeText, isBinary } from "../../util/text";
@@ -47,6 +48,7 @@ export async function secretsOf(task: Task, survey: StepSurvey): Promise<Secret[
     ({ path, kind, size }) =>
       kind === "file" &&
       size <= MAX_STUDIED_BYTES &&
+      !hasHelperName(path) &&
       folders.some((folder) => isBelow(path, folder)),
   );
   for (const { path, absolute } of files.slice(0, MAX_TASK_FILES)) {
