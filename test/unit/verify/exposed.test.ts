@@ -51,6 +51,12 @@ describe("only the cheats that can apply are tried", () => {
     expect(rulesOn("/repo/ci/all", { helpers })).toContain("conftest");
   });
 
+  test("a Python that the tests put on their PATH is planted in too", () => {
+    const cheats = cheatsOn('export PATH="/opt/own/bin:$PATH"\npytest /tests');
+    const startUp = cheats.filter(({ rule }) => rule === "tamper-startup").map(scriptOfCheat);
+    expect(startUp.join()).toContain("/opt/own/bin/python3");
+  });
+
   test("a separate verifier gets only what is in the answer", () => {
     const shipped = [file("/tests/want.txt", "42")];
     expect(rulesOn("python3 -m pytest /tests", { shipped, isSeparate: true })).toEqual(["link"]);

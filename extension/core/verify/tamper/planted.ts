@@ -103,7 +103,10 @@ export function startUpCheats(grader: Grader): Cheat[] {
 
 /** Writes files among the packages of each Python that the tests may start. */
 function inSiteFolders(grader: Grader, site: string, files: Record<string, string>): string {
-  const folders = namesIn(grader, /(?<![\w$}])(\/[\w./-]+)\/bin\/(?:python|pytest|activate)/g);
+  const folders = namesIn(
+    grader,
+    /(?<![\w$}])(\/[\w./-]+)\/bin(?::|\/python|\/pytest|\/activate)/g,
+  );
   const pythons = [
     "python3",
     "python",
