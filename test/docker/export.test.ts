@@ -6,10 +6,13 @@ import { loadTask } from "../../extension/core/task/task";
 import { bakeStage } from "../../extension/core/harness/harbor/bake";
 import { effectOfStage } from "../../extension/core/harness/harbor/stage-effect";
 import { legsOf } from "../../extension/core/harness/harbor/legs";
+import { writeContainerLayers } from "../../extension/core/harness/harbor/write";
+import { exportDataset } from "../../extension/core/training/export/export";
 import { silentOperation } from "../../extension/core/util/operation";
 import { copyTree } from "../../extension/core/files/tree";
 import { runCli } from "../support/cli";
 import { runtimeWithTask } from "../support/episode";
+import { storeVerdict } from "../support/verdicts";
 import { BASE_IMAGE, type Files, taskFiles, tempFolder } from "../support/workspace";
 
 const harnessFile = (...stage: string[]) => JSON.stringify({ version: 1, layers: [{ stage }] });
@@ -93,5 +96,31 @@ test("a staged task is verified again, so one that its Stage solves stays out", 
   expect((await runCli(root, args)).json()).toMatchObject({
     exported: [],
     skipped: [{ reason: expect.stringMatching(/With the Stage built in.*failed \(nop\)/) }],
+  });
+});
+
+test("a Chain is refused if the first task's work would pass the second", async () => {
+  const { runtime, task } = await runtimeWithTask();
+  const layers = [{ chain: task.folder }];
+  const harness = await loadHarness(
+    tempFolder({ "harness.json": JSON.stringify({ version: 1, layers }) }),
+  );
+  const copy = path.join(tempFolder(), "copy");
+  await expect(
+    writeContainerLayers(runtime, task, harness, copy, silentOperation()),
+  ).rejects.toThrow("task passes with no work of its own");
+});
+
+test("a task whose verdict rests on a cache stays out, since caches do not leave", async () => {
+  const { runtime, task } = await runtimeWithTask({
+    "environment/Dockerfile": `FROM ${BASE_IMAGE}\nCOPY __pycache__/app.pyc /app/\n`,
+    "environment/app.py": "",
+    "environment/__pycache__/app.pyc": "",
+  });
+  await storeVerdict(runtime.workspace, task.folder);
+  const request = { folders: [task.folder], out: path.join(tempFolder(), "set") };
+  expect(await exportDataset(runtime, request, silentOperation())).toMatchObject({
+    tasks: [],
+    skipped: [{ reason: expect.stringMatching(/Without caches such as .*app.pyc.*failed/) }],
   });
 });

@@ -268,6 +268,57 @@ describe("a dataset", () => {
     expect(fs.readdirSync(root).sort()).toEqual([".envwright", "h", "tasks"]);
   });
 
+  test("leaves out bytecode that came after the verdict, and keeps that which is content", async () => {
+    const puzzle = "tasks/a/environment/__pycache__/puzzle.cpython-311.pyc";
+    const files = { "tasks/a/environment/app.py": "", [puzzle]: "kept" };
+    const { root, run, out } = await verified(roots("a"), {}, files);
+    // File times are coarser than the clock.
+    await new Promise((resolve) => setTimeout(resolve, 50));
+    writeFiles(root, {
+      "tasks/a/environment/__pycache__/app.cpython-311.pyc": "unverified",
+      "tasks/a/tests/.pytest_cache/v/x": "unverified",
+      "tasks/a/tests/.DS_Store": "unverified",
+    });
+    const { tasks } = await run();
+    expect(tasks).toMatchObject([{ verdict: "gold", ...(await hashTask(path.join(out, "a"))) }]);
+    expect(textOfFolder(out)).not.toContain("unverified");
+    expect(fs.readdirSync(path.join(out, "a/environment/__pycache__"))).toEqual([
+      path.basename(puzzle),
+    ]);
+  });
+
+  test("records a Contract, says how to run it, and can be replaced after Harbor has", async () => {
+    const { root, run, out } = await verified(
+      roots("a"),
+      {},
+      {
+        "h/harness.json": JSON.stringify({
+          version: 1,
+          maxSteps: 9,
+          layers: [{ contract: "hooks.js" }],
+        }),
+        "h/hooks.js": "export const filterObservation = (text) => text;",
+      },
+    );
+    const request = { harness: await loadHarness(path.join(root, "h")), replaces: true };
+    const { tasks } = await run(request);
+    expect(tasks).toMatchObject([{ ...(await hashTask(path.join(out, "a"))), warnings: [] }]);
+    const read = (file: string) => fs.readFileSync(path.join(out, file), "utf8");
+    expect(JSON.parse(read("manifest.json")).harness).toMatchObject({
+      layers: ["contract"],
+      maxSteps: 9,
+      hooks: { folder: "_hooks" },
+    });
+    expect(read("README.md")).toMatch(/PYTHONPATH=_hooks harbor run[^]*9 turns[^]*get round/);
+    expect(read("a/task.toml")).toContain("ENVWRIGHT_HOOKS");
+    expect(read("a/envwright-hooks.json")).not.toContain(root);
+
+    writeFiles(out, { "_hooks/envwright_hooks/__pycache__/gate.cpython-312.pyc": "" });
+    expect((await run(request)).folders).toEqual(["a"]);
+    writeFiles(out, { "_hooks/mine.py": "" });
+    await expect(run(request)).rejects.toThrow("_hooks");
+  });
+
   test("comes from the command line with no engine", async () => {
     await useBuiltCheckVersions();
     const { root } = await verified(roots("a", "b"), { b: null });

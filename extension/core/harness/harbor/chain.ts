@@ -39,6 +39,7 @@ export function requireChainable(tasks: Task[]): void {
     network_mode: networkModeOf(config.environment),
     allow_internet: undefined,
     "solution.env": config.solution.env,
+    "agent.user": config.agent.user,
   }));
   for (const other of others) {
     const differing = Object.keys({ ...first, ...other }).find(
@@ -92,8 +93,9 @@ function stepName({ name }: Task, index: number): string {
 async function putBefore(script: string, newName: string, text: string): Promise<void> {
   const own = path.join(path.dirname(script), newName);
   await rename(script, own);
-  // Harbor and we mend only the script that is run first.
-  await writeAtomic(own, (await readFile(own, "utf8")).replace(/^\uFEFF|\r(?=\n)/g, ""));
+  // Envwright mends the line ends of an entry script as it uploads it, and this no longer is one.
+  const bytes = (await readFile(own, "latin1")).replace(/^\xEF\xBB\xBF|\r(?=\n)/g, "");
+  await writeAtomic(own, Buffer.from(bytes, "latin1"));
   await writeAtomic(script, text);
   for (const file of [own, script]) await chmod(file, 0o755);
 }
@@ -115,7 +117,9 @@ async function chainConfig(tasks: [Task, ...Task[]], workdir: string): Promise<s
   const first = await read(tasks[0]);
   return stringify({
     ...first,
-    ...{ agent: undefined, verifier: undefined, artifacts: undefined },
+    // Harbor sets the agent up once, as this user.
+    agent: { user: tasks[0].config.agent.user },
+    ...{ verifier: undefined, artifacts: undefined },
     multi_step_reward_strategy: "final",
     environment: {
       ...(first.environment as object | undefined),

@@ -22,7 +22,12 @@ __ew_read() {
   __ew_typed=
   while :; do
     __ew_idle
-    IFS= read -e -r -p "$prompt" line </dev/tty 2>/dev/tty || exit
+    if ! IFS= read -e -r -p "$prompt" line </dev/tty 2>/dev/tty; then
+      # Ctrl-D ends an unfinished command, or else the shell.
+      [ -n "$__ew_typed" ] || exit
+      __ew_busy
+      return 0
+    fi
     __ew_busy
     __ew_typed+=$line
     __ew_is_open "$__ew_typed" || return 0
