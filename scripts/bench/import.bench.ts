@@ -13,7 +13,8 @@ import { execute, inTempFolder } from "./scene";
 
 const TASKS = Number(process.env.ENVWRIGHT_BENCH_TASKS ?? 100_000);
 const SAMPLE = 20;
-const REPORT_PEAK = `process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS));`;
+/** Not `maxRSS`, which a child inherits from this process. */
+const REPORT_PEAK = `import fs from "node:fs"; process.on("exit", () => console.error(fs.readFileSync("/proc/self/status", "utf8")));`;
 
 /** About 4 KB that do not compress. */
 function filesOf(index: number): [string, Buffer | string][] {
@@ -73,7 +74,7 @@ async function measure(
     });
     if (!stdout.includes(`\n${count} tasks imported, 0 skipped.`))
       throw new Error(stdout.slice(-500));
-    peakMb = (Number(/^peak (\d+)$/m.exec(stderr)?.[1]) * 1024) / 1e6;
+    peakMb = (Number(/^VmHWM:\s*(\d+)/m.exec(stderr)?.[1]) * 1024) / 1e6;
   });
   fs.rmSync(path.join(root, "tasks"), { recursive: true });
   return [

@@ -82,6 +82,13 @@ test("an import of Terminal-Bench tasks says what it skipped", async () => {
   await ui.line(/broken:\sskipped/).waitFor();
   await eventually(() => ui.rows("Tasks")).toContain("double, not verified");
   await eventually(() => read("tasks/double/instruction.md")).toContain("Double /app/half.txt");
+
+  // A typed source, here the same one, leaves an edit alone.
+  fs.writeFileSync(path.join(root, "tasks/double/notes.md"), "mine");
+  await editor.runCommand("Envwright: Import Tasks…");
+  await ui.answer("A folder…", "legacy");
+  await ui.answer("How many tasks", "");
+  await ui.line(/double:\skept/).waitFor();
 });
 
 test("the Test Explorer runs a check, and runs it again after an edit", async () => {

@@ -264,7 +264,7 @@ describe("a Hugging Face dataset", () => {
     const downloaded = () => [
       ...new Set(seen.downloads.splice(0).map((name) => name.split("/")[1])),
     ];
-    expect(downloaded()).toEqual(imported);
+    expect(downloaded().sort()).toEqual(imported);
     expect(await hashTask(path.join(root, "tasks", imported[0]!))).toEqual(
       await hashTask(path.join(tempFolder(files), "set", imported[0]!)),
     );

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { openParquet } from "../../../extension/core/datasets/parquet/read";
 import { Runtime } from "../../../extension/core/environment/runtime";
 import { hashTask } from "../../../extension/core/task/hash";
+import { lossesInSkyRl, packDraft } from "../../../extension/core/training/export/parquet";
 import { type DatasetInput, exportDataset } from "../../../extension/core/use-cases/export";
 import { silentOperation } from "../../../extension/core/util/operation";
 import { Workspace } from "../../../extension/core/workspace/workspace";
@@ -73,4 +74,17 @@ test("only an earlier export is replaced, and only when asked", async () => {
   expect((await run("set.parquet", { replaces: true })).tasks).toHaveLength(1);
   writeRows(path.join(outside, "set.parquet"), [["theirs", null]]);
   await expect(run("set.parquet", { replaces: true })).rejects.toThrow(/no export wrote/);
+});
+
+test("what a parquet file or SkyRL would lose is named", async () => {
+  const draft = tempFolder({
+    ...taskFiles("steps", { "instruction.md": undefined }),
+    "hooks/a.py": "",
+  });
+  expect(await lossesInSkyRl(path.join(draft, "steps"))).toEqual([
+    expect.stringContaining("no instruction.md"),
+  ]);
+  await expect(packDraft(draft, [], silentOperation())).rejects.toThrow(
+    /needs hooks beside its tasks/,
+  );
 });

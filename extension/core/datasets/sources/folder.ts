@@ -18,8 +18,10 @@ export async function openFolder(
     await pauseNowAndThen();
     context.operation.signal.throwIfAborted();
     const entries = readdirSync(path.join(root, folder), { withFileTypes: true });
-    if (entries.some(({ name }) => TASK_MARKS.includes(name)))
-      return requireWithin("tasks", tasks.push(folder));
+    if (entries.some(({ name }) => TASK_MARKS.includes(name))) {
+      requireWithin("tasks", tasks.push(folder));
+      return;
+    }
     for (const entry of entries.sort((a, b) => compareText(a.name, b.name))) {
       const absolute = path.join(root, folder, entry.name);
       if (entry.name.startsWith(".") || entry.name === "node_modules") continue;

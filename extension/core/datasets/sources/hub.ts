@@ -3,6 +3,7 @@ import { createReadStream } from "node:fs";
 import { appendFile, mkdir, rename, rm } from "node:fs/promises";
 import path from "node:path";
 import { createInterface } from "node:readline";
+import { buffer } from "node:stream/consumers";
 import { EnvwrightError } from "../../errors/errors";
 import { exists, hiddenSibling } from "../../files/files";
 import { hashText } from "../../files/tree";
@@ -24,6 +25,10 @@ import {
 import { type HubDataset, type HubFile, openHubDataset } from "./hub-api";
 import { openParquetFiles } from "./parquet";
 import { openTar } from "./tar";
+
+/** Each file is a request, so several small ones are asked for at once. */
+const FILES_AT_ONCE = 8;
+const SMALL_BYTES = 1024 ** 2;
 
 export async function openHub(
   { location, revision = "main" }: { location: string; revision?: string },
@@ -64,15 +69,18 @@ async function openFolders(
       versions.set(task, hashText(`${versions.get(task) ?? ""} ${file.path} ${file.oid}`));
   }
   async function* entries(wanted: Set<string>): AsyncIterable<ArchiveEntry> {
-    const begun = new Set<string>();
+    const [begun, ahead] = [new Set<string>(), [] as ArchiveEntry[]];
     for await (const file of files()) {
       const task = taskHolding(wanted, file.path);
       if (task === undefined) continue;
       const done = begun.add(task).size - 1;
       operation.report({ type: "progress", done, total: wanted.size, message: file.path });
       const mode = /(^|\/)(tests\/test|solution\/solve)\.sh$/.test(file.path) ? 0o755 : 0o644;
-      yield { path: file.path, kind: "file", size: file.size, mode, content: hub.read(file) };
+      const content = file.size <= SMALL_BYTES ? begin(hub.read(file)) : hub.read(file);
+      ahead.push({ path: file.path, kind: "file", size: file.size, mode, content });
+      if (ahead.length === FILES_AT_ONCE) yield* ahead.splice(0, 1);
     }
+    yield* ahead;
   }
   return {
     tasks,
@@ -82,6 +90,15 @@ async function openFolders(
       "The hub does not tell run bits or links in a dataset of folders. If its tasks need them, import it by its git address.",
     ],
   };
+}
+
+/** Starts to read at once, and keeps the bytes or the fault until they are asked for. */
+function begin(content: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
+  const bytes = buffer(content);
+  bytes.catch(() => undefined);
+  return (async function* () {
+    yield await bytes;
+  })();
 }
 
 async function openArchives(

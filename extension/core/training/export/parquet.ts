@@ -56,10 +56,12 @@ export async function lossesInSkyRl(folder: string): Promise<string[]> {
           `the ${noun} ${first.path}${others.length ? ` and ${plural(others.length, "other")}` : ""}`,
         ]
       : [];
-  return [...describe("link", links), ...describe("run bit of", programs)].map(
+  const losses = [...describe("link", links), ...describe("run bit of", programs)].map(
     (loss) =>
       `SkyRL drops ${loss} when it unpacks the file. If the task needs that, have its Dockerfile or tests make it, or give SkyRL a folder export.`,
   );
+  if (entries.some((entry) => entry.path === "instruction.md")) return losses;
+  return [...losses, "SkyRL passes over a task that has no instruction.md, as one with steps may."];
 }
 
 /** Puts a parquet file in the place of the folder `draft`. */
