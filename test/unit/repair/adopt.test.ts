@@ -207,6 +207,18 @@ test.each([
   expect(await draftFrom(work([bash(command)]), player, weaknesses)).toEqual({ why });
 });
 
+test.each([
+  ["./start", ["./start", "sleep 2"]],
+  ["./serve &\nsleep 3", ["./serve &\nsleep 3"]],
+])("an oracle that leaves a service gives it time to come up: %j", async (command, commands) => {
+  const player: Player = {
+    guarded: () => Promise.resolve({ reward: 1, rewards: { reward: 1 }, stepGrades: [] }),
+    play: () => Promise.resolve({ wins: true, serving: [0], results: [] }),
+  };
+  const draft = await draftFrom(work([bash(command)]), player, { keys: [], tamperings: [] });
+  expect("moves" in draft && textsOf(draft.moves)).toEqual(commands);
+});
+
 describe("cutting", () => {
   const movesOf = (count: number) =>
     work(Array.from({ length: count }, (_, n) => bash(`c${n}`))).moves;

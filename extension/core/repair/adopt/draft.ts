@@ -76,11 +76,15 @@ export async function draftFrom(
       };
     if (!answer.unseen.length) printed.push(answer.path);
   }
-  const waits = cutter.last.serving.map((stepIndex) => ({
-    command: `sleep ${SETTLE_SEC}`,
-    stepIndex,
-    turn: NOT_THE_AGENTS,
-  }));
+  const endsWaiting = (stepIndex: number): boolean =>
+    /\bsleep \S+$/.test(moves.findLast((move) => move.stepIndex === stepIndex)?.command ?? "");
+  const waits = cutter.last.serving
+    .filter((stepIndex) => !endsWaiting(stepIndex))
+    .map((stepIndex) => ({
+      command: `sleep ${SETTLE_SEC}`,
+      stepIndex,
+      turn: NOT_THE_AGENTS,
+    }));
   return { moves: [...moves, ...waits], printed };
 }
 
