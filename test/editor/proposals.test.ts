@@ -10,6 +10,7 @@ import {
   taskFiles,
   tempFolder,
   textOfFolder,
+  writeFiles,
 } from "../support/workspace";
 
 const KEY = "sk-only-for-this-test";
@@ -152,3 +153,31 @@ test("Evolve refuses a recording that a file names outside the workspace, and st
   expect(directions?.[0]).toBe("skill");
   expect(new Set(directions).size).toBe(3);
 });
+
+test("Repair on a folder gives one proposal for its tasks, with the proof beside the diff", async () => {
+  const { ui, editor, root, read } = session;
+  for (const number of [7, 8]) {
+    const task = taskFiles(`batch/times-${number}`, {
+      "instruction.md": `Write the product of 6 and ${number} to /app/answer.txt.\n`,
+      "solution/solve.sh": undefined,
+      "tests/test_answer.py": `assert open("/app/answer.txt").read().strip() == "${6 * number}"\n`,
+      "tests/test.sh": gradeBy("python3 /tests/test_answer.py"),
+    });
+    writeFiles(root, task);
+  }
+  await ui.row("Tasks", /^batch/).waitFor();
+  await editor.page.keyboard.press("Control+Shift+E");
+  const folder = editor.page
+    .locator(".explorer-folders-view")
+    .getByRole("treeitem", { name: "batch" });
+  await ui.fromMenu(folder, "Repair");
+  const page = editor.webview();
+  const proof = page.getByRole("table", { name: "The runs of the proof" });
+  await proof.waitFor({ timeout: 540_000 });
+  expect(await proof.innerText()).toMatch(/accepted\s+refused\s+2/);
+  expect(await page.getByRole("region", { name: "Tasks" }).innerText()).toContain("batch/times-8");
+  await editor.screenshot("repair");
+  await page.getByRole("button", { name: "Accept" }).click();
+  await ui.toast("Accepted in place of 2 tasks").waitFor();
+  expect(read("batch/times-8/tests/test.sh")).toContain("harden");
+}, 600_000);

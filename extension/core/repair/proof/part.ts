@@ -28,7 +28,7 @@ export interface Comparison {
 export interface Part extends Partial<Proof> {
   blockers?: Objection[];
   cautions?: Objection[];
-  /** It has seen some work, other than a cheat, get full reward from the repaired task. */
+  /** It has seen right work get full reward from the repaired task. */
   hasPassed?: boolean;
 }
 

@@ -85,10 +85,7 @@ export async function provePassable(comparison: Comparison, losses: ProbeWork[])
       );
     }
   }
-  const notes = [
-    "No work is known to pass this task, so it was not shown that right work scores 1.",
-  ];
-  return { runs, blockers, notes };
+  return { runs, blockers };
 }
 
 function isInTests({ steps }: Task, file: string): boolean {

@@ -137,8 +137,12 @@ async function proveByRuns(
   if (holds()) {
     const replayed = await proveRollouts(comparison);
     parts.push(replayed);
-    if (holds() && !parts.some(({ hasPassed }) => hasPassed))
-      parts.push(await provePassable(comparison, replayed.losses));
+    if (holds() && !parts.some(({ hasPassed }) => hasPassed)) {
+      parts.push({
+        notes: ["No right work is known, so it was not shown that right work scores 1."],
+      });
+      if (!verified.wrongWorkPasses) parts.push(await provePassable(comparison, replayed.losses));
+    }
   }
   if (claims.probes.length && (await workspaceIsTask(bench.workspace)))
     parts.push({

@@ -20,6 +20,8 @@ const BASIC_CHECKS = ["static", "build", "oracle", "nop", "repeat", "probes"];
 export interface Verified extends Part {
   /** The task had these all along, and only its repaired form lets the checks see them. */
   revealed: Echo[];
+  /** The tests are weak, which at least shows that they can be passed. */
+  wrongWorkPasses: boolean;
 }
 
 export async function proveVerification(comparison: Comparison): Promise<Verified> {
@@ -74,9 +76,10 @@ export async function proveVerification(comparison: Comparison): Promise<Verifie
     blockers,
     cautions: wouldPass ? unseen.map((message) => ({ code: "finding-unseen", message })) : [],
     hasPassed:
-      isSound(after, "oracle") ||
-      after.verification.checks.some(({ tried }) => tried?.accepted) ||
-      open.some((one) => one.kind === "weak" && one.check !== "nop" && probeFor(one)),
+      isSound(after, "oracle") || after.verification.checks.some(({ tried }) => tried?.accepted),
+    wrongWorkPasses: open.some(
+      (one) => one.kind === "weak" && one.check !== "nop" && probeFor(one),
+    ),
     runs: [
       row("oracle", "The oracle", oracleOutcome),
       row("nop", "Doing nothing", nopOutcome),
