@@ -102,7 +102,7 @@ export async function repair(
   const key = await signatureOf(
     JSON.stringify([VERSION, steps.map(({ name }) => name), request.findings, model?.name]),
   );
-  const waiting = await waitingFor(context, key, request.folders, operation);
+  const waiting = await waitingFor(context, { key, steps }, request.folders, operation);
   const folders = request.folders.filter((folder) => !waiting.has(workspace.relative(folder)));
   const ids = new Set(waiting.values());
   const others = new Map<string, TaskRepair>();
@@ -187,18 +187,23 @@ function tasksOf(proposal: Proposal): TaskRepair[] {
 /** The proposals that this very request has already made, by the paths of their tasks. */
 async function waitingFor(
   context: ProposerContext,
-  key: string,
+  { key, steps }: { key: string; steps: Step[] },
   folders: string[],
   operation: Operation,
 ): Promise<Map<string, string>> {
   const { workspace } = context.runtime;
   const asked = new Set(folders.map((folder) => workspace.relative(folder)));
+  const byModel = steps.flatMap(({ name, needsModel }) => (needsModel ? name : []));
   const waiting = new Map<string, string>();
   for (const proposal of (await listProposals(workspace)).proposals) {
     const { id, members, status, author, target, baseFolder } = proposal;
-    if (proposal.decision || repairDetailsOf(proposal)?.request !== key) continue;
+    const details = repairDetailsOf(proposal);
+    if (proposal.decision || details?.request !== key) continue;
     // A model may do better the next time. Rules would write the same again.
-    if (status !== "ready" && author.kind === "model") continue;
+    const hasLeftSome = details.tasks.some(({ unrepaired }) =>
+      unrepaired.some(({ about }) => byModel.includes(about)),
+    );
+    if (hasLeftSome || (status !== "ready" && author.kind === "model")) continue;
     const all = members ?? [{ ...(await contentsOf(baseFolder)), path: target }];
     // Accepting it would otherwise reach tasks that were not asked for.
     if (!all.every((one) => asked.has(one.path))) continue;

@@ -5,6 +5,7 @@ import path from "node:path";
 import { afterEach, expect, it, vi } from "vitest";
 import { formatProof } from "../../../extension/cli/repair/proof-text";
 import { Runtime } from "../../../extension/core/environment/runtime";
+import { parseModel } from "../../../extension/core/model/spec";
 import { PROPOSERS } from "../../../extension/core/proposers";
 import type { Fix, Fixer } from "../../../extension/core/repair/fixer";
 import { repair, type RepairRequest } from "../../../extension/core/repair/repair";
@@ -94,6 +95,7 @@ async function setUp(names: string[], more: Files = {}) {
   return {
     root,
     workspace,
+    context,
     run: (fixers = [GUARD], request: Partial<RepairRequest> = {}, operation = silentOperation()) =>
       repair(context, { folders, ...request }, operation, fixers),
     validate: (id: string) => validateProposal(PROPOSERS, context, id, silentOperation()),
@@ -279,4 +281,17 @@ it("lets the user choose repairs, findings and what a repair offers", async () =
     { result: "unrepaired", unrepaired: [{ reason: expect.stringContaining("no finding") }] },
   ]);
   await refusedAs(run(both, { only: ["nothing"] }), "unknown-repair");
+});
+
+it("asks a model again that could not finish, though the rules' proposal waits", async () => {
+  const { root, context } = await setUp(["a"]);
+  const fix = vi.fn<Fix>(async () => ({ kind: "declined", reason: "The budget is spent." }));
+  const fixers = [GUARD, { ...fixer("model", fix), needsModel: true }];
+  const withModel = { ...context, model: parseModel("command:true", "user") };
+  const request = { folders: [path.join(root, "a")], findings: ["f1"] };
+  for (const calls of [1, 2]) {
+    const { proposals } = await repair(withModel, request, silentOperation(), fixers);
+    expect(proposals).toMatchObject([{ status: "ready", author: { kind: "rules" } }]);
+    expect(fix).toHaveBeenCalledTimes(calls);
+  }
 });
