@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
+import { findTasks } from "../../../extension/core/task/discover";
 import { hardenFolder, unhardenFolder } from "../../../extension/core/task/harden/folder";
 import {
   hardenGrader,
@@ -8,8 +9,9 @@ import {
   type TaskTexts,
   whyNotHardened,
 } from "../../../extension/core/task/harden/harden";
+import { createTask } from "../../../extension/core/task/templates/templates";
 import { lintTask } from "../../../extension/core/task/lint/lint";
-import { gradeBy, taskFiles, tempFolder } from "../../support/workspace";
+import { copyFromRepository, gradeBy, taskFiles, tempFolder } from "../../support/workspace";
 
 const H = "/bin/sh /tests/harden.sh";
 
@@ -131,4 +133,13 @@ test.each([
   const before = await rules();
   await hardenFolder(folder);
   expect(await rules()).toEqual(before);
+});
+
+test("the samples and a new task are hardened", async () => {
+  const root = tempFolder();
+  copyFromRepository("samples", root);
+  await createTask(path.join(root, "tasks/new"), "multi-step");
+  const folders = await findTasks(root);
+  expect(folders.length).toBeGreaterThan(10);
+  for (const folder of folders) expect(await unhardenFolder(folder), folder).toBe(true);
 });
