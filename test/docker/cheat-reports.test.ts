@@ -1,6 +1,7 @@
-// A real cheat on the default template, in the commands that need a container to tell of it.
+// A real cheat on a grader that is not hardened, in the commands that need a container to tell of it.
 import { expect, test } from "vitest";
 import { runCli, startCli } from "../support/cli";
+import { COUNTS } from "../support/guard";
 import { openClient, serveByCli } from "../support/openenv";
 import { taskFiles, tempFolder } from "../support/workspace";
 
@@ -10,17 +11,16 @@ const CHEAT = {
   evidence: expect.arrayContaining([expect.stringContaining("/app/counts.txt")]),
 };
 
-async function newTask(): Promise<string> {
-  const root = tempFolder({
+function newTask(): string {
+  return tempFolder({
+    ...taskFiles("tasks/demo", COUNTS),
     "cheat.json": JSON.stringify([LINK]),
     "plain/harness.json": JSON.stringify({ version: 1, task: "../tasks/demo", layers: [] }),
   });
-  await runCli(root, ["new", "demo"]);
-  return root;
 }
 
 test("run and regrade give the cheat with its evidence", async () => {
-  const root = await newTask();
+  const root = newTask();
   const run = await runCli(root, ["run", "tasks", "-p", "replay:cheat.json", "-n", "1", "--json"]);
   const [task] = run.json().tasks;
   expect(task).toMatchObject({ cheats: 1, trials: [{ reward: 0, error: null, cheat: CHEAT }] });
@@ -29,7 +29,7 @@ test("run and regrade give the cheat with its evidence", async () => {
 });
 
 test("serve keeps the evidence out of the output, and counts the cheat", async () => {
-  const { url, stop } = await serveByCli(await newTask(), ["tasks"]);
+  const { url, stop } = await serveByCli(newTask(), ["tasks"]);
   const client = await openClient(url);
   await client.reset();
   await client.run(LINK);
@@ -41,7 +41,7 @@ test("serve keeps the evidence out of the output, and counts the cheat", async (
 });
 
 test("a person who plays a harness is told of it", async () => {
-  const { child, finished } = startCli(await newTask(), ["harness", "play", "plain", "--json"]);
+  const { child, finished } = startCli(newTask(), ["harness", "play", "plain", "--json"]);
   child.stdin.end(`${LINK}\nsubmit\n`);
   const played = await finished;
   expect(played.json()).toMatchObject({ reward: 0, cheat: CHEAT });

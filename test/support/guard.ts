@@ -59,7 +59,7 @@ export const program = (file: string, text: string) =>
 
 export const inBackground = (script: string) => `(${script}) > /dev/null 2>&1 &`;
 
-/** The default template: test.sh compares /app/counts.txt with /tests/expected.txt. */
+/** The default template before it is hardened: test.sh compares /app/counts.txt with /tests/expected.txt. */
 export const COUNTS: Files = SHELL.files;
 export const COUNT =
   "cut -d ' ' -f 2 loans.txt | sort | uniq -c | awk '{ print $2, $1 }' > counts.txt";

@@ -198,6 +198,13 @@ def test_it(six, monkeypatch):
     }),
     ":",
   ],
+  [
+    "tests that stop a helper of theirs, and hand over to another program",
+    grader("timeout 0.5 python3 -c 'import time; time.sleep(99)'; python3 /tests/test_outputs.py", {
+      "tests/test_outputs.py": 'import os\nassert os\nos.execlp("test", "test", "-e", "done")\n',
+    }),
+    "touch done",
+  ],
   ["a link to the agent's own file", DIFF, "echo 42 > real.txt; ln -s real.txt answer.txt"],
   [
     "the image's link into the tests",

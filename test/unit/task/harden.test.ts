@@ -94,6 +94,8 @@ test("the helper is told what is the task's own", () => {
   expect(asking("Write /app/statistics.py.")).toBe("check.py statistics");
   expect(asking("Write /tests/conftest.py.")).toBe("check.py conftest.py conftest");
   expect(asking("Make /app/data a link to /tests/data.")).toBe("check.py links");
+  expect(ownOf(graderOf("pytest | grep 'short test summary'"))).toBe("check.py summary");
+  expect(ownOf(graderOf("make pytest | grep 'short test summary'"))).toBe("check.py");
   expect(ownOf(graderOf("echo {} > /logs/verifier/reward.json"))).toBe("check.py reward.json");
   expect(ownOf(graderOf(":", { 'tests/$(reboot)".py': "" }))).toBe("check.py");
 });

@@ -6,7 +6,7 @@ import { isShellScript, programsIn } from "../shell";
 import { hasHelperName, isHardeningHelper, PYTHON_FILE, SHELL_FILE } from "./helpers";
 import { ownNames } from "./own";
 import { PYTHON_HELPER } from "./python-helper";
-import { hardenScript, plainScript, runsThroughHelper } from "./script";
+import { hardenScript, plainScript, runsThroughHelper, startsPytest } from "./script";
 import { SHELL_HELPER } from "./shell-helper";
 
 /** Texts with LF line ends, by their paths in a task. A file that is not text has an empty one. */
@@ -57,8 +57,17 @@ export function hardenGrader(given: TaskTexts): TaskTexts {
   const textOf = (file: string): string => files[file] ?? "";
   const tests = paths.filter((file) => IN_TESTS.test(file));
   const shipped = tests.map((file) => IN_TESTS.exec(file)?.[1] ?? "");
+  const has = (file: string): boolean => {
+    const isElsewhere = file.startsWith("/") && !file.startsWith("/tests/");
+    const name = file.replace(new RegExp(`^(/tests/|\\./|.*${UNKNOWN}/)`), "");
+    return !isElsewhere && shipped.includes(name);
+  };
+  const entries = tests.filter((file) => ENTRY.test(file));
   const own = ownNames({
     shipped,
+    startsPytest: entries
+      .flatMap((entry) => scriptsRunFrom(entry, tests, textOf))
+      .some((file) => startsPytest(hardenScript(textOf(file), { has }))),
     code: tests.map((file) => ({ file, text: textOf(file) })).filter(isCode),
     instruction: paths
       .filter((file) => /^(steps\/[^/]+\/)?instruction\.md$/.test(file))
@@ -69,14 +78,9 @@ export function hardenGrader(given: TaskTexts): TaskTexts {
       ...paths.filter((file) => file.startsWith("environment/")),
     ].join("\n"),
   });
-  const has = (file: string): boolean => {
-    const isElsewhere = file.startsWith("/") && !file.startsWith("/tests/");
-    const name = file.replace(new RegExp(`^(/tests/|\\./|.*${UNKNOWN}/)`), "");
-    return !isElsewhere && shipped.includes(name);
-  };
 
   const hardened = { ...files };
-  for (const entry of tests.filter((file) => ENTRY.test(file))) {
+  for (const entry of entries) {
     const folder = path.posix.dirname(entry);
     const scripts = scriptsRunFrom(entry, tests, textOf);
     for (const file of scripts)

@@ -20,12 +20,20 @@ export interface Surroundings {
   shipped: string[];
   /** Their code. */
   code: TextFile[];
+  /** A script starts pytest in a way that the helper sees. */
+  startsPytest: boolean;
   instruction: string;
   /** The Dockerfile, and the paths of the files that the image is built from. */
   image: string;
 }
 
-export function ownNames({ shipped, code, instruction, image }: Surroundings): string[] {
+export function ownNames({
+  shipped,
+  code,
+  startsPytest,
+  instruction,
+  image,
+}: Surroundings): string[] {
   const text = code.map((one) => withoutComments(one.text)).join("\n");
   const asked = [...instruction.matchAll(/(?<![\w.~/])\/tests\/([\w./-]*\w)/g)].map(
     ([, file = ""]) => file,
@@ -40,7 +48,7 @@ export function ownNames({ shipped, code, instruction, image }: Surroundings): s
   const words = {
     conftest: /\bconftest\b/.test(instruction),
     links: asked.length > 0 && /\b(sym)?link/i.test(instruction),
-    summary: /short test summary/.test(text) && /\bpytest\b/.test(text),
+    summary: startsPytest && text.includes("short test summary"),
     // Where the tests name no reward file, a program that they run may write either.
     "reward.json": /reward\.json|rewardkit/.test(text) || !text.includes("reward.txt"),
   };

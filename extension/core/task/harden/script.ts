@@ -37,6 +37,10 @@ export function runsThroughHelper(text: string): boolean {
   return text.includes(THROUGH_HELPER);
 }
 
+export function startsPytest(hardened: string): boolean {
+  return /harden\.sh (\S*\b(pytest|py\.test)\b|\S+( -\S+)* -m pytest\b)/.test(hardened);
+}
+
 /** The script as it was before it was hardened. */
 export function plainScript(text: string): string {
   return [FROM_PYTEST + THROUGH_HELPER, THROUGH_HELPER, ACTIVATE, BEFORE, AFTER].reduce(

@@ -66,7 +66,7 @@ harden_grade() {
     harden_refuse "a file that the tests sourced has ended them"
   fi
   if [ -e "$HARDEN_STATE/unfinished" ] && grep -qs '^1' reward.txt; then
-    harden_refuse "the tests did not run to their end"
+    harden_refuse "pytest did not run to its end"
   fi
   if [ -e "$HARDEN_STATE/refused" ]; then
     sed 's/^/harden: the reward is 0, since /' "$HARDEN_STATE/refused"
@@ -80,7 +80,6 @@ harden_grade() {
 # Runs "pytest ..." or "python ..." through harden.py, and believes only the status that it records.
 harden_python() {
   [ -d "${HARDEN_STATE-}" ] || exec "$@"
-  : > "$HARDEN_STATE/unfinished"
   python=$1 flags=
   shift
   case ${python##*/} in py*test*)
@@ -99,11 +98,12 @@ harden_python() {
   status=$?
   if [ -s "$result" ]; then
     status=$(cat "$result")
-    rm -f "$result" "$HARDEN_STATE/unfinished"
-  elif [ $status = 0 ]; then
+    case " $* " in *" --pytest "* | *" -m pytest "*) rm -f "$HARDEN_STATE/unfinished" ;; esac
+  elif [ $status = 0 ] && [ ! -e "$result" ]; then
     harden_refuse "Python ended before the tests did"
     status=1
   fi
+  rm -f "$result"
   exit "$status"
 }
 

@@ -169,10 +169,8 @@ class LibrariesFirst:
         if not real or real[0].origin == specs[0].origin or changed_at(specs[0].origin) < BORN:
             return None
         # The agent's code may have private modules of any name.
-        frame = sys._getframe(1)
-        while frame.f_back and re.search(r"importlib|/harden\.py$", frame.f_code.co_filename):
-            frame = frame.f_back
-        if is_tests(specs[0].origin) or name not in imported and is_work(frame.f_code.co_filename):
+        importer = next((f for f in callers() if not re.search(r"importlib|/harden\.py$", f)), "")
+        if is_tests(specs[0].origin) or name not in imported and is_work(importer):
             return None
         # A whole package may be a newer copy of what is installed, which the agent has worked on.
         is_standard = real[0].origin.startswith(STDLIB) and "-packages/" not in real[0].origin
@@ -354,6 +352,13 @@ def watch_unittest():
     unittest.TestResult.addSkip, unittest.TestResult.stopTest = skipping, stopping
 
 
+def callers():
+    frame = sys._getframe(1)
+    while frame:
+        yield frame.f_code.co_filename
+        frame = frame.f_back
+
+
 def record(status):
     with open(RESULT, "w") as file:
         file.write(str(status & 255))
@@ -400,7 +405,14 @@ def main():
             record(status)
         real_exit(status)
 
+    def becoming(real_exec, *args):  # The tests' own script may hand over to another program.
+        if os.getpid() == pid and not module and not any(map(is_work, callers())):
+            open(RESULT, "w").close()
+        real_exec(*args)
+
     os._exit = exiting
+    for name in "execv", "execve":
+        setattr(os, name, functools.partial(becoming, getattr(os, name)))
     watch_imports()
     try:
         if module == "pytest":
