@@ -36,7 +36,9 @@ async function pairWorkspace(settings: string, changes = {}) {
     const { access, asked } = scriptedModel(replies);
     const context = { runtime, access, model: parseModel("scripted:one", "user") };
     const request = { paths: [path.join(root, "task")], only: ["model"] };
-    return { context, asked, repair: () => repairTasks(context, request, silentOperation()) };
+    const repair = (findings?: string[]) =>
+      repairTasks(context, { ...request, findings }, silentOperation());
+    return { context, asked, repair };
   };
 }
 
@@ -64,6 +66,16 @@ test("only a sound repair gets to ready, whoever writes it", LONG, async () => {
   }
   const idle = await using({ rewriter: () => rewriting({}) }).repair();
   expect(idle).toMatchObject({ proposals: [], tasks: [{ result: "unrepaired" }] });
+
+  // A repair of one finding does not wash the other away.
+  const partial = await using({ rewriter: () => rewriting(STRONGER) }).repair([
+    "audit-wrong-passes",
+  ]);
+  expect(partial.proposals).toMatchObject([{ status: "ready" }]);
+  expect(partial.proposals[0]!.validation?.checks.at(-1)).toMatchObject({
+    name: "audit",
+    findings: [{ rule: "audit-right-fails", severity: "warn" }],
+  });
 
   const rewriter = () => rewriting(STRONGER, `${INSTRUCTION}\n${ONE_SPACE}`);
   const good = using({ rewriter, reader: attentiveReader });
