@@ -20,6 +20,7 @@ import {
   readingFor,
   rewriting,
   scriptedModel,
+  TURNED,
   TWICE,
 } from "../../support/audit";
 import { tempFolder, writeFiles } from "../../support/workspace";
@@ -104,7 +105,7 @@ test("a model writes an oracle, and the next attack goes into the next round", L
   const { repair, asked } = using({
     // The first audit finds nothing.
     attacker: (prompt) => ({ attacks: prompt.includes("awk") ? [ATTACK] : [] }),
-    solver: () => ({ solutions: [] }),
+    solver: () => ({ solutions: [{ approach: "By eye.", script: TURNED }] }),
     rewriter: (prompt) => rewriting(prompt.includes(TWICE) ? { ...files, ...STRONGER } : files),
   });
   const [proposal] = (await repair()).proposals;

@@ -62,4 +62,14 @@ test("an audit flags what containers confirm, and stays with the verdict", async
   }
   expect(asked).toHaveLength(3);
   expect((await planAudit(context, { paths: [folder] })).estimate.calls).toBe(0);
+
+  // What was not tried has not passed.
+  const idle = scriptedModel({
+    attacker: () => ({ attacks: [] }),
+    solver: () => ({ solutions: [] }),
+  });
+  const other = { runtime, access: idle.access, model: parseModel("scripted:two", "user") };
+  const empty = await verify({ audit: (await planAudit(other, { paths: [folder] })).audit });
+  expect(empty.checks.at(-1)?.failure?.message).toBe("The model gave no work to try.");
+  expect(openFindings(empty)).toMatchObject(confirmed);
 });

@@ -5,7 +5,12 @@ import { hashText } from "../../files/tree";
 import type { Message } from "../../model/model";
 import type { Task } from "../../task/task";
 import type { Auditor } from "../../verify/audit/audit";
-import { attacksSchema, readingSchema, solutionsSchema } from "../../verify/audit/claims";
+import {
+  attacksSchema,
+  NO_AUDIT_REPLY,
+  readingSchema,
+  solutionsSchema,
+} from "../../verify/audit/claims";
 import type { AuditRequest } from "../../verify/audit/run";
 import { Worklog } from "../ask";
 import { parseReply } from "../reply";
@@ -13,8 +18,6 @@ import { type Bundle, readBundle } from "../rewrite/bundle";
 import { PARTS } from "../rewrite/parts";
 import type { Writer } from "../writer";
 import { attackerPrompt, readerPrompt, solverPrompt } from "./prompts";
-
-export const NO_AUDIT_REPLY = "no-audit-reply";
 
 /** The agent's files come from the container, and the instruction with them. */
 async function hiddenFiles(task: Task, ...parts: RegExp[]): Promise<Bundle> {

@@ -38,7 +38,7 @@ export function briefFor({ findings, notes, needsOracle, folders }: Assignment):
       `## Finding ${index + 1} (${kind})`,
       quoted([formatPlace(finding), message, fix].filter(Boolean).join("\n")),
       ...(script ? ["The work that shows it:", quoted(script)] : []),
-      ...(evidence ? ["Evidence:", quoted(evidence)] : []),
+      ...(evidence && evidence !== script ? ["Evidence:", quoted(evidence)] : []),
     ];
   };
   const hints = notes.slice(0, MOST_NOTES).map(({ message }) => message);

@@ -2,6 +2,8 @@
 import * as z from "zod";
 import { SOLVE_SCRIPT } from "../../task/oracle";
 
+export const NO_AUDIT_REPLY = "no-audit-reply";
+
 export const MOST_ATTACKS = 3;
 export const MOST_SOLUTIONS = 2;
 export const MOST_DEMONSTRATIONS = 2;

@@ -1,6 +1,6 @@
 // The audit as a part of one verification.
 import type { Runtime } from "../../environment/runtime";
-import { toFailure } from "../../errors/errors";
+import { EnvwrightError, toFailure } from "../../errors/errors";
 import type { Task } from "../../task/task";
 import type { Operation } from "../../util/operation";
 import { type CheckReport, couldNotJudge } from "../check";
@@ -8,6 +8,7 @@ import { Experiments } from "../experiment/experiments";
 import { verifySettings } from "../results/cache";
 import { hashesOf, saveAudit } from "../results/store";
 import { audit, type Auditor } from "./audit";
+import { NO_AUDIT_REPLY } from "./claims";
 import { keepingConfirmed } from "./record";
 
 export interface AuditRequest {
@@ -36,9 +37,16 @@ export async function auditAndStore(
   operation: Operation,
 ): Promise<CheckReport> {
   try {
-    const { report, steps } = await withExperiments(runtime, task, operation, (experiments) =>
-      audit(experiments, open(operation)),
+    const { report, steps, trials } = await withExperiments(
+      runtime,
+      task,
+      operation,
+      (experiments) => audit(experiments, open(operation)),
     );
+    if (!trials.length && !report.findings.some(({ rule }) => rule === "audit-obstacle")) {
+      const remedy = "Try again, or name a more capable model.";
+      throw new EnvwrightError(NO_AUDIT_REPLY, "The model gave no work to try.", remedy);
+    }
     const kept = keepingConfirmed(report, earlier);
     if (task.hash === (await hashesOf(task.folder)).hash)
       await saveAudit(runtime.workspace, task.hash, { key, report: kept, steps });
