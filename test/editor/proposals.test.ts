@@ -176,6 +176,9 @@ test("Repair on a folder gives one proposal for its tasks, with the proof beside
   await proof.waitFor({ timeout: 540_000 });
   expect(await proof.innerText()).toMatch(/accepted\s+refused\s+2/);
   expect(await page.getByRole("region", { name: "Tasks" }).innerText()).toContain("batch/times-8");
+  expect(await page.getByRole("region", { name: "Not repaired" }).innerText()).toContain(
+    "2 tasks: adopt",
+  );
   await editor.screenshot("repair");
   await page.getByRole("button", { name: "Accept" }).click();
   await ui.toast("Accepted in place of 2 tasks").waitFor();

@@ -1,7 +1,7 @@
 // What a repair has: its proof, the rollouts that it would change, and the tasks that share it.
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { proofOf } from "../../extension/core/review/proposals/wording";
+import { proofOf, unrepairedOf } from "../../extension/core/review/proposals/wording";
 import { CHECK_LOOKS } from "../shared/findings";
 import { visible } from "../shared/format";
 import { LookIcon } from "../shared/ui/icon";
@@ -134,11 +134,7 @@ export function SharedTasks({ view }: Props): VNode | null {
 
 /** As it was when the repair was written. */
 export function Unrepaired({ view: { proposal, repair } }: Props): VNode | null {
-  const [left, more] = useSome(
-    (repair?.tasks ?? []).flatMap(({ unrepaired }, index) =>
-      unrepaired.map((one) => ({ ...one, task: proposal.members?.[index]?.path })),
-    ),
-  );
+  const [left, more] = useSome(unrepairedOf(proposal, repair?.tasks ?? []));
   if (!left.length) return null;
   return (
     <Section title="Not repaired">
@@ -147,7 +143,7 @@ export function Unrepaired({ view: { proposal, repair } }: Props): VNode | null 
           <li>
             <LookIcon look={CHECK_LOOKS.warn} />
             <p>
-              {task && <span class="muted">{visible(task)} </span>}
+              {task && <span class="muted">{visible(task)}: </span>}
               <code>{about}</code> {reason}
             </p>
           </li>

@@ -8,7 +8,7 @@ import { answered } from "../ui/ask";
 import { detailOf } from "../ui/commands";
 import { saveFilesIn } from "../ui/documents";
 import { inBackground } from "../ui/failures";
-import { confirm, notify } from "../ui/notify";
+import { confirm, notify, type Offers } from "../ui/notify";
 import { withProgress } from "../ui/progress";
 import { announceProposals } from "./announce";
 import { chooseWriter } from "./writer";
@@ -66,14 +66,15 @@ async function run(
       ({ path, unrepaired }) =>
         `Not repaired in ${path}: ${unrepaired.map(({ reason }) => reason).join(" ")}`,
     );
-  if (!proposals.length && !troubles.length) return notify("info", `Nothing to repair in ${name}.`);
-  const mayAskModel = troubles.length > 0 && !context.model;
-  const withModel = (): Promise<void> => repairWithModel(app, ...args);
-  announceProposals(
-    project,
-    { proposals, troubles },
-    mayAskModel ? { "Try a Model": () => inBackground(withModel()) } : {},
-  );
-  const [only, second] = proposals;
-  if (only && !second) await showProposal(app, { project, proposal: only });
+  const [first, second] = proposals;
+  const only = second ? undefined : first;
+  // The page of the one proposal says all of its own tasks, and a notification would cover it.
+  const isToldByPage =
+    only && tasks.every(({ proposal, unrepaired }) => proposal ?? !unrepaired.length);
+  const withModel = (): void => inBackground(repairWithModel(app, ...args));
+  const offers: Offers = troubles.length && !context.model ? { "Try a Model": withModel } : {};
+  if (isToldByPage) project.changed(only.folder);
+  else if (first || troubles.length) announceProposals(project, { proposals, troubles }, offers);
+  else notify("info", `Nothing to repair in ${name}.`);
+  if (only) await showProposal(app, { project, proposal: only });
 }

@@ -33,6 +33,8 @@ export async function showFolderDiff(
     ...changes.map(({ path: file, kind }) => [file, kind] as const),
   ]);
   const sides = [...kinds]
+    // An edit of a few lines comes before the long helper that it calls.
+    .sort(([, a], [, b]) => Number(a === "added") - Number(b === "added"))
     .sort(([a], [b]) => Number(b === first) - Number(a === first) || rank(a) - rank(b))
     .map(([file, kind]) => {
       const after = vscode.Uri.file(path.join(folders.after, file));

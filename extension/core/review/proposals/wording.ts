@@ -50,3 +50,17 @@ export function proofOf({
     ),
   };
 }
+
+/** `tasks` are in the order of the members. What several have alike is told once. */
+export function unrepairedOf(
+  { members }: Pick<ProposalRecord, "members">,
+  tasks: { unrepaired: { about: string; reason: string }[] }[],
+): { task?: string; about: string; reason: string }[] {
+  const all = tasks.flatMap(({ unrepaired }, index) =>
+    unrepaired.map((one) => ({ ...one, task: members?.[index]?.path })),
+  );
+  return [...groupBy(all, ({ about, reason }) => `${about} ${reason}`).values()].map((same) => ({
+    ...same[0],
+    task: members && same.length > 1 ? `${same.length} tasks` : same[0].task,
+  }));
+}
