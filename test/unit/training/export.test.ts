@@ -319,6 +319,28 @@ describe("a dataset", () => {
     await expect(run(request)).rejects.toThrow("_hooks");
   });
 
+  test("chains no task to one on the other side of the split", async () => {
+    const { root, run } = await verified(
+      roots(..."abcdefgh"),
+      {},
+      {
+        "h/harness.json": JSON.stringify({ version: 1, layers: [{ chain: "../tasks/a" }] }),
+        // This stops the tasks on its own side before they need an engine.
+        "tasks/a/environment/docker-compose.yaml": "services: {}\n",
+      },
+    );
+    const { skipped } = await run({
+      harness: await loadHarness(path.join(root, "h")),
+      holdOut: 0.5,
+    });
+    const sides = await run({ holdOut: 0.5 });
+    const across = sides.tasks.filter(({ split }) => split !== sides.tasks[0]?.split);
+    expect(across).not.toEqual([]);
+    expect(skipped.filter(({ ground }) => ground === "hold-out").map((each) => each.path)).toEqual(
+      across.map(({ source }) => source.path),
+    );
+  });
+
   test("comes from the command line with no engine", async () => {
     await useBuiltCheckVersions();
     const { root } = await verified(roots("a", "b"), { b: null });

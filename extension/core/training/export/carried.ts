@@ -4,6 +4,7 @@ import { HOOKED_AGENTS, writeHookRunner } from "../../harness/harbor/hooks";
 import { hasContract } from "../../harness/harbor/legs";
 import type { Harness, Layer } from "../../harness/load";
 import { hashTask } from "../../task/hash";
+import type { Task } from "../../task/task";
 import { escapeMarkdown } from "../../verify/reports/markdown";
 import type { Manifest } from "./manifest";
 
@@ -18,13 +19,15 @@ function allLayers({ layers }: Harness): Layer[] {
   ]);
 }
 
+export function chainedTasks(harness: Harness): Task[] {
+  return allLayers(harness).flatMap((layer) => (layer.kind === "chain" ? layer.task : []));
+}
+
 /** Writes what Contracts need into `dataset`, and gives the manifest's record of the harness. */
 export async function carryHarness(harness: Harness, dataset: string): Promise<Carried> {
   const { name, hash, maxSteps } = harness;
   const layers = allLayers(harness);
-  const chained = layers.flatMap((layer) =>
-    layer.kind === "chain" ? { name: layer.task.name, hash: layer.task.hash } : [],
-  );
+  const chained = chainedTasks(harness).map((task) => ({ name: task.name, hash: task.hash }));
   const record = { name, hash, layers: layers.map(({ kind }) => kind), maxSteps, chained };
   if (!hasContract(harness)) return record;
   const folder = path.join(dataset, HOOKS_FOLDER);

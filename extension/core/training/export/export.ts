@@ -24,7 +24,7 @@ import {
 import { assignSides } from "../hold-out/sides";
 import { canaryWarnings } from "./canary";
 import { CARD_FILE, datasetCard } from "./card";
-import { carryHarness, HOOKS_FOLDER } from "./carried";
+import { carryHarness, chainedTasks, HOOKS_FOLDER } from "./carried";
 import { type Destination, requireRoom } from "./destination";
 import { withDraft } from "./draft";
 import {
@@ -143,7 +143,9 @@ async function admitAll(
       skip(folder, { ground: "duplicate", reason });
     }
   }
-  if (request.verifiesFirst) await verifyTasks(runtime, folders, {}, operation);
+  const chained = request.harness ? chainedTasks(request.harness).map(({ folder }) => folder) : [];
+  if (request.verifiesFirst)
+    await verifyTasks(runtime, [...new Set([...folders, ...chained])], {}, operation);
   const judged = await pLimit(READ_AT_ONCE).map(folders, async (folder) => {
     operation.signal.throwIfAborted();
     const answer = await loadTask(folder).then(
