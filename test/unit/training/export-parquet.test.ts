@@ -9,6 +9,7 @@ import { type DatasetInput, exportDataset } from "../../../extension/core/use-ca
 import { silentOperation } from "../../../extension/core/util/operation";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { addOddFiles, importInto, writeRows } from "../../support/datasets";
+import { tb1Files } from "../../support/terminal-bench";
 import { storeVerdict } from "../../support/verdicts";
 import { taskFiles, tempFolder } from "../../support/workspace";
 
@@ -87,4 +88,19 @@ test("what a parquet file or SkyRL would lose is named", async () => {
   await expect(packDraft(draft, [], silentOperation())).rejects.toThrow(
     /needs hooks beside its tasks/,
   );
+});
+
+test("a script that is only handed to a shell needs no run bit, so our own graders get no warning", async () => {
+  const root = tempFolder({
+    ...tb1Files("old"),
+    ...taskFiles("own", {
+      "tests/test.sh": '. "$(dirname "$0")/sourced.sh"\nbash -e /tests/handed.sh\n/tests/run.sh\n',
+      ...{ "tests/sourced.sh": "", "tests/handed.sh": "", "tests/run.sh": "" },
+    }),
+  });
+  expect(await lossesInSkyRl(path.join(root, "own"))).toEqual([
+    expect.stringContaining("tests/run.sh when"),
+  ]);
+  await importInto(root, "old");
+  expect(await lossesInSkyRl(path.join(root, "tasks/old"))).toEqual([]);
 });

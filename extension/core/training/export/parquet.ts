@@ -3,7 +3,8 @@ import { readdir, rename, rm, stat } from "node:fs/promises";
 import path from "node:path";
 import { EnvwrightError } from "../../errors/errors";
 import { parseJson, readText, unlessMissing } from "../../files/files";
-import { listTree } from "../../files/tree";
+import { listTree, type TreeEntry } from "../../files/tree";
+import { programsIn } from "../../task/shell";
 import type { Operation } from "../../util/operation";
 import { plural } from "../../util/text";
 import { CARD_FILE } from "./card";
@@ -13,8 +14,9 @@ import { type Entry, MANIFEST_FILE } from "./manifest";
 const MANIFEST_KEY = "envwright.manifest";
 /** pyarrow refuses a file with a longer text in its metadata. */
 const MAX_MANIFEST_BYTES = 100_000_000;
-/** Harbor gives the first two their run bit, and the third is handed to bash. */
-const NEEDS_NO_RUN_BIT = /(^|\/)(tests\/test|solution\/solve|tests\/run-tests)\.sh$/;
+/** Harbor gives these their run bit. */
+const ENTRY_SCRIPT = /(^|\/)(tests\/test|solution\/solve)\.sh$/;
+const SHELLS = ["bash", "sh", "source", "."];
 
 export function isParquet(out: string): boolean {
   return /\.parquet$/i.test(out);
@@ -47,9 +49,13 @@ export async function requireRoomForFile(out: string, replaces?: boolean): Promi
 export async function lossesInSkyRl(folder: string): Promise<string[]> {
   const entries = await listTree(folder);
   const links = entries.filter(({ kind }) => kind === "link");
-  const programs = entries.filter(
-    (entry) => entry.kind === "file" && entry.mode & 0o100 && !NEEDS_NO_RUN_BIT.test(entry.path),
-  );
+  const handed = await handedToShell(entries);
+  const programs = entries
+    .filter(({ kind, mode }) => kind === "file" && mode & 0o100)
+    .filter(({ path: file }) => !ENTRY_SCRIPT.test(file))
+    .filter(
+      ({ path: file }) => file.startsWith("environment/") || !handed.has(path.basename(file)),
+    );
   const describe = (noun: string, [first, ...others]: typeof entries): string[] =>
     first
       ? [
@@ -62,6 +68,18 @@ export async function lossesInSkyRl(folder: string): Promise<string[]> {
   );
   if (entries.some((entry) => entry.path === "instruction.md")) return losses;
   return [...losses, "SkyRL passes over a task that has no instruction.md, as one with steps may."];
+}
+
+/** The names of the scripts that test.sh or solve.sh gives to a shell, and does not run by themselves. */
+async function handedToShell(entries: TreeEntry[]): Promise<Set<string>> {
+  const scripts = entries.filter((entry) => entry.kind === "file" && ENTRY_SCRIPT.test(entry.path));
+  const texts = await Promise.all(scripts.map(({ absolute }) => readText(absolute)));
+  const calls = texts.flatMap(programsIn);
+  const handed = calls
+    .filter(({ name }) => SHELLS.includes(name))
+    .flatMap(({ args }) => args.find((arg) => !arg.startsWith("-")) ?? [])
+    .map((script) => path.basename(script));
+  return new Set(handed.filter((script) => !calls.some(({ name }) => name === script)));
 }
 
 /** Puts a parquet file in the place of the folder `draft`. */
