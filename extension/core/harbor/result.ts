@@ -154,7 +154,7 @@ async function gradeOf(phase: Phase, leg: number, record: TrialRecord): Promise<
     code: TESTS_DID_NOT_RUN,
     cause: networkFaultIn(output) ? "machine" : "task",
     message: `The tests never started, so their 0 says nothing of the work: ${why}`,
-    remedy: flag.fix ?? "",
+    remedy: flag.fix,
   };
   return { ...facts, failure, flags: [flag] };
 }

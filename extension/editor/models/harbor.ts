@@ -81,15 +81,16 @@ export async function offerKey(app: App, workspace: Workspace, policy: PolicySpe
   const { consent } = project;
   if (!variable || consent.variables.includes(variable)) return;
   const isAllowed = await choose("Give Harbor the Key?", `The agent reads it from ${variable}`, [
-    {
-      label: `$(key) Allow ${variable} in ${project.name}`,
-      detail: "An agent in a container takes it there, and any task that asks for it gets it.",
-      value: true,
-    },
+    // First, so that one Enter too many gives nothing away.
     {
       label: "$(circle-slash) Go on without it",
       detail: "For a server that needs no key.",
       value: false,
+    },
+    {
+      label: `$(key) Allow ${variable} in ${project.name}`,
+      detail: "An agent in a container takes it there, and any task that asks for it gets it.",
+      value: true,
     },
   ]);
   if (isAllowed)

@@ -15,6 +15,7 @@ import {
   NOT_JUDGED,
 } from "../../../extension/core/rollout/harbor-judge";
 import type { AtifStep } from "../../../extension/core/runs/trajectory/atif";
+import { StepViewer } from "../../../extension/core/runs/views/step-view";
 import { NO_CONSENT } from "../../../extension/core/sandbox/sandbox";
 import { silentOperation } from "../../../extension/core/util/operation";
 import { memoryWorkspace } from "../../support/memory-environment";
@@ -220,4 +221,13 @@ it("gives the reason of a refusal without Harbor's table, traceback or flags", (
     reasonIn(`${report}Dry run failed: Set A_KEY, or use --api-key-name. Use --skip-it to defer.`),
   ).toBe("Set A_KEY.");
   expect(reasonIn("Traceback\n  File a.py\nValueError: no GPU")).toBe("ValueError: no GPU");
+});
+
+it("shows mini-swe-agent's exit status and its submit", () => {
+  const viewer = new StepViewer();
+  const observation = { results: [{ content: '{\n  "returncode": 2,\n  "output": ""\n}' }] };
+  expect(viewer.view({ ...call("bash", { command: "ls x" }), observation }).exitCode).toBe(2);
+  expect(
+    viewer.view(call("bash", { command: "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT" })).submits,
+  ).toBe(true);
 });

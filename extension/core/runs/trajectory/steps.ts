@@ -50,6 +50,8 @@ function toToolCall(action: Action, number: number): AtifToolCall {
 const SHELL_TOOL = /bash|shell|terminal|exec|^run(_command)?$|^command$/i;
 const MAX_WAIT_SEC = 60;
 const SUBMIT_TOOL = /^(submit|finish|mark_task_complete|task_complete)$/i;
+/** How mini-swe-agent submits. */
+const SUBMIT_COMMAND = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT";
 
 /** What a tool call of any agent does at a terminal, if it does anything there. */
 export function actionOfCall({
@@ -59,7 +61,7 @@ export function actionOfCall({
   if (SUBMIT_TOOL.test(name)) return SUBMIT;
   if (!SHELL_TOOL.test(name)) return undefined;
   const command = args?.command ?? args?.cmd;
-  if (typeof command === "string") return { command };
+  if (typeof command === "string") return command.trim() === SUBMIT_COMMAND ? SUBMIT : { command };
   if (Array.isArray(command)) return { command: command.map(String).map(quote).join(" ") };
   // Keystrokes without a final Enter, such as C-c, are no command.
   const keys = args?.keystrokes;

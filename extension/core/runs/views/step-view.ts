@@ -89,7 +89,9 @@ function outputOf({ observation }: AtifStep): string {
 
 /** ATIF has no field for it, but several agents put it on a line of the output. */
 function exitCodeIn(output: string): number | null {
-  const lines = output.matchAll(/^(?:Process exited with code|Exit code:?|<returncode>) ?(\d+)/gm);
+  const lines = output.matchAll(
+    /^(?:Process exited with code|Exit code:?|<returncode>| +"returncode":) ?(\d+)/gm,
+  );
   const codes = [...lines].map((match) => Number(match[1]));
   return codes.find(Boolean) ?? codes[0] ?? null;
 }
