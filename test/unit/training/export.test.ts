@@ -325,6 +325,7 @@ describe("a dataset", () => {
       {},
       {
         "h/harness.json": JSON.stringify({ version: 1, layers: [{ chain: "../tasks/a" }] }),
+        ...distinctInstructions([..."abcdefgh"]),
         // This stops the tasks on its own side before they need an engine.
         "tasks/a/environment/docker-compose.yaml": "services: {}\n",
       },

@@ -4,7 +4,12 @@ import { isDeepStrictEqual } from "node:util";
 import type { Runtime } from "../../environment/runtime";
 import { writeAtomic } from "../../files/files";
 import { hashEntry, hashTree, subtree } from "../../files/tree";
-import { contextSources, parseDockerfile, pathsMatching } from "../../task/dockerfile";
+import {
+  contextSources,
+  type DockerInstruction,
+  parseDockerfile,
+  pathsMatching,
+} from "../../task/dockerfile";
 import { hasFile, loadTask, readTaskText, type Task } from "../../task/task";
 import type { Operation } from "../../util/operation";
 import { DOCKERFILE, IGNORE_FILES } from "./bake";
@@ -17,7 +22,7 @@ const SETTINGS = ["FROM", "ARG", "ENV", "USER", "ENTRYPOINT", "CMD", "SHELL", "V
 export interface JoinedImage {
   /** The Dockerfile's FROM line, and what each task adds to it. */
   from: string;
-  parts: { name: string; text: string }[];
+  parts: { text: string }[];
 }
 
 /** Undefined where the tasks have the same image already. Refuses those that cannot share one. */
@@ -45,14 +50,21 @@ export async function joinImages(tasks: Task[]): Promise<JoinedImage | undefined
   return { from: read[0]?.from ?? "", parts: read };
 }
 
-async function readPart(task: Task, allFiles: string[]) {
+interface Part {
+  from: string;
+  text: string;
+  instructions: DockerInstruction[];
+}
+
+async function readPart(task: Task, allFiles: string[]): Promise<Part> {
   const refuse = (why: string): Error =>
     notCarried(`The Chain's tasks have different images, and ${task.name} ${why}.`);
   if (task.config.environment.docker_image || !hasFile(task, DOCKERFILE))
     throw refuse("uses a prebuilt one");
   if (IGNORE_FILES.some((file) => hasFile(task, file))) throw refuse("has a .dockerignore");
   const dockerfile = await readTaskText(task, DOCKERFILE);
-  const [{ instructions = [] } = {}, another] = parseDockerfile(dockerfile);
+  const [stage, another] = parseDockerfile(dockerfile);
+  const instructions = stage?.instructions ?? [];
   const [from] = instructions;
   if (another || !from || from.text.includes("$"))
     throw refuse("is not built in one stage from a named image");
@@ -62,7 +74,7 @@ async function readPart(task: Task, allFiles: string[]) {
     .find((file) => !hasFile(task, `environment/${file}`));
   if (taken) throw refuse(`would copy in another task's ${taken}`);
   const text = dockerfile.split("\n").slice(from.endLine).join("\n").trim();
-  return { name: task.name, from: from.text, text, instructions };
+  return { from: from.text, text, instructions };
 }
 
 /** `copy` must have its task.toml and steps already. */

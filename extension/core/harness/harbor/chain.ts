@@ -9,7 +9,7 @@ import { TerminalEnvironment } from "../../environment/terminal";
 import { kindOf } from "../../errors/causes";
 import { toFailure } from "../../errors/errors";
 import { writeAtomic } from "../../files/files";
-import { parseToml } from "../../files/toml";
+import { parseToml, type TomlTable } from "../../files/toml";
 import { networkModeOf, TASK_FILE } from "../../task/config";
 import { SOLVE_SCRIPT } from "../../task/oracle";
 import { hasFile, hasOracle, loadTask, readTaskText, type Task } from "../../task/task";
@@ -101,7 +101,8 @@ async function putBefore(script: string, newName: string, text: string): Promise
 }
 
 async function chainConfig(tasks: [Task, ...Task[]], workdir: string): Promise<string> {
-  const read = async (task: Task) => parseToml(await readTaskText(task, TASK_FILE), TASK_FILE);
+  const read = async (task: Task): Promise<TomlTable> =>
+    parseToml(await readTaskText(task, TASK_FILE), TASK_FILE);
   const environments = tasks.map(({ config }) => config.environment);
   const most = AMOUNTS.map((key) => {
     const amounts = environments.flatMap((environment) => environment[key] ?? []);

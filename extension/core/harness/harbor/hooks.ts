@@ -32,7 +32,7 @@ export async function attachHooks(task: Task, harness: Harness, copy: string): P
   await writeJson(path.join(copy, LAYERS_FILE), file);
   const written = await loadTask(copy);
   const own = written.config.environment.healthcheck;
-  const settings = own
+  const settings: Record<string, string | number> = own
     ? { command: `${GATE}\n${own.command}` }
     : { command: GATE, interval_sec: 1 };
   let config = await readTaskText(written, TASK_FILE);
