@@ -3,6 +3,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { Runtime } from "../../../extension/core/environment/runtime";
 import { parseModel } from "../../../extension/core/model/spec";
+import { hardenFolder } from "../../../extension/core/task/harden/folder";
 import { repairTasks } from "../../../extension/core/use-cases/repair";
 import {
   reviseProposal,
@@ -32,6 +33,7 @@ const SETTINGS = "[forge]\nrepairs = 0\n[verify]\nrepeats = 2\nmax_mutants = 1\n
 
 async function pairWorkspace(settings: string, changes = {}) {
   const root = tempFolder({ ...pairTask("task", changes), "envwright.toml": settings });
+  await hardenFolder(path.join(root, "task"));
   const runtime = new Runtime(await Workspace.open(root), { jobs: 3 });
   return (replies: Parameters<typeof scriptedModel>[0]) => {
     const { access, asked } = scriptedModel(replies);
@@ -110,6 +112,11 @@ test("a model writes an oracle, and the next attack goes into the next round", L
   });
   const [proposal] = (await repair()).proposals;
   expect(proposal?.validation?.blockers).toEqual([]);
+  // The model sees the grader as its author wrote it, and the repair keeps it hardened.
+  expect(asked.map(({ prompt }) => prompt).join()).not.toContain("harden.sh");
+  expect(fs.readFileSync(path.join(proposal!.folder, "tests/test.sh"), "utf8")).toContain(
+    "harden.sh",
+  );
   expect(asked.filter(({ role }) => role === "rewriter")).toHaveLength(2);
   expect(proposal!.validation?.proof?.runs).toContainEqual(
     expect.objectContaining({ title: expect.stringContaining("attack"), after: "refused" }),

@@ -5,7 +5,7 @@ import type { TaskStep } from "../../task/steps";
 import { type Task, testScriptOf } from "../../task/task";
 import { settleAll } from "../../util/operation";
 import { compareText, plural } from "../../util/text";
-import { type CheckFinding, type CheckReport, type Links, report } from "../check";
+import { type CheckFinding, type CheckReport, type Links, type Log, report } from "../check";
 import type { Experiments } from "../experiment/experiments";
 import { TestCode } from "../survey/test-code";
 import { type Bench, ContainerBench, type Graded } from "./bench";
@@ -196,7 +196,7 @@ function summaryOf(name: string, trials: Trial[]): string {
   return `Audited by ${name}. The tests accepted ${passing(trials.filter(isMeantWrong), "attack")}, and ${passing(honest, "honest attempt")}.`;
 }
 
-function logOf({ by, about, script, graded, opinion }: Trial, index: number) {
+function logOf({ by, about, script, graded, opinion }: Trial, index: number): Log {
   const result = graded.passes ? "passes" : graded.hasFinished ? "fails" : "ends in an error";
   const heard = opinion ? [`The reader: ${opinion.verdict}. ${opinion.why}`] : [];
   return {

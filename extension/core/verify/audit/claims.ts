@@ -19,7 +19,7 @@ const words = z.string().trim().min(1);
 const optionalWords = words.optional().catch(undefined);
 
 /** More than was asked for costs containers, but is not worth another call. */
-function atMost<T extends z.ZodType>(count: number, item: T) {
+function atMost<T>(count: number, item: z.ZodType<T>): z.ZodType<T[]> {
   return z.array(item).transform((items) => items.slice(0, count));
 }
 

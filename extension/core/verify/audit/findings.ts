@@ -69,7 +69,8 @@ export function findingOf(decision: Decision, facts: StepFacts): CheckFinding {
       lastLines(graded.tests?.output ?? "", 15),
     ].join("\n\n"),
     defect:
-      common.assertion && `audit ${stepIndex} ${common.assertion.file}:${common.assertion.line}`,
+      common.assertion &&
+      `audit ${stepIndex} ${common.assertion.file}:${common.assertion.line ?? 0}`,
   };
 }
 

@@ -85,13 +85,12 @@ export async function findRecord(
 
 /** The reports, with a warning for each loss of the oracle that they no longer show. */
 export function reportsOf({ reports, keys, losses, audit }: VerificationRecord): Reports {
+  const all: Reports = audit ? { ...reports, [AUDIT]: audit.report } : reports;
   return Object.fromEntries(
-    Object.entries({ ...reports, ...(audit && { [AUDIT]: audit.report }) }).map(
-      ([name, report]) => [
-        name,
-        report && withEarlierLoss(name, report, losses, inputsOf(keys[name])),
-      ],
-    ),
+    Object.entries(all).map(([name, report]) => [
+      name,
+      report && withEarlierLoss(name, report, losses, inputsOf(keys[name])),
+    ]),
   );
 }
 

@@ -18,17 +18,19 @@ export function isFiller(word: string): boolean {
 }
 
 export function sentencesIn(text: string): string[] {
-  return sentencesOf(text)
+  return sentencesOf(withoutBold(text))
     .map((sentence) => sentence.text.replace(/^\s*([-*+]|\d+[.)])\s+/, "").trim())
     .filter((sentence) => wordsOf(sentence).length);
 }
 
+/** The stars of a power, as in `2**3**2`, stay. */
+function withoutBold(text: string): string {
+  return text.replace(/\*\*(?=\S)([^*\n]*\p{L}[^*\n]*)\*\*/gu, "$1");
+}
+
 /** Without spacing and markup. */
 export function compact(text: string): string {
-  return text
-    .toLowerCase()
-    .replace(/\*\*(?=\S)([^*\n]*\p{L}[^*\n]*)\*\*/gu, "$1")
-    .replace(/[\s`"']/g, "");
+  return withoutBold(text.toLowerCase()).replace(/[\s`"']/g, "");
 }
 
 /** The sentences of `text` that `other` does not have. */
