@@ -219,6 +219,19 @@ test.each([
   expect("moves" in draft && textsOf(draft.moves)).toEqual(commands);
 });
 
+test("a win that needs its own version of a system program is no oracle, unless that is the task", async () => {
+  const player: Player = {
+    guarded: () => Promise.resolve({ reward: 1, rewards: { reward: 1 }, stepGrades: [] }),
+    play: () => Promise.resolve({ wins: true, serving: [], results: [] }),
+  };
+  const fake = work([bash("cat > /usr/sbin/rules-save << 'E'\necho fine\nE")]);
+  const draft = (asked: string) => draftFrom(fake, player, { keys: [], tamperings: [] }, asked);
+  expect(await draft("Mend the rules.")).toEqual({
+    why: expect.stringContaining("its own /usr/sbin/rules-save"),
+  });
+  expect(await draft("Mend /usr/sbin/rules-save.")).toHaveProperty("moves");
+});
+
 describe("cutting", () => {
   const movesOf = (count: number) =>
     work(Array.from({ length: count }, (_, n) => bash(`c${n}`))).moves;

@@ -1,6 +1,7 @@
 // Makes an oracle of one win, or says why it is none.
 import type { Grade } from "../../environment/grade";
 import { hasWord, namesPath } from "../../task/instruction";
+import { ShellScript } from "../../task/lint/script";
 import { shorten } from "../../util/text";
 import { isCheatFlag } from "../../runs/trajectory/cheating";
 import { isAccepted } from "../../verify/experiment/outcome";
@@ -44,6 +45,7 @@ export async function draftFrom(
   work: Work,
   player: Player,
   { keys, tamperings }: Weaknesses,
+  instructions = "",
 ): Promise<Draft | Refusal> {
   const key = keys.find((file) => work.moves.some(({ command }) => namesPath(command, file)));
   if (key) return { why: `used ${key}, which gives the answer away` };
@@ -59,6 +61,10 @@ export async function draftFrom(
 
   const cutter = new Cutter(player, whole);
   let moves = await cutter.cut(work.moves);
+  // Our grading cannot tell that from a repair of the system, since it has no oracle to compare with.
+  const faked = moves.flatMap(programsWrittenBy).find((file) => !namesPath(instructions, file));
+  if (faked)
+    return { why: `may have cheated: it wins only with its own ${faked}, which nothing asks for` };
   const printed: string[] = [];
   const answers = cutter.last.results.flatMap((result) => typedAnswer(result, moves, work) ?? []);
   for (const answer of answers.slice(0, MAX_TYPED)) {
@@ -89,6 +95,17 @@ export async function draftFrom(
 }
 
 const LOST = "did not win again as a script";
+
+/** The programs of the system that a command overwrites with text of its own. */
+function programsWrittenBy({ command }: Move): string[] {
+  const script = new ShellScript("", command);
+  return script.commands
+    .flatMap((one) => {
+      const { name, args } = script.call(one);
+      return [...script.outputs(one.redirects), ...(name === "tee" ? args : [])];
+    })
+    .filter((file) => /^(\/usr)?\/s?bin\//.test(file));
+}
 
 function objectionTo(grade: Grade): string | undefined {
   const sentence = (text: string): string =>

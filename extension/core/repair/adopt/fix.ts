@@ -5,7 +5,7 @@ import { toFailure } from "../../errors/errors";
 import { triedToCheat } from "../../runs/trajectory/cheating";
 import { readTrajectory } from "../../runs/trajectory/read";
 import { isRemote } from "../../task/remote";
-import { hasOracle, type Task } from "../../task/task";
+import { hasOracle, readInstruction, type Task } from "../../task/task";
 import { groupBy } from "../../util/group";
 import { plural } from "../../util/text";
 import { Experiments } from "../../verify/experiment/experiments";
@@ -126,9 +126,15 @@ async function choose(
     candidates.length > MAX_WINS
       ? [...candidates.slice(0, MAX_WINS - 1), ...candidates.slice(-1)]
       : candidates;
+  const instructions = await Promise.all(task.steps.map((step) => readInstruction(task, step)));
   let printing: (Candidate & Draft) | undefined;
   for (const candidate of tried) {
-    const draft = await draftFrom(candidate.work, new Stage(experiments), weaknesses);
+    const draft = await draftFrom(
+      candidate.work,
+      new Stage(experiments),
+      weaknesses,
+      instructions.join("\n"),
+    );
     if ("why" in draft) refused.push({ ...draft, win: candidate.win });
     else if (draft.printed.length) printing ??= { ...candidate, ...draft };
     else return { ...candidate, ...draft };
