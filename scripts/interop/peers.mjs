@@ -80,7 +80,9 @@ export async function ensureActionlint() {
   const present = findProgram("actionlint");
   if (present || !findConda()) return present;
   const [prefix, packages] = [path.join(HOME, "actionlint"), ["actionlint"]];
-  const install = async () => void (await installFromConda(prefix, packages));
+  const install = async () => {
+    await installFromConda(prefix, packages);
+  };
   await withLock(
     path.join(HOME, "lock"),
     () => installOnce(prefix, packages, install),

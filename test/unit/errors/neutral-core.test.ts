@@ -13,6 +13,12 @@ const CORE = path.join(REPOSITORY, "extension/core");
 
 /** Text that is written into a generated file, or that is about another program's flag. */
 const ALLOWED = [
+  "datasets/sources/git.ts: --template",
+  "datasets/sources/git.ts: --verify",
+  "repair/hide/history.ts: --all",
+  "repair/seal/grader.ts: --seed",
+  "repair/seal/layers.ts: --no-cache",
+  "task/changed.ts: --verify",
   "harness/harbor/bake.ts: envwright export",
   "sandbox/docker/ssh.ts: --host",
   "verify/leak/history.ts: --batch",
