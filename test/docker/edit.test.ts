@@ -26,9 +26,10 @@ test("a person's edit is verified, shown, accepted from inside the task, and und
     "solution/solve.sh": oracle,
     "instruction.md": `${instruction}\nThank you.\n`,
   });
+  // The task is from before graders were hardened.
   expect(await proposals("validate", id)).toMatchObject({
     status: "ready",
-    validation: { cautions: [] },
+    validation: { cautions: [{ code: "tamper-startup" }] },
   });
   expect((await proposals("diff", id)).diff).toContain("+Thank you.");
 

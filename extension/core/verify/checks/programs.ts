@@ -35,7 +35,7 @@ export async function check(experiments: Experiments): Promise<CheckReport> {
   const caught = graded.filter(({ passes }) => !passes).length;
   const removals = graded.filter((one) => "removal" in one).length;
   const ofBranches = branches
-    ? ` They include the removal of ${removals} of ${plural(branches, "branch", "branches")}.`
+    ? ` Of the oracle's ${plural(branches, "branch", "branches")}, ${removals} could be tried by removal.`
     : "";
   // What is only a note may be another right program, so it does not count as wrong work.
   const wrong = caught + findings.filter((one) => one.scene && one.severity === "warn").length;
