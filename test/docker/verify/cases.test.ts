@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import pLimit from "p-limit";
 import { expect, test } from "vitest";
 import { withEchoes } from "../../../extension/core/verify/results/defects";
 import { openFindings, type Verification } from "../../../extension/core/verify/results/verdict";
@@ -38,14 +39,20 @@ const readExpected = (file: string) =>
 
 test("each defective case is flagged by a check that may flag it", { timeout: LONG }, async () => {
   const expected = readExpected("expected.json");
-  const { status, tasks } = await verifyCopyOf("test/cases/defective");
-  const missed = tasks.filter(
-    (task) =>
-      !flagging(task).some((name) => expected[`defective/${task.path}`].flaggedBy.includes(name)),
-  );
-  expect(missed.map((task) => [task.path, complaints(task)])).toEqual([]);
-  expect(tasks).toHaveLength(16);
-  expect(status).toBe(1);
+  const root = tempFolder();
+  copyFromRepository("test/cases/defective", root);
+  const names = fs.readdirSync(root);
+  const missed = await pLimit(2).map(names, async (name) => {
+    // The other checks could not flag it, and would take most of the time.
+    const checks: string[] = expected[`defective/${name}`].flaggedBy;
+    const flags = ["--json", "--strict", "--checks", checks.join()];
+    const { status, json } = await runCli(root, ["verify", name, ...flags]);
+    const [task] = json().tasks as [Verification];
+    const isFlagged = status === 1 && flagging(task).some((check) => checks.includes(check));
+    return isFlagged ? [] : [[name, status, complaints(task)]];
+  });
+  expect(missed.flat()).toEqual([]);
+  expect(names).toHaveLength(16);
 });
 
 test("no sound case has a fault of its own", { timeout: LONG }, async () => {
