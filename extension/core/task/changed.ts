@@ -29,10 +29,7 @@ export async function selectTasks(
  * Like `resolveTasks`, for a list such as `git diff --name-only` prints. A path that git never knew
  * is still an error, and so is a list of nothing but other files.
  */
-async function tasksOfChangedPaths(
-  workspace: Workspace,
-  paths: string[],
-): Promise<Selection> {
+async function tasksOfChangedPaths(workspace: Workspace, paths: string[]): Promise<Selection> {
   const wanted: string[] = [];
   const passedOver: string[] = [];
   let hasDeleted = false;

@@ -70,7 +70,8 @@ async function findOrBuild(
   if (request.network === "host" && runsCommands) {
     operation.report({
       type: "note",
-      message: "While an image is built, its RUN steps use the host's network (docker.build_network).",
+      message:
+        "While an image is built, its RUN steps use the host's network (docker.build_network).",
     });
   }
   const { BuildLog } = await import("./build-log");
