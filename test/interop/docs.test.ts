@@ -9,8 +9,8 @@ import { mentionedCommands, PAGES, printedCommands, readPage } from "../support/
 import { serveByCli } from "../support/openenv";
 import { copyFromRepository, REPOSITORY, tempFolder } from "../support/workspace";
 
-/** These need a model, a cluster or other files, so they are only parsed. */
-const CANNOT_RUN = /\bNAME\b|path\/to|--model (?!recorded:)|--sandbox/;
+/** These need a model, a key, a cluster or other files, so they are only parsed. */
+const CANNOT_RUN = /\bNAME\b|path\/to|--model (?!recorded:)|--sandbox|--policy harbor:/;
 const CLUSTER_PAGE = "docs/kubernetes.md";
 
 /** The manual shows these on flawed tasks too. */
