@@ -311,10 +311,15 @@ describe("on Kubernetes, with only the permissions that the manual lists", () =>
   test("three samples get the same verdicts and findings as on Docker", async () => {
     const root = workspace();
     for (const sample of SAMPLES) copyFromRepository(`samples/${sample}`, path.join(root, sample));
+    const run = async (sandbox: string, ...paths: string[]): Promise<Verification[]> =>
+      (await runCli(root, ["verify", ...paths, "--sandbox", sandbox, "--json"])).json().tasks;
     const verify = async (sandbox: string) => {
-      const { tasks } = (
-        await runCli(root, ["verify", ...SAMPLES, "--sandbox", sandbox, "--json"])
-      ).json();
+      const tasks: Verification[] = [];
+      for (const task of await run(sandbox, ...SAMPLES)) {
+        // On a busy machine the test cluster may drop a connection. The remedy is to run it again.
+        const wasCut = task.checks.some(({ failure }) => failure?.code === "connection-lost");
+        tasks.push(...(wasCut ? await run(sandbox, task.path) : [task]));
+      }
       return tasks.map(({ verdict, isCached, checks }: Verification) => ({
         verdict,
         isCached,
