@@ -11,6 +11,8 @@ test("a person's edit is verified, shown, accepted from inside the task, and und
   const proposals = async (...args: string[]) =>
     (await runCli(task, ["proposals", ...args, "--json"])).json().proposals[0];
   const read = (folder: string, file: string) => fs.readFileSync(path.join(folder, file), "utf8");
+  // Without -S, a .pth file of the agent's would run in the tests' Python, and be a caution.
+  writeFiles(task, { "tests/test.sh": read(task, "tests/test.sh").replace(" -I ", " -I -S ") });
   const [instruction, oracle] = [read(task, "instruction.md"), read(task, "solution/solve.sh")];
 
   const { id, folder } = await proposals("new", ".", "--reason", "Clearer.");
@@ -26,10 +28,9 @@ test("a person's edit is verified, shown, accepted from inside the task, and und
     "solution/solve.sh": oracle,
     "instruction.md": `${instruction}\nThank you.\n`,
   });
-  // The task is from before graders were hardened.
   expect(await proposals("validate", id)).toMatchObject({
     status: "ready",
-    validation: { cautions: [{ code: "tamper-startup" }] },
+    validation: { cautions: [] },
   });
   expect((await proposals("diff", id)).diff).toContain("+Thank you.");
 
