@@ -52,7 +52,12 @@ const PARTS = [
   },
   {
     folder: "webview",
-    code: ["extension/core/runs/wording", "extension/core/review/proposals/wording"],
+    code: [
+      "extension/core/runs/wording",
+      "extension/core/review/proposals/wording",
+      "extension/core/task/titles",
+      "extension/core/verify/results/waived",
+    ],
     types: ["extension/core", "extension/editor"],
   },
 ];

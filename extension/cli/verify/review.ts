@@ -60,7 +60,7 @@ function addDecisions(review: CliCommand): void {
   review
     .define("reopen <paths...>", "take decisions back")
     .perform(async ({ workspace }, paths: string[]) => {
-      const tasks = (await reopenTasks(workspace, paths)).map((path) => ({
+      const tasks = (await reopenTasks(workspace, paths)).reopened.map((path) => ({
         path,
         decision: null,
       }));
@@ -73,7 +73,7 @@ function addWaivers(review: CliCommand): void {
     .define("waive <finding> <paths...>", "let a warning pass, by its id or its rule")
     .requiredOption("--reason <text>", "why it does no harm")
     .perform(async ({ workspace }, which: string, paths: string[], options: { reason: string }) => {
-      const tasks = await waive(workspace, { paths, which, reason: options.reason });
+      const { waived: tasks } = await waive(workspace, { paths, which, reason: options.reason });
       const waived = tasks.flatMap(({ path, waivers }) =>
         waivers.map(({ message }) => `Waived in ${path}: ${message}`),
       );
@@ -82,7 +82,7 @@ function addWaivers(review: CliCommand): void {
   review
     .define("unwaive <finding> <paths...>", "take waivers back")
     .perform(async ({ workspace }, which: string, paths: string[]) => {
-      const removed = await unwaive(workspace, paths, which);
+      const { removed } = await unwaive(workspace, paths, which);
       return { json: { removed }, text: `${plural(removed, "waiver")} taken back.` };
     });
   review

@@ -1,12 +1,11 @@
 // Records decisions in reviews/, and takes them back.
-import { rm } from "node:fs/promises";
 import { EnvwrightError } from "../errors/errors";
-import { writeJson } from "../files/files";
 import { loadTask, requireTaskFolder } from "../task/task";
 import type { TrackedTask } from "../task/tracker";
 import { workspaceIsTask } from "../verify/results/waivers";
 import { reviewFile } from "../workspace/review-file";
 import type { Workspace } from "../workspace/workspace";
+import { Recorder, type ReviewChange } from "./change";
 import { type DecisionEntry, type DecisionKind, isBarred } from "./decisions";
 import { signNow } from "./reviewer";
 import { Reviews, type StoredDecision } from "./reviews";
@@ -18,13 +17,21 @@ export interface DecisionDetails {
   duplicateOf?: string;
 }
 
-/** Gives the paths of the tasks, and of the identical copies that the decision bars too. */
+export interface Decided {
+  /** The paths of the tasks. */
+  decided: string[];
+  /** The other tasks that the decision bars, since they are identical. */
+  copies: string[];
+  change: ReviewChange;
+}
+
+/** Decides on all of the tasks, or on none if that fails. */
 export async function decide(
   workspace: Workspace,
   folders: string[],
   decision: DecisionKind,
   { note, duplicateOf }: DecisionDetails = {},
-): Promise<{ decided: string[]; copies: string[] }> {
+): Promise<Decided> {
   const reviews = await openReviews(workspace, [...folders, ...(duplicateOf ? [duplicateOf] : [])]);
   const kept = duplicateOf === undefined ? undefined : reviews.tracked(duplicateOf);
   const tasks = new Set(folders.map((folder) => reviews.tracked(folder)));
@@ -37,8 +44,7 @@ export async function decide(
     );
   }
   const common = { decision, note: note?.trim() || undefined, ...(await signNow(workspace)) };
-  const files = new DecisionFiles(workspace, reviews);
-  for (const task of tasks) {
+  const change = await changeEach(workspace, reviews, tasks, async (task, files) => {
     const entry: DecisionEntry = { ...common, hash: task.hash };
     if (isBarred(entry)) {
       entry.filesHash = task.filesHash;
@@ -51,18 +57,19 @@ export async function decide(
       .entriesOf(task)
       .filter((old) => isBarred(old) && !reviews.tracker.isCurrent(task, old.hash));
     await files.write(task, [...earlier, entry]);
-  }
+  });
   const copies = [...tasks].flatMap(({ hash }) =>
     isBarred(common) && hash !== kept?.hash ? reviews.tracker.withContent(hash) : [],
   );
   return {
     decided: [...tasks].map(({ path }) => path),
     copies: [...new Set(copies)].filter((copy) => !tasks.has(copy)).map(({ path }) => path),
+    change,
   };
 }
 
 /** Takes decisions back. If an approval had lifted a rejection, that stands again. */
-export async function reopen(workspace: Workspace, folders: string[]): Promise<void> {
+export async function reopen(workspace: Workspace, folders: string[]): Promise<ReviewChange> {
   const reviews = await openReviews(workspace, folders);
   const tasks = new Set(folders.map((folder) => reviews.tracked(folder)));
   for (const task of tasks) {
@@ -82,14 +89,25 @@ export async function reopen(workspace: Workspace, folders: string[]): Promise<v
       );
     }
   }
-  const files = new DecisionFiles(workspace, reviews);
-  for (const task of tasks) {
+  return changeEach(workspace, reviews, tasks, async (task, files) => {
     // Its own task cannot be traced, so it reaches this one by content.
     const { source } = reviews.applyingTo(task) ?? {};
-    if (source && !source.task) await files.remove(source);
+    if (source && !source.task) await files.remove(source, task);
     const entries = files.entriesOf(task);
     await files.write(task, isBarred(entries.at(-1)) ? [] : entries.slice(0, -1));
-  }
+  });
+}
+
+function changeEach(
+  workspace: Workspace,
+  reviews: Reviews,
+  tasks: Set<TrackedTask>,
+  change: (task: TrackedTask, files: DecisionFiles) => Promise<void>,
+): Promise<ReviewChange> {
+  return Recorder.record(async (recorder) => {
+    const files = new DecisionFiles(workspace, reviews, recorder);
+    for (const task of tasks) await change(task, files);
+  });
 }
 
 export async function requireRoomForReviews(workspace: Workspace): Promise<void> {
@@ -117,6 +135,7 @@ class DecisionFiles {
   constructor(
     private readonly workspace: Workspace,
     private readonly reviews: Reviews,
+    private readonly recorder: Recorder,
   ) {
     const ours = reviews.decisions.filter(({ isForeign }) => !isForeign);
     this.unchanged = new Map(ours.map((one) => [one.file, one]));
@@ -130,6 +149,8 @@ class DecisionFiles {
 
   async write(task: TrackedTask, entries: DecisionEntry[], waiting = [task]): Promise<void> {
     const latest = entries.at(-1);
+    // Another task's file is moved only to make room, so that is part of the change to this one.
+    const [subject = task] = waiting;
     if (latest) {
       const file = reviewFile(this.workspace.root, task.folder, "decision");
       // The file may be that of a task which has moved away, or is gone.
@@ -139,14 +160,15 @@ class DecisionFiles {
         await this.write(other, this.entriesOf(other), [...waiting, other]);
       const inherited = occupant && !other ? this.entriesIn(occupant) : [];
       const earlier = [...inherited, ...entries.slice(0, -1)].filter(isBarred);
-      await writeJson(file, { version: 2, ...latest, ...(earlier.length && { earlier }) });
+      const stored = { version: 2, ...latest, ...(earlier.length && { earlier }) };
+      await this.recorder.write(subject.path, file, stored);
       this.unchanged.delete(file);
     }
-    for (const source of this.reviews.madeOn(task)) await this.remove(source);
+    for (const source of this.reviews.madeOn(task)) await this.remove(source, subject);
   }
 
-  async remove({ file }: StoredDecision): Promise<void> {
-    if (this.unchanged.delete(file)) await rm(file, { force: true });
+  async remove({ file }: StoredDecision, subject: TrackedTask): Promise<void> {
+    if (this.unchanged.delete(file)) await this.recorder.write(subject.path, file);
   }
 
   private entriesIn({

@@ -12,6 +12,7 @@ import {
 } from "../verify/results/verdict";
 import { type Failure, toFailure } from "../errors/errors";
 import type { FindingKind } from "../task/kinds";
+import { titleOfRule } from "../task/titles";
 import { groupBy } from "../util/group";
 import { compareText } from "../util/text";
 import type { Workspace } from "../workspace/workspace";
@@ -35,6 +36,8 @@ export interface Bundle {
 /** The waiting bundles that one rule finds fault with. */
 export interface FindingGroup {
   rule: string;
+  /** What the rule finds, in plain words. */
+  title: string;
   check: string;
   severity: "fail" | "error" | "warn";
   kind: FindingKind;
@@ -182,6 +185,7 @@ export function groupByFinding(bundles: Bundle[]): FindingGroup[] {
       );
       return {
         rule,
+        title: titleOfRule(rule),
         check,
         severity,
         kind,

@@ -1,32 +1,38 @@
 // The two ways to let a warning pass: for one task as it is, or for the whole workspace.
-import { rm } from "node:fs/promises";
-import { TaskTracker } from "../task/tracker";
+import { realpath } from "node:fs/promises";
+import pLimit from "p-limit";
+import { hashTasks, TaskTracker } from "../task/tracker";
 import { rewriteFile } from "../task/write";
 import { withEchoes } from "../verify/results/defects";
 import { readVerification } from "../verify/results/read";
-import { hashesOf } from "../verify/results/store";
 import type { CheckResult, VerifiedFinding } from "../verify/results/verdict";
 import { type Waiver, Waivers } from "../verify/results/waivers";
 import { EnvwrightError } from "../errors/errors";
-import { readText, unlessMissing, writeAtomic, writeJson } from "../files/files";
-import { reviewFile } from "../workspace/review-file";
+import { OPEN_FILES, readText, unlessMissing, writeAtomic } from "../files/files";
+import { reviewAt, reviewFile } from "../workspace/review-file";
 import { SETTINGS_FILE } from "../workspace/settings";
 import { setTomlValue } from "../files/toml-edit";
 import type { Workspace } from "../workspace/workspace";
+import { Recorder, type ReviewChange } from "./change";
 import { requireRoomForReviews } from "./decide";
 import { signNow } from "./reviewer";
 import { checksOf, needsLint } from "./triage";
 
+export interface Waived {
+  waived: { path: string; waivers: Waiver[] }[];
+  change: ReviewChange;
+}
+
 /**
- * Waives each open warning that has `which` as its id or its rule, and gives the new waivers.
+ * Waives each open warning whose id or rule is among `which`, and gives the new waivers.
  * Nothing is written unless at least one task has such a warning.
  */
 export async function waive(
   workspace: Workspace,
   folders: string[],
-  which: string,
+  which: string | string[],
   reason: string,
-): Promise<{ path: string; waivers: Waiver[] }[]> {
+): Promise<Waived> {
   await requireRoomForReviews(workspace);
   if (!reason.trim()) {
     throw new EnvwrightError(
@@ -35,38 +41,39 @@ export async function waive(
       "Say why the finding does no harm.",
     );
   }
-  const signature = await signNow(workspace);
-  const waived: { path: string; waivers: Waiver[] }[] = [];
+  const names = [which].flat();
+  const signature = { reason: reason.trim(), ...(await signNow(workspace)) };
   const stored = await Waivers.read(workspace);
-  const matches: VerifiedFinding[] = [];
-  for (const folder of folders) {
-    const hashes = await hashesOf(folder);
-    const verification = await readVerification(workspace, folder, hashes, stored);
+  const hashed = await hashTasks(workspace.root, folders);
+  const tasks = await pLimit(OPEN_FILES).map(hashed, async (task) => {
+    const { folder, hash } = task;
+    const verification = await readVerification(workspace, folder, task, stored);
     const lint = needsLint({ verification })
-      ? await (
-          await import("./lint-bundle")
-        ).lintBundle(folder, stored.leniencyFor({ ...hashes, folder }))
+      ? await (await import("./lint-bundle")).lintBundle(folder, stored.leniencyFor(task))
       : undefined;
-    const found = findingsNamed(checksOf({ verification, lint }), which);
-    matches.push(...found);
-    const { hash } = hashes;
+    const found = findingsNamed(checksOf({ verification, lint }), names);
     const waivers = found
-      .filter(({ severity, waiver }) => severity === "warn" && !waiver)
-      .map(({ id, rule, message }) => ({
-        id,
-        hash,
-        rule,
-        message,
-        reason: reason.trim(),
-        ...signature,
-      }));
-    if (!waivers.length) continue;
-    const file = reviewFile(workspace.root, folder, "waivers");
-    await writeWaivers(file, [...(stored.byFile.get(file) ?? []), ...waivers]);
-    waived.push({ path: workspace.relative(folder), waivers });
-  }
-  if (!waived.length) throw nothingToWaive(which, matches);
-  return waived;
+      .filter(isWaivable)
+      .map(({ id, rule, message }) => ({ id, hash, rule, message, ...signature }));
+    return { path: workspace.relative(folder), found, waivers };
+  });
+  const waived = tasks.flatMap(({ path, waivers }) => (waivers.length ? { path, waivers } : []));
+  if (!waived.length)
+    throw nothingToWaive(
+      names.join(", "),
+      tasks.flatMap(({ found }) => found),
+    );
+  const change = await Recorder.record(async (recorder) => {
+    for (const { path, waivers } of waived) {
+      const file = reviewFile(workspace.root, path, "waivers");
+      await recorder.write(path, file, fileOf([...(stored.byFile.get(file) ?? []), ...waivers]));
+    }
+  });
+  return { waived, change };
+}
+
+export function isWaivable({ severity, waiver }: VerifiedFinding): boolean {
+  return severity === "warn" && !waiver;
 }
 
 /** Takes back the waivers that have `which` as their id or rule, and tells how many. */
@@ -74,7 +81,7 @@ export async function unwaive(
   workspace: Workspace,
   folders: string[],
   which: string,
-): Promise<number> {
+): Promise<{ removed: number; change: ReviewChange }> {
   await requireRoomForReviews(workspace);
   const tracker = await TaskTracker.read(workspace, folders);
   const stored = await Waivers.read(workspace);
@@ -84,11 +91,15 @@ export async function unwaive(
     ...(stored.byFile.get(reviewFile(workspace.root, folder, "waivers")) ?? []),
   ]);
   const named = new Set(given.filter(({ id, rule }) => id === which || rule === which));
-  for (const [file, all] of stored.byFile) {
-    const kept = all.filter((waiver) => !named.has(waiver));
-    if (kept.length < all.length) await writeWaivers(file, kept);
-  }
-  return named.size;
+  const change = await Recorder.record(async (recorder) => {
+    for (const [file, all] of stored.byFile) {
+      const kept = all.filter((waiver) => !named.has(waiver));
+      if (kept.length === all.length) continue;
+      const task = workspace.relative(reviewAt(workspace.root, file)?.folder ?? file);
+      await recorder.write(task, file, fileOf(kept));
+    }
+  });
+  return { removed: named.size, change };
 }
 
 /** Writes the level into envwright.toml. Open the workspace again to see it. */
@@ -96,7 +107,7 @@ export async function lowerRule(
   workspace: Workspace,
   rule: string,
   level: "info" | "off" = "info",
-): Promise<void> {
+): Promise<ReviewChange> {
   await requireRoomForReviews(workspace);
   if (!/^[a-z][a-z\d-]*$/.test(rule)) {
     throw new EnvwrightError(
@@ -108,19 +119,23 @@ export async function lowerRule(
   const file = workspace.resolve(SETTINGS_FILE);
   const text = await unlessMissing(readText(file));
   const write = text === undefined ? writeAtomic : rewriteFile;
-  await write(file, setTomlValue(text ?? "", ["rules", rule], level, SETTINGS_FILE));
+  const lowered = setTomlValue(text ?? "", ["rules", rule], level, SETTINGS_FILE);
+  const real = (await unlessMissing(realpath(file))) ?? file;
+  return Recorder.record((recorder) =>
+    recorder.edit(SETTINGS_FILE, real, () => write(file, lowered)),
+  );
 }
 
 /** A warning that stands for others is named with them, since they are one defect. */
-function findingsNamed(checks: CheckResult[], which: string): VerifiedFinding[] {
+function findingsNamed(checks: CheckResult[], names: string[]): VerifiedFinding[] {
   const named = withEchoes(checks.flatMap(({ findings }) => findings)).filter(
-    ({ id, rule }) => id === which || rule === which,
+    ({ id, rule }) => names.includes(id) || names.includes(rule),
   );
   return [...new Set(named.flatMap((one) => (one.severity === "warn" ? withEchoes([one]) : one)))];
 }
 
-function writeWaivers(file: string, waivers: Waiver[]): Promise<void> {
-  return waivers.length ? writeJson(file, { version: 1, waivers }) : rm(file, { force: true });
+function fileOf(waivers: Waiver[]): object | undefined {
+  return waivers.length ? { version: 1, waivers } : undefined;
 }
 
 function nothingToWaive(which: string, matches: VerifiedFinding[]): EnvwrightError {

@@ -17,3 +17,5 @@ export * from "../util/version";
 export { SANDBOXES, SETTINGS_FILE } from "../workspace/settings";
 export { findRoot } from "../workspace/root";
 export { kindOfFinding } from "../task/kinds";
+export { titleOfRule } from "../task/titles";
+export { verdictInWords, waiversBehind } from "../verify/results/waived";

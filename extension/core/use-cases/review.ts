@@ -1,6 +1,7 @@
 // Working through incoming bundles: the queue, decisions, waivers, and what goes back to their makers.
 import { EnvwrightError } from "../errors/errors";
-import { decide, reopen } from "../review/decide";
+import type { ReviewChange } from "../review/change";
+import { decide, type Decided, reopen } from "../review/decide";
 import { type DecisionKind, isBarred } from "../review/decisions";
 import { requireParent } from "../review/parent";
 import { compareFolders, type FileChange, unifiedDiff } from "../review/proposals/changes";
@@ -21,6 +22,7 @@ import { withEchoes } from "../verify/results/defects";
 import { openFindings } from "../verify/results/verdict";
 import type { Workspace } from "../workspace/workspace";
 
+export { undoChange } from "../review/change";
 export { currentDecision, DECISIONS, isBarred } from "../review/decisions";
 export {
   checksOf,
@@ -29,7 +31,7 @@ export {
   inReviewOrder,
   isWaiting,
 } from "../review/triage";
-export { lowerRule } from "../review/waive";
+export { isWaivable, lowerRule } from "../review/waive";
 export { REVIEWS_FOLDER } from "../workspace/review-file";
 
 export interface DecisionRequest {
@@ -64,11 +66,11 @@ async function readLinted(
   return bundles.map((bundle) => byFolder.get(bundle.folder) ?? bundle);
 }
 
-/** `copies` are the other tasks that the decision bars, since they are identical. */
+/** One action, however many tasks: `undoChange` takes its `change` back. So it is for waivers. */
 export async function decideOn(
   workspace: Workspace,
   { paths, decision, note, rule, duplicateOf }: DecisionRequest,
-): Promise<{ decided: string[]; copies: string[] }> {
+): Promise<Decided> {
   const all = await tasksAt(workspace, paths);
   const kept = duplicateOf && workspace.locate(duplicateOf);
   const folders = rule ? await faultedBy(workspace, all, rule) : all;
@@ -97,16 +99,19 @@ export async function identicalCopies(workspace: Workspace, folders: string[]): 
   return [...same].filter((task) => !tasks.has(task)).map(({ folder }) => folder);
 }
 
-export async function reopenTasks(workspace: Workspace, paths: string[]): Promise<string[]> {
+export async function reopenTasks(
+  workspace: Workspace,
+  paths: string[],
+): Promise<{ reopened: string[]; change: ReviewChange }> {
   const folders = await tasksAt(workspace, paths);
-  await reopen(workspace, folders);
-  return folders.map((folder) => workspace.relative(folder));
+  const change = await reopen(workspace, folders);
+  return { reopened: folders.map((folder) => workspace.relative(folder)), change };
 }
 
-/** `which` is a finding's id, or a rule. */
+/** `which` is a finding's id or a rule, or several. */
 export async function waive(
   workspace: Workspace,
-  { paths, which, reason }: { paths: string[]; which: string; reason: string },
+  { paths, which, reason }: { paths: string[]; which: string | string[]; reason: string },
 ): ReturnType<typeof waivers.waive> {
   return waivers.waive(workspace, await tasksAt(workspace, paths), which, reason);
 }
@@ -115,7 +120,7 @@ export async function unwaive(
   workspace: Workspace,
   paths: string[],
   which: string,
-): Promise<number> {
+): ReturnType<typeof waivers.unwaive> {
   return waivers.unwaive(workspace, await tasksAt(workspace, paths), which);
 }
 

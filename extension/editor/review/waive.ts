@@ -46,7 +46,11 @@ export async function waive(app: App, ...args: unknown[]): Promise<void> {
     prompt: "Why does it do no harm? The waiver holds until the task is edited.",
     validateInput: required("a reason"),
   });
-  const waived = await review.waive(await project.workspace(), { paths: folders, which, reason });
+  const { waived } = await review.waive(await project.workspace(), {
+    paths: folders,
+    which,
+    reason,
+  });
   project.changed(path.join(project.root, review.REVIEWS_FOLDER));
   flash(`Waived ${plural(waived.flatMap(({ waivers }) => waivers).length, "finding")}`);
 }
@@ -58,7 +62,7 @@ export async function unwaive(app: App, ...args: unknown[]): Promise<void> {
     "Take Back a Waiver",
     ({ waiver }) => !!waiver,
   );
-  const count = await review.unwaive(await project.workspace(), folders, which);
+  const { removed: count } = await review.unwaive(await project.workspace(), folders, which);
   project.changed(path.join(project.root, review.REVIEWS_FOLDER));
   flash(`Took back ${plural(count, "waiver")}`);
 }

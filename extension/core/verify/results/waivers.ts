@@ -26,7 +26,7 @@ const waiverSchema = z.object({
 
 export type Waiver = z.infer<typeof waiverSchema>;
 
-const waiversFileSchema = z.object({
+export const waiversFileSchema = z.object({
   version: z.literal(1),
   waivers: z.array(waiverSchema),
 });

@@ -1,0 +1,18 @@
+// A gold that a person has let pass is another thing than one that every check gave.
+import { plural } from "../../util/text";
+import type { Verification } from "./verdict";
+
+/** How many waivers a gold verdict rests on. Any other verdict rests on none. */
+export function waiversBehind({
+  verdict,
+  checks,
+}: Pick<Verification, "verdict" | "checks">): number {
+  const findings = verdict === "gold" ? checks.flatMap((check) => check.findings) : [];
+  return findings.filter(({ waiver }) => waiver).length;
+}
+
+/** "flagged", "gold", or "gold with 2 waivers". */
+export function verdictInWords(verification: Pick<Verification, "verdict" | "checks">): string {
+  const count = waiversBehind(verification);
+  return count ? `gold with ${plural(count, "waiver")}` : verification.verdict;
+}
