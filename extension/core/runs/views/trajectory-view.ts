@@ -97,6 +97,12 @@ function totalsOf({ head, steps: raw }: Trajectory, steps: StepView[], trial?: T
   };
 }
 
+/** Each run of a trial's tests, without the cost of viewing its steps. */
+export async function readGradings(trial: Trial): Promise<Grading[]> {
+  if (trial.checksum !== undefined) return foreignGradings(trial);
+  return (await readTrajectory(trial.folder)).head.extra?.envwright?.gradings ?? [];
+}
+
 async function foreignGradings(trial: Trial | undefined): Promise<Grading[]> {
   if (!trial) return [];
   const file = await realpath(path.join(trial.folder, VERIFIER_OUTPUT_FILE)).catch(() => undefined);

@@ -1,16 +1,16 @@
 // The tests that every attempt fails while it passes the rest. Rollouts arrive at any time, so
 // this is worked out whenever a verdict is given, and is never stored with it.
-import { readTestResults } from "../../environment/test-results";
 import type { TestResult } from "../../environment/grade";
 import type { Job } from "../../runs/jobs/jobs";
 import type { Trial } from "../../runs/jobs/trials";
 import { isPass } from "../../runs/rates/statistics";
-import { readTrajectoryView } from "../../runs/views/trajectory-view";
+import { readTestRuns } from "../../runs/views/test-runs";
 import type { Task } from "../../task/task";
 import { compareText, plural } from "../../util/text";
 import type { Workspace } from "../../workspace/workspace";
 import { failedAssertion } from "../assertion";
 import { type CheckFinding, report } from "../check";
+import { countPassed } from "../earned/test-table";
 import { judgeCheck, type Verification } from "../results/verdict";
 import { TestCode } from "../survey/test-code";
 
@@ -47,12 +47,8 @@ async function rolloutNotes(task: Task, jobs: Job[]): Promise<CheckFinding[]> {
   if (trials.length < MIN_ATTEMPTS || trials.some(({ reward }) => isPass(reward ?? 0))) return [];
   const newest = trials.toSorted((a, b) => compareText(b.startedAt, a.startedAt));
   const attempts: Attempt[] = [];
-  for (const { folder } of newest.slice(0, MAX_ATTEMPTS)) {
-    const view = await readTrajectoryView(folder).catch(() => undefined);
-    const gradings = (view?.gradings ?? []).map((grading) => ({
-      ...grading,
-      tests: grading.tests.length ? grading.tests : readTestResults(grading.output, []),
-    }));
+  for (const trial of newest.slice(0, MAX_ATTEMPTS)) {
+    const gradings = await readTestRuns(trial);
     const lost = gradings.find(({ tests }) => tests.some(({ status }) => status === "failed"));
     if (lost) attempts.push(lost);
   }
@@ -103,11 +99,4 @@ export function alwaysFailed(attempts: Attempt[]): { names: string[]; nearMisses
 
 function named({ tests }: Attempt, wanted: TestResult["status"]): string[] {
   return tests.filter(({ status }) => status === wanted).map(({ name }) => name);
-}
-
-/** By default, pytest and unittest name only the tests that fail. */
-function countPassed(attempt: Attempt): number {
-  const [, passed, ran] = /\b(\d+) passed\b|^Ran (\d+) tests/m.exec(attempt.output) ?? [];
-  const counted = Number(passed ?? Number(ran ?? 0) - named(attempt, "failed").length);
-  return Math.max(counted, named(attempt, "passed").length);
 }
