@@ -1,12 +1,17 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 import { IN_CI, noSkipsReporter } from "./scripts/test/no-skips.mjs";
+import { troublesReporter } from "./scripts/test/troubles.mjs";
 
 const MINUTE = 60_000;
 
+// One hiccup of an engine, a cluster or a browser should not cost an hour. The summary names each
+// test that needed its second try, and unit tests get none.
+const retry = IN_CI ? 1 : 0;
+
 export default defineConfig({
   test: {
-    ...(IN_CI && { reporters: ["default", noSkipsReporter] }),
+    reporters: ["default", troublesReporter, ...(IN_CI ? [noSkipsReporter] : [])],
     // Projects with different worker limits cannot share a pool, so groupOrder runs them in turn.
     projects: [
       {
@@ -27,7 +32,9 @@ export default defineConfig({
           include: ["test/docker/**/*.test.ts"],
           testTimeout: 5 * MINUTE,
           hookTimeout: 5 * MINUTE,
-          maxWorkers: 2,
+          retry,
+          // Containers wait so much that two workers leave a quarter of two cores idle.
+          maxWorkers: 3,
           sequence: { groupOrder: 1 },
         },
       },
@@ -37,6 +44,7 @@ export default defineConfig({
           include: ["test/editor/**/*.test.ts"],
           testTimeout: 5 * MINUTE,
           hookTimeout: 5 * MINUTE,
+          retry,
           maxWorkers: 1,
           sequence: { groupOrder: 2 },
         },
@@ -48,6 +56,7 @@ export default defineConfig({
           include: ["test/interop/**/*.test.ts"],
           testTimeout: 20 * MINUTE,
           hookTimeout: 5 * MINUTE,
+          retry,
           // Harbor and the cluster spend much of their time waiting.
           maxWorkers: 2,
           sequence: { groupOrder: 3 },

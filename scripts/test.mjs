@@ -1,24 +1,39 @@
 // npm test [-- unit|docker|editor [VITEST ARGUMENTS]]
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
 import { ensureChromium } from "./editor/chromium.mjs";
 import { ensureCodeServer } from "./editor/code-server.mjs";
 import { withEngine } from "./engine/index.mjs";
 import { ensureDependencies } from "./lib/dependencies.mjs";
 import { ScriptError } from "./lib/errors.mjs";
+import { readIfPresent } from "./lib/files.mjs";
 import { runNode, runNpm } from "./lib/programs.mjs";
 import { runScript } from "./lib/script.mjs";
 import { IN_CI } from "./test/no-skips.mjs";
 import { Report } from "./test/report.mjs";
+import { TROUBLES_FILE } from "./test/troubles.mjs";
 
 const PARTS = ["unit", "docker", "editor"];
 const STATIC_CHECKS = ["format:check", "lint", "typecheck"];
 
 const [onlyPart, ...vitestArgs] = process.argv.slice(2);
 
+/** @type {string[]} */
+const troubles = [];
+
 /** @param {string} part @param {NodeJS.ProcessEnv} env */
-function vitest(part, env) {
-  return runNode("node_modules/vitest/vitest.mjs", ["run", "--project", part, ...vitestArgs], {
-    env,
-  });
+async function vitest(part, env) {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), "envwright-troubles-"));
+  const file = path.join(folder, part);
+  try {
+    await runNode("node_modules/vitest/vitest.mjs", ["run", "--project", part, ...vitestArgs], {
+      env: { ...env, [TROUBLES_FILE]: file },
+    });
+  } finally {
+    troubles.push(readIfPresent(file) ?? "");
+    fs.rmSync(folder, { recursive: true });
+  }
 }
 
 /** @param {string} part */
@@ -43,7 +58,7 @@ await runScript(async () => {
   const npmStep = (/** @type {string} */ name) =>
     report.step(name, () => runNpm(["run", "--silent", name]));
 
-  if (!onlyPart) for (const check of STATIC_CHECKS) await npmStep(check);
+  if (!onlyPart) await Promise.all(STATIC_CHECKS.map(npmStep));
   const built = await npmStep("build");
   const packaged = built && parts.includes("editor") && (await npmStep("package"));
   for (const part of parts) {
@@ -53,6 +68,6 @@ await runScript(async () => {
     });
   }
 
-  console.log(report.summary());
+  console.log([report.summary(), ...troubles.filter(Boolean)].join("\n"));
   if (report.failed) process.exitCode = 1;
 });

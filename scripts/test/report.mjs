@@ -1,4 +1,4 @@
-// Runs the steps of `npm test` one by one, going on after a failure, and sums them up.
+// Runs the steps of `npm test`, going on after a failure, and sums them up.
 import { MissingTool, ScriptError } from "../lib/errors.mjs";
 import { say } from "../lib/script.mjs";
 
