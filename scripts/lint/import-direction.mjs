@@ -26,6 +26,7 @@ const CORE_LAYERS = [
   "repair",
   "datasets",
   "training",
+  "batch",
   "assist",
   "setup",
   "proposers",
@@ -54,6 +55,7 @@ const PARTS = [
     folder: "webview",
     code: [
       "extension/core/runs/wording",
+      "extension/core/batch/wording",
       "extension/core/review/proposals/wording",
       "extension/core/task/titles",
       "extension/core/verify/results/waived",

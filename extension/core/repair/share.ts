@@ -5,10 +5,10 @@ import type { Judgement, Member } from "../review/proposals/proposal";
 import type { NewProposal } from "../review/proposals/store";
 import { sum } from "../runs/rates/statistics";
 import { hashTask, type TaskHashes } from "../task/hash";
-import { loadTask, readTaskText, testScriptOf } from "../task/task";
+import { loadTask } from "../task/task";
 import { groupBy } from "../util/group";
 import { plural } from "../util/text";
-import { templateOf } from "../verify/enrich";
+import { templateOfTask } from "../verify/enrich";
 import type { Bench } from "./bench";
 import { REPAIR, type RepairDetails } from "./details";
 import type { Outcome } from "./outcome";
@@ -32,15 +32,6 @@ export type Group = [Repaired, ...Repaired[]];
 
 function holds({ judgement }: Repaired): boolean {
   return !judgement.blockers.length;
-}
-
-/** Stands for the template of a task's grader. */
-async function templateOfTask(folder: string): Promise<string[]> {
-  const task = await loadTask(folder);
-  const scripts = task.steps.map((taskStep) =>
-    readTaskText(task, testScriptOf(task, taskStep) ?? "").catch(() => ""),
-  );
-  return (await Promise.all(scripts)).map((text) => templateOf(text.replace(/^\s*#.*/gm, "")));
 }
 
 /** The lines of `lines` that `others` has not, or not as often. */
@@ -71,7 +62,7 @@ export async function groupsOf(repairs: Repaired[]): Promise<Group[]> {
     described.push({
       repair,
       lines,
-      key: JSON.stringify([changes, shape, await templateOfTask(task)]),
+      key: JSON.stringify([changes, shape, await templateOfTask(await loadTask(task))]),
     });
   }
   return [...groupBy(described, ({ key }) => key).values()].flatMap((alike) => {

@@ -1,7 +1,7 @@
 // Adds to a check's findings what can be read from the tests, so that no check has to.
 import { hashText } from "../files/tree";
 import { kindOfFinding } from "../task/kinds";
-import { type Task, testScriptOf } from "../task/task";
+import { readTaskText, type Task, testScriptOf } from "../task/task";
 import { assertionOn } from "./assertion";
 import type { CheckFinding, CheckReport } from "./check";
 import { TestCode } from "./survey/test-code";
@@ -38,4 +38,12 @@ export function templateOf(script: string): string {
     .filter((line) => !INCIDENTAL.test(line))
     .map((line) => line.replace(/ (--with|-w) \S+/g, ""));
   return hashText(lines.join("\n")).slice(0, 8);
+}
+
+/** Stands for the template of a task's grader, in all its steps. Unset where it has no test.sh. */
+export async function templateOfTask(task: Task): Promise<string | undefined> {
+  const scripts = task.steps.flatMap((taskStep) => testScriptOf(task, taskStep) ?? []);
+  const texts = await Promise.all(scripts.map((file) => readTaskText(task, file).catch(() => "")));
+  const templates = texts.map((text) => templateOf(text.replace(/^\s*#.*/gm, "")));
+  return [...new Set(templates)].join("+") || undefined;
 }

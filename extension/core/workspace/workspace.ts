@@ -4,7 +4,8 @@ import { exists, toPosix, writeAtomic } from "../files/files";
 import { findRoot, STATE_FOLDER } from "./root";
 import { readSettings, type Settings, settingsSchema } from "./settings";
 
-type StateKind = "batches" | "coevolution" | "jobs" | "proposals" | "schedules" | "verifications";
+type StateKind =
+  "batches" | "coevolution" | "jobs" | "proposals" | "samples" | "schedules" | "verifications";
 
 /** The folder that holds the tasks, and where Envwright keeps what it learns of them. */
 export class Workspace {

@@ -55,7 +55,7 @@ export class Catalog {
   /** Why a section is out of date, such as a broken envwright.toml. */
   private readonly faults = new Map<Section, Failure>();
   /** Why a task's waivers or decision cannot be read. */
-  private readonly damaged = new Map<string, Failure>();
+  readonly damaged = new Map<string, Failure>();
 
   /** An edit removes a task's entry, so only that task is read again. */
   private readonly hashed = new Map<string, Promise<HashedTask>>();
@@ -177,7 +177,7 @@ export class Catalog {
     ));
   }
 
-  private readReviews(): Promise<Reviews> {
+  readReviews(): Promise<Reviews> {
     return (this.reviews ??= Promise.all([this.workspace(), this.readTracker()]).then((read) =>
       Reviews.read(...read),
     ));

@@ -30,7 +30,7 @@ export const cacheKeySchema = z.object({
 export type CacheKey = z.infer<typeof cacheKeySchema>;
 
 /** The build fills this in, from scripts/build/check-versions.mjs. */
-function versionOf(check: string): string {
+export function versionOf(check: string): string {
   const versions = JSON.parse(process.env.ENVWRIGHT_CHECK_VERSIONS ?? "{}") as Record<
     string,
     string
