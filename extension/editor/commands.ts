@@ -61,6 +61,7 @@ export const COMMANDS: CommandGroup[] = [
     "compareWithParent",
     "compareWith",
   ),
+  group(() => import("./review/undo"), "undoLastReview"),
   group(() => import("./review/waive"), "waive", "unwaive", "lowerRule"),
   group(
     () => import("./review/open"),

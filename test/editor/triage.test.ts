@@ -1,8 +1,18 @@
+import fs from "node:fs";
+import { homedir } from "node:os";
+import path from "node:path";
 import { expect, test } from "vitest";
+import { proposeEdit } from "../../extension/core/propose/edit";
+import { changeProposal } from "../../extension/core/review/proposals/store";
+import { decideOn } from "../../extension/core/use-cases/review";
+import { report } from "../../extension/core/verify/check";
+import { Workspace } from "../../extension/core/workspace/workspace";
 import { runCli } from "../support/cli";
 import { editorSession } from "../support/editor-session";
+import { passValidation } from "../support/proposals";
+import { storeVerdict, useBuiltCheckVersions } from "../support/verdicts";
 import { eventually } from "../support/workbench";
-import { taskFiles, writeFiles } from "../support/workspace";
+import { taskFiles, tempFolder, writeFiles } from "../support/workspace";
 
 const NO_REWARD_ON_FAILURE =
   '#!/bin/bash\nset -e\n[ "$(cat /app/answer.txt)" = 42 ]\necho 1 > /logs/verifier/reward.txt\n';
@@ -28,15 +38,15 @@ const session = editorSession(
 const decisionOn = (name: string) =>
   JSON.parse(session.read(`reviews/incoming/${name}.decision.json`) ?? "null");
 
+async function press(key: string, on: RegExp) {
+  await eventually(() => session.ui.focusedRow("Review")).toMatch(on);
+  await session.editor.page.keyboard.press(key);
+}
+
 test("bundles are grouped by finding, and decided from the keyboard", async () => {
   const { ui, editor } = session;
-  const { keyboard } = editor.page;
-  const press = async (key: string, on: RegExp) => {
-    await eventually(() => ui.focusedRow("Review")).toMatch(on);
-    await keyboard.press(key);
-  };
   await eventually(() => ui.rows("Review")).toEqual([
-    expect.stringMatching(/^[\w-]+, 3 · static: .*set -e/),
+    expect.stringMatching(/^Failing tests write no reward, 3 · static: .*set -e/),
     "  apples, flagged",
     "  boats, flagged",
     "  coins, flagged",
@@ -133,4 +143,164 @@ test("a quick fix mends a mistyped key, and settings are completed and explained
 
   await ui.line("timeout_sec").hover({ position: { x: 20, y: 8 } });
   await page.locator(".monaco-hover").getByText("The time that the agent has").waitFor();
+});
+
+const waiversOf = (name: string): string[] =>
+  JSON.parse(session.read(`reviews/incoming/${name}.waivers.json`) ?? '{"waivers":[]}').waivers.map(
+    ({ rule }: { rule: string }) => rule,
+  );
+
+/** A second delivery takes the place of the first. */
+async function deliver(rulesByTask: Record<string, string[]>) {
+  const { root } = session;
+  await useBuiltCheckVersions();
+  for (const folder of ["incoming", "reviews"])
+    fs.rmSync(path.join(root, folder), { recursive: true, force: true });
+  const workspace = await Workspace.open(root);
+  for (const [name, rules] of Object.entries(rulesByTask)) {
+    writeFiles(root, bundle(name, `${name} `.repeat(40)));
+    const findings = rules.map((rule) => ({
+      rule,
+      severity: "warn" as const,
+      message: `Seen by ${rule}.`,
+      fix: "Mend it.",
+    }));
+    await storeVerdict(workspace, workspace.resolve(`incoming/${name}`), {
+      mutants: report("", { findings }),
+    });
+  }
+}
+
+test("W waives the finding of the row's group and moves on, and U takes back only that", async () => {
+  const { ui, editor } = session;
+  const both = ["mutant-cut", "mutant-garble"];
+  await deliver({ figs: ["mutant-garble"], pears: both, plums: both, sloes: ["mutant-garble"] });
+  await ui.row("Review", /^Tests accept a wrong value, 4/).waitFor();
+  await ui.view("Review").getByText("W waive").waitFor();
+  await ui.row("Review", /^figs/).click();
+  await editor.webview().getByText("figs").first().waitFor();
+  await press("r", /^figs/);
+  await ui.answer("Reject figs", "Too easy.");
+  await press("w", /^pears/);
+  await ui.question.getByText("Seen by mutant-garble.").waitFor();
+  await editor.screenshot("waive");
+  await editor.page.keyboard.press("Enter");
+  await ui.answer('Waive "Tests accept a wrong value" in pears', "Harmless.");
+  await eventually(() => waiversOf("pears")).toEqual(["mutant-garble"]);
+  await press("u", /^plums/);
+  await eventually(() => ui.focusedRow("Review")).toMatch(/^pears/);
+  expect(waiversOf("pears")).toEqual([]);
+  expect(decisionOn("figs")).toMatchObject({ note: "Too easy." });
+});
+
+test("A on a rejected bundle asks first, and U brings the rejection back", async () => {
+  const { ui, editor, read } = session;
+  const rejection = read("reviews/incoming/figs.decision.json");
+  await ui.row("Review", /^Decided/).click();
+  await ui.row("Review", /^figs/).click();
+  await editor.webview().getByText("Too easy.").first().waitFor();
+  await press("a", /^figs/);
+  await editor.page
+    .locator(".monaco-dialog-box")
+    .getByText(/Too easy/)
+    .waitFor();
+  await editor.screenshot("overrule");
+  await ui.clickInDialog("Replace");
+  await eventually(() => decisionOn("figs")).toMatchObject({ decision: "approved" });
+  await press("u", /^pears/);
+  await eventually(() => ui.focusedRow("Review")).toMatch(/^figs, rejected/);
+  expect(read("reviews/incoming/figs.decision.json")).toBe(rejection);
+  await ui.row("Review", /^Decided/).click();
+});
+
+test("a whole group is one action, whose undo spares what somebody else has decided since", async () => {
+  const { ui, editor, root } = session;
+  await ui.fromMenu(ui.row("Review", /^Tests accept a wrong value, 3/), "Reject Task…");
+  await ui.answer("Reject 3 tasks", "One template.");
+  await ui.toast("Rejected 3 tasks").waitFor();
+  await decideOn(await Workspace.open(root), { paths: ["incoming/plums"], decision: "approved" });
+  await ui.clickInToast("Rejected 3 tasks", "Undo");
+  await ui.toast("incoming/plums has changed again since").waitFor();
+  await editor.screenshot("undo-spares");
+  expect(["pears", "plums", "sloes"].map((name) => decisionOn(name)?.decision)).toEqual([
+    undefined,
+    "approved",
+    undefined,
+  ]);
+});
+
+test("a gold that rests on a waiver says so, also in an export to a path that starts with ~", async () => {
+  const { ui, editor } = session;
+  await ui.clickOn(ui.row("Review", /^Tests accept a wrong value, 2/), "Waive a Finding");
+  await ui.answer("Why does it do no harm?", "Harmless.");
+  await ui.row("Tasks", /^sloes, gold with 1 waiver/).waitFor();
+  await ui.row("Review", /^sloes, gold with 1 waiver/).waitFor();
+  await editor.page.locator(".statusbar").getByText("1/4 gold (1 by waiver)").waitFor();
+
+  const out = path.join(tempFolder(), "dataset");
+  await editor.runCommand("Envwright: Export Dataset…");
+  await ui.question.getByRole("button", { name: "OK" }).click();
+  await ui.answer("The folder to write", `~/${path.relative(homedir(), out)}`);
+  await ui.toast(`Exported 1 task to ${out}`).waitFor();
+  await editor.screenshot("gold-by-waiver");
+  expect(session.read(`${out}/README.md`)).toContain("gold with 1 waiver");
+});
+
+test("a stored rate's command is not asked for, and a comment outlasts a failure", async () => {
+  const { ui, editor, root } = session;
+  const workspace = await Workspace.open(root);
+  const draft = await proposeEdit(workspace, workspace.resolve("incoming/pears"));
+  const { validation } = await passValidation(workspace, draft);
+  const before = {
+    policy: "command:./agent.sh",
+    rate: 0.5,
+    trials: 2,
+    interval: [0.1, 0.9] as [number, number],
+  };
+  await changeProposal(workspace, draft.id, (_, save) =>
+    save({ validation: { ...validation!, before } }),
+  );
+  await ui.row("Review", /^pears, ready/).click();
+  await editor.webview().getByRole("button", { name: "Validate again" }).waitFor();
+
+  const revise = async () => {
+    await editor.runCommand("Envwright: Revise Proposal…");
+    await ui.answer("Revise pears", "model:writer");
+    await ui.question.getByText("What should change?").waitFor();
+  };
+  await revise();
+  await ui.answer("What should change?", "Count in dozens.");
+  await ui.toast("takes no comments").waitFor();
+  await revise();
+  expect(await ui.question.locator(".quick-input-box input").inputValue()).toBe("Count in dozens.");
+  await editor.page.keyboard.press("Escape");
+
+  await editor.runCommand("Envwright: Validate Proposal");
+  await ui.toast("pears: failed. No file differs").waitFor();
+});
+
+test("the diff cannot be edited after Accept, and an edit of its files does not block Undo", async () => {
+  const { ui, editor, root, read } = session;
+  const workspace = await Workspace.open(root);
+  const draft = await proposeEdit(workspace, workspace.resolve("incoming/sloes"));
+  const original = read("incoming/sloes/instruction.md");
+  writeFiles(draft.folder, { "instruction.md": "Write 42 to /app/answer.txt.\n" });
+  await passValidation(workspace, draft);
+  await ui.row("Review", /^sloes, ready/).click();
+  await editor.webview().getByRole("button", { name: "Accept" }).click();
+  await editor.page.getByRole("tab", { name: /decided, read-only/ }).waitFor();
+  await ui.line(/Write.42/).click();
+  await editor.page.keyboard.type("x");
+  await editor.page
+    .getByText(/Cannot edit in read-only|Editor is read-only/)
+    .first()
+    .waitFor();
+  await editor.screenshot("accepted-diff");
+
+  writeFiles(draft.folder, { "instruction.md": "Write 43 to /app/answer.txt.\n" });
+  await editor.runCommand("Envwright: Undo Last Review Action");
+  await ui.row("Review", /^sloes, stale/).waitFor();
+  await editor.page.getByRole("tab", { name: /read-only/ }).waitFor({ state: "detached" });
+  await ui.line(/Write.43/).waitFor();
+  expect(read("incoming/sloes/instruction.md")).toBe(original);
 });

@@ -59,9 +59,9 @@ export function queueOutcome(bundles: Bundle[]): Outcome {
 }
 
 function verdictOf(bundle: Bundle): string {
-  const verdict = currentVerification(bundle)?.verdict;
-  return verdict
-    ? formatVerdict(verdict)
+  const verification = currentVerification(bundle);
+  return verification
+    ? formatVerdict(verification)
     : colors.dim(bundle.verification ? "stale" : "not verified");
 }
 

@@ -1,5 +1,5 @@
 import colors from "picocolors";
-import { groupBy, plural, printable, shorten } from "../../core/use-cases/common";
+import { groupBy, plural, printable, shorten, verdictInWords } from "../../core/use-cases/common";
 import {
   AUDIT,
   briefCoverage,
@@ -45,8 +45,8 @@ const SCRIPT_WIDTH = 200;
 
 const MARKS = { pass: "ok", warn: "warn", fail: "FAIL", error: "error", skipped: "-" };
 
-export function formatVerdict(verdict: Verdict): string {
-  return VERDICT_COLORS[verdict](verdict);
+export function formatVerdict(verification: Pick<Verification, "verdict" | "checks">): string {
+  return VERDICT_COLORS[verification.verdict](verdictInWords(verification));
 }
 
 export function verdictTable(verifications: Verification[]): string {
@@ -55,7 +55,7 @@ export function verdictTable(verifications: Verification[]): string {
   );
   const rows = verifications.map(({ path, verdict, checks, isStale, coverage }) => [
     printable(path),
-    formatVerdict(verdict) + (isStale ? " (stale)" : ""),
+    formatVerdict({ verdict, checks }) + (isStale ? " (stale)" : ""),
     ...names.map((name) => {
       const status = checks.find((check) => check.name === name)?.status ?? "skipped";
       return STATUS_COLORS[status](MARKS[status]);
@@ -108,7 +108,7 @@ function describeVerification(
   );
   if (!lines.length) return [];
   return [
-    `${colors.bold(printable(path))}  ${formatVerdict(verdict)}\n${indent([...new Set(lines)].join("\n"), 2)}`,
+    `${colors.bold(printable(path))}  ${formatVerdict(verification)}\n${indent([...new Set(lines)].join("\n"), 2)}`,
   ];
 }
 

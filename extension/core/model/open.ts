@@ -1,5 +1,6 @@
 import path from "node:path";
 import { EnvwrightError } from "../errors/errors";
+import { expandHome } from "../files/home";
 import { CommandModel } from "./command";
 import { programName } from "./command-line";
 import type { RetryRule } from "./endpoint";
@@ -116,7 +117,7 @@ export async function testModel(
   signal: AbortSignal,
 ): Promise<ModelTest> {
   const resolve = (file: string): string => path.resolve(root, file);
-  const folders = { root, resolve, locate: resolve };
+  const folders = { root, resolve, locate: (file: string) => resolve(expandHome(file)) };
   const model = await openModel(parseModel(typed, "user"), folders, {
     ...access,
     retry: { retries: 0, firstWaitMs: 0 },

@@ -43,6 +43,12 @@ export function currentDecision(decision: Decision | undefined): DecisionKind | 
   return decision?.isReopened ? undefined : decision?.decision;
 }
 
+/** Whether deciding anew would lift a bar that stands, or replace a note. */
+export function wouldOverrule(earlier: Decision | undefined, next: DecisionKind): boolean {
+  if (!earlier || earlier.isReopened) return false;
+  return !!earlier.note || (isBarred(earlier) && earlier.decision !== next);
+}
+
 /** Whether a decision keeps its task from the trainer. */
 export function isBarred(decision: Pick<Decision, "decision"> | undefined): boolean {
   return decision !== undefined && decision.decision !== "approved";

@@ -1,6 +1,7 @@
 // What goes back to those who made the bundles.
 import { escapeMarkdown, markdownFindings } from "../verify/reports/markdown";
 import { type Echo, openFindings, type Verdict } from "../verify/results/verdict";
+import { verdictInWords } from "../verify/results/waived";
 import { writeAtomic, writeJson } from "../files/files";
 import { plural } from "../util/text";
 import { type Decision, currentDecision } from "./decisions";
@@ -61,7 +62,7 @@ export function rejectionsMarkdown(bundles: Bundle[]): string {
     const said = decision === "rejected" ? "Rejected by" : "Needs a fix, says";
     return [
       `## ${escapeMarkdown(bundle.path)}`,
-      `${said} ${escapeMarkdown(by)} on ${escapeMarkdown(at.slice(0, 10))}. Verdict: ${verification?.verdict ?? "not verified"}.`,
+      `${said} ${escapeMarkdown(by)} on ${escapeMarkdown(at.slice(0, 10))}. Verdict: ${verification ? verdictInWords(verification) : "not verified"}.`,
       note ? `> ${escapeMarkdown(note)}` : "",
       markdownFindings({ checks: checksOf(bundle) }),
     ].filter(Boolean);

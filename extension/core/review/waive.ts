@@ -18,6 +18,9 @@ import { requireRoomForReviews } from "./decide";
 import { signNow } from "./reviewer";
 import { checksOf, needsLint } from "./triage";
 
+/** IDs of findings or names of rules: for all of the tasks, or for each by its folder. */
+export type Which = string | string[] | Map<string, string[]>;
+
 export interface Waived {
   waived: { path: string; waivers: Waiver[] }[];
   change: ReviewChange;
@@ -30,7 +33,7 @@ export interface Waived {
 export async function waive(
   workspace: Workspace,
   folders: string[],
-  which: string | string[],
+  which: Which,
   reason: string,
 ): Promise<Waived> {
   await requireRoomForReviews(workspace);
@@ -41,7 +44,8 @@ export async function waive(
       "Say why the finding does no harm.",
     );
   }
-  const names = [which].flat();
+  const namesFor = (folder: string): string[] =>
+    which instanceof Map ? (which.get(folder) ?? []) : [which].flat();
   const signature = { reason: reason.trim(), ...(await signNow(workspace)) };
   const stored = await Waivers.read(workspace);
   const hashed = await hashTasks(workspace.root, folders);
@@ -51,7 +55,7 @@ export async function waive(
     const lint = needsLint({ verification })
       ? await (await import("./lint-bundle")).lintBundle(folder, stored.leniencyFor(task))
       : undefined;
-    const found = findingsNamed(checksOf({ verification, lint }), names);
+    const found = findingsNamed(checksOf({ verification, lint }), namesFor(folder));
     const waivers = found
       .filter(isWaivable)
       .map(({ id, rule, message }) => ({ id, hash, rule, message, ...signature }));
@@ -60,7 +64,7 @@ export async function waive(
   const waived = tasks.flatMap(({ path, waivers }) => (waivers.length ? { path, waivers } : []));
   if (!waived.length)
     throw nothingToWaive(
-      names.join(", "),
+      namesFor(folders[0] ?? "").join(", "),
       tasks.flatMap(({ found }) => found),
     );
   const change = await Recorder.record(async (recorder) => {

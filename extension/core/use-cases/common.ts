@@ -4,6 +4,7 @@ export * from "../errors/errors";
 export { actionSchema, type RemedyAction } from "../errors/remedies";
 export { bundledFile } from "../files/bundle";
 export { exists, isInside, toPosix, unlessMissing } from "../files/files";
+export { expandHome } from "../files/home";
 export { isTable } from "../files/toml";
 export * from "../review/proposals/wording";
 export * from "../runs/wording";

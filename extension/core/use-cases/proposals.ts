@@ -13,6 +13,7 @@ export { repairDetailsOf } from "../repair/details";
 export { funnelOf } from "../propose/funnel";
 export { compareFolders } from "../review/proposals/changes";
 export { acceptProposal, undoDecision } from "../review/proposals/decide";
+export { someOf } from "../review/proposals/status";
 export { listProposals, readProposal } from "../review/proposals/store";
 
 export interface ProposalDiff extends Proposal {

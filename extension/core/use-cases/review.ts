@@ -23,13 +23,14 @@ import { openFindings } from "../verify/results/verdict";
 import type { Workspace } from "../workspace/workspace";
 
 export { undoChange } from "../review/change";
-export { currentDecision, DECISIONS, isBarred } from "../review/decisions";
+export { currentDecision, DECISIONS, isBarred, wouldOverrule } from "../review/decisions";
 export {
   checksOf,
   currentVerification,
   groupByFinding,
   inReviewOrder,
   isWaiting,
+  needsLint,
 } from "../review/triage";
 export { isWaivable, lowerRule } from "../review/waive";
 export { REVIEWS_FOLDER } from "../workspace/review-file";
@@ -108,10 +109,9 @@ export async function reopenTasks(
   return { reopened: folders.map((folder) => workspace.relative(folder)), change };
 }
 
-/** `which` is a finding's id or a rule, or several. */
 export async function waive(
   workspace: Workspace,
-  { paths, which, reason }: { paths: string[]; which: string | string[]; reason: string },
+  { paths, which, reason }: { paths: string[]; which: waivers.Which; reason: string },
 ): ReturnType<typeof waivers.waive> {
   return waivers.waive(workspace, await tasksAt(workspace, paths), which, reason);
 }

@@ -12,6 +12,7 @@ import type { Proposal } from "../review/proposals/proposal";
 import { readProposal } from "../review/proposals/store";
 import * as lifecycle from "../review/proposals/validate";
 import { RIGGER } from "../rigger/propose";
+import { recordOf } from "../rigger/record";
 import { type RigView, viewRig } from "../rigger/report/view";
 import type { Operation } from "../util/operation";
 import type { Band } from "../workspace/settings";
@@ -28,6 +29,13 @@ export function validateProposal(
   const model =
     context.model ?? (modelInSettings(context.runtime.workspace) ? undefined : fallbackModel);
   return lifecycle.validateProposal(PROPOSERS, { ...context, model }, id, operation);
+}
+
+/** The stored policy that validating or revising runs. All but the Rigger only read its rates. */
+export function policyRunBy(proposal: Proposal): string | undefined {
+  if (proposal.proposer !== RIGGER) return undefined;
+  const { before, after } = proposal.validation ?? {};
+  return (after ?? before)?.policy ?? recordOf(proposal).policy.name;
 }
 
 export const reviseProposal = lifecycle.reviseProposal.bind(undefined, PROPOSERS);

@@ -24,6 +24,7 @@ import {
   type Verdict,
   type Verification,
 } from "./results/verdict";
+import { verdictInWords } from "./results/waived";
 import { type Leniency, Waivers } from "./results/waivers";
 import { runChecks } from "./run-checks";
 
@@ -87,7 +88,7 @@ export async function verifyTasks(
   operation.report({ type: "progress", done, total, message: "Verifying" });
   const verifyOne = async (folder: string): Promise<Verification> => {
     const verification = await verifyInTurn(runtime, folder, options, shared, operation);
-    const message = `${path.basename(folder)}: ${verification.verdict}`;
+    const message = `${path.basename(folder)}: ${verdictInWords(verification)}`;
     operation.report({ type: "progress", done: ++done, total, message });
     options.onTask?.(verification, folder);
     return verification;

@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import path from "node:path";
 import { exists, toPosix, writeAtomic } from "../files/files";
+import { expandHome } from "../files/home";
 import { findRoot, STATE_FOLDER } from "./root";
 import { readSettings, type Settings, settingsSchema } from "./settings";
 
@@ -43,7 +44,7 @@ export class Workspace {
 
   /** For a path that the user typed, which starts where they stand. */
   locate(typed: string): string {
-    return path.resolve(this.cwd, typed);
+    return path.resolve(this.cwd, expandHome(typed));
   }
 
   /** The name by which results refer to a path, the same on every machine. */

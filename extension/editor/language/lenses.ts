@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { VERDICT_LOOKS } from "../../../webview/shared/looks";
 import type { Projects } from "../projects/projects";
 import { lineRange } from "../ui/failures";
-import { verdictStateOf } from "../verify/verdicts";
+import { verdictStateOf, verdictWordsOf } from "../verify/verdicts";
 
 const TASK_FILES = "**/{task.toml,instruction.md,solve.sh,test.sh,Dockerfile}";
 const HARNESS_FILES = "**/{harness.json,*.ts,*.js}";
@@ -36,7 +36,9 @@ export function registerLenses(projects: Projects): vscode.Disposable[] {
     const folder = catalog?.tasks.holding(uri.fsPath)?.folder;
     if (!catalog || !folder) return [];
     const verdict = verdictStateOf(catalog, folder);
-    const page = { [`$(${VERDICT_LOOKS[verdict].icon})\u00a0${verdict}`]: "openTask" };
+    const page = {
+      [`$(${VERDICT_LOOKS[verdict].icon})\u00a0${verdictWordsOf(catalog, folder)}`]: "openTask",
+    };
     return lenses(folder, vscode.workspace.isTrusted ? { ...page, ...ON_TASKS } : page);
   };
   const onHarness = async ({ uri }: vscode.TextDocument): Promise<vscode.CodeLens[]> => {

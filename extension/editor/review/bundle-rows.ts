@@ -2,6 +2,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { DECISION_LOOKS, VERDICT_LOOKS } from "../../../webview/shared/looks";
+import type { Decision } from "../../core/review/decisions";
 import type { Duplicate } from "../../core/review/duplicates";
 import type { Bundle } from "../../core/review/triage";
 import { plural } from "../../core/use-cases/common";
@@ -16,7 +17,7 @@ import type { Project } from "../projects/project";
 import { troubleRows } from "../tasks/contents";
 import { iconOf, joinFacts } from "../ui/tree";
 import type { Row } from "../ui/row";
-import { explainVerdict, verdictStateOf } from "../verify/verdicts";
+import { explainVerdict, verdictStateOf, verdictWordsOf } from "../verify/verdicts";
 
 export const DECISION_WORDS = {
   approved: "approved",
@@ -36,11 +37,23 @@ export function bundlesOf({ catalog, root }: Project): Bundle[] {
   }));
 }
 
+export function storyOf(decision: Decision): string {
+  return [
+    `${decision.isReopened ? "Before its last edit: " : ""}${DECISION_WORDS[decision.decision]}, says ${decision.by}.`,
+    decision.madeOn && `That was decided on its identical copy, ${decision.madeOn}.`,
+    decision.duplicateOf && `It is a duplicate of ${decision.duplicateOf}.`,
+    decision.note,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
 export function bundleRow(project: Project, { folder, decision, lint }: Bundle): Row {
   const { catalog } = project;
   const uri = vscode.Uri.file(folder);
   const label = path.basename(folder);
   const verdict = verdictStateOf(catalog, folder);
+  const words = verdictWordsOf(catalog, folder);
   const decided = currentDecision(decision);
   const task = catalog.tasks.holding(folder);
   const twins = catalog.duplicates.get(folder) ?? [];
@@ -48,29 +61,19 @@ export function bundleRow(project: Project, { folder, decision, lint }: Bundle):
     ...(task ? troubleRows(project, task, lint) : []),
     ...twins.map((twin) => twinRow(uri, twin)),
   ];
-  const story =
-    decision &&
-    [
-      `${decision.isReopened ? "Before its last edit: " : ""}${DECISION_WORDS[decision.decision]}, says ${decision.by}.`,
-      decision.madeOn && `That was decided on its identical copy, ${decision.madeOn}.`,
-      decision.duplicateOf && `It is a duplicate of ${decision.duplicateOf}.`,
-      decision.note,
-    ]
-      .filter(Boolean)
-      .join(" ");
   const [twin] = twins;
   return {
     key: folder,
     label,
     description: joinFacts(
       decided && DECISION_WORDS[decided],
-      verdict,
+      words,
       decision?.isReopened && (isBarred(decision) ? "edited, still barred" : "reopened"),
       decided
         ? decision?.note
         : twin && `like ${twin.isRejected ? "rejected " : ""}${path.basename(twin.folder)}`,
     ),
-    tooltip: [`${label}: ${verdict}`, explainVerdict(catalog, folder), story]
+    tooltip: [`${label}: ${words}`, explainVerdict(catalog, folder), decision && storyOf(decision)]
       .filter(Boolean)
       .join("\n"),
     icon: iconOf(decided ? DECISION_LOOKS[decided] : VERDICT_LOOKS[verdict]),
@@ -131,15 +134,16 @@ export function waitingRows(project: Project, waiting: Bundle[], byFinding: bool
   const twins = verified.filter(({ folder }) => project.catalog.duplicates.has(folder));
   const grouped = new Set([...twins, ...groups.flatMap(({ bundles }) => bundles)]);
   return [
-    ...groups.flatMap(({ rule, check, severity, kind, templates, example, bundles }) =>
+    ...groups.flatMap(({ rule, title, check, severity, kind, templates, example, bundles }) =>
       groupRow(project, bundles, {
         key: `${rule} ${severity} ${kind}`,
-        label: rule,
+        label: title,
         description: `${check}: ${example}`,
-        tooltip: `${rule} (${kind}${templates ? `, in ${plural(templates, "grader template")}` : ""}), from the ${check} check\nSuch as: ${example}`,
+        tooltip: `${title}: ${plural(bundles.length, "task")}\n${rule} (${kind}${templates ? `, in ${plural(templates, "grader template")}` : ""}), from the ${check} check\nSuch as: ${example}`,
         icon: iconOf(VERDICT_LOOKS[SEVERITY_VERDICTS[severity]]),
-        detail: rule,
-        kind: severity === "warn" ? "waivable" : undefined,
+        // The code of an error names no finding that Repair could look for.
+        detail: severity === "error" ? undefined : rule,
+        kind: { warn: "faulty · waivable", fail: "faulty", error: undefined }[severity],
       }),
     ),
     ...groupRow(project, twins, { label: "Near duplicates", icon: ["copy"] }),

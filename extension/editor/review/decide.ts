@@ -5,7 +5,7 @@ import type { Proposal } from "../../core/review/proposals/proposal";
 import { exists, plural, targetOf, toFailure } from "../../core/use-cases/common";
 import { addRubric, RUBRICS_FILE } from "../../core/use-cases/evolve";
 import * as lifecycle from "../../core/use-cases/proposals";
-import type { App } from "../app";
+import type { App, Command } from "../app";
 import type { Project } from "../projects/project";
 import { freeNameIn } from "../tasks/names";
 import { askText } from "../ui/ask";
@@ -13,6 +13,7 @@ import { execute, executeOnAll, setContext } from "../ui/commands";
 import { saveFilesIn } from "../ui/documents";
 import { inBackground, openAt } from "../ui/failures";
 import { confirm, notify, type Offers } from "../ui/notify";
+import { settleDiffs } from "./open";
 import { asEdited, foldersOf, pickProposals } from "./pick";
 import { nameOfProposal } from "./proposal-rows";
 import type { ProjectProposal } from "./tabs";
@@ -22,10 +23,18 @@ function nameOfAll(all: ProjectProposal[]): string {
   return only && !second ? nameOfProposal(only.proposal) : plural(all.length, "proposal");
 }
 
-function announce(app: App, message: string, decided: ProjectProposal[], more: Offers = {}): void {
+function announce(app: App, summary: string, decided: ProjectProposal[], more: Offers = {}): void {
   const folders = decided.map(({ proposal }) => proposal.folder);
-  app.reviewView.lastDecided = folders.map((folder) => vscode.Uri.file(folder));
-  notify("info", message, { Undo: () => executeOnAll("undoProposal", folders), ...more });
+  app.reviewView.history.add({
+    summary,
+    uris: folders.map((folder) => vscode.Uri.file(folder)),
+    changes: [],
+    proposals: decided.map(({ proposal }) => ({
+      folder: proposal.folder,
+      at: proposal.decision?.at,
+    })),
+  });
+  notify("info", `${summary}.`, { Undo: () => executeOnAll("undoProposal", folders), ...more });
 }
 
 function refuse(proposal: Proposal): void {
@@ -70,7 +79,7 @@ async function acceptOne(located: ProjectProposal): Promise<ProjectProposal | un
   return { project, proposal: accepted };
 }
 
-export async function acceptProposal(app: App, ...args: unknown[]): Promise<void> {
+export async function accept(app: App, ...args: unknown[]): Promise<void> {
   const accepted: ProjectProposal[] = [];
   try {
     for (const picked of await pickProposals(app, args, "Accept a Proposal")) {
@@ -82,27 +91,32 @@ export async function acceptProposal(app: App, ...args: unknown[]): Promise<void
     if (only) {
       const [{ replaces }, target] = [only.proposal, targetOf(only.proposal)];
       const what = second ? nameOfAll(accepted) : `${replaces ? "in place of" : "as"} ${target}`;
-      announce(app, `Accepted ${what}.`, accepted);
+      announce(app, `Accepted ${what}`, accepted);
       setContext("envwright.hasAccepted", true);
     }
   }
 }
 
-export async function rejectProposal(app: App, ...args: unknown[]): Promise<void> {
+export async function reject(app: App, ...args: unknown[]): Promise<void> {
   const picked = await pickProposals(app, args, "Reject a Proposal");
   const reason = await askText({
     title: `Reject ${nameOfAll(picked)}`,
     prompt: "Why? The reason is kept with the decision.",
   });
   const offers: Offers = {};
-  for (const { project, proposal } of picked) {
-    const workspace = await project.workspace();
-    const rejection = await lifecycle.rejectProposal(workspace, proposal.id, { reason });
-    project.changed(proposal.folder);
-    if (rejection.mayBecomeRubric)
-      offers["Make It a Rubric"] ??= () => inBackground(keepAsRubric(project, reason));
+  const rejected: ProjectProposal[] = [];
+  try {
+    for (const { project, proposal } of picked) {
+      const workspace = await project.workspace();
+      const rejection = await lifecycle.rejectProposal(workspace, proposal.id, { reason });
+      rejected.push({ project, proposal: rejection.proposal });
+      project.changed(proposal.folder);
+      if (rejection.mayBecomeRubric)
+        offers["Make It a Rubric"] ??= () => inBackground(keepAsRubric(project, reason));
+    }
+  } finally {
+    if (rejected.length) announce(app, `Rejected ${nameOfAll(rejected)}`, rejected, offers);
   }
-  announce(app, `Rejected ${nameOfAll(picked)}.`, picked, offers);
 }
 
 async function keepAsRubric(project: Project, reason: string): Promise<void> {
@@ -112,8 +126,7 @@ async function keepAsRubric(project: Project, reason: string): Promise<void> {
   await openAt(file);
 }
 
-export async function undoProposal(app: App, ...args: unknown[]): Promise<void> {
-  const picked = await pickProposals(app, args, "Undo a Decision", "decided");
+export async function undoDecisions(app: App, picked: ProjectProposal[]): Promise<void> {
   // A child goes before the parent that it builds on.
   for (const located of picked.toReversed()) {
     const { project, proposal } = located;
@@ -126,7 +139,24 @@ export async function undoProposal(app: App, ...args: unknown[]): Promise<void> 
         throw new vscode.CancellationError();
       await lifecycle.undoDecision(workspace, proposal.id, { force: true });
     });
+    app.reviewView.history.forgetProposal(proposal.folder);
     project.changed(proposal.folder, ...foldersOf(located));
   }
-  notify("info", `Back in the queue: ${nameOfAll(picked)}.`);
+  if (picked.length) notify("info", `Back in the queue: ${nameOfAll(picked)}.`);
 }
+
+export async function undo(app: App, ...args: unknown[]): Promise<void> {
+  await undoDecisions(app, await pickProposals(app, args, "Undo a Decision", "decided"));
+}
+
+/** The queue's keys open the next row first, which mostly closes the diff anyway. */
+function withDiffSettled(command: Command): Command {
+  return async (app, ...args) => {
+    await command(app, ...args);
+    await settleDiffs(app);
+  };
+}
+
+export const acceptProposal = withDiffSettled(accept);
+export const rejectProposal = withDiffSettled(reject);
+export const undoProposal = withDiffSettled(undo);

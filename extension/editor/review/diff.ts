@@ -18,16 +18,18 @@ function rank(file: string): number {
 }
 
 /**
- * Opens the editor's own diff of two folders, in which the right side can be edited. `always`
- * names files to show though they are the same, and `first` one to put on top. False if there is nothing to show.
+ * Opens the editor's own diff of two folders, whose right side can be edited unless it `isFinal`.
+ * `always` names files to show though they are the same, and `first` one to put on top. False if
+ * there is nothing to show.
  */
 export async function showFolderDiff(
   title: string,
   folders: { before: string; after: string },
-  { always = [], first }: { always?: string[]; first?: string } = {},
+  { always = [], first, isFinal }: { always?: string[]; first?: string; isFinal?: boolean } = {},
 ): Promise<boolean> {
   const changes = await compareFolders(folders.before, folders.after);
   const version = await hashFolder(folders.before);
+  const finalVersion = isFinal ? await hashFolder(folders.after) : undefined;
   const kinds = new Map([
     ...always.map((file) => [file, "modified"] as const),
     ...changes.map(({ path: file, kind }) => [file, kind] as const),
@@ -37,7 +39,8 @@ export async function showFolderDiff(
     .sort(([, a], [, b]) => Number(a === "added") - Number(b === "added"))
     .sort(([a], [b]) => Number(b === first) - Number(a === first) || rank(a) - rank(b))
     .map(([file, kind]) => {
-      const after = vscode.Uri.file(path.join(folders.after, file));
+      const place = path.join(folders.after, file);
+      const after = finalVersion ? readOnly(place, finalVersion) : vscode.Uri.file(place);
       const before = readOnly(path.join(folders.before, file), version, after);
       return [after, kind === "added" ? undefined : before, kind === "removed" ? undefined : after];
     });

@@ -21,9 +21,8 @@ async function contextFor(
   app: App,
   { project, proposal }: ProjectProposal,
 ): Promise<ProposerContext> {
-  const { before, after } = proposal.validation ?? {};
-  const measured = after ?? before;
-  const policy = measured && (await storedPolicy(app, measured.policy));
+  const stored = lifecycle.policyRunBy(proposal);
+  const policy = stored === undefined ? undefined : await storedPolicy(app, stored);
   return {
     runtime: await project.runtime(),
     access: await modelAccess(app.context),
@@ -72,12 +71,12 @@ export async function reviseProposal(app: App, ...args: unknown[]): Promise<void
   const title = `Revise ${nameOfProposal(proposal)}`;
   const workspace = await project.workspace();
   const model = answered(await chooseModel(app, workspace, title));
+  const context = { ...(await contextFor(app, located)), model };
   const comment = await askText({
     title,
     prompt: "What should change? The answer is a new proposal, so your edits to this one are kept.",
     validateInput: required("a comment"),
   });
-  const context = { ...(await contextFor(app, located)), model };
   const revised = await withProgress(`Revising ${nameOfProposal(proposal)}`, (operation) =>
     lifecycle.reviseProposal(context, { id: proposal.id, comment }, operation),
   );

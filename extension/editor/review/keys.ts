@@ -2,22 +2,24 @@
 import * as vscode from "vscode";
 import type { App, Command } from "../app";
 import { requireTrust } from "../projects/project";
+import { choose } from "../ui/ask";
 import { urisOf } from "../ui/commands";
 import { inBackground } from "../ui/failures";
 import type { Row } from "../ui/row";
-import { acceptProposal, rejectProposal, undoProposal } from "./decide";
-import { openFromQueue } from "./open";
-import { proposalAt } from "./tabs";
+import * as onProposals from "./decide";
+import { openFromQueue, settleDiffs } from "./open";
+import { allProposals } from "./tabs";
 import { approve, approveWithNote, needsFix, reject, reopen } from "./triage";
-import { isKind } from "./view";
+import { undoAction } from "./undo";
+import { isKind, ownerOf } from "./view";
 import { waive } from "./waive";
 
 type Commands = { proposals?: Command; bundles: Command };
 
 const DECISIONS: Record<string, Commands> = {
-  accept: { proposals: acceptProposal, bundles: approve },
-  acceptWithNote: { proposals: acceptProposal, bundles: approveWithNote },
-  reject: { proposals: rejectProposal, bundles: reject },
+  accept: { proposals: onProposals.accept, bundles: approve },
+  acceptWithNote: { proposals: onProposals.accept, bundles: approveWithNote },
+  reject: { proposals: onProposals.reject, bundles: reject },
   needsFix: { bundles: needsFix },
 };
 
@@ -33,6 +35,8 @@ type FindNext = () => Promise<Row | undefined>;
 
 let isDeciding = false;
 let moving: Promise<unknown> = Promise.resolve();
+/** Where the last key, if it was an undo, left the focus. Undoing again goes on from there. */
+let restored: vscode.Uri[] = [];
 
 /**
  * A key during a decision is dropped, since it may be the start of a note that was typed too early.
@@ -57,36 +61,69 @@ export async function reviewKey(app: App, key?: unknown): Promise<void> {
 async function moveOn(app: App, findNext: FindNext): Promise<void> {
   await app.projects.current("verdicts", "proposals");
   const next = await findNext();
-  if (!next) return;
-  await app.reviewView.tree.select(next);
-  await openFromQueue(app, next);
+  if (next) {
+    await app.reviewView.tree.select(next);
+    await openFromQueue(app, next);
+  }
+  if (await settleDiffs(app)) await vscode.commands.executeCommand("envwright.review.focus");
 }
 
 async function press(app: App, key: string, rows: Row[]): Promise<FindNext | undefined> {
   if (key !== "next") requireTrust();
+  if (key === "undo") return undo(app, rows);
+  restored = [];
   const view = app.reviewView;
   const uris = urisOf([undefined, rows]);
-  const decision = DECISIONS[key];
-  if (decision) {
-    const [next, earlier] = [await view.rowAfter(rows), view.lastDecided];
-    await runOn(app, uris, decision);
-    return view.lastDecided === earlier ? undefined : () => view.rowLike(next);
-  }
-  if (key === "undo") {
-    const decided = rows.some((row) => isKind(row, "decided")) ? uris : view.lastDecided;
-    await runOn(app, decided, { proposals: undoProposal, bundles: reopen });
-    view.lastDecided = [];
-    const [first] = decided;
-    return first && (() => view.rowOf(first));
-  }
+  if (key === "next") return () => view.rowAfter(rows);
   if (key === "verify") await runOn(app, uris, VERIFYING);
-  if (key === "waive" && uris.length) await waive(app, rows[0]);
-  return key === "next" ? () => view.rowAfter(rows) : undefined;
+  const [decision, row] = [DECISIONS[key], rows[0] && ownerOf(rows[0])];
+  if (!row || !(decision || key === "waive")) return undefined;
+  const next = await view.rowAfter(rows);
+  if (decision) {
+    const isDone = await view.history.asOne(row, () => runOn(app, uris, decision));
+    return isDone ? () => view.rowLike(next) : undefined;
+  }
+  const bundles = rows.filter((one) => !isKind(one, "proposal") && urisOf([one]).length);
+  if (!bundles.length) return undefined;
+  await view.history.asOne(row, () => waive(app, bundles[0], bundles));
+  return async () => {
+    await app.projects.current("lint");
+    // A bundle stays in its group while it has another finding of that rule.
+    return (
+      (await view.sameRow(row)) ?? (await view.rowLike(next)) ?? (uris[0] && view.rowOf(uris[0]))
+    );
+  };
+}
+
+/** Takes back the last action, or the decision of a row that the user has gone to. */
+async function undo(app: App, rows: Row[]): Promise<FindNext | undefined> {
+  const view = app.reviewView;
+  const { last } = view.history;
+  const touched = new Set([...restored, ...(last?.uris ?? [])].map(String));
+  const decided = urisOf([undefined, rows.filter((row) => isKind(row, "decided"))]);
+  const isElsewhere = decided.length > 0 && !decided.some((uri) => touched.has(String(uri)));
+  const reopens =
+    isElsewhere &&
+    (!last ||
+      (await choose("Undo", "Which one?", [
+        { label: "The last action", description: last.summary, value: false },
+        { label: "The decision on what is selected", value: true },
+      ])));
+  if (reopens) await runOn(app, decided, { proposals: onProposals.undo, bundles: reopen });
+  else await undoAction(app, last);
+  restored = reopens ? decided : (last?.uris ?? restored);
+  const [first] = restored;
+  if (!first || !(reopens || last)) return undefined;
+  return async () => {
+    await app.projects.current("lint");
+    return (reopens ? undefined : await view.sameRow(last?.row)) ?? view.rowOf(first);
+  };
 }
 
 async function runOn(app: App, uris: vscode.Uri[], commands: Commands): Promise<void> {
-  const proposals = uris.filter((uri) => proposalAt(app.projects, uri));
-  const bundles = uris.filter((uri) => !proposals.includes(uri));
+  const folders = new Set(allProposals(app.projects).map(({ proposal }) => proposal.folder));
+  const proposals = uris.filter(({ fsPath }) => folders.has(fsPath));
+  const bundles = uris.filter(({ fsPath }) => !folders.has(fsPath));
   if (proposals.length) await commands.proposals?.(app, proposals[0], proposals);
   if (bundles.length) await commands.bundles(app, bundles[0], bundles);
 }

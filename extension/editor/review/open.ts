@@ -3,6 +3,7 @@ import { filesToWrite } from "../../core/use-cases/proposals";
 import type { App } from "../app";
 import { detailOf, execute, uriOf } from "../ui/commands";
 import { notify } from "../ui/notify";
+import { joinFacts } from "../ui/tree";
 import { showFolderDiff } from "./diff";
 import { noProposal, pickProposals } from "./pick";
 import { nameOfProposal } from "./proposal-rows";
@@ -11,10 +12,13 @@ import {
   finishedDiffs,
   type ProjectProposal,
   proposalAt,
+  proposalIn,
   proposalInFront,
 } from "./tabs";
 
 const { executeCommand } = vscode.commands;
+
+const READ_ONLY = "decided, read-only";
 
 async function showDiff(
   { projects }: App,
@@ -24,13 +28,38 @@ async function showDiff(
   const { proposal } = located;
   const earlier = finishedDiffs(projects);
   await executeCommand("workbench.action.focusFirstEditorGroup");
-  const title = `${nameOfProposal(proposal)} · ${proposal.id}`;
+  const isFinal = !!proposal.decision;
+  const title = joinFacts(nameOfProposal(proposal), proposal.id, isFinal && READ_ONLY);
   const folders = { before: proposal.baseFolder, after: proposal.folder };
-  if (!(await showFolderDiff(title, folders, { always: await filesToWrite(proposal), first })))
+  if (
+    !(await showFolderDiff(title, folders, {
+      always: await filesToWrite(proposal),
+      first,
+      isFinal,
+    }))
+  )
     notify("info", `No file of ${nameOfProposal(proposal)} differs from its parent's.`);
   // Fifty proposals must not leave fifty tabs.
   const outdated = finishedDiffs(projects).filter((tab) => earlier.includes(tab) && !tab.isActive);
   await vscode.window.tabGroups.close(outdated, true);
+}
+
+/**
+ * An edit of a decided proposal would reach no task. So its diff is opened anew without the right to
+ * edit, and with that right after an undo. Tells whether this has taken the focus.
+ */
+export async function settleDiffs(app: App): Promise<boolean> {
+  await app.projects.current("proposals");
+  const outdated = finishedDiffs(app.projects).flatMap((tab) => {
+    const located = proposalIn(app.projects, tab);
+    const isRight = !!located?.proposal.decision === tab.label.includes(READ_ONLY);
+    return located && !isRight ? { tab, located } : [];
+  });
+  const inSight = outdated.find(({ tab }) => tab.isActive);
+  if (inSight) await showDiff(app, inSight.located);
+  const left = finishedDiffs(app.projects).filter((tab) => outdated.some((one) => one.tab === tab));
+  await vscode.window.tabGroups.close(left, true);
+  return !!inSight;
 }
 
 /** The editable diff, with the evidence beside it. */

@@ -1,10 +1,11 @@
 // Which proposal the editor shows.
 import * as vscode from "vscode";
 import type { Proposal } from "../../core/review/proposals/proposal";
-import { isInside } from "../../core/use-cases/common";
+import { isInside, targetOf } from "../../core/use-cases/common";
 import type { Project } from "../projects/project";
 import type { Projects } from "../projects/projects";
-import { setContext } from "../ui/commands";
+import { execute, setContext } from "../ui/commands";
+import { notify } from "../ui/notify";
 
 export interface ProjectProposal {
   project: Project;
@@ -25,7 +26,10 @@ export function proposalAt(
 }
 
 /** A diff of many files and a page tell nothing but their title, so that has the proposal's ID. */
-function proposalIn(projects: Projects, { input, label }: vscode.Tab): ProjectProposal | undefined {
+export function proposalIn(
+  projects: Projects,
+  { input, label }: vscode.Tab,
+): ProjectProposal | undefined {
   if (input instanceof vscode.TabInputText) return proposalAt(projects, input.uri);
   if (input instanceof vscode.TabInputTextDiff) return proposalAt(projects, input.modified);
   return allProposals(projects).find(({ proposal }) => label.includes(proposal.id));
@@ -45,6 +49,14 @@ export function finishedDiffs(projects: Projects): vscode.Tab[] {
     .filter((tab) => !tab.isDirty && !tab.isPinned && isDiff(tab) && proposalIn(projects, tab));
 }
 
+/** One of its files may have a tab of its own, or the command line may have decided. */
+function warnIfDecided(projects: Projects, uri: vscode.Uri): void {
+  const proposal = proposalAt(projects, uri)?.proposal;
+  if (!proposal?.decision) return;
+  const message = `This edit does not reach ${targetOf(proposal)}, since its proposal is already ${proposal.status}. Undo that to go on with the edit.`;
+  notify("warning", message, { Undo: () => execute("undoProposal", proposal.folder) });
+}
+
 /** Gives the tab of a proposal its buttons and keys. */
 export function followProposalTabs(projects: Projects): vscode.Disposable[] {
   let shown: string | undefined;
@@ -58,5 +70,6 @@ export function followProposalTabs(projects: Projects): vscode.Disposable[] {
     tabGroups.onDidChangeTabs(update),
     tabGroups.onDidChangeTabGroups(update),
     projects.onDidRead(["proposals"], update),
+    vscode.workspace.onDidSaveTextDocument(({ uri }) => warnIfDecided(projects, uri)),
   ];
 }

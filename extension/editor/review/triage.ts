@@ -1,44 +1,79 @@
 // Decisions on incoming bundles, and what a reviewer needs to make them.
 import path from "node:path";
 import * as vscode from "vscode";
-import type { DecisionKind } from "../../core/review/decisions";
-import { EnvwrightError, plural } from "../../core/use-cases/common";
+import type { Decision, DecisionKind } from "../../core/review/decisions";
+import { EnvwrightError, groupBy, plural, shorten } from "../../core/use-cases/common";
 import * as review from "../../core/use-cases/review";
 import type { Workspace } from "../../core/workspace/workspace";
 import type { App, Command } from "../app";
 import { chooseTask, nameOf, pickTask, pickTasks } from "../tasks/pick";
-import { askSavePath, askText, choose } from "../ui/ask";
+import { askInDialog, askSavePath, askText, choose } from "../ui/ask";
 import { urisOf } from "../ui/commands";
 import { announceFile, saveFilesIn } from "../ui/documents";
-import { flash, notify } from "../ui/notify";
-import { DECISION_WORDS } from "./bundle-rows";
+import { notify } from "../ui/notify";
+import { storyOf } from "./bundle-rows";
 import { showFolderDiff } from "./diff";
+import { act, type Step } from "./undo";
 
 const TITLES = { approved: "Approve", rejected: "Reject", "needs-fix": "Needs a Fix:" };
+const DONE = { approved: "Approved", rejected: "Rejected", "needs-fix": "Asked for a fix of" };
+const MOST_TOLD = 5;
 
 function deciding(decision: DecisionKind, wantsNote: boolean): Command {
   return async (app, ...args) => {
     const all = await pickTasks(app, args, TITLES[decision]);
-    const tasks = all.flatMap((picked) => picked.tasks);
+    await saveFilesIn(all.flatMap(({ folders }) => folders));
+    await app.projects.current("verdicts");
+    const chosen = all.flatMap(({ project, tasks }) =>
+      tasks.map(({ name, folder }) => ({
+        project,
+        name,
+        folder,
+        earlier: project.catalog.decisions.get(folder),
+      })),
+    );
+    // To repeat one task's decision is to edit its note.
+    const own = chosen.length === 1 ? chosen[0]?.earlier : undefined;
+    const isRepeated = wantsNote && review.currentDecision(own) === decision;
+    const tasks = isRepeated ? chosen : await askToOverrule(chosen, decision);
     // For many at once, the question also guards against a slip of the finger.
     const note =
       wantsNote || tasks.length > 1
         ? await askText({
             title: `${TITLES[decision]} ${nameOf(tasks)}`,
             prompt: "A note, which may be empty.",
+            value: isRepeated ? own?.note : undefined,
           })
         : undefined;
-    for (const { project, folders: paths } of all) {
-      await saveFilesIn(paths);
-      const workspace = await project.workspace();
+    const steps: Step[] = [];
+    for (const [project, some] of groupBy(tasks, (task) => task.project)) {
+      const [workspace, paths] = [await project.workspace(), some.map(({ folder }) => folder)];
       const copies = decision === "rejected" ? await review.identicalCopies(workspace, paths) : [];
       const duplicateOf = copies.length ? await askWhichIsKept(workspace, copies) : undefined;
-      await review.decideOn(workspace, { paths, decision, note, duplicateOf });
-      project.changed(path.join(project.root, review.REVIEWS_FOLDER));
+      const request = { paths, decision, note, duplicateOf };
+      const run: Step["run"] = async () => (await review.decideOn(workspace, request)).change;
+      steps.push({ project, folders: paths, run });
     }
-    app.reviewView.lastDecided = tasks.map(({ folder }) => vscode.Uri.file(folder));
-    flash(`${nameOf(tasks)}: ${DECISION_WORDS[decision]}`);
+    await act(app, steps, `${DONE[decision]} ${nameOf(tasks)}`);
   };
+}
+
+/** Gives the tasks to decide on. No bar is lifted and no note is replaced unasked. */
+async function askToOverrule<Task extends { name: string; earlier?: Decision }>(
+  tasks: Task[],
+  decision: DecisionKind,
+): Promise<Task[]> {
+  const decided = tasks.filter(({ earlier }) => review.wouldOverrule(earlier, decision));
+  if (!decided.length) return tasks;
+  const others = tasks.filter(({ earlier }) => !review.wouldOverrule(earlier, decision));
+  const stories = decided
+    .slice(0, MOST_TOLD)
+    .map(({ name, earlier }) => `${name}: ${shorten(earlier ? storyOf(earlier) : "", 300)}`);
+  if (decided.length > MOST_TOLD) stories.push(`And ${decided.length - MOST_TOLD} more.`);
+  return askInDialog(`Replace the decision on ${nameOf(decided)}?`, stories.join("\n"), [
+    ...(others.length ? [{ title: `Only the Other ${others.length}`, value: others }] : []),
+    { title: "Replace", value: tasks },
+  ]);
 }
 
 function askWhichIsKept(workspace: Workspace, copies: string[]): Promise<string | undefined> {
@@ -57,11 +92,13 @@ export const reject = deciding("rejected", true);
 export const needsFix = deciding("needs-fix", true);
 
 export async function reopen(app: App, ...args: unknown[]): Promise<void> {
-  for (const { project, folders, name } of await pickTasks(app, args, "Reopen")) {
-    await review.reopenTasks(await project.workspace(), folders);
-    project.changed(path.join(project.root, review.REVIEWS_FOLDER));
-    flash(`${name}: back in the queue`);
-  }
+  const all = await pickTasks(app, args, "Reopen");
+  const steps = all.map(({ project, folders }) => ({
+    project,
+    folders,
+    run: async () => (await review.reopenTasks(await project.workspace(), folders)).change,
+  }));
+  await act(app, steps, `Reopened ${nameOf(all.flatMap(({ tasks }) => tasks))}`);
 }
 
 export async function exportRejections(app: App): Promise<void> {

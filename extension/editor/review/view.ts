@@ -8,20 +8,25 @@ import { setContext, urisOf } from "../ui/commands";
 import { childrenOf, failureRow, rowId, Tree } from "../ui/tree";
 import type { Row } from "../ui/row";
 import { bundleRow, bundlesOf, waitingRows } from "./bundle-rows";
+import { ReviewHistory } from "./history";
 import { proposalRow } from "./proposal-rows";
 
-const KEYS = "Keys: A accept, R reject, F fix, U undo";
+const KEYS = "Keys: A accept, R reject, F fix, W waive, V verify, N next, U undo";
 const BY_FINDING = "reviewByFinding";
 
 export function isKind(row: Row, word: string): boolean {
   return row.kind?.split(" ").includes(word) ?? false;
 }
 
+/** The row of a finding's bundle. Any other row stands for itself. */
+export function ownerOf(row: Row): Row {
+  return (isKind(row, "finding") && row.parent) || row;
+}
+
 /** The queue of proposals and incoming bundles. */
 export class ReviewView {
   readonly tree = new Tree("envwright.review", () => this.roots());
-  /** What "undo" takes back when no decided row is chosen. */
-  lastDecided: vscode.Uri[] = [];
+  readonly history = new ReviewHistory();
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -55,7 +60,7 @@ export class ReviewView {
   async rowAfter(rows: Row[]): Promise<Row | undefined> {
     const leaving = new Set(urisOf([undefined, rows]).map(String));
     const all = await flatten(this.roots());
-    const ids = new Set(rows.map(rowId));
+    const ids = new Set(rows.map(ownerOf).map(rowId));
     const place = all.findLastIndex((row) => ids.has(rowId(row)));
     const waiting = [...all.slice(place + 1), ...all].filter(
       (row) => isKind(row, "waiting") && !leaving.has(String(row.uri)),
@@ -67,12 +72,20 @@ export class ReviewView {
 
   /** The row as it is now. A bundle may have moved to another group. */
   async rowLike(row?: Row): Promise<Row | undefined> {
-    const same = row && (await flatten(this.roots())).find((other) => rowId(other) === rowId(row));
-    return same ?? (row?.uri && this.rowOf(row.uri));
+    return (await this.sameRow(row)) ?? (row?.uri && this.rowOf(row.uri));
+  }
+
+  /** The row as it is now, if it is still in its place. */
+  async sameRow(row?: Row): Promise<Row | undefined> {
+    return row && (await flatten(this.roots())).find((other) => rowId(other) === rowId(row));
   }
 
   async rowOf(uri: vscode.Uri): Promise<Row | undefined> {
-    return (await flatten(this.roots())).find((row) => row.uri?.fsPath === uri.fsPath);
+    const isIt = (row: Row): boolean => row.uri?.fsPath === uri.fsPath;
+    const open = await flatten(this.roots());
+    if (open.some(isIt)) return open.find(isIt);
+    const folded = open.filter((row) => !row.uri && !row.expanded);
+    return (await Promise.all(folded.map(childrenOf))).flat().find(isIt);
   }
 
   private roots(): Row[] {

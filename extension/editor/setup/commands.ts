@@ -4,7 +4,7 @@ import path from "node:path";
 import * as vscode from "vscode";
 import type { CleanOptions } from "../../core/setup/clean";
 import type { Diagnosis } from "../../core/setup/doctor";
-import { plural, toFailure } from "../../core/use-cases/common";
+import { expandHome, plural, toFailure } from "../../core/use-cases/common";
 import {
   clean as removeLeftovers,
   copySamples,
@@ -76,7 +76,7 @@ export async function clean({ projects }: App): Promise<void> {
 }
 
 function folderOf(text: string): string {
-  return text.trim().replace(/^~(?=$|[\\/])/, homedir());
+  return expandHome(text.trim());
 }
 
 async function folderProblem(text: string): Promise<string | undefined> {

@@ -6,7 +6,7 @@ import type { Projects } from "../projects/projects";
 import { setContext } from "../ui/commands";
 import { onFailure } from "../ui/failures";
 import { logLine } from "../ui/log";
-import { verdictStateOf } from "../verify/verdicts";
+import { verdictWordsOf } from "../verify/verdicts";
 
 /** Opening a window never waits for the engine. */
 const FIRST_CHECK_MS = 2000;
@@ -75,16 +75,18 @@ export class StatusBar {
     const { item, missing } = this;
     const { isTrusted } = vscode.workspace;
     const verdicts = this.projects.all.flatMap(({ catalog }) =>
-      catalog.tasks.all.map(({ folder }) => verdictStateOf(catalog, folder)),
+      catalog.tasks.all.map(({ folder }) => verdictWordsOf(catalog, folder)),
     );
     if (!verdicts.length) {
       item.hide();
       return;
     }
     if (isTrusted && !this.timer) this.checkSoon();
-    const gold = verdicts.filter((verdict) => verdict === "gold").length;
+    const gold = verdicts.filter((verdict) => verdict.startsWith("gold")).length;
+    const waived = gold - verdicts.filter((verdict) => verdict === "gold").length;
     const obstacle = isTrusted ? missing && `no ${missing.name}` : "read-only";
-    const text = obstacle ?? `${gold}/${verdicts.length} gold`;
+    const text =
+      obstacle ?? `${gold}/${verdicts.length} gold${waived ? ` (${waived} by waiver)` : ""}`;
     item.text = `$(${obstacle ? (isTrusted ? "warning" : "lock") : "verified"}) Envwright: ${text}`;
     item.accessibilityInformation = { label: `Envwright: ${text}` };
     item.backgroundColor = missing && new vscode.ThemeColor("statusBarItem.warningBackground");

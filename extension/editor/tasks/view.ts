@@ -18,7 +18,7 @@ import { DECISION_WORDS } from "../review/bundle-rows";
 import { setContext } from "../ui/commands";
 import { failureRow, iconOf, joinFacts, Tree } from "../ui/tree";
 import type { Row } from "../ui/row";
-import { explainVerdict, verdictStateOf } from "../verify/verdicts";
+import { explainVerdict, verdictStateOf, verdictWordsOf } from "../verify/verdicts";
 import { contentRows, harnessRow } from "./contents";
 import type { FamilyTree } from "../../core/task/family";
 import { describeFilter, type Filter, shownRate, NO_FILTER, passes } from "./filter";
@@ -117,6 +117,7 @@ function taskRow(project: Project, task: ListedTask, family: FamilyTree<ListedTa
   const { catalog } = project;
   const { name, folder, tags } = task;
   const verdict = verdictStateOf(catalog, folder);
+  const words = verdictWordsOf(catalog, folder);
   const rate = shownRate(catalog, folder);
   const children = family.childrenOf(folder);
   const uri = vscode.Uri.file(folder);
@@ -124,7 +125,7 @@ function taskRow(project: Project, task: ListedTask, family: FamilyTree<ListedTa
   const decided = currentDecision(decision);
   const label = rate?.policy.kind === "model" ? "" : ` ${rate?.policy.kind ?? ""}`;
   const tooltip = [
-    `${name}: ${verdict}`,
+    `${name}: ${words}`,
     explainVerdict(catalog, folder),
     rate && `Pass rate with ${policyLabel(rate.policy)}: ${withErrors(formatRate(rate), rate)}.`,
     tags.join(", "),
@@ -133,7 +134,7 @@ function taskRow(project: Project, task: ListedTask, family: FamilyTree<ListedTa
     key: folder,
     label: name,
     description: joinFacts(
-      verdict,
+      words,
       decided ? DECISION_WORDS[decided] : isBarred(decision) && "barred",
       rate && withSuspects(`${rate.wins}/${rate.count}${label}`, rate),
       children.length > 0 && plural(children.length, "child", "children"),

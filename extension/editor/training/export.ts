@@ -10,7 +10,7 @@ import {
   isParquet,
   MANIFEST_FILE,
 } from "../../core/use-cases/export";
-import { EnvwrightError, exists, groupBy, plural } from "../../core/use-cases/common";
+import { EnvwrightError, exists, expandHome, groupBy, plural } from "../../core/use-cases/common";
 import { withAction } from "../../../webview/shared/editor-actions";
 import type { App } from "../app";
 import { pickHarness, taskFor } from "../harness/commands";
@@ -62,6 +62,12 @@ export async function exportHarnessed(app: App, target?: unknown): Promise<void>
   await write(project, { harness: harness.folder, paths: [(await taskFor(app, harness)).folder] });
 }
 
+function folderProblem(text: string): string | undefined {
+  // Such as ~ann/data or $SCRATCH/data, which would become a folder of that very name.
+  const [unread] = /^[~$%"'][^\\/]*/.exec(expandHome(text.trim())) ?? [];
+  return unread ? `No shell reads ${unread} here. Give the full path.` : required("a folder")(text);
+}
+
 async function write(
   project: Project,
   subject: Pick<DatasetInput, "paths" | "harness">,
@@ -77,12 +83,13 @@ async function write(
     prompt:
       "The folder to write, or NAME.parquet for one file. Inside the workspace, a folder's tasks would show a second time.",
     value: `${project.root}-dataset`,
-    validateInput: required("a folder"),
+    validateInput: folderProblem,
   });
-  const out = path.resolve(project.root, typed);
+  const out = (await project.workspace()).locate(typed);
   const replaces = await exists(isParquet(out) ? out : path.join(out, MANIFEST_FILE));
   const detail = "If a file in it was edited, nothing is replaced.";
-  if (replaces && !(await confirm(`Replace the export in ${out}?`, detail, "Replace"))) return;
+  if (replaces && !(await confirm(`Replace the export in ${out}?`, detail, "Replace")))
+    throw new vscode.CancellationError();
 
   await saveFilesIn(subject.paths);
   const runtime = await project.runtime();

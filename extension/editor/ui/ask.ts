@@ -1,5 +1,7 @@
 // Questions to the user. Escape throws a cancellation, which ends the command quietly.
 import * as vscode from "vscode";
+import { printable } from "../../core/use-cases/common";
+import { draftFor } from "./drafts";
 import { withoutLinks } from "./notify";
 
 export interface Choice<T> extends vscode.QuickPickItem {
@@ -15,9 +17,13 @@ export function answered<T>(answer: T | undefined): T {
 export async function choose<T>(
   title: string,
   placeholder: string,
-  choices: Choice<T>[],
+  given: Choice<T>[],
   typed?: (text: string) => Choice<T> | undefined,
 ): Promise<T> {
+  const { earlier, keep } = draftFor(title, placeholder);
+  const again = earlier === undefined ? undefined : typed?.(earlier);
+  const isNew = again && !given.some(({ label }) => label === again.label);
+  const choices = isNew ? [again, ...given] : given;
   const list = vscode.window.createQuickPick<Choice<T>>();
   Object.assign(list, { title, placeholder, items: choices, ignoreFocusOut: true });
   list.matchOnDescription = !typed;
@@ -43,6 +49,7 @@ export async function choose<T>(
       list.onDidHide(() => resolve(undefined));
       list.show();
     });
+    if (chosen && !given.includes(chosen)) keep(chosen.label);
     return answered(chosen).value;
   } finally {
     list.dispose();
@@ -60,10 +67,33 @@ export async function chooseMany<T>(
   return answered(chosen).map(({ value }) => value);
 }
 
+/** If the command then fails or is declined, the box has the answer when it is asked again. */
 export async function askText(options: vscode.InputBoxOptions): Promise<string> {
-  const prompt = options.prompt && withoutLinks(options.prompt);
-  const text = await vscode.window.showInputBox({ ignoreFocusOut: true, ...options, prompt });
+  const { earlier, keep } = draftFor(options.title, options.prompt);
+  const text = await vscode.window.showInputBox({
+    ignoreFocusOut: true,
+    ...options,
+    ...(earlier !== undefined && { value: earlier, valueSelection: undefined }),
+    prompt: options.prompt && withoutLinks(options.prompt),
+    validateInput(typed) {
+      // Another question can close this one. Escape still goes back to a default, where there is one.
+      if (!options.value && !options.password) keep(typed);
+      return options.validateInput?.(typed);
+    },
+  });
+  if (!options.password && text !== undefined && text !== options.value) keep(text);
   return answered(text).trim();
+}
+
+/** A dialog with a button for each choice. Enter takes the first. */
+export async function askInDialog<T>(
+  question: string,
+  detail: string,
+  choices: { title: string; value: T }[],
+): Promise<T> {
+  const options = { modal: true, detail: printable(detail) };
+  return answered(await vscode.window.showWarningMessage(printable(question), options, ...choices))
+    .value;
 }
 
 export function required(what: string): (text: string) => string | undefined {

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { keepingDrafts } from "./drafts";
 import { inBackground, showError } from "./failures";
 
 /** Registers a command whose failures are shown with their cause and next step. */
@@ -8,7 +9,7 @@ export function registerCommand(
 ): vscode.Disposable {
   return vscode.commands.registerCommand(id, async (...args: unknown[]) => {
     try {
-      await run(...args);
+      await keepingDrafts(() => run(...args));
     } catch (error) {
       await showError(error);
     }

@@ -10,7 +10,7 @@ import {
 } from "../../core/use-cases/verdicts";
 import { openScenario } from "../../core/use-cases/verify";
 import type { Verification } from "../../core/verify/results/verdict";
-import { EnvwrightError } from "../../core/use-cases/common";
+import { EnvwrightError, verdictInWords } from "../../core/use-cases/common";
 import type { App, Command } from "../app";
 import type { Project } from "../projects/project";
 import { allTasks, loadSaved, type Picked, pickTasks } from "../tasks/pick";
@@ -85,7 +85,7 @@ async function announceOne({ root }: Project, verification: Verification): Promi
   const level = verdict === "failed" ? "error" : verdict === "flagged" ? "warning" : "info";
   notify(
     level,
-    `${path.basename(folder)}: ${isStale ? "stale" : verdict}. ${story}${covered.trimEnd()}${cached}`,
+    `${path.basename(folder)}: ${isStale ? "stale" : verdictInWords(verification)}. ${story}${covered.trimEnd()}${cached}`,
     {
       "Show Evidence": () => execute("openTask", folder),
     },

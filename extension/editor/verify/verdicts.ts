@@ -1,5 +1,6 @@
 import { withAction } from "../../../webview/shared/editor-actions";
 import type { VerdictState } from "../../../webview/shared/looks";
+import { verdictInWords, waiversBehind } from "../../core/use-cases/common";
 import { decisiveCheck, describeCoverage } from "../../core/use-cases/verdicts";
 import type { Catalog } from "../../core/use-cases/catalog/catalog";
 
@@ -11,6 +12,15 @@ export function verdictStateOf(catalog: Catalog, folder: string): VerdictState {
   return verification ? "stale" : "not verified";
 }
 
+/** That state as it is shown, where a gold names the waivers that it rests on. */
+export function verdictWordsOf(catalog: Catalog, folder: string): string {
+  const [state, verification] = [
+    verdictStateOf(catalog, folder),
+    catalog.verifications.get(folder),
+  ];
+  return state === "gold" && verification ? verdictInWords(verification) : state;
+}
+
 /** The reason for that state, in a sentence or two. */
 export function explainVerdict(catalog: Catalog, folder: string): string {
   const verification = catalog.verifications.get(folder);
@@ -20,6 +30,7 @@ export function explainVerdict(catalog: Catalog, folder: string): string {
   const { isStale, caveat = "" } = verification;
   if (isStale) return caveat;
   const check = decisiveCheck(verification);
-  const reason = check ? `${check.name}: ${check.message}` : "Every check ran and passed.";
+  const passed = `Every check ran and passed${waiversBehind(verification) ? ", but for what was waived" : ""}.`;
+  const reason = check ? `${check.name}: ${check.message}` : passed;
   return [reason, describeCoverage(verification.coverage), caveat].filter(Boolean).join(" ");
 }

@@ -1,11 +1,17 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
+import { hashFolder } from "../../../extension/core/files/tree";
+import { acceptProposal, undoDecision } from "../../../extension/core/review/proposals/decide";
+import { createProposal } from "../../../extension/core/review/proposals/store";
+import { hashTask } from "../../../extension/core/task/hash";
 import * as review from "../../../extension/core/use-cases/review";
 import { report } from "../../../extension/core/verify/check";
+import { markdownReport } from "../../../extension/core/verify/reports/markdown";
 import { readVerification } from "../../../extension/core/verify/results/read";
 import { verdictInWords } from "../../../extension/core/verify/results/waived";
 import { listReviewFiles } from "../../../extension/core/workspace/review-file";
 import { Workspace } from "../../../extension/core/workspace/workspace";
+import { passValidation, workspaceWithSeed } from "../../support/proposals";
 import { readDecision } from "../../support/reviews";
 import { storeVerdict } from "../../support/verdicts";
 import { taskFiles, tempFolder, writeFiles } from "../../support/workspace";
@@ -104,3 +110,40 @@ test("lowering a rule is undone too", async () => {
     "# Ours.\r\njobs = 2\r\n",
   );
 });
+
+test("the reports say which golds rest on a waiver", async () => {
+  const { workspace, waive } = await batch("a");
+  await waive(RULES, ["a"]);
+  const verification = (await readVerification(workspace, workspace.resolve("a")))!;
+  expect(markdownReport([verification])).toMatch(
+    /1 gold \(1 by waiver\)[^]*\| gold with 2 waivers \|/,
+  );
+});
+
+test.each([true, false])(
+  "an edit of an accepted proposal's files does not block undo (replaces: %s)",
+  async (replaces) => {
+    const { workspace, seed } = await workspaceWithSeed();
+    const draft = await createProposal(workspace, {
+      ...{
+        proposer: "edit",
+        title: "",
+        reasons: [],
+        tokens: 0,
+        attempts: [],
+        replaces: replaces || undefined,
+      },
+      author: { kind: "person" },
+      parent: { folder: seed, hash: (await hashTask(seed)).hash },
+      ...{ target: "tasks/child", files: seed, base: seed },
+    });
+    const before = await hashFolder(workspace.resolve("tasks"));
+    writeFiles(draft.folder, { "instruction.md": "Accepted." });
+    await passValidation(workspace, draft);
+    await acceptProposal(workspace, draft.id);
+    writeFiles(draft.folder, { "instruction.md": "Edited later." });
+    expect((await undoDecision(workspace, draft.id)).status).toBe("stale");
+    expect(await hashFolder(workspace.resolve("tasks"))).toBe(before);
+    expect(fs.readFileSync(`${draft.folder}/instruction.md`, "utf8")).toBe("Edited later.");
+  },
+);

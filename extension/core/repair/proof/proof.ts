@@ -9,6 +9,7 @@ import type { Operation } from "../../util/operation";
 import { loadOrFault } from "../../verify/check-task";
 import { idOf, type KeptProbe } from "../../verify/probes/probe";
 import type { Echo, Verification } from "../../verify/results/verdict";
+import { verdictInWords } from "../../verify/results/waived";
 import { workspaceIsTask } from "../../verify/results/waivers";
 import type { Bench } from "../bench";
 import { allFindings, type StoredClaims } from "../claims";
@@ -164,7 +165,7 @@ async function proveByRuns(
     },
     blockers: parts.flatMap(({ blockers }) => blockers ?? []),
     cautions: parts.flatMap(({ cautions }) => cautions ?? []),
-    summary: `The proof holds, and the task's verdict would be ${verification.verdict}.`,
+    summary: `The proof holds, and the task's verdict would be ${verdictInWords(verification)}.`,
   };
   return { judgement, verification, revealed: verified.revealed };
 }

@@ -74,6 +74,12 @@ async function haveSameFiles(one: string, other: string): Promise<boolean> {
   return areSame(await contentsOf(one), await contentsOf(other));
 }
 
+/** The proposal's own files may have been edited since, which leaves what was accepted as it was. */
+async function isAsAccepted(folder: string, proposal: Proposal): Promise<boolean> {
+  const now = await contentsOf(folder);
+  return areSame(proposal.validation, now) || areSame(now, await contentsOf(proposal.folder));
+}
+
 async function requireValidated(proposal: Proposal, copy: string): Promise<void> {
   if ((await hashFolder(copy)) === proposal.validation?.filesHash) return;
   throw wrongStatus({ ...proposal, status: "stale", summary: "Its files were edited just now." });
@@ -175,7 +181,8 @@ async function replaceParent(
   const task = workspace.resolve(target);
   await requireReplaceable(workspace, task);
   const requireUnedited = async (current: string): Promise<void> => {
-    if (await haveSameFiles(current, isUndo ? folder : baseFolder)) return;
+    if (await (isUndo ? isAsAccepted(current, proposal) : haveSameFiles(current, baseFolder)))
+      return;
     throw isUndo
       ? editedSinceAccepted(
           target,
@@ -260,7 +267,7 @@ async function removeAccepted(workspace: Workspace, proposal: Proposal): Promise
   const folder = await newFolderAt(workspace, target);
   // No hash covers .git, but it would be someone's work all the same.
   const hasState = (await readdir(folder)).some((name) => NOT_CONTENT.has(name));
-  if (hasState || !(await haveSameFiles(folder, proposal.folder))) {
+  if (hasState || !(await isAsAccepted(folder, proposal))) {
     throw editedSinceAccepted(
       target,
       "Delete the folder yourself, or move it out of the workspace, then undo again.",

@@ -2,6 +2,7 @@ import path from "node:path";
 import { policyLabel } from "../../policy/policy";
 import { formatErrors, formatRate } from "../../runs/wording";
 import { escapeMarkdown } from "../../verify/reports/markdown";
+import { withWaivers } from "../../verify/results/waived";
 import { groupBy } from "../../util/group";
 import { plural } from "../../util/text";
 import { contractSection, harnessFacts } from "./carried";
@@ -29,12 +30,16 @@ export function datasetCard(name: string, manifest: Manifest): string {
       "In a rate, a cheat counts as 0 and a doubt keeps its reward. Errors are not counted.",
     ...(harness ? harnessFacts(harness) : []),
   ];
-  const rows = tasks.map(({ folder, verdict, approvedWithoutOracle, ancestors, rates }) => [
-    folder,
-    approvedWithoutOracle ? `${verdict}, approved without an oracle` : verdict,
-    ancestors[0] ?? "",
-    rates.map(describeRate).join("; ") || "not measured",
-  ]);
+  const rows = tasks.map(
+    ({ folder, verdict, waivers, approvedWithoutOracle, ancestors, rates }) => [
+      folder,
+      approvedWithoutOracle
+        ? `${verdict}, approved without an oracle`
+        : withWaivers(verdict, waivers),
+      ancestors[0] ?? "",
+      rates.map(describeRate).join("; ") || "not measured",
+    ],
+  );
   const warnings = tasks.flatMap(({ folder, warnings }) => warnings.map((text) => [folder, text]));
   const reasons = skipped.map((each) => [each.path, each.reason]);
   const firstSplit = path.posix.dirname(tasks[0]?.folder ?? "");

@@ -11,6 +11,7 @@ import { groupBy } from "../../util/group";
 import { forTask, type Operation, settleAll } from "../../util/operation";
 import { compareText, plural } from "../../util/text";
 import { VERSION } from "../../util/version";
+import { waiversBehind } from "../../verify/results/waived";
 import { verifyTasks } from "../../verify/verify";
 import type { Workspace } from "../../workspace/workspace";
 import {
@@ -220,6 +221,7 @@ async function writeAll(
         filesHash: written.filesHash,
         family: side?.family ?? ancestors.at(-1) ?? task.name,
         verdict: verdict === "gold" || verdict === "partial" ? verdict : "flagged",
+        waivers: waiversBehind(written.verification) || undefined,
         ...(!hasOracle(task) && { approvedWithoutOracle: true }),
         decision: approval ? { decision: approval.decision, at: approval.at } : null,
         ancestors,

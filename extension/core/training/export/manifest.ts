@@ -28,6 +28,8 @@ const entrySchema = z.object({
   }),
   split: z.enum(SPLITS).optional(),
   verdict: z.enum(["gold", "flagged", "partial"]),
+  /** How many waivers a gold rests on, if any. */
+  waivers: z.number().optional(),
   /** It has no oracle, and is here on the strength of its `decision`. */
   approvedWithoutOracle: z.boolean().optional(),
   checkedAt: z.string(),

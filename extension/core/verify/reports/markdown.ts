@@ -9,6 +9,7 @@ import {
   VERDICTS,
   type Verification,
 } from "../results/verdict";
+import { verdictInWords } from "../results/waived";
 import { exposuresOf, isExposed } from "./exposed";
 import { newScriptOf, remarksOn } from "./finding-text";
 import { summariseVerdicts } from "./summary";
@@ -19,7 +20,7 @@ export function markdownReport(verifications: Verification[]): string {
   const rows = sorted.map((verification) => {
     const check = decisiveCheck(verification);
     const why = check ? `${check.name}: ${escapeMarkdown(check.message)}` : "";
-    return `| ${escapeMarkdown(verification.path)} | ${verification.verdict} | ${why} | ${briefCoverage(verification.coverage)} |`;
+    return `| ${escapeMarkdown(verification.path)} | ${verdictInWords(verification)} | ${why} | ${briefCoverage(verification.coverage)} |`;
   });
   const sections = sorted.flatMap((verification) => {
     const findings = markdownFindings(verification, (finding) => !isExposed(finding));

@@ -13,6 +13,9 @@ export function waiversBehind({
 
 /** "flagged", "gold", or "gold with 2 waivers". */
 export function verdictInWords(verification: Pick<Verification, "verdict" | "checks">): string {
-  const count = waiversBehind(verification);
-  return count ? `gold with ${plural(count, "waiver")}` : verification.verdict;
+  return withWaivers(verification.verdict, waiversBehind(verification));
+}
+
+export function withWaivers(verdict: string, count = 0): string {
+  return count ? `${verdict} with ${plural(count, "waiver")}` : verdict;
 }
