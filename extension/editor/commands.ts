@@ -81,6 +81,7 @@ export const COMMANDS: CommandGroup[] = [
   group(
     () => import("./pages/open"),
     "openTask",
+    "openBatch",
     "openTrajectory",
     "compareTrajectories",
     "openFrontier",

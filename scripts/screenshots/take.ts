@@ -53,6 +53,14 @@ const SCENES: Record<string, Scene> = {
         .waitFor();
     },
   },
+  batch: {
+    async show(editor) {
+      await editor.runCommand("Envwright: Open Batch");
+      const page = editor.webview();
+      await page.getByRole("option", { name: /inventory-report/ }).click();
+      await page.getByText("1 selected").waitFor();
+    },
+  },
   task: {
     async show(editor) {
       await editor.runCommand("Envwright: Open Task Page");

@@ -5,6 +5,8 @@ import type { BatchFilter } from "./query";
 import type { Quality } from "./row";
 import type { Sample, Share } from "./sample";
 
+export { CHANGE_TITLES } from "./change";
+
 export const QUALITY_MEANINGS: Record<Quality, string> = {
   gold: "every check ran and passed",
   weak: "wrong work passes, or the answer can be found",

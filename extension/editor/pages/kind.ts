@@ -42,8 +42,12 @@ export interface PageKind<Address = unknown, Read extends Reading = Reading> {
   name: PageName;
   address: z.ZodType<Address>;
   read(address: Address, app: App): Promise<Read>;
-  /** The page is read again when these sections of the catalog change, or these other files. */
-  follows(address: Address): { sections?: Section[]; files?: string[] };
+  /** The page is read again when these sections of the catalog change, or these other files, or on these events. */
+  follows(address: Address): {
+    sections?: Section[];
+    files?: string[];
+    events?: vscode.Event<void>[];
+  };
 }
 
 /** Keeps the exact types of the view and the calls, which the page in webview/ compiles against. */

@@ -1,6 +1,7 @@
 /** Each is a folder of webview/, with its title until its subject is read. */
 export const PAGE_TITLES = {
   task: "Task",
+  batch: "Batch",
   trajectory: "Trajectory",
   compare: "Compare",
   frontier: "Frontier",

@@ -8,6 +8,7 @@ import { chooseRollout } from "../runs/pick";
 import { pickTask } from "../tasks/pick";
 import { answered } from "../ui/ask";
 import { uriOf, urisOf } from "../ui/commands";
+import { batchPage } from "./batch";
 import { coevolutionPage } from "./coevolution";
 import { comparePage } from "./compare";
 import { frontierPage } from "./frontier";
@@ -22,6 +23,7 @@ import { trajectoryPage } from "./trajectory";
 
 export const KINDS: Record<PageName, PageKind> = {
   task: taskPage,
+  batch: batchPage,
   trajectory: trajectoryPage,
   compare: comparePage,
   frontier: frontierPage,
@@ -39,6 +41,18 @@ export async function openTask(app: App, subject?: unknown, options?: unknown): 
   const { task } = await pickTask(app, subject ? [subject] : [], "Open a Task's Page");
   const preserveFocus = isTable(options) && options.preserveFocus === true;
   showPage(app, taskPage, task.folder, { reuse: true, preserveFocus });
+}
+
+/** A second argument names the folder of an earlier delivery to compare with. */
+export async function openBatch(app: App, subject?: unknown, compared?: unknown): Promise<void> {
+  const project = await pickProject(app, subject);
+  const { root } = project;
+  // The Review view's title passes the bundle or proposal in focus, which is no batch.
+  const isRow = isTable(subject) && "kind" in subject;
+  const isBatch = !isRow || subject.kind === "folder";
+  const folder = (isBatch && uriOf(subject)?.fsPath) || root;
+  const earlier = typeof compared === "string" ? compared : undefined;
+  showPage(app, batchPage, { root, folder, earlier }, { reuse: true });
 }
 
 export async function openTrajectory(app: App, subject?: unknown, step?: unknown): Promise<void> {

@@ -58,10 +58,11 @@ export class PageSession<Address = unknown> {
     this.reading = this.failure = this.latest = undefined;
     this.nextReadAt = 0;
     vscode.Disposable.from(...this.watchers).dispose();
-    const { sections = [], files = [] } = this.kind.follows(address);
+    const { sections = [], files = [], events = [] } = this.kind.follows(address);
     this.watchers = [
       this.app.projects.onDidRead(sections, () => this.refresh()),
       ...files.flatMap((file) => watch(file, () => this.refresh())),
+      ...events.map((event) => event(() => this.refresh())),
     ];
     this.refresh();
   }
