@@ -28,11 +28,13 @@ describe("the rules", () => {
     expect(await kindsOf(proposal.folder)).toEqual(["stage"]);
     expect(proposal).toMatchObject({
       status: "ready",
-      title: "Do the first 3 of the oracle's 4 commands",
+      title: "Do the oracle's first 4 commands",
       summary: expect.stringContaining("(confirmed)"),
       labels: ["rule-written", "simulated policy"],
     });
     expect(fs.existsSync(path.join(root, "harnesses"))).toBe(false);
+    // One of them, a `cd`, only sets up the shell.
+    expect((await loadHarness(proposal.folder)).layers[0]).toHaveProperty("actions.length", 4);
 
     const { diagnosis, validated } = viewRig(proposal);
     expect(validated.measured!.trials).toBeGreaterThan(10);

@@ -14,6 +14,8 @@ export interface LayerOption {
   kind: string;
   /** Such as "Block sed". Unique within the kind. */
   name: string;
+  /** What a person reads, where that is not the name. A resumed run knows an option by its name. */
+  title?: string;
   rationale: string;
   layers: GalleryChoice[];
   /** For a pass rate, the hurdles in the policy's way. For steps, the steps expected in a win. */
@@ -28,9 +30,11 @@ const LINE_LIMITS = [40, 20, 10, 5];
 /** Its strength is the share of the oracle that is left to the policy. */
 export async function stageOptions(task: Task): Promise<LayerOption[]> {
   const total = await workIn(task);
-  return (await oraclePrefixes(task)).map((_, index) => ({
+  return (await oraclePrefixes(task)).map((prefix, index) => ({
     kind: "first-steps",
     name: `Do the first ${index + 1} of the oracle's ${total} commands`,
+    // It counts all that the Stage lists, also the commands that only set up the shell.
+    title: `Do the oracle's first ${prefix.length > 1 ? `${prefix.length} commands` : "command"}`,
     rationale: `A Stage starts the policy further along, with ${plural(total - index - 1, "command")} to go.`,
     layers: [{ id: "first-steps", values: { steps: index + 1 } }],
     strength: (total - index - 1) / total,

@@ -23,9 +23,9 @@ export async function designByRules(input: DesignInput): Promise<DesignResult> {
   const option = await chooseOption(input);
   if (!option)
     return { reason: await whyNoOption(input), action: { kind: "set-option", option: "model" } };
-  const { kind: dial, name, strength, rationale, layers } = option;
+  const { kind: dial, name, title = name, strength, rationale, layers } = option;
   const pieces = await Promise.all(layers.map((layer) => buildPiece(layer, input.task)));
-  return { design: { title: name, rationale, pieces, setting: { dial, name, strength } } };
+  return { design: { title, rationale, pieces, setting: { dial, name, strength } } };
 }
 
 async function whyNoOption({ task, target, side, baseline, rounds }: DesignInput): Promise<string> {
