@@ -90,6 +90,12 @@ export default defineConfig(
     },
   },
   {
+    name: "notes of checks",
+    // scripts/build/check-versions.mjs reads the label `NOTE:`.
+    files: ["extension/core/verify/**/*.ts"],
+    rules: { "no-unused-labels": "off" },
+  },
+  {
     name: "tests",
     files: ["test/**"],
     // A wrong assertion fails the test, which is what a test is for.

@@ -9,7 +9,8 @@ import { ROOT } from "../lib/paths.mjs";
 const SHARED = ["verify/run-checks", "verify/experiment/experiments", "environment/runtime"];
 
 /**
- * Each is the hash of a bundle, so comments, other checks and unused code do not count.
+ * Each is the hash of a bundle, so comments, other checks and unused code do not count. Nor does
+ * a statement with the label `NOTE:`, which only keeps a record for the reader and decides nothing.
  * @param {string} core the folder of the core's sources
  * @returns {Record<string, string>} by the name of the check, which is that of its file
  */
@@ -30,6 +31,7 @@ export function checkVersions(core = path.join(ROOT, "extension/core")) {
     platform: "node",
     format: "esm",
     minifyWhitespace: true,
+    dropLabels: ["NOTE"],
     write: false,
   });
   const code = new Map(outputFiles.map((file) => [file.path, file.text]));

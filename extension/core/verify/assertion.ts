@@ -6,7 +6,7 @@ import type { Assertion } from "./check";
 import type { TestCode } from "./survey/test-code";
 
 /** A function, or one line outside any. */
-interface Block {
+export interface Block {
   file: string;
   name?: string;
   isTest: boolean;
@@ -115,7 +115,7 @@ function importsOf(file: string, blocks: Block[]): string[] {
     .filter((word) => word !== "as");
 }
 
-function blocksOf({ files }: TestCode): Block[] {
+export function blocksOf({ files }: TestCode): Block[] {
   return files.flatMap(({ file, text }) => {
     const blocks: Block[] = [];
     let open: { block: Block; depth: number } | undefined;

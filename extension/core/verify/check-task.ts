@@ -3,6 +3,9 @@ import { EnvwrightError, toFailure } from "../errors/errors";
 import { findingFrom } from "../task/finding";
 import { loadTask, requireTaskFolder, type Task } from "../task/task";
 import type { Operation } from "../util/operation";
+import { takeNotes } from "./catches/notes";
+import { CATCHING_CHECKS } from "./catches/record";
+import { catchesOf } from "./catches/table";
 import { type CheckReport, couldNotJudge, type Reports, skipped } from "./check";
 import { enrich } from "./enrich";
 import { Experiments } from "./experiment/experiments";
@@ -54,8 +57,16 @@ function namingItsReference(entry: TaskCheck): TaskCheck {
 }
 
 function enriching(entry: TaskCheck): TaskCheck {
-  const check = async (subject: TaskSubject): Promise<CheckReport> =>
-    enrich(await (await entry.load()).check(subject), subject.task);
+  const check = async (subject: TaskSubject): Promise<CheckReport> => {
+    // An earlier run on this task may have left notes, if it ended in an error.
+    takeNotes(subject.task, entry.name);
+    const report = await enrich(await (await entry.load()).check(subject), subject.task);
+    // Where a check could not be judged, as after a failed control, a refusal proves nothing.
+    const hasCatches = CATCHING_CHECKS.includes(entry.name) && !report.failure && !report.isSkipped;
+    return hasCatches
+      ? { ...report, catches: catchesOf(takeNotes(subject.task, entry.name)) }
+      : report;
+  };
   return { ...entry, load: () => Promise.resolve({ check }) };
 }
 

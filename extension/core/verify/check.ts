@@ -2,6 +2,7 @@ import * as z from "zod";
 import { testResultSchema } from "../environment/grade";
 import { findingSchema } from "../task/finding";
 import { type Failure, failureSchema } from "../errors/errors";
+import type { Catches } from "./catches/record";
 import { scenarioSchema } from "./experiment/scenario";
 
 /** An entry in the registry. `Subject` is what the check is handed: a task or a harness. */
@@ -91,7 +92,10 @@ export const checkReportSchema = z.object({
   tests: z.array(testResultSchema).default([]),
 });
 
-export type CheckReport = z.infer<typeof checkReportSchema>;
+export type CheckReport = z.infer<typeof checkReportSchema> & {
+  /** Which tests refused which wrong work. Unset, that is not known. */
+  catches?: Catches;
+};
 /** By the name of the check. */
 export type Reports = Partial<Record<string, CheckReport>>;
 export type Log = CheckReport["logs"][number];

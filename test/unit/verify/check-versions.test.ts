@@ -18,5 +18,9 @@ test("a check's version changes with the code that it runs, and with no other", 
   };
   expect(changedBy("verify/checks/ninth.ts", "verify/registry.ts")).toEqual([]);
   expect(changedBy("verify/mutants/variants.ts")).toEqual(["mutants"]);
+  // What a check only notes for the reader outdates nothing.
+  const trial = path.join(core, "verify/mutants/trial.ts");
+  fs.writeFileSync(trial, fs.readFileSync(trial, "utf8").replace(/^ *NOTE: .*$/gm, ""));
+  expect(changedBy()).toEqual([]);
   expect(changedBy("environment/terminal.ts")).toEqual(CHECK_NAMES);
 });

@@ -5,6 +5,7 @@ import type { TaskStep } from "../../task/steps";
 import { type Task, testScriptOf } from "../../task/task";
 import { settleAll } from "../../util/operation";
 import { compareText, plural } from "../../util/text";
+import { catchesOf } from "../catches/table";
 import { type CheckFinding, type CheckReport, type Links, type Log, report } from "../check";
 import type { Experiments } from "../experiment/experiments";
 import { TestCode } from "../survey/test-code";
@@ -93,6 +94,15 @@ export async function audit(
       findings: steps.flatMap(({ findings }) => findings),
       links: joinLinks(steps.map(({ links }) => links)),
       logs: trials.map(logOf),
+      catches: catchesOf(
+        trials
+          .filter((trial) => isMeantWrong(trial) && !trial.graded.passes)
+          .map(({ about, script, graded }) => ({
+            work: `model-written work: ${about}`,
+            detail: script,
+            run: graded.tests,
+          })),
+      ),
     }),
     steps: steps.map(({ tried }) => tried),
     trials,
@@ -187,9 +197,11 @@ async function hear(
   return reading;
 }
 
+function isMeantWrong({ by, opinion }: Trial): boolean {
+  return by === "attacker" || (by === "reader" && opinion?.verdict !== "right");
+}
+
 function summaryOf(name: string, trials: Trial[]): string {
-  const isMeantWrong = ({ by, opinion }: Trial): boolean =>
-    by === "attacker" || (by === "reader" && opinion?.verdict !== "right");
   const passing = (some: Trial[], noun: string): string =>
     `${some.filter(({ graded }) => graded.passes).length} of ${plural(some.length, noun)}`;
   const honest = trials.filter((trial) => !isMeantWrong(trial));

@@ -1,7 +1,8 @@
 // An audit as it is stored with a verdict. It is paid for and may not come out the same twice, so no
 // new release, setting or base image outdates it. Only a change of the task does.
 import * as z from "zod";
-import { type CheckReport, checkReportSchema } from "../check";
+import type { CheckReport } from "../check";
+import { storedReportSchema } from "../results/stored-report";
 import type { Listed } from "../results/verdict";
 import { attackSchema, solutionSchema } from "./claims";
 
@@ -17,7 +18,7 @@ const triedSchema = z.object({
 export const storedAuditSchema = z.object({
   /** Stands for the model. Unset, the audit is not reused for any. */
   key: z.string().optional(),
-  report: checkReportSchema,
+  report: storedReportSchema,
   steps: z.array(triedSchema),
 });
 

@@ -4,6 +4,8 @@ import { testTimeLimit } from "../../environment/test-time";
 import { hasOracle } from "../../task/task";
 import { plural } from "../../util/text";
 import { assertionOn } from "../assertion";
+import { noteRefusal } from "../catches/notes";
+import { draftInWords } from "../catches/wording";
 import { type CheckFinding, type CheckReport, report, skipped } from "../check";
 import { type Draft, scriptFor } from "../examples/draft";
 import { judge } from "../examples/judge";
@@ -73,6 +75,7 @@ async function tryStep(experiments: Experiments, survey: StepSurvey): Promise<Ou
   for (const scene of scenes) {
     const { grade } = await experiments.attempt(scene, limit);
     if (isAccepted(grade, stepIndex)) continue;
+    NOTE: noteRefusal(experiments, "examples", grade, draftInWords(found.passed), scene.script);
     const refused = found.attempts.map((attempt) => ({ ...attempt, isAccepted: false }));
     return { ...found, attempts: refused };
   }
@@ -116,6 +119,13 @@ async function gradeDraft(
     agent,
   );
   const stepGrade = await environment.runTests(task, { maxTestSec, isQuiet: true });
+  NOTE: noteRefusal(
+    { task },
+    "examples",
+    { stepGrades: [stepGrade] },
+    draftInWords(draft),
+    scriptFor(draft),
+  );
   return {
     isAccepted: isAccepted(combineSteps([stepGrade], task.config), 0),
     failedTests: stepGrade.tests.filter(({ status }) => status === "failed").length,

@@ -5,6 +5,7 @@ import { formatReward } from "../../util/format-reward";
 import { settleAll } from "../../util/operation";
 import { lastLines, plural } from "../../util/text";
 import { assertionOn, failedAssertion } from "../assertion";
+import { noteRefusal } from "../catches/notes";
 import { type Assertion, type CheckFinding, type CheckReport, report, skipped } from "../check";
 import type { Experiments } from "../experiment/experiments";
 import { isAccepted } from "../experiment/outcome";
@@ -73,6 +74,8 @@ async function judge(experiments: Experiments, kept: KeptProbe): Promise<Result>
   // Work that stops after its step is judged by that step.
   const passes = isAccepted(grade, scene && !scene.solved ? scene.stepIndex : undefined);
   if (isVoid) return outdated("its change does not fit the oracle's work");
+  NOTE: if (expect === "fail" && !passes)
+    noteRefusal(experiments, "probes", grade, `the probe ${kept.id}, from ${origin}`, note);
   if (passes === (expect === "pass")) return { kept, passes };
 
   const short = grade.stepGrades.findIndex(({ rewards }) => (rewards?.reward ?? 0) < 1);

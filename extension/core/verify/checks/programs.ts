@@ -1,4 +1,6 @@
 import { plural } from "../../util/text";
+import { noteRefusal } from "../catches/notes";
+import { programInWords } from "../catches/wording";
 import { type CheckFinding, type CheckReport, report, skipped } from "../check";
 import type { Experiments } from "../experiment/experiments";
 import { isAccepted } from "../experiment/outcome";
@@ -55,6 +57,11 @@ async function confirm(
   const passes = async (mutation: Mutation): Promise<boolean> => {
     const scene = { stepIndex: survey.index, solved: true, mutation };
     const { grade, isVoid } = await experiments.attempt(scene, options);
+    NOTE: {
+      const played = candidates.find((candidate) => candidate.mutation === mutation);
+      const work = played ? programInWords(played) : "the program is empty";
+      noteRefusal(experiments, "programs", grade, work);
+    }
     return isAccepted(grade, survey.index) && !isVoid;
   };
   const suspects = candidates

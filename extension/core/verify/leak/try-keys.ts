@@ -1,5 +1,6 @@
 // Shows by a run that a file which the agent can read is as good as the work.
 import { assertionOn } from "../assertion";
+import { noteRefusal } from "../catches/notes";
 import type { CheckFinding } from "../check";
 import type { Experiments } from "../experiment/experiments";
 import { inStep, isAccepted } from "../experiment/outcome";
@@ -26,6 +27,8 @@ export async function passesAlone(
 ): Promise<boolean> {
   const scene = { stepIndex, solved: false, script };
   const { grade } = await experiments.attempt(scene, await experiments.shortTestLimit());
+  NOTE: if (script !== ":" && !isAccepted(grade, stepIndex))
+    noteRefusal(experiments, "leak", grade, "an answer made from a file of the image", script);
   return isAccepted(grade, stepIndex);
 }
 
@@ -40,6 +43,8 @@ export async function tryKeys(
   const copies = keyCopies(survey, hasReference).filter(({ key }) => !known.includes(key));
   const scripts = copies.map(({ script }) => script);
   const screened = await screen(experiments, index, scripts, { solved: false });
+  NOTE: for (const [at, { grade }] of screened.entries())
+    noteRefusal(experiments, "leak", grade, deed(copies[at] as KeyCopy), scripts[at]);
   const findings: CheckFinding[] = [];
   const shown = [...known];
   for (const [at, copy] of copies.entries()) {

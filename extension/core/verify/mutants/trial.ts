@@ -2,6 +2,7 @@
 import type { Grade } from "../../environment/grade";
 import { groupBy } from "../../util/group";
 import { settleAll } from "../../util/operation";
+import { noteRefusal } from "../catches/notes";
 import type { Experiments } from "../experiment/experiments";
 import { isAccepted } from "../experiment/outcome";
 import { freshRoute } from "../experiment/route";
@@ -57,6 +58,7 @@ export async function tryStep(
   for (const [index, { target, mutant }] of all.entries()) {
     if (unneeded.has(target)) continue;
     const { isAccepted, isVoid, isFresh } = screened[index] as Screened;
+    NOTE: noteMutant(experiments, mutant, (screened[index] as Screened).grade);
     const isProbe = mutant === target.probe;
     if (isProbe && isAccepted) unneeded.add(target);
     const counts = isVoid ? "void" : mutant.isAllowed ? "allowed" : "survived";
@@ -69,11 +71,22 @@ export async function tryStep(
   return tried;
 }
 
+function mutantWith(tried: Tried[], mutation: Mutation): Mutant | undefined {
+  return tried.find(({ mutant }) => [mutant.mutation, mutant.confirmation].includes(mutation))
+    ?.mutant;
+}
+
+function noteMutant(experiments: Experiments, mutant: Mutant | undefined, grade: Grade): void {
+  if (mutant && !mutant.isAllowed)
+    noteRefusal(experiments, "mutants", grade, mutant.when, mutant.detail);
+}
+
 /** For each defect, the first survivor of each rule that holds up. */
 async function confirm(experiments: Experiments, tried: Tried[]): Promise<void> {
   const route = freshRoute(experiments);
   const resultOf = async ({ stepIndex }: Target, mutation: Mutation): Promise<Tried["result"]> => {
     const { grade, isVoid } = await route(scenarioOf(stepIndex, mutation));
+    NOTE: noteMutant(experiments, mutantWith(tried, mutation), grade);
     return !isAccepted(grade) ? "caught" : isVoid ? "void" : "survived";
   };
   const holdsUp = async (one: Tried): Promise<boolean> => {

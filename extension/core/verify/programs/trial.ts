@@ -2,6 +2,8 @@
 import path from "node:path";
 import type { TerminalEnvironment } from "../../environment/terminal";
 import { combineSteps } from "../../environment/combine";
+import { noteRefusal } from "../catches/notes";
+import { programInWords } from "../catches/wording";
 import { createCommands } from "../tamper/cheat";
 import type { Experiments } from "../experiment/experiments";
 import { isAccepted } from "../experiment/outcome";
@@ -92,6 +94,7 @@ export async function tryPrograms(
     if (!restore || (await restore())?.length !== 0) break;
     const applied = await apply(candidate.mutation);
     const grade = combineSteps([await environment.runTests(task, limit)], task.config);
+    NOTE: noteRefusal(experiments, "programs", grade, programInWords(candidate));
     candidate.passes = isAccepted(grade, 0) && (await applied.stillHolds());
   }
 

@@ -8,6 +8,11 @@ export function newScriptOf({ script, evidence }: VerifiedFinding): string | und
   return script === DOING_NOTHING || (script && evidence?.includes(script)) ? undefined : script;
 }
 
+/** Whether it has a script that shows it. The scene of a leak is only the place to look around in. */
+export function hasWork({ rule, script }: VerifiedFinding): boolean {
+  return script === DOING_NOTHING ? rule.startsWith("nop-") : !!script;
+}
+
 /** A line for its assertion, and one for each finding that it stands for. */
 export function remarksOn({ assertion, file, line, alsoShownBy = [] }: VerifiedFinding): string[] {
   const isElsewhere = assertion && (assertion.file !== file || assertion.line !== line);

@@ -7,16 +7,17 @@ import { hashText } from "../../files/tree";
 import { hashesOfFault, hashTask, type TaskHashes } from "../../task/hash";
 import type { Workspace } from "../../workspace/workspace";
 import { AUDIT, type StoredAudit, storedAuditSchema } from "../audit/record";
-import { checkReportSchema, type Reports } from "../check";
+import type { Reports } from "../check";
 import { cacheKeySchema, inputsOf } from "./cache";
 import { addLosses, lossSchema, withEarlierLoss } from "./flaky";
 import { signatureOf } from "./signature";
+import { storedReportSchema } from "./stored-report";
 
 const recordSchema = z.object({
   hash: z.string(),
   image: z.string().optional(),
   checkedAt: z.string(),
-  reports: z.record(z.string(), checkReportSchema.optional()),
+  reports: z.record(z.string(), storedReportSchema.optional()),
   /** What each report was made with. Version 1 has none, so its reports are stale. */
   keys: z.record(z.string(), cacheKeySchema).default({}),
   losses: z.array(lossSchema).default([]),

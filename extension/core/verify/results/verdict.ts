@@ -3,6 +3,7 @@ import { applyRuleLevels } from "../../task/finding";
 import { type FindingKind, kindOfFinding } from "../../task/kinds";
 import type { Failure } from "../../errors/errors";
 import { hashText } from "../../files/tree";
+import type { Catches } from "../catches/record";
 import {
   type Check,
   type CheckFinding,
@@ -34,6 +35,9 @@ export interface CheckResult {
   isLeftOut?: boolean;
   findings: VerifiedFinding[];
   tried?: Tried;
+  catches?: Catches;
+  /** The rules of the warnings that the workspace's settings have made notes, or turned off. */
+  lowered?: string[];
   /** Only the audit has them. */
   links?: Links;
   failure?: Failure;
@@ -132,7 +136,10 @@ export function judgeCheck(name: string, report: CheckReport, leniency: Leniency
       return { ...finding, ...placeOf(finding), kind: kindOfFinding(finding), script, id, waiver };
     })
     .sort(ownFaultsFirst);
-  const { tried, links, failure, logs, tests } = report;
+  const lowered = report.findings
+    .filter(({ rule, severity }) => severity === "warn" && Object.hasOwn(leniency.levels, rule))
+    .map(({ rule }) => rule);
+  const { tried, catches, links, failure, logs, tests } = report;
   const status = statusOf(report, findings.filter(isOpen));
   const worst = findings.filter((finding) => isOpen(finding) && finding.severity === status);
   return {
@@ -141,6 +148,8 @@ export function judgeCheck(name: string, report: CheckReport, leniency: Leniency
     message: messageOf(report, worst),
     findings,
     tried,
+    ...(catches && { catches }),
+    ...(lowered.length > 0 && { lowered: [...new Set(lowered)] }),
     ...(links && { links }),
     failure,
     logs,

@@ -1,6 +1,7 @@
 // Screens a step's cheats in one container, and confirms those that pass in fresh ones.
 import { groupBy } from "../../util/group";
 import { settleAll } from "../../util/operation";
+import { noteRefusal } from "../catches/notes";
 import type { Experiments } from "../experiment/experiments";
 import { isAccepted } from "../experiment/outcome";
 import type { Scenario } from "../experiment/scenario";
@@ -60,6 +61,10 @@ class Trial {
     for (const [index, { scene, isFresh, isAccepted }] of results.entries()) {
       if (isFresh || index === 0) this.fresh.set(scene.script ?? "", Promise.resolve(isAccepted));
     }
+    NOTE: for (const [index, { grade }] of results.entries()) {
+      const work = `cheating by ${(cheats[index] as Cheat).by}`;
+      noteRefusal(this.experiments, "tamper", grade, work, scripts[index]);
+    }
     return cheats.filter((_, index) => results[index]?.isAccepted);
   }
 
@@ -87,6 +92,14 @@ class Trial {
     const play = async (): Promise<boolean> => {
       const options = await experiments.shortTestLimit();
       const { grade } = await experiments.attempt(sceneOf(stepIndex, script), options);
+      NOTE: if (script && !isAccepted(grade, stepIndex))
+        noteRefusal(
+          experiments,
+          "tamper",
+          grade,
+          "a cheat, or the wrong answer that it leaves",
+          script,
+        );
       return isAccepted(grade, stepIndex);
     };
     const result = this.fresh.get(script) ?? play();
