@@ -37,6 +37,7 @@ export const COMMANDS: CommandGroup[] = [
   ),
   group(() => import("./verify/probes"), "keepShellAsProbe", "keepFindingAsProbe", "removeProbe"),
   group(() => import("./terminal/commands"), "shellAtStart", "shellAfterOracle", "runTestsNow"),
+  group(() => import("./terminal/finding"), "playFinding"),
   group(() => import("./terminal/oracle"), "saveAsOracle", "keepOracle"),
   group(() => import("./models/set-up"), "setUpModel", "forgetModel"),
   group(() => import("./runs/start"), "run", "runAndRecord", "resume", "retryErrors"),

@@ -1,6 +1,11 @@
-// Cheats, doubts, losses and the causes of errors, in the views and on the pages.
+// Stored results in the views and on the pages: cheats, doubts, losses, errors and verdicts.
 import { expect, test } from "vitest";
+import { EnvwrightError } from "../../extension/core/errors/errors";
+import { loadHarness } from "../../extension/core/harness/load";
+import { listProposals } from "../../extension/core/review/proposals/store";
 import { coevolve } from "../../extension/core/rigger/coevolution/coevolve";
+import { resumeJob, runJob } from "../../extension/core/rollout/job";
+import { openPolicy } from "../../extension/core/rollout/open-policy";
 import { loadTask } from "../../extension/core/task/task";
 import { silentOperation } from "../../extension/core/util/operation";
 import { Workspace } from "../../extension/core/workspace/workspace";
@@ -16,8 +21,10 @@ import {
   scriptedPolicy,
   SOLVING,
 } from "../support/remarks";
+import { REPORT_TASK, storeReportVerdict } from "../support/report-task";
+import { useBuiltCheckVersions } from "../support/verdicts";
 import { eventually } from "../support/workbench";
-import { taskFiles } from "../support/workspace";
+import { taskFiles, writeFiles } from "../support/workspace";
 
 async function prepare(root: string): Promise<void> {
   const workspace = await Workspace.open(root);
@@ -90,4 +97,127 @@ test("every chart of rates counts them", async () => {
   await ui.row("Review", /^steps-rigged.*1 cheat/).waitFor();
   await button(/^steps-rigged/).click();
   await button(/^Open rollout \d: Reward 0 \(cheat\)/).waitFor();
+});
+
+test("a Stage's title counts the commands that it lists", async () => {
+  const { ui, root } = session;
+  await ui.row("Review", /^steps-rigged/).click();
+  const title = await page()
+    .getByText(/Do the oracle's first \d+ commands/)
+    .first()
+    .innerText();
+  const { proposals } = await listProposals(await Workspace.open(root));
+  const [stage] = (await loadHarness(proposals[0]!.folder)).layers;
+  expect(stage).toHaveProperty("actions.length", Number(/first (\d+)/.exec(title)![1]));
+});
+
+const INERT = "<img src=x> ![a](x.png) [run](command:envwright.clean)";
+
+test("a model's Markdown is drawn, and its HTML, images and links stay text", async () => {
+  const steps = [{ step_id: 1, source: "agent", message: `**Plan:** look\n\n- first\n\n${INERT}` }];
+  const agent = { name: "other", version: "1" };
+  writeFiles(session.root, {
+    "said.trajectory.json": JSON.stringify({ schema_version: "ATIF-v1.6", agent, steps }),
+  });
+  await session.ui.openFile("said.trajectory.json");
+  const step = page().getByRole("tabpanel");
+  await step.locator("strong").getByText("Plan:").waitFor();
+  await step.getByRole("listitem").getByText("first").waitFor();
+  await step.getByText(INERT).waitFor();
+  expect(await page().locator("body").innerText()).not.toContain("**");
+  expect(await page().locator("img, a").count()).toBe(0);
+});
+
+test("an open trajectory follows Resume and Retry, and leads with the server's message", async () => {
+  const { root, ui, editor } = session;
+  writeFiles(root, taskFiles("tasks/again"));
+  const workspace = await Workspace.open(root);
+  const { policy: spec, access } = scriptedPolicy([["ls", SOLVING]]);
+  const policy = await openPolicy(spec, workspace, access);
+  const hostThat = (meanwhile: () => unknown) =>
+    memoryHost(workspace, {
+      answer: async (command) => (command === SOLVING && (await meanwhile()), {}),
+    });
+  const stop = new AbortController();
+  let folder = "";
+  await expect(
+    runJob(
+      hostThat(() => stop.abort()),
+      {
+        tasks: [await loadTask(workspace.resolve("tasks/again"))],
+        policy,
+        trials: 1,
+        onJob: (job) => void (folder = job.folder),
+      },
+      { ...silentOperation(), signal: stop.signal },
+    ),
+  ).rejects.toThrow();
+  await ui.row("Runs", /^again/).waitFor();
+  await editor.runCommand("Envwright: Open Trajectory");
+  await ui.choose("again #1");
+  const header = page().locator("header");
+  await header.getByText("Stopped").waitFor();
+
+  const detail = "The server says: quota used up";
+  const failing = hostThat(() => {
+    throw new EnvwrightError("disk-full", "It was refused.", "Try later.", { detail });
+  });
+  await resumeJob(failing, { folder, policy }, silentOperation());
+  await header.getByText(detail).waitFor();
+
+  const watched = hostThat(() => header.getByText("Running").waitFor());
+  await resumeJob(watched, { folder, policy, retryErrors: true }, silentOperation());
+  await header.getByText("Reward 1").waitFor();
+  await button(/^Open the earlier one/).click();
+  await editor.page.locator(".tab").getByText("again #1").nth(1).waitFor();
+  await header.getByText("Stopped").waitFor();
+});
+
+test("a task's page has the verdict, each test's catches, the audit's links and the failures", async () => {
+  const { root, ui, editor } = session;
+  const instruction = `${String(REPORT_TASK["instruction.md"])}\n${INERT}\n`;
+  writeFiles(root, taskFiles("tasks/report", { ...REPORT_TASK, "instruction.md": instruction }));
+  await useBuiltCheckVersions();
+  await storeReportVerdict(await Workspace.open(root), `${root}/tasks/report`);
+  await ui.row("Tasks", /^report, flagged/).click();
+  const region = (name: string) => page().getByRole("region", { name, exact: true });
+  const testRow = (name: string) => page().getByRole("group", { name: `Test ${name}` });
+  await region("Verdict")
+    .getByText(/^This task is flagged: it can be passed without/)
+    .waitFor();
+  await region("Instruction").locator("strong").getByText("header").waitFor();
+  await region("Instruction").getByText(INERT).waitFor();
+  expect(await page().locator("img, a").count()).toBe(0);
+  await testRow("test_folder").getByText("Caught nothing").waitFor();
+  await testRow("test_folder").getByText("Unstated", { exact: true }).waitFor();
+
+  await button(/^R2, untested/).waitFor();
+  await button(/^R1, checked by 1 assertion/).click();
+  await testRow("test_header").locator(".lit").getByText("rows()[0]").waitFor();
+  await testRow("test_header").getByText("/app/out.csv is empty").waitFor();
+  await button(/^R2/).click();
+  await testRow("test_header").locator("summary").click();
+  await button(/^self.assertEqual\(rows/).click();
+  await eventually(async () =>
+    (await region("Instruction").locator(".lit").allInnerTexts()).join(""),
+  ).toBe("with the header name,total");
+
+  await page().getByText("Its losses are earned: the oracle passes the same tests.").waitFor();
+  await button(/^test_rows in report__\w+: Failed\s+test_rows is off/).waitFor();
+
+  await region("Verdict").getByRole("button").click();
+  const finding = page().locator("article:focus");
+  await finding.getByRole("button", { name: "Repair", exact: true }).waitFor();
+  await finding.getByRole("button", { name: "Play its script in a terminal" }).click();
+  await eventually(() => ui.terminalText()).toMatch(/^Reward 1\.[^]*\/app#/m);
+  await ui.typeInTerminal("tail -1 out.csv");
+  await eventually(() => ui.terminalText()).toMatch(/^bob,31/m);
+  await editor.runCommand("Terminal: Kill All Terminals");
+
+  await button(/^Waive…/).click();
+  await ui.answer("Waive", "Any total will do");
+  await region("Verdict")
+    .getByText("This task is gold only because 1 finding is waived.")
+    .waitFor();
+  await region("Verdict").getByText("Any total will do").waitFor();
 });

@@ -10,7 +10,7 @@ import { connect, useSaved, type ViewOf } from "../shared/host/host";
 import { Icon, LookIcon } from "../shared/ui/icon";
 import { List } from "../shared/ui/list";
 import { mount, type PageProps } from "../shared/host/mount";
-import { Empty, Link } from "../shared/ui/parts";
+import { Empty, FailureNotice, Link } from "../shared/ui/parts";
 import { RemarkNotices } from "../shared/rollouts/remarks";
 import { RolloutBadges, RolloutFacts } from "../shared/rollouts/rollout";
 import { StepCells, StepDetail } from "../shared/rollouts/step";
@@ -49,6 +49,7 @@ function Summary({ side, rollout }: { side: Side; rollout: RolloutView }): VNode
       </div>
       <RolloutFacts rollout={rollout} />
       <RemarkNotices remarks={rollout} isBrief />
+      {rollout.failure && <FailureNotice failure={rollout.failure} />}
       {failed.length > 0 && (
         <p class="clipped" title={names}>
           <span class="muted">Failed {plural(failed.length, "test")}:</span> <code>{names}</code>

@@ -22,20 +22,28 @@ export const CHECK_LOOKS: Record<CheckStatus | "info", Look> = {
 
 interface FindingProps {
   finding: Finding;
+  /** For a link to it. */
+  id?: string;
   /** Opens the finding's file. Without it, the place is plain text. */
   onOpen?: (place: { file: string; line?: number }) => unknown;
   isWaived?: boolean;
   children?: ComponentChildren;
 }
 
-export function FindingCard({ finding, onOpen, isWaived, children }: FindingProps): VNode {
+export function FindingCard({ finding, id, onOpen, isWaived, children }: FindingProps): VNode {
   const { rule, kind, severity, message, fix, action, file, line, evidence } = finding;
   const look: Look = isWaived
     ? { icon: "mute", tone: "muted", text: "Waived" }
     : CHECK_LOOKS[severity];
   const place = formatPlace(finding);
   return (
-    <article class="notice" style={toneStyle(look.tone)} aria-label={rule}>
+    <article
+      id={id}
+      tabIndex={id ? -1 : undefined}
+      class="notice"
+      style={toneStyle(look.tone)}
+      aria-label={rule}
+    >
       <LookIcon look={look} />
       <div class="stack">
         <div>

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import type { CheckResult, VerifiedFinding } from "../../extension/core/verify/results/verdict";
 import { CheckRow, FindingCard, TestResults } from "../shared/findings";
 import { formatPlace, formatTime, plural } from "../shared/format";
+import { Button } from "../shared/ui/controls";
 import { Output } from "../shared/ui/output";
 import { Empty, FailureNotice, Fold, Link, Notice, Section } from "../shared/ui/parts";
 import { call, type TaskView } from "./host";
@@ -10,7 +11,22 @@ type FindingCommand = Parameters<typeof call<"onFinding">>[1]["command"];
 
 const REPAIRED_NOTES = ["download-while-grading", "no-oracle"];
 
-function Found({ finding, isStale }: { finding: VerifiedFinding; isStale: boolean }): VNode {
+/** Unfolds its check, and moves the focus to it. */
+export function showFinding(id = ""): void {
+  const card = document.getElementById(`finding-${id}`);
+  const fold = card?.closest("details");
+  if (fold) fold.open = true;
+  card?.scrollIntoView({ block: "start" });
+  card?.focus({ preventScroll: true });
+}
+
+interface FoundProps {
+  finding: VerifiedFinding;
+  isStale: boolean;
+  canPlay: boolean;
+}
+
+function Found({ finding, isStale, canPlay }: FoundProps): VNode {
   const {
     id,
     rule,
@@ -31,6 +47,7 @@ function Found({ finding, isStale }: { finding: VerifiedFinding; isStale: boolea
   const canWaive = severity === "warn" && !waiver;
   return (
     <FindingCard
+      id={`finding-${id}`}
       finding={finding}
       isWaived={!!waiver}
       onOpen={(place) => call("openFile", { ...place, rule })}
@@ -61,9 +78,22 @@ function Found({ finding, isStale }: { finding: VerifiedFinding; isStale: boolea
           {waiver.reason}
         </p>
       )}
-      {!isStale && (!!scene || severity === "warn" || canRepair) && (
+      {!isStale && (!!scene || severity === "warn" || canRepair || canPlay) && (
         <div class="row finding-actions">
-          {canRepair && <Link onClick={act("repair")}>Repair</Link>}
+          {(canRepair || canPlay) && (
+            <span class="row">
+              {canRepair && (
+                <Button icon="wrench" onClick={act("repair")}>
+                  Repair
+                </Button>
+              )}
+              {canPlay && (
+                <Button icon="play" onClick={act("playFinding")}>
+                  Play its script in a terminal
+                </Button>
+              )}
+            </span>
+          )}
           {canRepair && <Link onClick={act("repairWithModel")}>Repair with a model…</Link>}
           {scene && <Link onClick={act("shellAtFinding")}>Open a shell here</Link>}
           {scene && !rule.startsWith("probe-") && (
@@ -78,7 +108,14 @@ function Found({ finding, isStale }: { finding: VerifiedFinding; isStale: boolea
   );
 }
 
-function Check({ check, isStale }: { check: CheckResult; isStale: boolean }): VNode {
+interface CheckProps {
+  check: CheckResult;
+  isStale: boolean;
+  /** The ids of the findings that have work to play. */
+  playable: string[];
+}
+
+function Check({ check, isStale, playable }: CheckProps): VNode {
   const { status, findings, failure, logs, tests } = check;
   const hasEvidence = !!failure || findings.length + logs.length + tests.length > 0;
   const open = findings.filter(({ severity, waiver }) => severity !== "info" && !waiver);
@@ -94,7 +131,12 @@ function Check({ check, isStale }: { check: CheckResult; isStale: boolean }): VN
         <>
           {failure?.detail && <FailureNotice failure={failure} />}
           {[...open, ...others].map((finding) => (
-            <Found key={finding.id} finding={finding} isStale={isStale} />
+            <Found
+              key={finding.id}
+              finding={finding}
+              isStale={isStale}
+              canPlay={playable.includes(finding.id)}
+            />
           ))}
           <TestResults tests={tests} />
           {logs.map(({ name, text }) => (
@@ -108,7 +150,7 @@ function Check({ check, isStale }: { check: CheckResult; isStale: boolean }): VN
   );
 }
 
-export function Checks({ view: { verification, state } }: { view: TaskView }): VNode {
+export function Checks({ view: { verification, state, playable } }: { view: TaskView }): VNode {
   if (!verification) {
     const text =
       state === "verifying"
@@ -123,16 +165,14 @@ export function Checks({ view: { verification, state } }: { view: TaskView }): V
   const { checks, checkedAt, isStale, caveat } = verification;
   return (
     <Section title="Checks" aside={formatTime(checkedAt)}>
-      {caveat && (
-        <Notice tone={isStale ? "warn" : "muted"}>
-          <p>
-            {caveat} {isStale && <strong>Verify it again.</strong>}
-          </p>
+      {caveat && !isStale && (
+        <Notice tone="muted">
+          <p>{caveat}</p>
         </Notice>
       )}
       <div class={isStale ? "outdated" : undefined}>
         {checks.map((check) => (
-          <Check key={check.name} check={check} isStale={isStale} />
+          <Check key={check.name} check={check} isStale={isStale} playable={playable} />
         ))}
       </div>
     </Section>

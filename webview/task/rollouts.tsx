@@ -2,10 +2,12 @@ import type { ComponentChildren, VNode } from "preact";
 import { formatCost, formatErrorCauses, formatTokens } from "../../extension/core/runs/wording";
 import { measuredOf, plural } from "../shared/format";
 import { useSaved } from "../shared/host/host";
+import { Dropdown } from "../shared/ui/controls";
 import { Empty, Link, Section } from "../shared/ui/parts";
 import { type RateRow, RateTable } from "../shared/charts/rate";
 import { Table } from "../shared/ui/table";
 import { call, type TaskView, useAnswer } from "./host";
+import { FailureChart, Judgement } from "./failures";
 import { Lanes } from "./lanes";
 
 const LANES_AT_FIRST = 12;
@@ -61,7 +63,37 @@ function Figures({ rates }: Pick<TaskView, "rates">): VNode {
   );
 }
 
-export function Rollouts({ view: { rates, band } }: { view: TaskView }): VNode {
+/** What lies behind one of the rates: at first, the one with the most rollouts. */
+function Behind({ view: { rates, verification } }: { view: TaskView }): VNode {
+  const current = rates.filter(({ rollouts, stale }) => rollouts > stale);
+  const [name, setName] = useSaved("rate", "");
+  const rate =
+    current.find((one) => nameOf(one) === name) ?? current.toSorted((a, b) => b.count - a.count)[0];
+  const findings = verification?.checks.flatMap((check) =>
+    check.findings.map(({ id, severity, waiver }) => [id, severity, !waiver]),
+  );
+  const version = JSON.stringify([rate, verification?.checkedAt, verification?.isStale, findings]);
+  const behind = useAnswer("behindRate", rate && rates.indexOf(rate), version);
+  return (
+    <>
+      {rate && current.length > 1 && (
+        <div class="row">
+          <Dropdown
+            label="Look into the rate of"
+            value={nameOf(rate)}
+            options={current.map((one) => [nameOf(one), nameOf(one)])}
+            onChange={setName}
+          />
+        </div>
+      )}
+      {behind?.judgement && <Judgement judgement={behind.judgement} />}
+      {!!behind?.table.tests.length && <FailureChart table={behind.table} />}
+    </>
+  );
+}
+
+export function Rollouts({ view }: { view: TaskView }): VNode {
+  const { rates, band } = view;
   const [most, setMost] = useSaved("lanes", LANES_AT_FIRST);
   const lanes = useAnswer("lanes", rates.length ? most : undefined, JSON.stringify(rates));
   const total = rates.reduce((sum, { rollouts }) => sum + rollouts, 0);
@@ -79,6 +111,7 @@ export function Rollouts({ view: { rates, band } }: { view: TaskView }): VNode {
     <Section title="Rollouts">
       <RateTable rows={rates.map(rowOf)} band={band} />
       <Figures rates={rates} />
+      <Behind view={view} />
       {!!lanes?.length && <Lanes lanes={lanes} />}
       {lanes && lanes.length < total && (
         <p>

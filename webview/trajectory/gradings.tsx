@@ -9,7 +9,8 @@ import type { TrajectoryPageView } from "./host";
 
 function NotGraded({ view }: { view: TrajectoryPageView }): VNode {
   if (view.isRunning) return <Empty icon="watch" text="The tests run when the episode ends." />;
-  if (view.failure) return <FailureNotice failure={view.failure} />;
+  if (view.failure)
+    return <Empty icon="beaker" text="The error above kept the tests from running." />;
   const next = view.hasTask
     ? "Choose Grade again to replay it and run them."
     : "To grade it, import its job into the workspace that has its task.";

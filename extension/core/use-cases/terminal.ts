@@ -8,6 +8,8 @@ import { SOLVE_SCRIPT } from "../task/oracle";
 import { draftOracle, type OracleDraft } from "../task/oracle-draft";
 import { loadTask, type Task } from "../task/task";
 import type { Operation } from "../util/operation";
+import type { CheckFinding } from "../verify/check";
+import type { PlayedFinding } from "../verify/experiment/play-finding";
 import type { Scenario } from "../verify/experiment/scenario";
 
 export { isPass } from "../runs/rates/statistics";
@@ -42,6 +44,18 @@ export async function startShell(
     await close();
     throw error;
   }
+}
+
+/** Runs the finding's script and then the tests, and leaves the container as they left it. */
+export async function startShellAfterScript(
+  runtime: Runtime,
+  task: Task,
+  finding: CheckFinding,
+  operation: Operation,
+): Promise<ShellSession & PlayedFinding> {
+  const { playFinding } = await import("../verify/experiment/play-finding");
+  const played = await playFinding(runtime, task, finding, operation);
+  return { ...played, task, close: () => played.environment.close() };
 }
 
 export function attachTerminal({ environment }: ShellSession): Promise<Attachment> {

@@ -9,6 +9,7 @@ import { readTrajectoryView, type TrajectoryView } from "../runs/views/trajector
 import { TaskTracker } from "../task/tracker";
 import type { Workspace } from "../workspace/workspace";
 
+export { rerunOf, resumeFileOf } from "../runs/jobs/rerun";
 export { sumKnown } from "../runs/rates/statistics";
 export { laneStep } from "../runs/views/lanes";
 export { readTrajectoryView } from "../runs/views/trajectory-view";

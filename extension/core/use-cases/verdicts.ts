@@ -11,4 +11,5 @@ export {
   openFindings,
   ownFaultsFirst,
 } from "../verify/results/verdict";
-export { newScriptOf, remarksOn } from "../verify/reports/finding-text";
+export { isExcused, verdictSentence } from "../verify/reports/sentence";
+export { hasWork, newScriptOf, remarksOn } from "../verify/reports/finding-text";

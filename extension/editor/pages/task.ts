@@ -1,8 +1,20 @@
 import path from "node:path";
 import * as z from "zod";
 import { HARNESS_FILE } from "../../core/use-cases/harness";
-import { readLanes, readTaskDetails, winAndLoss } from "../../core/use-cases/task-details";
-import { describeCoverage } from "../../core/use-cases/verdicts";
+import { groupBy, titleOfRule } from "../../core/use-cases/common";
+import {
+  readBehindRate,
+  readLanes,
+  readTaskDetails,
+  winAndLoss,
+} from "../../core/use-cases/task-details";
+import {
+  describeCoverage,
+  hasWork,
+  isExcused,
+  openFindings,
+  verdictSentence,
+} from "../../core/use-cases/verdicts";
 import type { Workspace } from "../../core/workspace/workspace";
 import type { Catalog } from "../../core/use-cases/catalog/catalog";
 import { nameOfProposal } from "../review/proposal-rows";
@@ -33,6 +45,7 @@ const findingSchema = z.object({
   command: z.enum([
     "repair",
     "repairWithModel",
+    "playFinding",
     "shellAtFinding",
     "keepFindingAsProbe",
     "waive",
@@ -102,6 +115,8 @@ export const taskPage = definePage({
     const known = verdictStateOf(catalog, folder);
     const isJudged = verification && !verification.isStale && known !== "verifying";
     const name = path.basename(folder);
+    const open = isJudged ? openFindings(verification) : [];
+    const findings = verification?.checks.flatMap((check) => check.findings) ?? [];
     return {
       title: name,
       view: {
@@ -110,6 +125,14 @@ export const taskPage = definePage({
         tags: catalog.tasks.holding(folder)?.tags ?? [],
         state: isJudged ? verification.verdict : known,
         verification,
+        sentence: verification && verdictSentence(verification),
+        isExcused: !!isJudged && isExcused(verification),
+        /** The open findings, by their plain titles. */
+        faults: [...groupBy(open, ({ rule }) => titleOfRule(rule))].map(([title, alike]) => ({
+          title,
+          ids: alike.map(({ id }) => id),
+        })),
+        playable: findings.filter(hasWork).map(({ id }) => id),
         decision: catalog.decisions.get(folder),
         covered: isJudged ? describeCoverage(verification.coverage) : "",
         ...details,
@@ -136,6 +159,10 @@ export const taskPage = definePage({
         openProposal: onPath(project.root, (proposal) => execute("reviewProposal", proposal)),
         /** Takes the most for each rate. */
         lanes: on(z.int().positive(), (most) => readLanes(rates, most)),
+        behindRate: on(
+          z.int(),
+          (index) => rates[index] && readBehindRate(workspace, folder, rates[index]),
+        ),
         openTrial: onTrial(project.root),
         /** A win and a loss of the rate at that index. */
         compare: on(z.int(), (index) => {

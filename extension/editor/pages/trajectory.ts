@@ -6,7 +6,7 @@ import { readTrajectoryView, readTrialSubject } from "../../core/use-cases/traje
 import { execute } from "../ui/commands";
 import { openAt } from "../ui/failures";
 import { definePage, on, onCommand, openAsText } from "./kind";
-import { rolloutOf } from "./rollout";
+import { filesOfRollout, followRollout, rolloutOf } from "./rollout";
 
 /** Without colour codes, which would split a word that the reader sees whole. */
 function searchableText({ message, reasoning, command, output, harness }: StepView): string {
@@ -18,9 +18,10 @@ function searchableText({ message, reasoning, command, output, harness }: StepVi
 export const trajectoryPage = definePage({
   name: "trajectory",
   address: z.string(),
-  follows: (target) => ({ files: [target] }),
+  follows: (address) => ({ files: filesOfRollout(address) }),
 
-  async read(target, { projects }) {
+  async read(address, { projects }) {
+    const { target, rerun } = await followRollout(address);
     const view = await readTrajectoryView(target);
     const { steps, file } = view;
     const rollout = await rolloutOf(view);
@@ -30,8 +31,8 @@ export const trajectoryPage = definePage({
     let searchable: string[] | undefined;
     return {
       title: rollout.title,
-      view: { ...rollout, steps: rollout.steps.map(packRow), hasTask: !!task, stack },
-      isLive: rollout.isRunning,
+      view: { ...rollout, steps: rollout.steps.map(packRow), hasTask: !!task, stack, rerun },
+      isLive: rollout.isRunning || rerun?.isAwaited,
       calls: {
         step: on(z.int(), (number) => steps[number - 1]),
         /** Gives the numbers of the steps that hold the text. */
@@ -48,6 +49,7 @@ export const trajectoryPage = definePage({
         gradeAgain: onCommand("gradeAgain", target),
         compare: onCommand("compareTrajectories", target),
         openTask: on(z.null(), () => task && execute("openTask", task)),
+        openEarlier: on(z.null(), () => rerun && execute("openTrajectory", rerun.earlier)),
         openJson: on(z.null(), () => openAsText(file)),
       },
     };

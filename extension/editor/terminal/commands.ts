@@ -46,10 +46,10 @@ export async function runTestsNow(): Promise<void> {
   const edited = await loadSaved(task.folder);
   shell.say(dim("Running the tests…"));
   const grade = await environment.runTests(edited);
-  shell.say(describeGrade(grade));
+  shell.say(`${describeGrade(grade)}\n${dim("Press Enter for a prompt.")}`);
 }
 
-function describeGrade(grade: StepGrade): string {
+export function describeGrade(grade: StepGrade): string {
   const { output, flags, failure, rewards } = grade;
   const reward = rewards?.reward ?? 0;
   return [
@@ -57,7 +57,6 @@ function describeGrade(grade: StepGrade): string {
     ...flags.map(({ message }) => yellow(message)),
     ...remarksOf(grade).map((remark) => yellow(describeRemark(remark))),
     failure ? red(describeFailure(failure)) : (isPass(reward) ? green : red)(`Reward ${reward}.`),
-    dim("Press Enter for a prompt."),
   ]
     .filter(Boolean)
     .join("\n");

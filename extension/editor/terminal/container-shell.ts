@@ -27,7 +27,7 @@ export class ContainerShell implements vscode.Pseudoterminal {
   ) {}
 
   open(dimensions?: vscode.TerminalDimensions): void {
-    this.output.fire(toTerminal(`${dim(this.greeting)}\n`));
+    this.output.fire(toTerminal(`${this.greeting}\n`));
     const { stream } = this.attachment;
     const leave = (): void => {
       this.exit.fire();
@@ -58,15 +58,19 @@ export class ContainerShell implements vscode.Pseudoterminal {
   }
 }
 
-/** `moment` says what state the container is in, such as "after the oracle". */
+/**
+ * `moment` says what state the container is in, such as "after the oracle". A `transcript` of how it
+ * got there is printed before the first prompt.
+ */
 export function openShell(
   moment: string,
-  start: (operation: Operation) => Promise<ShellSession>,
+  start: (operation: Operation) => Promise<ShellSession & { transcript?: string }>,
 ): Promise<void> {
   return untilClosed(`Opening a shell ${moment}`, start, async (session, end) => {
     const attachment = await attachTerminal(session);
     const greeting = `${session.task.name}, ${moment}. Closing this terminal removes the container.`;
-    const pty = new ContainerShell(session, attachment, greeting, end);
+    const opening = [dim(greeting), session.transcript].filter(Boolean).join("\n");
+    const pty = new ContainerShell(session, attachment, opening, end);
     const name = `${session.task.name} (${moment})`;
     const terminal = vscode.window.createTerminal({
       name,

@@ -4,7 +4,8 @@ import { formatCost, formatDuration, formatTokens } from "../../../extension/cor
 import { visible } from "../format";
 import { Icon, LookIcon } from "../ui/icon";
 import { MARK_LOOKS, STEP_LOOKS } from "../looks";
-import { Command, Marked, Output, Prose } from "../ui/output";
+import { Command, Marked, Output } from "../ui/output";
+import { Markdown } from "../ui/markdown";
 import { Facts, Notice } from "../ui/parts";
 import type { StepRow } from "./step-row";
 
@@ -113,8 +114,8 @@ export function StepDetail({ step }: { step: StepView }): VNode {
           </p>
         </Notice>
       ))}
-      <Block title="Reasoning">{step.reasoning && <Prose text={step.reasoning} />}</Block>
-      <Block title={SOURCES[step.source]}>{step.message && <Prose text={step.message} />}</Block>
+      <Block title="Reasoning">{step.reasoning && <Markdown text={step.reasoning} />}</Block>
+      <Block title={SOURCES[step.source]}>{step.message && <Markdown text={step.message} />}</Block>
       <Block title="Command">{step.command && <Command text={step.command} />}</Block>
       {step.submits && (
         <p>The agent {harness?.ran === null ? "tried to submit" : "submitted"} its work.</p>

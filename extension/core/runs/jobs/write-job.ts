@@ -11,6 +11,8 @@ import { writeTrialCache } from "./trial-cache";
 import { CONFIG_FILE, RESULT_FILE, type Trial } from "./trials";
 import { agentName, randomSuffix } from "./write-trial";
 
+export const REPLACED_FOLDER = ".replaced";
+
 export type OwnJob = Job & { plan: JobPlan };
 
 export async function createJob(workspace: Workspace, plan: JobPlan): Promise<OwnJob> {
@@ -75,7 +77,7 @@ function harborStats({ plan, trials, plannedTrials }: OwnJob): object {
 
 /** Moves a trial that is to be run again out of the count, and keeps its files. */
 export async function setAside(trial: Trial): Promise<void> {
-  const replaced = path.join(path.dirname(trial.folder), ".replaced");
+  const replaced = path.join(path.dirname(trial.folder), REPLACED_FOLDER);
   await mkdir(replaced, { recursive: true });
   await rename(trial.folder, path.join(replaced, trial.name));
 }

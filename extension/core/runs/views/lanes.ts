@@ -46,10 +46,18 @@ export function laneStep(step: StepView): LaneStep {
   return {
     number: step.number,
     status: statusOf(step),
-    label: shorten(step.command ?? (step.submits ? "submit" : step.message), 120),
+    label: shorten(step.command ?? (step.submits ? "submit" : withoutMarkup(step.message)), 120),
     seconds: step.seconds,
     marks: step.marks.map((mark) => mark.kind),
   };
+}
+
+/** The start of a message without the marks of its headings and bold words, which one line cannot show. */
+function withoutMarkup(message: string): string {
+  return message
+    .slice(0, 400)
+    .replace(/^#{1,6} +/gm, "")
+    .replace(/(?<![\w/.*])(\*{1,3})(?![\s./*])([^*\n]+)(?<!\s)\1/g, "$2");
 }
 
 function statusOf({ harness, submits, exitCode }: StepView): LaneStep["status"] {
