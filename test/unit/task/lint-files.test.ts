@@ -222,6 +222,18 @@ describe("COPY", () => {
     });
   });
 
+  test("of an answer is told from others of its size", async () => {
+    const files = {
+      "tests/expected/1.txt": "41\n",
+      "tests/expected/2.txt": "42\n",
+      "environment/a.txt": "40\n",
+      "environment/b.txt": "42\n",
+    };
+    expect(await quickFixed("answers-in-image", dockerfile("COPY . /app", files))).toEqual({
+      "environment/.dockerignore": "b.txt\n",
+    });
+  });
+
   test.each<[string, Files]>([
     [
       "an input that the tests keep too",

@@ -1,4 +1,7 @@
 import path from "node:path";
+import { hashText, type TreeEntry } from "../../files/tree";
+import { groupBy } from "../../util/group";
+import { once } from "../../util/operation";
 import { contextSources, type DockerInstruction, pathsMatching } from "../dockerfile";
 import { type Build, buildsOf, stagesInUse, withoutInstruction } from "./builds";
 import { found, type LintFinding, type QuickFix } from "./rules";
@@ -16,6 +19,7 @@ export async function checkAnswersInImage(input: LintInput): Promise<LintFinding
     .map(({ text }) => text)
     .join("\n");
   const instructions = stagesInUse(build, false).flatMap((stage) => stage.instructions);
+  const originalOf = originalsIn(input);
   const findings: LintFinding[] = [];
   for (const [index, copy] of instructions.entries()) {
     const hiding = instructions
@@ -28,7 +32,7 @@ export async function checkAnswersInImage(input: LintInput): Promise<LintFinding
       .flatMap((name) => pathsMatching(build.paths, name))
       .filter((file) => !build.ignores(file));
     for (const file of copied) {
-      const original = await originalOf(input, path.posix.join(build.context, file));
+      const original = await originalOf(path.posix.join(build.context, file));
       if (!original || told.includes(path.posix.basename(file))) continue;
       const names = [...file.split("/"), copy.args.at(-1) ?? file];
       if (
@@ -52,18 +56,36 @@ export async function checkAnswersInImage(input: LintInput): Promise<LintFinding
   return findings;
 }
 
-/** The file of the tests or the solution that `file` gives away. */
-async function originalOf({ source }: LintInput, file: string): Promise<string | undefined> {
-  const size = source.sizeOf(file);
-  if (!size) return undefined;
-  if (GRADING_FOLDER.test(file)) return file;
-  for (const entry of source.files) {
-    if (entry.size !== size || !GRADING_FOLDER.test(entry.path)) continue;
-    if (!ANSWER_NAME.test(entry.path.replace(GRADING_FOLDER, ""))) continue;
-    const [ours, theirs] = await Promise.all([source.bytes(file), source.bytes(entry.path)]);
-    if (ours && theirs?.equals(ours)) return entry.path;
-  }
-  return undefined;
+/** Gives the file of the tests or the solution that a file gives away. No file is read twice. */
+function originalsIn({ source }: LintInput): (file: string) => Promise<string | undefined> {
+  const answers = source.files.filter(
+    (entry) =>
+      GRADING_FOLDER.test(entry.path) && ANSWER_NAME.test(entry.path.replace(GRADING_FOLDER, "")),
+  );
+  const hashOf = async (file: string): Promise<string | undefined> => {
+    const bytes = await source.bytes(file);
+    return bytes && hashText(bytes);
+  };
+  const byHash = async (entries: TreeEntry[]): Promise<Map<string | undefined, string>> => {
+    const paths = new Map<string | undefined, string>();
+    for (const entry of entries) {
+      const hash = await hashOf(entry.path);
+      if (hash && !paths.has(hash)) paths.set(hash, entry.path);
+    }
+    return paths;
+  };
+  const bySize = new Map(
+    [...groupBy(answers, ({ size }) => size)].map(([size, same]) => [
+      size,
+      once(() => byHash(same)),
+    ]),
+  );
+  return async (file) => {
+    const size = source.sizeOf(file);
+    if (!size) return undefined;
+    if (GRADING_FOLDER.test(file)) return file;
+    return (await bySize.get(size)?.())?.get(await hashOf(file));
+  };
 }
 
 async function dockerignoreFix(
