@@ -24,6 +24,15 @@ test("actionlint accepts the manual's workflow, with the action's inputs", () =>
   expect(lint(local.replace("changed:", "chagned:")).stdout).toContain('"chagned" is not defined');
 });
 
+test("actionlint accepts our own workflow", () => {
+  const file = ".github/workflows/ci.yml";
+  const root = tempFolder({ [file]: fs.readFileSync(path.join(REPOSITORY, file), "utf8") });
+  commitAll(root);
+  expect(
+    spawnSync(process.env.ENVWRIGHT_ACTIONLINT!, { cwd: root, encoding: "utf8" }),
+  ).toMatchObject({ status: 0, stdout: "" });
+});
+
 function runVerifyStep(workspace: string) {
   const { inputs, runs } = parse(ACTION);
   const given = parse(WORKFLOW).jobs.verify.steps.at(-1).with;
