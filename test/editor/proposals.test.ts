@@ -53,6 +53,7 @@ test("a task goes from a click on Verify to an edited and accepted proposal", as
   const { ui, editor, root, read } = session;
   const server = await modelServer(
     completion({ content: "Ready." }, 5),
+    completion({ content: "SUBMIT" }, 9),
     completion({ content: JSON.stringify(REWRITE) }, 900),
   );
 

@@ -1,13 +1,11 @@
-import path from "node:path";
 import { EnvwrightError } from "../errors/errors";
-import { expandHome } from "../files/home";
 import { CommandModel } from "./command";
 import { programName } from "./command-line";
 import type { RetryRule } from "./endpoint";
 import { headersFor } from "./headers";
-import type { Model, Usage } from "./model";
+import type { Model } from "./model";
 import { openRecording, recordTo } from "./recording";
-import { fileNamed, type Folders, type ModelSpec, parseModel } from "./spec";
+import { fileNamed, type Folders, type ModelSpec } from "./spec";
 
 const OPENAI_ADDRESS = "https://api.openai.com/v1";
 
@@ -100,32 +98,4 @@ function addressOf({ baseUrl, apiKey }: Endpoint, name: string): string {
     "The endpoint's address (OPENAI_BASE_URL) is not a plain http or https address.",
     "Write it like http://localhost:8000/v1, and give the key apart from it.",
   );
-}
-
-export interface ModelTest {
-  reply: string;
-  seconds: number;
-  /** Unset when the model counts no tokens, so that budgets of tokens and cost cannot work. */
-  usage?: Usage;
-}
-
-/** Asks one tiny question, without retries. Throws with the cause and the next step. */
-export async function testModel(
-  typed: string,
-  root: string,
-  access: ModelAccess,
-  signal: AbortSignal,
-): Promise<ModelTest> {
-  const resolve = (file: string): string => path.resolve(root, file);
-  const folders = { root, resolve, locate: (file: string) => resolve(expandHome(file)) };
-  const model = await openModel(parseModel(typed, "user"), folders, {
-    ...access,
-    retry: { retries: 0, firstWaitMs: 0 },
-  });
-  const start = performance.now();
-  const { text, usage } = await model.complete(
-    { messages: [{ role: "user", content: "Reply with the word: ready" }], maxTokens: 32 },
-    signal,
-  );
-  return { reply: text.trim(), seconds: (performance.now() - start) / 1000, usage };
 }

@@ -56,7 +56,7 @@ interface Request {
 
 type Stop = Extract<Move, { type: "stop" }>;
 
-class ModelPlayer implements Player {
+export class ModelPlayer implements Player {
   private conversation = new Conversation();
   /** That of the task's previous step, and why the model could not go on in it. */
   private earlier: { conversation: Conversation; stop?: Stop } | undefined;

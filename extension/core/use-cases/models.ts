@@ -1,5 +1,4 @@
 // Setting up a model, and what a host needs to bring models of its own.
 export { CONTEXT_FULL, noToolCalls } from "../model/faults";
-export { testModel } from "../model/open";
 export { splitThinking } from "../model/reasoning";
 export { isLoopback, publicAddress } from "../model/secrets";

@@ -4,12 +4,19 @@ import type { AddressInfo } from "node:net";
 import { Agent, getGlobalDispatcher, setGlobalDispatcher } from "undici";
 import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { headersFor } from "../../../extension/core/model/headers";
-import { type Endpoint, testModel } from "../../../extension/core/model/open";
+import { type Endpoint, openModel } from "../../../extension/core/model/open";
+import { parseModel } from "../../../extension/core/model/spec";
 import { completion, json, modelServer, refusal } from "../../support/model-server";
 
 const READY = completion({ content: "ready" });
-const ask = (endpoint?: Endpoint) =>
-  testModel("m", ".", { endpoint }, new AbortController().signal);
+
+async function ask(endpoint?: Endpoint) {
+  const folders = { root: ".", resolve: String, locate: String };
+  const retry = { retries: 0, firstWaitMs: 0 };
+  const model = await openModel(parseModel("m", "user"), folders, { endpoint, retry });
+  const messages = [{ role: "user" as const, content: "Ready?" }];
+  return model.complete({ messages }, new AbortController().signal);
+}
 
 function setVariables(variables: Record<string, string>): void {
   for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
@@ -74,7 +81,7 @@ it("is not bound by Node's limit on the wait for headers", async () => {
   onTestFinished(() => setGlobalDispatcher(usual));
   // undici checks its limits twice a second.
   const { baseUrl } = await modelServer((...exchange) => void setTimeout(READY, 1600, ...exchange));
-  expect((await ask({ baseUrl })).reply).toBe("ready");
+  expect((await ask({ baseUrl })).text).toBe("ready");
 });
 
 describe("a proxy", () => {

@@ -1,6 +1,6 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import type { ModelRequest } from "../../../extension/core/model/model";
-import { testModel } from "../../../extension/core/model/open";
+import { testModel } from "../../../extension/core/policy/test-model";
 import {
   type Answer,
   completion,

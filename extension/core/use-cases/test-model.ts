@@ -1,0 +1,2 @@
+// Apart from models.ts, which every window loads.
+export { testModel } from "../policy/test-model";
