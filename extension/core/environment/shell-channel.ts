@@ -39,16 +39,19 @@ export class ShellChannel {
     this.stream.write(`${line}\n`);
   }
 
-  async next(timeoutSec: number, signal: AbortSignal): Promise<ChannelEvent> {
-    if (!this.records.length && !this.isClosed && !signal.aborted) {
+  /** `stop` ends the wait early, as a timeout. */
+  async next(timeoutSec: number, signal: AbortSignal, stop?: AbortSignal): Promise<ChannelEvent> {
+    if (!this.records.length && !this.isClosed && !signal.aborted && !stop?.aborted) {
       await new Promise<void>((resolve) => {
         const wake = (): void => {
           clearTimeout(timer);
           signal.removeEventListener("abort", wake);
+          stop?.removeEventListener("abort", wake);
           resolve();
         };
         const timer = setTimeout(wake, timerMs(timeoutSec));
         signal.addEventListener("abort", wake);
+        stop?.addEventListener("abort", wake);
         this.wake = wake;
       });
     }

@@ -8,6 +8,8 @@ const MAX_OUTPUT_BYTES = 32 * 1024;
 const START_TIMEOUT_SEC = 30;
 const INTERRUPT_TIMEOUT_SEC = 1.5;
 
+const INTERRUPTED = "[The command was interrupted.]";
+
 const NO_PAGERS = { PAGER: "cat", GIT_PAGER: "cat", MANPAGER: "cat", SYSTEMD_PAGER: "cat" };
 
 /**
@@ -53,22 +55,26 @@ export class PersistentShell {
     private readonly signal: AbortSignal,
   ) {}
 
-  async run(command: string, timeoutSec: number): Promise<ShellResult> {
+  /** `stop` ends the command as its time limit would. */
+  async run(command: string, timeoutSec: number, stop?: AbortSignal): Promise<ShellResult> {
     const { channel, state } = (this.session ??= await this.open());
+    if (stop?.aborted)
+      return { output: INTERRUPTED, exitCode: 130, timedOut: true, droppedBytes: 0 };
     // The redirections undo those that the command makes with `exec`. The empty line resets bash's
     // parser, which after an unclosed quote would misread the report.
     channel.send(
       `\\builtin eval ${quote(command)} </dev/null >&57 2>&57 57>&-\n\n${report(channel)}`,
     );
-    let event = await channel.next(timeoutSec, this.signal);
+    let event = await channel.next(timeoutSec, this.signal, stop);
     const timedOut = event === "timeout";
+    const [notice, stopCode] = stop?.aborted
+      ? [INTERRUPTED, 130]
+      : [`[The command was stopped after ${Number(timeoutSec.toFixed(1))} s.]`, 124];
     if (timedOut) event = await this.interrupt(channel, state);
 
     const kept = channel.takeOutput();
     const [kind, status] = typeof event === "string" ? [] : event.fields;
-    const notices = timedOut
-      ? [`[The command was stopped after ${Number(timeoutSec.toFixed(1))} s.]`]
-      : [];
+    const notices = timedOut ? [notice] : [];
     if (kind === "done") {
       this.session = { channel, state: this.stateFrom(event) };
     } else {
@@ -78,7 +84,7 @@ export class PersistentShell {
     const text = kept.contents().toString();
     return {
       output: notices.length ? [text.trimEnd(), ...notices].join("\n").trimStart() : text,
-      exitCode: timedOut ? 124 : Number(status ?? 137),
+      exitCode: timedOut ? stopCode : Number(status ?? 137),
       timedOut,
       droppedBytes: kept.droppedBytes,
     };

@@ -42,6 +42,8 @@ export interface TerminalOptions {
   maxTestSec?: number;
   /** Starts from this instead of the task's own image. */
   snapshot?: Blueprint;
+  /** Gives the signal by which a person stops the command that is about to run. */
+  interruption?: () => AbortSignal | undefined;
 }
 
 const checkpointSchema = z.object({
@@ -290,7 +292,7 @@ export class TerminalEnvironment implements Environment {
     const shell =
       shells.get(options.user) ?? new PersistentShell(sandbox.main, options, this.operation.signal);
     shells.set(options.user, shell);
-    return shell.run(command, this.secondsFor(secondsLeft));
+    return shell.run(command, this.secondsFor(secondsLeft), this.options.interruption?.());
   }
 
   private async endLeg(): Promise<Transition> {

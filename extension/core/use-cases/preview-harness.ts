@@ -32,7 +32,7 @@ export async function startPlay(
   const host = inContainers(runtime);
   const task = await taskOfHarness(harness, options.task && workspace.locate(options.task));
   return PlaySession.start(harness, task, {
-    open: (leg) => host.open(leg, {}, operation),
+    open: (leg, own) => host.open(leg, own, operation),
     seed: options.seed ?? 0,
     maxSteps: harness.maxSteps ?? workspace.settings.run.max_steps,
   });

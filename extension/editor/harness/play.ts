@@ -52,18 +52,29 @@ export class PlayTerminal implements vscode.Pseudoterminal {
     this.print(this.session.opening);
     const lines = createInterface({ input: this.keys, output: this.screen, terminal: true });
     this.lines = lines;
+    let isBusy = false;
+    // Lines wait their turn while a command runs, and Ctrl-C drops those that do.
+    let [typed, taken, dropped] = [0, 0, 0];
     const prompt = (): void => {
+      isBusy = false;
       lines.setPrompt(this.session.prompt);
       lines.prompt();
     };
+    lines.on("line", () => typed++);
     lines.on("SIGINT", () => {
-      this.session.discardInput();
+      this.session.interrupt();
+      dropped = typed;
       lines.write(null, { ctrl: true, name: "e" });
       lines.write(null, { ctrl: true, name: "u" });
-      prompt();
+      if (isBusy) this.screen.write("^C\n");
+      else prompt();
     });
     prompt();
     for await (const line of lines) {
+      if (++taken <= dropped) continue;
+      isBusy = true;
+      // An edit of the line draws the prompt again, which would say that the command has ended.
+      lines.setPrompt("");
       this.print(await this.session.type(line));
       if (this.session.grade) return;
       prompt();

@@ -150,7 +150,7 @@ describe("play", () => {
     expect(session.turns.map(({ asked }) => asked)).toEqual(commands);
     await type("echo 'open");
     expect(session.prompt).toBe("> ");
-    session.discardInput();
+    session.interrupt();
     expect(await type("submit")).toEqual(["note: Reward 0 after 5 turns."]);
   });
 });

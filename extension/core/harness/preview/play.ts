@@ -1,6 +1,7 @@
 import { parse } from "unbash";
 import { type Action, type Environment, SUBMIT } from "../../environment/environment";
 import type { Grade } from "../../environment/grade";
+import type { TerminalOptions } from "../../environment/terminal";
 import { walk } from "../../task/shell";
 import type { Task } from "../../task/task";
 import { describeFailure } from "../../errors/errors";
@@ -28,7 +29,7 @@ export function formatLines(lines: PlayLine[], paints: Paints = {}): string {
 
 export interface PlayOptions {
   /** Makes the plain environment of a task. */
-  open: (task: Task) => Environment;
+  open: (task: Task, options: Pick<TerminalOptions, "interruption">) => Environment;
   seed: number;
   maxSteps: number;
 }
@@ -43,13 +44,16 @@ export class PlaySession {
   grade?: Grade;
   private readonly environment: Environment;
   private unfinished: string[] = [];
+  /** Set for the person's own command. What a Stage runs after a submit is not theirs to stop. */
+  private running?: AbortController;
 
   private constructor(
     private readonly harness: Harness,
     task: Task,
     private readonly options: PlayOptions,
   ) {
-    this.environment = harness.wrap(task, (leg) => withoutTimeLimit(options.open(leg)));
+    const own = { interruption: () => this.running?.signal };
+    this.environment = harness.wrap(task, (leg) => withoutTimeLimit(options.open(leg, own)));
   }
 
   get prompt(): string {
@@ -82,8 +86,9 @@ export class PlaySession {
     return this.act(command.trim() === SUBMIT_WORD ? SUBMIT : { command });
   }
 
-  /** Drops a command that was begun, as Ctrl-C does at a prompt. */
-  discardInput(): void {
+  /** As Ctrl-C does in a shell: stops the command that runs, or drops the one that was begun. */
+  interrupt(): void {
+    this.running?.abort();
     this.unfinished = [];
   }
 
@@ -101,7 +106,10 @@ export class PlaySession {
 
   private async act(action: Action): Promise<PlayLine[]> {
     const { leg } = this.environment.state();
-    const transition = await this.environment.step(action);
+    this.running = action === SUBMIT ? undefined : new AbortController();
+    const transition = await this.environment
+      .step(action)
+      .finally(() => (this.running = undefined));
     const turn = harnessedTurn(this.harness, this.turns.length + 1, action, transition);
     this.turns.push(turn);
     const lines = turnLines(turn);
