@@ -13,6 +13,7 @@ import type { Workspace } from "../workspace/workspace";
 import { schedule } from "./schedule";
 
 export { describeMutation } from "../evolve/mutation";
+export { outcomeOf } from "../propose/measure/probe";
 export { type LineageInput, readEdge, readLineages };
 
 /** By the ID of the child. A task that cannot be read has none. */

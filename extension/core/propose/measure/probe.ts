@@ -1,4 +1,4 @@
-import { EnvwrightError } from "../../errors/errors";
+import { describeFailure, EnvwrightError, type Failure } from "../../errors/errors";
 import { policyOr } from "../../policy/spec";
 import type { Judgement, Proposal } from "../../review/proposals/proposal";
 import { changeProposal } from "../../review/proposals/store";
@@ -8,7 +8,10 @@ import { noteCost } from "../../rollout/estimate";
 import { inContainers } from "../../rollout/host";
 import { runJob } from "../../rollout/job";
 import { openPolicy } from "../../rollout/open-policy";
+import type { Job } from "../../runs/jobs/jobs";
 import { policyNameOf } from "../../runs/rates/choose-policy";
+import { type Statistics, statisticsOf } from "../../runs/rates/statistics";
+import { formatErrors } from "../../runs/wording";
 import type { Task } from "../../task/task";
 import { groupBy } from "../../util/group";
 import type { Operation } from "../../util/operation";
@@ -43,8 +46,23 @@ export async function probeTasks(
     if (lacking <= 0) continue;
     const request = { tasks: some, policy, trials: lacking };
     await noteCost(workspace, request, operation);
-    await runJob(inContainers(runtime), request, operation);
+    const job = await runJob(inContainers(runtime), request, operation);
+    context.onProbed?.(job);
+    const { failure, ...statistics } = outcomeOf(workspace, [job]);
+    if (!failure) continue;
+    const message = `Not counted: ${formatErrors(statistics)}. ${describeFailure(failure)}`;
+    operation.report({ type: "note", message, action: failure.action });
   }
+}
+
+/** What the jobs of a probe came to, with the first of their errors. */
+export function outcomeOf(
+  { settings }: Workspace,
+  jobs: Job[],
+): Statistics & { failure?: Failure } {
+  const trials = jobs.flatMap((job) => job.trials);
+  const failure = trials.find((trial) => trial.failure)?.failure;
+  return { ...statisticsOf(trials, settings.band), failure };
 }
 
 /** Each under the name that it has or will have. */

@@ -3,6 +3,7 @@ import type { ModelAccess } from "../../model/open";
 import { EnvwrightError } from "../../errors/errors";
 import type { ModelSpec } from "../../model/spec";
 import type { PolicySpec } from "../../policy/spec";
+import type { Job } from "../../runs/jobs/jobs";
 import type { Operation } from "../../util/operation";
 import { hashTask } from "../../task/hash";
 import { eventNow, rejectProposal, requireUndecided, wouldOverwrite } from "./decide";
@@ -19,6 +20,8 @@ export interface ProposerContext {
   policy?: PolicySpec;
   /** Rollouts to measure with, where the user asked for a number. */
   trials?: number;
+  /** Told of each job that measuring has run. */
+  onProbed?: (job: Job) => void;
 }
 
 /** For a shared proposal, `members` are all of its own, in their order, each with its result. */
