@@ -14,6 +14,7 @@ import { withRolloutNotes } from "./fairness/rollouts";
 import type { KeptProbe } from "./probes/probe";
 import { checksFor, checksNamed, HARNESS_CHECKS, TASK_CHECKS } from "./registry";
 import { reusableReports } from "./results/cache";
+import { readVerification } from "./results/read";
 import { TaskResults } from "./results/task-results";
 import { hashesOf } from "./results/store";
 import {
@@ -42,6 +43,8 @@ export interface VerifyOptions {
 }
 
 export interface VerifyManyOptions extends VerifyOptions {
+  /** Where checks are left out, their stored results count too. That is the verdict of the views. */
+  withEarlier?: boolean;
   onStart?: (folder: string) => void;
   onTask?: (verification: Verification, folder: string) => void;
 }
@@ -87,13 +90,29 @@ export async function verifyTasks(
   let done = 0;
   operation.report({ type: "progress", done, total, message: "Verifying" });
   const verifyOne = async (folder: string): Promise<Verification> => {
-    const verification = await verifyInTurn(runtime, folder, options, shared, operation);
+    const ran = await verifyInTurn(runtime, folder, options, shared, operation);
+    const verification = options.withEarlier
+      ? await withEarlierChecks(ran, runtime, folder, shared.waivers)
+      : ran;
     const message = `${path.basename(folder)}: ${verdictInWords(verification)}`;
     operation.report({ type: "progress", done: ++done, total, message });
     options.onTask?.(verification, folder);
     return verification;
   };
   return settleAll(folders.map((folder) => lookups(verifyOne, folder)));
+}
+
+async function withEarlierChecks(
+  ran: Verification,
+  { workspace }: Runtime,
+  folder: string,
+  waivers: Waivers,
+): Promise<Verification> {
+  // An error is news of this run, which an earlier result must not hide.
+  if (ran.isStale || ran.verdict === "error" || !ran.checks.some(({ isLeftOut }) => isLeftOut))
+    return ran;
+  const whole = await readVerification(workspace, folder, undefined, waivers);
+  return whole && !whole.isStale ? { ...whole, isCached: ran.isCached } : ran;
 }
 
 async function verifyInTurn(

@@ -74,10 +74,11 @@ async function announceOne({ root }: Project, verification: Verification): Promi
   const check = decisiveCheck(verification);
   if (verdict === "error" && check?.failure)
     return showError(EnvwrightError.from(check.failure), folder);
+  const isLeftOut = verdict === "partial" && !gapOf(verification);
   const story = isStale
     ? "It was edited meanwhile, so verify it again."
-    : verdict === "partial" && !gapOf(verification)
-      ? "The checks that ran passed."
+    : isLeftOut
+      ? "The checks that ran passed, and gold takes the others too."
       : (check?.message ?? "Every check passed.");
   const cached = isCached ? " Nothing has changed since the last run." : "";
   const covered =
@@ -87,6 +88,7 @@ async function announceOne({ root }: Project, verification: Verification): Promi
     level,
     `${path.basename(folder)}: ${isStale ? "stale" : verdictInWords(verification)}. ${story}${covered.trimEnd()}${cached}`,
     {
+      ...(isLeftOut && { "Run Every Check": () => execute("verify", folder) }),
       "Show Evidence": () => execute("openTask", folder),
     },
   );

@@ -35,6 +35,7 @@ export async function verifyAndShow(
         checks,
         useCache,
         audit,
+        withEarlier: true,
         onStart(folder) {
           started.add(folder);
           catalog.setVerifying(folder, true);

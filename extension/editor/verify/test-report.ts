@@ -12,6 +12,9 @@ export type TestFinder = (folder: string, check?: string) => vscode.TestItem | u
 
 /** Tells the Test Explorer how a verification goes. */
 export class TestReport {
+  /** The tasks that have no verdict yet, each with the checks that it has reported. */
+  private readonly waiting = new Map<string, Set<string>>();
+
   constructor(
     private readonly run: vscode.TestRun,
     private readonly find: TestFinder,
@@ -23,8 +26,11 @@ export class TestReport {
   }
 
   enqueue(folders: string[]): void {
-    for (const test of folders.flatMap((folder) => this.find(folder) ?? []))
-      this.run.enqueued(test);
+    for (const folder of folders) {
+      this.waiting.set(folder, new Set());
+      const test = this.find(folder);
+      if (test) this.run.enqueued(test);
+    }
   }
 
   start(folder: string, checks: readonly string[] = CHECK_NAMES): void {
@@ -41,6 +47,7 @@ export class TestReport {
     const test = this.find(folder, check.name);
     if (!test) return;
     const { name, status, message } = check;
+    this.waiting.get(folder)?.add(name);
     this.output(`${test.parent?.label ?? ""} ${name}: ${status}. ${message}\n`, test);
     if (status === "pass") this.run.passed(test);
     else if (status === "skipped") this.run.skipped(test);
@@ -48,20 +55,42 @@ export class TestReport {
     else this.run.failed(test, messagesOf(folder, check));
   }
 
-  finish(folder: string, { verdict, checks }: Verification): void {
-    // Only now is it known whether any check has tried wrong work.
-    for (const { name, status, isLeftOut } of checks) {
-      const idle = status === "skipped" && !isLeftOut && this.find(folder, name);
+  finish(folder: string, { verdict, checks, isStale }: Verification): void {
+    // It was edited meanwhile, so what ran says nothing of it.
+    if (isStale) return;
+    const reported = this.waiting.get(folder);
+    this.waiting.delete(folder);
+    for (const check of checks.filter(({ isLeftOut }) => !isLeftOut)) {
+      // What this run left out may be known from an earlier one.
+      if (!reported?.has(check.name)) this.check(folder, check);
+      // Only now is it known whether any check has tried wrong work.
+      const idle = check.status === "skipped" && this.find(folder, check.name);
       if (idle) this.run.skipped(idle);
     }
     const test = this.find(folder);
     if (!test) return;
     if (verdict === "gold" || verdict === "partial") this.run.passed(test);
     else if (verdict === "error") this.run.errored(test, []);
-    else this.run.failed(test, []);
+    else {
+      // The audit has no test of its own to show its findings.
+      const others = checks.filter(({ name }) => !this.find(folder, name));
+      this.run.failed(
+        test,
+        others.flatMap((check) => messagesOf(folder, check)),
+      );
+    }
   }
 
+  /**
+   * The editor shows a task as passed if any of its checks has passed and none has failed. So where
+   * a run ends before the verdict, the passes are taken back. The editor keeps this run's failures.
+   */
   end(): void {
+    for (const test of [...this.waiting.keys()].flatMap((folder) => this.find(folder) ?? [])) {
+      test.children.forEach((check) => this.run.skipped(check));
+      this.run.skipped(test);
+      this.output(`${test.label}: stopped before it had a verdict.\n`, test);
+    }
     this.run.end();
   }
 }
