@@ -6,6 +6,7 @@ import { Diagnostics } from "./language/diagnostics";
 import { registerLenses } from "./language/lenses";
 import { registerTomlHelp } from "./language/toml";
 import { registerPages } from "./pages/register";
+import { followPalette } from "./palette";
 import { requireTrust } from "./projects/project";
 import { Projects } from "./projects/projects";
 import { followProposalTabs } from "./review/tabs";
@@ -36,6 +37,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...registerLenses(projects),
     ...registerTomlHelp(),
     ...followProposalTabs(projects),
+    ...followPalette(projects),
     ...registerPages(app),
     registerCommand("envwright.showLog", showLog),
     ...COMMANDS.flatMap(({ names, load }) =>

@@ -4,7 +4,6 @@ import * as z from "zod";
 import type { Edge, LineageNode } from "../../core/evolve/lineage/lineage";
 import { type Failure, toFailure } from "../../core/use-cases/common";
 import {
-  type LineageInput,
   probeGenerations,
   readEdge,
   readLineages,
@@ -40,10 +39,6 @@ export const lineagePage = definePage({
       nodes.get(nodes.get(id)?.parent ?? ""),
       nodes.get(id),
     ];
-    const inputOf = ({ id, policy }: z.infer<typeof showSchema>): LineageInput => ({
-      policy,
-      folder: nodes.get(id)?.folder ?? root,
-    });
     const policies = policiesOf(
       [...catalog.rates.values()].flat().filter(({ harness }) => !harness),
     );
@@ -68,7 +63,10 @@ export const lineagePage = definePage({
       calls: {
         /** The lineage that holds a node, with the rates of a policy. */
         show: on(showSchema, async (request) => {
-          const { lineages, policy } = await readLineages(workspace, inputOf(request));
+          const node = nodes.get(request.id);
+          if (!node) return undefined;
+          const input = { policy: request.policy, folder: node.folder };
+          const { lineages, policy } = await readLineages(workspace, input);
           const [lineage] = lineages;
           return (
             lineage && { ...lineage, policy, training: await readTraining(workspace, lineage) }
@@ -103,14 +101,14 @@ export const lineagePage = definePage({
             ? execute("evolve", start.folder)
             : vscode.commands.executeCommand("envwright.evolve");
         }),
-        probe: on(showSchema, (request) =>
-          probe(
-            app,
-            project,
-            { title: "Probe the Generations", policy: request.policy },
-            (context, operation) => probeGenerations(context, inputOf(request), operation),
-          ),
-        ),
+        probe: on(showSchema, ({ id, policy }) => {
+          const node = nodes.get(id);
+          if (!node) return undefined;
+          const title = `Probe the Generations of ${node.name}`;
+          return probe(app, project, { title, policy }, (context, operation) =>
+            probeGenerations(context, { policy, folder: node.folder }, operation),
+          );
+        }),
       },
     };
   },

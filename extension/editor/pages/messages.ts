@@ -18,4 +18,5 @@ export type HostMessage<View = unknown> =
   | { kind: "failure"; address: unknown; failure: Failure }
   /** `gives` is unset if the call failed. The extension has then said why. */
   | { kind: "answer"; id: number; gives?: unknown }
+  | { kind: "reopened" }
   | { kind: "reveal"; step: number };

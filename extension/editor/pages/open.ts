@@ -5,7 +5,7 @@ import type { App } from "../app";
 import type { Project } from "../projects/project";
 import { pickProposals } from "../review/pick";
 import { chooseRollout } from "../runs/pick";
-import { pickTask } from "../tasks/pick";
+import { pickTask, placeInFront } from "../tasks/pick";
 import { answered } from "../ui/ask";
 import { uriOf, urisOf } from "../ui/commands";
 import { batchPage } from "./batch";
@@ -15,7 +15,7 @@ import { frontierPage } from "./frontier";
 import type { PageKind } from "./kind";
 import { lineagePage } from "./lineage";
 import type { PageName } from "./names";
-import { showPage } from "./panels";
+import { pageInFront, showPage } from "./panels";
 import { reviewPage } from "./review";
 import { rolloutAddress } from "./rollout";
 import { taskPage } from "./task";
@@ -38,7 +38,9 @@ async function pickProject({ projects }: App, subject: unknown): Promise<Project
 }
 
 export async function openTask(app: App, subject?: unknown, options?: unknown): Promise<void> {
-  const { task } = await pickTask(app, subject ? [subject] : [], "Open a Task's Page");
+  // With one task's page in front, the user is after another's. An empty argument asks which.
+  const args = subject || pageInFront("task") ? [subject] : [];
+  const { task } = await pickTask(app, args, "Open a Task's Page");
   const preserveFocus = isTable(options) && options.preserveFocus === true;
   showPage(app, taskPage, task.folder, { reuse: true, preserveFocus });
 }
@@ -62,7 +64,8 @@ export async function openTrajectory(app: App, subject?: unknown, step?: unknown
 }
 
 export async function compareTrajectories(app: App, ...args: unknown[]): Promise<void> {
-  const [first, second = uriOf(args[1])] = urisOf(args);
+  const inFront = args.length ? undefined : pageInFront("trajectory");
+  const [first = inFront, second = uriOf(args[1])] = urisOf(args);
   const left = first?.fsPath ?? (await chooseRollout(app.projects, "Compare a Trajectory"));
   const right =
     second?.fsPath ?? (await chooseRollout(app.projects, "Compare It With", { beside: left }));
@@ -85,7 +88,10 @@ export async function openProposal(app: App, subject?: unknown): Promise<void> {
   showPage(app, reviewPage, { root: project.root, id: proposal.id }, placement);
 }
 
-export async function openLineage(app: App, subject?: unknown): Promise<void> {
+export async function openLineage(app: App, given?: unknown): Promise<void> {
+  const inFront = placeInFront();
+  const isInTask = inFront && app.projects.find(inFront)?.catalog.tasks.holding(inFront.fsPath);
+  const subject = given ?? (isInTask ? inFront : undefined);
   const { root } = await pickProject(app, subject);
   showPage(app, lineagePage, { root, folder: uriOf(subject)?.fsPath }, { reuse: true });
 }

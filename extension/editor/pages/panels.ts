@@ -2,7 +2,7 @@
 import * as vscode from "vscode";
 import type { App } from "../app";
 import type { PageKind } from "./kind";
-import { PAGE_TITLES, viewTypeOf } from "./names";
+import { PAGE_TITLES, type PageName, viewTypeOf } from "./names";
 import { PageSession } from "./session";
 
 export interface Placement {
@@ -13,6 +13,15 @@ export interface Placement {
 }
 
 const sessions = new Set<PageSession>();
+
+/** The file or folder that the editor's active tab shows, if that is a page of this kind. */
+export function pageInFront(
+  name: Extract<PageName, "task" | "trajectory">,
+): vscode.Uri | undefined {
+  const { address } =
+    [...sessions].find(({ panel, kind }) => panel.active && kind.name === name) ?? {};
+  return typeof address === "string" ? vscode.Uri.file(address) : undefined;
+}
 
 export function showPage<Address>(
   app: App,
@@ -26,6 +35,7 @@ export function showPage<Address>(
   const session = same ?? (reuse ? open[0] : undefined);
   if (session) {
     if (!same) session.navigate(address);
+    session.reopen();
     session.panel.reveal(viewColumn ?? session.panel.viewColumn, preserveFocus);
     return session;
   }

@@ -22,6 +22,7 @@ export class PageSession<Address = unknown> {
   private failure?: Failure;
   private latest?: string;
   private pendingStep?: number;
+  private isReopened = false;
   private isListening = false;
   private isOutdated = true;
   private isReading = false;
@@ -33,7 +34,7 @@ export class PageSession<Address = unknown> {
   constructor(
     private readonly app: App,
     readonly panel: vscode.WebviewPanel,
-    private readonly kind: PageKind<Address>,
+    readonly kind: PageKind<Address>,
     public address: Address,
   ) {
     const listeners = [
@@ -65,6 +66,12 @@ export class PageSession<Address = unknown> {
       ...events.map((event) => event(() => this.refresh())),
     ];
     this.refresh();
+  }
+
+  /** The user has asked for this page again, so it drops any other subject that was picked on it. */
+  reopen(): void {
+    this.isReopened = true;
+    this.sendReopened();
   }
 
   revealStep(step: number): void {
@@ -114,7 +121,14 @@ export class PageSession<Address = unknown> {
     this.sendLatest();
   }
 
+  private sendReopened(): void {
+    if (!this.isReopened || !this.isListening) return;
+    this.send(encode({ kind: "reopened" }));
+    this.isReopened = false;
+  }
+
   private sendLatest(): void {
+    this.sendReopened();
     if (this.latest && this.isListening) this.send(this.latest);
     this.sendStep();
   }

@@ -6,6 +6,7 @@ import { deleteJobs, importJob as copyJob } from "../../core/use-cases/jobs";
 import { regradeTrajectory, type ReplayInput, startShellAtStep } from "../../core/use-cases/replay";
 import { readTrajectoryView } from "../../core/use-cases/trajectories";
 import type { App } from "../app";
+import { pageInFront } from "../pages/panels";
 import type { Project } from "../projects/project";
 import { chooseTask } from "../tasks/pick";
 import { openShell } from "../terminal/container-shell";
@@ -17,7 +18,8 @@ import { withProgress } from "../ui/progress";
 import { chooseJob, chooseRollout } from "./pick";
 
 async function trajectoryOf(app: App, target: unknown, title: string): Promise<[Project, string]> {
-  const uri = uriOf(target) ?? vscode.Uri.file(await chooseRollout(app.projects, title));
+  const inFront = target === undefined ? pageInFront("trajectory") : undefined;
+  const uri = uriOf(target) ?? inFront ?? vscode.Uri.file(await chooseRollout(app.projects, title));
   return [app.projects.find(uri) ?? (await app.projects.pick()), uri.fsPath];
 }
 

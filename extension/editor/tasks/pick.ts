@@ -1,4 +1,4 @@
-// Which tasks a command means: its arguments, else the task in the editor, else the user's choice.
+// Which tasks a command means: its arguments, else the task in front, else the user's choice.
 import path from "node:path";
 import * as vscode from "vscode";
 import type { ListedTask } from "../../core/task/listing";
@@ -7,6 +7,7 @@ import { openTask } from "../../core/use-cases/browse-tasks";
 import { EnvwrightError, plural, silentOperation } from "../../core/use-cases/common";
 import { loadTasks } from "../../core/use-cases/load-tasks";
 import type { App } from "../app";
+import { pageInFront } from "../pages/panels";
 import type { Project } from "../projects/project";
 import { answered, choose, chooseMany } from "../ui/ask";
 import { hasLostRow, urisOf } from "../ui/commands";
@@ -59,9 +60,14 @@ export async function allTasks(
   return picked;
 }
 
+/** The task whose page is in front, or the file that is. */
+export function placeInFront(): vscode.Uri | undefined {
+  return pageInFront("task") ?? vscode.window.activeTextEditor?.document.uri;
+}
+
 export async function pickTasks(app: App, args: unknown[], title: string): Promise<Picked[]> {
   const given = urisOf(args);
-  const inEditor = hasLostRow(args) ? undefined : vscode.window.activeTextEditor?.document.uri;
+  const inEditor = hasLostRow(args) ? undefined : placeInFront();
   const picked = await tasksAt(app, given.length ? given : [inEditor ?? []].flat());
   if (picked.length) return picked;
   if (args[0] instanceof vscode.Uri) throw noTasks();

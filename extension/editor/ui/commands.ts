@@ -62,7 +62,11 @@ export function detailOf([first, second]: unknown[]): string | undefined {
   return isRow && typeof first.detail === "string" ? first.detail : undefined;
 }
 
+const contexts = new Map<string, unknown>();
+
 /** Sets a value for the `when` clauses in package.json. */
 export function setContext(key: `envwright.${string}`, value: unknown): void {
+  if (contexts.get(key) === value) return;
+  contexts.set(key, value);
   inBackground(vscode.commands.executeCommand("setContext", key, value));
 }

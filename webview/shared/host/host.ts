@@ -6,6 +6,8 @@ import type { HostMessage, PageMessage } from "../../../extension/editor/pages/m
 interface SavedState {
   address?: unknown;
   choices?: Record<string, unknown>;
+  /** What the reader has picked in place of the subject that the page was opened for. */
+  picked?: unknown;
 }
 
 /** Left by the script in the page's head, which has asked for the view. */
@@ -40,6 +42,7 @@ export function listen<View>(
       return;
     }
     if ("address" in data) keepAddress(data.address);
+    if (data.kind === "reopened") editor.setState({ ...editor.getState(), picked: undefined });
     onMessage(data);
   };
   window.onmessage = receive;
@@ -61,6 +64,16 @@ export function useSaved<T>(name: string, initial: T): [T, (value: T) => void] {
     setValue(next);
   };
   return [value, save];
+}
+
+/** For a page with a list of other subjects. It lasts until the user opens the page again. */
+export function usePicked<T>(opened: T): [T, (value: T) => void] {
+  const [, redraw] = useState({});
+  const pick = (picked: T): void => {
+    editor.setState({ ...editor.getState(), picked });
+    redraw({});
+  };
+  return [(editor.getState()?.picked ?? opened) as T, pick];
 }
 
 type Reading<Page extends PageKind> = Awaited<ReturnType<Page["read"]>>;

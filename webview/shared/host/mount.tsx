@@ -42,7 +42,7 @@ export function mount<View>(Page: ComponentType<PageProps<View>>): void {
   };
   listen<View>((message) => {
     if (message.kind === "reveal") shown = { ...shown, reveal: { step: message.step } };
-    else {
+    else if (message.kind !== "reopened") {
       const subject = JSON.stringify(message.address);
       const kept = subject === shown.subject ? shown : { subject };
       shown =
