@@ -48,14 +48,13 @@ export async function ensureCodeServer() {
 /**
  * @typedef {object} CodeServerOptions
  * @property {import("./profile.mjs").Profile} profile
- * @property {string} vsix the extension to install
  * @property {string} workspace the folder to open
  * @property {NodeJS.ProcessEnv} env what extensions see
  * @property {string[]} [args] more arguments for code-server
  */
 
-/** Serves a folder on a free loopback port, behind a new password. @param {CodeServerOptions} options */
-export async function startCodeServer({ profile, vsix, workspace, env: baseEnv, args = [] }) {
+/** @param {import("./profile.mjs").Profile} profile @param {NodeJS.ProcessEnv} baseEnv */
+async function commandFor(profile, baseEnv) {
   const program = await ensureCodeServer();
   // These variables would override the port and the password. The Node beside code-server has to
   // come first: on an older one the window opens, but no extension activates.
@@ -66,8 +65,18 @@ export async function startCodeServer({ profile, vsix, workspace, env: baseEnv, 
   // code-server writes a random password into a configuration file that does not exist yet.
   const passwordFile = path.join(profile.folder, "config.yaml");
   const profileArgs = [...profile.args, "--config", passwordFile];
-  await capture(program, [...profileArgs, "--install-extension", vsix], { env });
+  return { program, env, passwordFile, profileArgs };
+}
 
+/** @param {import("./profile.mjs").Profile} profile @param {string} vsix */
+export async function installExtension(profile, vsix) {
+  const { program, env, profileArgs } = await commandFor(profile, process.env);
+  await capture(program, [...profileArgs, "--install-extension", vsix], { env });
+}
+
+/** Serves a folder on a free loopback port, behind a new password. @param {CodeServerOptions} options */
+export async function startCodeServer({ profile, workspace, env: baseEnv, args = [] }) {
+  const { program, env, passwordFile, profileArgs } = await commandFor(profile, baseEnv);
   const log = path.join(profile.folder, "code-server.log");
   const serverArgs = [
     "--bind-addr=127.0.0.1:0",

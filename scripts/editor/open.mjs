@@ -5,7 +5,7 @@ import { VSIX } from "../lib/paths.mjs";
 import { logTail } from "../lib/processes.mjs";
 import { capture, findProgram, run } from "../lib/programs.mjs";
 import { interruption, say } from "../lib/script.mjs";
-import { startCodeServer } from "./code-server.mjs";
+import { installExtension, startCodeServer } from "./code-server.mjs";
 import { createProfile, isRemoteClient, outsideAnyEditor } from "./profile.mjs";
 
 /** @typedef {{ profile: import("./profile.mjs").Profile, workspace: string, env: NodeJS.ProcessEnv }} Session */
@@ -29,7 +29,8 @@ async function openOnDesktop(program, { profile, workspace, env }) {
 
 /** @param {Session} session */
 async function openInBrowser(session) {
-  const server = await startCodeServer({ ...session, vsix: VSIX });
+  await installExtension(session.profile, VSIX);
+  const server = await startCodeServer(session);
   try {
     say(
       `Open VS Code at ${server.url}\nThe password is in ${server.passwordFile}\nPress Ctrl-C to finish.`,

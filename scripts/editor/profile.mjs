@@ -22,13 +22,15 @@ const QUIET_SETTINGS = {
 export function createProfile(settings = {}) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "envwright-editor-"));
   const data = path.join(folder, "data");
+  const extensions = path.join(folder, "extensions");
   replaceFile(
     path.join(data, "User/settings.json"),
     JSON.stringify({ ...QUIET_SETTINGS, ...settings }, null, 2),
   );
   return {
     folder,
-    args: ["--user-data-dir", data, "--extensions-dir", path.join(folder, "extensions")],
+    extensions,
+    args: ["--user-data-dir", data, "--extensions-dir", extensions],
     remove: () => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 }),
   };
 }

@@ -1,7 +1,7 @@
 // Managing tasks, the Test Explorer and a window of several folders. Nothing here starts a container.
 import fs from "node:fs";
 import path from "node:path";
-import { test } from "vitest";
+import { expect, test } from "vitest";
 import { editorSession } from "../support/editor-session";
 import { tb1Files } from "../support/terminal-bench";
 import { eventually } from "../support/workbench";
@@ -18,14 +18,42 @@ const session = editorSession({
   ...tb1Files("legacy/broken", { "task.yaml": "instruction: [\n" }),
 });
 
-/** From the palette, since a click on a row can be lost while its view refreshes. */
-async function runOn(task: string, command: string): Promise<void> {
-  await session.editor.runCommand(`Envwright: ${command}`);
+async function openPageOf(task: string): Promise<void> {
+  await session.editor.runCommand("Envwright: Open Task Page");
   await session.ui.question.getByPlaceholder("Which task?").waitFor();
   await session.ui.choose(task);
+  await tab(task).waitFor();
+}
+
+/** From the palette, since a click on a row can be lost while its view refreshes. */
+async function runOn(task: string, command: string): Promise<void> {
+  await openPageOf(task);
+  await session.editor.runCommand(`Envwright: ${command}`);
 }
 
 const tab = (name: string) => session.editor.page.locator(`.tab[aria-label^="${name}"]`);
+
+test("the palette has the commands that apply, and they take the task in front", async () => {
+  const { ui, editor } = session;
+  await eventually(() => ui.palette("Verify")).toEqual([
+    "Verify",
+    "Verify All Tasks",
+    "Verify Quickly",
+  ]);
+  for (const words of ["Rename", "Proposal", "Resume Job", "Play"])
+    expect(await ui.palette(words)).toEqual([]);
+
+  await openPageOf("spare");
+  await eventually(() => ui.palette("Rename")).toEqual(["Rename Task…"]);
+  await editor.runCommand("Envwright: Run Rollouts…");
+  await ui.question.getByText("Run spare").waitFor();
+  await editor.page.keyboard.press("Escape");
+
+  await ui.openFile("tasks/heir/instruction.md");
+  await ui.line("Write the product").waitFor();
+  await editor.runCommand("Envwright: Rename Task…");
+  await ui.question.getByText("Rename heir").waitFor();
+});
 
 test("a duplicate gets the files under a new name", async () => {
   const { ui, read } = session;
@@ -37,7 +65,7 @@ test("a duplicate gets the files under a new name", async () => {
 
 test("a rename refuses a taken name, and takes the child and the open tabs along", async () => {
   const { ui, editor, read } = session;
-  await runOn("draft", "Open Task Page");
+  await openPageOf("draft");
   await editor.webview().getByRole("button", { name: "Edit it" }).click();
   await ui.line("Write the product").waitFor();
   await editor.runCommand("Envwright: Rename Task…");
@@ -58,8 +86,6 @@ test("a rename refuses a taken name, and takes the child and the open tabs along
 
 test("where there is no trash, a deletion asks again, and closes the task's page", async () => {
   const { ui, read } = session;
-  await runOn("spare", "Open Task Page");
-  await tab("spare").waitFor();
   await runOn("spare", "Delete Task…");
   await ui.clickInDialog("Move to Trash");
   await ui.clickInDialog("Delete");
@@ -94,8 +120,7 @@ test("an import of Terminal-Bench tasks says what it skipped", async () => {
 test("the Test Explorer runs a check, and runs it again after an edit", async () => {
   const { ui, editor, root } = session;
   await editor.runCommand("Testing: Focus on Test Explorer View");
-  const row = (name: RegExp) =>
-    editor.page.locator(".test-explorer").getByRole("treeitem", { name });
+  const row = (name: RegExp) => ui.test(name);
   await row(/^answer/)
     .locator(".monaco-tl-twistie")
     .click();
@@ -112,6 +137,9 @@ test("the Test Explorer runs a check, and runs it again after an edit", async ()
     return row(/^static/).getAttribute("aria-label");
   };
   await eventually(afterAnEdit).toMatch(/^static \(Failed\)/);
+  writeFiles(root, taskFiles("tasks/answer"));
+  await row(/^static \(Passed\)/).waitFor();
+  await row(/^answer \(Passed\)/).waitFor();
 });
 
 test("each workspace in a window has its own tasks, and is found from a subfolder", async () => {
@@ -122,8 +150,10 @@ test("each workspace in a window has its own tasks, and is found from a subfolde
   const file = path.join(root, "both.code-workspace");
   fs.writeFileSync(file, JSON.stringify({ folders: [{ path: "east" }, { path: "west/tasks" }] }));
   await page.goto(new URL(`/?workspace=${file}`, page.url()).href);
-  await editor.runCommand("Envwright: Duplicate Task…");
+  await editor.runCommand("Envwright: Open Task Page");
   await ui.choose("west");
+  await tab("same").waitFor();
+  await editor.runCommand("Envwright: Duplicate Task…");
   await ui.answer("The name of its folder", "other");
   await eventually(() => ui.rows("Tasks")).toEqual([
     "east",

@@ -62,6 +62,24 @@ test("in the packaged extension a hook gets nothing of the host, and one that ne
   }
 });
 
+test("Ctrl-C in Play stops the command, drops what was typed ahead, and only then prompts", async () => {
+  const { ui, editor } = session;
+  await ui.openFile("harnesses/probe/hooks.js");
+  await playFromLens();
+  await terminalShows("[1/");
+  await ui.typeInTerminal("mkdir own; cd own");
+  await terminalShows("[2/");
+  await ui.typeInTerminal("sleep 1000; touch late");
+  await ui.typeInTerminal("touch ahead");
+  await editor.page.keyboard.press("Control+C");
+  await terminalShows(/\^C\s+\[The command was interrupted\.\]\s+Exit code 130\.\s+\[3\//);
+  await ui.typeInTerminal(
+    "echo left: $PWD $(ls) $(grep -lax '100[0]' -z /proc/[0-9]*/cmdline) end",
+  );
+  await terminalShows(/^left: \/app\/own end/m);
+  await closeTerminal();
+});
+
 test("what is typed in a task's shell is tested, and becomes its oracle", async () => {
   const { ui, editor, read } = session;
   await ui.fromMenu(ui.row("Tasks", /^answer/), "Open a Shell at the Start");
@@ -103,8 +121,10 @@ test("a shell opens after a step of a rollout", async () => {
 test("that rollout is graded again by the tests as they are now", async () => {
   const { ui, editor, root } = session;
   writeFiles(root, { "tasks/answer/tests/test.sh": gradeBy("grep -q second /app/note") });
-  await editor.runCommand("Envwright: Grade Again");
+  await editor.runCommand("Envwright: Open Trajectory");
   await ui.choose("answer #1");
+  await editor.webview().getByText("Reward 0").waitFor();
+  await editor.runCommand("Envwright: Grade Again");
   await ui.clickInToast("reward 1 now, 0 before", "Open the Replay");
   await editor.webview().getByText("Reward 1").waitFor();
   await editor.page.locator(".tab").getByText("answer #1 (replay)").waitFor();

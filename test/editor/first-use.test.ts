@@ -1,10 +1,12 @@
+import { once } from "node:events";
 import fs from "node:fs";
+import net from "node:net";
 import os from "node:os";
 import path from "node:path";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { editorSession } from "../support/editor-session";
 import { eventually } from "../support/workbench";
-import { taskFiles } from "../support/workspace";
+import { taskFiles, writeFiles } from "../support/workspace";
 
 const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "envwright-test-")));
 afterAll(() => fs.rmSync(scratch, { recursive: true, force: true }));
@@ -16,6 +18,39 @@ const session = editorSession(
 
 const statusBar = (text: string) => session.editor.page.locator(".statusbar").getByText(text);
 
+/** Takes the engine's place, and answers nothing. */
+async function hangingEngine() {
+  const sockets: net.Socket[] = [];
+  const server = net.createServer((socket) => sockets.push(socket.on("error", () => undefined)));
+  await once(server.listen(path.join(scratch, "no-engine.sock")), "listening");
+  const stop = () => {
+    server.close();
+    for (const socket of sockets) socket.destroy();
+  };
+  onTestFinished(stop);
+  return { stop };
+}
+
+test("the first Get Started of a profile opens our tour, with a step for a task of one's own", async () => {
+  const { editor } = session;
+  await editor.runCommand("Envwright: Get Started");
+  const steps = editor.page.locator(".getting-started-step .step-title");
+  await steps.first().waitFor();
+  expect(await steps.allInnerTexts()).toEqual([
+    "Open the samples",
+    "Check the setup",
+    "Verify a task",
+    "Measure a pass rate",
+    "Get a proposal",
+    "Review it, and accept",
+    "Bring a task of your own",
+    "Bring your own agent",
+  ]);
+  await steps.getByText("Bring a task of your own").click();
+  await editor.page.getByRole("button", { name: "Import Tasks" }).waitFor();
+  await editor.screenshot("tour-own");
+});
+
 test("in Restricted Mode tasks are shown, and nothing runs", async () => {
   const { ui, editor, root } = session;
   await eventually(() => ui.rows("Tasks")).toEqual(["answer, not verified", "broken, unreadable"]);
@@ -24,6 +59,12 @@ test("in Restricted Mode tasks are shown, and nothing runs", async () => {
   await editor.page.keyboard.press("a");
   await ui.toast("only reads and shows").waitFor();
   await editor.screenshot("restricted");
+  expect(await ui.palette("Verify")).toEqual([]);
+
+  await editor.runCommand("Notifications: Clear All Notifications");
+  await ui.row("Tasks", /^answer/).click();
+  await editor.webview().getByRole("button", { name: "Verify", exact: true }).first().click();
+  await ui.toast("only reads and shows").waitFor();
   expect(fs.readdirSync(root)).toEqual(["tasks"]);
 });
 
@@ -42,6 +83,49 @@ test("with no engine, the status bar and Verify say so", async () => {
   await statusBar("Envwright: no engine").click();
   await ui.question.getByText("no-engine.sock").waitFor();
   await editor.screenshot("no-engine");
+});
+
+test("with an engine that hangs, Verify says so, and all that needs none goes on meanwhile", async () => {
+  const { ui, editor, root, read } = session;
+  await hangingEngine();
+  await ui.clickOn(ui.row("Tasks", /^answer/), "Verify");
+  await ui.reach(ui.row("Tasks", /^answer, verifying/), "answer");
+
+  const skill = ".claude/skills/envwright/SKILL.md";
+  await editor.runCommand("Envwright: Install the Skill for Coding Agents");
+  await ui.toast(`Wrote ${skill}`).waitFor();
+  const shipped = read(skill);
+  expect(shipped).toContain("envwright verify");
+  writeFiles(root, { [skill]: "My own." });
+  await editor.runCommand("Envwright: Install the Skill for Coding Agents");
+  await editor.page.locator(".monaco-dialog-box").getByText("differs").waitFor();
+  expect(read(skill)).toBe("My own.");
+  await ui.clickInDialog("Replace");
+  await eventually(() => read(skill)).toBe(shipped);
+
+  await ui.toast("it stayed silent").waitFor();
+  await ui.row("Tasks", /^answer, (error|not verified)/).waitFor();
+});
+
+test("a cancelled verification is no pass, though a check of it had passed", async () => {
+  const { ui, editor, root } = session;
+  const engine = await hangingEngine();
+  writeFiles(root, taskFiles("tasks/cut", { "instruction.md": "Write 42 to /app/answer.txt.\n" }));
+  await ui.row("Tasks", /^cut,/).waitFor();
+  await ui.openFile("tasks/cut/task.toml");
+  await editor.runCommand("Testing: Focus on Test Explorer View");
+  await ui.test(/^cut/).locator(".monaco-tl-twistie").click();
+  await editor.runCommand("Envwright: Verify");
+  await ui.test(/^static \(Passed\)/).waitFor();
+  await ui.clickInToast("Verifying cut", "Cancel");
+  await ui.toast("Verifying cut").waitFor({ state: "detached" });
+  engine.stop();
+
+  const ended = /^cut \((?!Running|Queued)/;
+  expect(await ui.test(ended).getAttribute("aria-label")).toMatch(/^cut \(Skipped\)/);
+  await editor.page.locator(".testing-run-glyph.codicon-testing-skipped-icon").waitFor();
+  await editor.screenshot("cancelled");
+  await ui.showViews();
 });
 
 test("a new task starts from a template", async () => {

@@ -14,10 +14,22 @@ export interface Session {
   read(file: string): string | undefined;
 }
 
-interface SessionOptions extends Omit<EditorOptions, "workspace"> {
+interface SessionOptions extends Omit<EditorOptions, "workspace" | "ready"> {
   /** Runs on the workspace before the editor opens. */
   prepare?: (root: string) => Promise<unknown>;
 }
+
+/** Work of the editor's own that no test looks at, and that takes time from those that run. */
+const IDLE_SETTINGS = {
+  "editor.minimap.enabled": false,
+  "editor.cursorBlinking": "solid",
+  "git.enabled": false,
+  "npm.autoDetect": "off",
+  "remote.autoForwardPorts": false,
+  "typescript.disableAutomaticTypeAcquisition": true,
+  "typescript.tsserver.useSyntaxServer": "never",
+  "workbench.localHistory.enabled": false,
+};
 
 /** One editor for all the tests of a file, since starting it takes longer than most of them. */
 export function editorSession(files: Files, options: SessionOptions = {}): Session {
@@ -30,14 +42,16 @@ export function editorSession(files: Files, options: SessionOptions = {}): Sessi
 
   beforeAll(async () => {
     writeFiles(root, files);
-    await options.prepare?.(root);
-    // Only then is a terminal's text in the page.
+    const ready = options.prepare?.(root);
+    // Its failure is thrown by `openEditor`.
+    ready?.catch(() => undefined);
     const settings = {
+      ...IDLE_SETTINGS,
+      // Only then is a terminal's text in the page.
       "terminal.integrated.gpuAcceleration": "off",
-      "remote.autoForwardPorts": false,
       ...options.settings,
     };
-    session.editor = await openEditor({ ...options, settings, workspace: root });
+    session.editor = await openEditor({ ...options, settings, ready, workspace: root });
     session.ui = new Workbench(session.editor.page);
     await session.ui.showViews();
   });
@@ -45,9 +59,12 @@ export function editorSession(files: Files, options: SessionOptions = {}): Sessi
   afterEach(async ({ task }) => {
     if (task.result?.state === "fail")
       await session.editor.screenshot(`failed-${task.name.replace(/\W+/g, "-")}`);
-    await session.editor.page.keyboard.press("Escape");
-    await session.editor.runCommand("Notifications: Clear All Notifications");
-    await session.editor.runCommand("View: Close All Editors");
+    const { editor } = session;
+    await editor.page.keyboard.press("Escape");
+    const has = (selector: string) => editor.page.locator(selector).count();
+    if (await has(".notification-toast"))
+      await editor.runCommand("Notifications: Clear All Notifications");
+    if (await has(".part.editor .tab")) await editor.runCommand("View: Close All Editors");
   });
 
   afterAll(async () => {

@@ -1,13 +1,18 @@
 // Real VS Code for tests: code-server with the built .vsix installed, driven through Chromium.
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { chromium, type Browser, type FrameLocator, type Page } from "playwright-core";
 import { ensureChromium } from "../../scripts/editor/chromium.mjs";
-import { startCodeServer } from "../../scripts/editor/code-server.mjs";
+import { installExtension, startCodeServer } from "../../scripts/editor/code-server.mjs";
 import { createProfile } from "../../scripts/editor/profile.mjs";
+import { withLock } from "../../scripts/lib/claims.mjs";
+import { installOnce } from "../../scripts/lib/install-once.mjs";
 import { ROOT, VSIX } from "../../scripts/lib/paths.mjs";
+import { interruption } from "../../scripts/lib/script.mjs";
 
 const SCREENSHOTS = path.join(ROOT, "test-results/screenshots");
+const INSTALLED = path.join(ROOT, "test-results/installed");
 const TIMEOUT_MS = 120_000;
 
 /** Without these, Chromium calls home at every start. */
@@ -40,6 +45,10 @@ export interface EditorOptions {
   viewport?: { width: number; height: number };
   /** The extension to install, if not the one that `npm run package` wrote. */
   vsix?: string;
+  /** The folders of further extensions. */
+  extensions?: string[];
+  /** The window opens only after this. Meanwhile the server and the browser start. */
+  ready?: Promise<unknown>;
 }
 
 export interface Editor {
@@ -76,21 +85,23 @@ export async function openEditor(options: EditorOptions): Promise<Editor> {
   }
 
   try {
-    server = await startCodeServer({
+    for (const folder of [await installed(vsix), ...(options.extensions ?? [])])
+      fs.cpSync(folder, path.join(profile.extensions, path.basename(folder)), { recursive: true });
+    const serving = startCodeServer({
       profile,
-      vsix,
       workspace,
       env: { ...process.env, XDG_DATA_HOME: profile.folder, ...options.env },
       args: ["--auth=none", ...(trust ? ["--disable-workspace-trust"] : [])],
-    });
-    browser = await chromium.launch({
-      executablePath: await ensureChromium(),
-      args: OFFLINE_FLAGS,
-    });
-    const page = await browser.newPage({ viewport, locale: "en-US" });
+    }).then((started) => (server = started));
+    const launching = ensureChromium()
+      .then((executablePath) => chromium.launch({ executablePath, args: OFFLINE_FLAGS }))
+      .then((launched) => (browser = launched).newPage({ viewport, locale: "en-US" }));
+    // If one fails, the others must have started before they can be closed.
+    await Promise.allSettled([serving, launching, options.ready]);
+    const [{ url }, page] = await Promise.all([serving, launching, options.ready]);
     page.setDefaultTimeout(TIMEOUT_MS);
     await page.addInitScript(STOP_ANIMATIONS);
-    await page.goto(server.url);
+    await page.goto(url);
     await page.locator(".explorer-folders-view").waitFor();
     return {
       page,
@@ -109,6 +120,29 @@ export async function openEditor(options: EditorOptions): Promise<Editor> {
     await close();
     throw error;
   }
+}
+
+/** The folder that the editor makes of a .vsix. Installing takes seconds, so it is done once for each. */
+async function installed(vsix: string): Promise<string> {
+  const folder = path.join(INSTALLED, "envwright");
+  const install = async (): Promise<void> => {
+    const profile = createProfile();
+    try {
+      await installExtension(profile, vsix);
+      const name = fs.readdirSync(profile.extensions).find((each) => each.startsWith("envwright."));
+      if (!name) throw new Error(`${vsix} was not installed.`);
+      fs.cpSync(path.join(profile.extensions, name), folder, { recursive: true });
+    } finally {
+      profile.remove();
+    }
+  };
+  const hash = createHash("sha256").update(fs.readFileSync(vsix)).digest("hex");
+  await withLock(
+    path.join(INSTALLED, "lock"),
+    () => installOnce(folder, hash, install),
+    interruption,
+  );
+  return folder;
 }
 
 async function runCommand(page: Page, title: string): Promise<void> {

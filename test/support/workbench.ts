@@ -103,6 +103,24 @@ export class Workbench {
     return this.page.locator(".quick-input-widget");
   }
 
+  /** The extension's commands that the Command Palette offers for some words, without their category. */
+  async palette(words: string): Promise<string[]> {
+    await this.page.keyboard.press("F1");
+    const labels = this.question.locator(".monaco-list-row .label-name");
+    await labels.first().waitFor();
+    await this.question.locator(".quick-input-box input").fill(`>Envwright: ${words}`);
+    // The list has followed once it marks the words, or says that nothing has them.
+    await labels.locator(".highlight").or(labels.getByText("No matching")).first().waitFor();
+    const titles = await labels.filter({ has: this.page.locator(".highlight") }).allInnerTexts();
+    await this.page.keyboard.press("Escape");
+    return titles.map((title) => title.replace("Envwright: ", "")).sort();
+  }
+
+  /** A row of the Test Explorer, by what a screen reader says of it. */
+  test(name: RegExp): Locator {
+    return this.page.locator(".test-explorer").getByRole("treeitem", { name });
+  }
+
   async choose(label: string): Promise<void> {
     await this.question.locator(".monaco-list-row").filter({ hasText: label }).first().click();
   }
