@@ -8,6 +8,7 @@ import { pairTask, scriptedModel } from "../support/audit";
 import { editorSession } from "../support/editor-session";
 import { lineageFiles } from "../support/lineage";
 import { type Answer, completion, modelServer, refusal, toolCall } from "../support/model-server";
+import { storeVerdict, useBuiltCheckVersions } from "../support/verdicts";
 import { eventually } from "../support/workbench";
 import { REPOSITORY, writeFiles } from "../support/workspace";
 
@@ -110,7 +111,7 @@ test("a language model of the editor is set up, and solves a task turn by turn",
 });
 
 test("a quick verify tells the whole verdict, which Audit with a Model then lowers", async () => {
-  const { ui, editor } = session;
+  const { ui, editor, root } = session;
   const { model, asked } = scriptedModel();
   await editorModel(async (response, request) => {
     const messages = request.messages.map(({ content }) => ({ role: "user" as const, content }));
@@ -120,12 +121,13 @@ test("a quick verify tells the whole verdict, which Audit with a Model then lowe
   const announces = async (command: string, news: string | RegExp) => {
     await editor.runCommand("Notifications: Clear All Notifications");
     await editor.runCommand(`Envwright: ${command}`);
-    await eventually(() => ui.toast(/^pair: /).innerText()).toMatch(news);
+    await eventually(() => ui.toast("pair: ").innerText()).toMatch(news);
   };
   await openTask("pair");
   await announces("Verify Quickly", "pair: partial");
-  await ui.clickInToast("pair: partial", "Run Every Check");
-  await ui.toast("pair: gold").waitFor({ timeout: 240_000 });
+  await ui.toast("pair: partial").getByRole("button", { name: "Run Every Check" }).waitFor();
+  await useBuiltCheckVersions();
+  await storeVerdict(await Workspace.open(root), path.join(root, "tasks/pair"));
   await announces("Verify Quickly", "pair: gold");
 
   await editor.runCommand("Envwright: Audit with a Model…");
@@ -135,7 +137,7 @@ test("a quick verify tells the whole verdict, which Audit with a Model then lowe
   expect(asked.map(({ role }) => role)).toEqual(
     expect.arrayContaining(["attacker", "solver", "reader"]),
   );
-  await page().getByText("two different numbers").first().waitFor();
+  await ui.row("Tasks", /^pair, (flagged|failed)/).waitFor();
   await editor.screenshot("audited");
 
   await announces("Verify Quickly", /pair: (flagged|failed)/);

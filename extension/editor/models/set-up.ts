@@ -64,10 +64,10 @@ async function askUntilItWorks(app: App, kind: Kind): Promise<string> {
     try {
       return await testAndSave(app, setup);
     } catch (error) {
-      const { code, message } = toFailure(error);
+      const { code, message, detail } = toFailure(error);
       if (code === "cancelled") throw error;
       await showError(error);
-      const wantsEdit = await choose(`${TITLE}: The Test Failed`, printable(message), [
+      const wantsEdit = await choose(`${TITLE}: The Test Failed`, printable(detail ?? message), [
         { label: "$(edit) Change what I entered", value: true },
         { label: "$(refresh) Test it again", value: false },
       ]);
