@@ -1,61 +1,142 @@
 import colors from "picocolors";
-import type { Bundle } from "../../core/review/triage";
-import { plural, printable } from "../../core/use-cases/common";
-import { formatVerdict } from "./verdict-text";
+import type { Bundle, FindingGroup } from "../../core/review/triage";
 import {
-  currentDecision,
-  currentVerification,
-  DECISIONS,
-  groupByFinding,
-  inReviewOrder,
-  isBarred,
-  isWaiting,
-} from "../../core/use-cases/review";
+  type Batch,
+  type BatchFilter,
+  type BatchRow,
+  CHANGE_TITLES,
+  describeFilter,
+  formatCount,
+  formatTasks,
+  queryWithin,
+  USUAL_SAMPLE_SIZE,
+} from "../../core/use-cases/batch";
+import { plural, printable, shorten } from "../../core/use-cases/common";
+import { currentVerification, DECISIONS, groupByFinding } from "../../core/use-cases/review";
 import { briefCoverage, isOpen } from "../../core/use-cases/verdicts";
 import type { Outcome } from "../command";
-import { indent, table } from "../format";
+import { lines, oneLine, paragraphs, table, titled } from "../format";
 import { describeFailure } from "../remedies";
+import { batchSummary, withMore } from "./batch-text";
+import { formatVerdict } from "./verdict-text";
 
-export function queueOutcome(bundles: Bundle[]): Outcome {
-  const waiting = inReviewOrder(bundles.filter(isWaiting));
-  const groups = groupByFinding(waiting).map(({ bundles: members, ...group }) => ({
-    ...group,
-    tasks: members.map(({ path }) => path),
-  }));
-  const tasks = bundles.map((bundle) => ({
-    path: bundle.path,
+export const USUAL_LIMIT = 20;
+const TASKS_NAMED = 3;
+const LONGEST_EXAMPLE = 240;
+
+interface Entry {
+  row: BatchRow;
+  bundle: Bundle;
+}
+
+export function queueOutcome(batch: Batch, filter: BatchFilter, limit?: number): Outcome {
+  const answer = queryWithin(batch, filter);
+  const entries = answer.rows.flatMap((row): Entry | [] => {
+    const bundle = batch.bundles.get(row.folder);
+    return bundle ? { row, bundle } : [];
+  });
+  const waiting = entries.filter(({ row }) => row.decision === "waiting");
+  const groups = groupByFinding(waiting.map(({ bundle }) => bundle));
+  const chosen = describeFilter(filter);
+  // Whoever asks for certain tasks wants the decided ones too.
+  const listed = chosen ? entries : waiting;
+  const most = limit ?? USUAL_LIMIT;
+
+  const picked = new Map(
+    (limit === undefined ? entries : listed.slice(0, limit)).map((one) => [one.bundle, one]),
+  );
+  const { rows, total, matched, sample, comparison } = answer;
+  const json = {
+    tasks: [...batch.bundles.values()].flatMap((bundle) => picked.get(bundle) ?? []).map(taskJson),
+    groups: groups.map(({ bundles, ...group }) => ({
+      ...group,
+      tasks: bundles.map(({ path }) => path),
+    })),
+    summary: {
+      total,
+      matched,
+      by: answer.groups,
+      funnel: answer.funnel,
+      clusters: answer.clusters,
+    },
+    sample: sample ?? null,
+    comparison: comparison ?? null,
+  };
+
+  const decided = DECISIONS.map(
+    (kind) => `${rows.filter(({ decision }) => decision === kind).length} ${kind}`,
+  );
+  const unchecked = entries.some(({ bundle }) => bundle.verification?.imagesUnchecked);
+  const caveat = unchecked ? " No engine answered, so base images were not checked." : "";
+  const unverified = batch.rows.filter(({ isComplete }) => !isComplete).length;
+  const text = paragraphs(
+    ...groups.slice(0, most).map(describeGroup),
+    most > 0 && groups.length > most && `And ${plural(groups.length - most, "more finding")}.`,
+    most > 0 && taskTable(chosen ? "Task" : "Waiting", listed, most),
+    rows.length > 0 && batchSummary(answer),
+    lines(
+      chosen && oneLine(`${formatCount(rows.length)} of ${formatTasks(total)} have ${chosen}.`),
+      `${waiting.length} waiting, ${decided.join(", ")}.${caveat}`,
+      !sample &&
+        unverified > USUAL_SAMPLE_SIZE &&
+        `To learn how good the batch is, add --sample ${USUAL_SAMPLE_SIZE}.`,
+    ),
+  );
+  return { json, text };
+}
+
+function taskJson({ row, bundle }: Entry): object {
+  return {
+    path: row.path,
     verdict: currentVerification(bundle)?.verdict ?? null,
     coverage: currentVerification(bundle)?.coverage ?? null,
     lint: bundle.lint?.findings.filter(isOpen) ?? null,
     staleReason: bundle.verification?.staleReason ?? null,
     imagesUnchecked: bundle.verification?.imagesUnchecked ?? false,
-    decision: currentDecision(bundle.decision) ?? null,
-    note: bundle.decision?.note ?? null,
+    decision: row.decision === "waiting" ? null : row.decision,
+    note: row.note ?? null,
     isReopened: bundle.decision?.isReopened ?? false,
-    isBarred: isBarred(bundle.decision),
+    isBarred: row.isBarred,
     duplicates: (bundle.duplicates ?? []).map(({ folder, ...duplicate }) => duplicate),
-    error: bundle.failure ?? null,
-  }));
+    error: row.failure ?? null,
+    rules: [...new Set(row.findings.map(({ rule }) => rule))],
+    qualities: row.qualities,
+    template: row.template ?? null,
+    baseImage: row.baseImage ?? null,
+    tags: row.tags,
+    cluster: row.cluster ?? null,
+    isInSample: row.isInSample,
+    isExportable: row.isExportable,
+    delivered: row.delivered ?? null,
+  };
+}
 
-  const sections = groups.map(({ rule, severity, kind, templates, example, tasks: paths }) => {
-    const graders = templates ? `, ${plural(templates, "grader template")}` : "";
-    const title = `${colors.bold(rule)} (${severity}, ${plural(paths.length, "task")}${graders}) ${colors.dim(kind)}`;
-    return `${title}\n${indent(`${colors.dim(printable(example))}\n${printable(paths.join("\n"))}`, 2)}`;
-  });
-  const rows = waiting.map((bundle) => [
-    printable(bundle.path),
-    verdictOf(bundle),
-    briefCoverage(currentVerification(bundle)?.coverage),
-    printable(remarksOn(bundle)),
-  ]);
-  const counts = DECISIONS.map(
-    (kind) => `${tasks.filter(({ decision }) => decision === kind).length} ${kind}`,
+function describeGroup(group: FindingGroup): string {
+  const { title, rule, severity, kind, templates, example, bundles } = group;
+  const graders = templates ? `, ${plural(templates, "grader template")}` : "";
+  // An error may be the machine's, and then says nothing of the task.
+  const label = severity === "error" ? rule : `${rule}, ${kind}`;
+  const named = bundles.slice(0, TASKS_NAMED).map(({ path }) => oneLine(path));
+  return titled(
+    `${colors.bold(title)} (${severity}, ${formatTasks(bundles.length)}${graders}) ${colors.dim(label)}`,
+    [colors.dim(shorten(oneLine(example), LONGEST_EXAMPLE)), withMore(named, bundles.length)],
   );
-  const unchecked = bundles.find(({ verification }) => verification?.imagesUnchecked);
-  const caveat = unchecked ? " No engine answered, so base images were not checked." : "";
-  const summary = `${waiting.length} waiting, ${counts.join(", ")}.${caveat}`;
-  const queue = rows.length ? [table(["Waiting", "Verdict", "Covered", "Remarks"], rows)] : [];
-  return { json: { tasks, groups }, text: [...sections, ...queue, summary].join("\n\n") };
+}
+
+function taskTable(title: string, entries: Entry[], limit: number): string {
+  const rows = entries
+    .slice(0, limit)
+    .map((entry) => [
+      oneLine(entry.row.path),
+      verdictOf(entry.bundle),
+      briefCoverage(currentVerification(entry.bundle)?.coverage),
+      printable(remarksOn(entry)),
+    ]);
+  const more = entries.length - rows.length;
+  return lines(
+    rows.length && table([title, "Verdict", "Covered", "Remarks"], rows),
+    more && `And ${formatCount(more)} more. Narrow them with a filter, or add --limit all.`,
+  );
 }
 
 function verdictOf(bundle: Bundle): string {
@@ -65,19 +146,20 @@ function verdictOf(bundle: Bundle): string {
     : colors.dim(bundle.verification ? "stale" : "not verified");
 }
 
-function remarksOn({
-  decision,
-  failure,
-  verification,
-  duplicates: [nearest] = [],
-}: Bundle): string {
+function remarksOn({ row, bundle: { decision, verification } }: Entry): string {
+  const { failure, nearest, delivered, findings, refusal } = row;
+  const rules = [...new Set(findings.map(({ rule }) => rule))];
   return [
     failure && describeFailure(failure),
+    row.decision !== "waiting" && row.decision,
+    delivered && CHANGE_TITLES[delivered.change].toLowerCase(),
+    withMore(rules.slice(0, 2), rules.length),
     verification?.isStale && !decision?.isReopened && verification.caveat,
     decision?.isReopened && `edited since it was marked ${decision.decision}`,
-    isBarred(decision) && "barred until it is approved",
+    row.isBarred && row.decision === "waiting" && "barred until it is approved",
     nearest &&
       `${Math.floor(100 * nearest.similarity)}% like ${nearest.path}${nearest.isRejected ? ", which was rejected" : ""}`,
+    refusal,
   ]
     .filter(Boolean)
     .join("; ");

@@ -1,20 +1,22 @@
 import type { DecisionKind } from "../../core/review/decisions";
+import { describeFilter, readBatch, selectRows } from "../../core/use-cases/batch";
 import { plural, printable, SETTINGS_FILE } from "../../core/use-cases/common";
 import {
   decideOn,
   diffTasks,
   lowerRule,
-  readQueue,
   reopenTasks,
   reportRejections,
   unwaive,
   waive,
 } from "../../core/use-cases/review";
-import type { CliCommand } from "../command";
+import { type CliCommand, type Context, usageError } from "../command";
 import { formatDiff } from "../format";
-import { queueOutcome } from "./queue-text";
+import { type FilterFlags, filterOf, filterOptions } from "./batch-options";
+import { addList } from "./list";
 
-type DecisionFlags = Partial<Record<"note" | "rule" | "duplicateOf", string>>;
+type DecisionFlags = Partial<Record<"note" | "rule" | "duplicateOf", string>> &
+  Omit<FilterFlags, "rule">;
 
 const DECIDING: [string, DecisionKind, string][] = [
   ["approve", "approved", "approve tasks as they are now"],
@@ -24,11 +26,7 @@ const DECIDING: [string, DecisionKind, string][] = [
 
 export function addCommands(program: CliCommand): void {
   const review = program.command("review").description("work through incoming bundles");
-  review
-    .define("list [paths...]", "show what waits, grouped by finding", { isDefault: true })
-    .perform(async ({ workspace }, paths: string[]) =>
-      queueOutcome(await readQueue(workspace, paths)),
-    );
+  addList(review);
   addDecisions(review);
   addWaivers(review);
   addReports(review);
@@ -39,14 +37,20 @@ function addDecisions(review: CliCommand): void {
     const command = review
       .define(`${name} <paths...>`, description)
       .option("--note <text>", "why")
-      .option("--rule <rule>", "only the tasks that this rule finds fault with");
+      .option("--rule <rule>", "only the tasks that this rule finds fault with")
+      .with(filterOptions);
     if (decision === "rejected")
       command.option(
         "--duplicate-of <task>",
         "keep that task, which a rejection of its copy would bar",
       );
-    command.perform(async ({ workspace }, paths: string[], options: DecisionFlags) => {
-      const { decided, copies } = await decideOn(workspace, { ...options, paths, decision });
+    command.perform(async (context, given: string[], options: DecisionFlags) => {
+      const paths = await picked(context, given, options);
+      const { decided, copies } = await decideOn(context.workspace, {
+        ...options,
+        paths,
+        decision,
+      });
       const keep = "To keep one of them, reject the others with --duplicate-of.";
       const also = `\nThat also bars these identical copies: ${copies.join(", ")}. ${keep}`;
       return {
@@ -66,6 +70,20 @@ function addDecisions(review: CliCommand): void {
       }));
       return { json: { tasks }, text: `${plural(tasks.length, "task")} reopened.` };
     });
+}
+
+async function picked(
+  { workspace, operation }: Context,
+  paths: string[],
+  { rule: _rule, ...flags }: DecisionFlags,
+): Promise<string[]> {
+  const filter = filterOf(flags);
+  const chosen = describeFilter(filter);
+  if (!chosen && flags.since === undefined) return paths;
+  const batch = await readBatch(workspace, { paths, earlier: flags.since }, operation);
+  const rows = selectRows(batch, filter);
+  if (rows.length) return rows.map(({ folder }) => folder);
+  throw usageError(`None of these tasks has ${chosen}.`, 'See "envwright review".');
 }
 
 function addWaivers(review: CliCommand): void {

@@ -192,6 +192,11 @@ export function queryBatch(batch: Batch, query: BatchQuery = {}): BatchAnswer {
   };
 }
 
+/** For a reader who cannot lift a filter: every figure is of the matched tasks alone. */
+export function queryWithin(batch: Batch, filter?: BatchFilter): BatchAnswer {
+  return { ...queryBatch({ ...batch, rows: selectRows(batch, filter) }), total: batch.rows.length };
+}
+
 function groupsOf(facet: Facet, tallies = new Map<string, Tally>()): Group[] {
   const groups = [...tallies].map(([value, { count, faulty, first }]): Group => {
     const group = { value, title: value, count, faulty };

@@ -9,7 +9,7 @@ import { type Echo, openFindings } from "../verify/results/verdict";
 import type { Batch } from "./batch";
 import { CHANGE_TITLES } from "./change";
 import { Html, markup } from "./html";
-import { type BatchAnswer, type BatchFilter, type Group, queryBatch } from "./query";
+import { type BatchAnswer, type BatchFilter, type Group, queryWithin } from "./query";
 import { REPORT_STYLE } from "./report-style";
 import { type BatchRow, faultsOf, isUnjudged } from "./row";
 import type { Share } from "./sample";
@@ -32,10 +32,8 @@ const POLICY = "default-src 'none'; style-src 'unsafe-inline'";
 
 /** `title` is the name of the batch's folder: a path would mean nothing to the reader. */
 export function batchReport(batch: Batch, title: string, filter: BatchFilter = {}): string {
-  const answer = queryBatch(batch, { filter });
-  const rows = answer.rows;
-  // The reader cannot lift a filter, so no chart shows what lies outside it.
-  const own = queryBatch({ ...batch, rows }, { limit: 0 });
+  const answer = queryWithin(batch, filter);
+  const { rows } = answer;
   const listed = rows.filter((row) => faultsOf(row).length || row.isBarred || row.note);
   const anchors = new Map(listed.map((row, index) => [row, `task-${index + 1}`]));
   const names = (some: BatchRow[]): Html => {
@@ -49,7 +47,9 @@ export function batchReport(batch: Batch, title: string, filter: BatchFilter = {
   const scope = chosen
     ? `${formatCount(rows.length)} of ${formatTasks(answer.total)}, with ${chosen}`
     : formatTasks(answer.total);
-  const decisions = own.groups.decision.map(({ value, count }) => `${formatCount(count)} ${value}`);
+  const decisions = answer.groups.decision.map(
+    ({ value, count }) => `${formatCount(count)} ${value}`,
+  );
   const tasks = listed.map((row) => {
     const bundle = batch.bundles.get(row.folder);
     const findings = bundle ? openFindings({ checks: checksOf(bundle) }) : [];
@@ -70,13 +70,13 @@ export function batchReport(batch: Batch, title: string, filter: BatchFilter = {
 <p class="faint">Written by Envwright ${VERSION} on ${new Date().toISOString().slice(0, 10)}.</p>
 ${[
   quality(answer),
-  comparison(own, rows, names),
-  funnel(own),
-  findings(own, rows, names),
-  origins("Grader templates", own.groups.template, rows.length),
-  origins("Base images", own.groups.image, rows.length),
-  origins("Tags", own.groups.tag, rows.length),
-  clusters(own, batch.rows, names),
+  comparison(answer, rows, names),
+  funnel(answer),
+  findings(answer, rows, names),
+  origins("Grader templates", answer.groups.template, rows.length),
+  origins("Base images", answer.groups.image, rows.length),
+  origins("Tags", answer.groups.tag, rows.length),
+  clusters(answer, batch.rows, names),
   tasks.length > 0 && section(`${formatTasks(tasks.length)} with a finding or a remark`, tasks),
 ]}
 </body>
@@ -152,16 +152,16 @@ function comparison(answer: BatchAnswer, rows: BatchRow[], names: Names): Html |
   );
 }
 
-function funnel({ funnel: steps, total }: BatchAnswer): Html {
+function funnel({ funnel: steps, matched }: BatchAnswer): Html {
   const bars = steps.map(({ title, count }, index): Bar => {
     const before = steps[index - 1];
     const remark = before?.stopped ? `${formatCount(before.stopped)} ${before.why}` : undefined;
     return { title, count, remark };
   });
-  return section("From received to exportable", chart(bars, total));
+  return section("From received to exportable", chart(bars, matched));
 }
 
-function findings({ groups, total }: BatchAnswer, rows: BatchRow[], names: Names): Html {
+function findings({ groups, matched }: BatchAnswer, rows: BatchRow[], names: Names): Html {
   // An error of the reviewer's machine is nothing that the makers can mend.
   const faults = groups.rule.filter(({ kind }) => kind);
   const unverified = rows.filter(({ verdict }) => ["unverified", "stale"].includes(verdict)).length;
@@ -181,7 +181,7 @@ function findings({ groups, total }: BatchAnswer, rows: BatchRow[], names: Names
       markup`<p>For ${formatTasks(unverified)} these are only what the files show: no verification has been run on them as they are.</p>`,
     unjudged > 0 &&
       markup`<p>The reviewer's machine could not fully judge ${formatTasks(unjudged)}.</p>`,
-    faults.length ? [chart(bars, total), ...lists] : markup`<p>Nothing was found.</p>`,
+    faults.length ? [chart(bars, matched), ...lists] : markup`<p>Nothing was found.</p>`,
   );
 }
 

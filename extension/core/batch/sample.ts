@@ -2,7 +2,7 @@
 import path from "node:path";
 import * as z from "zod";
 import { sampleOf } from "../datasets/choose";
-import { readJson, unlessMissing, writeJson } from "../files/files";
+import { readJson, writeJson } from "../files/files";
 import { hashText } from "../files/tree";
 import { type Interval, wilson } from "../runs/rates/statistics";
 import type { Workspace } from "../workspace/workspace";
@@ -57,8 +57,9 @@ export function sampleFile(workspace: Workspace, places: string[]): string {
   return path.join(workspace.stateFolder("samples"), `${name}.json`);
 }
 
+/** A damaged one counts as none: the same seed draws the same sample again. */
 export function readSampleRecord(file: string): Promise<SampleRecord | undefined> {
-  return unlessMissing(readJson(file, recordSchema));
+  return readJson(file, recordSchema).catch(() => undefined);
 }
 
 export async function writeSampleRecord(

@@ -27,6 +27,7 @@ export {
   batchQuerySchema,
   FILTER_CHOICES,
   queryBatch,
+  queryWithin,
   selectRows,
 } from "../batch/query";
 export { USUAL_SAMPLE_SIZE } from "../batch/sample";

@@ -149,7 +149,7 @@ test("an exposed finding is told once for many tasks, below their own faults", a
   ]);
   const queue = await cli("review");
   expect(queue.stdout).toMatch(
-    /^mutant-cut [^]*planted \(warn, 3 tasks, 1 grader template\)[^]*\nc +flagged.*\na /,
+    /^.* mutant-cut, weak\n[^]*\(warn, 3 tasks, 1 grader template\) planted[^]*\nc +flagged.*\na /,
   );
 });
 
