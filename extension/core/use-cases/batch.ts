@@ -17,7 +17,6 @@ export type { Batch } from "../batch/batch";
 export type { Cluster } from "../batch/clusters";
 export type { Change, Delivered } from "../batch/change";
 export type { Comparison } from "../batch/deliveries";
-export { CHANGE_TITLES } from "../batch/change";
 export type { FunnelStep, Stage } from "../batch/funnel";
 export type { BatchAnswer, BatchFilter, BatchQuery, Facet, Group } from "../batch/query";
 export type { BatchRow, Quality, RowFinding, RowVerdict } from "../batch/row";

@@ -12,8 +12,7 @@ import {
   writeRejections,
 } from "../review/rejections";
 import { Reviews } from "../review/reviews";
-import { findDuplicates, markRejected } from "../review/duplicates";
-import { type Bundle, checksOf, isWaiting, readBundles, withLint } from "../review/triage";
+import { type Bundle, checksOf, readBundles, withLint } from "../review/triage";
 import * as waivers from "../review/waive";
 import { tasksAt } from "../task/discover";
 import { requireTaskFolder } from "../task/task";
@@ -45,22 +44,13 @@ export interface DecisionRequest {
   duplicateOf?: string;
 }
 
-export async function readQueue(workspace: Workspace, paths: string[]): Promise<Bundle[]> {
-  const folders = await tasksAt(workspace, paths);
-  const reviews = await Reviews.about(workspace, folders);
-  const duplicates = markRejected(workspace, await findDuplicates(workspace, folders), reviews);
-  const bundles = await readLinted(workspace, folders, isWaiting, reviews);
-  return bundles.map((bundle) => ({ ...bundle, duplicates: duplicates.get(bundle.folder) }));
-}
-
 /** Linting takes time, so only the bundles that `matter` get it. */
 async function readLinted(
   workspace: Workspace,
   folders: string[],
   matters: (bundle: Bundle) => boolean,
-  known?: Reviews,
 ): Promise<Bundle[]> {
-  const reviews = known ?? (await Reviews.about(workspace, folders));
+  const reviews = await Reviews.about(workspace, folders);
   const bundles = await readBundles(workspace, folders, reviews);
   const linted = await withLint(workspace, bundles.filter(matters), reviews);
   const byFolder = new Map(linted.map((bundle) => [bundle.folder, bundle]));

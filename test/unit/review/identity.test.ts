@@ -11,6 +11,7 @@ import * as review from "../../../extension/core/use-cases/review";
 import { hashFolder } from "../../../extension/core/files/tree";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { runCli } from "../../support/cli";
+import { readQueue } from "../../support/reviews";
 import { copyFromRepository, type Files, tempFolder, writeFiles } from "../../support/workspace";
 
 const disk = vi.hoisted(() => ({ writesLeft: Infinity }));
@@ -39,7 +40,7 @@ async function setUp(files: Files = {}) {
   /** Each task's decision, with a star where the task has changed since. */
   const states = async () =>
     Object.fromEntries(
-      (await review.readQueue(workspace, [])).map(({ path: place, decision, failure }) => [
+      (await readQueue(workspace)).map(({ path: place, decision, failure }) => [
         place,
         failure?.message ?? `${decision?.decision ?? "none"}${decision?.isReopened ? "*" : ""}`,
       ]),
@@ -281,7 +282,7 @@ describe("a rejection", () => {
     await decide("rejected");
     move(TASK, "other");
     edit("other");
-    const [other, unrelated] = await review.readQueue(workspace, []);
+    const [other, unrelated] = await readQueue(workspace);
     expect(other!.decision).toBeUndefined();
     expect(other!.duplicates).toMatchObject([{ path: TASK, isRejected: true }]);
     expect(unrelated!.duplicates).toBeUndefined();
@@ -323,8 +324,8 @@ test("a rename that meets a full disk changes nothing", async () => {
 
 test("Restricted Mode writes no history", async () => {
   const { at, workspace } = await setUp({ "envwright.toml": "" });
-  await review.readQueue(workspace.untrusted(), []);
+  await readQueue(workspace.untrusted());
   expect(fs.existsSync(at(".envwright"))).toBe(false);
-  await review.readQueue(workspace, []);
+  await readQueue(workspace);
   expect(fs.existsSync(at(".envwright/tasks.json"))).toBe(true);
 });

@@ -2,13 +2,12 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { decide, reopen } from "../../../extension/core/review/decide";
-import { readQueue } from "../../../extension/core/use-cases/review";
 import { readBundles } from "../../../extension/core/review/triage";
 import { lowerRule } from "../../../extension/core/review/waive";
 import { findTasks } from "../../../extension/core/task/discover";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { runCli } from "../../support/cli";
-import { readDecision } from "../../support/reviews";
+import { readDecision, readQueue } from "../../support/reviews";
 import {
   copyFromRepository,
   type Files,
@@ -106,7 +105,7 @@ test("of the cases and samples, only a copy with other numbers is a near duplica
   writeFiles(workspace.root, {
     "copy/instruction.md": `${instruction.replace("2025-06-15", "2024-01-02")}\nBe careful.\n`,
   });
-  const near = (await readQueue(workspace, [])).filter(({ duplicates }) => duplicates);
+  const near = (await readQueue(workspace)).filter(({ duplicates }) => duplicates);
   expect(near.map(({ duplicates }) => duplicates!.map((one) => one.path))).toEqual([
     ["rotate-logs"],
     ["copy"],
