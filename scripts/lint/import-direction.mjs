@@ -54,6 +54,7 @@ const PARTS = [
   {
     folder: "webview",
     code: [
+      "extension/core/forge/components/wording",
       "extension/core/runs/wording",
       "extension/core/batch/wording",
       "extension/core/review/proposals/wording",

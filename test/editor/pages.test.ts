@@ -163,6 +163,20 @@ test("the frontier solves again on a change, outlives a reload, and exports form
   await editor.page.waitForEvent("load");
   await eventually(planned).toMatch(/~0\.75 reduce-depth/);
 
+  const chooseMethod = async (name: string) => {
+    await page().getByRole("combobox", { name: "Method" }).click();
+    await page().getByRole("option", { name, exact: true }).click();
+  };
+  await chooseMethod("Components");
+  await eventually(planned).toMatch(/~0\.29 increase, 4 parts/);
+  await button("Ban solution").click();
+  await eventually(planned).toMatch(/~0\.33 increase, 3 parts/);
+  await page().getByRole("textbox", { name: "Target rate" }).fill("0.4");
+  await eventually(planned).toMatch(/diversify, 1 part/);
+  await button("Pin solution").click();
+  await eventually(planned).toMatch(/diversify, 2 parts/);
+  await chooseMethod("Actions");
+
   await button("Export these rows as CSV").click();
   await ui.question.getByRole("button", { name: "OK" }).click();
   await ui.toast("Wrote 5 rows").waitFor();

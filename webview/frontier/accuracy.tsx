@@ -1,10 +1,11 @@
 import * as Plot from "@observablehq/plot";
 import type { VNode } from "preact";
-import type { Pair } from "../../extension/core/forge/measure/refit";
+import { formatStrengths } from "../../extension/core/forge/components/wording";
+import type { Estimate, Pair } from "../../extension/core/forge/measure/refit";
 import type { Band } from "../../extension/core/workspace/settings";
 import { Chart } from "../shared/charts/chart";
 import { bandMark, measurementMarks, titled } from "../shared/charts/marks";
-import { formatMeasured, formatPredicted, plural } from "../shared/format";
+import { formatMeasured, formatPredicted } from "../shared/format";
 import { Button } from "../shared/ui/controls";
 import { Empty, Legend, Section } from "../shared/ui/parts";
 import { Table } from "../shared/ui/table";
@@ -16,8 +17,8 @@ const AS_PREDICTED = { stroke: "var(--predicted)", strokeDasharray: "4 3", strok
 
 const signed = (shift: number): string => `${shift < 0 ? "−" : "+"}${Math.abs(shift).toFixed(3)}`;
 
-function tipOf({ child, parent, action, predicted, after }: Pair): string {
-  return `${child}\n${action} of ${parent}\nPredicted ${formatPredicted(predicted)}\nMeasured ${formatMeasured(after)}`;
+function tipOf({ child, parent, action, components, predicted, after }: Pair): string {
+  return `${child}\n${components ? formatStrengths(components) : action} of ${parent}\nPredicted ${formatPredicted(predicted)}\nMeasured ${formatMeasured(after)}`;
 }
 
 function Scatter({ pairs, band }: { pairs: Pair[]; band: Band }): VNode {
@@ -57,8 +58,41 @@ function Scatter({ pairs, band }: { pairs: Pair[]; band: Band }): VNode {
   );
 }
 
+interface FitProps {
+  /** "Shifts" or "Effects", and what each is of. */
+  title: string;
+  of: string;
+  rows: [name: string, Estimate][];
+}
+
+function Fit({ title, of, rows }: FitProps): VNode {
+  const isRefitted = rows.some(([, { used, paper }]) => used !== paper);
+  const isProbed = rows.some(([, { pairs }]) => pairs > 0);
+  return (
+    <Section title={`${title} that this plan uses`}>
+      <p class="muted">
+        {isRefitted
+          ? "The fitted ones: the children disagree with the constants of the Envs-FORGE paper."
+          : `The constants of the Envs-FORGE paper${isProbed ? ", until the children disagree with them" : ""}.`}
+      </p>
+      <Table label={title} head={[of, "Paper", "Fitted, 95%", "Children"]}>
+        {rows.map(([name, { paper, fitted, interval, pairs }]) => (
+          <tr>
+            <td>{name}</td>
+            <td class="figure">{signed(paper)}</td>
+            <td class="figure">
+              {pairs > 0 && `${signed(fitted)} ± ${(interval[1] - fitted).toFixed(2)}`}
+            </td>
+            <td class="figure">{pairs}</td>
+          </tr>
+        ))}
+      </Table>
+    </Section>
+  );
+}
+
 export function Accuracy({ view, plan, aims }: PlanProps): VNode {
-  const { pairs = [], shifts = [] } = plan.calibration ?? {};
+  const { pairs = [], shifts = [], effects = [] } = plan.calibration ?? {};
   const probe = (
     <Button icon="play" onClick={() => call("probeChildren", aims)}>
       Probe the children
@@ -78,23 +112,11 @@ export function Accuracy({ view, plan, aims }: PlanProps): VNode {
           {probe}
         </Empty>
       )}
-      <Section title="Shifts that this plan uses">
-        <p class="muted">
-          {pairs.length
-            ? `Refitted from ${plural(pairs.length, "child", "children")}, starting from the Envs-FORGE paper's.`
-            : "The constants of the Envs-FORGE paper."}
-        </p>
-        <Table label="Shifts" head={["Action", "Paper", "Used", "Children"]}>
-          {shifts.map(({ action, paper, used, pairs: count }) => (
-            <tr>
-              <td>{action}</td>
-              <td class="figure">{signed(paper)}</td>
-              <td class="figure">{signed(used)}</td>
-              <td class="figure">{count}</td>
-            </tr>
-          ))}
-        </Table>
-      </Section>
+      {aims.method === "components" ? (
+        <Fit title="Effects" of="Part" rows={effects.map((each) => [each.component, each])} />
+      ) : (
+        <Fit title="Shifts" of="Action" rows={shifts.map((each) => [each.action, each])} />
+      )}
     </>
   );
 }

@@ -53,12 +53,27 @@ export function AimFields({ view, aims, change }: AimsProps): VNode {
       {field("width", "Width", String(view.usual.width), [0.01, 10])}
       {field("count", "Count", "all")}
       {field("tokenBudget", "Token budget", "none")}
-      <Dropdown<MaskName | "all">
-        label="Actions"
-        value={aims.mask ?? "all"}
-        options={[["all", "All six"], ...masks]}
-        onChange={(mask) => change({ mask: mask === "all" ? undefined : mask })}
+      <Dropdown<"actions" | "components">
+        label="Method"
+        value={aims.method ?? "actions"}
+        options={[
+          ["actions", "Actions"],
+          ["components", "Components"],
+        ]}
+        // The pins and bans of one method mean nothing to the other.
+        onChange={(method) =>
+          method !== (aims.method ?? "actions") &&
+          change({ method, mask: undefined, pins: [], bans: [] })
+        }
       />
+      {aims.method !== "components" && (
+        <Dropdown<MaskName | "all">
+          label="Actions"
+          value={aims.mask ?? "all"}
+          options={[["all", "All six"], ...masks]}
+          onChange={(mask) => change({ mask: mask === "all" ? undefined : mask })}
+        />
+      )}
     </div>
   );
 }

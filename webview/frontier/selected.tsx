@@ -4,12 +4,13 @@ import type { Plan, PlannedTask } from "../../extension/core/forge/plan/plan";
 import { formatErrorCauses } from "../../extension/core/runs/wording";
 import { formatMeasured, formatPlace, formatPredicted } from "../shared/format";
 import { Button } from "../shared/ui/controls";
-import { Icon } from "../shared/ui/icon";
 import { Facts, Link, Notice, Section } from "../shared/ui/parts";
 import { Bar, Table } from "../shared/ui/table";
 import type { PlanProps } from "./aims";
 import { type Entry, whyUnmeasured } from "./entries";
 import { call } from "./host";
+import { Parts } from "./parts";
+import { RuleToggle } from "./toggle";
 
 const PLACEMENTS = {
   below: "clearly below",
@@ -35,18 +36,7 @@ function Scores({ planned, aims, change }: PlanProps & { planned: PlannedTask })
       pins: kind === "Pin" ? [...keptPins, ...added] : keptPins,
       bans: kind === "Ban" ? [...keptBans, ...added] : keptBans,
     };
-    const label = `${kind} ${action}`;
-    return (
-      <button
-        class="chip toggle"
-        title={label}
-        aria-label={label}
-        aria-pressed={pressed}
-        onClick={() => change(next)}
-      >
-        <Icon name={kind === "Pin" ? "pin" : "circle-slash"} />
-      </button>
-    );
+    return <RuleToggle kind={kind} name={action} pressed={pressed} onClick={() => change(next)} />;
   };
   return (
     <Table class="scores" label="Scores" head={["Action", "Predicted", ["Score", 2], ""]}>
@@ -106,12 +96,13 @@ function whyNotPlanned({ harness, planned, choice }: Entry, plan: Plan): string 
   if (harness) return "Forge rewrites the plain task, so a harness has no part in the plan.";
   if (planned?.excluded) return `It is not eligible. ${planned.excluded.message}`;
   if (choice ?? plan.problem) return undefined;
-  return "Within the count and the budget, other tasks give more. Pin an action to include it.";
+  return "Within the count and the budget, other tasks give more. Pin it to include it.";
 }
 
 export function SelectedTask({ entry, ...props }: PlanProps & { entry: Entry }): VNode {
   const { plan, aims } = props;
   const { name, path, harness, measured, row, planned, choice } = entry;
+  const Options = aims.method === "components" ? Parts : Scores;
   const absence = whyNotPlanned(entry, plan);
   return (
     <>
@@ -136,12 +127,12 @@ export function SelectedTask({ entry, ...props }: PlanProps & { entry: Entry }):
       {choice && (
         <Notice tone="info">
           <p>
-            <strong>Why {choice.action}:</strong> {choice.why}
+            <strong>Why {choice.components ? "these parts" : choice.action}:</strong> {choice.why}
           </p>
         </Notice>
       )}
       {absence && <Notice tone="muted">{absence}</Notice>}
-      {!!planned?.scores.length && <Scores planned={planned} {...props} />}
+      {planned?.measured && <Options planned={planned} {...props} />}
       {path && !harness && (
         <div class="row">
           <Button icon="play" onClick={() => call("run", { paths: [path], policy: aims.policy })}>
@@ -150,7 +141,7 @@ export function SelectedTask({ entry, ...props }: PlanProps & { entry: Entry }):
           {choice && (
             <Button
               icon="edit"
-              onClick={() => call("writeMyself", { path, action: choice.action, aims })}
+              onClick={() => call("writeMyself", { path, choice, policy: aims.policy })}
             >
               Write it myself
             </Button>

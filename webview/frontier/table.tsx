@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
+import { formatStrengths } from "../../extension/core/forge/components/wording";
 import { formatErrors } from "../../extension/core/runs/wording";
 import type { Band } from "../../extension/core/workspace/settings";
-import { formatBareRate, formatPredicted } from "../shared/format";
+import { formatBareRate, formatPredicted, plural } from "../shared/format";
 import { Icon } from "../shared/ui/icon";
 import { List } from "../shared/ui/list";
 import { RateAxis, RateTrack } from "../shared/charts/rate";
@@ -25,9 +26,13 @@ function PlanCell({ entry, isPinned }: { entry: Entry; isPinned: boolean }): VNo
     planned?.excluded?.kind as string
   ];
   if (!choice) return <span class="plan-cell muted clipped">{reason}</span>;
+  const { components } = choice;
   return (
-    <span class="plan-cell clipped">
-      <span class="prediction figure">{formatPredicted(choice.predicted)}</span> {choice.action}{" "}
+    <span class="plan-cell clipped" title={components && formatStrengths(components)}>
+      <span class="prediction figure">{formatPredicted(choice.predicted)}</span>{" "}
+      {components
+        ? `${choice.projection}, ${plural(Object.keys(components).length, "part")}`
+        : choice.action}{" "}
       {isPinned && <Icon name="pinned" label="Pinned" />}
     </span>
   );

@@ -128,7 +128,20 @@ export function PlanTotals(props: PlanProps): VNode {
           <Link onClick={() => change({ pins: [], bans: [] })}>Clear them</Link>
         </p>
       )}
-      <Baselines plan={plan} />
+      {aims.count !== undefined && (
+        <div class="row aims">
+          <Dropdown<"keep" | "replace">
+            label="If a child fails"
+            value={aims.replace ? "replace" : "keep"}
+            options={[
+              ["keep", "Keep to this plan"],
+              ["replace", "Try another task"],
+            ]}
+            onChange={(choice) => change({ replace: choice === "replace" })}
+          />
+        </div>
+      )}
+      {plan.baselines.length > 0 && <Baselines plan={plan} />}
       <Coverage {...props} />
     </>
   );

@@ -13,17 +13,22 @@ import { formatProposal, formatSpent } from "./proposal-text";
 
 interface Options extends PlanOptions, WriterOptions {
   manual?: boolean;
+  replace?: boolean;
   resume?: string | true;
 }
 
 const FIXED_BY_BATCH =
-  "rates count cover maxSlack mask action pin ban solver timeLimit paperShifts manual".split(" ");
+  "method replace rates count cover maxSlack mask action pin ban solver timeLimit paperShifts manual".split(
+    " ",
+  );
 
 export function addCommands(program: CliCommand): void {
   program
     .define("forge [paths...]", "rewrite tasks toward the target pass rate")
     .with(planOptions)
     .with(writerOptions)
+    .option("--replace", "plan again for a child that fails; default: unless there is a pin")
+    .option("--no-replace", "run the plan as it stands")
     .option("--probe <n>", "measure each ready child with this many rollouts", wholeNumber(1))
     .addOption(
       new Option("--manual", "write it yourself: get a copy to edit, with the brief").conflicts([
@@ -45,6 +50,7 @@ export function addCommands(program: CliCommand): void {
         throw usageError("A batch resumes with its own tasks.", "Leave out the paths.");
       if (!resume && !paths.length) throw noTaskNamed();
       const sources = planSourcesOf(paths, options);
+      sources.plan.replace = options.replace;
       if (options.manual) {
         const proposals = await openDrafts(runtime.workspace, sources, operation);
         const text = proposals.map((proposal) => formatProposal(proposal)).join("\n\n");
@@ -83,14 +89,19 @@ function formatFunnel(funnel: Funnel): string {
 
 function formatResult({ batch, proposals, funnel, stopped }: ForgeResult): string {
   const resume = `"envwright forge --resume ${batch}${stopped?.cause === "budget" ? " --budget TOKENS" : ""}"`;
+  const next = {
+    tasks: "",
+    plan: " With --replace, another task takes the place of one that fails.",
+    budget: ` Go on with ${resume}.`,
+    failures: ` Go on with ${resume}.`,
+  };
   const isUnmeasured = proposals.some(
     ({ status, validation }) => status === "ready" && !validation?.after,
   );
   return paragraphs(
     formatChildren(proposals),
     formatFunnel(funnel),
-    stopped &&
-      colors.yellow(stopped.message + (stopped.cause === "tasks" ? "" : ` Go on with ${resume}.`)),
+    stopped && colors.yellow(stopped.message + next[stopped.cause]),
     isUnmeasured && 'To see where the children landed, run "envwright measure".',
   );
 }

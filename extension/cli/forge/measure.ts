@@ -1,6 +1,6 @@
-import type { Calibration } from "../../core/forge/measure/refit";
+import type { Calibration, Estimate } from "../../core/forge/measure/refit";
 import { printable } from "../../core/use-cases/common";
-import { probeChildren, USUAL_PROBES } from "../../core/use-cases/forge";
+import { formatStrengths, probeChildren, USUAL_PROBES } from "../../core/use-cases/forge";
 import type { CliCommand } from "../command";
 import { paragraphs, table } from "../format";
 import { wholeNumber } from "../options";
@@ -9,7 +9,7 @@ import { proposerContextOf, type ProposerOptions } from "./writing";
 
 export function addCommands(program: CliCommand): void {
   program
-    .define("measure", "probe Forge's children, and refit each action's shift")
+    .define("measure", "probe Forge's children, and fit the shifts and effects to them")
     .option("--policy <policy>", "the policy to probe with; default: that of their plan")
     .option(
       "--probe <n>",
@@ -18,17 +18,30 @@ export function addCommands(program: CliCommand): void {
     )
     .performInContainers(async ({ runtime, operation }, options: ProposerOptions) => {
       const probed = await probeChildren(proposerContextOf(runtime, options), operation);
-      const note = `Measured with ${formatPolicy(probed.policy)}. Its plans now use the refitted shifts.`;
-      return { json: probed, text: paragraphs(formatPairs(probed), formatShifts(probed), note) };
+      const text = paragraphs(
+        formatPairs(probed),
+        formatFit(
+          "Action",
+          "shifts",
+          probed.shifts.map((each) => [each.action, each]),
+        ),
+        formatFit(
+          "Part",
+          "effects",
+          probed.effects.map((each) => [each.component, each]),
+        ),
+        `Measured with ${formatPolicy(probed.policy)}.`,
+      );
+      return { json: probed, text };
     });
 }
 
 function formatPairs({ pairs }: Calibration): string {
   return table(
     ["Child", "Action", "Parent", "Predicted", "Measured"],
-    pairs.map(({ child, action, before, predicted, after }) => [
+    pairs.map(({ child, action, components, before, predicted, after }) => [
       printable(child),
-      action,
+      components ? formatStrengths(components) : action,
       formatMeasured(before),
       `~${predicted.toFixed(2)}`,
       formatMeasured(after),
@@ -40,14 +53,20 @@ export function formatShift(shift: number): string {
   return `${shift < 0 ? "" : "+"}${shift.toFixed(3)}`;
 }
 
-function formatShifts({ shifts }: Calibration): string {
-  return table(
-    ["Action", "Paper", "Refitted", "Pairs"],
-    shifts.map(({ action, paper, used, pairs }) => [
-      action,
+/** Nothing where no child bears on these constants. */
+function formatFit(heading: string, constants: string, rows: [string, Estimate][]): string {
+  if (!rows.some(([, { pairs }]) => pairs)) return "";
+  const fitted = table(
+    [heading, "Paper", "Fitted", "95% interval", "Pairs"],
+    rows.map(([name, { paper, fitted, interval, pairs }]) => [
+      name,
       formatShift(paper),
-      formatShift(used),
+      formatShift(fitted),
+      interval.map(formatShift).join(" to "),
       String(pairs),
     ]),
   );
+  return rows.some(([, { used, paper }]) => used !== paper)
+    ? `${fitted}\nThe children disagree with the paper's ${constants}, so plans now use the fitted ones.`
+    : `${fitted}\nThe children do not yet disagree with the paper's ${constants}, so plans keep those.`;
 }

@@ -1,11 +1,21 @@
 import { InvalidArgumentError, Option } from "commander";
 import type { ActionName } from "../../core/forge/actions";
 import { EnvwrightError } from "../../core/use-cases/common";
-import { ACTION_NAMES, MASK_NAMES, type PlanSources, SOLVERS } from "../../core/use-cases/forge";
+import {
+  ACTION_NAMES,
+  COMPONENTS,
+  MASK_NAMES,
+  METHODS,
+  type PlanSources,
+  SOLVERS,
+} from "../../core/use-cases/forge";
 import type { CliCommand } from "../command";
 import { commaList, numberWhere, positiveNumber, wholeNumber } from "../options";
 
-export interface PlanOptions extends Pick<PlanSources["plan"], "count" | "maxSlack" | "solver"> {
+export interface PlanOptions extends Pick<
+  PlanSources["plan"],
+  "method" | "count" | "maxSlack" | "solver"
+> {
   policy?: string;
   rates?: string;
   cover?: [string, number][];
@@ -32,16 +42,30 @@ function coverTargets(text: string, earlier: [string, number][] = []): [string, 
 export function planOptions(command: CliCommand): void {
   command
     .option("--policy <policy>", "whose pass rates to use; default: the one model policy with runs")
+    .addOption(
+      new Option(
+        "--method <name>",
+        "choose one of six actions, which is the default, or the parts to edit",
+      ).choices(METHODS),
+    )
     .option("--rates <file>", "take pass rates from a JSON or CSV file")
     .option("--count <n>", "how many children; default: one of each eligible task", wholeNumber(1))
     .option("--cover <skill=m>", "ask for M children with a skill; may be repeated", coverTargets)
     .option("--max-slack <x>", "how far a --cover target may be missed", zeroOrMore)
     .option("--mask <name>", `only a baseline's actions: ${MASK_NAMES.join(", ")}`)
     .option("--action <action>", `only this action: ${ACTION_NAMES.join(", ")}`)
-    .option("--paper-shifts", "predict with the paper's shifts, not the refitted ones")
+    .option("--paper-shifts", "predict with the paper's shifts and effects, not the refitted ones")
     .option("--budget <tokens>", "the most tokens to spend", wholeNumber(1))
-    .option("--pin <task=action>", "choose this task with this action", commaList)
-    .option("--ban <what>", "rule out an ACTION, a TASK, or a TASK=ACTION", commaList)
+    .option(
+      "--pin <task=action>",
+      "choose this task with this action, or by components with this part",
+      commaList,
+    )
+    .option(
+      "--ban <what>",
+      "rule out an ACTION, a TASK, or a TASK=ACTION; by components, parts",
+      commaList,
+    )
     .addOption(new Option("--solver <name>", "use only this solver").choices(SOLVERS))
     .option("--time-limit <sec>", "stop the solver then, and state the gap", positiveNumber);
 }
@@ -61,28 +85,40 @@ function parseName<T extends string>(kind: string, names: readonly T[], text: st
 
 const parseAction = (text: string): ActionName => parseName("action", ACTION_NAMES, text);
 
-function splitPair(text: string): { task: string; action: ActionName } {
+type Method = PlanOptions["method"];
+type Rule = NonNullable<PlanSources["plan"]["bans"]>[number];
+
+/** A name of the other method is taken too, so that the plan can say what is wrong with it. */
+function splitPair(text: string, method: Method): Rule & { task: string } {
   const at = text.lastIndexOf("=");
-  return { task: text.slice(0, Math.max(0, at)), action: parseAction(text.slice(at + 1)) };
+  const [task, name] = [text.slice(0, Math.max(0, at)), text.slice(at + 1)];
+  const isPart =
+    method === "components" ? !nameAmong(ACTION_NAMES, name) : nameAmong(COMPONENTS, name);
+  return isPart
+    ? { task, component: parseName("component", COMPONENTS, name) }
+    : { task, action: parseAction(name) };
 }
 
-function parseBan(text: string): { task?: string; action?: ActionName } {
-  if (text.includes("=")) return splitPair(text);
+function parseBan(text: string, method: Method): Rule {
+  if (text.includes("=")) return splitPair(text, method);
   const action = nameAmong(ACTION_NAMES, text);
-  return action ? { action } : { task: text };
+  const component = method === "components" ? nameAmong(COMPONENTS, text) : undefined;
+  return action ? { action } : component ? { component } : { task: text };
 }
 
 export function planSourcesOf(paths: string[], options: PlanOptions): PlanSources {
   const { policy, rates: ratesFile, paperShifts } = options;
+  const { method } = options;
   const plan = {
+    method,
     count: options.count,
     cover: Object.fromEntries(options.cover ?? []),
     maxSlack: options.maxSlack,
     mask: options.mask === undefined ? undefined : parseName("mask", MASK_NAMES, options.mask),
     action: options.action === undefined ? undefined : parseAction(options.action),
     tokenBudget: options.budget,
-    pins: options.pin?.map(splitPair),
-    bans: options.ban?.map(parseBan),
+    pins: options.pin?.map((text) => splitPair(text, method)),
+    bans: options.ban?.map((text) => parseBan(text, method)),
     solver: options.solver,
     timeLimitSec: options.timeLimit,
   };

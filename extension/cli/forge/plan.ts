@@ -1,7 +1,7 @@
 import colors from "picocolors";
 import type { Plan } from "../../core/forge/plan/plan";
 import { plural, printable } from "../../core/use-cases/common";
-import { planRewrites } from "../../core/use-cases/forge";
+import { formatStrengths, planRewrites } from "../../core/use-cases/forge";
 import type { CliCommand } from "../command";
 import { lines, paragraphs, table } from "../format";
 import { formatShift } from "./measure";
@@ -24,14 +24,24 @@ function formatChoices({ choices, tasks }: Plan): string {
   const measured = new Map(
     tasks.map((task) => [task.task, task.measured && formatMeasured(task.measured)]),
   );
+  const rewrites = new Map(tasks.map(({ task, edit }) => [task, edit?.rewrites]));
+  const byComponents = choices.some(({ components }) => components);
   return table(
-    ["Task", "Measured", "Action", "Predicted", "Score"],
-    choices.map(({ task, action, predicted, score }) => [
+    [
+      "Task",
+      "Measured",
+      "Action",
+      "Predicted",
+      "Score",
+      ...(byComponents ? ["Edits", "Rewrites needed"] : []),
+    ],
+    choices.map(({ task, action, predicted, score, components }) => [
       printable(task),
       measured.get(task) ?? "",
       action,
       `~${predicted.toFixed(2)}`,
       score.toFixed(3),
+      ...(components ? [formatStrengths(components), String(rewrites.get(task))] : []),
     ]),
   );
 }
@@ -73,9 +83,9 @@ function formatTotals(plan: Plan): string {
   });
   return lines(
     `Objective ${plan.objective?.toFixed(3) ?? ""} (${proof}), for about ${plan.tokens} tokens.`,
-    `Baselines: ${baselines.join(", ")}.`,
+    baselines.length > 0 && `Baselines: ${baselines.join(", ")}.`,
     plan.policy && `Rates: ${formatPolicy(plan.policy)}.`,
-    formatShifts(plan),
+    plan.choices.some(({ components }) => components) ? formatEffects(plan) : formatShifts(plan),
   );
 }
 
@@ -86,6 +96,13 @@ function formatShifts({ calibration }: Plan): string {
   return refitted.length
     ? `Shifts: refitted for ${refitted.join(", ")}; the paper's for any other.`
     : "Shifts: the paper's constants.";
+}
+
+function formatEffects({ calibration }: Plan): string {
+  const effects = calibration?.effects ?? [];
+  return effects.some(({ used, paper }) => used !== paper)
+    ? `Effects: refitted to ${effects.map(({ component, used }) => `${component} ${used.toFixed(3)}`).join(", ")}.`
+    : "Effects: the paper's constants.";
 }
 
 function formatPlan(plan: Plan): string {

@@ -4,12 +4,12 @@ import { objectionToFailure } from "../propose/judge/blame";
 import { combine, judgeFiles, ruleJudgement, verifyChild } from "../propose/judge/judge";
 import type { Newcomer } from "../propose/judge/novelty";
 import { compareParts, substanceObjections } from "../propose/judge/substance";
-import { PARTS } from "../propose/rewrite/parts";
+import { withOracleOf } from "../propose/rewrite/parts";
 import type { Judgement, Objection } from "../review/proposals/proposal";
 import { runEpisode } from "../rollout/episode";
 import { inContainers } from "../rollout/host";
 import { isPass } from "../runs/rates/statistics";
-import { hasFile, type Task } from "../task/task";
+import type { Task } from "../task/task";
 import { onlyEvents, type Operation, settleAll } from "../util/operation";
 import { SETTINGS_FILE } from "../workspace/settings";
 import { describeMutation, mutationOf } from "./mutation";
@@ -35,19 +35,6 @@ const RUBRICS_UNCHECKED: Judgement = {
     },
   ],
 };
-
-/** The child with an ancestor's oracle in place of its own. It keeps its hash, and so its image. */
-function withOracleOf(ancestor: Task, child: Task): Task | undefined {
-  const isOracle = ({ path }: { path: string }): boolean => PARTS.oracle.test(`${path}/`);
-  const files = [
-    ...child.files.filter((file) => !isOracle(file)),
-    ...ancestor.files.filter(isOracle),
-  ];
-  const fits = child.steps.every((taskStep) =>
-    hasFile({ files }, `${taskStep.solutionFolder ?? ""}/solve.sh`),
-  );
-  return fits ? { ...child, files } : undefined;
-}
 
 /** A child that an earlier oracle solves asks for nothing new, however its words differ. */
 async function judgeProgress(

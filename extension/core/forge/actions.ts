@@ -1,3 +1,5 @@
+import type { Effects } from "./components/components";
+
 export type Projection = "increase" | "reduce" | "diversify";
 export type Direction = "depth" | "breadth";
 export type ActionName = `${Projection}-${Direction}`;
@@ -49,6 +51,8 @@ export interface Frontier {
   target: number;
   width: number;
   shifts: Shifts;
+  /** For a plan by components. Default: the authors' constants. */
+  effects?: Effects;
 }
 
 export interface ActionScore {
@@ -64,10 +68,13 @@ export function predict(rate: number, shift: number): number {
   return Math.min(1, Math.max(0, rate + shift));
 }
 
+export function scoreOf(predicted: number, { target, width }: Frontier): number {
+  return Math.exp(-((predicted - target) ** 2) / (2 * width ** 2));
+}
+
 export function scoreAction(rate: number, action: ActionName, frontier: Frontier): ActionScore {
   const predicted = predict(rate, frontier.shifts[action]);
-  const score = Math.exp(-((predicted - frontier.target) ** 2) / (2 * frontier.width ** 2));
-  return { action, predicted, score };
+  return { action, predicted, score: scoreOf(predicted, frontier) };
 }
 
 /** Sorts the higher score first, and tied ones in the order of the actions. */

@@ -1,4 +1,6 @@
+import { hasOracle, type Task } from "../task/task";
 import { ACTIONS, type Direction, type Projection } from "./actions";
+import { editBrief } from "./components/brief";
 import type { ForgeDetails } from "./details";
 
 const AIMS: Record<Projection, string> = {
@@ -22,18 +24,22 @@ const DEGREES: Record<Direction, string> = {
 };
 
 /** What an action asks for, a paragraph at a time: the same for a model and for a person. */
-export function briefOf({ action, skills }: Pick<ForgeDetails, "action" | "skills">): string[] {
+export function briefOf({ action, components, skills }: ForgeDetails, parent: Task): string[] {
   const { projection, direction } = ACTIONS[action];
   const outcome = projection === "increase" ? "failing" : "succeeding";
   const list = (lead: string, names: string[]): string[] =>
     names.length ? [`${lead}: ${names.map((name) => name.replaceAll("_", " ")).join(", ")}.`] : [];
+  const ofSkills = [
+    ...list("Skills to keep", skills.keep),
+    ...list("Skills to add", skills.add),
+    ...list("Skills that may go", skills.drop),
+  ];
+  if (components) return [...editBrief(components, hasOracle(parent)), ...ofSkills];
   return [
     AIMS[projection],
     DIRECTIONS[direction] +
       (projection === "diversify" ? "" : ` ${DEGREES[direction]} ${outcome}.`),
-    ...list("Skills to keep", skills.keep),
-    ...list("Skills to add", skills.add),
-    ...list("Skills that may go", skills.drop),
+    ...ofSkills,
     "Change the instruction, the fixtures in environment/, the oracle and the tests together.",
   ];
 }

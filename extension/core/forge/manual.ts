@@ -25,7 +25,7 @@ export async function openDraft(
       ...origin,
       parent,
       candidate: { task: await loadTask(draft) },
-      reasons: [...reasons, ...briefOf(details)],
+      reasons: [...reasons, ...briefOf(details, parent.task)],
       details,
       author: { kind: "person" },
       tokens: 0,

@@ -1,8 +1,10 @@
+import * as z from "zod";
+import { EnvwrightError } from "../errors/errors";
 import { isSound } from "../propose/funnel";
 import type { Proposal } from "../review/proposals/proposal";
 import type { Operation } from "../util/operation";
 import type { Workspace } from "../workspace/workspace";
-import { type ForgeDetails, forgeDetailsOf } from "./details";
+import { detailsSchema, type ForgeDetails, forgeDetailsOf } from "./details";
 import { isBanned, isNamed, targetsOf } from "./plan/formulate";
 import type { Plan, PlanInput, PlanRequest, Seed } from "./plan/plan";
 import { gatherSeeds, type SeedSources } from "./plan/seeds";
@@ -17,21 +19,37 @@ export interface Order {
   reasons: string[];
 }
 
+/** What it takes of a plan's choices to run them. */
+export const seenPlanSchema = z.array(
+  detailsSchema.pick({ action: true, components: true, skills: true }).extend({
+    task: z.string(),
+    path: z.string().optional(),
+    measured: z.number(),
+    predicted: z.number(),
+    why: z.string(),
+  }),
+);
+export type SeenPlan = z.infer<typeof seenPlanSchema>;
+
+function ordersFor(workspace: Workspace, choices: SeenPlan, policy?: string): Order[] {
+  const source = policy ? ` with ${policy}` : " by the rates file";
+  return choices.map(({ task, path, action, components, skills, measured, predicted, why }) => ({
+    folder: workspace.resolve(path ?? task),
+    details: { action, components, skills, measured, predicted, policy },
+    reasons: [
+      `The parent's pass rate is ${measured.toFixed(2)}${source}. ${components ? "The edit" : action} is predicted to give ${predicted.toFixed(2)}.`,
+      why,
+    ],
+  }));
+}
+
 /**
  * The plan's choices. Where the request names the action, tasks with no current rate follow, as far
  * as the count allows: the action needs no rate, and nothing is predicted for them.
  */
 function ordersOf(workspace: Workspace, plan: Plan, request: PlanRequest): Order[] {
   const policy = plan.policy?.name;
-  const source = policy ? ` with ${policy}` : " by the rates file";
-  const planned = plan.choices.map(({ task, path, action, skills, measured, predicted, why }) => ({
-    folder: workspace.resolve(path ?? task),
-    details: { action, skills, measured, predicted, policy },
-    reasons: [
-      `The parent's pass rate is ${measured.toFixed(2)}${source}. ${action} is predicted to give ${predicted.toFixed(2)}.`,
-      why,
-    ],
-  }));
+  const planned = ordersFor(workspace, plan.choices, policy);
   const { action, count = Infinity } = request;
   if (!action) return planned;
   const unplanned = plan.tasks
@@ -49,10 +67,16 @@ function ordersOf(workspace: Workspace, plan: Plan, request: PlanRequest): Order
 /** The first plan of a request. Throws the reason where it gives no order. */
 export async function planOrders(
   workspace: Workspace,
-  request: SeedSources & { plan: PlanRequest },
+  request: SeedSources & { plan: PlanRequest; seen?: SeenPlan },
   operation: Operation,
 ): Promise<{ input: PlanInput; orders: Order[] }> {
   const input = await gatherSeeds(workspace, request, operation);
+  if (request.seen) {
+    const gone = request.seen.find(({ path }) => !input.seeds.some((seed) => seed.path === path));
+    if (!gone) return { input, orders: ordersFor(workspace, request.seen, input.policy?.name) };
+    const message = `${gone.task} is in the plan, but no longer in the workspace.`;
+    throw new EnvwrightError("unknown-task", message, "Plan again.");
+  }
   const plan = await solvePlan(input, request.plan, operation.signal);
   const orders = ordersOf(workspace, plan, request.plan);
   if (!orders.length || plan.problem) requireChoices(plan);

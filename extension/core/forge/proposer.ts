@@ -11,7 +11,9 @@ import {
 import type { Rewrite } from "../propose/rewrite/reply";
 import type { RewriteJob } from "../propose/rewrite/rewrite";
 import type { Proposal } from "../review/proposals/proposal";
+import { hasOracle, type Task } from "../task/task";
 import { briefOf } from "./brief";
+import { componentOf, type Strengths } from "./components/components";
 import { FORGE, type ForgeDetails, forgeDetailsOf } from "./details";
 import { judgeForged } from "./validate";
 
@@ -20,6 +22,16 @@ interface ChildRequest extends RewriteRequest {
   reasons?: string[];
   /** The names of children that the parent has had in this batch. */
   siblings?: string[];
+}
+
+const ONLY_THOSE =
+  'Return only the files that you change. Unless you edit the instruction, leave "instruction_md" out.';
+const AS_REVIEWED = "Where the review asks for a change to another part, make that change too.";
+
+/** Every child needs an oracle, so one may be written where the parent has none. */
+function isChosen(file: string, strengths: Strengths, parent: Task): boolean {
+  const part = componentOf(file);
+  return !!part && (part in strengths || (part === "solution" && !hasOracle(parent)));
 }
 
 /** A model may say which projection it took, and that must be the one asked for. */
@@ -37,18 +49,23 @@ export function writeChild(
   { reasons = [], siblings = [], ...request }: ChildRequest,
 ): Promise<Proposal> {
   const { runtime, operation } = context;
-  const { action } = request.details;
+  const { details, parent, revision } = request;
+  const { action, components } = details;
+  // A reviewer may ask for a change to any part.
+  const only = revision ? undefined : components;
   const others = `This task has already been rewritten as ${siblings.join(", ")}. Take a clearly different idea.`;
   const job: RewriteJob = {
     ...runtime.workspace.settings.forge,
     brief: [
-      `# The action: ${action}`,
-      ...briefOf(request.details),
+      components ? "# The action: edit chosen parts" : `# The action: ${action}`,
+      ...briefOf(details, parent.task),
+      ...(components ? [revision ? AS_REVIEWED : ONLY_THOSE] : []),
       ...(siblings.length ? [others] : []),
     ],
     stamp: { proposer: FORGE, change: action, author: "model" },
-    screen: (rewrite) => refuseOtherAction(rewrite, action),
-    judge: (newcomer) => judgeForged(runtime, newcomer, action, operation),
+    screen: components ? undefined : (rewrite) => refuseOtherAction(rewrite, action),
+    mayEdit: only && ((file) => isChosen(file, only, parent.task)),
+    judge: (newcomer) => judgeForged(runtime, newcomer, details, operation),
   };
   return proposeRewrite(context, {
     ...request,
@@ -79,7 +96,7 @@ export const forgeProposer = rewritingProposer({
   model: ({ settings }) => settings.forge.model,
   policy: (proposal) => requireDetails(proposal).policy,
   judge: ({ runtime, operation }, proposal, newcomer) =>
-    judgeForged(runtime, newcomer, requireDetails(proposal).action, operation),
+    judgeForged(runtime, newcomer, requireDetails(proposal), operation),
   revise: (context, proposal, request) =>
     writeChild(context, { ...request, details: requireDetails(proposal) }),
 });

@@ -2,23 +2,18 @@ import type { Runtime } from "../environment/runtime";
 import { combine, judgeFiles, verifyChild } from "../propose/judge/judge";
 import type { Newcomer } from "../propose/judge/novelty";
 import { compareParts, substanceObjections } from "../propose/judge/substance";
-import { isReadable } from "../propose/rewrite/bundle";
-import { filesOf, smallTextOf } from "../propose/rewrite/parts";
 import type { Judgement, Objection } from "../review/proposals/proposal";
 import type { Task } from "../task/task";
 import type { Operation } from "../util/operation";
 import { type ActionName, ACTIONS } from "./actions";
+import { editObjections, hasEditableFixtures } from "./components/judge";
+import type { ForgeDetails } from "./details";
+import { judgeDefences } from "./inherit/defences";
+import { barNewFaults } from "./inherit/findings";
+import { tryParentsProbes } from "./inherit/probes";
 
 /** A change of size by less than this many characters says nothing of difficulty. */
 const LEAST_SIZE_CHANGE = 600;
-
-async function hasEditableFixtures(task: Task): Promise<boolean> {
-  for (const entry of filesOf(task, "fixtures")) {
-    const isData = isReadable(entry) && !/(Dockerfile|\.dockerignore)$/.test(entry.path);
-    if (isData && (await smallTextOf(entry))) return true;
-  }
-  return false;
-}
 
 /** Whether the child's files can be the result of the action. Only rollouts show that they are. */
 async function actionObjections(
@@ -53,16 +48,32 @@ async function actionObjections(
 export async function judgeForged(
   runtime: Runtime,
   newcomer: Newcomer,
-  action: ActionName,
+  { action, components }: Pick<ForgeDetails, "action" | "components">,
   operation: Operation,
 ): Promise<Judgement> {
-  const objections = await actionObjections(newcomer.parent, newcomer.child, action);
-  const files = await judgeFiles(
-    runtime.workspace,
-    { ...newcomer, mustLeaveParent: ACTIONS[action].projection === "diversify" },
-    { name: "action", passed: `The files changed as ${action} asks.`, objections },
-    operation.signal,
+  const { parent, child } = newcomer;
+  const objections = await (components
+    ? editObjections(parent, child, components)
+    : actionObjections(parent, child, action));
+  // An edit of a few parts is meant to stay close to its parent.
+  const mustLeaveParent = !components && ACTIONS[action].projection === "diversify";
+  const passed = `The files changed as ${components ? "the plan" : action} asks.`;
+  const files = combine(
+    await judgeFiles(
+      runtime.workspace,
+      { ...newcomer, mustLeaveParent },
+      { name: "action", passed, objections },
+      operation.signal,
+    ),
+    await judgeDefences(parent, child),
   );
   if (files.blockers.length) return files;
-  return combine(files, await verifyChild(runtime, newcomer.child, operation));
+  const own = await verifyChild(runtime, child, operation);
+  // Tests that are broken refuse any work, which shows nothing.
+  if (own.blockers.length) return combine(files, own);
+  return combine(
+    files,
+    await barNewFaults(runtime, parent, own, operation),
+    await tryParentsProbes(runtime, newcomer, operation),
+  );
 }

@@ -2,7 +2,7 @@
 import path from "node:path";
 import { forge, type ForgeResult, resumeForge, type ResumeRequest } from "../forge/batch/run";
 import { openDraft } from "../forge/manual";
-import { planOrders } from "../forge/orders";
+import { planOrders, type SeenPlan } from "../forge/orders";
 import type { Plan, PlanRequest } from "../forge/plan/plan";
 import { gatherSeeds, type SeedSources } from "../forge/plan/seeds";
 import { requireChoices, solvePlan } from "../forge/plan/solve-plan";
@@ -15,8 +15,11 @@ import type { Operation } from "../util/operation";
 import type { Workspace } from "../workspace/workspace";
 
 export { ACTION_NAMES, ACTIONS, MASK_NAMES } from "../forge/actions";
+export { COMPONENTS } from "../forge/components/components";
+export { formatStrengths } from "../forge/components/wording";
+export { seenPlanSchema } from "../forge/orders";
 export { probeChildren } from "../forge/measure/probe";
-export { planRequestSchema } from "../forge/plan/plan";
+export { METHODS, planRequestSchema } from "../forge/plan/plan";
 export { defaultPolicyOf } from "../forge/plan/seeds";
 export { SOLVERS } from "../forge/solver/problem";
 export { USUAL_PROBES } from "../propose/measure/probe";
@@ -26,6 +29,8 @@ export { policyNameOf } from "../runs/rates/choose-policy";
 export interface PlanSources extends Omit<SeedSources, "folders"> {
   paths: string[];
   plan: PlanRequest;
+  /** The choices that a person was shown. They run as they are, whatever a new plan would say. */
+  seen?: SeenPlan;
 }
 
 export interface Accepting extends Watcher {
@@ -36,7 +41,7 @@ export interface Accepting extends Watcher {
 async function locate(
   workspace: Workspace,
   { paths, ratesFile: typed, plan, ...rest }: PlanSources,
-): Promise<SeedSources & { plan: PlanRequest }> {
+): Promise<SeedSources & Pick<PlanSources, "plan" | "seen">> {
   const ratesFile =
     typed && (path.isAbsolute(typed) ? typed : workspace.relative(workspace.locate(typed)));
   const folders = await resolveTasks(workspace, paths);

@@ -3,10 +3,10 @@ import * as vscode from "vscode";
 import * as z from "zod";
 import { exists, plural, SETTINGS_FILE } from "../../core/use-cases/common";
 import {
-  ACTION_NAMES,
   defaultPolicyOf,
   planRequestSchema,
   probeChildren,
+  seenPlanSchema,
 } from "../../core/use-cases/forge";
 import { exportFrontier, forgeFunnel, frontierRows, Planner } from "../../core/use-cases/frontier";
 import { askPath, askSavePath } from "../ui/ask";
@@ -22,8 +22,8 @@ import { probe } from "./probe";
 const aimsSchema = planRequestSchema.extend({ policy: z.string().optional() });
 const oneTaskSchema = z.object({
   path: z.string(),
-  action: z.enum(ACTION_NAMES),
-  aims: aimsSchema,
+  choice: seenPlanSchema.element,
+  policy: z.string().optional(),
 });
 const runSchema = z.object({ paths: z.array(z.string()), policy: z.string().optional() });
 const skillSchema = z.object({ path: z.string(), file: z.string(), line: z.number().optional() });
@@ -74,11 +74,11 @@ export const frontierPage = definePage({
       calls: {
         /** Gives nothing if a later call has overtaken it. */
         solve: on(aimsSchema, (aims) => planner.solve(aims)),
-        forge: on(aimsSchema, ({ policy, ...plan }) =>
-          onTasks("forge", folders, { policy, ratesFile, plan }),
+        forge: on(aimsSchema.extend({ seen: seenPlanSchema }), ({ policy, seen, ...plan }) =>
+          onTasks("forge", folders, { policy, ratesFile, plan, seen }),
         ),
-        writeMyself: on(oneTaskSchema, ({ path, action, aims: { policy, target, width } }) =>
-          onTasks("writeMyself", [path], { policy, ratesFile, plan: { action, target, width } }),
+        writeMyself: on(oneTaskSchema, ({ path, choice, policy }) =>
+          onTasks("writeMyself", [path], { policy, ratesFile, plan: {}, seen: [choice] }),
         ),
         run: on(runSchema, ({ paths, policy }) => onTasks("run", paths, policy)),
         openTask: onPath(root, (folder) => execute("openTask", folder)),

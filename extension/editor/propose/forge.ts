@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import type { SeenPlan } from "../../core/forge/orders";
 import type { PlanRequest } from "../../core/forge/plan/plan";
 import type { ProposerContext } from "../../core/review/proposals/validate";
 import { formatTokens, groupBy, plural, withSuspects } from "../../core/use-cases/common";
@@ -27,6 +28,7 @@ interface Order {
   policy?: string;
   ratesFile?: string;
   plan: PlanRequest;
+  seen?: SeenPlan;
 }
 
 const MYSELF = {
@@ -57,6 +59,11 @@ async function chooseOrder(app: App, picked: Picked, title: string): Promise<Ord
         : withSuspects(`${own[0].wins}/${own[0].count} passed`, own[0]),
     value: { policy, plan: {} },
   }));
+  const byComponents = byPolicy.map(([policy, own]) => ({
+    label: `$(graph) Plan by components, from ${policyLabel(own[0].policy)}`,
+    description: "edits only the parts that it takes",
+    value: { policy, plan: { method: "components" as const } },
+  }));
   const probe = {
     label: "$(play) Measure the pass rate first…",
     description: "a plan needs one",
@@ -72,7 +79,13 @@ async function chooseOrder(app: App, picked: Picked, title: string): Promise<Ord
     kind: vscode.QuickPickItemKind.Separator,
     value: undefined,
   };
-  const choices: Choice<Order | undefined>[] = [...planned, probe, divider, ...named];
+  const choices: Choice<Order | undefined>[] = [
+    ...planned,
+    ...byComponents,
+    probe,
+    divider,
+    ...named,
+  ];
   const order = await choose(title, "What should change?", choices);
   if (!order) {
     await runTasks(app, { project, tasks: await loadPicked(picked) });
@@ -138,7 +151,8 @@ async function run(
       ? causes.map(({ count, example }) => `${plural(count, "attempt")} failed: ${example}`)
       : []),
   ];
-  const goOn = stopped && stopped.cause !== "tasks" ? () => resume(app, project, batch) : undefined;
+  const canGoOn = stopped?.cause === "budget" || stopped?.cause === "failures";
+  const goOn = canGoOn ? () => resume(app, project, batch) : undefined;
   announceProposals(project, { proposals, troubles, cost, goOn });
 }
 

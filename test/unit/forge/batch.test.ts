@@ -3,6 +3,7 @@ import { openDryShop } from "./no-containers";
 import fs from "node:fs";
 import { expect, it, vi } from "vitest";
 import { forge, resumeForge } from "../../../extension/core/forge/batch/run";
+import { planRewrites } from "../../../extension/core/use-cases/forge";
 import type { PlanRequest } from "../../../extension/core/forge/plan/plan";
 import { listProposals } from "../../../extension/core/review/proposals/store";
 import { findTasks } from "../../../extension/core/task/discover";
@@ -56,6 +57,56 @@ it("replaces a child that fails, and counts it in the funnel", async () => {
     causes: [{ code: "not-json", count: 7 }],
     tokensPerReady: (9 * TOKENS_PER_CALL) / 2,
   });
+});
+
+const failsOnT3: Script["writer"] = (prompt, call) =>
+  prompt.includes("is t3") ? "No." : rewriteNumber(call);
+const outcomes = ({ proposals }: Awaited<ReturnType<typeof forge>>) =>
+  proposals.map(({ title, status }) => `${title} ${status}`);
+const PINNED: PlanRequest = { count: 1, pins: [{ task: "t3", action: "reduce-depth" }] };
+
+it("rewrites no other task when a pinned one fails, unless replacements are asked for", async () => {
+  const kept = await openBatch(4, failsOnT3);
+  const result = await kept.start(PINNED);
+  expect(outcomes(result)).toEqual(["t3: reduce-depth failed"]);
+  expect(result.stopped?.cause).toBe("plan");
+  await expect(kept.resume()).rejects.toThrow("No batch is left unfinished");
+
+  const { start } = await openBatch(4, failsOnT3);
+  expect(outcomes(await start({ ...PINNED, replace: true }))).toEqual([
+    "t3: reduce-depth failed",
+    "t0: increase-depth ready",
+  ]);
+});
+
+it("runs the plan that was seen, though the rates change, a child fails and the batch is resumed", async () => {
+  const { context, workspace, resume } = await openBatch(4, failsOnT3);
+  const sources = { ratesFile: "rates.json", plan: { count: 2 } };
+  const rate = (...best: string[]) =>
+    writeFiles(workspace.root, {
+      "rates.json": JSON.stringify(
+        ["t0", "t1", "t2", "t3"].map((task) => ({
+          task,
+          passRate: [0.5, 0.26][best.indexOf(task)] ?? 1,
+        })),
+      ),
+    });
+  rate("t3", "t2");
+  const paths = [workspace.resolve("tasks")];
+  const { choices: seen } = await planRewrites(workspace, { ...sources, paths }, silentOperation());
+  rate("t0", "t1");
+  const folders = await findTasks(workspace.root);
+  const plan = { count: 2, tokenBudget: 6 * TOKENS_PER_CALL };
+  const first = await forge(context, { ...sources, plan, folders, seen }, silentOperation());
+  expect(first.stopped?.cause).toBe("budget");
+  fs.renameSync(workspace.resolve("tasks/t2"), workspace.resolve("tasks/new2"));
+  expect(outcomes(await resume(100 * TOKENS_PER_CALL))).toEqual([
+    "t3: diversify-breadth failed",
+    "new2: reduce-depth ready",
+  ]);
+  await expect(
+    forge(context, { ...sources, folders: folders.slice(0, 2), seen }, silentOperation()),
+  ).rejects.toThrow("t3 is in the plan, but no longer in the workspace");
 });
 
 it("stores no key of the policy that is named beside a rates file", async () => {

@@ -6,6 +6,8 @@ import { type Journal, JournalFolder, trackFromNow } from "../../propose/journal
 import { TaskTracker } from "../../task/tracker";
 import { compareText } from "../../util/text";
 import type { Workspace } from "../../workspace/workspace";
+import { detailsSchema } from "../details";
+import type { Order } from "../orders";
 import { pathsByFormerName } from "../plan/names";
 import { planRequestSchema } from "../plan/plan";
 import type { SeedSources } from "../plan/seeds";
@@ -25,6 +27,10 @@ const batchSchema = z.object({
   policy: z.string().optional(),
   paperShifts: z.boolean().optional(),
   plan: planRequestSchema,
+  /** Set where the plan runs as it stood, with no replacements. `task` is a place in `folders`. */
+  orders: z
+    .array(z.object({ task: z.int(), details: detailsSchema, reasons: z.array(z.string()) }))
+    .optional(),
   /** Also counts the calls that led to no proposal, as when a run was cancelled. */
   spentTokens: z.number(),
   /** Set once nothing is left to resume. */
@@ -41,6 +47,7 @@ function batchesIn(workspace: Workspace): JournalFolder<Batch> {
 export async function newBatch(
   workspace: Workspace,
   { folders, ratesFile, paperShifts, policy, plan }: SeedSources & Pick<Batch, "plan">,
+  orders?: Order[],
 ): Promise<Journal<Batch>> {
   const tracker = await trackFromNow(workspace, folders);
   const id = randomBytes(4).toString("hex");
@@ -56,22 +63,20 @@ export async function newBatch(
     paperShifts,
     policy,
     plan,
+    orders: orders?.map(({ folder, ...order }) => ({ task: folders.indexOf(folder), ...order })),
     spentTokens: 0,
     finished: false,
   });
 }
 
-/** Brings a batch's tasks, pins and bans up to date with renames and moves. Gives the tasks' folders. */
+/** Brings a batch's tasks, pins and bans up to date with renames and moves. Gives the tasks' folders, in their places. */
 export async function followTasks(workspace: Workspace, batch: Batch): Promise<string[]> {
   const tracker = await TaskTracker.read(workspace);
   const renamed = pathsByFormerName(tracker);
   for (const rule of [...(batch.plan.pins ?? []), ...(batch.plan.bans ?? [])]) {
     rule.task &&= renamed.get(path.posix.normalize(rule.task).replace(/\/$/, "")) ?? rule.task;
   }
-  const folders = batch.folders.map(
-    (task) => tracker.find(task)?.folder ?? workspace.resolve(task.path),
-  );
-  return [...new Set(folders)];
+  return batch.folders.map((task) => tracker.find(task)?.folder ?? workspace.resolve(task.path));
 }
 
 /** Without an ID, the newest batch that is not finished. */

@@ -13,7 +13,7 @@ import { listProposals } from "../../review/proposals/store";
 import { type ProposerContext, validateProposal } from "../../review/proposals/validate";
 import { type Operation, settleAll } from "../../util/operation";
 import { FORGE, forgeDetailsOf } from "../details";
-import { nextOrders, type Order, planOrders } from "../orders";
+import { nextOrders, type Order, planOrders, type SeenPlan } from "../orders";
 import type { PlanInput, PlanRequest } from "../plan/plan";
 import { gatherSeeds, type SeedSources } from "../plan/seeds";
 import { forgeProposer, writeChild } from "../proposer";
@@ -25,6 +25,7 @@ const MOST_FAILURES_IN_A_ROW = 6;
 export interface ForgeRequest extends SeedSources, Watcher {
   /** Its `count` is how many children must come out ready. Default: one try for each task. */
   plan: PlanRequest;
+  seen?: SeenPlan;
 }
 
 export interface ResumeRequest extends Watcher {
@@ -42,11 +43,12 @@ export interface ForgeResult {
 
 const STOPS = {
   budget: "The token budget does not pay for more.",
+  plan: "The plan has run as it stood, and gave fewer ready children than its count.",
   tasks: "No eligible task is left to try.",
   failures: `${MOST_FAILURES_IN_A_ROW} children in a row failed. With a token budget, Forge goes on regardless.`,
 };
 
-/** Plans, then rewrites in parallel until enough children are ready. A cancel throws, and can be resumed. */
+/** Plans, then rewrites in parallel. A cancel throws, and can be resumed. */
 export async function forge(
   context: ProposerContext,
   request: ForgeRequest,
@@ -59,9 +61,12 @@ export async function forge(
   const first = { ...request, policy: named, plan: { ...request.plan, orFewer: true } };
   const { input, orders } = await planOrders(workspace, first, operation);
   const policy = input.policy?.name ?? (named && storedSpec(named));
-  const batch = await newBatch(workspace, { ...request, policy });
+  // Whoever has seen a plan, or shaped it with pins, has chosen its tasks.
+  const { replace = !request.seen && !request.plan.pins?.length } = request.plan;
+  const fixed = replace ? undefined : orders;
+  const batch = await newBatch(workspace, { ...request, policy }, fixed);
   const progress = new RunProgress(operation, request);
-  return new BatchRun(context, writer, batch, input, progress).run(orders);
+  return new BatchRun(context, writer, batch, input, progress, fixed).run(orders);
 }
 
 /** Goes on with a batch: by default the newest unfinished one. A new budget covers all its runs. */
@@ -77,8 +82,22 @@ export async function resumeForge(
   const budget = new Budget({ maxTokens: batch.plan.tokenBudget }, batch.spentTokens);
   const writer = await openWriter(context, workspace.settings.forge.model, budget);
   const folders = await followTasks(workspace, batch);
-  const input = await gatherSeeds(workspace, { ...batch, folders }, operation);
-  return new BatchRun(context, writer, journal, input, new RunProgress(operation, request)).run();
+  const input = await gatherSeeds(
+    workspace,
+    { ...batch, folders: [...new Set(folders)] },
+    operation,
+  );
+  const fixed = batch.orders?.flatMap(({ task, ...order }) => {
+    const folder = folders[task];
+    // A task that has been deleted meanwhile is left out.
+    const isThere = input.seeds.some(
+      ({ path, excluded }) =>
+        workspace.resolve(path ?? "") === folder && excluded?.kind !== "unreadable",
+    );
+    return folder && isThere ? { folder, ...order } : [];
+  });
+  const progress = new RunProgress(operation, request);
+  return new BatchRun(context, writer, journal, input, progress, fixed).run();
 }
 
 class BatchRun {
@@ -91,6 +110,8 @@ class BatchRun {
     private readonly journal: Journal<Batch>,
     private readonly input: PlanInput,
     private readonly progress: RunProgress,
+    /** All that is to be written. Unset where a child that fails is replaced. */
+    private readonly fixed?: Order[],
   ) {}
 
   async run(first?: Order[]): Promise<ForgeResult> {
@@ -114,7 +135,7 @@ class BatchRun {
       orders = await this.plan();
     }
     const cause = await this.causeOfStop();
-    await this.journal.save({ finished: cause === undefined || cause === "tasks" });
+    await this.journal.save({ finished: cause !== "budget" && cause !== "failures" });
     const ready = progress.proposals.filter(({ status }) => status === "ready");
     if (policy !== undefined) await recordRates(context, ready, policy, operation);
     const proposals = await this.readChildren();
@@ -136,7 +157,8 @@ class BatchRun {
     if (count && this.progress.proposals.filter(isSound).length >= count) return undefined;
     if ((await this.plan(Infinity)).length) return this.keepsFailing ? "failures" : "budget";
     if (this.isOverBudget) return "budget";
-    return count ? "tasks" : undefined;
+    if (!count) return undefined;
+    return this.fixed ? "plan" : "tasks";
   }
 
   private async readChildren(): Promise<Proposal[]> {
@@ -144,8 +166,10 @@ class BatchRun {
     return proposals.filter((child) => forgeDetailsOf(child)?.batch === this.journal.entry.id);
   }
 
-  private plan(left = this.writer.budget.tokensLeft): Promise<Order[]> {
+  private async plan(left = this.writer.budget.tokensLeft): Promise<Order[]> {
     const { proposals, operation } = this.progress;
+    const tried = new Set(proposals.map(({ parentFolder }) => parentFolder));
+    if (this.fixed) return this.fixed.filter(({ folder }) => !tried.has(folder));
     const tokenBudget = left === Infinity ? undefined : left;
     const request = { ...this.journal.entry.plan, orFewer: true, tokenBudget };
     const { workspace } = this.context.runtime;

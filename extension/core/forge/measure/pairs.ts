@@ -6,6 +6,7 @@ import type { RatedTask } from "../../runs/rates/rates";
 import type { TaskTracker } from "../../task/tracker";
 import type { Workspace } from "../../workspace/workspace";
 import { PAPER_SHIFTS, predict } from "../actions";
+import { logit, netEffect, PAPER_EFFECTS, sigmoid, smoothed } from "../components/components";
 import { forgeDetailsOf } from "../details";
 import type { Pair } from "./refit";
 
@@ -36,12 +37,18 @@ export async function readPairs(
     readMeasured(workspace, tasks, policy, jobs, tracker);
   const ofParent = await read(forged.map(({ parent }) => parent));
   const ofChild = await read(forged.map(({ child }) => child));
-  return forged.flatMap(({ proposal, details: { action, ...planned }, parent, child }): Pair[] => {
-    const [before, after] = [ofParent(parent), ofChild(child)];
-    if (!before || !after) return [];
-    const expected = planned.policy === policy ? planned.predicted : undefined;
-    const predicted = expected ?? predict(before.rate, PAPER_SHIFTS[action]);
-    const names = { proposal: proposal.id, parent: proposal.parent.path, child: proposal.target };
-    return [{ ...names, action, predicted, before, after }];
-  });
+  return forged.flatMap(
+    ({ proposal, details: { action, components, ...planned }, parent, child }): Pair[] => {
+      const [before, after] = [ofParent(parent), ofChild(child)];
+      if (!before || !after) return [];
+      const expected = planned.policy === policy ? planned.predicted : undefined;
+      const predicted =
+        expected ??
+        (components
+          ? sigmoid(logit(smoothed(before)) - netEffect(components, PAPER_EFFECTS))
+          : predict(before.rate, PAPER_SHIFTS[action]));
+      const names = { proposal: proposal.id, parent: proposal.parent.path, child: proposal.target };
+      return [{ ...names, action, components, predicted, before, after }];
+    },
+  );
 }

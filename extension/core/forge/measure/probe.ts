@@ -16,7 +16,7 @@ import { forgeDetailsOf } from "../details";
 import { readPairs } from "./pairs";
 import { type Calibration, calibrationOf } from "./refit";
 
-/** Probes Forge's ready and accepted children with the policy of their plan, and refits the shifts. */
+/** Probes Forge's ready and accepted children with the policy of their plan, and fits the shifts and the effects. */
 export async function probeChildren(
   context: ProposerContext,
   operation: Operation,

@@ -2,11 +2,12 @@ import { sum } from "../../runs/rates/statistics";
 import { groupBy } from "../../util/group";
 import { plural } from "../../util/text";
 import { ACTIONS, type ActionScore, type Frontier, TIE } from "../actions";
+import { whyThisEdit } from "../components/wording";
 import { skillChanges, skillsUnder } from "../skills";
 import { type Candidate, type Problem, Tally } from "../solver/problem";
 import type { SolveOptions } from "../solver/select";
 import type { Solve } from "../solver/solver";
-import { pinOf, targetsOf } from "./formulate";
+import { isPinned, targetsOf } from "./formulate";
 import type { Choice, Coverage, Plan, PlannedTask, PlanRequest } from "./plan";
 
 export function describeCoverage(
@@ -49,6 +50,8 @@ export function describeChoices(
     const { required, optional } = skillsUnder(action, task.skills);
     const has = [...required, ...optional.filter(take)];
     const covers = has.filter((skill) => wanted.has(skill));
+    const hasPin = isPinned(task, request);
+    const why = hasPin ? "It is pinned." : whyItWon(task, scored, frontier, covers);
     return {
       task: task.task,
       path: task.path,
@@ -57,7 +60,8 @@ export function describeChoices(
       measured: task.measured.rate,
       predicted: scored.predicted,
       score: scored.score,
-      why: pinOf(task, request) ? "It is pinned." : whyItWon(task, scored, frontier, covers),
+      components: task.edit?.strengths,
+      why: task.edit ? whyThisEdit(task.edit, hasPin) : why,
       skills: skillChanges(task.skills, has),
       tokens: task.tokens,
     };

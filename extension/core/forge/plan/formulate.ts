@@ -20,6 +20,10 @@ export function pinOf(seed: Seed, { pins }: PlanRequest): ActionName | undefined
   return pins?.findLast(({ task }) => isNamed(seed, task))?.action;
 }
 
+export function isPinned(seed: Seed, { pins = [] }: PlanRequest): boolean {
+  return pins.some(({ task }) => isNamed(seed, task));
+}
+
 export function targetsOf({ cover = {} }: PlanRequest): Map<string, number> {
   return new Map(Object.entries(cover).map(([skill, target]) => [normalizeSkill(skill), target]));
 }
@@ -27,13 +31,15 @@ export function targetsOf({ cover = {} }: PlanRequest): Map<string, number> {
 export function isBanned(seed: Seed, action: ActionName, { bans = [] }: PlanRequest): boolean {
   return bans.some(
     (ban) =>
-      (ban.action ?? action) === action && (ban.task === undefined || isNamed(seed, ban.task)),
+      !ban.component &&
+      (ban.action ?? action) === action &&
+      (ban.task === undefined || isNamed(seed, ban.task)),
   );
 }
 
 function allowedActions(seed: Seed, request: PlanRequest): ActionName[] {
   const pin = pinOf(seed, request);
-  if (pin) return [pin];
+  if (isPinned(seed, request)) return pin ? [pin] : ACTION_NAMES;
   return (request.mask ? MASKS[request.mask] : ACTION_NAMES).filter(
     (action) => action === (request.action ?? action) && !isBanned(seed, action, request),
   );
@@ -57,7 +63,20 @@ export function scoreSeeds(seeds: Seed[], frontier: Frontier, request: PlanReque
     });
 }
 
+function checkMethod({ method, mask, action, pins = [], bans = [] }: PlanRequest): void {
+  const rules = [...pins, ...bans];
+  const [other] =
+    method === "components"
+      ? [mask, action, ...rules.map((rule) => rule.action)].filter(Boolean)
+      : rules.flatMap(({ component }) => component ?? []);
+  if (!other) return;
+  const [own, its] = method === "components" ? [method, "actions"] : ["actions", "components"];
+  const message = `This plan is by ${own}, and ${other} belongs to a plan by ${its}.`;
+  throw new EnvwrightError("wrong-method", message, "Leave it out, or change the method.");
+}
+
 export function checkRequest(seeds: Seed[], request: PlanRequest): void {
+  checkMethod(request);
   for (const { task } of [...(request.pins ?? []), ...(request.bans ?? [])]) {
     if (task === undefined || seeds.some((seed) => isNamed(seed, task))) continue;
     throw new EnvwrightError(
@@ -66,7 +85,7 @@ export function checkRequest(seeds: Seed[], request: PlanRequest): void {
       "Use the name that the plan shows.",
     );
   }
-  const pinned = seeds.filter((seed) => pinOf(seed, request));
+  const pinned = seeds.filter((seed) => isPinned(seed, request));
   for (const { task, excluded } of pinned) {
     if (!excluded) continue;
     const message = `${task} cannot be pinned. ${excluded.message}`;
@@ -96,7 +115,7 @@ export function formulate(tasks: PlannedTask[], request: PlanRequest): Problem {
     candidates,
     count: Math.min(request.count ?? Infinity, new Set(candidates.map(({ task }) => task)).size),
     orFewer: (request.orFewer ?? request.count === undefined) && request.tokenBudget !== undefined,
-    pinned: tasks.flatMap((task, index) => (pinOf(task, request) ? [index] : [])),
+    pinned: tasks.flatMap((task, index) => (isPinned(task, request) ? [index] : [])),
     targets: [...targets.values()],
     maxSlack: request.maxSlack,
     tokenBudget: request.tokenBudget,

@@ -10,6 +10,8 @@ import {
   MASK_NAMES,
   type MaskName,
 } from "../actions";
+import { COMPONENTS, type Costs, type Strengths } from "../components/components";
+import type { Edit } from "../components/plan";
 import type { Calibration } from "../measure/refit";
 import type { SkillTag } from "../skills";
 import { type Selection, type SolverName, SOLVERS } from "../solver/problem";
@@ -37,13 +39,20 @@ export interface Seed {
   skills: SkillTag[];
   /** An estimate of what one ready child costs. */
   tokens: number;
+  /** Of editing each of its parts. Unset where only a rates file knows the task. */
+  costs?: Costs;
   excluded?: Exclusion;
 }
 
+export const METHODS = ["actions", "components"] as const;
+
 const action = z.enum(ACTION_NAMES);
+const rule = z.object({ task: z.string(), action, component: z.enum(COMPONENTS) }).partial();
 
 export const planRequestSchema = z
   .object({
+    /** One of six actions for each task, which is the default, or the parts to edit and how strongly. */
+    method: z.enum(METHODS),
     /** In place of the settings' target rate and width. */
     target: z.number().min(0).max(1),
     width: z.number().positive(),
@@ -59,10 +68,12 @@ export const planRequestSchema = z
     /** Allows only this action. */
     action,
     tokenBudget: z.number().positive(),
-    /** Each of these tasks is chosen, with that action, whatever the mask and the bans. */
-    pins: z.array(z.object({ task: z.string(), action })),
-    /** An action on one task, an action on all tasks, or a whole task. */
-    bans: z.array(z.object({ task: z.string(), action }).partial()),
+    /** Each of these tasks is chosen, with that action or that part, whatever the mask and the bans. */
+    pins: z.array(rule.required({ task: true })),
+    /** An action or a part, on one task or on all; or a whole task. */
+    bans: z.array(rule),
+    /** Whether Forge plans again for a child that fails. Default: unless the plan has pins or was seen. */
+    replace: z.boolean(),
     solver: z.enum(SOLVERS),
     timeLimitSec: z.number(),
   })
@@ -74,6 +85,8 @@ export interface Choice extends ActionScore, Action {
   task: string;
   path?: string;
   measured: number;
+  /** Set in a plan by components. */
+  components?: Strengths;
   /** Why this action won, in words. */
   why: string;
   skills: { keep: string[]; add: string[]; drop: string[] };
@@ -81,8 +94,10 @@ export interface Choice extends ActionScore, Action {
 }
 
 export interface PlannedTask extends Seed {
-  /** All six, best first; none where the task has no current rate. */
+  /** All six, best first, or the one that its `edit` amounts to; none where the task has no current rate. */
   scores: (ActionScore & { allowed: boolean })[];
+  /** Set in a plan by components. */
+  edit?: Edit;
   chosen?: ActionName;
 }
 

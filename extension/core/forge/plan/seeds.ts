@@ -19,8 +19,9 @@ import { decisiveCheck } from "../../verify/results/verdict";
 import { Waivers } from "../../verify/results/waivers";
 import type { Workspace } from "../../workspace/workspace";
 import { PAPER_SHIFTS } from "../actions";
+import { costsOf } from "../components/costs";
 import { readPairs } from "../measure/pairs";
-import { calibrationOf, refitShifts } from "../measure/refit";
+import { calibrationOf, constantsOf } from "../measure/refit";
 import { givenSkills, tagSkills } from "../skills";
 import { pathsByFormerName } from "./names";
 import type { Exclusion, PlanInput, Seed } from "./plan";
@@ -31,7 +32,7 @@ export interface SeedSources {
   folders: string[];
   policy?: string;
   ratesFile?: string;
-  /** Use the paper's shifts even where there are pairs to refit them from. */
+  /** Use the paper's shifts and effects even where there are pairs to refit them from. */
   paperShifts?: boolean;
 }
 
@@ -63,14 +64,14 @@ export async function gatherSeeds(
   const { policy, rates } = await choosePolicy(workspace, all, sources.policy, operation);
   const byPath = new Map(rates.map((rate) => [rate.task.path, rate]));
   const pairs = policy === undefined ? [] : await readPairs(workspace, policy, jobs, tracker);
-  const shifts = sources.paperShifts ? PAPER_SHIFTS : refitShifts(pairs);
+  const calibration = calibrationOf(pairs, sources.paperShifts);
   return {
     seeds: loaded.map(({ seed }) =>
       withEligibility(seed, eligibilityOf(byPath.get(seed.path ?? ""))),
     ),
-    frontier: { target, width, shifts },
+    frontier: { target, width, ...constantsOf(calibration) },
     policy: ratedPolicy(policy, rates),
-    calibration: calibrationOf(pairs, shifts),
+    calibration,
   };
 }
 
@@ -130,7 +131,8 @@ async function loadSeeds(
       const task = await loadTask(folder);
       const skills = await tagSkills(task, ownSkills.get(name) ?? ownSkills.get(relative));
       const excluded = await failedVerification(workspace, task, waivers);
-      return { task, seed: { ...names, skills, tokens: estimateTokens(task), excluded } };
+      const [tokens, costs] = [estimateTokens(task), await costsOf(task)];
+      return { task, seed: { ...names, skills, tokens, costs, excluded } };
     } catch (error) {
       const excluded = { kind: "unreadable", message: describeFailure(toFailure(error)) } as const;
       return { seed: { ...names, skills: [], tokens: 0, excluded } };

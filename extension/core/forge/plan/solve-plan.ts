@@ -32,7 +32,11 @@ export function solvePlan(
     const { target = input.frontier.target, width = input.frontier.width } = request;
     const [seeds, frontier] = [input.seeds, { ...input.frontier, target, width }];
     checkRequest(seeds, request);
-    const tasks = scoreSeeds(seeds, frontier, request);
+    const byComponents = request.method === "components";
+    const scored = scoreSeeds(seeds, frontier, request);
+    const tasks = byComponents
+      ? await (await import("../components/plan")).withEdits(scored, frontier, request, signal)
+      : scored;
     const problem = formulate(tasks, request);
     const options = { seconds: request.timeLimitSec ?? DEFAULT_SECONDS, solver: request.solver };
     const selection = await solve(problem, options);
@@ -44,7 +48,8 @@ export function solvePlan(
     const unmasked = unrestricted({ seeds, frontier }, request) ?? problem;
     const briefly = { ...options, seconds: options.seconds * BASELINE_SHARE };
     const baselines: Baseline[] = [];
-    for (const mask of MASK_NAMES) {
+    // The baselines are sets of actions, whose predictions rest on another model.
+    for (const mask of byComponents ? [] : MASK_NAMES) {
       const candidates = unmasked.candidates.filter(({ action }) => MASKS[mask].includes(action));
       const found = await solve({ ...unmasked, candidates }, briefly);
       baselines.push({ mask, status: found.status, objective: objectiveOf(unmasked, found) });
@@ -77,7 +82,7 @@ function unrestricted(
   { mask, action, pins, bans, ...rest }: PlanRequest,
 ): Problem | undefined {
   if (!mask && !action && !pins?.length && !bans?.length) return undefined;
-  const request = { ...rest, bans: bans?.filter((ban) => !ban.action) };
+  const request = { ...rest, bans: bans?.filter((ban) => !ban.action && !ban.component) };
   return formulate(scoreSeeds(seeds, frontier, request), request);
 }
 

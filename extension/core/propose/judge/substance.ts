@@ -8,7 +8,7 @@ import { filesOf, type Part, smallTextOf } from "../rewrite/parts";
 const SHORTEST_LEAK = 25;
 
 /** What a part says, by path: text without comments and spacing, and a hash for the rest. */
-async function substanceOf(task: Task, part: Part): Promise<Map<string, string>> {
+export async function substanceOf(task: Task, part: Part): Promise<Map<string, string>> {
   const substance = new Map<string, string>();
   for (const entry of filesOf(task, part)) {
     const text = await smallTextOf(entry);

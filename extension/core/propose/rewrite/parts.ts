@@ -4,7 +4,7 @@ import type { TreeEntry } from "../../files/tree";
 import { plainText } from "../../task/harden/harden";
 import { hasHelperName } from "../../task/harden/helpers";
 import { MAX_TEXT_BYTES } from "../../task/config";
-import type { Task } from "../../task/task";
+import { hasFile, type Task } from "../../task/task";
 import { textOf } from "./bundle";
 
 export const PARTS = {
@@ -20,6 +20,19 @@ export function filesOf(task: Task, part: Part): TreeEntry[] {
   return task.files.filter(
     ({ path, kind }) => kind !== "folder" && PARTS[part].test(path) && !hasHelperName(path),
   );
+}
+
+/** The child with an ancestor's oracle in place of its own. It keeps its hash, and so its image. */
+export function withOracleOf(ancestor: Task, child: Task): Task | undefined {
+  const isOracle = ({ path }: { path: string }): boolean => PARTS.oracle.test(`${path}/`);
+  const files = [
+    ...child.files.filter((file) => !isOracle(file)),
+    ...ancestor.files.filter(isOracle),
+  ];
+  const fits = child.steps.every((taskStep) =>
+    hasFile({ files }, `${taskStep.solutionFolder ?? ""}/solve.sh`),
+  );
+  return fits ? { ...child, files } : undefined;
 }
 
 /** Undefined for a link, and for a file that is binary or large. */

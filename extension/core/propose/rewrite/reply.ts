@@ -83,10 +83,21 @@ export async function applyRewrite(
   folder: string,
   rewrite: Rewrite,
   bundle: Bundle,
+  mayEdit: (file: string) => boolean = () => true,
 ): Promise<void> {
-  const edits = [...editsOf(rewrite, bundle)].filter(
+  const all = [...editsOf(rewrite, bundle)].filter(
     ([file, text]) => text !== bundle.shown.get(file),
   );
+  // A model that repeats a file seldom keeps its line ends.
+  const plain = (text?: string | null): string | undefined => text?.replaceAll("\r\n", "\n").trim();
+  const outside = all.flatMap(([file, text]) =>
+    mayEdit(file) || plain(text) === plain(bundle.shown.get(file)) ? [] : file,
+  );
+  if (outside.length) {
+    const message = `The reply changes ${outside.join(", ")}, outside the parts that were chosen.`;
+    throw new BadReply("outside-parts", message, "Edit only those, and make them fit the rest.");
+  }
+  const edits = all.filter(([file]) => mayEdit(file));
   // Deletions first, so that a folder can take the place of a file.
   for (const [file, text] of edits.sort((a, b) => Number(b[1] === null) - Number(a[1] === null))) {
     try {

@@ -47,6 +47,8 @@ export interface RewriteJob {
   beyondRepair?: string[];
   /** Throws a BadReply for a reply that is not worth applying. */
   screen?: (rewrite: Rewrite) => void;
+  /** Default: any file that was shown, and any new one. */
+  mayEdit?: (file: string) => boolean;
   judge: (newcomer: Newcomer) => Promise<Judgement>;
 }
 
@@ -109,7 +111,7 @@ export class Rewriter {
   }
 
   private async write(
-    { screen, stamp, hardens }: RewriteJob & { hardens: boolean },
+    { screen, mayEdit, stamp, hardens }: RewriteJob & { hardens: boolean },
     start: string,
     bundle: Bundle,
     rewrite: Rewrite,
@@ -119,7 +121,7 @@ export class Rewriter {
     const name = stamp ? childName(parent, stamp.change, rewrite.task_name) : parent.name;
     const folder = await this.freshFolder(name);
     await copyTree(start, folder);
-    await applyRewrite(folder, rewrite, bundle);
+    await applyRewrite(folder, rewrite, bundle, mayEdit);
     const { description, summary } = rewrite.metadata;
     const task = await asBadReply(async () => {
       if (stamp) await stampChild(folder, parent, { ...stamp, name, description });
