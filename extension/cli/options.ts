@@ -1,23 +1,25 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { JobRequest } from "../core/rollout/job";
 import type { Settings } from "../core/workspace/settings";
-import { SANDBOXES } from "../core/use-cases/common";
+import { type NumberKind, readNumber, SANDBOXES, withAmbiguity } from "../core/use-cases/common";
 
 /** Parses an option's value. `hint` says what is allowed. */
 export function numberWhere(
-  isAllowed: (value: number, text: string) => boolean,
+  isAllowed: (value: number) => boolean,
   hint: string,
+  kind: NumberKind = "decimal",
 ): (text: string) => number {
   return (text) => {
-    const value = Number(text);
-    if (text.trim() && Number.isFinite(value) && isAllowed(value, text)) return value;
-    throw new InvalidArgumentError(hint);
+    const value = readNumber(text, kind);
+    if (value !== undefined && isAllowed(value)) return value;
+    throw new InvalidArgumentError(value === undefined ? withAmbiguity(hint, text) : hint);
   };
 }
 
-export function wholeNumber(least: number): (text: string) => number {
-  const hint = `Give a whole number, ${least} or more.`;
-  return numberWhere((value, text) => /^\d{1,15}$/.test(text) && value >= least, hint);
+/** A number with a unit, such as days, takes no k or M. */
+export function wholeNumber(least: number, unit?: string): (text: string) => number {
+  const hint = `Give a whole number${unit ? ` of ${unit}` : ""}, ${least} or more.`;
+  return numberWhere((value) => value >= least, hint, unit ? "whole" : "count");
 }
 
 export const positiveNumber = numberWhere((value) => value > 0, "Give a number above 0.");

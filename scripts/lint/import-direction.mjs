@@ -58,6 +58,7 @@ const PARTS = [
       "extension/core/runs/wording",
       "extension/core/batch/wording",
       "extension/core/review/proposals/wording",
+      "extension/core/util/read-number",
       "extension/core/task/titles",
       "extension/core/verify/results/waived",
     ],

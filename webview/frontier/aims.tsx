@@ -35,7 +35,7 @@ export function AimFields({ view, aims, change }: AimsProps): VNode {
       value={aims[aim]}
       placeholder={placeholder}
       range={range ?? [1, Infinity]}
-      whole={!range}
+      kind={range ? "share" : "count"}
       onChange={(value) => change({ [aim]: value })}
     />
   );

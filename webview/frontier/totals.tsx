@@ -53,7 +53,7 @@ function Coverage({ plan, aims, change }: PlanProps): VNode {
                     hideLabel
                     value={target}
                     range={[0, Infinity]}
-                    whole
+                    kind="count"
                     onChange={(value = 0) => setTarget(skill, value)}
                   />
                 </td>
@@ -96,6 +96,7 @@ function Coverage({ plan, aims, change }: PlanProps): VNode {
             label="Most slack"
             value={aims.maxSlack}
             placeholder="any"
+            kind="decimal"
             range={[0, Infinity]}
             onChange={(maxSlack) => change({ maxSlack })}
           />

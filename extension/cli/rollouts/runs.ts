@@ -54,7 +54,11 @@ export function addCommands(program: CliCommand): void {
 
   runs
     .define("remove [jobs...]", "delete jobs, whose rollouts then count no more")
-    .option("--older-than <days>", "the jobs that began more than this long ago", wholeNumber(0))
+    .option(
+      "--older-than <days>",
+      "the jobs that began more than this long ago",
+      wholeNumber(0, "days"),
+    )
     .perform(async ({ workspace }, names: string[], { olderThan }: { olderThan?: number }) => {
       if (!names.length && olderThan === undefined)
         throw usageError("No job is named.", "Name jobs, or add --older-than DAYS.");

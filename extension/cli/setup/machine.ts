@@ -28,7 +28,11 @@ export function addCommands(program: CliCommand): void {
   program
     .define("clean", "remove what dead runs left behind")
     .option("--images", "also the images that Envwright built")
-    .option("--jobs-older-than <days>", "also old jobs, with their trajectories", wholeNumber(0))
+    .option(
+      "--jobs-older-than <days>",
+      "also old jobs, with their trajectories",
+      wholeNumber(0, "days"),
+    )
     .addOption(sandboxOption())
     .perform(async ({ workspace }, options: ContainerOptions & CleanOptions) => {
       const removed = await clean(await runtimeFor(workspace, options), options);

@@ -18,6 +18,7 @@ type Options = Pick<DatasetInput, "out" | "harness" | "holdOut"> & Flags;
 const share = numberWhere(
   (value) => value > 0 && value < 1,
   "Give a share between 0 and 1, such as 0.1.",
+  "share",
 );
 const reward = numberWhere(() => true, "Give a number.");
 

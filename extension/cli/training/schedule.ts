@@ -3,7 +3,7 @@ import colors from "picocolors";
 import type { ScheduleStatus } from "../../core/training/schedule/schedule";
 import type { Tally } from "../../core/training/schedule/scheduler";
 import { schedule, type ScheduleInput } from "../../core/use-cases/schedule";
-import { plural, printable } from "../../core/use-cases/common";
+import { plural, printable, readNumber } from "../../core/use-cases/common";
 import { type CliCommand, type Outcome, usageError } from "../command";
 import { paragraphs, table } from "../format";
 import { withAction } from "../remedies";
@@ -11,10 +11,9 @@ import { withAction } from "../remedies";
 type ScheduleOptions = Pick<ScheduleInput, "report" | "task" | "reset"> & { flagged?: boolean };
 
 function tally(text: string): Tally {
-  const [, total, count] = (/^\s*(\d+(?:\.\d+)?)\s*\/\s*(\d{1,9})\s*$/.exec(text) ?? []).map(
-    Number,
-  );
-  if (total !== undefined && count && total <= count) return { total, count };
+  const [, wins = "", rollouts = ""] = /^([^/]+)\/([^/]+)$/.exec(text) ?? [];
+  const [total = NaN, count = 0] = [readNumber(wins, "decimal"), readNumber(rollouts, "count")];
+  if (count > 0 && total >= 0 && total <= count) return { total, count };
   throw new InvalidArgumentError("Give the wins and the rollouts, as in 7/8.");
 }
 

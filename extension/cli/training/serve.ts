@@ -32,8 +32,9 @@ interface Options extends LimitOptions, Pick<ServeInput, "harness" | "port" | "p
 }
 
 const portNumber = numberWhere(
-  (value, text) => /^\d{1,5}$/.test(text) && value < 2 ** 16,
+  (value) => value >= 0 && value < 2 ** 16,
   "Give a port from 0 to 65535.",
+  "whole",
 );
 
 export function addCommands(program: CliCommand): void {
@@ -53,7 +54,12 @@ export function addCommands(program: CliCommand): void {
       positiveNumber,
       idleTimeoutSec,
     )
-    .option("--max-message <kb>", "the largest message from a client", wholeNumber(1), maxMessageKb)
+    .option(
+      "--max-message <kb>",
+      "the largest message from a client",
+      wholeNumber(1, "kB"),
+      maxMessageKb,
+    )
     .addHelpText("after", `\nIt runs until Ctrl-C. --jobs is ${episodes} by default.`)
     .setOptionValueWithSource("jobs", episodes, "default")
     .performInContainers(async ({ runtime, operation }, paths: string[], options: Options) => {

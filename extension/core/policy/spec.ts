@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import { EnvwrightError, toFailure } from "../errors/errors";
 import { exists, readText } from "../files/files";
 import { fileNamed, type ModelSpec, type SpecOrigin, parseModel } from "../model/spec";
+import { readNumber } from "../util/read-number";
 import { HIDDEN } from "../util/secrets";
 import { SETTINGS_FILE, type Settings } from "../workspace/settings";
 import { hashText } from "../files/tree";
@@ -150,7 +151,7 @@ async function withSkills(plan: PolicyPlan, workspace: Workspace): Promise<Polic
 }
 
 function rateOf(text: string): number {
-  const rate = text.trim() ? Number(text) : NaN;
+  const rate = readNumber(text, "share") ?? NaN;
   if (rate >= 0 && rate <= 1) return rate;
   throw new EnvwrightError(
     "unknown-policy",

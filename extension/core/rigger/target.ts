@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { readPair } from "../util/read-number";
 import type { Band } from "../workspace/settings";
 
 const rate = z.number().min(0).max(1);
@@ -22,10 +23,8 @@ export type Preset = (typeof PRESETS)[number];
 
 /** Reads "0.4, 0.6". Undefined unless they are two numbers within `limits`, the lower first. */
 export function parseBand(text: string, [least, most]: Band): Band | undefined {
-  const [low = NaN, high = NaN, ...rest] = text
-    .split(",")
-    .map((end) => (end.trim() ? Number(end) : NaN));
-  return !rest.length && least <= low && low < high && high <= most ? [low, high] : undefined;
+  const [low = NaN, high = NaN] = readPair(text, most <= 1 ? "share" : "decimal") ?? [];
+  return least <= low && low < high && high <= most ? [low, high] : undefined;
 }
 
 export function describeTarget(target: Target): string {

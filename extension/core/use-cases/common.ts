@@ -13,6 +13,7 @@ export { noTaskNamed } from "../task/discover";
 export * from "../util/group";
 export * from "../util/operation";
 export * from "../util/quote";
+export * from "../util/read-number";
 export * from "../util/text";
 export * from "../util/version";
 export { SANDBOXES, SETTINGS_FILE } from "../workspace/settings";

@@ -5,7 +5,7 @@ import type { GalleryChoice } from "../../core/harness/gallery/gallery";
 import type { Harness } from "../../core/harness/load";
 import type { Task } from "../../core/task/task";
 import { verifyInHarness } from "../../core/use-cases/verify";
-import { EnvwrightError } from "../../core/use-cases/common";
+import { EnvwrightError, readNumber, withAmbiguity } from "../../core/use-cases/common";
 import * as harnesses from "../../core/use-cases/harness";
 import { describeDryRun, dryRunTrajectory, startPlay } from "../../core/use-cases/preview-harness";
 import type { App } from "../app";
@@ -51,7 +51,7 @@ async function chooseLayer(
 function askValue(id: string, parameter: GalleryParameter): Promise<string> {
   const { name, type, description, default: usual } = parameter;
   const isNumber = (text: string): string | undefined =>
-    text.trim() && Number.isFinite(Number(text)) ? undefined : "Give a number.";
+    readNumber(text, "decimal") === undefined ? withAmbiguity("Give a number.", text) : undefined;
   return askText({
     title: `${id}: ${name}`,
     prompt: type === "list" ? `${description} Put commas between them.` : description,

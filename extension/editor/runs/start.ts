@@ -8,6 +8,7 @@ import {
   formatRate,
   type Operation,
   plural,
+  readNumber,
   withSuspects,
 } from "../../core/use-cases/common";
 import { readJobs } from "../../core/use-cases/jobs";
@@ -94,7 +95,10 @@ function chooseAmount({ settings }: Workspace, title: string): Promise<Amount> {
     title,
     "How many for each task? You can type a number",
     [...[...new Set([settings.run.trials, 1, 5, 10, 20])].map(fixed), adaptive],
-    (text) => (/^[1-9]\d{0,5}$/.test(text) ? fixed(Number(text)) : undefined),
+    (text) => {
+      const trials = readNumber(text, "count") ?? 0;
+      return trials > 0 ? fixed(trials) : undefined;
+    },
   );
 }
 

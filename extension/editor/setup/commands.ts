@@ -61,7 +61,7 @@ export async function clean({ projects }: App): Promise<void> {
     {
       label: "That, and old jobs…",
       value: async () => ({
-        jobsOlderThan: await askCount(title, "Delete jobs older than this many days.", 30),
+        jobsOlderThan: await askCount(title, "Delete jobs older than this many days.", 30, "whole"),
       }),
     },
   ]);

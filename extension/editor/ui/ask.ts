@@ -1,6 +1,6 @@
 // Questions to the user. Escape throws a cancellation, which ends the command quietly.
 import * as vscode from "vscode";
-import { printable } from "../../core/use-cases/common";
+import { type NumberKind, printable, readNumber, withAmbiguity } from "../../core/use-cases/common";
 import { draftFor } from "./drafts";
 import { withoutLinks } from "./notify";
 
@@ -100,10 +100,27 @@ export function required(what: string): (text: string) => string | undefined {
   return (text) => (text.trim() ? undefined : `Give ${what}.`);
 }
 
-export async function askCount(title: string, prompt: string, initial: number): Promise<number> {
+/** `hint` says what is allowed. An empty answer gives undefined, where `isOptional` allows one. */
+async function askWhole(
+  options: vscode.InputBoxOptions,
+  { kind, hint, isOptional }: { kind: NumberKind; hint: string; isOptional?: boolean },
+): Promise<number | undefined> {
   const validateInput = (text: string): string | undefined =>
-    /^[1-9]\d{0,8}$/.test(text.trim()) ? undefined : "Give a whole number, 1 or more.";
-  return Number(await askText({ title, prompt, value: String(initial), validateInput }));
+    (readNumber(text, kind) ?? 0) > 0 || (isOptional && !text.trim())
+      ? undefined
+      : withAmbiguity(hint, text);
+  return readNumber(await askText({ ...options, validateInput }), kind);
+}
+
+/** A number with a unit, such as days, is of the kind `whole`. */
+export async function askCount(
+  title: string,
+  prompt: string,
+  initial: number,
+  kind: "count" | "whole" = "count",
+): Promise<number> {
+  const hint = "Give a whole number, 1 or more.";
+  return answered(await askWhole({ title, prompt, value: String(initial) }, { kind, hint }));
 }
 
 /** Gives the path of one file, or of one folder. */
@@ -127,14 +144,11 @@ export async function askSavePath(title: string, initial: string): Promise<strin
 }
 
 /** Undefined if it is left empty. */
-export async function askLimit(
+export function askLimit(
   title: string,
   prompt = "The most tokens to spend.",
   placeHolder = "No limit",
 ): Promise<number | undefined> {
-  const digits = (text: string): string => text.replace(/[\s,_]/g, "");
-  const validateInput = (text: string): string | undefined =>
-    /^([1-9]\d{0,11})?$/.test(digits(text)) ? undefined : "Give a whole number, or nothing.";
-  const text = digits(await askText({ title, prompt, placeHolder, validateInput }));
-  return text ? Number(text) : undefined;
+  const hint = "Give a whole number, such as 50k, or nothing.";
+  return askWhole({ title, prompt, placeHolder }, { kind: "count", hint, isOptional: true });
 }

@@ -9,6 +9,11 @@ import {
 } from "@vscode/webview-ui-toolkit";
 import { type ComponentChildren, h, type VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import {
+  type NumberKind,
+  readNumber,
+  withAmbiguity,
+} from "../../../extension/core/util/read-number";
 import { useKeys } from "./hooks";
 import { Icon } from "./icon";
 
@@ -92,40 +97,52 @@ interface NumberProps {
   /** What applies while the field is empty. */
   placeholder?: string;
   range: [least: number, most: number];
-  whole?: boolean;
+  kind: NumberKind;
   onChange: (value: number | undefined) => void;
 }
 
-/** Passes on only what is in range, and says what it expects otherwise. */
+/** What the reader has typed since the field got the focus, and the value that it had then. */
+interface Typing {
+  text: string;
+  before: number | undefined;
+}
+
+/** Passes on what it can read, as it is typed. Otherwise it goes back to the old value, and says why. */
 export function NumberField(props: NumberProps): VNode {
-  const { label, hideLabel, value, placeholder, range, whole, onChange } = props;
+  const { label, hideLabel, value, placeholder, range, kind, onChange } = props;
   const [least, most] = range;
-  const [typed, setTyped] = useState<string>();
-  const parse = (text: string): number | undefined => (text.trim() ? Number(text) : undefined);
-  const isValid = (number: number | undefined): boolean =>
-    number === undefined ||
-    (number >= least && number <= most && (whole ? Number.isSafeInteger : Number.isFinite)(number));
-  const isWrong = typed !== undefined && !isValid(parse(typed));
+  const [typing, setTyping] = useState<Typing>();
+  const [problem, setProblem] = useState<string>();
+  const isWhole = kind === "count" || kind === "whole";
+  const show = (number: number | undefined): string =>
+    isWhole ? (number?.toLocaleString("en-US") ?? "") : String(number ?? "");
   const onInput = (event: Event): void => {
     const text = fieldOf(event).value;
-    setTyped(text);
-    if (isValid(parse(text))) onChange(parse(text));
+    const { before } = typing ?? { before: value };
+    const read = readNumber(text, kind);
+    const isValid = read === undefined ? !text.trim() : read >= least && read <= most;
+    const hint = `Enter a ${isWhole ? "whole " : ""}number from ${least} ${Number.isFinite(most) ? `to ${most}` : "up"}.`;
+    const kept = `"${text.trim()}" is not used, so it stays ${before === undefined ? "unset" : show(before)}.`;
+    setTyping({ text, before });
+    setProblem(isValid ? undefined : `${withAmbiguity(hint, text)} ${kept}`);
+    // The start of a wrong entry may be a number, which must not stay behind.
+    onChange(isValid ? read : before);
   };
   const field = {
     class: hideLabel ? "unlabelled" : undefined,
-    value: typed ?? String(value ?? ""),
+    value: typing?.text ?? show(value),
     placeholder,
     size: 5,
     onInput,
-    onBlur: () => setTyped(undefined),
+    onFocus: () => setProblem(undefined),
+    onBlur: () => setTyping(undefined),
   };
   return (
     <span class="number-field">
       {control("text-field", field, label)}
-      {isWrong && (
-        <span class="field-problem" role="alert">
-          Enter a {whole && "whole "}number from {least}
-          {Number.isFinite(most) ? ` to ${most}.` : " up."}
+      {problem && (
+        <span class="field-problem" role="alert" onClick={() => setProblem(undefined)}>
+          {problem}
         </span>
       )}
     </span>

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Task } from "../../task/task";
 import { describeIssues, EnvwrightError } from "../../errors/errors";
+import { readNumber } from "../../util/read-number";
 import { stageActionSchema } from "../spec";
 
 /** What a gallery entry or a designer adds to a harness. */
@@ -58,7 +59,7 @@ export function number(
   fallback?: number,
 ): Parameter<number> {
   const read = (value: unknown): unknown =>
-    typeof value === "string" && value.trim() ? Number(value) : value;
+    typeof value === "string" ? (readNumber(value, "decimal") ?? value) : value;
   const schema = z.preprocess(read, z.number("give a number").pipe(range));
   return { type: "number", description, default: fallback?.toString(), schema };
 }
