@@ -185,6 +185,25 @@ test("the frontier solves again on a change, outlives a reload, and exports form
   expect(rows.map(({ task }) => task)).toContain(`'${FORMULA}`);
 });
 
+test("the frontier's fields read a number as it was meant, or keep the old one and say why", async () => {
+  await session.editor.runCommand("Envwright: Open Frontier");
+  // Key by key, since the start of each entry is a number of its own.
+  const enter = async (name: string, text: string) => {
+    const field = page().getByRole("textbox", { name });
+    await field.selectText();
+    await field.pressSequentially(text);
+    await field.blur();
+    return () => field.inputValue();
+  };
+  await eventually(await enter("Target rate", "0,7")).toBe("0.7");
+  await eventually(() => textOf("option", /^answer/)).toMatch(/~0\.66 reduce-breadth/);
+  await eventually(await enter("Token budget", "100,000")).toBe("100,000");
+  await eventually(await enter("Token budget", "50k")).toBe("50,000");
+  await eventually(await enter("Token budget", "60x")).toBe("50,000");
+  await shows('"60x" is not used, so it stays 50,000.');
+  await button("Forge 1 task").waitFor();
+});
+
 test("the frontier's buttons name the plan, and ask before they run a stored command", async () => {
   const { editor, ui } = session;
   await editor.runCommand("Envwright: Open Frontier");
@@ -195,6 +214,10 @@ test("the frontier's buttons name the plan, and ask before they run a stored com
     .getByText(/^Probe \d+ tasks/)
     .click();
   await ui.choose("shown on the page");
+  await editor.page.locator(".monaco-dialog-box").getByText("sh agent.sh").waitFor();
+  await ui.clickInDialog("Cancel");
+  await shows("1 choice is unsure");
+  await button("Probe just this one (4 rollouts)").click();
   await editor.page.locator(".monaco-dialog-box").getByText("sh agent.sh").waitFor();
   await ui.clickInDialog("Cancel");
 });

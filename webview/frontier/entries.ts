@@ -1,4 +1,4 @@
-import type { Choice, Plan, PlannedTask } from "../../extension/core/forge/plan/plan";
+import type { Choice, Plan, PlannedTask, Unsure } from "../../extension/core/forge/plan/plan";
 import type { FrontierRow } from "../../extension/core/runs/views/frontier";
 import { measuredOf, type MeasuredRate } from "../shared/format";
 import { suspicionsIn } from "../shared/looks";
@@ -18,6 +18,7 @@ export interface Entry {
   /** Both unset for a harness, which Forge does not rewrite. */
   planned?: PlannedTask;
   choice?: Choice;
+  unsure?: Unsure;
 }
 
 export function entriesOf(view: FrontierView, policy: string | undefined, plan: Plan): Entry[] {
@@ -28,6 +29,7 @@ export function entriesOf(view: FrontierView, policy: string | undefined, plan: 
     rows.filter(({ row }) => !row.harness).map((each) => [each.row.path, each]),
   );
   const choices = new Map(plan.choices.map((choice) => [choice.task, choice]));
+  const unsure = new Map(plan.unsure.map((each) => [each.task, each]));
   const tasks = plan.tasks.map((planned): Entry => {
     const { task, path, measured } = planned;
     return {
@@ -37,6 +39,7 @@ export function entriesOf(view: FrontierView, policy: string | undefined, plan: 
       measured,
       planned,
       choice: choices.get(task),
+      unsure: unsure.get(task),
       ...plain.get(path ?? ""),
     };
   });
@@ -48,6 +51,11 @@ export function entriesOf(view: FrontierView, policy: string | undefined, plan: 
     ];
   });
   return [...tasks, ...harnessed];
+}
+
+/** A pin puts such a task in the plan, and it still needs repair. */
+export function needsRepair(planned?: PlannedTask): boolean {
+  return planned?.judgement?.verdict === "repair-first";
 }
 
 /** What stands in place of a rate. */
@@ -89,12 +97,16 @@ export const FILTERS = {
   ],
   above: ["Above the band", ({ measured }, [, high]) => !!measured && measured.rate > high],
   planned: ["In the plan", ({ choice }) => !!choice],
+  unsure: ["Unsure", ({ unsure }) => !!unsure],
+  repair: ["Repair first", ({ planned }) => needsRepair(planned)],
   suspect: ["With cheats or doubts", ({ measured }) => suspicionsIn([measured]).length > 0],
   unmeasured: ["Without a rate", ({ measured }) => !measured],
 } satisfies Record<string, [string, Test]>;
 
+export type Filter = keyof typeof FILTERS;
+
 export const FILTER_OPTIONS = Object.entries(FILTERS).map(
-  ([name, [title]]) => [name, title] as [keyof typeof FILTERS, string],
+  ([name, [title]]) => [name, title] as [Filter, string],
 );
 
 export function matches({ name, path, harness, planned }: Entry, search: string): boolean {

@@ -9,6 +9,7 @@ import { Bar, Table } from "../shared/ui/table";
 import type { PlanProps } from "./aims";
 import { type Entry, whyUnmeasured } from "./entries";
 import { call } from "./host";
+import { Judgement } from "./judgement";
 import { Parts } from "./parts";
 import { RuleToggle } from "./toggle";
 
@@ -94,6 +95,7 @@ function Skills({ entry }: { entry: Entry }): VNode {
 
 function whyNotPlanned({ harness, planned, choice }: Entry, plan: Plan): string | undefined {
   if (harness) return "Forge rewrites the plain task, so a harness has no part in the plan.";
+  if (planned?.excluded?.kind === "repair-first") return undefined;
   if (planned?.excluded) return `It is not eligible. ${planned.excluded.message}`;
   if (choice ?? plan.problem) return undefined;
   return "Within the count and the budget, other tasks give more. Pin it to include it.";
@@ -124,12 +126,18 @@ export function SelectedTask({ entry, ...props }: PlanProps & { entry: Entry }):
           Errors: row && formatErrorCauses(row),
         }}
       />
+      <Judgement entry={entry} />
       {choice && (
         <Notice tone="info">
           <p>
             <strong>Why {choice.components ? "these parts" : choice.action}:</strong> {choice.why}
           </p>
         </Notice>
+      )}
+      {entry.unsure && (
+        <p>
+          <strong>Unsure.</strong> {entry.unsure.message}
+        </p>
       )}
       {absence && <Notice tone="muted">{absence}</Notice>}
       {planned?.measured && <Options planned={planned} {...props} />}

@@ -7,7 +7,7 @@ import { Icon } from "../shared/ui/icon";
 import { List } from "../shared/ui/list";
 import { RateAxis, RateTrack } from "../shared/charts/rate";
 import { SuspectCounts } from "../shared/rollouts/remarks";
-import { type Entry, type Sorting, whyUnmeasured } from "./entries";
+import { type Entry, needsRepair, type Sorting, whyUnmeasured } from "./entries";
 import { type Aims, call } from "./host";
 
 interface TableProps {
@@ -22,7 +22,7 @@ interface TableProps {
 
 function PlanCell({ entry, isPinned }: { entry: Entry; isPinned: boolean }): VNode {
   const { choice, planned } = entry;
-  const reason = { failed: "fails verification", banned: "banned" }[
+  const reason = { failed: "fails verification", banned: "banned", "repair-first": "repair first" }[
     planned?.excluded?.kind as string
   ];
   if (!choice) return <span class="plan-cell muted clipped">{reason}</span>;
@@ -65,6 +65,8 @@ export function FrontierTable(props: TableProps): VNode {
             {name}
           </span>
           <SuspectCounts of={measured} isTight />
+          {needsRepair(entry.planned) && <Icon name="tools" tone="warn" label="Repair first" />}
+          {entry.unsure && <Icon name="question" tone="muted" label="Unsure" />}
         </span>
         <span class={`figure ${measured ? "" : "muted"}`}>
           {measured ? formatBareRate({ ...measured, interval: null }) : whyUnmeasured(entry)}{" "}

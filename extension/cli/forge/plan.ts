@@ -1,22 +1,51 @@
 import colors from "picocolors";
 import type { Plan } from "../../core/forge/plan/plan";
+import type { CostEstimate } from "../../core/rollout/estimate";
 import { plural, printable } from "../../core/use-cases/common";
-import { formatStrengths, planRewrites } from "../../core/use-cases/forge";
-import type { CliCommand } from "../command";
-import { lines, paragraphs, table } from "../format";
+import { formatStrengths, planRewrites, probePlan, ROUND_TRIALS } from "../../core/use-cases/forge";
+import { typedPolicy } from "../../core/use-cases/policies";
+import { type CliCommand, runtimeFor } from "../command";
+import { lines, oneLine, paragraphs, table } from "../format";
+import { type ContainerOptions, containerOptions, wholeNumber } from "../options";
 import { formatShift } from "./measure";
 import { type PlanOptions, planOptions, planSourcesOf } from "./plan-options";
 import { formatMeasured, formatPolicy } from "./proposal-text";
 
-const MOST_EXCLUDED_SHOWN = 20;
+const MOST_SHOWN = 20;
+
+interface Options extends PlanOptions, ContainerOptions {
+  probeUnsure?: number | true;
+}
 
 export function addCommands(program: CliCommand): void {
   program
     .define("plan [paths...]", "choose a rewrite for each task from its pass rate")
     .with(planOptions)
-    .perform(async ({ workspace, operation }, paths: string[], options: PlanOptions) => {
-      const plan = await planRewrites(workspace, planSourcesOf(paths, options), operation);
-      return { json: plan, text: formatPlan(plan) };
+    .option(
+      "--probe-unsure [rollouts]",
+      `give each unsure task ${ROUND_TRIALS} more rollouts; with a number, go on until none is unsure or so many are spent`,
+      wholeNumber(ROUND_TRIALS),
+    )
+    .with(containerOptions)
+    .perform(async ({ workspace, operation }, paths: string[], options: Options) => {
+      const sources = planSourcesOf(paths, options);
+      if (!options.probeUnsure) {
+        const plan = await planRewrites(workspace, sources, operation);
+        return { json: plan, text: formatPlan(plan) };
+      }
+      const runtime = await runtimeFor(workspace, options);
+      const request = {
+        ...sources,
+        rollouts: options.probeUnsure === true ? undefined : options.probeUnsure,
+        // A script must not hang on a question.
+        onCost: ({ text }: CostEstimate) => operation.report({ type: "note", message: text }),
+      };
+      const context = { runtime, policy: typedPolicy(options.policy) };
+      const { plan, ...probed } = await probePlan(context, request, operation);
+      const spent = probed.rounds
+        ? `Ran ${plural(probed.rollouts, "rollout")} in ${plural(probed.rounds, "round")}.`
+        : "No choice is unsure, so nothing was run.";
+      return { json: { ...plan, probed }, text: paragraphs(spent, formatPlan(plan)) };
     });
 }
 
@@ -58,17 +87,47 @@ function formatCoverage({ coverage }: Plan): string {
   );
 }
 
-function formatExcluded({ tasks }: Plan): string {
-  const excluded = tasks.flatMap(({ task, excluded }) => (excluded ? [{ task, ...excluded }] : []));
-  if (!excluded.length) return "";
-  const needsProbe = excluded.some(({ kind }) => kind === "unprobed" || kind === "stale");
-  const more = excluded.length - MOST_EXCLUDED_SHOWN;
+/** Nothing for an empty list. */
+function formatList(
+  title: string,
+  items: { task: string; message: string }[],
+  advice: string | false,
+): string {
+  if (!items.length) return "";
+  const more = items.length - MOST_SHOWN;
   return lines(
-    colors.bold("Not eligible"),
-    ...excluded
-      .slice(0, MOST_EXCLUDED_SHOWN)
-      .map(({ task, kind, message }) => printable(`  ${task}: ${kind}. ${message}`)),
+    colors.bold(title),
+    ...items.slice(0, MOST_SHOWN).map(({ task, message }) => `  ${oneLine(`${task}: ${message}`)}`),
     more > 0 && `  and ${more} more; --json lists all`,
+    advice,
+  );
+}
+
+function formatUnsure({ unsure, policy }: Plan): string {
+  const advice = policy
+    ? `Add --probe-unsure to give just these ${ROUND_TRIALS} more rollouts each.`
+    : "More rollouts of just these would settle the plan.";
+  return formatList("Unsure", unsure, advice);
+}
+
+function formatRepairFirst({ tasks }: Plan): string {
+  const items = tasks.flatMap(({ task, judgement, chosen, excluded }) =>
+    judgement?.verdict === "repair-first" && excluded?.kind !== "failed"
+      ? { task: chosen ? `${task} (pinned)` : task, message: judgement.message }
+      : [],
+  );
+  const advice = 'Run "envwright repair PATH". Forge takes such a task only with a --pin.';
+  return formatList("Repair first", items, advice);
+}
+
+function formatExcluded({ tasks }: Plan): string {
+  const excluded = tasks.flatMap(({ task, excluded }) =>
+    excluded && excluded.kind !== "repair-first" ? { task, ...excluded } : [],
+  );
+  const needsProbe = excluded.some(({ kind }) => kind === "unprobed" || kind === "stale");
+  return formatList(
+    "Not eligible",
+    excluded.map(({ task, kind, message }) => ({ task, message: `${kind}. ${message}` })),
     needsProbe && 'Probe a task with "envwright run PATH --policy POLICY -n 8".',
   );
 }
@@ -109,5 +168,5 @@ function formatPlan(plan: Plan): string {
   const body = plan.choices.length
     ? [formatChoices(plan), plan.coverage.length && formatCoverage(plan), formatTotals(plan)]
     : ["No task was chosen."];
-  return paragraphs(...body, formatExcluded(plan));
+  return paragraphs(...body, formatUnsure(plan), formatRepairFirst(plan), formatExcluded(plan));
 }

@@ -4,6 +4,8 @@ import { forge, type ForgeResult, resumeForge, type ResumeRequest } from "../for
 import { openDraft } from "../forge/manual";
 import { planOrders, type SeenPlan } from "../forge/orders";
 import type { Plan, PlanRequest } from "../forge/plan/plan";
+import { type ProbeRequest, probeUnsure } from "../forge/plan/probe-unsure";
+import type { Settled } from "../forge/plan/settle";
 import { gatherSeeds, type SeedSources } from "../forge/plan/seeds";
 import { requireChoices, solvePlan } from "../forge/plan/solve-plan";
 import type { Watcher } from "../propose/run";
@@ -21,6 +23,7 @@ export { seenPlanSchema } from "../forge/orders";
 export { probeChildren } from "../forge/measure/probe";
 export { METHODS, planRequestSchema } from "../forge/plan/plan";
 export { defaultPolicyOf } from "../forge/plan/seeds";
+export { ROUND_TRIALS } from "../forge/plan/settle";
 export { SOLVERS } from "../forge/solver/problem";
 export { USUAL_PROBES } from "../propose/measure/probe";
 export { policyNameOf } from "../runs/rates/choose-policy";
@@ -56,18 +59,33 @@ async function locate(
   return { ...rest, ratesFile, folders, plan: { ...plan, ...rules } };
 }
 
-/** Without paths it plans for the tasks of the rates file, or else for those in the current folder. */
+/** Without paths a plan is for the tasks of the rates file, or else for those in the current folder. */
+function orHere(request: PlanSources): PlanSources {
+  return request.paths.length || request.ratesFile ? request : { ...request, paths: ["."] };
+}
+
 export async function planRewrites(
   workspace: Workspace,
   request: PlanSources,
   operation: Operation,
 ): Promise<Plan> {
-  const paths = request.paths.length || request.ratesFile ? request.paths : ["."];
-  const sources = await locate(workspace, { ...request, paths });
+  const sources = await locate(workspace, orHere(request));
   const input = await gatherSeeds(workspace, sources, operation);
   const plan = await solvePlan(input, sources.plan, operation.signal);
   if (plan.problem) requireChoices(plan);
   return plan;
+}
+
+/** Plans as `planRewrites` does, gives its unsure tasks more rollouts, and plans again. */
+export async function probePlan(
+  context: ProposerContext,
+  { rollouts, onCost, ...request }: PlanSources & Pick<ProbeRequest, "rollouts" | "onCost">,
+  operation: Operation,
+): Promise<Settled> {
+  const sources = await locate(context.runtime.workspace, orHere(request));
+  const settled = await probeUnsure(context, { ...sources, rollouts, onCost }, operation);
+  if (settled.plan.problem) requireChoices(settled.plan);
+  return settled;
 }
 
 /** For each task of the plan, a draft for a person to edit. */

@@ -6,6 +6,7 @@ import {
   defaultPolicyOf,
   planRequestSchema,
   probeChildren,
+  ROUND_TRIALS,
   seenPlanSchema,
 } from "../../core/use-cases/forge";
 import { exportFrontier, forgeFunnel, frontierRows, Planner } from "../../core/use-cases/frontier";
@@ -18,6 +19,7 @@ import { notify } from "../ui/notify";
 import { definePage, on, onCommand, onPath, onProposal, within } from "./kind";
 import { policiesOf } from "../../core/use-cases/policy-choices";
 import { probe } from "./probe";
+import { probeUnsure } from "./probe-unsure";
 
 const aimsSchema = planRequestSchema.extend({ policy: z.string().optional() });
 const oneTaskSchema = z.object({
@@ -26,7 +28,7 @@ const oneTaskSchema = z.object({
   policy: z.string().optional(),
 });
 const runSchema = z.object({ paths: z.array(z.string()), policy: z.string().optional() });
-const skillSchema = z.object({ path: z.string(), file: z.string(), line: z.number().optional() });
+const placeSchema = z.object({ path: z.string(), file: z.string(), line: z.number().optional() });
 
 export const frontierPage = definePage({
   name: "frontier",
@@ -64,6 +66,8 @@ export const frontierPage = definePage({
         /** The workspace's settings, which apply until the reader enters others. */
         usual: { target, width },
         policies,
+        /** What one probe gives each unsure task. */
+        roundTrials: ROUND_TRIALS,
         /** Of every policy. Empty where the rates come from a file. */
         rows,
         ratesFile: ratesFile && path.basename(ratesFile),
@@ -81,8 +85,16 @@ export const frontierPage = definePage({
           onTasks("writeMyself", [path], { policy, ratesFile, plan: {}, seen: [choice] }),
         ),
         run: on(runSchema, ({ paths, policy }) => onTasks("run", paths, policy)),
+        probeUnsure: on(aimsSchema, ({ policy, ...plan }) =>
+          probeUnsure(app, project, { paths: folders, policy, plan }),
+        ),
+        repair: on(z.array(z.string()), (paths) => onTasks("repair", paths)),
+        openAssertion: on(placeSchema, ({ path: task, file, line }) => {
+          const place = within(root, path.join(task, file));
+          return place && openAt(place, line);
+        }),
         openTask: onPath(root, (folder) => execute("openTask", folder)),
-        openSkill: on(skillSchema, async ({ path: task, file, line }) => {
+        openSkill: on(placeSchema, async ({ path: task, file, line }) => {
           const inTask = within(root, path.join(task, file));
           const place =
             inTask && (await exists(inTask)) ? inTask : (ratesFile ?? within(root, file));

@@ -30,6 +30,8 @@ const TARGET_MARGIN = 0.01;
 export interface Edit extends Selected {
   /** The parent's rate as the model takes it, with one win and one loss added. */
   smoothed: number;
+  /** The most that one rewrite can move its log-odds. */
+  reach: number;
   /** How many rewrites in a row it takes to reach the band. */
   rewrites: number;
 }
@@ -102,7 +104,7 @@ export async function withEdits(
     return {
       ...task,
       scores: [{ action, predicted, score: scoreOf(predicted, frontier), allowed }],
-      edit: { ...selected, smoothed: start, rewrites },
+      edit: { ...selected, smoothed: start, reach, rewrites },
     };
   };
   const planned: PlannedTask[] = [];

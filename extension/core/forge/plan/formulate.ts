@@ -45,6 +45,15 @@ function allowedActions(seed: Seed, request: PlanRequest): ActionName[] {
   );
 }
 
+/** A pin says to rewrite a task although it needs repair first. It still needs a rate. */
+export function withPinsLifted(seeds: Seed[], request: PlanRequest): Seed[] {
+  return seeds.map((seed) =>
+    seed.excluded?.kind === "repair-first" && seed.measured && isPinned(seed, request)
+      ? { ...seed, excluded: undefined }
+      : seed,
+  );
+}
+
 /** Scores every task, and marks what the request rules out. Sorted by name, which breaks ties. */
 export function scoreSeeds(seeds: Seed[], frontier: Frontier, request: PlanRequest): PlannedTask[] {
   return seeds

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { RatedPolicy } from "../../propose/measure/rates";
 import type { Suspects } from "../../runs/wording";
+import type { RateJudgement } from "../../verify/earned/judge";
 import {
   type Action,
   ACTION_NAMES,
@@ -24,7 +25,7 @@ export interface MeasuredRate extends Suspects {
 }
 
 export interface Exclusion {
-  kind: "unprobed" | "stale" | "failed" | "unreadable" | "banned";
+  kind: "unprobed" | "stale" | "failed" | "unreadable" | "banned" | "repair-first";
   message: string;
 }
 
@@ -42,6 +43,8 @@ export interface Seed {
   /** Of editing each of its parts. Unset where only a rates file knows the task. */
   costs?: Costs;
   excluded?: Exclusion;
+  /** Whether its rate is earned. Unset where it has no rollouts, or only a rates file knows the task. */
+  judgement?: RateJudgement;
 }
 
 export const METHODS = ["actions", "components"] as const;
@@ -101,6 +104,15 @@ export interface PlannedTask extends Seed {
   chosen?: ActionName;
 }
 
+/** A task on which more rollouts could change the plan. */
+export interface Unsure {
+  task: string;
+  path?: string;
+  /** The score that the plan can expect to gain by knowing its true rate. */
+  stake: number;
+  message: string;
+}
+
 export interface Coverage {
   skill: string;
   target: number;
@@ -139,6 +151,8 @@ export interface Plan extends Omit<PlanInput, "seeds"> {
   solver: SolverName | null;
   choices: Choice[];
   tasks: PlannedTask[];
+  /** The most at stake first. */
+  unsure: Unsure[];
   coverage: Coverage[];
   baselines: Baseline[];
   tokens: number;

@@ -14,8 +14,9 @@ import { TaskTracker } from "../../task/tracker";
 import { groupBy } from "../../util/group";
 import type { Operation } from "../../util/operation";
 import { plural } from "../../util/text";
+import { judgeWith } from "../../verify/earned/read";
 import { readVerification } from "../../verify/results/read";
-import { decisiveCheck } from "../../verify/results/verdict";
+import { decisiveCheck, type Verification } from "../../verify/results/verdict";
 import { Waivers } from "../../verify/results/waivers";
 import type { Workspace } from "../../workspace/workspace";
 import { PAPER_SHIFTS } from "../actions";
@@ -37,7 +38,7 @@ export interface SeedSources {
 }
 
 type Eligibility = Pick<Seed, "measured" | "excluded">;
-type Loaded = { seed: Seed; task?: Task };
+type Loaded = { seed: Seed; task?: Task; verification?: Verification };
 
 const UNPROBED: Exclusion = { kind: "unprobed", message: "It has no pass rate yet." };
 
@@ -52,8 +53,9 @@ export async function gatherSeeds(
   const loaded = await loadSeeds(workspace, sources.folders, renamed, operation.signal);
   if (sources.ratesFile !== undefined) {
     const rows = await readRatesFile(workspace.resolve(sources.ratesFile), sources.ratesFile);
+    const seeds = withRows(loaded, rows, renamed, sources.ratesFile, operation);
     return {
-      seeds: withRows(loaded, rows, renamed, sources.ratesFile, operation),
+      seeds: await withJudgements(workspace, seeds, loaded, new Map(), operation.signal),
       frontier: { target, width, shifts: PAPER_SHIFTS },
       calibration: calibrationOf([]),
     };
@@ -63,12 +65,13 @@ export async function gatherSeeds(
   const all = await readRates(workspace, tasks, jobs, tracker);
   const { policy, rates } = await choosePolicy(workspace, all, sources.policy, operation);
   const byPath = new Map(rates.map((rate) => [rate.task.path, rate]));
+  const seeds = loaded.map(({ seed }) =>
+    withEligibility(seed, eligibilityOf(byPath.get(seed.path ?? ""))),
+  );
   const pairs = policy === undefined ? [] : await readPairs(workspace, policy, jobs, tracker);
   const calibration = calibrationOf(pairs, sources.paperShifts);
   return {
-    seeds: loaded.map(({ seed }) =>
-      withEligibility(seed, eligibilityOf(byPath.get(seed.path ?? ""))),
-    ),
+    seeds: await withJudgements(workspace, seeds, loaded, byPath, operation.signal),
     frontier: { target, width, ...constantsOf(calibration) },
     policy: ratedPolicy(policy, rates),
     calibration,
@@ -130,9 +133,10 @@ async function loadSeeds(
     try {
       const task = await loadTask(folder);
       const skills = await tagSkills(task, ownSkills.get(name) ?? ownSkills.get(relative));
-      const excluded = await failedVerification(workspace, task, waivers);
+      const verification = await readVerification(workspace, folder, task, waivers);
+      const excluded = failedVerification(verification);
       const [tokens, costs] = [estimateTokens(task), await costsOf(task)];
-      return { task, seed: { ...names, skills, tokens, costs, excluded } };
+      return { task, verification, seed: { ...names, skills, tokens, costs, excluded } };
     } catch (error) {
       const excluded = { kind: "unreadable", message: describeFailure(toFailure(error)) } as const;
       return { seed: { ...names, skills: [], tokens: 0, excluded } };
@@ -140,12 +144,7 @@ async function loadSeeds(
   });
 }
 
-async function failedVerification(
-  workspace: Workspace,
-  task: Task,
-  waivers: Waivers,
-): Promise<Exclusion | undefined> {
-  const verification = await readVerification(workspace, task.folder, task, waivers);
+function failedVerification(verification?: Verification): Exclusion | undefined {
   if (verification?.verdict !== "failed" || verification.isStale) return undefined;
   const message = `It fails verification. ${decisiveCheck(verification)?.message ?? ""}`;
   return { kind: "failed", message };
@@ -154,6 +153,28 @@ async function failedVerification(
 /** A task that is broken says so, whatever its rate. */
 function withEligibility(seed: Seed, { measured, excluded }: Eligibility): Seed {
   return { ...seed, measured, excluded: seed.excluded ?? excluded };
+}
+
+/** Sets aside each task whose rate is not earned. `seeds` are in the order of `loaded`. */
+function withJudgements(
+  workspace: Workspace,
+  seeds: Seed[],
+  loaded: Loaded[],
+  rates: Map<string, Rate>,
+  signal: AbortSignal,
+): Promise<Seed[]> {
+  return pLimit(8).map(seeds, async (seed, index) => {
+    signal.throwIfAborted();
+    const { task, verification } = loaded[index] ?? {};
+    const trials = rates.get(seed.path ?? "")?.trials ?? [];
+    if (!task || !(seed.measured ?? trials.length)) return seed;
+    const rate = { passRate: seed.measured?.rate ?? null, trials };
+    const judgement = await judgeWith(workspace, task, rate, verification);
+    const { verdict: kind, message } = judgement;
+    return kind === "repair-first" && seed.excluded?.kind !== "failed"
+      ? { ...seed, judgement, excluded: { kind, message } }
+      : { ...seed, judgement };
+  });
 }
 
 function eligibilityOf(rate?: Rate): Eligibility {

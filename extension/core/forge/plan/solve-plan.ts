@@ -3,8 +3,9 @@ import { MASK_NAMES, MASKS } from "../actions";
 import { byRank, type Problem, type Selection, Tally } from "../solver/problem";
 import { withSolver } from "../solver/solver";
 import { describeChoices, describeCoverage, explainInfeasible } from "./explain";
-import { checkRequest, formulate, scoreSeeds } from "./formulate";
+import { checkRequest, formulate, isPinned, scoreSeeds, withPinsLifted } from "./formulate";
 import type { Baseline, Plan, PlanInput, PlanRequest } from "./plan";
+import { findUnsure } from "./unsure";
 
 const DEFAULT_SECONDS = 3;
 /** Of the time limit, for each baseline. */
@@ -30,7 +31,10 @@ export function solvePlan(
 ): Promise<Plan> {
   return withSolver(signal, async (solve) => {
     const { target = input.frontier.target, width = input.frontier.width } = request;
-    const [seeds, frontier] = [input.seeds, { ...input.frontier, target, width }];
+    const [seeds, frontier] = [
+      withPinsLifted(input.seeds, request),
+      { ...input.frontier, target, width },
+    ];
     checkRequest(seeds, request);
     const byComponents = request.method === "components";
     const scored = scoreSeeds(seeds, frontier, request);
@@ -54,6 +58,8 @@ export function solvePlan(
       const found = await solve({ ...unmasked, candidates }, briefly);
       baselines.push({ mask, status: found.status, objective: objectiveOf(unmasked, found) });
     }
+    const planned = tasks.map((task, index) => ({ ...task, chosen: chosen.get(index) }));
+    const free = planned.filter((task) => !task.excluded && !isPinned(task, request));
     return {
       status,
       objective,
@@ -65,7 +71,8 @@ export function solvePlan(
       }),
       solver: selection.solver ?? null,
       choices: describeChoices({ tasks, frontier }, problem, picks, request),
-      tasks: tasks.map((task, index) => ({ ...task, chosen: chosen.get(index) })),
+      tasks: planned,
+      unsure: findUnsure(free, frontier),
       coverage: describeCoverage(problem, picks, request),
       baselines,
       tokens: picks.reduce((sum, { tokens }) => sum + tokens, 0),
@@ -96,10 +103,16 @@ export function requireChoices({ choices, problem, tasks }: Plan): void {
   if (reasons.length < tasks.length) {
     throw new EnvwrightError("no-plan", "The token budget pays for no task.", "Raise the budget.");
   }
+  const detail = reasons.slice(0, 20).join("\n");
+  if (tasks.length && tasks.every(({ excluded }) => excluded?.kind === "repair-first")) {
+    const who = tasks.length > 1 ? "Every task needs" : "The task needs";
+    const remedy = "Repair it, or pin it to rewrite it as it is.";
+    throw new EnvwrightError("repair-first", `${who} repair first.`, remedy, { detail });
+  }
   throw new EnvwrightError(
     "no-plan",
     "No task is eligible.",
     "Run rollouts of the tasks first, or name an action.",
-    { action: { kind: "run-rollouts" }, detail: reasons.slice(0, 20).join("\n") },
+    { action: { kind: "run-rollouts" }, detail },
   );
 }

@@ -12,6 +12,9 @@ import type { TestedRollout, TestRow, TestTable } from "./test-table";
 /** Fewer rollouts agree by chance. */
 const MIN_ALIKE = 3;
 const MOST_STANDING_OUT = 3;
+/** A task with such words may be to find out which module is missing. */
+const ON_MODULES =
+  /\b(module|package|librar|import(s|ing|error)?\b|install|dependenc|v(irtual)?env)/i;
 
 export interface Reason {
   kind: "unstarted" | "unfair" | "same-failure" | "cheats" | "weak";
@@ -60,7 +63,7 @@ export function judgeRate(evidence: Evidence): RateJudgement {
   const [isLow, isHigh] = [(passRate ?? NaN) < band[0], (passRate ?? NaN) > band[1]];
   const reasons = [
     ...unstarted(evidence),
-    ...(isLow ? [...unfair(evidence), ...sameFailure(evidence)] : []),
+    ...(isLow ? [...unfair(evidence), ...sameImport(evidence), ...sameFailure(evidence)] : []),
     ...cheats(evidence),
     ...(isHigh ? weak(evidence) : []),
   ];
@@ -175,17 +178,36 @@ function failedBy({ assertion }: Echo, table: TestTable): number[] | undefined {
   return losses.filter((column) => rows.some(({ cells }) => cells[column]?.status === "failed"));
 }
 
+/** The losses of a task that nothing has ever passed, if they are enough to show a pattern. */
+function unexplainedLosses({ table, trials, isPassable }: Evidence): number[] {
+  if (!table || isPassable || trials.some(isWin) || !trials.some(isOwnWork)) return [];
+  const losses = lossesIn(table);
+  return losses.length < MIN_ALIKE ? [] : losses;
+}
+
+/** As where uvx puts a Python of its own before the image's, and the tests start the agent's script. */
+function sameImport(evidence: Evidence): Reason[] {
+  const { table, instruction = "" } = evidence;
+  const losses = unexplainedLosses(evidence);
+  const [name, ...others] = new Set(losses.map((column) => table?.rollouts[column]?.failedImport));
+  if (!name || others.length || ON_MODULES.test(instruction) || asksFor(instruction, name))
+    return [];
+  const message = `In all ${losses.length} rollouts the tests fail for want of the module ${name}, which the instruction does not ask for. They may run another Python than the agent does.`;
+  return [{ kind: "same-failure", message }];
+}
+
 /**
  * Attempts at a hard task fail in different ways. Where they pass nearly everything, then fail one
  * assertion with the very same values, and nothing has ever passed it, the assertion is the suspect.
  */
-function sameFailure({ table, trials, isPassable }: Evidence): Reason[] {
-  if (!table || isPassable || trials.some(isWin) || !trials.some(isOwnWork)) return [];
-  const losses = lossesIn(table);
+function sameFailure(evidence: Evidence): Reason[] {
+  const { table } = evidence;
+  const losses = unexplainedLosses(evidence);
+  if (!table || !losses.length) return [];
   const always = table.tests.filter(({ cells }) =>
     losses.every((column) => cells[column]?.status === "failed"),
   );
-  if (losses.length < MIN_ALIKE || always.length > MOST_STANDING_OUT) return [];
+  if (always.length > MOST_STANDING_OUT) return [];
   const nearMisses = losses.filter(
     (column) =>
       table.tests.filter(({ cells }) => cells[column]?.status === "failed").length ===

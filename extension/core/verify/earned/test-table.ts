@@ -21,6 +21,8 @@ export interface TestedRollout {
   unstarted?: string;
   /** A module that the tests could not import, so that none of them ran. */
   missingModule?: string;
+  /** A module that a test, or a program that it started, could not import. */
+  failedImport?: string;
   /** How many tests passed. It counts those that the runner did not name. */
   passed: number;
 }
@@ -121,12 +123,11 @@ function rolloutOf(trial: Trial, runs: Grading[]): TestedRollout {
   const last = runs.at(-1);
   // Where an experiment put the loss down to the agent, that stands.
   if (!last || trial.loss || isPass(trial.reward ?? 0)) return { trial, passed };
+  const module = /^E .*ModuleNotFoundError: No module named '(\w+)/m.exec(last.output)?.[1];
   return {
     trial,
     passed,
     unstarted: whyTestsDidNotRun(last.output, last.tests),
-    missingModule: /error(s)? during collection/.test(last.output)
-      ? /^E +ModuleNotFoundError: No module named '(\w+)/m.exec(last.output)?.[1]
-      : undefined,
+    [/errors? during collection/.test(last.output) ? "missingModule" : "failedImport"]: module,
   };
 }
