@@ -14,7 +14,7 @@ import { askGate } from "./admit";
 import { type Cluster, clustersOf } from "./clusters";
 import { compareDeliveries, type Comparison } from "./deliveries";
 import { type Facts, FactsMemo } from "./facts";
-import { type BatchRow, rowOf } from "./row";
+import { type BatchRow, rowOf, worstFirst } from "./row";
 import { judgeSample, readSampleRecord, type Sample, sampleFile } from "./sample";
 
 export interface Batch {
@@ -58,7 +58,9 @@ export async function assembleBatch(
   const bundles = new Map(described.map(({ bundle }) => [bundle.folder, bundle]));
   const byPath = new Map(rowsOf(reading, delivery, described).map((row) => [row.path, row]));
   await askGate(workspace, [...byPath.values()], bundles);
-  const rows = inReviewOrder([...bundles.values()]).flatMap((one) => byPath.get(one.path) ?? []);
+  const rows = inReviewOrder([...bundles.values()])
+    .flatMap((one) => byPath.get(one.path) ?? [])
+    .sort(worstFirst);
 
   const clusters = clustersOf([...bundles.values()]);
   for (const { id, paths } of clusters)

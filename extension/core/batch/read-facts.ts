@@ -1,7 +1,8 @@
 import { fingerprintOf } from "../review/similarity";
-import { parseDockerfile } from "../task/dockerfile";
+import { buildsOf, stagesInUse } from "../task/lint/builds";
 import { lintLoaded, lintTask } from "../task/lint/lint";
-import { loadTask, readTaskText, tagsOf, type Task } from "../task/task";
+import { TaskSource } from "../task/lint/source";
+import { loadTask, tagsOf, type Task } from "../task/task";
 import { reportOnFiles } from "../verify/checks/static";
 import { templateOfTask } from "../verify/enrich";
 import type { Facts } from "./facts";
@@ -17,23 +18,17 @@ export async function readFacts(
   const labels = {
     tags: tagsOf(task.config),
     template: await templateOfTask(task),
-    baseImage: await baseImageOf(task),
+    baseImage: await baseImageOf(task).catch(() => undefined),
   };
   const lint = needsLint ? reportOnFiles(await lintLoaded(task)) : undefined;
   const fingerprint = await fingerprintOf(task).catch(() => undefined);
   return { facts: { labels, lint, fingerprint }, filesHash: task.filesHash };
 }
 
-/** What the agent's container starts from: the last stage's image, through any earlier stages. */
-async function baseImageOf(task: Task): Promise<string | undefined> {
-  if (task.config.environment.docker_image) return task.config.environment.docker_image;
-  const text = await readTaskText(task, "environment/Dockerfile").catch(() => "");
-  const stages = parseDockerfile(text);
-  let from: string | undefined;
-  for (const stage of stages.toReversed()) {
-    if (from !== undefined && stage.name !== from) continue;
-    if (stage.baseImage) return stage.baseImage;
-    from = stage.instructions[0]?.args[0]?.toLowerCase() ?? "";
-  }
-  return undefined;
+/** What the agent's container starts from, through any earlier stages of its build. */
+async function baseImageOf({ files, config, steps }: Task): Promise<string | undefined> {
+  const builds = await buildsOf({ source: new TaskSource(files), config, steps });
+  const build = builds.find(({ forAgent }) => forAgent);
+  if (!build) return config.environment.docker_image;
+  return stagesInUse(build, false).find(({ baseImage }) => baseImage)?.baseImage;
 }

@@ -123,7 +123,12 @@ function findingsIn(checks: CheckResult[]): RowFinding[] {
   return [...faults, ...errors].sort(gravestFirst);
 }
 
-export function gravestFirst(
+/** By each task's gravest finding, whether lint or a verification has shown it. */
+export function worstFirst({ findings: [a] }: BatchRow, { findings: [b] }: BatchRow): number {
+  return a && b ? gravestFirst(a, b) : Number(!a) - Number(!b);
+}
+
+function gravestFirst(
   a: Pick<RowFinding, "kind" | "severity">,
   b: Pick<RowFinding, "kind" | "severity">,
 ): number {

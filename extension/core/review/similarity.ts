@@ -52,13 +52,18 @@ export function nearDuplicates<T extends { fingerprint: Fingerprint }>(
       .flatMap((key) => buckets.get(key)?.slice(0, MAX_NEIGHBOURS) ?? [])
       .map((entry) => entry.item);
     const near = [...new Set(candidates)]
-      .filter((other) => other !== item)
+      .filter((other) => other !== item && mayBeNear(item.fingerprint, other.fingerprint))
       .map((other) => ({ other, similarity: similarity(item.fingerprint, other.fingerprint) }))
       .filter((pair) => pair.similarity >= NEAR_DUPLICATE)
       .sort((a, b) => b.similarity - a.similarity);
     if (near.length) found.set(item, near);
   }
   return found;
+}
+
+/** Whether the same code would make them near duplicates. Most pairs end here, before their longer half. */
+function mayBeNear(a: Fingerprint, b: Fingerprint): boolean {
+  return (jaccard(a.instruction, b.instruction) + 1) / 2 >= NEAR_DUPLICATE;
 }
 
 /** The lowest hashes of each half. They are a fair sample of it, and small enough to store. */
@@ -135,10 +140,11 @@ function fnv(text: string): number {
 
 function jaccard(a: Uint32Array, b: Uint32Array): number {
   let shared = 0;
-  let at = 0;
-  for (const hash of a) {
-    while ((b[at] ?? Infinity) < hash) at++;
-    if (b[at] === hash) shared++;
+  for (let inA = 0, inB = 0; inA < a.length && inB < b.length;) {
+    const difference = (a[inA] ?? 0) - (b[inB] ?? 0);
+    shared += Number(difference === 0);
+    inA += Number(difference <= 0);
+    inB += Number(difference >= 0);
   }
   const union = a.length + b.length - shared;
   return union ? shared / union : 1;

@@ -36,7 +36,8 @@ function mixed() {
 
 test("an unverified batch is grouped by finding, template, base image and tag, and nothing is written", async () => {
   const { read, root } = await mixed();
-  const { groups, sample } = queryBatch(await read());
+  const { groups, sample, rows } = queryBatch(await read());
+  expect(rows.map(({ name }) => name)).toEqual(["d", "a", "b", "c"]);
   expect(groups.rule[0]).toMatchObject({ value: "set-e-before-reward", count: 2, kind: "broken" });
   expect(groups.rule[0]!.title).not.toContain("set-e-before-reward");
   expect(counts(groups.rule)).toContain("invalid-toml 1");

@@ -22,7 +22,16 @@ export interface Build {
 
 type BuildLocation = Pick<Build, "forAgent" | "file" | "context" | "inline">;
 
-export async function buildsOf({ source, config, steps }: LintInput): Promise<Build[]> {
+/** Several rules ask, and parsing a Dockerfile is the slowest part of linting. */
+const known = new WeakMap<LintInput, Promise<Build[]>>();
+
+export function buildsOf(input: LintInput): Promise<Build[]> {
+  const builds = known.get(input) ?? readBuilds(input);
+  known.set(input, builds);
+  return builds;
+}
+
+async function readBuilds({ source, config, steps }: LintInput): Promise<Build[]> {
   const verifierFolders = steps.flatMap((taskStep) =>
     taskStep.verifier.separate && !taskStep.verifier.separate.docker_image
       ? taskStep.testFolders.filter((folder) => source.has(`${folder}/Dockerfile`)).slice(-1)
