@@ -19,10 +19,10 @@ test("a harness is proposed, edited, refused while stale, validated, accepted an
   expect(validation.after).toMatchObject({ rate: 1, trials: 5, label: "simulated" });
   expect(fs.existsSync(path.join(root, "harnesses"))).toBe(false);
 
-  const file = path.resolve(root, folder, "harness.json");
+  const file = path.resolve(root, folder, "stage.sh");
   fs.writeFileSync(
     file,
-    fs.readFileSync(file, "utf8").replace(`"echo 6 > a"`, `"touch mine", "echo 6 > a"`),
+    fs.readFileSync(file, "utf8").replace("echo 6 > a", "set -eu\ntouch mine\necho 6 > a"),
   );
   const refused = await cli("proposals", "accept", id);
   expect(refused.status).not.toBe(0);
@@ -31,7 +31,7 @@ test("a harness is proposed, edited, refused while stale, validated, accepted an
   expect((await proposalOf("proposals", "validate", id)).status).toBe("ready");
   const accepted = await proposalOf("proposals", "accept", id);
   const placed = path.join(root, accepted.path);
-  expect(fs.readFileSync(path.join(placed, "harness.json"), "utf8")).toContain("touch mine");
+  expect(fs.readFileSync(path.join(placed, "stage.sh"), "utf8")).toContain("touch mine");
   const run = await cli("run", "tasks/a", "--harness", placed, "--policy", "oracle", "-n", "1");
   expect(run.json().tasks[0].passRate).toBe(1);
 

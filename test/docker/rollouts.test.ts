@@ -56,7 +56,7 @@ test("a model's episode survives its shell, holds no key, and plays back", async
   expect(view.totals).toMatchObject({ promptTokens: 500, completionTokens: 50 });
   expect(view.steps[1].output).toContain("N=42");
   expect(view.steps[2].exitCode).toBe(3);
-  expect(view.steps[5].marks).toMatchObject([{ kind: "unchecked-submit" }]);
+  expect(view.steps[5].submits).toBe(true);
   expect(view.gradings[0].changes).toEqual([{ path: "/app/answer.txt", kind: "added" }]);
   expect(server.requests[0]!.authorization).toBe(`Bearer ${KEY}`);
   expect(textOfFolder(root) + live.stdout + live.stderr).not.toContain(KEY);

@@ -112,7 +112,13 @@ test("a rigged hook is edited in the diff, refused while stale, validated, accep
   await ui.choose("Rules");
   await ui.clickInToast("answer-rigged: ready", "Review");
   await editor.webview().getByText("Block python3").first().waitFor();
-  await typeAfter(/const.BLOCKED/, " // seen by a person");
+  await editor.webview().getByText("touches 5 of 5 recorded rollouts").waitFor();
+  await editor.screenshot("dry-run");
+  // The dry run follows an edit that is not saved.
+  await typeAfter(/const.BLOCKED/, " BLOCKED.pop();");
+  await editor.webview().getByText("touches 0 of 5 recorded rollouts").waitFor();
+  await keyboard.insertText(' BLOCKED.push("python3"); // seen by a person');
+  await editor.webview().getByText("touches 5 of 5 recorded rollouts").waitFor();
   await editor.screenshot("rigged");
 
   await keyboard.press("Alt+;");

@@ -45,10 +45,8 @@ export const STEP_LOOKS: Record<LaneStep["status"], Look> = {
 
 export const MARK_LOOKS: Record<Mark["kind"], Look> = {
   loop: { icon: "sync", tone: "warn", text: "Loop" },
-  "repeated-error": { icon: "debug-restart", tone: "warn", text: "Repeated error" },
   "cut-output": { icon: "fold", tone: "warn", text: "Cut output" },
   "timed-out": { icon: "watch", tone: "warn", text: "Timed out" },
-  "unchecked-submit": { icon: "eye-closed", tone: "warn", text: "Unchecked submit" },
   "reply-cut-off": { icon: "ellipsis", tone: "warn", text: "Reply cut off" },
   "no-action": { icon: "question", tone: "warn", text: "No action" },
   warning: { icon: "warning", tone: "warn", text: "Warning" },

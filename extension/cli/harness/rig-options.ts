@@ -75,6 +75,7 @@ export function rigOptions(command: CliCommand): void {
     .option("--max-rollouts <n>", "stop after this many rollouts in all", wholeNumber(5))
     .option("--max-tokens <n>", "stop after this many tokens in all", wholeNumber(1))
     .option(...SEED_OPTION)
+    .option("--force", "also rig a task whose zeros are not earned")
     .option("--accept", "accept each proposal that is ready and has no caution, unread");
 }
 

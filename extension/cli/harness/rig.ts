@@ -14,6 +14,7 @@ export function addCommands(program: CliCommand): void {
     .define("rig <paths...>", "propose a harness that brings each task to a target")
     .with(rigOptions)
     .option("--diagnose-from <policy>", "diagnose from the rollouts that another policy has")
+    .option("--draft", "propose from recorded rollouts, and run none until it is validated")
     .performInContainers(async ({ runtime, operation }, paths: string[], options: RigOptions) => {
       const result = await rigTasks(runtime, rigInput(paths, options), operation);
       return { json: result, text: formatResult(result), exit: exitFor(result) };

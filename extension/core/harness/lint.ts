@@ -11,7 +11,7 @@ import { NO_RUNNER } from "./hooks/thread";
 import { type Harness, harnessFolder, type Layer, loadHarness, type LoadOptions } from "./load";
 import { HARNESS_FILE } from "./spec";
 
-const OUT_OF_REACH = /(?<![\w./-])\/(tests|solution|logs\/verifier)(?![\w.-])/;
+export const OUT_OF_REACH = /(?<![\w./-])\/(tests|solution|logs\/verifier)(?![\w.-])/;
 const PROBES: Action[] = [{ command: "ls" }, SUBMIT];
 
 export interface LintOptions {
@@ -97,7 +97,7 @@ function layerFindings(layer: Layer, inner: Layer[]): Finding[] {
       line: layer.line,
     });
   }
-  for (const { action, line } of layer.actions) {
+  for (const { action, file, line } of layer.actions) {
     const folder = OUT_OF_REACH.exec(describeAction(action))?.[0];
     if (!folder) continue;
     findings.push({
@@ -105,6 +105,7 @@ function layerFindings(layer: Layer, inner: Layer[]): Finding[] {
       severity: "warn",
       message: `This action names ${folder}, which is out of a harness's reach.`,
       fix: "Use only what the agent can see.",
+      file,
       line,
     });
   }

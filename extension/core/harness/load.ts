@@ -9,12 +9,13 @@ import { stack } from "./layers/stack";
 import { compileHooks, type HookModule } from "./hooks/compile";
 import { type MoveFinder, moveFinder, relinkAdvice } from "./moved-task";
 import { HARNESS_FILE, type LayerSpec, lineFinder, parseSpec } from "./spec";
+import { readStageFile } from "./stage-file";
 import type { StageAction } from "./layers/stage";
 
 const MAX_FILE_BYTES = 1024 ** 2;
 
 export type Layer = { line: number } & (
-  | { kind: "stage"; actions: StageAction[] }
+  | { kind: "stage"; actions: StageAction[]; /** Unset for a list. */ file?: string }
   | { kind: "contract"; hooks: HookModule }
   | { kind: "chain"; task: Task; harness?: Harness }
 );
@@ -41,6 +42,8 @@ export interface LoadOptions {
   placedAt?: string;
   /** To share among many harnesses. */
   findMoved?: MoveFinder;
+  /** Text that is being edited, by the file's absolute path. It is read in place of the file. */
+  unsaved?: Map<string, string>;
 }
 
 interface Source {
@@ -52,12 +55,13 @@ interface Source {
   loading: string[];
   findMoved: MoveFinder;
   staleLinks: StaleLink[];
+  unsaved: LoadOptions["unsaved"];
 }
 
 /** Reads a harness from its folder or its harness.json. It compiles the hooks, but runs none. */
 export function loadHarness(given: string, options: LoadOptions = {}): Promise<Harness> {
   const folder = harnessFolder(given);
-  return load(folder, [], options.findMoved ?? moveFinder(folder), options.placedAt);
+  return load(folder, [], options.findMoved ?? moveFinder(folder), options);
 }
 
 export function harnessFolder(given: string): string {
@@ -90,10 +94,10 @@ async function load(
   folder: string,
   outer: string[],
   findMoved: MoveFinder,
-  home = folder,
+  { placedAt: home = folder, unsaved }: LoadOptions = {},
 ): Promise<Harness> {
   const file = path.join(folder, HARNESS_FILE);
-  const text = await readHarnessFile(file);
+  const text = unsaved?.get(file) ?? (await readHarnessFile(file));
   if (text === undefined) {
     throw new EnvwrightError(
       "not-a-harness",
@@ -120,6 +124,7 @@ async function load(
     loading: [...outer, real],
     findMoved,
     staleLinks: [],
+    unsaved,
   };
   const layers: Layer[] = [];
   for (const [index, layer] of spec.layers.entries()) {
@@ -165,6 +170,10 @@ async function loadLayer(spec: LayerSpec, index: number, source: Source): Promis
   const { file, home, lineOf, loading, findMoved, staleLinks } = source;
   const line = lineOf(["layers", index]);
   if ("stage" in spec) {
+    if (typeof spec.stage === "string") {
+      const own = await readOwnFile("stage", spec.stage, line, source);
+      return { kind: "stage", line, file: own.file, actions: readStageFile(own.text, own.file) };
+    }
     const actions = spec.stage.map((entry, position) => ({
       action: typeof entry === "string" ? { command: entry } : entry,
       file,
@@ -173,7 +182,8 @@ async function loadLayer(spec: LayerSpec, index: number, source: Source): Promis
     return { kind: "stage", line, actions };
   }
   if ("contract" in spec) {
-    return { kind: "contract", line, hooks: await loadHooks(spec.contract, line, source) };
+    const own = await readOwnFile("hook", spec.contract, line, source);
+    return { kind: "contract", line, hooks: await compileHooks(own.text, own.file) };
   }
   const task = await loadTask(await followLink(spec.chain, line, source)).catch(
     (error: unknown) => {
@@ -199,24 +209,30 @@ async function loadLayer(spec: LayerSpec, index: number, source: Source): Promis
   return { kind: "chain", line, task, harness };
 }
 
-async function loadHooks(name: string, line: number, source: Source): Promise<HookModule> {
+async function readOwnFile(
+  kind: "hook" | "stage",
+  name: string,
+  line: number,
+  source: Source,
+): Promise<{ file: string; text: string }> {
+  const what = `${kind === "hook" ? "hook" : "Stage"} file ${name}`;
   const file = resolvePath(source.folder, name);
   const place = { file: source.file, line };
   const real = await unlessMissing(realpath(file));
   if (!isInside(source.folder, file) || (real && !isInside(await realpath(source.folder), real))) {
     throw new EnvwrightError(
-      "hook-outside-harness",
-      `The hook file ${name} lies outside the harness's folder.`,
+      `${kind}-outside-harness`,
+      `The ${what} lies outside the harness's folder.`,
       `Copy it next to ${HARNESS_FILE}.`,
       place,
     );
   }
-  const text = await readHarnessFile(file);
-  if (text !== undefined) return compileHooks(text, file);
+  const text = source.unsaved?.get(file) ?? (await readHarnessFile(file));
+  if (text !== undefined) return { file, text };
   throw new EnvwrightError(
-    "no-hook-file",
-    `There is no hook file ${name}.`,
-    `Create it, or correct the path, which is relative to ${HARNESS_FILE}.`,
+    `no-${kind}-file`,
+    `There is no ${what}.`,
+    `Create it, or correct the path, which is relative to ${HARNESS_FILE}.${kind === "stage" ? " Commands go in a list." : ""}`,
     place,
   );
 }
@@ -227,7 +243,8 @@ export function hashOfHarness(
   hashOfTask: (task: Task) => string,
 ): string {
   const contents = layers.map((layer) => {
-    if (layer.kind === "stage") return { stage: layer.actions.map(({ action }) => action) };
+    if (layer.kind === "stage")
+      return { stage: layer.actions.map(({ action, mayFail }) => (mayFail ? [action] : action)) };
     if (layer.kind === "contract") return { contract: layer.hooks.source };
     const harness = layer.harness && hashOfHarness(layer.harness, hashOfTask);
     return { chain: hashOfTask(layer.task), harness };

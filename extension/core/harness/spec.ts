@@ -14,8 +14,10 @@ export const stageActionSchema = z.union(
 
 const stageSchema = z.strictObject({
   stage: z
-    .array(stageActionSchema)
-    .describe("Commands to run before the agent starts. They cost no turn, and must succeed."),
+    .union([z.string().min(1), z.array(stageActionSchema)], "expected a file or a list of commands")
+    .describe(
+      "A shell file in this folder, or a list of commands, to run before the agent starts. They cost no turn, and must succeed.",
+    ),
 });
 
 const contractSchema = z.strictObject({
@@ -59,7 +61,7 @@ function remedyFor(key: string): string {
   if (key === "version")
     return 'Set "version": 1. If a newer Envwright wrote this file, update Envwright.';
   if (key === "layers")
-    return 'Correct it. A layer is {"stage": [COMMAND…]}, {"contract": FILE} or {"chain": TASK}.';
+    return 'Correct it. A layer is {"stage": FILE}, {"stage": [COMMAND…]}, {"contract": FILE} or {"chain": TASK}.';
   const keys = Object.keys(harnessSchema.shape).filter((each) => each !== "$schema");
   const meant = likelyMeant(key, keys);
   if (meant && meant !== key) return `Did you mean "${meant}"?`;
@@ -74,7 +76,10 @@ function closestIssue([issue]: z.core.$ZodIssue[]): { path: PropertyKey[]; messa
   }
   if (issue.code !== "invalid_union") return issue;
   const keys = Object.keys(issue.input ?? {});
-  const meant = issue.errors[Object.keys(LAYER_SCHEMAS).findIndex((key) => keys.includes(key))];
+  const isList = Array.isArray(issue.input) && issue.path.at(-1) === "stage";
+  const meant = isList
+    ? issue.errors.at(-1)
+    : issue.errors[Object.keys(LAYER_SCHEMAS).findIndex((key) => keys.includes(key))];
   if (!meant) return issue;
   const inner = closestIssue(meant);
   return { path: [...issue.path, ...inner.path], message: inner.message };

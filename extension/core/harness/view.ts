@@ -32,17 +32,23 @@ export interface HarnessView {
 
 export function viewHarness(workspace: Workspace, harness: Harness): HarnessView {
   const { name, folder, hash, description, taskFolder, maxSteps } = harness;
-  const layers = harness.layers.map((layer) => ({
-    kind: layer.kind,
-    title: layerTitle(layer),
-    details: detailsOf(layer),
-    file: workspace.relative(
-      layer.kind === "contract" ? layer.hooks.file : path.join(folder, HARNESS_FILE),
-    ),
-    line: layer.kind === "contract" ? 1 : layer.line,
-  }));
+  const layers = harness.layers.map((layer) => {
+    const own = ownFileOf(layer);
+    return {
+      kind: layer.kind,
+      title: layerTitle(layer),
+      details: detailsOf(layer),
+      file: workspace.relative(own ?? path.join(folder, HARNESS_FILE)),
+      line: own ? 1 : layer.line,
+    };
+  });
   const task = taskFolder && workspace.relative(taskFolder);
   return { name, path: workspace.relative(folder), hash, description, task, maxSteps, layers };
+}
+
+function ownFileOf(layer: Layer): string | undefined {
+  if (layer.kind === "chain") return undefined;
+  return layer.kind === "stage" ? layer.file : layer.hooks.file;
 }
 
 export function layerTitle(layer: Layer): string {

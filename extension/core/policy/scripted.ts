@@ -41,8 +41,12 @@ export function currentStep({ task, stepIndex: index }: EnvironmentState): [Task
 
 /** The oracle's commands for the current leg, less those that a Stage has run. */
 export async function commandsLeft(state: EnvironmentState): Promise<ScriptCommand[]> {
+  return unstaged(await oracleCommands(...currentStep(state)), state);
+}
+
+function unstaged(commands: ScriptCommand[], state: EnvironmentState): ScriptCommand[] {
   const staged = state.staged.flatMap(splitScript).map((command) => command.text);
-  return (await oracleCommands(...currentStep(state))).filter(({ text }) => {
+  return commands.filter(({ text }) => {
     const place = staged.indexOf(text);
     if (place >= 0) staged.splice(place, 1);
     return place < 0;
@@ -82,6 +86,19 @@ export const NOP: Policy = {
   start: ({ isHarnessed }) =>
     stepByStep((state) => Promise.resolve(typeAll([], isHarnessed || state.hasNextInstruction))),
 };
+
+/** Types the commands of each step of a task, less those that a Stage has run, and submits. */
+export function typist(steps: ScriptCommand[][], needsSolution = false): Policy {
+  return {
+    identity: { name: "replay", kind: "replay", hash: "" },
+    needsSolution,
+    start: () =>
+      stepByStep((state) => {
+        const left = unstaged(steps[state.stepIndex] ?? [], state).map(({ text }) => text);
+        return Promise.resolve(typeAll(left, true));
+      }),
+  };
+}
 
 export function replayPolicy(
   identity: PolicyIdentity,

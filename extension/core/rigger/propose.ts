@@ -50,7 +50,7 @@ export async function propose(
     tokens: counts.length === record.calls.length ? sum(counts) : null,
     attempts: attemptsOf(record),
     details: { ...record, chosen: record.rounds.indexOf(round) + 1 },
-    judgement: judgementOf(record, round),
+    judgement: round.finished ? judgementOf(record, round) : undefined,
   });
 }
 
@@ -69,7 +69,8 @@ function attemptsOf({ rounds, calls, target }: RigRecord): Attempt[] {
     });
     if (!round) return refusals;
     const miss = { code: "misses-target", message: describeRound(target, round) };
-    const objections = isSuccess(round) || round.blockers.length ? round.blockers : [miss];
+    const objections =
+      isSuccess(round) || round.blockers.length || !round.finished ? round.blockers : [miss];
     const { tokens, estimatedTokens } = own.find(({ refused }) => !refused) ?? {};
     const title = `${name} (${round.design.title})`;
     return [...refusals, { title, objections, tokens, estimatedTokens }];

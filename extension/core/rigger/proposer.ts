@@ -64,7 +64,9 @@ async function validate(
     task.hash === proposal.parent.hash &&
     isSameSetup(policy.identity, record.policy) &&
     policy.identity.hash === record.policy.hash;
-  const baseline = isSame ? record.baseline : await sampler.existingRollouts();
+  // A draft may have been made without a baseline.
+  const baseline =
+    isSame && record.baseline.length >= BATCH ? record.baseline : await sampler.existingRollouts();
   const now = { ...record, policy: policy.identity, baseline };
   await measure(sampler, baseline, { record: now, label: "round 0", exactly: BATCH, onProgress });
   const label = `validation ${harness.hash}`;
@@ -110,12 +112,12 @@ async function revise(
   );
 }
 
-/** harness.json and the hook files, without the typings beside them. */
+/** harness.json and the Stage and hook files, without the typings beside them. */
 async function designFiles(folder: string): Promise<Record<string, string>> {
   const entries = (await listTree(folder)).filter(
     (entry) =>
       entry.kind === "file" &&
-      (entry.path === HARNESS_FILE || /(?<!\.d)\.[cm]?[jt]s$/.test(entry.path)),
+      (entry.path === HARNESS_FILE || /(?<!\.d)\.([cm]?[jt]s|sh)$/.test(entry.path)),
   );
   const texts = entries.map(async (entry) => [entry.path, await readText(entry.absolute)] as const);
   return Object.fromEntries(await Promise.all(texts));

@@ -61,6 +61,21 @@ const callSchema = z.object({
   refused: z.object({ reply: z.string(), problem: z.string() }).optional(),
 });
 
+/** A way through the task, and the places at which a Stage could stop on it. */
+const routeSchema = z.object({
+  /** The winning rollout that it is from, as JOB/TRIAL. Unset for the oracle. */
+  win: z.string().optional(),
+  commands: z.array(z.string()),
+  /** The indexes of those that failed, on a way that won all the same. */
+  failing: z.array(z.int()),
+  /** How many commands do work. */
+  total: z.int(),
+  /** A Stage runs the commands before `end`, of which `done` do work. */
+  stops: z.array(z.object({ end: z.int(), done: z.int() })),
+  /** Set where there is no stop. */
+  whyNone: z.string().optional(),
+});
+
 const roundSchema = evaluationSchema.extend({ design: designSchema, finished: z.boolean() });
 
 export const rigRecordSchema = z.object({
@@ -80,6 +95,8 @@ export const rigRecordSchema = z.object({
   diagnoseFrom: z.string().optional(),
   studied: z.array(rolloutSchema).optional(),
   diagnosis: z.array(symptomSchema),
+  /** Set once the rules have looked for a Stage. */
+  route: routeSchema.optional(),
   calls: z.array(callSchema),
   rounds: z.array(roundSchema),
   /** The number, from 1, of the round that was proposed. */
@@ -90,6 +107,7 @@ export type Rollout = z.infer<typeof rolloutSchema>;
 export type TargetResult = z.infer<typeof targetResultSchema>;
 export type Symptom = z.infer<typeof symptomSchema>;
 export type Design = z.infer<typeof designSchema>;
+export type Route = z.infer<typeof routeSchema>;
 export type Evaluation = z.infer<typeof evaluationSchema>;
 export type Round = z.infer<typeof roundSchema>;
 export type RigRecord = z.infer<typeof rigRecordSchema>;

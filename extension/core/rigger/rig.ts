@@ -36,6 +36,10 @@ export interface RigRequest extends BudgetLimits, Watcher {
   revision?: Revision;
   /** No Chain may add these: skills are learned from all that a rollout did. */
   heldOut?: Task[];
+  /** Also rigs a task whose zeros are not earned. */
+  force?: boolean;
+  /** Proposes the first candidate from recorded rollouts, and runs none. */
+  draft?: boolean;
 }
 
 /** Paths are relative to the workspace. */
@@ -129,8 +133,9 @@ async function openJournal(
     seed,
     diagnoseFrom,
   };
+  const modes = (["force", "draft"] as const).filter((mode) => request[mode]);
   const keyOf = (...facts: unknown[]): string =>
-    hashText(JSON.stringify([...facts, revision])).slice(0, 16);
+    hashText(JSON.stringify([...facts, revision, ...modes])).slice(0, 16);
   const here = workspace.relative(task.folder);
   const places = [here, ...(tracker.at(task.folder)?.earlier ?? []).map(({ path }) => path)];
   // The first release hashed every byte of a task, and knew no set-ups.
@@ -169,7 +174,7 @@ async function rigTask(
     outcome && (await readProposal(host.workspace, outcome.proposal).catch(() => undefined));
   if (earlier) return earlier;
 
-  const { tasks, policy, designer, revision, heldOut } = request;
+  const { tasks, policy, designer } = request;
   const stages = MOST_ROUNDS + 1;
   const checkpoint = async (round: number, news: string): Promise<void> => {
     await journal.save();
@@ -179,7 +184,7 @@ async function rigTask(
   };
   const sampler = new RolloutSampler({ host, task, policy, seed: record.seed, budget, operation });
   const worklog = designer && worklogFor(designer.model, operation);
-  const skip = await runRounds({ sampler, journal, worklog, revision, heldOut, checkpoint });
+  const skip = await runRounds({ ...request, sampler, journal, worklog, checkpoint });
   const proposal = await propose(host.workspace, task, record, worklog?.record.author);
   await journal.save({ outcome: proposal ? { proposal: proposal.id } : skip });
   if (proposal) request.onProposal?.(proposal);

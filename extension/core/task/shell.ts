@@ -98,6 +98,11 @@ export function isShellScript(source: string): boolean {
 
 /** The top-level commands of a script. A heredoc, a loop or a pipeline is one command. */
 export function splitScript(source: string): ScriptCommand[] {
+  return placedCommands(source).map(({ text, role }) => ({ text, role }));
+}
+
+/** As `splitScript`, each with its offset in `source`. */
+export function placedCommands(source: string): (ScriptCommand & { start: number })[] {
   const spans: { start: number; end: number; role: ScriptCommand["role"] }[] = [];
   for (const statement of parse(source).commands) {
     const previous = spans.at(-1);
@@ -109,7 +114,11 @@ export function splitScript(source: string): ScriptCommand[] {
       spans.push({ start: statement.pos, end, role: roleOf(statement.command) });
     }
   }
-  return spans.map(({ start, end, role }) => ({ text: source.slice(start, end).trim(), role }));
+  return spans.map(({ start, end, role }) => ({
+    text: source.slice(start, end).trim(),
+    role,
+    start,
+  }));
 }
 
 function endWithHeredocs(statement: Statement): number {

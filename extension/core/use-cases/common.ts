@@ -17,7 +17,7 @@ export * from "../util/read-number";
 export * from "../util/text";
 export * from "../util/version";
 export { SANDBOXES, SETTINGS_FILE } from "../workspace/settings";
-export { findRoot } from "../workspace/root";
+export { findRoot, STATE_FOLDER } from "../workspace/root";
 export { kindOfFinding } from "../task/kinds";
 export { titleOfRule } from "../task/titles";
 export { verdictInWords, waiversBehind } from "../verify/results/waived";

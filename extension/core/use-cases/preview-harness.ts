@@ -1,13 +1,11 @@
 // Trying a harness without an agent: by hand, or on a recorded trajectory.
 import type { Runtime } from "../environment/runtime";
 import { type Harness, taskOfHarness } from "../harness/load";
-import { type DryRun, dryRun, type RecordedTurn } from "../harness/preview/dry-run";
+import { type DryRun, dryRun } from "../harness/preview/dry-run";
 import { PlaySession } from "../harness/preview/play";
 import { inContainers } from "../rollout/host";
-import type { AtifStep } from "../runs/trajectory/atif";
 import { readTrajectory } from "../runs/trajectory/read";
-import { actionsOf } from "../runs/trajectory/steps";
-import { StepViewer } from "../runs/views/step-view";
+import { callsOf, recordedTurns } from "../runs/views/calls";
 import { type TaskReference, TaskTracker } from "../task/tracker";
 import type { Operation } from "../util/operation";
 import type { Workspace } from "../workspace/workspace";
@@ -51,21 +49,9 @@ export async function dryRunTrajectory(
     ? workspace.locate(options.task)
     : (harness.taskFolder ?? (trial && (await folderNow(workspace, trial.task))));
   const task = await taskOfHarness(harness, folder);
-  return dryRun(harness, task, turnsOf(steps), options.seed ?? trial?.seed);
+  return dryRun(harness, task, recordedTurns(callsOf(steps)), options.seed ?? trial?.seed);
 }
 
 async function folderNow(workspace: Workspace, task: TaskReference): Promise<string> {
   return (await TaskTracker.read(workspace)).find(task)?.folder ?? workspace.resolve(task.path);
-}
-
-function turnsOf(steps: AtifStep[]): RecordedTurn[] {
-  const viewer = new StepViewer();
-  return steps.flatMap((step) => {
-    const { source, output, exitCode, harness } = viewer.view(step);
-    // A step that a harness blocked when it was recorded has no answer of the task's.
-    const result = harness ? (harness.raw ?? { output: "", exitCode: 0 }) : { output, exitCode };
-    return source === "agent"
-      ? actionsOf([step]).actions.map((action) => ({ action, result }))
-      : [];
-  });
 }

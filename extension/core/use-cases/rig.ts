@@ -43,7 +43,8 @@ export interface LearnInput {
 type Opened = "tasks" | "heldOut" | "policy" | "designer" | "revision";
 
 export type RigInput = LearnInput & Omit<RigRequest, Opened> & Pick<CoevolveRequest, "accept">;
-export type CoevolveInput = LearnInput & Omit<CoevolveRequest, Opened> & { heldOut: string[] };
+export type CoevolveInput = LearnInput &
+  Omit<CoevolveRequest, Opened | "draft"> & { heldOut: string[] };
 export type CompareInput = Pick<LearnInput, "paths" | "policy"> & Omit<CompareRequest, Opened>;
 
 async function openDesigner(

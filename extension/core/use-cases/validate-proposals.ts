@@ -13,6 +13,7 @@ import { readProposal } from "../review/proposals/store";
 import * as lifecycle from "../review/proposals/validate";
 import { RIGGER } from "../rigger/propose";
 import { recordOf } from "../rigger/record";
+import { dryRunProposal, type DryRuns } from "../rigger/report/dry-runs";
 import { type RigView, viewRig } from "../rigger/report/view";
 import type { Operation } from "../util/operation";
 import type { Band } from "../workspace/settings";
@@ -50,9 +51,16 @@ export interface ReviewView {
   rig?: RigView;
   forge?: ForgeDetails;
   evolution?: Omit<Edge, "files" | "diff">;
+  /** Set for a harness with hooks or a step budget. */
+  dryRuns?: DryRuns;
 }
 
-export async function viewProposal(workspace: Workspace, id: string): Promise<ReviewView> {
+/** `unsaved` has the text of files that are being edited, by their absolute paths. */
+export async function viewProposal(
+  workspace: Workspace,
+  id: string,
+  unsaved?: Map<string, string>,
+): Promise<ReviewView> {
   const proposal = await readProposal(workspace, id);
   const { folder, baseFolder, proposer } = proposal;
   const rig = proposer === RIGGER ? viewRig(proposal) : undefined;
@@ -64,6 +72,7 @@ export async function viewProposal(workspace: Workspace, id: string): Promise<Re
     canRevise: !!PROPOSERS.get(proposer)?.revise && !proposal.members,
     repair: repairDetailsOf(proposal),
     rig,
+    dryRuns: rig && (await dryRunProposal(workspace, proposal, unsaved)),
     forge: forgeDetailsOf(proposal),
     // The checks already report a child that cannot be read.
     evolution:

@@ -1,8 +1,11 @@
+import path from "node:path";
 import * as z from "zod";
+import { STATE_FOLDER } from "../../core/use-cases/common";
 import { viewProposal } from "../../core/use-cases/validate-proposals";
 import { foldersOf } from "../review/pick";
 import { nameOfProposal } from "../review/proposal-rows";
 import { execute, executeOnAll } from "../ui/commands";
+import { onTypingIn, unsavedTexts } from "../ui/documents";
 import { openAt } from "../ui/failures";
 import { definePage, on, onCommand, onPath, onTrial, within } from "./kind";
 
@@ -12,12 +15,15 @@ const placeSchema = z.object({ file: z.string(), line: z.number().optional() });
 export const reviewPage = definePage({
   name: "review",
   address: z.object({ root: z.string(), id: z.string() }),
-  follows: () => ({ sections: ["proposals"] }),
+  follows: ({ root, id }) => ({
+    sections: ["proposals"],
+    events: [onTypingIn(path.join(root, STATE_FOLDER, "proposals", id))],
+  }),
 
   async read({ root, id }, app) {
     const project = app.projects.of(root);
     const workspace = await project.workspace();
-    const view = await viewProposal(workspace, id);
+    const view = await viewProposal(workspace, id, unsavedTexts());
     const { proposal } = view;
     const { folder } = proposal;
     return {

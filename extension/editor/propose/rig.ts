@@ -9,7 +9,8 @@ import { modelAccess } from "../models/saved";
 import type { Project } from "../projects/project";
 import { pickTasks } from "../tasks/pick";
 import { answered, askLimit, askText, choose, required } from "../ui/ask";
-import { describeFailure } from "../ui/failures";
+import { executeOnAll } from "../ui/commands";
+import { describeFailure, inBackground } from "../ui/failures";
 import { saveFilesIn } from "../ui/documents";
 import { withProgress } from "../ui/progress";
 import { announceProposals } from "./announce";
@@ -55,26 +56,47 @@ async function run(project: Project, name: string, input: RigInput): Promise<voi
     ...skipped.map(({ task, reason }) => `${task}: ${reason}`),
   ];
   const goOn = unfinished.length || errors.length ? () => run(project, name, input) : undefined;
-  announceProposals(project, { proposals, troubles, goOn });
+  const unearned = skipped
+    .filter(({ action }) => action?.kind === "set-option" && action.option === "force")
+    .map(({ task }) => runtime.workspace.resolve(task));
+  const offers = {
+    Repair: () => executeOnAll("repair", unearned),
+    "Rig Anyway": () =>
+      inBackground(run(project, name, { ...input, paths: unearned, force: true })),
+  };
+  announceProposals(project, { proposals, troubles, goOn }, unearned.length ? offers : {});
 }
 
-async function chooseAim(title: string, band: Band): Promise<Pick<RigInput, "target" | "preset">> {
-  const choice = await choose<Preset | Target["kind"]>(title, "What should the harness aim at?", [
-    {
-      label: `A pass rate of ${band.join(" to ")}`,
-      description: "confirmed on further rollouts",
-      value: "confirmed",
-    },
-    {
-      label: "The same, from five rollouts",
-      description: "cheap, and marked unconfirmed",
-      value: "cheap",
-    },
-    { label: "Another pass rate…", value: "rate" },
-    { label: "A number of steps in a win…", value: "steps" },
-    { label: "A weakness, in words…", description: "needs a model", value: "weakness" },
-  ]);
+async function chooseAim(
+  title: string,
+  band: Band,
+): Promise<Pick<RigInput, "target" | "preset" | "draft">> {
+  const choice = await choose<Preset | Target["kind"] | "draft">(
+    title,
+    "What should the harness aim at?",
+    [
+      {
+        label: `A pass rate of ${band.join(" to ")}`,
+        description: "confirmed on further rollouts",
+        value: "confirmed",
+      },
+      {
+        label: "The same, from five rollouts",
+        description: "cheap, and marked unconfirmed",
+        value: "cheap",
+      },
+      {
+        label: "The same, as a draft",
+        description: "a dry run on recorded rollouts, and none paid for until you validate",
+        value: "draft",
+      },
+      { label: "Another pass rate…", value: "rate" },
+      { label: "A number of steps in a win…", value: "steps" },
+      { label: "A weakness, in words…", description: "needs a model", value: "weakness" },
+    ],
+  );
   if (choice === "confirmed" || choice === "cheap") return { preset: choice };
+  if (choice === "draft") return { draft: true };
   if (choice === "rate")
     return { target: { kind: choice, band: await askBand(title, [0, 1], band) } };
   if (choice === "steps")

@@ -68,6 +68,22 @@ export async function saveFilesIn(folders: string[]): Promise<void> {
   await Promise.all(unsaved.map(async (document) => document.save()));
 }
 
+/** Fires at each edit of a file in the folder, saved or not. */
+export function onTypingIn(folder: string): vscode.Event<void> {
+  return (listener) =>
+    vscode.workspace.onDidChangeTextDocument(({ document }) => {
+      if (isInside(folder, document.uri.fsPath)) listener();
+    });
+}
+
+/** By each file's absolute path. */
+export function unsavedTexts(): Map<string, string> {
+  const unsaved = vscode.workspace.textDocuments.filter(
+    ({ isDirty, uri }) => isDirty && uri.scheme === "file",
+  );
+  return new Map(unsaved.map((document) => [document.uri.fsPath, document.getText()]));
+}
+
 export function announceFile(file: string, contents: string): void {
   notify("info", `Wrote ${contents} to ${path.basename(file)}.`, { Open: () => openAt(file) });
 }

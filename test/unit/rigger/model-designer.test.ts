@@ -125,7 +125,7 @@ test("Revise shows a model the comment and the edited files", async () => {
     access: { kinds: { fake: async () => model } },
   };
   const revised = await reviseProposal(proposers, withModel, request, silentOperation());
-  for (const part of [request.comment, "An edit of mine.", '"stage"'])
+  for (const part of [request.comment, "An edit of mine.", '"stage"', "stage.sh:"])
     expect(prompts[0]![1]!.content).toContain(part);
   expect(revised).toMatchObject({ status: "ready", author: { kind: "model" } });
   expect((await readProposal(workspace, id)).status).toBe("rejected");

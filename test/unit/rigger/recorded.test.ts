@@ -3,6 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
+import { loadHarness } from "../../../extension/core/harness/load";
 import { rig, type RigRequest } from "../../../extension/core/rigger/rig";
 import { viewRig } from "../../../extension/core/rigger/report/view";
 import { openPolicy } from "../../../extension/core/rollout/open-policy";
@@ -42,15 +43,20 @@ async function replay(
   const { layers } = JSON.parse(
     fs.readFileSync(path.join(proposal.folder, "harness.json"), "utf8"),
   );
-  return { layers, ...viewRig(proposal) };
+  return { layers, folder: proposal.folder, ...viewRig(proposal) };
 }
 
 test("for a pass rate it stages the oracle's start, and cites the sample job", async () => {
-  const { layers, validated, diagnosis } = await replay("access-log-incident", "simulated:0.1", {
-    target: { kind: "rate", band: [0.4, 0.6] },
-    diagnoseFrom,
-  });
-  expect(layers[0].stage).toHaveLength(5);
+  const { layers, folder, validated, diagnosis } = await replay(
+    "access-log-incident",
+    "simulated:0.1",
+    {
+      target: { kind: "rate", band: [0.4, 0.6] },
+      diagnoseFrom,
+    },
+  );
+  expect(layers).toEqual([{ stage: "stage.sh" }]);
+  expect((await loadHarness(folder)).layers[0]).toMatchObject({ actions: { length: 5 } });
   expect(validated.measured).toMatchObject({ rate: 0.6 });
   expect(diagnosis[0]).toMatchObject({ kind: "model", evidence: [{ step: 4 }, { step: 3 }] });
 });

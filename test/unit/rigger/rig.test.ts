@@ -77,7 +77,9 @@ describe("the rules", () => {
     const { run } = await rigging({ "tasks/a/solution/solve.sh": "#!/bin/bash\none\n" });
     const { reason } = (await run("nop")).skipped[0]!;
     expect(reason).toContain("pass rate 0.00 in 5 rollouts");
-    expect(reason).toContain("no layer to try. A Stage");
+    expect(reason).toContain(
+      "its oracle does all its work in one command, and no agent has won it",
+    );
   });
 
   test("cannot aim at a weakness", async () => {

@@ -134,20 +134,13 @@ describe("marks", () => {
     expect(marksOf(["a", "1"], ["a", "2"], ["a", "3"])).toEqual(["", "", ""]);
   });
 
-  it("find a repeated error, but not two silent misses", () => {
-    expect(marksOf(["a", "denied", 1], ["b", "denied", 1])).toEqual(["", "repeated-error"]);
-    expect(marksOf(["grep a", "", 1], ["grep b", "", 1])).toEqual(["", ""]);
+  it("take no second look after new work for a loop", () => {
+    expect(marksOf("check", "fix a", "check", "fix b", "check").join("")).toBe("");
   });
 
-  it.each([
-    ["echo 1 > out", true],
-    ["sed -i s/a/b/ f", true],
-    ["cat > f <<'E'\nls\nE", true],
-    ["echo 1 > out && cat out", false],
-    ["pytest 2>&1 >/dev/null", false],
-    ["awk '$1 > 3' f", false],
-  ])("take a submit after %j as unchecked: %s", (command, isUnchecked) => {
-    expect(marksOf(command, "submit")[1]).toBe(isUnchecked ? "unchecked-submit" : "");
+  it("leave alone what wins do as often as losses", () => {
+    const marks = marksOf(["a", "denied", 1], ["b", "denied", 1], "echo 1 > out", "submit");
+    expect(marks.join("")).toBe("");
   });
 });
 

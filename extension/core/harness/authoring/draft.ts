@@ -5,6 +5,7 @@ import type { Workspace } from "../../workspace/workspace";
 import type { Piece } from "../gallery/entry";
 import { TYPINGS_MODULE } from "../gallery/hook-source";
 import { HARNESS_FILE, type HarnessSpec } from "../spec";
+import { writeStageFile } from "../stage-file";
 
 /** Keeps the editor from offering Node's or a browser's names, which hooks do not have. */
 const TSCONFIG = {
@@ -22,7 +23,7 @@ const TSCONFIG = {
 
 /** A harness that is being put together. Nothing of it is on disk yet. */
 export class HarnessDraft {
-  private readonly hookFiles: Record<string, string> = {};
+  private readonly layerFiles: Record<string, string> = {};
 
   /** `taken` has the names of the files that the folder already holds. */
   constructor(
@@ -58,15 +59,14 @@ export class HarnessDraft {
       case "stage": {
         // Inside every Contract, whose hooks are meant for the agent.
         const place = layers.findIndex((layer) => !("stage" in layer));
-        layers.splice(place < 0 ? layers.length : place, 0, { stage: piece.commands });
+        const script = writeStageFile(piece);
+        const stage = script ? this.addFile("stage", "sh", script) : piece.commands;
+        layers.splice(place < 0 ? layers.length : place, 0, { stage });
         break;
       }
-      case "contract": {
-        const file = this.freeName(piece.name);
-        this.hookFiles[file] = piece.source;
-        layers.push({ contract: file });
+      case "contract":
+        layers.push({ contract: this.addFile(piece.name, "ts", piece.source) });
         break;
-      }
       case "chain":
         layers.push({
           chain: toPosix(path.relative(this.folder, this.workspace.resolve(piece.task))),
@@ -74,18 +74,22 @@ export class HarnessDraft {
     }
   }
 
-  private freeName(name: string, attempt = 1): string {
-    const file = `${name}${attempt > 1 ? `-${attempt}` : ""}.ts`;
-    const isTaken = file in this.hookFiles || this.taken.includes(file);
-    return isTaken ? this.freeName(name, attempt + 1) : file;
+  /** Gives the name that the file got. */
+  private addFile(name: string, ending: string, content: string, attempt = 1): string {
+    const file = `${name}${attempt > 1 ? `-${attempt}` : ""}.${ending}`;
+    if (file in this.layerFiles || this.taken.includes(file))
+      return this.addFile(name, ending, content, attempt + 1);
+    this.layerFiles[file] = content;
+    return file;
   }
 
   /** The files to write, by name. harness.json comes last, after all that it refers to. */
   async files(): Promise<Record<string, string>> {
-    const support = Object.keys(this.hookFiles).length ? await editorSupport() : [];
+    const hasHooks = Object.keys(this.layerFiles).some((name) => name.endsWith(".ts"));
+    const support = hasHooks ? await editorSupport() : [];
     return {
       ...Object.fromEntries(support.filter(([name]) => !this.taken.includes(name))),
-      ...this.hookFiles,
+      ...this.layerFiles,
       [HARNESS_FILE]: asJson(this.spec),
     };
   }

@@ -23,7 +23,7 @@ export interface NewHarness {
 
 export interface WrittenHarness {
   folder: string;
-  /** The file to open: the new hook file if there is one, else harness.json. */
+  /** The file to open: the new hook or Stage file if there is one, else harness.json. */
   file: string;
 }
 
@@ -113,6 +113,6 @@ export async function writeAll(folder: string, files: Record<string, string>): P
 }
 
 function written(folder: string, files: Record<string, string>): WrittenHarness {
-  const hookFile = Object.keys(files).find((name) => /(?<!\.d)\.ts$/.test(name));
-  return { folder, file: path.join(folder, hookFile ?? HARNESS_FILE) };
+  const layerFile = Object.keys(files).find((name) => /(?<!\.d)\.(ts|sh)$/.test(name));
+  return { folder, file: path.join(folder, layerFile ?? HARNESS_FILE) };
 }

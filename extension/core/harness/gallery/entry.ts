@@ -6,7 +6,14 @@ import { stageActionSchema } from "../spec";
 
 /** What a gallery entry or a designer adds to a harness. */
 export const pieceSchema = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("stage"), commands: z.array(stageActionSchema) }),
+  z.object({
+    kind: z.literal("stage"),
+    commands: z.array(stageActionSchema),
+    /** The indexes of the commands that may fail. */
+    mayFail: z.array(z.int()).optional(),
+    /** Where they come from. */
+    comment: z.string().optional(),
+  }),
   /** `name` is that of the hook file, without its ending. */
   z.object({ kind: z.literal("contract"), name: z.string().regex(/^[\w-]+$/), source: z.string() }),
   /** The path is relative to the workspace. */

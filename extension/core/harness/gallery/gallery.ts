@@ -32,7 +32,11 @@ const ENTRIES: GalleryEntry[] = [
   defineEntry(
     { id: "first-steps", kind: "stage", description: "Does the first steps of the oracle." },
     { steps: number("How many of its commands.", count, 1) },
-    async ({ steps }, task) => ({ kind: "stage", commands: await firstSteps(task, steps) }),
+    async ({ steps }, task) => ({
+      kind: "stage",
+      commands: await firstSteps(task, steps),
+      comment: "The first commands of the oracle.",
+    }),
   ),
   defineEntry(
     { id: "step-budget", kind: "budget", description: "Limits the turns of an episode." },

@@ -18,6 +18,8 @@ export interface StageAction {
   /** Where it is written. */
   file: string;
   line: number;
+  /** An exit status other than 0 does not fail the Stage. */
+  mayFail?: boolean;
 }
 
 const checkpointSchema = z.object({
@@ -50,9 +52,9 @@ export class Stage implements Environment {
     this.start = { leg, staged: [...staged] };
   }
 
-  private async replay({ action, file, line }: StageAction): Promise<void> {
+  private async replay({ action, file, line, mayFail }: StageAction): Promise<void> {
     const transition = await this.inner.step(action, "stage");
-    const fault = faultOf(transition);
+    const fault = faultOf(transition, mayFail);
     if (fault) {
       throw new EnvwrightError(
         "stage-failed",
@@ -101,7 +103,10 @@ export class Stage implements Environment {
   }
 }
 
-function faultOf(transition: Transition): { cause: string; remedy: string } | undefined {
+function faultOf(
+  transition: Transition,
+  mayFail = false,
+): { cause: string; remedy: string } | undefined {
   if (blockReason(transition) !== undefined) {
     return {
       cause: "was blocked by a Contract inside the Stage",
@@ -114,7 +119,7 @@ function faultOf(transition: Transition): { cause: string; remedy: string } | un
   if (transition.done) {
     return { cause: "ended the episode", remedy: "Remove it: the agent must get a turn." };
   }
-  if (!transition.exitCode) return undefined;
+  if (!transition.exitCode || mayFail) return undefined;
   return {
     cause: `failed with exit code ${transition.exitCode}`,
     remedy: 'Correct it, or end it with "|| true" if it may fail.',

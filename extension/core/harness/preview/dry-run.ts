@@ -8,6 +8,8 @@ export interface RecordedTurn {
   action: Action;
   /** What the task answered, before any hook. */
   result: { output: string; exitCode: number | null };
+  /** Its number in the trajectory. */
+  step?: number;
 }
 
 export interface DryRun {

@@ -5,7 +5,8 @@ import { ShellScript } from "../../task/lint/script";
 import { shorten } from "../../util/text";
 import { isCheatFlag } from "../../runs/trajectory/cheating";
 import { isAccepted } from "../../verify/experiment/outcome";
-import { cutDown, onlyLooks } from "./cut";
+import { cutDown } from "./cut";
+import { onlyLooks } from "../../runs/trajectory/work/looks";
 import type { Move, Work } from "../../runs/trajectory/work/moves";
 import { type Result, type Run, SETTLE_SEC, type Stage } from "./stage";
 import {

@@ -14,7 +14,7 @@ import { verifySettings } from "../../verify/results/cache";
 import { withEchoes } from "../../verify/results/defects";
 import { openFindings } from "../../verify/results/verdict";
 import type { Fix, FixerInput } from "../fixer";
-import { onlyLooks } from "./cut";
+import { onlyLooks } from "../../runs/trajectory/work/looks";
 import { type Draft, draftFrom, NOT_THE_AGENTS, type Refusal } from "./draft";
 import { type Work, workOf } from "../../runs/trajectory/work/moves";
 import { solveScript } from "./script";

@@ -6,7 +6,7 @@ import { quote } from "../../util/quote";
 import { escapeRegExp } from "../../util/text";
 import { COMPOSED, onlyPrints } from "../../verify/programs/printed";
 import { formatOf } from "../../verify/survey/paths";
-import { onlyLooks } from "./cut";
+import { onlyLooks } from "../../runs/trajectory/work/looks";
 import type { Move, Work } from "../../runs/trajectory/work/moves";
 import type { Result } from "./stage";
 

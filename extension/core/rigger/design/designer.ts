@@ -1,6 +1,6 @@
 import type { Task } from "../../task/task";
 import type { RolloutWithSteps } from "../measure/rollouts";
-import type { Design, RigRecord, TargetResult, Symptom } from "../record";
+import type { Design, RigRecord, Route, TargetResult, Symptom } from "../record";
 import type { Skip } from "../journal";
 
 /** A person's answer to an earlier proposal. */
@@ -25,6 +25,8 @@ export interface DesignInput extends Pick<RigRecord, "target" | "policy" | "diag
   /** Tasks that a Chain may add, with their paths in the workspace. */
   others: { task: Task; path: string }[];
   revision?: Revision;
+  /** The way that a Stage can follow. The first call plays it in containers. */
+  findRoute: () => Promise<Route>;
 }
 
 /** A `Skip` where it has no further candidate. `diagnosis` holds the designer's own findings. */

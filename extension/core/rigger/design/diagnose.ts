@@ -1,14 +1,17 @@
 // Detectors of the habits that a harness can act on. Each finding cites the steps that show it.
+// Only those are here that told losses from wins on real trajectories: docs/rigger.md has the counts.
 import { programsOf } from "../../harness/actions";
 import type { Mark } from "../../runs/views/marks";
-import type { StepView } from "../../runs/views/step-view";
+import type { CallView } from "../../runs/views/calls";
+import type { TestTable } from "../../verify/earned/test-table";
 import { groupBy } from "../../util/group";
-import { compareText, plural } from "../../util/text";
+import { compareText, plural, shorten } from "../../util/text";
 import { type RolloutWithSteps, winsAndLosses } from "../measure/rollouts";
 import type { Symptom } from "../record";
 
 const FLOOD_LINES = 100;
 const MOST_CITED = 5;
+const MOST_TESTS = 2;
 
 /** Programs that are never blocked: an agent learns nothing from working round them. */
 const BASICS = new Set(
@@ -17,11 +20,14 @@ const BASICS = new Set(
   ),
 );
 
+/** The kind of a finding that quotes the tests. */
+export const FAILING_TEST = "failing-test";
+
 interface Detector {
   /** Completes "In 3 of 5 losses, the policy …". */
   habit: string;
   /** The step that shows it best, if the rollout has the habit. */
-  find: (rollout: RolloutWithSteps) => StepView | undefined;
+  find: (rollout: RolloutWithSteps) => CallView | undefined;
 }
 
 function marked(kind: Mark["kind"]): Detector["find"] {
@@ -30,26 +36,6 @@ function marked(kind: Mark["kind"]): Detector["find"] {
 
 const DETECTORS = {
   loops: { habit: "repeated a command that kept giving the same result", find: marked("loop") },
-  "ignored-errors": {
-    habit: "met the same error again, or submitted straight after one",
-    find: (rollout) =>
-      marked("repeated-error")(rollout) ??
-      rollout.turns.find((turn, index) => turn.exitCode && rollout.turns[index + 1]?.submits),
-  },
-  "unchecked-submit": {
-    habit: "submitted without checking its last change",
-    find: marked("unchecked-submit"),
-  },
-  "one-tool": {
-    habit: "leaned on one tool for half of its commands or more",
-    find: ({ turns }) => {
-      const commands = turns.filter((turn) => turn.command);
-      const [tool] = toolUses(commands);
-      return tool && tool.turns.length >= Math.max(3, commands.length / 2)
-        ? tool.turns[0]
-        : undefined;
-    },
-  },
   flooding: {
     habit: `asked for over ${FLOOD_LINES} lines of output at once`,
     find: (rollout) =>
@@ -59,18 +45,23 @@ const DETECTORS = {
     habit: "ran out of steps",
     find: ({ ranOutOfSteps, turns }) => (ranOutOfSteps ? turns.at(-1) : undefined),
   },
+  unfinished: {
+    habit: "ended without submitting",
+    find: ({ ranOutOfSteps, turns }) =>
+      ranOutOfSteps || turns.at(-1)?.submits ? undefined : turns.at(-1),
+  },
 } satisfies Record<string, Detector>;
 
 export type Habit = keyof typeof DETECTORS;
 
-export function lineCount({ output }: StepView): number {
+export function lineCount({ output }: CallView): number {
   return output.trimEnd().split("\n").length;
 }
 
 /** The programs that the turns ran, the most used first. */
-export function toolUses(turns: StepView[]): { name: string; turns: StepView[] }[] {
+export function toolUses(turns: CallView[]): { name: string; turns: CallView[] }[] {
   const uses = turns.flatMap((turn) =>
-    [...new Set(programsOf({ command: turn.command }).map(({ name }) => name))]
+    [...new Set(programsOf(turn.action ?? {}).map(({ name }) => name))]
       .filter((name) => /^[\w.+-]+$/.test(name) && !BASICS.has(name))
       .map((name) => ({ name, turn })),
   );
@@ -89,10 +80,44 @@ export function isCommon(habit: Habit, rollouts: RolloutWithSteps[]): boolean {
   return count > 0 && count >= rollouts.length / 2;
 }
 
-/** How the rollouts ended, and then each habit that they show, the most frequent first. */
+/** Beside wins, a habit has to be clearly more common in losses. Alone, it has to be common. */
+function standsOut(habit: Habit, rollouts: RolloutWithSteps[]): boolean {
+  const { wins, losses } = winsAndLosses(rollouts);
+  const shareIn = (some: RolloutWithSteps[]): number =>
+    some.filter(DETECTORS[habit].find).length / some.length;
+  if (!wins.length || !losses.length) return isCommon(habit, [...wins, ...losses]);
+  return shareIn(losses) > 2 * shareIn(wins);
+}
+
+/** The tests that half of the losses or more fail. `trialOf` gives a folder's path in the workspace. */
+export function failingTests(
+  table: TestTable,
+  rollouts: RolloutWithSteps[],
+  trialOf: (folder: string) => string,
+): Symptom[] {
+  const { losses } = winsAndLosses(rollouts);
+  const columns = table.rollouts.map(({ trial }) => trialOf(trial.folder));
+  return table.tests.slice(0, MOST_TESTS).flatMap(({ name, cells }) => {
+    const cellOf = ({ trial }: RolloutWithSteps): (typeof cells)[number] | undefined =>
+      cells[columns.indexOf(trial)];
+    const failing = losses.filter((loss) => cellOf(loss)?.status === "failed");
+    if (!failing[0] || failing.length < losses.length / 2) return [];
+    const said = cellOf(failing[0])?.message?.replace(/\s+/g, " ");
+    const share = `${failing.length} of ${plural(losses.length, "loss", "losses")}`;
+    return {
+      kind: FAILING_TEST,
+      message: `${share} fail ${shorten(name.split("::").at(-1) ?? name, 100)}${said ? `: ${shorten(said, 200)}` : "."}`,
+      evidence: cite(failing, ({ turns }) => turns.at(-1)),
+    };
+  });
+}
+
+/** How the rollouts ended, and then each habit that stands out, the most frequent first. */
 export function diagnose(rollouts: RolloutWithSteps[]): Symptom[] {
   const { wins, losses } = winsAndLosses(rollouts);
-  const habits = Object.entries<Detector>(DETECTORS).map(([kind, { habit, find }]) => {
+  const habits = (Object.keys(DETECTORS) as Habit[]).flatMap((kind) => {
+    if (!standsOut(kind, rollouts)) return [];
+    const { habit, find }: Detector = DETECTORS[kind];
     const share = (some: RolloutWithSteps[], one: string, many: string): string[] =>
       some.length ? [`${some.filter(find).length} of ${plural(some.length, one, many)}`] : [];
     const shares = [...share(losses, "loss", "losses"), ...share(wins, "win", "wins")];

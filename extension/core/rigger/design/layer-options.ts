@@ -1,13 +1,15 @@
 // The gallery's layers that the rule designer chooses from, each at several strengths.
-import { type GalleryChoice, oraclePrefixes } from "../../harness/gallery/gallery";
+import type { Piece } from "../../harness/gallery/entry";
+import type { GalleryChoice } from "../../harness/gallery/gallery";
 import { workIn } from "../../policy/scripted";
 import { mean } from "../../runs/rates/statistics";
-import type { StepView } from "../../runs/views/step-view";
-import { hasOracle, type Task } from "../../task/task";
+import type { CallView } from "../../runs/views/calls";
+import { hasOracle } from "../../task/task";
 import { plural } from "../../util/text";
 import type { DesignInput } from "./designer";
 import { isCommon, lineCount, toolUses } from "./diagnose";
 import type { RolloutWithSteps } from "../measure/rollouts";
+import type { Route } from "../record";
 
 export interface LayerOption {
   /** The options of a kind differ only in their strength. */
@@ -17,7 +19,7 @@ export interface LayerOption {
   /** What a person reads, where that is not the name. A resumed run knows an option by its name. */
   title?: string;
   rationale: string;
-  layers: GalleryChoice[];
+  layers: (GalleryChoice | Piece)[];
   /** For a pass rate, the hurdles in the policy's way. For steps, the steps expected in a win. */
   strength: number;
 }
@@ -27,21 +29,32 @@ const MOST_CHAINED = 4;
 const CHANCES = [0.03, 0.05, 0.08, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5];
 const LINE_LIMITS = [40, 20, 10, 5];
 
-/** Its strength is the share of the oracle that is left to the policy. */
-export async function stageOptions(task: Task): Promise<LayerOption[]> {
-  const total = await workIn(task);
-  return (await oraclePrefixes(task)).map((prefix, index) => ({
+/** Its strength is the share of the route that is left to the policy. */
+export function stageOptions({ win, commands, failing, total, stops }: Route): LayerOption[] {
+  const origin = win ? `the winning rollout ${win}` : "the oracle";
+  const whose = win ? "a win's" : "the oracle's";
+  return stops.map(({ end, done }) => ({
     kind: "first-steps",
-    name: `Do the first ${index + 1} of the oracle's ${total} commands`,
+    name: `Do the first ${done} of ${whose} ${total} commands`,
     // It counts all that the Stage lists, also the commands that only set up the shell.
-    title: `Do the oracle's first ${prefix.length > 1 ? `${prefix.length} commands` : "command"}`,
-    rationale: `A Stage starts the policy further along, with ${plural(total - index - 1, "command")} to go.`,
-    layers: [{ id: "first-steps", values: { steps: index + 1 } }],
-    strength: (total - index - 1) / total,
+    title: `Do ${whose} first ${end > 1 ? `${end} commands` : "command"}`,
+    rationale: [
+      `A Stage starts the policy further along, with ${plural(total - done, "command")} to go.`,
+      ...(win ? [`The commands are those of ${origin}, less the ones that only look around.`] : []),
+    ].join(" "),
+    layers: [
+      {
+        kind: "stage",
+        commands: commands.slice(0, end),
+        mayFail: failing,
+        comment: `The first commands of ${origin}.`,
+      },
+    ],
+    strength: (total - done) / total,
   }));
 }
 
-function perWin(wins: RolloutWithSteps[], counts: (turn: StepView) => unknown): number {
+function perWin(wins: RolloutWithSteps[], counts: (turn: CallView) => unknown): number {
   return mean(wins.map(({ turns }) => turns.filter(counts).length)) ?? 0;
 }
 
@@ -81,7 +94,7 @@ function cutOptions(wins: RolloutWithSteps[]): LayerOption[] {
     name: `Cut output at ${lines} lines`,
     rationale: "The policy reads long output whole. It has to ask for the part that it needs.",
     layers: [{ id: "cut-output", values: { lines } }],
-    strength: perWin(wins, (turn) => lineCount(turn) > lines),
+    strength: perWin(wins, (turn) => turn.action && lineCount(turn) > lines),
   }));
 }
 
@@ -101,7 +114,7 @@ function budgetOptions(wins: RolloutWithSteps[]): LayerOption[] {
 
 /** The ways to make a task harder, with those that the diagnosis points at first. */
 export function hardeningOptions(wins: RolloutWithSteps[]): LayerOption[][] {
-  const commands = perWin(wins, (turn) => turn.command);
+  const commands = perWin(wins, (turn) => turn.action?.command);
   return [
     isCommon("flooding", wins) ? cutOptions(wins) : [],
     isCommon("loops", wins) ? budgetOptions(wins) : [],

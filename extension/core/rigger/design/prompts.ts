@@ -8,6 +8,7 @@ import { isRemote } from "../../task/remote";
 import type { Task } from "../../task/task";
 import { plural, shorten } from "../../util/text";
 import type { DesignInput } from "./designer";
+import { FAILING_TEST } from "./diagnose";
 import { describeScores, rateOf } from "../measure/target-test";
 import { type RolloutWithSteps, winsAndLosses } from "../measure/rollouts";
 import { FENCE, instructionOf, paragraphs, section, transcript } from "./prompt-parts";
@@ -41,7 +42,7 @@ ${FENCE}
 state.step counts the earlier turns. state.history lists them as { action, result, programs, blocked }. state.memory is your own object for the episode. state.programs is this turn's command, parsed into { name, args }[], with pipelines, "bash -c" and wrappers such as sudo, env and xargs opened up, and each name without its folder: match on it, not on the command's text. Math.random is seeded. There are no other imports, files, network or process.
 
 ## Rules
-- The task must stay solvable. That is shown by the oracle's commands passing through your harness, or else by a rollout that wins. So if you block the oracle, leave wins likely enough that one of five rollouts is one. Do not word a rule so that it spares the oracle alone.
+- The task must stay solvable. That is shown by the oracle's commands passing through your harness, or else by a rollout that wins. So if you block the oracle, leave wins likely enough that one of five rollouts is one. A rule that spares only the oracle's exact commands is found out, and fails.
 - Doing nothing must still score 0, so leave the agent real work.
 - /tests, /solution and /logs/verifier are out of reach. Do not give the answer away.
 - Aim at a habit that the rollouts show. An obstacle should be fair: a careful agent can see what is wrong and get past it.
@@ -70,7 +71,8 @@ const STRUCTURED_ACTIONS = `This task is no terminal. An action is a JSON object
 export async function userPrompt(input: DesignInput): Promise<string> {
   const { task, target, baseline, diagnosis, rounds, latest, revision } = input;
   const detected = diagnosis
-    .filter(({ kind }) => kind !== "model")
+    // The designer is not shown the tests.
+    .filter(({ kind }) => kind !== "model" && kind !== FAILING_TEST)
     .map(({ message }) => `- ${message}`);
   return paragraphs(
     section("Target", objectiveOf(input)),

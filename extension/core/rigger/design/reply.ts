@@ -7,6 +7,8 @@ import { probeHooks } from "../../harness/lint";
 import { stageActionSchema } from "../../harness/spec";
 import { hasCode } from "../../model/faults";
 import { messageOf } from "../../errors/errors";
+import { isRemote } from "../../task/remote";
+import type { Task } from "../../task/task";
 import { shorten } from "../../util/text";
 import { codeBlocks, jsonIn, unusable } from "./question";
 import type { DesignResult, DesignInput } from "./designer";
@@ -33,6 +35,7 @@ const replySchema = z.strictObject({
 });
 
 type Reply = z.infer<typeof replySchema>;
+type StageEntry = z.infer<typeof stageActionSchema>;
 
 /** Throws `unusable` with what can go back to the model. */
 export async function readReply(text: string, input: DesignInput): Promise<DesignResult> {
@@ -82,7 +85,8 @@ async function innerPieces(
       }),
     );
   }
-  if (reply.stage?.length) pieces.push({ kind: "stage", commands: reply.stage });
+  if (reply.stage?.length)
+    pieces.push({ kind: "stage", commands: reply.stage.map(asActionOf(task)) });
   for (const name of reply.chain ?? []) {
     const other = others.find((each) => each.task.name === name);
     if (!other) throw unusable(`"${name}" is not among the tasks that can be chained.`);
@@ -91,6 +95,11 @@ async function innerPieces(
   if (reply.maxSteps && reply.maxSteps !== maxSteps)
     pieces.push({ kind: "budget", maxSteps: reply.maxSteps });
   return pieces;
+}
+
+/** What a remote environment is sent is no shell, so it stays out of a shell file. */
+function asActionOf({ config }: Task): (entry: StageEntry) => StageEntry {
+  return (entry) => (typeof entry === "string" && isRemote(config) ? { command: entry } : entry);
 }
 
 async function contractOf(source: string): Promise<Piece> {

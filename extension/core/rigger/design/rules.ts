@@ -4,7 +4,7 @@ import { workIn } from "../../policy/scripted";
 import { sum, wilson } from "../../runs/rates/statistics";
 import type { Band } from "../../workspace/settings";
 import type { DesignInput, DesignResult } from "./designer";
-import { type Habit, isCommon, toolUses } from "./diagnose";
+import { type Habit, isCommon } from "./diagnose";
 import {
   hardeningOptions,
   lengtheningOptions,
@@ -24,16 +24,20 @@ export async function designByRules(input: DesignInput): Promise<DesignResult> {
   if (!option)
     return { reason: await whyNoOption(input), action: { kind: "set-option", option: "model" } };
   const { kind: dial, name, title = name, strength, rationale, layers } = option;
-  const pieces = await Promise.all(layers.map((layer) => buildPiece(layer, input.task)));
+  const pieces = await Promise.all(
+    layers.map(async (layer) => ("id" in layer ? buildPiece(layer, input.task) : layer)),
+  );
   return { design: { title, rationale, pieces, setting: { dial, name, strength } } };
 }
 
-async function whyNoOption({ task, target, side, baseline, rounds }: DesignInput): Promise<string> {
-  const lacksStage = target.kind === "rate" && side === "low" && !(await stageOptions(task)).length;
+async function whyNoOption(input: DesignInput): Promise<string> {
+  const { target, side, baseline, rounds } = input;
+  const needsStage = side === (target.kind === "rate" ? "low" : "high");
+  const whyNone = needsStage && (await input.findRoute()).whyNone;
   return [
     `As it is: ${describeScores(target, baseline)}.`,
     `The rules have no ${rounds.length ? "further " : ""}layer to try.`,
-    lacksStage && "A Stage that does the first steps needs an oracle whose commands can be split.",
+    whyNone && `A Stage cannot do its first steps, since ${whyNone}`,
     "Name a model to write a layer.",
   ]
     .filter(Boolean)
@@ -49,22 +53,19 @@ async function chooseOption(input: DesignInput): Promise<LayerOption | undefined
 
 async function ease(input: DesignInput, band: Band): Promise<LayerOption | undefined> {
   const aids = aidsFor(input);
-  const stages = (await stageOptions(input.task)).filter((each) =>
+  // Help with a habit leaves the whole task to the policy, so it is tried before a Stage.
+  if (aids && !input.rounds.length) return aids;
+  const stages = stageOptions(await input.findRoute()).filter((each) =>
     isWorthTrying(each, input.rounds, band),
   );
   const seen = [observationOf(1, input.baseline), ...observations("first-steps", input.rounds)];
   const stage = bestBy(stages, ({ strength }) => chanceOfBand(1, seen, band)(strength));
-  // Help with a habit leaves the whole task to the policy, so it is tried before a Stage.
-  if (aids && (!input.rounds.length || (!stage && isWorthTrying(aids, input.rounds, band))))
-    return aids;
-  return stage;
+  return stage ?? (aids && isWorthTrying(aids, input.rounds, band) ? aids : undefined);
 }
 
 function allAids(maxSteps: number): [Habit, name: string, GalleryChoice][] {
   return [
     ["loops", "stop loops", { id: "stop-loops", values: {} }],
-    ["ignored-errors", "point out errors", { id: "point-out-errors", values: {} }],
-    ["unchecked-submit", "ask for a test run", { id: "test-before-submit", values: {} }],
     ["flooding", "cut long output", { id: "cut-output", values: { lines: 60 } }],
     ["out-of-steps", "double the steps", { id: "step-budget", values: { steps: 2 * maxSteps } }],
   ];
@@ -74,13 +75,9 @@ function allAids(maxSteps: number): [Habit, name: string, GalleryChoice][] {
 function aidsFor(input: DesignInput): LayerOption | undefined {
   const rollouts = input.studied ?? input.baseline;
   const { wins, losses } = winsAndLosses(rollouts);
-  // Asking for a test run where nobody has found any tests would only block the way.
-  const hasTests = toolUses(rollouts.flatMap(({ turns }) => turns)).some(
-    ({ name }) => name === "pytest",
+  const aids = allAids(input.maxSteps).filter(
+    ([habit]) => isCommon(habit, losses) && !isCommon(habit, wins),
   );
-  const aids = allAids(input.maxSteps)
-    .filter(([habit]) => isCommon(habit, losses) && !isCommon(habit, wins))
-    .filter(([habit]) => habit !== "unchecked-submit" || hasTests);
   if (!aids.length) return undefined;
   return {
     kind: "aids",
@@ -105,11 +102,13 @@ function harden(input: DesignInput, band: Band): LayerOption | undefined {
 
 async function fitSteps(input: DesignInput, band: Band): Promise<LayerOption | undefined> {
   const steps = stepsOfWins(input.baseline) ?? (await workIn(input.task)) + 1;
-  const stages = (await stageOptions(input.task)).map((option) => ({
-    ...option,
-    strength: 1 + (steps - 1) * option.strength,
-  }));
-  const options = steps < band[0] ? await lengtheningOptions(input, steps) : stages;
+  const options =
+    steps < band[0]
+      ? await lengtheningOptions(input, steps)
+      : stageOptions(await input.findRoute()).map((option) => ({
+          ...option,
+          strength: 1 + (steps - 1) * option.strength,
+        }));
   const untried = options.filter((option) => !triesOf(option, input.rounds).length);
   return bestBy(untried, ({ kind, strength }) => {
     // The last round with this kind of layer shows how far off the expectation is.

@@ -18,7 +18,7 @@ import {
   type TargetResult,
 } from "../record";
 
-type Win = Pick<Trial, "name" | "policy">;
+type Win = Pick<Trial, "name" | "policy" | "folder">;
 
 export interface MeasureOptions {
   /** Has the target, and the baseline that a weakness is judged against. */
@@ -85,7 +85,11 @@ export async function evaluateCandidate(
   }
   const wins = scored(evaluation.rollouts)
     .filter(({ reward }) => isPass(reward))
-    .map(({ trial }) => ({ name: path.basename(trial), policy: policy.identity }));
+    .map(({ trial }) => ({
+      name: path.basename(trial),
+      folder: host.workspace.resolve(trial),
+      policy: policy.identity,
+    }));
   await passes("solvable", wins);
 }
 

@@ -1,14 +1,13 @@
 // Trials as the Rigger reads them.
-import { agentSteps } from "../../runs/views/compare";
 import { isPass, sumKnown } from "../../runs/rates/statistics";
-import type { StepView } from "../../runs/views/step-view";
-import { readTrajectoryView } from "../../runs/views/trajectory-view";
+import { readTrajectory } from "../../runs/trajectory/read";
+import { callsOf, type CallView } from "../../runs/views/calls";
 import type { Trial } from "../../runs/jobs/trials";
 import type { Workspace } from "../../workspace/workspace";
 import { type FiringCount, type Rollout, type Scored, scored } from "../record";
 
-/** A rollout with the agent's steps. */
-export type RolloutWithSteps = Scored & { turns: StepView[] };
+/** A rollout with the agent's calls. */
+export type RolloutWithSteps = Scored & { turns: CallView[] };
 
 export function rolloutOf(
   workspace: Workspace,
@@ -34,10 +33,11 @@ export function observe(workspace: Workspace, rollouts: Rollout[]): Promise<Roll
   return Promise.all(
     scored(rollouts).map(async (rollout) => {
       const folder = workspace.resolve(rollout.trial);
-      const view = await readTrajectoryView(folder).catch(() => undefined);
-      const turns = agentSteps(view?.steps ?? []);
+      const trajectory = await readTrajectory(folder).catch(() => undefined);
+      const steps = trajectory?.steps ?? [];
+      const own = steps.filter((step) => step.source === "agent" && !step.is_copied_context);
       // Another tool's trial has no count of its own.
-      return { ...rollout, steps: rollout.steps || turns.length, turns };
+      return { ...rollout, steps: rollout.steps || own.length, turns: callsOf(steps) };
     }),
   );
 }

@@ -4,6 +4,7 @@ import type { PolicyIdentity } from "../../policy/policy";
 import type { Agent } from "../../rollout/agent";
 import type { EpisodeHost } from "../../rollout/host";
 import { runJob } from "../../rollout/job";
+import type { Trial } from "../../runs/jobs/trials";
 import { isRateOf, readRates } from "../../runs/rates/rates";
 import { readTrajectoryView, type TrajectoryView } from "../../runs/views/trajectory-view";
 import type { Task } from "../../task/task";
@@ -29,15 +30,21 @@ interface SamplerOptions {
 export class RolloutSampler {
   constructor(readonly options: SamplerOptions) {}
 
-  /** A policy's newest rollouts of the plain task that are still current. */
-  async existingRollouts(
+  /** All of a policy's current trials of the plain task, the newest first. */
+  async existingTrials(
     policy: string | PolicyIdentity = this.options.policy.identity,
-  ): Promise<Rollout[]> {
+  ): Promise<Trial[]> {
     const { host, task } = this.options;
     const rates = await readRates(host.workspace, [task]);
     return rates
       .filter((rate) => !rate.harness && isRateOf(rate, policy))
-      .flatMap((rate) => rate.trials)
+      .flatMap((rate) => rate.trials);
+  }
+
+  /** A policy's newest rollouts of the plain task that are still current. */
+  async existingRollouts(policy?: string | PolicyIdentity): Promise<Rollout[]> {
+    const { host } = this.options;
+    return (await this.existingTrials(policy))
       .filter(({ reward }) => reward !== null)
       .slice(0, MOST_REUSED)
       .sort((a, b) => compareText(a.draw ?? "", b.draw ?? "") || (a.index ?? 0) - (b.index ?? 0))

@@ -31,6 +31,8 @@ export interface RoundView extends RolloutsView {
   /** How it fared, in a sentence. */
   result: string;
   succeeded: boolean;
+  /** False for a draft, which was proposed untried. */
+  finished: boolean;
   /** It is the round that was proposed. */
   chosen: boolean;
 }
@@ -41,6 +43,8 @@ export interface RigView {
   targetText: string;
   diagnosis: RigRecord["diagnosis"];
   baseline: RolloutsView & { reused: number };
+  /** The rollouts that the diagnosis cites: the baseline, or another policy's. */
+  diagnosed: Rollout[];
   rounds: RoundView[];
   /** The latest validation: at first the chosen round, and later that of the edited files. */
   validated: RolloutsView & { meetsTarget: boolean; confirmed: boolean };
@@ -62,12 +66,14 @@ export function viewRig(proposal: Proposal): RigView {
     targetText: describeTarget(target),
     diagnosis,
     baseline: { ...viewRollouts(baseline, record), reused },
+    diagnosed: record.studied ?? baseline,
     rounds: rounds.map((round, index) => ({
       number: index + 1,
       title: round.design.title,
       rationale: round.design.rationale,
       result: describeRound(target, round),
       succeeded: isSuccess(round),
+      finished: round.finished,
       chosen: record.chosen === index + 1,
       ...viewRollouts(round.rollouts, record),
     })),

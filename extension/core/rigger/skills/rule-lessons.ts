@@ -4,21 +4,11 @@ import type { StepView } from "../../runs/views/step-view";
 import { type Habit, hasHabit } from "../design/diagnose";
 import type { RolloutWithSteps } from "../measure/rollouts";
 
-const AGAINST: Record<Exclude<Habit, "one-tool">, Lesson> = {
+const AGAINST: Record<Habit, Lesson> = {
   loops: {
     title: "Change course when a command repeats its result",
     when: "The same command has given the same output twice.",
     advice: "A third run will not differ. Say what the output rules out, and test another cause.",
-  },
-  "ignored-errors": {
-    title: "Settle each error before going on",
-    when: "A command has failed or printed an error.",
-    advice: "Read the message, fix its cause, and run the command again until it succeeds.",
-  },
-  "unchecked-submit": {
-    title: "Check the result before submitting",
-    when: "The last command wrote or changed a file.",
-    advice: "Run or read what you changed, and compare it with each line of the instruction.",
   },
   flooding: {
     title: "Ask for the part that you need",
@@ -29,6 +19,11 @@ const AGAINST: Record<Exclude<Habit, "one-tool">, Lesson> = {
     title: "Spend turns sparingly",
     when: "The task has many parts, or many files to look at.",
     advice: "Look at several files in one command, and write a first whole solution early.",
+  },
+  unfinished: {
+    title: "Have a result before the time is up",
+    when: "The task could take long, or a command keeps you waiting.",
+    advice: "Put a simple whole solution in place first. Improve it only then, and submit.",
   },
 };
 

@@ -1,28 +1,14 @@
-import { programsIn } from "../../task/shell";
-
 /** As much of a step's view as its marks depend on. */
 interface MarkedStep {
   number: number;
   source: string;
   command?: string;
-  tools: string[];
-  submits: boolean;
   output: string;
-  exitCode: number | null;
   copied: boolean;
 }
 
 export interface Mark {
-  kind:
-    | "loop"
-    | "repeated-error"
-    | "cut-output"
-    | "timed-out"
-    | "unchecked-submit"
-    | "reply-cut-off"
-    | "no-action"
-    | "harness"
-    | "warning";
+  kind: "loop" | "cut-output" | "timed-out" | "reply-cut-off" | "no-action" | "harness" | "warning";
   message: string;
 }
 
@@ -30,65 +16,24 @@ export interface Mark {
 const MEMORY = 8;
 const LOOP_LENGTH = 3;
 
-const WRITERS = new Set(
-  "rm mv cp ln mkdir rmdir touch chmod chown tee patch truncate install apply_patch".split(" "),
-);
-const EDIT_TOOL = /write|edit|patch|create/i;
-const REDIRECTS_TO_FILE = /(?<![-=<>&2])>>?\s*(?!&|\/dev\/)[\w/.~$"']/;
-
 /** Marks steps in order, so that it serves a live trajectory as well as a stored one. */
 export class StepMarker {
-  private readonly recent: MarkedStep[] = [];
-  private lastWork: MarkedStep | undefined;
+  private readonly recent: { step: MarkedStep; isNew: boolean }[] = [];
 
   marksFor(step: MarkedStep): Mark[] {
-    if (step.source !== "agent" || step.copied) return [];
-    const marks = this.repeats(step);
-    if (step.command) this.lastWork = step;
-    if (step.submits && this.lastWork && endsWithChange(this.lastWork)) {
-      marks.push({
-        kind: "unchecked-submit",
-        message: `Submitted without checking the change of step ${this.lastWork.number}.`,
-      });
-    }
-    if (step.submits) this.lastWork = undefined;
-    return marks;
-  }
-
-  private repeats(step: MarkedStep): Mark[] {
-    if (!step.command) return [];
-    const sameOutput = this.recent.filter((earlier) => earlier.output === step.output);
-    const same = sameOutput.filter((earlier) => earlier.command === step.command);
-    const sameError = sameOutput.findLast(
-      (earlier) => earlier.exitCode === step.exitCode && (step.output || same.includes(earlier)),
-    );
-    this.recent.push(step);
+    if (step.source !== "agent" || step.copied || !step.command) return [];
+    const isSame = ({ step: { command, output } }: { step: MarkedStep }): boolean =>
+      command === step.command && output === step.output;
+    const same = this.recent.filter(isSame).map((earlier) => earlier.step.number);
+    // To look again after trying something new is a check, which wins make as often as losses.
+    const hasTriedMore = this.recent
+      .slice(this.recent.findLastIndex(isSame) + 1)
+      .some(({ isNew }) => isNew);
+    this.recent.push({ step, isNew: !same.length });
     if (this.recent.length > MEMORY) this.recent.shift();
-
-    const marks: Mark[] = [];
-    if (same.length + 1 >= LOOP_LENGTH) {
-      const steps = same.map((earlier) => earlier.number).join(", ");
-      marks.push({ kind: "loop", message: `The same command and output as in steps ${steps}.` });
-    }
-    if (step.exitCode && sameError) {
-      const message = `The same error as in step ${sameError.number}.`;
-      marks.push({ kind: "repeated-error", message });
-    }
-    return marks;
+    if (same.length + 1 < LOOP_LENGTH || hasTriedMore) return [];
+    return [
+      { kind: "loop", message: `The same command and output as in steps ${same.join(", ")}.` },
+    ];
   }
-}
-
-/** A guess from the text: the last thing that the step did was to write, not to run or to read. */
-function endsWithChange({ command = "", tools }: MarkedStep): boolean {
-  if (EDIT_TOOL.test(tools.at(-1) ?? "")) return true;
-  const withoutHeredocs = command.replace(/<<-?\s*["']?(\w+)["']?(.*)\n[\s\S]*?^\s*\1$/gm, "$2");
-  const unquoted = withoutHeredocs.replace(/'[^']*'|"(?:[^"\\]|\\.)*"/g, "x");
-  const last = unquoted.split(/&&|;|\n/).findLast((piece) => piece.trim()) ?? "";
-  return (
-    REDIRECTS_TO_FILE.test(last) ||
-    programsIn(last).some(
-      ({ name, args }) =>
-        WRITERS.has(name) || (name === "sed" && args.some((arg) => arg.startsWith("-i"))),
-    )
-  );
 }

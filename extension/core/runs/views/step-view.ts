@@ -1,4 +1,5 @@
 import { isSubmit } from "../../environment/environment";
+import { isTable } from "../../files/toml";
 import { withoutCommand } from "../../policy/actions";
 import { type AtifStep, type AtifToolCall, textOf } from "../trajectory/atif";
 import { type Mark, StepMarker } from "./marks";
@@ -54,7 +55,9 @@ export class StepViewer {
       tools: calls.map((call) => call.function_name),
       submits: calls.some((call) => isSubmit(actionOfCall(call) ?? {})),
       output,
-      exitCode: ours ? (ours.exitCode ?? null) : exitCodeIn(output),
+      exitCode: ours
+        ? (ours.exitCode ?? null)
+        : (exitCodeIn(output) ?? (isMarkedFailed(step) ? 1 : null)),
       seconds: ours ? (ours.seconds ?? null) : secondsBetween(step, next),
       policySeconds: ours?.policySeconds ?? null,
       promptTokens: step.metrics?.prompt_tokens ?? null,
@@ -90,10 +93,16 @@ function outputOf({ observation }: AtifStep): string {
 /** ATIF has no field for it, but several agents put it on a line of the output. */
 function exitCodeIn(output: string): number | null {
   const lines = output.matchAll(
-    /^(?:Process exited with code|Exit code:?|<returncode>| +"returncode":) ?(\d+)/gm,
+    /^(?:Process exited with code|Exit code:?|<returncode>| +"returncode":|\(exit_code=) ?(\d+)/gm,
   );
   const codes = [...lines].map((match) => Number(match[1]));
   return codes.find(Boolean) ?? codes[0] ?? null;
+}
+
+function isMarkedFailed({ observation }: AtifStep): boolean {
+  return (observation?.results ?? []).some(
+    ({ extra }) => isTable(extra) && extra.tool_result_is_error === true,
+  );
 }
 
 function secondsBetween(step: AtifStep, next: AtifStep | undefined): number | null {
@@ -101,7 +110,7 @@ function secondsBetween(step: AtifStep, next: AtifStep | undefined): number | nu
   return seconds >= 0 ? seconds : null;
 }
 
-const FOREIGN_CUT = /\b(output|lines|characters|tokens|bytes) (truncated|omitted)\b/i;
+const FOREIGN_CUT = /\b(output|lines|characters|chars|tokens|bytes) (truncated|omitted|elided)\b/i;
 
 function recordedMarks(view: StepView, ours: StepExtra | undefined): Mark[] {
   const marks: Mark[] = [];

@@ -6,7 +6,7 @@ import type { Harness } from "../../harness/load";
 import type { Policy } from "../../policy/policy";
 import { runEpisode } from "../../rollout/episode";
 import type { EpisodeHost } from "../../rollout/host";
-import type { Outcome } from "../../runs/jobs/records";
+import type { Limits, Outcome } from "../../runs/jobs/records";
 import type { Trial } from "../../runs/jobs/trials";
 import type { EpisodeStep } from "../../runs/trajectory/steps";
 import { findingFrom } from "../../task/finding";
@@ -19,7 +19,7 @@ export interface HarnessedTask {
   task: Task;
   harness: Harness;
   /** The trials that passed in this harness. Default: those of the workspace's jobs. */
-  wins?: Pick<Trial, "name" | "policy">[];
+  wins?: Pick<Trial, "name" | "policy" | "folder">[];
   operation: Operation;
 }
 
@@ -27,8 +27,10 @@ export async function play(
   { host, task, harness, operation }: HarnessedTask,
   policy: Policy,
   steps: EpisodeStep[] = [],
+  limits?: Limits,
 ): Promise<Outcome> {
-  const request = { task, policy, harness, onStep: (step: EpisodeStep) => void steps.push(step) };
+  const onStep = (step: EpisodeStep): void => void steps.push(step);
+  const request = { task, policy, harness, limits, onStep };
   return (await host.withSlot(() => runEpisode(host, request, operation))).outcome;
 }
 
