@@ -143,7 +143,7 @@ describe("a draft", () => {
     const setting = await rigging();
     const { host, task, workspace, run } = setting;
     const policy = await openPolicy(stored("simulated:1"), workspace);
-    await runJob(host, { tasks: [task], policy, trials: 2 }, op);
+    await runJob(host, { tasks: [task], policy, trials: 1 }, op);
     const { proposals, spent } = await run("simulated:1", { draft: true });
     const { id, folder, status } = proposals[0]!;
     return { ...setting, id, status, spent, hooks: path.join(folder, "block-tool.ts") };
@@ -151,7 +151,7 @@ describe("a draft", () => {
 
   test("costs no rollout until it is validated", async () => {
     const { host, id, status, spent, proposers, context } = await drafted();
-    expect([status, spent.rollouts, host.opened.length]).toEqual(["draft", 0, 2]);
+    expect([status, spent.rollouts, host.opened.length]).toEqual(["draft", 0, 1]);
     const { validation } = await validateProposal(proposers, context, id, op);
     expect(validation).toMatchObject({ before: { trials: 5 }, after: {}, blockers: [] });
   });
@@ -160,7 +160,7 @@ describe("a draft", () => {
     const { workspace, id, hooks } = await drafted();
     const dryRuns = async (unsaved?: string) =>
       (await viewProposal(workspace, id, new Map(unsaved ? [[hooks, unsaved]] : []))).dryRuns!;
-    expect((await dryRuns()).rollouts).toMatchObject(Array(2).fill({ turns: 6, blocked: 1 }));
+    expect((await dryRuns()).rollouts).toMatchObject([{ turns: 6, blocked: 1 }]);
 
     fs.writeFileSync(hooks, 'export const filterObservation = (t) => t.replace("ran two", "2");');
     expect((await dryRuns()).rollouts[0]).toMatchObject({

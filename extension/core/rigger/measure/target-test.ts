@@ -42,7 +42,7 @@ export function testTarget(criteria: Criteria, scores: Score[]): TargetResult | 
 /** Compares the point estimate with the target, without a test of significance. */
 export function screenTarget({ target, baseRate }: Criteria, scores: Score[]): TargetResult {
   const band: Band = target.kind === "weakness" ? [0, baseRate / 2] : target.band;
-  const allowed = target.kind === "rate" ? reachable(band, scores.length) : band;
+  const allowed = target.kind === "rate" ? reachable(band, Math.max(BATCH, scores.length)) : band;
   return { outcome: sideOf(measureFor(target, scores), allowed), confirmed: false };
 }
 
