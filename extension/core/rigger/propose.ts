@@ -67,10 +67,10 @@ function attemptsOf({ rounds, calls, target }: RigRecord): Attempt[] {
       const objections = [{ code: "unusable-reply", message }];
       return { title: `${name}, reply ${number + 1}`, objections, tokens, estimatedTokens, reply };
     });
-    if (!round) return refusals;
+    // A draft's candidate has neither passed nor missed.
+    if (!round?.finished) return refusals;
     const miss = { code: "misses-target", message: describeRound(target, round) };
-    const objections =
-      isSuccess(round) || round.blockers.length || !round.finished ? round.blockers : [miss];
+    const objections = isSuccess(round) || round.blockers.length ? round.blockers : [miss];
     const { tokens, estimatedTokens } = own.find(({ refused }) => !refused) ?? {};
     const title = `${name} (${round.design.title})`;
     return [...refusals, { title, objections, tokens, estimatedTokens }];

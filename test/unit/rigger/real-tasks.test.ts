@@ -152,7 +152,8 @@ describe("a draft", () => {
   test("costs no rollout until it is validated", async () => {
     const { host, id, status, spent, proposers, context } = await drafted();
     expect([status, spent.rollouts, host.opened.length]).toEqual(["draft", 0, 1]);
-    const { validation } = await validateProposal(proposers, context, id, op);
+    const { validation, attempts } = await validateProposal(proposers, context, id, op);
+    expect(attempts).toEqual([]);
     expect(validation).toMatchObject({ before: { trials: 5 }, after: {}, blockers: [] });
   });
 
