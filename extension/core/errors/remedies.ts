@@ -29,6 +29,7 @@ export const OPTIONS = [
   "jobs",
   "max-time",
   "model",
+  "pin",
   "policy",
   "port",
   "replace",

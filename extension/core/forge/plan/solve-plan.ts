@@ -105,9 +105,12 @@ export function requireChoices({ choices, problem, tasks }: Plan): void {
   }
   const detail = reasons.slice(0, 20).join("\n");
   if (tasks.length && tasks.every(({ excluded }) => excluded?.kind === "repair-first")) {
-    const who = tasks.length > 1 ? "Every task needs" : "The task needs";
-    const remedy = "Repair it, or pin it to rewrite it as it is.";
-    throw new EnvwrightError("repair-first", `${who} repair first.`, remedy, { detail });
+    const message = tasks.length > 1 ? "Every task needs repair first." : `Repair first. ${detail}`;
+    const remedy = "Repair the task, or pin it to have it rewritten as it is.";
+    throw new EnvwrightError("repair-first", message, remedy, {
+      action: { kind: "set-option", option: "pin" },
+      detail: tasks.length > 1 ? detail : undefined,
+    });
   }
   throw new EnvwrightError(
     "no-plan",
