@@ -67,6 +67,7 @@ export class ModelPlayer implements Player {
   private waiting: Request[] = [];
   private leg: number | undefined;
   private misses = 0;
+  private hasCalledTool = false;
   /** For the next reply's step. */
   private warnings: string[] = [];
   /** Each is given once in an episode. */
@@ -104,8 +105,16 @@ export class ModelPlayer implements Player {
     const reading = this.current?.reading ?? { problem: "" };
     if ("action" in reading) return { type: "act", action: reading.action, modelCall };
     const problem = modelCall?.cutOff ? CUT_OFF : reading.problem;
-    const feedback = `${problem} Nothing was run.\n\n${this.protocol.rules[this.format]}`;
+    const feedback = `${problem} Nothing was run.\n\n${this.protocol.rules[this.formatToTeach()]}`;
     return { type: "miss", feedback, modelCall };
+  }
+
+  /**
+   * A server may take the tools and never show them to the model. Asking for a call again cannot
+   * help then, so until there has been one, a miss teaches the form that is read from any reply.
+   */
+  private formatToTeach(): Format {
+    return this.hasCalledTool || this.options.format === "tools" ? this.format : "text";
   }
 
   private hear({ shown, state }: Turn): void {
@@ -175,6 +184,7 @@ export class ModelPlayer implements Player {
     const systemPrompt = this.conversation.hasReply ? undefined : this.systemPrompt();
     const trimming = this.conversation.checkGrowth(usage);
     this.conversation.add(reply);
+    this.hasCalledTool ||= toolCalls.length > 0;
     this.waiting = toolCalls.length
       ? toolCalls.map((call) => ({ id: call.id, reading: this.protocol.readToolCall(call) }))
       : // Text that was cut off may be thinking that never reached its closing tag.

@@ -38,6 +38,15 @@ describe("actions", () => {
     expect(requests.map((request) => "tools" in request)).toEqual([true, false, false]);
   });
 
+  it("teaches code blocks to a model that has called no tool, as its server may drop them", async () => {
+    const prose = says("I would list the files.");
+    const { host, trial, requests } = await run([prose, says("```bash\nls\n```"), says("SUBMIT")]);
+    expect(requests[1]!.messages.at(-1)!.content).toContain("exactly one code block");
+    expect([host.opened[0]!.commands, trial.ending]).toEqual([["ls"], "submitted"]);
+    const calling = await run([bash("ls"), prose, submit()]);
+    expect(calling.requests[2]!.messages.at(-1)!.content).toContain("Call the bash tool");
+  });
+
   it.each([
     ["```sh\r\nls\r\n```", { action: { command: "ls" } }],
     ["````bash\ncat <<E\n```\nx\n```\nE\n````", { action: { command: "cat <<E\n```\nx\n```\nE" } }],
