@@ -106,7 +106,7 @@ function groupRow(
       key: heading.label,
       expanded: true,
       ...heading,
-      description: joinFacts(String(bundles.length), heading.description),
+      count: bundles.length,
       kind: joinFacts("group", heading.kind),
       members: bundles.map(({ folder }) => vscode.Uri.file(folder)),
       children: () => inReviewOrder(bundles).map((bundle) => bundleRow(project, bundle)),

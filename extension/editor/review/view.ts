@@ -128,7 +128,7 @@ function rowsOf(project: Project, byFinding: boolean): Row[] {
     ),
   ].sort((a, b) => compareText(b.at, a.at));
   const heading = (label: string, icon: string, count: number, rest: Partial<Row>): Row[] =>
-    count ? [{ key: label, label, icon: [icon], description: String(count), ...rest }] : [];
+    count ? [{ key: label, label, icon: [icon], count, ...rest }] : [];
   return [
     ...heading("Proposals", "git-pull-request", open.length, {
       expanded: true,

@@ -10,6 +10,8 @@ export interface Row {
   key: string;
   label: string;
   description?: string;
+  /** Shown before the label, where a long one would push it out of a narrow view. */
+  count?: number;
   /** Plain text. */
   tooltip?: string;
   /** Without one, the row has the icon of the file or folder at `uri`. */

@@ -8,9 +8,9 @@ function plain(argument: unknown): unknown {
 }
 
 function appearanceOf(row: Row): string {
-  const { key, label, description, tooltip, icon, kind, uri, open, children } = row;
+  const { key, label, count, description, tooltip, icon, kind, uri, open, children } = row;
   const actions = [plain(uri), open?.map(plain), !!children];
-  return JSON.stringify([key, label, description, tooltip, icon, kind, actions]);
+  return JSON.stringify([key, label, count, description, tooltip, icon, kind, actions]);
 }
 
 /** The rows that the editor has been given. Undefined stands for the root. */

@@ -31,8 +31,9 @@ function itemOf(row: Row): vscode.TreeItem {
   const [command, ...args] = row.open ?? [];
   const label = printable(row.label);
   const description = row.description && printable(row.description);
-  const spoken = description ? `${label}, ${description}` : label;
-  return Object.assign(new vscode.TreeItem(label), {
+  const facts = joinFacts(row.count?.toString(), description);
+  const spoken = facts ? `${label}, ${facts}` : label;
+  return Object.assign(new vscode.TreeItem(row.count ? `(${row.count}) ${label}` : label), {
     id: rowId(row),
     description,
     tooltip: row.tooltip ? printable(row.tooltip) : spoken,
