@@ -71,9 +71,19 @@ export async function assembleBatch(
   const sample = judgeSample(rows, await readSampleRecord(sampleFile(workspace, places)));
   const comparison = earlier && {
     earlier: placesOf(earlier).join(", "),
-    ...compareDeliveries(rows, rowsOf(reading, earlier, await describe(reading, earlier.bundles))),
+    ...compareDeliveries(
+      rows,
+      rowsOf(reading, earlier, await describe(reading, earlier.bundles.map(asItWasJudged))),
+    ),
   };
   return { places, rows, bundles, clusters, sample, comparison };
+}
+
+/** What was shown of an earlier delivery still counts when the checks or a base image have changed since. */
+function asItWasJudged(bundle: Bundle): Bundle {
+  const { verification } = bundle;
+  if (!verification || verification.staleReason === "edited") return bundle;
+  return { ...bundle, verification: { ...verification, isStale: false } };
 }
 
 function rowsOf({ reviews }: Reading, { folders }: Delivery, described: Described[]): BatchRow[] {

@@ -58,9 +58,10 @@ function changeOf(row: BatchRow, old: BatchRow | undefined): Change {
     return isWrong ? "newly-wrong" : "no-fault";
   }
   const had = faultsOf(old);
+  const isSame = old.hash === row.hash;
   // Where no finding was the reason for a rejection, no check can show that an edit has met it.
-  if (old.isBarred && (old.hash === row.hash || !had.length)) return "rejected-before";
+  if (old.isBarred && (isSame || !had.length)) return "rejected-before";
   if (!had.length) return isWrong ? "newly-wrong" : "no-fault";
-  if (isWrong || had.some(({ rule }) => row.waived.includes(rule))) return "still-wrong";
+  if (isWrong || isSame || had.some(({ rule }) => row.waived.includes(rule))) return "still-wrong";
   return had.every(({ check }) => row.checked.includes(check)) ? "fixed" : "unconfirmed";
 }

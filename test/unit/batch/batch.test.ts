@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { clustersOf } from "../../../extension/core/batch/clusters";
 import { FactsMemo } from "../../../extension/core/batch/facts";
 import { cacheFile } from "../../../extension/core/files/user-cache";
@@ -166,4 +166,19 @@ test("a second delivery is compared with the first", async () => {
   expect(comparison).toEqual({ earlier: "one", added: 1, dropped: ["gone"] });
   expect((await read([], "one")).rows).toHaveLength(9);
   await expect(read(["one"], "one")).rejects.toThrow("the folder that it is compared with");
+});
+
+test("the first delivery's findings count after the checks have been updated", async () => {
+  const { read, store } = await batchOf(
+    ...["one/same", "one/edited", "two/same"].map((name) => distinctTask(name)),
+    distinctTask("two/edited", { "notes.txt": "Edited." }),
+  );
+  for (const name of ["one/same", "one/edited"])
+    await store(name, { mutants: finds("mutant-cut") });
+  vi.stubEnv("ENVWRIGHT_CHECK_VERSIONS", '{"mutants": "newer"}');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect((await read(["two"], "one")).rows).toMatchObject([
+    { name: "edited", delivered: { change: "unconfirmed" } },
+    { name: "same", verdict: "stale", delivered: { change: "still-wrong" } },
+  ]);
 });
