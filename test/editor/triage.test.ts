@@ -304,3 +304,62 @@ test("the diff cannot be edited after Accept, and an edit of its files does not 
   await ui.line(/Write.43/).waitFor();
   expect(read("incoming/sloes/instruction.md")).toBe(original);
 });
+
+test("the Batch page samples a delivery, filters it by a chart, decides, undoes and reports", async () => {
+  const { ui, editor, root, read } = session;
+  const { keyboard } = editor.page;
+  // A task that cannot be loaded is judged without a container.
+  for (let number = 100; number < 220; number++)
+    writeFiles(root, { [`second/torn-${number}/task.toml`]: `[torn ${number}` });
+  await ui.fromMenu(ui.row("Tasks", /^second/), "Open Batch");
+  const page = editor.webview();
+  const button = (name: string | RegExp) => page.getByRole("button", { name }).first();
+  const rows = page.getByRole("listbox", { name: "Tasks" }).getByRole("option");
+  await button("Verify a sample of 50").click();
+  await page.getByText("A random sample of 50 out of 120 tasks, with seed 0: all").waitFor();
+  await button(/^Broken 100% 9\d%–100%/).waitFor();
+  await button(/^Verified 50 70 not verified/).waitFor();
+
+  await rows.first().click();
+  await keyboard.press("Shift+End");
+  await page.getByText("120 selected").waitFor();
+  expect(await rows.count()).toBeLessThan(60);
+
+  // The page follows the files, and what they say stays text.
+  const tag = "<img src=x>";
+  for (const name of ["eggs", "ferns", "gems"]) {
+    writeFiles(root, bundle(`../second/${name}`, `Count ${name}.`, NO_REWARD_ON_FAILURE));
+    writeFiles(root, { [`second/${name}/task.toml`]: `[metadata]\ntags = ["${tag}"]\n` });
+  }
+  await page.getByRole("tab", { name: "Tags" }).click();
+  await button(`${tag} 3`).waitFor();
+  expect(await page.locator("img").count()).toBe(0);
+  await page.getByRole("tab", { name: "Findings" }).click();
+  await button(/^Failing tests write no reward/).click();
+  await page.getByText("3 of 123 tasks").waitFor();
+
+  await rows.filter({ hasText: "eggs" }).click();
+  await keyboard.press("Control+a");
+  await page.getByText("3 selected").waitFor();
+  await keyboard.press("Space");
+  await page.getByText("2 selected").waitFor();
+  await keyboard.press("r");
+  await ui.answer("Reject 2 tasks", "No reward.");
+  await eventually(() => rows.filter({ hasText: "Rejected" }).count()).toBe(2);
+  expect(read("reviews/second/ferns.decision.json")).toContain("No reward.");
+  expect(read("reviews/second/eggs.decision.json")).toBeUndefined();
+  await button("Undo").click();
+  await eventually(() => read("reviews/second/ferns.decision.json")).toBeUndefined();
+
+  await button("Waive").click();
+  await ui.answer('"Failing tests write no reward" in 2 tasks', "It counts as 0.");
+  await page.getByText("1 of 123 tasks").waitFor();
+
+  await button("Compare…").click();
+  await ui.choose("incoming");
+  await button(/^Newly wrong 1\d\d/).waitFor();
+  await button("Report…").click();
+  await ui.question.getByRole("button", { name: "OK" }).click();
+  await ui.toast("the report on 123 tasks").waitFor();
+  expect(read("second-report.html")).toContain("Newly wrong");
+});

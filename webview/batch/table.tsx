@@ -7,7 +7,7 @@ import { useKeys } from "../shared/ui/hooks";
 import { ROW_HEIGHT, useListWindow } from "../shared/ui/list-window";
 import { call, useAnswer } from "./host";
 import { Cells } from "./row";
-import { EVERYTHING, isSelected, NOTHING, only, toggled } from "./selection";
+import { isSelected, NOTHING, only, toggled } from "./selection";
 
 /** Rows are asked for in blocks, so that scrolling asks seldom. */
 const BLOCK = 50;
@@ -32,6 +32,13 @@ export function TaskTable({ query, version, count, selection, onSelect }: TableP
   const loaded = useAnswer("rows", { ...query, offset, limit }, version);
   const rows = loaded?.rows ?? [];
   const start = loaded?.offset ?? 0;
+
+  useLayoutEffect(() => {
+    latestMove.current++;
+    setCursor(-1);
+    scroller.current?.scrollTo(0, 0);
+    onScroll();
+  }, [JSON.stringify(query)]);
 
   // A verdict moves its task in the order, and the cursor stays with the one that is selected.
   useLayoutEffect(() => {
@@ -79,11 +86,8 @@ export function TaskTable({ query, version, count, selection, onSelect }: TableP
     else if (key === " ") toggle(cursor);
     else if (key === "Enter") open(cursor);
     else if (key === "Escape") onSelect(NOTHING);
-    else if (key === "a" && hasControl) onSelect(EVERYTHING);
     else return;
     event.preventDefault();
-    // The editor would take Ctrl+A too, and select the page's text.
-    event.stopPropagation();
   };
   const onClick = (event: MouseEvent, index: number): void => {
     const isOnTick = (event.target as Element).closest(".tick") !== null;

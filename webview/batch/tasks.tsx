@@ -1,5 +1,6 @@
 // "Deal with it": the tasks that the filter keeps, and what can be done with a selection of them.
 import type { VNode } from "preact";
+import { useEffect } from "preact/hooks";
 import { formatCount, formatTasks } from "../../extension/core/batch/wording";
 import type { BatchQuery } from "../../extension/core/use-cases/batch";
 import type { Selection } from "../../extension/editor/pages/batch-table";
@@ -33,6 +34,22 @@ interface TasksProps extends Filtering {
   onSelect: (selection: Selection) => void;
 }
 
+/** Ctrl+A or Cmd+A, wherever the focus is but in the search. */
+function useSelectAll(select: () => void): void {
+  useEffect(() => {
+    const onKey = (event: KeyboardEvent): void => {
+      const isTyping = (event.target as Element).closest("vscode-text-field");
+      if (event.key !== "a" || !(event.ctrlKey || event.metaKey) || isTyping) return;
+      event.preventDefault();
+      // The editor would take the key too, and select the page's text.
+      event.stopPropagation();
+      select();
+    };
+    document.addEventListener("keydown", onKey);
+    return () => document.removeEventListener("keydown", onKey);
+  }, []);
+}
+
 export function Tasks(props: TasksProps): VNode {
   const { overview, version, filter, setFilter, selection, onSelect } = props;
   const [order, setOrder] = useSaved<Order>("order", {});
@@ -42,6 +59,7 @@ export function Tasks(props: TasksProps): VNode {
   const chips = chipsOf(filter, overview.funnel);
   const isAll = selected > 0 && selected === matched;
   const ticked = isAll || (selected > 0 && "mixed");
+  useSelectAll(() => onSelect(EVERYTHING));
 
   /** A third click goes back to the worst first. */
   const heading = (sort: Order["sort"], title: string, style = ""): VNode => {
@@ -128,7 +146,6 @@ export function Tasks(props: TasksProps): VNode {
         </Empty>
       ) : (
         <TaskTable
-          key={JSON.stringify(query)}
           query={query}
           version={version}
           count={matched}

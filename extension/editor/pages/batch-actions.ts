@@ -1,4 +1,5 @@
 // What the Batch page's buttons do. Most run the command that a menu would.
+import { readFile } from "node:fs/promises";
 import path from "node:path";
 import * as vscode from "vscode";
 import * as z from "zod";
@@ -6,7 +7,7 @@ import { type Batch, formatTasks, selectRows, writeBatchReport } from "../../cor
 import { EnvwrightError, isInside } from "../../core/use-cases/common";
 import type { Project } from "../projects/project";
 import { askSavePath, choose } from "../ui/ask";
-import { announceFile } from "../ui/documents";
+import { notify } from "../ui/notify";
 import type { Row } from "../ui/row";
 import { selectedIn, selectionSchema } from "./batch-table";
 
@@ -36,7 +37,21 @@ export async function writeReport(project: Project, batch: Batch, folder: string
   const suggested = path.join(project.root, `${path.basename(folder)}-report.html`);
   const out = await askSavePath("Write the Report", suggested);
   await writeBatchReport(await project.workspace(), batch, { out });
-  announceFile(out, `the report on ${formatTasks(batch.rows.length)}`);
+  const name = path.basename(out);
+  const html = await readFile(out, "utf8");
+  // A browser could not reach the file of a remote window. This tab runs no script and reads no file.
+  const show = (): void => {
+    const options = { enableFindWidget: true, localResourceRoots: [] };
+    vscode.window.createWebviewPanel(
+      "envwright.report",
+      name,
+      vscode.ViewColumn.Active,
+      options,
+    ).webview.html = html;
+  };
+  notify("info", `Wrote the report on ${formatTasks(batch.rows.length)} to ${name}.`, {
+    Open: show,
+  });
 }
 
 /** Asks for a folder with tasks, other than the batch's own and those around it. */
