@@ -53,7 +53,10 @@ function BatchPage({ view }: PageProps<BatchView>): VNode {
   return (
     <main class="workbench">
       <Header title={visible(name)} badges={badges} actions={actions} />
-      {reading && (
+      {reading?.total === 0 && (
+        <Empty icon="loading" text="Finding the tasks and their verdicts." />
+      )}
+      {!!reading?.total && (
         <Empty
           icon="loading"
           text={`Read and linted ${formatCount(reading.done)} of ${formatTasks(reading.total)}. Only the first time takes this long.`}

@@ -3,55 +3,16 @@ import * as vscode from "vscode";
 import * as z from "zod";
 import {
   type Batch,
-  batchInCatalog,
   batchQuerySchema,
   queryBatch,
   USUAL_SAMPLE_SIZE,
 } from "../../core/use-cases/batch";
-import { type Operation, silentOperation } from "../../core/use-cases/common";
-import type { Project } from "../projects/project";
 import { execute, executeOnAll } from "../ui/commands";
 import { actionSchema, actOn, askEarlierDelivery, writeReport } from "./batch-actions";
+import { addressSchema, readOrReport } from "./batch-reading";
 import { isSampling, onDidChangeSampling, runSample, stopSample } from "./batch-sample";
 import { chartOf, chartSchema, countsOf, rowsOf, selectionSchema, totalsOf } from "./batch-table";
 import { definePage, type Handler, on, onCommand, onPath } from "./kind";
-
-const addressSchema = z.object({
-  root: z.string(),
-  folder: z.string(),
-  /** The folder of the delivery that it is compared with. */
-  earlier: z.string().optional(),
-});
-
-type Address = z.infer<typeof addressSchema>;
-type Progress = { done: number; total: number };
-
-/** The readings that have many tasks to lint, by their addresses. */
-const underWay = new Map<string, Progress>();
-
-/**
- * A reading that reports progress is a long one. It then goes on by itself, and this gives how far
- * it is. The core keeps what it has linted, so the reading after it is quick.
- */
-async function readOrReport(
-  project: Project,
-  address: Address,
-): Promise<{ batch?: Batch; reading?: Progress }> {
-  const key = JSON.stringify(address);
-  if (underWay.has(key)) return { reading: underWay.get(key) };
-  const [workspace, catalog] = [await project.workspace(), await project.current("verdicts")];
-  return new Promise((resolve, reject) => {
-    const report: Operation["report"] = (event) => {
-      if (event.type !== "progress") return;
-      const reading = { done: event.done, total: event.total };
-      underWay.set(key, reading);
-      resolve({ reading });
-    };
-    batchInCatalog(workspace, catalog, address, { ...silentOperation(), report })
-      .finally(() => underWay.delete(key))
-      .then((batch) => resolve({ batch }), reject);
-  });
-}
 
 export const batchPage = definePage({
   name: "batch",
