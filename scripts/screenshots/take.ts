@@ -55,7 +55,12 @@ const SCENES: Record<string, Scene> = {
   },
   batch: {
     async show(editor) {
-      await editor.runCommand("Envwright: Open Batch");
+      await editor.page
+        .getByRole("treeitem", { name: /^flawed/ })
+        .first()
+        .click({ button: "right" });
+      await editor.page.getByRole("menuitem", { name: "Open Batch" }).hover();
+      await editor.page.keyboard.press("Enter");
       const page = editor.webview();
       await page.getByRole("option", { name: /inventory-report/ }).click();
       await page.getByText("1 selected").waitFor();

@@ -315,6 +315,7 @@ test("the Batch page samples a delivery, filters it by a chart, decides, undoes 
   const page = editor.webview();
   const button = (name: string | RegExp) => page.getByRole("button", { name }).first();
   const rows = page.getByRole("listbox", { name: "Tasks" }).getByRole("option");
+  await button("Select all 120").waitFor();
   await button("Verify a sample of 50").click();
   await page.getByText("A random sample of 50 out of 120 tasks, with seed 0: all").waitFor();
   await button(/^Broken 100% 9\d%–100%/).waitFor();

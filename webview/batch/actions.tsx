@@ -54,16 +54,16 @@ export function Actions({ overview, filter, selection, count }: ActionsProps): V
           {each.text}
         </Button>
       ))}
-      {lastAction && (
-        <span class="line actions undo" role="status">
-          <span class="muted clipped" title={lastAction}>
-            {lastAction}
-          </span>
-          <Button icon="discard" title="Undo (U)" onClick={undo}>
-            Undo
-          </Button>
-        </span>
-      )}
+      <span class="line actions">
+        <Button
+          icon="discard"
+          title={`Undo (U): ${lastAction ?? "nothing yet"}`}
+          disabled={!lastAction}
+          onClick={undo}
+        >
+          Undo
+        </Button>
+      </span>
     </div>
   );
 }

@@ -3,6 +3,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { formatCount, formatPercent, formatTasks } from "../../extension/core/batch/wording";
 import { titleOfRule } from "../../extension/core/task/titles";
 import type { Chart, ChartBar } from "../../extension/editor/pages/batch-table";
+import { visible } from "../shared/format";
 import { useSaved } from "../shared/host/host";
 import { Empty, Legend, Link } from "../shared/ui/parts";
 import { Tabs } from "../shared/ui/tabs";
@@ -78,8 +79,8 @@ export function Faults({ version, filter, setFilter }: { version: number } & Fil
         pick: (adds) => setFilter(picked(filter, chart, value, adds)),
         cells: (
           <>
-            <span class="clipped">
-              {name} <span class="muted aside">{aside}</span>
+            <span class="name">
+              {visible(name)} <span class="muted aside">{aside && visible(aside)}</span>
             </span>{" "}
             <span class="figure">{formatCount(count)}</span>
             <Length share={count / longest} lit={(hasFaulty ? faulty : count) / longest} />

@@ -5,7 +5,6 @@ import {
   describeSample,
   formatCount,
   formatPercent,
-  formatShare,
   formatTasks,
   QUALITY_MEANINGS,
 } from "../../extension/core/batch/wording";
@@ -27,14 +26,13 @@ export function QualityOfBatch(props: { overview: Overview } & Filtering): VNode
   const bar = (quality: Quality, share?: Share): Bar => {
     const { text, tone } = QUALITY_LOOKS[quality];
     const isPicked = filter.quality?.includes(quality) ?? false;
-    const figures = share && `${share.count} of ${sample?.counted ?? 0}: ${formatShare(share)}`;
     return {
       key: quality,
       tone,
-      tooltip: [`${text}: ${QUALITY_MEANINGS[quality]}.`, figures].filter(Boolean).join("\n"),
+      tooltip: `${text}: ${QUALITY_MEANINGS[quality]}.`,
       isPicked,
       pick: () => setFilter(isPicked ? {} : { quality: [quality], inSample: !!share }),
-      cells: <ShareCells name={text} share={share} />,
+      cells: <ShareCells name={text} share={share} of={sample?.counted ?? 0} />,
     };
   };
   const bars = sample?.shares.length
@@ -42,10 +40,10 @@ export function QualityOfBatch(props: { overview: Overview } & Filtering): VNode
     : AWAITED.map((quality) => bar(quality));
   return (
     <Section title="Is this delivery any good?">
-      <div>
+      <div class="shares-chart">
         <Bars label="Shares of the sample" class="shares" bars={bars} />
         <div class="shares-axis" aria-hidden="true">
-          <span>Share, with 95% interval</span>
+          <span>Share{sample?.counted !== total && ", with 95% interval"}</span>
           <div class="track axis">
             {TICKS.map((tick) => (
               <span style={{ left: percent(tick) }}>{formatPercent(tick)}</span>
@@ -70,13 +68,16 @@ export function QualityOfBatch(props: { overview: Overview } & Filtering): VNode
   );
 }
 
-function ShareCells({ name, share }: { name: string; share?: Share }): VNode {
+function ShareCells({ name, share, of }: { name: string; share?: Share; of: number }): VNode {
   const [low, high] = share?.interval ?? [0, 0];
   return (
     <>
       <span>{name}</span> <strong class="figure">{share ? formatPercent(share.share) : "–"}</strong>{" "}
       <span class="figure muted range">
         {low < high && `${formatPercent(low)}–${formatPercent(high)}`}
+      </span>{" "}
+      <span class="figure muted range">
+        {share && `${formatCount(share.count)}/${formatCount(of)}`}
       </span>
       <span class="track" aria-hidden="true">
         {TICKS.map((tick) => (

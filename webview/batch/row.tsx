@@ -5,6 +5,7 @@ import type { TableRow } from "../../extension/editor/pages/batch-table";
 import { visible } from "../shared/format";
 import { DECISION_LOOKS } from "../shared/looks";
 import { Icon, LookIcon } from "../shared/ui/icon";
+import { nameOfPath } from "./filters";
 import { CHANGE_LOOKS, ROW_LOOKS } from "./looks";
 
 /** Drawn only: its row, or the button that it is in, says what is selected. */
@@ -23,13 +24,16 @@ export function Cells({ row, isSelected }: { row: TableRow; isSelected: boolean 
     row.remark,
     ...findings.map(({ rule, message }) => `${titleOfRule(rule)}: ${message}`),
   ];
+  const home = name.slice(0, Math.max(0, name.lastIndexOf("/")));
   const decided = decision === "waiting" ? undefined : DECISION_LOOKS[decision];
   return (
     <>
       <Tick state={isSelected} />
       <span class="line" title={visible(path)}>
         <LookIcon look={ROW_LOOKS[verdict]} />
-        <span class="clipped">{visible(name)}</span>
+        <span class="clipped grow">
+          {visible(nameOfPath(name))} <span class="muted">{visible(home)}</span>
+        </span>
         {change && change !== "no-fault" && (
           <LookIcon look={{ ...CHANGE_LOOKS[change], text: CHANGE_TITLES[change] }} />
         )}

@@ -19,17 +19,18 @@ export type Compared = Map<string, { fingerprint: Fingerprint; duplicates: Dupli
 /** Lets a caller that knows which tasks have changed save reading the others again. */
 export type Fingerprints = Map<string, Promise<Fingerprint | undefined>>;
 
-/** By folder. A task that cannot be read is like no other. */
+/** By folder. A task that cannot be read is like no other. `recall` may have a fingerprint from an earlier day. */
 export async function findDuplicates(
   workspace: Workspace,
   folders: string[],
   known: Fingerprints = new Map(),
+  recall: (folder: string) => Promise<Fingerprint | undefined> = () => Promise.resolve(undefined),
 ): Promise<Compared> {
   const read = await pLimit(OPEN_FILES).map(folders, async (folder) => {
     const reading =
       known.get(folder) ??
-      loadTask(folder)
-        .then(fingerprintOf)
+      recall(folder)
+        .then(async (kept) => kept ?? fingerprintOf(await loadTask(folder)))
         .catch(() => undefined);
     known.set(folder, reading);
     const fingerprint = await reading;

@@ -3,7 +3,13 @@ import { readFile } from "node:fs/promises";
 import path from "node:path";
 import * as vscode from "vscode";
 import * as z from "zod";
-import { type Batch, formatTasks, selectRows, writeBatchReport } from "../../core/use-cases/batch";
+import {
+  type Batch,
+  batchInCatalog,
+  formatTasks,
+  selectRows,
+  writeBatchReport,
+} from "../../core/use-cases/batch";
 import { EnvwrightError, isInside } from "../../core/use-cases/common";
 import type { Project } from "../projects/project";
 import { askSavePath, choose } from "../ui/ask";
@@ -33,10 +39,16 @@ export async function actOn(
   if (members.length) await vscode.commands.executeCommand(`envwright.${action}`, rows[0], rows);
 }
 
-export async function writeReport(project: Project, batch: Batch, folder: string): Promise<void> {
-  const suggested = path.join(project.root, `${path.basename(folder)}-report.html`);
+/** The batch is read anew, since the page may not show the last decision yet. */
+export async function writeReport(
+  project: Project,
+  place: { folder: string; earlier?: string },
+): Promise<void> {
+  const suggested = path.join(project.root, `${path.basename(place.folder)}-report.html`);
   const out = await askSavePath("Write the Report", suggested);
-  await writeBatchReport(await project.workspace(), batch, { out });
+  const workspace = await project.workspace();
+  const batch = await batchInCatalog(workspace, await project.current("verdicts"), place);
+  await writeBatchReport(workspace, batch, { out });
   const name = path.basename(out);
   const html = await readFile(out, "utf8");
   // A browser could not reach the file of a remote window. This tab runs no script and reads no file.

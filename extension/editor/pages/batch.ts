@@ -67,7 +67,7 @@ export const batchPage = definePage({
         compare: on(z.boolean(), async (isWanted) =>
           execute("openBatch", folder, isWanted && (await askEarlierDelivery(project, folder))),
         ),
-        report: onBatch(z.null(), (read) => writeReport(project, read, folder)),
+        report: on(z.null(), () => writeReport(project, address)),
         export: onBatch(z.null(), ({ rows }) =>
           executeOnAll(
             "exportSelection",

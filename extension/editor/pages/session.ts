@@ -9,6 +9,8 @@ import { openAsText, type PageKind, type Reading } from "./kind";
 import { type HostMessage, pageMessageSchema } from "./messages";
 
 const MIN_PAUSE_MS = 150;
+/** A first reading can take a minute, most of it waiting, and the page must not stand still after it. */
+const MAX_PAUSE_MS = 2000;
 const LIVE_INTERVAL_MS = 1000;
 
 /** A string is quick to compare with the last message, and VS Code posts it without a scan for buffers. */
@@ -97,7 +99,7 @@ export class PageSession<Address = unknown> {
     this.isOutdated = false;
     await this.read().finally(() => (this.isReading = false));
     // A running job changes its files all the time, and must not keep the extension busy.
-    const pause = Math.max(MIN_PAUSE_MS, 2 * (Date.now() - start));
+    const pause = Math.min(MAX_PAUSE_MS, Math.max(MIN_PAUSE_MS, 2 * (Date.now() - start)));
     if (address === this.address) this.nextReadAt = Date.now() + pause;
     if (this.isOutdated as boolean) this.refresh();
     else if (this.reading?.isLive) this.timer = setTimeout(() => this.refresh(), LIVE_INTERVAL_MS);

@@ -1,12 +1,16 @@
 import fs from "node:fs";
 import path from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { Runtime } from "../../../extension/core/environment/runtime";
 import { decide } from "../../../extension/core/review/decide";
+import { fingerprintOf } from "../../../extension/core/review/similarity";
+import { readBatch } from "../../../extension/core/use-cases/batch";
 import { verifyTasks } from "../../../extension/core/verify/verify";
 import { Workspace } from "../../../extension/core/workspace/workspace";
 import { Catalog } from "../../../extension/core/use-cases/catalog/catalog";
 import { type Files, taskFiles, tempFolder, writeFiles } from "../../support/workspace";
+
+vi.mock("../../../extension/core/review/similarity", { spy: true });
 
 async function catalogOf(files: Files) {
   const root = tempFolder(files);
@@ -89,6 +93,21 @@ test("near duplicates are found again after an edit", async () => {
   });
   await lint("a");
   expect(catalog.duplicates.get(at("a"))).toEqual([{ folder: at("b"), path: "b", similarity: 1 }]);
+  writeFiles(root, { "b/instruction.md": "Sort the lines of a log by their dates.\n" });
+  await follow("b/instruction.md");
+  expect(catalog.duplicates.size).toBe(0);
+});
+
+test("what a batch has read is not read again to find near duplicates, unless it is edited", async () => {
+  const { root, at, catalog, follow, lint } = await catalogOf({
+    ...taskFiles("a"),
+    ...taskFiles("b"),
+  });
+  await readBatch(await Workspace.open(root), { paths: [root] });
+  vi.mocked(fingerprintOf).mockClear();
+  await lint("a");
+  expect(catalog.duplicates.get(at("a"))).toMatchObject([{ path: "b" }]);
+  expect(fingerprintOf).not.toHaveBeenCalled();
   writeFiles(root, { "b/instruction.md": "Sort the lines of a log by their dates.\n" });
   await follow("b/instruction.md");
   expect(catalog.duplicates.size).toBe(0);

@@ -1,5 +1,6 @@
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { FactsMemo } from "../../batch/facts";
 import { type Failure, toFailure } from "../../errors/errors";
 import { exists, isInside } from "../../files/files";
 import type { ListedHarness } from "../../harness/list";
@@ -13,6 +14,7 @@ import {
 } from "../../review/duplicates";
 import { listProposals, type ProposalList } from "../../review/proposals/store";
 import { Reviews } from "../../review/reviews";
+import type { Fingerprint } from "../../review/similarity";
 import { isWaiting, readBundles, withLint } from "../../review/triage";
 import { type Job, listJobs, readJob } from "../../runs/jobs/jobs";
 import { type Rate, readRates } from "../../runs/rates/rates";
@@ -99,6 +101,7 @@ export class Catalog {
           opened,
           this.folders,
           this.fingerprints,
+          (folder) => this.recallFingerprint(folder),
         ));
         const earlier = this.duplicates;
         this.duplicates = markRejected(opened, await compared, await this.readReviews());
@@ -164,6 +167,12 @@ export class Catalog {
 
   private get folders(): string[] {
     return this.tasks.all.map(({ folder }) => folder);
+  }
+
+  /** A batch that has been opened has left them on disk, which saves reading every task at each start. */
+  private async recallFingerprint(folder: string): Promise<Fingerprint | undefined> {
+    const [task, memo] = await Promise.all([this.hashed.get(folder), FactsMemo.open(this.root)]);
+    return task && memo.known(task, false)?.fingerprint;
   }
 
   private readTracker(): Promise<TaskTracker> {
