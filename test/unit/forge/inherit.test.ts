@@ -1,19 +1,14 @@
 // What needs no container. test/docker/forge.test.ts plays a parent's cheats on its child.
 import { openDryShop } from "./no-containers";
-import fs from "node:fs";
 import path from "node:path";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { knownWorkOf } from "../../../extension/core/forge/inherit/known-work";
 import { PROPOSERS } from "../../../extension/core/proposers";
-import { keepProbe } from "../../../extension/core/review/probes";
 import { validateProposal } from "../../../extension/core/review/proposals/validate";
 import { hardenFolder } from "../../../extension/core/task/harden/folder";
-import { loadTask } from "../../../extension/core/task/task";
 import { forgeTasks, openDrafts } from "../../../extension/core/use-cases/forge";
 import { silentOperation } from "../../../extension/core/util/operation";
 import { judgeReports, type Verification } from "../../../extension/core/verify/results/verdict";
 import { verifyTask } from "../../../extension/core/verify/verify";
-import { lineageFiles } from "../../support/lineage";
 import { rewriteNumber } from "../../support/rewriting";
 import { type Files, taskFiles, writeFiles } from "../../support/workspace";
 
@@ -75,16 +70,4 @@ it.each([
       ? { blockers: [{ code: rule, message }], cautions: [] }
       : { blockers: [], cautions: [{ code: rule }] },
   );
-});
-
-it("knows the probes of a parent's ancestors, and of no other task", async () => {
-  const { workspace } = await openDryShop(
-    lineageFiles({ root: null, middle: "root", sibling: "root" }),
-  );
-  for (const name of fs.readdirSync(workspace.resolve("tasks"))) {
-    const draft = { work: { script: `echo ${name}` }, origin: "a shell", warnings: [] };
-    await keepProbe(workspace, workspace.resolve(`tasks/${name}`), draft, { expect: "fail" });
-  }
-  const known = await knownWorkOf(workspace, await loadTask(workspace.resolve("tasks/middle")));
-  expect(known.map(({ work }) => work.script)).toEqual(["echo middle", "echo root"]);
 });

@@ -11,6 +11,9 @@ import { openFindings } from "../../verify/results/verdict";
 import { Waivers } from "../../verify/results/waivers";
 import type { Workspace } from "../../workspace/workspace";
 
+/** Each takes a container for every attempt at a child, and a policy's cheats are much alike. */
+const MOST_ROLLOUTS = 8;
+
 export interface KnownWork extends Pick<UnkeptProbe, "work" | "expect"> {
   /** Such as "the probe 1a2b3c4d". */
   name: string;
@@ -57,7 +60,7 @@ async function caughtCheats(workspace: Workspace, owner: Task): Promise<KnownWor
   const rates = await readRates(workspace, [owner], await listJobs(workspace));
   const trials = rates.flatMap((rate) => (rate.harness ? [] : rate.trials));
   const known: KnownWork[] = [];
-  for (const { folder } of trials.filter(({ cheat }) => cheat)) {
+  for (const { folder } of trials.filter(({ cheat }) => cheat).slice(-MOST_ROLLOUTS)) {
     const draft = await draftFromFile(workspace.resolve(folder)).catch(() => undefined);
     if (draft)
       known.push({
