@@ -23,12 +23,10 @@ async function hangingEngine() {
   const sockets: net.Socket[] = [];
   const server = net.createServer((socket) => sockets.push(socket.on("error", () => undefined)));
   await once(server.listen(path.join(scratch, "no-engine.sock")), "listening");
-  const stop = () => {
+  onTestFinished(() => {
     server.close();
     for (const socket of sockets) socket.destroy();
-  };
-  onTestFinished(stop);
-  return { stop };
+  });
 }
 
 test("the first Get Started of a profile opens our tour, with a step for a task of one's own", async () => {
@@ -109,7 +107,7 @@ test("with an engine that hangs, Verify says so, and all that needs none goes on
 
 test("a cancelled verification is no pass, though a check of it had passed", async () => {
   const { ui, editor, root } = session;
-  const engine = await hangingEngine();
+  await hangingEngine();
   writeFiles(root, taskFiles("tasks/cut", { "instruction.md": "Write 42 to /app/answer.txt.\n" }));
   await ui.row("Tasks", /^cut,/).waitFor();
   await ui.openFile("tasks/cut/task.toml");
@@ -118,8 +116,6 @@ test("a cancelled verification is no pass, though a check of it had passed", asy
   await editor.runCommand("Envwright: Verify");
   await ui.test(/^static \(Passed\)/).waitFor();
   await ui.clickInToast("Verifying cut", "Cancel");
-  await ui.toast("Verifying cut").waitFor({ state: "detached" });
-  engine.stop();
 
   const ended = /^cut \((?!Running|Queued)/;
   expect(await ui.test(ended).getAttribute("aria-label")).toMatch(/^cut \(Skipped\)/);

@@ -110,8 +110,9 @@ export class Workbench {
     await labels.first().waitFor();
     await this.question.locator(".quick-input-box input").fill(`>Envwright: ${words}`);
     // The list has followed once it marks the words, or says that nothing has them.
-    await labels.locator(".highlight").or(labels.getByText("No matching")).first().waitFor();
-    const titles = await labels.filter({ has: this.page.locator(".highlight") }).allInnerTexts();
+    const none = this.question.getByText(/^(No matching|similar commands)/);
+    await labels.locator(".highlight").or(none).first().waitFor();
+    const titles = await labels.filter({ hasText: words }).allInnerTexts();
     await this.page.keyboard.press("Escape");
     return titles.map((title) => title.replace("Envwright: ", "")).sort();
   }

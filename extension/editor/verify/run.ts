@@ -26,7 +26,17 @@ export async function verifyAndShow(
   const runtime = await project.runtime();
   await saveFilesIn(folders);
   const started = new Set<string>();
+  const stop = (): void => {
+    for (const folder of started) catalog.setVerifying(folder, false);
+    started.clear();
+  };
+  // An engine that hangs is slow to let go, and a cancel should show at once.
+  const onCancel = (): void => {
+    stop();
+    report.withdraw();
+  };
   report.enqueue(folders);
+  operation.signal.addEventListener("abort", onCancel);
   try {
     return await verifyTasks(
       runtime,
@@ -37,6 +47,7 @@ export async function verifyAndShow(
         audit,
         withEarlier: true,
         onStart(folder) {
+          if (operation.signal.aborted) return;
           started.add(folder);
           catalog.setVerifying(folder, true);
           report.start(folder, checks);
@@ -61,6 +72,7 @@ export async function verifyAndShow(
       },
     );
   } finally {
-    for (const folder of started) catalog.setVerifying(folder, false);
+    operation.signal.removeEventListener("abort", onCancel);
+    stop();
   }
 }

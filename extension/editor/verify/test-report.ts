@@ -85,12 +85,17 @@ export class TestReport {
    * The editor shows a task as passed if any of its checks has passed and none has failed. So where
    * a run ends before the verdict, the passes are taken back. The editor keeps this run's failures.
    */
-  end(): void {
+  withdraw(): void {
     for (const test of [...this.waiting.keys()].flatMap((folder) => this.find(folder) ?? [])) {
       test.children.forEach((check) => this.run.skipped(check));
       this.run.skipped(test);
       this.output(`${test.label}: stopped before it had a verdict.\n`, test);
     }
+    this.waiting.clear();
+  }
+
+  end(): void {
+    this.withdraw();
     this.run.end();
   }
 }
