@@ -138,8 +138,8 @@ test("the Test Explorer runs a check, and runs it again after an edit", async ()
   };
   await eventually(afterAnEdit).toMatch(/^static \(Failed\)/);
   writeFiles(root, taskFiles("tasks/answer"));
-  await row(/^static \(Passed\)/).waitFor();
-  await row(/^answer \(Passed\)/).waitFor();
+  await eventually(() => ui.testState(/^static/)).toBe("passed");
+  await eventually(() => ui.testState(/^answer/)).toBe("passed");
 });
 
 test("each workspace in a window has its own tasks, and is found from a subfolder", async () => {

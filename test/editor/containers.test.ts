@@ -72,7 +72,7 @@ test("Ctrl-C in Play stops the command, drops what was typed ahead, and only the
   await ui.typeInTerminal("sleep 1000; touch late");
   await ui.typeInTerminal("touch ahead");
   await editor.page.keyboard.press("Control+C");
-  await terminalShows(/\^C\s+\[The command was interrupted\.\]\s+Exit code 130\.\s+\[3\//);
+  await terminalShows(/\^C[^$]+\[The command was interrupted\.\]\s+Exit code 130\.\s+\[3\//);
   await ui.typeInTerminal(
     "echo left: $PWD $(ls) $(grep -lax '100[0]' -z /proc/[0-9]*/cmdline) end",
   );

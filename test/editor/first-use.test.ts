@@ -114,11 +114,10 @@ test("a cancelled verification is no pass, though a check of it had passed", asy
   await editor.runCommand("Testing: Focus on Test Explorer View");
   await ui.test(/^cut/).locator(".monaco-tl-twistie").click();
   await editor.runCommand("Envwright: Verify");
-  await ui.test(/^static \(Passed\)/).waitFor();
+  await eventually(() => ui.testState(/^static/)).toBe("passed");
   await ui.clickInToast("Verifying cut", "Cancel");
 
-  const ended = /^cut \((?!Running|Queued)/;
-  expect(await ui.test(ended).getAttribute("aria-label")).toMatch(/^cut \(Skipped\)/);
+  await eventually(() => ui.testState(/^cut/)).toBe("skipped");
   await editor.page.locator(".testing-run-glyph.codicon-testing-skipped-icon").waitFor();
   await editor.screenshot("cancelled");
   await ui.showViews();

@@ -131,7 +131,7 @@ test("a quick verify tells the whole verdict, which Audit with a Model then lowe
   await announces("Verify Quickly", "pair: gold");
 
   await editor.runCommand("Envwright: Audit with a Model…");
-  await ui.choose("your model");
+  await ui.answer("Audit pair", `model:${MODEL}`);
   await ui.clickInDialog("Audit");
   await ui.toast(/pair: (flagged|failed)/).waitFor({ timeout: 240_000 });
   expect(asked.map(({ role }) => role)).toEqual(

@@ -122,6 +122,12 @@ export class Workbench {
     return this.page.locator(".test-explorer").getByRole("treeitem", { name });
   }
 
+  /** By its icon, which follows a run as it goes. What a screen reader says can lag. */
+  async testState(name: RegExp): Promise<string | undefined> {
+    const icon = await this.test(name).locator(".computed-state").getAttribute("class");
+    return /codicon-testing-(\w+)-icon/.exec(icon ?? "")?.[1];
+  }
+
   async choose(label: string): Promise<void> {
     await this.question.locator(".monaco-list-row").filter({ hasText: label }).first().click();
   }
