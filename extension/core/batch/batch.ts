@@ -13,7 +13,8 @@ import type { Workspace } from "../workspace/workspace";
 import { askGate } from "./admit";
 import { type Cluster, clustersOf } from "./clusters";
 import { compareDeliveries, type Comparison } from "./deliveries";
-import { type Facts, FactsMemo } from "./facts";
+import type { Facts } from "./facts";
+import { FactsMemo } from "./facts-memo";
 import { type BatchRow, rowOf, worstFirst } from "./row";
 import { judgeSample, readSampleRecord, type Sample, sampleFile } from "./sample";
 

@@ -19,7 +19,7 @@ export interface FunnelStep {
 const WORDS: Record<Stage, [title: string, why: string]> = {
   received: ["Received", "rejected or sent back"],
   kept: ["Not sent back", "not verified"],
-  verified: ["Verified", "failed, or could not be judged"],
+  verified: ["Verified", "failed or not judged"],
   working: ["No failure", "flagged"],
   clean: ["No open warning", "refused by the gate"],
   exportable: ["Exportable", ""],

@@ -11,16 +11,18 @@ p { margin: .4rem 0; }
 a { color: var(--bar); text-decoration: none; }
 a:hover { text-decoration: underline; }
 code, pre { font: .85rem/1.4 ui-monospace, monospace; }
-pre { margin: .4rem 0; padding: .5rem .7rem; border-radius: 4px; background: var(--panel); white-space: pre-wrap; }
+pre { max-height: 16rem; overflow: auto; margin: .4rem 0; padding: .5rem .7rem; border-radius: 4px; background: var(--panel); white-space: pre-wrap; }
 blockquote { margin: .4rem 0; padding-left: .7rem; border-left: 3px solid var(--line); white-space: pre-wrap; }
 small, .faint { color: var(--faint); }
-table { width: 100%; border-collapse: collapse; table-layout: fixed; }
-th, td { padding: .25rem .6rem .25rem 0; text-align: left; vertical-align: middle; font-weight: normal; }
-th { width: 52%; }
-th small { display: block; }
-td.count { width: 4rem; text-align: right; font-variant-numeric: tabular-nums; }
-.track { position: relative; height: .6rem; border-radius: 2px; background: var(--panel); }
+.bar { display: grid; grid-template-columns: minmax(0, 3fr) 3.5rem 2fr; gap: .7rem; align-items: center; padding: .25rem 0; }
+.bar small { display: block; }
+summary.bar > :first-child { color: var(--bar); }
+summary.bar:hover { background: var(--panel); }
+.count { text-align: right; font-variant-numeric: tabular-nums; }
+.track { display: block; position: relative; height: .6rem; border-radius: 2px; background: var(--panel); }
 .track i { position: absolute; inset-block: 0; min-width: 2px; border-radius: 2px; background: var(--tone, var(--bar)); }
+.track .range { opacity: .25; }
+.track .point { inset-block: -.15rem; width: 4px; margin-left: -2px; }
 .track i, .track { print-color-adjust: exact; }
 .shares { display: grid; grid-template-columns: repeat(auto-fit, minmax(9rem, 1fr)); gap: .7rem; margin: .8rem 0; }
 .shares > div { padding: .6rem .8rem .8rem; border: 1px solid var(--line); border-radius: 6px; }
@@ -32,10 +34,10 @@ td.count { width: 4rem; text-align: right; font-variant-numeric: tabular-nums; }
 .exposed, .partial, .no-fault, .unconfirmed { --tone: var(--faint); }
 .mark { padding: 0 .45rem; border: 1px solid; border-radius: 1rem; color: var(--tone, var(--faint));
   font-size: .8rem; white-space: nowrap; }
-details { padding: .3rem 0; border-bottom: 1px solid var(--line); }
+details { padding: .15rem 0; border-bottom: 1px solid var(--line); }
 summary { cursor: pointer; }
 details > div { margin: .4rem 0 .6rem 1.1rem; }
 .finding { margin: .7rem 0; }
 .names { columns: 18rem; margin: .4rem 0; padding: 0; list-style: none; }
-:target { outline: 2px solid var(--bar); outline-offset: 2px; }
+:target { scroll-margin-top: 3rem; }
 `;

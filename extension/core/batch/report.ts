@@ -90,9 +90,8 @@ function section(title: string, ...body: (Html | Html[] | false)[]): Html {
   return markup`<section><h2>${title}</h2>${body}</section>\n`;
 }
 
-function track(from: number, to: number): Html {
-  const [left, width] = [from, to - from].map((share) => (100 * share).toFixed(1));
-  return markup`<div class="track">${to > 0 && markup`<i style="left:${left}%;width:${width}%"></i>`}</div>`;
+function percent(share: number): string {
+  return `${(100 * share).toFixed(1)}%`;
 }
 
 interface Bar {
@@ -100,14 +99,18 @@ interface Bar {
   remark?: string;
   count: number;
   tone?: string;
+  /** What a click on it unfolds. */
+  body?: Html;
 }
 
-function chart(bars: Bar[], whole: number): Html {
-  const lines = bars.map(
-    ({ title, remark, count, tone }) =>
-      markup`<tr class="${tone}"><th scope="row">${title}${!!remark && markup`<small>${remark}</small>`}</th><td class="count">${formatCount(count)}</td><td>${track(0, count / whole)}</td></tr>`,
-  );
-  return markup`<table>${lines}</table>`;
+function chart(bars: Bar[], whole: number): Html[] {
+  return bars.map(({ title, remark, count, tone, body }) => {
+    const filled = count > 0 && markup`<i style="width:${percent(count / whole)}"></i>`;
+    const cells = markup`<span>${title}${!!remark && markup`<small>${remark}</small>`}</span><span class="count">${formatCount(count)}</span><span class="track">${filled}</span>`;
+    return body
+      ? markup`<details><summary class="bar ${tone}">${cells}</summary><div>${body}</div></details>\n`
+      : markup`<div class="bar ${tone}">${cells}</div>\n`;
+  });
 }
 
 function fold(summary: Html | string, body: Html): Html {
@@ -121,7 +124,7 @@ function quality({ sample, total }: BatchAnswer): Html {
   }
   const card = ({ quality: name, share, count, interval: [low, high] }: Share): Html => {
     const range = low < high && `, ${formatPercent(low)}–${formatPercent(high)}`;
-    return markup`<div class="${name}" title="${QUALITY_MEANINGS[name]}">${name}<b>${formatPercent(share)}</b><small>${formatCount(count)} of ${formatCount(sample.counted)}${range}</small>${track(range ? low : 0, high)}</div>`;
+    return markup`<div class="${name}" title="${QUALITY_MEANINGS[name]}">${name}<b>${formatPercent(share)}</b><small>${formatCount(count)} of ${formatCount(sample.counted)}${range}</small><span class="track"><i class="range" style="left:${percent(low)};width:${percent(high - low)}"></i><i class="point" style="left:${percent(share)}"></i></span></div>`;
   };
   const meanings = sample.shares.map(({ quality: name }) => `${name}: ${QUALITY_MEANINGS[name]}`);
   const ranges = sample.counted < total && " The ranges are 95% intervals for the whole batch.";
@@ -136,18 +139,14 @@ function quality({ sample, total }: BatchAnswer): Html {
 function comparison(answer: BatchAnswer, rows: BatchRow[], names: Names): Html | false {
   if (!answer.comparison) return false;
   const changed = groupBy(rows, ({ delivered }): string | undefined => delivered?.change);
-  const groups = answer.groups.change;
+  const bars = answer.groups.change.map((group): Bar => {
+    return { ...group, tone: group.value, body: names(changed.get(group.value) ?? []) };
+  });
   const dropped = answer.comparison.dropped.map((name) => markup`<li>${name}</li>`);
   return section(
     "Since the earlier delivery",
     markup`<p>${describeComparison(answer.comparison)}</p>`,
-    chart(
-      groups.map((group) => ({ ...group, tone: group.value })),
-      rows.length,
-    ),
-    groups
-      .filter(({ value }) => value !== "no-fault")
-      .map(({ value, title }) => fold(title, names(changed.get(value) ?? []))),
+    chart(bars, rows.length),
     dropped.length > 0 && fold("Not delivered again", markup`<ul class="names">${dropped}</ul>`),
   );
 }
@@ -155,7 +154,9 @@ function comparison(answer: BatchAnswer, rows: BatchRow[], names: Names): Html |
 function funnel({ funnel: steps, matched }: BatchAnswer): Html {
   const bars = steps.map(({ title, count }, index): Bar => {
     const before = steps[index - 1];
-    const remark = before?.stopped ? `${formatCount(before.stopped)} ${before.why}` : undefined;
+    const remark = before?.stopped
+      ? `Less ${formatCount(before.stopped)} ${before.why}`
+      : undefined;
     return { title, count, remark };
   });
   return section("From received to exportable", chart(bars, matched));
@@ -163,17 +164,15 @@ function funnel({ funnel: steps, matched }: BatchAnswer): Html {
 
 function findings({ groups, matched }: BatchAnswer, rows: BatchRow[], names: Names): Html {
   // An error of the reviewer's machine is nothing that the makers can mend.
-  const faults = groups.rule.filter(({ kind }) => kind);
+  const faults = groups.rule
+    .filter(({ kind }) => kind)
+    .sort((a, b) => Number(a.kind === "exposed") - Number(b.kind === "exposed"));
   const unverified = rows.filter(({ verdict }) => ["unverified", "stale"].includes(verdict)).length;
   const unjudged = rows.filter(isUnjudged).length;
-  const lists = faults.map(({ value, title, example }) =>
-    fold(
-      title,
-      markup`<p class="faint">Such as: ${example}</p>${names(rows.filter(({ findings: all }) => all.some(({ rule }) => rule === value)))}`,
-    ),
-  );
-  const bars = faults.map(({ title, count, kind, value }) => {
-    return { title, count, tone: kind, remark: `${kind ?? ""} · ${value}` };
+  const bars = faults.map(({ title, count, kind, value, example }): Bar => {
+    const found = rows.filter((row) => row.findings.some(({ rule }) => rule === value));
+    const body = markup`<p class="faint">Such as: ${example}</p>${names(found)}`;
+    return { title, count, tone: kind, remark: `${kind ?? ""} · ${value}`, body };
   });
   return section(
     "Findings",
@@ -181,13 +180,15 @@ function findings({ groups, matched }: BatchAnswer, rows: BatchRow[], names: Nam
       markup`<p>For ${formatTasks(unverified)} these are only what the files show: no verification has been run on them as they are.</p>`,
     unjudged > 0 &&
       markup`<p>The reviewer's machine could not fully judge ${formatTasks(unjudged)}.</p>`,
-    faults.length ? [chart(bars, matched), ...lists] : markup`<p>Nothing was found.</p>`,
+    faults.length ? chart(bars, matched) : markup`<p>Nothing was found.</p>`,
   );
 }
 
 function origins(title: string, groups: Group[], whole: number): Html {
   const bars = groups.slice(0, MOST_BARS).map(({ title: name, count, faulty }) => {
-    const remark = faulty ? `${formatCount(faulty)} with a fault of their own` : undefined;
+    const remark = faulty
+      ? `${formatCount(faulty)} with a fault, other than an exposed grader`
+      : undefined;
     return { title: name, count, remark };
   });
   const more = groups.length - bars.length;

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { clustersOf } from "../../../extension/core/batch/clusters";
-import { FactsMemo } from "../../../extension/core/batch/facts";
+import { FactsMemo } from "../../../extension/core/batch/facts-memo";
 import { cacheFile } from "../../../extension/core/files/user-cache";
 import { hashTask } from "../../../extension/core/task/hash";
 import {

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { FactsMemo } from "../../batch/facts";
+import { FactsMemo } from "../../batch/facts-memo";
 import { type Failure, toFailure } from "../../errors/errors";
 import { exists, isInside } from "../../files/files";
 import type { ListedHarness } from "../../harness/list";
