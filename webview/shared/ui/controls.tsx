@@ -113,6 +113,13 @@ export function NumberField(props: NumberProps): VNode {
   const [least, most] = range;
   const [typing, setTyping] = useState<Typing>();
   const [problem, setProblem] = useState<string>();
+  // The message outlasts the focus, so that it is read, but it covers what lies below.
+  useEffect(() => {
+    if (!problem || typing) return undefined;
+    const dismiss = (): void => setProblem(undefined);
+    addEventListener("pointerdown", dismiss);
+    return () => removeEventListener("pointerdown", dismiss);
+  }, [problem, typing]);
   const isWhole = kind === "count" || kind === "whole";
   const show = (number: number | undefined): string =>
     isWhole ? (number?.toLocaleString("en-US") ?? "") : String(number ?? "");
@@ -141,7 +148,7 @@ export function NumberField(props: NumberProps): VNode {
     <span class="number-field">
       {control("text-field", field, label)}
       {problem && (
-        <span class="field-problem" role="alert" onClick={() => setProblem(undefined)}>
+        <span class="field-problem" role="alert">
           {problem}
         </span>
       )}

@@ -214,11 +214,16 @@ function sameFailure(evidence: Evidence): Reason[] {
         always.length && (table.rollouts[column]?.passed ?? 0) >= 3 * always.length,
   );
   if (2 * nearMisses.length < losses.length) return [];
-  return always.flatMap((row): Reason[] => {
+  const alike = always.flatMap((row) => {
     const [said, ...others] = new Set(losses.map((column) => row.cells[column]?.message));
-    if (!said || others.length) return [];
-    const message = `All ${losses.length} rollouts fail ${shortName(row)} in the same way, ${nearMisses.length} of them pass nearly all else, and nothing has ever passed it: ${shorten(said, 200)}`;
-    return [{ kind: "same-failure", message, assertion: row.assertion }];
+    return said && !others.length ? { row, said } : [];
+  });
+  return alike.map(({ row, said }, index) => {
+    const lead = index
+      ? `They also fail ${shortName(row)} alike`
+      : `All ${losses.length} rollouts fail ${shortName(row)} in the same way, and nothing has ever passed it`;
+    const message = `${lead}: ${shorten(said, 200)}`;
+    return { kind: "same-failure", message, assertion: row.assertion };
   });
 }
 
