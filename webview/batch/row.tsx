@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { CHANGE_TITLES } from "../../extension/core/batch/wording";
 import { titleOfRule } from "../../extension/core/task/titles";
+import { withWaivers } from "../../extension/core/verify/results/waived";
 import type { TableRow } from "../../extension/editor/pages/batch-table";
 import { visible } from "../shared/format";
 import { DECISION_LOOKS } from "../shared/looks";
@@ -20,8 +21,11 @@ export function Tick({ state }: { state: boolean | "mixed" }): VNode {
 export function Cells({ row, isSelected }: { row: TableRow; isSelected: boolean }): VNode {
   const { name, path, verdict, findings, decision, note, change, template, baseImage } = row;
   const [first, ...others] = findings;
+  const remark = [row.waivers > 0 && withWaivers("Gold", row.waivers), row.remark]
+    .filter(Boolean)
+    .join(". ");
   const remarks = [
-    row.remark,
+    remark,
     ...findings.map(({ rule, message }) => `${titleOfRule(rule)}: ${message}`),
   ];
   const home = name.slice(0, Math.max(0, name.lastIndexOf("/")));
@@ -42,7 +46,7 @@ export function Cells({ row, isSelected }: { row: TableRow; isSelected: boolean 
         {first ? (
           <span class="clipped">{titleOfRule(first.rule)}</span>
         ) : (
-          <span class="clipped muted">{visible(row.remark ?? "")}</span>
+          <span class="clipped muted">{visible(remark)}</span>
         )}
         {others.length > 0 && <span class="muted figure">+{others.length}</span>}
       </span>

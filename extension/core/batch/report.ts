@@ -6,6 +6,7 @@ import { groupBy } from "../util/group";
 import { shorten } from "../util/text";
 import { VERSION } from "../util/version";
 import { type Echo, openFindings } from "../verify/results/verdict";
+import { withWaivers } from "../verify/results/waived";
 import type { Batch } from "./batch";
 import { CHANGE_TITLES } from "./change";
 import { Html, markup } from "./html";
@@ -214,7 +215,7 @@ function taskDetails(row: BatchRow, anchor: string | undefined, found: Echo[]): 
   const mark = (tone: string, text = tone): Html =>
     markup` <span class="mark ${tone}">${text}</span>`;
   const marks = [
-    mark(verdict),
+    mark(verdict, withWaivers(verdict, verdict === "gold" ? row.waived.length : 0)),
     decision !== "waiting" && mark(decision),
     delivered && mark(delivered.change, CHANGE_TITLES[delivered.change].toLowerCase()),
   ];

@@ -76,6 +76,8 @@ export interface TableRow extends Pick<
   "path" | "name" | "decision" | "note" | "isBarred" | "template" | "baseImage"
 > {
   verdict: BatchRow["verdict"] | "verifying";
+  /** How many a gold rests on. */
+  waivers: number;
   /** One of each rule. */
   findings: { rule: string; message: string }[];
   /** What else keeps it back. */
@@ -98,6 +100,7 @@ export function rowsOf(
     return {
       ...{ path, name, decision, note, isBarred, template, baseImage, findings },
       verdict: verifying.has(row.folder) ? "verifying" : row.verdict,
+      waivers: row.verdict === "gold" ? row.waived.length : 0,
       remark: row.failure?.message ?? row.refusal,
       change: row.delivered?.change,
     };

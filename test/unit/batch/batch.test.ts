@@ -12,6 +12,7 @@ import {
 } from "../../../extension/core/use-cases/batch";
 import { Catalog } from "../../../extension/core/use-cases/catalog/catalog";
 import { decideOn, waive } from "../../../extension/core/use-cases/review";
+import { rowsOf } from "../../../extension/editor/pages/batch-table";
 import { batchOf, distinctTask, finds, SET_E } from "../../support/batch";
 import { writeFiles } from "../../support/workspace";
 
@@ -95,6 +96,8 @@ test("the funnel ends at what the gate admits, also in the editor as decisions a
   catalog.follow([workspace.resolve("reviews/weak.waivers.json")]);
   const exportable = selectRows(await shown(), { stage: ["exportable"] });
   expect(exportable.map(({ name }) => name)).toEqual(["gold", "unproven", "weak"]);
+  const { rows } = rowsOf(await shown(), { filter: { stage: ["exportable"] } }, new Set());
+  expect(rows.filter(({ waivers }) => waivers)).toMatchObject([{ name: "weak", waivers: 1 }]);
 });
 
 test("near duplicates form a cluster that filters the tasks", async () => {
