@@ -70,7 +70,7 @@ const SCENES: Record<string, Scene> = {
     async show(editor) {
       await editor.runCommand("Envwright: Open Task Page");
       await choose(editor, "inventory-report");
-      await editor.webview().getByText("The tests still pass").first().waitFor();
+      await editor.webview().getByText("test_one_row_per_sku").first().click();
     },
   },
   trajectory: {

@@ -64,6 +64,8 @@ function nameOf({ name, part }: TestRow): string {
 
 export function FailureChart({ table: { rollouts, tests } }: { table: TestTable }): VNode {
   const failing = tests.filter(({ failures }) => failures).length;
+  if (!failing && rollouts.every(({ trial }) => trial.reward === 1))
+    return <p class="muted">No test failed in {plural(rollouts.length, "rollout")}.</p>;
   const rows = tests
     .slice(0, Math.min(ROWS.most, Math.max(ROWS.least, failing)))
     .map((test, index) => ({ test, y: (index + 1.5) * ROW_HEIGHT }));

@@ -8,7 +8,7 @@ import { call, type TaskView } from "./host";
 import { assertionsOf, isRequirementLit, labelOf, type Linking, type Requirement } from "./links";
 import { cutAtQuotes, placeQuotes } from "./quotes";
 
-function RequirementButton({ id, linking }: { id: string; linking: Linking }): VNode {
+export function RequirementButton({ id, linking }: { id: string; linking: Linking }): VNode {
   const count = assertionsOf(linking, id).length;
   const label = labelOf(linking, id);
   const isChosen = linking.choice.requirement === id;

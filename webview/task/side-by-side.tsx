@@ -5,7 +5,7 @@ import { plural } from "../shared/format";
 import { useSaved } from "../shared/host/host";
 import { Label } from "../shared/ui/parts";
 import type { TaskView } from "./host";
-import { Instruction } from "./instruction";
+import { Instruction, RequirementButton } from "./instruction";
 import { assertionsOf, type Choice, isUnstated, type Linking } from "./links";
 import { Tests } from "./tests";
 
@@ -13,19 +13,22 @@ const NO_LINKS = { requirements: [], assertions: [] };
 
 function AuditSummary({ linking }: { linking: Linking }): VNode {
   const { requirements, assertions } = linking;
-  const untested = requirements.filter(({ id }) => !assertionsOf(linking, id).length).length;
+  const untested = requirements.filter(({ id }) => !assertionsOf(linking, id).length);
   const unstated = assertions.filter(isUnstated).length;
   return (
     <p>
       <Label>model-written</Label> The audit finds{" "}
       <strong>
-        {untested} of {plural(requirements.length, "requirement")} untested
+        {untested.length} of {plural(requirements.length, "requirement")} untested
       </strong>
       , and{" "}
       <strong>
         {unstated} of {plural(assertions.length, "assertion")} unstated
       </strong>
       . <span class="muted">Choose either to see what it is linked to.</span>
+      {untested.map(({ id }) => (
+        <RequirementButton id={id} linking={linking} />
+      ))}
     </p>
   );
 }
@@ -36,8 +39,10 @@ export function SideBySide({ view }: { view: TaskView }): VNode | null {
   const shown = useRef(choice);
   useEffect(() => {
     if (shown.current === choice) return;
-    const otherEnd = choice.requirement === undefined ? ".required.lit" : ".assertions .lit";
-    columns.current?.querySelector(otherEnd)?.scrollIntoView({ block: "nearest" });
+    // The other end comes last, for a narrow page has room for only one.
+    const ends = [".required.lit", ".assertions .lit"];
+    for (const end of choice.requirement === undefined ? ends.toReversed() : ends)
+      columns.current?.querySelector(end)?.scrollIntoView({ block: "nearest" });
   }, [choice]);
   if (!view.instructions.length) return null;
   const linking = { ...(view.links ?? NO_LINKS), choice, choose };

@@ -67,7 +67,7 @@ function Catches({ test }: { test: TestView }): VNode | null {
       <ul class="caught" aria-label="Wrong work that it caught">
         {caught.map(({ work, detail, isAlone }) => (
           <li title={detail && visible(detail)}>
-            {visible(work)} {isAlone && <span class="muted">(no other test did)</span>}
+            {visible(work)} {isAlone && <span class="tag">only this test</span>}
           </li>
         ))}
         {failsNothingDone && <li>doing nothing</li>}

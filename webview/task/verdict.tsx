@@ -7,9 +7,9 @@ import { showFinding } from "./checks";
 import type { TaskView } from "./host";
 
 /** A gold that a person has let pass must not look like one that every check gave. */
-export function verdictLook({ state, isExcused }: TaskView): Look {
-  const look = VERDICT_LOOKS[state];
-  return isExcused ? { icon: "mute", tone: "warn", text: `${look.text}, excused` } : look;
+export function verdictLook({ state, excusedGold }: TaskView): Look {
+  if (!excusedGold) return VERDICT_LOOKS[state];
+  return { icon: "mute", tone: "warn", text: excusedGold.replace(/^g/, "G") };
 }
 
 function sentenceOf({ state, sentence }: TaskView): string {
@@ -29,7 +29,11 @@ export function Verdict({ view }: { view: TaskView }): VNode {
       <Icon name={icon} tone={tone} />
       <div class="stack">
         <p class="sentence">{visible(sentenceOf(view))}</p>
-        {covered && <p>{covered}</p>}
+        {covered && (
+          <p>
+            {covered} {view.links && "That leaves out the audit's work."}
+          </p>
+        )}
         {verification?.isStale && view.state !== "verifying" && <p>Verify it again.</p>}
         {faults.length > 0 && (
           <ul class="row faults" aria-label="Open findings">

@@ -11,5 +11,5 @@ export {
   openFindings,
   ownFaultsFirst,
 } from "../verify/results/verdict";
-export { isExcused, verdictSentence } from "../verify/reports/sentence";
+export { excusedGold, verdictSentence } from "../verify/reports/sentence";
 export { hasWork, newScriptOf, remarksOn } from "../verify/reports/finding-text";

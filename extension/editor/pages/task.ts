@@ -10,8 +10,8 @@ import {
 } from "../../core/use-cases/task-details";
 import {
   describeCoverage,
+  excusedGold,
   hasWork,
-  isExcused,
   openFindings,
   verdictSentence,
 } from "../../core/use-cases/verdicts";
@@ -126,7 +126,7 @@ export const taskPage = definePage({
         state: isJudged ? verification.verdict : known,
         verification,
         sentence: verification && verdictSentence(verification),
-        isExcused: !!isJudged && isExcused(verification),
+        excusedGold: isJudged ? excusedGold(verification) : undefined,
         /** The open findings, by their plain titles. */
         faults: [...groupBy(open, ({ rule }) => titleOfRule(rule))].map(([title, alike]) => ({
           title,

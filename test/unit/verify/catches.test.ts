@@ -2,7 +2,7 @@ import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { readTestResults } from "../../../extension/core/environment/test-results";
 import { readTaskDetails } from "../../../extension/core/use-cases/task-details";
-import { isExcused, verdictSentence } from "../../../extension/core/use-cases/verdicts";
+import { excusedGold, verdictSentence } from "../../../extension/core/use-cases/verdicts";
 import type { Refusal } from "../../../extension/core/verify/catches/notes";
 import { CATCHING_CHECKS } from "../../../extension/core/verify/catches/record";
 import { catchesOf } from "../../../extension/core/verify/catches/table";
@@ -47,6 +47,12 @@ describe("a task's tests", () => {
       { work: "it is empty", isAlone: false },
       { work: "it is cut", isAlone: true },
     ]);
+  });
+
+  test("get no credit for a cheat without an answer where they fail on doing nothing", async () => {
+    const cheat = { work: "x", hasNoAnswer: true, run: unittestRun("test_header", "test_folder") };
+    const nop = report("", { tests: unittestRun("test_header").tests });
+    expect((await stored({ ...recorded(CUT, cheat), nop })).idle).toEqual(["test_header"]);
   });
 
   test("are the same in a file with CRLF and a byte order mark", async () => {
@@ -134,7 +140,7 @@ describe("the verdict's sentence", () => {
 
   test("names each kind of fault once", () => {
     expect(verdictSentence(judged(["unfair-form", "mutant-cut", "mutant-empty"]))).toBe(
-      "This task is flagged: it can be passed without doing the work right and right work can fail.",
+      "This task is flagged: it can be passed without doing the work right, and right work can fail.",
     );
   });
 
@@ -146,10 +152,10 @@ describe("the verdict's sentence", () => {
       judged(["mutant-cut"], { waivers: [waiver] }),
       judged(["mutant-cut"], { levels: { "mutant-cut": "off" } }),
     ];
-    expect(golds.map((one) => [isExcused(one), verdictSentence(one)])).toEqual([
-      [false, "This task is gold: every check ran and passed."],
-      [true, "This task is gold only because 1 finding is waived."],
-      [true, "This task is gold only because the settings lower mutant-cut."],
+    expect(golds.map((one) => [excusedGold(one), verdictSentence(one)])).toEqual([
+      [undefined, "This task is gold: every check ran and passed."],
+      ["gold with 1 waiver", "This task is gold only because 1 finding is waived."],
+      ["gold with a lowered rule", "This task is gold only because the settings lower mutant-cut."],
     ]);
   });
 });

@@ -9,6 +9,7 @@ type TestRun = Pick<StepGrade, "tests" | "output" | "stepName">;
 export interface Refusal {
   work: string;
   detail?: string;
+  hasNoAnswer?: boolean;
   /** Unset where the work kept the tests from running. */
   run?: TestRun;
 }
@@ -22,10 +23,11 @@ export function noteRefusal(
   { stepGrades }: Pick<Grade, "stepGrades">,
   work: string,
   detail?: string,
+  hasNoAnswer?: boolean,
 ): void {
   const run = stepGrades.find(({ rewards }) => (rewards?.reward ?? 0) < 1);
   if (!run && stepGrades.length) return;
-  noted.set(task, [...(noted.get(task) ?? []), { check, work, detail, run }]);
+  noted.set(task, [...(noted.get(task) ?? []), { check, work, detail, hasNoAnswer, run }]);
 }
 
 /** Gives what a check has noted so far, and forgets it. */

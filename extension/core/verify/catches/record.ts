@@ -9,6 +9,8 @@ export const catchesSchema = z.object({
       /** Such as "/app/report.csv is empty". */
       work: z.string(),
       detail: z.string().optional(),
+      /** A cheat that leaves no answer. If it fails, it is as good as doing nothing. */
+      hasNoAnswer: z.boolean().optional(),
       /** The name of the step whose tests refused it. */
       step: z.string().optional(),
       /** These two are places in `tests`. The others gave a result, and did not fail. */

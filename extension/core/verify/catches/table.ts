@@ -11,7 +11,7 @@ export function catchesOf(refusals: Refusal[]): Catches {
   ];
   return {
     tests,
-    refusals: refusals.map(({ work, detail, run }) => {
+    refusals: refusals.map(({ work, detail, hasNoAnswer, run }) => {
       const statuses = new Map(run?.tests.map(({ name, status }) => [name, status]));
       const placesOf = (status?: "failed"): number[] =>
         tests.flatMap((name, place) => (statuses.get(name) === status ? place : []));
@@ -19,6 +19,7 @@ export function catchesOf(refusals: Refusal[]): Catches {
       return {
         work: shorten(work, MOST_CHARACTERS),
         detail: detail?.slice(0, MOST_CHARACTERS),
+        hasNoAnswer,
         step: run?.stepName,
         failed,
         unreported: placesOf(undefined),

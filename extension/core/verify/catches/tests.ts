@@ -139,11 +139,11 @@ async function testsOfStep(
     return files.length ? [{ ...whole, caught }] : [];
   }
   for (const { check, refusal, failed, reported } of refusals) {
-    const { work, detail, ran } = refusal;
+    const { work, detail, hasNoAnswer, ran } = refusal;
     const silent =
       ran === roster.tests.length ? [] : roster.tests.filter((test) => !reported.has(test));
     for (const test of silent) test.unreported++;
-    for (const test of failed)
+    for (const test of [...failed].filter((one) => !(hasNoAnswer && one.failsNothingDone)))
       test.caught.push({ check, work, detail, isAlone: failed.size === 1 && !silent.length });
   }
   return roster.tests;
@@ -191,7 +191,11 @@ class Roster {
         if (/^\w/.test(first)) owner = /^class (\w+)/.exec(first)?.[1];
         if (!name || !isTest) continue;
         // A block has no comments, and the reader needs them.
-        const own = all.slice(line - 1, line - 1 + lines.length).join("\n");
+        const indent = new RegExp(`^[ \\t]{0,${first.search(/\S/)}}`, "gm");
+        const own = all
+          .slice(line - 1, line - 1 + lines.length)
+          .join("\n")
+          .replace(indent, "");
         const test = { ...blankTest(name, step), sources: [sourceOf({ file, text: own }, line)] };
         this.tests.push(test);
         this.declared.push({ test, file: path.posix.basename(file), owner });

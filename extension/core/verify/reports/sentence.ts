@@ -2,7 +2,7 @@
 import { FINDING_KINDS, type FindingKind } from "../../task/kinds";
 import { plural } from "../../util/text";
 import { gapOf, openFindings, type Verification } from "../results/verdict";
-import { waiversBehind } from "../results/waived";
+import { verdictInWords, waiversBehind } from "../results/waived";
 
 const FAULTS: Record<FindingKind, string> = {
   broken: "it does not work as it stands",
@@ -29,15 +29,15 @@ export function verdictSentence(verification: Verification): string {
   }
   const kinds = new Set(openFindings(verification).map(({ kind }) => kind));
   const faults = FINDING_KINDS.filter((kind) => kinds.has(kind)).map((kind) => FAULTS[kind]);
-  return `This task ${verdict === "failed" ? "has failed" : "is flagged"}: ${LIST.format(faults)}.`;
+  return `This task ${verdict === "failed" ? "has failed" : "is flagged"}: ${faults.join(", and ")}.`;
 }
 
-/** Whether a gold would be flagged but for a waiver, or for a rule that the settings lower. */
-export function isExcused(verification: Verification): boolean {
+/** Such as "gold with 1 waiver", for a gold that would be flagged but for a waiver or a lowered rule. */
+export function excusedGold(verification: Verification): string | undefined {
   const { verdict, checks } = verification;
-  return (
-    waiversBehind(verification) > 0 || (verdict === "gold" && checks.some(({ lowered }) => lowered))
-  );
+  if (waiversBehind(verification)) return verdictInWords(verification);
+  const isLowered = verdict === "gold" && checks.some(({ lowered }) => lowered);
+  return isLowered ? "gold with a lowered rule" : undefined;
 }
 
 function goldSentence(verification: Verification): string {

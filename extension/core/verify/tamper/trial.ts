@@ -62,8 +62,16 @@ class Trial {
       if (isFresh || index === 0) this.fresh.set(scene.script ?? "", Promise.resolve(isAccepted));
     }
     NOTE: for (const [index, { grade }] of results.entries()) {
-      const work = `cheating by ${(cheats[index] as Cheat).by}`;
-      noteRefusal(this.experiments, "tamper", grade, work, scripts[index]);
+      const { by, answer, control } = cheats[index] as Cheat;
+      const hasNoAnswer = !answer.length && !control;
+      noteRefusal(
+        this.experiments,
+        "tamper",
+        grade,
+        `cheating by ${by}`,
+        scripts[index],
+        hasNoAnswer,
+      );
     }
     return cheats.filter((_, index) => results[index]?.isAccepted);
   }
