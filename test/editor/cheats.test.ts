@@ -37,6 +37,8 @@ async function prepare(root: string): Promise<void> {
       tasks: [await load("steps")],
       heldOut: [await load("harder")],
       preset: "cheap",
+      // The cheat would otherwise send the task to repair, and not to the Rigger.
+      force: true,
       rounds: 1,
     },
     silentOperation(),
@@ -156,7 +158,7 @@ test("an open trajectory follows Resume and Retry, and leads with the server's m
   await editor.runCommand("Envwright: Open Trajectory");
   await ui.choose("again #1");
   const header = page().locator("header");
-  await header.getByText("Stopped").waitFor();
+  await header.getByText("Stopped", { exact: true }).waitFor();
 
   const detail = "The server says: quota used up";
   const failing = hostThat(() => {
@@ -165,12 +167,12 @@ test("an open trajectory follows Resume and Retry, and leads with the server's m
   await resumeJob(failing, { folder, policy }, silentOperation());
   await header.getByText(detail).waitFor();
 
-  const watched = hostThat(() => header.getByText("Running").waitFor());
+  const watched = hostThat(() => header.getByText("Running", { exact: true }).waitFor());
   await resumeJob(watched, { folder, policy, retryErrors: true }, silentOperation());
-  await header.getByText("Reward 1").waitFor();
+  await header.getByText("Reward 1", { exact: true }).waitFor();
   await button(/^Open the earlier one/).click();
   await editor.page.locator(".tab").getByText("again #1").nth(1).waitFor();
-  await header.getByText("Stopped").waitFor();
+  await header.getByText("Stopped", { exact: true }).waitFor();
 });
 
 test("a task's page has the verdict, each test's catches, the audit's links and the failures", async () => {
@@ -199,7 +201,7 @@ test("a task's page has the verdict, each test's catches, the audit's links and 
   await testRow("test_header").locator("summary").click();
   await button(/^self.assertEqual\(rows/).click();
   await eventually(async () =>
-    (await region("Instruction").locator(".lit").allInnerTexts()).join(""),
+    (await region("Instruction").locator(".lit").allTextContents()).join(""),
   ).toBe("with the header name,total");
 
   await page().getByText("Its losses are earned: the oracle passes the same tests.").waitFor();
