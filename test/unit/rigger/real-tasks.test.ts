@@ -105,7 +105,19 @@ describe("a Stage from a win", () => {
 
   test.each([
     ["no agent has won it", [["cheat", ...NEEDED], ["ls"]]],
-    ["does all its work in one command", [["ls", "mkdir b", "fetch && build && deploy", "cat a"]]],
+    [
+      "does all its work in one command",
+      [
+        [
+          "ls",
+          "tar -tzf a.tgz | grep b",
+          "unzip -l a.zip",
+          "mkdir b",
+          "fetch && build && deploy",
+          "cat a",
+        ],
+      ],
+    ],
   ])("is refused with the reason: %s", async (reason, scripts) => {
     const { rigForNop } = await deployment(scripts);
     const { skipped } = await rigForNop();

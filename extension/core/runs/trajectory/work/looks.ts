@@ -5,13 +5,20 @@ import type { Move } from "./moves";
 const ONLY_SHOWS = new Set(
   `ls cat head tail less more echo printf pwd wc file stat which type grep egrep rg cut tr diff cmp du df
   ps id whoami env printenv date tree od xxd hexdump strings readlink realpath md5sum sha1sum sha256sum ss
-  netstat lsof clear history man true test [ nl column uniq jq`.split(/\s+/),
+  netstat lsof clear history man true test [ nl column uniq jq zcat zgrep bzcat xzcat tac rev comm basename dirname
+  uname free uptime pgrep getfacl dig nslookup ping`.split(/\s+/),
 );
 const SHOWS_UNLESS: Partial<Record<string, RegExp>> = {
   find: /-(delete|exec|execdir|ok|fprint\w*)\b/,
   sed: /(^| )(-\w*i|--in-place)/,
   sort: /(^| )(-o|--output)/,
   awk: />|system/,
+  tar: /^(?!(-?[vzjJf]*t[vzjJf]*|--list)( |$))/,
+  unzip: /^(?!-[lptv] )/,
+  gzip: /^(?!-[lt] )/,
+  crontab: /^(?!-l$)/,
+  dpkg: /^(?!-[lLsS]\b)/,
+  iptables: /^(?!(-t \w+ )?-[nv]*[LS][nv]*( |$))/,
   git: /^(?!(status|log|diff|show|reflog|remote -v)\b)/,
 };
 
