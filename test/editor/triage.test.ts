@@ -311,11 +311,14 @@ test("the Batch page samples a delivery, filters it by a chart, decides, undoes 
   // A task that cannot be loaded is judged without a container.
   for (let number = 100; number < 220; number++)
     writeFiles(root, { [`second/torn-${number}/task.toml`]: `[torn ${number}` });
-  await ui.fromMenu(ui.row("Tasks", /^second/), "Open Batch");
+  await keyboard.press("Control+Shift+E");
+  const explorer = editor.page.locator(".explorer-folders-view");
+  await ui.fromMenu(explorer.getByRole("treeitem", { name: "second", exact: true }), "Open Batch");
   const page = editor.webview();
   const button = (name: string | RegExp) => page.getByRole("button", { name }).first();
   const rows = page.getByRole("listbox", { name: "Tasks" }).getByRole("option");
   await button("Select all 120").waitFor();
+  await ui.showViews();
   await button("Verify a sample of 50").click();
   await page.getByText("A random sample of 50 out of 120 tasks, with seed 0: all").waitFor();
   await button(/^Broken 100% 9\d%–100%/).waitFor();
