@@ -18,6 +18,8 @@ type Progress = { done: number; total: number };
 
 /** By the batch's address. */
 const underWay = new Map<string, Progress>();
+/** The reading after a long one is awaited, or tasks that are slow every time would never show. */
+const wasLong = new Set<string>();
 const readBefore = new WeakSet<Project>();
 
 /**
@@ -30,6 +32,7 @@ export function readOrReport(
 ): Promise<{ batch?: Batch; reading?: Progress }> {
   const key = JSON.stringify(address);
   if (underWay.has(key)) return Promise.resolve({ reading: underWay.get(key) });
+  const mayTell = !wasLong.delete(key);
   return new Promise((resolve, reject) => {
     const tell = (reading: Progress): void => {
       clearTimeout(timer);
@@ -41,13 +44,13 @@ export function readOrReport(
       ? undefined
       : setTimeout(() => tell({ done: 0, total: 0 }), FIRST_WAIT_MS);
     const report: Operation["report"] = (event) => {
-      if (event.type === "progress") tell({ done: event.done, total: event.total });
+      if (event.type === "progress" && mayTell) tell({ done: event.done, total: event.total });
     };
     Promise.all([project.workspace(), project.current("verdicts")])
       .then((read) => batchInCatalog(...read, address, { ...silentOperation(), report }))
       .finally(() => {
         clearTimeout(timer);
-        underWay.delete(key);
+        if (underWay.delete(key)) wasLong.add(key);
         readBefore.add(project);
       })
       .then((batch) => resolve({ batch }), reject);

@@ -1,7 +1,10 @@
 import { expect, test } from "vitest";
 import { type Batch, readBatch, selectRows } from "../../../extension/core/use-cases/batch";
+import { Catalog } from "../../../extension/core/use-cases/catalog/catalog";
 import { openWorkspace } from "../../../extension/core/use-cases/workspace";
+import { readOrReport } from "../../../extension/editor/pages/batch-reading";
 import { chartOf, countsOf, rowsOf, selectedIn } from "../../../extension/editor/pages/batch-table";
+import type { Project } from "../../../extension/editor/projects/project";
 import { chipsOf, picked } from "../../../webview/batch/filters";
 import { EVERYTHING, toggled } from "../../../webview/batch/selection";
 import { taskFiles, tempFolder } from "../../support/workspace";
@@ -55,4 +58,16 @@ test("a click picks a bar alone, with Ctrl beside the others, and a chip removes
     ["git", { rule: ["pipe-status"], tag: ["sql"] }],
     ["sql", filter],
   ]);
+});
+
+test("a long reading gives its progress first, and then the batch", async () => {
+  const files = Array.from({ length: 100 }, (_, number) => [`${number}/task.toml`, `[${number}`]);
+  const root = tempFolder(Object.fromEntries(files));
+  const workspace = () => openWorkspace(root, true);
+  const catalog = new Catalog(root, workspace, () => undefined);
+  catalog.readAll();
+  const project = { workspace, current: async () => catalog } as Project;
+  const read = () => readOrReport(project, { root, folder: root });
+  expect(await read()).toEqual({ reading: expect.any(Object) });
+  await expect.poll(async () => (await read()).batch?.rows.length, { timeout: 60_000 }).toBe(100);
 });
