@@ -2,7 +2,13 @@
 import { test } from "vitest";
 import { Runtime } from "../../extension/core/environment/runtime";
 import { Workspace } from "../../extension/core/workspace/workspace";
-import { expectForgeReplay, expectLineageReplay, FORGE_RUNS } from "../support/rewrite-recordings";
+import {
+  COMPONENT_RUNS,
+  expectComponentsReplay,
+  expectForgeReplay,
+  expectLineageReplay,
+  FORGE_RUNS,
+} from "../support/rewrite-recordings";
 import { tempFolder } from "../support/workspace";
 
 async function emptyRuntime(): Promise<Runtime> {
@@ -11,6 +17,10 @@ async function emptyRuntime(): Promise<Runtime> {
 
 test.each(FORGE_RUNS)("$action of $task gives a gold child", async (run) => {
   await expectForgeReplay(await emptyRuntime(), run);
+});
+
+test.each(COMPONENT_RUNS)("$task by components gives a gold child", async (run) => {
+  await expectComponentsReplay(await emptyRuntime(), run);
 });
 
 test("the sample lineage comes out gold", async () => {

@@ -6,10 +6,12 @@ import type { Runtime } from "../../extension/core/environment/runtime";
 import { evolve } from "../../extension/core/evolve/evolve";
 import type { ActionName } from "../../extension/core/forge/actions";
 import { forge } from "../../extension/core/forge/batch/run";
+import { componentOf } from "../../extension/core/forge/components/components";
+import { compareFolders } from "../../extension/core/review/proposals/changes";
 import { parseModel } from "../../extension/core/model/spec";
 import { silentOperation } from "../../extension/core/util/operation";
 import { hashFolder } from "../../extension/core/files/tree";
-import { copyFromRepository, REPOSITORY } from "./workspace";
+import { copyFromRepository, REPOSITORY, writeFiles } from "./workspace";
 
 export const FORGE_RUNS: { action: ActionName; task: string; tokens: number; file?: string }[] = [
   {
@@ -46,6 +48,38 @@ export async function expectForgeReplay(
     { status: "ready", labels: ["model-written", "recorded replies"] },
   ]);
   expect(funnel).toMatchObject({ gold: 1, calls: 1, tokens });
+}
+
+/** The parents' wins of eight are made up. They decide which parts the plan chooses. */
+export const COMPONENT_RUNS = [
+  {
+    task: "layered-config-merge",
+    wins: 1,
+    parts: ["data", "instruction", "solution", "tests"],
+    calls: 1,
+  },
+];
+
+/** Replays one run by components, and expects a gold child that differs in the chosen parts alone. */
+export async function expectComponentsReplay(
+  runtime: Runtime,
+  { task, wins, parts, calls }: (typeof COMPONENT_RUNS)[number],
+): Promise<void> {
+  const { workspace } = runtime;
+  copyFromRepository("samples/tasks", workspace.resolve("tasks"));
+  writeFiles(workspace.root, { "rates.csv": `task,passRate,trials\n${task},${wins}/8,8\n` });
+  const file = path.join(REPOSITORY, "test/unit/forge/recordings/components.jsonl");
+  const folders = [workspace.resolve(`tasks/${task}`)];
+  const { proposals, funnel } = await forge(
+    { runtime, model: parseModel(`recorded:${file}`, "user") },
+    { folders, ratesFile: "rates.csv", plan: { method: "components" } },
+    silentOperation(),
+  );
+  expect(funnel).toMatchObject({ gold: 1, calls });
+  const changes = await compareFolders(proposals[0]!.baseFolder, proposals[0]!.folder);
+  expect(new Set(changes.flatMap((change) => componentOf(change.path) ?? []))).toEqual(
+    new Set(parts),
+  );
 }
 
 /** Replays three generations in an empty workspace, and expects those of the samples, all gold. */

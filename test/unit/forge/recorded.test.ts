@@ -6,12 +6,25 @@ import { forge } from "../../../extension/core/forge/batch/run";
 import { acceptProposal } from "../../../extension/core/review/proposals/decide";
 import { listProposals } from "../../../extension/core/review/proposals/store";
 import { silentOperation } from "../../../extension/core/util/operation";
-import { expectForgeReplay, FORGE_RUNS } from "../../support/rewrite-recordings";
+import {
+  COMPONENT_RUNS,
+  expectComponentsReplay,
+  expectForgeReplay,
+  FORGE_RUNS,
+} from "../../support/rewrite-recordings";
 import { copyFromRepository } from "../../support/workspace";
 
 it.each(FORGE_RUNS)("a capable model's $action of $task keeps to the rules", async (run) => {
   await expectForgeReplay((await openDryShop({})).context.runtime, run);
 });
+
+// A repair prompt needs the containers' evidence.
+it.each(COMPONENT_RUNS.filter(({ calls }) => calls === 1))(
+  "its edit of $task by components keeps to the rules",
+  async (run) => {
+    await expectComponentsReplay((await openDryShop({})).context.runtime, run);
+  },
+);
 
 it("the samples have two proposals that can be accepted, and a recording that gives a third", async () => {
   const { workspace, context } = await openDryShop({});
