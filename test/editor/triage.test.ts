@@ -311,6 +311,7 @@ test("the Batch page samples a delivery, filters it by a chart, decides, undoes 
   // A task that cannot be loaded is judged without a container.
   for (let number = 100; number < 220; number++)
     writeFiles(root, { [`second/torn-${number}/task.toml`]: `[torn ${number}` });
+  await ui.row("Tasks", /^second/).waitFor();
   await keyboard.press("Control+Shift+E");
   const explorer = editor.page.locator(".explorer-folders-view");
   await ui.fromMenu(explorer.getByRole("treeitem", { name: "second", exact: true }), "Open Batch");
