@@ -52,6 +52,7 @@ export async function expectForgeReplay(
 
 /** The parents' wins of eight are made up. They decide which parts the plan chooses. */
 export const COMPONENT_RUNS = [
+  { task: "access-log-incident", wins: 6, parts: ["instruction", "tests"], calls: 1 },
   {
     task: "layered-config-merge",
     wins: 1,
