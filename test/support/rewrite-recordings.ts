@@ -52,6 +52,12 @@ export async function expectForgeReplay(
 
 /** The parents' wins of eight are made up. They decide which parts the plan chooses. */
 export const COMPONENT_RUNS = [
+  {
+    task: "rotate-logs",
+    wins: 8,
+    parts: ["data", "environment", "instruction", "solution", "tests"],
+    calls: 1,
+  },
   { task: "access-log-incident", wins: 6, parts: ["instruction", "tests"], calls: 1 },
   {
     task: "layered-config-merge",
