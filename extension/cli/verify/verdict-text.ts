@@ -84,7 +84,7 @@ function describeVerification(
   all: boolean,
   isShown: (finding: VerifiedFinding) => boolean,
 ): string[] {
-  const { path, verdict, checks } = verification;
+  const { path, checks } = verification;
   const gap = gapOf(verification);
   const describe = (finding: VerifiedFinding): string => {
     const { id, rule, severity, kind, message, waiver } = finding;

@@ -27,15 +27,6 @@ const LEAST_EFFECT = 0.05;
 /** The log-odds of 0 and of 1 are infinite. */
 const TARGET_MARGIN = 0.01;
 
-export interface Edit extends Selected {
-  /** The parent's rate as the model takes it, with one win and one loss added. */
-  smoothed: number;
-  /** The most that one rewrite can move its log-odds. */
-  reach: number;
-  /** How many rewrites in a row it takes to reach the band. */
-  rewrites: number;
-}
-
 /** The action that an edit amounts to. It names the child, and says which skills it may gain or lose. */
 export function actionOf(strengths: Strengths, effects: Effects): ActionName {
   const net = netEffect(strengths, effects);

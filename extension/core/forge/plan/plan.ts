@@ -12,7 +12,7 @@ import {
   type MaskName,
 } from "../actions";
 import { COMPONENTS, type Costs, type Strengths } from "../components/components";
-import type { Edit } from "../components/plan";
+import type { Selected } from "../components/select";
 import type { Calibration } from "../measure/refit";
 import type { SkillTag } from "../skills";
 import { type Selection, type SolverName, SOLVERS } from "../solver/problem";
@@ -94,6 +94,16 @@ export interface Choice extends ActionScore, Action {
   why: string;
   skills: { keep: string[]; add: string[]; drop: string[] };
   tokens: number;
+}
+
+/** The parts of a task that a plan by components edits. */
+export interface Edit extends Selected {
+  /** The parent's rate as the model takes it, with one win and one loss added. */
+  smoothed: number;
+  /** The most that one rewrite can move its log-odds. */
+  reach: number;
+  /** How many rewrites in a row it takes to reach the band. */
+  rewrites: number;
 }
 
 export interface PlannedTask extends Seed {

@@ -153,7 +153,9 @@ async function type(
     task,
     policy: typist(steps, needsSolution),
     limits: { maxSteps: steps.flat().length + task.steps.length },
-    onStep: (step: EpisodeStep) => void (step.source === "agent" && turns.push(step)),
+    onStep: (step: EpisodeStep) => {
+      if (step.source === "agent") turns.push(step);
+    },
   };
   const { outcome } = await host.withSlot(() => runEpisode(host, request, operation));
   const { failure } = outcome;
