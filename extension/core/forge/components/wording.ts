@@ -1,6 +1,6 @@
 // Pages import this, so it may import only types.
 import type { Strengths } from "./components";
-import type { Edit } from "./plan";
+import type { Edit } from "../plan/plan";
 
 export function formatStrength(strength: number): string {
   return `${strength > 0 ? "+" : ""}${strength.toFixed(2)}`;

@@ -1,5 +1,5 @@
 // A gold that a person has let pass is another thing than one that every check gave.
-import { plural } from "../../util/text";
+// Pages use this too, so it imports nothing that needs Node.
 import type { Verification } from "./verdict";
 
 /** How many waivers a gold verdict rests on. Any other verdict rests on none. */
@@ -17,5 +17,5 @@ export function verdictInWords(verification: Pick<Verification, "verdict" | "che
 }
 
 export function withWaivers(verdict: string, count = 0): string {
-  return count ? `${verdict} with ${plural(count, "waiver")}` : verdict;
+  return count ? `${verdict} with ${count} ${count === 1 ? "waiver" : "waivers"}` : verdict;
 }
