@@ -112,7 +112,9 @@ export class Workbench {
     // The list has followed once it marks the words, or says that nothing has them.
     const none = this.question.getByText(/^(No matching|similar commands)/);
     await labels.locator(".highlight").or(none).first().waitFor();
-    const titles = await labels.filter({ hasText: words }).allInnerTexts();
+    // With no match, the editor suggests commands of its own.
+    const ours = labels.filter({ hasText: "Envwright: " });
+    const titles = await ours.filter({ hasText: words }).allInnerTexts();
     await this.page.keyboard.press("Escape");
     return titles.map((title) => title.replace("Envwright: ", "")).sort();
   }
