@@ -21,13 +21,15 @@ export async function getStarted({ context }: App): Promise<void> {
  * in place of one that is not there yet. Unticking a hidden step fails until the tour is there.
  */
 async function untilLoaded(tour: string): Promise<void> {
-  for (const deadline = Date.now() + LOAD_MS; Date.now() < deadline; await sleep(PAUSE_MS)) {
+  const deadline = Date.now() + LOAD_MS;
+  while (Date.now() < deadline) {
     const unticked = vscode.commands.executeCommand("welcome.markStepIncomplete", `${tour}#loaded`);
     const isLoaded = await unticked.then(
       () => true,
       () => false,
     );
     if (isLoaded) return;
+    await sleep(PAUSE_MS);
   }
 }
 
