@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { evolve } from "../../extension/core/evolve/evolve";
 import { forge } from "../../extension/core/forge/batch/run";
-import { tryParentsProbes } from "../../extension/core/forge/inherit/probes";
+import { tryParentsProbes } from "../../extension/core/propose/inherit/probes";
 import { keepProbe } from "../../extension/core/review/probes";
 import { loadTask } from "../../extension/core/task/task";
 import { readVerification } from "../../extension/core/verify/results/read";

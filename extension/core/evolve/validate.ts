@@ -1,7 +1,9 @@
 import type { Runtime } from "../environment/runtime";
 import { ORACLE } from "../policy/scripted";
+import { judgeDefences } from "../propose/inherit/defences";
+import { verifyAgainstParent } from "../propose/inherit/verify";
 import { objectionToFailure } from "../propose/judge/blame";
-import { combine, judgeFiles, ruleJudgement, verifyChild } from "../propose/judge/judge";
+import { combine, judgeFiles, ruleJudgement } from "../propose/judge/judge";
 import type { Newcomer } from "../propose/judge/novelty";
 import { compareParts, substanceObjections } from "../propose/judge/substance";
 import { withOracleOf } from "../propose/rewrite/parts";
@@ -73,10 +75,13 @@ export async function judgeEvolved(
   const objections = [...editObjections(plan), ...substanceObjections(parts)];
   const passed = describeMutation(await mutationOf(parent, child));
   const rule = { name: "change", passed, objections };
-  const files = await judgeFiles(runtime.workspace, evolved, rule, operation.signal);
+  const files = combine(
+    await judgeFiles(runtime.workspace, evolved, rule, operation.signal),
+    await judgeDefences(parent, child),
+  );
   if (files.blockers.length) return files;
   const judgeByRuns = async (): Promise<Judgement> => {
-    const gold = await verifyChild(runtime, child, operation);
+    const gold = await verifyAgainstParent(runtime, evolved, operation);
     // Tests that are broken fail every oracle, which shows nothing.
     if (gold.blockers.length) return gold;
     return combine(gold, await judgeProgress(runtime, evolved, operation));

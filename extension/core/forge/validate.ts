@@ -1,5 +1,7 @@
 import type { Runtime } from "../environment/runtime";
-import { combine, judgeFiles, verifyChild } from "../propose/judge/judge";
+import { judgeDefences } from "../propose/inherit/defences";
+import { verifyAgainstParent } from "../propose/inherit/verify";
+import { combine, judgeFiles } from "../propose/judge/judge";
 import type { Newcomer } from "../propose/judge/novelty";
 import { compareParts, substanceObjections } from "../propose/judge/substance";
 import type { Judgement, Objection } from "../review/proposals/proposal";
@@ -8,9 +10,6 @@ import type { Operation } from "../util/operation";
 import { type ActionName, ACTIONS } from "./actions";
 import { editObjections, hasEditableFixtures } from "./components/judge";
 import type { ForgeDetails } from "./details";
-import { judgeDefences } from "./inherit/defences";
-import { barNewFaults } from "./inherit/findings";
-import { tryParentsProbes } from "./inherit/probes";
 
 /** A change of size by less than this many characters says nothing of difficulty. */
 const LEAST_SIZE_CHANGE = 600;
@@ -68,12 +67,5 @@ export async function judgeForged(
     await judgeDefences(parent, child),
   );
   if (files.blockers.length) return files;
-  const own = await verifyChild(runtime, child, operation);
-  // Tests that are broken refuse any work, which shows nothing.
-  if (own.blockers.length) return combine(files, own);
-  return combine(
-    files,
-    await barNewFaults(runtime, parent, own, operation),
-    await tryParentsProbes(runtime, newcomer, operation),
-  );
+  return combine(files, await verifyAgainstParent(runtime, newcomer, operation));
 }

@@ -1,6 +1,6 @@
 import { openDryShop } from "../forge/no-containers";
 import seedrandom from "seedrandom";
-import { describe, expect, it, vi } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { evolve, type EvolveRequest } from "../../../extension/core/evolve/evolve";
 import { shuffledDirections } from "../../../extension/core/evolve/generation";
 import { readEdge } from "../../../extension/core/evolve/lineage/edge";
@@ -20,6 +20,8 @@ import {
 import { runEpisode } from "../../../extension/core/rollout/episode";
 import { findTasks } from "../../../extension/core/task/discover";
 import { loadTask } from "../../../extension/core/task/task";
+import { report } from "../../../extension/core/verify/check";
+import { judgeReports, type Verification } from "../../../extension/core/verify/results/verdict";
 import { verifyTask } from "../../../extension/core/verify/verify";
 import { silentOperation } from "../../../extension/core/util/operation";
 import { hashFolder } from "../../../extension/core/files/tree";
@@ -77,6 +79,28 @@ describe("a generation", () => {
     vi.mocked(runEpisode).mockResolvedValueOnce({ outcome: { reward: 0, cheat: CHEAT } } as never);
     await run();
     expect(promptsOf("writer").at(-1)).toContain("The parent's oracle passes the child's tests");
+  });
+
+  it("may not lose a defence of its parent", async () => {
+    const writer = (_: string, call: number) => rewriteNumber(call, { "task.toml": "" });
+    const { run, workspace, promptsOf } = await openLineage({ writer });
+    writeFiles(workspace.root, { "tasks/root/task.toml": '[agent]\nuser = "agent"\n' });
+    expect((await run()).proposals).toMatchObject([{ status: "failed" }]);
+    expect(promptsOf("writer").at(-1)).toContain("The parent's agent is not root");
+  });
+
+  it("may not have weaker tests than its parent", async () => {
+    const usual = vi.mocked(verifyTask).getMockImplementation()!;
+    onTestFinished(() => void vi.mocked(verifyTask).mockImplementation(usual));
+    vi.mocked(verifyTask).mockImplementation(async (_, folder) => {
+      const weak = { rule: "mutant-survives", severity: "warn" as const, message: "Odd.", fix: "" };
+      const findings = folder.endsWith("tasks/root") ? [] : [weak];
+      const reports = { mutants: report("", { findings }) };
+      return judgeReports(reports, { levels: {}, waivers: [] }) as Verification;
+    });
+    const { run, promptsOf } = await openLineage();
+    expect((await run()).proposals).toMatchObject([{ status: "failed" }]);
+    expect(promptsOf("writer").at(-1)).toContain("grader is weaker than its parent's");
   });
 
   it("revises a plan that the code or the reviewer objects to", async () => {

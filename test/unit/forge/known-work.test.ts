@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { knownWorkOf } from "../../../extension/core/forge/inherit/known-work";
+import { knownWorkOf } from "../../../extension/core/propose/inherit/known-work";
 import { keepProbe } from "../../../extension/core/review/probes";
 import { loadTask } from "../../../extension/core/task/task";
 import { report } from "../../../extension/core/verify/check";

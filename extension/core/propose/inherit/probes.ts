@@ -1,10 +1,10 @@
 // Plays on a child what is known of its parent: cheats must fail, and right answers must still pass.
 import type { Runtime } from "../../environment/runtime";
 import { toFailure } from "../../errors/errors";
-import { objectionToFailure } from "../../propose/judge/blame";
-import type { Newcomer } from "../../propose/judge/novelty";
-import { compareParts } from "../../propose/judge/substance";
-import { withOracleOf } from "../../propose/rewrite/parts";
+import { objectionToFailure } from "../judge/blame";
+import type { Newcomer } from "../judge/novelty";
+import { compareParts } from "../judge/substance";
+import { withOracleOf } from "../rewrite/parts";
 import type { Judgement, Objection } from "../../review/proposals/proposal";
 import type { Task } from "../../task/task";
 import { type Operation, settleAll } from "../../util/operation";

@@ -1,5 +1,5 @@
 import type { Runtime } from "../../environment/runtime";
-import { objectionOf } from "../../propose/judge/judge";
+import { objectionOf } from "../judge/judge";
 import type { Judgement } from "../../review/proposals/proposal";
 import { type FindingKind, kindOfFinding } from "../../task/kinds";
 import type { Task } from "../../task/task";

@@ -1,5 +1,5 @@
 // What keeps cheats from a parent's grader, and must keep them from its child's.
-import { ruleJudgement } from "../../propose/judge/judge";
+import { ruleJudgement } from "../judge/judge";
 import type { Judgement } from "../../review/proposals/proposal";
 import { TASK_FILE } from "../../task/config";
 import { readTaskTexts } from "../../task/harden/folder";
