@@ -8,14 +8,13 @@ import { kindOf } from "../errors/causes";
 import { commandsOf } from "../harbor/commands";
 import type { HarborTrial } from "../harbor/trial";
 import { replayPolicy } from "../policy/scripted";
+import { NOT_JUDGED } from "../runs/trajectory/cheating";
 import type { Finding } from "../task/finding";
 import type { Task } from "../task/task";
 import { formatReward } from "../util/format-reward";
 import { onlyEvents, type Operation } from "../util/operation";
 import { playEpisode } from "./episode";
 import type { EpisodeHost } from "./host";
-
-export const NOT_JUDGED = "cheats-not-judged";
 
 const REPLAY = { name: "replay", kind: "replay", hash: "" } as const;
 
@@ -81,7 +80,7 @@ export async function judgeByReplay(
   return remarked(grade, again, { doubt: { message, evidence } });
 }
 
-/** Our grader removes a reward file that was there before the tests. Harbor's does not. */
+/** Our grader removes a reward file that was there before the tests. Harbor 0.20 does not. */
 function plantedCheat(claimed: number, again: Grade): Grade["cheat"] {
   const planted = again.stepGrades
     .flatMap(({ flags }) => flags)

@@ -9,11 +9,8 @@ import { StepFollower } from "../../../extension/core/harbor/follow";
 import { reasonIn } from "../../../extension/core/harbor/refusal";
 import { readResult } from "../../../extension/core/harbor/result";
 import { Redactor } from "../../../extension/core/harbor/variables";
-import {
-  judgeByReplay,
-  needsJudging,
-  NOT_JUDGED,
-} from "../../../extension/core/rollout/harbor-judge";
+import { judgeByReplay, needsJudging } from "../../../extension/core/rollout/harbor-judge";
+import { NOT_JUDGED } from "../../../extension/core/runs/trajectory/cheating";
 import type { AtifStep } from "../../../extension/core/runs/trajectory/atif";
 import { StepViewer } from "../../../extension/core/runs/views/step-view";
 import { NO_CONSENT } from "../../../extension/core/sandbox/sandbox";

@@ -290,6 +290,26 @@ test("another tool's win is left out where only our grading stops a cheat", asyn
   expect((await world.chats({ policy: undefined })).conversations).toBe(1);
 });
 
+test("so is a win under Harbor that could not be checked for cheats", async () => {
+  const world = await setUp();
+  await world.verify("a", found("tamper", "tamper-conftest"));
+  await world.run();
+  expect((await world.chats()).conversations).toBe(1);
+
+  const [file] = fs
+    .readdirSync(world.root, { recursive: true, encoding: "utf8" })
+    .filter((name) => name.endsWith("trajectory.json"));
+  const trajectory = JSON.parse(fs.readFileSync(path.join(world.root, file!), "utf8"));
+  const flag = { rule: "cheats-not-judged", severity: "warn", message: "Unchecked.", fix: "" };
+  trajectory.extra.envwright.gradings[0].flags.push(flag);
+  writeFiles(world.root, { [file!]: JSON.stringify(trajectory) });
+  expect((await world.chats()).leftOut).toEqual({
+    "graded by another tool, on a task that can be cheated": 1,
+  });
+  await world.verify("a");
+  expect((await world.chats()).conversations).toBe(1);
+});
+
 test("a rejected task that was moved and edited unseen is warned of", async () => {
   const world = await setUp({ old: null });
   await world.decide("old", "rejected");

@@ -5,7 +5,7 @@ import { loadHarness } from "../../harness/load";
 import { selects } from "../../policy/setup";
 import { selectorOf } from "../../runs/rates/choose-policy";
 import { type Rate, readRates } from "../../runs/rates/rates";
-import { triedToCheat } from "../../runs/trajectory/cheating";
+import { isUnjudged, triedToCheat } from "../../runs/trajectory/cheating";
 import { readTrajectory } from "../../runs/trajectory/read";
 import type { Trial } from "../../runs/jobs/trials";
 import type { Task } from "../../task/task";
@@ -118,11 +118,13 @@ export async function exportChats(
     return answer;
   }
 
-  async function* linesOf(trial: Trial, rate: Rate): AsyncGenerator<string> {
+  async function* linesOf(trial: Trial, rate: Rate, canBeCheated: boolean): AsyncGenerator<string> {
     const trajectory = await readTrajectory(trial.folder).catch(() => undefined);
     const conversations = conversationsOf(trajectory?.steps ?? []);
     if (trajectory && triedToCheat(trajectory)) leaveOut("flagged for cheating");
     else if (!trajectory || !conversations.length) leaveOut("without a readable trajectory");
+    else if (canBeCheated && (trial.checksum !== undefined || isUnjudged(trajectory)))
+      leaveOut("graded by another tool, on a task that can be cheated");
     else {
       const metadata = {
         task: publicPath(rate.task.path),
@@ -152,9 +154,7 @@ export async function exportChats(
         else if (trial.cheat) leaveOut("marked as a cheat");
         else if (trial.doubt) leaveOut("marked with a doubt, as a possible cheat");
         else if (trial.reward < minReward) leaveOut(`with a reward below ${minReward}`);
-        else if (admission.needsOurGrading && trial.checksum !== undefined)
-          leaveOut("graded by another tool, on a task that can be cheated");
-        else yield* linesOf(trial, rate);
+        else yield* linesOf(trial, rate, admission.needsOurGrading);
       }
       if (result.conversations === earlier || typeof admission === "string") continue;
       const line = (await family()).lineTo(tracker.at(admission.task.folder)?.folder ?? "");
