@@ -12,15 +12,24 @@ const STEPS: [title: string, command: string][] = [
     "verify tasks --quick",
   ],
   ["Try to break three tasks that would pass that too", "verify flawed"],
+  ["Repair the one that leaks its answer, and prove the fix", "repair flawed/exchange-rates"],
   ["Measure pass rates, with a simulated agent", "run tasks --seed 1"],
   ["Plan a rewrite for each task from its rate", "plan tasks --policy pretend"],
   [
-    "Forge a harder child, from the recorded reply of a model",
+    "Rewrite an easy task as a harder one, from the recorded reply of a model",
     "forge tasks/access-log-incident --policy pretend --action increase-depth --model recorded:recordings/forge.jsonl",
   ],
-  ["Rig a task that the agent loses", "rig tasks/git-recover-release --preset cheap"],
-  ["Rig a task that it always wins", "rig tasks/repair-orders-csv --preset cheap"],
+  [
+    "Give the agent a head start on a task that it loses",
+    "rig tasks/git-recover-release --preset cheap",
+  ],
   ["See what waits for review", "proposals list"],
+];
+
+const ENDING = [
+  "Envwright has checked the sample tasks in containers, measured how often an agent solves them,",
+  "and proposed the changes that are listed above. No task changes until you accept a proposal.",
+  'Read one with "envwright proposals diff ID", and take it with "envwright proposals accept ID".',
 ];
 
 export function addCommands(program: CliCommand): void {
@@ -62,6 +71,11 @@ async function demo(
   }
   return {
     json: { workspace: root, commands: steps.map(([, command]) => command) },
-    text: `\nThe sample workspace is in ${root}. Open it in VS Code, or go on there with "envwright --help".`,
+    text: [
+      ...(steps.length ? ["", ...ENDING] : []),
+      "",
+      `The sample workspace is in ${root}.`,
+      'Open it in VS Code, or go on there with "envwright --help".',
+    ].join("\n"),
   };
 }
