@@ -97,7 +97,7 @@ function shareInBand(trueScale: number, refits: Refits, probes: number): number 
   return inBand / (RUNS * ROUNDS * CHILDREN);
 }
 
-// docs/forge.md publishes these figures.
+// docs/performance.md publishes these figures.
 it.each([
   { scale: 0.5, probes: 8, never: "43.0", always: "44.2", ours: "44.1" },
   { scale: 0.5, probes: 16, never: "48.7", always: "54.3", ours: "53.5" },
@@ -150,7 +150,7 @@ it("finds the parts' effects, with intervals that hold them and narrow", () => {
   }
 });
 
-// docs/forge.md publishes these figures too.
+// docs/performance.md publishes these figures too.
 it("of 50 runs, leaves the authors' effects in 2 where they are right, and in 31 where they are not", () => {
   const refits = (truth: Effects) =>
     Array.from({ length: 50 }, (_, run) => fitEffects(edited(`gate ${run}`, 200, truth))).filter(

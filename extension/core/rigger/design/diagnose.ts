@@ -1,5 +1,5 @@
 // Detectors of the habits that a harness can act on. Each finding cites the steps that show it.
-// Only those are here that told losses from wins on real trajectories: docs/rigger.md has the counts.
+// Only those are here that told losses from wins on real trajectories: docs/performance.md has the counts.
 import { programsOf } from "../../harness/actions";
 import type { Mark } from "../../runs/views/marks";
 import type { CallView } from "../../runs/views/calls";
