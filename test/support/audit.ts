@@ -36,7 +36,6 @@ echo $reward > /logs/verifier/reward.txt
 /** The rewriter's reply. */
 export function rewriting(files: Record<string, string | null>, instruction?: string): object {
   return {
-    task_name: "task",
     instruction_md: instruction,
     files,
     metadata: { summary: "Mended." },

@@ -1,7 +1,7 @@
 // Finds the most that can be proven for one task. A change that fails takes no sound one with it.
 import * as z from "zod";
 import { attemptSchema, judgementSchema } from "../review/proposals/proposal";
-import { type Echo, isOpen, openFindings } from "../verify/results/verdict";
+import { type Echo, isOpen, openFindings, type Verification } from "../verify/results/verdict";
 import { allFindings, isClaimed, NO_CLAIMS, storedClaimsSchema, withClaims } from "./claims";
 import { offerSchema, type Unrepaired, unrepairedSchema } from "./details";
 import type { Proved } from "./proof/proof";
@@ -114,11 +114,19 @@ export async function outcomeOf(
   const proved = draft.changes.length ? await piece.prove(draft) : undefined;
   const isReady = !!proved && holds(proved);
   const isMade = (name: string): boolean => draft.changes.some(({ by }) => by === name);
-  const unmade = steps.flatMap(({ name }): Unrepaired[] => {
-    const reason = dropped.get(name) ?? piece.reasons.get(name);
-    return reason && !isMade(name) ? [{ about: name, reason }] : [];
-  });
   const left = (isReady && proved.verification) || piece.verification;
+  // As when a model wrote the oracle that no win could give.
+  const isDoneByAnother = (step: Step): boolean => {
+    const rules = step.load && step.rules;
+    const shows = (verification: Verification): boolean =>
+      allFindings(verification).some(({ rule }) => rules?.includes(rule));
+    return shows(piece.verification) && !shows(left);
+  };
+  const unmade = steps.flatMap((step): Unrepaired[] => {
+    const { name } = step;
+    const reason = dropped.get(name) ?? piece.reasons.get(name);
+    return reason && !isMade(name) && !isDoneByAnother(step) ? [{ about: name, reason }] : [];
+  });
   const wanted = new Set(piece.wantedIn(left).map(({ id }) => id));
   const notes = allFindings(left).filter((finding) => !isOpen(finding));
   const whyLeft = (finding: Echo): string => {

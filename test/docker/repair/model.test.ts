@@ -38,9 +38,9 @@ async function pairWorkspace(settings: string, changes = {}) {
   return (replies: Parameters<typeof scriptedModel>[0]) => {
     const { access, asked } = scriptedModel(replies);
     const context = { runtime, access, model: parseModel("scripted:one", "user") };
-    const request = { paths: [path.join(root, "task")], only: ["model"] };
-    const repair = (findings?: string[]) =>
-      repairTasks(context, { ...request, findings }, silentOperation());
+    const paths = [path.join(root, "task")];
+    const repair = (findings?: string[], only = ["model"]) =>
+      repairTasks(context, { paths, only, findings }, silentOperation());
     return { context, asked, repair };
   };
 }
@@ -110,8 +110,11 @@ test("a model writes an oracle, and the next attack goes into the next round", L
     solver: () => ({ solutions: [{ approach: "By eye.", script: TURNED }] }),
     rewriter: (prompt) => rewriting(prompt.includes(TWICE) ? { ...files, ...STRONGER } : files),
   });
-  const [proposal] = (await repair()).proposals;
+  const { proposals, tasks } = await repair(undefined, ["adopt", "model"]);
+  const [proposal] = proposals;
   expect(proposal?.validation?.blockers).toEqual([]);
+  // Adopt had no win to work from, which no longer matters.
+  expect(tasks[0]!.unrepaired.map(({ about }) => about)).not.toContain("adopt");
   // The model sees the grader as its author wrote it, and the repair keeps it hardened.
   expect(asked.map(({ prompt }) => prompt).join()).not.toContain("harden.sh");
   expect(fs.readFileSync(path.join(proposal!.folder, "tests/test.sh"), "utf8")).toContain(

@@ -17,7 +17,8 @@ const fileMap = z
   .transform((files) => Object.entries(files).map(([path, content]) => ({ path, content })));
 
 const replySchema = z.object({
-  task_name: z.string().trim().min(1, "it is blank"),
+  // A repair keeps its task's name, and a child without one is named after its parent.
+  task_name: words,
   instruction_md: z.string().regex(/\S/, "it is blank").nullish(),
   files: z.union(
     [fileList, fileMap],
