@@ -82,10 +82,12 @@ export class PageSession<Address = unknown> {
   }
 
   private refresh(): void {
+    // A closed panel throws at any question.
+    if (this.isClosed) return;
     this.isOutdated = true;
     // A hidden page still reads a new subject once, for the title of its tab.
     const canWait = !this.panel.visible && this.latest !== undefined;
-    if (this.isReading || this.isClosed || canWait) return;
+    if (this.isReading || canWait) return;
     clearTimeout(this.timer);
     this.timer = setTimeout(
       () => inBackground(this.readThrottled()),

@@ -26,6 +26,7 @@ export class Project implements vscode.Disposable {
   private opened?: Promise<Workspace>;
   private readonly gathered = new Set<string>();
   private timer?: NodeJS.Timeout;
+  private writers = 0;
 
   constructor(
     readonly root: string,
@@ -74,6 +75,20 @@ export class Project implements vscode.Disposable {
     if (this.gathered.size) this.timer ??= setTimeout(() => this.flush(), GATHER_MS);
   }
 
+  /**
+   * For work that writes many tasks. Reading a large workspace again after each of them would take
+   * far longer than the work, so the changes are followed once, at its end.
+   */
+  async writing<T>(work: () => Promise<T>): Promise<T> {
+    this.writers++;
+    try {
+      return await work();
+    } finally {
+      this.writers--;
+      this.changed();
+    }
+  }
+
   /** The catalog, once its tasks and these sections have caught up with all known changes. */
   async current(...sections: Section[]): Promise<Catalog> {
     if (this.gathered.size) this.flush();
@@ -88,9 +103,10 @@ export class Project implements vscode.Disposable {
 
   private flush(): void {
     clearTimeout(this.timer);
+    this.timer = undefined;
+    if (this.writers) return;
     const paths = [...this.gathered];
     this.gathered.clear();
-    this.timer = undefined;
     this.catalog.follow(paths);
     this.changes.fire({ project: this, paths });
   }

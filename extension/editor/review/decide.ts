@@ -74,7 +74,10 @@ async function acceptOne(located: ProjectProposal): Promise<ProjectProposal | un
   if (cautions.length && !(await confirm(question, cautions.join("\n"), "Accept")))
     return undefined;
   const options = { force: cautions.length > 0, target: await freeTarget(located) };
-  const accepted = await lifecycle.acceptProposal(await project.workspace(), proposal.id, options);
+  const workspace = await project.workspace();
+  const accepted = await project.writing(() =>
+    lifecycle.acceptProposal(workspace, proposal.id, options),
+  );
   project.changed(options.target, proposal.folder, ...foldersOf(located));
   return { project, proposal: accepted };
 }
@@ -132,12 +135,14 @@ export async function undoDecisions(app: App, picked: ProjectProposal[]): Promis
     const { project, proposal } = located;
     await saveFilesIn(foldersOf(located));
     const workspace = await project.workspace();
-    await lifecycle.undoDecision(workspace, proposal.id).catch(async (error: unknown) => {
+    const undo = (force: boolean): Promise<unknown> =>
+      project.writing(() => lifecycle.undoDecision(workspace, proposal.id, { force }));
+    await undo(false).catch(async (error: unknown) => {
       const { code, message } = toFailure(error);
       if (code !== "edited-since-accepted" || !proposal.members) throw error;
       if (!(await confirm("Undo it for the other tasks?", message, "Undo the Others")))
         throw new vscode.CancellationError();
-      await lifecycle.undoDecision(workspace, proposal.id, { force: true });
+      await undo(true);
     });
     app.reviewView.history.forgetProposal(proposal.folder);
     project.changed(proposal.folder, ...foldersOf(located));

@@ -26,7 +26,8 @@ export async function act(app: App, steps: Step[], summary: string): Promise<voi
   const changes: ReviewAction["changes"] = [];
   const work = async (): Promise<void> => {
     try {
-      for (const { project, run } of steps) changes.push({ project, change: await run() });
+      for (const { project, run } of steps)
+        changes.push({ project, change: await project.writing(run) });
     } catch (error) {
       await undoChanges(changes);
       throw error;
@@ -55,8 +56,10 @@ function reread({ project, change }: ReviewAction["changes"][number]): void {
 /** Gives the names of what was left, since it has changed again. */
 async function undoChanges(changes: ReviewAction["changes"]): Promise<string[]> {
   let kept: string[] = [];
-  for (const one of changes.toReversed())
-    kept = kept.concat((await undoChange(one.change).finally(() => reread(one))).kept);
+  for (const one of changes.toReversed()) {
+    const undoing = one.project.writing(() => undoChange(one.change));
+    kept = kept.concat((await undoing.finally(() => reread(one))).kept);
+  }
   return kept;
 }
 

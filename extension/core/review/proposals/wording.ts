@@ -30,12 +30,7 @@ export function proofOf({
       all((proof) => proof.runs),
       (run) => run.title,
     ).values(),
-  ].flatMap((titled) =>
-    [...groupBy(titled, (run) => JSON.stringify(run)).values()].map((same) => ({
-      ...same[0],
-      tasks: same.length,
-    })),
-  );
+  ].flatMap(rowsOf);
   const notes = groupBy(
     all((proof, { path }) => proof.notes.map((note) => ({ note, path }))),
     ({ note }) => note,
@@ -63,4 +58,15 @@ export function unrepairedOf(
     ...same[0],
     task: members && same.length > 1 ? `${same.length} tasks` : same[0].task,
   }));
+}
+
+/** One row for each result of a run, or one for all where each task keeps a figure of its own. */
+function rowsOf(runs: Proof["runs"]): SharedProof["runs"] {
+  const rows = [...groupBy(runs, (run) => JSON.stringify(run)).values()]
+    .map((same) => ({ ...same[0], tasks: same.length }))
+    .sort((a, b) => b.tasks - a.tasks);
+  const [first, second] = rows;
+  const areKept = rows.every(({ before, after, status }) => before === after && status === "pass");
+  if (!first || !second || !areKept) return rows;
+  return [{ ...first, before: "varies", after: "unchanged", tasks: runs.length }];
 }
