@@ -321,7 +321,7 @@ test("the Batch page samples a delivery, filters it by a chart, decides, undoes 
   await button("Select all 120").waitFor();
   await ui.showViews();
   await button("Verify a sample of 50").click();
-  await page.getByText("A random sample of 50 out of 120 tasks, with seed 0: all").waitFor();
+  await page.getByText("A random sample of 50 out of 120 tasks (seed 0): all").waitFor();
   await button(/^Broken 100% 9\d%–100%/).waitFor();
   await button(/^Verified 50 70 not verified/).waitFor();
 

@@ -49,7 +49,7 @@ export function describeSample(sample: Sample, total: number): string {
   const drawn =
     size === total
       ? `The whole batch of ${formatTasks(total)}`
-      : `A random sample of ${formatCount(size)} out of ${formatTasks(total)}, with seed ${seed}`;
+      : `A random sample of ${formatCount(size)} out of ${formatTasks(total)} (seed ${seed})`;
   const early = done - counted - unjudged;
   return [
     `${drawn}: ${done === size ? "all" : formatCount(done)} verified.`,
