@@ -9,15 +9,12 @@ import { runScript } from "./lib/script.mjs";
 
 const README = "dist/README.md";
 
-/** The editor cannot follow a README's relative addresses, so images go inside and links become text. */
+/** The editor shows only images and links with a web address, so the others go or become text. */
 function writeReadme() {
-  const read = (/** @type {string} */ file) => fs.readFileSync(path.join(ROOT, file));
-  const text = read("README.md")
-    .toString()
-    .replace(/\((docs\/images\/\S+\.png)\)/g, (_, image) => {
-      return `(data:image/png;base64,${read(image).toString("base64")})`;
-    })
-    .replace(/\[([^\]]+)\]\((?!https:|data:)([^)#]+)[^)]*\)/g, "$1 (`$2`)");
+  const text = fs
+    .readFileSync(path.join(ROOT, "README.md"), "utf8")
+    .replace(/^!\[.*\]\((?!https:).*\)\n\n/gm, "")
+    .replace(/\[([^\]]+)\]\((?!https:)([^)#]+)[^)]*\)/g, "$1 (`$2`)");
   fs.writeFileSync(path.join(ROOT, README), text);
 }
 
