@@ -4,6 +4,7 @@ import {
   describeChats,
   exportChats,
   exportDataset,
+  foldSkipped,
 } from "../../core/use-cases/export";
 import { plural, printable } from "../../core/use-cases/common";
 import { type CliCommand, EXIT } from "../command";
@@ -43,7 +44,7 @@ export function addCommands(program: CliCommand): void {
         : "No task qualifies, so nothing was written.";
 
       const text = lines(
-        ...skipped.map(
+        ...foldSkipped(skipped).map(
           ({ path, reason, action }) =>
             `${colors.dim("skipped")}  ${printable(`${path}: ${withAction(reason, action)}`)}`,
         ),

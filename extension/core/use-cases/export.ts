@@ -4,6 +4,7 @@ import { taskPaths } from "../harness/load";
 import { tasksAt } from "../task/discover";
 import * as chat from "../training/export/chat";
 import * as dataset from "../training/export/export";
+import { groupBy } from "../util/group";
 import type { Operation } from "../util/operation";
 import { plural } from "../util/text";
 import type { Workspace } from "../workspace/workspace";
@@ -18,6 +19,17 @@ export interface DatasetInput extends Omit<dataset.ExportRequest, "folders" | "h
   /** By default the harness's task, or else all below the current folder. */
   paths: string[];
   harness?: string;
+}
+
+const MOST_WITH_ONE_REASON = 10;
+
+/** For a person to read: many tasks with one reason become one entry, whose `path` counts them. */
+export function foldSkipped<T extends { path: string; reason: string }>(skipped: T[]): T[] {
+  return [...groupBy(skipped, ({ reason }) => reason).values()].flatMap((same) =>
+    same.length > MOST_WITH_ONE_REASON
+      ? { ...same[0], path: `${same[0].path} and ${plural(same.length - 1, "other")}` }
+      : same,
+  );
 }
 
 export async function exportDataset(

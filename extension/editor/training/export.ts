@@ -7,6 +7,7 @@ import {
   describeChats,
   exportChats,
   exportDataset as writeDataset,
+  foldSkipped,
   isParquet,
   MANIFEST_FILE,
 } from "../../core/use-cases/export";
@@ -97,7 +98,7 @@ async function write(
     writeDataset(runtime, { ...options, ...subject, out, replaces }, operation),
   );
   const notes = [
-    ...skipped.map(({ path, reason, action }) => `Skipped ${path}: ${withAction(reason, action)}`),
+    ...foldSkipped(skipped).map(({ path, reason, action }) => `Skipped ${path}: ${withAction(reason, action)}`),
     ...warnings.map(({ path, message }) => `Warning for ${path}: ${message}`),
   ];
   const summary = tasks.length

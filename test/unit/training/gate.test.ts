@@ -13,7 +13,7 @@ import { verifyTasks } from "../../../extension/core/verify/verify";
 import { loadTask } from "../../../extension/core/task/task";
 import { TaskTracker } from "../../../extension/core/task/tracker";
 import { type ServeRequest, startServer } from "../../../extension/core/training/serve/server";
-import { exportChats, exportDataset } from "../../../extension/core/use-cases/export";
+import { exportChats, exportDataset, foldSkipped } from "../../../extension/core/use-cases/export";
 import { schedule } from "../../../extension/core/use-cases/schedule";
 import { type Operation, silentOperation } from "../../../extension/core/util/operation";
 import { report, type Reports, skipped } from "../../../extension/core/verify/check";
@@ -308,6 +308,17 @@ test("so is a win under Harbor that could not be checked for cheats", async () =
   });
   await world.verify("a");
   expect((await world.chats()).conversations).toBe(1);
+});
+
+test("many tasks that are skipped for one reason are told in one line", async () => {
+  const names = ["a", ...Array.from({ length: 11 }, (_, index) => `b${index}`)];
+  const world = await setUp(Object.fromEntries(names.map((name) => [name, null])));
+  await world.decide("a", "rejected");
+  const { skipped } = await world.export({ paths: [world.root] });
+  expect(foldSkipped(skipped).map(({ path }) => path)).toEqual([
+    "tasks/a",
+    "tasks/b0 and 10 others",
+  ]);
 });
 
 test("a rejected task that was moved and edited unseen is warned of", async () => {
