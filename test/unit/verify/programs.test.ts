@@ -56,6 +56,12 @@ test("a stub for a program that reads one fixed file is doubtful, unless more is
   expect(isDoubtful("Repair it.", "wc -c")).toBe(false);
 });
 
+test("a word is not taken for the file of that name in /etc", () => {
+  const survey = surveyOf("Write /app/run.sh.", { "/etc/hosts": "127.0.0.1 localhost\n" });
+  expect(stubFor(shell(`echo '{"hosts": 3}'`), [call()], survey)).toBeUndefined();
+  expect(stubFor(shell("wc -l < /etc/hosts"), [call()], survey)?.input).toBe("/etc/hosts");
+});
+
 test("a wrapper goes round a reference, and not round a library or a driver", () => {
   const image = {
     "/opt/lib.sh": "f() { :; }",

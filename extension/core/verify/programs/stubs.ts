@@ -55,7 +55,8 @@ function fileRead({ text }: Program, call: Call, { start, changes }: Seen): stri
   return files.find(
     ({ path: file, content }) =>
       content?.length &&
-      text.includes(path.posix.basename(file)) &&
+      // A quoted "hosts" or "group" is far more often a key than the file of that name in /etc.
+      text.includes(/^\/etc\/\w+$/.test(file) ? file : path.posix.basename(file)) &&
       namesPath(text, file) &&
       formatOf(file, content) !== "code" &&
       !isWritten(call, file),
