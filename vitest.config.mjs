@@ -62,6 +62,16 @@ export default defineConfig({
           sequence: { groupOrder: 3 },
         },
       },
+      {
+        test: {
+          name: "slow",
+          setupFiles: ["test/support/setup.ts"],
+          include: ["test/slow/**/*.test.ts"],
+          testTimeout: 20 * MINUTE,
+          maxWorkers: 2,
+          sequence: { groupOrder: 4 },
+        },
+      },
     ],
   },
 });

@@ -1,4 +1,4 @@
-// npm test [-- unit|docker|editor [VITEST ARGUMENTS]]
+// npm test [-- unit|docker|editor|slow [VITEST ARGUMENTS]]
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -14,7 +14,9 @@ import { IN_CI } from "./test/no-skips.mjs";
 import { Report } from "./test/report.mjs";
 import { TROUBLES_FILE } from "./test/troubles.mjs";
 
-const PARTS = ["unit", "docker", "editor"];
+const USUAL_PARTS = ["unit", "docker", "editor"];
+/** "slow" runs only when it is named, since CI would take over an hour with it. */
+const PARTS = [...USUAL_PARTS, "slow"];
 const STATIC_CHECKS = ["format:check", "lint", "typecheck"];
 
 const [onlyPart, ...vitestArgs] = process.argv.slice(2);
@@ -52,7 +54,7 @@ await runScript(async () => {
   }
   await ensureDependencies();
 
-  const parts = onlyPart ? [onlyPart] : PARTS;
+  const parts = onlyPart ? [onlyPart] : USUAL_PARTS;
   // Skipping the one part that was asked for would be a pass that tested nothing.
   const report = new Report({ allowsSkips: !IN_CI && !onlyPart });
   const npmStep = (/** @type {string} */ name) =>

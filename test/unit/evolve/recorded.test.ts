@@ -1,4 +1,4 @@
-// The rules that need no container. test/interop/rewrites.test.ts replays the same run in full.
+// The rules that need no container. test/slow/rewrites.test.ts replays the same run in full.
 import { openDryShop } from "../forge/no-containers";
 import { expect, it } from "vitest";
 import { readLineages } from "../../../extension/core/evolve/lineage/read";

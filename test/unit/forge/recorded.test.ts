@@ -1,4 +1,4 @@
-// The rules that need no container. test/interop/rewrites.test.ts replays the same runs in full.
+// The rules that need no container. test/slow/rewrites.test.ts replays the same runs in full.
 import { parseModel } from "../../../extension/core/model/spec";
 import { openDryShop } from "./no-containers";
 import { expect, it } from "vitest";

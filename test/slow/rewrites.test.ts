@@ -1,4 +1,4 @@
-// A capable model's recorded rewrites, through the whole verification. Too slow for npm test.
+// A capable model's recorded rewrites, through the whole verification.
 import { test } from "vitest";
 import { Runtime } from "../../extension/core/environment/runtime";
 import { Workspace } from "../../extension/core/workspace/workspace";
