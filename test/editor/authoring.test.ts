@@ -66,7 +66,7 @@ test("a duplicate gets the files under a new name", async () => {
 test("a rename refuses a taken name, and takes the child and the open tabs along", async () => {
   const { ui, editor, read } = session;
   await openPageOf("draft");
-  await editor.webview().getByRole("button", { name: "Edit it" }).click();
+  await editor.webview().getByRole("button", { name: "instruction.md" }).click();
   await ui.line("Write the product").waitFor();
   await editor.runCommand("Envwright: Rename Task…");
   await ui.question.getByText("Its children, harnesses and review follow").waitFor();

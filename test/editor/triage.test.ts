@@ -276,7 +276,8 @@ test("a stored rate's command is not asked for, and a comment outlasts a failure
   await editor.page.keyboard.press("Escape");
 
   await editor.runCommand("Envwright: Validate Proposal");
-  await ui.toast("pears: failed. No file differs").waitFor();
+  // Not by its toast, which can be lost when several come in quick succession.
+  await editor.webview().getByText("No file differs from the task's yet.").first().waitFor();
 });
 
 test("the diff cannot be edited after Accept, and an edit of its files does not block Undo", async () => {
