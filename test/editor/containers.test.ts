@@ -127,6 +127,6 @@ test("that rollout is graded again by the tests as they are now", async () => {
   await editor.runCommand("Envwright: Grade Again");
   await ui.clickInToast("reward 1 now, 0 before", "Open the Replay");
   await editor.webview().getByText("Reward 1").waitFor();
-  await editor.page.locator(".tab").getByText("answer #1 (replay)").waitFor();
+  await editor.page.locator(".tab.active").getByText("answer #1 (replay)").waitFor();
   await ui.row("Runs", /^answer, replay:answer__\w+ /).waitFor();
 });
