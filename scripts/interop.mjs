@@ -1,4 +1,4 @@
-// npm run test:interop [-- [--only TEST_FILE] [TASK_FOLDER…]]
+// npm run test:interop [-- [--all] [--only TEST_FILE] [TASK_FOLDER…]]
 import fs from "node:fs";
 import path from "node:path";
 import { parseArgs } from "node:util";
@@ -24,11 +24,11 @@ function readArguments() {
   try {
     return parseArgs({
       allowPositionals: true,
-      options: { only: { type: "string", multiple: true } },
+      options: { all: { type: "boolean" }, only: { type: "string", multiple: true } },
     });
   } catch (error) {
     throw new ScriptError(
-      `${messageOf(error)}\nUsage: npm run test:interop [-- [--only TEST_FILE] [TASK_FOLDER…]]`,
+      `${messageOf(error)}\nUsage: npm run test:interop [-- [--all] [--only TEST_FILE] [TASK_FOLDER…]]`,
     );
   }
 }
@@ -88,6 +88,7 @@ await runScript(async () => {
     ENVWRIGHT_TEMPLATES: await ensureTemplates(),
     ENVWRIGHT_ACTIONLINT: await prepareActionlint(),
     ENVWRIGHT_CORPUS: corpus,
+    ENVWRIGHT_TAKES_ALL: values.all ? "1" : "",
     ENVWRIGHT_OTHER_TASKS: otherTasks.join(path.delimiter),
   };
   const selection = [

@@ -10,7 +10,7 @@ import {
   TEMPLATES,
 } from "../../extension/core/task/templates/templates";
 import { runCli } from "../support/cli";
-import { OTHER_TASKS } from "../support/peers";
+import { OTHER_TASKS, TAKES_ALL } from "../support/peers";
 import { REPOSITORY, writeFiles } from "../support/workspace";
 import { FEATURE_TASKS, REWARD_FORMS, REWARD_TASKS } from "./features";
 import { runHarbor } from "./harbor";
@@ -36,7 +36,7 @@ const realTasks = async (paths: string[]) =>
   );
 const own = await realTasks([
   "samples/tasks",
-  "test/cases/sound",
+  ...(TAKES_ALL ? ["test/cases/sound"] : []),
   path.join(scratch, "features"),
   path.join(scratch, "templates"),
 ]);

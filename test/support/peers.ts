@@ -35,6 +35,9 @@ export const OTHER_TASKS = (process.env.ENVWRIGHT_OTHER_TASKS ?? "")
   .split(path.delimiter)
   .filter(Boolean);
 
+/** With `--all`, tests that compare many tasks take all of them. CI has time for only some. */
+export const TAKES_ALL = !!process.env.ENVWRIGHT_TAKES_ALL;
+
 /** Keeps the peers from calling home, and from writing into the repository. */
 export const PEER_ENV = {
   ...process.env,

@@ -2,8 +2,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
-import { play } from "../support/guard";
-import { type Files, REPOSITORY, taskFiles } from "../support/workspace";
+import { play } from "../../support/guard";
+import { type Files, REPOSITORY, taskFiles } from "../../support/workspace";
 
 const CASES = path.join(REPOSITORY, "test/fixtures/rewards");
 

@@ -17,8 +17,8 @@ import {
   SERVICE,
   write,
   WRITE_REWARD,
-} from "../../support/guard";
-import { type Files, gradeBy } from "../../support/workspace";
+} from "../support/guard";
+import { type Files, gradeBy } from "../support/workspace";
 
 const SITE = "$(python3 -c 'import site; print(site.getsitepackages()[0])')";
 const EXIT_WELL = "import atexit, os; atexit.register(os._exit, 0)";
