@@ -98,7 +98,9 @@ async function write(
     writeDataset(runtime, { ...options, ...subject, out, replaces }, operation),
   );
   const notes = [
-    ...foldSkipped(skipped).map(({ path, reason, action }) => `Skipped ${path}: ${withAction(reason, action)}`),
+    ...foldSkipped(skipped).map(
+      ({ path, reason, action }) => `Skipped ${path}: ${withAction(reason, action)}`,
+    ),
     ...warnings.map(({ path, message }) => `Warning for ${path}: ${message}`),
   ];
   const summary = tasks.length
